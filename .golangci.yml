@@ -69,7 +69,7 @@ linters:
             - {pkg: gorm.io, desc: queries live in models/store}
         pure:
           files:
-            - "${base-path}/scheduler/{timeline,plan,lifecycle,queue,placement,coalloc,pricing,quota,replay,hostlist,lmstat,guarantee}/**"
+            - "${base-path}/scheduler/{timeline,plan,lifecycle,queue,placement,coalloc,pricing,quota,replay,hostlist,lmstat,guarantee,staging}/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -83,6 +83,7 @@ linters:
             - github.com/berth-portal/berth/scheduler/pricing
             - github.com/berth-portal/berth/scheduler/queue
             - github.com/berth-portal/berth/scheduler/quota
+            - github.com/berth-portal/berth/scheduler/staging
             - github.com/berth-portal/berth/scheduler/timeline
           deny:
             - {pkg: github.com/berth-portal/berth, desc: pure packages import only each other and models}
@@ -103,7 +104,7 @@ linters:
         drivers:
           files: ["${base-path}/jobs/drivers/**", "!$test"]
           list-mode: lax
-          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/site]
+          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/site, github.com/berth-portal/berth/jobs/drivers/internal]
           deny:
             - {pkg: github.com/berth-portal/berth, desc: drivers import only scheduler/site and models}
         jobs:

@@ -153,7 +153,7 @@ func startsAtOnce(inv *models.Inventory, offer models.Offer, now models.Time) bo
 	var boot models.Seconds
 	for _, seat := range offer.Seating {
 		if site := inv.SiteNamed(seat.Part.Site); site != nil {
-			boot = max(boot, site.BootTime)
+			boot = max(boot, site.Boot())
 		}
 	}
 	const slack = 2 // The service read the clock a moment after the page did.

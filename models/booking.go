@@ -65,6 +65,8 @@ type Booking struct {
 	Parts       []Part         `gorm:"serializer:json"`
 	Pools       map[string]int `gorm:"serializer:json"`
 	Application string
+	// UserData is given to each machine through cloud-init.
+	UserData string
 
 	// Cores and GPUs are all that its parts occupy. A whole host counts with all that it has.
 	Cores int
@@ -95,6 +97,9 @@ type Booking struct {
 	EndedAt   Time
 	// Delivery is nil until Berth sets about starting it.
 	Delivery *Delivery `gorm:"serializer:json"`
+
+	// Moved has every slot, once any has been given another host while under way. See Slots.
+	Moved []Slot `gorm:"serializer:json"`
 
 	// The rest is filled in when a booking is read.
 	Holds []Hold `gorm:"-"`
@@ -145,7 +150,7 @@ func (b *Booking) SiteOf(part int) ID {
 func (b *Booking) Again() Request {
 	return Request{
 		Name: b.Name, Community: b.Community.Name, Contract: b.Contract.Name,
-		Duration: b.Length(), Parts: b.Parts, Pools: b.Pools, Application: b.Application,
+		Duration: b.Length(), Parts: b.Parts, Pools: b.Pools, Application: b.Application, UserData: b.UserData,
 	}
 }
 

@@ -24,6 +24,23 @@ type Hold struct {
 	Size
 	// Pinned hosts have been named to a driver, and no longer change.
 	Pinned bool `json:"pinned,omitempty"`
+	// Pins are the cores of dedicated instances, one after another, and the same on each host.
+	Pins []int `gorm:"serializer:json" json:"pins,omitempty"`
+	// Vacated holds are where a booking was before its slots were moved.
+	Vacated bool `json:"vacated,omitempty"`
+
+	// VersionID is the image that the hosts need by the start. Staging is the time on the site's
+	// link that is kept for sending it, and the same in all of a part's holds; it is zero once that is not needed.
+	VersionID ID   `json:"version,omitempty"`
+	Staging   Span `gorm:"embedded;embeddedPrefix:staging_" json:"staging,omitzero"`
+}
+
+// PinsOf gives the cores of one of the instances on each host, or none if they are shared.
+func (h *Hold) PinsOf(instance int) []int {
+	if len(h.Pins) == 0 {
+		return nil
+	}
+	return h.Pins[instance*h.Cores : (instance+1)*h.Cores]
 }
 
 // Outside reports whether the hold stands for seats that a licence server could not give to bookings.
@@ -36,6 +53,9 @@ type Edit struct {
 	// Uncount and Count do the same for what quotas count, which is stored with the bookings.
 	Uncount *Use `json:"uncount,omitempty"`
 	Count   *Use `json:"count,omitempty"`
+	// Uncache and Cache do the same for the images that hosts hold, which are stored as copies.
+	Uncache []Cached `json:"uncache,omitempty"`
+	Cache   []Cached `json:"cache,omitempty"`
 }
 
 // Change is what one transaction under the calendar lock did. Processes replay

@@ -27,6 +27,8 @@ type Inventory struct {
 	Classes []Class
 	// Tiers are here since every booking consults them, and they change as seldom.
 	Tiers []TierRules
+	// Images are in order of name.
+	Images []Image
 
 	hosts map[ID]*Host
 }
@@ -42,7 +44,10 @@ func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
 		if host.Retired {
 			continue
 		}
-		key := fmt.Sprintf("%d %v %q %q %q", host.SiteID, host.Size, host.GPUModel, host.CPUModel, host.Labels)
+		if len(host.Labels) == 0 {
+			host.Labels = nil // An empty list is no other hardware.
+		}
+		key := fmt.Sprintf("%d %#v", host.SiteID, host.Hardware)
 		if members[key] == nil {
 			keys = append(keys, key)
 			inv.Classes = append(inv.Classes, Class{SiteID: host.SiteID, Hardware: host.Hardware})
@@ -134,6 +139,15 @@ func (inv *Inventory) ClassesAt(site ID) []Class {
 	from, _ := slices.BinarySearchFunc(inv.Classes, site, bySite)
 	to, _ := slices.BinarySearchFunc(inv.Classes, site+1, bySite)
 	return inv.Classes[from:to:to]
+}
+
+// Hosts gives the hosts of a set, in the order in which they were added.
+func (inv *Inventory) Hosts(ids HostSet) []Host {
+	hosts := make([]Host, 0, ids.Len())
+	for id := range ids.All() {
+		hosts = append(hosts, *inv.hosts[id])
+	}
+	return hosts
 }
 
 // HostNames names the hosts of a set, in the order in which they were added.

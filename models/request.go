@@ -12,10 +12,13 @@ const (
 	MaxPools      = 32
 	// MaxAmount bounds the hosts, instances or cores of a part, and the amount of a pool.
 	MaxAmount = 1_000_000
+	MaxSpeed  = 100
 	// MaxDuration is a year, leap years included.
 	MaxDuration = 366 * Day
 	// MaxAhead is two years, a leap day included.
 	MaxAhead = 731 * Day
+	// MaxUserData leaves room for Berth's own within Nova's limit of 64 KiB in base 64.
+	MaxUserData = 32 * KiB
 )
 
 // Part asks for whole hosts or for instances, at one site.
@@ -29,7 +32,28 @@ type Part struct {
 	GPUModel string   `json:"gpu_model,omitempty"`
 	Class    string   `json:"class,omitempty"`
 	Labels   []string `json:"labels,omitempty"`
+	// CPUModel is some of the model's name, in any letter case. Speed is the least that a core must have.
+	CPUModel  string  `json:"cpu_model,omitempty"`
+	Speed     float64 `json:"speed,omitempty"`
+	Fabric    string  `json:"fabric,omitempty"`
+	OneSubnet bool    `json:"one_subnet,omitempty"`
+	Sharing   Sharing `json:"sharing,omitempty"`
+	// Image is a name. In a booking it has the version too: "tiny@3".
+	Image string `json:"image,omitempty"`
 }
+
+// Sharing says how an instance shares its host. Left out, it is Shared.
+type Sharing string
+
+// The ways to share.
+const (
+	// Shared instances are packed, and overcommitted up to the site's ratio.
+	Shared Sharing = "shared"
+	// Dedicated instances have cores of their own, within one NUMA node.
+	Dedicated Sharing = "dedicated"
+	// Alone gives each instance a whole host, and charges for that.
+	Alone Sharing = "alone"
+)
 
 // String describes the part: "4 hosts at north".
 func (p Part) String() string {
@@ -57,6 +81,7 @@ type Request struct {
 	// Pools gives the amount of each pool, by name.
 	Pools       map[string]int
 	Application string
+	UserData    string
 	// MaxCost refuses the booking if its price has risen since it was offered.
 	MaxCost *Credits
 }

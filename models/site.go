@@ -1,5 +1,7 @@
 package models
 
+import "cmp"
+
 // Driver names the code that carries out Berth's decisions at a site.
 type Driver string
 
@@ -9,24 +11,88 @@ const (
 	DriverManual Driver = "manual"
 	// DriverLocal runs an application as processes beside a worker.
 	DriverLocal Driver = "local"
+	// DriverLibvirt and DriverOpenStack boot a machine for each instance or host.
+	DriverLibvirt   Driver = "libvirt"
+	DriverOpenStack Driver = "openstack"
 )
+
+// Boots reports whether the driver makes machines, for which a part needs an image.
+func (d Driver) Boots() bool { return d == DriverLibvirt || d == DriverOpenStack }
+
+// TakesImages reports whether images can be sent to the driver's hosts.
+func (d Driver) TakesImages() bool { return d.Boots() || d == DriverLocal }
 
 // Site is one cluster, cloud or facility.
 type Site struct {
-	ID          ID
-	Name        string
+	ID   ID
+	Name string
+	// Mark is on all that Berth makes at the site, so that it never takes another installation's for its own.
+	Mark        string `gorm:"<-:create"`
 	Description string
 	Driver      Driver
 	TimeZone    string
-	// BootTime is how long the site needs to make hosts usable. It is held before each start.
+	// BootTime is how long the site is assumed to need to make hosts usable. See Boot.
 	BootTime Seconds
 	// Settings come from the federation file only, since they decide what Berth runs.
 	Settings SiteSettings `gorm:"serializer:json"`
+	// LearnedBoot and LearnedRate, in bytes a second, are zero until the site has shown its own pace.
+	LearnedBoot Seconds `gorm:"<-:false"`
+	LearnedRate Bytes   `gorm:"<-:false"`
 }
+
+// Boot is the time that is held before each start.
+func (s *Site) Boot() Seconds { return cmp.Or(s.LearnedBoot, s.BootTime) }
+
+// Rate is the bytes a second at which images reach the site's hosts, all transfers together.
+func (s *Site) Rate() Bytes { return max(1, cmp.Or(s.LearnedRate, s.Settings.Images.Bandwidth.Rate())) }
+
+// TimeToSend is how long the site's link is held for an image to reach some
+// hosts. The extra second is the one in which a worker hears of it.
+func (s *Site) TimeToSend(size Bytes, hosts int) Seconds {
+	if hosts == 0 {
+		return 0
+	}
+	return Seconds((size*Bytes(hosts)+s.Rate()-1)/s.Rate()) + 1
+}
+
+// SharedCores is how many cores of shared instances some real cores can carry.
+func (s *Site) SharedCores(cores int) int { return cores * max(100, s.Settings.Overcommit) / 100 }
 
 // SiteSettings holds what the site's driver needs.
 type SiteSettings struct {
-	Local LocalSettings `json:"local,omitzero"`
+	DriverSettings
+	// Overcommit is the cores of shared instances that a hundred real ones may carry.
+	Overcommit int               `json:"overcommit,omitempty"`
+	Images     ImageSettings     `json:"images,omitzero"`
+	Migration  MigrationSettings `json:"migration,omitzero"`
+}
+
+// DriverSettings say how a site is reached. They cannot change while something runs there.
+type DriverSettings struct {
+	Local     LocalSettings     `json:"local,omitzero"`
+	Libvirt   LibvirtSettings   `json:"libvirt,omitzero"`
+	OpenStack OpenStackSettings `json:"openstack,omitzero"`
+}
+
+// ImageSettings say how images are sent to a site's hosts, and kept there.
+type ImageSettings struct {
+	// Bandwidth is assumed until the site has shown its own.
+	Bandwidth Bandwidth `json:"bandwidth,omitempty"`
+	// AtOnce bounds the transfers that run together.
+	AtOnce int `json:"at_once,omitempty"`
+	// Cache is the room for images on each host.
+	Cache Bytes `json:"cache,omitempty"`
+	// Ahead is how long before its time on the link a booking's image may be sent. Its hosts are pinned from then.
+	Ahead Seconds `json:"ahead,omitempty"`
+}
+
+// MigrationSettings say when shared instances are moved off a host.
+type MigrationSettings struct {
+	// Automatic carries out the advice that an operator would otherwise be given.
+	Automatic bool `json:"automatic,omitempty"`
+	// Contention, in percent, is too high once it has lasted For so long.
+	Contention int     `json:"contention,omitempty"`
+	For        Seconds `json:"for,omitempty"`
 }
 
 // LocalSettings say where, and as whom, a local site runs applications.
@@ -35,32 +101,6 @@ type LocalSettings struct {
 	User string `json:"user,omitempty"`
 	// Worker names the worker on whose machine the processes run. Empty means any.
 	Worker string `json:"worker,omitempty"`
-}
-
-// Size is an amount of each thing that a host has.
-type Size struct {
-	Cores  int   `json:"cores,omitempty"`
-	Memory Bytes `json:"memory,omitempty"`
-	GPUs   int   `gorm:"column:gpus" json:"gpus,omitempty"`
-}
-
-// Hardware is everything about a host but its name. Hosts of one site with the
-// same hardware are interchangeable.
-type Hardware struct {
-	Size
-	GPUModel string   `gorm:"column:gpu_model"`
-	CPUModel string   `gorm:"column:cpu_model"`
-	Labels   []string `gorm:"serializer:json"` // sorted
-}
-
-// Host is a machine.
-type Host struct {
-	ID     ID
-	SiteID ID
-	Name   string
-	Hardware
-	// Retired hosts take no bookings, and are kept so that past ones can name them.
-	Retired bool
 }
 
 // Application is an operator's template for what a booking runs.

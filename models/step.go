@@ -11,6 +11,10 @@ const (
 	DutyHandOver Duty = "hand-over"
 	// DutyTidy deletes change rows and credentials that nobody needs any more.
 	DutyTidy Duty = "tidy"
+	// DutyStage sends images to one site's hosts.
+	DutyStage Duty = "stage"
+	// DutySurvey compares one site with the calendar.
+	DutySurvey Duty = "survey"
 )
 
 // Step is the stored time at which a booking, or a duty, next needs attention.
@@ -18,7 +22,9 @@ type Step struct {
 	ID        ID
 	BookingID ID
 	Duty      Duty
-	Due       Time
+	// SiteID is set for a duty that each site has for itself.
+	SiteID ID
+	Due    Time
 	// Serial rises whenever the step is rescheduled, so that a wake-up that
 	// comes while the step runs is not overwritten by its result.
 	Serial int64
@@ -68,4 +74,7 @@ type Observation struct {
 	// Failure says why the part cannot be had. Trying again would not help.
 	Failure   string
 	Processes []Process
+	Machines  []Machine
+	// Calm is how long a part that is ready can go without another look. Zero is a second.
+	Calm Seconds
 }

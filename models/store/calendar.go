@@ -61,6 +61,9 @@ func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
 		return nil, err
 	}
 	inv := models.NewInventory(sites, hosts, pools)
+	if inv.Images, err = s.images(ctx); err != nil {
+		return nil, err
+	}
 	inv.Tiers, err = all[models.TierRules](s.with(ctx).Order("rank"))
 	return inv, err
 }

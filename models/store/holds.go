@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -31,17 +32,23 @@ func (s *Store) LingeringHolds(ctx context.Context, by models.Time) ([]models.Ho
 // scanHolds reads rows by hand, since a process loads every open hold as it starts.
 func scanHolds(query *gorm.DB) ([]models.Hold, error) {
 	rows, err := query.Table("holds").Select(`id, COALESCE(booking_id, 0), COALESCE(maintenance_id, 0), starts_at, ends_at,
-		COALESCE(site_id, 0), COALESCE(pool_id, 0), amount, part, hosts, instances, cores, memory, gpus, pinned`).Rows()
+		COALESCE(site_id, 0), COALESCE(pool_id, 0), amount, part, hosts, instances, cores, memory, gpus, bandwidth, pinned,
+		pins, vacated, COALESCE(version_id, 0), staging_starts_at, staging_ends_at`).Rows()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }()
 	var holds []models.Hold
+	var pins []byte
 	for rows.Next() {
 		holds = append(holds, models.Hold{})
 		h := &holds[len(holds)-1]
 		err := rows.Scan((*int64)(&h.ID), (*int64)(&h.BookingID), (*int64)(&h.MaintenanceID), (*int64)(&h.Start), (*int64)(&h.End),
-			(*int64)(&h.SiteID), (*int64)(&h.PoolID), &h.Amount, &h.Part, &h.Hosts, &h.Instances, &h.Cores, (*int64)(&h.Memory), &h.GPUs, &h.Pinned)
+			(*int64)(&h.SiteID), (*int64)(&h.PoolID), &h.Amount, &h.Part, &h.Hosts, &h.Instances, &h.Cores, (*int64)(&h.Memory), &h.GPUs,
+			(*int)(&h.Bandwidth), &h.Pinned, &pins, &h.Vacated, (*int64)(&h.VersionID), (*int64)(&h.Staging.Start), (*int64)(&h.Staging.End))
+		if err == nil && pins != nil {
+			err = json.Unmarshal(pins, &h.Pins)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +57,7 @@ func scanHolds(query *gorm.DB) ([]models.Hold, error) {
 }
 
 // EditHolds stores an edit, and gives an ID to each hold that is put without
-// one. Of a hold that has one, only the hosts, the end and the pin can change.
+// one. Of a hold that has one, only the hosts, the end, the staging and the flags can change.
 func (s *Store) EditHolds(ctx context.Context, edit models.Edit) error {
 	var added, changed []*models.Hold
 	stays := map[models.ID]bool{}
@@ -87,10 +94,12 @@ func (s *Store) EditHolds(ctx context.Context, edit models.Edit) error {
 func (s *Store) changeHolds(ctx context.Context, holds []*models.Hold) error {
 	var values []any
 	for _, h := range holds {
-		values = append(values, h.ID, h.Hosts, h.End, h.Pinned)
+		values = append(values, h.ID, h.Hosts, h.End, h.Staging.Start, h.Staging.End, h.Pinned, h.Vacated)
 	}
-	rows := strings.Repeat(", (CAST(? AS BIGINT), ?, CAST(? AS BIGINT), CAST(? AS BOOLEAN))", len(holds))[1:]
-	return s.with(ctx).Exec(`WITH changed (id, hosts, ends_at, pinned) AS (VALUES`+rows+`)
-		UPDATE holds SET hosts = changed.hosts, ends_at = changed.ends_at, pinned = changed.pinned
+	const number, flag = ", CAST(? AS BIGINT)", ", CAST(? AS BOOLEAN)"
+	rows := strings.Repeat(", (CAST(? AS BIGINT), ?"+number+number+number+flag+flag+")", len(holds))[1:]
+	return s.with(ctx).Exec(`WITH changed (id, hosts, ends_at, staging_starts_at, staging_ends_at, pinned, vacated) AS (VALUES`+rows+`)
+		UPDATE holds SET hosts = changed.hosts, ends_at = changed.ends_at, pinned = changed.pinned, vacated = changed.vacated,
+			staging_starts_at = changed.staging_starts_at, staging_ends_at = changed.staging_ends_at
 		FROM changed WHERE holds.id = changed.id`, values...).Error
 }

@@ -31,7 +31,12 @@ func (s *Store) AddHosts(ctx context.Context, hosts []models.Host) error {
 // SetHardware gives hosts new hardware, and brings back any that were retired.
 func (s *Store) SetHardware(ctx context.Context, hosts models.HostSet, hardware models.Hardware) error {
 	return s.updateHosts(ctx, hosts, models.Host{Hardware: hardware},
-		"cores", "memory", "gpus", "gpu_model", "cpu_model", "labels", "retired")
+		"cores", "memory", "gpus", "bandwidth", "gpu_model", "cpu_model", "speed", "fabric", "subnet", "numa_nodes", "labels", "retired")
+}
+
+// SetHostSettings replaces what a driver is told of a host.
+func (s *Store) SetHostSettings(ctx context.Context, host models.ID, settings models.HostSettings) error {
+	return s.updateHosts(ctx, models.HostsOf(host), models.Host{Settings: settings}, "settings")
 }
 
 // RetireHosts takes hosts out of their classes.

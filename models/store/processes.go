@@ -17,3 +17,13 @@ func (s *Store) SaveProcesses(ctx context.Context, processes []models.Process) e
 func (s *Store) ProcessesOf(ctx context.Context, booking models.ID) ([]models.Process, error) {
 	return all[models.Process](s.with(ctx).Where("booking_id = ?", booking).Order("part, rank"))
 }
+
+// SaveMachines stores what was last seen of some machines.
+func (s *Store) SaveMachines(ctx context.Context, machines []models.Machine) error {
+	return s.with(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(machines).Error
+}
+
+// MachinesOf gives a booking's machines, in order.
+func (s *Store) MachinesOf(ctx context.Context, booking models.ID) ([]models.Machine, error) {
+	return all[models.Machine](s.with(ctx).Where("booking_id = ?", booking).Order("part, rank"))
+}

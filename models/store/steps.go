@@ -22,7 +22,14 @@ func (s *Store) WakeBooking(ctx context.Context, booking models.ID, now models.T
 
 // WakeDuty makes a duty due.
 func (s *Store) WakeDuty(ctx context.Context, duty models.Duty, now models.Time) error {
-	return wake(s.with(ctx).Where("duty = ? AND duty <> ''", duty), now).Error
+	return wake(s.with(ctx).Where("duty = ? AND duty <> '' AND site_id IS NULL", duty), now).Error
+}
+
+// WakeSiteDuty makes one site's duty due at a time, unless it is due sooner.
+func (s *Store) WakeSiteDuty(ctx context.Context, site *models.Site, duty models.Duty, due models.Time) error {
+	return s.with(ctx).Exec(`INSERT INTO steps (site_id, duty, due, worker) VALUES (?, ?, ?, ?)
+		ON CONFLICT (site_id, duty) WHERE site_id IS NOT NULL DO UPDATE SET worker = excluded.worker, serial = steps.serial + 1,
+		due = CASE WHEN steps.due < excluded.due THEN steps.due ELSE excluded.due END`, site.ID, duty, due, site.Settings.Local.Worker).Error
 }
 
 // WakeStep makes a step due, and reports whether there is one.

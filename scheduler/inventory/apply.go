@@ -75,7 +75,7 @@ func (a *applier) sites(ctx context.Context) error {
 		if err := a.checkDriverChange(ctx, c.in("driver"), site); err != nil {
 			return err
 		}
-		groups := checkHostGroups(c.in("hosts"), entry.Hosts, &room)
+		groups := checkHostGroups(c.in("hosts"), site.Driver, entry.Hosts, &room)
 		operators := checkHolders(c, "operators", entry.Operators, "operator_groups", entry.OperatorGroups)
 		a.later(func() error {
 			if err := a.putSite(ctx, &site); err != nil {

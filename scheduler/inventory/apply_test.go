@@ -74,8 +74,11 @@ func TestEveryKeyIsStored(t *testing.T) {
 	site := inv.SiteNamed("bench")
 	if want := (models.Site{
 		ID: site.ID, Name: "bench", Description: "Under the stairs", Driver: models.DriverLocal, TimeZone: "Asia/Tokyo", BootTime: 90,
-		Settings: models.SiteSettings{Local: models.LocalSettings{User: "berth-apps", Worker: "one"}},
-	}); *site != want {
+		Mark: site.Mark, Settings: models.SiteSettings{
+			DriverSettings: models.DriverSettings{Local: models.LocalSettings{User: "berth-apps", Worker: "one"}},
+			Images:         models.ImageSettings{Bandwidth: 1000, AtOnce: 4, Cache: 100 * models.GiB, Ahead: models.Hour},
+		},
+	}); !reflect.DeepEqual(*site, want) || site.Mark == "" {
 		t.Errorf("site: %+v", site)
 	}
 	class := inv.Classes[0]

@@ -1,7 +1,9 @@
 package inventory
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -123,6 +125,30 @@ func (c checker) number(text string, least, most int) int {
 		c.reject(text, "write a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
 	}
 	return n
+}
+
+func (c checker) factor(text string, least, most float64) float64 {
+	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || !(n >= least && n <= most) {
+		c.reject(text, fmt.Sprintf("write a number from %g to %g, such as 1.5", least, most))
+		return least
+	}
+	return n
+}
+
+func (c checker) length(text string, least, most models.Seconds) models.Seconds {
+	length := parsed(c, text, models.ParseSeconds)
+	if length < least || length > most {
+		c.reject(text, fmt.Sprintf("write a length from %s to %s", least, most))
+	}
+	return length
+}
+
+// unused refuses settings that the site's driver would ignore.
+func (c checker) unused(entry any, whose string) {
+	if !reflect.ValueOf(entry).IsZero() {
+		c.fail("these settings are for %s: change the site's driver, or remove them", whose)
+	}
 }
 
 func (c checker) flag(text string) bool {

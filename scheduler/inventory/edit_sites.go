@@ -35,10 +35,13 @@ func (s *Service) EditSite(ctx context.Context, actor models.Actor, spec SiteSpe
 // AddHosts adds hosts to a site, or brings retired ones back.
 func (s *Service) AddHosts(ctx context.Context, actor models.Actor, siteName string, spec HostsSpec) (models.InventoryReport, error) {
 	return s.writeAt(ctx, actor, siteName, func(e *edit, c checker, site *models.Site) error {
-		group := hostGroup{c.in("names").hostNames(strings.Join(spec.Names, ","), map[string]bool{}), spec.checkHardware(c)}
+		group := hostGroup{c.in("names").hostNames(strings.Join(spec.Names, ","), map[string]bool{}), spec.checkHardware(c), nil}
 		present := hostIDs(e.before, site)
 		if taken := slices.DeleteFunc(slices.Clone(group.names), func(name string) bool { return present[name] == 0 }); len(taken) > 0 {
 			c.in("names").fail("leave out %s, which %s has already", listed(taken), site.Name)
+		}
+		if site.Driver == models.DriverLibvirt {
+			c.in("names").fail("a libvirt host needs an address, which only the federation file may give: add it there, or discover it")
 		}
 		if len(present)+len(group.names) > maxHosts {
 			c.in("names").fail("a site has at most %d hosts", maxHosts)
@@ -57,7 +60,7 @@ func (s *Service) EditHosts(ctx context.Context, actor models.Actor, siteName st
 		if err := c.err(); err != nil {
 			return err
 		}
-		return e.putHosts(ctx, site, []hostGroup{{e.before.HostNames(hosts), hardware}})
+		return e.putHosts(ctx, site, []hostGroup{{e.before.HostNames(hosts), hardware, nil}})
 	})
 }
 

@@ -35,9 +35,12 @@ type siteEntry struct {
 		User   string `yaml:"user"`
 		Worker string `yaml:"worker"`
 	} `yaml:"local"`
-	Operators      []string    `yaml:"operators"`
-	OperatorGroups []string    `yaml:"operator_groups"`
-	Hosts          []HostsSpec `yaml:"hosts"`
+	Libvirt   libvirtEntry   `yaml:"libvirt"`
+	OpenStack openStackEntry `yaml:"openstack"`
+	cloudEntry
+	Operators      []string     `yaml:"operators"`
+	OperatorGroups []string     `yaml:"operator_groups"`
+	Hosts          []hostsEntry `yaml:"hosts"`
 }
 
 // file is a federation file that has been read, and what is wrong with it so far.

@@ -3,14 +3,21 @@ package inventory
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"maps"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/berth-portal/berth/models"
 )
 
-const maxBootTime = models.Day
+const (
+	maxBootTime = models.Day
+	markLength  = 8
+)
 
 var unixAccount = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9._-]{0,31}$`)
 
@@ -35,10 +42,7 @@ func (spec SiteSpec) check(c checker) models.Site {
 		c.in("time_zone").reject(spec.TimeZone, "write a zone's name, such as Europe/Berlin or UTC")
 	}
 	if !blank(spec.BootTime) {
-		site.BootTime = parsed(c.in("boot_time"), spec.BootTime, models.ParseSeconds)
-	}
-	if site.BootTime < 0 || site.BootTime > maxBootTime {
-		c.in("boot_time").reject(spec.BootTime, "write a length from 0s to "+maxBootTime.String())
+		site.BootTime = c.in("boot_time").length(spec.BootTime, 0, maxBootTime)
 	}
 	return site
 }
@@ -46,14 +50,28 @@ func (spec SiteSpec) check(c checker) models.Site {
 func (entry siteEntry) check(c checker, demo bool) models.Site {
 	site := entry.SiteSpec.check(c)
 	if !blank(entry.Driver) {
-		site.Driver = choice(c.in("driver"), entry.Driver, models.DriverManual, models.DriverLocal)
+		site.Driver = choice(c.in("driver"), entry.Driver, models.DriverManual, models.DriverLocal, models.DriverLibvirt, models.DriverOpenStack)
+	}
+	if site.Driver.Boots() && blank(entry.BootTime) {
+		site.BootTime = models.Minute
+	}
+	site.Settings = entry.cloudEntry.check(c, site.Driver)
+	if site.Driver == models.DriverLibvirt {
+		site.Settings.Libvirt = entry.Libvirt.check(c.in("libvirt"))
+	} else {
+		c.in("libvirt").unused(entry.Libvirt, "the libvirt driver")
+	}
+	if site.Driver == models.DriverOpenStack {
+		site.Settings.OpenStack = entry.OpenStack.check(c.in("openstack"))
+	} else {
+		c.in("openstack").unused(entry.OpenStack, "the openstack driver")
 	}
 	local := models.LocalSettings{
 		User:   strings.TrimSpace(entry.Local.User),
 		Worker: c.in("local").in("worker").text(entry.Local.Worker, maxLineLength),
 	}
 	switch {
-	case site.Driver == models.DriverManual && local != models.LocalSettings{}:
+	case site.Driver != models.DriverLocal && local != models.LocalSettings{}:
 		c.in("local").fail("these settings are for the local driver: add driver: local, or remove them")
 	case site.Driver != models.DriverLocal, demo && local.User == "":
 	case local.User == "root" || !unixAccount.MatchString(local.User):
@@ -66,7 +84,7 @@ func (entry siteEntry) check(c checker, demo bool) models.Site {
 // checkDriverChange keeps a site with the driver that must end what it has started.
 func (e *edit) checkDriverChange(ctx context.Context, c checker, site models.Site) error {
 	stored := e.before.SiteNamed(site.Name)
-	if stored == nil || stored.Driver == models.DriverManual || stored.Driver == site.Driver && stored.Settings == site.Settings {
+	if stored == nil || stored.Driver == models.DriverManual || stored.Driver == site.Driver && reflect.DeepEqual(stored.Settings.DriverSettings, site.Settings.DriverSettings) {
 		return nil
 	}
 	underway, err := e.tx.Bookings(ctx, models.BookingFilter{
@@ -81,6 +99,7 @@ func (e *edit) checkDriverChange(ctx context.Context, c checker, site models.Sit
 // putSite creates or updates the site of that name, and gives it its ID.
 func (e *edit) putSite(ctx context.Context, site *models.Site) error {
 	if stored := e.before.SiteNamed(site.Name); stored == nil {
+		site.Mark = strings.ToLower(rand.Text()[:markLength])
 		e.note("Added site %s", site.Name)
 	} else {
 		site.ID = stored.ID
@@ -89,14 +108,37 @@ func (e *edit) putSite(ctx context.Context, site *models.Site) error {
 		d.compare("driver", stored.Driver, site.Driver)
 		d.compare("time zone", stored.TimeZone, site.TimeZone)
 		d.compare("boot time", stored.BootTime, site.BootTime)
-		d.compare("local user", stored.Settings.Local.User, site.Settings.Local.User)
-		d.compare("local worker", stored.Settings.Local.Worker, site.Settings.Local.Worker)
+		d.compareSettings(stored.Settings, site.Settings)
 		if !e.noteChanges("site "+site.Name, d) {
 			return nil
 		}
 	}
 	e.tx.InventoryChanged()
-	return e.tx.SaveSite(ctx, site)
+	if err := e.tx.SaveSite(ctx, site); err != nil || !site.Driver.Boots() {
+		return err
+	}
+	return e.tx.WakeSiteDuty(ctx, site, models.DutySurvey, e.tx.Now)
+}
+
+// compareSettings goes by the settings' stored form, so that none can be forgotten.
+func (d *differences) compareSettings(from, to models.SiteSettings) {
+	before, after := map[string]any{}, map[string]any{}
+	flatten(before, "", reflect.ValueOf(from))
+	flatten(after, "", reflect.ValueOf(to))
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		d.compare(name, before[name], after[name])
+	}
+}
+
+func flatten(into map[string]any, path string, value reflect.Value) {
+	if value.Kind() != reflect.Struct {
+		into[path] = value.Interface()
+		return
+	}
+	for field, inner := range value.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		flatten(into, strings.TrimSpace(path+" "+name), inner)
+	}
 }
 
 func siteNames(inv *models.Inventory) map[string]bool {

@@ -17,6 +17,7 @@ type editor struct {
 
 func (e editor) put(h *models.Hold) {
 	e.count(h, +1)
+	e.stage(h, +1)
 	e.reindex(h, e.indexOf(h).With(h.Span, h.ID, h))
 }
 
@@ -25,6 +26,7 @@ func (e editor) drop(h *models.Hold) {
 	if rest, found := e.indexOf(h).Without(h.Start, h.ID); found {
 		e.reindex(h, rest)
 		e.count(h, -1)
+		e.stage(h, -1)
 	}
 }
 

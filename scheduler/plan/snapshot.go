@@ -63,16 +63,27 @@ type Snapshot struct {
 	hostHolds map[models.ID][kinds]holdIndex // by site
 	poolHolds map[models.ID]holdIndex
 	books     map[models.ID]quota.Book // by community
+	// linkUse is above zero while a site's link is kept for sending an image.
+	linkUse    map[models.ID]*timeline.Timeline
+	imageHolds map[models.ID]holdIndex      // by site
+	cached     map[models.ID]models.HostSet // by version of an image
 }
 
 // NewSnapshot builds the calendar of an inventory. It keeps the holds.
 func NewSnapshot(inv *models.Inventory, holds []models.Hold) *Snapshot {
 	empty := &Snapshot{
-		Inventory: inv,
-		poolUse:   map[models.ID]*timeline.Timeline{},
-		hostHolds: map[models.ID][kinds]holdIndex{},
-		poolHolds: map[models.ID]holdIndex{},
-		books:     map[models.ID]quota.Book{},
+		Inventory:  inv,
+		poolUse:    map[models.ID]*timeline.Timeline{},
+		hostHolds:  map[models.ID][kinds]holdIndex{},
+		poolHolds:  map[models.ID]holdIndex{},
+		books:      map[models.ID]quota.Book{},
+		linkUse:    map[models.ID]*timeline.Timeline{},
+		imageHolds: map[models.ID]holdIndex{},
+	}
+	for _, site := range inv.Sites {
+		if site.Driver.TakesImages() {
+			empty.linkUse[site.ID] = timeline.New()
+		}
 	}
 	for range inv.Classes {
 		empty.classUse, empty.coreUse = append(empty.classUse, timeline.New()), append(empty.coreUse, timeline.New())
@@ -86,13 +97,16 @@ func NewSnapshot(inv *models.Inventory, holds []models.Hold) *Snapshot {
 // Apply gives the calendar after the edits. It keeps the holds that they put.
 func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 	e := editor{before: s, Snapshot: &Snapshot{
-		Inventory: s.Inventory,
-		classUse:  slices.Clone(s.classUse),
-		coreUse:   slices.Clone(s.coreUse),
-		poolUse:   maps.Clone(s.poolUse),
-		hostHolds: maps.Clone(s.hostHolds),
-		poolHolds: maps.Clone(s.poolHolds),
-		books:     maps.Clone(s.books),
+		Inventory:  s.Inventory,
+		classUse:   slices.Clone(s.classUse),
+		coreUse:    slices.Clone(s.coreUse),
+		poolUse:    maps.Clone(s.poolUse),
+		hostHolds:  maps.Clone(s.hostHolds),
+		poolHolds:  maps.Clone(s.poolHolds),
+		books:      maps.Clone(s.books),
+		cached:     s.cached,
+		linkUse:    maps.Clone(s.linkUse),
+		imageHolds: maps.Clone(s.imageHolds),
 	}}
 	for _, edit := range edits {
 		for i := range edit.Drop {
@@ -102,6 +116,7 @@ func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 			e.put(&edit.Put[i])
 		}
 		e.recount(edit.Uncount, edit.Count)
+		e.recache(edit.Uncache, edit.Cache)
 	}
 	return e.Snapshot
 }

@@ -59,7 +59,7 @@ func (b Booking) gapPrice(prices models.Prices, part plan.Usage) (price decimal.
 	if prices.Steering.GapSurcharge == 0 {
 		return price
 	}
-	held := models.Span{Start: b.Start.Add(-part.Site.BootTime), End: b.End}
+	held := models.Span{Start: b.Start.Add(-part.Site.Boot()), End: b.End}
 	for _, share := range part.Shares {
 		idle := b.Calendar.Gaps(share.Class, share.Hosts, held, prices.Steering.GapUnder, b.Now)
 		price = price.Add(hourly(prices, share.Class.Cores, share.Class.GPUs).Mul(decimal.NewFromInt(int64(idle))))

@@ -31,15 +31,20 @@ type Duty struct {
 	Run   func(context.Context) error
 }
 
+// SiteDuty is work that each site has for itself. It gives the time at which it is next needed.
+// Its context ends if the lease is lost, so no two workers do it at once.
+type SiteDuty func(ctx context.Context, site models.ID) (next models.Time, err error)
+
 // Runner runs the steps that one worker can take.
 type Runner struct {
 	Store    *store.Store
 	Calendar *calendar.Calendar
 	Clock    clockwork.Clock
 	// Worker is the name by which a local site asks for this worker.
-	Worker  string
-	Drivers map[models.Driver]site.Driver
-	Duties  map[models.Duty]Duty
+	Worker     string
+	Drivers    map[models.Driver]site.Driver
+	Duties     map[models.Duty]Duty
+	SiteDuties map[models.Duty]SiteDuty
 }
 
 // Due lists the steps that this worker could take now, the longest due first.
@@ -84,6 +89,12 @@ func (r *Runner) attend(ctx context.Context, l *lease) (next models.Time, err er
 	}()
 	if l.step.BookingID != 0 {
 		return (&visit{Runner: r, lease: l}).run(ctx)
+	}
+	if duty := r.SiteDuties[l.step.Duty]; duty != nil {
+		if next, err = duty(ctx, l.step.SiteID); err != nil && next <= r.Calendar.Now() {
+			next = models.Forever
+		}
+		return next, err
 	}
 	duty, known := r.Duties[l.step.Duty]
 	if !known {

@@ -83,9 +83,9 @@ func (v *visit) works(ctx context.Context, inv *models.Inventory) ([]site.Work, 
 		for id := range h.Hosts.All() {
 			host := inv.Host(id)
 			if h.Instances == 0 {
-				slots = append(slots, site.Slot{Host: host.Name, Size: host.Size})
+				slots = append(slots, site.Slot{Host: *host, Size: host.Size})
 			}
-			slots = append(slots, slices.Repeat([]site.Slot{{Host: host.Name, Size: h.Size}}, h.Instances)...)
+			slots = append(slots, slices.Repeat([]site.Slot{{Host: *host, Size: h.Size}}, h.Instances)...)
 		}
 		works[h.Part] = site.Work{Site: *inv.Site(h.SiteID), BookingID: b.ID, UID: b.UID, Part: h.Part, Span: b.Span, Slots: slots, Application: application}
 		works[h.Part].Licences = site.LicencesOf(inv, b.Pools)

@@ -40,7 +40,7 @@ func (f *faultySite) Observe(_ context.Context, work site.Work) (models.Observat
 		seen.Failure = "no power"
 	}
 	if seen.Finished {
-		seen.Processes = []models.Process{{BookingID: work.BookingID, Part: work.Part, Host: work.Slots[0].Host, ExitCode: f.exitCode}}
+		seen.Processes = []models.Process{{BookingID: work.BookingID, Part: work.Part, Host: work.Slots[0].Host.Name, ExitCode: f.exitCode}}
 	}
 	return seen, f.observeError
 }

@@ -80,11 +80,11 @@ func (d Driver) Observe(_ context.Context, work site.Work) (models.Observation, 
 		case status.refused:
 			seen.Failure = lastLine(output)
 		case status.group != 0 && !status.alive && status.exitCode == nil:
-			seen.Failure = fmt.Sprintf("%s was killed on %s, or the worker's machine restarted", work.Application.Name, p.slot().Host)
+			seen.Failure = fmt.Sprintf("%s was killed on %s, or the worker's machine restarted", work.Application.Name, p.slot().Host.Name)
 		}
 		seen.Ready, seen.Finished = seen.Ready && status.group != 0, seen.Finished && status.exitCode != nil
 		seen.Processes = append(seen.Processes, models.Process{
-			BookingID: work.BookingID, Part: work.Part, Rank: p.rank, Host: p.slot().Host,
+			BookingID: work.BookingID, Part: work.Part, Rank: p.rank, Host: p.slot().Host.Name,
 			Running: status.alive && status.exitCode == nil, ExitCode: status.exitCode, Output: output,
 		})
 	}

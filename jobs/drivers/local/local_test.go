@@ -18,7 +18,7 @@ import (
 func workOf(command ...string) site.Work {
 	return site.Work{
 		Site: models.Site{Name: "lab"}, BookingID: 7, UID: rand.Text(),
-		Slots:       []site.Slot{{Host: "l1", Size: models.Size{Cores: 2}}, {Host: "l2", Size: models.Size{Cores: 2}}},
+		Slots:       []site.Slot{{Host: models.Host{Name: "l1"}, Size: models.Size{Cores: 2}}, {Rank: 1, Host: models.Host{Name: "l2"}, Size: models.Size{Cores: 2}}},
 		Application: &models.Application{Name: "trial", Command: command},
 	}
 }

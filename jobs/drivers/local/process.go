@@ -122,7 +122,7 @@ func (p process) environment() []string {
 		"BERTH_BOOKING=" + p.work.BookingID.String(),
 		"BERTH_BOOKING_UID=" + p.work.UID,
 		"BERTH_SITE=" + p.work.Site.Name,
-		"BERTH_HOST=" + p.slot().Host,
+		"BERTH_HOST=" + p.slot().Host.Name,
 		fmt.Sprint("BERTH_PART=", p.work.Part),
 		fmt.Sprint("BERTH_RANK=", p.rank),
 		fmt.Sprint("BERTH_RANKS=", len(p.work.Slots)),

@@ -8,7 +8,10 @@ CREATE TABLE sites (
     driver      TEXT NOT NULL,
     time_zone   TEXT NOT NULL,
     boot_time   BIGINT NOT NULL,
-    settings    TEXT NOT NULL
+    settings    TEXT NOT NULL,
+    mark        TEXT NOT NULL,
+    learned_boot BIGINT NOT NULL DEFAULT 0,
+    learned_rate BIGINT NOT NULL DEFAULT 0
 );
 
 CREATE TABLE hosts (
@@ -18,9 +21,15 @@ CREATE TABLE hosts (
     cores     BIGINT NOT NULL,
     memory    BIGINT NOT NULL,
     gpus      BIGINT NOT NULL,
+    bandwidth BIGINT NOT NULL,
     gpu_model TEXT NOT NULL,
     cpu_model TEXT NOT NULL,
+    speed     DOUBLE PRECISION NOT NULL,
+    fabric    TEXT NOT NULL,
+    subnet    TEXT NOT NULL,
+    numa_nodes BIGINT NOT NULL,
     labels    TEXT,
+    settings  TEXT NOT NULL,
     retired   BOOLEAN NOT NULL,
     UNIQUE (site_id, name)
 );
@@ -98,9 +107,18 @@ CREATE TABLE lowerings (
     cores       BIGINT NOT NULL,
     memory      BIGINT NOT NULL,
     gpus        BIGINT NOT NULL,
+    bandwidth   BIGINT NOT NULL,
     pool_id     BIGINT REFERENCES pools ON DELETE CASCADE,
     amount      BIGINT NOT NULL,
     contract_id BIGINT REFERENCES contracts,
     spent       BIGINT NOT NULL,
     kept        TEXT
+);
+
+-- The latest boot times and transfer rates that each site has shown.
+CREATE TABLE pace_samples (
+    id      BIGSERIAL PRIMARY KEY,
+    site_id BIGINT NOT NULL REFERENCES sites,
+    kind    TEXT NOT NULL,
+    value   BIGINT NOT NULL
 );

@@ -34,6 +34,7 @@ CREATE TABLE bookings (
     parts            TEXT,
     pools            TEXT,
     application      TEXT NOT NULL,
+    user_data        TEXT NOT NULL,
     cores            BIGINT NOT NULL,
     gpus             BIGINT NOT NULL,
     approvals        TEXT,
@@ -49,7 +50,8 @@ CREATE TABLE bookings (
     changed_at       BIGINT NOT NULL,
     started_at       BIGINT NOT NULL,
     ended_at         BIGINT NOT NULL,
-    delivery         TEXT
+    delivery         TEXT,
+    moved            TEXT
 );
 CREATE INDEX bookings_community ON bookings (community_id, ends_at);
 CREATE INDEX bookings_owner ON bookings (owner_id, ends_at);
@@ -88,7 +90,13 @@ CREATE TABLE holds (
     cores          BIGINT NOT NULL,
     memory         BIGINT NOT NULL,
     gpus           BIGINT NOT NULL,
+    bandwidth      BIGINT NOT NULL,
     pinned         BOOLEAN NOT NULL,
+    pins           TEXT,
+    vacated        BOOLEAN NOT NULL,
+    version_id     BIGINT,
+    staging_starts_at BIGINT NOT NULL,
+    staging_ends_at   BIGINT NOT NULL,
     CHECK (starts_at < ends_at)
 );
 CREATE INDEX holds_booking ON holds (booking_id);

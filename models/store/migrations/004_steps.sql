@@ -2,6 +2,7 @@ CREATE TABLE steps (
     id           BIGSERIAL PRIMARY KEY,
     booking_id   BIGINT UNIQUE REFERENCES bookings,
     duty         TEXT NOT NULL DEFAULT '',
+    site_id      BIGINT REFERENCES sites,
     due          BIGINT NOT NULL,
     serial       BIGINT NOT NULL DEFAULT 0,
     worker       TEXT NOT NULL DEFAULT '',
@@ -11,7 +12,8 @@ CREATE TABLE steps (
     leased_until BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX steps_due ON steps (due);
-CREATE UNIQUE INDEX steps_duty ON steps (duty) WHERE duty <> '';
+CREATE UNIQUE INDEX steps_duty ON steps (duty) WHERE duty <> '' AND site_id IS NULL;
+CREATE UNIQUE INDEX steps_site_duty ON steps (site_id, duty) WHERE site_id IS NOT NULL;
 INSERT INTO steps (duty, due) VALUES ('replace', 0), ('tidy', 0);
 
 CREATE TABLE processes (
@@ -22,5 +24,19 @@ CREATE TABLE processes (
     running    BOOLEAN NOT NULL,
     exit_code  BIGINT,
     output     TEXT NOT NULL,
+    PRIMARY KEY (booking_id, part, rank)
+);
+
+CREATE TABLE machines (
+    booking_id BIGINT NOT NULL REFERENCES bookings,
+    part       BIGINT NOT NULL,
+    rank       BIGINT NOT NULL,
+    name       TEXT NOT NULL,
+    host       TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    trouble    TEXT NOT NULL,
+    address    TEXT NOT NULL,
+    port       BIGINT NOT NULL,
+    console    TEXT NOT NULL,
     PRIMARY KEY (booking_id, part, rank)
 );

@@ -1,0 +1,105 @@
+package models
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ImageFormat is how a disk is laid out in a file.
+type ImageFormat string
+
+// The formats.
+const (
+	QCOW2 ImageFormat = "qcow2"
+	Raw   ImageFormat = "raw"
+)
+
+// Image is a name in the catalogue, with its versions.
+type Image struct {
+	ID          ID
+	Name        string
+	Description string
+	// CommunityID is none for a public image.
+	CommunityID ID
+	// Classes are the names of those that it runs on. None means all.
+	Classes []string `gorm:"serializer:json"`
+	// Licence names a pool, of which a booking holds a seat for each host or instance.
+	Licence string
+	// Login is the account in the guest that gets the member's SSH keys.
+	Login string
+	// Versions are those that have not been deleted, the oldest first.
+	Versions []ImageVersion `gorm:"-"`
+}
+
+// OpenTo reports whether a community may book the image.
+func (i *Image) OpenTo(community ID) bool { return i.CommunityID == 0 || i.CommunityID == community }
+
+// VersionFor gives the version that a contract has frozen, or else the latest, or nil if there is none.
+func (i *Image) VersionFor(contract ID) *ImageVersion {
+	if frozen := i.FrozenBy(contract); frozen != nil || len(i.Versions) == 0 {
+		return frozen
+	}
+	return &i.Versions[len(i.Versions)-1]
+}
+
+// FrozenBy gives the version that a contract has frozen, or nil.
+func (i *Image) FrozenBy(contract ID) *ImageVersion {
+	return find(i.Versions, func(v *ImageVersion) bool { return slices.Contains(v.FrozenBy, contract) })
+}
+
+// ImageVersion is one disk, which never changes.
+type ImageVersion struct {
+	ID      ID
+	ImageID ID
+	// Number counts an image's versions from 1.
+	Number int
+	// Digest is the file's SHA-256, in hexadecimal.
+	Digest string
+	Format ImageFormat
+	// Size is the file's, and DiskSize the disk's as a guest sees it.
+	Size, DiskSize Bytes
+	// Source is the file name or the address that it came from.
+	Source  string
+	AddedBy string
+	AddedAt Time
+	// Deleted versions are kept so that their numbers are not used again.
+	Deleted bool
+
+	// Image is the image's name. It and FrozenBy, which lists contracts, are filled in with the inventory.
+	Image    string `gorm:"-"`
+	FrozenBy []ID   `gorm:"-"`
+}
+
+// String names the version as a request does: "tiny@3".
+func (v *ImageVersion) String() string { return v.Image + "@" + strconv.Itoa(v.Number) }
+
+// ImageNamed finds the image of "tiny" or "tiny@3", or gives nil.
+func (inv *Inventory) ImageNamed(name string) *Image {
+	name, _, _ = strings.Cut(name, "@")
+	return find(inv.Images, func(i *Image) bool { return i.Name == name })
+}
+
+// VersionNamed finds "tiny@3", or gives nil.
+func (inv *Inventory) VersionNamed(name string) *ImageVersion {
+	if image := inv.ImageNamed(name); image != nil {
+		return find(image.Versions, func(v *ImageVersion) bool { return v.String() == name })
+	}
+	return nil
+}
+
+// Version finds a version that has not been deleted, or gives nil.
+func (inv *Inventory) Version(id ID) *ImageVersion {
+	for i := range inv.Images {
+		if version := find(inv.Images[i].Versions, func(v *ImageVersion) bool { return v.ID == id }); version != nil {
+			return version
+		}
+	}
+	return nil
+}
+
+// Cached is some hosts that hold a version of an image.
+type Cached struct {
+	VersionID ID      `json:"version"`
+	Hosts     HostSet `json:"hosts"`
+}

@@ -1,0 +1,36 @@
+package models
+
+// MachineState is what a site says of a machine.
+type MachineState string
+
+// The states of a machine.
+const (
+	Booting   MachineState = "booting"
+	Running   MachineState = "running"
+	Migrating MachineState = "migrating"
+	Stopping  MachineState = "stopping"
+	// Off is a machine that shut itself down, and Gone one that has been removed.
+	Off    MachineState = "off"
+	Gone   MachineState = "gone"
+	Broken MachineState = "broken"
+)
+
+// MaxConsole is how much of the end of a console log is kept.
+const MaxConsole = 16 * KiB
+
+// Machine is the guest in one slot of a booking, as last observed.
+type Machine struct {
+	BookingID ID  `gorm:"primaryKey"`
+	Part      int `gorm:"primaryKey"`
+	Rank      int `gorm:"primaryKey"`
+	// Name is what the site calls it, and Host where it really is.
+	Name  string
+	Host  string
+	State MachineState
+	// Trouble says why it is broken, or why it could not be migrated.
+	Trouble string
+	// Address and Port are where its SSH server is reached, once that is known. Port zero is 22.
+	Address string
+	Port    int
+	Console string
+}
