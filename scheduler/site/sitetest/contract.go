@@ -93,10 +93,13 @@ func (t trial) start(work site.Work) {
 
 func (t trial) stop(work site.Work) {
 	t.Helper()
-	if _, err := t.Open().Stop(t.Context(), work); err != nil {
-		t.Fatal(err)
-	}
-	t.Await(t.T, "the work is gone", func() bool { return !t.observe(work).Present })
+	// As the runner does, it asks for as long as anything is there.
+	t.Await(t.T, "the work is gone", func() bool {
+		if _, err := t.Open().Stop(t.Context(), work); err != nil {
+			t.Fatal(err)
+		}
+		return !t.observe(work).Present
+	})
 	t.expectRunning(work, 0)
 }
 
