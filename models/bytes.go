@@ -52,3 +52,6 @@ func (b Bytes) String() string {
 	}
 	return strconv.FormatInt(int64(b), 10) + "B"
 }
+
+// Rounded writes the size for a reader, such as "1.9 GiB".
+func (b Bytes) Rounded() string { return humanize.IBytes(uint64(max(0, b))) }

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"encoding/hex"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +24,8 @@ type Image struct {
 	Description string
 	// CommunityID is none for a public image.
 	CommunityID ID
+	// OwnerID is whoever added it, and none if the federation file did.
+	OwnerID ID
 	// Classes are the names of those that it runs on. None means all.
 	Classes []string `gorm:"serializer:json"`
 	// Licence names a pool, of which a booking holds a seat for each host or instance.
@@ -34,6 +38,16 @@ type Image struct {
 
 // OpenTo reports whether a community may book the image.
 func (i *Image) OpenTo(community ID) bool { return i.CommunityID == 0 || i.CommunityID == community }
+
+// SeenBy reports whether someone may know of the image, and so of its versions.
+func (i *Image) SeenBy(actor Actor) bool {
+	return actor.Known() && i.CommunityID == 0 || actor.Sees(i.CommunityID)
+}
+
+// ManagedBy reports whether someone may change the image, and delete its versions.
+func (i *Image) ManagedBy(actor Actor) bool {
+	return actor.IsOperator() || actor.BelongsTo(i.CommunityID) && (actor.Administers(i.CommunityID) || actor.ID == i.OwnerID)
+}
 
 // VersionFor gives the version that a contract has frozen, or else the latest, or nil if there is none.
 func (i *Image) VersionFor(contract ID) *ImageVersion {
@@ -63,12 +77,34 @@ type ImageVersion struct {
 	Source  string
 	AddedBy string
 	AddedAt Time
+	// FromFile says that the federation file gave it.
+	FromFile bool
 	// Deleted versions are kept so that their numbers are not used again.
 	Deleted bool
 
 	// Image is the image's name. It and FrozenBy, which lists contracts, are filled in with the inventory.
 	Image    string `gorm:"-"`
 	FrozenBy []ID   `gorm:"-"`
+}
+
+// Disk is what is known of a file from reading it.
+type Disk struct {
+	Digest         string
+	Format         ImageFormat
+	Size, DiskSize Bytes
+}
+
+// Disk describes the version's file.
+func (v *ImageVersion) Disk() Disk { return Disk{v.Digest, v.Format, v.Size, v.DiskSize} }
+
+// ParseDigest reads a SHA-256, also as sha256sum prints it or with "sha256:" before it.
+func ParseDigest(text string) (string, error) {
+	text, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(text)), " ")
+	text = strings.TrimPrefix(text, "sha256:")
+	if sum, err := hex.DecodeString(text); err != nil || len(sum) != 32 {
+		return "", errors.New("write the 64 hexadecimal digits that sha256sum prints")
+	}
+	return text, nil
 }
 
 // String names the version as a request does: "tiny@3".
@@ -96,6 +132,18 @@ func (inv *Inventory) Version(id ID) *ImageVersion {
 		}
 	}
 	return nil
+}
+
+// VersionsOf gives the versions whose file has a digest.
+func (inv *Inventory) VersionsOf(digest string) (versions []ImageVersion) {
+	for i := range inv.Images {
+		for _, version := range inv.Images[i].Versions {
+			if version.Digest == digest {
+				versions = append(versions, version)
+			}
+		}
+	}
+	return versions
 }
 
 // Cached is some hosts that hold a version of an image.

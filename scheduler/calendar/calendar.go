@@ -118,6 +118,7 @@ func (c *Calendar) load(ctx context.Context, latest int64) (*version, error) {
 	var inventory *models.Inventory
 	var holds []models.Hold
 	var uses []models.Use
+	var cached []models.Cached
 	// Others wait for this load, so it outlives the caller that happened to begin it.
 	ctx = context.WithoutCancel(ctx)
 	err := c.store.View(ctx, func(st *store.Store) (err error) {
@@ -131,13 +132,16 @@ func (c *Calendar) load(ctx context.Context, latest int64) (*version, error) {
 		if uses, err = st.UsesSince(ctx, min(models.PerYear.Around(v.loadedAt).Start, v.loadedAt.Add(-32*models.Day))); err != nil {
 			return err
 		}
+		if cached, err = st.CachedVersions(ctx); err != nil {
+			return err
+		}
 		holds, err = st.OpenHolds(ctx, v.loadedAt)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	v.Snapshot = plan.NewSnapshot(inventory, holds).Counting(uses)
+	v.Snapshot = plan.NewSnapshot(inventory, holds).Counting(uses).Apply(models.Edit{Cache: cached})
 	c.cached.Store(v)
 	return v, nil
 }

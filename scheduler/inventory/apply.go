@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/disks"
 )
 
 // Apply creates or updates all that a federation file describes, or nothing,
@@ -19,9 +20,16 @@ func (s *Service) Apply(ctx context.Context, actor models.Actor, fileName string
 	if err != nil {
 		return models.InventoryReport{}, err
 	}
+	arrivals, err := s.receiveImages(ctx, f)
+	for _, arrival := range arrivals {
+		defer arrival.Discard()
+	}
+	if err != nil {
+		return models.InventoryReport{}, err
+	}
 	return s.write(ctx, actor, func(e *edit) error {
-		a := &applier{edit: e, file: f, siteIDs: map[string]models.ID{}}
-		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.operators} {
+		a := &applier{edit: e, file: f, arrivals: arrivals, siteIDs: map[string]models.ID{}}
+		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.operators} {
 			if err := checkSection(ctx); err != nil {
 				return err
 			}
@@ -38,7 +46,7 @@ func (s *Service) Apply(ctx context.Context, actor models.Actor, fileName string
 				return err
 			}
 		}
-		return nil
+		return a.keepImages()
 	})
 }
 
@@ -48,6 +56,10 @@ type applier struct {
 	*edit
 	file   *file
 	writes []func() error
+	// arrivals are the files of the images, in the order of their entries.
+	arrivals []*disks.Arrival
+	// freezes wait until the images that they name are written.
+	freezes []func() error
 
 	// siteNames and poolNames are all that will exist, stored or described.
 	siteNames, poolNames map[string]bool

@@ -22,7 +22,7 @@ func must[T any](value T, err error) T {
 }
 
 func apply(t *testing.T, w *schedulertest.World, text string) (models.InventoryReport, error) {
-	return inventory.New(w.Store, w.Calendar).Apply(t.Context(), models.System(), "f.yaml", strings.NewReader(text))
+	return inventory.New(w.Store, w.Calendar).WithDisks(w.Disks).Apply(t.Context(), models.System(), "f.yaml", strings.NewReader(text))
 }
 
 func wantChanges(t *testing.T, report models.InventoryReport, want ...string) {

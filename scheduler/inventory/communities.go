@@ -44,11 +44,11 @@ func (e *edit) putCommunity(ctx context.Context, community *models.Community) er
 
 type communityEntry struct {
 	CommunitySpec
-	Admins       []string       `yaml:"admins"`
-	AdminGroups  []string       `yaml:"admin_groups"`
-	Members      []string       `yaml:"members"`
-	MemberGroups []string       `yaml:"member_groups"`
-	Contracts    []ContractSpec `yaml:"contracts"`
+	Admins       []string        `yaml:"admins"`
+	AdminGroups  []string        `yaml:"admin_groups"`
+	Members      []string        `yaml:"members"`
+	MemberGroups []string        `yaml:"member_groups"`
+	Contracts    []contractEntry `yaml:"contracts"`
 }
 
 func (a *applier) communities(ctx context.Context) error {

@@ -155,7 +155,7 @@ func (e *edit) putDefault(ctx context.Context, contract *models.Contract, isDefa
 	return e.tx.SetDefaultContract(ctx, contract.CommunityID, contract.ID)
 }
 
-func (a *applier) contracts(ctx context.Context, list checker, community *models.Community, specs []ContractSpec, described map[string]bool) error {
+func (a *applier) contracts(ctx context.Context, list checker, community *models.Community, specs []contractEntry, described map[string]bool) error {
 	defaultName := ""
 	for i, spec := range specs {
 		c := list.item(i)
@@ -183,6 +183,9 @@ func (a *applier) contracts(ctx context.Context, list checker, community *models
 			}
 			return a.putDefault(ctx, contract, isDefault)
 		})
+		if frozen := c.in("frozen_images"); a.file.has(frozen.path) {
+			a.freezes = append(a.freezes, func() error { return a.putFrozen(ctx, frozen, v.Name, spec.FrozenImages) })
+		}
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ type federation struct {
 	Sites          []siteEntry       `yaml:"sites"`
 	Pools          []poolEntry       `yaml:"pools"`
 	Applications   []applicationSpec `yaml:"applications"`
+	Images         []imageEntry      `yaml:"images"`
 	Templates      []TemplateSpec    `yaml:"templates"`
 	Communities    []communityEntry  `yaml:"communities"`
 }

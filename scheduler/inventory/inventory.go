@@ -12,17 +12,24 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/disks"
 )
 
 // Service reads and changes the inventory.
 type Service struct {
 	store    *store.Store
 	calendar *calendar.Calendar
+	disks    disks.Folder
 }
 
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar) *Service {
 	return &Service{store: st, calendar: cal}
+}
+
+// WithDisks gives a service that can also take images, whose files it keeps in a folder.
+func (s *Service) WithDisks(folder disks.Folder) *Service {
+	return &Service{store: s.store, calendar: s.calendar, disks: folder}
 }
 
 // allow answers for an actor who has, or lacks, the role that is needed.

@@ -4,6 +4,9 @@ package schedulertest
 
 import (
 	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +18,7 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/models/store/storetest"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/disks"
 	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
@@ -29,6 +33,8 @@ type World struct {
 	// Clock starts on Monday 2027-03-01 at 08:00 UTC.
 	Clock    *clockwork.FakeClock
 	Calendar *calendar.Calendar
+	// Disks is where the files of images are kept.
+	Disks disks.Folder
 	// Open opens the same database anew, as another process would.
 	Open func() *store.Store
 
@@ -39,7 +45,7 @@ type World struct {
 func New(t testing.TB, federationYAML string) *World {
 	t.Helper()
 	w := &World{t: t, Open: storetest.New(t), Clock: clockwork.NewFakeClockAt(time.Date(2027, time.March, 1, 8, 0, 0, 0, time.UTC))}
-	w.Store = w.Open()
+	w.Store, w.Disks = w.Open(), disks.Folder{Path: t.TempDir(), Limit: 4 * models.GiB}
 	w.Calendar = calendar.New(w.Store, w.Clock)
 	if federationYAML != "" {
 		w.Apply(federationYAML)
@@ -50,11 +56,26 @@ func New(t testing.TB, federationYAML string) *World {
 // Apply applies another federation file.
 func (w *World) Apply(federationYAML string) models.InventoryReport {
 	w.t.Helper()
-	report, err := inventory.New(w.Store, w.Calendar).Apply(w.t.Context(), models.System(), "federation.yaml", strings.NewReader(federationYAML))
+	report, err := inventory.New(w.Store, w.Calendar).WithDisks(w.Disks).Apply(w.t.Context(), models.System(), "federation.yaml", strings.NewReader(federationYAML))
 	if err != nil {
 		w.t.Fatal(err)
 	}
 	return report
+}
+
+// AddImage applies a file with one image, whose entry may have more keys, such as "community: physics". It gives the latest version.
+func (w *World) AddImage(name string, content []byte, keys ...string) models.ImageVersion {
+	w.t.Helper()
+	path := filepath.Join(w.t.TempDir(), name+".img")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		w.t.Fatal(err)
+	}
+	w.Apply(fmt.Sprintf("images: [{name: %s, source: %q, %s}]", name, path, strings.Join(keys, ", ")))
+	snapshot, err := w.Calendar.Snapshot(w.t.Context())
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return *snapshot.Inventory.ImageNamed(name).VersionFor(0)
 }
 
 // Actor is the person with that address. One whom the file does not name has no role.

@@ -3,6 +3,7 @@ CREATE TABLE images (
     name         TEXT NOT NULL UNIQUE,
     description  TEXT NOT NULL,
     community_id BIGINT REFERENCES communities,
+    owner_id     BIGINT REFERENCES people,
     classes      TEXT,
     licence      TEXT NOT NULL,
     login        TEXT NOT NULL
@@ -19,6 +20,7 @@ CREATE TABLE image_versions (
     source    TEXT NOT NULL,
     added_by  TEXT NOT NULL,
     added_at  BIGINT NOT NULL,
+    from_file BOOLEAN NOT NULL,
     deleted   BOOLEAN NOT NULL,
     UNIQUE (image_id, number)
 );
@@ -29,3 +31,23 @@ CREATE TABLE frozen_versions (
     version_id  BIGINT NOT NULL REFERENCES image_versions,
     PRIMARY KEY (contract_id, version_id)
 );
+
+CREATE TABLE image_copies (
+    host_id   BIGINT NOT NULL REFERENCES hosts ON DELETE CASCADE,
+    digest    TEXT NOT NULL,
+    site_id   BIGINT NOT NULL REFERENCES sites ON DELETE CASCADE,
+    state     TEXT NOT NULL,
+    origin    TEXT NOT NULL,
+    pinned    BOOLEAN NOT NULL,
+    size      BIGINT NOT NULL,
+    sent      BIGINT NOT NULL,
+    since     BIGINT NOT NULL,
+    used_at   BIGINT NOT NULL,
+    failures  BIGINT NOT NULL,
+    error     TEXT NOT NULL,
+    disk_full BOOLEAN NOT NULL,
+    retry_at  BIGINT NOT NULL,
+    PRIMARY KEY (host_id, digest)
+);
+CREATE INDEX image_copies_by_site ON image_copies (site_id);
+CREATE INDEX image_copies_by_digest ON image_copies (digest);

@@ -18,6 +18,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/maintenance"
@@ -36,6 +37,7 @@ type App struct {
 	Calendar    *calendar.Calendar
 	Access      *access.Service
 	Inventory   *inventory.Service
+	Images      *images.Service
 	Contracts   *contracts.Service
 	Bookings    *booking.Service
 	Maintenance *maintenance.Service
@@ -64,10 +66,12 @@ func Open(ctx context.Context, settings Settings, clock clockwork.Clock, log *sl
 func (a *App) WithClock(clock clockwork.Clock) *App {
 	st := a.Store
 	cal := calendar.New(st, clock)
+	folder, _ := a.Settings.disks() // Open has checked the settings.
 	return &App{
 		Settings: a.Settings, Clock: clock, Log: a.Log, Store: st, Calendar: cal,
 		Access:      access.New(st, clock),
-		Inventory:   inventory.New(st, cal),
+		Inventory:   inventory.New(st, cal).WithDisks(folder),
+		Images:      images.New(st, cal, clock, folder),
 		Contracts:   contracts.New(st, cal),
 		Bookings:    booking.New(st, cal),
 		Licences:    licences.New(st, cal, clock, pollers.Run),

@@ -9,12 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/disks"
 )
 
 // Settings are each a flag and a BERTH_ environment variable. An empty one means its default.
 type Settings struct {
 	Demo      bool   `help:"Use the demo, which has a database of its own and signs anyone in."`
-	Data      string `placeholder:"FOLDER" help:"Holds the SQLite file and what applications write. Default: berth in the user's data directory."`
+	Data      string `placeholder:"FOLDER" help:"Holds the SQLite file, images and what applications write. Default: berth in the user's data directory."`
 	Listen    string `placeholder:"HOST:PORT" help:"Where to listen; port 0 takes a free one. Default: 127.0.0.1:8080."`
 	PublicURL string `name:"public-url" placeholder:"URL" help:"The address that people use. Default: http:// and the listen address."`
 
@@ -25,6 +28,9 @@ type Settings struct {
 	OIDCClientID     string `name:"oidc-client-id" placeholder:"ID" help:"Berth's client at the provider."`
 	OIDCClientSecret string `name:"oidc-client-secret" placeholder:"SECRET" help:"That client's secret. Prefer the variable: others on the machine can read flags."`
 	OIDCScopes       string `name:"oidc-scopes" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between. Default: email, profile and the group scopes that the provider offers."`
+
+	ImageSources string `placeholder:"LIST" help:"Where images may be fetched from: addresses such as https://images.example.org/public/, and any private networks that those lead to. Default: nowhere."`
+	ImageLimit   string `placeholder:"SIZE" help:"The largest file of an image. Default: 64GiB."`
 
 	RateLimit  float64 `default:"50" placeholder:"N" help:"Requests a second for each user; 0 for no limit. Default: ${default}."`
 	WorkerName string  `placeholder:"NAME" help:"The name by which a local site chooses this worker. Default: the host's name."`
@@ -82,10 +88,24 @@ func (s Settings) check() error {
 	if (s.OIDCIssuer == "") != (s.OIDCClientID == "") {
 		faults = append(faults, errors.New("set both BERTH_OIDC_ISSUER and BERTH_OIDC_CLIENT_ID, or neither"))
 	}
+	_, err := s.disks()
+	faults = append(faults, err)
 	if s.Demo {
 		faults = append(faults, s.checkDemo())
 	}
 	return errors.Join(faults...)
+}
+
+// disks is where the files of images are kept, and what may come there.
+func (s Settings) disks() (folder disks.Folder, err error) {
+	folder.Path = filepath.Join(s.Data, "images")
+	if folder.Limit, err = models.ParseBytes(cmp.Or(s.ImageLimit, "64GiB")); err != nil {
+		return folder, fmt.Errorf("BERTH_IMAGE_LIMIT: %w", err)
+	}
+	if folder.Sources, err = disks.ParseSources(s.ImageSources); err != nil {
+		return folder, fmt.Errorf("BERTH_IMAGE_SOURCES: %w", err)
+	}
+	return folder, nil
 }
 
 func defaultDataFolder() (string, error) {

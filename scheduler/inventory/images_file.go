@@ -1,0 +1,138 @@
+package inventory
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/disks"
+)
+
+type imageEntry struct {
+	ImageSpec
+	Source string `yaml:"source"`
+	SHA256 string `yaml:"sha256"`
+}
+
+// receiveImages copies the file's images, which is too slow to do under the lock. What is wrong with one waits in the checker.
+func (s *Service) receiveImages(ctx context.Context, f *file) ([]*disks.Arrival, error) {
+	arrivals := make([]*disks.Arrival, len(f.Images))
+	for i, entry := range f.Images {
+		c := f.check.in("images").item(i)
+		arrival, err := s.receiveSource(ctx, filepath.Dir(f.name), strings.TrimSpace(entry.Source), c.in("sha256").digest(entry.SHA256))
+		if refused, is := errors.AsType[disks.Refused](err); is {
+			c.in("source").fail("%s", refused)
+		} else if err != nil {
+			return arrivals, err
+		}
+		arrivals[i] = arrival
+	}
+	return arrivals, nil
+}
+
+func (s *Service) receiveSource(ctx context.Context, beside, source, digest string) (_ *disks.Arrival, err error) {
+	var content io.ReadCloser
+	switch {
+	case source == "":
+		return nil, disks.Refused("this is needed: write the path of a qcow2 or raw file, or its https address")
+	case strings.Contains(source, "://"):
+		if version, err := s.store.LastVersionOf(ctx, digest); err == nil && !version.Deleted {
+			if stored := s.disks.Stored(version.Disk()); stored != nil {
+				return stored, nil
+			}
+		}
+		folder := s.disks
+		folder.Sources = folder.Sources.Trusting(source)
+		content, _, err = folder.Download(ctx, source)
+	case filepath.IsAbs(source):
+		content, err = openSource(source)
+	default:
+		content, err = openSource(filepath.Join(beside, source))
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = content.Close() }()
+	return s.disks.Receive(ctx, content, digest)
+}
+
+func openSource(path string) (io.ReadCloser, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, disks.Refused(path + " is a folder: name the disk's file")
+	}
+	file, err := os.Open(path)
+	if failed, is := errors.AsType[*fs.PathError](err); is {
+		return nil, disks.Refused(path + " cannot be read (" + failed.Err.Error() + "): write its whole path, or its path from the federation file's folder")
+	}
+	return file, err
+}
+
+func (a *applier) images(ctx context.Context) error {
+	described := map[string]bool{}
+	for i, entry := range a.file.Images {
+		c := a.file.check.in("images").item(i)
+		image := entry.check(c)
+		c.in("name").once(described, image.Name)
+		a.later(func() error { return a.putFiledImage(ctx, c, entry, &image, a.arrivals[i]) })
+	}
+	a.writes = append(a.writes, a.freezes...)
+	return nil
+}
+
+// putFiledImage checks what only the sections written before it can settle, such as the names of classes.
+func (a *applier) putFiledImage(ctx context.Context, c checker, entry imageEntry, image *models.Image, arrival *disks.Arrival) error {
+	inv, err := a.tx.Inventory(ctx)
+	if err != nil {
+		return err
+	}
+	checkImageIn(c, inv, image)
+	if name := strings.TrimSpace(entry.Community); name != "" {
+		community, err := a.tx.CommunityNamed(ctx, printable(name))
+		if errors.Is(err, models.ErrNotFound) {
+			c.in("community").known(nil, "community", name)
+			return nil
+		} else if err != nil {
+			return err
+		}
+		image.CommunityID = community.ID
+	}
+	// Otherwise a name in the file could publish the versions that members had added.
+	if stored := inv.ImageNamed(image.Name); stored != nil && stored.CommunityID != image.CommunityID && len(stored.Versions) > 0 {
+		c.in("community").fail("image %s is open to others than this says, which cannot change while it has versions: give its community, if any, or choose another name", image.Name)
+	}
+	if len(*c.problems) > 0 {
+		return nil
+	}
+	if err := a.putImage(ctx, image); err != nil {
+		return err
+	}
+	// A version that was uploaded since must not be undone by a file that has not changed.
+	for _, version := range slices.Backward(image.Versions) {
+		if version.FromFile && version.Digest == arrival.Digest {
+			return nil
+		} else if version.FromFile {
+			break
+		}
+	}
+	source := strings.TrimSpace(entry.Source)
+	if !strings.Contains(source, "://") {
+		source = filepath.Base(source)
+	}
+	_, err = a.putVersion(ctx, image, arrival, disks.Shown(source), true)
+	return err
+}
+
+// keepImages comes last, so that a file with any fault leaves no image's file behind.
+func (a *applier) keepImages() error {
+	err := a.file.err()
+	for i := 0; i < len(a.arrivals) && err == nil; i++ {
+		err = a.arrivals[i].Keep()
+	}
+	return err
+}
