@@ -35,6 +35,9 @@ type Hold struct {
 	Staging   Span `gorm:"embedded;embeddedPrefix:staging_" json:"staging,omitzero"`
 }
 
+// SharesCores reports whether the hold is for instances that may be overcommitted.
+func (h *Hold) SharesCores() bool { return h.Instances > 0 && len(h.Pins) == 0 }
+
 // PinsOf gives the cores of one of the instances on each host, or none if they are shared.
 func (h *Hold) PinsOf(instance int) []int {
 	if len(h.Pins) == 0 {

@@ -10,6 +10,8 @@ type Lowering struct {
 	SiteID ID
 	Hosts  HostSet `gorm:"type:text"`
 	Size
+	// Overcommit is the site's, as it was.
+	Overcommit int
 
 	// A pool had Amount before.
 	PoolID ID

@@ -1,5 +1,10 @@
 package models
 
+import (
+	"strconv"
+	"strings"
+)
+
 // MachineState is what a site says of a machine.
 type MachineState string
 
@@ -33,4 +38,18 @@ type Machine struct {
 	Address string
 	Port    int
 	Console string
+	// Login is the image's, and is filled in when a machine is read.
+	Login string `gorm:"-"`
+}
+
+// SSH gives the command that logs in, or nothing if the machine cannot be reached.
+func (m Machine) SSH() string {
+	if m.Address == "" || m.State != Running && m.State != Migrating {
+		return ""
+	}
+	command := "ssh "
+	if m.Port != 0 {
+		command += "-p " + strconv.Itoa(m.Port) + " "
+	}
+	return command + strings.TrimPrefix(m.Login+"@", "@") + m.Address
 }

@@ -42,6 +42,14 @@ type Part struct {
 	Image string `json:"image,omitempty"`
 }
 
+// WholeHosts is how many hosts the part has to itself.
+func (p Part) WholeHosts() int {
+	if p.Sharing == Alone {
+		return p.Hosts + p.Instances
+	}
+	return p.Hosts
+}
+
 // Sharing says how an instance shares its host. Left out, it is Shared.
 type Sharing string
 

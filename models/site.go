@@ -55,8 +55,13 @@ func (s *Site) TimeToSend(size Bytes, hosts int) Seconds {
 	return Seconds((size*Bytes(hosts)+s.Rate()-1)/s.Rate()) + 1
 }
 
-// SharedCores is how many cores of shared instances some real cores can carry.
-func (s *Site) SharedCores(cores int) int { return cores * max(100, s.Settings.Overcommit) / 100 }
+// CoreLoad weighs some cores of a host, which carries as much as all of its own would if none were shared.
+func (s *Site) CoreLoad(cores int, shared bool) int {
+	if shared {
+		return cores * 100
+	}
+	return cores * max(100, s.Settings.Overcommit)
+}
 
 // SiteSettings holds what the site's driver needs.
 type SiteSettings struct {

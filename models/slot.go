@@ -12,6 +12,8 @@ type Slot struct {
 	Pins []int `json:"pins,omitempty"`
 	// From is the slot's last place, which is held too while its machine migrates from there.
 	From *Slot `json:"from,omitempty"`
+	// EmptySince is when the slot lost its last host, until it is in use on this one.
+	EmptySince Time `json:"empty_since,omitempty"`
 }
 
 // Current gives the booking's holds without those that it has vacated.
@@ -24,10 +26,14 @@ func (b *Booking) Slots() []Slot {
 	if b.Moved != nil {
 		return b.Moved
 	}
-	var slots []Slot
-	ranks := make([]int, len(b.Parts))
-	for i := range b.Holds {
-		h := &b.Holds[i]
+	return SlotsOf(b.Holds)
+}
+
+// SlotsOf gives the slots that some holds have, ranked in the holds' order.
+func SlotsOf(holds []Hold) (slots []Slot) {
+	var ranks [MaxParts]int
+	for i := range holds {
+		h := &holds[i]
 		for host := range h.Hosts.All() {
 			for instance := range max(1, h.Instances) {
 				slots = append(slots, Slot{Part: h.Part, Rank: ranks[h.Part], HostID: host, Pins: h.PinsOf(instance)})
@@ -36,4 +42,28 @@ func (b *Booking) Slots() []Slot {
 		}
 	}
 	return slots
+}
+
+// Settled reports whether the slot is in use where it is, with no move under way.
+func (s Slot) Settled() bool { return s.From == nil && s.EmptySince == 0 }
+
+// EmptySlots gives the times for which a slot of the booking had lost its host, and was not yet in use on another.
+func (b *Booking) EmptySlots() (losses []Loss) {
+	if b.Delivery != nil {
+		losses = slices.Clone(b.Delivery.Losses)
+	}
+	for _, slot := range b.Moved {
+		if loss := b.LossOf(slot, b.End); slot.EmptySince != 0 && loss.Length() > 0 {
+			losses = append(losses, loss)
+		}
+	}
+	return losses
+}
+
+// LossOf is the booking's time for which a slot stood empty, if it was in use again at a time.
+func (b *Booking) LossOf(slot Slot, until Time) Loss {
+	return Loss{
+		Span: Span{slot.EmptySince, until}.Within(b.Span), Cause: LostToOutage,
+		SiteID: b.SiteOf(slot.Part), Parts: []int{slot.Part}, Reason: "A host was replaced",
+	}
 }

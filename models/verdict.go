@@ -8,6 +8,11 @@ type Delivery struct {
 	Behind Seconds `json:"behind,omitempty"`
 	// Ready is when each part was first seen to be ready; zero for one that is not.
 	Ready []Time `json:"ready,omitempty"`
+	// Launched is when each part's site was first asked to start it.
+	Launched []Time `json:"launched,omitempty"`
+	// Replaced are the hosts that failed it, and Losses the times for which a slot then stood empty.
+	Replaced HostSet `json:"replaced,omitempty"`
+	Losses   []Loss  `json:"losses,omitempty"`
 	// Due is the end that it was booked until, once it is ending.
 	Due Time `json:"due,omitempty"`
 	// Fault is set if it failed through no doing of its owner's.

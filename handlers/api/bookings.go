@@ -43,6 +43,20 @@ type part struct {
 	Cores     int      `json:"cores,omitempty"`
 	Memory    string   `json:"memory,omitempty"`
 	GPUs      int      `json:"gpus,omitempty"`
+	Sharing   string   `json:"sharing,omitempty"`
+	Image     string   `json:"image,omitempty" doc:"With its version."`
+
+	Machines []machine `json:"machines,omitempty" nullable:"false" doc:"Given when one booking is read."`
+}
+
+type machine struct {
+	Name    string `json:"name"`
+	Host    string `json:"host"`
+	State   string `json:"state" enum:"booting,running,migrating,stopping,off,gone,broken"`
+	Trouble string `json:"trouble,omitempty"`
+	Address string `json:"address,omitempty"`
+	SSH     string `json:"ssh,omitempty"     doc:"The command that logs in."`
+	Console string `json:"console,omitempty" doc:"The end of its log, for those who may change the booking."`
 }
 
 func (a API) bookingOf(b *models.Booking) bookingAnswer {
@@ -60,7 +74,7 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 
 func partOf(s *models.Seating) part {
 	p := s.Part
-	return part{p.Site, append([]string{}, s.Hosts...), p.Instances, p.Cores, size(p.Memory), p.GPUs}
+	return part{p.Site, append([]string{}, s.Hosts...), p.Instances, p.Cores, textOf(p.Memory), p.GPUs, string(p.Sharing), p.Image, nil}
 }
 
 type createInput struct {
@@ -125,7 +139,18 @@ func id(text string) models.ID {
 
 func (a API) getBooking(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {
 	b, err := a.Bookings.Get(ctx, actor, id(in.ID))
-	return reply(b, err, a.bookingOf)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := a.Bookings.Machines(ctx, actor, b)
+	return reply(b, err, func(b *models.Booking) bookingAnswer {
+		answer := a.bookingOf(b)
+		for _, m := range machines {
+			of := &answer.Parts[m.Part]
+			of.Machines = append(of.Machines, machine{m.Name, m.Host, string(m.State), m.Trouble, m.Address, m.SSH(), m.Console})
+		}
+		return answer
+	})
 }
 
 type amendInput struct {

@@ -22,6 +22,7 @@ type bookingRequest struct {
 	Parts       []partRequest `json:"parts,omitempty"       maxItems:"32" nullable:"false"`
 	Pools       poolAmounts   `json:"pools,omitempty"       doc:"The amount of each pool, by name."`
 	Application string        `json:"application,omitempty" doc:"What to run on the hosts."`
+	UserData    string        `json:"user_data,omitempty"   doc:"For cloud-init in each machine, up to 32 KiB."`
 	MaxCost     *string       `json:"max_cost,omitempty"    doc:"Refuse if it would cost more credits than this." nullable:"false"`
 
 	read models.Request
@@ -52,13 +53,36 @@ type partRequest struct {
 	GPUModel string   `json:"gpu_model,omitempty"`
 	Class    string   `json:"class,omitempty"  doc:"One of a site's classes."`
 	Labels   []string `json:"labels,omitempty" doc:"Each host must have them all." maxItems:"32" nullable:"false"`
+
+	CPUModel  string  `json:"cpu_model,omitempty"  doc:"Some of the model's name, in any letter case." example:"EPYC"`
+	Speed     float64 `json:"speed,omitempty"      doc:"The least, where an ordinary core has 1."`
+	Fabric    string  `json:"fabric,omitempty"     example:"infiniband"`
+	OneSubnet bool    `json:"one_subnet,omitempty"`
+	Bandwidth string  `json:"bandwidth,omitempty"  doc:"Guaranteed to each instance, or the least for each host." example:"1Gb/s"`
+	Sharing   string  `json:"sharing,omitempty"    doc:"For instances: shared (the default), dedicated or alone."`
+	Image     string  `json:"image,omitempty"      doc:"A name, or NAME@VERSION."`
+}
+
+func (p partRequest) read(faults *faults, path string) models.Part {
+	part := models.Part{
+		Site: p.Site, Hosts: p.Hosts, Instances: p.Instances, Size: models.Size{Cores: p.Cores, GPUs: p.GPUs},
+		GPUModel: p.GPUModel, Class: p.Class, Labels: p.Labels, CPUModel: p.CPUModel, Speed: p.Speed,
+		Fabric: p.Fabric, OneSubnet: p.OneSubnet, Sharing: models.Sharing(p.Sharing), Image: p.Image,
+	}
+	if p.Memory != "" {
+		part.Memory = parse(faults, path+"memory", p.Memory, models.ParseBytes)
+	}
+	if p.Bandwidth != "" {
+		part.Bandwidth = parse(faults, path+"bandwidth", p.Bandwidth, models.ParseBandwidth)
+	}
+	return part
 }
 
 // Resolve runs even where the tags found faults, so that one answer names them all.
 func (r *bookingRequest) Resolve(huma.Context) []error {
 	var faults faults
 	r.read = models.Request{
-		Name: r.Name, Community: r.Community, Contract: r.Contract, Pools: r.Pools, Application: r.Application,
+		Name: r.Name, Community: r.Community, Contract: r.Contract, Pools: r.Pools, Application: r.Application, UserData: r.UserData,
 		MaxCost: parseGiven(&faults, "max_cost", r.MaxCost, models.ParseCredits),
 	}
 	if r.Duration != "" {
@@ -71,12 +95,7 @@ func (r *bookingRequest) Resolve(huma.Context) []error {
 		r.read.Window = models.Span{Start: timeOf(r.Window.Earliest), End: timeOf(r.Window.LatestEnd)}
 	}
 	for i, p := range r.Parts {
-		part := models.Part{Site: p.Site, Hosts: p.Hosts, Instances: p.Instances, GPUModel: p.GPUModel, Class: p.Class, Labels: p.Labels}
-		part.Cores, part.GPUs = p.Cores, p.GPUs
-		if p.Memory != "" {
-			part.Memory = parse(&faults, fmt.Sprintf("parts[%d].memory", i), p.Memory, models.ParseBytes)
-		}
-		r.read.Parts = append(r.read.Parts, part)
+		r.read.Parts = append(r.read.Parts, p.read(&faults, fmt.Sprintf("parts[%d].", i)))
 	}
 	return faults
 }
@@ -84,14 +103,17 @@ func (r *bookingRequest) Resolve(huma.Context) []error {
 func requestOf(r models.Request) *bookingRequest {
 	request := &bookingRequest{
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Start: instant(r.Start), Window: windowOf(r.Window),
-		Duration: r.Duration.String(), Pools: r.Pools, Application: r.Application, MaxCost: amount(r.MaxCost),
+		Duration: r.Duration.String(), Pools: r.Pools, Application: r.Application, UserData: r.UserData, MaxCost: amount(r.MaxCost),
 	}
 	request.Parts = each(r.Parts, partRequestOf)
 	return request
 }
 
 func partRequestOf(p *models.Part) partRequest {
-	return partRequest{p.Site, p.Hosts, p.Instances, p.Cores, size(p.Memory), p.GPUs, p.GPUModel, p.Class, p.Labels}
+	return partRequest{
+		p.Site, p.Hosts, p.Instances, p.Cores, textOf(p.Memory), p.GPUs, p.GPUModel, p.Class, p.Labels,
+		p.CPUModel, p.Speed, p.Fabric, p.OneSubnet, textOf(p.Bandwidth), string(p.Sharing), p.Image,
+	}
 }
 
 // change is models.Amendment as the API writes it.
@@ -168,9 +190,13 @@ func amount(credits *models.Credits) *string {
 	return new(credits.String())
 }
 
-func size(bytes models.Bytes) string {
-	if bytes == 0 {
+// textOf leaves out an amount that is not set.
+func textOf[T interface {
+	comparable
+	fmt.Stringer
+}](amount T) string {
+	if amount == *new(T) {
 		return ""
 	}
-	return bytes.String()
+	return amount.String()
 }

@@ -26,7 +26,7 @@ func (s *Store) HoldsOfMaintenance(ctx context.Context, id models.ID) ([]models.
 func (s *Store) LingeringHolds(ctx context.Context, by models.Time) ([]models.Hold, error) {
 	// The sum keeps the query off the index of ends, which has all of the past before that time.
 	return scanHolds(s.with(ctx).Where(`booking_id IN (SELECT id FROM bookings WHERE state IN ('starting', 'active', 'ending')
-		AND (ends_at <= ? OR state = 'ending')) AND ends_at + 0 <= ?`, by, by))
+		AND (ends_at <= ? OR state = 'ending')) AND ends_at + 0 <= ? AND NOT vacated`, by, by))
 }
 
 // scanHolds reads rows by hand, since a process loads every open hold as it starts.

@@ -40,6 +40,7 @@ func (a *auditor) checkHoldings(b *models.Booking, holds []*models.Hold) {
 		switch pool := a.pools[h.PoolID]; {
 		case pool != nil && h.Amount > 0 && len(h.Hosts) == 0:
 			ofPool[pool.Name] += h.Amount
+		case h.Vacated:
 		case pool == nil && 0 <= h.Part && h.Part < len(b.Parts):
 			ofPart[h.Part] = append(ofPart[h.Part], h)
 		default:
@@ -66,7 +67,8 @@ func (a *auditor) checkSpan(b *models.Booking, h *models.Hold) {
 	switch {
 	case b.State.Final() && end > b.EndedAt && (b.StartedAt == 0 || end > b.Start+1): // What has started keeps its first second.
 		a.breach(AllOrNothing, "booking %s was %s at %s, and still has hold %s until %s", b.ID, b.State, b.EndedAt, h.ID, h.End)
-	case end > b.End, !mayHoldLess(b) && (h.Start > b.Start || h.End < b.End):
+	// The holds of slots that were given other hosts begin, and those that they vacated end, at that time.
+	case end > b.End, !mayHoldLess(b) && !h.Vacated && (h.Start > b.Start && (b.Delivery == nil || h.PoolID != 0) || h.End < b.End):
 		a.breach(AllOrNothing, "booking %s runs %s, and its hold %s %s", b.ID, during(b.Span), h.ID, during(h.Span))
 	}
 }
@@ -77,7 +79,7 @@ func (a *auditor) checkPart(b *models.Booking, index int, holds []*models.Hold) 
 		held += h.Hosts.Len() * max(h.Instances, 1)
 		site := a.sites[h.SiteID]
 		switch {
-		case (h.Instances > 0) != (part.Instances > 0) || h.Instances > 0 && h.Size != part.Size:
+		case (h.Instances > 0) != (part.WholeHosts() == 0) || h.Instances > 0 && (h.Size != part.Size || (len(h.Pins) > 0) != (part.Sharing == models.Dedicated)):
 			a.breach(AllOrNothing, "booking %s asked for %s, and hold %s is of another kind or size", b.ID, part, h.ID)
 		case site == nil || h.SiteID != holds[0].SiteID || part.Site != "" && part.Site != site.Name:
 			a.breach(AllOrNothing, "booking %s asked for %s, and hold %s is at another site", b.ID, part, h.ID)
@@ -85,7 +87,13 @@ func (a *auditor) checkPart(b *models.Booking, index int, holds []*models.Hold) 
 			a.checkSeats(b, part, h)
 		}
 	}
-	if asked := part.Hosts + part.Instances; held > asked || held < asked && !mayHoldLess(b) {
+	asked := part.Hosts + part.Instances
+	for _, slot := range b.Moved {
+		if slot.Part == index && slot.From != nil {
+			asked++ // A machine that migrates has two places.
+		}
+	}
+	if held > asked || held < asked && !mayHoldLess(b) {
 		a.breach(AllOrNothing, "booking %s asked for %s, and holds %d", b.ID, part, held)
 	}
 }

@@ -115,10 +115,11 @@ type dimension struct {
 }
 
 func (a *auditor) checkInstances(host *models.Host, holds []*models.Hold, at models.Time) {
+	a.checkCores(host, holds, at)
 	for _, d := range [...]dimension{
-		{"cores", func(s models.Size) int64 { return int64(s.Cores) }},
 		{"bytes of memory", func(s models.Size) int64 { return int64(s.Memory) }},
 		{"GPUs", func(s models.Size) int64 { return int64(s.GPUs) }},
+		{"Mb/s", func(s models.Size) int64 { return int64(s.Bandwidth) }},
 	} {
 		var load int64
 		for _, h := range holds {
@@ -130,6 +131,26 @@ func (a *auditor) checkInstances(host *models.Host, holds []*models.Hold, at mod
 		users := slices.DeleteFunc(slices.Clone(holds), func(h *models.Hold) bool { return d.of(h.Size) == 0 })
 		what := fmt.Sprintf("host %s has %d %s, and %d are held", a.hostName(host), d.of(host.Size), d.unit, load)
 		a.overloaded(d.unit, what, users, at, func(l *models.Lowering) bool { return l.Hosts.Has(host.ID) && load <= d.of(l.Size) })
+	}
+}
+
+// checkCores lets shared instances overcommit the cores that are not pinned, and no core be pinned twice.
+func (a *auditor) checkCores(host *models.Host, holds []*models.Hold, at models.Time) {
+	var shared int
+	var pins []int
+	for _, h := range holds {
+		if pins = append(pins, h.Pins...); len(h.Pins) == 0 {
+			shared += h.Instances * h.Cores
+		}
+	}
+	dedicated := len(pins)
+	if slices.Sort(pins); len(slices.Compact(pins)) < dedicated && together(at, holds).Length() > 0 && a.isNew("pinned "+holders(holds)) {
+		a.breach(NeverOverbooked, "a core of host %s is pinned twice %s, by %s", a.hostName(host), during(together(at, holds)), holders(holds))
+	}
+	fits := func(cores, percent int) bool { return 100*shared <= (cores-dedicated)*max(100, percent) }
+	if percent := a.sites[host.SiteID].Settings.Overcommit; !fits(host.Cores, percent) {
+		what := fmt.Sprintf("host %s has %d cores, and %d are held", a.hostName(host), host.Cores, shared+dedicated)
+		a.overloaded("cores", what, holds, at, func(l *models.Lowering) bool { return l.Hosts.Has(host.ID) && fits(l.Cores, l.Overcommit) })
 	}
 }
 

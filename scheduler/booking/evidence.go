@@ -71,6 +71,7 @@ func (e Evidence) With(o models.Outage) Evidence {
 // Verdict judges the booking. For one that is still active, an outage that lasts counts until now.
 func (e Evidence) Verdict() models.Verdict {
 	losses := guarantee.Outages(e.booking, e.inventory, e.outages)
+	losses = append(losses, e.booking.EmptySlots()...)
 	for i := range losses {
 		if e.booking.State == models.Active {
 			losses[i].End = min(losses[i].End, e.now)

@@ -8,6 +8,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pace"
 )
 
 var onSchedule = map[models.State]string{
@@ -40,6 +41,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		err = pin(ctx, tx, b)
 	case models.Active:
 		b.StartedAt = tx.Now
+		err = learnBoot(ctx, tx, b)
 	case models.Ending:
 		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
 		err = giveBack(ctx, tx, b, max(tx.Now, lifecycle.Begins(b)+1))
@@ -62,6 +64,20 @@ func pin(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		edit.Put = append(edit.Put, h)
 	}
 	return apply(ctx, tx, b, edit)
+}
+
+// learnBoot tells each cloud site how long it took, unless a host failed on the way.
+func learnBoot(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	for part, launched := range b.Delivery.Launched {
+		site := tx.Snapshot().Inventory.Site(b.SiteOf(part))
+		if launched == 0 || !site.Driver.Boots() || len(b.Delivery.Replaced) > 0 {
+			continue
+		}
+		if err := pace.NoteBoot(ctx, tx, site, models.Seconds(b.Delivery.Ready[part]-launched)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // kept is the time that a booking has had if it ends at the given one.
@@ -147,7 +163,7 @@ func finish(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 func wakeSuccessors(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	for _, h := range b.Holds {
 		for next := range tx.Snapshot().HostHolds(h.SiteID, models.SpanOf(tx.Now, 1)) {
-			if next.BookingID == 0 || next.Pinned || next.Hosts.Shared(h.Hosts) == 0 {
+			if next.BookingID == 0 || next.BookingID == b.ID || next.Pinned && next.VersionID == 0 || next.Hosts.Shared(h.Hosts) == 0 {
 				continue
 			}
 			if err := tx.WakeBooking(ctx, next.BookingID, tx.Now); err != nil {

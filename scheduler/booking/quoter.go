@@ -16,20 +16,22 @@ type quoter struct {
 }
 
 func newQuoter(snapshot *plan.Snapshot, now models.Time, o order) (*quoter, error) {
+	if err := o.settleImages(snapshot.Inventory); err != nil {
+		return nil, err
+	}
 	q := &quoter{gate: newGate(snapshot, now, o)}
 	if err := q.admit(); err != nil {
 		return nil, err
 	}
-	runs, err := sitesFor(snapshot.Inventory, o.Request)
+	open, err := q.openSites()
 	if err != nil {
 		return nil, err
 	}
-	open := func(site *models.Site) bool { return runs(site) && q.barred(site.Name) == "" }
 	if q.demand, err = plan.Resolve(snapshot.Inventory, o.Request, now, open); err != nil {
 		return nil, err
 	}
 	if !q.flexible() && q.Start <= now {
-		q.Start = q.demand.Soonest()
+		q.Start = snapshot.Soonest(q.demand)
 		if q.Duration <= tooShortForThisSecond {
 			q.Start = max(q.Start, now+1)
 		}

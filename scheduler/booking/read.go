@@ -77,7 +77,7 @@ func seat(inv *models.Inventory, b *models.Booking) {
 	b.Seating = make([]models.Seating, len(b.Parts))
 	for i, part := range b.Parts {
 		var hosts models.HostSet
-		for _, h := range b.Holds {
+		for _, h := range b.Current() {
 			if h.PoolID == 0 && h.Part == i {
 				hosts, part.Site = hosts.Union(h.Hosts), inv.Site(h.SiteID).Name
 			}
@@ -100,6 +100,57 @@ func (s *Service) Processes(ctx context.Context, actor models.Actor, id models.I
 		return nil, err
 	}
 	return s.store.ProcessesOf(ctx, id)
+}
+
+// Machines gives a booking's machines as they were last seen. A console can
+// show secrets, so only those who may change the booking get that.
+func (s *Service) Machines(ctx context.Context, actor models.Actor, b *models.Booking) ([]models.Machine, error) {
+	if !b.VisibleTo(actor) {
+		return nil, models.ErrNotFound
+	}
+	if !slices.ContainsFunc(b.Parts, func(p models.Part) bool { return p.Image != "" }) {
+		return nil, nil
+	}
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := s.store.MachinesOf(ctx, b.ID)
+	for i := range machines {
+		m := &machines[i]
+		if image := snapshot.Inventory.ImageNamed(b.Parts[m.Part].Image); image != nil {
+			m.Login = image.Login
+		}
+		if b.State.Final() {
+			m.State = models.Gone
+		}
+		if !b.ChangeableBy(actor) {
+			m.Console = ""
+		}
+	}
+	return machines, err
+}
+
+// WhyHere says why each part of a booking that has not ended is on its hosts, as the calendar now is.
+func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID) ([]models.Placement, error) {
+	b, err := s.Get(ctx, actor, id)
+	if err != nil || b.State.Final() || b.State == models.Ending {
+		return nil, err
+	}
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g := newGate(snapshot, s.calendar.Now(), order{Request: b.Again(), terms: terms{contract: &b.Contract}, community: b.Community})
+	open, _ := g.openSites() // A rule that has changed since closes sites, and is no error.
+	without := snapshot.Apply(models.Edit{Drop: b.Holds})
+	var placements []models.Placement
+	for i, part := range b.Parts {
+		placement := without.WhyHere(part, holdsOfPart(b, i), open)
+		placement.Seating = b.Seating[i]
+		placements = append(placements, placement)
+	}
+	return placements, nil
 }
 
 // Applications lists what a booking can run, without the commands.

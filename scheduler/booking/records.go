@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -31,7 +32,24 @@ func schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 			step.Worker = site.Settings.Local.Worker
 		}
 	}
-	return tx.ScheduleStep(ctx, step)
+	return cmp.Or(tx.ScheduleStep(ctx, step), wakeStaging(ctx, tx, b))
+}
+
+// wakeStaging has each site see to the booking's images, once they may be sent.
+func wakeStaging(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	for _, h := range b.Current() {
+		if h.VersionID == 0 {
+			continue
+		}
+		site, due := tx.Snapshot().Inventory.Site(h.SiteID), tx.Now
+		if !h.Pinned {
+			due = max(due, h.Staging.Start.Add(-site.Settings.Images.Ahead))
+		}
+		if err := tx.WakeSiteDuty(ctx, site, models.DutyStage, due); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // apply stores an edit, and keeps the booking's own list of holds true.

@@ -17,7 +17,7 @@ func (q *quoter) refusal() *models.Refusal {
 	start, last := q.starts()
 	fit, fits := q.fit(start, last)
 	var lack plan.Lack
-	if soonest := q.demand.Soonest(); fits {
+	if soonest := q.snapshot.Soonest(q.demand); fits {
 		start = fit.Start
 	} else if start < soonest {
 		lack.Shortages = []models.Shortage{{

@@ -124,7 +124,7 @@ func (r *retimer) resize(end models.Time) (offer models.Offer, edit models.Edit,
 	if err := g.admitLonger(end); err != nil {
 		return offer, edit, nil, err
 	}
-	edit, shortages = r.snapshot.Extend(b.Holds, models.Seconds(end-b.End))
+	edit, shortages = r.snapshot.Extend(b.Current(), models.Seconds(end-b.End))
 	if shortages = append(shortages, g.judge(&offer).shortages...); shortages != nil {
 		err = errNoRoom
 	}

@@ -89,7 +89,14 @@ func countOccupancy(ctx context.Context, tx *calendar.Tx, b *models.Booking) err
 				units += tx.Snapshot().Inventory.Host(id).Cores
 			}
 		}
-		for month, span := range b.ByMonth() {
+		had := b.Span
+		if h.PoolID == 0 {
+			had = h.Within(b.Span) // A slot that was moved has a hold for each stretch.
+		}
+		if had.Length() <= 0 {
+			continue
+		}
+		for month, span := range had.ByMonth() {
 			held := models.Occupancy{Month: month, SiteID: h.SiteID, PoolID: h.PoolID, UnitSeconds: int64(units) * int64(span.Length())}
 			if err := tx.AddOccupancy(ctx, held); err != nil {
 				return err

@@ -1,12 +1,39 @@
 package booking
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/plan"
 )
 
-// sitesFor says where the parts that name no site may go. An application runs
+// openSites says where the parts that name no site may go, and checks the sites that are named.
+func (g gate) openSites() (plan.Open, error) {
+	inv := g.snapshot.Inventory
+	runs, err := sitesFor(inv, g.Request)
+	if err != nil {
+		return func(models.Part, *models.Site) bool { return false }, err
+	}
+	open := func(part models.Part, site *models.Site) bool {
+		// A local site only hands an image to an application.
+		usesImage := part.Image == "" || site.Driver.Boots() || g.Application != ""
+		return runs(site) && usesImage && g.barred(site.Name) == "" && g.unsuited(inv, part, site) == ""
+	}
+	var invalid models.Invalid
+	for i, part := range g.Parts {
+		sites := inv.Sites
+		if named := inv.SiteNamed(part.Site); named != nil {
+			sites = []models.Site{*named}
+		}
+		if len(sites) > 0 && !slices.ContainsFunc(sites, func(site models.Site) bool { return g.unsuited(inv, part, &site) == "" }) {
+			invalid.Add(fmt.Sprintf("parts[%d].image", i), "%s", g.unsuited(inv, part, &sites[0]))
+		}
+	}
+	return open, invalid.Err()
+}
+
+// sitesFor says where an application lets the parts go. It runs
 // on the parts at sites that can run one, all through the same worker.
 func sitesFor(inv *models.Inventory, req models.Request) (open func(*models.Site) bool, err error) {
 	if req.Application == "" {

@@ -52,6 +52,9 @@ func validate(req models.Request, now models.Time) error {
 	checkName(&invalid, "community", req.Community)
 	checkName(&invalid, "contract", req.Contract)
 	checkName(&invalid, "application", req.Application)
+	if len(req.UserData) > int(models.MaxUserData) || !models.IsText(req.UserData) {
+		invalid.Add("user_data", "use text of at most %s; have it fetch anything larger", models.MaxUserData)
+	}
 	checkDuration(&invalid, req.Duration)
 	checkTiming(&invalid, req, now)
 	switch {
@@ -104,7 +107,25 @@ func checkPart(invalid *models.Invalid, path string, part models.Part) {
 	if part.Memory < 0 {
 		invalid.Add(path+"memory", "use a size such as 16GiB")
 	}
+	if part.Bandwidth < 0 || part.Bandwidth > models.MaxBandwidth {
+		invalid.Add(path+"bandwidth", "use a rate such as 1Gb/s")
+	}
+	if !(part.Speed >= 0 && part.Speed <= models.MaxSpeed) {
+		invalid.Add(path+"speed", "use a number up to %d, where an ordinary core has 1", models.MaxSpeed)
+	}
+	switch part.Sharing {
+	case "", models.Alone:
+	case models.Shared, models.Dedicated:
+		if part.Instances == 0 {
+			invalid.Add(path+"sharing", "only instances are %s; ask for instances, or leave it out", part.Sharing)
+		}
+	default:
+		invalid.Add(path+"sharing", "use shared, dedicated or alone")
+	}
 	checkName(invalid, path+"site", part.Site)
+	checkName(invalid, path+"image", part.Image)
+	checkName(invalid, path+"cpu_model", part.CPUModel)
+	checkName(invalid, path+"fabric", part.Fabric)
 	if len(part.Labels) > maxLabels {
 		invalid.Add(path+"labels", "use at most %d labels", maxLabels)
 	}

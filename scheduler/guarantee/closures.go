@@ -32,15 +32,23 @@ func Maintenance(b *models.Booking, inv *models.Inventory, m models.Maintenance,
 
 // closure gives one loss, or none.
 func closure(b *models.Booking, inv *models.Inventory, o models.Outage, cause models.Cause) []models.Loss {
-	loss := models.Loss{Span: o.Within(b.Span), Cause: cause, SiteID: o.SiteID, Reason: o.Reason}
+	loss := models.Loss{Cause: cause, SiteID: o.SiteID, Reason: o.Reason}
+	// held is when it had what was closed, which is not all the time if its slots were moved.
+	held := models.Span{Start: models.Forever}
 	for _, h := range b.Holds {
+		if !o.Takes(h) {
+			continue
+		}
+		held = models.Span{Start: min(held.Start, h.Start), End: max(held.End, h.End)}
 		switch pool := inv.Pool(h.PoolID); {
-		case !o.Takes(h):
 		case pool != nil:
 			loss.Pools = append(loss.Pools, pool.Name)
 		case !slices.Contains(loss.Parts, h.Part):
 			loss.Parts = append(loss.Parts, h.Part)
 		}
+	}
+	if loss.Span = o.Within(b.Span); b.Moved != nil {
+		loss.Span = loss.Within(held)
 	}
 	if loss.Length() <= 0 || len(loss.Parts)+len(loss.Pools) == 0 {
 		return nil

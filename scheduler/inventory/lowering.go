@@ -16,7 +16,7 @@ import (
 var notFinal = []models.State{models.Pending, models.Queued, models.Confirmed, models.Starting, models.Active, models.Ending}
 
 func exceeds(size, limit models.Size) bool {
-	return size.Cores > limit.Cores || size.Memory > limit.Memory || size.GPUs > limit.GPUs
+	return size.Cores > limit.Cores || size.Memory > limit.Memory || size.GPUs > limit.GPUs || size.Bandwidth > limit.Bandwidth
 }
 
 func (e *edit) lowerPool(ctx context.Context, pool *models.Pool, size int) error {
@@ -53,7 +53,9 @@ func (e *edit) lowerHosts(ctx context.Context, site *models.Site, shrunk []shrun
 	var all []*models.Hold
 	for _, former := range formerSizes {
 		hosts, kept := e.outgrowing(site, byFormerSize[former])
-		if err := e.tx.AddLowering(ctx, models.Lowering{At: e.tx.Now, SiteID: site.ID, Hosts: hosts, Size: former, Kept: keptHolds(kept)}); err != nil {
+		overcommit := e.before.Site(site.ID).Settings.Overcommit
+		lowering := models.Lowering{At: e.tx.Now, SiteID: site.ID, Hosts: hosts, Size: former, Overcommit: overcommit, Kept: keptHolds(kept)}
+		if err := e.tx.AddLowering(ctx, lowering); err != nil {
 			return err
 		}
 		all = append(all, kept...)
@@ -61,17 +63,31 @@ func (e *edit) lowerHosts(ctx context.Context, site *models.Site, shrunk []shrun
 	return e.listHolders(ctx, fmt.Sprintf("%s at %s became smaller than what is booked", listed(names), site.Name), all)
 }
 
+// lowerOvercommit is lowerHosts for a site whose hosts all carry fewer shared instances.
+func (e *edit) lowerOvercommit(ctx context.Context, stored, site *models.Site) error {
+	if site.CoreLoad(1, false) >= stored.CoreLoad(1, false) {
+		return nil
+	}
+	var shrunk []shrunkHost
+	for _, host := range e.before.Hosts(e.before.HostsAt(site.ID)) {
+		shrunk = append(shrunk, shrunkHost{&host, host.Size})
+	}
+	return e.lowerHosts(ctx, site, shrunk)
+}
+
 // outgrowing finds the holds that get less than they were promised: every one
 // that has a shrunk host whole, and the instances that no longer fit on one.
 func (e *edit) outgrowing(site *models.Site, shrunk []shrunkHost) (hosts models.HostSet, kept []*models.Hold) {
-	ids := make([]models.ID, len(shrunk))
-	for i, host := range shrunk {
-		ids[i] = host.ID
+	var ids, resized []models.ID
+	for _, host := range shrunk {
+		if ids = append(ids, host.ID); host.now != host.Size {
+			resized = append(resized, host.ID)
+		}
 	}
-	hosts = models.HostsOf(ids...)
+	hosts, smaller := models.HostsOf(ids...), models.HostsOf(resized...)
 	instances := map[models.ID][]*models.Hold{}
 	for h := range e.tx.Snapshot().HostHolds(site.ID, e.fromNow()) {
-		if h.Instances == 0 && h.Hosts.Shared(hosts) > 0 {
+		if h.Instances == 0 && h.Hosts.Shared(smaller) > 0 {
 			kept = append(kept, h)
 		} else if h.Instances > 0 {
 			for id := range h.Hosts.Intersect(hosts).All() {
@@ -80,8 +96,10 @@ func (e *edit) outgrowing(site *models.Site, shrunk []shrunkHost) (hosts models.
 		}
 	}
 	for _, host := range shrunk {
+		cores := func(h *models.Hold) int64 { return int64(site.CoreLoad(h.Instances*h.Cores, h.SharesCores())) }
+		kept = append(kept, e.overloading(instances[host.ID], int64(site.CoreLoad(host.now.Cores, false)), cores)...)
 		for _, amount := range []func(models.Size) int64{
-			func(s models.Size) int64 { return int64(s.Cores) },
+			func(s models.Size) int64 { return int64(s.Bandwidth) },
 			func(s models.Size) int64 { return int64(s.Memory) },
 			func(s models.Size) int64 { return int64(s.GPUs) },
 		} {

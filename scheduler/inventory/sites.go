@@ -112,6 +112,9 @@ func (e *edit) putSite(ctx context.Context, site *models.Site) error {
 		if !e.noteChanges("site "+site.Name, d) {
 			return nil
 		}
+		if err := e.lowerOvercommit(ctx, stored, site); err != nil {
+			return err
+		}
 	}
 	e.tx.InventoryChanged()
 	if err := e.tx.SaveSite(ctx, site); err != nil || !site.Driver.Boots() {

@@ -11,6 +11,9 @@ import (
 // given up. With the runner's back-off that is about two minutes.
 const maxStartFailures = 7
 
+// maxStopFailures is how many may fail before what a dead host has is left for its site's survey to remove.
+const maxStopFailures = 4
+
 // berth stands in for a site where the fault is Berth's own.
 const berth models.ID = 0
 
@@ -23,6 +26,12 @@ type Facts struct {
 	// Blocked are the parts that may not start yet: their hold has not begun, or
 	// the last booking on one of their hosts has not ended there.
 	Blocked []int
+	// Unstaged are those of them whose image has not reached all their hosts.
+	Unstaged []int
+	// Moving are the parts with a slot that is not yet in use on its new host.
+	Moving []int
+	// Surveyed are the parts at sites where a periodic pass removes what is left behind.
+	Surveyed []int
 	// Closed is a hold of its own over whose start maintenance lies, if there is one.
 	Closed *models.Hold
 	// HoldsInstrument keeps a booking going after its application has ended.
@@ -65,6 +74,8 @@ func confirmed(b *models.Booking, f Facts) Decision {
 	switch {
 	case f.Now < Begins(b):
 		return Decision{Next: Begins(b)}
+	case f.Now >= b.End && f.Unstaged != nil:
+		return move(models.Failed, "Its image did not reach the hosts in time").blaming(b.SiteOf(f.Unstaged[0]))
 	case f.Now >= b.End && waiting:
 		return move(models.Failed, "The booking before it on these hosts could not be ended in time").blaming(b.SiteOf(0))
 	case f.Now >= b.End:
@@ -89,29 +100,29 @@ func starting(b *models.Booking, f Facts) Decision {
 	case unready != nil && f.Failures >= maxStartFailures:
 		return end(models.Failed, "It could not be started: "+f.Error).blaming(b.SiteOf(unready[0]))
 	case unready != nil || f.Blocked != nil && f.Now >= b.Start:
-		return Decision{Start: slices.DeleteFunc(unready, func(part int) bool { return slices.Contains(f.Blocked, part) }), Next: f.soon().Next}
+		return f.start(unready)
 	case f.Now < b.Start:
-		return Decision{Next: b.Start}
+		return Decision{Next: min(b.Start, f.nextLook())}
 	default:
 		return move(models.Active, "")
 	}
 }
 
 func active(b *models.Booking, f Facts) Decision {
-	gone := f.parts(func(o models.Observation) bool { return !o.Present && !o.Ready })
+	gone := without(f.parts(func(o models.Observation) bool { return !o.Present && !o.Ready }), f.Moving)
 	switch failed := f.failed(); {
 	case f.Now >= b.End:
 		return end(models.Done, "")
 	case failed != nil:
 		return end(models.Failed, "It was cut short: "+f.Parts[failed[0]].Failure).blaming(b.SiteOf(failed[0]))
-	case gone != nil:
+	case len(gone) > 0:
 		return end(models.Failed, "It was cut short: a site no longer has its part").blaming(b.SiteOf(gone[0]))
+	case f.Moving != nil:
+		return f.start(f.Moving)
 	case len(f.Parts) > 0 && !f.HoldsInstrument && f.parts(func(o models.Observation) bool { return !o.Finished }) == nil:
 		return applicationEnded(f)
-	case f.parts(func(o models.Observation) bool { return o.Present && !o.Finished }) != nil:
-		return f.soon()
 	default:
-		return Decision{Next: b.End}
+		return Decision{Next: min(b.End, f.nextLook())}
 	}
 }
 
@@ -125,10 +136,11 @@ func applicationEnded(f Facts) Decision {
 }
 
 func ending(b *models.Booking, f Facts) Decision {
-	if present := f.parts(func(o models.Observation) bool { return o.Present }); present != nil {
-		return Decision{Stop: present, Next: f.soon().Next}
+	present := f.parts(func(o models.Observation) bool { return o.Present })
+	if present == nil || f.Failures >= maxStopFailures && len(without(present, f.Surveyed)) == 0 {
+		return move(b.Outcome, "")
 	}
-	return move(b.Outcome, "")
+	return Decision{Stop: present, Next: f.soon().Next}
 }
 
 func move(to models.State, why string) Decision { return Decision{Move: Move{To: to, Why: why}} }
@@ -152,6 +164,26 @@ func firstSite(b *models.Booking, parts []int) models.ID {
 }
 
 func (f Facts) soon() Decision { return Decision{Next: f.Now + 1} }
+
+// start starts those of some parts that may be, and looks again soon.
+func (f Facts) start(parts []int) Decision {
+	return Decision{Start: without(parts, f.Blocked), Next: f.Now + 1}
+}
+
+// nextLook is when whatever runs at the sites should be observed again.
+func (f Facts) nextLook() models.Time {
+	next := models.Forever
+	for _, o := range f.Parts {
+		if o.Present && !o.Finished {
+			next = min(next, f.Now.Add(max(1, o.Calm)))
+		}
+	}
+	return next
+}
+
+func without(parts, others []int) []int {
+	return slices.DeleteFunc(slices.Clone(parts), func(part int) bool { return slices.Contains(others, part) })
+}
 
 func (f Facts) parts(such func(models.Observation) bool) (indexes []int) {
 	for i, o := range f.Parts {

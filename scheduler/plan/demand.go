@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/placement"
 )
 
 // Demand is a request in the planner's terms: names looked up, and hosts filtered.
@@ -21,11 +22,14 @@ type Demand struct {
 
 // need is a part with the sites that could ever serve it.
 type need struct {
+	// Part has instances that are to be alone as whole hosts. asked has them as they were asked for.
 	models.Part
+	asked   models.Part
+	version *models.ImageVersion
 	choices []choice
 }
 
-// choice is a site with its classes that match a part, the scarce ones last.
+// choice is a site, or one subnet of it, with its classes that match a part, the scarce ones last.
 type choice struct {
 	site    *models.Site
 	classes []*models.Class
@@ -41,58 +45,50 @@ func (n need) amount() int { return n.Hosts + n.Instances }
 
 // resized gives the part with another number of hosts or instances.
 func (n need) resized(amount int) need {
-	if n.Instances > 0 {
-		n.Instances = amount
-	} else {
-		n.Hosts = amount
+	for _, part := range []*models.Part{&n.Part, &n.asked} {
+		if part.Instances > 0 {
+			part.Instances = amount
+		} else {
+			part.Hosts = amount
+		}
 	}
 	return n
 }
 
+func (n need) instance() placement.Instance {
+	return placement.Instance{Size: n.Size, Dedicated: n.Sharing == models.Dedicated}
+}
+
 // perHost is how much of the part an empty host of the class serves.
-func (n need) perHost(class *models.Class) int {
+func (n need) perHost(site *models.Site, class *models.Class) int {
 	if n.Instances == 0 {
 		return 1
 	}
-	return timesInto(class.Size, n.Size)
+	return placement.Host{Site: site, Hardware: &class.Hardware}.Room(n.instance())
 }
 
-// leastCores is the fewest that the part could occupy at a site.
-func (n need) leastCores(c choice) int {
+// leastLoad is the least of a site's cores that the part could occupy, as models.Site.CoreLoad weighs them.
+func (n need) leastLoad(c choice) int {
 	smallest := slices.MinFunc(c.classes, func(a, b *models.Class) int { return a.Cores - b.Cores })
-	return n.Instances*n.Cores + n.Hosts*smallest.Cores
+	return n.Instances*n.instanceLoad(c.site) + c.site.CoreLoad(n.Hosts*smallest.Cores, false)
+}
+
+func (n need) instanceLoad(site *models.Site) int {
+	return site.CoreLoad(n.Cores, n.Sharing != models.Dedicated)
 }
 
 // held is the span for which the site's hosts are held, so as to be usable over the given one.
 func (c choice) held(usable models.Span) models.Span {
-	return models.Span{Start: usable.Start.Add(-c.site.BootTime), End: usable.End}
+	return models.Span{Start: usable.Start.Add(-c.site.Boot()), End: usable.End}
 }
 
-// constraint is one thing that a part asks of a host.
-type constraint struct {
-	field string
-	// lack completes "4 hosts with …".
-	lack string
-	met  func(models.Part, *models.Class) bool
-}
-
-var constraints = []constraint{
-	{"class", "another class", func(p models.Part, c *models.Class) bool { return p.Class == "" || p.Class == c.Name }},
-	{"gpus", "too few GPUs", func(p models.Part, c *models.Class) bool { return c.GPUs >= p.GPUs }},
-	{"gpu_model", "another GPU model", func(p models.Part, c *models.Class) bool {
-		return p.GPUModel == "" || strings.EqualFold(p.GPUModel, c.GPUModel)
-	}},
-	{"cores", "too few cores", func(p models.Part, c *models.Class) bool { return c.Cores >= p.Cores }},
-	{"memory", "too little memory", func(p models.Part, c *models.Class) bool { return c.Memory >= p.Memory }},
-	{"labels", "a label missing", func(p models.Part, c *models.Class) bool {
-		return !slices.ContainsFunc(p.Labels, func(label string) bool { return !slices.Contains(c.Labels, label) })
-	}},
-}
+// Open reports whether a part may go to a site.
+type Open func(models.Part, *models.Site) bool
 
 // Resolve turns a well-formed request into a demand. What could never fit, even
 // on an empty calendar, is models.Invalid. A part that names no site may go to
-// those that open accepts.
-func Resolve(inv *models.Inventory, req models.Request, now models.Time, open func(*models.Site) bool) (Demand, error) {
+// those that open accepts, and an image is named with its version.
+func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Open) (Demand, error) {
 	d := Demand{Length: req.Duration, now: now}
 	var invalid models.Invalid
 	for i, part := range req.Parts {
@@ -118,63 +114,69 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open fu
 	return d, invalid.Err()
 }
 
-func resolvePart(inv *models.Inventory, part models.Part, open func(*models.Site) bool, path string, invalid *models.Invalid) need {
-	n := need{Part: part}
+func newNeed(inv *models.Inventory, part models.Part) (need, *placement.Wish) {
+	n, wish := need{Part: part, asked: part}, &placement.Wish{Part: part}
+	if part.Sharing == models.Alone {
+		n.Hosts, n.Instances = part.WholeHosts(), 0
+	}
+	if part.Image != "" {
+		if n.version = inv.VersionNamed(part.Image); n.version != nil {
+			wish.Classes = inv.ImageNamed(part.Image).Classes
+		}
+	}
+	return n, wish
+}
+
+func resolvePart(inv *models.Inventory, part models.Part, open Open, path string, invalid *models.Invalid) need {
+	n, wish := newNeed(inv, part)
 	if part.Site != "" && inv.SiteNamed(part.Site) == nil {
 		invalid.Add(path+"site", "there is no site %q; %s", part.Site, oneOf(inv.Sites, func(s models.Site) string { return s.Name }))
 		return n
 	}
-	lost := make([]int, len(constraints))
+	if part.Image != "" && n.version == nil {
+		invalid.Add(path+"image", "there is no image %q; choose one from the catalogue", part.Image)
+		return n
+	}
+	var lost placement.Tally
 	most, mostAt := 0, ""
 	for i := range inv.Sites {
 		site := &inv.Sites[i]
-		if site.Name != part.Site && (part.Site != "" || !open(site)) {
+		if site.Name != part.Site && (part.Site != "" || !open(part, site)) {
 			continue
 		}
-		c, capacity := n.filter(inv, site, lost)
-		if capacity >= n.amount() {
-			n.choices = append(n.choices, c)
-		}
-		if capacity > most {
-			most, mostAt = capacity, site.Name
+		for _, classes := range placement.Groups(wish, lost.Filter(wish, inv.ClassesAt(site.ID))) {
+			capacity := 0
+			for _, class := range classes {
+				capacity += class.Hosts.Len() * n.perHost(site, class)
+			}
+			if capacity >= n.amount() {
+				n.choices = append(n.choices, choice{site, classes})
+			}
+			if capacity > most {
+				most, mostAt = capacity, site.Name
+			}
 		}
 	}
 	if n.choices == nil {
-		field, message := n.whyNever(most, mostAt, lost)
+		field, message := n.whyNever(most, mostAt, lost.PassedOver())
 		invalid.Add(path+field, "%s", message)
 	}
 	return n
 }
 
-// filter finds a site's matching classes, and counts the hosts lost to each constraint.
-func (n need) filter(inv *models.Inventory, site *models.Site, lost []int) (c choice, capacity int) {
-	c.site = site
-	classes := inv.ClassesAt(site.ID)
-	for i := range classes {
-		class := &classes[i]
-		if unmet := slices.IndexFunc(constraints, func(c constraint) bool { return !c.met(n.Part, class) }); unmet >= 0 {
-			lost[unmet] += class.Hosts.Len()
-			continue
-		}
-		c.classes = append(c.classes, class)
-		capacity += class.Hosts.Len() * n.perHost(class)
-	}
-	return c, capacity
-}
-
-func (n need) whyNever(most int, mostAt string, lost []int) (field, message string) {
+func (n need) whyNever(most int, mostAt string, lost []models.PassedOver) (field, message string) {
 	field, message = n.unit()+"s", "no host matches; ask for less, or at another site"
+	if n.OneSubnet {
+		mostAt = "one subnet at " + mostAt
+	}
 	if most > 0 {
 		message = fmt.Sprintf("%s can give at most %s like this; ask for fewer, or add a part at another site", mostAt, models.Count(most, n.unit()))
 	}
 	var passedOver []string
-	for i, c := range constraints {
-		if lost[i] == 0 {
-			continue
-		}
-		passedOver = append(passedOver, models.Count(lost[i], "host")+" with "+c.lack)
+	for _, l := range lost {
+		passedOver = append(passedOver, models.Count(l.Hosts, "host")+" with "+l.Lack)
 		if most == 0 {
-			field = c.field
+			field = l.Field
 		}
 	}
 	if passedOver != nil {
@@ -184,7 +186,7 @@ func (n need) whyNever(most int, mostAt string, lost []int) (field, message stri
 }
 
 func (n need) unit() string {
-	if n.Instances > 0 {
+	if n.asked.Instances > 0 {
 		return "instance"
 	}
 	return "host"
@@ -228,8 +230,8 @@ func (d Demand) Like(holds []models.Hold) Demand {
 	return d
 }
 
-// Soonest is the earliest start that the sites could deliver, were they empty.
-func (d Demand) Soonest() models.Time {
+// soonest is the earliest start that the sites could deliver, were they empty and no image needed.
+func (d Demand) soonest() models.Time {
 	soonest := d.now
 	for _, p := range d.pools {
 		soonest = max(soonest, d.now.Add(p.Rules.SetUp))
@@ -237,7 +239,7 @@ func (d Demand) Soonest() models.Time {
 	for _, n := range d.parts {
 		quickest := models.Forever
 		for _, c := range n.choices {
-			quickest = min(quickest, d.now.Add(c.site.BootTime))
+			quickest = min(quickest, d.now.Add(c.site.Boot()))
 		}
 		soonest = max(soonest, quickest)
 	}

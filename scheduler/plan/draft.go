@@ -16,6 +16,26 @@ type draft struct {
 	lastID models.ID
 	// spent counts the work done on this draft and on those that were given up, if anyone is counting.
 	spent *int
+	// ignoreCaches seats parts as if no host had their images.
+	ignoreCaches bool
+}
+
+// preferred gives the hosts of a class that have a hold's image.
+func (d draft) preferred(class *models.Class, h *models.Hold) models.HostSet {
+	if h.VersionID == 0 || d.ignoreCaches {
+		return nil
+	}
+	return d.Cached(h.VersionID).Intersect(class.Hosts)
+}
+
+// fresh gives the holds that the draft has added for a part of a new booking.
+func (d draft) fresh(site models.ID, span models.Span, part int) (holds []models.Hold) {
+	for h := range d.holdsAt(site, span, movable, shared) {
+		if h.ID < 0 && h.BookingID == 0 && h.Part == part {
+			holds = append(holds, *h)
+		}
+	}
+	return holds
 }
 
 func (d draft) spend(effort int) {

@@ -54,7 +54,7 @@ func (e editor) count(h *models.Hold, sign int) {
 		e.poolUse[h.PoolID].Add(h.Span, sign*h.Amount)
 		return
 	}
-	pieces := e.heldOnlyBy(h)
+	pieces, site := e.heldOnlyBy(h), e.Inventory.Site(h.SiteID)
 	for _, class := range e.Inventory.ClassesAt(h.SiteID) {
 		i, hosts := class.Index, h.Hosts.Shared(class.Hosts)
 		if hosts == 0 {
@@ -66,7 +66,7 @@ func (e editor) count(h *models.Hold, sign int) {
 		}
 		if h.MaintenanceID == 0 {
 			e.coreUse[i] = writable(e.coreUse[i], e.before.coreUse[i])
-			e.coreUse[i].Add(h.Span, sign*hosts*cmp.Or(h.Instances*h.Cores, class.Cores))
+			e.coreUse[i].Add(h.Span, sign*site.CoreLoad(hosts*cmp.Or(h.Instances*h.Cores, class.Cores), h.SharesCores()))
 		}
 	}
 }

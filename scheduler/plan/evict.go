@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/placement"
 )
 
 // evict takes some hosts away from holds that are not pinned, makes the edit
@@ -40,7 +41,7 @@ func (d draft) replaceLost(holds []models.Hold, class *models.Class, lost models
 	d, ok := d.reseat(class, short...)
 	for _, h := range holds {
 		if n := h.Hosts.Shared(lost) * h.Instances; n > 0 && ok {
-			d, ok = d.seatInstances(h, n, []*models.Class{class})
+			d, ok = d.seatInstances(h, placement.InstanceOf(&h), n, []*models.Class{class})
 		}
 	}
 	return d, ok

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/placement"
 )
 
 // Extend keeps a booking's holds, on the hosts that they have, for
@@ -67,11 +68,11 @@ func (s *Snapshot) crowded(h models.Hold, span models.Span) (byAny, byPins model
 	}
 	var full, fullOfPins []models.ID
 	for host, tenants := range s.tenants(h.SiteID, h.Hosts, span) {
-		size := s.Inventory.Host(host).Size
-		if roomBeside(tenants, size, h.Size) < h.Instances {
+		on := placement.Host{Site: s.Inventory.Site(h.SiteID), Hardware: &s.Inventory.Host(host).Hardware, Tenants: tenants}
+		if !on.Keeps(&h) {
 			full = append(full, host)
 		}
-		if roomBeside(slices.DeleteFunc(tenants, func(t *models.Hold) bool { return !t.Pinned }), size, h.Size) < h.Instances {
+		if on.Tenants = slices.DeleteFunc(tenants, func(t *models.Hold) bool { return !t.Pinned }); !on.Keeps(&h) {
 			fullOfPins = append(fullOfPins, host)
 		}
 	}

@@ -64,20 +64,23 @@ type fitter struct {
 	// seating looks at hosts even where the counts suffice, and countOnly does not even where they do not.
 	seating, countOnly bool
 
-	order            []int    // of parts, the most constrained first
-	chosen           []choice // by part
-	effort, giveUpAt int
-	hasInstances     bool
-	seatingFailed    bool
+	order                   []int    // of parts, the most constrained first
+	chosen                  []choice // by part
+	effort, giveUpAt        int
+	hasInstances, hasImages bool
+	seatingFailed           bool
+	// stagedBy is the first start by which images could have arrived, if only they were in the way.
+	stagedBy models.Time
 
 	fit   Fit
 	draft draft
 }
 
 func (s *Snapshot) fitter(d Demand, start models.Time) *fitter {
-	f := &fitter{snapshot: s, demand: d, span: models.SpanOf(start, d.Length), chosen: make([]choice, len(d.parts))}
+	f := &fitter{snapshot: s, demand: d, span: models.SpanOf(start, d.Length), chosen: make([]choice, len(d.parts)), stagedBy: models.Forever}
 	for i, n := range d.parts {
 		f.order, f.hasInstances = append(f.order, i), f.hasInstances || n.Instances > 0
+		f.hasImages = f.hasImages || n.version != nil
 	}
 	slices.SortStableFunc(f.order, func(i, j int) int {
 		a, b := d.parts[i], d.parts[j]
@@ -127,7 +130,7 @@ func (f *fitter) chooseSites(parts []int, counted allotment) bool {
 		if f.effort++; f.effort > f.giveUpAt {
 			return false
 		}
-		if c.held(f.span).Start < f.demand.now || f.hasInstances && f.spareCores(c, parts) < n.leastCores(c) {
+		if c.held(f.span).Start < f.demand.now || f.hasInstances && f.spareLoad(c, parts) < n.leastLoad(c) {
 			continue
 		}
 		f.chosen[part] = c
@@ -138,18 +141,18 @@ func (f *fitter) chooseSites(parts []int, counted allotment) bool {
 	return false
 }
 
-// spareCores is at least what a site has left, beside the parts that have a site.
-func (f *fitter) spareCores(c choice, undecided []int) (cores int) {
+// spareLoad is at least what a site has left of its cores, beside the parts that have a site.
+func (f *fitter) spareLoad(c choice, undecided []int) (load int) {
 	classes := f.snapshot.Inventory.ClassesAt(c.site.ID)
 	for i := range classes {
-		cores += f.snapshot.freeCores(&classes[i], c.held(f.span))
+		load += f.snapshot.freeLoad(c.site, &classes[i], c.held(f.span))
 	}
 	for _, part := range f.order[:len(f.order)-len(undecided)] {
 		if f.chosen[part].site == c.site {
-			cores -= f.demand.parts[part].leastCores(f.chosen[part])
+			load -= f.demand.parts[part].leastLoad(f.chosen[part])
 		}
 	}
-	return cores
+	return load
 }
 
 // roomiestFirst orders a part's sites by their spare cores or hosts, leaving
@@ -160,7 +163,7 @@ func (f *fitter) roomiestFirst(n need, counted allotment, undecided []int) []cho
 	}
 	room := func(c choice) (hosts int) {
 		if n.Instances > 0 {
-			return f.spareCores(c, undecided)
+			return f.spareLoad(c, undecided) / n.instanceLoad(c.site)
 		}
 		for _, class := range c.classes {
 			if class.GPUs == 0 || n.GPUs > 0 {
@@ -174,10 +177,7 @@ func (f *fitter) roomiestFirst(n need, counted allotment, undecided []int) []cho
 
 func (f *fitter) finish(shares []share) bool {
 	if f.seating || !f.countOnly && f.countsMayMislead() {
-		// Packing is greedy, so instances of unlike shapes may fit in the other order.
-		backward := slices.Clone(f.order)
-		slices.Reverse(backward)
-		if !f.seat(shares, f.order) && (len(backward) == 1 || !f.seat(shares, backward)) {
+		if !f.seatSomehow(shares) {
 			f.seatingFailed = true
 			return false
 		}
@@ -196,27 +196,39 @@ func (f *fitter) finish(shares []share) bool {
 }
 
 func (f *fitter) countsMayMislead() bool {
-	return f.hasInstances || slices.ContainsFunc(f.chosen, func(c choice) bool { return f.snapshot.immovableAfter(c.site.ID, c.held(f.span).Start) })
+	return f.hasInstances || f.hasImages || slices.ContainsFunc(f.chosen, func(c choice) bool { return f.snapshot.immovableAfter(c.site.ID, c.held(f.span).Start) })
+}
+
+// seatSomehow tries again because seating is greedy: instances of unlike shapes may fit in
+// the other order, and the hosts that have an image may be the ones that others cannot spare.
+func (f *fitter) seatSomehow(shares []share) bool {
+	backward := slices.Clone(f.order)
+	slices.Reverse(backward)
+	return f.seat(shares, f.order, false) ||
+		len(backward) > 1 && f.seat(shares, backward, false) ||
+		f.hasImages && f.seat(shares, f.order, true)
 }
 
 // seat does whole hosts first, since the counts were for them.
-func (f *fitter) seat(shares []share, order []int) (ok bool) {
-	f.draft, ok = draft{Snapshot: f.snapshot, spent: &f.effort}, true
+func (f *fitter) seat(shares []share, order []int, ignoreCaches bool) (ok bool) {
+	f.draft, ok = draft{Snapshot: f.snapshot, spent: &f.effort, ignoreCaches: ignoreCaches}, true
 	for _, wholeHosts := range []bool{true, false} {
 		for _, part := range order {
 			n, c := f.demand.parts[part], f.chosen[part]
 			hold := models.Hold{Span: c.held(f.span), SiteID: c.site.ID, Part: part}
+			if n.version != nil {
+				hold.VersionID = n.version.ID
+			}
 			switch {
 			case wholeHosts && n.Hosts > 0:
 				f.draft, ok = f.draft.seatHosts(hold, slices.DeleteFunc(slices.Clone(shares), func(s share) bool { return s.part != part || s.hosts == 0 }))
 			case !wholeHosts && n.Instances > 0:
-				hold.Size = n.Size
-				f.draft, ok = f.draft.seatInstances(hold, n.Instances, c.classes)
+				f.draft, ok = f.draft.seatInstances(hold, n.instance(), n.Instances, c.classes)
 			}
 			if !ok {
 				return false
 			}
 		}
 	}
-	return true
+	return !f.hasImages || f.bookStaging()
 }

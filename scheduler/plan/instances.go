@@ -2,69 +2,105 @@ package plan
 
 import (
 	"cmp"
-	"maps"
-	"math"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/placement"
 )
 
-// seatInstances adds holds like the given one for n instances. Class by class,
-// it fills the hosts that already have instances, then opens as few more as it can.
-func (d draft) seatInstances(like models.Hold, n int, classes []*models.Class) (draft, bool) {
+// seatInstances adds holds like the given one for n instances. Class by class, it goes to the hosts with
+// the best scores: those with the image, then those that already have instances, then as few more as it can.
+func (d draft) seatInstances(like models.Hold, in placement.Instance, n int, classes []*models.Class) (draft, bool) {
+	like.Size = in.Size
 	for _, class := range classes {
+		if cached := d.preferred(class, &like); n > 0 && len(cached) > 0 {
+			d, n = d.pack(like, in, n, d.rooms(class, like, in, cached))
+		}
 		if n == 0 {
 			break
 		}
-		d, n = d.pack(like, n, d.sharedRoom(class, like))
-		perHost := timesInto(class.Size, like.Size)
+		d, n = d.pack(like, in, n, d.rooms(class, like, in, nil))
+		empty := placement.Host{Site: d.Inventory.Site(class.SiteID), Hardware: &class.Hardware}
+		perHost := empty.Room(in)
 		if n == 0 || perHost == 0 {
 			continue
 		}
-		var opened []room
-		d, opened = d.open(class, like.Span, (n+perHost-1)/perHost, perHost)
-		d, n = d.pack(like, n, opened)
+		var opened models.HostSet
+		d, opened = d.open(class, like.Span, (n+perHost-1)/perHost)
+		var rooms []room
+		for host := range opened.All() {
+			rooms = append(rooms, room{id: host, Host: empty, instances: perHost})
+		}
+		d, n = d.pack(like, in, n, rooms)
 	}
 	return d, n == 0
 }
 
 // room is how many more instances a host takes.
 type room struct {
-	host      models.ID
+	id models.ID
+	placement.Host
 	instances int
+	score     float64
 }
 
 // pack fills rooms in order, and says how many instances are left. Hosts with
-// the same number of instances share a hold.
-func (d draft) pack(like models.Hold, n int, rooms []room) (draft, int) {
-	hostsWith := map[int][]models.ID{}
-	for _, r := range rooms {
-		if here := min(n, r.instances); here > 0 {
-			hostsWith[here], n = append(hostsWith[here], r.host), n-here
-		}
+// the same number of instances, on the same cores, share a hold.
+func (d draft) pack(like models.Hold, in placement.Instance, n int, rooms []room) (draft, int) {
+	type group struct {
+		instances int
+		pins      []int
+		hosts     []models.ID
 	}
-	for _, instances := range slices.Sorted(maps.Keys(hostsWith)) {
-		like.Instances, like.Hosts = instances, models.HostsOf(hostsWith[instances]...)
+	var groups []group
+	for _, r := range rooms {
+		here := min(n, r.instances)
+		if here == 0 {
+			continue
+		}
+		pins := r.Pins(in, here)
+		i := slices.IndexFunc(groups, func(g group) bool { return g.instances == here && slices.Equal(g.pins, pins) })
+		if i < 0 {
+			i, groups = len(groups), append(groups, group{instances: here, pins: pins})
+		}
+		groups[i].hosts, n = append(groups[i].hosts, r.id), n-here
+	}
+	for _, g := range groups {
+		like.Instances, like.Pins, like.Hosts = g.instances, g.pins, models.HostsOf(g.hosts...)
 		d, _ = d.add(like)
 	}
 	return d, n
 }
 
-// sharedRoom finds the room on those hosts of a class that have instances, and
-// nothing else, during a hold. The fullest come first.
-func (d draft) sharedRoom(class *models.Class, like models.Hold) []room {
+// rooms finds the room during a hold, the best first, on those hosts of a class that have instances
+// and nothing else. Given the hosts that have the image, it looks at those alone, empty ones too.
+func (d draft) rooms(class *models.Class, like models.Hold, in placement.Instance, cached models.HostSet) []room {
 	usable := bitsOf(class.Hosts)
+	if cached != nil {
+		usable = bitsOf(cached)
+	}
 	for h := range d.holdsAt(class.SiteID, like.Span, movable, pinned, closed) {
 		usable.remove(h.Hosts)
 	}
+	hosts := usable.set()
+	byHost := d.tenants(class.SiteID, hosts, like.Span)
+	for id := range cached.Intersect(hosts).All() {
+		byHost[id] = slices.Clip(byHost[id]) // An empty host gets an entry too.
+	}
 	var rooms []room
-	seen := 0
-	for host, tenants := range d.tenants(class.SiteID, usable.set(), like.Span) {
-		rooms = append(rooms, room{host, roomBeside(tenants, class.Size, like.Size)})
-		seen += len(tenants)
+	site, seen := d.Inventory.Site(class.SiteID), 0
+	for id, tenants := range byHost {
+		r := room{id: id, Host: placement.Host{Site: site, Hardware: &class.Hardware, Tenants: tenants}}
+		if r.instances = r.Room(in); cached != nil {
+			r.instances = r.CachedRoom(in)
+		}
+		if seen += len(tenants); r.instances > 0 {
+			r.score = r.Score(in, cached != nil).Total()
+			rooms = append(rooms, r)
+		}
 	}
 	d.spend(seen / 32)
-	slices.SortFunc(rooms, func(a, b room) int { return cmp.Or(cmp.Compare(a.instances, b.instances), cmp.Compare(a.host, b.host)) })
+	slices.SortFunc(rooms, func(a, b room) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.id, b.id)) })
 	return rooms
 }
 
@@ -79,48 +115,9 @@ func (s *Snapshot) tenants(site models.ID, hosts models.HostSet, span models.Spa
 	return tenants
 }
 
-// roomBeside is how many instances of a size fit on a host at its fullest.
-// Holds that all overlap one span and each other overlap within it, so the
-// span itself is not needed.
-func roomBeside(tenants []*models.Hold, host, size models.Size) int {
-	type move struct {
-		at        models.Time
-		instances int
-		size      models.Size
-	}
-	moves := make([]move, 0, 2*len(tenants))
-	for _, h := range tenants {
-		moves = append(moves, move{h.Start, h.Instances, h.Size}, move{h.End, -h.Instances, h.Size})
-	}
-	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.instances, b.instances)) })
-	least := timesInto(host, size)
-	for _, m := range moves {
-		host.Cores -= m.instances * m.size.Cores
-		host.Memory -= models.Bytes(m.instances) * m.size.Memory
-		host.GPUs -= m.instances * m.size.GPUs
-		least = min(least, timesInto(host, size))
-	}
-	return least
-}
-
-// timesInto is how many instances of a size, which has at least one core, fit into a space.
-func timesInto(space, size models.Size) int {
-	times := func(space, size int64) int {
-		if size == 0 {
-			return math.MaxInt
-		}
-		return int(max(0, space/size))
-	}
-	return min(
-		times(int64(space.Cores), int64(size.Cores)),
-		times(int64(space.Memory), int64(size.Memory)),
-		times(int64(space.GPUs), int64(size.GPUs)),
-	)
-}
-
 // open clears up to the wanted number of a class's hosts for a span, by seating
 // a stand-in on them and taking it away again.
-func (d draft) open(class *models.Class, span models.Span, wanted, perHost int) (draft, []room) {
+func (d draft) open(class *models.Class, span models.Span, wanted int) (draft, models.HostSet) {
 	for _, available := range []int{d.freeByReseating(class, span), d.untouched(class, span, anyKind...)} {
 		if available == 0 {
 			break
@@ -132,11 +129,7 @@ func (d draft) open(class *models.Class, span models.Span, wanted, perHost int) 
 		}
 		standIn.ID = cleared.lastID
 		standIn = cleared.latest(standIn)
-		var rooms []room
-		for host := range standIn.Hosts.All() {
-			rooms = append(rooms, room{host, perHost})
-		}
-		return cleared.apply(models.Edit{Drop: []models.Hold{standIn}}), rooms
+		return cleared.apply(models.Edit{Drop: []models.Hold{standIn}}), standIn.Hosts
 	}
 	return d, nil
 }

@@ -32,7 +32,7 @@ func instances(n, cores int, memory models.Bytes) models.Part {
 
 func (c *cloud) demand(length models.Seconds, parts ...models.Part) Demand {
 	c.Helper()
-	d, err := Resolve(c.Inventory, models.Request{Duration: length, Parts: parts}, 0, func(*models.Site) bool { return true })
+	d, err := Resolve(c.Inventory, models.Request{Duration: length, Parts: parts}, 0, func(models.Part, *models.Site) bool { return true })
 	if err != nil {
 		c.Fatal(err)
 	}

@@ -289,7 +289,7 @@ func TestAFullBookAcceptsWhateverFitsByCount(t *testing.T) {
 	for range 1500 {
 		req := models.Request{Duration: models.Seconds(1 + w.IntN(40)), Parts: []models.Part{{Hosts: 1 << w.IntN(5)}}}
 		span := models.SpanOf(w.now+models.Time(w.IntN(horizon)), req.Duration)
-		d, _ := Resolve(w.inv, req, w.now, func(*models.Site) bool { return true })
+		d, _ := Resolve(w.inv, req, w.now, func(models.Part, *models.Site) bool { return true })
 		_, edit, ok := w.snapshot.Place(d, span.Start)
 		if want := slices.Max(inUse[span.Start:span.End])+req.Parts[0].Hosts <= hostCount; ok != want {
 			t.Fatalf("%v over %v: accepted is %v", req.Parts[0], span, ok)

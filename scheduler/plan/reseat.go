@@ -41,7 +41,7 @@ type seat struct {
 // If nothing immovable starts later and the counts fit, every hold finds its
 // hosts: at its start, the others in progress cannot have them all.
 type sweep struct {
-	*Snapshot
+	draft
 	class     *models.Class
 	seats     map[models.ID]*seat
 	queue     []*seat
@@ -49,7 +49,7 @@ type sweep struct {
 }
 
 func (d draft) reseat(class *models.Class, short ...*seat) (draft, bool) {
-	w := sweep{Snapshot: d.Snapshot, class: class, seats: map[models.ID]*seat{}}
+	w := sweep{draft: d, class: class, seats: map[models.ID]*seat{}}
 	for _, s := range short {
 		s.hosts, w.seats[s.hold.ID] = s.hold.Hosts, s
 		w.enqueue(s)
@@ -92,7 +92,12 @@ func (w *sweep) fill(s *seat) bool {
 	var taken models.HostSet
 	switch short := s.missing - free.count(); {
 	case short <= 0:
-		taken = neededLast(free, later, s.missing)
+		if cached := w.preferred(w.class, &s.hold); len(cached) > 0 {
+			cached = cached.Intersect(free.set())
+			taken = neededLast(bitsOf(cached), later, min(s.missing, cached.Len()))
+			free.remove(taken)
+		}
+		taken = taken.Union(neededLast(free, later, s.missing-taken.Len()))
 	case !obstructed || w.backSteps == maxBackSteps || open.count() < s.missing:
 		return false
 	default:

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/timeline"
 )
@@ -26,10 +28,26 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 			}
 			return f.fit, true
 		}
-		untried = s.nextChance(d, start)
+		untried = f.nextChance()
 		if start, effort = untried, effort+f.effort; effort > exactEffort {
 			start, stride = max(untried, min(f.span.Start.Add(stride), latest)), min(2*stride, models.MaxAhead)
 		}
+	}
+}
+
+// Soonest is the earliest start that the sites could deliver, with the time to send
+// images to the hosts that the demand would get. It may not fit then.
+func (s *Snapshot) Soonest(d Demand) models.Time {
+	start := d.soonest()
+	if !slices.ContainsFunc(d.parts, func(n need) bool { return n.version != nil }) {
+		return start
+	}
+	for {
+		f := s.fitter(d, start)
+		if f.run() || f.stagedBy == models.Forever {
+			return start
+		}
+		start = f.stagedBy
 	}
 }
 
@@ -37,10 +55,10 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 func (s *Snapshot) backUp(d Demand, from models.Time, fit Fit) Fit {
 	for from < fit.Start {
 		middle := from + (fit.Start-from)/2
-		if earlier, fits := s.Fits(d, middle); fits {
-			fit = earlier
+		if f := s.fitter(d, middle); f.run() {
+			fit = f.fit
 		} else {
-			from = s.nextChance(d, middle)
+			from = f.nextChance()
 		}
 	}
 	return fit
@@ -60,7 +78,7 @@ func (s *Snapshot) firstByCount(d Demand, start, latest models.Time) models.Time
 		} else {
 			n := d.parts[i-len(d.pools)]
 			for _, c := range n.choices {
-				boot := c.site.BootTime
+				boot := c.site.Boot()
 				next = min(next, s.firstAtSite(n, c, max(start.Add(-boot), d.now), boot+d.Length).Add(boot))
 			}
 		}
@@ -75,11 +93,11 @@ func (s *Snapshot) firstByCount(d Demand, start, latest models.Time) models.Time
 func (s *Snapshot) firstAtSite(n need, c choice, from models.Time, length models.Seconds) models.Time {
 	// gauge counts a class in hosts. Where some have instances, that says nothing of the room on them, so it counts cores.
 	gauge := func(class *models.Class) (use *timeline.Timeline, size, each, worth int) {
-		return s.classUse[class.Index], class.Hosts.Len(), 1, n.perHost(class)
+		return s.classUse[class.Index], class.Hosts.Len(), 1, n.perHost(c.site, class)
 	}
 	if n.Instances > 0 && s.hostHolds[c.site.ID][shared].EndsAfter(from) {
 		gauge = func(class *models.Class) (use *timeline.Timeline, size, each, worth int) {
-			return s.coreUse[class.Index], class.Hosts.Len() * class.Cores, n.Cores, 1
+			return s.coreUse[class.Index], c.site.CoreLoad(class.Hosts.Len()*class.Cores, false), n.instanceLoad(c.site), 1
 		}
 	}
 	if use, size, each, worth := gauge(c.classes[0]); len(c.classes) == 1 {
@@ -109,9 +127,9 @@ func (s *Snapshot) firstAtSite(n need, c choice, from models.Time, length models
 }
 
 // nextChance is the first start after a failed one at which something is out of
-// the way, or another site has had time to get ready.
-func (s *Snapshot) nextChance(d Demand, start models.Time) models.Time {
-	next := models.Forever
+// the way, another site has had time to get ready, or an image to arrive.
+func (f *fitter) nextChance() models.Time {
+	s, d, start, next := f.snapshot, f.demand, f.span.Start, f.stagedBy
 	seen := map[models.ID]bool{}
 	for _, n := range d.parts {
 		for _, c := range n.choices {
@@ -119,11 +137,11 @@ func (s *Snapshot) nextChance(d Demand, start models.Time) models.Time {
 				continue
 			}
 			seen[c.site.ID] = true
-			if ready := d.now.Add(c.site.BootTime); ready > start {
+			if ready := d.now.Add(c.site.Boot()); ready > start {
 				next = min(next, ready)
 			}
 			for h := range s.HostHolds(c.site.ID, c.held(models.SpanOf(start, d.Length))) {
-				next = min(next, h.End.Add(c.site.BootTime))
+				next = min(next, h.End.Add(c.site.Boot()))
 			}
 		}
 	}

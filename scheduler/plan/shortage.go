@@ -21,6 +21,13 @@ type Lack struct {
 func (s *Snapshot) Explain(d Demand, start models.Time) Lack {
 	span := models.SpanOf(start, d.Length)
 	lack := Lack{Pools: map[string]int{}}
+	if f := s.fitter(d, start); !f.run() && f.stagedBy != models.Forever {
+		needed := models.Span{Start: d.now, End: f.stagedBy}
+		lack.Shortages = []models.Shortage{{
+			What: "time to send the image", Span: needed, Needed: needed.Length().String(), Free: models.Seconds(start - d.now).String(),
+		}}
+		return lack
+	}
 	fitting := Demand{Length: d.Length, now: d.now}
 	for _, n := range d.parts {
 		most := s.mostOf(n, fitting, start)
@@ -30,7 +37,7 @@ func (s *Snapshot) Explain(d Demand, start models.Time) Lack {
 		if most > 0 {
 			fitting.parts = append(fitting.parts, n.resized(most))
 		}
-		lack.Parts = append(lack.Parts, n.resized(most).Part)
+		lack.Parts = append(lack.Parts, n.resized(most).asked)
 	}
 	for _, p := range d.pools {
 		lack.Pools[p.Name] = min(p.amount, s.FreeInPool(*p.Pool, p.Held(span)))

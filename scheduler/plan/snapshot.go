@@ -57,7 +57,7 @@ type Snapshot struct {
 
 	// classUse counts, for each class, the hosts that have anything on them.
 	classUse []*timeline.Timeline
-	// coreUse counts the cores that bookings have of each class, which bounds the room for instances.
+	// coreUse weighs the cores that bookings have of each class, which bounds the room for instances.
 	coreUse   []*timeline.Timeline
 	poolUse   map[models.ID]*timeline.Timeline
 	hostHolds map[models.ID][kinds]holdIndex // by site
@@ -126,8 +126,8 @@ func (s *Snapshot) FreeHosts(class models.Class, span models.Span) int {
 	return max(0, class.Hosts.Len()-s.classUse[class.Index].Peak(span))
 }
 
-func (s *Snapshot) freeCores(class *models.Class, span models.Span) int {
-	return max(0, class.Hosts.Len()*class.Cores-s.coreUse[class.Index].Peak(span))
+func (s *Snapshot) freeLoad(site *models.Site, class *models.Class, span models.Span) int {
+	return max(0, site.CoreLoad(class.Hosts.Len()*class.Cores, false)-s.coreUse[class.Index].Peak(span))
 }
 
 // FreeInPool is the least amount of a pool that is free over a span.

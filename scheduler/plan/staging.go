@@ -50,3 +50,68 @@ func (e editor) stage(h *models.Hold, sign int) {
 		e.linkUse[h.SiteID].Add(h.Staging, sign)
 	}
 }
+
+// bookStaging keeps time on each site's link for the parts' images, as late as it can be. A part that is
+// far off may be re-seated, so its time is for all its hosts. One that is near is pinned, and needs less.
+func (f *fitter) bookStaging() bool {
+	ok, needed := true, map[*models.Site]models.Seconds{}
+	for part, n := range f.demand.parts {
+		if n.version == nil {
+			continue
+		}
+		site, held := f.chosen[part].site, f.chosen[part].held(f.span)
+		holds := f.draft.fresh(site.ID, held, part)
+		var hosts models.HostSet
+		for _, h := range holds {
+			hosts = hosts.Union(h.Hosts)
+		}
+		before := models.Span{Start: f.demand.now, End: held.Start}
+		// Instances that are re-seated may each get a host of their own.
+		staging, found := f.draft.lastGap(site.ID, before, site.TimeToSend(n.version.Size, min(n.amount(), f.snapshot.Inventory.HostsAt(site.ID).Len())))
+		near := !found || staging.Start.Add(-site.Settings.Images.Ahead) <= f.demand.now
+		if near {
+			length := site.TimeToSend(n.version.Size, hosts.Without(f.draft.Cached(n.version.ID)).Len())
+			needed[site] += length
+			staging, found = f.draft.lastGap(site.ID, before, length)
+		}
+		edit := models.Edit{Drop: holds}
+		for _, h := range holds {
+			h.Staging, h.Pinned = staging, near
+			edit.Put = append(edit.Put, h)
+		}
+		f.draft, ok = f.draft.apply(edit), ok && found
+	}
+	if !ok {
+		f.stagedBy = min(f.stagedBy, f.startAfter(needed))
+	}
+	return ok
+}
+
+// startAfter is the first later start before which each site's link has so much time.
+func (f *fitter) startAfter(needed map[*models.Site]models.Seconds) models.Time {
+	start := f.span.Start + 1
+	for site, length := range needed {
+		sent := f.snapshot.linkUse[site.ID].Earliest(f.demand.now, length, 0).Add(length)
+		start = max(start, sent.Add(site.Boot()))
+	}
+	return start
+}
+
+// lastGap finds the latest time within a span at which a site's link is free for a length. No length takes no time.
+func (s *Snapshot) lastGap(site models.ID, within models.Span, length models.Seconds) (gap models.Span, found bool) {
+	if length == 0 {
+		return models.Span{}, true
+	}
+	// The gap is nearly always at the end, so the search looks back in doubling reaches.
+	for reach := length; ; reach *= 2 {
+		from := max(within.Start, within.End.Add(-reach))
+		for stretch, level := range s.linkUse[site].Levels(models.Span{Start: from, End: within.End}) {
+			if level == 0 && stretch.Length() >= length {
+				gap, found = models.Span{Start: stretch.End.Add(-length), End: stretch.End}, true
+			}
+		}
+		if found || from == within.Start {
+			return gap, found
+		}
+	}
+}

@@ -74,7 +74,7 @@ func (w *world) demand(instances bool) Demand {
 		if w.IntN(4) == 0 {
 			req.Pools["solver"] = 1 + w.IntN(3)
 		}
-		if d, err := Resolve(w.inv, req, w.now, func(*models.Site) bool { return true }); err == nil {
+		if d, err := Resolve(w.inv, req, w.now, func(models.Part, *models.Site) bool { return true }); err == nil {
 			if _, packs := NewSnapshot(w.inv, nil).Fits(d, lastSecond); packs {
 				return d
 			}

@@ -16,7 +16,7 @@ func (v *visit) noteReady(f lifecycle.Facts) {
 		return
 	}
 	if v.ready == nil {
-		v.ready = readyTimes(v.booking)
+		v.launched, v.ready = storedTimes(v.booking)
 	}
 	for part, seen := range f.Parts {
 		if !seen.Ready || slices.Contains(f.Blocked, part) {
@@ -27,25 +27,32 @@ func (v *visit) noteReady(f lifecycle.Facts) {
 	}
 }
 
-// readyTimes gives a copy of those that are stored, with one for each part.
-func readyTimes(b *models.Booking) []models.Time {
-	times := make([]models.Time, len(b.Parts))
-	if b.Delivery != nil {
-		copy(times, b.Delivery.Ready)
+func (v *visit) noteLaunch(part int) {
+	if v.booking.State == models.Starting && v.launched[part] == 0 {
+		v.launched[part] = v.Calendar.Now()
 	}
-	return times
+}
+
+// storedTimes gives copies, with a time for each part.
+func storedTimes(b *models.Booking) (launched, ready []models.Time) {
+	launched, ready = make([]models.Time, len(b.Parts)), make([]models.Time, len(b.Parts))
+	if b.Delivery != nil {
+		copy(launched, b.Delivery.Launched)
+		copy(ready, b.Delivery.Ready)
+	}
+	return launched, ready
 }
 
 func (v *visit) stampReady(b *models.Booking) {
 	if b.State == models.Starting && b.Delivery != nil && v.ready != nil {
-		b.Delivery.Ready = v.ready
+		b.Delivery.Launched, b.Delivery.Ready = slices.Clone(v.launched), slices.Clone(v.ready)
 	}
 }
 
 // saveReady stores what is new before the booking waits. One that starts at
 // once needs no write for this, since its move takes the times along.
 func (v *visit) saveReady(ctx context.Context) error {
-	if v.booking.State != models.Starting || slices.Equal(v.ready, readyTimes(v.booking)) {
+	if launched, ready := storedTimes(v.booking); v.booking.State != models.Starting || slices.Equal(v.ready, ready) && slices.Equal(v.launched, launched) {
 		return nil
 	}
 	return v.Calendar.Write(ctx, func(tx *calendar.Tx) error {

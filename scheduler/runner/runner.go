@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
 
 	"github.com/jonboulle/clockwork"
 
@@ -74,7 +73,7 @@ func (r *Runner) Run(ctx context.Context, id models.ID) error {
 	case ctx.Err() != nil:
 		step.Due, err = now, nil // The worker is stopping, which is no fault of the step's.
 	case err != nil:
-		step.Failures, step.Error = l.step.Failures+1, strings.ToValidUTF8(strings.ReplaceAll(err.Error(), "\x00", ""), "?")
+		step.Failures, step.Error = l.step.Failures+1, storable(err.Error())
 		step.Due = min(now.Add(backOff(step.Failures)), next)
 	}
 	return errors.Join(err, l.release(context.WithoutCancel(ctx), &step))

@@ -2,9 +2,10 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -35,6 +36,7 @@ func (v *visit) act(ctx context.Context, inv *models.Inventory, decision lifecyc
 		return err
 	}
 	for _, part := range decision.Start {
+		v.noteLaunch(part)
 		v.call(ctx, works[part], func(d site.Driver, ctx context.Context, work site.Work) (models.Observation, error) {
 			return models.Observation{}, d.Start(ctx, work)
 		})
@@ -55,61 +57,56 @@ func (v *visit) call(ctx context.Context, work site.Work, method func(site.Drive
 	if driver := v.Drivers[work.Site.Driver]; driver != nil {
 		seen, err = method(driver, ctx, work)
 	}
+	for i := range seen.Machines {
+		seen.Machines[i].Part = work.Part
+	}
 	if err != nil {
-		if v.siteError == nil {
-			v.siteError = fmt.Errorf("%s: %w", work.Site.Name, err)
-		}
-		return models.Observation{Present: true}
+		v.noteSiteError(&work.Site, err)
+		return models.Observation{Present: true, Machines: seen.Machines}
 	}
 	return seen
 }
 
-// works describes each part of the booking to its driver.
-func (v *visit) works(ctx context.Context, inv *models.Inventory) ([]site.Work, error) {
-	b := v.booking
-	var application *models.Application
-	if b.Application != "" {
-		var err error
-		if application, err = v.Store.ApplicationNamed(ctx, b.Application); err != nil {
-			return nil, fmt.Errorf("application %s: %w", b.Application, err)
-		}
+func (v *visit) noteSiteError(at *models.Site, err error) {
+	if v.siteError == nil {
+		v.siteError = fmt.Errorf("%s: %w", at.Name, err)
 	}
-	works := make([]site.Work, len(b.Parts))
-	for _, h := range b.Holds {
-		if h.PoolID != 0 {
-			continue
-		}
-		slots := works[h.Part].Slots
-		for id := range h.Hosts.All() {
-			host := inv.Host(id)
-			if h.Instances == 0 {
-				slots = append(slots, site.Slot{Host: *host, Size: host.Size})
-			}
-			slots = append(slots, slices.Repeat([]site.Slot{{Host: *host, Size: h.Size}}, h.Instances)...)
-		}
-		works[h.Part] = site.Work{Site: *inv.Site(h.SiteID), BookingID: b.ID, UID: b.UID, Part: h.Part, Span: b.Span, Slots: slots, Application: application}
-		works[h.Part].Licences = site.LicencesOf(inv, b.Pools)
-	}
-	// A part whose hold had not begun when the booking was cut short was never started.
-	return slices.DeleteFunc(works, func(w site.Work) bool { return w.Slots == nil }), nil
 }
 
+// record stores what is new of the processes and machines.
 func (v *visit) record(ctx context.Context, seen []models.Observation) error {
 	var processes []models.Process
+	var machines []models.Machine
 	for _, part := range seen {
-		processes = append(processes, part.Processes...)
+		processes, machines = append(processes, part.Processes...), append(machines, part.Machines...)
 	}
-	if processes == nil {
+	for i := range machines {
+		machines[i].BookingID, machines[i].Console, machines[i].Trouble = v.booking.ID, storable(machines[i].Console), storable(machines[i].Trouble)
+	}
+	return errors.Join(
+		keep(ctx, v, processes, (*store.Store).ProcessesOf, (*store.Store).SaveProcesses),
+		keep(ctx, v, machines, (*store.Store).MachinesOf, (*store.Store).SaveMachines))
+}
+
+func keep[T any](ctx context.Context, v *visit, seen []T,
+	read func(*store.Store, context.Context, models.ID) ([]T, error), save func(*store.Store, context.Context, []T) error,
+) error {
+	if seen == nil {
 		return nil
 	}
-	stored, err := v.Store.ProcessesOf(ctx, v.booking.ID)
-	if err != nil || reflect.DeepEqual(stored, processes) {
+	stored, err := read(v.Store, ctx, v.booking.ID)
+	if err != nil || reflect.DeepEqual(stored, seen) {
 		return err
 	}
 	return v.Store.Transaction(ctx, func(tx *store.Store) error {
 		if err := v.lease.renew(ctx, tx); err != nil {
 			return err
 		}
-		return tx.SaveProcesses(ctx, processes)
+		return save(tx, ctx, seen)
 	})
+}
+
+// storable makes text of whatever a site said.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "?")
 }

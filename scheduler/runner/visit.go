@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/site"
 )
 
 // visit is one run of the loop for one booking.
@@ -22,8 +23,9 @@ type visit struct {
 	siteError error
 	// hostsAreClear stays true for as long as the booking has the same holds.
 	hostsAreClear bool
-	// ready has when each part became ready, as far as this visit knows. It is nil until the booking is seen starting.
-	ready []models.Time
+	// launched and ready have when each part was started and became ready, as far as
+	// this visit knows. They are nil until the booking is seen starting.
+	launched, ready []models.Time
 }
 
 func (v *visit) run(ctx context.Context) (next models.Time, err error) {
@@ -54,6 +56,11 @@ func (v *visit) loop(ctx context.Context) (models.Time, error) {
 			return 0, err
 		}
 		v.noteReady(facts)
+		if tended, err := v.tendSlots(ctx, snapshot.Inventory, facts.Parts); err != nil {
+			return 0, err
+		} else if tended {
+			continue
+		}
 		switch decision := lifecycle.Decide(v.booking, facts); {
 		case decision.Move.To != "":
 			err = v.move(ctx, decision.Move)
@@ -80,10 +87,26 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 	}
 	f.Now = v.Calendar.Now()
 	if b.State == models.Confirmed || b.State == models.Starting {
-		if i := slices.IndexFunc(b.Holds, snapshot.Closed); i >= 0 {
-			f.Closed = &b.Holds[i]
+		if holds := b.Current(); slices.ContainsFunc(holds, snapshot.Closed) {
+			f.Closed = &holds[slices.IndexFunc(holds, snapshot.Closed)]
 		}
+	}
+	for _, slot := range b.Moved {
+		if !slot.Settled() && !slices.Contains(f.Moving, slot.Part) {
+			f.Moving = append(f.Moving, slot.Part)
+		}
+	}
+	if b.State == models.Confirmed || b.State == models.Starting || f.Moving != nil {
 		f.Blocked, err = v.blocked(ctx, f.Now)
+		f.Unstaged = unstaged(snapshot, b)
+		f.Blocked = slices.Compact(slices.Sorted(slices.Values(append(f.Blocked, f.Unstaged...))))
+	}
+	for part := range f.Parts {
+		if at := snapshot.Inventory.Site(b.SiteOf(part)); at != nil {
+			if _, surveys := v.Drivers[at.Driver].(site.Surveyor); surveys {
+				f.Surveyed = append(f.Surveyed, part)
+			}
+		}
 	}
 	f.HoldsInstrument = slices.ContainsFunc(b.Holds, func(h models.Hold) bool {
 		return h.PoolID != 0 && snapshot.Inventory.Pool(h.PoolID).Kind == models.PoolInstrument
@@ -91,13 +114,23 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 	return f, err
 }
 
+// unstaged finds the parts whose image is not yet on all their hosts.
+func unstaged(snapshot *plan.Snapshot, b *models.Booking) (parts []int) {
+	for _, h := range b.Current() {
+		if h.VersionID != 0 && len(h.Hosts.Without(snapshot.Cached(h.VersionID))) > 0 {
+			parts = append(parts, h.Part)
+		}
+	}
+	return parts
+}
+
 // blocked finds the parts whose hold has not begun, or on whose hosts a booking that should have left is still there.
 func (v *visit) blocked(ctx context.Context, now models.Time) (parts []int, err error) {
 	if v.hostsAreClear {
 		return nil, nil
 	}
-	lingering, err := v.Store.LingeringHolds(ctx, v.booking.Start)
-	for _, h := range v.booking.Holds {
+	lingering, err := v.Store.LingeringHolds(ctx, max(now, v.booking.Start))
+	for _, h := range v.booking.Current() {
 		inTheWay := func(last models.Hold) bool { return last.End <= h.Start && last.Hosts.Shared(h.Hosts) > 0 }
 		if h.PoolID == 0 && !slices.Contains(parts, h.Part) && (now < h.Start || slices.ContainsFunc(lingering, inTheWay)) {
 			parts = append(parts, h.Part)
@@ -107,9 +140,13 @@ func (v *visit) blocked(ctx context.Context, now models.Time) (parts []int, err 
 	return parts, err
 }
 
-// move makes a move if the booking is still as it was when that was decided.
-// Either way the visit goes on with the booking as it now is.
 func (v *visit) move(ctx context.Context, move lifecycle.Move) error {
+	return v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Move(ctx, tx, models.System(), b, move) })
+}
+
+// write makes a change if the booking is still as it was when that was decided.
+// Either way the visit goes on with the booking as it now is.
+func (v *visit) write(ctx context.Context, change func(*calendar.Tx, *models.Booking) error) error {
 	var current *models.Booking
 	err := v.Calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
 		if err := v.lease.renew(ctx, tx.Store); err != nil {
@@ -124,9 +161,10 @@ func (v *visit) move(ctx context.Context, move lifecycle.Move) error {
 			return nil
 		}
 		v.stampReady(current)
-		return booking.Move(ctx, tx, models.System(), current, move)
+		return change(tx, current)
 	})
 	if err == nil {
+		v.hostsAreClear = v.hostsAreClear && current.Moved == nil
 		v.booking, v.siteError = current, nil
 	}
 	return err

@@ -108,6 +108,7 @@ CREATE TABLE lowerings (
     memory      BIGINT NOT NULL,
     gpus        BIGINT NOT NULL,
     bandwidth   BIGINT NOT NULL,
+    overcommit  BIGINT NOT NULL,
     pool_id     BIGINT REFERENCES pools ON DELETE CASCADE,
     amount      BIGINT NOT NULL,
     contract_id BIGINT REFERENCES contracts,

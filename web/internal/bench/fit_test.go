@@ -54,7 +54,7 @@ func earliestFit(t *testing.T, w *workload) {
 		req := w.next(12)
 		requests = append(requests, req)
 		searches.time(func() {
-			demand := must(plan.Resolve(inv, req, w.first, func(*models.Site) bool { return true }))
+			demand := must(plan.Resolve(inv, req, w.first, func(models.Part, *models.Site) bool { return true }))
 			if _, found := snapshot.Earliest(demand, req.Window.Start, req.Window.End); !found {
 				t.Fatalf("nothing fits %+v", req)
 			}

@@ -1,0 +1,39 @@
+package models
+
+// Placement says why a part is on its hosts.
+type Placement struct {
+	Seating
+	// Considered is all the hosts of the federation. PassedOver has those lost to each constraint, in turn.
+	Considered int
+	PassedOver []PassedOver
+	// Eligible is what was left, its own hosts included.
+	Eligible int
+	// Scores are of its first hosts, the best first.
+	Scores []HostScore
+}
+
+// PassedOver is the hosts lost to one constraint.
+type PassedOver struct {
+	// Field is the part's that asks for it, if one does. Lack completes "4 hosts with …".
+	Field, Lack string
+	Hosts       int
+}
+
+// Score says how well a host suits a part. The higher, the better.
+type Score struct {
+	// Packing is for a host that is in use already, which keeps others free.
+	Packing float64
+	// Cache is for having the image.
+	Cache float64
+	// Scarcity is taken off for GPUs or large memory that the part did not ask for.
+	Scarcity float64
+}
+
+// Total is the sum of the terms.
+func (s Score) Total() float64 { return s.Packing + s.Cache + s.Scarcity }
+
+// HostScore is a host with its score.
+type HostScore struct {
+	Host string
+	Score
+}

@@ -1,0 +1,187 @@
+package booking
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/plan"
+)
+
+// maxReplaced is how many hosts may fail a booking that is starting before the fault is taken to be the site's.
+const maxReplaced = 3
+
+// Evacuate takes a booking off some hosts that cannot serve it, or else fails it,
+// with why as the reason. What it loses is credited. It does not check who is asking.
+func Evacuate(ctx context.Context, tx *calendar.Tx, id models.ID, hosts models.HostSet, why string) error {
+	b, err := tx.BookingWithHolds(ctx, id)
+	if err != nil {
+		return err
+	}
+	return ReplaceSlots(ctx, tx, b, func(slot models.Slot) bool { return hosts.Has(slot.HostID) }, hosts, why)
+}
+
+// ReplaceSlots is Evacuate for some slots of a booking that was read in the same transaction.
+func ReplaceSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool, avoid models.HostSet, why string) error {
+	if b.State.Final() || b.State == models.Ending || b.End <= tx.Now {
+		return nil
+	}
+	if err := abandonMigrations(ctx, tx, b, which); err != nil {
+		return err
+	}
+	lost := slices.IndexFunc(b.Slots(), which)
+	if lost < 0 {
+		return nil
+	}
+	site, why := b.SiteOf(b.Slots()[lost].Part), strings.TrimRight(why, ". ")
+	if b.Delivery == nil {
+		b.Delivery = new(models.Delivery)
+	}
+	err := errNoRoom
+	if b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced {
+		b.Delivery.Replaced = b.Delivery.Replaced.Union(avoid)
+		err = replace(ctx, tx, b, which)
+	}
+	if err == nil {
+		return tx.Log(ctx, event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{}))
+	}
+	if !errors.Is(err, errNoRoom) {
+		return err
+	}
+	move := lifecycle.Move{To: models.Failed, Why: why + "; no other host could take its place", Fault: &models.Fault{SiteID: site}}
+	switch {
+	case b.State.Underway():
+		move.To, move.Outcome = models.Ending, models.Failed
+	case b.State == models.Pending:
+		move.To, move.Fault = models.Cancelled, nil
+	}
+	if err := Move(ctx, tx, models.System(), b, move); err != nil {
+		return err
+	}
+	return tx.WakeBooking(ctx, b.ID, tx.Now)
+}
+
+// abandonMigrations keeps on their old hosts the slots whose new ones have failed.
+func abandonMigrations(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool) error {
+	for i := range b.Moved {
+		if slot := b.Moved[i]; slot.From != nil && which(slot) {
+			if err := Settle(ctx, tx, b, slot, "its new host cannot take it"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// replace finds other hosts, part by part, than those that have failed the booking.
+func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool) error {
+	for part := range b.Parts {
+		slots := slices.Clone(b.Slots())
+		var lost []*models.Slot
+		for i := range slots {
+			if slots[i].Part == part && which(slots[i]) {
+				lost = append(lost, &slots[i])
+			}
+		}
+		if lost == nil {
+			continue
+		}
+		places, room, found := spare(tx.Snapshot(), tx.Now, b, part, len(lost), b.Delivery.Replaced)
+		if !found {
+			return errNoRoom
+		}
+		for i, slot := range lost {
+			slot.HostID, slot.Pins, slot.From = places[i].HostID, places[i].Pins, nil
+			if b.State == models.Active && slot.EmptySince == 0 {
+				slot.EmptySince = tx.Now
+			}
+		}
+		if err := moveSlots(ctx, tx, b, part, slots, room); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func spare(snapshot *plan.Snapshot, now models.Time, b *models.Booking, part, n int, avoid models.HostSet) ([]models.Slot, models.Edit, bool) {
+	beside := holdsOfPart(b, part)[0]
+	return snapshot.Spare(b.Parts[part], beside, max(now, beside.Start), n, avoid)
+}
+
+func moveSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, slots []models.Slot, room models.Edit) error {
+	if err := apply(ctx, tx, b, room); err != nil {
+		return err
+	}
+	return setSlots(ctx, tx, b, part, slots)
+}
+
+// MigrationTarget gives the host that Migrate would choose for a slot.
+func MigrationTarget(snapshot *plan.Snapshot, now models.Time, b *models.Booking, slot models.Slot, avoid models.HostSet) (*models.Host, bool) {
+	if b.State != models.Active || !slot.Settled() {
+		return nil, false
+	}
+	places, _, found := spare(snapshot, now, b, slot.Part, 1, avoid.Union(models.HostsOf(slot.HostID)))
+	if !found {
+		return nil, false
+	}
+	return snapshot.Inventory.Host(places[0].HostID), true
+}
+
+// Migrate holds a place on another host for a running machine, which the runner
+// then live-migrates there. It does not check who is asking.
+func Migrate(ctx context.Context, tx *calendar.Tx, by models.Actor, id models.ID, part, rank int, avoid models.HostSet, why string) (*models.Host, error) {
+	b, err := tx.BookingWithHolds(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	inv, slots := tx.Snapshot().Inventory, slices.Clone(b.Slots())
+	i := slices.IndexFunc(slots, func(s models.Slot) bool { return s.Part == part && s.Rank == rank })
+	switch {
+	case b.State != models.Active || i < 0 || !inv.Site(b.SiteOf(part)).Driver.Boots():
+		return nil, models.Conflict("that machine is not running, so it cannot be migrated")
+	case !slots[i].Settled():
+		return nil, models.Conflict("that machine is being moved already")
+	case b.Parts[part].GPUs > 0:
+		return nil, models.Conflict("a machine with a GPU passed through cannot be migrated while it runs")
+	}
+	from := slots[i]
+	places, room, found := spare(tx.Snapshot(), tx.Now, b, part, 1, avoid.Union(models.HostsOf(from.HostID)))
+	if !found {
+		return nil, models.Conflict("no other host has room for that machine until its booking ends")
+	}
+	slots[i].HostID, slots[i].Pins, slots[i].From = places[0].HostID, places[0].Pins, &from
+	if err := moveSlots(ctx, tx, b, part, slots, room); err != nil {
+		return nil, err
+	}
+	to := inv.Host(slots[i].HostID)
+	what := fmt.Sprintf("Migrating a machine from %s to %s: %s", inv.Host(from.HostID).Name, to.Name, why)
+	return to, tx.Log(ctx, event(tx, by, b, what, "", models.Span{}))
+}
+
+// Settle ends the move of a slot: it is in use on its new host or, if its migration had trouble, stays on the old.
+func Settle(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot models.Slot, trouble string) error {
+	slots := slices.Clone(b.Slots())
+	moved := &slots[slices.IndexFunc(slots, func(s models.Slot) bool { return s.Part == slot.Part && s.Rank == slot.Rank })]
+	host := tx.Snapshot().Inventory.Host(slot.HostID).Name
+	what := "Migrated a machine to " + host
+	switch {
+	case trouble != "":
+		*moved, what = *slot.From, fmt.Sprintf("A machine could not be migrated to %s, and stays where it is: %s", host, trouble)
+	case slot.From != nil:
+		moved.From = nil
+	default:
+		if loss := b.LossOf(slot, tx.Now); loss.Length() > 0 {
+			b.Delivery.Losses = append(b.Delivery.Losses, loss)
+		}
+		moved.EmptySince, what = 0, "Running again, on "+host
+	}
+	if err := setSlots(ctx, tx, b, slot.Part, slots); err != nil {
+		return err
+	}
+	return tx.Log(ctx, event(tx, models.System(), b, what, "", models.Span{}))
+}

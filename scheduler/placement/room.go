@@ -1,0 +1,115 @@
+package placement
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// Instance is the shape of one. It has at least one core.
+type Instance struct {
+	models.Size
+	Dedicated bool
+}
+
+// InstanceOf gives the shape of a hold's instances.
+func InstanceOf(h *models.Hold) Instance { return Instance{h.Size, len(h.Pins) > 0} }
+
+// Host is a host of some hardware at a site, with the instances that it has during a span.
+type Host struct {
+	Site *models.Site
+	*models.Hardware
+	// Tenants all overlap the span. Holds that do so and overlap each other overlap within it, so the span itself is not needed.
+	Tenants []*models.Hold
+}
+
+// Room is how many more instances fit on the host at its fullest.
+func (h Host) Room(in Instance) int {
+	room := h.leastRoom(in, h.Site.CoreLoad)
+	if in.Dedicated && room > 0 {
+		room = min(room, len(h.Pins(in, room))/in.Cores)
+	}
+	return room
+}
+
+// CachedRoom is how many instances may come for the sake of the host's cache: as many as without overcommit.
+func (h Host) CachedRoom(in Instance) int {
+	return min(h.Room(in), h.leastRoom(in, func(cores int, _ bool) int { return cores }))
+}
+
+func (h Host) leastRoom(in Instance, load func(cores int, shared bool) int) int {
+	type move struct {
+		at        models.Time
+		instances int
+		hold      *models.Hold
+	}
+	moves := make([]move, 0, 2*len(h.Tenants))
+	for _, t := range h.Tenants {
+		moves = append(moves, move{t.Start, t.Instances, t}, move{t.End, -t.Instances, t})
+	}
+	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.instances, b.instances)) })
+	left, size := h.Size, in.Size
+	left.Cores, size.Cores = load(left.Cores, false), load(size.Cores, !in.Dedicated)
+	least := timesInto(left, size)
+	for _, m := range moves {
+		left.Cores -= m.instances * load(m.hold.Cores, m.hold.SharesCores())
+		left.Memory -= models.Bytes(m.instances) * m.hold.Memory
+		left.GPUs -= m.instances * m.hold.GPUs
+		left.Bandwidth -= models.Bandwidth(m.instances) * m.hold.Bandwidth
+		least = min(least, timesInto(left, size))
+	}
+	return least
+}
+
+func timesInto(space, size models.Size) int {
+	times := func(space, size int64) int {
+		if size == 0 {
+			return math.MaxInt
+		}
+		return int(max(0, space/size))
+	}
+	return min(
+		times(int64(space.Cores), int64(size.Cores)),
+		times(int64(space.Memory), int64(size.Memory)),
+		times(int64(space.GPUs), int64(size.GPUs)),
+		times(int64(space.Bandwidth), int64(size.Bandwidth)),
+	)
+}
+
+// Pins gives cores to as many as n dedicated instances, one after another. Each is within one
+// NUMA node, and the fullest nodes are used first, so that whole ones stay free for large instances.
+func (h Host) Pins(in Instance, n int) (pins []int) {
+	if !in.Dedicated {
+		return nil
+	}
+	taken := make([]bool, h.Cores)
+	for _, t := range h.Tenants {
+		for _, core := range t.Pins {
+			if core < len(taken) { // The host may have been made smaller since.
+				taken[core] = true
+			}
+		}
+	}
+	nodes := make([][]int, max(1, h.NUMANodes))
+	for core := range len(nodes) * h.NodeCores() {
+		if node := core / h.NodeCores(); !taken[core] {
+			nodes[node] = append(nodes[node], core)
+		}
+	}
+	slices.SortStableFunc(nodes, func(a, b []int) int { return len(a) - len(b) })
+	for _, free := range nodes {
+		here := min(n, len(free)/in.Cores)
+		pins, n = append(pins, free[:here*in.Cores]...), n-here
+	}
+	return pins
+}
+
+// Keeps reports whether a hold's instances can stay on the host, on the cores that they have.
+func (h Host) Keeps(hold *models.Hold) bool {
+	clash := func(t *models.Hold) bool {
+		return slices.ContainsFunc(t.Pins, func(core int) bool { return slices.Contains(hold.Pins, core) })
+	}
+	return h.leastRoom(InstanceOf(hold), h.Site.CoreLoad) >= hold.Instances && !slices.ContainsFunc(h.Tenants, clash)
+}
