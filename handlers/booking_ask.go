@@ -153,7 +153,11 @@ func startsAtOnce(inv *models.Inventory, offer models.Offer, now models.Time) bo
 	var boot models.Seconds
 	for _, seat := range offer.Seating {
 		if site := inv.SiteNamed(seat.Part.Site); site != nil {
-			boot = max(boot, site.Boot())
+			var sending models.Seconds
+			if version := inv.VersionNamed(seat.Part.Image); version != nil {
+				sending = site.TimeToSend(version.Size, seat.Part.Hosts+seat.Part.Instances)
+			}
+			boot = max(boot, site.Boot()+sending)
 		}
 	}
 	const slack = 2 // The service read the clock a moment after the page did.

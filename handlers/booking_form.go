@@ -31,7 +31,7 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 	}}
 	f.request = models.Request{
 		Name: r.Text("name"), Community: r.Text("community"), Contract: r.Text("contract"),
-		Application: r.Text("application"), MaxCost: r.Credits("max_cost"), Pools: map[string]int{},
+		Application: r.Text("application"), UserData: r.Lines("user_data"), MaxCost: r.Credits("max_cost"), Pools: map[string]int{},
 	}
 	r.Require("what")
 	for number := 1; number <= models.MaxParts; number++ {
@@ -65,22 +65,46 @@ func (f *requestForm) readThing(number int) {
 		f.addPool(what.Pool, "count"+suffix)
 		return
 	}
-	part := models.Part{
-		Site: what.Site, Class: what.Class, Hosts: f.Int("count" + suffix), GPUModel: f.Text("gpu_model" + suffix),
-		Size:   models.Size{Cores: f.Int("cores" + suffix), Memory: f.Bytes("memory" + suffix), GPUs: f.Int("gpus" + suffix)},
-		Labels: strings.Fields(strings.ReplaceAll(f.Text("labels"+suffix), ",", " ")),
-	}
-	if f.Text("take"+suffix) == "instances" {
-		part.Hosts, part.Instances = 0, part.Hosts
-	}
+	part := f.readPart(suffix)
+	part.Site, part.Class = what.Site, what.Class
 	path := "parts[" + strconv.Itoa(len(f.request.Parts)) + "]"
-	for field, name := range map[string]string{"": "what", ".site": "what", ".class": "what", ".hosts": "count", ".instances": "count"} {
+	for field, name := range map[string]string{"": "what", ".site": "what", ".class": "what", ".hosts": "count", ".instances": "count", ".image": "image", ".sharing": "take"} {
 		f.fields[path+field] = name + suffix
 	}
 	for _, name := range views.PartDetails() {
 		f.fields[path+"."+name] = name + suffix
 	}
 	f.request.Parts = append(f.request.Parts, part)
+}
+
+func (f *requestForm) readPart(suffix string) models.Part {
+	part := models.Part{
+		Hosts: f.Int("count" + suffix), Image: f.Text("image" + suffix),
+		Size: models.Size{
+			Cores: f.Int("cores" + suffix), Memory: f.Bytes("memory" + suffix), GPUs: f.Int("gpus" + suffix),
+			Bandwidth: form.Parse(f.Reader, "bandwidth"+suffix, models.ParseBandwidth),
+		},
+		GPUModel: f.Text("gpu_model" + suffix), CPUModel: f.Text("cpu_model" + suffix), Speed: form.Parse(f.Reader, "speed"+suffix, parseSpeed),
+		Fabric: f.Text("fabric" + suffix), OneSubnet: f.Checked("one_subnet" + suffix),
+		Labels: strings.Fields(strings.ReplaceAll(f.Text("labels"+suffix), ",", " ")),
+	}
+	if take := f.Text("take" + suffix); take != "" {
+		if part.Hosts, part.Instances = 0, part.Hosts; take != takeShared {
+			part.Sharing = models.Sharing(take)
+		}
+	}
+	return part
+}
+
+// takeShared is the "take" of plain instances. Others are named by their sharing.
+const takeShared = "instances"
+
+func parseSpeed(text string) (float64, error) {
+	speed, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return 0, errors.New("write a number, such as 1.3")
+	}
+	return speed, nil
 }
 
 func (f *requestForm) addPool(pool, field string) {
@@ -142,18 +166,8 @@ func requestValues(req models.Request) url.Values {
 		}
 	}
 	for i, part := range req.Parts {
-		suffix := partSuffix(i + 1)
-		set("what"+suffix, views.What{Site: part.Site, Class: part.Class}.String())
-		set("count"+suffix, strconv.Itoa(part.Hosts+part.Instances))
-		set("cores"+suffix, strconv.Itoa(part.Cores))
-		set("gpus"+suffix, strconv.Itoa(part.GPUs))
-		set("gpu_model"+suffix, part.GPUModel)
-		set("labels"+suffix, strings.Join(part.Labels, ", "))
-		if part.Memory > 0 {
-			set("memory"+suffix, part.Memory.String())
-		}
-		if part.Instances > 0 {
-			set("take"+suffix, "instances")
+		for name, value := range partValues(part) {
+			set(name+partSuffix(i+1), value)
 		}
 	}
 	for _, pool := range slices.Sorted(maps.Keys(req.Pools)) {
@@ -169,11 +183,32 @@ func requestValues(req models.Request) url.Values {
 			set(name, t.String())
 		}
 	}
-	for name, text := range map[string]string{"name": req.Name, "contract": req.Contract, "application": req.Application} {
+	for name, text := range map[string]string{"name": req.Name, "contract": req.Contract, "application": req.Application, "user_data": req.UserData} {
 		if text != "" {
 			values.Set(name, text)
 		}
 	}
 	set("duration", views.LengthText(req.Duration))
+	return values
+}
+
+func partValues(part models.Part) map[string]string {
+	values := map[string]string{
+		"what": views.What{Site: part.Site, Class: part.Class}.String(), "count": strconv.Itoa(part.Hosts + part.Instances), "image": part.Image,
+		"cores": strconv.Itoa(part.Cores), "gpus": strconv.Itoa(part.GPUs), "gpu_model": part.GPUModel, "cpu_model": part.CPUModel,
+		"speed": strconv.FormatFloat(part.Speed, 'g', -1, 64), "fabric": part.Fabric, "labels": strings.Join(part.Labels, ", "),
+	}
+	if part.Memory > 0 {
+		values["memory"] = part.Memory.String()
+	}
+	if part.Bandwidth > 0 {
+		values["bandwidth"] = part.Bandwidth.String()
+	}
+	if part.OneSubnet {
+		values["one_subnet"] = "on"
+	}
+	if part.Instances > 0 {
+		values["take"] = cmp.Or(string(part.Sharing), takeShared)
+	}
 	return values
 }

@@ -21,6 +21,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 	}{
 		"GET /":          {"", [...]int{200, 200, 200, 200, 200, 200, 200, 200}},
 		"GET /book":      {oneAtNorth, signedIn},
+		"POST /book":     {oneAtNorth, signedIn},
 		"GET /bookings":  {"whose=all", signedIn},
 		"GET /calendar":  {"", signedIn},
 		"POST /bookings": {oneAtNorth + "&contract=physics-silver", [...]int{401, 403, 403, 200, 403, 200, 200, 403}},
@@ -30,6 +31,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /bookings/:id/decline": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 403}},
 		"GET /bookings/:id":          {"", reading},
 		"GET /bookings/:id/news":     {"", reading},
+		"GET /bookings/:id/why":      {"", reading},
 		"GET /bookings/:id/change":   {"duration=5h", changing},
 		"GET /bookings/:id/cancel":   {"", changing},
 		"POST /bookings/:id/change":  {"duration=5h", changing},

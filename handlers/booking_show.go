@@ -35,11 +35,25 @@ func (p BookingPages) news(c echo.Context, b *models.Booking) error {
 	return page.Fragment(c, http.StatusOK, views.BookingNews(details))
 }
 
+func (p BookingPages) whyHere(c echo.Context, b *models.Booking) error {
+	ctx, actor := caller(c)
+	placements, err := p.Bookings.WhyHere(ctx, actor, b.ID)
+	if err != nil {
+		return err
+	}
+	if c.Request().Header.Get("HX-Request") != "" {
+		return page.Fragment(c, http.StatusOK, views.WhyHere(placements))
+	}
+	return page.Render(c, http.StatusOK, views.WhyHerePage(b, placements))
+}
+
 func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingDetails, error) {
 	ctx, actor := caller(c)
+	again := b.Again()
+	again.UserData = "" // It may hold secrets, and the whole community sees the link.
 	d := views.BookingDetails{
 		Booking: b, Form: views.Form{Values: bookingValues(ctx, b)},
-		AgainAddress: "/book?" + requestValues(b.Again()).Encode(),
+		AgainAddress: "/book?" + requestValues(again).Encode(),
 	}
 	for _, seat := range b.Seating {
 		d.HostLists = append(d.HostLists, hostlist.Compress(seat.Hosts))
@@ -56,6 +70,9 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 		return d, err
 	}
 	if d.Verdict, err = p.Bookings.Verdict(ctx, actor, b); err != nil {
+		return d, err
+	}
+	if d.Machines, err = p.Bookings.Machines(ctx, actor, b); err != nil {
 		return d, err
 	}
 	d.Processes, err = p.Bookings.Processes(ctx, actor, b.ID)

@@ -21,6 +21,7 @@ type BookingPages struct {
 // Mount adds the pages' routes.
 func (p BookingPages) Mount(e *echo.Echo) {
 	e.GET("/book", p.ask, signedIn)
+	e.POST("/book", p.ask, signedIn) // for a question with text that does not belong in an address
 	e.GET("/bookings", p.list, signedIn)
 	e.POST("/bookings", p.create, signedIn)
 	e.GET("/approvals", p.approvals, signedIn)
@@ -28,6 +29,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.POST("/bookings/:id/decline", p.withBooking(p.decline))
 	e.GET("/bookings/:id", p.withBooking(p.show))
 	e.GET("/bookings/:id/news", p.withBooking(p.news))
+	e.GET("/bookings/:id/why", p.withBooking(p.whyHere))
 	e.POST("/bookings/:id/name", p.withBooking(p.rename))
 	e.POST("/bookings/:id/freeze", p.withBooking(p.freeze))
 	e.GET("/bookings/:id/change", p.withBooking(p.previewChange))

@@ -45,7 +45,7 @@ type ContractChoice struct {
 
 // PartDetails names the fields that describe a part's hosts or instances.
 func PartDetails() []string {
-	return []string{"take", "cores", "memory", "gpus", "gpu_model", "labels"}
+	return []string{"take", "cores", "memory", "gpus", "gpu_model", "labels", "cpu_model", "speed", "fabric", "bandwidth", "one_subnet"}
 }
 
 // PoolField names the field for the amount of a pool.
@@ -59,7 +59,7 @@ func (p Book) anyOf(names []string, suffix string) bool {
 
 // usesMore keeps "More options" open while anything behind it is in use.
 func (p Book) usesMore() bool {
-	names := append(PartDetails(), "application", "name", "add", "what2")
+	names := append(PartDetails(), "application", "user_data", "name", "add", "what2")
 	for _, pool := range p.Catalogue.Pools {
 		names = append(names, PoolField(pool.Name))
 	}
@@ -84,6 +84,36 @@ func (p Book) applicationInput() Input {
 		input.Options = append(input.Options, Option{Value: a.Name, Label: strings.TrimSuffix(a.Name+": "+a.Description, ": ")})
 	}
 	return input
+}
+
+// imageInput offers the images that any of the viewer's communities may book. It has no options if there are none.
+func (p Book) imageInput(suffix string) Input {
+	input := Input{Name: "image" + suffix, Label: "Image"}
+	for _, image := range p.Catalogue.Images {
+		if len(image.Versions) > 0 && slices.ContainsFunc(p.Catalogue.Communities, func(c models.Community) bool { return image.OpenTo(c.ID) }) {
+			input.Options = append(input.Options, Option{Value: image.Name, Label: strings.TrimSuffix(image.Name+": "+firstLine(image.Description), ": ")})
+		}
+	}
+	if input.Options != nil || p.Form.Values.Get(input.Name) != "" || p.Form.Invalid.For(input.Name) != "" {
+		input.Options = append([]Option{{Label: "None"}}, input.Options...)
+	}
+	return input
+}
+
+func firstLine(text string) string {
+	const most = 60
+	line, _, _ := strings.Cut(text, "\n")
+	if letters := []rune(line); len(letters) > most {
+		return string(letters[:most]) + "…"
+	}
+	return line
+}
+
+func takeOptions() []Option {
+	return []Option{
+		{Label: "Whole hosts"}, {Value: "instances", Label: "Shared instances"},
+		{Value: string(models.Dedicated), Label: "Dedicated instances"}, {Value: string(models.Alone), Label: "Instances, each alone"},
+	}
 }
 
 // Chosen is the contract that the form names.

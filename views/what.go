@@ -68,14 +68,33 @@ func poolOptions(inv *models.Inventory) []Option {
 	return options
 }
 
-func gpuOptions(inv *models.Inventory) []Option {
+// hardwareOptions lists the values that one thing has among the classes.
+func hardwareOptions(inv *models.Inventory, of func(*models.Hardware) string) []Option {
 	options := []Option{{Label: "Any"}}
-	for _, class := range inv.Classes {
-		if option := (Option{Value: class.GPUModel}); class.GPUModel != "" && !slices.Contains(options, option) {
+	for i := range inv.Classes {
+		if option := (Option{Value: of(&inv.Classes[i].Hardware)}); option.Value != "" && !slices.Contains(options, option) {
 			options = append(options, option)
 		}
 	}
 	return options
+}
+
+// wishText writes what a part asks of its hosts beyond their size.
+func wishText(part models.Part) string {
+	var words []string
+	say := func(asked bool, text string) {
+		if asked {
+			words = append(words, text)
+		}
+	}
+	say(part.Sharing == models.Dedicated, "dedicated cores")
+	say(part.Sharing == models.Alone, "each alone on its host")
+	say(part.CPUModel != "", part.CPUModel)
+	say(part.Speed > 0, fmt.Sprintf("speed %g or more", part.Speed))
+	say(part.Fabric != "", part.Fabric)
+	say(part.Bandwidth > 0, part.Bandwidth.String()+" guaranteed")
+	say(part.OneSubnet, "one subnet")
+	return strings.Join(words, ", ")
 }
 
 // sizeText writes "64 cores, 512GiB, 4 × A100", without what is not set.

@@ -12,6 +12,9 @@ form?.addEventListener("input", () => {
 // The same question again leads to the same address, where a browser would only scroll.
 addEventListener("submit", ({ target, submitter }) => {
   if (target !== form || !(target instanceof HTMLFormElement)) return;
+  // Scripts and user data may hold secrets, which an address would leave in the history.
+  target.method = Array.from(target.querySelectorAll("textarea")).some((text) => text.value) ? "post" : "get";
+  if (target.method === "post") return;
   const query = new URLSearchParams(Array.from(new FormData(target, submitter), ([name, value]) => [name, String(value)]));
   if (`?${query}` === location.search) setTimeout(() => location.reload());
 });

@@ -82,6 +82,15 @@ func (r *Reader) Text(name string) string {
 	return text
 }
 
+// Lines reads a text area, whose line ends a browser sends as CRLF.
+func (r *Reader) Lines(name string) string {
+	text := strings.ReplaceAll(r.Text(name), "\r\n", "\n")
+	if text == "" {
+		return ""
+	}
+	return text + "\n"
+}
+
 // Checked reads a checkbox.
 func (r *Reader) Checked(name string) bool { return r.Values.Get(name) != "" }
 

@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+)
+
+func withImage(part models.Part) models.Part {
+	part.Image = "os@1"
+	return part
+}
+
+func (c *cloud) cache(hosts ...models.ID) {
+	c.Snapshot = c.Apply(models.Edit{Cache: []models.Cached{{VersionID: 7, Hosts: models.HostsOf(hosts...)}}})
+}
+
+func TestACachedImageStartsSooner(t *testing.T) {
+	c := newCloud(t, 0, slices.Repeat([]models.Hardware{twoNodes}, 4)...)
+	two := withImage(models.Part{Hosts: 2})
+	if soonest := c.Soonest(c.demand(10, two)); soonest != 100+3+5 {
+		t.Errorf("two transfers, a second to begin them and the boot end at %d", soonest)
+	}
+	if lack := c.Explain(c.demand(10, two), 106); len(lack.Shortages) != 1 || lack.Shortages[0].What != "time to send the image" {
+		t.Errorf("explained as %v", lack.Shortages)
+	}
+	c.cache(2, 4)
+	own := c.book(105, 10, two)
+	if len(own) != 1 || !slices.Equal(own[0].Hosts, models.HostsOf(2, 4)) || !own[0].Pinned || own[0].Staging.Length() != 0 {
+		t.Errorf("it should be pinned to the hosts that have the image, and need no link: %+v", own)
+	}
+	if own := c.book(500, 10, two); own[0].Pinned || own[0].Staging != (models.Span{Start: 492, End: 495}) {
+		t.Errorf("a part that is far off may be re-seated, so it needs time for all its hosts: %+v", own)
+	}
+}
+
+func TestTheCacheDrawsInstancesOnlyUntilTheHostIsFull(t *testing.T) {
+	c := newCloud(t, 400, twoNodes, twoNodes, twoNodes)
+	c.cache(2, 3)
+	if own := c.book(500, 10, withImage(instances(3, 4, ""))); !slices.Equal(hostsOf(own), models.HostsOf(2, 3)) {
+		t.Errorf("one host was overcommitted while another with the image stood empty: %+v", own)
+	}
+}
+
+func TestTheLinkIsKeptForEveryTransferAndNeverTwice(t *testing.T) {
+	var waited int
+	for seed := range uint64(40) {
+		r := rand.New(rand.NewPCG(seed, 3))
+		c := newCloud(t, 0, slices.Repeat([]models.Hardware{twoNodes}, 6)...)
+		c.cache(models.ID(1+r.IntN(6)), models.ID(1+r.IntN(6)))
+		for range 12 {
+			part := withImage([]models.Part{{Hosts: 1 + r.IntN(3)}, instances(1+r.IntN(3), 4, "")}[r.IntN(2)])
+			d, from := c.demand(models.Seconds(1+r.IntN(4)), part), 100+models.Time(r.IntN(40))
+			want := from
+			for _, fits := c.Fits(d, want); !fits; _, fits = c.Fits(d, want) {
+				want++
+			}
+			if fit, _ := c.Earliest(d, from, 1000); fit.Start != want {
+				t.Fatalf("seed %d: earliest from %d is %d, not %d", seed, from, fit.Start, want)
+			}
+			if want > from {
+				waited++
+			}
+			own := c.book(want, d.Length, part)
+			needy := hostsOf(own)
+			if own[0].Pinned {
+				needy = needy.Without(c.Cached(7))
+			}
+			if s := own[0].Staging; s.Length() < models.Seconds(needy.Len()) || len(needy) > 0 && (s.Start < 100 || s.End > own[0].Start) {
+				t.Fatalf("seed %d: %v cannot be reached in time: %+v", seed, needy, own)
+			}
+			for _, other := range c.holds {
+				if other.BookingID != own[0].BookingID && other.Staging.Overlaps(own[0].Staging) {
+					t.Fatalf("seed %d: the link is kept for both %+v and %+v", seed, other, own[0])
+				}
+			}
+		}
+	}
+	atLeast(t, "waits", waited, 50)
+}
