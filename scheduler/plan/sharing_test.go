@@ -8,14 +8,14 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// cloud is one libvirt site, whose link takes a second for each host to get its image.
-type cloud struct {
+// imageSite is one libvirt site, whose link takes a second for each host to get its image.
+type imageSite struct {
 	*testing.T
 	*Snapshot
 	holds []models.Hold
 }
 
-func newCloud(t *testing.T, overcommit int, hardware ...models.Hardware) *cloud {
+func newImageSite(t *testing.T, overcommit int, hardware ...models.Hardware) *imageSite {
 	site := models.Site{ID: 1, Name: "cloud", Driver: models.DriverLibvirt, BootTime: 5, LearnedRate: 1000}
 	site.Settings.Overcommit, site.Settings.Images.Ahead = overcommit, 20
 	var hosts []models.Host
@@ -24,12 +24,12 @@ func newCloud(t *testing.T, overcommit int, hardware ...models.Hardware) *cloud 
 	}
 	inv := models.NewInventory([]models.Site{site}, hosts, nil)
 	inv.Images = []models.Image{{Name: "os", Versions: []models.ImageVersion{{ID: 7, Image: "os", Number: 1, Size: 1000}}}}
-	return &cloud{T: t, Snapshot: NewSnapshot(inv, nil)}
+	return &imageSite{T: t, Snapshot: NewSnapshot(inv, nil)}
 }
 
 func anywhere(models.Part, *models.Site) bool { return true }
 
-func (c *cloud) demand(length models.Seconds, parts ...models.Part) Demand {
+func (c *imageSite) demand(length models.Seconds, parts ...models.Part) Demand {
 	c.Helper()
 	d, err := Resolve(c.Inventory, models.Request{Duration: length, Parts: parts}, 100, anywhere)
 	if err != nil {
@@ -39,7 +39,7 @@ func (c *cloud) demand(length models.Seconds, parts ...models.Part) Demand {
 }
 
 // book gives the new holds, or none.
-func (c *cloud) book(start models.Time, length models.Seconds, parts ...models.Part) (own []models.Hold) {
+func (c *imageSite) book(start models.Time, length models.Seconds, parts ...models.Part) (own []models.Hold) {
 	c.Helper()
 	if _, edit, ok := c.Place(c.demand(length, parts...), start); ok {
 		own = c.commit(edit)
@@ -47,7 +47,7 @@ func (c *cloud) book(start models.Time, length models.Seconds, parts ...models.P
 	return own
 }
 
-func (c *cloud) commit(edit models.Edit) (added []models.Hold) {
+func (c *imageSite) commit(edit models.Edit) (added []models.Hold) {
 	var last models.ID
 	for _, h := range c.holds {
 		last = max(last, h.ID)
@@ -75,14 +75,14 @@ func hostsOf(holds []models.Hold) (hosts models.HostSet) {
 	return hosts
 }
 
-func instances(n, cores int, sharing models.Sharing) models.Part {
-	return models.Part{Instances: n, Size: models.Size{Cores: cores}, Sharing: sharing}
+func sharing(n, cores int, how models.Sharing) models.Part {
+	return models.Part{Instances: n, Size: models.Size{Cores: cores}, Sharing: how}
 }
 
 var twoNodes = models.Hardware{Size: models.Size{Cores: 8, Memory: 64, Bandwidth: 10}, NUMANodes: 2}
 
 // checkHosts is the oracle: it looks at every core of every host in every second.
-func (c *cloud) checkHosts(seed uint64, ratio int) {
+func (c *imageSite) checkHosts(seed uint64, ratio int) {
 	c.Helper()
 	for t := models.Time(100); t < 150; t++ {
 		for host := range c.Inventory.HostsAt(1).All() {
@@ -117,9 +117,9 @@ func TestNoMixOfSharingOverbooksAHost(t *testing.T) {
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		ratio := []int{100, 150, 400}[seed%3]
-		c := newCloud(t, ratio, twoNodes, twoNodes, twoNodes)
+		c := newImageSite(t, ratio, twoNodes, twoNodes, twoNodes)
 		for range 30 {
-			part := instances(1+r.IntN(3), 1+r.IntN(4), []models.Sharing{models.Shared, models.Shared, models.Dedicated, models.Dedicated, models.Alone}[r.IntN(5)])
+			part := sharing(1+r.IntN(3), 1+r.IntN(4), []models.Sharing{models.Shared, models.Shared, models.Dedicated, models.Dedicated, models.Alone}[r.IntN(5)])
 			part.Bandwidth = models.Bandwidth(r.IntN(2) * r.IntN(6))
 			own := c.book(105+models.Time(r.IntN(25)), models.Seconds(1+r.IntN(8)), part)
 			switch accepted += min(1, len(own)); {
@@ -149,20 +149,20 @@ func TestNoMixOfSharingOverbooksAHost(t *testing.T) {
 }
 
 func TestSharedCoresGoAsFarAsTheRatioAndDedicatedOnesNoFurtherThanANode(t *testing.T) {
-	c := newCloud(t, 200, twoNodes)
-	if own := c.book(200, 10, instances(1, 3, models.Dedicated)); !slices.Equal(own[0].Pins, []int{0, 1, 2}) {
+	c := newImageSite(t, 200, twoNodes)
+	if own := c.book(200, 10, sharing(1, 3, models.Dedicated)); !slices.Equal(own[0].Pins, []int{0, 1, 2}) {
 		t.Errorf("pins %v", own[0].Pins)
 	}
-	if own := c.book(200, 10, instances(1, 2, models.Dedicated)); !slices.Equal(own[0].Pins, []int{4, 5}) {
+	if own := c.book(200, 10, sharing(1, 2, models.Dedicated)); !slices.Equal(own[0].Pins, []int{4, 5}) {
 		t.Errorf("an instance must not straddle nodes: %v", own[0].Pins)
 	}
-	if c.book(200, 10, instances(7, 1, "")) != nil || c.book(200, 10, instances(6, 1, "")) == nil {
+	if c.book(200, 10, sharing(7, 1, "")) != nil || c.book(200, 10, sharing(6, 1, "")) == nil {
 		t.Error("three cores are left, which carry six shared ones")
 	}
-	if c.book(200, 10, instances(1, 1, models.Dedicated)) != nil {
+	if c.book(200, 10, sharing(1, 1, models.Dedicated)) != nil {
 		t.Error("a core was pinned from under the shared instances")
 	}
-	_, err := Resolve(c.Inventory, models.Request{Duration: 1, Parts: []models.Part{instances(1, 5, models.Dedicated)}}, 100, anywhere)
+	_, err := Resolve(c.Inventory, models.Request{Duration: 1, Parts: []models.Part{sharing(1, 5, models.Dedicated)}}, 100, anywhere)
 	if err == nil {
 		t.Error("five cores fit in a node of four")
 	}
@@ -170,7 +170,7 @@ func TestSharedCoresGoAsFarAsTheRatioAndDedicatedOnesNoFurtherThanANode(t *testi
 
 func TestAPartGetsThePerformanceThatItAsksFor(t *testing.T) {
 	size := models.Size{Cores: 4, Memory: 8}
-	c := newCloud(t, 0,
+	c := newImageSite(t, 0,
 		models.Hardware{Size: size, Subnet: "a"},
 		models.Hardware{Size: size, Subnet: "b", CPUModel: "AMD EPYC 9654", Speed: 1.4},
 		models.Hardware{Size: size, Subnet: "b", Fabric: "infiniband"},

@@ -13,12 +13,12 @@ func withImage(part models.Part) models.Part {
 	return part
 }
 
-func (c *cloud) cache(hosts ...models.ID) {
+func (c *imageSite) cache(hosts ...models.ID) {
 	c.Snapshot = c.Apply(models.Edit{Cache: []models.Cached{{VersionID: 7, Hosts: models.HostsOf(hosts...)}}})
 }
 
 func TestACachedImageStartsSooner(t *testing.T) {
-	c := newCloud(t, 0, slices.Repeat([]models.Hardware{twoNodes}, 4)...)
+	c := newImageSite(t, 0, slices.Repeat([]models.Hardware{twoNodes}, 4)...)
 	two := withImage(models.Part{Hosts: 2})
 	if soonest := c.Soonest(c.demand(10, two)); soonest != 100+3+5 {
 		t.Errorf("two transfers, a second to begin them and the boot end at %d", soonest)
@@ -37,9 +37,9 @@ func TestACachedImageStartsSooner(t *testing.T) {
 }
 
 func TestTheCacheDrawsInstancesOnlyUntilTheHostIsFull(t *testing.T) {
-	c := newCloud(t, 400, twoNodes, twoNodes, twoNodes)
+	c := newImageSite(t, 400, twoNodes, twoNodes, twoNodes)
 	c.cache(2, 3)
-	if own := c.book(500, 10, withImage(instances(3, 4, ""))); !slices.Equal(hostsOf(own), models.HostsOf(2, 3)) {
+	if own := c.book(500, 10, withImage(sharing(3, 4, ""))); !slices.Equal(hostsOf(own), models.HostsOf(2, 3)) {
 		t.Errorf("one host was overcommitted while another with the image stood empty: %+v", own)
 	}
 }
@@ -48,10 +48,10 @@ func TestTheLinkIsKeptForEveryTransferAndNeverTwice(t *testing.T) {
 	var waited int
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 3))
-		c := newCloud(t, 0, slices.Repeat([]models.Hardware{twoNodes}, 6)...)
+		c := newImageSite(t, 0, slices.Repeat([]models.Hardware{twoNodes}, 6)...)
 		c.cache(models.ID(1+r.IntN(6)), models.ID(1+r.IntN(6)))
 		for range 12 {
-			part := withImage([]models.Part{{Hosts: 1 + r.IntN(3)}, instances(1+r.IntN(3), 4, "")}[r.IntN(2)])
+			part := withImage([]models.Part{{Hosts: 1 + r.IntN(3)}, sharing(1+r.IntN(3), 4, "")}[r.IntN(2)])
 			d, from := c.demand(models.Seconds(1+r.IntN(4)), part), 100+models.Time(r.IntN(40))
 			want := from
 			for _, fits := c.Fits(d, want); !fits; _, fits = c.Fits(d, want) {
