@@ -36,7 +36,7 @@ func TestABookingNamesItsVersionAndHoldsTheImagesLicence(t *testing.T) {
 	again.Start = at(12)
 	equal(w, "seats when booked again", w.book(again).Pools["solver"], 3)
 	equal(w, "an earlier version", w.book(machines(1, "cfd@1")).Parts[0].Image, "cfd@1")
-	errorOf[*models.Refusal](w, w.try(machines(4, "cfd")))
+	equal(w, "what is short", errorOf[*models.Refusal](w, w.try(machines(4, "cfd"))).Shortages[0].What, "solver seats")
 
 	w.Apply("communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-silver, tier: silver, default: true, frozen_images: [cfd@1]}]}]")
 	equal(w, "the frozen version", w.book(machines(1, "cfd")).Parts[0].Image, "cfd@1")

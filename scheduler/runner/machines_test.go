@@ -130,7 +130,9 @@ func (w *cloudWorld) expectOn(b *models.Booking, state models.State, hosts strin
 	return b
 }
 
-func (w *cloudWorld) underLock(change func(*calendar.Tx) error) { w.ok(w.Calendar.Write(w.Context(), change)) }
+func (w *cloudWorld) underLock(change func(*calendar.Tx) error) {
+	w.ok(w.Calendar.Write(w.Context(), change))
+}
 
 func (w *cloudWorld) lose(b *models.Booking, rank int) {
 	b = must(w.bookings.Get(w.Context(), w.member, b.ID))

@@ -10,13 +10,17 @@ sites:
       - names: n[01-24]
         cores: 32
         memory: 128GiB
-        labels: [infiniband]
+        cpu_model: AMD EPYC 7543
+        speed: 1.2
+        numa_nodes: 2
+        network: 25Gb/s
+        fabric: infiniband
       - names: g[1-4]
         cores: 64
         memory: 512GiB
         gpus: 4
         gpu_model: A100
-        labels: [infiniband]
+        fabric: infiniband
   - name: south
     description: The engineering campus, home of the wind tunnel
     driver: manual
@@ -33,10 +37,14 @@ sites:
     driver: manual
     time_zone: Europe/Lisbon
     boot_time: 2m
+    overcommit: 2
     hosts:
       - names: c[1-6]
         cores: 48
         memory: 192GiB
+        cpu_model: Intel Xeon Gold 6248R
+        numa_nodes: 2
+        network: 10Gb/s
   - name: lab
     description: This very machine. Applications booked here really run
     driver: local
