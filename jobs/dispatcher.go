@@ -13,6 +13,9 @@ import (
 // resendAfter is how long a step may stay due before its task is taken for lost.
 const resendAfter = 2 * time.Second
 
+// longestStep replaces Asynq's 30 minutes: a site's duty runs for as long as it has images to send, and cuts off what stalls.
+const longestStep = 30 * 24 * time.Hour
+
 // dispatcher enqueues a task for each step that is due.
 type dispatcher struct {
 	client *asynq.Client
@@ -58,7 +61,7 @@ func (d *dispatcher) pass(ctx context.Context, now time.Time) error {
 			continue
 		}
 		task := asynq.NewTask(taskStep, []byte(step.ID.String()))
-		_, err := d.client.EnqueueContext(ctx, task, asynq.TaskID(id), asynq.Queue(queueOf(step.Worker)), asynq.MaxRetry(0))
+		_, err := d.client.EnqueueContext(ctx, task, asynq.TaskID(id), asynq.Queue(queueOf(step.Worker)), asynq.MaxRetry(0), asynq.Timeout(longestStep))
 		if err != nil && !errors.Is(err, asynq.ErrTaskIDConflict) {
 			return err
 		}

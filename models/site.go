@@ -1,6 +1,9 @@
 package models
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // Driver names the code that carries out Berth's decisions at a site.
 type Driver string
@@ -38,6 +41,8 @@ type Site struct {
 	// LearnedBoot and LearnedRate, in bytes a second, are zero until the site has shown its own pace.
 	LearnedBoot Seconds `gorm:"<-:false"`
 	LearnedRate Bytes   `gorm:"<-:false"`
+	// LearnedOverhead is what a transfer takes however small the image.
+	LearnedOverhead time.Duration `gorm:"<-:false"`
 }
 
 // Boot is the time that is held before each start.
@@ -52,7 +57,9 @@ func (s *Site) TimeToSend(size Bytes, hosts int) Seconds {
 	if hosts == 0 {
 		return 0
 	}
-	return Seconds((size*Bytes(hosts)+s.Rate()-1)/s.Rate()) + 1
+	atOnce := max(1, s.Settings.Images.AtOnce)
+	overhead := time.Duration((hosts+atOnce-1)/atOnce) * s.LearnedOverhead
+	return Seconds((size*Bytes(hosts)+s.Rate()-1)/s.Rate()) + Seconds((overhead+time.Second-1)/time.Second) + 1
 }
 
 // CoreLoad weighs some cores of a host, which carries as much as all of its own would if none were shared.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -24,4 +25,9 @@ func (s *Store) AddPaceSample(ctx context.Context, site models.ID, kind string, 
 // SetPace stores what has been learned of a site.
 func (s *Store) SetPace(ctx context.Context, site models.ID, boot models.Seconds, rate models.Bytes) error {
 	return s.with(ctx).Exec("UPDATE sites SET learned_boot = ?, learned_rate = ? WHERE id = ?", boot, rate, site).Error
+}
+
+// SetOverhead stores what a site has shown a transfer to take, however small.
+func (s *Store) SetOverhead(ctx context.Context, site models.ID, overhead time.Duration) error {
+	return s.with(ctx).Exec("UPDATE sites SET learned_overhead = ? WHERE id = ?", int64(overhead), site).Error
 }

@@ -76,3 +76,9 @@ func moved(c models.ImageCopy, to models.CopyState, now models.Time) models.Imag
 	c.Failures, c.Error, c.Full, c.RetryAt = 0, "", false, 0
 	return c
 }
+
+// evicted gives a copy that no longer counts, and is to be removed from its host.
+func evicted(c models.ImageCopy, now models.Time) models.ImageCopy {
+	c.Pinned, c.Origin = false, models.ForBooking
+	return moved(c, models.CopyRemoving, now)
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -44,6 +45,21 @@ func NoteRate(ctx context.Context, tx *calendar.Tx, site *models.Site, rate mode
 		return nil
 	}
 	return learn(ctx, tx, site, site.LearnedBoot, learned, fmt.Sprintf("%d Mb/s for images", learned*8/1e6))
+}
+
+// NoteOverhead takes what the transfer of a small image has just taken, beyond its bytes' time on the link.
+func NoteOverhead(ctx context.Context, tx *calendar.Tx, site *models.Site, took time.Duration) error {
+	samples, err := tx.AddPaceSample(ctx, site.ID, "overhead", int64(took), remembered)
+	if err != nil {
+		return err
+	}
+	// Finer differences are noise, and what rounds to nothing is within the second that every transfer is allowed.
+	learned := time.Duration(nearlyWorst(samples) * (100 + margin) / 100).Round(100 * time.Millisecond)
+	if learned == site.LearnedOverhead || near(site.LearnedOverhead, learned) {
+		return nil
+	}
+	tx.InventoryChanged()
+	return tx.SetOverhead(ctx, site.ID, learned)
 }
 
 // nearlyWorst leaves out the worst tenth, so that one bad day does not slow every offer.

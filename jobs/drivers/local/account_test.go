@@ -2,7 +2,11 @@
 
 package local
 
-import "testing"
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
 
 // These need sudo, and the right to use it as the account nobody.
 
@@ -18,5 +22,12 @@ func TestASeparateAccountCannotReadBerthsFiles(t *testing.T) {
 	work.Site.Settings.Local.User = "nobody"
 	if got := runUntil(t, d, work, finished).Processes[0]; got.Output != "nobody\n" || *got.ExitCode == 0 {
 		t.Fatalf("got %+v", got)
+	}
+}
+
+func TestASeparateAccountIsLentTheImageUntilTheEnd(t *testing.T) {
+	lent := filepath.Dir(testImageIsReadable(t, Driver{Folder: t.TempDir()}, "nobody"))
+	if _, err := os.Stat(lent); !os.IsNotExist(err) {
+		t.Errorf("%s is still there: %v", lent, err)
 	}
 }

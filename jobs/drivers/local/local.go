@@ -22,7 +22,7 @@ const grace = 2 * time.Second
 
 // Driver runs applications.
 type Driver struct {
-	// Folder keeps each process's status and output.
+	// Folder keeps each process's status and output, and each host's images.
 	Folder string
 	// AllowOwnAccount lets a site that names no Unix account run applications
 	// as the worker's, which can read all of Berth's data. It is for the demo.
@@ -36,7 +36,7 @@ func (d Driver) folder(work site.Work) string {
 func (d Driver) processes(work site.Work) []process {
 	processes := make([]process, len(work.Slots))
 	for rank := range processes {
-		processes[rank] = process{work, rank, filepath.Join(d.folder(work), strconv.Itoa(rank))}
+		processes[rank] = process{work, rank, filepath.Join(d.folder(work), strconv.Itoa(rank)), d.imagePath(work, work.Slots[rank])}
 	}
 	return processes
 }
@@ -47,6 +47,9 @@ func (d Driver) Start(ctx context.Context, work site.Work) error {
 		return nil
 	}
 	if err := os.MkdirAll(d.folder(work), 0o700); err != nil {
+		return err
+	}
+	if err := d.lendImage(ctx, work); err != nil {
 		return err
 	}
 	for _, p := range d.processes(work) {
@@ -107,6 +110,9 @@ func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, e
 	}
 	last, err := d.Observe(ctx, work)
 	if err != nil {
+		return last, err
+	}
+	if err := d.takeImageBack(ctx, work); err != nil {
 		return last, err
 	}
 	// How a process took Berth's own signal is no result of the application's.

@@ -29,6 +29,8 @@ type process struct {
 	work site.Work
 	rank int
 	path string
+	// image is the path of its image, if it has one.
+	image string
 }
 
 func (p process) slot() site.Slot    { return p.work.Slots[p.rank] }
@@ -117,7 +119,7 @@ func (p process) launch(ctx context.Context) (launched bool, err error) {
 }
 
 func (p process) environment() []string {
-	return append([]string{
+	environment := append([]string{
 		"LANG=C.UTF-8",
 		"BERTH_BOOKING=" + p.work.BookingID.String(),
 		"BERTH_BOOKING_UID=" + p.work.UID,
@@ -128,6 +130,10 @@ func (p process) environment() []string {
 		fmt.Sprint("BERTH_RANKS=", len(p.work.Slots)),
 		fmt.Sprint("BERTH_CORES=", p.slot().Cores),
 	}, p.work.LicenceEnvironment()...)
+	if p.image != "" {
+		environment = append(environment, "BERTH_IMAGE="+p.image)
+	}
+	return environment
 }
 
 // signal reaches the whole group. It is sent as the site's account, so it can reach nothing of Berth's.

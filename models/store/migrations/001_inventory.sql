@@ -10,6 +10,7 @@ CREATE TABLE sites (
     boot_time   BIGINT NOT NULL,
     settings    TEXT NOT NULL,
     mark        TEXT NOT NULL,
+    learned_overhead BIGINT NOT NULL DEFAULT 0,
     learned_boot BIGINT NOT NULL DEFAULT 0,
     learned_rate BIGINT NOT NULL DEFAULT 0
 );

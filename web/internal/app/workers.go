@@ -15,6 +15,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -34,7 +35,7 @@ func (a *App) Work(ctx context.Context) error {
 
 // Runner gives what runs this process's steps.
 func (a *App) Runner() *runner.Runner {
-	return &runner.Runner{
+	r := &runner.Runner{
 		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName,
 		Drivers: map[models.Driver]site.Driver{
 			models.DriverManual: manual.Driver{},
@@ -48,6 +49,10 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Licences.Tidy, a.Images.Tidy)},
 		},
 	}
+	r.SiteDuties = map[models.Duty]runner.SiteDuty{
+		models.DutyStage: a.Images.Stage(r.Drivers, booking.Evacuate),
+	}
+	return r
 }
 
 func inTurn(tasks ...func(context.Context) error) func(context.Context) error {

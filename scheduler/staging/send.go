@@ -1,0 +1,97 @@
+package staging
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// link is the site's bandwidth, as one decision shares it out.
+type link struct {
+	// free is how many more transfers may run.
+	free int
+	// claimed says that a transfer whose kept time has come can use it, so that no other may.
+	claimed bool
+	// clearing are the hosts on which room is being made, which later wants must not take.
+	clearing map[models.ID]bool
+}
+
+// send takes the wants in order, and then cuts off the transfers that are in the way or are no longer wanted.
+func (d *decider) send(lacking []Want) {
+	l := link{free: d.Settings.AtOnce, clearing: map[models.ID]bool{}}
+	for _, task := range d.Tasks {
+		if w, wanted := d.wants[task.CopyKey]; !task.Removes {
+			l.free--
+			l.claimed = l.claimed || wanted && d.due(w)
+		}
+	}
+	for _, w := range lacking {
+		d.waits(w.Kept)
+		if !d.busy[w.CopyKey] {
+			d.consider(w, &l)
+		}
+	}
+	for _, task := range d.Tasks {
+		if w, wanted := d.wants[task.CopyKey]; !task.Removes && (!wanted || l.claimed && !d.due(w)) {
+			d.Yield = append(d.Yield, task.CopyKey)
+		}
+	}
+}
+
+func (d *decider) consider(w Want, l *link) {
+	var last models.ImageCopy
+	if c := d.copies[w.CopyKey]; c != nil && c.State == models.CopyWaiting {
+		last = *c
+	}
+	switch {
+	case w.Size > d.Settings.Cache:
+		d.giveUp(w, fmt.Sprintf("it is larger than a host's cache of %s", d.Settings.Cache))
+		return
+	case last.Failures >= Attempts:
+		d.giveUp(w, fmt.Sprintf("%d transfers failed, the last with: %s", last.Failures, last.Error))
+		return
+	case d.waits(last.RetryAt), l.claimed && !d.due(w):
+		return
+	}
+	room := d.roomFor(w, last)
+	if room.lacking {
+		d.noRoom(w, last.Full)
+		return
+	}
+	if l.claimed = l.claimed || d.due(w); l.free <= 0 || l.clearing[w.HostID] {
+		return
+	}
+	l.free--
+	if room.awaited || slices.ContainsFunc(d.Tasks, func(t Task) bool { return t.Last && t.Digest == w.Digest }) {
+		l.clearing[w.HostID] = true
+		d.evict(room.victims...)
+		if last.Full {
+			d.Cleared = append(d.Cleared, w.CopyKey)
+		}
+		return
+	}
+	d.begin(w)
+}
+
+func (d *decider) begin(w Want) {
+	c := d.copies[w.CopyKey]
+	if c == nil {
+		c = &models.ImageCopy{CopyKey: w.CopyKey}
+		d.copies[w.CopyKey], d.onHost[w.HostID] = c, append(d.onHost[w.HostID], c)
+	}
+	c.State, c.Size, d.busy[w.CopyKey] = models.CopySending, w.Size, true
+	d.Send = append(d.Send, w)
+}
+
+// noRoom lets a booking that is early wait, since those before it may yet end and free the cache.
+func (d *decider) noRoom(w Want, diskFull bool) {
+	switch {
+	case diskFull:
+		d.giveUp(w, "the disk is full, and nothing can be evicted")
+	case d.due(w) || w.Kept == models.Forever:
+		d.giveUp(w, fmt.Sprintf("the cache of %s is full of images that are pinned or needed", d.Settings.Cache))
+	}
+}
+
+func (d *decider) giveUp(w Want, why string) { d.GiveUp = append(d.GiveUp, Failure{w, why}) }
