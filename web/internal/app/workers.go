@@ -14,6 +14,7 @@ import (
 	"github.com/berth-portal/berth/jobs"
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/jobs/drivers/manual"
+	"github.com/berth-portal/berth/jobs/drivers/openstack"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/licences"
@@ -38,8 +39,9 @@ func (a *App) Runner() *runner.Runner {
 	r := &runner.Runner{
 		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName,
 		Drivers: map[models.Driver]site.Driver{
-			models.DriverManual: manual.Driver{},
-			models.DriverLocal:  local.Driver{Folder: filepath.Join(a.Settings.Data, "local"), AllowOwnAccount: a.Settings.Demo},
+			models.DriverOpenStack: new(openstack.Driver),
+			models.DriverManual:    manual.Driver{},
+			models.DriverLocal:     local.Driver{Folder: filepath.Join(a.Settings.Data, "local"), AllowOwnAccount: a.Settings.Demo},
 		},
 		Duties: map[models.Duty]runner.Duty{
 			// Whatever frees room wakes this at once; the interval is for hosts that are added.

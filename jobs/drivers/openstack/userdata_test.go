@@ -1,0 +1,53 @@
+package openstack
+
+import (
+	"encoding/base64"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/mail"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+// leaves reads an archive as cloud-init does, nested parts and all.
+func leaves(t *testing.T, header interface{ Get(string) string }, body io.Reader) (texts []string) {
+	if _, params, _ := mime.ParseMediaType(header.Get("Content-Type")); params["boundary"] != "" {
+		parts := multipart.NewReader(body, params["boundary"])
+		for part, err := parts.NextPart(); err == nil; part, err = parts.NextPart() {
+			texts = append(texts, leaves(t, part.Header, part)...)
+		}
+		return texts
+	}
+	if header.Get("Content-Transfer-Encoding") == "base64" {
+		body = base64.NewDecoder(base64.StdEncoding, body)
+	}
+	text, err := io.ReadAll(body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []string{string(text)}
+}
+
+func TestTheMembersUserDataArrivesUnchangedBesideTheKeys(t *testing.T) {
+	const (
+		script = "#!/bin/sh\necho grüße\n--\n"
+		keys   = "#cloud-config\n" + `{"ssh_authorized_keys":["ssh-ed25519 AAAA a: \"b\""],"user":{"name":"debian"}}` + "\n"
+	)
+	for userData, want := range map[string][]string{
+		"":     {keys},
+		script: {script, keys},
+		"Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\n\none\n--b\n\ntwo\n--b--\n": {"one", "two", keys},
+	} {
+		message, err := mail.ReadMessage(strings.NewReader(archive(site.Guest{Login: "debian", Keys: []string{`ssh-ed25519 AAAA a: "b"`}, UserData: userData})))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := leaves(t, message.Header, message.Body); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
