@@ -6,4 +6,16 @@ type LibvirtSettings struct {
 	DomainType string `json:"domain_type,omitempty"`
 	// Pool is the storage pool, which has this name on every host.
 	Pool string `json:"pool,omitempty"`
+	// Network is one of libvirt's, and Bridge one of the host's. With neither, guests have user-mode networking.
+	Network string `json:"network,omitempty"`
+	Bridge  string `json:"bridge,omitempty"`
+	// ReadyText is what a guest prints on its console once it can be used. Without one it is ready once it runs.
+	ReadyText string `json:"ready_text,omitempty"`
+	// ShutdownGrace is how long a guest has to obey its power button.
+	ShutdownGrace Seconds `json:"shutdown_grace,omitempty"`
+	// Discover lists the URIs of hosts that Berth may not know yet.
+	Discover []string `json:"discover,omitempty"`
 }
+
+// UserMode reports whether each guest is behind QEMU's own private network.
+func (s *LibvirtSettings) UserMode() bool { return s.Network == "" && s.Bridge == "" }

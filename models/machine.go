@@ -18,6 +18,8 @@ const (
 	Off    MachineState = "off"
 	Gone   MachineState = "gone"
 	Broken MachineState = "broken"
+	// Unreachable is a machine whose host does not answer. It may well be running.
+	Unreachable MachineState = "unreachable"
 )
 
 // MaxConsole is how much of the end of a console log is kept.

@@ -38,7 +38,7 @@ func outcome(inv *models.Inventory, slot models.Slot, seen models.Observation) (
 		return "", false
 	case slot.From == nil:
 		return "", seen.Ready
-	case i < 0 || seen.Machines[i].State == models.Migrating:
+	case i < 0 || seen.Machines[i].State == models.Migrating || seen.Machines[i].State == models.Unreachable:
 		return "", false
 	case seen.Machines[i].Host == inv.Host(slot.HostID).Name:
 		return "", seen.Machines[i].State != models.Booting

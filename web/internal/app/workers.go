@@ -12,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/berth-portal/berth/jobs"
+	"github.com/berth-portal/berth/jobs/drivers/libvirt"
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/jobs/drivers/openstack"
@@ -39,6 +40,7 @@ func (a *App) Runner() *runner.Runner {
 	r := &runner.Runner{
 		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName,
 		Drivers: map[models.Driver]site.Driver{
+			models.DriverLibvirt:   libvirt.Driver{Clock: a.Clock},
 			models.DriverOpenStack: new(openstack.Driver),
 			models.DriverManual:    manual.Driver{},
 			models.DriverLocal:     local.Driver{Folder: filepath.Join(a.Settings.Data, "local"), AllowOwnAccount: a.Settings.Demo},

@@ -21,7 +21,7 @@ fi
 
 mkdir -p root/{bin,dev,proc,seed}
 cp /bin/busybox root/bin
-for module in button evdev virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk \
+for module in button evdev virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk \
   failover net_failover virtio_net cdrom isofs; do
   find "$root/lib/modules" -name "$module.ko" -exec cp {} root \;
   [ ! -f "root/$module.ko" ] || echo "$module" >>root/modules
