@@ -96,6 +96,8 @@ func TestEveryPeoplePageAnswersEveryRole(t *testing.T) {
 		"POST /profile/time-zone":                    {"time_zone=UTC", []int{401, 303, 303, 303, 303, 303, 303}},
 		"POST /profile/tokens":                       {"name=x&days=7", []int{401, 201, 201, 201, 201, 201, 201}},
 		"POST /profile/tokens/:id/revoke":            {"", []int{401, 404, 404, 303, 404, 404, 404}},
+		"POST /profile/keys":                         {keyForm, []int{401, 303, 303, 303, 303, 303, 303}},
+		"POST /profile/keys/:id/remove":              {"", []int{401, 404, 404, 303, 404, 404, 404}},
 		"GET /feeds":                                 {"", []int{401, 200, 200, 200, 200, 200, 200}},
 		"POST /feeds":                                {"kind=community&name=physics", []int{401, 404, 404, 303, 303, 404, 303}},
 		"POST /feeds/:id/revoke":                     {"", []int{401, 404, 404, 303, 404, 404, 404}},
@@ -109,15 +111,17 @@ func TestEveryPeoplePageAnswersEveryRole(t *testing.T) {
 		"POST /operate/operators/:id/remove":         {"", []int{401, 403, 403, 403, 403, 403, 303}},
 	}
 	for i, role := range roles {
-		// The member has a token and a feed; a guest is in physics and operates south.
+		// The member has a token, a key and a feed; a guest is in physics and operates south.
 		p := newPeoplePages(t)
 		p.expect("member", "POST /profile/tokens", "name=x&days=7", http.StatusCreated)
+		p.expect("member", "POST /profile/keys", keyForm, http.StatusSeeOther)
 		p.expect("member", "POST /feeds", "kind=person", http.StatusSeeOther)
 		p.expect("lead", "POST /communities/physics/members", "email=guest@example.org&role=member", http.StatusSeeOther)
 		p.expect("operator", "POST /operate/operators", "email=guest@example.org&role=site-operator&site=south", http.StatusSeeOther)
 		remove := p.action("lead", "/communities/physics", "/remove")
 		fill := strings.NewReplacer(
 			"POST /profile/tokens/:id/revoke", p.action("member", "/profile", "/revoke"),
+			"POST /profile/keys/:id/remove", p.action("member", "/profile", "/remove"),
 			"POST /feeds/:id/revoke", p.action("member", "/feeds", "/revoke"),
 			"POST /operate/operators/:id/remove", p.action("operator", "/operate/operators", "/remove"),
 			"POST /communities/:name/members/:id", strings.TrimSuffix(remove, "/remove"),
@@ -134,6 +138,19 @@ func TestEveryPeoplePageAnswersEveryRole(t *testing.T) {
 			}
 		}
 		p.expect(role, remove, "", routes[last].statuses[i])
+	}
+}
+
+const keyForm = "keys=ssh-ed25519+AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA+<laptop>"
+
+func TestAPublicKeyIsListedAndAPrivateOneNotShownAgain(t *testing.T) {
+	p := newPeoplePages(t)
+	p.expect("member", "POST /profile/keys", keyForm, http.StatusSeeOther)
+	p.expect("member", "GET /profile", "", http.StatusOK, "&lt;laptop&gt;", "SHA256:")
+	p.expect("member", "POST /profile/keys", "keys=mistyped", http.StatusUnprocessableEntity, "mistyped", "is not a public key")
+	body := p.expect("member", "POST /profile/keys", "keys=-----BEGIN+OPENSSH+PRIVATE+KEY-----%0Ac2VjcmV0", http.StatusUnprocessableEntity, "ends in .pub")
+	if strings.Contains(body, "c2VjcmV0") {
+		t.Error("the private key is in the answer")
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-// Profile is a person's own page: their roles, time zone and API tokens.
+// Profile is a person's own page: their roles, time zone, SSH keys and API tokens.
 type Profile struct {
 	Access    *access.Service
 	PublicURL string
@@ -22,6 +22,8 @@ type Profile struct {
 func (h Profile) Mount(e *echo.Echo) {
 	e.GET("/profile", func(c echo.Context) error { return h.render(c, http.StatusOK, views.Profile{}) }, signedIn)
 	e.POST("/profile/time-zone", h.setTimeZone, signedIn)
+	e.POST("/profile/keys", h.addKeys, signedIn)
+	e.POST("/profile/keys/:id/remove", h.removeKey, signedIn)
 	e.POST("/profile/tokens", h.createToken, signedIn)
 	e.POST("/profile/tokens/:id/revoke", h.revokeToken, signedIn)
 }
@@ -30,6 +32,9 @@ func (h Profile) render(c echo.Context, status int, view views.Profile) (err err
 	ctx, actor := caller(c)
 	view.PublicURL = h.PublicURL
 	if view.Roles, err = h.Access.Roles(ctx, actor); err != nil {
+		return err
+	}
+	if view.Keys, err = h.Access.SSHKeys(ctx, actor); err != nil {
 		return err
 	}
 	if view.Tokens, err = h.Access.Tokens(ctx, actor); err != nil {

@@ -77,7 +77,7 @@ func (s *Store) LockPeople(ctx context.Context) error {
 // personColumns lists every column that refers to a person, as table and column.
 func personColumns() [][2]string {
 	return [][2]string{
-		{"grants", "person_id"}, {"credentials", "person_id"}, {"feeds", "person_id"},
+		{"grants", "person_id"}, {"credentials", "person_id"}, {"feeds", "person_id"}, {"ssh_keys", "person_id"},
 		{"bookings", "owner_id"}, {"maintenances", "created_by"}, {"events", "person_id"},
 		{"quotas", "person_id"}, {"contract_users", "person_id"}, {"membership_ends", "person_id"}, {"images", "owner_id"},
 	}
@@ -95,6 +95,7 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 			AND kept.community_id IS NOT DISTINCT FROM grants.community_id AND kept.site_id IS NOT DISTINCT FROM grants.site_id)`,
 		`UPDATE bookings SET idempotency_key = '' WHERE owner_id = @from
 			AND idempotency_key IN (SELECT idempotency_key FROM bookings WHERE owner_id = @into)`,
+		`DELETE FROM ssh_keys WHERE person_id = @from AND fingerprint IN (SELECT fingerprint FROM ssh_keys WHERE person_id = @into)`,
 		`DELETE FROM quotas WHERE person_id = @from AND community_id IN (SELECT community_id FROM quotas WHERE person_id = @into)`,
 		`DELETE FROM membership_ends WHERE person_id = @from AND community_id IN (SELECT community_id FROM membership_ends WHERE person_id = @into)`,
 		`DELETE FROM contract_users WHERE person_id = @from AND contract_id IN (SELECT contract_id FROM contract_users WHERE person_id = @into)`,

@@ -32,6 +32,13 @@ func (v *visit) works(ctx context.Context, inv *models.Inventory) ([]site.Work, 
 		work.Application, work.Licences = application, site.LicencesOf(inv, b.Pools)
 		if work.Image = inv.VersionNamed(part.Image); work.Image != nil {
 			work.Guest = site.Guest{Login: inv.ImageNamed(part.Image).Login, UserData: b.UserData}
+			keys, err := v.Store.SSHKeysOf(ctx, b.OwnerID)
+			if err != nil {
+				return nil, err
+			}
+			for _, key := range keys {
+				work.Guest.Keys = append(work.Guest.Keys, key.Line)
+			}
 		}
 	}
 	// A part whose hold had not begun when the booking was cut short was never started.
