@@ -15,6 +15,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/maintenance"
+	"github.com/berth-portal/berth/scheduler/survey"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -24,6 +25,7 @@ type InventoryPages struct {
 	Maintenance *maintenance.Service
 	Bookings    *booking.Service
 	Licences    *licences.Service
+	Survey      *survey.Service
 }
 
 // Mount adds the pages' routes.
@@ -33,6 +35,7 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 	e.GET("/pools", p.stocked(p.listPools))
 	e.GET("/pools/:name", p.stocked(p.showPool))
 	e.GET("/operate/communities", p.listCommunities)
+	p.mountSurvey(e)
 
 	e.GET("/maintenance", p.stocked(p.listMaintenance))
 	e.GET("/maintenance/new", p.stocked(p.previewMaintenance))

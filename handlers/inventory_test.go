@@ -20,6 +20,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/maintenance"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
+	"github.com/berth-portal/berth/scheduler/survey"
 )
 
 // console is the inventory's pages on real services, used by one person at a time.
@@ -36,6 +37,7 @@ func newConsole(t *testing.T) *console {
 	c := &console{World: w, t: t, actor: w.Actor("operator@example.org"), pages: handlers.InventoryPages{
 		Inventory: inventory.New(w.Store, w.Calendar), Maintenance: maintenance.New(w.Store, w.Calendar), Bookings: booking.New(w.Store, w.Calendar),
 	}}
+	c.pages.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Inventory: c.pages.Inventory, Every: 15}
 	var err error
 	c.server, err = handlers.NewServer(handlers.Config{
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), Now: w.Calendar.Now,
@@ -146,6 +148,7 @@ func TestEveryInventoryRouteAnswersEachRole(t *testing.T) {
 	}{
 		{"/sites", "/sites", everyone, ""},
 		{"/sites/:name", "/sites/north", everyone, ""},
+		{"/sites/:name/news", "/sites/north/news?seen=old", everyone, ""},
 		{"/pools", "/pools", everyone, ""},
 		{"/pools/:name", "/pools/solver", everyone, ""},
 		{"/maintenance", "/maintenance", everyone, ""},
@@ -192,6 +195,9 @@ func TestEveryInventoryRouteAnswersEachRole(t *testing.T) {
 				check(http.MethodPost, http.StatusSeeOther)
 			}
 		}
+	}
+	for _, action := range surveyActions {
+		unseen["POST /sites/:name/"+action.path] = false
 	}
 	for route, untested := range unseen {
 		if untested {

@@ -3,7 +3,6 @@ package handlers
 import (
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -57,6 +56,7 @@ func hostsSpec(v url.Values) inventory.HostsSpec {
 	return inventory.HostsSpec{
 		Names: v["names"], Cores: v.Get("cores"), Memory: v.Get("memory"), GPUs: v.Get("gpus"),
 		GPUModel: v.Get("gpu_model"), CPUModel: v.Get("cpu_model"), Labels: v["labels"],
+		Speed: v.Get("speed"), Network: v.Get("network"), Fabric: v.Get("fabric"), Subnet: v.Get("subnet"), NUMANodes: v.Get("numa_nodes"),
 	}
 }
 
@@ -107,10 +107,11 @@ func linkedHosts(c echo.Context, stock *models.Stock, site *models.Site) url.Val
 		} else if class.Name != c.QueryParam("class") {
 			continue
 		}
+		spec := inventory.HostsSpecOf(class.Hardware)
 		return url.Values{
-			"names": {hostlist.Compress(names)}, "cores": {strconv.Itoa(class.Cores)}, "memory": {class.Memory.String()},
-			"gpus": {strconv.Itoa(class.GPUs)}, "gpu_model": {class.GPUModel}, "cpu_model": {class.CPUModel},
-			"labels": {strings.Join(class.Labels, ", ")},
+			"names": {hostlist.Compress(names)}, "cores": {spec.Cores}, "memory": {spec.Memory},
+			"gpus": {spec.GPUs}, "gpu_model": {spec.GPUModel}, "cpu_model": {spec.CPUModel}, "labels": {strings.Join(spec.Labels, ", ")},
+			"speed": {spec.Speed}, "network": {spec.Network}, "fabric": {spec.Fabric}, "subnet": {spec.Subnet}, "numa_nodes": {spec.NUMANodes},
 		}
 	}
 	return nil

@@ -20,15 +20,23 @@ func (p InventoryPages) listSites(c echo.Context, stock *models.Stock) error {
 }
 
 func (p InventoryPages) showSite(c echo.Context, stock *models.Stock) error {
-	site := stock.SiteNamed(c.Param("name"))
-	if site == nil {
-		return models.ErrNotFound
-	}
-	planned, err := p.plannedMaintenance(c, stock, func(m models.Maintenance) bool { return m.SiteID == site.ID })
+	view, err := p.siteDetails(c, stock)
 	if err != nil {
 		return err
 	}
-	view := views.SiteDetails{Site: *site, Stock: stock, Maintenance: planned}
+	return page.Render(c, http.StatusOK, views.SitePage(view))
+}
+
+func (p InventoryPages) siteDetails(c echo.Context, stock *models.Stock) (view views.SiteDetails, err error) {
+	site := stock.SiteNamed(c.Param("name"))
+	if site == nil {
+		return view, models.ErrNotFound
+	}
+	planned, err := p.plannedMaintenance(c, stock, func(m models.Maintenance) bool { return m.SiteID == site.ID })
+	if err != nil {
+		return view, err
+	}
+	view = views.SiteDetails{Site: *site, Stock: stock, Maintenance: planned}
 	for _, class := range stock.ClassesAt(site.ID) {
 		view.HostLists = append(view.HostLists, hostlist.Compress(stock.HostNames(class.Hosts)))
 	}
@@ -37,5 +45,7 @@ func (p InventoryPages) showSite(c echo.Context, stock *models.Stock) error {
 	view.Pages = (hosts.Len() + hostsPerPage - 1) / hostsPerPage
 	view.Page = max(1, min(asked, view.Pages))
 	view.Hosts = slices.Collect(hosts.Without(hosts.First((view.Page - 1) * hostsPerPage)).First(hostsPerPage).All())
-	return page.Render(c, http.StatusOK, views.SitePage(view))
+	ctx, actor := caller(c)
+	view.Condition, err = p.Survey.Condition(ctx, actor, site.ID)
+	return view, err
 }

@@ -154,8 +154,12 @@ func (c Calendar) gridData(ctx context.Context, entries []entry) gridData {
 		entries = c.busyByDay(entries)
 	}
 	for _, e := range entries {
+		end := e.End
+		if end == models.Forever {
+			end = c.During.End
+		}
 		event := gridEvent{
-			Start: e.Start.In(viewer.Zone).Format(wallClock), End: e.End.In(viewer.Zone).Format(wallClock),
+			Start: e.Start.In(viewer.Zone).Format(wallClock), End: end.In(viewer.Zone).Format(wallClock),
 			Kind: e.kind, Title: e.title, Detail: e.detail, Brief: e.brief, When: SpanText(ctx, e.Span), Rows: append([]int{}, e.rows...),
 		}
 		if b := e.booking; b != nil {

@@ -82,6 +82,9 @@ func SpanText(ctx context.Context, span models.Span) string {
 
 func spanIn(span models.Span, zone *time.Location, now models.Time) string {
 	start, end := span.Start.In(zone), span.End.In(zone)
+	if span.End == models.Forever {
+		return fmt.Sprintf("%s, %s %s, until further notice", date(start, now), start.Format("15:04"), zoneMark(start))
+	}
 	from, to := start.Format("15:04"), end.Format("15:04")
 	if span.Length()%models.Minute != 0 && span.Length() < 10*models.Minute {
 		from, to = clock(start), clock(end)

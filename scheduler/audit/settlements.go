@@ -90,7 +90,7 @@ func (a *auditor) checkOutages(verdicts map[models.ID]*models.Verdict) {
 			continue
 		}
 		for _, o := range a.Outages {
-			down := o.Within(b.Span).Length()
+			down := o.Within(b.Span).Within(h.Span).Length() // A slot that was moved had its host for less than the whole.
 			if down > v.Lost && o.Takes(*h) && a.isNew("outage "+o.ID.String()+" "+b.ID.String()) {
 				a.breach(BooksAddUp, "booking %s lay under outage %s for %s, and its verdict has %s lost", b.ID, o.ID, down, v.Lost)
 			}

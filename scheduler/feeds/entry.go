@@ -96,6 +96,10 @@ func maintenanceEntry(inv *models.Inventory, m models.Maintenance, stamp models.
 		UID:       fmt.Sprintf("berth-maintenance-%s-%d-%d", m.ID, m.Start, m.End),
 		ChangedAt: stamp, Span: m.Span, Description: m.Reason,
 	}
+	if m.End == models.Forever {
+		// iCalendar has no open end, and nothing can be booked beyond this one.
+		entry.End, entry.Description = m.Start.Add(models.MaxAhead+models.MaxDuration), m.Reason+", until further notice"
+	}
 	if pool := inv.Pool(m.PoolID); pool != nil {
 		entry.Title = "Maintenance: " + pool.Share(m.Amount)
 	} else if site := inv.Site(m.SiteID); site != nil {

@@ -45,21 +45,8 @@ func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Ma
 		if err := admit(tx.Snapshot().Inventory, tx.Now, actor, m); err != nil {
 			return err
 		}
-		m.ID, m.CreatedBy = 0, actor.ID
-		if err := tx.SaveMaintenance(ctx, m); err != nil {
-			return err
-		}
-		put := []models.Hold{holdOf(*m)}
-		if err := tx.Apply(ctx, models.Edit{Put: put}); err != nil {
-			return err
-		}
-		if reseated, stranded, err = reseat(ctx, tx, put[0]); err != nil {
-			return err
-		}
-		if err := tell(ctx, tx, actor, stranded, "Maintenance is planned during this booking, with nowhere to move it to: "+m.Reason); err != nil {
-			return err
-		}
-		return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Planned maintenance %s: %s", m.ID, m.Reason)))
+		reseated, stranded, err = schedule(ctx, tx, actor, m)
+		return err
 	})
 	if err != nil {
 		return models.Impact{}, err
@@ -67,31 +54,58 @@ func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Ma
 	return s.impact(ctx, reseated, stranded)
 }
 
+// Impose is Schedule for Berth's own maintenance, which may be open-ended.
+func Impose(ctx context.Context, tx *calendar.Tx, m *models.Maintenance) error {
+	_, _, err := schedule(ctx, tx, models.System(), m)
+	return err
+}
+
+func schedule(ctx context.Context, tx *calendar.Tx, actor models.Actor, m *models.Maintenance) (reseated, stranded []models.ID, err error) {
+	m.ID, m.CreatedBy = 0, actor.ID
+	if err := tx.SaveMaintenance(ctx, m); err != nil {
+		return nil, nil, err
+	}
+	put := []models.Hold{holdOf(*m)}
+	if err := tx.Apply(ctx, models.Edit{Put: put}); err != nil {
+		return nil, nil, err
+	}
+	if reseated, stranded, err = reseat(ctx, tx, put[0]); err != nil {
+		return nil, nil, err
+	}
+	if err := tell(ctx, tx, actor, stranded, "Maintenance is planned during this booking, with nowhere to move it to: "+m.Reason); err != nil {
+		return nil, nil, err
+	}
+	return reseated, stranded, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Planned maintenance %s: %s", m.ID, m.Reason)))
+}
+
 // Remove calls off maintenance, or ends it now if it has begun.
 func (s *Service) Remove(ctx context.Context, actor models.Actor, id models.ID) error {
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		m, holds, err := operated(ctx, tx.Store, actor, id)
-		if err != nil {
-			return err
-		}
-		if m.End <= tx.Now {
-			return models.Conflict("this maintenance is already over")
-		}
-		edit, store := models.Edit{Drop: holds}, tx.DeleteMaintenance
-		if m.End = tx.Now; m.Start < m.End {
-			edit.Put, store = []models.Hold{holdOf(*m)}, tx.SaveMaintenance
-		}
-		if err := tx.Apply(ctx, edit); err != nil {
-			return err
-		}
-		if err := store(ctx, m); err != nil {
-			return err
-		}
-		if err := tx.WakeDuty(ctx, models.DutyReplace, tx.Now); err != nil {
-			return err
-		}
-		return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed maintenance %s: %s", m.ID, m.Reason)))
-	})
+	return s.calendar.Write(ctx, func(tx *calendar.Tx) error { return End(ctx, tx, actor, id) })
+}
+
+// End is Remove, within a transaction.
+func End(ctx context.Context, tx *calendar.Tx, actor models.Actor, id models.ID) error {
+	m, holds, err := operated(ctx, tx.Store, actor, id)
+	if err != nil {
+		return err
+	}
+	if m.End <= tx.Now {
+		return models.Conflict("this maintenance is already over")
+	}
+	edit, store := models.Edit{Drop: holds}, tx.DeleteMaintenance
+	if m.End = tx.Now; m.Start < m.End {
+		edit.Put, store = []models.Hold{holdOf(*m)}, tx.SaveMaintenance
+	}
+	if err := tx.Apply(ctx, edit); err != nil {
+		return err
+	}
+	if err := store(ctx, m); err != nil {
+		return err
+	}
+	if err := tx.WakeDuty(ctx, models.DutyReplace, tx.Now); err != nil {
+		return err
+	}
+	return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed maintenance %s: %s", m.ID, m.Reason)))
 }
 
 // List gives the maintenance during a span, soonest first. Everyone may know of it.

@@ -1,4 +1,4 @@
-// Package outages records what Berth cannot watch: that a site, some hosts or a
+// Package outages records that a site, some hosts or a
 // pool could not be used. Each change has the bookings under it judged again.
 // It holds nothing on the calendar, and leaves the judging to others.
 package outages
@@ -60,26 +60,32 @@ func (s *Service) Preview(ctx context.Context, actor models.Actor, o models.Outa
 // one. It gives what was credited, less any earlier credits that were taken back.
 func (s *Service) Save(ctx context.Context, actor models.Actor, o *models.Outage) (credited models.Credits, err error) {
 	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		c := change{store: tx.Store, inventory: tx.Snapshot().Inventory, now: tx.Now, next: o}
-		if err := c.admit(ctx, actor); err != nil {
-			return err
-		}
-		if err := tx.SaveOutage(ctx, o); err != nil {
-			return err
-		}
-		what := fmt.Sprintf("%s outage %s (%s)", c.verb(), o.ID, o.Reason)
-		for _, id := range c.bookings {
-			credit, err := booking.JudgeAgain(ctx, tx, actor, id, what)
-			if err != nil {
-				return err
-			}
-			credited += credit
-		}
-		logged := models.NewEvent(tx.Now, actor, what)
-		logged.Span = o.Span
-		return tx.Log(ctx, logged)
+		credited, err = Record(ctx, tx, actor, o)
+		return err
 	})
 	return credited, err
+}
+
+// Record is Save, within a transaction.
+func Record(ctx context.Context, tx *calendar.Tx, actor models.Actor, o *models.Outage) (credited models.Credits, err error) {
+	c := change{store: tx.Store, inventory: tx.Snapshot().Inventory, now: tx.Now, next: o}
+	if err := c.admit(ctx, actor); err != nil {
+		return 0, err
+	}
+	if err := tx.SaveOutage(ctx, o); err != nil {
+		return 0, err
+	}
+	what := fmt.Sprintf("%s outage %s (%s)", c.verb(), o.ID, o.Reason)
+	for _, id := range c.bookings {
+		credit, err := booking.JudgeAgain(ctx, tx, actor, id, what)
+		if err != nil {
+			return 0, err
+		}
+		credited += credit
+	}
+	logged := models.NewEvent(tx.Now, actor, what)
+	logged.Span = o.Span
+	return credited, tx.Log(ctx, logged)
 }
 
 // change replaces the last version of an outage, if there is one, with the next.

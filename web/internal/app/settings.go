@@ -32,6 +32,8 @@ type Settings struct {
 	ImageSources string `placeholder:"LIST" help:"Where images may be fetched from: addresses such as https://images.example.org/public/, and any private networks that those lead to. Default: nowhere."`
 	ImageLimit   string `placeholder:"SIZE" help:"The largest file of an image. Default: 64GiB."`
 
+	SurveyEvery string `placeholder:"LENGTH" help:"How often each site is compared with the calendar. Default: 15s."`
+
 	RateLimit  float64 `default:"50" placeholder:"N" help:"Requests a second for each user; 0 for no limit. Default: ${default}."`
 	WorkerName string  `placeholder:"NAME" help:"The name by which a local site chooses this worker. Default: the host's name."`
 }
@@ -84,6 +86,9 @@ func (s Settings) check() error {
 	}
 	if s.RateLimit < 0 || math.IsNaN(s.RateLimit) || s.RateLimit > 1e9 {
 		faults = append(faults, errors.New("BERTH_RATE_LIMIT: write a number of requests a second, or 0 for no limit"))
+	}
+	if _, err := s.surveyEvery(); err != nil {
+		faults = append(faults, err)
 	}
 	if (s.OIDCIssuer == "") != (s.OIDCClientID == "") {
 		faults = append(faults, errors.New("set both BERTH_OIDC_ISSUER and BERTH_OIDC_CLIENT_ID, or neither"))

@@ -54,7 +54,8 @@ func (a *App) Runner() *runner.Runner {
 		},
 	}
 	r.SiteDuties = map[models.Duty]runner.SiteDuty{
-		models.DutyStage: a.Images.Stage(r.Drivers, booking.Evacuate),
+		models.DutyStage:  a.Images.Stage(r.Drivers, booking.Evacuate),
+		models.DutySurvey: a.survey(r.Drivers).Run,
 	}
 	return r
 }

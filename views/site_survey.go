@@ -1,0 +1,92 @@
+package views
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// maxRows bounds each of the lists on a site's page that has no pages of its own.
+const maxRows = 100
+
+// Revision changes when the page of a surveyed site has something new to show.
+func (s SiteDetails) Revision() string {
+	if s.Condition == nil {
+		return ""
+	}
+	condition, digest := *s.Condition, fnv.New64a()
+	condition.At = (condition.At + 59) / 60                                      // A pass that finds nothing new is hardly news.
+	_ = json.NewEncoder(digest).Encode([]any{condition, s.Hosts, s.Maintenance}) // Plain data, to a writer that cannot fail.
+	return strconv.FormatUint(digest.Sum64(), 36)
+}
+
+func (s SiteDetails) newsAddress() string {
+	return fmt.Sprintf("%s/news?page=%d&seen=%s", SitePath(s.Name), s.Page, s.Revision())
+}
+
+func (s SiteDetails) pollEvery() string {
+	if c := s.Condition; c.Test.Waiting() || c.Discovery.Waiting() || c.At+c.SilentSince == 0 {
+		return "every 1s"
+	}
+	return "every 5s"
+}
+
+// machinesHere are those on the hosts of this page.
+func (s SiteDetails) machinesHere() []models.SlotInUse {
+	return slices.DeleteFunc(slices.Clone(s.Condition.Machines), func(m models.SlotInUse) bool { return !slices.Contains(s.Hosts, m.HostID) })
+}
+
+func (s SiteDetails) hostsDown() (n int) {
+	for _, state := range s.Condition.Hosts {
+		if state.Down() {
+			n++
+		}
+	}
+	return n
+}
+
+func adoptable(findings []models.HostFinding) int {
+	return len(slices.DeleteFunc(slices.Clone(findings), func(f models.HostFinding) bool { return f.Found == nil }))
+}
+
+func firstRows[T any](rows []T) []T { return rows[:min(len(rows), maxRows)] }
+
+func hardwareText(h models.Hardware) string {
+	return strings.TrimSuffix(sizeText(h.Size, h.GPUModel)+" · "+hardwareDetails(h), " · ")
+}
+
+// hostVerdict words a host's state, and gives the reason if the viewer may know it.
+func hostVerdict(c *models.Condition, host models.ID) (tone Tone, word, why string) {
+	switch state := c.Hosts[host]; {
+	case state.Down():
+		return Bad, "down", state.Fault
+	case c.At == 0 || c.SilentSince != 0:
+		return Plain, "unknown", ""
+	case state.Misses > 0:
+		return Warn, "not answering", state.Fault
+	case state.Draining():
+		return Warn, "drained", cmp.Or(state.Drained, "By "+state.DrainedBy)
+	case state.ContendedSince != 0:
+		return Warn, "contended", ""
+	}
+	return Good, "up", ""
+}
+
+func driverText(driver models.Driver) string {
+	switch driver {
+	case models.DriverLocal:
+		return "Local: Berth runs your application here, and ends it on time."
+	case models.DriverLibvirt:
+		return "libvirt: Berth boots your machines from an image, and removes them at the end."
+	case models.DriverOpenStack:
+		return "OpenStack: Berth boots your machines from an image, and removes them at the end."
+	default:
+		return "Manual: the calendar is the agreement, and Berth starts nothing."
+	}
+}
