@@ -372,7 +372,7 @@ func SitePage(site SiteDetails) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(site.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Layout(site.Name, Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
