@@ -307,7 +307,7 @@ func machineTone(state models.MachineState) Tone {
 	switch state {
 	case models.Running:
 		return Good
-	case models.Broken:
+	case models.Broken, models.Unreachable:
 		return Bad
 	case models.Off, models.Gone:
 		return Plain

@@ -52,7 +52,7 @@ type part struct {
 type machine struct {
 	Name    string `json:"name"`
 	Host    string `json:"host"`
-	State   string `json:"state" enum:"booting,running,migrating,stopping,off,gone,broken"`
+	State   string `json:"state" enum:"booting,running,migrating,stopping,off,gone,broken,unreachable"`
 	Trouble string `json:"trouble,omitempty"`
 	Address string `json:"address,omitempty"`
 	SSH     string `json:"ssh,omitempty"     doc:"The command that logs in."`
