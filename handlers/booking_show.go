@@ -75,6 +75,11 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	if d.Machines, err = p.Bookings.Machines(ctx, actor, b); err != nil {
 		return d, err
 	}
+	if p.Images != nil {
+		if d.Transfers, err = p.Images.Transfers(ctx, b); err != nil {
+			return d, err
+		}
+	}
 	d.Processes, err = p.Bookings.Processes(ctx, actor, b.ID)
 	return d, err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/agenda"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/licences"
 )
 
@@ -16,6 +17,7 @@ type BookingPages struct {
 	Licences  *licences.Service
 	Contracts *contracts.Service
 	Agenda    *agenda.Service
+	Images    *images.Service
 }
 
 // Mount adds the pages' routes.

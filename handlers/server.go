@@ -14,7 +14,7 @@ import (
 	"github.com/berth-portal/berth/static"
 )
 
-// maxBody is far above the largest form or API request.
+// maxBody is far above the largest form or API request, images aside.
 const maxBody = "1MiB"
 
 // Config is what every request passes through.
@@ -57,8 +57,9 @@ func NewServer(config Config) (*echo.Echo, error) {
 		recoverPanics(),
 		secureHeaders,
 		sameOrigin,
-		middleware.BodyLimit(maxBody),
+		middleware.BodyLimitWithConfig(middleware.BodyLimitConfig{Limit: maxBody, Skipper: isUpload}),
 		exceptAssets(config.Identify),
+		patientWithUploads,
 	)
 	if config.RateLimit > 0 {
 		e.Use(exceptAssets(limitRate(config.RateLimit)))

@@ -67,23 +67,3 @@ func (o CopyOrder) Doing() string {
 		OrderSend: "Sending %s to %s", OrderPin: "Pinned %s on %s", OrderUnpin: "Unpinned %s on %s", OrderRemove: "Removing %s from %s",
 	}[o]
 }
-
-// Placed is a copy as a page shows it.
-type Placed struct {
-	ImageCopy
-	Site, Host string
-	// Version is empty if it was deleted, or is not for the viewer to know of.
-	Version string
-}
-
-// Moving reports whether the copy is on its way to a host or off it.
-func (p Placed) Moving() bool { return !p.State.There() && p.State != CopyFailed }
-
-// Delivered is how far the image of one part of a booking has come.
-type Delivered struct {
-	Version ImageVersion
-	Site    string
-	// From is the earliest that it is sent, until its hosts are pinned. After that, Copies has one for each host.
-	From   Time
-	Copies []Placed
-}

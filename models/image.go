@@ -151,3 +151,18 @@ type Cached struct {
 	VersionID ID      `json:"version"`
 	Hosts     HostSet `json:"hosts"`
 }
+
+// Fetch is a file that a worker is to bring into the catalogue. It is forgotten once it is there.
+type Fetch struct {
+	ID       ID
+	PersonID ID
+	Image    string
+	Address  string
+	// Spec is the rest of what was asked for, as JSON.
+	Spec    string
+	AskedAt Time
+	// Size is zero until the server has told it.
+	Size, Received Bytes
+	// Error says why it has failed.
+	Error string
+}

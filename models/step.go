@@ -11,6 +11,8 @@ const (
 	DutyHandOver Duty = "hand-over"
 	// DutyTidy deletes change rows and credentials that nobody needs any more.
 	DutyTidy Duty = "tidy"
+	// DutyFetch brings images into the catalogue from their addresses.
+	DutyFetch Duty = "fetch"
 	// DutyStage sends images to one site's hosts.
 	DutyStage Duty = "stage"
 	// DutySurvey compares one site with the calendar.

@@ -22,6 +22,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/feeds"
+	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
@@ -37,6 +38,7 @@ type API struct {
 	Bookings  *booking.Service
 	Inventory *inventory.Service
 	Contracts *contracts.Service
+	Images    *images.Service
 	Feeds     *feeds.Service
 	Log       *slog.Logger
 	PublicURL string
@@ -59,6 +61,9 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /contracts/{name}", "get-contract", "Read a contract and its balances", a.getContract)
 	route(r, "GET /sites", "list-sites", "List the sites and their classes of host", a.listSites)
 	route(r, "GET /pools", "list-pools", "List the licences, instruments and links", a.listPools)
+	route(r, "GET /images", "list-images", "List the images that you can see, with their versions", a.listImages)
+	route(r, "PUT /images/{name}", "put-image", "Upload an image, or its next version", a.uploadImage, takesFile)
+	route(r, "POST /images/{name}", "post-image", "The same as PUT", a.uploadImage, takesFile)
 	route(r, "GET /applications", "list-applications", "List what a booking can run", a.listApplications)
 	route(r, "GET /me", "get-me", "Read who you are, your roles and your feed's address", a.getMe)
 

@@ -20,6 +20,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/feeds"
+	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
@@ -38,7 +39,8 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 	t.Helper()
 	w := schedulertest.New(t, schedulertest.Federation)
 	v1 := api.API{
-		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Inventory: inventory.New(w.Store, w.Calendar),
+		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Inventory: inventory.New(w.Store, w.Calendar).WithDisks(w.Disks),
+		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 		Contracts: contracts.New(w.Store, w.Calendar), Feeds: feeds.New(w.Store, w.Calendar),
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), PublicURL: publicURL,
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/disks/diskstest"
 )
 
 func TestEveryRouteAnswersEveryRole(t *testing.T) {
@@ -31,6 +32,9 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"GET /contracts/:name":        {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
 		"GET /sites":                  {"", anyone},
 		"GET /pools":                  {"", anyone},
+		"GET /images":                 {"", anyone},
+		"PUT /images/:name":           {string(diskstest.QCOW2("put")), []int{401, 422, 422, 403, 403, 201, 422, 200}},
+		"POST /images/:name":          {string(diskstest.QCOW2("posted")), []int{401, 422, 422, 403, 403, 201, 422, 200}},
 		"GET /applications":           {"", anyone},
 		"GET /me":                     {"", anyone},
 		"GET /openapi.json":           {"", []int{200, 200, 200, 200, 200, 200, 200, 200}},
@@ -39,6 +43,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 	if _, err := p.access.Invite(t.Context(), models.System(), "physics", "colleague@example.org", models.RoleMember); err != nil {
 		t.Fatal(err)
 	}
+	p.AddImage("physics-silver", diskstest.QCOW2("first"), "community: physics")
 	owner, description := p.as("member"), p.as("").do("GET /openapi.json", "").is(http.StatusOK)
 	for _, r := range p.server.Routes() {
 		path, ours := strings.CutPrefix(r.Path, "/api/v1")

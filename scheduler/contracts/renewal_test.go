@@ -10,6 +10,8 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
 func (w *world) handOverIn(hours models.Seconds) {
@@ -163,5 +165,27 @@ func TestTheChosenMembersPassOnUnlessTheRenewalHasItsOwn(t *testing.T) {
 				wantUsers(w.admin.ID)
 			}
 		})
+	}
+}
+
+func TestAFrozenEnvironmentCarriesIntoTheRenewal(t *testing.T) {
+	w := newWorld(t)
+	catalogue := inventory.New(w.Store, w.Calendar)
+	freeze := func(version string) {
+		_, err := catalogue.Freeze(t.Context(), w.admin, silver, version, false)
+		w.ok(err)
+	}
+	for _, name := range []string{"before", "after"} {
+		w.AddImage(name, diskstest.QCOW2("first"))
+		w.AddImage(name, diskstest.QCOW2("second"))
+	}
+	freeze("before@1")
+	w.renew(silver, "next", "", "all", "")
+	freeze("after@1")
+	w.handOverIn(100)
+	for _, version := range []string{"before@1", "after@1"} {
+		if _, err := catalogue.DeleteVersion(t.Context(), w.operator, version); err == nil || !strings.Contains(err.Error(), "contract next has frozen") {
+			t.Errorf("deleting %s gave %v", version, err)
+		}
 	}
 }

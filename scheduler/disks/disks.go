@@ -137,7 +137,7 @@ func (s source) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := s.content.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.As(err, new(Refused)) {
 		err = refuse("the file was cut short (%v): send it again", err)
 	}
 	return n, err

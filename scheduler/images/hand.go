@@ -24,7 +24,8 @@ func (s *Service) Order(ctx context.Context, actor models.Actor, site models.ID,
 		switch {
 		case at == nil || !at.Driver.TakesImages() || len(hosts.Without(inv.HostsAt(site))) > 0:
 			return models.ErrNotFound
-		case v == nil || !inv.ImageNamed(version).SeenBy(actor):
+		// A site's operators may clear its hosts of any image, and send only those that they can see.
+		case v == nil || !inv.ImageNamed(version).SeenBy(actor) && (order == models.OrderSend || order == models.OrderPin):
 			return models.InvalidField("image", "choose a version from the catalogue, such as debian@2")
 		case order.Doing() == "":
 			return models.InvalidField("order", "choose from send, pin, unpin and remove")
@@ -36,6 +37,9 @@ func (s *Service) Order(ctx context.Context, actor models.Actor, site models.ID,
 		changed, err := situation.ordered(order, v, hosts)
 		if err != nil {
 			return err
+		}
+		if changed == nil {
+			return models.InvalidField("hosts", "none of these hosts has %s", v)
 		}
 		if err := saveCopies(ctx, tx, changed...); err != nil {
 			return err

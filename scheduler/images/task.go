@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -187,7 +186,7 @@ func (t *task) outcome(c models.ImageCopy, now models.Time) models.ImageCopy {
 		return c
 	}
 	c.Failures++
-	c.Error, c.Full = strings.ToValidUTF8(strings.ReplaceAll(fmt.Sprintf("%.500s", t.err), "\x00", ""), "?"), errors.Is(t.err, site.ErrNoSpace)
+	c.Error, c.Full = storable(fmt.Sprintf("%.500s", t.err)), errors.Is(t.err, site.ErrNoSpace)
 	switch {
 	case c.Full && !t.Removes: // Only evicting can help, which need not wait.
 	case t.kept == models.Forever:

@@ -51,3 +51,16 @@ CREATE TABLE image_copies (
 );
 CREATE INDEX image_copies_by_site ON image_copies (site_id);
 CREATE INDEX image_copies_by_digest ON image_copies (digest);
+
+-- Files that a worker is to fetch into the catalogue, or could not.
+CREATE TABLE fetches (
+    id        BIGSERIAL PRIMARY KEY,
+    person_id BIGINT NOT NULL REFERENCES people,
+    image     TEXT NOT NULL,
+    address   TEXT NOT NULL,
+    spec      TEXT NOT NULL,
+    asked_at  BIGINT NOT NULL,
+    size      BIGINT NOT NULL,
+    received  BIGINT NOT NULL,
+    error     TEXT NOT NULL
+);

@@ -13,7 +13,8 @@ import (
 func (a *App) mountPages(e *echo.Echo) {
 	reader := agenda.New(a.Store, a.Calendar)
 	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Suggestions: a.suggestions()}.Mount(e)
-	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader}.Mount(e)
+	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images}.Mount(e)
+	handlers.ImagePages{Images: a.Images, Inventory: a.Inventory}.Mount(e)
 	handlers.UsagePages{Usage: usage.New(a.Store, a.Calendar)}.Mount(e)
 	handlers.CalendarPage{Agenda: reader}.Mount(e)
 }

@@ -66,6 +66,9 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.usePools(ctx); err != nil {
 		return err
 	}
+	if err := s.addImages(ctx); err != nil {
+		return err
+	}
 	if err := s.negotiate(ctx); err != nil {
 		return err
 	}

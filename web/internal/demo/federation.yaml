@@ -49,6 +49,7 @@ sites:
     description: This very machine. Applications booked here really run
     driver: local
     time_zone: UTC
+    images: {cache: 256MiB}
     hosts:
       - names: lab[1-4]
         cores: 2

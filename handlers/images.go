@@ -1,0 +1,159 @@
+package handlers
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-portal/berth/handlers/internal/form"
+	"github.com/berth-portal/berth/handlers/internal/page"
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/images"
+	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/views"
+)
+
+// ImagePages are the catalogue, what each site's hosts hold, and the freezing of a contract's environment.
+type ImagePages struct {
+	Images    *images.Service
+	Inventory *inventory.Service
+}
+
+// Mount adds the pages' routes.
+func (p ImagePages) Mount(e *echo.Echo) {
+	both := []string{http.MethodGet, http.MethodPost}
+	e.GET("/images", p.shelved(p.list))
+	e.GET("/images/:name", p.show)
+	e.Match(both, views.AddImagePath, p.shelved(p.add))
+	e.Match(both, "/images/:name/add", p.shelved(p.add))
+	e.Match(both, "/images/:name/edit", p.shelved(p.edit))
+	e.Match(both, "/images/:name/versions/:number/delete", p.shelved(p.deleteVersion))
+	e.POST("/fetches/:id/drop", p.dropFetch, signedIn)
+	e.Match(both, "/sites/:name/images", p.caches)
+	e.POST("/contracts/:name/frozen", p.freeze, signedIn)
+}
+
+func (p ImagePages) shelved(action func(echo.Context, *models.Shelf) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		shelf, err := p.Images.Shelf(caller(c))
+		if err != nil {
+			return err
+		}
+		return action(c, shelf)
+	}
+}
+
+func (p ImagePages) list(c echo.Context, shelf *models.Shelf) error {
+	fetches, err := p.Images.Fetches(caller(c))
+	if err != nil {
+		return err
+	}
+	return page.Render(c, http.StatusOK, views.ImagesPage(shelf, fetches))
+}
+
+func (p ImagePages) show(c echo.Context) error {
+	ctx, actor := caller(c)
+	whereabouts, err := p.Images.Whereabouts(ctx, actor, c.Param("name"))
+	if err != nil {
+		return err
+	}
+	return page.Render(c, http.StatusOK, views.ImagePage(whereabouts))
+}
+
+func imageSpec(name string, v url.Values) inventory.ImageSpec {
+	return inventory.ImageSpec{
+		Name: name, Description: v.Get("description"), Community: v.Get("community"),
+		Classes: strings.Fields(strings.ReplaceAll(v.Get("classes"), ",", " ")), Licence: v.Get("licence"), Login: v.Get("login"),
+	}
+}
+
+func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
+	ctx, actor := caller(c)
+	image, err := inventory.ManagedImage(shelf.Inventory, actor, c.Param("name"))
+	if err != nil {
+		return err
+	}
+	e := editor{
+		allowed: true, view: views.EditImage(shelf, image),
+		initial: url.Values{"description": {image.Description}, "classes": {strings.Join(image.Classes, ", ")}, "licence": {image.Licence}, "login": {image.Login}},
+		save: func(v url.Values) (models.InventoryReport, error) {
+			return p.Inventory.EditImage(ctx, actor, imageSpec(image.Name, v))
+		},
+	}
+	return e.answer(c)
+}
+
+func (p ImagePages) deleteVersion(c echo.Context, shelf *models.Shelf) error {
+	ctx, actor := caller(c)
+	name := c.Param("name") + "@" + c.Param("number")
+	if _, err := inventory.ManagedImage(shelf.Inventory, actor, name); err != nil {
+		return err
+	}
+	version := shelf.VersionNamed(name)
+	if version == nil {
+		return models.ErrNotFound
+	}
+	e := editor{allowed: true, view: views.DeleteVersion(version), save: func(url.Values) (models.InventoryReport, error) {
+		return p.Inventory.DeleteVersion(ctx, actor, name)
+	}}
+	return e.answer(c)
+}
+
+func (p ImagePages) dropFetch(c echo.Context) error {
+	ctx, actor := caller(c)
+	id, err := models.ParseID(c.Param("id"))
+	if err == nil {
+		err = p.Images.DropFetch(ctx, actor, id)
+	}
+	if err != nil {
+		return err
+	}
+	return page.Redirect(c, "/images", "The fetch is dropped.")
+}
+
+func (p ImagePages) caches(c echo.Context) error {
+	ctx, actor := caller(c)
+	caches, err := p.Images.Caches(ctx, actor, c.Param("name"))
+	if err != nil {
+		return err
+	}
+	f, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	if c.Request().Method == http.MethodGet {
+		return page.Render(c, http.StatusOK, views.CachesPage(caches, f.Form))
+	}
+	if !actor.Operates(caches.Site.ID) {
+		return models.ErrForbidden
+	}
+	hosts, news := caches.HostsAt(caches.Site.ID), ""
+	if list := f.Values.Get("hosts"); strings.TrimSpace(list) != "" {
+		hosts, err = inventory.FindHosts(caches.Inventory, &caches.Site, "hosts", list)
+	}
+	if err == nil {
+		news, err = p.Images.Order(ctx, actor, caches.Site.ID, models.CopyOrder(f.Text("order")), f.Text("image"), hosts)
+	}
+	if f.Rejected(err) {
+		return page.Render(c, statusOf(err), views.CachesPage(caches, f.Form))
+	}
+	if err != nil {
+		return err
+	}
+	return page.Redirect(c, views.CachesPath(caches.Site.Name), "%s.", news)
+}
+
+func (p ImagePages) freeze(c echo.Context) error {
+	ctx, actor := caller(c)
+	f, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	report, err := p.Inventory.Freeze(ctx, actor, c.Param("name"), f.Text("image"), f.Checked("thaw"))
+	if err != nil {
+		return err
+	}
+	return showReport(c, report, views.ContractPath(c.Param("name")))
+}

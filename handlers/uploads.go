@@ -1,0 +1,54 @@
+package handlers
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-portal/berth/handlers/auth"
+	"github.com/berth-portal/berth/views"
+)
+
+const (
+	// uploadSilence is how long the sender of an image may send nothing.
+	uploadSilence = time.Minute
+	// uploadAnswer is how long a large file may take to be checked and reach the disk, after its last byte.
+	uploadAnswer = 15 * time.Minute
+)
+
+// isUpload reports whether a request's body is an image, which is streamed and has a limit of its own.
+func isUpload(c echo.Context) bool {
+	path := c.Path()
+	return c.Request().Method != http.MethodGet && (path == views.AddImagePath || path == "/images/:name/add" || path == "/api/v1/images/:name")
+}
+
+// patientWithUploads lifts the server's timeouts for as long as someone who is signed in keeps sending an image.
+func patientWithUploads(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if r := c.Request(); isUpload(c) && auth.Actor(r.Context()).Known() {
+			patient := *r // The server itself still looks at the body that it made.
+			patient.Body = patientBody{r.Body, http.NewResponseController(c.Response())}
+			c.SetRequest(&patient)
+		}
+		return next(c)
+	}
+}
+
+type patientBody struct {
+	io.ReadCloser
+	control *http.ResponseController
+}
+
+// Read ignores a connection that has no deadlines to move.
+func (b patientBody) Read(p []byte) (int, error) {
+	now := time.Now()
+	_, _ = b.control.SetReadDeadline(now.Add(uploadSilence)), b.control.SetWriteDeadline(now.Add(uploadAnswer))
+	n, err := b.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		_ = b.control.SetReadDeadline(time.Time{}) // Otherwise the request would be cancelled while the file is checked.
+	}
+	return n, err
+}
