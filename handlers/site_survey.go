@@ -17,7 +17,7 @@ func (p InventoryPages) mountSurvey(e *echo.Echo) {
 	e.POST("/sites/:name/test", p.askSite(models.TestConnection), signedIn)
 	e.POST("/sites/:name/discover", p.askSite(models.DiscoverHosts), signedIn)
 	e.POST("/sites/:name/hosts/adopt", p.adoptHosts, signedIn)
-	e.POST("/sites/:name/hosts/drain", p.drainHost(true, "%s is being drained: it takes no new bookings, and its shared instances are to be migrated."), signedIn)
+	e.POST("/sites/:name/hosts/drain", p.drainHost(true, "%s is being drained: its shared instances are to be migrated, and it closes as soon as it is empty."), signedIn)
 	e.POST("/sites/:name/hosts/resume", p.drainHost(false, "%s is no longer drained here."), signedIn)
 	e.POST("/sites/:name/migrate", p.migrateMachine, signedIn)
 }

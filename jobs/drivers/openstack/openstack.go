@@ -31,8 +31,13 @@ func (d *Driver) Start(ctx context.Context, work site.Work) error {
 		own, surplus := found.in(slot)
 		err = errors.Join(err, c.deleteServers(ctx, surplus))
 		switch {
-		case own == nil:
+		case own == nil && len(found) == 0:
 			missing = append(missing, slot)
+		case own == nil:
+			lacks, problem := c.lacks(ctx, work, slot)
+			if err = errors.Join(err, problem); lacks {
+				missing = append(missing, slot)
+			}
 		case own.awaitsMigration(slot):
 			err = errors.Join(err, c.migrate(ctx, own, slot.Host.Name))
 		}

@@ -49,20 +49,36 @@ func (c *cloud) own(s servers.Server) *server {
 
 func (c *cloud) listServers(ctx context.Context, filter servers.ListOpts) ([]servers.Server, error) {
 	list, err := all(ctx, servers.List(c.nova, filter), servers.ExtractServers)
-	return slices.DeleteFunc(list, func(s servers.Server) bool { return strings.HasSuffix(s.Status, "DELETED") }), failed("list servers", err)
+	// A server that is being scheduled can come on two pages, and must not be taken for its own twin.
+	seen := map[string]bool{}
+	return slices.DeleteFunc(list, func(s servers.Server) bool {
+		again := seen[s.ID]
+		seen[s.ID] = true
+		return again || strings.HasSuffix(s.Status, "DELETED")
+	}), failed("list servers", err)
 }
 
 // serversOf lists a part's servers, the oldest first, so that every process keeps the same one of two.
-func (c *cloud) serversOf(ctx context.Context, uid string, part int) (found serverList, err error) {
-	list, err := c.listServers(ctx, servers.ListOpts{Tags: c.mark + "," + bookingTag(uid)})
+func (c *cloud) serversOf(ctx context.Context, uid string, part int) (serverList, error) {
+	return c.serversNamed(ctx, uid, part, "")
+}
+
+func (c *cloud) serversNamed(ctx context.Context, uid string, part int, pattern string) (found serverList, err error) {
+	list, err := c.listServers(ctx, servers.ListOpts{Name: pattern, Tags: c.mark + "," + bookingTag(uid)})
 	for _, s := range list {
 		if own := c.own(s); own != nil && own.made.Part == part {
 			found = append(found, own)
 		}
 	}
 	slices.SortFunc(found, func(a, b *server) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
-	// A server that is being scheduled can come on two pages.
-	return slices.CompactFunc(found, func(a, b *server) bool { return a.ID == b.ID }), err
+	return found, err
+}
+
+// lacks asks for one slot's servers alone, since one that is being scheduled can also fall between two pages.
+func (c *cloud) lacks(ctx context.Context, work site.Work, slot site.Slot) (bool, error) {
+	found, err := c.serversNamed(ctx, work.UID, work.Part, "^"+c.slotName(work.UID, work.Part, slot.Rank)+"$")
+	own, _ := found.in(slot)
+	return own == nil && err == nil, err
 }
 
 // in gives a slot's server, if it has one. The surplus are others of its rank: those left on a

@@ -73,7 +73,7 @@ func TestServersAreMadeAsTheirSlotsSay(t *testing.T) {
 	openstacktest.Call(t, b.Neutron, "POST", "networks", object{"network": object{"name": b.site.Mark}}, &made)
 	openstacktest.Call(t, b.Neutron, "POST", "subnets", object{"subnet": object{"network_id": made.Network.ID, "ip_version": 4, "cidr": "192.0.2.0/24"}}, nil)
 	b.site.Settings.OpenStack.Network, b.site.Settings.OpenStack.Disk = b.site.Mark, 3*models.GiB
-	work := b.work(host2, host1, host2, host2) // More than a page.
+	work := b.work(host2, host1, host2, host2, host1) // More than a page.
 	work.Slots[1].Size = models.Size{Cores: 3, Memory: models.GiB, Bandwidth: 800}
 	work.Guest.Keys, work.Guest.UserData = []string{sshKey}, "#!/bin/sh\necho hello\n"
 
@@ -83,7 +83,10 @@ func TestServersAreMadeAsTheirSlotsSay(t *testing.T) {
 			t.Errorf("rank %d: %+v", rank, m)
 		}
 	}
-	if len(seen.Machines) != 4 || seen.Calm == 0 || len(b.servers(work.UID)) != 4 || b.others() != 0 {
+	if twins := b.servers(work.UID + "&deleted=true"); len(twins) > 0 {
+		t.Errorf("made and deleted on the way: %+v", twins)
+	}
+	if len(seen.Machines) != 5 || seen.Calm == 0 || len(b.servers(work.UID)) != 5 || b.others() != 0 {
 		t.Fatalf("%d servers and %d other things for %+v", len(b.servers(work.UID)), b.others(), seen)
 	}
 	b.drive(work, "a console is read", func(o models.Observation) bool { return strings.Contains(o.Machines[0].Console, "FAKE CONSOLE") })
