@@ -19,7 +19,7 @@ type situation struct {
 	pinned, ripe []*models.Hold
 	// nextRipe is when the next one is.
 	nextRipe models.Time
-	// settled are the bookings that are running or ending, which no failed transfer may move.
+	// settled are the bookings that run where they are to stay, or are ending, which no failed transfer may move.
 	settled map[models.ID]bool
 }
 
@@ -75,20 +75,18 @@ func (s *situation) readBookings(ctx context.Context, st *store.Store) error {
 			s.InUse[key] = true
 		}
 	}
-	var begun []models.ID
 	for _, h := range s.pinned {
-		if h.Start <= s.Now && !s.covered(h) {
-			begun = append(begun, h.BookingID)
+		if _, read := s.settled[h.BookingID]; read || h.Start > s.Now || s.covered(h) {
+			continue
 		}
+		b, err := st.BookingWithHolds(ctx, h.BookingID)
+		if err != nil {
+			return err
+		}
+		moving := slices.ContainsFunc(b.Slots(), func(slot models.Slot) bool { return !slot.Settled() })
+		s.settled[b.ID] = b.State == models.Active && !moving || b.State == models.Ending || b.End <= s.Now
 	}
-	if begun == nil {
-		return nil
-	}
-	bookings, err := st.Bookings(ctx, models.BookingFilter{IDs: begun})
-	for _, b := range bookings {
-		s.settled[b.ID] = b.State == models.Active || b.State == models.Ending
-	}
-	return err
+	return nil
 }
 
 // digestOf is empty for a hold with no image.

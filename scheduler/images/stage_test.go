@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -114,6 +115,24 @@ func TestAFullDiskIsClearedOrFailsTheBookingUncharged(t *testing.T) {
 	}
 }
 
+func TestARunningBookingStaysOnAHostThatLostItsCopy(t *testing.T) {
+	w := newWorld(t)
+	b := w.book("a", 1, 5)
+	w.stage()
+	w.setClock(b.Start)
+	steps := runner.Runner{Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverLocal: w.site}}
+	if err := steps.Run(t.Context(), must(w.Store.NextBookingStep(t.Context())).ID); err != nil {
+		t.Fatal(err)
+	}
+	must(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
+	w.site.hinder = func(context.Context, site.Copy, io.Reader) error { return site.ErrNoSpace }
+	w.stage()
+	w.expectSent("a>l1 a>l1")
+	if b = w.reread(b); b.State != models.Active || !slices.Equal(b.Current()[0].Hosts, w.hosts("l1")) {
+		t.Errorf("it is %s on %v", b.State, b.Current())
+	}
+}
+
 // stall makes the first transfers of an image read half of it, and hang until they are cut off.
 func (w *world) stall(image string, transfers int64) {
 	var seen atomic.Int64
@@ -207,6 +226,17 @@ func TestASurveyCorrectsTheRecord(t *testing.T) {
 	w.stage()
 	w.expectSent("a>l1")
 	w.expectHeld("l1:a")
+}
+
+func TestARequestedCopyCountsAndIsShownAsSuch(t *testing.T) {
+	w := newWorld(t)
+	w.site.requests = true
+	b := w.book("a", 2, models.Minute)
+	w.stage()
+	w.expectHeld("l1:a l2:a")
+	if got := must(w.images.Transfers(t.Context(), w.reread(b)))[0].Copies; len(got) != 1 || got[0].State != models.CopyRequested || got[0].Hosts != "l[1-2]" {
+		t.Errorf("the booking's page gets %+v", got)
+	}
 }
 
 func TestOnlyLargeImagesTeachTheRateAndSmallOnesTheOverhead(t *testing.T) {

@@ -30,6 +30,8 @@ type watchedSite struct {
 	local.Driver
 	// hinder, if set, comes before each transfer.
 	hinder func(ctx context.Context, c site.Copy, content io.Reader) error
+	// requests makes it a site that tells no more than that it was asked.
+	requests bool
 
 	mutex sync.Mutex
 	calls []string
@@ -44,7 +46,8 @@ func (s *watchedSite) Stage(ctx context.Context, c site.Copy, content io.Reader)
 			return false, err
 		}
 	}
-	return s.Driver.Stage(ctx, c, content)
+	_, err := s.Driver.Stage(ctx, c, content)
+	return s.requests, err
 }
 
 type world struct {

@@ -40,6 +40,9 @@ func (s *Service) RemovePool(ctx context.Context, actor models.Actor, name strin
 		if err := e.refuseIfHeld(ctx, name, slices.Collect(e.tx.Snapshot().PoolHolds(pool.ID, e.fromNow()))); err != nil {
 			return err
 		}
+		if slices.ContainsFunc(e.before.Images, func(i models.Image) bool { return i.Licence == name }) {
+			return models.Conflictf("an image carries the licence %s: have an operator take it off the image first", name)
+		}
 		deleted, err := e.tx.DeleteUnusedPool(ctx, pool.ID)
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
@@ -69,6 +70,14 @@ func TestTheFileCannotPublishAPrivateImage(t *testing.T) {
 	w.AddImage("ours", diskstest.QCOW2("a"), "community: physics")
 	if _, err := apply(t, w, "images: [{name: ours, source: "+written(t, diskstest.QCOW2("b"))+"}]"); err == nil || imageNamed(t, w, "ours").CommunityID == 0 {
 		t.Errorf("got %v, and the image is %+v", err, imageNamed(t, w, "ours"))
+	}
+}
+
+func TestALicenceThatAnImageCarriesCannotBeRemoved(t *testing.T) {
+	w := schedulertest.New(t, schedulertest.Federation)
+	w.AddImage("tiny", diskstest.QCOW2("a"), "licence: solver")
+	if _, err := inventory.New(w.Store, w.Calendar).RemovePool(t.Context(), models.System(), "solver"); err == nil || !strings.Contains(err.Error(), "an image carries") {
+		t.Errorf("got %v", err)
 	}
 }
 

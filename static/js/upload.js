@@ -39,6 +39,8 @@ async function upload(form, file) {
   button.disabled = true;
   let answer = await send(form, fields(form, "check"));
   if (answer.status === 204) {
+    for (const mended of form.querySelectorAll(".notice, .error")) mended.remove();
+    for (const field of form.querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
     bar.hidden = false;
     answer = await send(form, fields(form, "send"), ({ loaded, total }) => {
       bar.value = loaded / total;
