@@ -85,6 +85,10 @@ func TestEachFaultGetsOneMessage(t *testing.T) {
 		"sites: [{name: a, driver: local, local: {user: root}}]": "neither root",
 		"sites: [{name: a, local: {user: apps}}]":                "add driver: local",
 
+		"sites: [{name: a, driver: libvirt, libvirt: {network: n, bridge: b}}]": "a network or a bridge, not both",
+		"sites: [{name: a, driver: libvirt, libvirt: {shutdown_grace: 1h}}]":    "libvirt.shutdown_grace",
+		"sites: [{name: a, driver: libvirt, libvirt: {discover: [h3]}}]":        "libvirt.discover[0]",
+
 		hosts(`names: "n[1-100001]", cores: 1, memory: 1GiB`):           "at most 100000 hosts",
 		hosts(`names: n[1-4], cores: 1, memory: 1GiB`):                  "put quotes round",
 		hosts(`cores: 1, memory: 1GiB`):                                 "names: name at least one host",

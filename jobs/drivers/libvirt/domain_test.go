@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	virt "github.com/digitalocean/go-libvirt"
 	"libvirt.org/go/libvirtxml"
 
 	"github.com/berth-portal/berth/models"
@@ -94,6 +95,19 @@ func TestContentionLeavesOutGuestsThatCameOrRestarted(t *testing.T) {
 	after := map[string]time.Duration{"busy": 1600 * time.Millisecond, "idle": 0, "restarted": 0, "new": time.Hour}
 	if share := waitingShare(before, after, time.Second); share != 30 {
 		t.Errorf("%d%%", share)
+	}
+}
+
+func TestAnAddressIsARoutableOneOfTheGuestsOwnCard(t *testing.T) {
+	const mac = "52:54:00:aa:bb:cc"
+	g := guest{definition: libvirtxml.Domain{Devices: &libvirtxml.DomainDeviceList{
+		Interfaces: []libvirtxml.DomainInterface{{MAC: &libvirtxml.DomainInterfaceMAC{Address: mac}}},
+	}}}
+	if address := g.addressAmong([]virt.DomainInterface{
+		{Hwaddr: virt.OptString{"02:42:00:00:00:01"}, Addrs: []virt.DomainIPAddr{{Addr: "172.17.0.1"}}},
+		{Hwaddr: virt.OptString{mac}, Addrs: []virt.DomainIPAddr{{Addr: "not an address"}, {Addr: "fe80::1"}, {Addr: "192.0.2.7"}}},
+	}); address != "192.0.2.7" {
+		t.Errorf("%q", address)
 	}
 }
 

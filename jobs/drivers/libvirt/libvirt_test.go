@@ -18,6 +18,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
+	t.Parallel()
 	b := sectorBed(t, "h1", "h2")
 	subject := sitetest.Subject{
 		Open: func() site.Driver { return b.driver }, Work: b.work, Starts: 2, Await: await,
@@ -31,6 +32,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestAGuestReadsItsSeedIsReachedAndStopsPolitely(t *testing.T) {
+	t.Parallel()
 	b := newBed(t, libvirttest.Linux(t, models.Raw), "h1")
 	const key = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 laptop`
 	b.work.Guest = site.Guest{Login: "debian", Keys: []string{key}, UserData: "#!/bin/sh\ncat /seed/vendor-data; echo \"mine: $((6 * 7))\"\n"}
@@ -59,6 +61,7 @@ func TestAGuestReadsItsSeedIsReachedAndStopsPolitely(t *testing.T) {
 }
 
 func TestAGuestThatItsMemberPowersOffStaysOff(t *testing.T) {
+	t.Parallel()
 	b := newBed(t, libvirttest.Linux(t, models.QCOW2), "h1")
 	b.work.Guest.UserData = "#!/bin/sh\npoweroff -f\n"
 	b.boot()
@@ -70,6 +73,7 @@ func TestAGuestThatItsMemberPowersOffStaysOff(t *testing.T) {
 }
 
 func TestAGuestThatIgnoresItsButtonIsForcedOffAfterTheGrace(t *testing.T) {
+	t.Parallel()
 	b := sectorBed(t, "h1")
 	b.settings().ShutdownGrace = 10
 	b.boot()
@@ -86,6 +90,7 @@ func TestAGuestThatIgnoresItsButtonIsForcedOffAfterTheGrace(t *testing.T) {
 }
 
 func TestAMachineThatFailsOnItsHostIsBroken(t *testing.T) {
+	t.Parallel()
 	b := emptyBed(t, libvirttest.Sector(t, models.QCOW2), libvirttest.Start(t, "h1"))
 	expectBroken := func(b *bed, why string) {
 		t.Helper()
@@ -139,6 +144,7 @@ func TestASilentHostDoesNotHideTheOthers(t *testing.T) {
 }
 
 func TestSharedGuestsKeepOffDedicatedCores(t *testing.T) {
+	t.Parallel()
 	shared := sectorBed(t, "h1")
 	dedicated, later := shared.another(), shared.another()
 	dedicated.work.Slots[0].Pins = []int{0}
@@ -165,6 +171,7 @@ func TestSharedGuestsKeepOffDedicatedCores(t *testing.T) {
 }
 
 func TestAGuestOnABridgeIsReachedDirectly(t *testing.T) {
+	t.Parallel()
 	b := newBed(t, libvirttest.Linux(t, models.QCOW2), "h1")
 	h := b.hosts[0]
 	h.Inside("sh", "-ec", "ip link add br0 type bridge; ip address add 10.0.2.1/24 dev br0; ip link set br0 up")

@@ -46,6 +46,7 @@ func (b *bed) untilOn(host string) models.Machine {
 func (b *bed) crawl(name string) { b.hosts[0].Virsh("migrate-setspeed", name, "1") }
 
 func TestAGuestMigratesWhileItRuns(t *testing.T) {
+	t.Parallel()
 	b := newBed(t, libvirttest.Linux(t, models.Raw), "h1", "h2")
 	b.work.Guest.UserData = "#!/bin/sh\necho kept | dd of=/dev/vda bs=512 seek=40000 conv=sync,fsync\n" +
 		"while sleep 1; do echo \"disk: $(dd if=/dev/vda bs=512 skip=40000 count=1 iflag=direct 2>/dev/null | head -1)\"; done\n"
@@ -74,6 +75,7 @@ func TestAGuestMigratesWhileItRuns(t *testing.T) {
 }
 
 func TestAFailedMigrationLeavesTheGuestWhereItWas(t *testing.T) {
+	t.Parallel()
 	b := newBed(t, libvirttest.Linux(t, models.QCOW2), "h1", "h2")
 	name := b.bootOne()
 	expectFailure := func(why string) {
@@ -108,6 +110,7 @@ func TestAFailedMigrationLeavesTheGuestWhereItWas(t *testing.T) {
 }
 
 func TestStoppingDuringAMigrationClearsBothHosts(t *testing.T) {
+	t.Parallel()
 	b := newBed(t, libvirttest.Linux(t, models.QCOW2), "h1", "h2")
 	b.crawl(b.bootOne())
 	b.move(0, 1)

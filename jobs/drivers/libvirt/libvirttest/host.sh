@@ -16,6 +16,8 @@ folder=$(mktemp -d /tmp/berth-virt.XXXXXX)
 export folder
 chmod 755 "$folder"
 mkdir -p "$folder"/{cache,etc,lib/images,log,run} "$cache"
+# QEMU runs under its own account, as Debian ships it, and listens here for a migration.
+chown libvirt-qemu "$folder/run"
 # Probing QEMU takes libvirt seconds, so the result is kept between runs.
 cp -a "$cache/." "$folder/cache"
 
@@ -29,14 +31,10 @@ unix_sock_rw_perms = "0700"
 log_outputs = "3:stderr"
 CONF
 cat >"$folder/etc/qemu.conf" <<CONF
-user = "root"
-group = "root"
 security_driver = "none"
-dynamic_ownership = 0
 remember_owner = 0
 cgroup_controllers = []
 namespaces = []
-stdio_handler = "file"
 CONF
 
 serve() {
@@ -51,6 +49,7 @@ serve() {
   mount --bind "$folder/cache" /var/cache/libvirt
   mount --bind "$folder/etc/hosts" /etc/hosts
   [ -z "$pool_bytes" ] || mount -t tmpfs -o "size=$pool_bytes" tmpfs /var/lib/libvirt/images
+  setpriv --pdeathsig KILL virtlogd &
   exec libvirtd
 }
 
