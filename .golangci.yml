@@ -69,7 +69,7 @@ linters:
             - {pkg: gorm.io, desc: queries live in models/store}
         pure:
           files:
-            - "${base-path}/scheduler/{timeline,plan,lifecycle,queue,placement,coalloc,pricing,quota,replay,hostlist,lmstat,guarantee,staging}/**"
+            - "${base-path}/scheduler/{timeline,plan,lifecycle,queue,placement,coalloc,pricing,quota,replay,hostlist,lmstat,guarantee,staging,session}/**"
             - "!$test"
           list-mode: lax
           allow:

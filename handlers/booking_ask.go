@@ -1,11 +1,13 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -60,6 +62,9 @@ func (p BookingPages) choices(ctx context.Context, actor models.Actor) (view vie
 	if view.Contracts, err = p.Bookings.Usable(ctx, actor, view.Contracts); err != nil {
 		return view, err
 	}
+	if view.SetUps, err = p.Bookings.SetUps(ctx, actor); err != nil {
+		return view, err
+	}
 	view.Applications, err = p.Bookings.Applications(ctx, actor)
 	return view, err
 }
@@ -80,6 +85,17 @@ func fillDefaults(r *form.Reader, view views.Book) {
 			}
 		}
 	}
+	setDefaults(r, defaults)
+	// A saved set-up fills in what has not been typed.
+	for _, saved := range view.SetUps {
+		if saved.ID.String() == r.Values.Get("saved") {
+			r.Values.Set("setup", cmp.Or(strings.TrimSpace(r.Values.Get("setup")), saved.Lines))
+			r.Values.Set("directory", cmp.Or(r.Values.Get("directory"), saved.Directory))
+		}
+	}
+}
+
+func setDefaults(r *form.Reader, defaults map[string]string) {
 	for name, value := range defaults {
 		if !r.Values.Has(name) {
 			r.Values.Set(name, value)
@@ -101,9 +117,6 @@ func (p BookingPages) renderForm(c echo.Context, view views.Book, f *requestForm
 		view.Refused, view.Shortages, view.Slots = true, refusal.Shortages, slotsOf(refusal.Alternatives)
 	case offers != nil:
 		view.Slots = slotsOf(offers)
-		if f.Values.Get("when") == views.WhenSoon && startsAtOnce(view.Catalogue.Inventory, offers[0], views.ViewerOf(ctx).Now) {
-			view.Slots[0].Fields.Set(soonestField, "Right away")
-		}
 	default:
 		var err error
 		if view.Capacity, err = weekAhead(ctx, actor, p.Agenda); err != nil {
@@ -141,25 +154,12 @@ func slotsOf(offers []models.Offer) []views.Slot {
 	var slots []views.Slot
 	for _, offer := range offers {
 		fields := requestValues(offer.Request)
+		if offer.AtOnce {
+			fields.Set(soonestField, "Right away")
+		}
 		fields.Set("max_cost", offer.Cost.String())
 		fields.Set("key", rand.Text())
 		slots = append(slots, views.Slot{Offer: offer, Fields: fields})
 	}
 	return slots
-}
-
-// startsAtOnce reports whether an offer waits for nothing but its sites to get ready.
-func startsAtOnce(inv *models.Inventory, offer models.Offer, now models.Time) bool {
-	var boot models.Seconds
-	for _, seat := range offer.Seating {
-		if site := inv.SiteNamed(seat.Part.Site); site != nil {
-			var sending models.Seconds
-			if version := inv.VersionNamed(seat.Part.Image); version != nil {
-				sending = site.TimeToSend(version.Size, seat.Part.Hosts+seat.Part.Instances)
-			}
-			boot = max(boot, site.Boot()+sending)
-		}
-	}
-	const slack = 2 // The service read the clock a moment after the page did.
-	return offer.Start <= now.Add(boot+slack)
 }

@@ -42,6 +42,7 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 			f.addPool(pool, field)
 		}
 	}
+	f.readRun()
 	f.readTiming(now)
 	return f
 }
@@ -118,6 +119,31 @@ func (f *requestForm) addPool(pool, field string) {
 	f.request.Pools[pool], f.fields["pools."+pool] = f.Int(field), field
 }
 
+// readRun takes only the fields of what was chosen to run, since the form has those of every application.
+func (f *requestForm) readRun() {
+	req, run := &f.request, &f.request.Run
+	if req.Application == "" {
+		return
+	}
+	run.SetUp, run.Directory, run.LeastWorkers = f.Lines("setup"), f.Text("directory"), f.Int("least_workers")
+	if req.Application == views.OwnScript {
+		f.Require("script")
+		req.Application, run.Script = "", f.Lines("script")
+		return
+	}
+	f.fields["script"] = "application"
+	for field := range f.Values {
+		if name, ok := strings.CutPrefix(field, views.ParameterField(req.Application, "")); ok {
+			if f.fields["parameters."+name] = field; f.Text(field) != "" {
+				if run.Parameters == nil {
+					run.Parameters = map[string]string{}
+				}
+				run.Parameters[name] = f.Text(field)
+			}
+		}
+	}
+}
+
 // readTiming lets a link give an end in place of a length, and leave "when" to be inferred.
 func (f *requestForm) readTiming(now models.Time) {
 	when := f.Text("when")
@@ -183,7 +209,18 @@ func requestValues(req models.Request) url.Values {
 			set(name, t.String())
 		}
 	}
-	for name, text := range map[string]string{"name": req.Name, "contract": req.Contract, "application": req.Application, "user_data": req.UserData} {
+	texts := map[string]string{
+		"name": req.Name, "contract": req.Contract, "application": req.Application, "user_data": req.UserData,
+		"script": req.Run.Script, "setup": req.Run.SetUp, "directory": req.Run.Directory,
+	}
+	if req.Run.Script != "" {
+		texts["application"] = views.OwnScript
+	}
+	for name, value := range req.Run.Parameters {
+		texts[views.ParameterField(req.Application, name)] = value
+	}
+	set("least_workers", strconv.Itoa(req.Run.LeastWorkers))
+	for name, text := range texts {
 		if text != "" {
 			values.Set(name, text)
 		}

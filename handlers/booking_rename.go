@@ -1,8 +1,6 @@
 package handlers
 
 import (
-	"net/http"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/handlers/internal/form"
@@ -24,14 +22,5 @@ func (p BookingPages) rename(c echo.Context, b *models.Booking) error {
 	if err == nil {
 		return page.Redirect(c, views.BookingAddress(b.ID), "Renamed to “%s”.", name)
 	}
-	if !r.Rejected(err) {
-		return err
-	}
-	details, err := p.details(c, b)
-	if err != nil {
-		return err
-	}
-	details.Form.Invalid = r.Invalid
-	details.Form.Values.Set("name", r.Values.Get("name"))
-	return page.Render(c, http.StatusUnprocessableEntity, views.BookingPage(details))
+	return p.showAgain(c, b, r, err)
 }

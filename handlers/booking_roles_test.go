@@ -19,13 +19,22 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		form string
 		want [len(roles)]int
 	}{
-		"GET /":          {"", [...]int{200, 200, 200, 200, 200, 200, 200, 200}},
-		"GET /book":      {oneAtNorth, signedIn},
-		"POST /book":     {oneAtNorth, signedIn},
-		"GET /bookings":  {"whose=all", signedIn},
-		"GET /calendar":  {"", signedIn},
-		"POST /bookings": {oneAtNorth + "&contract=physics-silver", [...]int{401, 403, 403, 200, 403, 200, 200, 403}},
-		"GET /approvals": {"", signedIn},
+		"GET /":                       {"", [...]int{200, 200, 200, 200, 200, 200, 200, 200}},
+		"GET /book":                   {oneAtNorth, signedIn},
+		"POST /book":                  {oneAtNorth, signedIn},
+		"GET /bookings":               {"whose=all", signedIn},
+		"GET /calendar":               {"", signedIn},
+		"POST /bookings":              {oneAtNorth + "&contract=physics-silver", [...]int{401, 403, 403, 200, 403, 200, 200, 403}},
+		"GET /session":                {"", signedIn},
+		"POST /session":               {"", signedIn},
+		"GET /set-ups":                {"", signedIn},
+		"POST /set-ups":               {"name=Conda&directory=/data", signedIn},
+		"POST /set-ups/:setup/remove": {"", [...]int{401, 404, 404, 404, 404, 404, 404, 404}},
+		// This booking is no session. The tests in web/internal/sessions have some.
+		"POST /bookings/:id/workers": {"workers=2", [...]int{401, 404, 404, 403, 403, 422, 422, 422}},
+		"POST /bookings/:id/share":   {"person=1", [...]int{401, 404, 404, 403, 403, 422, 403, 403}},
+		"POST /bookings/:id/keep":    {"", [...]int{401, 404, 404, 403, 403, 409, 409, 409}},
+		"GET /approvals":             {"", signedIn},
 		// This booking needs nobody's approval. TestAPendingBookingIsDecidedByAnAdmin has one that does.
 		"POST /bookings/:id/approve": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 403}},
 		"POST /bookings/:id/decline": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 403}},

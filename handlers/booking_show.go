@@ -50,7 +50,8 @@ func (p BookingPages) whyHere(c echo.Context, b *models.Booking) error {
 func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingDetails, error) {
 	ctx, actor := caller(c)
 	again := b.Again()
-	again.UserData = "" // It may hold secrets, and the whole community sees the link.
+	// These may hold secrets, and the whole community sees the link.
+	again.UserData, again.Run = "", models.Run{LeastWorkers: b.Run.LeastWorkers}
 	d := views.BookingDetails{
 		Booking: b, Form: views.Form{Values: bookingValues(ctx, b)},
 		AgainAddress: "/book?" + requestValues(again).Encode(),
@@ -80,7 +81,9 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 			return d, err
 		}
 	}
-	d.Processes, err = p.Bookings.Processes(ctx, actor, b.ID)
+	if d.Session, err = p.Bookings.Session(ctx, actor, b); d.Session != nil {
+		d.Form.Values.Set("workers", strconv.Itoa(d.Session.Workers))
+	}
 	return d, err
 }
 

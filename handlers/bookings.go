@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"net/http"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/models"
@@ -24,6 +26,10 @@ type BookingPages struct {
 func (p BookingPages) Mount(e *echo.Echo) {
 	e.GET("/book", p.ask, signedIn)
 	e.POST("/book", p.ask, signedIn) // for a question with text that does not belong in an address
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/session", p.askSession, signedIn)
+	e.GET("/set-ups", p.listSetUps, signedIn)
+	e.POST("/set-ups", p.saveSetUp, signedIn)
+	e.POST("/set-ups/:setup/remove", p.removeSetUp, signedIn)
 	e.GET("/bookings", p.list, signedIn)
 	e.POST("/bookings", p.create, signedIn)
 	e.GET("/approvals", p.approvals, signedIn)
@@ -32,6 +38,9 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.GET("/bookings/:id", p.withBooking(p.show))
 	e.GET("/bookings/:id/news", p.withBooking(p.news))
 	e.GET("/bookings/:id/why", p.withBooking(p.whyHere))
+	e.POST("/bookings/:id/workers", p.withBooking(p.resize))
+	e.POST("/bookings/:id/share", p.withBooking(p.share))
+	e.POST("/bookings/:id/keep", p.withBooking(p.keep))
 	e.POST("/bookings/:id/name", p.withBooking(p.rename))
 	e.POST("/bookings/:id/freeze", p.withBooking(p.freeze))
 	e.GET("/bookings/:id/change", p.withBooking(p.previewChange))

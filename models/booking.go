@@ -61,10 +61,13 @@ type Booking struct {
 	// Window bounds a flexible booking, which Berth may move until it is Frozen.
 	Window Span `gorm:"embedded;embeddedPrefix:window_"`
 	Frozen bool
+	// Eager is a session that was asked for at once. It is handed over as soon as it is ready, and the seconds until its start are free.
+	Eager bool
 
 	Parts       []Part         `gorm:"serializer:json"`
 	Pools       map[string]int `gorm:"serializer:json"`
 	Application string
+	Run         Run `gorm:"serializer:json"`
 	// UserData is given to each machine through cloud-init.
 	UserData string
 
@@ -150,7 +153,7 @@ func (b *Booking) SiteOf(part int) ID {
 func (b *Booking) Again() Request {
 	return Request{
 		Name: b.Name, Community: b.Community.Name, Contract: b.Contract.Name,
-		Duration: b.Length(), Parts: b.Parts, Pools: b.Pools, Application: b.Application, UserData: b.UserData,
+		Duration: b.Length(), Parts: b.Parts, Pools: b.Pools, Application: b.Application, Run: b.Run, UserData: b.UserData,
 	}
 }
 

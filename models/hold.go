@@ -1,13 +1,15 @@
 package models
 
 // Hold is an amount of a pool, or a set of hosts, over a span. It belongs to a
-// booking, to maintenance or, for seats in use outside Berth, to neither.
+// booking, to maintenance or, for what is in use outside Berth, to neither.
 // A booking's holds cover boot time too, and stay
 // after its end as the record of what it had.
 type Hold struct {
 	ID            ID `json:"id"`
 	BookingID     ID `json:"booking,omitempty"`
 	MaintenanceID ID `json:"maintenance,omitempty"`
+	// Outside holds stand for seats or hosts that others are using.
+	Outside bool `json:"outside,omitempty"`
 	Span
 
 	// SiteID is the site of the hosts, or of the pool if it has one.
@@ -45,9 +47,6 @@ func (h *Hold) PinsOf(instance int) []int {
 	}
 	return h.Pins[instance*h.Cores : (instance+1)*h.Cores]
 }
-
-// Outside reports whether the hold stands for seats that a licence server could not give to bookings.
-func (h *Hold) Outside() bool { return h.PoolID != 0 && h.BookingID == 0 && h.MaintenanceID == 0 }
 
 // Edit is a change to the calendar: holds that go, as they were, and holds that come.
 type Edit struct {

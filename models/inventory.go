@@ -17,6 +17,8 @@ type Class struct {
 	Name string
 	Hardware
 	Hosts HostSet
+	// Headroom is kept for short sessions.
+	Headroom bool
 }
 
 // Inventory is everything that can be booked. It is shared, and never changed.
@@ -27,8 +29,9 @@ type Inventory struct {
 	Classes []Class
 	// Tiers are here since every booking consults them, and they change as seldom.
 	Tiers []TierRules
-	// Images are in order of name.
-	Images []Image
+	// Images, and the Applications that operators have described, are in order of name.
+	Images       []Image
+	Applications []Application
 
 	hosts map[ID]*Host
 }
@@ -47,10 +50,11 @@ func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
 		if len(host.Labels) == 0 {
 			host.Labels = nil // An empty list is no other hardware.
 		}
-		key := fmt.Sprintf("%d %#v", host.SiteID, host.Hardware)
+		_, headroom := slices.BinarySearch(inv.Site(host.SiteID).Settings.Headroom.Hosts, host.Name)
+		key := fmt.Sprintf("%d %t %#v", host.SiteID, headroom, host.Hardware)
 		if members[key] == nil {
 			keys = append(keys, key)
-			inv.Classes = append(inv.Classes, Class{SiteID: host.SiteID, Hardware: host.Hardware})
+			inv.Classes = append(inv.Classes, Class{SiteID: host.SiteID, Hardware: host.Hardware, Headroom: headroom})
 		}
 		members[key] = append(members[key], host.ID)
 	}
@@ -63,12 +67,15 @@ func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
 }
 
 // commonFirst keeps GPUs, then large memory, then many cores, for those who ask for them.
+// Headroom comes after its like, so that it is there when nothing else is.
 func commonFirst(a, b Class) int {
+	kept := map[bool]int{true: 1}
 	return cmp.Or(
 		cmp.Compare(a.SiteID, b.SiteID),
 		cmp.Compare(a.GPUs, b.GPUs),
 		cmp.Compare(a.Memory, b.Memory),
 		cmp.Compare(a.Cores, b.Cores),
+		cmp.Compare(kept[a.Headroom], kept[b.Headroom]),
 		cmp.Compare(len(a.Labels), len(b.Labels)),
 	)
 }
@@ -85,6 +92,9 @@ func (inv *Inventory) nameClasses() {
 		class.Name = fmt.Sprintf("%dc-%s", class.Cores, class.Memory)
 		if class.GPUs > 0 {
 			class.Name += fmt.Sprintf("-%dx%s", class.GPUs, strings.ReplaceAll(cmp.Or(class.GPUModel, "GPU"), " ", ""))
+		}
+		if class.Headroom {
+			class.Name += "-headroom"
 		}
 		key := siteName{class.SiteID, class.Name}
 		if uses[key]++; uses[key] > 1 {

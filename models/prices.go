@@ -44,6 +44,8 @@ type CostItem struct {
 	PoolID ID              `json:"pool_id,omitempty"`
 	Units  int             `json:"units"`
 	Price  decimal.Decimal `json:"price"`
+	// From is how far into the booking the line begins: workers were added then or, with negative Units, dropped.
+	From Seconds `json:"from,omitempty"`
 	// Adjustment marks a surcharge, or with a negative price a discount, of one unit.
 	Adjustment Adjustment `json:"adjustment,omitempty"`
 }
@@ -56,6 +58,7 @@ const (
 	GapSurcharge   Adjustment = "gap"
 	WindowDiscount Adjustment = "window"
 	IdleDiscount   Adjustment = "idle"
+	DiscountLost   Adjustment = "dropped"
 )
 
 // CreditSeconds is the line's exact cost for a length of time, times the seconds in an hour.
@@ -63,7 +66,7 @@ func (item CostItem) CreditSeconds(length Seconds) decimal.Decimal {
 	if item.Adjustment == GapSurcharge && length > 0 {
 		length = Hour
 	}
-	return item.Price.Mul(decimal.NewFromInt(int64(item.Units) * int64(length)))
+	return item.Price.Mul(decimal.NewFromInt(int64(item.Units) * int64(max(0, length-item.From))))
 }
 
 // Amount is the line's cost for a length of time. A booking's cost is rounded once, from all its lines.

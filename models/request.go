@@ -89,6 +89,7 @@ type Request struct {
 	// Pools gives the amount of each pool, by name.
 	Pools       map[string]int
 	Application string
+	Run         Run
 	UserData    string
 	// MaxCost refuses the booking if its price has risen since it was offered.
 	MaxCost *Credits
@@ -123,6 +124,8 @@ type Offer struct {
 	Cores, GPUs int
 	// Approvals are those that the booking would wait for.
 	Approvals []Approval
+	// AtOnce says that it waits for nothing but its sites to get ready, so that asking for now books it.
+	AtOnce bool
 	// Differs says what an alternative gives up besides its time, such as "3 hosts instead of 4".
 	Differs string
 	// Request books exactly this offer.

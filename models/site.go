@@ -14,6 +14,8 @@ const (
 	DriverManual Driver = "manual"
 	// DriverLocal runs an application as processes beside a worker.
 	DriverLocal Driver = "local"
+	// DriverSlurm reserves nodes, and submits jobs for members.
+	DriverSlurm Driver = "slurm"
 	// DriverLibvirt and DriverOpenStack boot a machine for each instance or host.
 	DriverLibvirt   Driver = "libvirt"
 	DriverOpenStack Driver = "openstack"
@@ -21,6 +23,15 @@ const (
 
 // Boots reports whether the driver makes machines, for which a part needs an image.
 func (d Driver) Boots() bool { return d == DriverLibvirt || d == DriverOpenStack }
+
+// RunsApplications reports whether the driver can run one.
+func (d Driver) RunsApplications() bool { return d != DriverManual }
+
+// RunsMembersCode reports whether a member's own code would run as that member, or inside a guest.
+func (d Driver) RunsMembersCode() bool { return d.Boots() || d == DriverSlurm }
+
+// Reserves reports whether a part must be secured at the site before it can start.
+func (d Driver) Reserves() bool { return d == DriverSlurm }
 
 // TakesImages reports whether images can be sent to the driver's hosts.
 func (d Driver) TakesImages() bool { return d.Boots() || d == DriverLocal }
@@ -77,11 +88,16 @@ type SiteSettings struct {
 	Overcommit int               `json:"overcommit,omitempty"`
 	Images     ImageSettings     `json:"images,omitzero"`
 	Migration  MigrationSettings `json:"migration,omitzero"`
+	Lending    Lending           `json:"lending,omitzero"`
+	Sessions   SessionSettings   `json:"sessions,omitzero"`
+	Headroom   HeadroomSettings  `json:"headroom,omitzero"`
+	Idle       IdleSettings      `json:"idle,omitzero"`
 }
 
 // DriverSettings say how a site is reached. They cannot change while something runs there.
 type DriverSettings struct {
 	Local     LocalSettings     `json:"local,omitzero"`
+	Slurm     SlurmSettings     `json:"slurm,omitzero"`
 	Libvirt   LibvirtSettings   `json:"libvirt,omitzero"`
 	OpenStack OpenStackSettings `json:"openstack,omitzero"`
 }
@@ -113,15 +129,6 @@ type LocalSettings struct {
 	User string `json:"user,omitempty"`
 	// Worker names the worker on whose machine the processes run. Empty means any.
 	Worker string `json:"worker,omitempty"`
-}
-
-// Application is an operator's template for what a booking runs.
-type Application struct {
-	ID          ID
-	Name        string
-	Description string
-	// Command is a program and its arguments, run once for each host or instance.
-	Command []string `gorm:"serializer:json"`
 }
 
 // Maintenance takes some of a site's hosts, or some of a pool, out of use.

@@ -14,6 +14,11 @@ type Slot struct {
 	From *Slot `json:"from,omitempty"`
 	// EmptySince is when the slot lost its last host, until it is in use on this one.
 	EmptySince Time `json:"empty_since,omitempty"`
+	// Attempt rises whenever what runs in the slot is to begin afresh.
+	Attempt int `json:"attempt,omitempty"`
+	// Joining is when a worker was added, until it is ready. One that is Leaving is held until it has stopped.
+	Joining Time `json:"joining,omitempty"`
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // Current gives the booking's holds without those that it has vacated.
@@ -44,8 +49,13 @@ func SlotsOf(holds []Hold) (slots []Slot) {
 	return slots
 }
 
+// Is reports whether two slots are the same one, wherever each is.
+func (s Slot) Is(other Slot) bool { return s.Part == other.Part && s.Rank == other.Rank }
+
 // Settled reports whether the slot is in use where it is, with no move under way.
-func (s Slot) Settled() bool { return s.From == nil && s.EmptySince == 0 }
+func (s Slot) Settled() bool {
+	return s.From == nil && s.EmptySince == 0 && s.Joining == 0 && !s.Leaving
+}
 
 // EmptySlots gives the times for which a slot of the booking had lost its host, and was not yet in use on another.
 func (b *Booking) EmptySlots() (losses []Loss) {
@@ -53,7 +63,7 @@ func (b *Booking) EmptySlots() (losses []Loss) {
 		losses = slices.Clone(b.Delivery.Losses)
 	}
 	for _, slot := range b.Moved {
-		if loss := b.LossOf(slot, b.End); slot.EmptySince != 0 && loss.Length() > 0 {
+		if loss := b.LossOf(slot, b.End); slot.EmptySince != 0 && !slot.Leaving && loss.Length() > 0 {
 			losses = append(losses, loss)
 		}
 	}

@@ -15,6 +15,8 @@ const (
 	DutyFetch Duty = "fetch"
 	// DutyStage sends images to one site's hosts.
 	DutyStage Duty = "stage"
+	// DutyReserve makes one site's reservations agree with the calendar.
+	DutyReserve Duty = "reserve"
 	// DutySurvey compares one site with the calendar.
 	DutySurvey Duty = "survey"
 )
@@ -49,20 +51,6 @@ type Trouble struct {
 	// More says that there are others besides.
 	More     bool
 	Bookings map[ID]Booking
-}
-
-// Process is one running copy of a booking's application, as last observed.
-type Process struct {
-	BookingID ID  `gorm:"primaryKey"`
-	Part      int `gorm:"primaryKey"`
-	// Rank numbers the processes of a part from zero.
-	Rank    int `gorm:"primaryKey"`
-	Host    string
-	Running bool
-	// ExitCode is nil while it runs, and if Berth stopped it.
-	ExitCode *int
-	// Output is the end of what it has printed.
-	Output string
 }
 
 // Observation is what a site reports of one part of a booking.

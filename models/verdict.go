@@ -1,6 +1,10 @@
 package models
 
-import "github.com/shopspring/decimal"
+import (
+	"slices"
+
+	"github.com/shopspring/decimal"
+)
 
 // Delivery is what Berth recorded of a booking as it ran. With StartedAt, it is what the booking is judged from.
 type Delivery struct {
@@ -13,10 +17,23 @@ type Delivery struct {
 	// Replaced are the hosts that failed it, and Losses the times for which a slot then stood empty.
 	Replaced HostSet `json:"replaced,omitempty"`
 	Losses   []Loss  `json:"losses,omitempty"`
+	// IdleSince is when nobody was last seen to stop using it, and ReleaseAt is set once it has been warned of that.
+	IdleSince Time `json:"idle_since,omitempty"`
+	ReleaseAt Time `json:"release_at,omitempty"`
+	// WarnedOfEnd is the end that a session has been warned of.
+	WarnedOfEnd Time `json:"warned_of_end,omitempty"`
 	// Due is the end that it was booked until, once it is ending.
 	Due Time `json:"due,omitempty"`
 	// Fault is set if it failed through no doing of its owner's.
 	Fault *Fault `json:"fault,omitempty"`
+}
+
+// Spread is the time from the first part being ready to the last, once all are.
+func (d *Delivery) Spread() (spread Seconds, known bool) {
+	if d == nil || len(d.Ready) == 0 || slices.Contains(d.Ready, 0) {
+		return 0, false
+	}
+	return Seconds(slices.Max(d.Ready) - slices.Min(d.Ready)), true
 }
 
 // Fault names the site that failed a booking. None means Berth itself.

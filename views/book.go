@@ -22,6 +22,7 @@ type Book struct {
 	Catalogue    models.Catalogue
 	Contracts    []models.Contract
 	Applications []models.Application
+	SetUps       []models.SetUp
 	// Parts has the suffix of each further part's fields, empty ones included.
 	Parts []string
 	// Shortages make Slots the alternatives of a refusal.
@@ -74,14 +75,6 @@ func (p Book) contractInput() Input {
 				input.Options = append(input.Options, Option{Value: c.Name, Label: c.Name + " (" + string(c.Tier) + ")", Group: community.Name})
 			}
 		}
-	}
-	return input
-}
-
-func (p Book) applicationInput() Input {
-	input := Input{Name: "application", Label: "Application to run", Options: []Option{{Label: "None"}}}
-	for _, a := range p.Applications {
-		input.Options = append(input.Options, Option{Value: a.Name, Label: strings.TrimSuffix(a.Name+": "+a.Description, ": ")})
 	}
 	return input
 }

@@ -95,16 +95,26 @@ func costChange(before, after models.Credits) string {
 func itemText(inv *models.Inventory, item models.CostItem) string {
 	if site := inv.Site(item.SiteID); item.Adjustment != "" && site != nil {
 		return item.What + " at " + site.Name
+	} else if site != nil && item.Units < 0 {
+		return models.Count(-item.Units, item.What) + " dropped at " + site.Name + ", " + LengthText(item.From) + " in"
+	} else if site != nil && item.From > 0 {
+		return models.Count(item.Units, item.What) + " added at " + site.Name + ", " + LengthText(item.From) + " in"
 	} else if site != nil && item.PoolID == 0 {
 		return models.Count(item.Units, item.What) + " at " + site.Name
 	}
 	return poolShare(inv, item.What, item.Units)
 }
 
-func processStatus(p models.Process) (Tone, string) {
+func processStatus(p models.Process, state models.State) (Tone, string) {
 	switch {
-	case p.Running:
+	case p.Waiting && !state.Final():
+		return Info, "waiting"
+	case p.Running && !p.Progress.Ready && !state.Final():
+		return Info, "starting"
+	case p.Running && !state.Final():
 		return Good, "running"
+	case p.Trouble != "":
+		return Bad, "lost"
 	case p.ExitCode == nil:
 		return Plain, "stopped"
 	case *p.ExitCode == 0:
@@ -125,6 +135,9 @@ func address(path string, pairs ...string) string {
 }
 
 func cancelVerb(b *models.Booking) string {
+	if b.State == models.Active && b.IsSession() {
+		return "End session"
+	}
 	if b.State == models.Active {
 		return "Release early"
 	}

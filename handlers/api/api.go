@@ -55,6 +55,7 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /bookings/{id}", "get-booking", "Read a booking", a.getBooking)
 	route(r, "PATCH /bookings/{id}", "amend-booking", "Rename, move, extend, shorten or freeze a booking", a.amendBooking)
 	route(r, "DELETE /bookings/{id}", "cancel-booking", "Cancel a booking, or release it early", a.cancelBooking)
+	route(r, "PUT /bookings/{id}/workers", "resize-session", "Add workers to a running session, or drop some", a.resizeBooking)
 	route(r, "GET /bookings/{id}/events", "list-events", "List what has happened to a booking", a.listEvents)
 	route(r, "GET /bookings/{id}/processes", "list-processes", "List a booking's processes, with their output", a.listProcesses)
 	route(r, "GET /contracts", "list-contracts", "List the contracts that you can book with", a.listContracts)

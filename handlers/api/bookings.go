@@ -25,15 +25,22 @@ type bookingAnswer struct {
 	Window   *window    `json:"window,omitempty"`
 	Frozen   bool       `json:"frozen"`
 
-	Parts       []part         `json:"parts" nullable:"false"`
-	Pools       map[string]int `json:"pools"`
-	Application string         `json:"application,omitempty"`
+	Parts       []part            `json:"parts" nullable:"false"`
+	Pools       map[string]int    `json:"pools"`
+	Application string            `json:"application,omitempty"`
+	Workers     *workers          `json:"workers,omitempty" doc:"Given when one session is read."`
+	Connect     map[string]string `json:"connect,omitempty" doc:"How to connect to a session that is ready, for its owner and those they have added."`
 
 	Cost      string `json:"cost" doc:"In credits: committed until the booking is over, and then what was charged."`
 	Community string `json:"community"`
 	Contract  string `json:"contract"`
 	Owner     string `json:"owner"`
 	URL       string `json:"url" doc:"The booking's page."`
+}
+
+type workers struct {
+	Total int `json:"total"`
+	Ready int `json:"ready"`
 }
 
 type part struct {
@@ -46,7 +53,8 @@ type part struct {
 	Sharing   string   `json:"sharing,omitempty"`
 	Image     string   `json:"image,omitempty" doc:"With its version."`
 
-	Machines []machine `json:"machines,omitempty" nullable:"false" doc:"Given when one booking is read."`
+	ReadyAt  *time.Time `json:"ready_at,omitempty"`
+	Machines []machine  `json:"machines,omitempty" nullable:"false" doc:"Given when one booking is read."`
 }
 
 type machine struct {
@@ -62,7 +70,7 @@ type machine struct {
 func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	pools := map[string]int{}
 	maps.Copy(pools, b.Pools)
-	return bookingAnswer{
+	answer := bookingAnswer{
 		ID: b.ID.String(), Name: b.Name, State: string(b.State), Reason: b.Reason, Approvals: awaited(b.Approvals), DecideBy: instant(b.DecideBy),
 		Start: instant(b.Start), End: instant(b.End), Duration: b.Length().String(),
 		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen,
@@ -70,11 +78,20 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 		Cost: b.Cost.String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
 		URL: a.PublicURL + "/bookings/" + b.ID.String(),
 	}
+	if b.Delivery != nil {
+		for i, ready := range b.Delivery.Ready {
+			answer.Parts[i].ReadyAt = instant(ready)
+		}
+	}
+	return answer
 }
 
 func partOf(s *models.Seating) part {
 	p := s.Part
-	return part{p.Site, append([]string{}, s.Hosts...), p.Instances, p.Cores, textOf(p.Memory), p.GPUs, string(p.Sharing), p.Image, nil}
+	return part{
+		Site: p.Site, Hosts: append([]string{}, s.Hosts...), Instances: p.Instances, Cores: p.Cores, Memory: textOf(p.Memory), GPUs: p.GPUs,
+		Sharing: string(p.Sharing), Image: p.Image,
+	}
 }
 
 type createInput struct {
@@ -139,18 +156,42 @@ func id(text string) models.ID {
 
 func (a API) getBooking(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {
 	b, err := a.Bookings.Get(ctx, actor, id(in.ID))
+	return a.inFull(ctx, actor, b, err)
+}
+
+// inFull answers with a booking and all that runs in it.
+func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, err error) (*answer[bookingAnswer], error) {
 	if err != nil {
 		return nil, err
 	}
 	machines, err := a.Bookings.Machines(ctx, actor, b)
+	if err != nil {
+		return nil, err
+	}
+	session, err := a.Bookings.Session(ctx, actor, b)
 	return reply(b, err, func(b *models.Booking) bookingAnswer {
 		answer := a.bookingOf(b)
 		for _, m := range machines {
 			of := &answer.Parts[m.Part]
 			of.Machines = append(of.Machines, machine{m.Name, m.Host, string(m.State), m.Trouble, m.Address, m.SSH(), m.Console})
 		}
+		if session != nil {
+			answer.Workers, answer.Connect = &workers{session.Workers, session.Ready}, session.Connect
+		}
 		return answer
 	})
+}
+
+type resizeInput struct {
+	ID   string `path:"id"`
+	Body struct {
+		Total int `json:"total" minimum:"1" doc:"How many workers it should have."`
+	}
+}
+
+func (a API) resizeBooking(ctx context.Context, actor models.Actor, in *resizeInput) (*answer[bookingAnswer], error) {
+	b, err := a.Bookings.Resize(ctx, actor, id(in.ID), in.Body.Total, nil)
+	return a.inFull(ctx, actor, b, err)
 }
 
 type amendInput struct {
@@ -163,7 +204,7 @@ func (a API) amendBooking(ctx context.Context, actor models.Actor, in *amendInpu
 	if refusal, ok := errors.AsType[*models.Refusal](err); ok {
 		return nil, refusedChange(refusal)
 	}
-	return reply(b, err, a.bookingOf)
+	return a.inFull(ctx, actor, b, err)
 }
 
 func (a API) cancelBooking(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {

@@ -172,7 +172,7 @@ func TestProcessesShowTheirOutput(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	member.do("GET "+path+"/processes", "").has("items", `[{"part":0,"rank":0,"host":"s01","running":false,"exit_code":3,"output":"done\n"}]`)
+	member.do("GET "+path+"/processes", "").has("items", `[{"part":0,"rank":0,"host":"s01","running":false,"exit_code":3,"output":"done\n","ready":false}]`)
 }
 
 func TestMeKeepsOneFeedAddress(t *testing.T) {

@@ -96,11 +96,14 @@ func (a API) listPools(ctx context.Context, actor models.Actor, _ *struct{}) (*a
 }
 
 type application struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
+	Name        string             `json:"name"`
+	Description string             `json:"description"`
+	Parameters  []models.Parameter `json:"parameters,omitempty" nullable:"false"`
 }
 
 func (a API) listApplications(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[application]], error) {
 	applications, err := a.Bookings.Applications(ctx, actor)
-	return replyList(applications, err, func(app *models.Application) application { return application{app.Name, app.Description} })
+	return replyList(applications, err, func(app *models.Application) application {
+		return application{app.Name, app.Description, app.Recipe.Parameters}
+	})
 }

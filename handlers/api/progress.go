@@ -30,11 +30,15 @@ type process struct {
 	Running  bool   `json:"running"`
 	ExitCode *int   `json:"exit_code" doc:"Null while it runs, and if a signal stopped it."`
 	Output   string `json:"output"    doc:"The end of what it has printed."`
+	Ready    bool   `json:"ready"`
+	Job      string `json:"job,omitempty" doc:"With job_state, the site's own."`
+	JobState string `json:"job_state,omitempty"`
+	Trouble  string `json:"trouble,omitempty" doc:"Why the site lost it, or would not run it."`
 }
 
 func (a API) listProcesses(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[list[process]], error) {
 	processes, err := a.Bookings.Processes(ctx, actor, id(in.ID))
 	return replyList(processes, err, func(p *models.Process) process {
-		return process{p.Part, p.Rank, p.Host, p.Running, p.ExitCode, p.Output}
+		return process{p.Part, p.Rank, p.Host, p.Running, p.ExitCode, p.Output, p.Progress.Ready, p.Job, p.JobState, p.Trouble}
 	})
 }

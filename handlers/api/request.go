@@ -13,17 +13,22 @@ import (
 // bookingRequest is models.Request as the API writes it. The tags check its
 // shape, and the least amounts, since the service cannot tell 0 from absent.
 type bookingRequest struct {
-	Name        string        `json:"name,omitempty"        doc:"Up to 200 characters." example:"Wing test"`
-	Community   string        `json:"community,omitempty"   doc:"Needed only if you have several and name no contract."`
-	Contract    string        `json:"contract,omitempty"    doc:"By default, the community's default."`
-	Start       *time.Time    `json:"start,omitempty"       doc:"For a fixed booking. Up to 60 s past means as soon as possible."`
-	Window      *window       `json:"window,omitempty"      doc:"For a flexible booking, in place of start."`
-	Duration    string        `json:"duration"              doc:"In h, m and s, from 1s to a year." example:"2h"`
-	Parts       []partRequest `json:"parts,omitempty"       maxItems:"32" nullable:"false"`
-	Pools       poolAmounts   `json:"pools,omitempty"       doc:"The amount of each pool, by name."`
-	Application string        `json:"application,omitempty" doc:"What to run on the hosts."`
-	UserData    string        `json:"user_data,omitempty"   doc:"For cloud-init in each machine, up to 32 KiB."`
-	MaxCost     *string       `json:"max_cost,omitempty"    doc:"Refuse if it would cost more credits than this." nullable:"false"`
+	Name         string            `json:"name,omitempty"        doc:"Up to 200 characters." example:"Wing test"`
+	Community    string            `json:"community,omitempty"   doc:"Needed only if you have several and name no contract."`
+	Contract     string            `json:"contract,omitempty"    doc:"By default, the community's default."`
+	Start        *time.Time        `json:"start,omitempty"       doc:"For a fixed booking. Up to 60 s past means as soon as possible."`
+	Window       *window           `json:"window,omitempty"      doc:"For a flexible booking, in place of start."`
+	Duration     string            `json:"duration"              doc:"In h, m and s, from 1s to a year." example:"2h"`
+	Parts        []partRequest     `json:"parts,omitempty"       maxItems:"32" nullable:"false"`
+	Pools        poolAmounts       `json:"pools,omitempty"       doc:"The amount of each pool, by name."`
+	Application  string            `json:"application,omitempty" doc:"What to run on the hosts."`
+	Parameters   map[string]string `json:"parameters,omitempty" doc:"For the application, by name."`
+	Script       string            `json:"script,omitempty" doc:"In place of an application, up to 64 KiB."`
+	SetUp        string            `json:"setup,omitempty" doc:"Shell lines that run first, such as module load."`
+	Directory    string            `json:"directory,omitempty" doc:"Where it runs."`
+	LeastWorkers int               `json:"least_workers,omitempty" doc:"Start with so few, if others fail."`
+	UserData     string            `json:"user_data,omitempty"   doc:"For cloud-init in each machine, up to 32 KiB."`
+	MaxCost      *string           `json:"max_cost,omitempty"    doc:"Refuse if it would cost more credits than this." nullable:"false"`
 
 	read models.Request
 }
@@ -83,6 +88,7 @@ func (r *bookingRequest) Resolve(huma.Context) []error {
 	var faults faults
 	r.read = models.Request{
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Pools: r.Pools, Application: r.Application, UserData: r.UserData,
+		Run:     models.Run{Parameters: r.Parameters, Script: r.Script, SetUp: r.SetUp, Directory: r.Directory, LeastWorkers: r.LeastWorkers},
 		MaxCost: parseGiven(&faults, "max_cost", r.MaxCost, models.ParseCredits),
 	}
 	if r.Duration != "" {
@@ -104,6 +110,7 @@ func requestOf(r models.Request) *bookingRequest {
 	request := &bookingRequest{
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Start: instant(r.Start), Window: windowOf(r.Window),
 		Duration: r.Duration.String(), Pools: r.Pools, Application: r.Application, UserData: r.UserData, MaxCost: amount(r.MaxCost),
+		Parameters: r.Run.Parameters, Script: r.Run.Script, SetUp: r.Run.SetUp, Directory: r.Run.Directory, LeastWorkers: r.Run.LeastWorkers,
 	}
 	request.Parts = each(r.Parts, partRequestOf)
 	return request

@@ -28,6 +28,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"GET /bookings/:id/processes": {"", readers},
 		"PATCH /bookings/:id":         {`{"name": "Renamed"}`, changers},
 		"DELETE /bookings/:id":        {"", changers},
+		"PUT /bookings/:id/workers":   {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
 		"GET /contracts":              {"", anyone},
 		"GET /contracts/:name":        {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
 		"GET /sites":                  {"", anyone},

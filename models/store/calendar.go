@@ -61,6 +61,9 @@ func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
 		return nil, err
 	}
 	inv := models.NewInventory(sites, hosts, pools)
+	if inv.Applications, err = all[models.Application](s.with(ctx).Order("name")); err != nil {
+		return nil, err
+	}
 	if inv.Images, err = s.images(ctx); err != nil {
 		return nil, err
 	}

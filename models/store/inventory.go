@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -72,7 +73,7 @@ func (s *Store) PutApplication(ctx context.Context, app models.Application) (cha
 	if err := s.with(ctx).Where("name = ?", app.Name).Find(&stored).Error; err != nil {
 		return false, err
 	}
-	if app.ID = stored.ID; app.ID != 0 && app.Description == stored.Description && slices.Equal(app.Command, stored.Command) {
+	if app.ID = stored.ID; app.ID != 0 && app.Description == stored.Description && reflect.DeepEqual(app.Recipe, stored.Recipe) {
 		return false, nil
 	}
 	return true, s.with(ctx).Save(&app).Error

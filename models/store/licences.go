@@ -71,7 +71,7 @@ func (s *Store) PoolHoldsEnded(ctx context.Context, pool models.ID, after, by mo
 // DeleteOutsideHoldsEnded deletes the holds for use outside Berth that ran out while no worker renewed them.
 func (s *Store) DeleteOutsideHoldsEnded(ctx context.Context, by models.Time) error {
 	// The sum keeps the query off the index of ends, which has all of the past.
-	return s.with(ctx).Exec("DELETE FROM holds WHERE booking_id IS NULL AND maintenance_id IS NULL AND pool_id IS NOT NULL AND ends_at + 0 <= ?", by).Error
+	return s.with(ctx).Exec("DELETE FROM holds WHERE booking_id IS NULL AND outside AND ends_at + 0 <= ?", by).Error
 }
 
 // WarnedOfShortfall reports whether a booking has been told that a pool may be short.

@@ -12,7 +12,7 @@ func (a *auditor) checkBookings() {
 	holdsOf := make(map[models.ID][]*models.Hold, len(a.Bookings))
 	for i := range a.Holds {
 		h := &a.Holds[i]
-		if (h.BookingID == 0) == (h.MaintenanceID == 0) && !h.Outside() {
+		if (h.BookingID == 0) == (h.MaintenanceID == 0) && !h.Outside {
 			a.breach(AllOrNothing, "hold %s must belong to either a booking or maintenance", h.ID)
 		}
 		holdsOf[h.BookingID] = append(holdsOf[h.BookingID], h)

@@ -15,7 +15,7 @@ func (o *occupants) update(e edge) {
 	list := &o.booked
 	if e.hold.MaintenanceID != 0 {
 		list = &o.closed
-	} else if e.hold.Outside() {
+	} else if e.hold.Outside {
 		list = &o.outside
 	}
 	if e.begins {

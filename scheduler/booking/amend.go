@@ -94,6 +94,7 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 
 // retime gives a booking the time, the holds and the price of an offer.
 func retime(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer models.Offer, edit models.Edit) error {
+	b.Eager = b.Eager && offer.Start == b.Start
 	b.Span, b.Items, b.Cores, b.GPUs = offer.Span, offer.Items, offer.Cores, offer.GPUs
 	if err := hold(ctx, tx, b, edit); err != nil {
 		return err

@@ -31,7 +31,7 @@ func (b *burst) lookUp(ctx context.Context, tx *calendar.Tx, o *order, from mode
 
 func (p *placedOrder) samePayer(o *order) bool {
 	return p.owner == o.owner && slices.Equal(p.asker.Grants, o.asker.Grants) &&
-		p.Community == o.Community && p.Contract == o.Contract && p.Application == o.Application
+		p.Community == o.Community && p.Contract == o.Contract
 }
 
 // remember takes a booking that has been committed. Which of a contract and its

@@ -36,6 +36,9 @@ func (g gate) admit() error {
 	for _, pool := range g.pools {
 		g.admitPool(&invalid, pool)
 	}
+	if g.IsSession() {
+		g.admitSession(&invalid)
+	}
 	for i, part := range g.Parts {
 		if why := g.barred(part.Site); part.Site != "" && why != "" {
 			invalid.Add(fmt.Sprintf("parts[%d].site", i), "%s", why)
@@ -81,6 +84,20 @@ func (g gate) admitLonger(end models.Time) error {
 	if end > g.reach {
 		return g.outsidePeriod()
 	}
+	inv := g.snapshot.Inventory
+	for _, h := range g.changing.Current() {
+		if h.PoolID != 0 {
+			continue
+		}
+		site := inv.Site(h.SiteID)
+		kept := func(c models.Class) bool { return c.Headroom && c.Hosts.Shared(h.Hosts) > 0 }
+		if most := site.Settings.Headroom.MaxLength; g.Duration > most && slices.ContainsFunc(inv.ClassesAt(site.ID), kept) {
+			return models.InvalidField("duration", "it is on the headroom of %s, which is for sessions of at most %s; book another for the rest", site.Name, most)
+		}
+		if why := g.notLent(site); why != "" {
+			return models.InvalidField("duration", "%s", why)
+		}
+	}
 	return g.admit()
 }
 
@@ -115,10 +132,27 @@ func (g gate) barred(site string) string {
 	if !covers(g.contract.Sites, site) {
 		return fmt.Sprintf("%s covers only %s; choose a site of those, or another contract", g.contract.Name, strings.Join(g.contract.Sites, ", "))
 	}
+	if at := g.snapshot.Inventory.SiteNamed(site); at != nil {
+		if why := g.notLent(at); why != "" {
+			return why
+		}
+	}
 	for _, pool := range g.pools {
 		if !covers(pool.Rules.ValidSites, site) {
 			return fmt.Sprintf("%s is valid only at %s; book hosts there, or leave it out", pool.Name, strings.Join(pool.Rules.ValidSites, ", "))
 		}
+	}
+	return ""
+}
+
+func (g gate) notLent(site *models.Site) string {
+	switch lending := site.Settings.Lending; {
+	case !covers(lending.Communities, g.community.Name):
+		return fmt.Sprintf("%s lends nothing to %s; choose another site, or ask its operator", site.Name, g.community.Name)
+	case lending.MaxLength > 0 && g.Duration > lending.MaxLength:
+		return fmt.Sprintf("%s lends its hosts for at most %s; book less time, or another site", site.Name, lending.MaxLength)
+	case site.Driver.Reserves() && g.logins[site.ID] == "":
+		return fmt.Sprintf("there is no login for you at %s; ask its operator to set yours, or choose another site", site.Name)
 	}
 	return ""
 }

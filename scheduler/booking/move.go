@@ -43,6 +43,9 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		b.StartedAt = tx.Now
 		err = learnBoot(ctx, tx, b)
 	case models.Ending:
+		if b.StartedAt != 0 {
+			b.Start = min(b.Start, tx.Now) // An eager session may be over before its start, and must not keep its hosts until then.
+		}
 		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
 		err = giveBack(ctx, tx, b, max(tx.Now, lifecycle.Begins(b)+1))
 	default:
@@ -153,6 +156,11 @@ func finish(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	}
 	if b.StartedAt != 0 {
 		if err := wakeSuccessors(ctx, tx, b); err != nil {
+			return err
+		}
+	}
+	if b.IsSession() {
+		if err := tx.DeleteSessionKeys(ctx, b.ID); err != nil {
 			return err
 		}
 	}

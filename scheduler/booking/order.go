@@ -1,7 +1,6 @@
 package booking
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +17,8 @@ type order struct {
 	models.Request
 	terms
 	community models.Community
+	// recipe is the application's, once that has been settled.
+	recipe models.Recipe
 	// renewed says that the contract is a renewal of the one that was named.
 	renewed bool
 	// asker may be an admin who changes the booking of another owner, whose quotas then apply.
@@ -40,7 +41,7 @@ func newOrder(actor models.Actor, req models.Request, now models.Time) (order, e
 		return order{}, fmt.Errorf("%w: booking is for the members of a community; ask an admin of one to invite you", models.ErrForbidden)
 	}
 	o := order{Request: req, asker: actor, owner: actor.ID}
-	o.Parts = slices.Clone(o.Parts)
+	o.Parts, o.Run = slices.Clone(o.Parts), withUnixLines(o.Run)
 	for i := range o.Parts {
 		if o.Parts[i].Instances > 0 {
 			o.Parts[i].Cores = max(o.Parts[i].Cores, 1)
@@ -82,7 +83,7 @@ func (o *order) lookUp(ctx context.Context, st *store.Store, from models.Time) (
 	if o.terms, err = termsOf(ctx, st, contract, o.owner); err != nil {
 		return err
 	}
-	return cmp.Or(mayUse(ctx, st, o.asker, contract), checkApplication(ctx, st, o.Application))
+	return mayUse(ctx, st, o.asker, contract)
 }
 
 func (o *order) findCommunity(ctx context.Context, st *store.Store, contract *models.Contract) (*models.Community, error) {
@@ -124,14 +125,6 @@ func unknownName(err error, field, name string) error {
 	return err
 }
 
-func checkApplication(ctx context.Context, st *store.Store, name string) error {
-	if name == "" {
-		return nil
-	}
-	_, err := st.ApplicationNamed(ctx, name)
-	return unknownName(err, "application", name)
-}
-
 func (o *order) flexible() bool { return o.Start == 0 }
 
 // name is the one that was given, or else says what was booked.
@@ -148,6 +141,10 @@ func (o *order) name() string {
 	if len(things) > most {
 		things = append(things[:most], "more")
 	}
-	name := []rune(strings.TrimPrefix(o.Application+" on "+strings.Join(things, " + "), " on "))
+	runs := o.Application
+	if o.Run.Script != "" {
+		runs = "Script"
+	}
+	name := []rune(strings.TrimPrefix(runs+" on "+strings.Join(things, " + "), " on "))
 	return string(name[:min(len(name), models.MaxNameLength)])
 }

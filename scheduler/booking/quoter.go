@@ -1,6 +1,8 @@
 package booking
 
 import (
+	"cmp"
+
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/plan"
 	"github.com/berth-portal/berth/scheduler/pricing"
@@ -13,24 +15,23 @@ const tooShortForThisSecond models.Seconds = 2
 type quoter struct {
 	gate
 	demand plan.Demand
+	// atOnce says that the order is for as soon as the sites can deliver.
+	atOnce bool
 }
 
 func newQuoter(snapshot *plan.Snapshot, now models.Time, o order) (*quoter, error) {
-	if err := o.settleImages(snapshot.Inventory); err != nil {
+	if err := cmp.Or(o.settleApplication(snapshot.Inventory), o.settleImages(snapshot.Inventory)); err != nil {
 		return nil, err
 	}
 	q := &quoter{gate: newGate(snapshot, now, o)}
 	if err := q.admit(); err != nil {
 		return nil, err
 	}
-	open, err := q.openSites()
-	if err != nil {
+	var err error
+	if q.demand, err = q.resolve(); err != nil {
 		return nil, err
 	}
-	if q.demand, err = plan.Resolve(snapshot.Inventory, o.Request, now, open); err != nil {
-		return nil, err
-	}
-	if !q.flexible() && q.Start <= now {
+	if q.atOnce = !q.flexible() && q.Start <= now; q.atOnce {
 		q.Start = snapshot.Soonest(q.demand)
 		if q.Duration <= tooShortForThisSecond {
 			q.Start = max(q.Start, now+1)
@@ -99,7 +100,7 @@ func (q *quoter) place(from, last models.Time) (models.Offer, models.Edit, error
 }
 
 func (q *quoter) price(fit plan.Fit) (offer models.Offer, err error) {
-	offer = models.Offer{Span: fit.Span, Request: q.Request}
+	offer = models.Offer{Span: fit.Span, Request: q.Request, AtOnce: q.atOnce && fit.Start == q.Start}
 	for i, part := range q.Parts {
 		part.Site = fit.Parts[i].Site.Name
 		offer.Seating = append(offer.Seating, models.Seating{Part: part})

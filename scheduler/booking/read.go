@@ -96,10 +96,17 @@ func (s *Service) History(ctx context.Context, actor models.Actor, id models.ID)
 
 // Processes gives a booking's application as it was last seen.
 func (s *Service) Processes(ctx context.Context, actor models.Actor, id models.ID) ([]models.Process, error) {
-	if _, err := visible(ctx, s.store, actor, id); err != nil {
+	b, err := visible(ctx, s.store, actor, id)
+	if err != nil {
 		return nil, err
 	}
-	return s.store.ProcessesOf(ctx, id)
+	processes, err := s.store.ProcessesOf(ctx, id)
+	if !b.ChangeableBy(actor) && b.Run.HasMembersCode() {
+		for i := range processes {
+			processes[i].Output = "" // A member's own lines run as their login, and may print its secrets.
+		}
+	}
+	return processes, err
 }
 
 // Machines gives a booking's machines as they were last seen. A console can
@@ -141,28 +148,36 @@ func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID)
 	if err != nil {
 		return nil, err
 	}
-	g := newGate(snapshot, s.calendar.Now(), order{Request: b.Again(), terms: terms{contract: &b.Contract}, community: b.Community})
-	open, _ := g.openSites() // A rule that has changed since closes sites, and is no error.
+	o, err := reorder(ctx, s.store, b)
+	if err != nil {
+		return nil, err
+	}
+	_ = o.settleApplication(snapshot.Inventory) // A template that has changed since does not make the placement wrong.
+	g := newGate(snapshot, s.calendar.Now(), o)
 	without := snapshot.Apply(models.Edit{Drop: b.Holds})
 	var placements []models.Placement
 	for i, part := range b.Parts {
-		placement := without.WhyHere(part, holdsOfPart(b, i), open)
+		placement := without.WhyHere(part, o.SessionLength(), holdsOfPart(b, i), g.open)
 		placement.Seating = b.Seating[i]
 		placements = append(placements, placement)
 	}
 	return placements, nil
 }
 
-// Applications lists what a booking can run, without the commands.
+// Applications lists what a booking can run, with their parameters and none of their commands.
 func (s *Service) Applications(ctx context.Context, actor models.Actor) ([]models.Application, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
-	applications, err := s.store.Applications(ctx)
-	for i := range applications {
-		applications[i].Command = nil
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return applications, err
+	applications := runnable(snapshot.Inventory)
+	for i, a := range applications {
+		applications[i].Recipe = models.Recipe{Parameters: a.Recipe.Parameters, Elastic: a.Recipe.Elastic}
+	}
+	return applications, nil
 }
 
 func visible(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {

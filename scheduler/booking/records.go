@@ -28,7 +28,7 @@ func schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		step.Due = b.DecideBy
 	}
 	for _, h := range b.Holds {
-		if site := tx.Snapshot().Inventory.Site(h.SiteID); b.Application != "" && h.PoolID == 0 && runsApplications(site) {
+		if site := tx.Snapshot().Inventory.Site(h.SiteID); b.IsSession() && h.PoolID == 0 && site.Driver == models.DriverLocal {
 			step.Worker = site.Settings.Local.Worker
 		}
 	}

@@ -59,7 +59,9 @@ func (q *quoter) brokenRules(fit plan.Fit, fits bool, start models.Time) []model
 // instead quotes another request for the same payer, or gives nil.
 func (q *quoter) instead(req models.Request) *models.Offer {
 	o := q.order
-	o.Request = req
+	if o.Request = req; q.atOnce && req.Start == q.Start {
+		o.Start = q.now
+	}
 	other, err := newQuoter(q.snapshot, q.now, o)
 	if err != nil {
 		return nil

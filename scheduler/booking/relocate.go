@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/session"
 )
 
 // maxReplaced is how many hosts may fail a booking that is starting before the fault is taken to be the site's.
@@ -23,14 +25,26 @@ func Evacuate(ctx context.Context, tx *calendar.Tx, id models.ID, hosts models.H
 	if err != nil {
 		return err
 	}
-	return ReplaceSlots(ctx, tx, b, func(slot models.Slot) bool { return hosts.Has(slot.HostID) }, hosts, why)
+	return Overcome(ctx, tx, b, Setback{Slots: func(slot models.Slot) bool { return hosts.Has(slot.HostID) }, Avoid: hosts, Why: why})
 }
 
-// ReplaceSlots is Evacuate for some slots of a booking that was read in the same transaction.
-func ReplaceSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool, avoid models.HostSet, why string) error {
+// Setback is some slots of a booking that cannot be used where they are.
+type Setback struct {
+	Slots func(models.Slot) bool
+	// Avoid are the hosts to blame. With none, no other host is tried.
+	Avoid models.HostSet
+	Why   string
+	// MembersFault keeps a failure from counting against the site.
+	MembersFault bool
+}
+
+// Overcome gives the slots other hosts, or else drops them from a session that can do
+// without, or else fails the booking, which was read in the same transaction.
+func Overcome(ctx context.Context, tx *calendar.Tx, b *models.Booking, setback Setback) error {
 	if b.State.Final() || b.State == models.Ending || b.End <= tx.Now {
 		return nil
 	}
+	which := func(slot models.Slot) bool { return !slot.Leaving && setback.Slots(slot) }
 	if err := abandonMigrations(ctx, tx, b, which); err != nil {
 		return err
 	}
@@ -38,22 +52,36 @@ func ReplaceSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, which
 	if lost < 0 {
 		return nil
 	}
-	site, why := b.SiteOf(b.Slots()[lost].Part), strings.TrimRight(why, ". ")
+	fault, why := &models.Fault{SiteID: b.SiteOf(b.Slots()[lost].Part)}, strings.TrimRight(setback.Why, ". ")
 	if b.Delivery == nil {
 		b.Delivery = new(models.Delivery)
 	}
-	err := errNoRoom
-	if b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced {
-		b.Delivery.Replaced = b.Delivery.Replaced.Union(avoid)
-		err = replace(ctx, tx, b, which)
+	if setback.Avoid != nil && (b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced) {
+		b.Delivery.Replaced = b.Delivery.Replaced.Union(setback.Avoid)
+		if err := replace(ctx, tx, b, which); !errors.Is(err, errNoRoom) {
+			return cmp.Or(err, tx.Log(ctx, event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{})))
+		}
+		why += "; no other host could take its place"
 	}
-	if err == nil {
-		return tx.Log(ctx, event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{}))
+	if s, _ := session.New(tx.Snapshot().Inventory, b); b.IsSession() && s.CanLose(which) {
+		return cmp.Or(dismiss(ctx, tx, b, which), tx.Log(ctx, event(tx, models.System(), b, "Goes on with fewer workers: "+why, "", models.Span{})))
 	}
-	if !errors.Is(err, errNoRoom) {
-		return err
+	if setback.MembersFault {
+		fault = nil
 	}
-	move := lifecycle.Move{To: models.Failed, Why: why + "; no other host could take its place", Fault: &models.Fault{SiteID: site}}
+	return fail(ctx, tx, b, why, fault)
+}
+
+// Fail ends a booking that a site cannot serve. It pays only for the time that it has had. It does not check who is asking.
+func Fail(ctx context.Context, tx *calendar.Tx, b *models.Booking, site models.ID, why string) error {
+	if b.State.Final() || b.State == models.Ending {
+		return nil
+	}
+	return fail(ctx, tx, b, why, &models.Fault{SiteID: site})
+}
+
+func fail(ctx context.Context, tx *calendar.Tx, b *models.Booking, why string, fault *models.Fault) error {
+	move := lifecycle.Move{To: models.Failed, Why: why, Fault: fault}
 	switch {
 	case b.State.Underway():
 		move.To, move.Outcome = models.Ending, models.Failed
@@ -96,9 +124,15 @@ func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func
 			return errNoRoom
 		}
 		for i, slot := range lost {
-			slot.HostID, slot.Pins, slot.From = places[i].HostID, places[i].Pins, nil
-			if b.State == models.Active && slot.EmptySince == 0 {
+			slot.HostID, slot.Pins, slot.From, slot.Attempt = places[i].HostID, places[i].Pins, nil, b.Sequence+1
+			if b.State == models.Active && slot.EmptySince == 0 && slot.Joining == 0 {
 				slot.EmptySince = tx.Now
+			}
+		}
+		// Workers that were told of a master which has since been lost begin again too.
+		if s, _ := session.New(tx.Snapshot().Inventory, b); b.State == models.Starting && s.LosesMaster(which) {
+			for i := range slots {
+				slots[i].Attempt = b.Sequence + 1
 			}
 		}
 		if err := moveSlots(ctx, tx, b, part, slots, room); err != nil {
@@ -110,7 +144,8 @@ func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func
 
 func spare(snapshot *plan.Snapshot, now models.Time, b *models.Booking, part, n int, avoid models.HostSet) ([]models.Slot, models.Edit, bool) {
 	beside := holdsOfPart(b, part)[0]
-	return snapshot.Spare(b.Parts[part], beside, max(now, beside.Start), n, avoid)
+	again := b.Again()
+	return snapshot.Spare(b.Parts[part], again.SessionLength(), beside, max(now, beside.Start), n, avoid)
 }
 
 func moveSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, slots []models.Slot, room models.Edit) error {
@@ -166,7 +201,7 @@ func Migrate(ctx context.Context, tx *calendar.Tx, by models.Actor, id models.ID
 // Settle ends the move of a slot: it is in use on its new host or, if its migration had trouble, stays on the old.
 func Settle(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot models.Slot, trouble string) error {
 	slots := slices.Clone(b.Slots())
-	moved := &slots[slices.IndexFunc(slots, func(s models.Slot) bool { return s.Part == slot.Part && s.Rank == slot.Rank })]
+	moved := &slots[slices.IndexFunc(slots, slot.Is)]
 	host := tx.Snapshot().Inventory.Host(slot.HostID).Name
 	what := "Migrated a machine to " + host
 	switch {
@@ -174,6 +209,8 @@ func Settle(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot models
 		*moved, what = *slot.From, fmt.Sprintf("A machine could not be migrated to %s, and stays where it is: %s", host, trouble)
 	case slot.From != nil:
 		moved.From = nil
+	case slot.Joining != 0:
+		moved.Joining, what = 0, "A worker joined on "+host
 	default:
 		if loss := b.LossOf(slot, tx.Now); loss.Length() > 0 {
 			b.Delivery.Losses = append(b.Delivery.Losses, loss)

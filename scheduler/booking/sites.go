@@ -8,59 +8,55 @@ import (
 	"github.com/berth-portal/berth/scheduler/plan"
 )
 
-// openSites says where the parts that name no site may go, and checks the sites that are named.
-func (g gate) openSites() (plan.Open, error) {
+// closedTo says why a part may not go to a site, and the part's field that is to blame, if it may not.
+func (g gate) closedTo(part models.Part, site *models.Site) (field, why string) {
+	if why := g.barred(site.Name); why != "" {
+		return "site", why
+	}
+	if why := g.unsuited(g.snapshot.Inventory, part, site); why != "" {
+		return "image", why
+	}
+	if part.Site != "" {
+		return "", ""
+	}
+	switch {
+	case g.IsSession():
+		return "site", g.cannotJoin(site)
+	case part.Image != "" && !site.Driver.Boots():
+		return "image", site.Name + " only hands images to applications; name that site, or choose an application"
+	}
+	return "", ""
+}
+
+func (g gate) open(part models.Part, site *models.Site) bool {
+	_, why := g.closedTo(part, site)
+	return why == ""
+}
+
+// resolve gives the order to the planner, if each part has a site that may take it.
+func (g gate) resolve() (plan.Demand, error) {
 	inv := g.snapshot.Inventory
-	runs, err := sitesFor(inv, g.Request)
-	if err != nil {
-		return func(models.Part, *models.Site) bool { return false }, err
-	}
-	open := func(part models.Part, site *models.Site) bool {
-		// A local site only hands an image to an application.
-		usesImage := part.Image == "" || site.Driver.Boots() || g.Application != ""
-		return runs(site) && usesImage && g.barred(site.Name) == "" && g.unsuited(inv, part, site) == ""
-	}
 	var invalid models.Invalid
 	for i, part := range g.Parts {
 		sites := inv.Sites
 		if named := inv.SiteNamed(part.Site); named != nil {
 			sites = []models.Site{*named}
 		}
-		if len(sites) > 0 && !slices.ContainsFunc(sites, func(site models.Site) bool { return g.unsuited(inv, part, &site) == "" }) {
-			invalid.Add(fmt.Sprintf("parts[%d].image", i), "%s", g.unsuited(inv, part, &sites[0]))
+		if len(sites) > 0 && !slices.ContainsFunc(sites, func(site models.Site) bool { return g.open(part, &site) }) {
+			// Of several reasons, that of a site which could otherwise have served is the one to mend.
+			telling := max(0, slices.IndexFunc(sites, func(s models.Site) bool {
+				return (!g.IsSession() || s.Runs(g.Application)) && (part.Image == "") != s.Driver.Boots()
+			}))
+			field, why := g.closedTo(part, &sites[telling])
+			invalid.Add(fmt.Sprintf("parts[%d].%s", i, field), "%s", why)
 		}
 	}
-	return open, invalid.Err()
+	if invalid != nil {
+		return plan.Demand{}, invalid
+	}
+	demand, err := plan.Resolve(inv, g.Request, g.now, g.open)
+	if g.recipe.Startup > 0 {
+		demand = demand.WithStartup(g.startup)
+	}
+	return demand, err
 }
-
-// sitesFor says where an application lets the parts go. It runs
-// on the parts at sites that can run one, all through the same worker.
-func sitesFor(inv *models.Inventory, req models.Request) (open func(*models.Site) bool, err error) {
-	if req.Application == "" {
-		return func(*models.Site) bool { return true }, nil
-	}
-	var workers []string
-	anyOpen := false
-	for _, part := range req.Parts {
-		anyOpen = anyOpen || part.Site == ""
-		if site := inv.SiteNamed(part.Site); site != nil && runsApplications(site) {
-			workers = append(workers, site.Settings.Local.Worker)
-		}
-	}
-	first := slices.IndexFunc(inv.Sites, func(site models.Site) bool { return runsApplications(&site) })
-	switch workers = slices.Compact(workers); {
-	case first < 0:
-		return nil, models.InvalidField("application", "no site here runs applications; leave it out")
-	case len(workers) > 1:
-		return nil, models.InvalidField("application", "these sites run applications on different workers; book them separately")
-	case len(workers) == 0 && !anyOpen:
-		return nil, models.InvalidField("application", "it needs hosts at a site that runs applications, such as %s", inv.Sites[first].Name)
-	case len(workers) == 0:
-		workers = []string{inv.Sites[first].Settings.Local.Worker}
-	}
-	return func(site *models.Site) bool {
-		return runsApplications(site) && site.Settings.Local.Worker == workers[0]
-	}, nil
-}
-
-func runsApplications(site *models.Site) bool { return site.Driver == models.DriverLocal }

@@ -16,6 +16,8 @@ type terms struct {
 	// reach is when a booking must have ended: the contract's end, or its renewal's.
 	reach  models.Time
 	quotas []models.Quota
+	// logins are the member's, by site.
+	logins map[models.ID]string
 }
 
 func termsOf(ctx context.Context, st *store.Store, contract *models.Contract, person models.ID) (t terms, err error) {
@@ -28,6 +30,9 @@ func termsOf(ctx context.Context, st *store.Store, contract *models.Contract, pe
 		if renewal.Standing == models.InForce && renewal.Period.Start <= t.reach {
 			t.reach = max(t.reach, renewal.Period.End)
 		}
+	}
+	if t.logins, err = st.LoginsOf(ctx, person); err != nil {
+		return t, err
 	}
 	t.quotas, err = st.QuotasOn(ctx, contract.CommunityID, person)
 	return t, err

@@ -55,6 +55,7 @@ func validate(req models.Request, now models.Time) error {
 	if len(req.UserData) > int(models.MaxUserData) || !models.IsText(req.UserData) {
 		invalid.Add("user_data", "use text of at most %s; have it fetch anything larger", models.MaxUserData)
 	}
+	checkRun(&invalid, req)
 	checkDuration(&invalid, req.Duration)
 	checkTiming(&invalid, req, now)
 	switch {

@@ -3,6 +3,7 @@ package calendar
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -37,6 +38,23 @@ func (tx *Tx) Apply(ctx context.Context, edit models.Edit) error {
 	}
 	tx.change.Edits = append(tx.change.Edits, edit)
 	tx.snapshot = tx.snapshot.Apply(edit)
+	return nil
+}
+
+// wakeReservations has the sites that reserve follow whatever changed their bookings' holds, re-seating included.
+func (tx *Tx) wakeReservations(ctx context.Context) error {
+	for i := range tx.snapshot.Inventory.Sites {
+		site := &tx.snapshot.Inventory.Sites[i]
+		there := func(h models.Hold) bool { return h.SiteID == site.ID && h.BookingID != 0 }
+		changed := func(e models.Edit) bool {
+			return slices.ContainsFunc(e.Drop, there) || slices.ContainsFunc(e.Put, there)
+		}
+		if site.Driver.Reserves() && slices.ContainsFunc(tx.change.Edits, changed) {
+			if err := tx.WakeSiteDuty(ctx, site, models.DutyReserve, tx.Now); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
@@ -79,6 +97,9 @@ func (c *Calendar) write(ctx context.Context, decide func(tx *Tx) error) error {
 		}
 		tx = &Tx{Store: st, Now: now, snapshot: base.Snapshot, change: models.Change{Version: number, At: now}}
 		if err := decide(tx); err != nil {
+			return err
+		}
+		if err := tx.wakeReservations(ctx); err != nil {
 			return err
 		}
 		return st.AppendChange(ctx, &tx.change)

@@ -29,7 +29,7 @@ func (s *Service) Apply(ctx context.Context, actor models.Actor, fileName string
 	}
 	return s.write(ctx, actor, func(e *edit) error {
 		a := &applier{edit: e, file: f, arrivals: arrivals, siteIDs: map[string]models.ID{}}
-		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.operators} {
+		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.operators, a.checkPolicyNames} {
 			if err := checkSection(ctx); err != nil {
 				return err
 			}
@@ -88,6 +88,7 @@ func (a *applier) sites(ctx context.Context) error {
 			return err
 		}
 		groups := checkHostGroups(c.in("hosts"), site.Driver, entry.Hosts, &room)
+		a.checkHeadroom(c.in("headroom").in("hosts"), site, groups)
 		operators := checkHolders(c, "operators", entry.Operators, "operator_groups", entry.OperatorGroups)
 		a.later(func() error {
 			if err := a.putSite(ctx, &site); err != nil {

@@ -89,7 +89,7 @@ func TestEveryKeyIsStored(t *testing.T) {
 	if pool := inv.Pools[0]; !reflect.DeepEqual(pool, models.Pool{ID: pool.ID, Name: "scope", Description: "A microscope", Kind: models.PoolInstrument, SiteID: site.ID, Size: 2}) {
 		t.Errorf("pool: %+v", pool)
 	}
-	if changed := must(w.Store.PutApplication(t.Context(), models.Application{Name: "nap", Description: "Sleeps", Command: []string{"sleep", "060", ""}})); changed {
+	if changed := must(w.Store.PutApplication(t.Context(), models.Application{Name: "nap", Description: "Sleeps", Recipe: models.Recipe{Needs: []string{"sleep"}, Worker: models.ApplicationRole{Run: "exec sleep 060 ''"}}})); changed {
 		t.Error("the application is not stored as it was typed")
 	}
 	community := must(w.Store.CommunityNamed(t.Context(), "optics"))

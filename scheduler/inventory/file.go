@@ -38,7 +38,9 @@ type siteEntry struct {
 	} `yaml:"local"`
 	Libvirt   libvirtEntry   `yaml:"libvirt"`
 	OpenStack openStackEntry `yaml:"openstack"`
+	Slurm     slurmEntry     `yaml:"slurm"`
 	cloudEntry
+	policyEntry
 	Operators      []string     `yaml:"operators"`
 	OperatorGroups []string     `yaml:"operator_groups"`
 	Hosts          []hostsEntry `yaml:"hosts"`

@@ -40,8 +40,7 @@ func (spec serverSpec) check(c checker, pool *models.Pool) models.LicenceServer 
 	if spec.Command == nil && blank(spec.Feature+spec.Every+spec.Timeout) {
 		return server
 	}
-	// A poller's command is held to the rules of an application's.
-	server.Command = applicationSpec{Name: "poller", Command: spec.Command}.check(c).Command
+	server.Command = c.in("command").command(spec.Command)
 	server.Feature = c.in("feature").word(orElse(spec.Feature, pool.Name), maxLineLength, "MATLAB")
 	server.Every = c.in("every").lengthWithin(orElse(spec.Every, defaultPollEvery), minPollEvery, maxPollEvery)
 	server.Timeout = c.in("timeout").lengthWithin(orElse(spec.Timeout, defaultPollTimeout), 1, maxPollTimeout)

@@ -50,12 +50,18 @@ func (spec SiteSpec) check(c checker) models.Site {
 func (entry siteEntry) check(c checker, demo bool) models.Site {
 	site := entry.SiteSpec.check(c)
 	if !blank(entry.Driver) {
-		site.Driver = choice(c.in("driver"), entry.Driver, models.DriverManual, models.DriverLocal, models.DriverLibvirt, models.DriverOpenStack)
+		site.Driver = choice(c.in("driver"), entry.Driver, models.DriverManual, models.DriverLocal, models.DriverSlurm, models.DriverLibvirt, models.DriverOpenStack)
 	}
 	if site.Driver.Boots() && blank(entry.BootTime) {
 		site.BootTime = models.Minute
 	}
 	site.Settings = entry.cloudEntry.check(c, site.Driver)
+	entry.policyEntry.check(c, &site)
+	if site.Driver == models.DriverSlurm {
+		site.Settings.Slurm = entry.Slurm.check(c.in("slurm"))
+	} else {
+		c.in("slurm").unused(entry.Slurm, "the slurm driver")
+	}
 	if site.Driver == models.DriverLibvirt {
 		site.Settings.Libvirt = entry.Libvirt.check(c.in("libvirt"))
 	} else {

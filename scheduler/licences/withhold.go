@@ -72,7 +72,7 @@ func (w withholding) write(ctx context.Context, tx *calendar.Tx) error {
 		edit.Drop = []models.Hold{w.old}
 	}
 	if w.seats > 0 {
-		edit.Put = []models.Hold{{Span: models.SpanOf(tx.Now, horizon), SiteID: w.pool.SiteID, PoolID: w.pool.ID, Amount: w.seats}}
+		edit.Put = []models.Hold{{Outside: true, Span: models.SpanOf(tx.Now, horizon), SiteID: w.pool.SiteID, PoolID: w.pool.ID, Amount: w.seats}}
 	}
 	if err := tx.Apply(ctx, edit); err != nil || w.seats == w.old.Amount {
 		return err

@@ -26,8 +26,8 @@ type Facts struct {
 	// Blocked are the parts that may not start yet: their hold has not begun, or
 	// the last booking on one of their hosts has not ended there.
 	Blocked []int
-	// Unstaged are those of them whose image has not reached all their hosts.
-	Unstaged []int
+	// Unstaged are those of them whose image has not reached all their hosts, and Unsecured those that their site has yet to reserve.
+	Unstaged, Unsecured []int
 	// Moving are the parts with a slot that is not yet in use on its new host.
 	Moving []int
 	// Surveyed are the parts at sites where a periodic pass removes what is left behind.
@@ -76,6 +76,8 @@ func confirmed(b *models.Booking, f Facts) Decision {
 		return Decision{Next: Begins(b)}
 	case f.Now >= b.End && f.Unstaged != nil:
 		return move(models.Failed, "Its image did not reach the hosts in time").blaming(b.SiteOf(f.Unstaged[0]))
+	case f.Now >= b.End && f.Unsecured != nil:
+		return move(models.Failed, "The site did not secure it in time").blaming(b.SiteOf(f.Unsecured[0]))
 	case f.Now >= b.End && waiting:
 		return move(models.Failed, "The booking before it on these hosts could not be ended in time").blaming(b.SiteOf(0))
 	case f.Now >= b.End:
@@ -99,9 +101,9 @@ func starting(b *models.Booking, f Facts) Decision {
 		return end(models.Failed, "Its time passed before it was ready").blaming(firstSite(b, slices.Concat(unready, f.Blocked)))
 	case unready != nil && f.Failures >= maxStartFailures:
 		return end(models.Failed, "It could not be started: "+f.Error).blaming(b.SiteOf(unready[0]))
-	case unready != nil || f.Blocked != nil && f.Now >= b.Start:
+	case unready != nil || f.Blocked != nil && (f.Now >= b.Start || b.Eager):
 		return f.start(unready)
-	case f.Now < b.Start:
+	case f.Now < b.Start && !b.Eager:
 		return Decision{Next: min(b.Start, f.nextLook())}
 	default:
 		return move(models.Active, "")
@@ -117,10 +119,10 @@ func active(b *models.Booking, f Facts) Decision {
 		return end(models.Failed, "It was cut short: "+f.Parts[failed[0]].Failure).blaming(b.SiteOf(failed[0]))
 	case len(gone) > 0:
 		return end(models.Failed, "It was cut short: a site no longer has its part").blaming(b.SiteOf(gone[0]))
-	case f.Moving != nil:
-		return f.start(f.Moving)
 	case len(f.Parts) > 0 && !f.HoldsInstrument && f.parts(func(o models.Observation) bool { return !o.Finished }) == nil:
 		return applicationEnded(f)
+	case f.Moving != nil:
+		return f.start(f.Moving)
 	default:
 		return Decision{Next: min(b.End, f.nextLook())}
 	}

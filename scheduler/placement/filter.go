@@ -15,6 +15,8 @@ type Wish struct {
 	models.Part
 	// Classes are the only ones that its image runs on. None means all.
 	Classes []string
+	// MayUseHeadroom is for a session that the site counts as short.
+	MayUseHeadroom bool
 }
 
 // constraint is one thing that a part asks of a host.
@@ -46,6 +48,13 @@ var constraints = [...]constraint{
 	{"labels", "a label missing", func(w *Wish, c *models.Class) bool {
 		return !slices.ContainsFunc(w.Labels, func(label string) bool { return !slices.Contains(c.Labels, label) })
 	}},
+	{"duration", "headroom, which is kept for short sessions", func(w *Wish, c *models.Class) bool { return !c.Headroom || w.MayUseHeadroom }},
+}
+
+// At gives the wish at a site, for a session of some length, or of none if it is no session.
+func (w Wish) At(site *models.Site, session models.Seconds) *Wish {
+	w.MayUseHeadroom = session > 0 && session <= site.Settings.Headroom.MaxLength
+	return &w
 }
 
 // Tally counts the hosts lost to each constraint. A host is lost to the first that it does not meet.

@@ -15,9 +15,11 @@ type Demand struct {
 	Length models.Seconds
 
 	// now is the earliest that a hold may begin.
-	now   models.Time
-	parts []need
-	pools []poolNeed
+	now models.Time
+	// startup is how much longer than its boot a site needs, for the application.
+	startup func(*models.Site) models.Seconds
+	parts   []need
+	pools   []poolNeed
 }
 
 // need is a part with the sites that could ever serve it.
@@ -77,9 +79,28 @@ func (n need) instanceLoad(site *models.Site) int {
 	return site.CoreLoad(n.Cores, n.Sharing != models.Dedicated)
 }
 
-// held is the span for which the site's hosts are held, so as to be usable over the given one.
-func (c choice) held(usable models.Span) models.Span {
-	return models.Span{Start: usable.Start.Add(-c.site.Boot()), End: usable.End}
+// lead is how long before the start a site's hosts are held.
+func (d Demand) lead(site *models.Site) models.Seconds {
+	if d.startup == nil {
+		return site.Boot()
+	}
+	return site.Boot() + d.startup(site)
+}
+
+// held is the span for which a site's hosts are held, so as to be usable over the given one.
+func (d Demand) held(site *models.Site, usable models.Span) models.Span {
+	return models.Span{Start: usable.Start.Add(-d.lead(site)), End: usable.End}
+}
+
+// ready is the first start for which a site has had its notice, and time to get ready.
+func (d Demand) ready(site *models.Site) models.Time {
+	return d.now.Add(site.Settings.Lending.Notice + d.lead(site))
+}
+
+// WithStartup gives the demand with time for an application to start, at the sites that need it.
+func (d Demand) WithStartup(startup func(*models.Site) models.Seconds) Demand {
+	d.startup = startup
+	return d
 }
 
 // Open reports whether a part may go to a site.
@@ -92,7 +113,7 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 	d := Demand{Length: req.Duration, now: now}
 	var invalid models.Invalid
 	for i, part := range req.Parts {
-		d.parts = append(d.parts, resolvePart(inv, part, open, fmt.Sprintf("parts[%d].", i), &invalid))
+		d.parts = append(d.parts, resolvePart(inv, part, req.SessionLength(), open, fmt.Sprintf("parts[%d].", i), &invalid))
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Pools)) {
 		switch pool, amount := inv.PoolNamed(name), req.Pools[name]; {
@@ -106,7 +127,7 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 	}
 	if invalid == nil && len(d.parts) > 1 {
 		// Only counts prove it, and only if the search was not cut short.
-		f := NewSnapshot(inv, nil).fitter(d, now.Add(models.MaxAhead))
+		f := NewSnapshot(inv, nil).fitter(d, now.Add(2*models.MaxAhead))
 		if f.countOnly = true; !f.run() && f.effort <= f.giveUpAt {
 			invalid.Add("parts", "each part could fit alone, but together they need more hosts than there are; ask for fewer")
 		}
@@ -127,7 +148,7 @@ func newNeed(inv *models.Inventory, part models.Part) (need, *placement.Wish) {
 	return n, wish
 }
 
-func resolvePart(inv *models.Inventory, part models.Part, open Open, path string, invalid *models.Invalid) need {
+func resolvePart(inv *models.Inventory, part models.Part, session models.Seconds, open Open, path string, invalid *models.Invalid) need {
 	n, wish := newNeed(inv, part)
 	if part.Site != "" && inv.SiteNamed(part.Site) == nil {
 		invalid.Add(path+"site", "there is no site %q; %s", part.Site, oneOf(inv.Sites, func(s models.Site) string { return s.Name }))
@@ -144,11 +165,8 @@ func resolvePart(inv *models.Inventory, part models.Part, open Open, path string
 		if site.Name != part.Site && (part.Site != "" || !open(part, site)) {
 			continue
 		}
-		for _, classes := range placement.Groups(wish, lost.Filter(wish, inv.ClassesAt(site.ID))) {
-			capacity := 0
-			for _, class := range classes {
-				capacity += class.Hosts.Len() * n.perHost(site, class)
-			}
+		for _, classes := range placement.Groups(wish, lost.Filter(wish.At(site, session), inv.ClassesAt(site.ID))) {
+			capacity := n.capacity(site, classes)
 			if capacity >= n.amount() {
 				n.choices = append(n.choices, choice{site, classes})
 			}
@@ -159,9 +177,25 @@ func resolvePart(inv *models.Inventory, part models.Part, open Open, path string
 	}
 	if n.choices == nil {
 		field, message := n.whyNever(most, mostAt, lost.PassedOver())
-		invalid.Add(path+field, "%s", message)
+		if field != "duration" {
+			field = path + field
+		}
+		invalid.Add(field, "%s", message)
 	}
 	return n
+}
+
+// capacity is how much of the part some classes could serve, as far as the site lends its hosts.
+func (n need) capacity(site *models.Site, classes []*models.Class) (capacity int) {
+	most := 0
+	for _, class := range classes {
+		perHost := n.perHost(site, class)
+		capacity, most = capacity+class.Hosts.Len()*perHost, max(most, perHost)
+	}
+	if lent := site.Settings.Lending.MaxHosts; lent > 0 {
+		return min(capacity, lent*most)
+	}
+	return capacity
 }
 
 func (n need) whyNever(most int, mostAt string, lost []models.PassedOver) (field, message string) {
@@ -239,7 +273,7 @@ func (d Demand) soonest() models.Time {
 	for _, n := range d.parts {
 		quickest := models.Forever
 		for _, c := range n.choices {
-			quickest = min(quickest, d.now.Add(c.site.Boot()))
+			quickest = min(quickest, d.ready(c.site))
 		}
 		soonest = max(soonest, quickest)
 	}

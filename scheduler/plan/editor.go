@@ -54,7 +54,13 @@ func (e editor) count(h *models.Hold, sign int) {
 		e.poolUse[h.PoolID].Add(h.Span, sign*h.Amount)
 		return
 	}
-	pieces, site := e.heldOnlyBy(h), e.Inventory.Site(h.SiteID)
+	pieces, site := e.heldOnlyBy(h, mayShareHostsWith[kindOf(h)]...), e.Inventory.Site(h.SiteID)
+	if e.lentUse[h.SiteID] != nil && kindOf(h) != closed {
+		e.lentUse[h.SiteID] = writable(e.lentUse[h.SiteID], e.before.lentUse[h.SiteID])
+		for _, piece := range e.heldOnlyBy(h, shared) {
+			e.lentUse[h.SiteID].Add(piece.Span, sign*piece.hosts.Len())
+		}
+	}
 	for _, class := range e.Inventory.ClassesAt(h.SiteID) {
 		i, hosts := class.Index, h.Hosts.Shared(class.Hosts)
 		if hosts == 0 {
@@ -64,7 +70,7 @@ func (e editor) count(h *models.Hold, sign int) {
 		for _, piece := range pieces {
 			e.classUse[i].Add(piece.Span, sign*piece.hosts.Shared(class.Hosts))
 		}
-		if h.MaintenanceID == 0 {
+		if kindOf(h) != closed {
 			e.coreUse[i] = writable(e.coreUse[i], e.before.coreUse[i])
 			e.coreUse[i].Add(h.Span, sign*site.CoreLoad(hosts*cmp.Or(h.Instances*h.Cores, class.Cores), h.SharesCores()))
 		}
@@ -86,9 +92,9 @@ type piece struct {
 
 // heldOnlyBy gives where and when a hold is alone, so that a host counts once
 // however many instances, or how much maintenance, it has.
-func (s *Snapshot) heldOnlyBy(h *models.Hold) []piece {
+func (s *Snapshot) heldOnlyBy(h *models.Hold, among ...kind) []piece {
 	pieces := []piece{{h.Span, h.Hosts}}
-	for other := range s.holdsAt(h.SiteID, h.Span, mayShareHostsWith[kindOf(h)]...) {
+	for other := range s.holdsAt(h.SiteID, h.Span, among...) {
 		if other.Hosts.Shared(h.Hosts) == 0 {
 			continue
 		}

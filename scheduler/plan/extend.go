@@ -37,10 +37,13 @@ func (d draft) extendOnHosts(h models.Hold, extra models.Span) (draft, bool) {
 	if slices.ContainsFunc(inTheWay, cannotMove) {
 		return d, false
 	}
-	return d.evict(inTheWay, h.Hosts, lengthen(h, extra.End))
+	d, ok := d.evict(inTheWay, h.Hosts, lengthen(h, extra.End))
+	return d, ok && !d.overLent(d.Inventory.Site(h.SiteID), extra)
 }
 
-func cannotMove(h models.Hold) bool { return h.Pinned || h.MaintenanceID != 0 }
+func cannotMove(h models.Hold) bool {
+	return h.Pinned || h.MaintenanceID != 0 || h.Outside && h.PoolID == 0
+}
 
 // inTheWayOf finds the holds that keep one from staying on its hosts for a further span.
 func (s *Snapshot) inTheWayOf(h models.Hold, extra models.Span) []models.Hold {
@@ -84,6 +87,9 @@ func (s *Snapshot) hostShortage(h models.Hold, extra models.Span) models.Shortag
 	for _, other := range s.inTheWayOf(h, extra) {
 		free = free.Without(other.Hosts)
 		when = models.Span{Start: min(when.Start, other.Start), End: max(when.End, other.End)}
+	}
+	if site := s.Inventory.Site(h.SiteID); free.Len() == h.Hosts.Len() && s.lentUse[site.ID] != nil {
+		return shortage("hosts that "+site.Name+" lends at once", free.Len(), max(0, site.Settings.Lending.MaxHosts-s.lentUse[site.ID].Peak(extra)), extra)
 	}
 	return shortage("of its hosts at "+s.Inventory.Site(h.SiteID).Name, h.Hosts.Len(), free.Len(), when.Within(extra))
 }

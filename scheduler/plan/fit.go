@@ -89,6 +89,8 @@ func (s *Snapshot) fitter(d Demand, start models.Time) *fitter {
 	return f
 }
 
+func (f *fitter) held(site *models.Site) models.Span { return f.demand.held(site, f.span) }
+
 func (f *fitter) run() bool {
 	if f.span.Start < f.demand.now {
 		return false
@@ -113,7 +115,7 @@ func (f *fitter) search(free func(*Snapshot, *models.Class, models.Span) int) bo
 	return f.chooseSites(f.order, allotment{capacity: func(class *models.Class) int {
 		n, ok := known[class]
 		if !ok {
-			n = free(f.snapshot, class, choice{site: f.snapshot.Inventory.Site(class.SiteID)}.held(f.span))
+			n = free(f.snapshot, class, f.held(f.snapshot.Inventory.Site(class.SiteID)))
 			known[class] = n
 		}
 		return n
@@ -130,7 +132,7 @@ func (f *fitter) chooseSites(parts []int, counted allotment) bool {
 		if f.effort++; f.effort > f.giveUpAt {
 			return false
 		}
-		if c.held(f.span).Start < f.demand.now || f.hasInstances && f.spareLoad(c, parts) < n.leastLoad(c) {
+		if f.span.Start < f.demand.ready(c.site) || f.hasInstances && f.spareLoad(c, parts) < n.leastLoad(c) {
 			continue
 		}
 		f.chosen[part] = c
@@ -145,7 +147,7 @@ func (f *fitter) chooseSites(parts []int, counted allotment) bool {
 func (f *fitter) spareLoad(c choice, undecided []int) (load int) {
 	classes := f.snapshot.Inventory.ClassesAt(c.site.ID)
 	for i := range classes {
-		load += f.snapshot.freeLoad(c.site, &classes[i], c.held(f.span))
+		load += f.snapshot.freeLoad(c.site, &classes[i], f.held(c.site))
 	}
 	for _, part := range f.order[:len(f.order)-len(undecided)] {
 		if f.chosen[part].site == c.site {
@@ -196,7 +198,9 @@ func (f *fitter) finish(shares []share) bool {
 }
 
 func (f *fitter) countsMayMislead() bool {
-	return f.hasInstances || f.hasImages || slices.ContainsFunc(f.chosen, func(c choice) bool { return f.snapshot.immovableAfter(c.site.ID, c.held(f.span).Start) })
+	return f.hasInstances || f.hasImages || slices.ContainsFunc(f.chosen, func(c choice) bool {
+		return c.site.Settings.Lending.MaxHosts > 0 || f.snapshot.immovableAfter(c.site.ID, f.held(c.site).Start)
+	})
 }
 
 // seatSomehow tries again because seating is greedy: instances of unlike shapes may fit in
@@ -215,7 +219,7 @@ func (f *fitter) seat(shares []share, order []int, ignoreCaches bool) (ok bool) 
 	for _, wholeHosts := range []bool{true, false} {
 		for _, part := range order {
 			n, c := f.demand.parts[part], f.chosen[part]
-			hold := models.Hold{Span: c.held(f.span), SiteID: c.site.ID, Part: part}
+			hold := models.Hold{Span: f.held(c.site), SiteID: c.site.ID, Part: part}
 			if n.version != nil {
 				hold.VersionID = n.version.ID
 			}
@@ -230,5 +234,6 @@ func (f *fitter) seat(shares []share, order []int, ignoreCaches bool) (ok bool) 
 			}
 		}
 	}
-	return !f.hasImages || f.bookStaging()
+	overLent := func(c choice) bool { return f.draft.overLent(c.site, f.held(c.site)) }
+	return !slices.ContainsFunc(f.chosen, overLent) && (!f.hasImages || f.bookStaging())
 }

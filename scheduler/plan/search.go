@@ -78,8 +78,8 @@ func (s *Snapshot) firstByCount(d Demand, start, latest models.Time) models.Time
 		} else {
 			n := d.parts[i-len(d.pools)]
 			for _, c := range n.choices {
-				boot := c.site.Boot()
-				next = min(next, s.firstAtSite(n, c, max(start.Add(-boot), d.now), boot+d.Length).Add(boot))
+				lead := d.lead(c.site)
+				next = min(next, s.firstAtSite(n, c, max(start, d.ready(c.site)).Add(-lead), lead+d.Length).Add(lead))
 			}
 		}
 		if agreed++; next > start {
@@ -137,11 +137,11 @@ func (f *fitter) nextChance() models.Time {
 				continue
 			}
 			seen[c.site.ID] = true
-			if ready := d.now.Add(c.site.Boot()); ready > start {
+			if ready := d.ready(c.site); ready > start {
 				next = min(next, ready)
 			}
-			for h := range s.HostHolds(c.site.ID, c.held(models.SpanOf(start, d.Length))) {
-				next = min(next, h.End.Add(c.site.Boot()))
+			for h := range s.HostHolds(c.site.ID, f.held(c.site)) {
+				next = min(next, h.End.Add(d.lead(c.site)))
 			}
 		}
 	}

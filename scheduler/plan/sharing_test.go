@@ -129,7 +129,7 @@ func TestNoMixOfSharingOverbooksAHost(t *testing.T) {
 					extended++
 				}
 			case own != nil && r.IntN(2) == 0:
-				if slots, edit, ok := c.Spare(part, own[0], own[0].Start, 1, own[0].Hosts); ok {
+				if slots, edit, ok := c.Spare(part, 0, own[0], own[0].Start, 1, own[0].Hosts); ok {
 					more := own[0]
 					more.ID, more.Instances, more.Hosts, more.Pins = 0, min(1, more.Instances), models.HostsOf(slots[0].HostID), slots[0].Pins
 					if own[0].Hosts.Has(slots[0].HostID) {
@@ -189,7 +189,7 @@ func TestAPartGetsThePerformanceThatItAsksFor(t *testing.T) {
 		if got := hostsOf(own); !slices.Equal(got, test.want) {
 			t.Errorf("%+v got %v, not %v", test.part, got, test.want)
 		}
-		why := c.Apply(models.Edit{Drop: own}).WhyHere(test.part, own, anywhere)
+		why := c.Apply(models.Edit{Drop: own}).WhyHere(test.part, 0, own, anywhere)
 		lost := 0
 		for _, passed := range why.PassedOver {
 			lost += passed.Hosts

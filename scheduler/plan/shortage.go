@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/timeline"
@@ -28,11 +29,12 @@ func (s *Snapshot) Explain(d Demand, start models.Time) Lack {
 		}}
 		return lack
 	}
-	fitting := Demand{Length: d.Length, now: d.now}
+	fitting := Demand{Length: d.Length, now: d.now, startup: d.startup}
 	for _, n := range d.parts {
 		most := s.mostOf(n, fitting, start)
 		if most < n.amount() {
-			lack.Shortages = append(lack.Shortages, shortage(n.describe(), n.amount(), most, s.whenShort(n, span)))
+			lack.Shortages = append(lack.Shortages, shortage(n.describe(), n.amount(), most, s.whenShort(d, n, span)))
+			lack.Shortages[len(lack.Shortages)-1].Limit = s.otherClaims(n, span)
 		}
 		if most > 0 {
 			fitting.parts = append(fitting.parts, n.resized(most))
@@ -85,7 +87,7 @@ func (s *Snapshot) poolShortage(p poolNeed, span models.Span) []models.Shortage 
 // OutsideHold gives a pool's one hold for use outside Berth, if it overlaps a span, or else the zero hold.
 func (s *Snapshot) OutsideHold(pool models.ID, span models.Span) models.Hold {
 	for h := range s.PoolHolds(pool, span) {
-		if h.Outside() {
+		if h.Outside {
 			return *h
 		}
 	}
@@ -107,12 +109,34 @@ func (n need) describe() string {
 	return what + " at any one site"
 }
 
+// otherClaims says what, besides bookings, keeps a part from the one site that it could go to.
+func (s *Snapshot) otherClaims(n need, span models.Span) string {
+	if len(n.choices) != 1 {
+		return ""
+	}
+	site := n.choices[0].site
+	var claims []string
+	if lent := site.Settings.Lending.MaxHosts; lent > 0 {
+		claims = append(claims, "it lends Berth "+models.Count(lent, "host")+" at once")
+	}
+	var outside models.HostSet
+	for h := range s.holdsAt(site.ID, span, closed) {
+		if h.Outside {
+			outside = outside.Union(h.Hosts)
+		}
+	}
+	if len(outside) > 0 {
+		claims = append(claims, models.Count(outside.Len(), "host")+" in use outside Berth")
+	}
+	return strings.Join(claims, "; ")
+}
+
 // whenShort narrows a shortage of whole hosts at one site down to the time that causes it.
-func (s *Snapshot) whenShort(n need, span models.Span) models.Span {
+func (s *Snapshot) whenShort(d Demand, n need, span models.Span) models.Span {
 	if n.Instances > 0 || len(n.choices) != 1 {
 		return span
 	}
-	span = n.choices[0].held(span)
+	span = d.held(n.choices[0].site, span)
 	inUse, hosts := timeline.New(), 0
 	for _, class := range n.choices[0].classes {
 		hosts += class.Hosts.Len()

@@ -20,7 +20,7 @@ const (
 	movable kind = iota // whole hosts that may be re-seated
 	pinned              // whole hosts that may not
 	shared              // instances
-	closed              // maintenance
+	closed              // maintenance, and use outside Berth
 	kinds
 )
 
@@ -28,7 +28,7 @@ var anyKind = []kind{movable, pinned, shared, closed}
 
 func kindOf(h *models.Hold) kind {
 	switch {
-	case h.MaintenanceID != 0:
+	case h.MaintenanceID != 0, h.Outside:
 		return closed
 	case h.Instances > 0:
 		return shared
@@ -63,6 +63,8 @@ type Snapshot struct {
 	hostHolds map[models.ID][kinds]holdIndex // by site
 	poolHolds map[models.ID]holdIndex
 	books     map[models.ID]quota.Book // by community
+	// lentUse counts the hosts that bookings are on, at each site that caps them.
+	lentUse map[models.ID]*timeline.Timeline
 	// linkUse is above zero while a site's link is kept for sending an image.
 	linkUse    map[models.ID]*timeline.Timeline
 	imageHolds map[models.ID]holdIndex      // by site
@@ -78,9 +80,13 @@ func NewSnapshot(inv *models.Inventory, holds []models.Hold) *Snapshot {
 		poolHolds:  map[models.ID]holdIndex{},
 		books:      map[models.ID]quota.Book{},
 		linkUse:    map[models.ID]*timeline.Timeline{},
+		lentUse:    map[models.ID]*timeline.Timeline{},
 		imageHolds: map[models.ID]holdIndex{},
 	}
 	for _, site := range inv.Sites {
+		if site.Settings.Lending.MaxHosts > 0 {
+			empty.lentUse[site.ID] = timeline.New()
+		}
 		if site.Driver.TakesImages() {
 			empty.linkUse[site.ID] = timeline.New()
 		}
@@ -106,6 +112,7 @@ func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 		books:      maps.Clone(s.books),
 		cached:     s.cached,
 		linkUse:    maps.Clone(s.linkUse),
+		lentUse:    maps.Clone(s.lentUse),
 		imageHolds: maps.Clone(s.imageHolds),
 	}}
 	for _, edit := range edits {
@@ -128,6 +135,11 @@ func (s *Snapshot) FreeHosts(class models.Class, span models.Span) int {
 
 func (s *Snapshot) freeLoad(site *models.Site, class *models.Class, span models.Span) int {
 	return max(0, site.CoreLoad(class.Hosts.Len()*class.Cores, false)-s.coreUse[class.Index].Peak(span))
+}
+
+// overLent reports whether bookings are on more of a site's hosts than it lends, at any time in a span.
+func (s *Snapshot) overLent(site *models.Site, span models.Span) bool {
+	return s.lentUse[site.ID] != nil && s.lentUse[site.ID].Peak(span) > site.Settings.Lending.MaxHosts
 }
 
 // FreeInPool is the least amount of a pool that is free over a span.

@@ -9,10 +9,12 @@ import (
 
 // Spare finds places for n more of a part's hosts or instances, beside a hold that it has, from a time
 // until that ends. The slots have no ranks. The edit re-seats others to make room, and holds nothing.
-func (s *Snapshot) Spare(part models.Part, beside models.Hold, from models.Time, n int, avoid models.HostSet) ([]models.Slot, models.Edit, bool) {
+// Session is the length of the booking, if it is one.
+func (s *Snapshot) Spare(part models.Part, session models.Seconds, beside models.Hold, from models.Time, n int, avoid models.HostSet) ([]models.Slot, models.Edit, bool) {
 	need, wish := newNeed(s.Inventory, part)
+	site := s.Inventory.Site(beside.SiteID)
 	own := s.Inventory.Host(models.ID(beside.Hosts[0].From))
-	classes := slices.DeleteFunc(new(placement.Tally).Filter(wish, s.Inventory.ClassesAt(beside.SiteID)), func(class *models.Class) bool {
+	classes := slices.DeleteFunc(new(placement.Tally).Filter(wish.At(site, session), s.Inventory.ClassesAt(beside.SiteID)), func(class *models.Class) bool {
 		// A whole host is replaced by no less than was paid for.
 		smaller := class.Cores < own.Cores || class.Memory < own.Memory || class.GPUs < own.GPUs
 		return part.OneSubnet && class.Subnet != own.Subnet || need.Hosts > 0 && smaller
@@ -28,7 +30,8 @@ func (s *Snapshot) Spare(part models.Part, beside models.Hold, from models.Time,
 	} else {
 		d, ok = d.seatSpareHosts(like, n, classes)
 	}
-	if !ok {
+	// What takes the place of another host adds nothing for long, so the site's cap is not asked.
+	if !ok || avoid == nil && d.overLent(site, like.Span) {
 		return nil, models.Edit{}, false
 	}
 	holds := d.fresh(like.SiteID, like.Span, like.Part)

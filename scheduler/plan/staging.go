@@ -59,7 +59,7 @@ func (f *fitter) bookStaging() bool {
 		if n.version == nil {
 			continue
 		}
-		site, held := f.chosen[part].site, f.chosen[part].held(f.span)
+		site, held := f.chosen[part].site, f.held(f.chosen[part].site)
 		holds := f.draft.fresh(site.ID, held, part)
 		var hosts models.HostSet
 		for _, h := range holds {
@@ -92,7 +92,7 @@ func (f *fitter) startAfter(needed map[*models.Site]models.Seconds) models.Time 
 	start := f.span.Start + 1
 	for site, length := range needed {
 		sent := f.snapshot.linkUse[site.ID].Earliest(f.demand.now, length, 0).Add(length)
-		start = max(start, sent.Add(site.Boot()))
+		start = max(start, sent.Add(f.demand.lead(site)))
 	}
 	return start
 }

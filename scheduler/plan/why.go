@@ -12,7 +12,7 @@ import (
 const maxScored = 12
 
 // WhyHere says which hosts a part could not have had, and scores those that it has, on a calendar without its holds.
-func (s *Snapshot) WhyHere(part models.Part, holds []models.Hold, open Open) (p models.Placement) {
+func (s *Snapshot) WhyHere(part models.Part, session models.Seconds, holds []models.Hold, open Open) (p models.Placement) {
 	n, wish := newNeed(s.Inventory, part)
 	held := holds[0]
 	var own models.HostSet
@@ -28,7 +28,7 @@ func (s *Snapshot) WhyHere(part models.Part, holds []models.Hold, open Open) (p 
 			closed += hosts
 			continue
 		}
-		matching := lost.Filter(wish, s.Inventory.ClassesAt(site.ID))
+		matching := lost.Filter(wish.At(site, session), s.Inventory.ClassesAt(site.ID))
 		for _, class := range matching {
 			if part.OneSubnet && (site.ID != held.SiteID || class.Subnet != s.Inventory.Host(models.ID(own[0].From)).Subnet) {
 				elsewhere += class.Hosts.Len()

@@ -46,7 +46,7 @@ func (items *bill) add(item models.CostItem) {
 		return
 	}
 	same := slices.IndexFunc(*items, func(other models.CostItem) bool {
-		return other.What == item.What && other.SiteID == item.SiteID && other.PoolID == item.PoolID
+		return other.What == item.What && other.SiteID == item.SiteID && other.PoolID == item.PoolID && other.From == item.From
 	})
 	switch {
 	case same < 0:
@@ -56,6 +56,30 @@ func (items *bill) add(item models.CostItem) {
 	default:
 		(*items)[same].Price = (*items)[same].Price.Add(item.Price)
 	}
+}
+
+// Resized gives the items of a booking that has more cores and GPUs at a site from some way into it, or fewer.
+// Those that are added get no discount, and those that go take their share of any with them.
+func Resized(items []models.CostItem, prices models.Prices, site models.ID, by models.Size, from models.Seconds) []models.CostItem {
+	resized := bill(slices.Clone(items))
+	before := resized.hourly(site, false)
+	resized.add(models.CostItem{What: "core", SiteID: site, Units: by.Cores, Price: prices.CoreHour, From: from})
+	resized.add(models.CostItem{What: "GPU", SiteID: site, Units: by.GPUs, Price: prices.GPUHour, From: from})
+	if after, discount := resized.hourly(site, false), resized.hourly(site, true); after.LessThan(before) {
+		lost := discount.Mul(after.Sub(before)).Div(before)
+		resized.add(models.CostItem{What: "Discount of dropped workers", SiteID: site, Units: 1, Price: lost, From: from, Adjustment: models.DiscountLost})
+	}
+	return slices.DeleteFunc(resized, func(item models.CostItem) bool { return item.Units == 0 })
+}
+
+// hourly sums the price of an hour of a site's hosts, once every line has begun; or that of their discounts.
+func (items *bill) hourly(site models.ID, discounts bool) (sum decimal.Decimal) {
+	for _, item := range *items {
+		if item.SiteID == site && item.PoolID == 0 && item.Adjustment != models.GapSurcharge && (item.Adjustment != "") == discounts {
+			sum = sum.Add(item.Price.Mul(decimal.NewFromInt(int64(item.Units))))
+		}
+	}
+	return sum
 }
 
 // Cost is the price of the items for a length of time, rounded once, half up, to a millionth.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/jonboulle/clockwork"
 
@@ -40,9 +41,11 @@ type Runner struct {
 	Calendar *calendar.Calendar
 	Clock    clockwork.Clock
 	// Worker is the name by which a local site asks for this worker.
-	Worker     string
-	Drivers    map[models.Driver]site.Driver
-	Duties     map[models.Duty]Duty
+	Worker  string
+	Drivers map[models.Driver]site.Driver
+	Duties  map[models.Duty]Duty
+	// Hurry is how often a session that is getting ready is looked at. Zero leaves it to the steps, a second apart.
+	Hurry      time.Duration
 	SiteDuties map[models.Duty]SiteDuty
 }
 

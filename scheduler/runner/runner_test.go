@@ -186,8 +186,10 @@ func TestAfterAnOutageNothingStartsLateAndOnlyUsableTimeIsCharged(t *testing.T) 
 func TestAnApplicationThatEndsGivesTheRestBack(t *testing.T) {
 	for code, want := range []models.State{models.Done, models.Failed} {
 		t.Run(string(want), func(t *testing.T) {
-			w := newWorld(t)
-			b := w.book(0, 3600, "south")
+			w := newWorld(t, `
+sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: l1, cores: 16, memory: 1GiB}]}]
+applications: [{name: hello, command: [echo, hello]}]`)
+			b := must(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: 3600, Application: "hello", Parts: []models.Part{{Hosts: 1}}}, ""))
 			w.runUntil(0)
 			w.site.exitCode = &code
 			w.setClock(900)

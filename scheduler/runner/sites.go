@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/session"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -18,32 +19,34 @@ import (
 const siteTimeout = time.Minute
 
 // observe asks each part's site, and stores what is new of the processes.
-func (v *visit) observe(ctx context.Context, inv *models.Inventory) ([]models.Observation, error) {
-	works, err := v.works(ctx, inv)
-	if err != nil {
-		return nil, err
+func (v *visit) observe(ctx context.Context) ([]models.Observation, error) {
+	seen := make([]models.Observation, len(v.works))
+	for i, work := range v.works {
+		seen[i] = v.call(ctx, v.launching(work), site.Driver.Observe)
 	}
-	seen := make([]models.Observation, len(works))
-	for i, work := range works {
-		seen[i] = v.call(ctx, work, site.Driver.Observe)
+	if err := v.record(ctx, seen); err != nil || v.session == nil {
+		return seen, err
 	}
-	return seen, v.record(ctx, seen)
+	for i, work := range v.works {
+		seen[i] = v.session.Observe(work.Part, seen[i])
+	}
+	return seen, nil
 }
 
-func (v *visit) act(ctx context.Context, inv *models.Inventory, decision lifecycle.Decision) error {
-	works, err := v.works(ctx, inv)
-	if err != nil {
-		return err
-	}
+func (v *visit) act(ctx context.Context, decision lifecycle.Decision) error {
 	for _, part := range decision.Start {
+		work := startable(v.launching(v.works[part]))
+		if len(work.Slots) == 0 {
+			continue
+		}
 		v.noteLaunch(part)
-		v.call(ctx, works[part], func(d site.Driver, ctx context.Context, work site.Work) (models.Observation, error) {
+		v.call(ctx, work, func(d site.Driver, ctx context.Context, work site.Work) (models.Observation, error) {
 			return models.Observation{}, d.Start(ctx, work)
 		})
 	}
 	var last []models.Observation
 	for _, part := range decision.Stop {
-		last = append(last, v.call(ctx, works[part], site.Driver.Stop))
+		last = append(last, v.call(ctx, v.launching(v.works[part]), site.Driver.Stop))
 	}
 	return v.record(ctx, last)
 }
@@ -59,6 +62,12 @@ func (v *visit) call(ctx context.Context, work site.Work, method func(site.Drive
 	}
 	for i := range seen.Machines {
 		seen.Machines[i].Part = work.Part
+	}
+	if work.Site.Driver.Boots() {
+		seen.Processes = session.OfMachines(work.Launches, seen.Machines)
+	}
+	if v.session != nil {
+		v.session.Note(work.Part, seen.Processes)
 	}
 	if err != nil {
 		v.noteSiteError(&work.Site, err)
@@ -76,9 +85,15 @@ func (v *visit) noteSiteError(at *models.Site, err error) {
 // record stores what is new of the processes and machines.
 func (v *visit) record(ctx context.Context, seen []models.Observation) error {
 	var processes []models.Process
+	if v.session != nil {
+		processes = v.session.Processes
+	}
+	for i := range processes {
+		processes[i].Output, processes[i].Trouble = storable(processes[i].Output), storable(processes[i].Trouble)
+	}
 	var machines []models.Machine
 	for _, part := range seen {
-		processes, machines = append(processes, part.Processes...), append(machines, part.Machines...)
+		machines = append(machines, part.Machines...)
 	}
 	for i := range machines {
 		machines[i].BookingID, machines[i].Console, machines[i].Trouble = v.booking.ID, storable(machines[i].Console), storable(machines[i].Trouble)
@@ -91,11 +106,20 @@ func (v *visit) record(ctx context.Context, seen []models.Observation) error {
 func keep[T any](ctx context.Context, v *visit, seen []T,
 	read func(*store.Store, context.Context, models.ID) ([]T, error), save func(*store.Store, context.Context, []T) error,
 ) error {
-	if seen == nil {
+	if len(seen) == 0 {
 		return nil
 	}
 	stored, err := read(v.Store, ctx, v.booking.ID)
-	if err != nil || reflect.DeepEqual(stored, seen) {
+	if len(stored) == len(seen) {
+		var changed []T
+		for i := range seen {
+			if !reflect.DeepEqual(stored[i], seen[i]) {
+				changed = append(changed, seen[i])
+			}
+		}
+		seen = changed
+	}
+	if err != nil || len(seen) == 0 {
 		return err
 	}
 	return v.Store.Transaction(ctx, func(tx *store.Store) error {

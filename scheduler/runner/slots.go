@@ -19,13 +19,22 @@ func (v *visit) tendSlots(ctx context.Context, inv *models.Inventory, seen []mod
 	}
 	for part, observed := range seen {
 		if i := slices.IndexFunc(observed.Machines, func(m models.Machine) bool { return m.State == models.Broken }); i >= 0 && observed.Failure == "" {
-			return v.replaceBroken(ctx, inv, part, observed.Machines[i])
+			slot := models.Slot{Part: part, Rank: observed.Machines[i].Rank}
+			if replaced, err := v.replaceBroken(ctx, inv, slot, observed, observed.Machines[i].Trouble); replaced {
+				return true, err
+			}
 		}
 	}
 	for _, slot := range v.booking.Moved {
+		if slot.From == nil && v.session != nil && v.session.Runs(slot.Part) {
+			continue // Its process says when it has arrived.
+		}
 		if trouble, over := outcome(inv, slot, seen[slot.Part]); over {
 			return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Settle(ctx, tx, b, slot, trouble) })
 		}
+	}
+	if v.session != nil {
+		return v.tendSession(ctx, inv, seen)
 	}
 	return false, nil
 }
@@ -46,23 +55,32 @@ func outcome(inv *models.Inventory, slot models.Slot, seen models.Observation) (
 	return seen.Machines[i].Trouble, seen.Machines[i].Trouble != ""
 }
 
-func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, part int, broken models.Machine) (bool, error) {
-	is := func(slot models.Slot) bool { return slot.Part == part && slot.Rank == broken.Rank }
+func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, slot models.Slot, seen models.Observation, trouble string) (bool, error) {
 	slots := v.booking.Slots()
-	host := inv.Host(slots[slices.IndexFunc(slots, is)].HostID)
-	at := inv.Site(host.SiteID)
 	// It goes first, or it would be found again, still broken, in its new slot.
-	if surveyor, ok := v.Drivers[at.Driver].(site.Surveyor); ok {
-		limited, cancel := context.WithTimeout(ctx, siteTimeout)
-		defer cancel()
-		made := site.Made{UID: v.booking.UID, Part: part, Rank: broken.Rank, Host: broken.Host, Name: broken.Name}
-		if err := surveyor.Remove(limited, *at, inv.Hosts(inv.HostsAt(at.ID)), made); err != nil {
-			v.noteSiteError(at, err)
-			return false, nil
-		}
+	if slot = slots[slices.IndexFunc(slots, slot.Is)]; slot.Leaving || !v.removeMachine(ctx, inv, slot, seen) {
+		return false, nil
 	}
-	why := fmt.Sprintf("A machine failed on %s: %s", host.Name, storable(broken.Trouble))
+	why := fmt.Sprintf("A machine failed on %s: %s", inv.Host(slot.HostID).Name, storable(trouble))
 	return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
-		return booking.ReplaceSlots(ctx, tx, b, is, models.HostsOf(host.ID), why)
+		return booking.Overcome(ctx, tx, b, booking.Setback{Slots: slot.Is, Avoid: models.HostsOf(slot.HostID), Why: why})
 	})
+}
+
+// removeMachine reports whether a slot is now without a machine.
+func (v *visit) removeMachine(ctx context.Context, inv *models.Inventory, slot models.Slot, seen models.Observation) bool {
+	at := &v.works[slot.Part].Site
+	surveyor, can := v.Drivers[at.Driver].(site.Surveyor)
+	i := slices.IndexFunc(seen.Machines, func(m models.Machine) bool { return m.Rank == slot.Rank })
+	if !can || i < 0 {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, siteTimeout)
+	defer cancel()
+	made := site.Made{UID: v.booking.UID, Part: slot.Part, Rank: slot.Rank, Host: seen.Machines[i].Host, Name: seen.Machines[i].Name}
+	err := surveyor.Remove(ctx, *at, inv.Hosts(inv.HostsAt(at.ID)), made)
+	if err != nil {
+		v.noteSiteError(at, err)
+	}
+	return err == nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
@@ -19,6 +20,9 @@ type visit struct {
 	*Runner
 	lease   *lease
 	booking *models.Booking
+	surroundings
+	// acted is the last situation in which it acted on the sites.
+	acted situation
 	// siteError is the first in the present state. It is not the end of a visit: time moves a booking on even while a site is silent.
 	siteError error
 	// hostsAreClear stays true for as long as the booking has the same holds.
@@ -42,48 +46,85 @@ func (v *visit) run(ctx context.Context) (next models.Time, err error) {
 	return next, err
 }
 
-// loop goes on until the booking must wait. It acts on the sites once in each
-// state; what has not happened by the next look is left for the next step.
+// situation is what must change before a visit acts on the sites again.
+// What has not happened by the next look is left for the next step.
+type situation struct{ sequence, launchable, starts, stops int }
+
+// maxHurry bounds how long a visit goes on looking at a session that is getting ready.
+const maxHurry = 15 * time.Second
+
+// loop goes on until the booking must wait.
 func (v *visit) loop(ctx context.Context) (models.Time, error) {
-	var actedIn models.State
-	for !v.booking.State.Final() {
-		snapshot, err := v.Calendar.Snapshot(ctx)
+	for began := v.Clock.Now(); !v.booking.State.Final(); {
+		next, hurry, err := v.round(ctx)
 		if err != nil {
 			return 0, err
 		}
-		facts, err := v.facts(ctx, snapshot)
-		if err != nil {
-			return 0, err
-		}
-		v.noteReady(facts)
-		if tended, err := v.tendSlots(ctx, snapshot.Inventory, facts.Parts); err != nil {
-			return 0, err
-		} else if tended {
+		if next == 0 {
 			continue
 		}
-		switch decision := lifecycle.Decide(v.booking, facts); {
-		case decision.Move.To != "":
-			err = v.move(ctx, decision.Move)
-		case len(decision.Start)+len(decision.Stop) > 0 && actedIn != v.booking.State:
-			actedIn = v.booking.State
-			err = v.act(ctx, snapshot.Inventory, decision)
-		default:
-			return decision.Next, v.saveReady(ctx)
+		if !hurry || v.Hurry == 0 || v.siteError != nil || v.Clock.Since(began) > maxHurry {
+			return next, v.saveReady(ctx)
 		}
-		if err != nil {
+		select {
+		case <-ctx.Done():
+			return next, nil
+		case <-v.Clock.After(v.Hurry):
+		}
+		// It may have been cancelled meanwhile.
+		if v.booking, err = v.reread(ctx); err != nil {
 			return 0, err
 		}
 	}
 	return models.Forever, nil
 }
 
+func (v *visit) reread(ctx context.Context) (*models.Booking, error) {
+	current, err := v.Store.BookingWithHolds(ctx, v.booking.ID)
+	if err != nil {
+		return v.booking, err
+	}
+	v.hostsAreClear = v.hostsAreClear && current.Sequence == v.booking.Sequence
+	return current, nil
+}
+
+// round observes, and does one thing. If there is nothing to do, it says until when, and whether somebody is waiting.
+func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err error) {
+	snapshot, err := v.Calendar.Snapshot(ctx)
+	if err != nil {
+		return 0, false, err
+	}
+	facts, err := v.facts(ctx, snapshot)
+	if err != nil {
+		return 0, false, err
+	}
+	v.noteReady(facts)
+	if tended, err := v.tendSlots(ctx, snapshot.Inventory, facts.Parts); tended {
+		return 0, false, err
+	}
+	decision := lifecycle.Decide(v.booking, facts)
+	now := situation{v.booking.Sequence, v.launchable(), len(decision.Start), len(decision.Stop)}
+	switch {
+	case decision.Move.To != "":
+		return 0, false, v.move(ctx, decision.Move)
+	case now.starts+now.stops > 0 && now != v.acted:
+		v.acted = now
+		return 0, false, v.act(ctx, decision)
+	case v.booking.State == models.Active:
+		next, err = v.watch(ctx, facts)
+		return min(next, decision.Next), v.session != nil && now.starts > 0, err
+	}
+	return decision.Next, v.session != nil && now.starts > 0, nil
+}
+
 func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle.Facts, err error) {
 	b := v.booking
 	f = lifecycle.Facts{Failures: v.lease.step.Failures, Error: v.lease.step.Error}
-	if b.State.Underway() {
-		if f.Parts, err = v.observe(ctx, snapshot.Inventory); err != nil {
-			return f, err
-		}
+	if err := v.readSurroundings(ctx, snapshot.Inventory); err != nil {
+		return f, err
+	}
+	if f.Parts, err = v.observe(ctx); err != nil {
+		return f, err
 	}
 	f.Now = v.Calendar.Now()
 	if b.State == models.Confirmed || b.State == models.Starting {
@@ -98,14 +139,12 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 	}
 	if b.State == models.Confirmed || b.State == models.Starting || f.Moving != nil {
 		f.Blocked, err = v.blocked(ctx, f.Now)
-		f.Unstaged = unstaged(snapshot, b)
-		f.Blocked = slices.Compact(slices.Sorted(slices.Values(append(f.Blocked, f.Unstaged...))))
+		f.Unstaged, f.Unsecured = unstaged(snapshot, b), v.unsecured(snapshot.Inventory)
+		f.Blocked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Blocked, f.Unstaged, f.Unsecured))))
 	}
-	for part := range f.Parts {
-		if at := snapshot.Inventory.Site(b.SiteOf(part)); at != nil {
-			if _, surveys := v.Drivers[at.Driver].(site.Surveyor); surveys {
-				f.Surveyed = append(f.Surveyed, part)
-			}
+	for i, work := range v.works {
+		if _, surveys := v.Drivers[work.Site.Driver].(site.Surveyor); surveys {
+			f.Surveyed = append(f.Surveyed, i)
 		}
 	}
 	f.HoldsInstrument = slices.ContainsFunc(b.Holds, func(h models.Hold) bool {

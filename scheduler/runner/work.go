@@ -2,26 +2,50 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/session"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
-// works describes each part of the booking to its driver.
-func (v *visit) works(ctx context.Context, inv *models.Inventory) ([]site.Work, error) {
+// surroundings are what a visit reads of a booking beside its row, once in each round.
+type surroundings struct {
+	// session is nil if the booking runs nothing.
+	session      *session.Session
+	reservations []models.Reservation
+	works        []site.Work
+}
+
+func (v *visit) readSurroundings(ctx context.Context, inv *models.Inventory) (err error) {
 	b := v.booking
-	var application *models.Application
-	if b.Application != "" {
-		var err error
-		if application, err = v.Store.ApplicationNamed(ctx, b.Application); err != nil {
-			return nil, fmt.Errorf("application %s: %w", b.Application, err)
+	v.surroundings = surroundings{}
+	if slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return h.PoolID == 0 && inv.Site(h.SiteID).Driver.Reserves() }) {
+		if v.reservations, err = v.Store.ReservationsOf(ctx, b.ID); err != nil {
+			return err
 		}
 	}
+	if !b.State.Underway() {
+		return nil
+	}
+	if b.IsSession() {
+		if err := v.readSession(ctx, inv); err != nil {
+			return err
+		}
+	}
+	return v.describeWorks(ctx, inv)
+}
+
+// describeWorks describes each part of the booking to its driver.
+func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error {
+	b := v.booking
 	works := make([]site.Work, len(b.Parts))
-	for _, slot := range b.Slots() {
-		works[slot.Part].Slots = append(works[slot.Part].Slots, slotOf(inv, b.Parts[slot.Part], slot))
+	for _, place := range b.Slots() {
+		slot := slotOf(inv, b.Parts[place.Part], place)
+		if reservation := v.reservationOf(place); reservation != nil {
+			slot.Reservation = reservation.Name
+		}
+		works[place.Part].Slots = append(works[place.Part].Slots, slot)
 	}
 	for i, part := range b.Parts {
 		work := &works[i]
@@ -29,20 +53,56 @@ func (v *visit) works(ctx context.Context, inv *models.Inventory) ([]site.Work, 
 			continue
 		}
 		work.Site, work.BookingID, work.UID, work.Part, work.Span = *inv.Site(work.Slots[0].Host.SiteID), b.ID, b.UID, i, b.Span
-		work.Application, work.Licences = application, site.LicencesOf(inv, b.Pools)
 		if work.Image = inv.VersionNamed(part.Image); work.Image != nil {
 			work.Guest = site.Guest{Login: inv.ImageNamed(part.Image).Login, UserData: b.UserData}
 			keys, err := v.Store.SSHKeysOf(ctx, b.OwnerID)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			for _, key := range keys {
 				work.Guest.Keys = append(work.Guest.Keys, key.Line)
 			}
 		}
+		if err := v.describeMember(ctx, work); err != nil {
+			return err
+		}
 	}
 	// A part whose hold had not begun when the booking was cut short was never started.
-	return slices.DeleteFunc(works, func(w site.Work) bool { return w.Slots == nil }), nil
+	v.works = slices.DeleteFunc(works, func(w site.Work) bool { return w.Slots == nil })
+	return nil
+}
+
+func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
+	if !work.Site.Driver.Reserves() || v.session == nil {
+		return nil
+	}
+	contract, err := v.Store.Contract(ctx, v.booking.ContractID)
+	if err != nil {
+		return err
+	}
+	logins, err := v.Store.LoginsOf(ctx, v.booking.OwnerID)
+	work.Member = site.Member{Login: logins[work.Site.ID], Contract: contract.Name, Tier: contract.Tier}
+	return err
+}
+
+func (v *visit) reservationOf(slot models.Slot) *models.Reservation {
+	if i := slices.IndexFunc(v.reservations, func(r models.Reservation) bool { return r.Covers(slot) }); i >= 0 {
+		return &v.reservations[i]
+	}
+	return nil
+}
+
+// unsecured finds the parts with a slot that their site has yet to reserve.
+func (v *visit) unsecured(inv *models.Inventory) (parts []int) {
+	for _, h := range v.booking.Current() {
+		if h.PoolID != 0 || !inv.Site(h.SiteID).Driver.Reserves() {
+			continue
+		}
+		if slices.ContainsFunc(v.booking.Slots(), func(s models.Slot) bool { return s.Part == h.Part && !s.Leaving && v.reservationOf(s) == nil }) {
+			parts = append(parts, h.Part)
+		}
+	}
+	return parts
 }
 
 func slotOf(inv *models.Inventory, part models.Part, place models.Slot) site.Slot {

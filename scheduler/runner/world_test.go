@@ -35,12 +35,12 @@ func (f *faultySite) Start(_ context.Context, work site.Work) error {
 
 func (f *faultySite) Observe(_ context.Context, work site.Work) (models.Observation, error) {
 	there := slices.Contains(f.running[work.BookingID], work.Part)
-	seen := models.Observation{Present: there, Ready: there, Finished: there && f.exitCode != nil}
+	seen := models.Observation{Present: there, Ready: there}
 	if there && work.Site.Name == f.failsAt {
 		seen.Failure = "no power"
 	}
-	if seen.Finished {
-		seen.Processes = []models.Process{{BookingID: work.BookingID, Part: work.Part, Host: work.Slots[0].Host.Name, ExitCode: f.exitCode}}
+	if there && work.Launches != nil {
+		seen.Processes = []models.Process{{Host: work.Slots[0].Host.Name, Running: f.exitCode == nil, ExitCode: f.exitCode, Report: "berth: ready\n"}}
 	}
 	return seen, f.observeError
 }

@@ -18,13 +18,22 @@ type Work struct {
 	models.Span
 	// Slots has an entry for each whole host, or each instance.
 	Slots []Slot
-	// Application is nil if the booking runs none.
-	Application *models.Application
-	// Licences are those that the booking holds and whose server has an address, in order of name.
-	Licences []Licence
+	// Launches are the scripts of a session, in order of rank. A driver that boots machines finds them in the slots.
+	Launches []models.Launch
+	// Member is whose work it is.
+	Member Member
 	// Image is on every host of the slots before Start is called. It is nil if the part has none.
 	Image *models.ImageVersion
 	Guest Guest
+}
+
+// Member is a booking's owner, as a site knows them.
+type Member struct {
+	// Login is empty at a site that has none.
+	Login string
+	// Contract and Tier decide a job's account and priority.
+	Contract string
+	Tier     models.Tier
 }
 
 // Guest is what a machine is told through cloud-init.
@@ -47,6 +56,10 @@ type Slot struct {
 	Pins []int
 	// From is where the slot's machine runs until Start has live-migrated it to Host.
 	From *models.Host
+	// Reservation names what a site that reserves has secured for the slot.
+	Reservation string
+	// Script is for a machine to run once it has booted, with bash, with its output on the console.
+	Script string
 }
 
 // Driver carries out decisions at one kind of site. Any call may be repeated,
@@ -55,9 +68,11 @@ type Slot struct {
 // The sitetest package holds a driver to all this.
 type Driver interface {
 	// Start begins whatever of the work has not begun, and migrates the machines whose
-	// slots say so. It need not wait until the work is ready.
+	// slots say so. It ends the launches that say so, and the earlier attempts of the others.
+	// It need not wait until the work is ready.
 	Start(ctx context.Context, work Work) error
-	// Observe reports on the work, whether or not it was ever started.
+	// Observe reports on the work, whether or not it was ever started. It has a process for each
+	// launch that has been begun, and is ready once all have. What they make of that is not its concern.
 	Observe(ctx context.Context, work Work) (models.Observation, error)
 	// Stop ends the work, removes what Start made, and reports the last of it.
 	// Work that is already gone counts as stopped.

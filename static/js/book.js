@@ -1,12 +1,24 @@
-// Keeps slots from being booked once the form no longer asks for them.
+// Keeps slots from being booked once the form no longer asks for them, and shows the fields of the chosen application.
 
 const form = document.querySelector("form#ask");
-const answer = document.getElementById("answer");
+const application = form?.querySelector("select#application");
 
+/** Fields that name no application are for any. */
+function showApplicationFields() {
+  const chosen = application instanceof HTMLSelectElement ? application.value : "";
+  for (const fields of document.querySelectorAll("[data-application]")) {
+    const own = fields.getAttribute("data-application");
+    fields.toggleAttribute("hidden", own ? own !== chosen : !chosen);
+  }
+}
+
+showApplicationFields();
 form?.addEventListener("input", () => {
+  showApplicationFields();
+  const answer = document.getElementById("answer");
   if (!answer?.querySelector(".slot")) return;
   answer.inert = true;
-  document.getElementById("find")?.classList.add("primary");
+  if (!("htmx" in window)) document.getElementById("find")?.classList.add("primary");
 });
 
 // The same question again leads to the same address, where a browser would only scroll.

@@ -28,3 +28,12 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("focusin", ({ target }) => {
   if (target instanceof HTMLInputElement && target.readOnly) target.select();
 });
+document.addEventListener("click", async ({ target }) => {
+  if (!(target instanceof HTMLElement) || !target.dataset.copy) return;
+  const text = document.getElementById(target.dataset.copy);
+  if (!text) return;
+  getSelection()?.selectAllChildren(text);
+  // Without https there is no clipboard, and the text is left selected.
+  await navigator.clipboard?.writeText(text.textContent ?? "");
+  target.textContent = navigator.clipboard ? "Copied" : "Selected";
+});

@@ -11,14 +11,14 @@ import (
 // These need sudo, and the right to use it as the account nobody.
 
 func TestContractAsASeparateAccount(t *testing.T) {
-	work := workOf("sh", "-c", "sleep 60 & sleep 60")
+	work := workOf("sleep 60 & sleep 60")
 	work.Site.Settings.Local.User = "nobody"
 	testContract(t, Driver{Folder: t.TempDir()}, work)
 }
 
 func TestASeparateAccountCannotReadBerthsFiles(t *testing.T) {
 	d := Driver{Folder: t.TempDir()}
-	work := workOf("sh", "-c", `id -un; ls "$1"/* 2>/dev/null`, "-", d.Folder)
+	work := workOf("id -un; ls " + d.Folder + "/* 2>/dev/null")
 	work.Site.Settings.Local.User = "nobody"
 	if got := runUntil(t, d, work, finished).Processes[0]; got.Output != "nobody\n" || *got.ExitCode == 0 {
 		t.Fatalf("got %+v", got)

@@ -76,7 +76,7 @@ func removeBeginningWith(path string) error {
 
 // lentFolder is where a separate account, which cannot enter Berth's data folder, has a part's image. It is empty if none is lent.
 func lentFolder(work site.Work) string {
-	if work.Image == nil || work.Application == nil || work.Site.Settings.Local.User == "" {
+	if work.Image == nil || work.Launches == nil || work.Site.Settings.Local.User == "" {
 		return ""
 	}
 	return fmt.Sprintf("/var/tmp/berth-%s-%d", work.UID, work.Part)

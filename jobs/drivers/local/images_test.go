@@ -27,7 +27,7 @@ func TestStagerContract(t *testing.T) {
 
 // testImageIsReadable gives the path that the first process was told.
 func testImageIsReadable(t *testing.T, d Driver, account string) string {
-	content, work := diskstest.QCOW2("tiny"), workOf("sh", "-c", `sha256sum "$BERTH_IMAGE"`)
+	content, work := diskstest.QCOW2("tiny"), workOf(`sha256sum "$BERTH_IMAGE"`)
 	work.Image, work.Site.Settings.Local.User = &models.ImageVersion{Digest: diskstest.Digest(content)}, account
 	for _, slot := range work.Slots {
 		if _, err := d.Stage(t.Context(), site.Copy{Site: work.Site, Host: slot.Host, Version: *work.Image}, bytes.NewReader(content)); err != nil {

@@ -10,7 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -34,16 +35,29 @@ func (d Driver) folder(work site.Work) string {
 }
 
 func (d Driver) processes(work site.Work) []process {
-	processes := make([]process, len(work.Slots))
-	for rank := range processes {
-		processes[rank] = process{work, rank, filepath.Join(d.folder(work), strconv.Itoa(rank)), d.imagePath(work, work.Slots[rank])}
+	processes := make([]process, len(work.Launches))
+	for i, launch := range work.Launches {
+		slot := work.Slots[slices.IndexFunc(work.Slots, func(s site.Slot) bool { return s.Rank == launch.Rank })]
+		path := filepath.Join(d.folder(work), fmt.Sprintf("%d-%d", launch.Rank, launch.Attempt))
+		processes[i] = process{work.Site.Settings.Local.User, path, launch, slot.Host.Name, d.imagePath(work, slot)}
 	}
 	return processes
 }
 
-// Start starts each process that has not been started.
+// begun gives every process that the work has had, whatever its attempt.
+func (d Driver) begun(work site.Work) (processes []process) {
+	entries, _ := os.ReadDir(d.folder(work)) // There is no folder until something starts.
+	for _, entry := range entries {
+		if name, found := strings.CutSuffix(entry.Name(), statusSuffix); found {
+			processes = append(processes, process{account: work.Site.Settings.Local.User, path: filepath.Join(d.folder(work), name)})
+		}
+	}
+	return processes
+}
+
+// Start starts each launch that has a script and has not been started, and ends the processes that are no longer wanted.
 func (d Driver) Start(ctx context.Context, work site.Work) error {
-	if work.Application == nil || d.refusal(work) != "" {
+	if work.Launches == nil || d.refusal(work) != "" {
 		return nil
 	}
 	if err := os.MkdirAll(d.folder(work), 0o700); err != nil {
@@ -52,61 +66,47 @@ func (d Driver) Start(ctx context.Context, work site.Work) error {
 	if err := d.lendImage(ctx, work); err != nil {
 		return err
 	}
-	for _, p := range d.processes(work) {
+	wanted := slices.DeleteFunc(d.processes(work), func(p process) bool { return p.Stop })
+	for _, p := range wanted {
 		if err := p.start(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
+	return stop(ctx, slices.DeleteFunc(d.begun(work), func(p process) bool {
+		return slices.ContainsFunc(wanted, func(w process) bool { return w.path == p.path })
+	}))
 }
 
 // Observe reads each process's status, and the end of its output. Hosts booked
 // without an application are ready as they are.
 func (d Driver) Observe(_ context.Context, work site.Work) (models.Observation, error) {
-	if work.Application == nil {
+	if work.Launches == nil {
 		return models.Observation{Ready: true}, nil
 	}
 	if _, err := os.Stat(d.folder(work)); errors.Is(err, fs.ErrNotExist) {
 		return models.Observation{Failure: d.refusal(work)}, nil
 	}
-	seen := models.Observation{Present: true, Ready: true, Finished: true}
+	seen := models.Observation{Present: true, Ready: true}
 	for _, p := range d.processes(work) {
-		status, err := p.status()
+		observed, begun, err := p.observe()
 		if err != nil {
 			return seen, err
 		}
-		output, err := p.output()
-		if err != nil {
-			return seen, err
+		if seen.Ready = seen.Ready && begun; begun {
+			seen.Processes = append(seen.Processes, observed)
 		}
-		switch {
-		case status.refused:
-			seen.Failure = lastLine(output)
-		case status.group != 0 && !status.alive && status.exitCode == nil:
-			seen.Failure = fmt.Sprintf("%s was killed on %s, or the worker's machine restarted", work.Application.Name, p.slot().Host.Name)
-		}
-		seen.Ready, seen.Finished = seen.Ready && status.group != 0, seen.Finished && status.exitCode != nil
-		seen.Processes = append(seen.Processes, models.Process{
-			BookingID: work.BookingID, Part: work.Part, Rank: p.rank, Host: p.slot().Host.Name,
-			Running: status.alive && status.exitCode == nil, ExitCode: status.exitCode, Output: output,
-		})
 	}
 	return seen, nil
 }
 
-// Stop asks the processes to end, kills those that have not within the grace, and removes their files.
+// Stop ends the processes, and removes their files.
 func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
 	before, err := d.Observe(ctx, work)
 	if err != nil {
 		return before, err
 	}
-	for _, signal := range []string{"TERM", "KILL"} {
-		if err = d.end(ctx, work, signal); !errors.Is(err, context.DeadlineExceeded) {
-			break
-		}
-	}
-	if err != nil {
-		return models.Observation{Present: true}, fmt.Errorf("stop the processes: %w", err)
+	if err := stop(ctx, d.begun(work)); err != nil {
+		return models.Observation{Present: true}, err
 	}
 	last, err := d.Observe(ctx, work)
 	if err != nil {
@@ -116,23 +116,36 @@ func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, e
 		return last, err
 	}
 	// How a process took Berth's own signal is no result of the application's.
-	for i, p := range before.Processes {
-		if p.Running {
-			last.Processes[i].ExitCode = nil
+	for i, p := range last.Processes {
+		if !slices.ContainsFunc(before.Processes, func(was models.Process) bool { return was.Rank == p.Rank && was.Over() }) {
+			last.Processes[i].ExitCode, last.Processes[i].Trouble = nil, ""
 		}
 	}
 	return models.Observation{Processes: last.Processes}, os.RemoveAll(d.folder(work))
 }
 
-func (d Driver) end(ctx context.Context, work site.Work, signal string) error {
-	for _, p := range d.processes(work) {
+// stop asks processes to end, and kills those that have not within the grace.
+func stop(ctx context.Context, processes []process) (err error) {
+	for _, signal := range []string{"TERM", "KILL"} {
+		if err = end(ctx, processes, signal); !errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("stop the processes: %w", err)
+	}
+	return nil
+}
+
+func end(ctx context.Context, processes []process, signal string) error {
+	for _, p := range processes {
 		if err := p.signal(ctx, signal); err != nil {
 			return err
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
-	for _, p := range d.processes(work) {
+	for _, p := range processes {
 		if _, err := p.await(ctx, func(s status) bool { return !s.alive }); err != nil {
 			return err
 		}

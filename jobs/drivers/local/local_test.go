@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,11 +16,13 @@ import (
 	"github.com/berth-portal/berth/scheduler/site/sitetest"
 )
 
-func workOf(command ...string) site.Work {
+// workOf launches a script on each of two hosts. Its processes can be told by $TRIAL.
+func workOf(script string) site.Work {
+	script = `export TRIAL="$(basename "$(dirname "$(readlink /proc/self/fd/3)")")"; ` + script
 	return site.Work{
 		Site: models.Site{Name: "lab"}, BookingID: 7, UID: rand.Text(),
-		Slots:       []site.Slot{{Host: models.Host{Name: "l1"}, Size: models.Size{Cores: 2}}, {Rank: 1, Host: models.Host{Name: "l2"}, Size: models.Size{Cores: 2}}},
-		Application: &models.Application{Name: "trial", Command: command},
+		Slots:    []site.Slot{{Host: models.Host{Name: "l1"}}, {Rank: 1, Host: models.Host{Name: "l2"}}},
+		Launches: []models.Launch{{Script: script}, {Rank: 1, Script: script}},
 	}
 }
 
@@ -39,7 +42,7 @@ func sleepers(work site.Work) (n int) {
 	for _, folder := range folders {
 		name, _ := os.ReadFile(folder + "/comm")
 		environment, _ := os.ReadFile(folder + "/environ")
-		if string(name) == "sleep\n" && bytes.Contains(environment, []byte(work.UID)) && bytes.Contains(environment, fmt.Appendf(nil, "BERTH_PART=%d", work.Part)) {
+		if string(name) == "sleep\n" && bytes.Contains(environment, fmt.Appendf(nil, "TRIAL=%s-%d", work.UID, work.Part)) {
 			n++
 		}
 	}
@@ -54,7 +57,7 @@ func testContract(t *testing.T, d Driver, work site.Work) {
 }
 
 func TestContract(t *testing.T) {
-	testContract(t, Driver{t.TempDir(), true}, workOf("sh", "-c", "sleep 60 & sleep 60"))
+	testContract(t, Driver{t.TempDir(), true}, workOf("sleep 60 & sleep 60"))
 }
 
 // runUntil starts work, and gives the first observation that meets a condition.
@@ -73,22 +76,42 @@ func runUntil(t *testing.T, d Driver, work site.Work, condition func(models.Obse
 	return seen
 }
 
-func finished(seen models.Observation) bool { return seen.Finished }
-func failed(seen models.Observation) bool   { return seen.Failure != "" }
+func finished(seen models.Observation) bool {
+	return seen.Ready && !slices.ContainsFunc(seen.Processes, func(p models.Process) bool { return p.Running })
+}
 
-func TestOutputAndExitCodeAreReported(t *testing.T) {
+func TestOutputReportAndExitCodeArePassedOn(t *testing.T) {
 	t.Setenv("BERTH_DATABASE_URL", "secret")
-	const awkward = "it's $(id) \"quoted\"\nand on two lines"
-	work := workOf("sh", "-c", `printf '%s %s/%s [%s] \377\000' "$BERTH_HOST" "$BERTH_RANK" "$BERTH_RANKS" "$BERTH_DATABASE_URL"; printf %s "$1" >&2; sleep 60 & exit 3`, "-", awkward)
+	work := workOf(`printf '%s [%s] \377\000' "$BERTH_ADDRESS" "$BERTH_DATABASE_URL"; echo "berth: ready" >&3; echo oh >&2; sleep 60 & exit 3`)
 	got := runUntil(t, Driver{t.TempDir(), true}, work, finished).Processes[1]
-	if want := "l2 1/2 [] \uFFFD" + awkward; got.Output != want || *got.ExitCode != 3 || got.Running {
+	if want := "127.0.0.1 [] \uFFFDoh\n"; got.Output != want || *got.ExitCode != 3 || got.Host != "l2" || got.Report != "berth: ready\n" {
 		t.Fatalf("got %+v, want the output %q", got, want)
 	}
 	await(t, "what it left behind has gone", func() bool { return sleepers(work) == 0 })
 }
 
+func TestLaunchesWaitBeginAgainAndStopOneByOne(t *testing.T) {
+	d, work := Driver{t.TempDir(), true}, workOf("sleep 60")
+	expect := func(n int) {
+		t.Helper()
+		runUntil(t, d, work, func(models.Observation) bool { return sleepers(work) == n })
+	}
+	script := work.Launches[1].Script
+	work.Launches[1].Script = ""
+	expect(1)
+	work.Launches[1].Script = script
+	expect(2)
+	work.Launches[1].Attempt, work.Launches[1].Script = 1, script+" & sleep 60"
+	expect(3)
+	work.Launches[1].Stop = true
+	expect(1)
+	if _, err := d.Stop(t.Context(), work); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestOnlyTheEndOfLongOutputIsKept(t *testing.T) {
-	d, work := Driver{t.TempDir(), true}, workOf("sh", "-c", "yes | head -c 20000000; echo end")
+	d, work := Driver{t.TempDir(), true}, workOf("yes | head -c 20000000; echo end")
 	output := runUntil(t, d, work, finished).Processes[0].Output
 	info, err := os.Stat(d.processes(work)[0].outputPath())
 	if err != nil || len(output) > outputShown || !strings.HasSuffix(output, "y\n") && !strings.HasSuffix(output, "end\n") || info.Size() > outputKept {
@@ -97,7 +120,7 @@ func TestOnlyTheEndOfLongOutputIsKept(t *testing.T) {
 }
 
 func TestAProcessThatIgnoresThePoliteSignalIsKilled(t *testing.T) {
-	d, work := Driver{t.TempDir(), true}, workOf("sh", "-c", `trap "" TERM; pwd; sleep 60`)
+	d, work := Driver{t.TempDir(), true}, workOf(`trap "" TERM; pwd; sleep 60`)
 	seen := runUntil(t, d, work, func(seen models.Observation) bool {
 		return seen.Processes[0].Output != "" && seen.Processes[1].Output != ""
 	})
@@ -118,14 +141,14 @@ func TestFailuresSayWhy(t *testing.T) {
 		demo bool
 		work site.Work
 	}{
-		"there is no program no-such-program": {true, workOf("no-such-program")},
-		"was killed on l":                     {true, workOf("sh", "-c", "kill -s KILL 0")},
-		"names no Unix account":               {false, workOf("true")},
-		"is root's or the worker's own":       {false, asRoot},
+		"it was killed":                 {true, workOf("kill -s KILL 0")},
+		"names no Unix account":         {false, workOf("true")},
+		"is root's or the worker's own": {false, asRoot},
 	} {
 		d := Driver{t.TempDir(), c.demo}
-		if seen := runUntil(t, d, c.work, failed); !strings.Contains(seen.Failure, want) {
-			t.Errorf("got %q, want %q", seen.Failure, want)
+		seen := runUntil(t, d, c.work, func(seen models.Observation) bool { return seen.Failure != "" || finished(seen) })
+		if said := fmt.Sprint(seen.Failure, seen.Processes); !strings.Contains(said, want) {
+			t.Errorf("got %q, want %q", said, want)
 		}
 		if last, err := d.Stop(t.Context(), c.work); err != nil || last.Present {
 			t.Errorf("%s: stopping gave %+v, %v", want, last, err)

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	_ "embed"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/berth-portal/berth/scheduler/site"
+	"github.com/berth-portal/berth/models"
 )
 
 //go:embed supervise.sh
@@ -22,20 +23,23 @@ var superviseScript string
 // A supervisor that is killed cannot remove its home, so that is done for it.
 const signalScript = `kill -s "$1" -- "-$2" 2>/dev/null; [ "$1" != KILL ] || rm -rf -- "$3"`
 
-const pollInterval = 10 * time.Millisecond
+const (
+	pollInterval = 10 * time.Millisecond
+	maxStatus    = 4 << 20
+)
 
-// process is one copy of an application. Its files are named by its path.
+const statusSuffix = ".status"
+
+// process is one launch. Its files are named by its path.
 type process struct {
-	work site.Work
-	rank int
-	path string
+	account, path string
+	models.Launch
+	host string
 	// image is the path of its image, if it has one.
 	image string
 }
 
-func (p process) slot() site.Slot    { return p.work.Slots[p.rank] }
-func (p process) account() string    { return p.work.Site.Settings.Local.User }
-func (p process) statusPath() string { return p.path + ".status" }
+func (p process) statusPath() string { return p.path + statusSuffix }
 
 // status is what the status file says.
 type status struct {
@@ -48,6 +52,7 @@ type status struct {
 	exitCode *int
 	// refused means that it never started. The output says why.
 	refused bool
+	report  string
 }
 
 func (p process) status() (s status, err error) {
@@ -60,7 +65,7 @@ func (p process) status() (s status, err error) {
 	}
 	defer func() { _ = file.Close() }()
 	s.alive = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
-	text, err := io.ReadAll(io.LimitReader(file, 4096))
+	text, err := io.ReadAll(io.LimitReader(file, maxStatus))
 	for line := range strings.Lines(string(text)) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		number, home, _ := strings.Cut(rest, " ")
@@ -71,13 +76,34 @@ func (p process) status() (s status, err error) {
 			s.exitCode = &n
 		case "refused":
 			s.refused = true
+		case "berth:":
+			s.report += line
 		}
 	}
 	return s, err
 }
 
+func (p process) observe() (seen models.Process, begun bool, err error) {
+	s, err := p.status()
+	if err != nil || s.group == 0 && !s.refused {
+		return seen, false, err
+	}
+	seen = models.Process{Rank: p.Rank, Attempt: p.Attempt, Host: p.host, Running: s.alive && s.exitCode == nil, ExitCode: s.exitCode, Report: s.report}
+	seen.Output, err = p.output()
+	switch {
+	case s.refused:
+		seen.Trouble = lastLine(seen.Output)
+	case !s.alive && s.exitCode == nil:
+		seen.Trouble = "it was killed, or the worker's machine restarted"
+	}
+	return seen, true, err
+}
+
 // start launches the supervisor, unless one is there or has been.
 func (p process) start(ctx context.Context) error {
+	if p.Script == "" {
+		return nil
+	}
 	launched, err := p.launch(ctx)
 	if err != nil || !launched {
 		return err
@@ -98,7 +124,18 @@ func (p process) launch(ctx context.Context) (launched bool, err error) {
 	if syscall.Flock(int(statusFile.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
 		return false, nil
 	}
-	if info, err := statusFile.Stat(); err != nil || info.Size() > 0 {
+	if s, err := p.status(); err != nil || s.group != 0 || s.refused {
+		return false, err
+	}
+	// The script holds credentials, so it is the first line of the supervisor's input, and no argument.
+	err = statusFile.Truncate(0)
+	if err == nil {
+		_, err = fmt.Fprintln(statusFile, base64.StdEncoding.EncodeToString([]byte(p.Script)))
+	}
+	if err == nil {
+		_, err = statusFile.Seek(0, io.SeekStart)
+	}
+	if err != nil {
 		return false, err
 	}
 	output, err := os.OpenFile(p.outputPath(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
@@ -108,7 +145,7 @@ func (p process) launch(ctx context.Context) (launched bool, err error) {
 	defer func() { _ = output.Close() }()
 
 	// The application outlives this step, and this worker.
-	cmd := shell(context.WithoutCancel(ctx), p.account(), p.environment(), superviseScript, p.work.Application.Command...)
+	cmd := shell(context.WithoutCancel(ctx), p.account, p.environment(), superviseScript)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = statusFile, output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -119,17 +156,7 @@ func (p process) launch(ctx context.Context) (launched bool, err error) {
 }
 
 func (p process) environment() []string {
-	environment := append([]string{
-		"LANG=C.UTF-8",
-		"BERTH_BOOKING=" + p.work.BookingID.String(),
-		"BERTH_BOOKING_UID=" + p.work.UID,
-		"BERTH_SITE=" + p.work.Site.Name,
-		"BERTH_HOST=" + p.slot().Host.Name,
-		fmt.Sprint("BERTH_PART=", p.work.Part),
-		fmt.Sprint("BERTH_RANK=", p.rank),
-		fmt.Sprint("BERTH_RANKS=", len(p.work.Slots)),
-		fmt.Sprint("BERTH_CORES=", p.slot().Cores),
-	}, p.work.LicenceEnvironment()...)
+	environment := []string{"LANG=C.UTF-8", "BERTH_ADDRESS=127.0.0.1"}
 	if p.image != "" {
 		environment = append(environment, "BERTH_IMAGE="+p.image)
 	}
@@ -142,7 +169,7 @@ func (p process) signal(ctx context.Context, name string) error {
 	if err != nil || !s.alive {
 		return err
 	}
-	if output, err := shell(ctx, p.account(), nil, signalScript, name, strconv.Itoa(s.group), s.home).CombinedOutput(); err != nil {
+	if output, err := shell(ctx, p.account, nil, signalScript, name, strconv.Itoa(s.group), s.home).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil

@@ -49,7 +49,7 @@ CREATE TABLE applications (
     id          BIGSERIAL PRIMARY KEY,
     name        TEXT NOT NULL UNIQUE,
     description TEXT NOT NULL,
-    command     TEXT NOT NULL
+    recipe      TEXT NOT NULL
 );
 
 CREATE TABLE communities (

@@ -21,7 +21,13 @@ CREATE TABLE processes (
     part       BIGINT NOT NULL,
     rank       BIGINT NOT NULL,
     host       TEXT NOT NULL,
+    attempt    BIGINT NOT NULL,
+    job        TEXT NOT NULL,
+    job_state  TEXT NOT NULL,
+    waiting    BOOLEAN NOT NULL,
     running    BOOLEAN NOT NULL,
+    trouble    TEXT NOT NULL,
+    progress   TEXT NOT NULL,
     exit_code  BIGINT,
     output     TEXT NOT NULL,
     PRIMARY KEY (booking_id, part, rank)

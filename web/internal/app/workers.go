@@ -38,7 +38,7 @@ func (a *App) Work(ctx context.Context) error {
 // Runner gives what runs this process's steps.
 func (a *App) Runner() *runner.Runner {
 	r := &runner.Runner{
-		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName,
+		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName, Hurry: 100 * time.Millisecond,
 		Drivers: map[models.Driver]site.Driver{
 			models.DriverLibvirt:   libvirt.Driver{Clock: a.Clock},
 			models.DriverOpenStack: new(openstack.Driver),

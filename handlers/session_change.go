@@ -1,0 +1,77 @@
+package handlers
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-portal/berth/handlers/internal/form"
+	"github.com/berth-portal/berth/handlers/internal/page"
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/views"
+)
+
+func (p BookingPages) resize(c echo.Context, b *models.Booking) error {
+	ctx, actor := caller(c)
+	r, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	r.Require("workers")
+	workers := r.Int("workers")
+	if r.Err() != nil && b.ChangeableBy(actor) {
+		return p.showAgain(c, b, r, r.Err())
+	}
+	resized, err := p.Bookings.Resize(ctx, actor, b.ID, workers, nil)
+	if refusal, refused := errors.AsType[*models.Refusal](err); refused {
+		err = models.InvalidField("workers", "%s", refusal)
+	}
+	if err != nil {
+		return p.showAgain(c, b, r, err)
+	}
+	if resized.Cost > b.Cost {
+		return page.Redirect(c, views.BookingAddress(b.ID), "The new workers are starting, with %s more set aside.", views.CreditsText(resized.Cost-b.Cost))
+	}
+	return page.Redirect(c, views.BookingAddress(b.ID), "The session will have %s. Any that go are paid for until they have stopped.", models.Count(workers, "worker"))
+}
+
+func (p BookingPages) share(c echo.Context, b *models.Booking) error {
+	ctx, actor := caller(c)
+	r, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	person, _ := models.ParseID(r.Text("person")) // What names nobody is refused by the service.
+	added := !r.Checked("remove")
+	if err := p.Bookings.Share(ctx, actor, b.ID, person, added); err != nil {
+		return p.showAgain(c, b, r, err)
+	}
+	if added {
+		return page.Redirect(c, views.BookingAddress(b.ID), "They can now see how to connect, on this page.")
+	}
+	return page.Redirect(c, views.BookingAddress(b.ID), "They can no longer see how to connect. Credentials that they have copied work until the session ends.")
+}
+
+func (p BookingPages) keep(c echo.Context, b *models.Booking) error {
+	ctx, actor := caller(c)
+	if err := p.Bookings.Keep(ctx, actor, b.ID); err != nil {
+		return err
+	}
+	return page.Redirect(c, views.BookingAddress(b.ID), "It is kept. If it stays unused, you will be warned again.")
+}
+
+// showAgain gives the booking's page with a form that came back.
+func (p BookingPages) showAgain(c echo.Context, b *models.Booking, r *form.Reader, answer error) error {
+	if !r.Rejected(answer) {
+		return answer
+	}
+	details, err := p.details(c, b)
+	if err != nil {
+		return err
+	}
+	maps.Copy(details.Form.Values, r.Values)
+	details.Form.Invalid = r.Invalid
+	return page.Render(c, http.StatusUnprocessableEntity, views.BookingPage(details))
+}

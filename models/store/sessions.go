@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// AddSessionKeys stores a session's credentials, unless it has some.
+func (s *Store) AddSessionKeys(ctx context.Context, keys models.SessionKeys) error {
+	return s.with(ctx).Table("session_keys").Clauses(clause.OnConflict{DoNothing: true}).Create(&keys).Error
+}
+
+// SessionKeys finds a session's credentials.
+func (s *Store) SessionKeys(ctx context.Context, booking models.ID) (*models.SessionKeys, error) {
+	return one[models.SessionKeys](s.with(ctx).Table("session_keys").Where("booking_id = ?", booking))
+}
+
+// DeleteSessionKeys forgets them.
+func (s *Store) DeleteSessionKeys(ctx context.Context, booking models.ID) error {
+	return s.with(ctx).Exec("DELETE FROM session_keys WHERE booking_id = ?", booking).Error
+}
+
+// Companions lists those whom a session's owner lets connect.
+func (s *Store) Companions(ctx context.Context, booking models.ID) ([]models.Person, error) {
+	return all[models.Person](s.with(ctx).Where("id IN (SELECT person_id FROM companions WHERE booking_id = ?)", booking).Order("id"))
+}
+
+// SetCompanion adds one, or takes one away.
+func (s *Store) SetCompanion(ctx context.Context, booking, person models.ID, added bool) error {
+	if added {
+		return s.with(ctx).Exec("INSERT INTO companions (booking_id, person_id) VALUES (?, ?) ON CONFLICT DO NOTHING", booking, person).Error
+	}
+	return s.with(ctx).Exec("DELETE FROM companions WHERE booking_id = ? AND person_id = ?", booking, person).Error
+}
+
+// SetUpsOf lists a person's saved set-ups, by name.
+func (s *Store) SetUpsOf(ctx context.Context, person models.ID) ([]models.SetUp, error) {
+	return all[models.SetUp](s.with(ctx).Where("person_id = ?", person).Order("name"))
+}
+
+// SaveSetUp creates or updates one.
+func (s *Store) SaveSetUp(ctx context.Context, setUp *models.SetUp) error {
+	return s.with(ctx).Save(setUp).Error
+}
+
+// DeleteSetUp deletes one of a person's own.
+func (s *Store) DeleteSetUp(ctx context.Context, person, id models.ID) error {
+	return s.with(ctx).Exec("DELETE FROM set_ups WHERE id = ? AND person_id = ?", id, person).Error
+}

@@ -1,0 +1,137 @@
+package booking
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/session"
+)
+
+// maxCompanions bounds those whom one session's owner lets connect.
+const maxCompanions = 50
+
+// Session gives how a booking's session is getting on. Only its owner, and those they
+// have added, get the instructions to connect. It is nil for a booking that runs nothing.
+func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Booking) (*models.SessionStatus, error) {
+	if !b.VisibleTo(actor) {
+		return nil, models.ErrNotFound
+	}
+	if !b.IsSession() {
+		return nil, nil
+	}
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	running, _ := session.New(snapshot.Inventory, b)
+	if running.Processes, err = s.Processes(ctx, actor, b.ID); err != nil {
+		return nil, err
+	}
+	status := &models.SessionStatus{
+		Workers: running.Workers(), Ready: running.ReadyWorkers(), Processes: running.Processes,
+		Elastic: running.Recipe.Elastic, Unguarded: running.Recipe.Unguarded, Connects: len(running.Recipe.Connect) > 0,
+	}
+	if status.Companions, err = s.store.Companions(ctx, b.ID); err != nil {
+		return nil, err
+	}
+	if actor.ID == b.OwnerID && !b.State.Final() {
+		if status.Colleagues, err = s.colleagues(ctx, b, status.Companions); err != nil {
+			return nil, err
+		}
+	}
+	status.MayConnect = actor.BelongsTo(b.CommunityID) &&
+		(actor.ID == b.OwnerID || slices.ContainsFunc(status.Companions, func(p models.Person) bool { return p.ID == actor.ID }))
+	if b.State != models.Active || !status.MayConnect {
+		return status, nil
+	}
+	keys, err := s.store.SessionKeys(ctx, b.ID)
+	if errors.Is(err, models.ErrNotFound) {
+		return status, nil // It has just ended.
+	}
+	if err != nil {
+		return nil, err
+	}
+	logins, err := s.store.LoginsOf(ctx, actor.ID)
+	running.Keys = *keys
+	status.Connect = running.Connect(logins[running.HeadSite()])
+	return status, err
+}
+
+func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []models.Person) (others []models.Person, err error) {
+	members, err := s.store.Members(ctx, b.CommunityID)
+	for _, member := range members {
+		if member.ID != b.OwnerID && !slices.Contains(added, member.Person) {
+			others = append(others, member.Person)
+		}
+	}
+	return others, err
+}
+
+// Share lets another member of its community connect to a session, or stops showing them how. Only its owner may.
+func (s *Service) Share(ctx context.Context, actor models.Actor, id, person models.ID, added bool) error {
+	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		b, err := changeable(ctx, tx.Store, actor, id)
+		if err != nil {
+			return err
+		}
+		if actor.ID != b.OwnerID {
+			return fmt.Errorf("%w: only a session's owner can let others connect", models.ErrForbidden)
+		}
+		companions, err := tx.Companions(ctx, id)
+		if err != nil {
+			return err
+		}
+		other, err := tx.Actor(ctx, person)
+		switch {
+		case err != nil && !errors.Is(err, models.ErrNotFound):
+			return err
+		case !b.IsSession() || b.State.Final():
+			return models.Conflict("this booking has no session to connect to")
+		case err != nil, added && (!other.At(tx.Now).BelongsTo(b.CommunityID) || person == b.OwnerID):
+			return models.InvalidField("person", "choose another member of the community")
+		case added && len(companions) >= maxCompanions:
+			return models.InvalidField("person", "a session can be shared with at most %d people", maxCompanions)
+		case added == slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == person }):
+			return nil
+		}
+		what := map[bool]string{true: "Let %s connect", false: "Took %s off the session"}[added]
+		return errors.Join(
+			tx.SetCompanion(ctx, id, person, added), save(ctx, tx, b),
+			tx.Log(ctx, event(tx, actor, b, fmt.Sprintf(what, other.Label()), "", models.Span{})))
+	})
+}
+
+// Warn stores what the runner has made of a booking's use, and tells its owner of any warning.
+func Warn(ctx context.Context, tx *calendar.Tx, b *models.Booking, watched lifecycle.Watched) error {
+	told := watched.Warning != "" || b.Delivery.ReleaseAt != watched.Delivery.ReleaseAt
+	if b.Delivery = &watched.Delivery; !told {
+		return tx.SaveDelivery(ctx, b)
+	}
+	what := watched.Warning
+	if what == "" {
+		what = "In use again, so it will not be released"
+	}
+	return errors.Join(save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, "", models.Span{})))
+}
+
+// Keep counts as using a booking, so that it is not released for now.
+func (s *Service) Keep(ctx context.Context, actor models.Actor, id models.ID) error {
+	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		b, err := changeable(ctx, tx.Store, actor, id)
+		switch {
+		case err != nil:
+			return err
+		case b.State != models.Active:
+			return models.Conflict("this booking is not running, so there is nothing to keep")
+		case b.Delivery.ReleaseAt == 0:
+			return nil
+		}
+		b.Delivery.IdleSince, b.Delivery.ReleaseAt = tx.Now, 0
+		return errors.Join(save(ctx, tx, b), tx.Log(ctx, event(tx, actor, b, "Kept, though nobody is using it", "", models.Span{})))
+	})
+}

@@ -1,0 +1,104 @@
+# shellcheck shell=bash disable=SC2154 # Berth puts the berth_ settings above this line.
+# Runs one launch of a session: sets up, starts its roles in order, and reports
+# on descriptor 3. It ends when its main role does, and takes the other along.
+
+berth_report() { echo "berth: $*" >&3; }
+
+berth_fail() {
+  echo "$1" >&2
+  exit "${2:-1}"
+}
+
+# berth_role_lines ROLE WHICH runs a role's run, ready or stop lines.
+berth_role_lines() {
+  local lines=berth_$1_$2
+  export BERTH_LOG=$BERTH_DIR/$1.log
+  eval "${!lines}"
+} 3>&-
+
+berth_clear_up() {
+  local code=$? role pid
+  trap '' TERM INT
+  [ -z "$berth_watcher" ] || kill -s KILL "$berth_watcher" 2>/dev/null
+  for role in $berth_started; do
+    pid=berth_${role}_pid
+    (berth_role_lines "$role" stop)
+    kill "${!pid}" 2>/dev/null
+    wait "${!pid}" 2>/dev/null
+  done
+  rm -rf "$BERTH_DIR"
+  exit "$code"
+}
+
+berth_start() {
+  local role=$1 check=berth_$1_ready pid published='' word key
+  if [ -n "${!check}$berth_busy" ]; then
+    : >"$BERTH_DIR/$role.log"
+    berth_role_lines "$role" run > >(trap '' TERM; exec tee -a "$BERTH_DIR/$role.log" 3>&-) 2>&1 &
+  else
+    berth_role_lines "$role" run &
+  fi
+  pid=$!
+  printf -v "berth_${role}_pid" %s "$pid"
+  berth_started="$role $berth_started"
+  while [ -n "${!check}" ] && ! published=$(berth_role_lines "$role" ready 2>/dev/null); do
+    kill -0 "$pid" 2>/dev/null || { wait "$pid" && berth_fail "the $role ended before it was ready"; exit; }
+    sleep 0.05
+  done
+  published=${published//$'\n'/ }
+  berth_report "$role $published"
+  if [ "$role" = worker ]; then
+    export BERTH_WORKER_LIST="$published"$'\n'"$BERTH_WORKER_LIST"
+    return
+  fi
+  for word in $published; do
+    key=${word%%=*}
+    export "BERTH_MASTER_${key^^}=${word#*=}"
+  done
+}
+
+# berth_watch says when the session falls idle, and when it is used again.
+berth_watch() {
+  local was=busy is
+  while sleep 2 3>&-; do
+    is=busy
+    (BERTH_LOG=$BERTH_DIR/$berth_main.log && eval "$berth_busy") >/dev/null 2>&1 3>&- || is=idle
+    [ "$is" = "$was" ] || echo "berth: $is" >&3
+    was=$is
+  done
+}
+
+# The lines of a site or a member may do anything, so they come before the traps.
+eval "$berth_site_setup" || berth_fail "the site's set-up lines failed" $?
+[ -z "$berth_directory" ] || cd -- "${berth_directory/#\~/$HOME}" || berth_fail "the working directory cannot be entered"
+eval "$berth_setup" || berth_fail "the set-up lines failed" $?
+set +eu
+while read -r berth_program; do
+  [ -z "$berth_program" ] || command -v "$berth_program" >/dev/null || berth_fail "there is no program $berth_program" 127
+done <<<"$berth_needs"
+
+BERTH_DIR=$(mktemp -d) || exit
+[ -n "$BERTH_ADDRESS" ] || read -r BERTH_ADDRESS _ < <(hostname -I 2>/dev/null || hostname)
+export BERTH_DIR BERTH_ADDRESS
+berth_started='' berth_watcher=''
+trap berth_clear_up EXIT
+trap 'exit 143' TERM INT
+printf %s "$berth_certificate" >"$BERTH_DIR/certificate.pem"
+printf %s "$berth_key" >"$BERTH_DIR/key.pem"
+printf %s "$berth_token" >"$BERTH_DIR/token"
+printf %s "$berth_script" >"$BERTH_DIR/script"
+chmod 700 "$BERTH_DIR/script"
+
+berth_main=worker
+for berth_role in $berth_roles; do
+  berth_start "$berth_role"
+  [ "$berth_role" = worker ] || berth_main=master
+done
+berth_report ready
+if [ -n "$berth_busy" ]; then
+  berth_watch &
+  berth_watcher=$!
+  disown
+fi
+berth_main_pid=berth_${berth_main}_pid
+wait "${!berth_main_pid}" 2>/dev/null
