@@ -32,6 +32,7 @@ type InventoryPages struct {
 func (p InventoryPages) Mount(e *echo.Echo) {
 	e.GET("/sites", p.stocked(p.listSites))
 	e.GET("/sites/:name", p.stocked(p.showSite))
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/sites/:name/logins", p.stocked(p.logins))
 	e.GET("/pools", p.stocked(p.listPools))
 	e.GET("/pools/:name", p.stocked(p.showPool))
 	e.GET("/operate/communities", p.listCommunities)

@@ -199,6 +199,7 @@ func TestEveryInventoryRouteAnswersEachRole(t *testing.T) {
 	for _, action := range surveyActions {
 		unseen["POST /sites/:name/"+action.path] = false
 	}
+	unseen["GET /sites/:name/logins"], unseen["POST /sites/:name/logins"] = false, false // in TestOnlyASitesOperatorsSetAndSeeOthersLogins
 	for route, untested := range unseen {
 		if untested {
 			t.Errorf("%s is not in this test", route)

@@ -13,6 +13,8 @@ type Identity struct {
 	Groups []string
 	// GroupsWithheld says that the provider has groups that it did not send.
 	GroupsWithheld bool
+	// Texts are all the claims that are text, by name.
+	Texts map[string]string
 }
 
 // Account is someone whom the demo's provider signs in with one click.

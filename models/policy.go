@@ -23,6 +23,8 @@ type SessionSettings struct {
 	PrivateNetwork bool `json:"private_network,omitempty"`
 	// LoginHost is where members log in, and through which they can tunnel.
 	LoginHost string `json:"login_host,omitempty"`
+	// LoginClaim names the claim that the site trusts to give a person's login.
+	LoginClaim string `json:"login_claim,omitempty"`
 	// Reaches names the sites whose hosts and this one's can connect to each other.
 	Reaches []string `json:"reaches,omitempty"`
 }

@@ -20,11 +20,3 @@ type Reservation struct {
 func (r *Reservation) Covers(slot Slot) bool {
 	return slices.ContainsFunc(r.Slots, func(s Slot) bool { return s.Is(slot) && s.HostID == slot.HostID })
 }
-
-// SiteLogin is a person's account at a site.
-type SiteLogin struct {
-	PersonID ID `gorm:"primaryKey;autoIncrement:false"`
-	SiteID   ID `gorm:"primaryKey;autoIncrement:false"`
-	Name     string
-	Source   Source
-}

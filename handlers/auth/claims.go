@@ -2,6 +2,7 @@ package auth
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,10 @@ func merge(token, userInfo claims) models.Identity {
 	identity := models.Identity{
 		Name:          cmp.Or(token.name(), userInfo.name(), token.text("preferred_username"), userInfo.text("preferred_username")),
 		VerifiedEmail: cmp.Or(token.verifiedEmail(), userInfo.verifiedEmail()),
+	}
+	identity.Texts = map[string]string{}
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(token)), maps.Keys(userInfo)) {
+		identity.Texts[name] = cmp.Or(token.text(name), userInfo.text(name))
 	}
 	for _, name := range groupClaims() {
 		groups := slices.Concat(token.list(name), userInfo.list(name))

@@ -48,7 +48,7 @@ func (s *Store) IsDemo(ctx context.Context) (demo bool, err error) {
 
 // Inventory reads everything that can be booked.
 func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
-	sites, err := all[models.Site](s.with(ctx).Order("name"))
+	sites, err := s.Sites(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 
+	"gorm.io/gorm/clause"
+
 	"github.com/berth-portal/berth/models"
 )
 
@@ -14,4 +16,36 @@ func (s *Store) LoginsOf(ctx context.Context, person models.ID) (map[models.ID]s
 		bySite[login.SiteID] = login.Name
 	}
 	return bySite, err
+}
+
+// LoginsAt lists a site's logins with their people, by name.
+func (s *Store) LoginsAt(ctx context.Context, site models.ID) ([]models.SiteLogin, error) {
+	logins, err := all[models.SiteLogin](s.with(ctx).Where("site_id = ?", site).Order("name, person_id"))
+	if err != nil {
+		return nil, err
+	}
+	people, err := all[models.Person](s.with(ctx).Where("id IN (SELECT person_id FROM site_logins WHERE site_id = ?)", site))
+	byID := map[models.ID]models.Person{}
+	for _, person := range people {
+		byID[person.ID] = person
+	}
+	for i := range logins {
+		logins[i].Person = byID[logins[i].PersonID]
+	}
+	return logins, err
+}
+
+// SaveLogin gives a person a login at a site, in place of any that they had.
+func (s *Store) SaveLogin(ctx context.Context, login models.SiteLogin) error {
+	return s.with(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&login).Error
+}
+
+// DeleteLogin takes it away.
+func (s *Store) DeleteLogin(ctx context.Context, person, site models.ID) error {
+	return s.with(ctx).Exec("DELETE FROM site_logins WHERE person_id = ? AND site_id = ?", person, site).Error
+}
+
+// Sites lists them all, by name.
+func (s *Store) Sites(ctx context.Context) ([]models.Site, error) {
+	return all[models.Site](s.with(ctx).Order("name"))
 }

@@ -49,6 +49,9 @@ func (s *Service) SignIn(ctx context.Context, identity models.Identity) (*Login,
 		if err := s.refreshRoles(ctx, tx, person.ID, identity, login); err != nil {
 			return err
 		}
+		if err := s.refreshLogins(ctx, tx, *person, identity, login); err != nil {
+			return err
+		}
 		login.Secret, err = s.issue(ctx, tx, models.Credential{PersonID: person.ID, Kind: models.Login}, loginLife)
 		if err != nil {
 			return err

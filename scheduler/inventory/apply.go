@@ -89,6 +89,7 @@ func (a *applier) sites(ctx context.Context) error {
 		}
 		groups := checkHostGroups(c.in("hosts"), site.Driver, entry.Hosts, &room)
 		a.checkHeadroom(c.in("headroom").in("hosts"), site, groups)
+		logins := checkLogins(c.in("logins"), site, entry.Logins)
 		operators := checkHolders(c, "operators", entry.Operators, "operator_groups", entry.OperatorGroups)
 		a.later(func() error {
 			if err := a.putSite(ctx, &site); err != nil {
@@ -96,6 +97,9 @@ func (a *applier) sites(ctx context.Context) error {
 			}
 			a.siteIDs[site.Name] = site.ID
 			if err := a.putHosts(ctx, &site, groups); err != nil {
+				return err
+			}
+			if err := a.putLogins(ctx, &site, logins); err != nil {
 				return err
 			}
 			return a.putHolders(ctx, models.Scope{Role: models.RoleSiteOperator, SiteID: site.ID}, site.Name, operators)

@@ -22,11 +22,13 @@ type policyEntry struct {
 		MaxLength   string   `yaml:"max_length"`
 		Notice      string   `yaml:"notice"`
 	} `yaml:"lending"`
-	Applications   []string `yaml:"applications"`
-	SetUp          string   `yaml:"setup"`
-	PrivateNetwork string   `yaml:"private_network"`
-	LoginHost      string   `yaml:"login_host"`
-	Reaches        []string `yaml:"reaches"`
+	Applications   []string          `yaml:"applications"`
+	SetUp          string            `yaml:"setup"`
+	PrivateNetwork string            `yaml:"private_network"`
+	LoginHost      string            `yaml:"login_host"`
+	LoginClaim     string            `yaml:"login_claim"`
+	Logins         map[string]string `yaml:"logins"`
+	Reaches        []string          `yaml:"reaches"`
 	Headroom       struct {
 		Hosts     []string `yaml:"hosts"`
 		MaxLength string   `yaml:"max_length"`
@@ -50,6 +52,10 @@ func (entry policyEntry) check(c checker, site *models.Site) {
 	s.Sessions = models.SessionSettings{
 		Applications: entry.Applications, Reaches: entry.Reaches, SetUp: c.in("setup").shell(entry.SetUp),
 		PrivateNetwork: c.in("private_network").flag(entry.PrivateNetwork), LoginHost: strings.TrimSpace(entry.LoginHost),
+		LoginClaim: c.in("login_claim").text(entry.LoginClaim, maxLineLength),
+	}
+	if !site.Driver.Reserves() {
+		c.in("login_claim").unused(entry.LoginClaim, "the slurm driver")
 	}
 	if s.Sessions.LoginHost != "" && !loginHost.MatchString(s.Sessions.LoginHost) {
 		c.in("login_host").reject(entry.LoginHost, "write a host's name, such as login.example.org")

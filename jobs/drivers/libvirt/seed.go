@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/kdomanski/iso9660"
+
+	"github.com/berth-portal/berth/jobs/drivers/internal/cloudinit"
 )
 
-// seed is a disk for cloud-init's NoCloud source. The member's user data goes in untouched, so it may have any
-// form. The keys are in the meta-data, from which they go to the default account, which the vendor data names.
+// seed is a disk for cloud-init's NoCloud source. Without a session's script, the member's user data goes in
+// untouched. The keys are in the meta-data, from which they go to the default account, which the vendor data names.
 func (p place) seed() ([]byte, error) {
 	guest := p.work.Guest
 	vendor := map[string]any{}
@@ -18,6 +20,9 @@ func (p place) seed() ([]byte, error) {
 		vendor["disable_root"] = false
 	} else if guest.Login != "" {
 		vendor["user"] = map[string]string{"name": guest.Login}
+	}
+	if p.slot.Script != "" {
+		guest.UserData = cloudinit.Archive(guest, p.slot.Script)
 	}
 	return iso("cidata", map[string]string{
 		"meta-data": asYAML(map[string]any{

@@ -52,6 +52,9 @@ func (c *cloud) boot(ctx context.Context, work site.Work, slots []site.Slot) (er
 				return err
 			}
 		}
+		if request.UserData, err = userData(work, slot.Script); err != nil {
+			return err
+		}
 		request.FlavorRef = made[f]
 		request.Metadata = map[string]string{
 			keyUID: work.UID, keyPart: strconv.Itoa(work.Part), keyRank: strconv.Itoa(slot.Rank), keyHost: slot.Host.Name,
@@ -67,8 +70,8 @@ func (c *cloud) boot(ctx context.Context, work site.Work, slots []site.Slot) (er
 func (c *cloud) requestFor(ctx context.Context, work site.Work) (request servers.CreateOpts, err error) {
 	// A config drive reaches a guest that has no network, or no metadata service.
 	request = servers.CreateOpts{Tags: []string{c.mark, bookingTag(work.UID)}, Networks: "none", ConfigDrive: new(true)}
-	if request.UserData, err = userData(work); err != nil {
-		return request, err
+	if work.Image == nil {
+		return request, errNoImage
 	}
 	if request.ImageRef, err = c.imageID(ctx, work.Image); err != nil || c.settings.Network == "" {
 		return request, err

@@ -26,7 +26,7 @@ const (
 
 func (c *cloud) observe(ctx context.Context, work site.Work, found serverList) (seen models.Observation, err error) {
 	if len(found) == 0 {
-		if _, hopeless := userData(work); hopeless != nil {
+		if _, hopeless := userData(work, ""); hopeless != nil {
 			seen.Failure = hopeless.Error()
 		}
 		return seen, nil

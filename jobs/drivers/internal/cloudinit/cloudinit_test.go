@@ -1,4 +1,4 @@
-package openstack
+package cloudinit
 
 import (
 	"encoding/base64"
@@ -42,7 +42,7 @@ func TestTheMembersUserDataArrivesUnchangedBesideTheKeys(t *testing.T) {
 		script: {script, keys},
 		"Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\n\none\n--b\n\ntwo\n--b--\n": {"one", "two", keys},
 	} {
-		message, err := mail.ReadMessage(strings.NewReader(archive(site.Guest{Login: "debian", Keys: []string{`ssh-ed25519 AAAA a: "b"`}, UserData: userData})))
+		message, err := mail.ReadMessage(strings.NewReader(Archive(site.Guest{Login: "debian", Keys: []string{`ssh-ed25519 AAAA a: "b"`}, UserData: userData}, "")))
 		if err != nil {
 			t.Fatal(err)
 		}
