@@ -35,6 +35,9 @@ func (p BookingPages) create(c echo.Context) error {
 		return page.Redirect(c, views.BookingAddress(b.ID), "Asked for %s, with %s set aside. It is confirmed as soon as it is approved.",
 			views.SpanText(ctx, b.Span), views.CreditsText(b.Cost))
 	}
+	if answer == nil && b.Eager {
+		return page.Redirect(c, views.BookingAddress(b.ID), "The session is starting, with %s set aside. This page follows it.", views.CreditsText(b.Cost))
+	}
 	if answer == nil {
 		return page.Redirect(c, views.BookingAddress(b.ID), "Booked for %s, with %s set aside. Berth will start it on time; until then you can change or cancel it here.",
 			views.SpanText(ctx, b.Span), views.CreditsText(b.Cost))

@@ -1,0 +1,34 @@
+package handlers_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/berth-portal/berth/scheduler/schedulertest"
+)
+
+func sessionPortal(t *testing.T) *researchPortal {
+	p := newResearchPortal(t, schedulertest.Federation)
+	p.Apply(`sites: [{name: cluster, driver: slurm, logins: {member@example.org: phys01}, hosts: [{names: "c[1-2]", cores: 4, memory: 8GiB}]}]`)
+	return p
+}
+
+func TestTheSessionFormSaysHowManyCanStartNowAndWhenAllCould(t *testing.T) {
+	p := sessionPortal(t)
+	member := p.as("member")
+	member.Send(http.MethodGet, "/session", "").Expect(http.StatusOK, "There is room now", "4 workers now", "dask for 1 h at cluster")
+	p.book("member", "what=hosts/cluster&count=1&duration=3h")
+	member.Send(http.MethodGet, "/session?count=6", "").Expect(http.StatusOK, "It cannot all start now", "6 workers from", "4 workers now")
+	member.Send(http.MethodGet, "/session?count=9", "").Expect(http.StatusOK, "at most 8 instances")
+}
+
+func TestASavedSetUpIsItsOwnersAndFillsInTheForm(t *testing.T) {
+	p := sessionPortal(t)
+	member := p.as("member")
+	member.Send(http.MethodPost, "/set-ups?name=Root&setup=module+load+root&directory=/data", "").Expect(http.StatusOK, "module load root")
+	member.Send(http.MethodGet, "/session?saved=1", "").Expect(http.StatusOK, "module load root")
+	p.as("lead").Send(http.MethodPost, "/set-ups/1/remove", "").Lacks("module load root")
+	p.as("lead").Send(http.MethodGet, "/session?saved=1", "").Lacks("module load root")
+	member.Send(http.MethodGet, "/set-ups", "").Expect(http.StatusOK, "module load root")
+	member.Send(http.MethodPost, "/set-ups/1/remove", "").Lacks("module load root")
+}
