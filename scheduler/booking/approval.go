@@ -72,7 +72,8 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 // lead is how long before its start an offer's hosts begin to get ready.
 func (g gate) lead(offer *models.Offer) (lead models.Seconds) {
 	for _, seating := range offer.Seating {
-		lead = max(lead, g.snapshot.Inventory.SiteNamed(seating.Part.Site).BootTime)
+		site := g.snapshot.Inventory.SiteNamed(seating.Part.Site)
+		lead = max(lead, site.Boot()+g.startup(site))
 	}
 	return lead
 }

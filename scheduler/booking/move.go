@@ -69,11 +69,11 @@ func pin(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	return apply(ctx, tx, b, edit)
 }
 
-// learnBoot tells each cloud site how long it took, unless a host failed on the way.
+// learnBoot tells each cloud site how long it took, unless a host failed on the way or an application took some of the time.
 func learnBoot(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	for part, launched := range b.Delivery.Launched {
 		site := tx.Snapshot().Inventory.Site(b.SiteOf(part))
-		if launched == 0 || !site.Driver.Boots() || len(b.Delivery.Replaced) > 0 {
+		if launched == 0 || !site.Driver.Boots() || len(b.Delivery.Replaced) > 0 || b.IsSession() {
 			continue
 		}
 		if err := pace.NoteBoot(ctx, tx, site, models.Seconds(b.Delivery.Ready[part]-launched)); err != nil {
