@@ -58,7 +58,7 @@ func Overcome(ctx context.Context, tx *calendar.Tx, b *models.Booking, setback S
 	}
 	if setback.Avoid != nil && (b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced) {
 		b.Delivery.Replaced = b.Delivery.Replaced.Union(setback.Avoid)
-		if err := replace(ctx, tx, b, which); !errors.Is(err, errNoRoom) {
+		if err := replace(ctx, tx, b, which, b.Delivery.Replaced); !errors.Is(err, errNoRoom) {
 			return cmp.Or(err, tx.Log(ctx, event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{})))
 		}
 		why += "; no other host could take its place"
@@ -106,8 +106,40 @@ func abandonMigrations(ctx context.Context, tx *calendar.Tx, b *models.Booking, 
 	return nil
 }
 
-// replace finds other hosts, part by part, than those that have failed the booking.
-func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool) error {
+// CanReseat reports whether a booking that is pinned to some hosts, and has not begun, could have others.
+func CanReseat(snapshot *plan.Snapshot, now models.Time, b *models.Booking, hosts models.HostSet) bool {
+	lost := map[int]int{}
+	for _, slot := range b.Slots() {
+		if hosts.Has(slot.HostID) {
+			lost[slot.Part]++
+		}
+	}
+	if b.State != models.Confirmed && b.State != models.Pending || len(lost) == 0 {
+		return false
+	}
+	for part, n := range lost {
+		if _, _, found := spare(snapshot, now, b, part, n, hosts); !found {
+			return false
+		}
+	}
+	return true
+}
+
+// Reseat gives it those, and reports whether it could. Its image is sent, or its reservation made, anew.
+func Reseat(ctx context.Context, tx *calendar.Tx, id models.ID, hosts models.HostSet) (bool, error) {
+	b, err := tx.BookingWithHolds(ctx, id)
+	if err != nil || !CanReseat(tx.Snapshot(), tx.Now, b, hosts) {
+		return false, err
+	}
+	err = replace(ctx, tx, b, func(slot models.Slot) bool { return hosts.Has(slot.HostID) }, hosts)
+	if errors.Is(err, errNoRoom) {
+		return false, nil // Its parts wanted the same hosts.
+	}
+	return true, err
+}
+
+// replace finds other hosts, part by part.
+func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool, avoid models.HostSet) error {
 	for part := range b.Parts {
 		slots := slices.Clone(b.Slots())
 		var lost []*models.Slot
@@ -119,7 +151,7 @@ func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func
 		if lost == nil {
 			continue
 		}
-		places, room, found := spare(tx.Snapshot(), tx.Now, b, part, len(lost), b.Delivery.Replaced)
+		places, room, found := spare(tx.Snapshot(), tx.Now, b, part, len(lost), avoid)
 		if !found {
 			return errNoRoom
 		}

@@ -34,8 +34,7 @@ func (s *Service) Preview(ctx context.Context, actor models.Actor, m models.Main
 	const unsaved = 1 << 62
 	hold := holdOf(m)
 	hold.ID, hold.MaintenanceID = unsaved, unsaved
-	_, reseated, stranded := rescue(snapshot.Apply(models.Edit{Put: []models.Hold{hold}}), hold)
-	return s.impact(ctx, reseated, stranded)
+	return s.foresee(ctx, snapshot.Apply(models.Edit{Put: []models.Hold{hold}}), hold)
 }
 
 // Schedule saves maintenance, and re-seats what it can.

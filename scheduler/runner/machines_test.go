@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/maintenance"
 	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -225,4 +226,16 @@ func TestAMachineHoldsBothHostsWhileItMigrates(t *testing.T) {
 			w.expectCharged("100")
 		})
 	}
+}
+
+func TestMaintenanceMovesABookingThatWasPinnedForItsImage(t *testing.T) {
+	w := newCloudWorld(t)
+	b, planner := w.boot(1, 1), maintenance.New(w.Store, w.Calendar)
+	m := models.Maintenance{SiteID: b.SiteOf(0), Hosts: b.Holds[0].Hosts, Span: b.Span, Reason: "Firmware"}
+	foreseen := must(planner.Preview(w.Context(), models.System(), m))
+	if impact := must(planner.Schedule(w.Context(), models.System(), &m)); !b.Holds[0].Pinned || len(impact.Reseated) != 1 || len(foreseen.Reseated) != 1 {
+		t.Errorf("foreseen %+v, and then %+v", foreseen, impact)
+	}
+	w.runUntil(30)
+	w.expectOn(b, models.Active, "h2")
 }
