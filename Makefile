@@ -61,5 +61,5 @@ dist: assets $(PLATFORMS:%=dist-%)
 dist-%: assets
 	mkdir -p dist/$*
 	GOOS=$(firstword $(subst _, ,$*)) GOARCH=$(lastword $(subst _, ,$*)) $(BUILD) -trimpath -o dist/$*/berth ./web/cmd/berth
-	tar -czf dist/berth_$(VERSION)_$*.tar.gz README.md docs deploy -C dist/$* berth
+	tar -czhf dist/berth_$(VERSION)_$*.tar.gz README.md docs deploy -C dist/$* berth
 	rm -r dist/$*

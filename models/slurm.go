@@ -7,5 +7,6 @@ type SlurmSettings struct {
 	// CommandPrefix, such as ssh and a host, is given each command as one shell-quoted argument.
 	CommandPrefix []string `json:"command_prefix,omitempty"`
 	// ReserveOnly says that Berth may not submit jobs for members.
-	ReserveOnly bool `json:"reserve_only,omitempty"`
+	ReserveOnly bool      `json:"reserve_only,omitempty"`
+	Jobs        SlurmJobs `json:"jobs,omitzero"`
 }

@@ -3,9 +3,10 @@ package inventory
 import "github.com/berth-portal/berth/models"
 
 type slurmEntry struct {
-	Conf          string    `yaml:"conf"`
-	CommandPrefix arguments `yaml:"command_prefix"`
-	ReserveOnly   string    `yaml:"reserve_only"`
+	Conf           string    `yaml:"conf"`
+	CommandPrefix  arguments `yaml:"command_prefix"`
+	ReserveOnly    string    `yaml:"reserve_only"`
+	slurmJobsEntry `yaml:",inline"`
 }
 
 func (entry slurmEntry) check(c checker) models.SlurmSettings {
@@ -15,5 +16,6 @@ func (entry slurmEntry) check(c checker) models.SlurmSettings {
 	return models.SlurmSettings{
 		Conf: c.in("conf").text(entry.Conf, maxDescriptionLength), CommandPrefix: entry.CommandPrefix,
 		ReserveOnly: c.in("reserve_only").flag(entry.ReserveOnly),
+		Jobs:        entry.checkJobs(c),
 	}
 }

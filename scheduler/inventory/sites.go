@@ -90,6 +90,9 @@ func (entry siteEntry) check(c checker, demo bool) models.Site {
 // checkDriverChange keeps a site with the driver that must end what it has started.
 func (e *edit) checkDriverChange(ctx context.Context, c checker, site models.Site) error {
 	stored := e.before.SiteNamed(site.Name)
+	if stored != nil {
+		site.Settings.Slurm.Jobs = stored.Settings.Slurm.Jobs // Jobs are found again whatever these say.
+	}
 	if stored == nil || stored.Driver == models.DriverManual || stored.Driver == site.Driver && reflect.DeepEqual(stored.Settings.DriverSettings, site.Settings.DriverSettings) {
 		return nil
 	}

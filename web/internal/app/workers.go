@@ -16,6 +16,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/jobs/drivers/openstack"
+	"github.com/berth-portal/berth/jobs/drivers/slurm"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/licences"
@@ -43,6 +44,7 @@ func (a *App) Runner() *runner.Runner {
 			models.DriverLibvirt:   libvirt.Driver{Clock: a.Clock},
 			models.DriverOpenStack: new(openstack.Driver),
 			models.DriverManual:    manual.Driver{},
+			models.DriverSlurm:     new(slurm.Driver),
 			models.DriverLocal:     local.Driver{Folder: filepath.Join(a.Settings.Data, "local"), AllowOwnAccount: a.Settings.Demo},
 		},
 		Duties: map[models.Duty]runner.Duty{

@@ -1,0 +1,116 @@
+package slurm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+// calm is how long jobs that all run can go without another look.
+const calm models.Seconds = 3
+
+// Start submits a job for each launch that has a script and has never had one, and cancels those that are no longer wanted.
+func (d Driver) Start(ctx context.Context, work site.Work) error {
+	if work.Launches == nil {
+		return nil
+	}
+	var input strings.Builder
+	for _, launch := range work.Launches {
+		if !launch.Stop {
+			script := batchScript(launch.Script)
+			fmt.Fprintf(&input, "%s %d %s\n%s", launchName(launch), len(script), strings.Join(jobOptions(work, launch), " "), script)
+		}
+	}
+	_, err := runHelper(ctx, work, "start", input.String())
+	if errors.As(err, new(accountRefusal)) {
+		return nil // Observe reports it.
+	}
+	return err
+}
+
+// Observe reports on the jobs. It is the one call that follows a change to the booking's end, so it also makes them end then.
+func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation, error) {
+	if work.Launches == nil {
+		return models.Observation{Ready: true}, nil
+	}
+	found, err := lookAtJobs(ctx, work, "observe")
+	if errors.As(err, new(accountRefusal)) {
+		return observeRefused(ctx, work, err)
+	}
+	if err != nil {
+		return models.Observation{}, err
+	}
+	seen := models.Observation{Present: found.hasFolder || found.anyLive(), Processes: found.processes(work, false)}
+	seen.Ready = seen.Present && len(seen.Processes) == len(work.Launches)
+	if seen.Ready && !slices.ContainsFunc(seen.Processes, func(p models.Process) bool { return p.Waiting }) {
+		seen.Calm = calm
+	}
+	return seen, endWithBooking(ctx, work, found.jobs)
+}
+
+// Stop cancels the jobs, and removes their files once they are over.
+func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
+	if work.Launches == nil {
+		return models.Observation{}, nil
+	}
+	found, err := lookAtJobs(ctx, work, "stop")
+	if errors.As(err, new(accountRefusal)) {
+		return stopRefused(ctx, work)
+	}
+	return models.Observation{Present: err != nil || found.anyLive(), Processes: found.processes(work, true)}, err
+}
+
+// endWithBooking moves the running jobs' end, which takes an operator of Slurm's, as reserving does.
+func endWithBooking(ctx context.Context, work site.Work, jobs []launchJob) error {
+	var ids []string
+	early := false
+	for _, job := range jobs {
+		if job.state == "RUNNING" && job.end != work.End {
+			ids, early = append(ids, job.id), early || job.end.Add(2*models.Minute) < work.End
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	_, err := command{"scontrol", "update", "JobId=" + strings.Join(ids, ","), fmt.Sprintf("EndTime=uts%d", work.End)}.run(ctx, work.Site, "")
+	// A job may have just ended, so this is a failure only if one would lose real time.
+	if err != nil && early {
+		return fmt.Errorf("extend the jobs: %w", err)
+	}
+	return nil
+}
+
+// observeRefused gives up only if nothing runs: a directory of accounts that is away for a moment must not end a session.
+func observeRefused(ctx context.Context, work site.Work, why error) (models.Observation, error) {
+	switch ids, err := liveJobIDs(ctx, work); {
+	case err != nil:
+		return models.Observation{}, err
+	case ids != nil:
+		return models.Observation{}, why
+	}
+	return models.Observation{Failure: fmt.Sprintf("%s cannot run jobs for this member: %s; ask its operator", work.Site.Name, why)}, nil
+}
+
+// stopRefused ends, as Berth's own account, the jobs of a member for whom it can no longer act.
+func stopRefused(ctx context.Context, work site.Work) (models.Observation, error) {
+	ids, err := liveJobIDs(ctx, work)
+	if ids != nil {
+		_, err = append(command{"scancel", "--quiet"}, ids...).run(ctx, work.Site, "")
+	}
+	return models.Observation{Present: ids != nil || err != nil}, err
+}
+
+func liveJobIDs(ctx context.Context, work site.Work) (ids []string, err error) {
+	listed, err := command{"squeue", "--noheader", "--all", "--format=%i %j"}.run(ctx, work.Site, "")
+	for line := range strings.Lines(listed) {
+		if id, name, _ := strings.Cut(line, " "); strings.HasPrefix(name, jobPrefix(work)+"-") {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}

@@ -1,0 +1,160 @@
+#!/bin/bash
+# Looks after the jobs of one part of a booking, as the member whose they are.
+#
+#   berth-job 1 start|observe|stop PART [END]
+#
+# The 1 is the version of this interface. PART begins the jobs' names, and END is
+# the booking's, in seconds. Each line of input is "LAUNCH LENGTH OPTION...", and
+# is followed by so many bytes of batch script. observe and stop print the part's
+# jobs, and then the end of each launch's files. See docs/slurm-jobs.md.
+set -f -o pipefail
+export LC_ALL=C SLURM_TIME_FORMAT=%s
+umask 077
+
+fail() { echo "$1" >&2; exit 1; }
+refuse() { fail "berth-job refuses: $1"; }
+
+check_account() {
+  local key value least=1000
+  IFS=: read -r login _ _ _ _ home shell < <(getent passwd "$EUID") || fail "the account with ID $EUID cannot be looked up"
+  if [ -r /etc/login.defs ]; then
+    while read -r key value _; do
+      [ "$key" != UID_MIN ] || least=$value
+    done </etc/login.defs
+  fi
+  ((EUID > 0 && EUID >= least && EUID != 65534)) || refuse "$login is a system account"
+}
+
+# Only the member can enter the folder. One in /var/tmp serves where the nodes share that.
+find_folder() {
+  folder=$home/.berth/$part
+  [ -d "$home" ] && [ -w "$home" ] || folder=/var/tmp/$part home=/
+  [ ! -e "$folder" ] || { [ -O "$folder" ] && [ ! -L "$folder" ]; } || refuse "$folder is not $login's own"
+}
+
+# list_jobs sets jobs to lines of "ID|LAUNCH|state|wait status|end|reason|", and live to the IDs of those that are not over.
+list_jobs() {
+  local all id name state rest
+  all=$(squeue --noheader --all --states=all --user="$EUID" \
+    --Format='JobID:|,Name:|,State:|,exit_code:|,EndTime:|,Reason:|') || exit 1
+  jobs='' live=() known=()
+  while IFS='|' read -r id name state rest; do
+    [[ $name == "$part"-* ]] || continue
+    name=${name#"$part"-}
+    [[ $name =~ ^[0-9]+-[0-9]+$ ]] || continue
+    jobs+="$id|$name|$state|$rest"$'\n' known[$name]=$id
+    case $state in
+    COMPLETED | FAILED | CANCELLED | TIMEOUT | NODE_FAIL | PREEMPTED | BOOT_FAIL | DEADLINE | OUT_OF_MEMORY) ;;
+    *) live[id]=$name ;;
+    esac
+  done <<<"$all"
+}
+
+# next_launch reads one into launch, script and options.
+next_launch() {
+  local length words option
+  read -r launch length words || return
+  [[ $launch =~ ^[0-9]+-[0-9]+$ && $length =~ ^(0|[1-9][0-9]{0,6})$ ]] || fail "there is no such launch as $launch"
+  options=() script=''
+  for option in $words; do
+    case ${option%%=*} in
+    --nodelist | --nodes | --ntasks | --ntasks-per-node | --cpus-per-task | --exclusive | --mem | --mem-per-cpu) ;;
+    --gres | --gpus-per-task | --reservation | --account | --partition | --qos | --nice) ;;
+    *) fail "$option is not an option that Berth uses" ;;
+    esac
+    options+=("$option")
+  done
+  ((length == 0)) || IFS='' read -r -N "$length" script || fail "the script of $launch is cut short"
+}
+
+# submit records the job's ID, or why it was refused. Whatever may pass is left for another try.
+# The limit is in whole minutes, and must not reach the next reservation even if the job waits a little.
+# Berth sets the exact end once the job runs.
+submit() {
+  local files=$folder/$launch said now
+  printf -v now '%(%s)T' -1
+  : >>"$files.output" && : >>"$files.report" || return
+  if said=$(umask 022 && printf %s "$script" |
+    env -i HOME="$home" USER="$login" LOGNAME="$login" SHELL="$shell" PATH="$PATH" ${SLURM_CONF:+"SLURM_CONF=$SLURM_CONF"} BERTH_FILES="$files" \
+      sbatch --parsable --job-name="$part-$launch" --no-requeue --propagate=NONE --chdir="$home" --open-mode=append \
+      --output="${files//%/%%}.output" --time=$((end - now > 90 ? (end - now - 30) / 60 : 1)) "${options[@]}" 2>&1); then
+    said=${said##*$'\n'}
+    echo "job ${said%%;*}" >>"$files.job"
+  elif [[ ${said,,} =~ unable\ to\ contact|timed\ out|zero\ bytes|temporarily|connect|communication|authenticat|standby|reservation\ is\ invalid ]]; then
+    fail "$said"
+  else
+    echo "refused ${said//$'\n'/ }" >"$files.job"
+  fi
+}
+
+# lock waits for any sbatch that has outlived its worker. Some file systems have no locks, and then the job's own claim must do.
+lock() {
+  [ -d "$folder" ] || return 0
+  exec 9>>"$folder/lock" || exit 1
+  flock --wait 50 --conflict-exit-code 99 9 2>/dev/null
+  (($? != 99)) || fail "an earlier submission has not finished"
+}
+
+start() {
+  local -A wanted
+  local id pid failed=0 submitting=() unwanted=()
+  mkdir -p -- "$folder" || exit 1
+  lock
+  list_jobs
+  while next_launch; do
+    wanted[$launch]=1
+    [[ $script && ! ${known[$launch]} && ! -s $folder/$launch.job && ! -e $folder/$launch.claim ]] || continue
+    submit &
+    submitting+=($!)
+    ((${#submitting[@]} < 16)) || { wait "${submitting[0]}" || failed=1; submitting=("${submitting[@]:1}"); }
+  done
+  for pid in "${submitting[@]}"; do wait "$pid" || failed=1; done
+  for id in "${!live[@]}"; do
+    [ -n "${wanted[${live[id]}]-}" ] || unwanted+=("$id")
+  done
+  ((${#unwanted[@]} == 0)) || scancel --quiet "${unwanted[@]}" || failed=1
+  return "$failed"
+}
+
+# show prints all the files with one process. The odd path tells its headings from a job's own words.
+show() {
+  local file files=()
+  printf %s "$jobs"
+  cd -- "$folder" 2>/dev/null || return 0
+  printf 'folder\n\n'
+  while next_launch; do
+    for file in "$launch".{job,report,output}; do
+      [ ! -f "$file" ] || [ ! -s "$file" ] || files+=(".//./$file")
+    done
+  done
+  ((${#files[@]} == 0)) || tail --verbose --bytes=16384 "${files[@]}" 2>/dev/null || true
+}
+
+stop() {
+  local pause
+  lock
+  list_jobs
+  ((${#live[@]} == 0)) || scancel --quiet "${!live[@]}" || exit 1
+  for pause in 0.05 0.1 0.1 0.25 0.5 1 1 1; do
+    ((${#live[@]} > 0)) || break
+    sleep "$pause"
+    list_jobs
+  done
+  show
+  # NFS cannot remove a file that is open.
+  exec 9>&-
+  ((${#live[@]} > 0)) || { cd / && rm -rf -- "$folder"; }
+}
+
+[ "${1-}" = 1 ] || refuse "berth-job is not of Berth's version: install it again"
+part=${3-} end=${4-0}
+[[ $part =~ ^berth-[A-Za-z0-9_.-]{1,200}$ && $end =~ ^(0|[1-9][0-9]{0,11})$ ]] || fail "usage: berth-job 1 start|observe|stop PART [END]"
+declare -A known
+check_account
+find_folder
+case $2 in
+start) start ;;
+observe) lock && list_jobs && show ;;
+stop) stop ;;
+*) fail "berth-job cannot $2" ;;
+esac
