@@ -41,6 +41,8 @@ type Recipe struct {
 	Otherwise string `json:"otherwise,omitempty"`
 	// OneHost runs on a single host, with the cores of all the workers that were asked for.
 	OneHost bool `json:"one_host,omitempty"`
+	// OnePart cannot join the hosts of several parts.
+	OnePart bool `json:"one_part,omitempty"`
 }
 
 // HasMaster reports whether the application has that role.

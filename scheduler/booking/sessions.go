@@ -74,6 +74,9 @@ func (o *order) settleApplication(inv *models.Inventory) error {
 	o.recipe = application.Recipe
 	var invalid models.Invalid
 	o.checkParameters(&invalid)
+	if o.recipe.OnePart && len(o.Parts) > 1 {
+		invalid.Add("application", "%s runs within one part; ask for all its workers in the first", o.Application)
+	}
 	if o.recipe.OneHost {
 		o.gatherOnOneHost(&invalid)
 	}

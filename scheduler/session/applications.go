@@ -23,4 +23,4 @@ func Named(inv *models.Inventory, name string) *models.Application {
 	return nil
 }
 
-func builtIn() []models.Application { return []models.Application{dask()} }
+func builtIn() []models.Application { return []models.Application{dask(), mpi(), proof(), proofLite()} }

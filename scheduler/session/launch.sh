@@ -26,6 +26,13 @@ berth_clear_up() {
     kill "${!pid}" 2>/dev/null
     wait "${!pid}" 2>/dev/null
   done
+  # A role's last words may still be on their way, but a child that it left behind can hold the pipe for ever.
+  for pid in $berth_copiers; do
+    for _ in {1..25}; do
+      kill -0 "$pid" 2>/dev/null || break
+      sleep 0.02
+    done
+  done
   rm -rf "$BERTH_DIR"
   exit "$code"
 }
@@ -34,7 +41,10 @@ berth_start() {
   local role=$1 check=berth_$1_ready pid published='' word key
   if [ -n "${!check}$berth_busy" ]; then
     : >"$BERTH_DIR/$role.log"
-    berth_role_lines "$role" run > >(trap '' TERM; exec tee -a "$BERTH_DIR/$role.log" 3>&-) 2>&1 &
+    exec 4> >(trap '' TERM; exec tee -a "$BERTH_DIR/$role.log" 3>&-)
+    berth_copiers+=" $!"
+    berth_role_lines "$role" run >&4 2>&1 4>&- &
+    exec 4>&-
   else
     berth_role_lines "$role" run &
   fi
@@ -80,7 +90,7 @@ done <<<"$berth_needs"
 BERTH_DIR=$(mktemp -d) || exit
 [ -n "$BERTH_ADDRESS" ] || read -r BERTH_ADDRESS _ < <(hostname -I 2>/dev/null || hostname)
 export BERTH_DIR BERTH_ADDRESS
-berth_started='' berth_watcher=''
+berth_started='' berth_watcher='' berth_copiers=''
 trap berth_clear_up EXIT
 trap 'exit 143' TERM INT
 printf %s "$berth_certificate" >"$BERTH_DIR/certificate.pem"

@@ -57,7 +57,7 @@ func Seed(ctx context.Context, demo *app.App) error {
 	}
 	s.clock = clockwork.NewFakeClockAt(s.day(-daysBehind - notice))
 	s.App = demo.WithClock(s.clock)
-	if _, err := s.Inventory.Apply(ctx, models.System(), "the demo's federation", strings.NewReader(federation)); err != nil {
+	if _, err := s.Inventory.Apply(ctx, models.System(), "the demo's federation", strings.NewReader(withInstalled(federation))); err != nil {
 		return err
 	}
 	if err := s.liveThrough(ctx, now); err != nil {

@@ -50,6 +50,7 @@ sites:
     driver: local
     time_zone: UTC
     images: {cache: 256MiB}
+    applications: [estimate-pi]
     hosts:
       - names: lab[1-4]
         cores: 2
@@ -99,19 +100,29 @@ pools:
 
 applications:
   - name: estimate-pi
-    description: Throws darts at a circle on each host, and prints its estimate every second
-    command:
-      - sh
-      - -c
-      - |
-        echo "Worker $((BERTH_RANK + 1)) of $BERTH_RANKS, on $BERTH_HOST"
-        darts=0 hits=0
+    description: Workers throw darts at a circle, and a master adds up their hits
+    needs: [awk]
+    elastic: true
+    startup: 5s
+    master:
+      run: |
+        cd "$BERTH_DIR" && : >throws && : >estimates || exit
+        echo "Waiting for darts"
         while sleep 1; do
-          darts=$((darts + 20000))
-          hits=$(awk -v seed=$((darts + $$)) -v hits=$hits \
-            'BEGIN { srand(seed); for (i = 0; i < 20000; i++) hits += rand()^2 + rand()^2 < 1; printf "%d", hits }')
-          awk -v darts=$darts -v hits=$hits 'BEGIN { printf "%9d darts: pi is about %.5f\n", darts, 4 * hits / darts }'
+          awk '{ darts += $2; hits += $3; if (!seen[$1]++) workers++ }
+            END { if (darts) printf "%9.0f darts from %d workers: pi is about %.5f\n", darts, workers, 4 * hits / darts }' throws | tee -a estimates
         done
+      ready: '[ -e "$BERTH_DIR/estimates" ] && echo "folder=$BERTH_DIR"'
+    worker:
+      run: |
+        echo "Worker $((BERTH_RANK + 1)) of $BERTH_RANKS, on $BERTH_HOST"
+        while awk -v worker="$BERTH_PART-$BERTH_RANK" -v seed="$RANDOM$((RANDOM % 10000))" \
+          'BEGIN { srand(seed); for (i = 0; i < 20000; i++) hits += rand()^2 + rand()^2 < 1; print worker, i, hits }' >>"$BERTH_MASTER_FOLDER/throws"; do
+          sleep 1
+        done
+      ready: grep -q "^$BERTH_PART-$BERTH_RANK " "$BERTH_MASTER_FOLDER/throws"
+    connect:
+      shell: tail -f {{folder}}/estimates
 
 templates:
   - name: silver-year

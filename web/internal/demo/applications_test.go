@@ -1,0 +1,56 @@
+package demo
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/berth-portal/berth/web/internal/app"
+	"github.com/berth-portal/berth/web/internal/apptest"
+)
+
+func TestTheLabHasTheApplicationsThatAreInstalled(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("PATH", folder)
+	for _, step := range []struct{ program, want string }{
+		{"root", "[estimate-pi]"}, {"mpirun", "[estimate-pi, mpi]"}, {"proofserv", "[estimate-pi, mpi, proof, proof-lite]"},
+	} {
+		if err := os.WriteFile(filepath.Join(folder, step.program), nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if got := withInstalled("applications: [estimate-pi]"); !strings.Contains(got, step.want+"\n") || !strings.Contains(got, folder) {
+			t.Errorf("with %s: %s", step.program, got)
+		}
+	}
+}
+
+func TestTheMasterOfEstimatePiAddsUpAllItsWorkers(t *testing.T) {
+	portal := apptest.Start(t, apptest.Options{Settings: app.Settings{Demo: true}, Federation: withInstalled(federation)})
+	member := apptest.Client{Address: portal.Address + "/api/v1", Token: portal.Token("member@example.org")}
+	var b struct {
+		ID, State string
+		Connect   map[string]string
+	}
+	call := func(method, path, body string) {
+		if status, text := member.Call(t, method, path, body); status >= 300 || json.Unmarshal(text, &b) != nil {
+			t.Fatalf("%d %s", status, text)
+		}
+	}
+	await := func(state string) {
+		apptest.Await(t, "it is "+state, func() bool { call(http.MethodGet, "/bookings/"+b.ID, ""); return b.State == state })
+	}
+	call(http.MethodPost, "/bookings", fmt.Sprintf(`{"start": %q, "duration": "2m", "application": "estimate-pi", "parts": [{"instances": 3}]}`, time.Now().Format(time.RFC3339)))
+	await("active")
+	apptest.Await(t, "the instructions show an estimate", func() bool {
+		shown, _ := exec.CommandContext(t.Context(), "sh", "-c", strings.Replace(b.Connect["shell"], " -f", "", 1)).Output()
+		return strings.Contains(string(shown), "from 3 workers: pi is about 3.1")
+	})
+	call(http.MethodDelete, "/bookings/"+b.ID, "")
+	await("done")
+}
