@@ -107,11 +107,12 @@ type Booking struct {
 	// The rest is filled in when a booking is read.
 	Holds []Hold `gorm:"-"`
 	// Counted is its Use as the calendar has it.
-	Counted   *Use      `gorm:"-"`
-	Seating   []Seating `gorm:"-"`
-	Owner     Person    `gorm:"-"`
-	Community Community `gorm:"-"`
-	Contract  Contract  `gorm:"-"`
+	Counted   *Use       `gorm:"-"`
+	Seating   []Seating  `gorm:"-"`
+	Securing  []Securing `gorm:"-"`
+	Owner     Person     `gorm:"-"`
+	Community Community  `gorm:"-"`
+	Contract  Contract   `gorm:"-"`
 }
 
 // VisibleTo reports whether the actor may read the booking: its community may,

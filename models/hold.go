@@ -10,6 +10,8 @@ type Hold struct {
 	MaintenanceID ID `json:"maintenance,omitempty"`
 	// Outside holds stand for seats or hosts that others are using.
 	Outside bool `json:"outside,omitempty"`
+	// ReporterID is the cluster that told of that use. It is none where a licence server did.
+	ReporterID ID `json:"reporter,omitempty"`
 	Span
 
 	// SiteID is the site of the hosts, or of the pool if it has one.

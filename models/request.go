@@ -124,6 +124,8 @@ type Offer struct {
 	Cores, GPUs int
 	// Approvals are those that the booking would wait for.
 	Approvals []Approval
+	// Securing says when its sites would reserve it.
+	Securing []Securing
 	// AtOnce says that it waits for nothing but its sites to get ready, so that asking for now books it.
 	AtOnce bool
 	// Differs says what an alternative gives up besides its time, such as "3 hosts instead of 4".

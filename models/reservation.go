@@ -1,6 +1,11 @@
 package models
 
-import "slices"
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // Reservation is what a site has secured for a booking, as it was read back from there.
 type Reservation struct {
@@ -12,6 +17,13 @@ type Reservation struct {
 	Span
 	// Slots are those of one part that it covers. It has none if it is for licences alone.
 	Slots []Slot `gorm:"serializer:json"`
+	// Cores has how many it has of each host, and is nil if it has them whole.
+	Cores map[ID]int `gorm:"serializer:json"`
+	// Licences go by the site's names for them.
+	Licences map[string]int `gorm:"serializer:json"`
+	// Partition is one that has all its hosts, and MaxTime that partition's limit on a job, if it has one.
+	Partition string `gorm:"column:partition_name"`
+	MaxTime   Seconds
 	// Idle says that no job is using it.
 	Idle bool
 }
@@ -19,4 +31,26 @@ type Reservation struct {
 // Covers reports whether the reservation has a slot, where that now is.
 func (r *Reservation) Covers(slot Slot) bool {
 	return slices.ContainsFunc(r.Slots, func(s Slot) bool { return s.Is(slot) && s.HostID == slot.HostID })
+}
+
+// Cluster is what was last learned of a site that reserves.
+type Cluster struct {
+	SiteID ID `gorm:"primaryKey;autoIncrement:false"`
+	// Lead is how long ahead bookings are secured. Zero is at once.
+	Lead Seconds `gorm:"column:lead_time"`
+	// Licences has the total of each, by the site's name for it.
+	Licences map[string]int `gorm:"serializer:json"`
+	// Problem says why the last pass fell short.
+	Problem string
+	// Commands would have been run, but for a pause or a dry run.
+	Commands []string `gorm:"serializer:json"`
+}
+
+// LicenceList writes licences as Slurm reads them: ansys:1,matlab:2.
+func LicenceList(licences map[string]int) string {
+	var items []string
+	for _, name := range slices.Sorted(maps.Keys(licences)) {
+		items = append(items, name+":"+strconv.Itoa(licences[name]))
+	}
+	return strings.Join(items, ",")
 }

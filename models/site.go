@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"errors"
 	"time"
 )
 
@@ -49,11 +50,24 @@ type Site struct {
 	BootTime Seconds
 	// Settings come from the federation file only, since they decide what Berth runs.
 	Settings SiteSettings `gorm:"serializer:json"`
+	// Paused is set by its operators. See Halt.
+	Paused bool `gorm:"<-:false"`
 	// LearnedBoot and LearnedRate, in bytes a second, are zero until the site has shown its own pace.
 	LearnedBoot Seconds `gorm:"<-:false"`
 	LearnedRate Bytes   `gorm:"<-:false"`
 	// LearnedOverhead is what a transfer takes however small the image.
 	LearnedOverhead time.Duration `gorm:"<-:false"`
+}
+
+// Halt says why Berth may change nothing at the site, neither reservations nor jobs. It is nil if Berth may.
+func (s *Site) Halt() error {
+	switch {
+	case s.Paused && s.Driver.Reserves():
+		return errors.New(s.Name + " is paused by its operators")
+	case s.Settings.Slurm.DryRun:
+		return errors.New(s.Name + " is in a dry run")
+	}
+	return nil
 }
 
 // Boot is the time that is held before each start.

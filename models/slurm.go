@@ -1,12 +1,33 @@
 package models
 
+import (
+	"cmp"
+	"slices"
+)
+
 // SlurmSettings say how a cluster is reached.
 type SlurmSettings struct {
 	// Conf is SLURM_CONF for its commands.
 	Conf string `json:"conf,omitempty"`
 	// CommandPrefix, such as ssh and a host, is given each command as one shell-quoted argument.
 	CommandPrefix []string `json:"command_prefix,omitempty"`
+	// Partitions are those whose nodes are lent. None means all.
+	Partitions []string `json:"partitions,omitempty"`
+	// Licences gives Slurm's name for a pool, where that is not the pool's own.
+	Licences map[string]string `json:"licences,omitempty"`
+	// PollEvery is the time between looks at the cluster. Zero is the default.
+	PollEvery Seconds `json:"poll_every,omitempty"`
+	// DryRun has Berth show the commands that it would run, and run none.
+	DryRun bool `json:"dry_run,omitempty"`
 	// ReserveOnly says that Berth may not submit jobs for members.
 	ReserveOnly bool      `json:"reserve_only,omitempty"`
 	Jobs        SlurmJobs `json:"jobs,omitzero"`
 }
+
+// Lends reports whether a node that is in some partitions is lent to Berth.
+func (s SlurmSettings) Lends(partitions []string) bool {
+	return slices.ContainsFunc(partitions, func(name string) bool { return s.Partitions == nil || slices.Contains(s.Partitions, name) })
+}
+
+// LicenceFor gives Slurm's name for a pool.
+func (s SlurmSettings) LicenceFor(pool *Pool) string { return cmp.Or(s.Licences[pool.Name], pool.Name) }

@@ -27,6 +27,7 @@ type bookingAnswer struct {
 
 	Parts       []part            `json:"parts" nullable:"false"`
 	Pools       map[string]int    `json:"pools"`
+	Securing    []securing        `json:"securing,omitempty" nullable:"false" doc:"Whether each Slurm site has secured it, until it ends."`
 	Application string            `json:"application,omitempty"`
 	Workers     *workers          `json:"workers,omitempty" doc:"Given when one session is read."`
 	Connect     map[string]string `json:"connect,omitempty" doc:"How to connect to a session that is ready, for its owner and those they have added."`
@@ -53,6 +54,8 @@ type part struct {
 	Sharing   string   `json:"sharing,omitempty"`
 	Image     string   `json:"image,omitempty" doc:"With its version."`
 
+	Reservation string `json:"reservation,omitempty" doc:"Its name at a Slurm site, once the site has secured it."`
+
 	ReadyAt  *time.Time `json:"ready_at,omitempty"`
 	Machines []machine  `json:"machines,omitempty" nullable:"false" doc:"Given when one booking is read."`
 }
@@ -78,6 +81,10 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 		Cost: b.Cost.String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
 		URL: a.PublicURL + "/bookings/" + b.ID.String(),
 	}
+	for i := range answer.Parts {
+		answer.Parts[i].Reservation = b.ReservationOf(i)
+	}
+	answer.Securing = each(b.Securing, securingOf)
 	if b.Delivery != nil {
 		for i, ready := range b.Delivery.Ready {
 			answer.Parts[i].ReadyAt = instant(ready)

@@ -14,6 +14,7 @@ type offer struct {
 	Items     []costItem      `json:"items" nullable:"false" doc:"What the cost is made of. It is rounded once, so the items may differ from it by a millionth each."`
 	Approvals []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
 	Parts     []partRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
+	Securing  []securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
 	Differs   string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
 	Request   *bookingRequest `json:"request,omitempty" doc:"Books this offer, at no more than this cost."`
 }
@@ -27,7 +28,7 @@ func slotOf(o *models.Offer) offer {
 	parts := each(o.Seating, func(s *models.Seating) partRequest { return partRequestOf(&s.Part) })
 	return offer{
 		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs,
-		Items: itemsOf(o.Items, o.Length()), Approvals: awaited(o.Approvals),
+		Items: itemsOf(o.Items, o.Length()), Approvals: awaited(o.Approvals), Securing: each(o.Securing, securingOf),
 	}
 }
 

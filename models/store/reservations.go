@@ -2,11 +2,100 @@ package store
 
 import (
 	"context"
+	"slices"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/berth-portal/berth/models"
 )
 
-// ReservationsOf gives what sites have secured for a booking.
-func (s *Store) ReservationsOf(ctx context.Context, booking models.ID) ([]models.Reservation, error) {
-	return all[models.Reservation](s.with(ctx).Where("booking_id = ?", booking).Order("id"))
+// ReservationsOf gives what sites have secured for some bookings.
+func (s *Store) ReservationsOf(ctx context.Context, bookings ...models.ID) (rows []models.Reservation, err error) {
+	for batch := range slices.Chunk(bookings, batchSize) {
+		some, err := all[models.Reservation](s.with(ctx).Where("booking_id IN ?", batch).Order("id"))
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, some...)
+	}
+	return rows, nil
+}
+
+// ReservationsAt gives all that a site has secured.
+func (s *Store) ReservationsAt(ctx context.Context, site models.ID) ([]models.Reservation, error) {
+	return all[models.Reservation](s.with(ctx).Where("site_id = ?", site).Order("id"))
+}
+
+// ReplaceReservations sets what one site has secured for a booking.
+func (s *Store) ReplaceReservations(ctx context.Context, site, booking models.ID, rows []models.Reservation) error {
+	if err := s.with(ctx).Exec("DELETE FROM reservations WHERE site_id = ? AND booking_id = ?", site, booking).Error; err != nil || len(rows) == 0 {
+		return err
+	}
+	return s.with(ctx).Create(slices.Clone(rows)).Error
+}
+
+// Clusters gives what was last learned of each site that reserves.
+func (s *Store) Clusters(ctx context.Context) (models.Clusters, error) {
+	rows, err := all[models.Cluster](s.with(ctx))
+	bySite := make(models.Clusters, len(rows))
+	for _, row := range rows {
+		bySite[row.SiteID] = row
+	}
+	return bySite, err
+}
+
+// FillInSecuring says of each booking whether its sites have secured it.
+func (s *Store) FillInSecuring(ctx context.Context, inv *models.Inventory, bookings []models.Booking, now models.Time) error {
+	if len(bookings) == 0 || !inv.AnyReserves() {
+		return nil
+	}
+	clusters, err := s.Clusters(ctx)
+	if err != nil {
+		return err
+	}
+	rows, err := s.ReservationsOf(ctx, distinct(bookings, func(b *models.Booking) models.ID { return b.ID })...)
+	byBooking := map[models.ID][]models.Reservation{}
+	for _, row := range rows {
+		byBooking[row.BookingID] = append(byBooking[row.BookingID], row)
+	}
+	for i := range bookings {
+		bookings[i].Securing = clusters.OfBooking(inv, &bookings[i], byBooking[bookings[i].ID], now)
+	}
+	return err
+}
+
+// SaveCluster stores what was learned of a site.
+func (s *Store) SaveCluster(ctx context.Context, cluster models.Cluster) error {
+	return s.with(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&cluster).Error
+}
+
+// SetPaused pauses a site, or resumes it.
+func (s *Store) SetPaused(ctx context.Context, site models.ID, paused bool) error {
+	return s.with(ctx).Exec("UPDATE sites SET paused = ? WHERE id = ?", paused, site).Error
+}
+
+// MembersLoginsAt gives the logins at a site of each community's members.
+func (s *Store) MembersLoginsAt(ctx context.Context, site models.ID) (map[models.ID][]string, error) {
+	return groupedLogins(s.with(ctx).Raw(`SELECT community_id AS id, site_logins.name FROM site_logins
+		JOIN grants USING (person_id) WHERE site_logins.site_id = ? AND community_id IS NOT NULL`, site))
+}
+
+// CompanionsLoginsAt gives the logins at a site of each open session's companions.
+func (s *Store) CompanionsLoginsAt(ctx context.Context, site models.ID) (map[models.ID][]string, error) {
+	return groupedLogins(s.with(ctx).Raw(`SELECT booking_id AS id, site_logins.name FROM site_logins
+		JOIN companions USING (person_id) JOIN steps USING (booking_id) WHERE site_logins.site_id = ?`, site))
+}
+
+func groupedLogins(query *gorm.DB) (map[models.ID][]string, error) {
+	var rows []struct {
+		ID   models.ID
+		Name string
+	}
+	err := query.Scan(&rows).Error
+	groups := map[models.ID][]string{}
+	for _, row := range rows {
+		groups[row.ID] = append(groups[row.ID], row.Name)
+	}
+	return groups, err
 }

@@ -69,7 +69,7 @@ func (s *Service) read(ctx context.Context, filter models.BookingFilter) ([]mode
 	for i := range bookings {
 		seat(snapshot.Inventory, &bookings[i])
 	}
-	return bookings, nil
+	return bookings, s.store.FillInSecuring(ctx, snapshot.Inventory, bookings, s.calendar.Now())
 }
 
 // seat fills in where each part is, by name.

@@ -1,11 +1,23 @@
 package inventory
 
-import "github.com/berth-portal/berth/models"
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
+
+var partitionOrLicence = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,99}$`)
 
 type slurmEntry struct {
-	Conf           string    `yaml:"conf"`
-	CommandPrefix  arguments `yaml:"command_prefix"`
-	ReserveOnly    string    `yaml:"reserve_only"`
+	Conf           string            `yaml:"conf"`
+	CommandPrefix  arguments         `yaml:"command_prefix"`
+	ReserveOnly    string            `yaml:"reserve_only"`
+	Partitions     []string          `yaml:"partitions"`
+	Licences       map[string]string `yaml:"licences"`
+	PollEvery      string            `yaml:"poll_every"`
+	DryRun         string            `yaml:"dry_run"`
 	slurmJobsEntry `yaml:",inline"`
 }
 
@@ -13,9 +25,32 @@ func (entry slurmEntry) check(c checker) models.SlurmSettings {
 	for i, argument := range entry.CommandPrefix {
 		c.in("command_prefix").item(i).storable(argument, maxDescriptionLength)
 	}
-	return models.SlurmSettings{
+	for i, name := range entry.Partitions {
+		c.in("partitions").item(i).slurmWord(name)
+	}
+	for _, pool := range slices.Sorted(maps.Keys(entry.Licences)) {
+		c.in("licences").in(pool).slurmWord(entry.Licences[pool])
+	}
+	if entry.Partitions != nil && len(entry.Partitions) == 0 {
+		c.in("partitions").fail("name at least one partition, or leave this out to lend them all")
+	}
+	settings := models.SlurmSettings{
+		Partitions: entry.Partitions, DryRun: c.in("dry_run").flag(entry.DryRun),
 		Conf: c.in("conf").text(entry.Conf, maxDescriptionLength), CommandPrefix: entry.CommandPrefix,
 		ReserveOnly: c.in("reserve_only").flag(entry.ReserveOnly),
 		Jobs:        entry.checkJobs(c),
+	}
+	if len(entry.Licences) > 0 {
+		settings.Licences = entry.Licences
+	}
+	if !blank(entry.PollEvery) {
+		settings.PollEvery = c.in("poll_every").length(entry.PollEvery, 1, 5*models.Minute)
+	}
+	return settings
+}
+
+func (c checker) slurmWord(name string) {
+	if !partitionOrLicence.MatchString(name) {
+		c.reject(name, "write Slurm's name for it, of up to 100 letters, digits and . _ - @")
 	}
 }

@@ -126,8 +126,17 @@ func (e *edit) putSite(ctx context.Context, site *models.Site) error {
 		}
 	}
 	e.tx.InventoryChanged()
-	if err := e.tx.SaveSite(ctx, site); err != nil || !site.Driver.Boots() {
+	if err := e.tx.SaveSite(ctx, site); err != nil {
 		return err
+	}
+	// A site that no longer reserves has a last pass, to forget what its cluster told of.
+	if stored := e.before.SiteNamed(site.Name); site.Driver.Reserves() || stored != nil && stored.Driver.Reserves() {
+		if err := e.tx.WakeSiteDuty(ctx, site, models.DutyReserve, e.tx.Now); err != nil {
+			return err
+		}
+	}
+	if !site.Driver.Boots() && !site.Driver.Reserves() {
+		return nil
 	}
 	return e.tx.WakeSiteDuty(ctx, site, models.DutySurvey, e.tx.Now)
 }

@@ -94,7 +94,8 @@ func (s *Snapshot) Rescue(maintenance models.Hold) (edit models.Edit, stranded [
 func (s *Snapshot) Closed(h models.Hold) bool {
 	start := models.SpanOf(h.Start, 1)
 	for other := range s.holdsAt(h.SiteID, start, closed) {
-		if other.Hosts.Shared(h.Hosts) > 0 {
+		// Whether others' use leaves room is for the site to say, when it is asked to secure the hold.
+		if !other.Outside && other.Hosts.Shared(h.Hosts) > 0 {
 			return true
 		}
 	}

@@ -50,6 +50,9 @@ func (s *Snapshot) inTheWayOf(h models.Hold, extra models.Span) []models.Hold {
 	var holds []models.Hold
 	crowded, crowdedByPins := s.crowded(h, extra)
 	for other := range s.HostHolds(h.SiteID, extra) {
+		if other.Outside && h.Pinned && h.Instances > 0 && other.Start < h.End {
+			continue // It is already there beside the cores that the site has secured.
+		}
 		contested := h.Hosts
 		if h.Instances > 0 && other.Instances > 0 {
 			if contested = crowded; other.Pinned {

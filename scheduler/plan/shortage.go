@@ -81,13 +81,18 @@ func (s *Snapshot) poolShortage(p poolNeed, span models.Span) []models.Shortage 
 	if outside := s.OutsideHold(p.ID, short.Span); outside.Amount > 0 {
 		short.Limit = p.Amount(outside.Amount) + " in use outside Berth, or not issued by the licence server"
 	}
+	for h := range s.PoolHolds(p.ID, short.Span) {
+		if h.ReporterID != 0 && short.Limit == "" {
+			short.Limit = p.Amount(h.Amount) + " in use outside Berth, at " + s.Inventory.Site(h.ReporterID).Name
+		}
+	}
 	return []models.Shortage{short}
 }
 
-// OutsideHold gives a pool's one hold for use outside Berth, if it overlaps a span, or else the zero hold.
+// OutsideHold gives a pool's one hold for what its licence server gives to others, if it overlaps a span, or else the zero hold.
 func (s *Snapshot) OutsideHold(pool models.ID, span models.Span) models.Hold {
 	for h := range s.PoolHolds(pool, span) {
-		if h.Outside {
+		if h.Outside && h.ReporterID == 0 {
 			return *h
 		}
 	}

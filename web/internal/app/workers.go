@@ -57,8 +57,9 @@ func (a *App) Runner() *runner.Runner {
 		},
 	}
 	r.SiteDuties = map[models.Duty]runner.SiteDuty{
-		models.DutyStage:  a.Images.Stage(r.Drivers, booking.Evacuate),
-		models.DutySurvey: a.survey(r.Drivers).Run,
+		models.DutyStage:   a.Images.Stage(r.Drivers, booking.Evacuate),
+		models.DutyReserve: a.Reservations().Run,
+		models.DutySurvey:  a.survey(r.Drivers).Run,
 	}
 	return r
 }

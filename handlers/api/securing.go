@@ -1,0 +1,27 @@
+package api
+
+import (
+	"time"
+
+	"github.com/berth-portal/berth/models"
+)
+
+type securing struct {
+	Site         string     `json:"site"`
+	Secured      bool       `json:"secured"`
+	At           *time.Time `json:"at,omitempty"           doc:"When it will be, if that is not at once."`
+	Paused       bool       `json:"paused,omitempty"       doc:"Berth changes nothing at the site for now."`
+	Reservations []string   `json:"reservations,omitempty" nullable:"false" doc:"Their names at the site."`
+	Text         string     `json:"text"                   doc:"All that, in words."`
+}
+
+func securingOf(s *models.Securing) securing {
+	answer := securing{
+		Site: s.Site.Name, Secured: s.Secured, Paused: s.Site.Halt() != nil, Text: s.Text(models.Time.String),
+		Reservations: each(s.Reservations, func(r *models.Reservation) string { return r.Name }),
+	}
+	if !s.Secured {
+		answer.At = instant(s.At)
+	}
+	return answer
+}

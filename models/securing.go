@@ -1,0 +1,140 @@
+package models
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Securing is how far one site that reserves has got with a booking, or would with an offer.
+type Securing struct {
+	Site *Site
+	// Reservations are those that serve the booking as it now is. Secured says that they are all that it needs there.
+	Reservations []Reservation
+	Secured      bool
+	// At is when it is due to be secured, or zero if that is now.
+	At Time
+	// Unapproved says that it must be approved first, and Troubled that the site's last pass fell short.
+	Unapproved, Troubled bool
+}
+
+// Text says all that in a sentence, with any time written by a function.
+func (s Securing) Text(when func(Time) string) string {
+	name := s.Site.Name
+	switch halt := s.Site.Halt(); {
+	case s.Secured:
+		var names []string
+		for _, r := range s.Reservations {
+			names = append(names, r.Name)
+		}
+		text := fmt.Sprintf("Secured at %s as %s.", name, strings.Join(names, ", "))
+		if halt != nil {
+			text += fmt.Sprintf(" While %s, no change reaches it.", halt)
+		}
+		return text
+	case halt != nil:
+		return fmt.Sprintf("Not secured: %s, and nothing is reserved there until that ends.", halt)
+	case s.At != 0:
+		return fmt.Sprintf("To be secured at %s on %s, before any other job could run into it.", name, when(s.At))
+	case s.Unapproved:
+		return fmt.Sprintf("To be secured at %s once it is approved.", name)
+	case s.Troubled:
+		return fmt.Sprintf("Not secured yet: Berth has trouble with %s, and keeps trying.", name)
+	}
+	return fmt.Sprintf("To be secured at %s at once.", name)
+}
+
+// Clusters are what was last learned of the sites that reserve.
+type Clusters map[ID]Cluster
+
+// AnyReserves reports whether any site does.
+func (inv *Inventory) AnyReserves() bool {
+	return slices.ContainsFunc(inv.Sites, func(s Site) bool { return s.Driver.Reserves() })
+}
+
+// awaiting gives an entry for each site that has to secure some of the hosts or pools, none of them secured yet.
+func (c Clusters) awaiting(inv *Inventory, hostsAt []ID, pools map[string]int, start, now Time, approvals []Approval) (all []Securing) {
+	for i := range inv.Sites {
+		site, cluster := &inv.Sites[i], c[inv.Sites[i].ID]
+		licensed := func(p Pool) bool {
+			return p.SiteID == site.ID && pools[p.Name] > 0 && cluster.Licences[site.Settings.Slurm.LicenceFor(&p)] > 0
+		}
+		if !site.Driver.Reserves() || !slices.Contains(hostsAt, site.ID) && !slices.ContainsFunc(inv.Pools, licensed) {
+			continue
+		}
+		s := Securing{Site: site, Troubled: cluster.Problem != "", Unapproved: slices.ContainsFunc(approvals, func(a Approval) bool { return a.GivenBy == "" })}
+		if at := start.Add(-site.Boot() - cluster.Lead); cluster.Lead > 0 && at > now {
+			s.At = at
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// OfOffer says when an offer would be secured.
+func (c Clusters) OfOffer(inv *Inventory, o *Offer, now Time) []Securing {
+	var sites []ID
+	for _, seating := range o.Seating {
+		if site := inv.SiteNamed(seating.Part.Site); site != nil {
+			sites = append(sites, site.ID)
+		}
+	}
+	return c.awaiting(inv, sites, o.Request.Pools, o.Start, now, o.Approvals)
+}
+
+// OfBooking says whether a booking is secured, given the reservations that are stored for it.
+func (c Clusters) OfBooking(inv *Inventory, b *Booking, stored []Reservation, now Time) []Securing {
+	if b.State.Final() || b.State == Ending {
+		return nil
+	}
+	var sites []ID
+	for part := range b.Parts {
+		sites = append(sites, b.SiteOf(part))
+	}
+	all := c.awaiting(inv, sites, b.Pools, b.Start, now, b.Approvals)
+	for i := range all {
+		s := &all[i]
+		s.Reservations = slices.DeleteFunc(slices.Clone(stored), func(r Reservation) bool {
+			return r.SiteID != s.Site.ID || r.Start > max(b.Start, now) || r.End <= max(b.Start, now)
+		})
+		lacking := func(slot Slot) bool {
+			return sites[slot.Part] == s.Site.ID && !slices.ContainsFunc(s.Reservations, func(r Reservation) bool { return r.Covers(slot) })
+		}
+		tooShort := func(r Reservation) bool { return r.End < b.End }
+		s.Secured = len(s.Reservations) > 0 && !slices.ContainsFunc(s.Reservations, tooShort) && !slices.ContainsFunc(b.Slots(), lacking)
+	}
+	return all
+}
+
+// ReservationOf names a part's first reservation, if its site has secured one.
+func (b *Booking) ReservationOf(part int) string {
+	for _, s := range b.Securing {
+		for _, r := range s.Reservations {
+			if len(r.Slots) > 0 && r.Slots[0].Part == part {
+				return r.Name
+			}
+		}
+	}
+	return ""
+}
+
+// Sbatch gives the line that submits a job to one of the booking's reservations, for all the time that is left of it.
+// Its words are Berth's own, or names from the site's administrator.
+func (s Securing) Sbatch(r Reservation, contract string, now Time) string {
+	words := []string{"sbatch", "--reservation=" + r.Name}
+	add := func(option, value string) {
+		if value != "" {
+			words = append(words, "--"+option+"="+value)
+		}
+	}
+	add("partition", r.Partition)
+	add("account", s.Site.Settings.Slurm.Jobs.Accounts[contract])
+	add("licenses", LicenceList(r.Licences))
+	// A job that would outlast its reservation may never start, so a minute is left in which to submit it.
+	limit := r.End - max(r.Start, now) - Time(Minute)
+	if r.MaxTime > 0 {
+		limit = min(limit, Time(r.MaxTime))
+	}
+	add("time", fmt.Sprint(max(1, int64(limit)/int64(Minute))))
+	return strings.Join(append(words, "job.sh"), " ")
+}

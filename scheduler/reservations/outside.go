@@ -1,0 +1,184 @@
+package reservations
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// repeatsSeen is how many times ahead a reservation that repeats is counted.
+const repeatsSeen = 60
+
+// use is a job or a reservation that is not Berth's, from now on.
+type use struct {
+	models.Span
+	hosts    models.HostSet
+	licences map[string]int
+	// whole says that it leaves no cores of its hosts, and isJob that it may end at any time.
+	whole, isJob bool
+}
+
+func (s *situation) othersUses() (uses []use) {
+	zone, err := time.LoadLocation(s.site.TimeZone)
+	if err != nil {
+		zone = time.UTC
+	}
+	for _, r := range s.cluster.Reservations {
+		if s.owns(r.Name) {
+			continue
+		}
+		u := use{hosts: s.hostsNamed(r.Nodes), licences: r.Licences, whole: s.whole(&r)}
+		for n := 0; n == 0 || r.RepeatsEvery > 0 && n < repeatsSeen; n++ {
+			u.Span = models.SpanOf(models.TimeOf(r.Start.In(zone).AddDate(0, 0, n*r.RepeatsEvery)), r.Length())
+			uses = append(uses, u)
+		}
+	}
+	for _, job := range s.cluster.Jobs {
+		if job.Running && !s.owns(job.Reservation) {
+			u := use{Span: models.Span{End: job.End}, hosts: s.hostsNamed(job.Nodes), isJob: true}
+			if job.Reservation == "" {
+				u.licences = job.Licences // Otherwise they are counted with its reservation.
+			}
+			uses = append(uses, u)
+		}
+	}
+	for i := range uses {
+		uses[i].Start = max(uses[i].Start, s.now)
+	}
+	return slices.DeleteFunc(uses, func(u use) bool { return u.Length() <= 0 })
+}
+
+// unusable gives the hosts that are down, and those that take no new jobs or are not lent.
+func (s *situation) unusable() (down, drained models.HostSet) {
+	var downIDs, drainedIDs []models.ID
+	for name, id := range s.hosts {
+		if node := s.node(name); node.Down != "" {
+			downIDs = append(downIDs, id)
+		} else if node.Drained != "" || !s.site.Settings.Slurm.Lends(node.Partitions) {
+			drainedIDs = append(drainedIDs, id)
+		}
+	}
+	return models.HostsOf(downIDs...), models.HostsOf(drainedIDs...)
+}
+
+// busyHosts gives a hold for each span over which some hosts are not to be had. A host is in one at a time.
+func (s *situation) busyHosts(uses []use) (holds []models.Hold) {
+	down, drained := s.unusable()
+	var closed models.HostSet
+	for h := range s.snapshot.HostHolds(s.site.ID, models.SpanOf(s.now, 1)) {
+		if h.MaintenanceID != 0 && h.End == models.Forever {
+			closed = closed.Union(h.Hosts) // The survey has closed it by now.
+		}
+	}
+	spans := map[models.ID][]models.Span{}
+	for _, u := range append(slices.Clip(uses), use{Span: s.ahead(), hosts: down.Union(drained)}) {
+		for id := range u.hosts.Without(closed).All() {
+			spans[id] = append(spans[id], u.Span)
+		}
+	}
+	hosts := map[models.Span][]models.ID{}
+	for id, own := range spans {
+		for _, span := range joined(own) {
+			hosts[span] = append(hosts[span], id)
+		}
+	}
+	for _, span := range slices.SortedFunc(maps.Keys(hosts), earliest) {
+		holds = append(holds, models.Hold{Outside: true, ReporterID: s.site.ID, SiteID: s.site.ID, Span: span, Hosts: models.HostsOf(hosts[span]...)})
+	}
+	return holds
+}
+
+func earliest(a, b models.Span) int {
+	return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
+}
+
+func joined(spans []models.Span) (all []models.Span) {
+	for _, span := range slices.SortedFunc(slices.Values(spans), earliest) {
+		if last := len(all) - 1; last >= 0 && span.Start <= all[last].End {
+			all[last].End = max(all[last].End, span.End)
+		} else {
+			all = append(all, span)
+		}
+	}
+	return all
+}
+
+// busySeats gives holds for what others leave a pool short of. They use first the seats that the cluster has beyond the pool's.
+func (s *situation) busySeats(uses []use, pool *models.Pool) (holds []models.Hold) {
+	name, steps := s.site.Settings.Slurm.LicenceFor(pool), map[models.Time]int{}
+	for _, u := range uses {
+		// A licence server that Berth polls has already told of what runs.
+		if n := u.licences[name]; n > 0 && (!u.isJob || !pool.Polled()) {
+			steps[u.Start] += n
+			steps[u.End] -= n
+		}
+	}
+	level, times := -max(0, s.cluster.Licences[name]-pool.Size), slices.Sorted(maps.Keys(steps))
+	for i := 1; i < len(times); i++ {
+		if level += steps[times[i-1]]; level > 0 && pool.Size > 0 {
+			span := models.Span{Start: times[i-1], End: times[i]}
+			holds = append(holds, models.Hold{Outside: true, ReporterID: s.site.ID, SiteID: pool.SiteID, PoolID: pool.ID, Span: span, Amount: min(level, pool.Size)})
+		}
+	}
+	return holds
+}
+
+// outsideHolds gives all that the calendar should have for the site's other users.
+func (s *situation) outsideHolds() []models.Hold {
+	uses := s.othersUses()
+	holds := s.busyHosts(uses)
+	for i := range s.snapshot.Inventory.Pools {
+		// Another cluster's pool of the same name is not this one's licence.
+		pool := &s.snapshot.Inventory.Pools[i]
+		if home := s.snapshot.Inventory.Site(pool.SiteID); s.has(s.site, pool) && (home == nil || home.ID == s.site.ID || !s.has(home, pool)) {
+			holds = append(holds, s.busySeats(uses, pool)...)
+		}
+	}
+	return holds
+}
+
+// reported gives what it has now.
+func (s *situation) reported() (holds []models.Hold) {
+	note := func(h *models.Hold) bool {
+		if h.ReporterID == s.site.ID {
+			holds = append(holds, *h)
+		}
+		return true
+	}
+	s.snapshot.HostHolds(s.site.ID, s.ahead())(note)
+	for _, pool := range s.snapshot.Inventory.Pools {
+		s.snapshot.PoolHolds(pool.ID, s.ahead())(note)
+	}
+	return holds
+}
+
+// outsideEdit has only the differences, so it is empty on a quiet cluster.
+func (s *situation) outsideEdit() (edit models.Edit) {
+	type key struct {
+		models.Span
+		pool   models.ID
+		amount int
+	}
+	keyOf := func(h models.Hold) key { return key{h.Within(s.ahead()), h.PoolID, h.Amount} }
+	wanted := s.outsideHolds()
+	missing := map[key]models.HostSet{}
+	for _, h := range wanted {
+		missing[keyOf(h)] = h.Hosts
+	}
+	for _, h := range s.reported() {
+		if hosts, found := missing[keyOf(h)]; found && slices.Equal(hosts, h.Hosts) {
+			delete(missing, keyOf(h))
+		} else {
+			edit.Drop = append(edit.Drop, h)
+		}
+	}
+	for _, h := range wanted {
+		if _, found := missing[keyOf(h)]; found {
+			edit.Put = append(edit.Put, h)
+		}
+	}
+	return edit
+}

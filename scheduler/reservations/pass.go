@@ -1,0 +1,173 @@
+package reservations
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+const (
+	// A pass has so many rounds, of so many changes, before the next takes over. A booking made meanwhile waits for one round.
+	maxRounds  = 12
+	maxInRound = 25
+	// maxAttempts is two because a change may be refused only for want of a later one.
+	maxAttempts = 2
+)
+
+// pass is one run of the duty for one site.
+type pass struct {
+	*Service
+	situation
+	// stale says that a refusal has shown the cluster to be otherwise than it was seen.
+	stale bool
+	// attempts has the answers to each change that has been tried.
+	attempts map[string][]*site.Refusal
+	// troubles are the refusals that no booking was failed for.
+	troubles []error
+	// withheld are the commands that a pause or a dry run kept from running.
+	withheld []string
+}
+
+// converge reports whether nothing is left to do. Each round reads back what the last one did.
+func (p *pass) converge(ctx context.Context) (finished bool, err error) {
+	for range maxRounds {
+		if finished, err = p.round(ctx); finished || err != nil {
+			break
+		}
+	}
+	return finished, err
+}
+
+func (p *pass) round(ctx context.Context) (finished bool, err error) {
+	if err := p.look(ctx); err != nil {
+		return false, err
+	}
+	if err := p.takeIn(ctx); err != nil {
+		return false, err
+	}
+	if settled, err := p.settle(ctx); err != nil || !settled {
+		return false, err
+	}
+	wants := p.wants()
+	if err := p.record(ctx, p.secured(wants)); err != nil {
+		return false, err
+	}
+	changes := slices.DeleteFunc(p.changes(wants), func(c change) bool { return len(p.attempts[c.key()]) > maxAttempts })
+	if p.site.Halt() != nil {
+		p.withheld = p.commands(changes)
+		return true, nil
+	}
+	for i, c := range changes {
+		// A reservation that is being made anew comes back in the same round.
+		if i >= maxInRound && c.Name() != changes[i-1].Name() {
+			break
+		}
+		if err := p.attempt(ctx, c); err != nil {
+			return false, err
+		}
+	}
+	return len(changes) == 0, nil
+}
+
+// settle pins the bookings that are due, and moves those that cannot stay. It reports whether they are now as they were read.
+func (p *pass) settle(ctx context.Context) (bool, error) {
+	if err := p.readBookings(ctx); err != nil || p.site.Halt() != nil {
+		return true, err
+	}
+	if loose := p.unpinned(); loose != nil {
+		if err := errors.Join(p.pin(ctx, loose), p.readBookings(ctx)); err != nil || p.unpinned() != nil {
+			return false, err
+		}
+	}
+	setbacks := p.setbacks()
+	for _, back := range setbacks {
+		if err := p.overcome(ctx, back); err != nil {
+			return false, err
+		}
+	}
+	return setbacks == nil, nil
+}
+
+func (s *situation) unpinned() (ids []models.ID) {
+	for i := range s.bookings {
+		if slices.ContainsFunc(s.holdsHere(&s.bookings[i]), func(h models.Hold) bool { return !h.Pinned }) {
+			ids = append(ids, s.bookings[i].ID)
+		}
+	}
+	return ids
+}
+
+// key is the same for a change that is tried again a second later.
+func (c change) key() string {
+	if c.To == nil {
+		return c.Name()
+	}
+	return fmt.Sprint(c.Name(), c.To.Nodes, c.To.CoresOn, c.To.End, c.To.Users, c.To.Licences, c.want.Start)
+}
+
+func (p *pass) attempt(ctx context.Context, c change) error {
+	answers := p.attempts[c.key()]
+	if len(answers) == maxAttempts {
+		p.attempts[c.key()] = append(answers, nil)
+		return p.giveUp(ctx, c, answers[maxAttempts-1])
+	}
+	// The site is read afresh, so that a pause holds from the next command on.
+	snapshot, err := p.Calendar.Snapshot(ctx)
+	if err != nil || snapshot.Inventory.Site(p.site.ID).Halt() != nil {
+		return err
+	}
+	var refusal *site.Refusal
+	if err := p.apply(ctx, c.Change); err != nil && !errors.As(err, &refusal) {
+		return err
+	}
+	p.attempts[c.key()], p.stale = append(answers, refusal), p.stale || refusal != nil
+	return nil
+}
+
+func (p *pass) apply(ctx context.Context, c site.Change) error {
+	ctx, cancel := context.WithTimeout(ctx, siteTimeout)
+	defer cancel()
+	return p.Reserver.Apply(ctx, *p.site, c)
+}
+
+// giveUp deals with a change that was refused, or that was accepted and not made.
+func (p *pass) giveUp(ctx context.Context, c change, refusal *site.Refusal) error {
+	if refusal == nil {
+		refusal = &site.Refusal{Reason: "what it made is not what was asked for", Busy: true}
+	}
+	if c.To == nil || c.want.booking == nil || p.serves(c.want) {
+		p.troubles = append(p.troubles, fmt.Errorf("%s: %w", p.commands([]change{c})[0], refusal))
+		return nil
+	}
+	return p.overcome(ctx, p.setbackFor(c.want, refusal))
+}
+
+func (p *pass) commands(changes []change) (lines []string) {
+	for _, c := range changes {
+		lines = append(lines, p.Reserver.Commands(c.Change)...)
+	}
+	return lines
+}
+
+// look reads the whole cluster in the first round and after a refusal, and otherwise only its reservations.
+func (p *pass) look(ctx context.Context) error {
+	limited, cancel := context.WithTimeout(ctx, siteTimeout)
+	defer cancel()
+	cluster := p.cluster
+	var err error
+	if p.stale {
+		cluster, err = p.Reserver.Look(limited, *p.site, slices.Compact(slices.Sorted(maps.Values(p.logins))))
+	} else {
+		cluster.Reservations, err = p.Reserver.Reservations(limited, *p.site)
+	}
+	if err != nil {
+		return err
+	}
+	p.cluster, p.stale = cluster, false
+	return p.readCalendar(ctx, p.site.ID)
+}

@@ -1,0 +1,2 @@
+// Package clusters has the whole-system tests of reservations, on real Slurm clusters.
+package clusters
