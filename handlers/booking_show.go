@@ -73,6 +73,9 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	if d.Verdict, err = p.Bookings.Verdict(ctx, actor, b); err != nil {
 		return d, err
 	}
+	if d.Trouble, err = p.Bookings.Trouble(ctx, actor, b); err != nil {
+		return d, err
+	}
 	if d.Machines, err = p.Bookings.Machines(ctx, actor, b); err != nil {
 		return d, err
 	}

@@ -124,6 +124,8 @@ type ImageSettings struct {
 	AtOnce int `json:"at_once,omitempty"`
 	// Cache is the room for images on each host.
 	Cache Bytes `json:"cache,omitempty"`
+	// Disk is the largest that a machine may have. It can fill all of it, at its neighbours' cost.
+	Disk Bytes `json:"disk,omitempty"`
 	// Ahead is how long before its time on the link a booking's image may be sent. Its hosts are pinned from then.
 	Ahead Seconds `json:"ahead,omitempty"`
 }

@@ -14,7 +14,7 @@ type Delivery struct {
 	Ready []Time `json:"ready,omitempty"`
 	// Launched is when each part's site was first asked to start it.
 	Launched []Time `json:"launched,omitempty"`
-	// Replaced are the hosts that failed it, and Losses the times for which a slot then stood empty.
+	// Replaced are the hosts that have failed it since it was last whole, and Losses the times for which a slot then stood empty.
 	Replaced HostSet `json:"replaced,omitempty"`
 	Losses   []Loss  `json:"losses,omitempty"`
 	// IdleSince is when nobody was last seen to stop using it, and ReleaseAt is set once it has been warned of that.

@@ -61,6 +61,8 @@ func outlook(ctx context.Context, b *models.Booking) string {
 		return "Cancelled. Nothing was charged."
 	case b.State.Final():
 		return "Ended " + TimeText(ctx, b.End) + "."
+	case b.Start < now-1:
+		return "It is late, and Berth is still getting it ready."
 	case b.Start <= now:
 		return "Starts now."
 	}

@@ -20,7 +20,11 @@ func Sentence(text string) string {
 	if size == 0 {
 		return ""
 	}
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+	// A name, such as a host's, keeps its letters.
+	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "0123456789@") {
+		first = unicode.ToUpper(first)
+	}
+	return string(first) + strings.TrimSuffix(text[size:], ".") + "."
 }
 
 // CreditsText writes "1,250.50 credits": to the hundredth, or in full where that would show nothing.

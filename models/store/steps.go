@@ -56,6 +56,11 @@ func (s *Store) DueSteps(ctx context.Context, worker string, now models.Time, li
 		Where("due <= ? AND leased_until <= ? AND worker IN ('', ?)", now, now, worker).Order("due, id").Limit(limit))
 }
 
+// StepOf finds a booking's.
+func (s *Store) StepOf(ctx context.Context, booking models.ID) (*models.Step, error) {
+	return one[models.Step](s.with(ctx).Where("booking_id = ?", booking))
+}
+
 // NextBookingStep gives the booking's step that is due first.
 func (s *Store) NextBookingStep(ctx context.Context) (*models.Step, error) {
 	return one[models.Step](s.with(ctx).Where("booking_id IS NOT NULL").Order("due, id"))

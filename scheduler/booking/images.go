@@ -9,8 +9,11 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// memoryPerCore is what a machine gets that was given no memory.
-const memoryPerCore = models.GiB
+const (
+	// memoryPerCore is what a machine gets that was given no memory.
+	memoryPerCore = models.GiB
+	leastMemory   = 16 * models.MiB
+)
 
 // settleImages names the version of each part's image, and adds the seats of their licences.
 func (o *order) settleImages(inv *models.Inventory) error {
@@ -35,6 +38,9 @@ func (o *order) settleImages(inv *models.Inventory) error {
 		}
 		if part.Image = version.String(); part.Instances > 0 {
 			part.Memory = cmp.Or(part.Memory, models.Bytes(part.Cores)*memoryPerCore)
+		}
+		if part.Instances > 0 && part.Memory < leastMemory {
+			invalid.Add(fmt.Sprintf("parts[%d].memory", i), "a machine needs at least %s", leastMemory)
 		}
 		if licence := inv.ImageNamed(part.Image).Licence; licence != "" && o.changing == nil {
 			seats[licence] += part.Hosts + part.Instances
@@ -93,6 +99,8 @@ func (o *order) unsuited(inv *models.Inventory, part models.Part, site *models.S
 		return site.Name + " does not run images; leave the image out, or choose a cloud site"
 	case version.Size > site.Settings.Images.Cache:
 		return fmt.Sprintf("%s is larger than the %s that a host at %s keeps for images; use a smaller one, or ask its operator", version, site.Settings.Images.Cache, site.Name)
+	case site.Driver.Boots() && version.DiskSize > site.Settings.Images.Disk:
+		return fmt.Sprintf("%s has a disk larger than the %s that %s gives a machine; use a smaller one, or ask its operator", version, site.Settings.Images.Disk, site.Name)
 	}
 	return ""
 }

@@ -42,6 +42,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	case models.Active:
 		b.StartedAt = tx.Now
 		err = learnBoot(ctx, tx, b)
+		b.Delivery.Replaced = nil
 	case models.Ending:
 		if b.StartedAt != 0 {
 			b.Start = min(b.Start, tx.Now) // An eager session may be over before its start, and must not keep its hosts until then.

@@ -3,6 +3,7 @@ package booking
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -92,6 +93,26 @@ func (s *Service) History(ctx context.Context, actor models.Actor, id models.ID)
 		return nil, err
 	}
 	return s.store.EventsOf(ctx, id)
+}
+
+// Trouble says why Berth's last attempt for a booking that is under way failed, if it
+// did. The site's own words may name its addresses, so they are for operators.
+func (s *Service) Trouble(ctx context.Context, actor models.Actor, b *models.Booking) (string, error) {
+	if !b.VisibleTo(actor) {
+		return "", models.ErrNotFound
+	}
+	if !b.State.Underway() {
+		return "", nil
+	}
+	switch step, err := s.store.StepOf(ctx, b.ID); {
+	case errors.Is(err, models.ErrNotFound):
+		return "", nil
+	case err != nil || step.Failures == 0:
+		return "", err
+	case actor.IsOperator():
+		return "Berth is trying again after this: " + step.Error, nil
+	}
+	return "A site does not answer, or refuses. Berth is trying again, and its operators can see why", nil
 }
 
 // Processes gives a booking's application as it was last seen.

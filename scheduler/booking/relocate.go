@@ -21,11 +21,22 @@ const maxReplaced = 3
 // Evacuate takes a booking off some hosts that cannot serve it, or else fails it,
 // with why as the reason. What it loses is credited. It does not check who is asking.
 func Evacuate(ctx context.Context, tx *calendar.Tx, id models.ID, hosts models.HostSet, why string) error {
+	return evacuate(ctx, tx, id, Setback{Avoid: hosts, Why: why})
+}
+
+// Shelter is Evacuate for hosts that are closed and may come back. With nowhere to go,
+// a booking that is not starting waits for them: the closure is credited, or fails it at its start.
+func Shelter(ctx context.Context, tx *calendar.Tx, id models.ID, hosts models.HostSet, why string) error {
+	return evacuate(ctx, tx, id, Setback{Avoid: hosts, Why: why, MayPass: true})
+}
+
+func evacuate(ctx context.Context, tx *calendar.Tx, id models.ID, setback Setback) error {
 	b, err := tx.BookingWithHolds(ctx, id)
 	if err != nil {
 		return err
 	}
-	return Overcome(ctx, tx, b, Setback{Slots: func(slot models.Slot) bool { return hosts.Has(slot.HostID) }, Avoid: hosts, Why: why})
+	setback.Slots = func(slot models.Slot) bool { return setback.Avoid.Has(slot.HostID) }
+	return Overcome(ctx, tx, b, setback)
 }
 
 // Setback is some slots of a booking that cannot be used where they are.
@@ -36,6 +47,7 @@ type Setback struct {
 	Why   string
 	// MembersFault keeps a failure from counting against the site.
 	MembersFault bool
+	MayPass      bool
 }
 
 // Overcome gives the slots other hosts, or else drops them from a session that can do
@@ -59,12 +71,18 @@ func Overcome(ctx context.Context, tx *calendar.Tx, b *models.Booking, setback S
 	if setback.Avoid != nil && (b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced) {
 		b.Delivery.Replaced = b.Delivery.Replaced.Union(setback.Avoid)
 		if err := replace(ctx, tx, b, which, b.Delivery.Replaced); !errors.Is(err, errNoRoom) {
+			if b.State == models.Active && tx.Snapshot().Inventory.Site(fault.SiteID).Driver.Boots() {
+				why += ". What ran there boots afresh, and its disk is lost"
+			}
 			return cmp.Or(err, tx.Log(ctx, event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{})))
 		}
 		why += "; no other host could take its place"
 	}
 	if s, _ := session.New(tx.Snapshot().Inventory, b); b.IsSession() && s.CanLose(which) {
 		return cmp.Or(dismiss(ctx, tx, b, which), tx.Log(ctx, event(tx, models.System(), b, "Goes on with fewer workers: "+why, "", models.Span{})))
+	}
+	if setback.MayPass && b.State != models.Starting {
+		return nil
 	}
 	if setback.MembersFault {
 		fault = nil
@@ -247,7 +265,7 @@ func Settle(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot models
 		if loss := b.LossOf(slot, tx.Now); loss.Length() > 0 {
 			b.Delivery.Losses = append(b.Delivery.Losses, loss)
 		}
-		moved.EmptySince, what = 0, "Running again, on "+host
+		moved.EmptySince, b.Delivery.Replaced, what = 0, nil, "Running again, on "+host
 	}
 	if err := setSlots(ctx, tx, b, slot.Part, slots); err != nil {
 		return err

@@ -26,7 +26,7 @@ func setSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int,
 	}
 	like := old[0]
 	like.ID, like.Start, like.Staging, like.Pinned = 0, max(like.Start, tx.Now), models.Span{}, true
-	edit.Put = append(edit.Put, holdsFor(like, slots, part)...)
+	edit.Put = append(edit.Put, tx.Snapshot().Apply(edit).WithStaging(holdsFor(like, slots, part), tx.Now)...)
 	// Until it is under way a booking may yet be moved in time, so its holds alone say where it is.
 	if b.State.Underway() {
 		b.Moved = slots

@@ -76,7 +76,7 @@ func TestEveryKeyIsStored(t *testing.T) {
 		ID: site.ID, Name: "bench", Description: "Under the stairs", Driver: models.DriverLocal, TimeZone: "Asia/Tokyo", BootTime: 90,
 		Mark: site.Mark, Settings: models.SiteSettings{
 			DriverSettings: models.DriverSettings{Local: models.LocalSettings{User: "berth-apps", Worker: "one"}},
-			Images:         models.ImageSettings{Bandwidth: 1000, AtOnce: 4, Cache: 100 * models.GiB, Ahead: models.Hour},
+			Images:         models.ImageSettings{Bandwidth: 1000, AtOnce: 4, Cache: 100 * models.GiB, Disk: 200 * models.GiB, Ahead: models.Hour},
 		},
 	}); !reflect.DeepEqual(*site, want) || site.Mark == "" {
 		t.Errorf("site: %+v", site)

@@ -14,6 +14,7 @@ type cloudEntry struct {
 		Bandwidth string `yaml:"bandwidth"`
 		AtOnce    string `yaml:"at_once"`
 		Cache     string `yaml:"cache"`
+		Disk      string `yaml:"disk"`
 		Ahead     string `yaml:"ahead"`
 	} `yaml:"images"`
 	Migration struct {
@@ -33,6 +34,7 @@ func (entry cloudEntry) check(c checker, driver models.Driver) (settings models.
 			Bandwidth: parsed(images.in("bandwidth"), cmp.Or(entry.Images.Bandwidth, "1Gb/s"), models.ParseBandwidth),
 			AtOnce:    images.in("at_once").number(cmp.Or(entry.Images.AtOnce, "4"), 1, 64),
 			Cache:     parsed(images.in("cache"), cmp.Or(entry.Images.Cache, "100GiB"), models.ParseBytes),
+			Disk:      parsed(images.in("disk"), cmp.Or(entry.Images.Disk, "200GiB"), models.ParseBytes),
 			Ahead:     images.in("ahead").length(cmp.Or(entry.Images.Ahead, "1h"), 0, 7*models.Day),
 		}
 	} else {

@@ -71,7 +71,11 @@ func schedule(ctx context.Context, tx *calendar.Tx, actor models.Actor, m *model
 	if reseated, stranded, err = reseat(ctx, tx, put[0]); err != nil {
 		return nil, nil, err
 	}
-	if err := tell(ctx, tx, actor, stranded, "Maintenance is planned during this booking, with nowhere to move it to: "+m.Reason); err != nil {
+	news := "Maintenance is planned during this booking, with nowhere to move it to: " + m.Reason
+	if m.End == models.Forever {
+		news = m.Reason + ". Berth looks for another host until that is over"
+	}
+	if err := tell(ctx, tx, actor, stranded, news); err != nil {
 		return nil, nil, err
 	}
 	return reseated, stranded, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Planned maintenance %s: %s", m.ID, m.Reason)))
@@ -90,6 +94,11 @@ func End(ctx context.Context, tx *calendar.Tx, actor models.Actor, id models.ID)
 	}
 	if m.End <= tx.Now {
 		return models.Conflict("this maintenance is already over")
+	}
+	rest := holdOf(*m)
+	rest.Start = max(rest.Start, tx.Now)
+	if err := tell(ctx, tx, actor, tx.Snapshot().Stranded(rest), "No longer in the way: "+m.Reason); err != nil {
+		return err
 	}
 	edit, store := models.Edit{Drop: holds}, tx.DeleteMaintenance
 	if m.End = tx.Now; m.Start < m.End {

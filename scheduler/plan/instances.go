@@ -94,7 +94,7 @@ func (d draft) rooms(class *models.Class, like models.Hold, in placement.Instanc
 		if r.instances = r.Room(in); cached != nil {
 			r.instances = r.CachedRoom(in)
 		}
-		if seen += len(tenants); r.instances > 0 {
+		if seen += len(tenants); r.instances > 0 && d.cacheHolds(&like, tenants) {
 			r.score = r.Score(in, cached != nil).Total()
 			rooms = append(rooms, r)
 		}

@@ -17,13 +17,13 @@ type imageSite struct {
 
 func newImageSite(t *testing.T, overcommit int, hardware ...models.Hardware) *imageSite {
 	site := models.Site{ID: 1, Name: "cloud", Driver: models.DriverLibvirt, BootTime: 5, LearnedRate: 1000}
-	site.Settings.Overcommit, site.Settings.Images.Ahead = overcommit, 20
+	site.Settings.Overcommit, site.Settings.Images = overcommit, models.ImageSettings{Ahead: 20, Cache: 1500}
 	var hosts []models.Host
 	for i, h := range hardware {
 		hosts = append(hosts, models.Host{ID: models.ID(i + 1), SiteID: 1, Name: string(rune('a' + i)), Hardware: h})
 	}
 	inv := models.NewInventory([]models.Site{site}, hosts, nil)
-	inv.Images = []models.Image{{Name: "os", Versions: []models.ImageVersion{{ID: 7, Image: "os", Number: 1, Size: 1000}}}}
+	inv.Images = []models.Image{{Name: "os", Versions: []models.ImageVersion{{ID: 7, Image: "os", Number: 1, Size: 1000}, {ID: 8, Image: "os", Number: 2, Size: 1000}}}}
 	return &imageSite{T: t, Snapshot: NewSnapshot(inv, nil)}
 }
 
@@ -66,13 +66,6 @@ func (c *imageSite) commit(edit models.Edit) (added []models.Hold) {
 	}
 	c.holds, c.Snapshot = append(c.holds, edit.Put...), c.Apply(edit)
 	return added
-}
-
-func hostsOf(holds []models.Hold) (hosts models.HostSet) {
-	for _, h := range holds {
-		hosts = hosts.Union(h.Hosts)
-	}
-	return hosts
 }
 
 func sharing(n, cores int, how models.Sharing) models.Part {

@@ -3,6 +3,7 @@ package plan
 import (
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -61,10 +62,7 @@ func (f *fitter) bookStaging() bool {
 		}
 		site, held := f.chosen[part].site, f.held(f.chosen[part].site)
 		holds := f.draft.fresh(site.ID, held, part)
-		var hosts models.HostSet
-		for _, h := range holds {
-			hosts = hosts.Union(h.Hosts)
-		}
+		hosts := hostsOf(holds)
 		before := models.Span{Start: f.demand.now, End: held.Start}
 		// Instances that are re-seated may each get a host of their own.
 		staging, found := f.draft.lastGap(site.ID, before, site.TimeToSend(n.version.Size, min(n.amount(), f.snapshot.Inventory.HostsAt(site.ID).Len())))
@@ -85,6 +83,46 @@ func (f *fitter) bookStaging() bool {
 		f.stagedBy = min(f.stagedBy, f.startAfter(needed))
 	}
 	return ok
+}
+
+// WithStaging gives a part's pinned holds their time on the link, if there is any before they begin. With none, the image is sent at once.
+func (s *Snapshot) WithStaging(holds []models.Hold, now models.Time) []models.Hold {
+	first := holds[0]
+	version, site := s.Inventory.Version(first.VersionID), s.Inventory.Site(first.SiteID)
+	if version == nil {
+		return holds
+	}
+	length := site.TimeToSend(version.Size, hostsOf(holds).Without(s.Cached(version.ID)).Len())
+	staging, _ := s.lastGap(site.ID, models.Span{Start: now, End: first.Start}, length)
+	for i := range holds {
+		holds[i].Staging = staging
+	}
+	return holds
+}
+
+func hostsOf(holds []models.Hold) (hosts models.HostSet) {
+	for _, h := range holds {
+		hosts = hosts.Union(h.Hosts)
+	}
+	return hosts
+}
+
+// cacheHolds reports whether a host's cache has room for a hold's image beside those of its tenants.
+func (s *Snapshot) cacheHolds(h *models.Hold, tenants []*models.Hold) bool {
+	if h.VersionID == 0 {
+		return true
+	}
+	var needed models.Bytes
+	counted := map[models.ID]bool{}
+	for _, other := range append(slices.Clip(tenants), h) {
+		if !counted[other.VersionID] {
+			if version := s.Inventory.Version(other.VersionID); version != nil {
+				needed += version.Size
+			}
+			counted[other.VersionID] = true
+		}
+	}
+	return needed <= s.Inventory.Site(h.SiteID).Settings.Images.Cache
 }
 
 // startAfter is the first later start before which each site's link has so much time.

@@ -80,3 +80,13 @@ func TestTheLinkIsKeptForEveryTransferAndNeverTwice(t *testing.T) {
 	}
 	atLeast(t, "waits", waited, 50)
 }
+
+func TestAnInstanceAvoidsAHostWhoseCacheIsTakenUp(t *testing.T) {
+	c := newImageSite(t, 0, twoNodes, twoNodes)
+	c.book(500, 10, withImage(sharing(1, 1, "")))
+	other := sharing(1, 1, "")
+	other.Image = "os@2"
+	if hosts := hostsOf(c.book(500, 10, other)); !slices.Equal(hosts, models.HostsOf(2)) {
+		t.Errorf("a host with room for one image got two: %v", hosts)
+	}
+}

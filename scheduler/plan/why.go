@@ -14,11 +14,7 @@ const maxScored = 12
 // WhyHere says which hosts a part could not have had, and scores those that it has, on a calendar without its holds.
 func (s *Snapshot) WhyHere(part models.Part, session models.Seconds, holds []models.Hold, open Open) (p models.Placement) {
 	n, wish := newNeed(s.Inventory, part)
-	held := holds[0]
-	var own models.HostSet
-	for _, h := range holds {
-		own = own.Union(h.Hosts)
-	}
+	held, own := holds[0], hostsOf(holds)
 	var lost placement.Tally
 	var closed, busy, elsewhere int
 	for i := range s.Inventory.Sites {

@@ -135,10 +135,10 @@ func (w *cloudWorld) underLock(change func(*calendar.Tx) error) {
 	w.ok(w.Calendar.Write(w.Context(), change))
 }
 
-func (w *cloudWorld) lose(b *models.Booking, rank int) {
+func (w *cloudWorld) lose(b *models.Booking) {
 	b = must(w.bookings.Get(w.Context(), w.member, b.ID))
 	w.underLock(func(tx *calendar.Tx) error {
-		return booking.Evacuate(w.Context(), tx, b.ID, models.HostsOf(b.Slots()[rank].HostID), "A host is down")
+		return booking.Evacuate(w.Context(), tx, b.ID, models.HostsOf(b.Slots()[0].HostID), "A host is down")
 	})
 }
 
@@ -182,7 +182,7 @@ func TestAHostThatFailsIsReplacedAndTheLossCredited(t *testing.T) {
 	w := newCloudWorld(t)
 	b := w.boot(2, 2)
 	w.runUntil(50)
-	w.lose(b, 0)
+	w.lose(b)
 	w.expectOn(b, models.Active, "h2 h3")
 	w.runUntil(70)
 	if m := must(w.bookings.Machines(w.Context(), w.member, b)); m[0].Host != "h3" || m[0].State != models.Running || m[1].Host != "h2" {
@@ -199,7 +199,7 @@ func TestADeadHostDoesNotKeepABookingFromEnding(t *testing.T) {
 	b := w.boot(3, 2)
 	w.runUntil(50)
 	w.cloud.dead, w.site.stopError = "h1", errors.New("expected")
-	w.lose(b, 0)
+	w.lose(b)
 	w.runUntil(70)
 	w.expectOn(b, models.Failed, "")
 	w.expectCharged("120")
@@ -238,4 +238,29 @@ func TestMaintenanceMovesABookingThatWasPinnedForItsImage(t *testing.T) {
 	}
 	w.runUntil(30)
 	w.expectOn(b, models.Active, "h2")
+}
+
+func TestWithNowhereToGoABookingWaitsForAHostThatIsDown(t *testing.T) {
+	w := newCloudWorld(t)
+	b := w.boot(3, 2)
+	for _, moment := range []struct {
+		second models.Seconds
+		state  models.State
+	}{{5, models.Confirmed}, {50, models.Active}} {
+		w.runUntil(moment.second)
+		w.underLock(func(tx *calendar.Tx) error {
+			return booking.Shelter(w.Context(), tx, b.ID, b.Holds[0].Hosts.First(1), "A host is down")
+		})
+		w.expectOn(b, moment.state, "h1 h2 h3")
+	}
+}
+
+func TestAHostThatFailedOnceCanServeAgain(t *testing.T) {
+	w := newCloudWorld(t)
+	b := w.boot(2, 2)
+	w.runUntil(40)
+	w.lose(b)
+	w.runUntil(60)
+	w.lose(b)
+	w.expectOn(b, models.Active, "h1 h2")
 }

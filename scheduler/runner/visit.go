@@ -126,7 +126,9 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 	if f.Parts, err = v.observe(ctx); err != nil {
 		return f, err
 	}
-	f.Now = v.Calendar.Now()
+	if f.Now = v.Calendar.Now(); b.State == models.Ending {
+		v.noteSuccessors(snapshot, f.Now)
+	}
 	if b.State == models.Confirmed || b.State == models.Starting {
 		if holds := b.Current(); slices.ContainsFunc(holds, snapshot.Closed) {
 			f.Closed = &holds[slices.IndexFunc(holds, snapshot.Closed)]

@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/plan"
 	"github.com/berth-portal/berth/scheduler/session"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -70,6 +72,21 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 	// A part whose hold had not begun when the booking was cut short was never started.
 	v.works = slices.DeleteFunc(works, func(w site.Work) bool { return w.Slots == nil })
 	return nil
+}
+
+// noteSuccessors tells the parts of a booking that is ending when their hosts are next needed.
+func (v *visit) noteSuccessors(snapshot *plan.Snapshot, now models.Time) {
+	for _, own := range v.booking.Current() {
+		i := slices.IndexFunc(v.works, func(w site.Work) bool { return w.Part == own.Part })
+		if own.PoolID != 0 || i < 0 || !v.works[i].Site.Driver.Boots() {
+			continue
+		}
+		for next := range snapshot.HostHolds(own.SiteID, models.SpanOf(now, models.Hour)) {
+			if next.BookingID != 0 && next.Start >= own.End && next.Hosts.Shared(own.Hosts) > 0 {
+				v.works[i].WantedBy = min(cmp.Or(v.works[i].WantedBy, models.Forever), next.Start)
+			}
+		}
+	}
 }
 
 func (v *visit) describeMember(ctx context.Context, work *site.Work) error {

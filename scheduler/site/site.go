@@ -20,6 +20,8 @@ type Work struct {
 	Slots []Slot
 	// Launches are the scripts of a session, in order of rank. A driver that boots machines finds them in the slots.
 	Launches []models.Launch
+	// WantedBy, if set, is when another booking needs one of the hosts. Stop is polite no longer than that.
+	WantedBy models.Time
 	// Member is whose work it is.
 	Member Member
 	// Image is on every host of the slots before Start is called. It is nil if the part has none.

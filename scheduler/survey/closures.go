@@ -85,6 +85,15 @@ func serves(standing, wanted *models.Maintenance) bool {
 }
 
 func (p *pass) replaceClosure(ctx context.Context, tx *calendar.Tx, state *models.HostState) error {
+	// What has not begun need not keep a drained host open.
+	host := models.HostsOf(state.HostID)
+	for _, h := range pinnedTo(tx.Snapshot(), p.site.ID, host, tx.Now) {
+		if state.Draining() && h.Start > tx.Now {
+			if _, err := booking.Reseat(ctx, tx, h.BookingID, host); err != nil {
+				return err
+			}
+		}
+	}
 	standing, err := standingClosure(ctx, tx.Store, *state, tx.Now)
 	wanted := p.closureFor(tx.Snapshot(), *state, tx.Now)
 	if err == nil && standing != nil {
@@ -149,7 +158,7 @@ func (p *pass) evacuate(ctx context.Context, down models.HostSet) error {
 		if n := lost[id].Len(); n > 1 {
 			why = fmt.Sprintf("%d of its hosts are down", n)
 		}
-		err = errors.Join(err, p.Calendar.Write(ctx, func(tx *calendar.Tx) error { return booking.Evacuate(ctx, tx, id, lost[id], why) }))
+		err = errors.Join(err, p.Calendar.Write(ctx, func(tx *calendar.Tx) error { return booking.Shelter(ctx, tx, id, lost[id], why) }))
 	}
 	return err
 }

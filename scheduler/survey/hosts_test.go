@@ -2,7 +2,6 @@ package survey_test
 
 import (
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
@@ -43,17 +42,23 @@ func TestAHostThatStaysDownIsClosedAndItsBookingsMoveAndAreCredited(t *testing.T
 	}
 }
 
-func TestABookingWithNowhereToGoFailsAndNothingOfItIsLeft(t *testing.T) {
+func TestABookingWithNowhereToGoWaitsForItsHostAndIsCredited(t *testing.T) {
 	w := newWorld(t, "")
 	b := w.Boot(instances(2, 4))
 	w.Site.Reports["h1"], w.Site.Reports["h3"] = dead, dead
 	w.run(4 * pass)
-	if b = w.reread(b); b.State != models.Failed || !strings.HasPrefix(b.Reason, "Host h1 is down") || w.atSite() != nil {
-		t.Errorf("%s (%s), with %v", b.State, b.Reason, w.atSite())
-	}
+	w.equal("while it is down", []any{w.reread(b).State, w.atSite()}, "[active [vm1-0@h1 vm1-1@h2]]")
 	request := models.Request{Duration: models.Hour, Parts: []models.Part{{Site: "cloud", Hosts: 2, Image: "os"}}, Start: w.Calendar.Now().Add(300 * models.Day)}
 	if _, err := booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor("member@example.org"), request, ""); err == nil {
 		t.Error("a host that is down was booked")
+	}
+
+	clear(w.Site.Reports)
+	w.run(pass)
+	w.Clock.Advance(models.Hour.Duration())
+	w.run(5)
+	if verdict := must(w.Store.Verdict(w.Context(), b.ID)); w.reread(b).State != models.Done || verdict.Uncharged == 0 {
+		t.Errorf("%s, with %+v", w.reread(b).State, verdict)
 	}
 }
 

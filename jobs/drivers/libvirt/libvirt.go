@@ -109,7 +109,7 @@ func (d Driver) eachSlot(ctx context.Context, work site.Work, visit func(place) 
 			p := placeOf(work, work.Slots[i], hosts)
 			if sightings[i], errs[i] = visit(p); errs[i] != nil {
 				sightings[i] = p.unreachable(errs[i])
-				errs[i] = fmt.Errorf("machine %d: %w", p.slot.Rank, errs[i])
+				errs[i] = fmt.Errorf("machine %d: %w", p.slot.Rank+1, errs[i])
 			}
 		}
 	})

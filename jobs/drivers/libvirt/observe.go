@@ -80,6 +80,10 @@ func (g *guest) whyStill() (state models.MachineState, trouble string) {
 	case g.offBecause(virt.DomainShutoffShutdown), g.state == virt.DomainShutdown, paused(virt.DomainPausedShuttingDown),
 		g.offBecause(virt.DomainShutoffUnknown) && g.tag.Off:
 		return models.Off, ""
+	case paused(virt.DomainPausedIoerror) && g.tag.Ready:
+		// Its work is on that disk, and goes on once there is room. If there is none yet, it pauses again.
+		_ = g.host.DomainResume(g.Domain)
+		return models.Booting, "it is paused, since it cannot write to its disk; the host's may be full"
 	case paused(virt.DomainPausedIoerror):
 		return models.Broken, "it cannot write to its disk; the host's may be full"
 	case g.offBecause(virt.DomainShutoffDestroyed):

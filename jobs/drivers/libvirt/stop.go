@@ -58,7 +58,7 @@ func (p place) askToStop(g *guest) (waiting bool, err error) {
 	if g != nil && g.tag.Stopping != 0 {
 		since = models.Time(g.tag.Stopping)
 	}
-	if !g.running() || p.now() >= since+models.Time(p.settings().ShutdownGrace) {
+	if !g.running() || p.now() >= since+models.Time(p.settings().ShutdownGrace) || p.work.WantedBy != 0 && p.now() >= p.work.WantedBy {
 		return false, nil
 	}
 	if err := g.note(func(t *tag) { t.Stopping = int64(since) }); err != nil {
