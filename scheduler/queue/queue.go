@@ -23,7 +23,10 @@ type Job struct {
 	Slot models.Time
 	Held bool
 
-	key float64
+	leaving bool
+	key     float64
+	// rank is what Adaptive keeps of the job between passes.
+	rank rank
 }
 
 // Machine is capacity over time, with all that has been promised or started.
@@ -37,6 +40,12 @@ type Machine interface {
 	Release(j *Job, start models.Time)
 }
 
+// Advancer is a Machine that can move a held job without releasing it first, which spares most of Conservative's work.
+type Advancer interface {
+	// Advance moves what a job holds from its Slot to its earliest start from now, and gives that.
+	Advance(j *Job, now models.Time) models.Time
+}
+
 // Queue is the jobs that wait under one policy.
 type Queue struct {
 	Policy  models.Policy
@@ -46,11 +55,13 @@ type Queue struct {
 
 	// freed says that something has ended since the last pass, and weighted that jobs may overtake each other.
 	freed, weighted bool
+	habits          map[int64]*habit
 }
 
 // Submit adds a job, which must not have arrived before the last. If it is Held, its slot must be on the machine.
 func (q *Queue) Submit(j *Job) {
 	q.weighted = q.weighted || len(q.Jobs) > 0 && j.Weight != q.Jobs[0].Weight
+	j.rank = rank{} // It may have been in another queue.
 	q.Jobs = append(q.Jobs, j)
 }
 
@@ -60,11 +71,27 @@ func (q *Queue) Freed() { q.freed = true }
 // Pass gives the jobs that start now, in the order in which that was decided.
 // They leave the queue, and are held on the machine for their estimates.
 func (q *Queue) Pass(m Machine, now models.Time) (started []*Job) {
-	q.order(now)
+	if q.reorders() {
+		q.score(now)
+		slices.SortFunc(q.Jobs, byKey)
+	}
+	return q.pass(m, now, true)
+}
+
+// QuickPass starts the same jobs as Pass, but does not put the others in order, as Forecast needs them.
+func (q *Queue) QuickPass(m Machine, now models.Time) (started []*Job) {
+	if !q.reorders() || q.Policy == models.Conservative {
+		return q.Pass(m, now)
+	}
+	q.score(now)
+	return q.pass(m, now, false)
+}
+
+func (q *Queue) pass(m Machine, now models.Time, sorted bool) (started []*Job) {
 	if q.Policy == models.Conservative {
 		started = q.passConservatively(m, now)
 	} else {
-		started = q.backfill(m, now)
+		started = q.backfill(m, now, sorted)
 	}
 	q.freed = false
 	return started
@@ -78,61 +105,126 @@ func (j *Job) Priority(now models.Time) float64 {
 	return j.Weight * float64(models.Seconds(now-j.Submitted)+seniority)
 }
 
-func (q *Queue) order(now models.Time) {
-	if q.Policy != models.Adaptive && !q.weighted {
+// reorders reports whether jobs can be taken in any order but that of arrival.
+func (q *Queue) reorders() bool { return q.Policy == models.Adaptive || q.weighted }
+
+// score gives each job its key. The lowest goes first.
+func (q *Queue) score(now models.Time) {
+	if q.Policy == models.Adaptive {
+		q.scoreAdaptively(now)
 		return
 	}
 	for _, j := range q.Jobs {
-		if j.key = -j.Priority(now); q.Policy == models.Adaptive {
-			j.key = q.History.rank(j, now)
+		j.key = -j.Priority(now)
+	}
+}
+
+func byKey(a, b *Job) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.ID, b.ID)) }
+
+// lead brings the job that goes first to the front.
+func lead(jobs []*Job) {
+	first, best := 0, jobs[0]
+	for i, j := range jobs {
+		if j.key < best.key || j.key == best.key && j.ID < best.ID {
+			first, best = i, j
 		}
 	}
-	slices.SortFunc(q.Jobs, func(a, b *Job) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.ID, b.ID)) })
+	jobs[0], jobs[first] = best, jobs[0]
 }
 
 // backfill starts the head of the queue while it fits and then, but for FCFS, whatever does not delay the head.
-func (q *Queue) backfill(m Machine, now models.Time) (started []*Job) {
-	starts := func(j *Job) bool {
-		fits := m.Fits(j, now)
-		if fits {
-			m.Hold(j, now)
-			started = append(started, j)
+func (q *Queue) backfill(m Machine, now models.Time, sorted bool) (started []*Job) {
+	for ; len(q.Jobs) > 0; q.Jobs = q.Jobs[1:] {
+		if !sorted {
+			lead(q.Jobs)
 		}
-		return fits
-	}
-	for len(q.Jobs) > 0 && starts(q.Jobs[0]) {
-		q.Jobs = q.Jobs[1:]
+		if !m.Fits(q.Jobs[0], now) {
+			break
+		}
+		m.Hold(q.Jobs[0], now)
+		started = append(started, q.Jobs[0])
 	}
 	if len(q.Jobs) < 2 || q.Policy == models.FCFS {
 		return started
 	}
-	head := q.Jobs[0]
+	// Most passes find nothing that fits, and need no slot for the head.
+	head, rest := q.Jobs[0], q.Jobs[1:]
+	for len(rest) > 0 && !m.Fits(rest[0], now) {
+		rest = rest[1:]
+	}
+	if len(rest) == 0 {
+		return started
+	}
 	if slot := m.Earliest(head, now); slot < models.Forever {
 		m.Hold(head, slot)
 		defer m.Release(head, slot)
 	}
-	q.Jobs = q.Jobs[:1+len(slices.DeleteFunc(q.Jobs[1:], starts))]
+	return append(started, q.fill(m, now, rest)...)
+}
+
+// fill starts each of some jobs that fits now.
+func (q *Queue) fill(m Machine, now models.Time, jobs []*Job) (started []*Job) {
+	var fitting []*Job
+	for _, j := range jobs {
+		if m.Fits(j, now) {
+			fitting = append(fitting, j)
+		}
+	}
+	if q.reorders() {
+		slices.SortFunc(fitting, byKey)
+	}
+	for _, j := range fitting {
+		if m.Fits(j, now) {
+			m.Hold(j, now)
+			j.leaving, started = true, append(started, j)
+		}
+	}
+	q.remove(started)
 	return started
+}
+
+// remove takes out jobs that are marked as leaving.
+func (q *Queue) remove(started []*Job) {
+	if len(started) > 0 {
+		q.Jobs = slices.DeleteFunc(q.Jobs, func(j *Job) bool { return j.leaving })
+	}
+	for _, j := range started {
+		j.leaving = false
+	}
 }
 
 // passConservatively holds a slot for each job on arrival, and after an end moves each as early as it can go.
 func (q *Queue) passConservatively(m Machine, now models.Time) (started []*Job) {
-	for _, j := range q.Jobs {
-		if j.Held && q.freed && j.Slot > now {
-			m.Release(j, j.Slot)
-			j.hold(m, now)
+	startIfDue := func(j *Job) {
+		if j.Held && j.Slot <= now {
+			j.leaving, started = true, append(started, j)
 		}
 	}
-	q.Jobs = slices.DeleteFunc(q.Jobs, func(j *Job) bool {
+	for _, j := range q.Jobs {
+		startIfDue(j)
+	}
+	if q.freed {
+		advancer, quick := m.(Advancer)
+		for _, j := range q.Jobs {
+			switch {
+			case !j.Held || j.leaving:
+				continue
+			case quick:
+				j.Slot = advancer.Advance(j, now)
+			default:
+				m.Release(j, j.Slot)
+				j.hold(m, now)
+			}
+			startIfDue(j)
+		}
+	}
+	for _, j := range q.Jobs {
 		if !j.Held {
 			j.hold(m, now)
+			startIfDue(j)
 		}
-		due := j.Held && j.Slot <= now
-		if due {
-			started = append(started, j)
-		}
-		return due
-	})
+	}
+	q.remove(started)
 	return started
 }
 

@@ -139,7 +139,12 @@ func (t *Timeline) Peak(span models.Span) int {
 // Earliest is the first time, from the given one, at which the level stays at
 // or below the limit for the whole length. It is models.Forever if there is none.
 func (t *Timeline) Earliest(from models.Time, length models.Seconds, limit int) models.Time {
-	start := from // Forever while the level is above the limit
+	return t.EarliestBefore(from, length, limit, models.Forever)
+}
+
+// EarliestBefore is Earliest where there is known to be room from a given time on, which is the latest answer.
+func (t *Timeline) EarliestBefore(from models.Time, length models.Seconds, limit int, room models.Time) models.Time {
+	start, end := from, min(from.Add(length), room) // both are room while the level is above the limit
 	for c, i := t.locate(from); c < len(t.chunks); c, i = c+1, 0 {
 		ch := t.chunks[c]
 		steps := ch.steps[i:]
@@ -148,12 +153,12 @@ func (t *Timeline) Earliest(from models.Time, length models.Seconds, limit int) 
 		}
 		for _, s := range steps {
 			switch {
-			case s.at >= start.Add(length):
+			case s.at >= end:
 				return start
 			case s.level > limit:
-				start = models.Forever
-			case start == models.Forever:
-				start = s.at
+				start, end = room, room
+			case start == room:
+				start, end = s.at, min(s.at.Add(length), room)
 			}
 		}
 	}
@@ -191,4 +196,36 @@ func (t *Timeline) Above(span models.Span, limit int) (above models.Span, found 
 		}
 	}
 	return above, found
+}
+
+// FirstAbove finds the first moment of a span at which the level is above a limit, and the level then.
+func (t *Timeline) FirstAbove(span models.Span, limit int) (at models.Time, level int, found bool) {
+	for c, i := t.locate(span.Start); c < len(t.chunks) && t.chunks[c].steps[0].at < span.End; c, i = c+1, 0 {
+		if t.chunks[c].high <= limit {
+			continue
+		}
+		for _, s := range t.chunks[c].steps[i:] {
+			if s.at >= span.End {
+				break
+			}
+			if s.level > limit {
+				return max(s.at, span.Start), s.level, true
+			}
+		}
+	}
+	return 0, 0, false
+}
+
+// Forget drops what came before a time, which keeps a long simulation's timeline small.
+// The level at that time then reaches back for ever.
+func (t *Timeline) Forget(before models.Time) {
+	c, i := t.locate(before)
+	if c == 0 && i == 0 {
+		return
+	}
+	t.chunks = t.chunks[c:]
+	ch := t.own(0)
+	ch.steps = append(ch.steps[:0], ch.steps[i:]...)
+	ch.steps[0].at = math.MinInt64
+	ch.measure()
 }
