@@ -29,6 +29,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Serve the portal, with workers in the same process."`
 	Worker  workerCommand  `cmd:"" help:"Run workers alone. Needs PostgreSQL and Redis."`
 	Admin   adminCommands  `cmd:"" help:"Manage the portal, whether or not it is serving."`
+	Replay  replayCommand  `cmd:"" help:"Run a job log through a queue policy. Needs no database."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

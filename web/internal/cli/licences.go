@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -18,8 +17,6 @@ func (c readLicencesCommand) Run(in invocation) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		encoder := json.NewEncoder(in.out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(features)
+		return in.printJSON(features)
 	})
 }
