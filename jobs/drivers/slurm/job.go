@@ -14,16 +14,23 @@ import (
 // calm is how long jobs that all run can go without another look.
 const calm models.Seconds = 3
 
-// Start submits a job for each launch that has a script and has never had one, and cancels those that are no longer wanted.
+// Start submits a job for each launch that has never had one, and cancels those that are no longer wanted.
+// A launch with no script yet is queued all the same, and has not begun until a later call hands it that.
 func (d Driver) Start(ctx context.Context, work site.Work) error {
 	if work.Launches == nil {
 		return nil
 	}
+	if err := work.Site.Halt(); err != nil {
+		return err
+	}
 	var input strings.Builder
 	for _, launch := range work.Launches {
 		if !launch.Stop {
-			script := batchScript(launch.Script)
-			fmt.Fprintf(&input, "%s %d %s\n%s", launchName(launch), len(script), strings.Join(jobOptions(work, launch), " "), script)
+			turn, script := "later", waitScript
+			if launch.Script != "" {
+				turn, script = "now", batchScript(launch.Script)
+			}
+			fmt.Fprintf(&input, "%s %d %s %s\n%s", launchName(launch), len(script), turn, strings.Join(jobOptions(work, launch), " "), script)
 		}
 	}
 	_, err := runHelper(ctx, work, "start", input.String())
@@ -50,13 +57,19 @@ func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation
 	if seen.Ready && !slices.ContainsFunc(seen.Processes, func(p models.Process) bool { return p.Waiting }) {
 		seen.Calm = calm
 	}
-	return seen, endWithBooking(ctx, work, found.jobs)
+	if work.Site.Halt() == nil {
+		err = endWithBooking(ctx, work, found.jobs)
+	}
+	return seen, err
 }
 
 // Stop cancels the jobs, and removes their files once they are over.
 func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
 	if work.Launches == nil {
 		return models.Observation{}, nil
+	}
+	if err := work.Site.Halt(); err != nil {
+		return models.Observation{Present: true}, err
 	}
 	found, err := lookAtJobs(ctx, work, "stop")
 	if errors.As(err, new(accountRefusal)) {

@@ -20,6 +20,8 @@ var (
 	memberScript string
 	//go:embed job_batch.sh
 	batchRuntime string
+	//go:embed job_wait.sh
+	waitScript string
 )
 
 // helperVersion changes whenever an installed helper would misread Berth.
@@ -35,7 +37,7 @@ var refusedLine = regexp.MustCompile(`(?m)^(?:berth-job refuses: (.*)|(sudo: (?:
 
 // jobPrefix begins the names of a part's jobs, and names the folder of their files.
 func jobPrefix(work site.Work) string {
-	return fmt.Sprintf("berth-%s-%s-%d", work.Site.Mark, work.UID, work.Part)
+	return fmt.Sprintf("%s%s-%d", site.NamePrefix(work.Site), work.UID, work.Part)
 }
 
 func launchName(launch models.Launch) string {
@@ -67,9 +69,6 @@ func runHelper(ctx context.Context, work site.Work, verb, input string) (string,
 
 // batchScript wraps a launch's script, as a value, so that no line of it can be taken for an option of sbatch's.
 func batchScript(script string) string {
-	if script == "" {
-		return ""
-	}
 	interpreter, rest, _ := strings.Cut(batchRuntime, "\n")
 	return interpreter + "\nberth_launch=" + command{script}.String() + "\n" + rest
 }

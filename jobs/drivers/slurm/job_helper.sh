@@ -4,9 +4,10 @@
 #   berth-job 1 start|observe|stop PART [END]
 #
 # The 1 is the version of this interface. PART begins the jobs' names, and END is
-# the booking's, in seconds. Each line of input is "LAUNCH LENGTH OPTION...", and
-# is followed by so many bytes of batch script. observe and stop print the part's
-# jobs, and then the end of each launch's files. See docs/slurm-jobs.md.
+# the booking's, in seconds. Each line of input is "LAUNCH LENGTH now|later
+# OPTION...", and is followed by so many bytes of batch script. A job for later waits
+# for the script of a line that says now. observe and stop print the part's jobs, and
+# then the end of each launch's files. See docs/slurm-jobs.md.
 set -f -o pipefail
 export LC_ALL=C SLURM_TIME_FORMAT=%s
 umask 077
@@ -50,10 +51,10 @@ list_jobs() {
   done <<<"$all"
 }
 
-# next_launch reads one into launch, script and options.
+# next_launch reads one into launch, turn, script and options.
 next_launch() {
   local length words option
-  read -r launch length words || return
+  read -r launch length turn words || return
   [[ $launch =~ ^[0-9]+-[0-9]+$ && $length =~ ^(0|[1-9][0-9]{0,6})$ ]] || fail "there is no such launch as $launch"
   options=() script=''
   for option in $words; do
@@ -103,7 +104,12 @@ start() {
   list_jobs
   while next_launch; do
     wanted[$launch]=1
-    [[ $script && ! ${known[$launch]} && ! -s $folder/$launch.job && ! -e $folder/$launch.claim ]] || continue
+    if [ "$turn" = later ]; then
+      [[ ${known[$launch]} || -s $folder/$launch.job ]] || : >>"$folder/$launch.script"
+    elif [[ -e $folder/$launch.script && ! -e $folder/$launch.claim ]]; then
+      printf '%s\0' "$script" >"$folder/$launch.script" || failed=1
+    fi
+    [[ ! ${known[$launch]} && ! -s $folder/$launch.job && ! -e $folder/$launch.claim ]] || continue
     submit &
     submitting+=($!)
     ((${#submitting[@]} < 16)) || { wait "${submitting[0]}" || failed=1; submitting=("${submitting[@]:1}"); }
@@ -121,12 +127,14 @@ show() {
   local file files=()
   printf %s "$jobs"
   cd -- "$folder" 2>/dev/null || return 0
-  printf 'folder\n\n'
+  echo folder
   while next_launch; do
+    [[ ! -e $launch.script || -s $launch.script ]] || echo "later $launch"
     for file in "$launch".{job,report,output}; do
       [ ! -f "$file" ] || [ ! -s "$file" ] || files+=(".//./$file")
     done
   done
+  echo
   ((${#files[@]} == 0)) || tail --verbose --bytes=16384 "${files[@]}" 2>/dev/null || true
 }
 

@@ -39,6 +39,8 @@ type partJobs struct {
 	hasFolder bool
 	// files has the end of each that is not empty, by name.
 	files map[string]string
+	// later has the launches whose jobs wait for their scripts.
+	later map[string]bool
 }
 
 func (f partJobs) anyLive() bool { return slices.ContainsFunc(f.jobs, launchJob.live) }
@@ -54,9 +56,12 @@ func lookAtJobs(ctx context.Context, work site.Work, verb string) (partJobs, err
 
 func readPartJobs(output string) partJobs {
 	sections := strings.Split(output, "\n==> .//./")
-	found := partJobs{files: map[string]string{}}
+	found := partJobs{files: map[string]string{}, later: map[string]bool{}}
 	for line := range strings.Lines(sections[0]) {
 		found.hasFolder = found.hasFolder || line == "folder\n"
+		if launch, waits := strings.CutPrefix(line, "later "); waits {
+			found.later[strings.TrimSpace(launch)] = true
+		}
 		if f := strings.Split(line, "|"); len(f) > 6 {
 			// What is no number, such as the end of a job that waits, is not used.
 			status, _ := strconv.Atoi(f[3])
@@ -90,7 +95,7 @@ func (f partJobs) processes(work site.Work, stopping bool) (processes []models.P
 		name := launchName(launch)
 		job, listed := jobs[name]
 		record := f.files[name+".job"]
-		if !listed && record == "" {
+		if !listed && record == "" || f.later[name] {
 			continue
 		}
 		p := models.Process{

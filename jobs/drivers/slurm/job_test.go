@@ -199,6 +199,21 @@ func TestALaunchRunsOnceAndItsResultOutlastsSlurmsMemory(t *testing.T) {
 	}
 }
 
+func TestALaunchThatWaitsForAnotherIsQueuedMeanwhile(t *testing.T) {
+	b := startJobBed(t)
+	work := b.work(staying, "")
+	b.start(work)
+	awaitJobs(t, "both jobs run", func() bool { return b.count(work, "running") == 2 })
+	if seen := b.observe(work); seen.Ready || len(seen.Processes) != 1 {
+		t.Errorf("before its turn: %+v", seen)
+	}
+	work.Launches[1].Script = "echo $BERTH_ADDRESS; " + staying
+	b.start(work)
+	if p := b.until(work, hasReported)[1]; !strings.HasPrefix(p.Output, "127.") || strings.Count(p.Output, "hello") != 1 || b.count(work, "all") != 2 {
+		t.Errorf("%+v", p)
+	}
+}
+
 func TestStartEndsWhatIsNoLongerWanted(t *testing.T) {
 	b := startJobBed(t)
 	work := b.work(staying, staying, staying)
@@ -249,6 +264,27 @@ func TestAJobIsSubmittedOnceTheControllerAndItsReservationAreBack(t *testing.T) 
 	}
 	b.admin("scontrol", "create", "res", "Reservation=ours", "Nodes=n1", "Users="+slurmtest.Member, "StartTime=now", "Duration=60")
 	b.until(work, hasReported)
+}
+
+func TestAHaltedSiteIsOnlyWatched(t *testing.T) {
+	b := startJobBed(t)
+	work := b.work(staying, staying)
+	both := work.Launches
+	work.Launches = both[:1]
+	b.until(work, hasReported)
+	before := b.admin("squeue", "-h", "-o", "%j %T %e")
+	work.Launches, work.End = both, work.End.Add(models.Hour)
+	paused, dry := work, work
+	paused.Site.Paused, dry.Site.Settings.Slurm.DryRun = true, true
+	for _, work := range []site.Work{paused, dry} {
+		_, stopped := new(Driver).Stop(t.Context(), work)
+		if started := new(Driver).Start(t.Context(), work); started == nil || stopped == nil || !b.observe(work).Present {
+			t.Errorf("starting: %v; stopping: %v", started, stopped)
+		}
+	}
+	if after := b.admin("squeue", "-h", "-t", "all", "-o", "%j %T %e"); after != before {
+		t.Errorf("%q became %q", before, after)
+	}
 }
 
 func (b jobBed) expectRefusal(work site.Work, login, why string) {

@@ -1,0 +1,70 @@
+//go:build full
+
+package sessions
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
+	"github.com/berth-portal/berth/web/internal/apptest"
+)
+
+// background runs a command until the test ends.
+func background(t *testing.T, command ...string) {
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+}
+
+func awaitListener(t *testing.T, address string) {
+	apptest.Await(t, address+" listens", func() bool {
+		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+		return err == nil && connection.Close() == nil
+	})
+}
+
+// loginHost starts an sshd, and gives a client's configuration in which it is login.example.org.
+func loginHost(t *testing.T) string {
+	folder, err := os.MkdirTemp("/tmp", "berth-sshd") //nolint:usetesting // other accounts cannot enter the test's own
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	shell(t, folder, `chmod 755 . && mkdir -p /run/sshd && ssh-keygen -q -t ed25519 -N '' -f host && ssh-keygen -q -t ed25519 -N '' -f client
+echo "[127.0.0.1]:2222 $(<host.pub)" >known
+printf '%s\n' 'HostName 127.0.0.1' 'Port 2222' "IdentityFile $PWD/client" "UserKnownHostsFile $PWD/known" 'BatchMode yes' 'ExitOnForwardFailure yes' >config`)
+	background(t, "/usr/sbin/sshd", "-D", "-f", "/dev/null", "-h", folder+"/host", "-o", "ListenAddress=127.0.0.1:2222", "-o", "PidFile=none",
+		"-o", "AuthorizedKeysFile="+folder+"/client.pub", "-o", "StrictModes=no", "-o", "AuthenticationMethods=publickey")
+	awaitListener(t, "127.0.0.1:2222")
+	return filepath.Join(folder, "config")
+}
+
+func TestTheClusterAndTheSessionAreReachedThroughSSH(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	config, cluster := loginHost(t), slurmtest.Start(t, 3)
+	// The tunnel's near end has the scheduler's own port, so on one machine the two need an address each.
+	c := serveCluster(t, cluster, "login_host: login.example.org\n    setup: BERTH_ADDRESS=127.0.0.2", fmt.Sprintf("command_prefix: [ssh, -F, %s, login.example.org]", config))
+	b := c.awaitState(c.book(now(`"application": "dask", "parts": [{"instances": 2}]`)), "active")
+
+	tunnel := strings.Fields(b.Connect["tunnel"])
+	if tunnel[len(tunnel)-1] != slurmtest.Member+"@login.example.org" || strings.Contains(b.Connect["python_tunnelled"], "127.0.0.2") {
+		t.Fatalf("connect: %v", b.Connect)
+	}
+	background(t, append([]string{tunnel[0], "-F", config}, tunnel[1:]...)...)
+	port, _, _ := strings.Cut(tunnel[3], ":")
+	awaitListener(t, "127.0.0.1:"+port)
+	if got := c.computeOnAll(b.Connect["python_tunnelled"]); got != "2 5050" {
+		t.Errorf("got %q", got)
+	}
+	c.expectNothingLeft(c.end(b))
+}
