@@ -15,17 +15,19 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/maintenance"
+	"github.com/berth-portal/berth/scheduler/reservations"
 	"github.com/berth-portal/berth/scheduler/survey"
 	"github.com/berth-portal/berth/views"
 )
 
 // InventoryPages show sites, pools and maintenance to everyone, and let operators change them and the communities.
 type InventoryPages struct {
-	Inventory   *inventory.Service
-	Maintenance *maintenance.Service
-	Bookings    *booking.Service
-	Licences    *licences.Service
-	Survey      *survey.Service
+	Inventory    *inventory.Service
+	Maintenance  *maintenance.Service
+	Bookings     *booking.Service
+	Licences     *licences.Service
+	Survey       *survey.Service
+	Reservations *reservations.Service
 }
 
 // Mount adds the pages' routes.
@@ -33,6 +35,8 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 	e.GET("/sites", p.stocked(p.listSites))
 	e.GET("/sites/:name", p.stocked(p.showSite))
 	e.Match([]string{http.MethodGet, http.MethodPost}, "/sites/:name/logins", p.stocked(p.logins))
+	e.POST("/sites/:name/pause", p.pauseSite(true, "%s is paused. What Berth has made there stays as it is."), signedIn)
+	e.POST("/sites/:name/resume", p.pauseSite(false, "%s is no longer paused. Its reservations now catch up with the calendar."), signedIn)
 	e.GET("/pools", p.stocked(p.listPools))
 	e.GET("/pools/:name", p.stocked(p.showPool))
 	e.GET("/operate/communities", p.listCommunities)

@@ -19,6 +19,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/maintenance"
+	"github.com/berth-portal/berth/scheduler/reservations"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/survey"
 )
@@ -38,6 +39,7 @@ func newConsole(t *testing.T) *console {
 		Inventory: inventory.New(w.Store, w.Calendar), Maintenance: maintenance.New(w.Store, w.Calendar), Bookings: booking.New(w.Store, w.Calendar),
 	}}
 	c.pages.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Inventory: c.pages.Inventory, Every: 15}
+	c.pages.Reservations = &reservations.Service{Store: w.Store, Calendar: w.Calendar}
 	var err error
 	c.server, err = handlers.NewServer(handlers.Config{
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), Now: w.Calendar.Now,
@@ -200,6 +202,7 @@ func TestEveryInventoryRouteAnswersEachRole(t *testing.T) {
 		unseen["POST /sites/:name/"+action.path] = false
 	}
 	unseen["GET /sites/:name/logins"], unseen["POST /sites/:name/logins"] = false, false // in TestOnlyASitesOperatorsSetAndSeeOthersLogins
+	unseen["POST /sites/:name/pause"], unseen["POST /sites/:name/resume"] = false, false // in TestOnlyASitesOperatorsPauseIt
 	for route, untested := range unseen {
 		if untested {
 			t.Errorf("%s is not in this test", route)

@@ -46,6 +46,9 @@ func (p InventoryPages) siteDetails(c echo.Context, stock *models.Stock) (view v
 	view.Page = max(1, min(asked, view.Pages))
 	view.Hosts = slices.Collect(hosts.Without(hosts.First((view.Page - 1) * hostsPerPage)).First(hostsPerPage).All())
 	ctx, actor := caller(c)
+	if view.Cluster, err = p.Reservations.Cluster(ctx, actor, site); err != nil {
+		return view, err
+	}
 	view.Condition, err = p.Survey.Condition(ctx, actor, site.ID)
 	return view, err
 }

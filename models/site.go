@@ -70,6 +70,9 @@ func (s *Site) Halt() error {
 	return nil
 }
 
+// Halted reports whether there is such a reason.
+func (s *Site) Halted() bool { return s.Halt() != nil }
+
 // Boot is the time that is held before each start.
 func (s *Site) Boot() Seconds { return cmp.Or(s.LearnedBoot, s.BootTime) }
 

@@ -21,8 +21,8 @@ func (s SiteDetails) Revision() string {
 		return ""
 	}
 	condition, digest := *s.Condition, fnv.New64a()
-	condition.At = (condition.At + 59) / 60                                      // A pass that finds nothing new is hardly news.
-	_ = json.NewEncoder(digest).Encode([]any{condition, s.Hosts, s.Maintenance}) // Plain data, to a writer that cannot fail.
+	condition.At = (condition.At + 59) / 60                                                           // A pass that finds nothing new is hardly news.
+	_ = json.NewEncoder(digest).Encode([]any{condition, s.Hosts, s.Maintenance, s.Cluster, s.Paused}) // Plain data, to a writer that cannot fail.
 	return strconv.FormatUint(digest.Sum64(), 36)
 }
 
@@ -82,6 +82,8 @@ func driverText(driver models.Driver) string {
 	switch driver {
 	case models.DriverLocal:
 		return "Local: Berth runs your application here, and ends it on time."
+	case models.DriverSlurm:
+		return "Slurm: Berth reserves the nodes and licences for you, on a cluster that others use too."
 	case models.DriverLibvirt:
 		return "libvirt: Berth boots your machines from an image, and removes them at the end."
 	case models.DriverOpenStack:

@@ -10,7 +10,7 @@ import (
 // maxBusy bounds the busy stretches of one row.
 const maxBusy = 24
 
-// busy stands for every booking on the page's rows that is not listed.
+// busy stands for every booking on the page's rows that is not listed, and for use outside Berth.
 func (r *reading) busy(listed []models.Booking) []models.Busy {
 	isListed := make(map[models.ID]bool, len(listed))
 	for i := range listed {
@@ -24,12 +24,12 @@ func (r *reading) busy(listed []models.Booking) []models.Busy {
 			if h.MaintenanceID != 0 || isListed[h.BookingID] {
 				continue
 			}
-			if first, again := at[h.BookingID]; again {
+			if first, again := at[h.BookingID]; again && !h.Outside {
 				stretches[first].Amount += share
 				continue
 			}
 			at[h.BookingID] = len(stretches)
-			stretches = append(stretches, models.Busy{Span: h.Span, Row: i, Bookings: 1, Amount: share})
+			stretches = append(stretches, models.Busy{Span: drawn(h), Row: i, Bookings: 1, Amount: share})
 		}
 		slices.SortFunc(stretches, func(a, b models.Busy) int { return cmp.Compare(a.Start, b.Start) })
 		// Join what touches, and then across ever wider gaps, until few enough are left.
@@ -39,6 +39,11 @@ func (r *reading) busy(listed []models.Booking) []models.Busy {
 		all = append(all, stretches...)
 	}
 	return all
+}
+
+// drawn gives an end to a hold that has none, such as that of a drained node: the last that a booking could have.
+func drawn(h *models.Hold) models.Span {
+	return models.Span{Start: h.Start, End: min(h.End, h.Start.Add(models.MaxAhead+models.MaxDuration))}
 }
 
 // join merges, in place, stretches in order of start that are at most a gap apart.

@@ -90,6 +90,7 @@ func (a *auditor) checkHost(host *models.Host, on *occupants, at models.Time) {
 	for _, closed := range on.closed {
 		a.listUnderMaintenance(closed, on.booked, at)
 	}
+	a.listUnderOutsideUse(host, on, at)
 	if !slices.ContainsFunc(on.booked, func(h *models.Hold) bool { return h.Instances <= 0 }) {
 		a.checkInstances(host, on.booked, at)
 	} else if len(on.booked) > 1 {

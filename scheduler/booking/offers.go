@@ -49,9 +49,9 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 		}
 	}
 	if offers == nil {
-		return nil, q.refusal()
+		return nil, s.refusalOf(ctx, q)
 	}
-	return offers, nil
+	return offers, s.saySecuring(ctx, q, offers)
 }
 
 // Quote gives the offer that Book would take now, or the same refusal.
@@ -62,12 +62,13 @@ func (s *Service) Quote(ctx context.Context, actor models.Actor, req models.Requ
 	}
 	offer, err := q.find()
 	if errors.Is(err, errNoRoom) {
-		err = q.refusal()
+		err = s.refusalOf(ctx, q)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &offer, nil
+	offers := []models.Offer{offer}
+	return &offers[0], s.saySecuring(ctx, q, offers)
 }
 
 func (s *Service) quoterFor(ctx context.Context, actor models.Actor, req models.Request) (*quoter, error) {

@@ -33,3 +33,21 @@ func Revise(ctx context.Context, tx *calendar.Tx, id models.ID, news string) err
 	}
 	return cmp.Or(save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, news, "", models.Span{})), tx.WakeBooking(ctx, id, tx.Now))
 }
+
+// saySecuring fills in when the offers' sites would secure them.
+func (s *Service) saySecuring(ctx context.Context, q *quoter, offers []models.Offer) error {
+	if !q.snapshot.Inventory.AnyReserves() {
+		return nil
+	}
+	clusters, err := s.store.Clusters(ctx)
+	for i := range offers {
+		offers[i].Securing = clusters.OfOffer(q.snapshot.Inventory, &offers[i], q.now)
+	}
+	return err
+}
+
+// refusalOf does that for a refusal's alternatives.
+func (s *Service) refusalOf(ctx context.Context, q *quoter) error {
+	refusal := q.refusal()
+	return cmp.Or[error](s.saySecuring(ctx, q, refusal.Alternatives), refusal)
+}

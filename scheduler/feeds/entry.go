@@ -84,6 +84,9 @@ func describe(inv *models.Inventory, b *models.Booking, parts []models.Part) str
 	if b.State == models.Confirmed && b.Timing == models.Flexible && !b.Frozen {
 		lines = append(lines, "Flexible: it may move within its window.")
 	}
+	for _, securing := range b.Securing {
+		lines = append(lines, securing.Text(models.Time.String))
+	}
 	if b.Reason != "" {
 		lines = append(lines, b.Reason)
 	}

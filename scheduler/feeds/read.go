@@ -68,6 +68,9 @@ func (s *Service) contents(ctx context.Context, owner models.Actor, feed models.
 	if err != nil {
 		return nil, err
 	}
+	if err := s.store.FillInSecuring(ctx, snapshot.Inventory, bookings, s.calendar.Now()); err != nil {
+		return nil, err
+	}
 	contents := &Contents{Feed: feed, CutAt: cutAt}
 	for i := range bookings {
 		entry := busyEntry(&bookings[i])
@@ -141,5 +144,6 @@ func (s *Service) Booking(ctx context.Context, actor models.Actor, id models.ID)
 	if err != nil {
 		return Entry{}, err
 	}
-	return bookingEntry(snapshot.Inventory, &found[0]), nil
+	err = s.store.FillInSecuring(ctx, snapshot.Inventory, found, s.calendar.Now())
+	return bookingEntry(snapshot.Inventory, &found[0]), err
 }

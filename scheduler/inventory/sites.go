@@ -91,7 +91,11 @@ func (entry siteEntry) check(c checker, demo bool) models.Site {
 func (e *edit) checkDriverChange(ctx context.Context, c checker, site models.Site) error {
 	stored := e.before.SiteNamed(site.Name)
 	if stored != nil {
-		site.Settings.Slurm.Jobs = stored.Settings.Slurm.Jobs // Jobs are found again whatever these say.
+		// Jobs and reservations are found again whatever the other settings say.
+		given := site.Settings.Slurm
+		site.Settings.Slurm = stored.Settings.Slurm
+		slurm := &site.Settings.Slurm
+		slurm.Conf, slurm.CommandPrefix, slurm.ReserveOnly = given.Conf, given.CommandPrefix, given.ReserveOnly
 	}
 	if stored == nil || stored.Driver == models.DriverManual || stored.Driver == site.Driver && reflect.DeepEqual(stored.Settings.DriverSettings, site.Settings.DriverSettings) {
 		return nil

@@ -58,7 +58,7 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 		return false, err
 	}
 	changes := slices.DeleteFunc(p.changes(wants), func(c change) bool { return len(p.attempts[c.key()]) > maxAttempts })
-	if p.site.Halt() != nil {
+	if p.site.Halted() {
 		p.withheld = p.commands(changes)
 		return true, nil
 	}
@@ -76,8 +76,11 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 
 // settle pins the bookings that are due, and moves those that cannot stay. It reports whether they are now as they were read.
 func (p *pass) settle(ctx context.Context) (bool, error) {
-	if err := p.readBookings(ctx); err != nil || p.site.Halt() != nil {
-		return true, err
+	if err := p.readBookings(ctx); err != nil {
+		return false, err
+	}
+	if p.site.Halted() {
+		return true, nil
 	}
 	if loose := p.unpinned(); loose != nil {
 		if err := errors.Join(p.pin(ctx, loose), p.readBookings(ctx)); err != nil || p.unpinned() != nil {
@@ -118,7 +121,7 @@ func (p *pass) attempt(ctx context.Context, c change) error {
 	}
 	// The site is read afresh, so that a pause holds from the next command on.
 	snapshot, err := p.Calendar.Snapshot(ctx)
-	if err != nil || snapshot.Inventory.Site(p.site.ID).Halt() != nil {
+	if err != nil || snapshot.Inventory.Site(p.site.ID).Halted() {
 		return err
 	}
 	var refusal *site.Refusal

@@ -137,12 +137,16 @@ func (p *pass) tell(ctx context.Context, tx *calendar.Tx, id models.ID, rows []m
 	return booking.Revise(ctx, tx, id, "Secured at "+p.site.Name+" as "+strings.Join(names, ", "))
 }
 
-// forget drops all that was learned of a site that has been given another driver.
-func (p *pass) forget(ctx context.Context) error {
+func (p *pass) recordNone(ctx context.Context) error {
 	if err := p.readRows(ctx); err != nil {
 		return err
 	}
-	if err := p.record(ctx, nil); err != nil {
+	return p.record(ctx, nil)
+}
+
+// forget drops all that was learned of a site that has been given another driver.
+func (p *pass) forget(ctx context.Context) error {
+	if err := p.recordNone(ctx); err != nil {
 		return err
 	}
 	return p.Calendar.Write(ctx, func(tx *calendar.Tx) error {

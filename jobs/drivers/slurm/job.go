@@ -87,7 +87,7 @@ func endWithBooking(ctx context.Context, work site.Work, jobs []launchJob) error
 			ids, early = append(ids, job.id), early || job.end.Add(2*models.Minute) < work.End
 		}
 	}
-	if ids == nil {
+	if ids == nil || work.Site.Halted() {
 		return nil
 	}
 	_, err := command{"scontrol", "update", "JobId=" + strings.Join(ids, ","), fmt.Sprintf("EndTime=uts%d", work.End)}.run(ctx, work.Site, "")

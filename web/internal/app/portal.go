@@ -68,7 +68,7 @@ func (a *App) routes() (*echo.Echo, error) {
 	}
 	mountPeople(e)
 	a.mountPages(e)
-	handlers.InventoryPages{Licences: a.Licences, Inventory: a.Inventory, Maintenance: a.Maintenance, Bookings: a.Bookings, Survey: a.Survey()}.Mount(e)
+	handlers.InventoryPages{Licences: a.Licences, Inventory: a.Inventory, Maintenance: a.Maintenance, Bookings: a.Bookings, Survey: a.Survey(), Reservations: a.Reservations()}.Mount(e)
 	handlers.ContractPages{Contracts: a.Contracts, Inventory: a.Inventory, Statements: a.Statements}.Mount(e)
 	handlers.StatementPages{Statements: a.Statements}.Mount(e)
 	handlers.OutagePages{Outages: a.Outages, Inventory: a.Inventory}.Mount(e)

@@ -13,9 +13,10 @@ import (
 )
 
 type adminCommands struct {
-	Apply applyCommand `cmd:"" help:"Create or update what a federation file describes. Safe to repeat."`
-	Token tokenCommand `cmd:"" help:"Print an API token for a member, signed in yet or not."`
-	Check checkCommand `cmd:"" help:"Audit the stored rows. Exits 0 only when every promise holds."`
+	Apply applyCommand  `cmd:"" help:"Create or update what a federation file describes. Safe to repeat."`
+	Token tokenCommand  `cmd:"" help:"Print an API token for a member, signed in yet or not."`
+	Check checkCommand  `cmd:"" help:"Audit the stored rows. Exits 0 only when every promise holds."`
+	Slurm slurmCommands `cmd:"" help:"See, pause or undo what Berth does at a Slurm site."`
 
 	ReadLicences readLicencesCommand `cmd:"" help:"Print, as JSON, the counted features in saved lmstat or rlmstat output."`
 }

@@ -174,8 +174,8 @@ func span(b answer) []string {
 	return []string{fmt.Sprint("StartTime=", b.Start.Unix()), fmt.Sprint("EndTime=", b.End.Unix())}
 }
 
-func (p portal) site(name string) *models.Site {
+func (p portal) north() *models.Site {
 	snapshot, err := p.Calendar.Snapshot(p.Context())
 	p.must(err)
-	return snapshot.Inventory.SiteNamed(name)
+	return snapshot.Inventory.SiteNamed("north")
 }

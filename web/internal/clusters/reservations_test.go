@@ -94,7 +94,7 @@ func TestAReservationFollowsItsBooking(t *testing.T) {
 	}
 
 	b := p.book(time.Hour, `"pools": {"ansys": 3}`)
-	prefix := "berth-" + p.site("north").Mark + "-"
+	prefix := "berth-" + p.north().Mark + "-"
 	p.has(c, prefix+b.ID+"-licences", append(span(b), "Licenses=ansys:3", "NodeCnt=0")...)
 
 	for name, node := range map[string]string{prefix + "99-1": "n1", "berth-another-99-1": "n2"} {
@@ -163,7 +163,7 @@ func TestASilentControllerIsRetried(t *testing.T) {
 func TestHeadroomIsKeptWhileOutsidersWait(t *testing.T) {
 	c := slurmtest.Start(t, 2)
 	p := start(t, siteOn("north", c, "", "headroom: {hosts: [n2]}"))
-	p.has(c, "berth-"+p.site("north").Mark+"-headroom", "Nodes=n2")
+	p.has(c, "berth-"+p.north().Mark+"-headroom", "Nodes=n2")
 	c.Await(c.Submit(outsider, "sleep 600", "--exclusive", "--time=600"), "RUNNING")
 	waiting := c.Submit(outsider, "sleep 600", "--time=1")
 	p.await("the outsider's job counts", func() bool { return !p.fits(time.Minute, oneHost) })

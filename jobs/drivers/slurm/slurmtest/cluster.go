@@ -27,6 +27,9 @@ const (
 	Service  = "berth-service"
 )
 
+// Accounting is the line that gives a cluster an accounting database, and with it sacctmgr.
+const Accounting = "AccountingStorageType=accounting_storage/slurmdbd"
+
 // Cluster has nodes n1, n2… of 8 cores and 16000 MiB in the partition main,
 // which has no time limit, and the licences matlab:10 and ansys:4.
 type Cluster struct {

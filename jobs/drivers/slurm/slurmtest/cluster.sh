@@ -96,6 +96,29 @@ $extra
 CONF
 }
 
+# Only an accounting database can make an account one of Slurm's operators.
+start_accounting() {
+  mkdir "$dir/db"
+  spawn mariadbd mariadbd --no-defaults --user=root --datadir="$dir/db" --socket="$dir/db.sock" --skip-networking --skip-grant-tables \
+    --innodb-flush-log-at-trx-commit=0 --innodb-log-file-size=8M
+  await test -S "$dir/db.sock"
+  (umask 077 && cat >"$dir/slurmdbd.conf") <<CONF
+DbdHost=$(hostname -s)
+DbdAddr=$address
+DbdPort=$((port + 99))
+CommunicationParameters=NoInAddrAny
+SlurmUser=root
+AuthInfo=socket=$dir/munge.sock
+PidFile=$dir/state/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=localhost
+CONF
+  printf '%s\n' "AccountingStorageHost=$address" "AccountingStoragePort=$((port + 99))" "AccountingStoragePass=$dir/munge.sock" >>"$SLURM_CONF"
+  # slurmdbd takes no argument by which it could be known again.
+  MYSQL_UNIX_PORT=$dir/db.sock spawn slurmdbd bash -c "exec -a $dir/slurmdbd slurmdbd -D"
+  await listening $((port + 99))
+}
+
 start_controller() {
   spawn slurmctld slurmctld -D -f "$SLURM_CONF"
   await listening "$port"
@@ -137,6 +160,7 @@ configure >"$SLURM_CONF"
 spawn munged munged --foreground --origin="$address" --socket="$dir/munge.sock" \
   --key-file="$dir/munge.key" --pid-file="$dir/state/munged.pid" --seed-file="$dir/state/munged.seed"
 await munge --no-input --socket="$dir/munge.sock"
+if [[ $extra == *accounting_storage/slurmdbd* ]]; then start_accounting; fi
 start_controller
 for ((i = 1; i <= nodes; i++)); do
   mkdir "$dir/spool/n$i"

@@ -1,0 +1,136 @@
+package reservations
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+// Cluster gives what was last learned of a site, or nil unless it reserves and the actor operates it.
+func (s *Service) Cluster(ctx context.Context, actor models.Actor, at *models.Site) (*models.Cluster, error) {
+	if !at.Driver.Reserves() || !actor.Operates(at.ID) {
+		return nil, nil
+	}
+	clusters, err := s.Store.Clusters(ctx)
+	return new(clusters[at.ID]), err
+}
+
+// Pause stops every write to a site, or lets them go on.
+func (s *Service) Pause(ctx context.Context, actor models.Actor, siteName string, paused bool) error {
+	at, err := s.operated(ctx, actor, siteName)
+	if err != nil || at.Paused == paused {
+		return err
+	}
+	what := "Resumed site "
+	if paused {
+		what = "Paused site "
+	}
+	return s.Calendar.Write(ctx, func(tx *calendar.Tx) error {
+		tx.InventoryChanged()
+		if err := tx.SetPaused(ctx, at.ID, paused); err != nil {
+			return err
+		}
+		if err := tx.WakeSiteDuty(ctx, at, models.DutyReserve, tx.Now); err != nil {
+			return err
+		}
+		return tx.Log(ctx, models.NewEvent(tx.Now, actor, what+at.Name))
+	})
+}
+
+// Plan gives the commands that a pass would run now. It calls the site, and changes nothing there or here.
+func (s *Service) Plan(ctx context.Context, actor models.Actor, siteName string) ([]string, error) {
+	at, err := s.operated(ctx, actor, siteName)
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.begin(ctx, at.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.look(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.readBookings(ctx); err != nil {
+		return nil, err
+	}
+	return p.commands(p.changes(p.wants())), nil
+}
+
+// Withdrawn is what Withdraw took away.
+type Withdrawn struct {
+	Reservations []string
+	Jobs         int
+}
+
+// Withdraw pauses a site, and removes all that Berth has made there. It calls the site.
+// Bookings stay on the calendar, and are secured again if the site is resumed.
+func (s *Service) Withdraw(ctx context.Context, actor models.Actor, siteName string) (gone Withdrawn, err error) {
+	if err := s.Pause(ctx, actor, siteName, true); err != nil {
+		return gone, err
+	}
+	at, err := s.operated(ctx, actor, siteName)
+	if err != nil {
+		return gone, err
+	}
+	p, err := s.begin(ctx, at.ID)
+	if err != nil {
+		return gone, err
+	}
+	// It looks again each time, since a worker may have had a command under way.
+	for range maxRounds {
+		found, err := p.withdraw(ctx, &gone)
+		if err != nil {
+			return gone, err
+		}
+		if !found {
+			return gone, p.recordNone(ctx)
+		}
+	}
+	return gone, fmt.Errorf("%s still has reservations or jobs of Berth's; try again", at.Name)
+}
+
+func (p *pass) withdraw(ctx context.Context, gone *Withdrawn) (found bool, err error) {
+	if err := p.look(ctx); err != nil {
+		return false, err
+	}
+	limited, cancel := context.WithTimeout(ctx, siteTimeout)
+	defer cancel()
+	jobs, err := p.Reserver.EndJobs(limited, *p.site)
+	if gone.Jobs += jobs; err != nil {
+		return false, err
+	}
+	unhalted := *p.site
+	unhalted.Paused, unhalted.Settings.Slurm.DryRun, p.site = false, false, &unhalted
+	for _, name := range slices.Sorted(maps.Keys(p.actual)) {
+		if err := p.apply(ctx, site.Change{From: p.actual[name]}); err != nil {
+			return false, fmt.Errorf("remove %s: %w", name, err)
+		}
+		gone.Reservations = append(gone.Reservations, name)
+	}
+	return jobs+len(p.actual) > 0, nil
+}
+
+func (s *Service) operated(ctx context.Context, actor models.Actor, siteName string) (*models.Site, error) {
+	if !actor.Known() {
+		return nil, models.ErrUnauthenticated
+	}
+	snapshot, err := s.Calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	switch at := snapshot.Inventory.SiteNamed(siteName); {
+	case at == nil:
+		return nil, fmt.Errorf("%w: there is no site %q", models.ErrNotFound, siteName)
+	case !actor.Operates(at.ID):
+		return nil, models.ErrForbidden
+	case !at.Driver.Reserves():
+		return nil, models.Conflictf("%s has the %s driver, which makes no reservations", at.Name, at.Driver)
+	default:
+		return at, nil
+	}
+}
