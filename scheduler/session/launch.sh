@@ -53,7 +53,7 @@ berth_start() {
   berth_started="$role $berth_started"
   while [ -n "${!check}" ] && ! published=$(berth_role_lines "$role" ready 2>/dev/null); do
     kill -0 "$pid" 2>/dev/null || { wait "$pid" && berth_fail "the $role ended before it was ready"; exit; }
-    sleep 0.05
+    sleep 0.1
   done
   published=${published//$'\n'/ }
   berth_report "$role $published"
