@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/berth-portal/berth/models"
@@ -20,22 +21,41 @@ func (q *Queue) Ran(user int64, took models.Seconds) {
 	}
 }
 
-// habit is a user's share in how long their jobs are likely to run. All their waiting jobs point to it.
+// Adaptive's constants, tuned on job logs as docs/figures.md describes. Keys are natural logarithms of seconds.
+const (
+	// shortest is the least run time that is told apart.
+	shortest = 10
+	// trustInShorter is the share of the shorter of a user's last two runs in their habit.
+	trustInShorter = 0.7
+	// trustToLead and trustToFill are the estimate's share, against the habit's, in a job's likely run time.
+	// The head is judged more warily, since it may delay others by all of its estimate.
+	trustToLead, trustToFill = 0.4, 0.3
+	// widthToFill is how much width counts against a job in filling. It counts for nothing in
+	// leading: narrow jobs find holes anyway, and wide ones start only from the head.
+	widthToFill = 0.4
+	// Each patience of waiting takes one off the key, and so does the square of the wait in urgencies.
+	patience, urgency = float64(16 * models.Hour), float64(models.Day)
+	// weightPower makes work of twice the weight count as a quarter as long.
+	weightPower = 2
+)
+
+// habit is the logarithm of how long a user's jobs tend to run. All their waiting jobs point to it.
 type habit float64
 
 func (h History) habit(user int64) habit {
-	last := h[user]
-	if last[1] == 0 {
+	latest, before := h[user][0], cmp.Or(h[user][1], h[user][0])
+	if latest == 0 {
 		return habit(math.Inf(1))
 	}
-	return habit(math.Cbrt(float64(last[0]) * float64(last[1])))
+	return habit(trustInShorter*logOf(min(latest, before)) + (1-trustInShorter)*logOf(max(latest, before)))
 }
 
-// rank holds the factors of a job's key that are too costly to work out in every pass.
+func logOf(length models.Seconds) float64 { return math.Log(float64(max(length, shortest))) }
+
+// rank holds the logarithms in a job's keys, which are too costly to work out in every pass.
 type rank struct {
-	habit *habit
-	// root is the estimate's share in the likely run time, and size the width's in the key.
-	root, size float64
+	habit                   *habit
+	estimate, width, weight float64
 }
 
 func (q *Queue) rankOf(j *Job) rank {
@@ -45,17 +65,32 @@ func (q *Queue) rankOf(j *Job) rank {
 	if q.habits[j.User] == nil {
 		q.habits[j.User] = new(q.History.habit(j.User))
 	}
-	return rank{q.habits[j.User], math.Cbrt(float64(j.Estimate)), math.Sqrt(float64(j.Width))}
+	return rank{q.habits[j.User], logOf(j.Estimate), math.Log(float64(max(1, j.Width))), math.Log(j.Weight)}
 }
 
-// scoreAdaptively gives a lower key to a job that is likely to be short and is narrow, and lowers it as the job waits.
+// likely is the job's likely run time, discounted by its weight.
+func (r *rank) likely(trust float64) float64 {
+	likely := r.estimate
+	if habit := float64(*r.habit); habit < likely {
+		likely = trust*likely + (1-trust)*habit
+	}
+	return likely - weightPower*r.weight
+}
+
+// scoreAdaptively gives a lower key to a job that is likely to be short. Waiting lowers it without
+// bound, and a new job's key has a floor, so every job reaches the head and cannot be overtaken for ever.
 func (q *Queue) scoreAdaptively(now models.Time) {
 	for _, j := range q.Jobs {
 		if j.rank.habit == nil {
 			j.rank = q.rankOf(j)
 		}
-		likely := min(float64(j.Estimate), j.rank.root*float64(*j.rank.habit))
 		waited := j.Priority(now)
-		j.key = likely * j.rank.size / (waited * waited)
+		j.key = j.rank.likely(trustToLead) - waited*(1/patience+waited*(1/(urgency*urgency)))
 	}
+}
+
+// bySize orders the jobs that could fill a hole. Age has no say, since none of them can delay the head.
+func bySize(a, b *Job) int {
+	size := func(r *rank) float64 { return r.likely(trustToFill) + widthToFill*r.width }
+	return cmp.Or(cmp.Compare(size(&a.rank), size(&b.rank)), cmp.Compare(a.ID, b.ID))
 }

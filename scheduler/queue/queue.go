@@ -170,7 +170,9 @@ func (q *Queue) fill(m Machine, now models.Time, jobs []*Job) (started []*Job) {
 			fitting = append(fitting, j)
 		}
 	}
-	if q.reorders() {
+	if q.Policy == models.Adaptive {
+		slices.SortFunc(fitting, bySize)
+	} else if q.weighted {
 		slices.SortFunc(fitting, byKey)
 	}
 	for _, j := range fitting {

@@ -105,10 +105,18 @@ func (t *Timeline) own(c int) *chunk {
 	return t.chunks[c]
 }
 
-// settle drops steps that change nothing. A chunk's first stays, so none is ever empty.
+// settle drops steps that change nothing, and measures the rest as it goes. A chunk's first stays, so none is ever empty.
 func (ch *chunk) settle() {
-	ch.steps = slices.CompactFunc(ch.steps, func(a, b step) bool { return a.level == b.level })
-	ch.measure()
+	steps, kept := ch.steps, 1
+	last := steps[0].level
+	low, high := last, last
+	for _, s := range steps[1:] {
+		if s.level != last {
+			steps[kept], last, low, high = s, s.level, min(low, s.level), max(high, s.level)
+			kept++
+		}
+	}
+	ch.steps, ch.low, ch.high = steps[:kept], low, high
 }
 
 func (ch *chunk) measure() {
