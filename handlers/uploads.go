@@ -13,19 +13,19 @@ import (
 )
 
 const (
-	// uploadSilence is how long the sender of an image may send nothing.
+	// uploadSilence is how long the sender of a file may send nothing.
 	uploadSilence = time.Minute
 	// uploadAnswer is how long a large file may take to be checked and reach the disk, after its last byte.
 	uploadAnswer = 15 * time.Minute
 )
 
-// isUpload reports whether a request's body is an image, which is streamed and has a limit of its own.
+// isUpload reports whether a request's body is an image or a job log, which is streamed and has a limit of its own.
 func isUpload(c echo.Context) bool {
 	path := c.Path()
-	return c.Request().Method != http.MethodGet && (path == views.AddImagePath || path == "/images/:name/add" || path == "/api/v1/images/:name")
+	return c.Request().Method != http.MethodGet && (path == views.AddImagePath || path == "/images/:name/add" || path == "/api/v1/images/:name" || path == views.ReplaysPath)
 }
 
-// patientWithUploads lifts the server's timeouts for as long as someone who is signed in keeps sending an image.
+// patientWithUploads lifts the server's timeouts for as long as someone who is signed in keeps sending a file.
 func patientWithUploads(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if r := c.Request(); isUpload(c) && auth.Actor(r.Context()).Known() {

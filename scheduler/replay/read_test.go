@@ -100,8 +100,9 @@ func TestALogIsTheSameHoweverItWasSaved(t *testing.T) {
 		},
 	}
 	for text, own := range map[string]map[string]func(string) string{
-		workload:   {"extra columns": replace("-1\n", "-1 {1,2} a|b\n"), "decimals": replace(" 50 ", " 50.00 ")},
-		accounting: {"extra columns": replace("\n", "|Extra\n"), "last bar": replace("\n", "|\n"), "commas": replace("|", ",")},
+		workload: {"extra columns": replace("-1\n", "-1 {1,2} a|b\n"), "decimals": replace(" 50 ", " 50.00 ")},
+		accounting: {"extra columns": replace("\n", "|Extra\n"), "last bar": replace("\n", "|\n"), "commas": replace("|", ",", "\n", "\n,,,\n"),
+			"quotes": func(s string) string { return strings.TrimSuffix(`"`+replace("|", `","`, "\n", "\"\n\"")(s), `"`) }},
 	} {
 		maps.Copy(own, common)
 		for name, save := range own {

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"regexp"
@@ -20,7 +21,7 @@ const xdmodColumns = "jobid jobidraw cluster partition qos account group gid use
 const sacctAdvice = "use sacct --allocations --parsable2 --format JobIDRaw,User,Submit,Start,End,NCPUS,Timelimit"
 
 var (
-	sacctHeader = regexp.MustCompile(`(?i)(^|[|,;\s])jobid(raw)?($|[|,;\s])`)
+	sacctHeader = regexp.MustCompile(`(?i)(^|[|,;\s"])jobid(raw)?($|[|,;\s"])`)
 	// sacctLine has a date, or bars from its first field on. The extra columns of a workload file may have either, but later.
 	sacctLine   = regexp.MustCompile(`^\s*[^\s|]*\||^(\S*\t){10}\d{4}-\d\d-\d\dT`)
 	sacctLength = regexp.MustCompile(`^(?:(?:(\d{1,6})-)?(\d{1,9}):)?(\d{1,9}):(\d\d)(?:\.\d+)?$`)
@@ -49,7 +50,7 @@ func (s *sacct) line(raw []byte) error {
 		}
 	}
 	switch {
-	case line == s.header: // It comes again where outputs were joined.
+	case line == s.header, strings.Trim(line, s.delimiter) == "": // The header comes again where outputs were joined.
 		return nil
 	case s.delimiter == "" && strings.Trim(line, "- ") == "":
 		s.cells = sacctRule.FindAllStringIndex(line, -1)
@@ -92,6 +93,14 @@ func (s *sacct) begin(line string) error {
 
 func (s *sacct) split(line string) []string {
 	if s.delimiter != "" {
+		// sacct quotes nothing, but a spreadsheet may have.
+		if strings.Contains(line, `"`) && (s.delimiter != "|" || line[0] == '"') {
+			quoted := csv.NewReader(strings.NewReader(line))
+			quoted.Comma = rune(s.delimiter[0])
+			if fields, err := quoted.Read(); err == nil {
+				return fields
+			}
+		}
 		return strings.Split(line, s.delimiter)
 	}
 	if s.cells == nil {
@@ -174,8 +183,8 @@ func (r *row) time(column string) models.Time {
 	if t, err := time.Parse("2006-01-02T15:04:05", strings.Replace(text, " ", "T", 1)); err == nil {
 		return models.TimeOf(t)
 	}
-	unix, ok := number([]byte(text))
-	if !ok {
+	unix, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
 		r.fail(column, "2027-03-22T08:00:00, or in Unix seconds")
 	}
 	return models.Time(unix)

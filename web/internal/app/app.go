@@ -23,6 +23,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/maintenance"
 	"github.com/berth-portal/berth/scheduler/outages"
+	"github.com/berth-portal/berth/scheduler/replays"
 	"github.com/berth-portal/berth/scheduler/statements"
 )
 
@@ -43,6 +44,7 @@ type App struct {
 	Maintenance *maintenance.Service
 	Licences    *licences.Service
 	Outages     *outages.Service
+	Replays     *replays.Service
 	Statements  *statements.Service
 }
 
@@ -77,6 +79,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Licences:    licences.New(st, cal, clock, pollers.Run),
 		Maintenance: maintenance.New(st, cal),
 		Outages:     outages.New(st, cal),
+		Replays:     replays.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
 		Statements:  statements.New(st, cal),
 	}
 }

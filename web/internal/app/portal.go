@@ -72,6 +72,7 @@ func (a *App) routes() (*echo.Echo, error) {
 	handlers.ContractPages{Contracts: a.Contracts, Inventory: a.Inventory, Statements: a.Statements}.Mount(e)
 	handlers.StatementPages{Statements: a.Statements}.Mount(e)
 	handlers.OutagePages{Outages: a.Outages, Inventory: a.Inventory}.Mount(e)
+	handlers.ReplayPages{Replays: a.Replays}.Mount(e)
 	handlers.Steps{Steps: runner.NewSteps(a.Store, a.Calendar)}.Mount(e)
 	return e, nil
 }

@@ -52,6 +52,7 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyReplace:  {Every: models.Minute, Run: inTurn(a.Maintenance.Rescue, a.Bookings.Replace)},
 			models.DutyHandOver: {Every: models.Minute, Run: a.Contracts.HandOver},
 			models.DutyLicences: {Every: licences.Tick, Run: a.Licences.Poll},
+			models.DutyReplay:   {Every: models.Hour, Run: a.Replays.Run},
 			models.DutyFetch:    {Every: models.Hour, Run: a.Images.Fetch},
 			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Licences.Tidy, a.Images.Tidy)},
 		},

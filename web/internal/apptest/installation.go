@@ -58,7 +58,8 @@ func (in *Installation) startRedis() {
 	Await(in.t, "Redis answers", func() bool { return in.Redis.Ping(in.t.Context()).Err() == nil })
 }
 
-func (in *Installation) command(args ...string) *exec.Cmd {
+// Command prepares the program, with the installation's settings.
+func (in *Installation) Command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(in.t.Context(), in.program, args...)
 	cmd.Env = append(os.Environ(), "BERTH_DATA="+in.Data, "BERTH_DATABASE_URL="+in.DatabaseURL, "BERTH_REDIS_URL="+in.RedisURL,
 		"BERTH_LISTEN=127.0.0.1:0", "BERTH_RATE_LIMIT=0")
@@ -69,7 +70,7 @@ func (in *Installation) command(args ...string) *exec.Cmd {
 func (in *Installation) Admin(input string, args ...string) string {
 	in.t.Helper()
 	var problems strings.Builder
-	cmd := in.command(append([]string{"admin"}, args...)...)
+	cmd := in.Command(append([]string{"admin"}, args...)...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &problems
 	output, err := cmd.Output()
 	if err != nil {
@@ -113,13 +114,13 @@ func (in *Installation) start(cmd *exec.Cmd) Process {
 
 // Worker starts berth worker.
 func (in *Installation) Worker(flags ...string) Process {
-	return in.start(in.command(append([]string{"worker"}, flags...)...))
+	return in.start(in.Command(append([]string{"worker"}, flags...)...))
 }
 
 // Serve starts berth serve, and waits until it is ready.
 func (in *Installation) Serve(flags ...string) Process {
 	in.t.Helper()
-	cmd := in.command(append([]string{"serve"}, flags...)...)
+	cmd := in.Command(append([]string{"serve"}, flags...)...)
 	output, err := cmd.StdoutPipe()
 	if err != nil {
 		in.t.Fatal(err)

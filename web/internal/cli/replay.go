@@ -39,31 +39,58 @@ func (f logFile) read() (log *replay.Log, err error) {
 
 type replayCommand struct {
 	logFile
-	Policy models.Policy `env:"-" default:"adaptive" enum:"fcfs,easy,conservative,adaptive" placeholder:"P" help:"fcfs, easy, conservative or adaptive (the default)."`
-	JSON   bool          `env:"-" help:"Print the results as JSON."`
-	Starts string        `env:"-" placeholder:"OUT.csv" help:"Write each job's start to this file."`
+	Policy *models.Policy `env:"-" enum:"fcfs,easy,conservative,adaptive" placeholder:"P" help:"fcfs, easy, conservative or adaptive (the default)."`
+	JSON   bool           `env:"-" help:"Print the results as JSON."`
+	Starts string         `env:"-" placeholder:"OUT.csv" help:"Write each job's start to this file."`
+
+	flexibility `group:"What flexibility costs"`
 }
 
-// replayReport is what --json prints.
+// logReport is what --json prints of any log.
+type logReport struct {
+	Processors int            `json:"processors"`
+	Guessed    bool           `json:"processors_guessed"`
+	Skipped    int            `json:"skipped"`
+	Reasons    map[string]int `json:"skipped_by_reason"`
+}
+
+func reportOf(log *replay.Log) logReport {
+	report := logReport{Processors: log.Processors, Guessed: log.Guessed, Reasons: map[string]int{}}
+	for reason, count := range log.Skipped {
+		report.Skipped, report.Reasons[reason] = report.Skipped+count, count
+	}
+	return report
+}
+
 type replayReport struct {
-	Policy     models.Policy `json:"policy"`
-	Processors int           `json:"processors"`
-	Guessed    bool          `json:"processors_guessed"`
+	Policy models.Policy `json:"policy"`
+	logReport
 	models.Measures
-	Skipped int            `json:"skipped"`
-	Reasons map[string]int `json:"skipped_by_reason"`
+}
+
+func (c replayCommand) Validate() error {
+	switch {
+	case sameFile(c.File, c.Starts):
+		return errors.New("--starts: that is the log itself; name another file")
+	case c.Reservations != 0 && c.Starts != "":
+		return errors.New("--starts: --reservations makes many schedules; leave one of the two out")
+	case c.Reservations != 0 || c.Charts != "":
+		return c.check()
+	}
+	return nil
 }
 
 func (c replayCommand) Run(ctx context.Context, in invocation) error {
-	if sameFile(c.File, c.Starts) {
-		return errors.New("--starts: that is the log itself; name another file")
-	}
 	log, err := c.read()
 	if err != nil {
 		return err
 	}
+	if c.Reservations != 0 {
+		return c.study(ctx, in, log)
+	}
+	policy := *cmp.Or(c.Policy, new(models.Adaptive))
 	bar := newProgress("Replaying", len(log.Jobs))
-	starts, err := replay.Run(ctx, log.Jobs, log.Processors, c.Policy, bar.show)
+	starts, err := replay.Run(ctx, log.Jobs, log.Processors, policy, bar.show)
 	bar.clear()
 	if err != nil {
 		return errInterrupted
@@ -73,10 +100,7 @@ func (c replayCommand) Run(ctx context.Context, in invocation) error {
 			return fmt.Errorf("--starts: %w", err)
 		}
 	}
-	report := replayReport{c.Policy, log.Processors, log.Guessed, replay.Measure(log.Jobs, starts, log.Processors), 0, map[string]int{}}
-	for reason, count := range log.Skipped {
-		report.Skipped, report.Reasons[reason] = report.Skipped+count, count
-	}
+	report := replayReport{policy, reportOf(log), replay.Measure(log.Jobs, starts, log.Processors)}
 	if c.JSON {
 		return in.printJSON(report)
 	}
@@ -98,22 +122,29 @@ func (in invocation) printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-func (r replayReport) print(in invocation) {
-	line := func(name, format string, args ...any) { in.printf("%-23s%s\n", name, fmt.Sprintf(format, args...)) }
-	line("Policy", "%s", r.Policy)
+func (in invocation) fact(name, format string, args ...any) {
+	in.printf("%-23s%s\n", name, fmt.Sprintf(format, args...))
+}
+
+func (r logReport) print(in invocation, jobs int) {
 	if r.Guessed {
-		line("Processors", "%d, the most that the log shows in use at once; --processors sets it", r.Processors)
+		in.fact("Processors", "%d, the most that the log shows in use at once; --processors sets it", r.Processors)
 	} else {
-		line("Processors", "%d", r.Processors)
+		in.fact("Processors", "%d", r.Processors)
 	}
-	line("Jobs", "%d", r.Jobs)
+	in.fact("Jobs", "%d", jobs)
 	if r.Skipped > 0 {
-		line("Skipped", "%d: %s", r.Skipped, models.SkippedText(r.Reasons))
+		in.fact("Skipped", "%d: %s", r.Skipped, models.SkippedText(r.Reasons))
 	}
-	line("Mean wait", "%s", models.Seconds(math.Round(r.MeanWait)))
-	line("Longest wait", "%s", r.MaxWait)
-	line("Mean bounded slowdown", "%.2f", r.MeanSlowdown)
-	line("Utilisation", "%.1f%%", 100*r.Utilisation)
+}
+
+func (r replayReport) print(in invocation) {
+	in.fact("Policy", "%s", r.Policy)
+	r.logReport.print(in, r.Jobs)
+	in.fact("Mean wait", "%s", models.Seconds(math.Round(r.MeanWait)))
+	in.fact("Longest wait", "%s", r.MaxWait)
+	in.fact("Mean bounded slowdown", "%.2f", r.MeanSlowdown)
+	in.fact("Utilisation", "%.1f%%", 100*r.Utilisation)
 }
 
 func writeStarts(path string, jobs []replay.Job, starts []models.Time) error {

@@ -1,0 +1,89 @@
+//go:build bench
+
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/replay"
+	"github.com/berth-portal/berth/web/internal/apptest"
+)
+
+// trace gives the path of a log of the Parallel Workloads Archive.
+func trace(t *testing.T, row int, name string) string {
+	path := filepath.Join(cmp.Or(os.Getenv("TRACES"), "../../../../shared/data/traces"), name+".swf.gz")
+	if _, err := os.Stat(path); err != nil {
+		report(row, name, "skipped: set TRACES to the logs' folder", "")
+		t.Skipf("the logs are other people's, and not part of Berth: %v", err)
+	}
+	return path
+}
+
+func TestRow3Replay(t *testing.T) {
+	trace(t, 3, "KTH-SP2")
+	in := apptest.Install(t, false)
+	for _, c := range []struct {
+		log, policy, target string
+		runs                int
+	}{
+		{"KTH-SP2", "easy", "0.15 s", 9}, {"KTH-SP2", "conservative", "0.35 s", 9}, {"CEA-Curie", "easy", "5 s, 500 MB", 3},
+	} {
+		var wall, cpu timings
+		var peak int64
+		for range c.runs {
+			cmd := in.Command("replay", trace(t, 3, c.log), "--policy", c.policy, "--json")
+			wall.time(func() { must(cmd.Output()) })
+			cpu = append(cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+			peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		}
+		report(3, c.log+" with "+c.policy, fmt.Sprintf("%v, CPU %v, %d MB", wall.percentile(50), cpu.percentile(50), peak*1024/1e6), c.target)
+	}
+}
+
+// sample is some jobs of a log, arriving so many times as fast as they did.
+type sample struct {
+	log      string
+	from, to int
+	load     float64
+}
+
+func TestRow4AdaptiveAgainstEASY(t *testing.T) {
+	const end = math.MaxInt
+	compare(t, "held out", []sample{
+		{"HPC2N-3k", 0, end, 1}, {"MetaCentrum.raw", 0, end, 1}, {"NASA-iPSC.raw", 0, end, 1.6},
+		{"KTH-SP2", 21_000, end, 1}, {"KTH-SP2", 21_000, end, 1.2},
+		{"CEA-Curie", 120_000, 200_000, 1}, {"CEA-Curie", 200_000, end, 1},
+		{"RICC.raw", 200_000, 250_000, 1}, {"RICC.raw", 300_000, 350_000, 1},
+	})
+	compare(t, "tuned on in part", []sample{{"KTH-SP2", 0, end, 1}, {"CEA-Curie", 0, end, 1}, {"RICC.raw", 0, end, 1}})
+}
+
+func compare(t *testing.T, kind string, samples []sample) {
+	var logarithms float64
+	for _, s := range samples {
+		file := must(os.Open(trace(t, 4, s.log)))
+		log := must(replay.Read(file, 0))
+		_ = file.Close()
+		jobs := slices.Clone(log.Jobs[s.from:min(s.to, len(log.Jobs))])
+		for i := range jobs {
+			jobs[i].Submitted = models.Time(float64(jobs[i].Submitted) / s.load)
+		}
+		under := func(policy models.Policy) models.Measures {
+			return replay.Measure(jobs, replay.Starts(jobs, log.Processors, policy), log.Processors)
+		}
+		ours, easy := under(models.Adaptive), under(models.EASY)
+		logarithms += math.Log(ours.MeanSlowdown / easy.MeanSlowdown)
+		report(4, fmt.Sprintf("%s, %d jobs from %d, load %v", s.log, len(jobs), s.from, s.load),
+			fmt.Sprintf("slowdown %.2f, mean wait %.2f, longest %.2f of %.0f h", ours.MeanSlowdown/easy.MeanSlowdown, ours.MeanWait/easy.MeanWait,
+				float64(ours.MaxWait)/float64(easy.MaxWait), easy.MaxWait.Duration().Hours()), "mean wait 1, longest 1.5")
+	}
+	report(4, "Geometric mean, "+kind, fmt.Sprintf("slowdown %.2f", math.Exp(logarithms/float64(len(samples)))), "0.5")
+}
