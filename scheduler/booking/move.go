@@ -45,7 +45,9 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		b.Delivery.Replaced = nil
 	case models.Ending:
 		if b.StartedAt != 0 {
-			b.Start = min(b.Start, tx.Now) // An eager session may be over before its start, and must not keep its hosts until then.
+			// An eager session may be over before its start, and must not keep its hosts until then.
+			// The one second that it is left with is one that has passed, if it has had one.
+			b.Start = min(b.Start, max(b.StartedAt, tx.Now-1))
 		}
 		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
 		err = giveBack(ctx, tx, b, max(tx.Now, lifecycle.Begins(b)+1))
