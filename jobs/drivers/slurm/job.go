@@ -118,10 +118,17 @@ func stopRefused(ctx context.Context, work site.Work) (models.Observation, error
 	return models.Observation{Present: ids != nil || err != nil}, err
 }
 
-func liveJobIDs(ctx context.Context, work site.Work) (ids []string, err error) {
-	listed, err := command{"squeue", "--noheader", "--all", "--format=%i %j"}.run(ctx, work.Site, "")
+func liveJobIDs(ctx context.Context, work site.Work) ([]string, error) {
+	return jobsNamed(ctx, work.Site, jobPrefix(work)+"-")
+}
+
+// jobsNamed gives the IDs of the jobs whose names have a prefix. Anyone can put a line break in a name,
+// so squeue cuts each to the prefix's length, which leaves no room to pass for another job's line.
+func jobsNamed(ctx context.Context, at models.Site, prefix string, filters ...string) (ids []string, err error) {
+	format := fmt.Sprintf("--format=%%A %%%dj", len(prefix))
+	listed, err := append(command{"squeue", "--all", "--noheader", format}, filters...).run(ctx, at, "")
 	for line := range strings.Lines(listed) {
-		if id, name, _ := strings.Cut(line, " "); strings.HasPrefix(name, jobPrefix(work)+"-") {
+		if id, name, _ := strings.Cut(line, " "); strings.HasPrefix(name, prefix) {
 			ids = append(ids, id)
 		}
 	}

@@ -287,6 +287,25 @@ func TestAHaltedSiteIsOnlyWatched(t *testing.T) {
 	}
 }
 
+func TestEndingBerthsJobsSparesOthersWhateverAJobIsCalled(t *testing.T) {
+	b := startJobBed(t)
+	work := b.work(staying)
+	b.until(work, hasReported)
+	bystander := b.Submit(slurmtest.Member, "sleep 600")
+	twoLines := b.Submit(slurmtest.Outsider, "sleep 600", "--job-name=x\n"+bystander+" "+jobPrefix(work)+"-0-0")
+	b.Await(bystander, "RUNNING")
+	b.Await(twoLines, "RUNNING")
+	if ids, err := liveJobIDs(t.Context(), work); err != nil || len(ids) != 1 {
+		t.Errorf("the part has the jobs %v: %v", ids, err)
+	}
+	if ended, err := new(Driver).EndJobs(t.Context(), work.Site); err != nil || ended != 1 || b.count(work, "cancelled,completing") != 1 {
+		t.Errorf("it ended %d: %v", ended, err)
+	}
+	if states := b.State(bystander) + " " + b.State(twoLines); states != "RUNNING RUNNING" {
+		t.Errorf("the others are %s", states)
+	}
+}
+
 func (b jobBed) expectRefusal(work site.Work, login, why string) {
 	b.Helper()
 	work.Member.Login, work.UID = login, rand.Text()

@@ -124,13 +124,7 @@ func nodeList(names []string) string { return site.CompressNodes(slices.Sorted(s
 
 // EndJobs is the one write that a pause allows, since it is how an administrator is rid of Berth.
 func (Driver) EndJobs(ctx context.Context, at models.Site) (int, error) {
-	listed, err := command{"squeue", "--all", "--noheader", "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING", "--format=%A %j"}.run(ctx, at, "")
-	var ids []string
-	for line := range strings.Lines(listed) {
-		if id, name, _ := strings.Cut(line, " "); strings.HasPrefix(name, site.NamePrefix(at)) {
-			ids = append(ids, id)
-		}
-	}
+	ids, err := jobsNamed(ctx, at, site.NamePrefix(at), "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING")
 	if err == nil && ids != nil {
 		_, err = append(command{"scancel", "--quiet"}, ids...).run(ctx, at, "")
 	}
