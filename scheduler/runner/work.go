@@ -45,7 +45,7 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 	for _, place := range b.Slots() {
 		slot := slotOf(inv, b.Parts[place.Part], place)
 		if reservation := v.reservationOf(place); reservation != nil {
-			slot.Reservation = reservation.Name
+			slot.Reservation, slot.Partition = reservation.Name, reservation.Partition
 		}
 		works[place.Part].Slots = append(works[place.Part].Slots, slot)
 	}

@@ -60,6 +60,8 @@ type Slot struct {
 	From *models.Host
 	// Reservation names what a site that reserves has secured for the slot.
 	Reservation string
+	// Partition is a queue there that has all of the reservation's hosts, if there is one.
+	Partition string
 	// Script is for a machine to run once it has booted, with bash, with its output on the console.
 	Script string
 }

@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +20,8 @@ func jobOptions(work site.Work, launch models.Launch) []string {
 	jobs := work.Site.Settings.Slurm.Jobs
 	tier := jobs.Tiers[work.Member.Tier]
 	for _, option := range [][2]string{
-		{"reservation", slots[0].Reservation}, {"account", jobs.Accounts[work.Member.Contract]}, {"partition", tier.Partition}, {"qos", tier.QOS},
+		{"reservation", slots[0].Reservation}, {"account", jobs.Accounts[work.Member.Contract]},
+		{"partition", cmp.Or(tier.Partition, slots[0].Partition)}, {"qos", tier.QOS},
 	} {
 		if option[1] != "" {
 			options = append(options, "--"+option[0]+"="+option[1])

@@ -185,6 +185,22 @@ func TestAMembersScriptRunsAsTheirLogin(t *testing.T) {
 	c.expectNothingLeft(b)
 }
 
+func TestASessionRunsOnNodesOutsideTheDefaultPartition(t *testing.T) {
+	t.Parallel()
+	cluster := slurmtest.Start(t, 3, "PartitionName=lent Nodes=n[2-3]")
+	cluster.Run("scontrol", "update", "PartitionName=main", "Nodes=n1")
+	c := serveCluster(t, cluster, "", "partitions: [lent]")
+	apptest.Await(t, "the cluster has been seen", func() bool {
+		clusters, err := c.Store.Clusters(c.Context())
+		return err == nil && len(clusters) == 1
+	})
+	b := c.awaitState(c.book(now(`"application": "echo", "parts": [{"hosts": 2}]`)), "active")
+	if got := c.jobs("%P:%N"); !slices.Equal(got, []string{"lent:n2", "lent:n3"}) {
+		t.Errorf("its jobs are in %v", got)
+	}
+	c.expectNothingLeft(c.end(b))
+}
+
 func TestOnSlurmAParameterIsTextAndTheJobsFollowAnExtension(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t, "")
