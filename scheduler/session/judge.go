@@ -178,8 +178,11 @@ func (s *Session) failed(i int, kind Kind) Need {
 	p := s.process(s.units[i])
 	why := p.Trouble
 	if why == "" && p.ExitCode != nil {
-		output := strings.TrimSpace(p.Output)
-		why = strings.TrimSuffix(fmt.Sprintf("exit code %d: %.200s", *p.ExitCode, output[strings.LastIndexByte(output, '\n')+1:]), ": ")
+		why = fmt.Sprintf("exit code %d", *p.ExitCode)
+		// The reason reaches the history and feeds, whose readers may not see what a member's own lines print.
+		if output := strings.TrimSpace(p.Output); output != "" && !s.Run.HasMembersCode() {
+			why += fmt.Sprintf(": %.200s", output[strings.LastIndexByte(output, '\n')+1:])
+		}
 	}
 	return Need{
 		Kind: kind, Why: fmt.Sprintf("%s failed on %s: %s", s.noun(i), p.Host, cmp.Or(why, "it was stopped")),

@@ -19,7 +19,7 @@ var reportLine = regexp.MustCompile(`(?m)^.*?berth: (master|worker|ready|idle|bu
 // has only its end, so each adds to what that attempt was known to have said.
 func (s *Session) Note(part int, seen []models.Process) {
 	for _, p := range seen {
-		p.BookingID, p.Part = s.ID, part
+		p.BookingID, p.Part, p.Output = s.ID, part, s.withoutToken(p.Output)
 		at, known := slices.BinarySearchFunc(s.Processes, p, func(a, b models.Process) int { return (a.Part-b.Part)<<32 + a.Rank - b.Rank })
 		if !known {
 			s.Processes = slices.Insert(s.Processes, at, p)
@@ -35,6 +35,15 @@ func (s *Session) Note(part int, seen []models.Process) {
 		}
 		s.Processes[at] = p
 	}
+}
+
+// withoutToken is for output, which more people see than may connect. A server often logs the address that admits its users.
+// A script has no instructions to connect, so printing the token is how its owner learns it.
+func (s *Session) withoutToken(output string) string {
+	if s.Keys.Token == "" || s.Run.Script != "" {
+		return output
+	}
+	return strings.ReplaceAll(output, s.Keys.Token, "[token]")
 }
 
 func read(p *models.Process) {

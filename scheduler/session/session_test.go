@@ -78,13 +78,24 @@ func TestALateWorkerIsRetriedAtHalfTheToleranceAndGivenUpAtItsEnd(t *testing.T) 
 	}
 }
 
-func TestAFailureOfTheMembersOwnLinesIsNotTheSites(t *testing.T) {
-	for setUp, want := range map[string]bool{"": false, "module load nothing": true} {
+func TestAFailureOfTheMembersOwnLinesIsNotTheSitesAndIsNotQuoted(t *testing.T) {
+	for setUp, why := range map[string]string{"": "exit code 1: no such module", "module load nothing": "exit code 1"} {
 		s := trial(models.DriverSlurm, roles)
 		s.Run.SetUp = setUp
 		s.Note(0, []models.Process{{Host: "a", ExitCode: new(1), Output: "one\nno such module\n"}})
-		if need := s.Next(90); need.MembersFault != want || need.Why != "The master failed on a: exit code 1: no such module" {
+		if need := s.Next(90); need.MembersFault != (setUp != "") || need.Why != "The master failed on a: "+why {
 			t.Errorf("with %q: %+v", setUp, need)
+		}
+	}
+}
+
+func TestOnlyAMembersScriptCanPrintTheToken(t *testing.T) {
+	for script, want := range map[string]string{"": "see /?token=[token]", "serve": "see /?token=SESAME"} {
+		s := trial(models.DriverSlurm, roles)
+		s.Keys.Token, s.Run.Script = "SESAME", script
+		s.Note(0, []models.Process{{Running: true, Output: "see /?token=SESAME"}})
+		if got := s.Processes[0].Output; got != want {
+			t.Errorf("with the script %q: %q", script, got)
 		}
 	}
 }
