@@ -39,9 +39,9 @@ func (p BookingPages) ask(c echo.Context) error {
 	return p.renderForm(c, view, f, offers, err)
 }
 
-// offers treats a fixed time as a question of its own, which has one answer or a refusal.
+// offers treats a fixed time, or urgency, as a question of its own, which has one answer or a refusal.
 func (p BookingPages) offers(ctx context.Context, actor models.Actor, req models.Request) ([]models.Offer, error) {
-	if req.Start == 0 {
+	if req.Start == 0 && !req.Urgent {
 		actor.TimeZone = views.ViewerOf(ctx).Zone.String() // Later slots are offered at round hours there.
 		return p.Bookings.Offers(ctx, actor, req)
 	}
@@ -86,6 +86,13 @@ func fillDefaults(r *form.Reader, view views.Book) {
 		}
 	}
 	setDefaults(r, defaults)
+	// A contract that can only queue is not asked for anything else.
+	for _, contract := range view.Contracts {
+		onlyQueues := slices.Equal(view.Catalogue.RulesOf(contract.Tier).Timings, []models.Timing{models.BestEffort})
+		if onlyQueues && contract.Name == r.Values.Get("contract") && !slices.ContainsFunc([]string{"when", "start", "latest_end"}, r.Values.Has) {
+			r.Values.Set("when", views.WhenQueued)
+		}
+	}
 	// A saved set-up fills in what has not been typed.
 	for _, saved := range view.SetUps {
 		if saved.ID.String() == r.Values.Get("saved") {
@@ -154,7 +161,7 @@ func slotsOf(offers []models.Offer) []views.Slot {
 	var slots []views.Slot
 	for _, offer := range offers {
 		fields := requestValues(offer.Request)
-		if offer.AtOnce {
+		if offer.AtOnce && !offer.Request.Urgent {
 			fields.Set(soonestField, "Right away")
 		}
 		fields.Set("max_cost", offer.Cost.String())

@@ -31,6 +31,10 @@ func (p BookingPages) create(c echo.Context) error {
 	if answer == nil {
 		b, answer = p.Bookings.Book(ctx, actor, f.request, key)
 	}
+	if answer == nil && b.Unscheduled() {
+		return page.Redirect(c, views.BookingAddress(b.ID), "Queued, with %s set aside. Berth starts it when %s.", views.CreditsText(b.Cost),
+			map[models.State]string{models.Pending: "it is approved and there is room", models.Queued: "there is room"}[b.State])
+	}
 	if answer == nil && b.State == models.Pending {
 		return page.Redirect(c, views.BookingAddress(b.ID), "Asked for %s, with %s set aside. It is confirmed as soon as it is approved.",
 			views.SpanText(ctx, b.Span), views.CreditsText(b.Cost))

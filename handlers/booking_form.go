@@ -156,10 +156,19 @@ func (f *requestForm) readTiming(now models.Time) {
 		f.Values.Set("when", views.WhenWindow)
 		f.Require("latest_end")
 		f.request.Window = models.Span{Start: cmp.Or(f.Time("earliest"), now), End: f.Time("latest_end")}
+	case when == views.WhenQueued:
+		f.request.Queued, f.request.EndIfPreempted = true, f.Text("if_preempted") == views.EndIfPreempted
+		if f.Text("duration") == "" {
+			return
+		}
+	case when == views.WhenUrgent:
+		f.request.Urgent = true
 	default:
 		f.Values.Set("when", views.WhenSoon)
 	}
-	f.request.Duration = readLength(f.Reader, cmp.Or(f.request.Start, now))
+	if f.request.Duration = readLength(f.Reader, cmp.Or(f.request.Start, now)); f.request.Queued && f.request.Duration == 0 && f.Invalid.For("duration") == "" {
+		f.Invalid.Add("duration", "give a length, or leave this empty for no end")
+	}
 }
 
 // readLength takes the time from a start to the form's "end", if there is one, as its "duration".
@@ -204,11 +213,6 @@ func requestValues(req models.Request) url.Values {
 		}
 		set(field, strconv.Itoa(req.Pools[pool]))
 	}
-	for name, t := range map[string]models.Time{"start": req.Start, "earliest": req.Window.Start, "latest_end": req.Window.End} {
-		if t != 0 {
-			set(name, t.String())
-		}
-	}
 	texts := map[string]string{
 		"name": req.Name, "contract": req.Contract, "application": req.Application, "user_data": req.UserData,
 		"script": req.Run.Script, "setup": req.Run.SetUp, "directory": req.Run.Directory,
@@ -225,8 +229,28 @@ func requestValues(req models.Request) url.Values {
 			values.Set(name, text)
 		}
 	}
-	set("duration", views.LengthText(req.Duration))
+	setTiming(values, req)
 	return values
+}
+
+func setTiming(values url.Values, req models.Request) {
+	for name, t := range map[string]models.Time{"start": req.Start, "earliest": req.Window.Start, "latest_end": req.Window.End} {
+		if t != 0 {
+			values.Set(name, t.String())
+		}
+	}
+	if values.Set("duration", ""); req.Duration > 0 {
+		values.Set("duration", views.LengthText(req.Duration))
+	}
+	switch {
+	case req.Urgent:
+		values.Set("when", views.WhenUrgent)
+	case req.Queued:
+		values.Set("when", views.WhenQueued)
+	}
+	if req.EndIfPreempted {
+		values.Set("if_preempted", views.EndIfPreempted)
+	}
 }
 
 func partValues(part models.Part) map[string]string {

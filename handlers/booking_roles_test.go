@@ -34,7 +34,10 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /bookings/:id/workers": {"workers=2", [...]int{401, 404, 404, 403, 403, 422, 422, 422}},
 		"POST /bookings/:id/share":   {"person=1", [...]int{401, 404, 404, 403, 403, 422, 403, 403}},
 		"POST /bookings/:id/keep":    {"", [...]int{401, 404, 404, 403, 403, 409, 409, 409}},
-		"GET /approvals":             {"", signedIn},
+		"GET /queue":                 {"", signedIn},
+		// This booking is not queued. TestQueuePages has one that is.
+		"POST /bookings/:id/priority": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 409}},
+		"GET /approvals":              {"", signedIn},
 		// This booking needs nobody's approval. TestAPendingBookingIsDecidedByAnAdmin has one that does.
 		"POST /bookings/:id/approve": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 403}},
 		"POST /bookings/:id/decline": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 403}},

@@ -50,6 +50,9 @@ func (p BookingPages) whyHere(c echo.Context, b *models.Booking) error {
 func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingDetails, error) {
 	ctx, actor := caller(c)
 	again := b.Again()
+	if b.Queue != nil {
+		again.Duration = b.Queue.Length
+	}
 	// These may hold secrets, and the whole community sees the link.
 	again.UserData, again.Run = "", models.Run{LeastWorkers: b.Run.LeastWorkers}
 	d := views.BookingDetails{
@@ -74,6 +77,9 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 		return d, err
 	}
 	if d.Trouble, err = p.Bookings.Trouble(ctx, actor, b); err != nil {
+		return d, err
+	}
+	if d.Forecast, err = p.Queues.Forecast(ctx, actor, b); err != nil {
 		return d, err
 	}
 	if d.Machines, err = p.Bookings.Machines(ctx, actor, b); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/licences"
+	"github.com/berth-portal/berth/scheduler/queues"
 )
 
 // BookingPages are the booking form, the list of bookings and each booking's pages.
@@ -20,6 +21,7 @@ type BookingPages struct {
 	Contracts *contracts.Service
 	Agenda    *agenda.Service
 	Images    *images.Service
+	Queues    *queues.Service
 }
 
 // Mount adds the pages' routes.
@@ -32,6 +34,8 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.POST("/set-ups/:setup/remove", p.removeSetUp, signedIn)
 	e.GET("/bookings", p.list, signedIn)
 	e.POST("/bookings", p.create, signedIn)
+	e.GET("/queue", p.showQueues, signedIn)
+	e.POST("/bookings/:id/priority", p.withBooking(p.raise))
 	e.GET("/approvals", p.approvals, signedIn)
 	e.POST("/bookings/:id/approve", p.withBooking(p.approve))
 	e.POST("/bookings/:id/decline", p.withBooking(p.decline))

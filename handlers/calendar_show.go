@@ -12,11 +12,15 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/agenda"
+	"github.com/berth-portal/berth/scheduler/queues"
 	"github.com/berth-portal/berth/views"
 )
 
 // CalendarPage is the calendar, in all its views.
-type CalendarPage struct{ Agenda *agenda.Service }
+type CalendarPage struct {
+	Agenda *agenda.Service
+	Queues *queues.Service
+}
 
 // Mount adds the page's route.
 func (p CalendarPage) Mount(e *echo.Echo) { e.GET("/calendar", p.show, signedIn) }
@@ -39,6 +43,9 @@ func (p CalendarPage) show(c echo.Context) error {
 		view.Capacity, err = p.Agenda.Capacity(ctx, actor, view.AgendaFilter, step)
 	}
 	if err != nil && !r.Rejected(err) {
+		return err
+	}
+	if view.Tentative, err = p.Queues.Tentative(ctx, actor, view.During); err != nil {
 		return err
 	}
 	view.Form = r.Form

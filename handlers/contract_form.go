@@ -24,7 +24,7 @@ func proposalFields(p *contracts.Proposal) map[string]*string {
 		"steering.gap_surcharge": &s.GapSurcharge, "steering.gap_under": &s.GapUnder,
 		"steering.window_discount": &s.WindowDiscount, "steering.window_times": &s.WindowTimes,
 		"steering.idle_discount": &s.IdleDiscount, "steering.idle_under": &s.IdleUnder, "steering.idle_within": &s.IdleWithin,
-		"steering.cancel_fee": &s.CancelFee, "steering.cancel_within": &s.CancelWithin,
+		"steering.cancel_fee": &s.CancelFee, "steering.cancel_within": &s.CancelWithin, "steering.rebate": &s.Rebate,
 		"guarantees.start_within": &g.StartWithin, "guarantees.spread_within": &g.SpreadWithin,
 		"guarantees.availability": &g.Availability, "guarantees.deadline": &g.Deadline,
 		"guarantees.penalty": &g.Penalty, "guarantees.joint_cost_on": &g.JointCostOn,

@@ -118,7 +118,7 @@ func TestAnAdminAsksAnOperatorCountersAndAStalePageCannotAccept(t *testing.T) {
 	admin.Get("/contracts").Follow("Ask for a contract").Expect(http.StatusOK, "5,000 credits, for 12 months").Follow("Use gold-year").
 		Press("Send the request", "note", "For <b>wings</b>").
 		Expect(http.StatusOK, "physics-gold", "Version 1 is waiting for the other side", "For <b>wings</b>", "29 Feb 2028").Lacks("Accept version")
-	d.as("member").Get("/contracts").Expect(http.StatusOK, "1,000 credits free", "10 days left", "bronze contract cannot book anything").Lacks("physics-gold")
+	d.as("member").Get("/contracts").Expect(http.StatusOK, "1,000 credits free", "10 days left", "No promise; may be preempted").Lacks("physics-gold")
 
 	operator.Get("/contracts").Expect(http.StatusOK, "Your turn", "New gold contract for physics").Follow("Answer").
 		Follow("Counter").Press("Propose these terms", "budget", "3000")

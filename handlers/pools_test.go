@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/agenda"
 	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/licences"
+	"github.com/berth-portal/berth/scheduler/queues"
 )
 
 // withPolledSolver gives solver, at north, a licence server, and a function that has it print something a minute later.
@@ -87,7 +88,7 @@ func TestTheOwnerIsWarnedOfAShortfallWhileItLasts(t *testing.T) {
 	for _, path := range []string{"/", "/bookings/" + b.ID.String(), "/bookings/" + b.ID.String() + "/news?seen=0"} {
 		c.get(path).want(http.StatusOK, "short of seats", "2 seats of solver may be missing")
 	}
-	handlers.CalendarPage{Agenda: agenda.New(c.Store, c.Calendar)}.Mount(c.server)
+	handlers.CalendarPage{Agenda: agenda.New(c.Store, c.Calendar), Queues: queues.New(c.Store, c.Calendar, c.pages.Bookings)}.Mount(c.server)
 	c.get("/calendar?pool=solver").want(http.StatusOK, "Wing test")
 	c.wantNoBreach()
 	poll("Users of solver: (Total of 10 licenses issued; Total of 5 licenses in use)")

@@ -17,6 +17,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/queues"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/views"
 )
@@ -28,6 +29,7 @@ type researchPortal struct {
 	t        *testing.T
 	server   *echo.Echo
 	bookings *booking.Service
+	queues   *queues.Service
 }
 
 func newResearchPortal(t *testing.T, federation string, tries ...views.Suggestion) *researchPortal {
@@ -36,8 +38,9 @@ func newResearchPortal(t *testing.T, federation string, tries ...views.Suggestio
 	p.server = bareServer(t, handlers.Config{Now: w.Calendar.Now})
 	reader, terms := agenda.New(w.Store, w.Calendar), contracts.New(w.Store, w.Calendar)
 	handlers.HomePage{Bookings: p.bookings, Contracts: terms, Agenda: reader, Suggestions: tries}.Mount(p.server)
-	handlers.BookingPages{Bookings: p.bookings, Contracts: terms, Agenda: reader}.Mount(p.server)
-	handlers.CalendarPage{Agenda: reader}.Mount(p.server)
+	p.queues = queues.New(p.Store, p.Calendar, p.bookings)
+	handlers.BookingPages{Bookings: p.bookings, Contracts: terms, Agenda: reader, Queues: p.queues}.Mount(p.server)
+	handlers.CalendarPage{Agenda: reader, Queues: p.queues}.Mount(p.server)
 	return p
 }
 

@@ -90,7 +90,11 @@ func (b *Booking) WarnAt() Time { return b.End.Add(-min(5*Minute, b.Length()/4))
 func (r *Request) IsSession() bool { return r.Application != "" || r.Run.Script != "" }
 
 // SessionLength is how long the request is if it is for a session, and otherwise zero.
+// Preemptible work gives way to any session, and so counts as the shortest.
 func (r *Request) SessionLength() Seconds {
+	if r.Preemptible {
+		return 1
+	}
 	if r.IsSession() {
 		return r.Duration
 	}

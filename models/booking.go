@@ -30,9 +30,8 @@ type Timing string
 
 // The timings.
 const (
-	Fixed    Timing = "fixed"
-	Flexible Timing = "flexible"
-	// BestEffort and Urgent are named by tiers. No request can ask for them.
+	Fixed      Timing = "fixed"
+	Flexible   Timing = "flexible"
 	BestEffort Timing = "queued"
 	Urgent     Timing = "urgent"
 )
@@ -101,6 +100,9 @@ type Booking struct {
 	// Delivery is nil until Berth sets about starting it.
 	Delivery *Delivery `gorm:"serializer:json"`
 
+	// Queue is set if its timing is BestEffort. RunOf marks the record of an earlier run of another booking, which was preempted.
+	Queue *Queueing `gorm:"serializer:json"`
+	RunOf ID
 	// Moved has every slot, once any has been given another host while under way. See Slots.
 	Moved []Slot `gorm:"serializer:json"`
 
@@ -118,7 +120,7 @@ type Booking struct {
 // VisibleTo reports whether the actor may read the booking: its community may,
 // and the operators of a site where it holds something or that it asked for approval. Others see only "busy".
 func (b *Booking) VisibleTo(a Actor) bool {
-	return a.Sees(b.CommunityID) || slices.ContainsFunc(b.Holds, func(h Hold) bool { return a.Operates(h.SiteID) }) ||
+	return a.Sees(b.CommunityID) || b.Queue != nil && a.Operates(b.Queue.SiteID) || slices.ContainsFunc(b.Holds, func(h Hold) bool { return a.Operates(h.SiteID) }) ||
 		slices.ContainsFunc(b.Approvals, func(asked Approval) bool { return asked.CanGive(a) })
 }
 
@@ -134,7 +136,7 @@ func (b *Booking) AwaitsApprovalOf(a Actor) bool {
 
 // Use is what the booking takes of quotas, or nil if it came to nothing.
 func (b *Booking) Use() *Use {
-	if b.StartedAt == 0 && b.State.Final() {
+	if b.Unscheduled() || b.StartedAt == 0 && b.State.Final() {
 		return nil
 	}
 	return &Use{b.ID, b.CommunityID, b.OwnerID, b.ContractID, b.Span, b.Cores, b.GPUs, b.Pools, b.Cost}
@@ -152,10 +154,14 @@ func (b *Booking) SiteOf(part int) ID {
 
 // Again gives the request for another booking like this one, with no time chosen.
 func (b *Booking) Again() Request {
-	return Request{
+	req := Request{
 		Name: b.Name, Community: b.Community.Name, Contract: b.Contract.Name,
 		Duration: b.Length(), Parts: b.Parts, Pools: b.Pools, Application: b.Application, Run: b.Run, UserData: b.UserData,
 	}
+	if b.Queue != nil {
+		req.Queued, req.EndIfPreempted, req.Preemptible = true, b.Queue.EndIfPreempted, b.Queue.Preemptible
+	}
+	return req
 }
 
 // Event is one line of the log: who did what, and why.

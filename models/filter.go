@@ -28,7 +28,9 @@ type BookingFilter struct {
 	// During selects what overlaps it. Either end may be left open.
 	During Span
 	States []State
-	Order  Order
+	// WithoutRuns leaves out the records of earlier runs.
+	WithoutRuns bool
+	Order       Order
 	// After is the cursor that the previous page gave.
 	After string
 	Limit int

@@ -30,6 +30,8 @@ type Hold struct {
 	Pinned bool `json:"pinned,omitempty"`
 	// Pins are the cores of dedicated instances, one after another, and the same on each host.
 	Pins []int `gorm:"serializer:json" json:"pins,omitempty"`
+	// Yield is set if the booking may be preempted.
+	Yield *Yield `gorm:"serializer:json" json:"yield,omitempty"`
 	// Vacated holds are where a booking was before its slots were moved.
 	Vacated bool `json:"vacated,omitempty"`
 

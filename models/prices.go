@@ -33,6 +33,8 @@ type Steering struct {
 	// CancelFee is that share of the cost, for cancelling within CancelWithin of the start.
 	CancelFee    int     `json:"cancel_fee,omitempty"`
 	CancelWithin Seconds `json:"cancel_within,omitempty"`
+	// Rebate is that share off the price of a run that is preempted.
+	Rebate int `json:"rebate,omitempty"`
 }
 
 // CostItem is one line of a price: so many units, at so much for each hour.
@@ -58,6 +60,7 @@ const (
 	GapSurcharge   Adjustment = "gap"
 	WindowDiscount Adjustment = "window"
 	IdleDiscount   Adjustment = "idle"
+	Rebate         Adjustment = "rebate"
 	DiscountLost   Adjustment = "dropped"
 )
 

@@ -46,6 +46,8 @@ type Progress struct {
 	Worker map[string]string `json:"worker,omitzero"`
 	// Ready says that all its roles are.
 	Ready bool `json:"ready,omitempty"`
+	// Checkpoints counts those that it has reported.
+	Checkpoints int `json:"checkpoints,omitempty"`
 	// Idle says that nobody is using the session.
 	Idle bool `json:"idle,omitempty"`
 }

@@ -17,3 +17,109 @@ const (
 
 // Policies lists them, the default first.
 func Policies() []Policy { return []Policy{Adaptive, EASY, Conservative, FCFS} }
+
+// Queueing is what a queued booking has besides. Until it starts, its span is from zero to its length.
+type Queueing struct {
+	// SiteID is whose queue it waits in. None is the queue of bookings that have only pools.
+	SiteID ID `json:"site,omitempty"`
+	// Length is what was asked for. Zero is no end, and is held and paid for an hour at a time.
+	Length      Seconds `json:"length,omitempty"`
+	Preemptible bool    `json:"preemptible,omitempty"`
+	// EndIfPreempted is the owner's choice. Otherwise it is queued again.
+	EndIfPreempted bool `json:"end_if_preempted,omitempty"`
+	// Raised is set by an operator, and puts it before all that is not.
+	Raised bool `json:"raised,omitempty"`
+	// Preemptions counts its earlier runs, and Spent is what they cost.
+	Preemptions int     `json:"preemptions,omitempty"`
+	Spent       Credits `json:"spent,omitempty"`
+}
+
+// Stint is how much of a booking with no end is held at a time.
+const Stint = Hour
+
+// Unscheduled reports whether the booking has no time yet, or was ended without one.
+func (b *Booking) Unscheduled() bool { return b.Start == 0 }
+
+// Endless reports whether the booking runs until it is released or preempted, or its budget runs out.
+func (b *Booking) Endless() bool { return b.Queue != nil && b.Queue.Length == 0 }
+
+// CutShort reports whether a queued booking holds less time than it would like.
+func (b *Booking) CutShort() bool {
+	return b.Endless() || b.Queue != nil && b.Length() < b.Queue.Length
+}
+
+// TotalCost includes the runs that were preempted.
+func (b *Booking) TotalCost() Credits {
+	if b.Queue == nil {
+		return b.Cost
+	}
+	return b.Cost + b.Queue.Spent
+}
+
+// Yield marks the holds of work that may be preempted, and says what that would cost.
+type Yield struct {
+	// Saved is its start or its last checkpoint. The work since then would be lost.
+	Saved Time `json:"saved"`
+	Cores int  `json:"cores,omitempty"`
+	// Hourly is its price.
+	Hourly Credits `json:"hourly,omitempty"`
+	// Grace is the time from warning it to stopping it.
+	Grace       Seconds `json:"grace,omitempty"`
+	Preemptions int     `json:"preemptions,omitempty"`
+}
+
+// Victim is preemptible work that an offer would stop.
+type Victim struct {
+	BookingID ID
+	At        Time
+	Cores     int
+	// Lost is the core-seconds of work since its last checkpoint.
+	Lost int64
+}
+
+// Displaced adds up an offer's victims.
+func (o *Offer) Displaced() (cores int, lost int64) {
+	for _, victim := range o.Victims {
+		cores, lost = cores+victim.Cores, lost+victim.Lost
+	}
+	return cores, lost
+}
+
+// Forecast is what the last pass made of one waiting booking.
+type Forecast struct {
+	BookingID ID `json:"booking"`
+	SiteID    ID `json:"site,omitempty"`
+	// Place counts from 1 in its queue.
+	Place int `json:"place"`
+	// Begins is when it would begin to hold hosts, and Start when they would be usable. Both are Forever if there is no room in sight.
+	Begins Time `json:"begins"`
+	Start  Time `json:"start"`
+	// Why says what it waits for.
+	Why string `json:"why"`
+}
+
+// Forecasts are those of one pass.
+type Forecasts struct {
+	At Time
+	// LastEnd is the log's last line about an end that the pass knew of.
+	LastEnd ID
+	Entries []Forecast `gorm:"serializer:json"`
+}
+
+// Waiting is a booking in a queue. Of one that the reader may not see, it has only the size and the length.
+type Waiting struct {
+	Forecast
+	Booking
+	Visible bool
+}
+
+// QueuePage is some of one queue, for one reader.
+type QueuePage struct {
+	// Site is nil for the queue of bookings that have only pools.
+	Site    *Site
+	Policy  Policy
+	Total   int
+	Entries []Waiting
+	// More says that a later page has some.
+	More bool
+}

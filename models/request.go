@@ -82,10 +82,15 @@ type Request struct {
 	Community string
 	Contract  string
 	// Start asks for a fixed booking, and Window for a flexible one.
-	Start    Time
-	Window   Span
-	Duration Seconds
-	Parts    []Part
+	Start  Time
+	Window Span
+	// Queued asks for best effort, and may leave out the Duration. Urgent asks for now.
+	Queued, Urgent bool
+	EndIfPreempted bool
+	// Preemptible is not asked for: it follows from the contract's tier.
+	Preemptible bool `json:"-"`
+	Duration    Seconds
+	Parts       []Part
 	// Pools gives the amount of each pool, by name.
 	Pools       map[string]int
 	Application string
@@ -128,6 +133,8 @@ type Offer struct {
 	Securing []Securing
 	// AtOnce says that it waits for nothing but its sites to get ready, so that asking for now books it.
 	AtOnce bool
+	// Victims are the preemptible work that it would displace.
+	Victims []Victim
 	// Differs says what an alternative gives up besides its time, such as "3 hosts instead of 4".
 	Differs string
 	// Request books exactly this offer.

@@ -105,10 +105,13 @@ type SiteSettings struct {
 	Overcommit int               `json:"overcommit,omitempty"`
 	Images     ImageSettings     `json:"images,omitzero"`
 	Migration  MigrationSettings `json:"migration,omitzero"`
-	Lending    Lending           `json:"lending,omitzero"`
-	Sessions   SessionSettings   `json:"sessions,omitzero"`
-	Headroom   HeadroomSettings  `json:"headroom,omitzero"`
-	Idle       IdleSettings      `json:"idle,omitzero"`
+	// Policy is its queue's, and Grace the time from warning preempted work to stopping it.
+	Policy   Policy           `json:"policy,omitempty"`
+	Grace    Seconds          `json:"grace,omitempty"`
+	Lending  Lending          `json:"lending,omitzero"`
+	Sessions SessionSettings  `json:"sessions,omitzero"`
+	Headroom HeadroomSettings `json:"headroom,omitzero"`
+	Idle     IdleSettings     `json:"idle,omitzero"`
 }
 
 // DriverSettings say how a site is reached. They cannot change while something runs there.

@@ -7,6 +7,8 @@ type Duty string
 const (
 	// DutyReplace moves flexible bookings earlier where room has appeared.
 	DutyReplace Duty = "replace"
+	// DutyQueue starts queued bookings.
+	DutyQueue Duty = "queue"
 	// DutyHandOver lets renewals take over from the contracts that have reached their end.
 	DutyHandOver Duty = "hand-over"
 	// DutyTidy deletes change rows and credentials that nobody needs any more.

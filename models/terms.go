@@ -138,6 +138,7 @@ func (s Steering) Clauses() []Clause {
 			fmt.Sprintf("%d%% off hosts of a class at most %d%% booked, starting within %s", s.IdleDiscount, s.IdleUnder, s.IdleWithin), "none"),
 		clause("cancellation fee", s.CancelFee > 0,
 			fmt.Sprintf("cancelling within %s of the start costs %d%%", s.CancelWithin, s.CancelFee), "none"),
+		clause("rebate", s.Rebate > 0, fmt.Sprintf("%d%% off a run that is preempted", s.Rebate), "none"),
 	}
 }
 

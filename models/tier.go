@@ -1,7 +1,5 @@
 package models
 
-import "slices"
-
 // Tier is a contract's level of service.
 type Tier string
 
@@ -23,10 +21,8 @@ type TierRules struct {
 	MayPreempt  bool
 }
 
-// Bookable reports whether the tier allows a timing that a request can ask for.
-func (r TierRules) Bookable() bool {
-	return slices.Contains(r.Timings, Fixed) || slices.Contains(r.Timings, Flexible)
-}
+// Bookable reports whether the tier allows any timing.
+func (r TierRules) Bookable() bool { return len(r.Timings) > 0 }
 
 // Timings lists those that a tier can allow, from the least demanding.
 func Timings() []Timing { return []Timing{BestEffort, Fixed, Flexible, Urgent} }

@@ -20,6 +20,8 @@ type Delivery struct {
 	// IdleSince is when nobody was last seen to stop using it, and ReleaseAt is set once it has been warned of that.
 	IdleSince Time `json:"idle_since,omitempty"`
 	ReleaseAt Time `json:"release_at,omitempty"`
+	// Checkpoints counts those that its processes have reported.
+	Checkpoints int `json:"checkpoints,omitempty"`
 	// WarnedOfEnd is the end that a session has been warned of.
 	WarnedOfEnd Time `json:"warned_of_end,omitempty"`
 	// Due is the end that it was booked until, once it is ending.

@@ -14,7 +14,12 @@ const (
 	WhenSoon   = "soon"
 	WhenAt     = "at"
 	WhenWindow = "window"
+	WhenQueued = "queued"
+	WhenUrgent = "urgent"
 )
+
+// EndIfPreempted is the choice not to be queued again.
+const EndIfPreempted = "end"
 
 // Book is the booking form with its answer.
 type Book struct {
@@ -100,6 +105,20 @@ func firstLine(text string) string {
 		return string(letters[:most]) + "…"
 	}
 	return line
+}
+
+// whenOptions offers to queue, or to displace others, only where one of the viewer's contracts can.
+func (p Book) whenOptions() []Option {
+	options := []Option{{WhenSoon, "As soon as possible", ""}, {WhenAt, "At a time", ""}, {WhenWindow, "In a window", ""}}
+	for _, more := range []Option{{WhenQueued, "Queued", ""}, {WhenUrgent, "Urgent", ""}} {
+		allows := func(c models.Contract) bool {
+			return slices.Contains(p.Catalogue.RulesOf(c.Tier).Timings, models.Timing(more.Value))
+		}
+		if slices.ContainsFunc(p.Contracts, allows) || p.Form.Values.Get("when") == more.Value {
+			options = append(options, more)
+		}
+	}
+	return options
 }
 
 func takeOptions() []Option {

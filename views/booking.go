@@ -38,9 +38,13 @@ func movable(b *models.Booking) bool {
 	return b.State == models.Confirmed && b.Timing == models.Flexible && !b.Frozen
 }
 
+func cancellable(ctx context.Context, b *models.Booking) bool {
+	return b.ChangeableBy(ViewerOf(ctx).Actor) && !b.State.Final() && (b.State != models.Ending || b.Outcome == models.Queued)
+}
+
 // retimeable reports whether the viewer may still change the booking's time.
 func retimeable(ctx context.Context, b *models.Booking) bool {
-	return b.ChangeableBy(ViewerOf(ctx).Actor) && !b.State.Final() && b.State != models.Ending
+	return cancellable(ctx, b) && (b.Queue == nil || b.State == models.Active && !b.CutShort())
 }
 
 // outlook says what comes next for a booking, or how it ended.
@@ -49,12 +53,20 @@ func outlook(ctx context.Context, b *models.Booking) string {
 	switch {
 	case b.Reason != "" && b.Reason != "Cancelled":
 		return Sentence(b.Reason)
+	case b.State == models.Queued:
+		return "Starts when there is room."
+	case b.State == models.Active && b.Endless():
+		return "Runs until it is released or preempted, or its budget runs out."
+	case b.State == models.Active && b.CutShort():
+		return "Will be preempted in " + roughly(max(0, models.Seconds(b.End-now))) + ", if the room is still needed."
 	case b.State == models.Active && b.End > now:
 		return "Ends in " + roughly(models.Seconds(b.End-now)) + "."
 	case b.State == models.Active, b.State == models.Ending:
 		return "Ends now."
 	case b.State == models.Pending:
 		return "Waits for approval."
+	case b.State == models.Cancelled && b.TotalCost() > b.Cost:
+		return "Cancelled. Only its earlier runs were charged."
 	case b.State == models.Cancelled && b.Cost > 0:
 		return "Cancelled near its start, for a fee of " + CreditsText(b.Cost) + "."
 	case b.State == models.Cancelled:

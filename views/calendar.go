@@ -37,6 +37,8 @@ type Calendar struct {
 	Catalogue models.Catalogue
 	Agenda    *models.Agenda
 	Capacity  *models.Capacity
+	// Tentative are queued bookings, where they are forecast.
+	Tentative []models.Waiting
 }
 
 // Days gives the span that the view shows: seven days from the date, or the whole weeks of its week or month.

@@ -12,7 +12,7 @@ import (
 // entry is one thing on the grid, and one line of the agenda.
 type entry struct {
 	models.Span
-	// kind is "mine", "ours", "busy" or "closed".
+	// kind is "mine", "ours", "busy", "closed" or "tentative".
 	kind string
 	// detail says what it takes; brief says so where the row is plain to see.
 	title, detail, brief string
@@ -32,6 +32,11 @@ func (c Calendar) entries(ctx context.Context) []entry {
 	for i := range c.Agenda.Bookings {
 		entries = append(entries, c.bookingEntry(ViewerOf(ctx).Actor, &c.Agenda.Bookings[i]))
 		entries = append(entries, c.margins(&c.Agenda.Bookings[i])...)
+	}
+	for i := range c.Tentative {
+		if e := c.tentativeEntry(&c.Tentative[i]); e.rows != nil {
+			entries = append(entries, e)
+		}
 	}
 	for _, busy := range c.Agenda.Busy {
 		row := c.Agenda.Rows[busy.Row]
@@ -67,6 +72,28 @@ func (c Calendar) bookingEntry(actor models.Actor, b *models.Booking) entry {
 	}
 	e.detail = strings.Join(shares, " + ")
 	return e
+}
+
+// tentativeEntry is on the first row of its queue's site that could take it, since it has no hosts yet.
+func (c Calendar) tentativeEntry(w *models.Waiting) entry {
+	e := entry{Span: models.SpanOf(w.Start, w.Length()), kind: "tentative", title: "Tentative: " + w.Name, detail: "Queued", booking: &w.Booking}
+	if c.Community != "" && c.Community != w.Community.Name {
+		return e
+	}
+	placed := len(w.Parts) == 0
+	for i, row := range c.Agenda.Rows {
+		switch {
+		case row.Pool != nil && w.Pools[row.Pool.Name] > 0:
+			e.rows = append(e.rows, i)
+		case row.Pool == nil && !placed && row.Site.ID == w.SiteID && couldTake(row.Class, w.Parts[0]):
+			e.rows, placed = append(e.rows, i), true
+		}
+	}
+	return e
+}
+
+func couldTake(class *models.Class, part models.Part) bool {
+	return cmp.Or(part.Class, class.Name) == class.Name && class.Cores >= part.Cores && class.Memory >= part.Memory && class.GPUs >= part.GPUs
 }
 
 // margins are the times for which a booking holds an instrument to set it up and clear it down.

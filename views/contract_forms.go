@@ -178,7 +178,7 @@ func tierRow(inv *models.Inventory) []Input {
 	for _, rules := range inv.Tiers {
 		tier.Options = append(tier.Options, Option{Value: string(rules.Tier)})
 		if !rules.Bookable() {
-			tier.Hint += capitalised(string(rules.Tier)) + " cannot book anything until its tier allows fixed or flexible timing. "
+			tier.Hint += capitalised(string(rules.Tier)) + " cannot book anything until its tier allows some timing. "
 		}
 	}
 	return []Input{tier, decimalInput("budget", "Budget, in credits", "No limit")}
@@ -202,6 +202,8 @@ func steeringRows() [][]Input {
 		decimalInput("steering.idle_under", "If booked at most, %", "25"), lengthInput("steering.idle_within", "For a start within", "48h"),
 	}, {
 		decimalInput("steering.cancel_fee", "Cancellation fee, %", "Off"), lengthInput("steering.cancel_within", "For a start within", "24h"),
+	}, {
+		decimalInput("steering.rebate", "Rebate on a run that is preempted, %", "Off"),
 	}}
 }
 

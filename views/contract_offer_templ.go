@@ -278,7 +278,7 @@ func termsOffer(terms models.Terms, rules models.TierRules) templ.Component {
 }
 
 func cannotBook(tier models.Tier) string {
-	return "A " + string(tier) + " contract cannot book anything until its tier allows fixed or flexible timing: queued and urgent work cannot be booked yet."
+	return "A " + string(tier) + " contract cannot book anything until its tier allows some timing."
 }
 
 var _ = templruntime.GeneratedTemplate

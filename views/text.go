@@ -85,6 +85,9 @@ func SpanText(ctx context.Context, span models.Span) string {
 }
 
 func spanIn(span models.Span, zone *time.Location, now models.Time) string {
+	if span.Start == 0 {
+		return "no set time"
+	}
 	start, end := span.Start.In(zone), span.End.In(zone)
 	if span.End == models.Forever {
 		return fmt.Sprintf("%s, %s %s, until further notice", date(start, now), start.Format("15:04"), zoneMark(start))

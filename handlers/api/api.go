@@ -24,6 +24,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/feeds"
 	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/queues"
 )
 
 const (
@@ -36,6 +37,7 @@ const (
 type API struct {
 	Access    *access.Service
 	Bookings  *booking.Service
+	Queues    *queues.Service
 	Inventory *inventory.Service
 	Contracts *contracts.Service
 	Images    *images.Service

@@ -24,6 +24,7 @@ type bookingAnswer struct {
 	Timing   string     `json:"timing" example:"fixed"`
 	Window   *window    `json:"window,omitempty"`
 	Frozen   bool       `json:"frozen"`
+	Queue    *queueing  `json:"queue,omitempty"`
 
 	Parts       []part            `json:"parts" nullable:"false"`
 	Pools       map[string]int    `json:"pools"`
@@ -37,6 +38,15 @@ type bookingAnswer struct {
 	Contract  string `json:"contract"`
 	Owner     string `json:"owner"`
 	URL       string `json:"url" doc:"The booking's page."`
+}
+
+type queueing struct {
+	Preemptible bool       `json:"preemptible"`
+	Preemptions int        `json:"preemptions"`
+	NoEnd       bool       `json:"no_end,omitempty" doc:"Its end and duration are only as far as it is held."`
+	Place       int        `json:"place,omitempty" doc:"Given, like the forecast and why it waits, when one queued booking is read."`
+	Forecast    *time.Time `json:"forecast_start,omitempty"`
+	Why         string     `json:"why,omitempty"`
 }
 
 type workers struct {
@@ -78,11 +88,17 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 		Start: instant(b.Start), End: instant(b.End), Duration: b.Length().String(),
 		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen,
 		Parts: each(b.Seating, partOf), Pools: pools, Application: b.Application,
-		Cost: b.Cost.String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
+		Cost: b.TotalCost().String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
 		URL: a.PublicURL + "/bookings/" + b.ID.String(),
 	}
 	for i := range answer.Parts {
 		answer.Parts[i].Reservation = b.ReservationOf(i)
+	}
+	if b.Queue != nil {
+		answer.Queue = &queueing{Preemptible: b.Queue.Preemptible, Preemptions: b.Queue.Preemptions, NoEnd: b.Endless()}
+	}
+	if b.Unscheduled() {
+		answer.End = nil
 	}
 	answer.Securing = each(b.Securing, securingOf)
 	if b.Delivery != nil {
@@ -175,12 +191,19 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 	if err != nil {
 		return nil, err
 	}
+	forecast, err := a.Queues.Forecast(ctx, actor, b)
+	if err != nil {
+		return nil, err
+	}
 	session, err := a.Bookings.Session(ctx, actor, b)
 	return reply(b, err, func(b *models.Booking) bookingAnswer {
 		answer := a.bookingOf(b)
 		for _, m := range machines {
 			of := &answer.Parts[m.Part]
 			of.Machines = append(of.Machines, machine{m.Name, m.Host, string(m.State), m.Trouble, m.Address, m.SSH(), m.Console})
+		}
+		if forecast != nil {
+			answer.Queue.Place, answer.Queue.Forecast, answer.Queue.Why = forecast.Place, instant(forecast.Start), forecast.Why
 		}
 		if session != nil {
 			answer.Workers, answer.Connect = &workers{session.Workers, session.Ready}, session.Connect

@@ -44,6 +44,7 @@ type steering struct {
 	IdleWithin     string `json:"idle_within,omitempty"`
 	CancelFee      int    `json:"cancel_fee,omitempty"`
 	CancelWithin   string `json:"cancel_within,omitempty"`
+	Rebate         int    `json:"rebate,omitempty"`
 }
 
 type guarantees struct {
@@ -70,7 +71,7 @@ func contractOf(c *models.Contract) contract {
 		Standing: cmp.Or(string(c.Standing), "in-force"), Restricted: c.Restricted,
 		Steering: steering{
 			s.GapSurcharge, written.Steering.GapUnder, s.WindowDiscount, s.WindowTimes,
-			s.IdleDiscount, s.IdleUnder, written.Steering.IdleWithin, s.CancelFee, written.Steering.CancelWithin,
+			s.IdleDiscount, s.IdleUnder, written.Steering.IdleWithin, s.CancelFee, written.Steering.CancelWithin, s.Rebate,
 		},
 		Guarantees: guarantees{
 			written.Guarantees.StartWithin, written.Guarantees.SpreadWithin, written.Guarantees.Availability,

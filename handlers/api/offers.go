@@ -15,8 +15,23 @@ type offer struct {
 	Approvals []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
 	Parts     []partRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
 	Securing  []securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
+	Displaces *displaced      `json:"displaces,omitempty" doc:"The preemptible work that would be stopped for it."`
 	Differs   string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
 	Request   *bookingRequest `json:"request,omitempty" doc:"Books this offer, at no more than this cost."`
+}
+
+type displaced struct {
+	Bookings        int   `json:"bookings"`
+	Cores           int   `json:"cores"`
+	LostCoreSeconds int64 `json:"lost_core_seconds" doc:"Their work since they last reported a checkpoint."`
+}
+
+func displacedBy(o *models.Offer) *displaced {
+	if o.Victims == nil {
+		return nil
+	}
+	cores, lost := o.Displaced()
+	return &displaced{len(o.Victims), cores, lost}
 }
 
 type offerList struct {
@@ -27,7 +42,7 @@ type offerList struct {
 func slotOf(o *models.Offer) offer {
 	parts := each(o.Seating, func(s *models.Seating) partRequest { return partRequestOf(&s.Part) })
 	return offer{
-		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs,
+		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs, Displaces: displacedBy(o),
 		Items: itemsOf(o.Items, o.Length()), Approvals: awaited(o.Approvals), Securing: each(o.Securing, securingOf),
 	}
 }

@@ -18,7 +18,10 @@ type bookingRequest struct {
 	Contract     string            `json:"contract,omitempty"    doc:"By default, the community's default."`
 	Start        *time.Time        `json:"start,omitempty"       doc:"For a fixed booking. Up to 60 s past means as soon as possible."`
 	Window       *window           `json:"window,omitempty"      doc:"For a flexible booking, in place of start."`
-	Duration     string            `json:"duration"              doc:"In h, m and s, from 1s to a year." example:"2h"`
+	Queued       bool              `json:"queued,omitempty" doc:"Best effort, in place of start: it runs when there is room."`
+	IfPreempted  string            `json:"if_preempted,omitempty" enum:"queue,end" doc:"For queued work. By default it is queued again."`
+	Urgent       bool              `json:"urgent,omitempty" doc:"In place of start: now, or as soon as preemptible work has stopped."`
+	Duration     string            `json:"duration,omitempty"    doc:"In h, m and s, from 1s to a year. Only preemptible work may leave it out, and then has no end." example:"2h"`
 	Parts        []partRequest     `json:"parts,omitempty"       maxItems:"32" nullable:"false"`
 	Pools        poolAmounts       `json:"pools,omitempty"       doc:"The amount of each pool, by name."`
 	Application  string            `json:"application,omitempty" doc:"What to run on the hosts."`
@@ -90,9 +93,13 @@ func (r *bookingRequest) Resolve(huma.Context) []error {
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Pools: r.Pools, Application: r.Application, UserData: r.UserData,
 		Run:     models.Run{Parameters: r.Parameters, Script: r.Script, SetUp: r.SetUp, Directory: r.Directory, LeastWorkers: r.LeastWorkers},
 		MaxCost: parseGiven(&faults, "max_cost", r.MaxCost, models.ParseCredits),
+		Queued:  r.Queued, Urgent: r.Urgent, EndIfPreempted: r.IfPreempted == "end",
 	}
 	if r.Duration != "" {
 		r.read.Duration = parse(&faults, "duration", r.Duration, models.ParseSeconds)
+	}
+	if r.Queued && r.Duration != "" && r.read.Duration == 0 && faults == nil {
+		faults.add("duration", "give a length, or leave it out for no end")
 	}
 	if r.Start != nil {
 		r.read.Start = timeOf(*r.Start)
@@ -109,10 +116,12 @@ func (r *bookingRequest) Resolve(huma.Context) []error {
 func requestOf(r models.Request) *bookingRequest {
 	request := &bookingRequest{
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Start: instant(r.Start), Window: windowOf(r.Window),
-		Duration: r.Duration.String(), Pools: r.Pools, Application: r.Application, UserData: r.UserData, MaxCost: amount(r.MaxCost),
+		Queued: r.Queued, Urgent: r.Urgent, Duration: textOf(r.Duration), Pools: r.Pools, Application: r.Application, UserData: r.UserData, MaxCost: amount(r.MaxCost),
 		Parameters: r.Run.Parameters, Script: r.Run.Script, SetUp: r.Run.SetUp, Directory: r.Run.Directory, LeastWorkers: r.Run.LeastWorkers,
 	}
-	request.Parts = each(r.Parts, partRequestOf)
+	if request.Parts = each(r.Parts, partRequestOf); r.EndIfPreempted {
+		request.IfPreempted = "end"
+	}
 	return request
 }
 

@@ -75,6 +75,7 @@ func (s *Store) selecting(ctx context.Context, f models.BookingFilter) *gorm.DB 
 		{f.Communities != nil, "community_id IN ?", f.Communities},
 		{f.OwnerID != 0, "owner_id = ?", f.OwnerID},
 		{f.ContractID != 0, "contract_id = ?", f.ContractID},
+		{f.WithoutRuns, "(run_of IS NULL) = ?", true},
 		{f.States != nil, "state IN ?", f.States},
 		{f.During.Start != 0, "ends_at > ?", f.During.Start},
 		{f.During.End != 0, "starts_at < ?", f.During.End},

@@ -55,7 +55,7 @@ func (s *Store) RestrictContract(ctx context.Context, contract models.ID, restri
 // agrees with models.Booking.Use, and reads by hand since a process loads them all as it starts.
 func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, error) {
 	rows, err := s.with(ctx).Raw(`SELECT id, community_id, owner_id, contract_id, starts_at, ends_at, cores, gpus, pools, cost
-		FROM bookings WHERE ends_at > ? AND (started_at <> 0 OR ended_at = 0)`, t).Rows()
+		FROM bookings WHERE ends_at > ? AND starts_at > 0 AND (started_at <> 0 OR ended_at = 0)`, t).Rows()
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,11 @@ func (s *Store) WakeDuty(ctx context.Context, duty models.Duty, now models.Time)
 	return wake(s.with(ctx).Where("duty = ? AND duty <> '' AND site_id IS NULL", duty), now).Error
 }
 
+// RoomFreed wakes the duties that put room to use.
+func (s *Store) RoomFreed(ctx context.Context, now models.Time) error {
+	return wake(s.with(ctx).Where("duty IN (?, ?) AND duty <> '' AND site_id IS NULL", models.DutyReplace, models.DutyQueue), now).Error
+}
+
 // WakeSiteDuty makes one site's duty due at a time, unless it is due sooner.
 func (s *Store) WakeSiteDuty(ctx context.Context, site *models.Site, duty models.Duty, due models.Time) error {
 	return s.with(ctx).Exec(`INSERT INTO steps (site_id, duty, due, worker) VALUES (?, ?, ?, ?)

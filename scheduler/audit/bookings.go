@@ -20,15 +20,17 @@ func (a *auditor) checkBookings() {
 	slices.Sort(a.Stepped)
 	for i := range a.Bookings {
 		b := &a.Bookings[i]
-		if _, stepped := slices.BinarySearch(a.Stepped, b.ID); !stepped && !b.State.Final() {
+		if _, stepped := slices.BinarySearch(a.Stepped, b.ID); !stepped && !b.State.Final() && b.State != models.Queued {
 			a.breach(AllOrNothing, "booking %s is %s and has no step, so nothing will start or end it", b.ID, b.State)
 		}
 		a.checkHoldings(b, holdsOf[b.ID])
 	}
 }
 
-// mayHoldLess reports whether a booking has begun to give back what it held.
-func mayHoldLess(b *models.Booking) bool { return b.State == models.Ending || b.State.Final() }
+// mayHoldLess reports whether a booking has begun to give back what it held, or waits in a queue.
+func mayHoldLess(b *models.Booking) bool {
+	return b.Unscheduled() || b.State == models.Ending || b.State.Final()
+}
 
 func (a *auditor) checkHoldings(b *models.Booking, holds []*models.Hold) {
 	ofPart, ofPool := make([][]*models.Hold, len(b.Parts)), map[string]int{}

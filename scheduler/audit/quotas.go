@@ -50,7 +50,7 @@ func (a *auditor) checkQuotas() {
 	}
 	held := map[holder][]*models.Booking{}
 	for i := range a.Bookings {
-		if b := &a.Bookings[i]; b.StartedAt != 0 || !b.State.Final() {
+		if b := &a.Bookings[i]; b.StartedAt != 0 || !b.State.Final() && !b.Unscheduled() {
 			for _, h := range []holder{{b.CommunityID, 0}, {b.CommunityID, b.OwnerID}} {
 				held[h] = append(held[h], b)
 			}

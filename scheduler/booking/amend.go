@@ -63,7 +63,9 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 		if events = append(events, event(tx, actor, b, what, "", offer.Span)); b.State != was {
 			events[0].State = b.State
 		}
-		if offer.Start != b.Start || offer.End > b.Window.End {
+		if b.Queue != nil {
+			b.Queue.Length = offer.Length()
+		} else if offer.Start != b.Start || b.Timing == models.Flexible && offer.End > b.Window.End {
 			b.Timing, b.Window = models.Fixed, models.Span{}
 		}
 		if err := retime(ctx, tx, b, offer, edit); err != nil {
@@ -105,7 +107,7 @@ func retime(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer model
 	if err := reprice(ctx, tx, b, offer.Cost); err != nil {
 		return err
 	}
-	return tx.WakeDuty(ctx, models.DutyReplace, tx.Now)
+	return tx.RoomFreed(ctx, tx.Now)
 }
 
 func describeChange(from, to models.Span) string {
@@ -140,6 +142,8 @@ func wantedSpan(b *models.Booking, a models.Amendment, now models.Time) (models.
 	switch {
 	case invalid != nil || wanted == b.Span:
 		return wanted, invalid.Err()
+	case b.Queue != nil && !b.State.Final() && (b.State != models.Active || b.CutShort()):
+		return wanted, models.Conflict("the queue decides this booking's time; cancel it, and book or queue what you need")
 	case b.State.Final() || b.State == models.Ending || b.End <= now:
 		return wanted, models.Conflict("this booking is over, so its time cannot change; book it again instead")
 	case b.State.Underway() && start != b.Start:

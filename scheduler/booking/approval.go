@@ -61,6 +61,9 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 		}, models.Forever)
 	}
 	lead := g.lead(offer)
+	if g.Queued && g.changing == nil {
+		return // It waits for approval before it waits for room.
+	}
 	if left := models.Seconds(offer.Start-g.now) - lead; awaited(offer.Approvals) != "" && left < leastTimeToApprove {
 		o.add(models.Shortage{
 			What: "time for approval", Needed: leastTimeToApprove.String(), Free: max(left, 0).String(),
@@ -100,7 +103,9 @@ func (g gate) await(b *models.Booking, offer *models.Offer) {
 		return
 	}
 	_, within := quota.NeedsApproval(g.limits(offer.End), g.use(offer))
-	b.State, b.DecideBy = models.Pending, min(cmp.Or(b.DecideBy, g.now.Add(within)), offer.Start.Add(-g.lead(offer)))
+	if b.State, b.DecideBy = models.Pending, cmp.Or(b.DecideBy, g.now.Add(within)); !g.Queued {
+		b.DecideBy = min(b.DecideBy, offer.Start.Add(-g.lead(offer)))
+	}
 }
 
 // Awaiting lists the pending bookings that the actor can approve, the most urgent first.
@@ -136,7 +141,11 @@ func (s *Service) Approve(ctx context.Context, actor models.Actor, id models.ID,
 			}
 			return tx.Log(ctx, event(tx, actor, b, "Approved; it still waits for "+others, "", models.Span{}))
 		}
-		if err := Move(ctx, tx, actor, b, lifecycle.Move{To: models.Confirmed}); err != nil {
+		move := lifecycle.Move{To: models.Confirmed}
+		if b.Unscheduled() {
+			move.To = models.Queued
+		}
+		if err := Move(ctx, tx, actor, b, move); err != nil {
 			return err
 		}
 		return schedule(ctx, tx, b)

@@ -48,7 +48,7 @@ func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Reque
 	if err != nil {
 		return nil, err
 	}
-	first, err := s.book(ctx, o, b)
+	first, err := s.book(ctx, req, o, b)
 	if err != nil && first == 0 {
 		// A repeat may have been refused for the room that its twin has just taken.
 		if first, _ = firstWithKey(ctx, s.store, b); first != 0 {
@@ -62,11 +62,11 @@ func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Reque
 }
 
 // book fills in and stores the booking, unless it finds the one that it repeats.
-func (s *Service) book(ctx context.Context, o order, b *models.Booking) (first models.ID, err error) {
+func (s *Service) book(ctx context.Context, req models.Request, o order, b *models.Booking) (first models.ID, err error) {
 	// The search through a window can be long, so it is done first, and only checked under the lock.
 	var notBefore models.Time
 	if o.flexible() {
-		offer, err := s.Quote(ctx, o.asker, o.Request)
+		offer, err := s.Quote(ctx, o.asker, req)
 		if err != nil {
 			return 0, err
 		}
@@ -102,18 +102,27 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 	if err != nil {
 		return err
 	}
-	b.UID, b.Name, b.State, b.Timing = rand.Text(), q.name(), models.Confirmed, models.Fixed
+	if offer.Victims != nil {
+		if edit, err = q.displace(ctx, tx, offer); err != nil {
+			return err
+		}
+	}
+	b.UID, b.Name, b.State, b.Timing = rand.Text(), q.name(), models.Confirmed, q.timing()
 	b.Community, b.CommunityID, b.Contract, b.ContractID = q.community, q.community.ID, *q.contract, q.contract.ID
 	b.Span, b.Parts, b.Pools, b.Application = offer.Span, q.Parts, q.Pools, q.Application
-	b.Prices, b.Guarantees, b.Items, b.Cost = q.contract.Prices, q.contract.Guarantees, offer.Items, offer.Cost
+	b.Prices, b.Guarantees, b.Items, b.Cost = q.prices(), q.contract.Guarantees, offer.Items, offer.Cost
 	b.Cores, b.GPUs, b.Run, b.UserData = offer.Cores, offer.GPUs, q.Run, q.UserData
 	b.Eager = q.atOnce && q.IsSession() && len(q.Pools) == 0 // Pools are not held before the start.
 	b.BookedAt, b.ChangedAt = tx.Now, tx.Now
 	what := "Booked"
-	if q.flexible() {
-		b.Timing, b.Window, what = models.Flexible, q.Window, "Booked in a flexible window"
+	q.await(b, &offer)
+	if q.Queued {
+		what, edit = "Queued", models.Edit{}
+		q.enqueue(b, offer)
+	} else if q.flexible() {
+		b.Window, what = q.Window, "Booked in a flexible window"
 	}
-	if q.await(b, &offer); b.State == models.Pending {
+	if b.State == models.Pending {
 		what += "; it waits for approval from " + awaited(b.Approvals)
 	}
 	if err := tx.AddBooking(ctx, b); err != nil {

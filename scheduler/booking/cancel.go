@@ -21,7 +21,13 @@ func (s *Service) Cancel(ctx context.Context, actor models.Actor, id models.ID) 
 		}
 		move := lifecycle.Move{To: models.Cancelled}
 		switch b.State {
-		case models.Cancelled, models.Ending:
+		case models.Ending:
+			if b.Outcome != models.Queued {
+				return nil
+			}
+			b.Outcome = models.Preempted // It is not to be queued again.
+			return save(ctx, tx, b)
+		case models.Cancelled:
 			return nil
 		case models.Done, models.Failed, models.Preempted:
 			return models.Conflictf("this booking is already over (%s), so there is nothing to cancel", b.State)

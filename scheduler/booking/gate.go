@@ -48,15 +48,14 @@ func (g gate) admit() error {
 }
 
 func (g gate) admitContract(invalid *models.Invalid) {
-	timing := models.Fixed
-	if g.flexible() || g.changing != nil && g.changing.Timing == models.Flexible && g.Start == g.changing.Start {
-		timing = models.Flexible
-	}
+	timing := g.timing()
 	switch c := g.contract; {
 	case c.Standing != models.InForce:
 		invalid.Add("contract", "%s has been %s, and takes no more bookings; choose another contract, or ask an operator", c.Name, c.Standing)
 	case !slices.Contains(g.snapshot.Inventory.RulesOf(c.Tier).Timings, timing):
 		invalid.Add("contract", "%s is a %s contract, which cannot make %s bookings; choose one of a higher tier", c.Name, c.Tier, timing)
+	case g.endless && !g.Preemptible:
+		invalid.Add("duration", "only work that may be preempted can run with no end; give a length, or use a contract of such a tier")
 	case g.earliestEnd() > g.membershipEnds():
 		invalid.Add("community", "your membership of %s ends at %s, and a booking must have ended by then", g.community.Name, g.membershipEnds())
 	case c.Hours.Next(g.now, g.Duration) == models.Forever:
@@ -91,7 +90,7 @@ func (g gate) admitLonger(end models.Time) error {
 		}
 		site := inv.Site(h.SiteID)
 		kept := func(c models.Class) bool { return c.Headroom && c.Hosts.Shared(h.Hosts) > 0 }
-		if most := site.Settings.Headroom.MaxLength; g.Duration > most && slices.ContainsFunc(inv.ClassesAt(site.ID), kept) {
+		if most := site.Settings.Headroom.MaxLength; g.SessionLength() > most && slices.ContainsFunc(inv.ClassesAt(site.ID), kept) {
 			return models.InvalidField("duration", "it is on the headroom of %s, which is for sessions of at most %s; book another for the rest", site.Name, most)
 		}
 		if why := g.notLent(site); why != "" {
@@ -151,6 +150,8 @@ func (g gate) notLent(site *models.Site) string {
 		return fmt.Sprintf("%s lends nothing to %s; choose another site, or ask its operator", site.Name, g.community.Name)
 	case lending.MaxLength > 0 && g.Duration > lending.MaxLength:
 		return fmt.Sprintf("%s lends its hosts for at most %s; book less time, or another site", site.Name, lending.MaxLength)
+	case site.Driver.Reserves() && g.Queued:
+		return fmt.Sprintf("%s has a queue of its own, which Berth does not submit to; book a time there, or queue at another site", site.Name)
 	case site.Driver.Reserves() && g.logins[site.ID] == "":
 		return fmt.Sprintf("there is no login for you at %s; ask its operator to set yours, or choose another site", site.Name)
 	}

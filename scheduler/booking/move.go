@@ -13,6 +13,8 @@ import (
 
 var onSchedule = map[models.State]string{
 	models.Confirmed: "Approved",
+	models.Queued:    "Approved, and queued",
+	models.Preempted: "Preempted",
 	models.Starting:  "Getting the hosts ready",
 	models.Active:    "Started",
 	models.Ending:    "Reached its end",
@@ -28,6 +30,9 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	if !lifecycle.Allows(b.State, move.To) {
 		return fmt.Errorf("booking %s may not go from %s to %s", b.ID, b.State, move.To)
 	}
+	if move.To == models.Queued && b.State != models.Pending {
+		return requeue(ctx, tx, b)
+	}
 	if b.State == models.Pending && move.To == models.Cancelled {
 		b.CancelFee = 0
 	}
@@ -35,7 +40,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	recordDelivery(b, move, tx.Now)
 	var err error
 	switch move.To {
-	case models.Confirmed:
+	case models.Confirmed, models.Queued:
 		b.DecideBy = 0
 	case models.Starting:
 		err = pin(ctx, tx, b)
@@ -50,7 +55,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 			b.Start = min(b.Start, max(b.StartedAt, tx.Now-1))
 		}
 		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
-		err = giveBack(ctx, tx, b, max(tx.Now, lifecycle.Begins(b)+1))
+		err = giveBack(ctx, tx, b, max(tx.Now, lifecycle.Begins(b)+1, move.GraceUntil))
 	default:
 		err = finish(ctx, tx, b)
 	}
@@ -137,7 +142,7 @@ func free(ctx context.Context, tx *calendar.Tx, b *models.Booking, end models.Ti
 	if err := apply(ctx, tx, b, edit); err != nil {
 		return err
 	}
-	return tx.WakeDuty(ctx, models.DutyReplace, tx.Now)
+	return tx.RoomFreed(ctx, tx.Now)
 }
 
 // finish settles what is still committed. A booking that never started pays
@@ -145,6 +150,11 @@ func free(ctx context.Context, tx *calendar.Tx, b *models.Booking, end models.Ti
 func finish(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	b.EndedAt = tx.Now
 	var err error
+	if b.State == models.Preempted {
+		if err := rebate(ctx, tx, b); err != nil {
+			return err
+		}
+	}
 	if b.StartedAt == 0 {
 		err = giveBack(ctx, tx, b, 0)
 	} else {
@@ -161,6 +171,10 @@ func finish(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		if err := wakeSuccessors(ctx, tx, b); err != nil {
 			return err
 		}
+	}
+	// An end that is on schedule changes no hold, but is when the queue's next turn comes.
+	if err := tx.WakeDuty(ctx, models.DutyQueue, tx.Now); err != nil {
+		return err
 	}
 	if b.IsSession() {
 		if err := tx.DeleteSessionKeys(ctx, b.ID); err != nil {

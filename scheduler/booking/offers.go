@@ -17,7 +17,7 @@ const (
 // Offers gives a few slots that would work, earliest first: from the start that
 // was asked for, within the window, or from now if the request has neither.
 func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Request) ([]models.Offer, error) {
-	if req.Start == 0 && req.Window == (models.Span{}) {
+	if req.Start == 0 && req.Window == (models.Span{}) && !req.Queued && !req.Urgent {
 		req.Start = s.calendar.Now()
 	}
 	q, err := s.quoterFor(ctx, actor, req)
@@ -37,7 +37,9 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 		if err != nil {
 			return nil, err
 		}
-		offers = append(offers, offer)
+		if offers = append(offers, offer); q.Queued {
+			break // Its time is not for the member to choose.
+		}
 		// A second slot soon after the first; then one a day, where there are days to choose from.
 		from = nextHour(min(offer.End, offer.Start.Add(models.Day)), zone)
 		if morning := nextMorning(offer.Start, zone); len(offers) > 1 && morning <= last {
@@ -85,7 +87,7 @@ func (s *Service) quoterFor(ctx context.Context, actor models.Actor, req models.
 	}
 	q, err := newQuoter(snapshot, s.calendar.Now(), o)
 	// A window goes on under the renewal, if there is no room in it before the contract ends.
-	if end := o.contract.Period.End; o.flexible() && o.contract.RenewalID != 0 && end.Add(o.Duration) <= o.Window.End {
+	if end := o.contract.Period.End; o.flexible() && !o.Queued && o.contract.RenewalID != 0 && end.Add(o.Duration) <= o.Window.End {
 		if err == nil {
 			_, err = q.find()
 		}

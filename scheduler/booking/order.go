@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,10 @@ type order struct {
 	terms
 	community models.Community
 	// recipe is the application's, once that has been settled.
-	recipe models.Recipe
+	recipe  models.Recipe
+	endless bool
+	// within, if set, narrows the sites that a part may go to if it names none.
+	within func(*models.Site) bool
 	// renewed says that the contract is a renewal of the one that was named.
 	renewed bool
 	// asker may be an admin who changes the booking of another owner, whose quotas then apply.
@@ -41,6 +45,13 @@ func newOrder(actor models.Actor, req models.Request, now models.Time) (order, e
 		return order{}, fmt.Errorf("%w: booking is for the members of a community; ask an admin of one to invite you", models.ErrForbidden)
 	}
 	o := order{Request: req, asker: actor, owner: actor.ID}
+	switch {
+	case o.Urgent:
+		o.Start = now
+	case o.Queued:
+		// It is priced, and given its queue, where there is room first.
+		o.endless, o.Duration, o.Window = o.Duration == 0, cmp.Or(o.Duration, models.Stint), models.Span{Start: now, End: models.Forever}
+	}
 	o.Parts, o.Run = slices.Clone(o.Parts), withUnixLines(o.Run)
 	for i := range o.Parts {
 		if o.Parts[i].Instances > 0 {
@@ -123,6 +134,27 @@ func unknownName(err error, field, name string) error {
 		return models.InvalidField(field, "there is no %s %q; check the name, or leave it out", field, name)
 	}
 	return err
+}
+
+func (o *order) timing() models.Timing {
+	switch {
+	case o.Queued:
+		return models.BestEffort
+	case o.Urgent || o.changing != nil && o.changing.Timing == models.Urgent && o.Start == o.changing.Start:
+		return models.Urgent
+	case o.flexible() || o.changing != nil && o.changing.Timing == models.Flexible && o.Start == o.changing.Start:
+		return models.Flexible
+	}
+	return models.Fixed
+}
+
+// prices are the contract's. Queued work takes whatever room there is, so nothing steers it.
+func (o *order) prices() models.Prices {
+	prices := o.contract.Prices
+	if o.Queued {
+		prices.Steering = models.Steering{Rebate: prices.Steering.Rebate}
+	}
+	return prices
 }
 
 func (o *order) flexible() bool { return o.Start == 0 }

@@ -2,6 +2,7 @@ package booking
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/plan"
@@ -15,6 +16,8 @@ const tooShortForThisSecond models.Seconds = 2
 type quoter struct {
 	gate
 	demand plan.Demand
+	// yielded is the calendar without preemptible work, by the time that it has stopped, for an order that may displace any.
+	yielded func() (*plan.Snapshot, models.Time)
 	// atOnce says that the order is for as soon as the sites can deliver.
 	atOnce bool
 }
@@ -23,7 +26,14 @@ func newQuoter(snapshot *plan.Snapshot, now models.Time, o order) (*quoter, erro
 	if err := cmp.Or(o.settleApplication(snapshot.Inventory), o.settleImages(snapshot.Inventory)); err != nil {
 		return nil, err
 	}
-	q := &quoter{gate: newGate(snapshot, now, o)}
+	rules := snapshot.Inventory.RulesOf(o.contract.Tier)
+	if o.changing == nil {
+		o.Preemptible = o.Queued && rules.Preemptible
+	}
+	q := &quoter{gate: newGate(snapshot, now, o), yielded: func() (*plan.Snapshot, models.Time) { return nil, 0 }}
+	if rules.MayPreempt && !o.Queued && o.changing == nil {
+		q.yielded = sync.OnceValues(func() (*plan.Snapshot, models.Time) { return snapshot.Yielded(now) })
+	}
 	if err := q.admit(); err != nil {
 		return nil, err
 	}
@@ -32,7 +42,7 @@ func newQuoter(snapshot *plan.Snapshot, now models.Time, o order) (*quoter, erro
 		return nil, err
 	}
 	if q.atOnce = !q.flexible() && q.Start <= now; q.atOnce {
-		q.Start = snapshot.Soonest(q.demand)
+		q.Start = q.soonest()
 		if q.Duration <= tooShortForThisSecond {
 			q.Start = max(q.Start, now+1)
 		}
@@ -76,20 +86,50 @@ func (q *quoter) search(from, last models.Time) (models.Offer, error) {
 	return models.Offer{}, errNoRoom
 }
 
+// soonest is when the sites can deliver, or when eviction lets them if that makes the room.
+func (q *quoter) soonest() models.Time {
+	start := q.snapshot.Soonest(q.demand)
+	if _, fits := q.snapshot.Fits(q.demand, start); fits {
+		return start
+	}
+	if yielded, by := q.yielded(); yielded != nil {
+		if fit, found := yielded.Earliest(q.demand, start, start.Add(models.Seconds(by-q.now))); found {
+			return fit.Start
+		}
+	}
+	return start
+}
+
+// fit displaces work only where that gives an earlier start.
 func (q *quoter) fit(from, last models.Time) (plan.Fit, bool) {
+	fit, found := q.fitOn(q.snapshot, from, last)
+	if found && fit.Start <= max(from, q.now.Add(q.demand.Lead())) {
+		return fit, true
+	}
+	if yielded, _ := q.yielded(); yielded != nil {
+		if sooner, ok := q.fitOn(yielded, from, last); ok && (!found || sooner.Start < fit.Start) {
+			if sooner.Victims, ok = q.snapshot.Victims(q.demand, sooner); ok {
+				return sooner, true
+			}
+		}
+	}
+	return fit, found
+}
+
+func (q *quoter) fitOn(snapshot *plan.Snapshot, from, last models.Time) (plan.Fit, bool) {
 	switch {
 	case from > last:
 		return plan.Fit{}, false
 	case from == last:
-		return q.snapshot.Fits(q.demand, from)
+		return snapshot.Fits(q.demand, from)
 	}
-	return q.snapshot.Earliest(q.demand, from, last)
+	return snapshot.Earliest(q.demand, from, last)
 }
 
-// place is search with the edit that seats the offer.
+// place is search with the edit that seats the offer. There is none yet for an offer with victims.
 func (q *quoter) place(from, last models.Time) (models.Offer, models.Edit, error) {
 	offer, err := q.search(from, last)
-	if err != nil {
+	if err != nil || offer.Victims != nil {
 		return offer, models.Edit{}, err
 	}
 	_, edit, placed := q.snapshot.Place(q.demand, offer.Start)
@@ -100,7 +140,7 @@ func (q *quoter) place(from, last models.Time) (models.Offer, models.Edit, error
 }
 
 func (q *quoter) price(fit plan.Fit) (offer models.Offer, err error) {
-	offer = models.Offer{Span: fit.Span, Request: q.Request, AtOnce: q.atOnce && fit.Start == q.Start}
+	offer = models.Offer{Span: fit.Span, Victims: fit.Victims, Request: q.Request, AtOnce: q.atOnce && fit.Start == q.Start}
 	for i, part := range q.Parts {
 		part.Site = fit.Parts[i].Site.Name
 		offer.Seating = append(offer.Seating, models.Seating{Part: part})
@@ -109,12 +149,19 @@ func (q *quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	if q.movedByBerth {
 		offer.Items = q.changing.Items
 	} else {
-		offer.Items = pricing.Items(q.contract.Prices, pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.Window, Calendar: q.snapshot, Now: q.now})
+		offer.Items = pricing.Items(q.prices(), pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.Window, Calendar: q.snapshot, Now: q.now})
 	}
 	offer.Cost, err = cost(offer.Items, fit.Length())
 	offer.Request.MaxCost = new(offer.Cost)
-	if !q.flexible() {
-		offer.Request.Start = fit.Start
+	switch {
+	case q.Queued:
+		if offer.Request.Window = (models.Span{}); q.endless {
+			offer.Request.Duration = 0
+		}
+	case q.Urgent && offer.AtOnce:
+		offer.Request.Start = 0
+	case !q.flexible():
+		offer.Request.Start, offer.Request.Urgent = fit.Start, false
 	}
 	return offer, err
 }

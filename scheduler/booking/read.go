@@ -50,7 +50,7 @@ func (s *Service) List(ctx context.Context, actor models.Actor, filter models.Bo
 	}
 	filter.Communities = slices.DeleteFunc(slices.Clone(filter.Communities), func(id models.ID) bool { return !actor.Sees(id) })
 	limit := cmp.Or(filter.Limit, defaultPage)
-	filter.Limit = limit + 1
+	filter.Limit, filter.WithoutRuns = limit+1, true
 	if page, err = s.read(ctx, filter); len(page) > limit {
 		page, next = page[:limit], store.CursorAfter(&page[limit-1])
 	}
@@ -162,7 +162,7 @@ func (s *Service) Machines(ctx context.Context, actor models.Actor, b *models.Bo
 // WhyHere says why each part of a booking that has not ended is on its hosts, as the calendar now is.
 func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID) ([]models.Placement, error) {
 	b, err := s.Get(ctx, actor, id)
-	if err != nil || b.State.Final() || b.State == models.Ending {
+	if err != nil || b.State.Final() || b.State == models.Ending || b.Unscheduled() {
 		return nil, err
 	}
 	snapshot, err := s.calendar.Snapshot(ctx)

@@ -15,7 +15,7 @@ import (
 func hold(ctx context.Context, tx *calendar.Tx, b *models.Booking, edit models.Edit) error {
 	for i := range edit.Put {
 		if h := &edit.Put[i]; h.ID == 0 && h.BookingID == 0 {
-			h.BookingID = b.ID
+			h.BookingID, h.Yield = b.ID, yieldOf(tx.Snapshot().Inventory, b, edit.Put)
 		}
 	}
 	return apply(ctx, tx, b, edit)
@@ -23,6 +23,9 @@ func hold(ctx context.Context, tx *calendar.Tx, b *models.Booking, edit models.E
 
 // schedule sets the step of a booking for when it begins, or must have been approved.
 func schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	if b.State == models.Queued {
+		return cmp.Or(tx.DeleteStep(ctx, b.ID), tx.WakeDuty(ctx, models.DutyQueue, tx.Now))
+	}
 	step := models.Step{BookingID: b.ID, Due: lifecycle.Begins(b)}
 	if b.State == models.Pending {
 		step.Due = b.DecideBy
@@ -124,6 +127,8 @@ func save(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 
 func event(tx *calendar.Tx, by models.Actor, b *models.Booking, what string, entered models.State, span models.Span) models.Event {
 	e := models.NewEvent(tx.Now, by, what)
-	e.BookingID, e.State, e.Span = b.ID, entered, span
+	if e.BookingID, e.State = b.ID, entered; span.Start != 0 {
+		e.Span = span
+	}
 	return e
 }

@@ -29,6 +29,9 @@ func (q *quoter) refusal() *models.Refusal {
 	}
 	refusal := &models.Refusal{Shortages: append(lack.Shortages, q.brokenRules(fit, fits, start)...)}
 
+	if q.Queued {
+		return refusal
+	}
 	fixed := q.Request
 	fixed.Start, fixed.Window, fixed.MaxCost = start, models.Span{}, nil
 	for _, offer := range []*models.Offer{q.later(fixed), q.elsewhere(fixed), q.smaller(fixed, lack), q.fewer(fixed, lack), q.shorter(fixed)} {

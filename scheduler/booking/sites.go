@@ -20,6 +20,8 @@ func (g gate) closedTo(part models.Part, site *models.Site) (field, why string) 
 		return "", ""
 	}
 	switch {
+	case g.within != nil && len(g.Parts) == 1 && !g.within(site):
+		return "site", site.Name + " has a queue of its own"
 	case g.IsSession():
 		return "site", g.cannotJoin(site)
 	case part.Image != "" && !site.Driver.Boots():

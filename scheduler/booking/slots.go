@@ -34,7 +34,7 @@ func setSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int,
 	if err := apply(ctx, tx, b, edit); err != nil {
 		return err
 	}
-	return cmp.Or(save(ctx, tx, b), wakeStaging(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))
+	return cmp.Or(save(ctx, tx, b), wakeStaging(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now), tx.RoomFreed(ctx, tx.Now))
 }
 
 // holdsFor gives holds like the given one for a part's slots, and for the places that they are leaving.

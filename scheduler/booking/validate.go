@@ -56,7 +56,12 @@ func validate(req models.Request, now models.Time) error {
 		invalid.Add("user_data", "use text of at most %s; have it fetch anything larger", models.MaxUserData)
 	}
 	checkRun(&invalid, req)
-	checkDuration(&invalid, req.Duration)
+	if !req.Queued || req.Duration != 0 {
+		checkDuration(&invalid, req.Duration)
+	}
+	if req.EndIfPreempted && !req.Queued {
+		invalid.Add("if_preempted", "only queued work is preempted; leave this out")
+	}
 	checkTiming(&invalid, req, now)
 	switch {
 	case len(req.Parts)+len(req.Pools) == 0:
@@ -81,10 +86,15 @@ func checkTiming(invalid *models.Invalid, req models.Request, now models.Time) {
 	switch hasWindow := req.Window != (models.Span{}); {
 	case req.Start != 0 && hasWindow:
 		invalid.Add("window", "give a start or a window, not both")
+	case req.Queued && (req.Urgent || hasWindow || req.Start != 0):
+		invalid.Add("queued", "a queued booking starts when there is room; leave out the start, the window and urgent")
+	case req.Urgent && (hasWindow || req.Start != 0):
+		invalid.Add("urgent", "an urgent booking starts now; leave out the start and the window")
+	case req.Queued, req.Urgent:
 	case req.Start != 0:
 		checkStart(invalid, "start", req.Start, now)
 	case !hasWindow:
-		invalid.Add("start", "give a start, or a window to start in")
+		invalid.Add("start", "give a start or a window to start in, or make it queued or urgent")
 	case req.Window.End <= max(earliest, now):
 		invalid.Add("window.latest_end", "the window must end after it begins, and in the future")
 	case models.Seconds(req.Window.End-max(earliest, now)) < req.Duration:

@@ -140,6 +140,9 @@ func (s *Service) Booking(ctx context.Context, actor models.Actor, id models.ID)
 	if len(found) == 0 || !found[0].VisibleTo(actor) {
 		return Entry{}, models.ErrNotFound
 	}
+	if found[0].Unscheduled() {
+		return Entry{}, models.Conflict("this booking has no time yet; your feed will have it once it leaves the queue")
+	}
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return Entry{}, err

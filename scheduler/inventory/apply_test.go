@@ -41,6 +41,8 @@ sites:
     driver: local
     local: {user: berth-apps, worker: one}
     time_zone: Asia/Tokyo
+    queue: conservative
+    grace: 30s
     boot_time: 1m30s
     operators: [Bench@Example.org]
     operator_groups: [/bench/staff]
@@ -75,6 +77,7 @@ func TestEveryKeyIsStored(t *testing.T) {
 	if want := (models.Site{
 		ID: site.ID, Name: "bench", Description: "Under the stairs", Driver: models.DriverLocal, TimeZone: "Asia/Tokyo", BootTime: 90,
 		Mark: site.Mark, Settings: models.SiteSettings{
+			Policy: models.Conservative, Grace: 30,
 			DriverSettings: models.DriverSettings{Local: models.LocalSettings{User: "berth-apps", Worker: "one"}},
 			Images:         models.ImageSettings{Bandwidth: 1000, AtOnce: 4, Cache: 100 * models.GiB, Disk: 200 * models.GiB, Ahead: models.Hour},
 		},

@@ -44,11 +44,11 @@ func (e *edit) lowerContract(ctx context.Context, from, to *models.Contract) err
 }
 
 func periodCovers(c *models.Contract, b models.Booking) bool {
-	return c.Period.Start <= b.Start && (b.End <= c.Period.End || c.RenewalID != 0)
+	return b.Unscheduled() || c.Period.Start <= b.Start && (b.End <= c.Period.End || c.RenewalID != 0)
 }
 
 func hoursCover(c *models.Contract, b models.Booking) bool {
-	return c.Hours.Next(b.Start, b.Length()) == b.Start
+	return b.Unscheduled() || c.Hours.Next(b.Start, b.Length()) == b.Start
 }
 
 func (e *edit) tierCovers(c *models.Contract, b models.Booking) bool {

@@ -35,6 +35,7 @@ func (spec SiteSpec) check(c checker) models.Site {
 		Name:        c.in("name").name(spec.Name),
 		Description: c.in("description").text(spec.Description, maxDescriptionLength),
 		Driver:      models.DriverManual,
+		Settings:    models.SiteSettings{Policy: models.Adaptive, Grace: models.Minute},
 		TimeZone:    cmp.Or(strings.TrimSpace(spec.TimeZone), "UTC"),
 	}
 	// "Local" would mean something else in each process.

@@ -53,6 +53,7 @@ type SteeringSpec struct {
 	IdleWithin     string `yaml:"idle_within"`
 	CancelFee      string `yaml:"cancel_fee"`
 	CancelWithin   string `yaml:"cancel_within"`
+	Rebate         string `yaml:"rebate"`
 }
 
 // GuaranteesSpec is models.Guarantees as people type them.
@@ -132,6 +133,7 @@ func (spec SteeringSpec) check(c checker) models.Steering {
 		IdleWithin:     c.in("idle_within").tolerance(orElse(spec.IdleWithin, defaultIdleWithin)),
 		CancelFee:      c.in("cancel_fee").percent(spec.CancelFee),
 		CancelWithin:   c.in("cancel_within").tolerance(orElse(spec.CancelWithin, defaultCancelWithin)),
+		Rebate:         c.in("rebate").percent(spec.Rebate),
 	}
 	if s.GapSurcharge == 0 {
 		s.GapUnder = 0

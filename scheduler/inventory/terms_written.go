@@ -17,7 +17,7 @@ func SpecOf(t models.Terms) ContractSpec {
 			GapSurcharge: written(s.GapSurcharge), GapUnder: written(s.GapUnder),
 			WindowDiscount: written(s.WindowDiscount), WindowTimes: written(s.WindowTimes),
 			IdleDiscount: written(s.IdleDiscount), IdleWithin: written(s.IdleWithin),
-			CancelFee: written(s.CancelFee), CancelWithin: written(s.CancelWithin),
+			CancelFee: written(s.CancelFee), CancelWithin: written(s.CancelWithin), Rebate: written(s.Rebate),
 		},
 		Guarantees: GuaranteesSpec{
 			StartWithin: written(g.StartWithin), SpreadWithin: written(g.SpreadWithin), Availability: written(g.Availability),

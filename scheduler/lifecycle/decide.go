@@ -138,6 +138,9 @@ func applicationEnded(f Facts) Decision {
 }
 
 func ending(b *models.Booking, f Facts) Decision {
+	if b.Queue != nil && b.StartedAt != 0 && f.Now < b.End && b.Delivery.Due == b.End {
+		return Decision{Next: b.End} // It has been warned, and has its grace.
+	}
 	present := f.parts(func(o models.Observation) bool { return o.Present })
 	if present == nil || f.Failures >= maxStopFailures && len(without(present, f.Surveyed)) == 0 {
 		return move(b.Outcome, "")

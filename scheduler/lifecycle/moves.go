@@ -12,7 +12,7 @@ import (
 var moves = map[models.State][]models.State{
 	models.Pending:   {models.Confirmed, models.Queued, models.Cancelled},
 	models.Queued:    {models.Confirmed, models.Cancelled, models.Failed},
-	models.Confirmed: {models.Pending, models.Starting, models.Cancelled, models.Failed},
+	models.Confirmed: {models.Pending, models.Queued, models.Starting, models.Cancelled, models.Failed},
 	models.Starting:  {models.Active, models.Ending},
 	models.Active:    {models.Ending},
 	models.Ending:    {models.Done, models.Cancelled, models.Preempted, models.Failed, models.Queued},
@@ -25,6 +25,8 @@ type Move struct {
 	Outcome models.State
 	// Why is for the booking's owner. It is empty for a move that is on schedule.
 	Why string
+	// GraceUntil lets a move to ending keep the work until then, having warned it.
+	GraceUntil models.Time
 	// Fault is set if the booking fails through a site's doing, or Berth's.
 	Fault *models.Fault
 }
@@ -41,4 +43,12 @@ func Begins(b *models.Booking) models.Time {
 		}
 	}
 	return begins
+}
+
+// ProlongAt is when active work that holds less than it would like must get more, or be warned.
+func ProlongAt(b *models.Booking) models.Time {
+	if b.State != models.Active || !b.CutShort() || b.Holds[0].Yield == nil {
+		return models.Forever
+	}
+	return b.End.Add(-b.Holds[0].Yield.Grace)
 }

@@ -41,7 +41,7 @@ func Watch(b *models.Booking, now models.Time, policy models.IdleSettings, idle 
 		w.Move = Move{To: models.Ending, Outcome: models.Done, Why: fmt.Sprintf("Released, since nobody used it for %s", models.Seconds(now-d.IdleSince))}
 	}
 	switch {
-	case !b.IsSession() || d.WarnedOfEnd == b.End || w.Warning != "":
+	case !b.IsSession() || b.Endless() || d.WarnedOfEnd == b.End || w.Warning != "":
 	case now >= b.WarnAt():
 		w.Changed, d.WarnedOfEnd = true, b.End
 		w.Warning = fmt.Sprintf("It ends in %s; save your work, or extend it", models.Seconds(b.End-now))

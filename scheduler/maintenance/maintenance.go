@@ -110,7 +110,7 @@ func End(ctx context.Context, tx *calendar.Tx, actor models.Actor, id models.ID)
 	if err := store(ctx, m); err != nil {
 		return err
 	}
-	if err := tx.WakeDuty(ctx, models.DutyReplace, tx.Now); err != nil {
+	if err := tx.RoomFreed(ctx, tx.Now); err != nil {
 		return err
 	}
 	return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed maintenance %s: %s", m.ID, m.Reason)))

@@ -18,6 +18,9 @@ type editor struct {
 func (e editor) put(h *models.Hold) {
 	e.count(h, +1)
 	e.stage(h, +1)
+	if h.Yield != nil {
+		e.yielding = e.yielding.With(h.Span, h.ID, h)
+	}
 	e.reindex(h, e.indexOf(h).With(h.Span, h.ID, h))
 }
 
@@ -27,6 +30,7 @@ func (e editor) drop(h *models.Hold) {
 		e.reindex(h, rest)
 		e.count(h, -1)
 		e.stage(h, -1)
+		e.yielding, _ = e.yielding.Without(h.Start, h.ID)
 	}
 }
 

@@ -16,6 +16,8 @@ type Fit struct {
 	models.Span
 	// Parts are in the request's order.
 	Parts []Usage
+	// Victims are for whoever chooses them to fill in.
+	Victims []models.Victim
 }
 
 // Usage is where a part goes, and all that it occupies there.

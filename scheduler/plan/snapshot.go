@@ -63,6 +63,8 @@ type Snapshot struct {
 	hostHolds map[models.ID][kinds]holdIndex // by site
 	poolHolds map[models.ID]holdIndex
 	books     map[models.ID]quota.Book // by community
+	// yielding has the holds of preemptible work, wherever they are.
+	yielding holdIndex
 	// lentUse counts the hosts that bookings are on, at each site that caps them.
 	lentUse map[models.ID]*timeline.Timeline
 	// linkUse is above zero while a site's link is kept for sending an image.
@@ -112,6 +114,7 @@ func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 		books:      maps.Clone(s.books),
 		cached:     s.cached,
 		linkUse:    maps.Clone(s.linkUse),
+		yielding:   s.yielding,
 		lentUse:    maps.Clone(s.lentUse),
 		imageHolds: maps.Clone(s.imageHolds),
 	}}

@@ -72,6 +72,16 @@ func Resized(items []models.CostItem, prices models.Prices, site models.ID, by m
 	return slices.DeleteFunc(resized, func(item models.CostItem) bool { return item.Units == 0 })
 }
 
+// Rebated gives the items with a share off each.
+func Rebated(items []models.CostItem, what string, share int) []models.CostItem {
+	rebated := bill(slices.Clone(items))
+	for _, item := range items {
+		off := percent(item.Price.Mul(decimal.NewFromInt(int64(item.Units))), share).Neg()
+		rebated.add(models.CostItem{What: what, SiteID: item.SiteID, Units: 1, Price: off, From: item.From, Adjustment: models.Rebate})
+	}
+	return rebated
+}
+
 // hourly sums the price of an hour of a site's hosts, once every line has begun; or that of their discounts.
 func (items *bill) hourly(site models.ID, discounts bool) (sum decimal.Decimal) {
 	for _, item := range *items {

@@ -34,7 +34,7 @@ func (p *pass) takeIn(ctx context.Context) error {
 			}
 		}
 		if edit.Drop != nil {
-			if err := tx.WakeDuty(ctx, models.DutyReplace, tx.Now); err != nil {
+			if err := tx.RoomFreed(ctx, tx.Now); err != nil {
 				return err
 			}
 		}

@@ -102,7 +102,11 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 	if tended, err := v.tendSlots(ctx, snapshot.Inventory, facts.Parts); tended {
 		return 0, false, err
 	}
+	if yielded, err := v.tendYield(ctx, facts.Now); yielded {
+		return 0, false, err
+	}
 	decision := lifecycle.Decide(v.booking, facts)
+	decision.Next = min(decision.Next, lifecycle.ProlongAt(v.booking))
 	now := situation{v.booking.Sequence, v.launchable(), len(decision.Start), len(decision.Stop)}
 	switch {
 	case decision.Move.To != "":

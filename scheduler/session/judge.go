@@ -41,6 +41,14 @@ func (s *Session) Idle() bool {
 	return slices.ContainsFunc(s.Processes, func(p models.Process) bool { return p.Progress.Idle })
 }
 
+// Checkpoints counts those that the processes have reported.
+func (s *Session) Checkpoints() (n int) {
+	for _, p := range s.Processes {
+		n += p.Progress.Checkpoints
+	}
+	return n
+}
+
 // Need is one thing that must be done about a slot.
 type Need struct {
 	Kind Kind

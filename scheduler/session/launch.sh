@@ -18,7 +18,7 @@ berth_role_lines() {
 
 berth_clear_up() {
   local code=$? role pid
-  trap '' TERM INT
+  trap '' TERM INT USR1
   [ -z "$berth_watcher" ] || kill -s KILL "$berth_watcher" 2>/dev/null
   for role in $berth_started; do
     pid=berth_${role}_pid
@@ -90,9 +90,11 @@ done <<<"$berth_needs"
 BERTH_DIR=$(mktemp -d) || exit
 [ -n "$BERTH_ADDRESS" ] || read -r BERTH_ADDRESS _ < <(hostname -I 2>/dev/null || hostname)
 export BERTH_DIR BERTH_ADDRESS
-berth_started='' berth_watcher='' berth_copiers=''
+berth_checkpoints=0 berth_started='' berth_watcher='' berth_copiers=''
 trap berth_clear_up EXIT
 trap 'exit 143' TERM INT
+export BERTH_CHECKPOINT="kill -USR1 $BASHPID"
+trap 'berth_report checkpoint $((++berth_checkpoints))' USR1
 printf %s "$berth_certificate" >"$BERTH_DIR/certificate.pem"
 printf %s "$berth_key" >"$BERTH_DIR/key.pem"
 printf %s "$berth_token" >"$BERTH_DIR/token"
@@ -111,4 +113,10 @@ if [ -n "$berth_busy" ]; then
   disown
 fi
 berth_main_pid=berth_${berth_main}_pid
-wait "${!berth_main_pid}" 2>/dev/null
+# A checkpoint interrupts the wait.
+while :; do
+  berth_before=$berth_checkpoints
+  wait "${!berth_main_pid}" 2>/dev/null
+  berth_code=$?
+  [ "$berth_checkpoints" != "$berth_before" ] || exit "$berth_code"
+done

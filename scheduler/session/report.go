@@ -13,7 +13,7 @@ import (
 var publishable = regexp.MustCompile(`^([a-z][a-z0-9_]{0,31})=([A-Za-z0-9_.:/@,+=%-]{0,500})$`)
 
 // A console may put its own words before a line.
-var reportLine = regexp.MustCompile(`(?m)^.*?berth: (master|worker|ready|idle|busy|exit)\b(.*)\n`)
+var reportLine = regexp.MustCompile(`(?m)^.*?berth: (master|worker|ready|idle|busy|checkpoint|exit)\b(.*)\n`)
 
 // Note takes in the processes that a site has just reported for a part. A report
 // has only its end, so each adds to what that attempt was known to have said.
@@ -55,6 +55,8 @@ func read(p *models.Process) {
 			p.Progress.Worker = values(rest)
 		case "ready":
 			p.Progress.Ready = true
+		case "checkpoint":
+			p.Progress.Checkpoints, _ = strconv.Atoi(strings.Join(rest, ""))
 		case "idle", "busy":
 			p.Progress.Idle = word == "idle"
 		}

@@ -82,3 +82,9 @@ type Driver interface {
 	// Work that is already gone counts as stopped.
 	Stop(ctx context.Context, work Work) (models.Observation, error)
 }
+
+// Warner is a driver that can tell work that it is about to be stopped.
+type Warner interface {
+	// Warn sends SIGTERM to the work's processes, and does not wait for them.
+	Warn(ctx context.Context, work Work) error
+}

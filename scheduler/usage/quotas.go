@@ -129,7 +129,7 @@ func (s *Service) SetQuota(ctx context.Context, actor models.Actor, name string,
 		for _, l := range q.Each() {
 			limits = append(limits, l.String())
 		}
-		if err := tx.WakeDuty(ctx, models.DutyReplace, tx.Now); err != nil {
+		if err := tx.RoomFreed(ctx, tx.Now); err != nil {
 			return "", err
 		}
 		return fmt.Sprintf("Set the quota for %s %s: %s", whom, name, cmp.Or(strings.Join(limits, "; "), "none")), tx.PutQuota(ctx, q)

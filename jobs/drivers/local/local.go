@@ -99,6 +99,14 @@ func (d Driver) Observe(_ context.Context, work site.Work) (models.Observation, 
 	return seen, nil
 }
 
+// Warn asks the processes to end.
+func (d Driver) Warn(ctx context.Context, work site.Work) (err error) {
+	for _, p := range d.begun(work) {
+		err = errors.Join(err, p.signal(ctx, "TERM"))
+	}
+	return err
+}
+
 // Stop ends the processes, and removes their files.
 func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
 	before, err := d.Observe(ctx, work)

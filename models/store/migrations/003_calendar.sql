@@ -53,6 +53,8 @@ CREATE TABLE bookings (
     started_at       BIGINT NOT NULL,
     ended_at         BIGINT NOT NULL,
     delivery         TEXT,
+    queue            TEXT,
+    run_of           BIGINT REFERENCES bookings,
     moved            TEXT
 );
 CREATE INDEX bookings_community ON bookings (community_id, ends_at);
@@ -96,6 +98,7 @@ CREATE TABLE holds (
     pinned         BOOLEAN NOT NULL,
     outside        BOOLEAN NOT NULL,
     pins           TEXT,
+    yield          TEXT,
     vacated        BOOLEAN NOT NULL,
     version_id     BIGINT,
     staging_starts_at BIGINT NOT NULL,

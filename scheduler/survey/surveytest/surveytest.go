@@ -43,8 +43,8 @@ func New(t testing.TB, w *schedulertest.World, migration string) *Bed {
 	b.runner = &runner.Runner{
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: drivers,
 		Duties: map[models.Duty]runner.Duty{
-			models.DutyReplace:  {Every: models.Minute, Run: maintenance.New(w.Store, w.Calendar).Rescue},
-			models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle,
+			models.DutyReplace: {Every: models.Minute, Run: maintenance.New(w.Store, w.Calendar).Rescue},
+			models.DutyQueue:   idle, models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle,
 		},
 		SiteDuties: map[models.Duty]runner.SiteDuty{models.DutySurvey: b.Survey.Run, models.DutyStage: staging.Stage(drivers, booking.Evacuate)},
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/maintenance"
 	"github.com/berth-portal/berth/scheduler/outages"
+	"github.com/berth-portal/berth/scheduler/queues"
 	"github.com/berth-portal/berth/scheduler/replays"
 	"github.com/berth-portal/berth/scheduler/statements"
 )
@@ -41,6 +42,7 @@ type App struct {
 	Images      *images.Service
 	Contracts   *contracts.Service
 	Bookings    *booking.Service
+	Queues      *queues.Service
 	Maintenance *maintenance.Service
 	Licences    *licences.Service
 	Outages     *outages.Service
@@ -69,13 +71,15 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	st := a.Store
 	cal := calendar.New(st, clock)
 	folder, _ := a.Settings.disks() // Open has checked the settings.
+	bookings := booking.New(st, cal)
 	return &App{
 		Settings: a.Settings, Clock: clock, Log: a.Log, Store: st, Calendar: cal,
 		Access:      access.New(st, clock),
 		Inventory:   inventory.New(st, cal).WithDisks(folder),
 		Images:      images.New(st, cal, clock, folder),
 		Contracts:   contracts.New(st, cal),
-		Bookings:    booking.New(st, cal),
+		Bookings:    bookings,
+		Queues:      queues.New(st, cal, bookings),
 		Licences:    licences.New(st, cal, clock, pollers.Run),
 		Maintenance: maintenance.New(st, cal),
 		Outages:     outages.New(st, cal),

@@ -170,6 +170,11 @@ communities:
         prices: *gold-prices
         steering: *gold-steering
         guarantees: *gold-guarantees
+      - name: aerodynamics-bronze
+        tier: bronze
+        budget: 10000
+        prices: {<<: *silver-prices, core_hour: 0.03, gpu_hour: 0.6}
+        steering: {rebate: 50}
   - name: biology
     description: Genomes and protein structure
     contact: Write to biology-lead@example.org, with your supervisor in copy.

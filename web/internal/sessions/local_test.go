@@ -135,7 +135,7 @@ func TestASessionSpansOnlySitesThatReachEachOther(t *testing.T) {
 func TestAnUnusedSessionIsWarnedAndThenReleased(t *testing.T) {
 	t.Parallel()
 	p := start(t, chorus)
-	b := p.awaitState(p.book(fmt.Sprintf(`{"start": %q, "duration": "10m", "application": "chorus", "parts": [{"site": "annex", "hosts": 1}]}`, p.Calendar.Now().Add(6))), "done")
+	b := p.awaitState(p.book(fmt.Sprintf(`{"start": %q, "duration": "10m", "application": "chorus", "parts": [{"site": "annex", "hosts": 1}]}`, p.Calendar.Now().Add(10))), "done")
 	history := p.call("member", http.MethodGet, "/bookings/"+b.ID+"/events", "", http.StatusOK, nil)
 	if !strings.Contains(history, "will be released in 1s") || !strings.HasPrefix(b.Reason, "Released, since nobody used it") {
 		t.Errorf("%s\n%s", b.Reason, history)

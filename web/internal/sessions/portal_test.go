@@ -46,8 +46,10 @@ type answer struct {
 }
 
 // start serves a federation whose local sites run as the test's own account. At the test's end the books must be right.
-func start(t *testing.T, federation string) portal {
-	p := portal{t, apptest.Start(t, apptest.Options{Settings: app.Settings{Demo: true}, Federation: federation + community})}
+func start(t *testing.T, federation string) portal { return startWith(t, federation+community) }
+
+func startWith(t *testing.T, federation string) portal {
+	p := portal{t, apptest.Start(t, apptest.Options{Settings: app.Settings{Demo: true}, Federation: federation})}
 	t.Cleanup(func() {
 		rows, err := p.Store.AllRows(context.WithoutCancel(t.Context()))
 		if err != nil {

@@ -7,6 +7,8 @@
 #
 # Each cluster has its own MUNGE key and its own block of ports, so several can run side by side.
 set -euo pipefail
+# A daemon that crashes would leave its memory in the source tree.
+ulimit -c 0
 nodes=$1 extra=$2
 shift 2
 

@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// Yielded gives the calendar as it would be if all preemptible work were warned now, and the
+// time by which that would all have stopped. It gives nil if there is none.
+func (s *Snapshot) Yielded(now models.Time) (yielded *Snapshot, by models.Time) {
+	var edit models.Edit
+	for h := range s.yielding.Overlapping(models.Span{Start: now, End: models.Forever}) {
+		stops := now.Add(h.Yield.Grace)
+		edit, by = s.cut(edit, *h, stops), max(by, stops)
+	}
+	if edit.Drop == nil {
+		return nil, 0
+	}
+	return s.Apply(edit), by
+}
+
+// cut adds to an edit the end of a hold at a time.
+func (s *Snapshot) cut(edit models.Edit, h models.Hold, at models.Time) models.Edit {
+	end := at
+	if pool := s.Inventory.Pool(h.PoolID); pool != nil {
+		end = at.Add(pool.Rules.ClearDown)
+	}
+	if end < h.End {
+		edit.Drop = append(edit.Drop, h)
+		if h.End = end; h.Start < at {
+			edit.Put = append(edit.Put, h)
+		}
+	}
+	return edit
+}
+
+// candidate is a booking that could be stopped, with all its holds.
+type candidate struct {
+	models.Victim
+	holds []models.Hold
+	harm  float64
+}
+
+// Victims chooses the work to stop, so that a demand fits where it would if all preemptible
+// work yielded. It takes the least harmed until the demand fits, and then spares each that it can.
+func (s *Snapshot) Victims(d Demand, fit Fit) (victims []models.Victim, ok bool) {
+	candidates := s.candidates(d, fit)
+	fitsWithout := func(taken []candidate) bool {
+		var edit models.Edit
+		for _, c := range taken {
+			for _, h := range c.holds {
+				edit = s.cut(edit, h, c.At)
+			}
+		}
+		_, fits := s.Apply(edit).Fits(d, fit.Start)
+		return fits
+	}
+	enough := sort.Search(len(candidates)+1, func(n int) bool { return fitsWithout(candidates[:n]) })
+	if enough > len(candidates) {
+		return nil, false
+	}
+	taken := candidates[:enough]
+	for i := len(taken) - 2; i >= 0; i-- { // The last was needed.
+		if others := slices.Delete(slices.Clone(taken), i, i+1); fitsWithout(others) {
+			taken = others
+		}
+	}
+	for _, c := range taken {
+		victims = append(victims, c.Victim)
+	}
+	return victims, true
+}
+
+// candidates are the preemptible bookings that are in a fit's way and can be stopped in time, the least harmed first.
+func (s *Snapshot) candidates(d Demand, fit Fit) []candidate {
+	var all []candidate
+	index := map[models.ID]int{}
+	for h := range s.yielding.Overlapping(models.Span{Start: d.now, End: models.Forever}) {
+		i, known := index[h.BookingID]
+		if !known {
+			i, index[h.BookingID] = len(all), len(all)
+			all = append(all, candidate{Victim: models.Victim{BookingID: h.BookingID, At: models.Forever}})
+		}
+		all[i].holds = append(all[i].holds, *h)
+		if by, contested := s.neededBy(d, fit, h); contested {
+			all[i].At = min(all[i].At, by)
+		}
+	}
+	all = slices.DeleteFunc(all, func(c candidate) bool { return c.At == models.Forever || c.At < d.now.Add(c.holds[0].Yield.Grace) })
+	for i := range all {
+		all[i].weigh()
+	}
+	slices.SortFunc(all, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.harm, b.harm), cmp.Compare(b.BookingID, a.BookingID))
+	})
+	return all
+}
+
+// neededBy is when a hold's booking would have to stop, if it has anything that a fit might want.
+func (s *Snapshot) neededBy(d Demand, fit Fit, h *models.Hold) (models.Time, bool) {
+	for _, p := range d.pools {
+		if held := p.Held(fit.Span); p.ID == h.PoolID && held.Overlaps(h.Span) {
+			return held.Start.Add(-p.Rules.ClearDown), true
+		}
+	}
+	for _, part := range fit.Parts {
+		if held := d.held(part.Site, fit.Span); h.PoolID == 0 && part.Site.ID == h.SiteID && held.Overlaps(h.Span) {
+			return held.Start, true
+		}
+	}
+	return 0, false
+}
+
+// weigh counts a core-hour of lost work like a credit of lost revenue, and all of it again for each time that the booking was hit before.
+func (c *candidate) weigh() {
+	yield, end := c.holds[0].Yield, c.At
+	for _, h := range c.holds {
+		end = max(end, h.End)
+	}
+	c.Cores, c.Lost = yield.Cores, int64(max(1, yield.Cores))*int64(max(0, c.At-yield.Saved))
+	revenue := yield.Hourly.Decimal().InexactFloat64() * float64(end-c.At)
+	c.harm = (float64(c.Lost) + revenue + 1) * float64(1+yield.Preemptions)
+}

@@ -1,0 +1,86 @@
+package queues
+
+import (
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/queue"
+)
+
+// maxSearches bounds how often a pass asks the planner itself when there will be room.
+const maxSearches = 200
+
+// machine is the federation as a queue sees it. Counts answer, and where they say "now" the planner has the last word.
+type machine struct {
+	snapshot *plan.Snapshot
+	tally    *plan.Tally
+	now      models.Time
+
+	demands map[int64]plan.Demand
+	shapes  map[int64]shape
+	claims  map[int64]plan.Claim
+	// planned has the planner's earliest for each shape that it was asked about.
+	planned  map[shape]models.Time
+	searches int
+	// notBefore spares searching the same stretch again. It holds until anything is released.
+	notBefore map[shape]models.Time
+}
+
+// shape is the same for jobs that fit at the same times.
+type shape struct {
+	kind   string
+	length models.Seconds
+}
+
+func newMachine(snapshot *plan.Snapshot, now models.Time) *machine {
+	return &machine{
+		snapshot: snapshot, tally: snapshot.Tally(), now: now, demands: map[int64]plan.Demand{}, shapes: map[int64]shape{},
+		claims: map[int64]plan.Claim{}, planned: map[shape]models.Time{}, notBefore: map[shape]models.Time{},
+	}
+}
+
+func (m *machine) Fits(j *queue.Job, start models.Time) bool {
+	_, _, fits := m.tally.Claim(m.demands[j.ID], start)
+	return fits && (start > m.now || m.byPlanner(j) <= start)
+}
+
+func (m *machine) Earliest(j *queue.Job, from models.Time) models.Time {
+	d, s := m.demands[j.ID], m.shapes[j.ID]
+	at := m.tally.Earliest(d, max(from, m.notBefore[s]))
+	if at == m.now {
+		at = m.tally.Earliest(d, m.byPlanner(j))
+	}
+	if from == m.now {
+		m.notBefore[s] = at
+	}
+	return at
+}
+
+// byPlanner is when a job could first begin, with what is really on the hosts.
+func (m *machine) byPlanner(j *queue.Job) models.Time {
+	d, s := m.demands[j.ID], m.shapes[j.ID]
+	if begins, known := m.planned[s]; known {
+		return begins
+	}
+	begins := m.now
+	if _, fits := m.snapshot.Fits(d, m.snapshot.Soonest(d)); !fits {
+		begins = m.now.Add(models.Minute) // A guess, for want of time.
+		if m.searches++; m.searches <= maxSearches {
+			begins = models.Forever
+			if fit, found := m.snapshot.Earliest(d, m.now, m.now.Add(models.MaxAhead)); found {
+				begins = max(m.now+1, fit.Start.Add(-d.Lead()))
+			}
+		}
+	}
+	m.planned[s] = begins
+	return begins
+}
+
+func (m *machine) Hold(j *queue.Job, start models.Time) {
+	m.claims[j.ID], _, _ = m.tally.Claim(m.demands[j.ID], start)
+	m.claims[j.ID].Hold()
+}
+
+func (m *machine) Release(j *queue.Job, _ models.Time) {
+	m.claims[j.ID].Release()
+	clear(m.notBefore)
+}

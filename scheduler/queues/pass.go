@@ -1,0 +1,224 @@
+package queues
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/queue"
+)
+
+const (
+	// every is how often a pass is made though nothing has woken it: priorities age, and rules and hosts change.
+	every = models.Seconds(30)
+	// maxRounds bounds how often one pass begins again, having found that a rule holds some booking back.
+	maxRounds = 8
+	// remembered is how many past runs the adaptive policy learns from.
+	remembered = 2000
+)
+
+// pass is one look at all the queues.
+type pass struct {
+	*Service
+	now  models.Time
+	last *models.Forecasts
+	// freed says that something has ended since the last pass.
+	freed bool
+	// held says why some kinds of booking may not start now. They are passed over, so that they hold up nobody else.
+	held map[string]string
+
+	machine *machine
+	queues  map[models.ID]*queue.Queue // by site
+	byID    map[int64]*waiting
+}
+
+// Pass starts what fits, and stores what it foresees for the rest. It gives the time for the next.
+func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
+	s.passing.Lock()
+	defer s.passing.Unlock()
+	p := &pass{Service: s, now: s.calendar.Now(), held: map[string]string{}}
+	all, err := s.load(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if p.last, err = s.store.Forecasts(ctx); err != nil || len(all)+len(p.last.Entries) == 0 {
+		return p.now.Add(models.Hour), err
+	}
+	lastEnd, err := s.store.LastEnd(ctx, p.last.LastEnd)
+	if err = cmp.Or(err, s.readShares(ctx, p.now)); err != nil {
+		return 0, err
+	}
+	p.freed = lastEnd != p.last.LastEnd || p.now >= p.last.At.Add(every)
+	for round, again := 0, true; again && round < maxRounds; round++ {
+		if err := p.layOut(ctx, all); err != nil {
+			return 0, err
+		}
+		if all, again, err = p.start(ctx, all); err != nil {
+			return 0, err
+		}
+	}
+	forecasts := &models.Forecasts{At: p.now, LastEnd: lastEnd, Entries: p.forecast(all)}
+	next = p.now.Add(every)
+	for _, f := range forecasts.Entries {
+		next = min(next, max(f.Begins, p.now+1))
+	}
+	return next, s.store.Transaction(ctx, func(tx *store.Store) error { return tx.SaveForecasts(ctx, forecasts) })
+}
+
+// layOut puts the bookings in their queues, on a fresh copy of the calendar.
+func (p *pass) layOut(ctx context.Context, all []*waiting) error {
+	snapshot, err := p.calendar.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	p.machine, p.queues, p.byID = newMachine(snapshot, p.now), map[models.ID]*queue.Queue{}, map[int64]*waiting{}
+	if err := p.openQueues(ctx, all); err != nil {
+		return err
+	}
+	slots := map[models.ID]models.Time{}
+	for _, f := range p.last.Entries {
+		slots[f.BookingID] = f.Begins
+	}
+	waiters := map[string]*booking.Waiter{}
+	for _, w := range all {
+		if waiters[w.kind] == nil && p.held[w.kind] == "" {
+			if waiters[w.kind], err = p.waiterFor(ctx, w); err != nil {
+				return err
+			}
+		}
+		if p.held[w.kind] == "" {
+			p.submit(w, waiters[w.kind], slots[w.ID])
+		}
+	}
+	return nil
+}
+
+func (p *pass) openQueues(ctx context.Context, all []*waiting) error {
+	runs, err := p.store.LatestRuns(ctx, remembered)
+	for _, w := range all {
+		if p.queues[w.Queue.SiteID] != nil {
+			continue
+		}
+		q := &queue.Queue{Policy: policyAt(p.machine.snapshot.Inventory.Site(w.Queue.SiteID))}
+		for _, run := range slices.Backward(runs) {
+			q.Ran(int64(run.OwnerID), run.Took)
+		}
+		if p.queues[w.Queue.SiteID] = q; p.freed {
+			q.Freed()
+		}
+	}
+	return err
+}
+
+func policyAt(site *models.Site) models.Policy {
+	if site == nil {
+		return models.Adaptive
+	}
+	return cmp.Or(site.Settings.Policy, models.Adaptive)
+}
+
+// hasNoQueue lets work that may go anywhere use a site where nobody waits.
+func (p *pass) hasNoQueue(site models.ID) bool { return p.queues[site] == nil }
+
+func (p *pass) waiterFor(ctx context.Context, w *waiting) (*booking.Waiter, error) {
+	waiter, err := booking.NewWaiter(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.hasNoQueue)
+	if invalid, never := errors.AsType[models.Invalid](err); never {
+		// Starting it has the booking service look again, and cancel it.
+		p.held[w.kind] = invalid[0].Message
+		return nil, p.startOne(ctx, w)
+	}
+	return waiter, err
+}
+
+func (p *pass) submit(w *waiting, waiter *booking.Waiter, slot models.Time) {
+	demand := waiter.Demand(w.Length())
+	j := &queue.Job{
+		ID: int64(w.ID), User: int64(w.OwnerID), Submitted: w.BookedAt, Estimate: demand.Lead() + demand.Length,
+		Width: max(1, w.Cores), Weight: p.shares.weight(w.Booking),
+	}
+	p.byID[j.ID], p.machine.demands[j.ID], p.machine.shapes[j.ID] = w, demand, shape{w.kind, demand.Length}
+	q := p.queues[w.Queue.SiteID]
+	// A slot stands unless a booking has since been made over it.
+	if j.Slot = max(slot, p.now); q.Policy == models.Conservative && slot != 0 && slot < models.Forever && p.machine.Fits(j, j.Slot) {
+		j.Held = true
+		p.machine.Hold(j, j.Slot)
+	}
+	q.Submit(j)
+}
+
+// start gives those that still wait, and whether any that the queues chose could not be had.
+func (p *pass) start(ctx context.Context, all []*waiting) (left []*waiting, again bool, err error) {
+	started := map[*waiting]bool{}
+	for _, site := range slices.Sorted(maps.Keys(p.queues)) {
+		for _, j := range p.queues[site].Pass(p.machine, p.now) {
+			if w := p.byID[j.ID]; p.held[w.kind] == "" {
+				if err := p.startOne(ctx, w); err != nil {
+					return nil, false, err
+				}
+				started[w] = p.held[w.kind] == ""
+				again = again || !started[w]
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(w *waiting) bool { return started[w] }), again, nil
+}
+
+func (p *pass) startOne(ctx context.Context, w *waiting) error {
+	err := p.bookings.Start(ctx, w.ID, p.hasNoQueue)
+	refusal, refused := errors.AsType[*models.Refusal](err)
+	if !refused {
+		return err
+	}
+	if p.held[w.kind] = "the room that is free is in pieces that are too small"; len(refusal.Shortages) > 0 {
+		p.held[w.kind] = "not enough " + refusal.Shortages[0].String()
+	}
+	return nil
+}
+
+// forecast has an entry for each booking that still waits, queue by queue and in order.
+func (p *pass) forecast(all []*waiting) (entries []models.Forecast) {
+	// Whether each would fit but for those before it must be asked before they are all laid out.
+	why := map[int64]string{}
+	for _, q := range p.queues {
+		for i, j := range q.Jobs {
+			why[j.ID] = p.whyWaiting(q, j, i)
+		}
+	}
+	places := map[models.ID]int{}
+	add := func(w *waiting, begins models.Time, lead models.Seconds, why string) {
+		places[w.Queue.SiteID]++
+		entries = append(entries, models.Forecast{
+			BookingID: w.ID, SiteID: w.Queue.SiteID, Place: places[w.Queue.SiteID], Begins: begins, Start: min(begins.Add(lead), models.Forever), Why: why,
+		})
+	}
+	for _, site := range slices.Sorted(maps.Keys(p.queues)) {
+		q := p.queues[site]
+		for i, begins := range q.Forecast(p.machine, p.now) {
+			j := q.Jobs[i]
+			if w := p.byID[j.ID]; p.held[w.kind] == "" {
+				add(w, begins, j.Estimate-w.Length(), why[j.ID])
+			}
+		}
+	}
+	for _, w := range all {
+		if reason := p.held[w.kind]; reason != "" {
+			add(w, models.Forever, 0, reason)
+		}
+	}
+	return entries
+}
+
+func (p *pass) whyWaiting(q *queue.Queue, j *queue.Job, place int) string {
+	if _, _, fits := p.machine.tally.Claim(p.machine.demands[j.ID], p.now); !fits || place == 0 {
+		return "there is no room for its whole length yet"
+	}
+	if q.Policy == models.FCFS {
+		return "bookings before it have not started"
+	}
+	return "starting now would delay a booking before it"
+}

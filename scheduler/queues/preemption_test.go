@@ -1,0 +1,100 @@
+package queues_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
+)
+
+func TestAnUrgentBookingStopsOnlyWhatItNeedsAndThatRunsAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	wide, old := w.book(queued("bronze", 4, 1000)), w.book(queued("bronze", 2, 1000))
+	w.runUntil(60)
+	young := w.book(queued("bronze", 2, 1000))
+	w.runUntil(90)
+
+	// At these prices revenue outweighs lost work, and the old one has less of it to come.
+	offer := must(w.bookings.Offers(t.Context(), w.member, urgent(2, 100)))[0]
+	cores, lost := offer.Displaced()
+	w.equal("the offer", []any{int64(offer.Start - w.zero), len(offer.Victims), cores, lost}, "[100 1 2 200]")
+	gold := w.book(offer.Request)
+	w.equal("in the grace", w.states(wide, old, young, gold), "[active ending active confirmed]")
+	w.runUntil(100)
+	w.equal("after it", w.states(wide, old, young, gold), "[active queued active active]")
+	w.equal("charged for 2 hosts and 100 s, less a quarter", w.used("bronze"), "150")
+
+	w.runUntil(1200)
+	old = w.reread(old)
+	w.equal("its second run", []any{w.starts(old), old.State, old.Queue.Preemptions, old.TotalCost()}, "[[200] done 1 2150]")
+	w.equal("the ledger", []any{w.used("bronze"), w.used("gold")}, "[8150 200]")
+	listed, _, err := w.bookings.List(t.Context(), w.member, models.BookingFilter{})
+	w.equal("listed once", []any{len(listed), err}, "[4 <nil>]")
+}
+
+func TestACheckpointMakesWorkTheCheaperVictimAndItsOwnerMayHaveItEnded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	once := queued("bronze", 4, 1000)
+	once.EndIfPreempted = true
+	saved, unsaved := w.book(once), w.book(queued("bronze", 4, 1000))
+	w.runUntil(500)
+	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+		return booking.Checkpoint(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), saved.ID)))
+	})
+	w.book(urgent(1, 10))
+	w.runUntil(600)
+	w.equal("states", []any{err, w.states(saved, unsaved), w.used("bronze")}, "[<nil> [preempted active] 1530]")
+}
+
+func TestWorkThatIsNotPreemptibleKeepsWhatItHas(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.book(queued("silver", 8, 1000))
+	_, err := w.bookings.Book(t.Context(), w.member, urgent(1, 10), "")
+	if _, refused := errors.AsType[*models.Refusal](err); !refused {
+		t.Errorf("it was displaced: %v", err)
+	}
+}
+
+func TestAVictimGoesOnIfTheRoomIsNotNeededAfterAll(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	victim := w.book(queued("bronze", 8, 1000))
+	silver := w.book(w.fixed(500, 1, 10))
+	w.equal("cut short", w.reread(victim).Length(), models.Seconds(500))
+	must(w.bookings.Cancel(t.Context(), w.member, silver.ID))
+	w.runUntil(1000)
+	w.equal("afterwards", []any{w.states(victim), w.reread(victim).Queue.Preemptions, w.used("bronze")}, "[[done] 0 8000]")
+}
+
+func TestAVictimThatIsCancelledInItsGraceIsNotQueuedAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	victim := w.book(queued("bronze", 8, 1000))
+	w.book(urgent(1, 10))
+	must(w.bookings.Cancel(t.Context(), w.member, victim.ID))
+	w.runUntil(100)
+	w.equal("afterwards", []any{w.states(victim), w.used("bronze")}, "[[preempted] 60]")
+}
+
+func TestWorkWithNoEndRunsUntilItsBudgetDoes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	b := w.book(queued("small", 1, 0))
+	w.runUntil(4000)
+	w.equal("in its second hour", []any{w.states(b), w.reread(b).Length()}, []any{"[active]", 2 * models.Hour})
+	w.runUntil(9000)
+	w.equal("at last", []any{w.states(b), w.used("small")}, "[[done] 8000]")
+}
+
+func TestOnlyPreemptibleWorkFillsHeadroom(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.Apply(`sites: [{name: lab, driver: manual, queue: easy, headroom: {hosts: ["h[7-8]"], max_length: 1m}}]`)
+	w.book(w.fixed(0, 6, 1000))
+	w.equal("states", w.states(w.book(queued("silver", 2, 500)), w.book(queued("bronze", 2, 500))), "[queued active]")
+}

@@ -1,0 +1,97 @@
+package queues
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// pageSize is how many of a queue are shown at once.
+const pageSize = 50
+
+// Pages gives a page, counted from zero, of each queue in which anything waits.
+// Of others' bookings the reader learns the place, the size and the forecast.
+func (s *Service) Pages(ctx context.Context, actor models.Actor, page int) (pages []models.QueuePage, err error) {
+	if !actor.Known() {
+		return nil, models.ErrUnauthenticated
+	}
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	forecasts, err := s.store.Forecasts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bySite := map[models.ID][]models.Forecast{}
+	for _, f := range forecasts.Entries {
+		bySite[f.SiteID] = append(bySite[f.SiteID], f)
+	}
+	for _, id := range slices.Sorted(maps.Keys(bySite)) {
+		all, site := bySite[id], snapshot.Inventory.Site(id)
+		from := min(len(all), page*pageSize)
+		entries, err := s.withBookings(ctx, actor, all[from:min(len(all), from+pageSize)])
+		if err != nil {
+			return nil, err
+		}
+		if len(entries) > 0 {
+			pages = append(pages, models.QueuePage{Site: site, Policy: policyAt(site), Total: len(all), Entries: entries, More: from+pageSize < len(all)})
+		}
+	}
+	return pages, nil
+}
+
+// withBookings leaves out those that have stopped waiting since the pass.
+func (s *Service) withBookings(ctx context.Context, actor models.Actor, forecasts []models.Forecast) (entries []models.Waiting, err error) {
+	ids := []models.ID{}
+	for _, f := range forecasts {
+		ids = append(ids, f.BookingID)
+	}
+	bookings, err := s.store.Bookings(ctx, models.BookingFilter{IDs: ids, States: []models.State{models.Queued}})
+	for _, f := range forecasts {
+		i := slices.IndexFunc(bookings, func(b models.Booking) bool { return b.ID == f.BookingID })
+		if i < 0 {
+			continue
+		}
+		entry := models.Waiting{Forecast: f, Booking: bookings[i], Visible: bookings[i].VisibleTo(actor)}
+		if b := entry.Booking; !entry.Visible {
+			entry.Booking, entry.BookingID, entry.Why = models.Booking{Span: b.Span, Cores: b.Cores, Queue: &models.Queueing{Length: b.Queue.Length}}, 0, ""
+		}
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+// Forecast gives a queued booking's, or nil if no pass has seen it yet.
+func (s *Service) Forecast(ctx context.Context, actor models.Actor, b *models.Booking) (*models.Forecast, error) {
+	if !b.VisibleTo(actor) {
+		return nil, models.ErrNotFound
+	}
+	if b.State != models.Queued {
+		return nil, nil
+	}
+	forecasts, err := s.store.Forecasts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(forecasts.Entries, func(f models.Forecast) bool { return f.BookingID == b.ID }); i >= 0 {
+		return &forecasts.Entries[i], nil
+	}
+	return nil, nil
+}
+
+// Tentative gives the first few of the reader's communities' bookings that are forecast to run during a span.
+func (s *Service) Tentative(ctx context.Context, actor models.Actor, during models.Span) ([]models.Waiting, error) {
+	if !actor.Known() {
+		return nil, models.ErrUnauthenticated
+	}
+	forecasts, err := s.store.Forecasts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	within := slices.DeleteFunc(forecasts.Entries, func(f models.Forecast) bool { return !during.Contains(f.Start) })
+	entries, err := s.withBookings(ctx, actor, within[:min(len(within), pageSize)])
+	return slices.DeleteFunc(entries, func(w models.Waiting) bool { return !w.Visible }), err
+}
