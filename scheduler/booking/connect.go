@@ -44,8 +44,7 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 			return nil, err
 		}
 	}
-	status.MayConnect = actor.BelongsTo(b.CommunityID) &&
-		(actor.ID == b.OwnerID || slices.ContainsFunc(status.Companions, func(p models.Person) bool { return p.ID == actor.ID }))
+	status.MayConnect = mayConnect(actor, b, status.Companions)
 	if b.State != models.Active || !status.MayConnect {
 		return status, nil
 	}
@@ -60,6 +59,11 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 	running.Keys = *keys
 	status.Connect = running.Connect(logins[running.HeadSite()])
 	return status, err
+}
+
+func mayConnect(actor models.Actor, b *models.Booking, companions []models.Person) bool {
+	return actor.BelongsTo(b.CommunityID) &&
+		(actor.ID == b.OwnerID || slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID }))
 }
 
 func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []models.Person) (others []models.Person, err error) {

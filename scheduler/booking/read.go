@@ -115,16 +115,21 @@ func (s *Service) Trouble(ctx context.Context, actor models.Actor, b *models.Boo
 	return "A site does not answer, or refuses. Berth is trying again, and its operators can see why", nil
 }
 
-// Processes gives a booking's application as it was last seen.
+// Processes gives a booking's application as it was last seen. What runs as a member may
+// print their secrets, so only those who may change the booking or connect to it get the output.
 func (s *Service) Processes(ctx context.Context, actor models.Actor, id models.ID) ([]models.Process, error) {
 	b, err := visible(ctx, s.store, actor, id)
 	if err != nil {
 		return nil, err
 	}
 	processes, err := s.store.ProcessesOf(ctx, id)
-	if !b.ChangeableBy(actor) && b.Run.HasMembersCode() {
+	if err != nil || b.ChangeableBy(actor) {
+		return processes, err
+	}
+	companions, err := s.store.Companions(ctx, id)
+	if !mayConnect(actor, b, companions) {
 		for i := range processes {
-			processes[i].Output = "" // A member's own lines run as their login, and may print its secrets.
+			processes[i].Output = ""
 		}
 	}
 	return processes, err

@@ -187,8 +187,9 @@ func (s *Session) failed(i int, kind Kind) Need {
 	why := p.Trouble
 	if why == "" && p.ExitCode != nil {
 		why = fmt.Sprintf("exit code %d", *p.ExitCode)
-		// The reason reaches the history and feeds, whose readers may not see what a member's own lines print.
-		if output := strings.TrimSpace(p.Output); output != "" && !s.Run.HasMembersCode() {
+		// The reason reaches the history and feeds, whose readers may not see what a member's code prints.
+		// A template runs that too: an MPI program, or the tasks sent to a worker.
+		if output := strings.TrimSpace(p.Output); output != "" && !s.units[i].site.Driver.RunsMembersCode() {
 			why += fmt.Sprintf(": %.200s", output[strings.LastIndexByte(output, '\n')+1:])
 		}
 	}

@@ -78,13 +78,23 @@ func TestALateWorkerIsRetriedAtHalfTheToleranceAndGivenUpAtItsEnd(t *testing.T) 
 	}
 }
 
-func TestAFailureOfTheMembersOwnLinesIsNotTheSitesAndIsNotQuoted(t *testing.T) {
-	for setUp, why := range map[string]string{"": "exit code 1: no such module", "module load nothing": "exit code 1"} {
+func TestAFailureOfTheMembersOwnLinesIsNotTheSites(t *testing.T) {
+	for _, setUp := range []string{"", "module load nothing"} {
 		s := trial(models.DriverSlurm, roles)
 		s.Run.SetUp = setUp
 		s.Note(0, []models.Process{{Host: "a", ExitCode: new(1), Output: "one\nno such module\n"}})
-		if need := s.Next(90); need.MembersFault != (setUp != "") || need.Why != "The master failed on a: "+why {
+		if need := s.Next(90); need.MembersFault != (setUp != "") || need.Why != "The master failed on a: exit code 1" {
 			t.Errorf("with %q: %+v", setUp, need)
+		}
+	}
+}
+
+func TestOutputIsQuotedOnlyWhereNoMembersCodeRuns(t *testing.T) {
+	for driver, quoted := range map[models.Driver]string{models.DriverLocal: ": last words", models.DriverSlurm: "", models.DriverLibvirt: ""} {
+		s := trial(driver, roles)
+		s.Note(0, []models.Process{{Host: "a", ExitCode: new(1), Output: "one\nlast words\n"}})
+		if need := s.Next(90); need.Why != "The master failed on a: exit code 1"+quoted {
+			t.Errorf("on %s: %+v", driver, need)
 		}
 	}
 }

@@ -230,7 +230,7 @@ func TestOnSlurmAWorkerThatFailsIsRetriedOrTheSessionFailsWhole(t *testing.T) {
 		c.expectNothingLeft(c.end(b))
 	}
 	b := c.awaitState(c.book(request(3, "")), "failed")
-	if b.Cost != "0" || !strings.Contains(b.Reason, "A worker failed on n2: exit code 3: no voice") {
+	if b.Cost != "0" || !strings.Contains(b.Reason, "A worker failed on n2: exit code 3") || strings.Contains(b.Reason, "no voice") {
 		t.Errorf("%+v", b)
 	}
 	c.expectNothingLeft(b)
