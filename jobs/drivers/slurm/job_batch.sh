@@ -7,6 +7,8 @@ unset BERTH_FILES
 
 # However often a launch comes to be submitted, it runs once.
 (set -o noclobber && echo "$SLURM_JOB_ID" >"$berth_files.claim") 2>/dev/null || exit 0
+# A script that was handed over in a file holds the session's credentials, and Berth may never come back for it.
+rm -f -- "$berth_files.script"
 
 # Slurm's own address for the node is one that others reach, unless only this node's /etc/hosts turns its name into loopback.
 if [[ $(scontrol --oneliner show node "$SLURMD_NODENAME") =~ NodeAddr=([^ ]+) ]]; then

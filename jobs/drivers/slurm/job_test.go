@@ -214,6 +214,22 @@ func TestALaunchThatWaitsForAnotherIsQueuedMeanwhile(t *testing.T) {
 	}
 }
 
+func TestNoCredentialsAreLeftByJobsThatBerthNeverComesBackFor(t *testing.T) {
+	b := startJobBed(t)
+	work := b.work(staying, "")
+	b.start(work)
+	awaitJobs(t, "both jobs run", func() bool { return b.count(work, "running") == 2 })
+	work.Launches[1].Script = "token=SESAME; " + staying
+	b.until(work, hasReported)
+	if ended, err := new(Driver).EndJobs(t.Context(), work.Site); err != nil || ended != 2 {
+		t.Fatalf("it ended %d: %v", ended, err)
+	}
+	awaitJobs(t, "both are cancelled", func() bool { return b.count(work, "cancelled") == 2 })
+	if left := b.admin("sh", "-c", `cat "$0"/*`, b.folder(work)); strings.Contains(left, "SESAME") || !strings.Contains(left, "hello") {
+		t.Errorf("the files hold:\n%s", left)
+	}
+}
+
 func TestStartEndsWhatIsNoLongerWanted(t *testing.T) {
 	b := startJobBed(t)
 	work := b.work(staying, staying, staying)
