@@ -57,6 +57,9 @@ func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation
 	if seen.Ready && !slices.ContainsFunc(seen.Processes, func(p models.Process) bool { return p.Waiting }) {
 		seen.Calm = calm
 	}
+	if found.tooLong() {
+		seen.Failure = fmt.Sprintf("the session is longer than %s lets a job run (its partition's MaxTime); book a shorter one", work.Site.Name)
+	}
 	if work.Site.Halt() == nil {
 		err = endWithBooking(ctx, work, found.jobs)
 	}

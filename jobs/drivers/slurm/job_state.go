@@ -45,6 +45,12 @@ type partJobs struct {
 
 func (f partJobs) anyLive() bool { return slices.ContainsFunc(f.jobs, launchJob.live) }
 
+// tooLong reports whether the part can never start. One that runs is not given up for a worker that was added to it.
+func (f partJobs) tooLong() bool {
+	return slices.ContainsFunc(f.jobs, func(j launchJob) bool { return j.state == "PENDING" && j.reason == "PartitionTimeLimit" }) &&
+		!slices.ContainsFunc(f.jobs, func(j launchJob) bool { return j.state == "RUNNING" })
+}
+
 func lookAtJobs(ctx context.Context, work site.Work, verb string) (partJobs, error) {
 	var input strings.Builder
 	for _, launch := range work.Launches {

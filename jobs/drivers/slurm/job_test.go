@@ -395,3 +395,32 @@ func TestPlainSudoNeedsNothingInstalled(t *testing.T) {
 	}
 	b.expectRefusal(work, "daemon", "system account")
 }
+
+func TestTestingAConnectionFindsShortAndMissingPartitions(t *testing.T) {
+	b := startJobBed(t, "PartitionName=short Nodes=n[1-2] MaxTime=5")
+	const tooShort = "MaxTime is 5m on short, so a longer session would be booked and then fail; set lending.max_length to 5m less any start-up time, or raise MaxTime"
+	for name, c := range map[string]struct {
+		lent, gold  string
+		longest     models.Seconds
+		reserveOnly bool
+		want        string
+	}{
+		"no cap":       {lent: "short", want: tooShort},
+		"a longer cap": {lent: "short", longest: models.Hour, want: tooShort},
+		"an equal cap": {lent: "short", longest: 5 * models.Minute},
+		"no sessions":  {lent: "short", reserveOnly: true},
+		"not lent":     {lent: "main"},
+		"a tier's":     {lent: "main", gold: "short", want: tooShort},
+		"missing":      {lent: "main", gold: "absent", want: "Slurm has no absent; correct slurm.tiers.gold.partition"},
+	} {
+		at, got := b.Site(), ""
+		at.Settings.Lending.MaxLength, at.Settings.Slurm.Partitions, at.Settings.Slurm.ReserveOnly = c.longest, []string{c.lent}, c.reserveOnly
+		at.Settings.Slurm.Jobs.Tiers = map[models.Tier]models.SlurmTier{models.Gold: {Partition: c.gold}}
+		for _, check := range new(Driver).Test(t.Context(), at, b.Hosts()) {
+			got += check.Problem
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -1,9 +1,11 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -114,10 +116,44 @@ func (d Driver) Test(ctx context.Context, at models.Site, hosts []models.Host) [
 	check("The licences that pools stand for", noLicence, "Slurm has no %s; correct slurm.licences")
 	check("Each host is a node that is lent", noNode, "no lent partition has %s; remove the hosts, or lend their partition")
 	check("Each host has its cores", tooLarge, "Slurm has fewer real cores on %s; use “Discover hosts”")
+	if !settings.ReserveOnly {
+		checks = append(checks, tiersExist(settings.Jobs, cluster.Partitions), sessionsFit(at, cluster.Partitions))
+	}
 	if at.Halt() == nil {
 		checks = append(checks, mayReserve(ctx, at))
 	}
 	return checks
+}
+
+func tiersExist(jobs models.SlurmJobs, partitions []site.Partition) models.Check {
+	var problems []string
+	for _, tier := range slices.Sorted(maps.Keys(jobs.Tiers)) {
+		name := jobs.Tiers[tier].Partition
+		if name != "" && !slices.ContainsFunc(partitions, func(p site.Partition) bool { return p.Name == name }) {
+			problems = append(problems, fmt.Sprintf("Slurm has no %s; correct slurm.tiers.%s.partition", name, tier))
+		}
+	}
+	return models.Check{What: "The partitions of the tiers", Problem: strings.Join(problems, ". ")}
+}
+
+// sessionsFit finds the partitions where a session could be booked whose jobs would never start.
+func sessionsFit(at models.Site, partitions []site.Partition) models.Check {
+	check := models.Check{What: "The longest session fits the partitions' time limits"}
+	settings, longest := at.Settings.Slurm, at.Settings.Lending.MaxLength
+	tiers := slices.Collect(maps.Values(settings.Jobs.Tiers))
+	var limits []string
+	least := models.MaxDuration
+	for _, p := range partitions {
+		used := settings.Lends([]string{p.Name}) || slices.ContainsFunc(tiers, func(t models.SlurmTier) bool { return t.Partition == p.Name })
+		if used && p.MaxTime > 0 && p.MaxTime < cmp.Or(longest, models.MaxDuration) {
+			limits, least = append(limits, fmt.Sprintf("%s on %s", p.MaxTime, p.Name)), min(least, p.MaxTime)
+		}
+	}
+	if limits != nil {
+		check.Problem = fmt.Sprintf("MaxTime is %s, so a longer session would be booked and then fail; set lending.max_length to %s less any start-up time, or raise MaxTime",
+			strings.Join(limits, " and "), least)
+	}
+	return check
 }
 
 // mayReserve asks to delete a reservation that Berth never makes. Slurm checks the caller before it looks for that.

@@ -261,3 +261,36 @@ func TestABurstStartsOnHeadroomWhileOutsidersFillTheRest(t *testing.T) {
 	}
 	c.expectNothingLeft(c.end(b))
 }
+
+func TestASessionLongerThanItsPartitionAllowsFailsAndSaysSo(t *testing.T) {
+	t.Parallel()
+	cluster := slurmtest.Start(t, 3)
+	cluster.Run("scontrol", "update", "PartitionName=main", "MaxTime=5")
+	c := serveCluster(t, cluster, "", "")
+	b := c.awaitState(c.book(now(`"application": "echo", "parts": [{"instances": 2}]`)), "failed")
+	if b.Cost != "0" || !strings.Contains(b.Reason, "the session is longer than cluster lets a job run") {
+		t.Errorf("%+v", b)
+	}
+	c.expectNothingLeft(b)
+}
+
+func TestAReservationIsReleasedOnceNoJobUsesIt(t *testing.T) {
+	t.Parallel()
+	c := serveCluster(t, slurmtest.Start(t, 3), "idle: {after: 10s, warning: 2s}", "poll_every: 1s")
+	reserve := func() answer { return c.awaitState(c.book(now(`"parts": [{"hosts": 1}]`)), "active") }
+	used := reserve()
+	job := c.cluster.Submit(slurmtest.Member, "sleep 600", "--time=5", "--reservation="+used.Parts[0].Reservation)
+	c.cluster.Await(job, "RUNNING")
+	expectReleased := func(b answer, left int) {
+		expectIn(t, c.awaitState(b, "done").Reason, "Released, since nobody used it")
+		expectIn(t, c.call("member", http.MethodGet, "/bookings/"+b.ID+"/events", "", http.StatusOK, nil), "it will be released in 2s")
+		apptest.Await(t, "its reservation is gone", func() bool { return len(c.cluster.Reservations()) == left })
+	}
+	expectReleased(reserve(), 1)
+
+	t.Log("the older one has outlasted it, for as long as its job runs")
+	c.awaitState(used, "active")
+	c.cluster.Await(job, "RUNNING")
+	c.cluster.Run("scancel", job)
+	expectReleased(used, 0)
+}
