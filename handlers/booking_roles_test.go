@@ -12,6 +12,8 @@ import (
 // so 401 is the sign-in page.
 func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 	roles := [...]string{"", "newcomer", "other", "colleague", "north-operator", "member", "lead", "operator"}
+	// The day before is filled by the bookings that each case makes.
+	oneAtNorth := strings.Replace(oneAtNorth, "03-02", "03-03", 1)
 	signedIn := [...]int{401, 200, 200, 200, 200, 200, 200, 200}
 	reading := [...]int{401, 404, 404, 200, 200, 200, 200, 200}
 	changing := [...]int{401, 404, 404, 403, 403, 200, 200, 200}

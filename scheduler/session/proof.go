@@ -26,11 +26,11 @@ func proof() models.Application {
 	}}
 }
 
-// proofLite has no daemon: the member's own ROOT is the master.
+// proofLite has no daemon: the member's own ROOT is the master. By itself that waits five seconds for a worker, and then goes on without it.
 func proofLite() models.Application {
 	return models.Application{Name: "proof-lite", Description: "ROOT's PROOF-Lite, on the cores of one host", Recipe: models.Recipe{
 		Needs: []string{"root", "proofserv"}, Together: true, OneHost: true, Startup: 5,
 		Master: models.ApplicationRole{Run: holdLines, Ready: heldReady}, Busy: heldBusy,
-		Connect: heldConnect("--pty ", `root -l -e 'TProof::Open("lite://", "workers={{cores}}")'`),
+		Connect: heldConnect("--pty ", `root -l -e 'gEnv->SetValue("ProofLite.StartupTimeOut", 120); TProof::Open("lite://", "workers={{cores}}")'`),
 	}}
 }
