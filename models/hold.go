@@ -39,6 +39,8 @@ type Hold struct {
 	// link that is kept for sending it, and the same in all of a part's holds; it is zero once that is not needed.
 	VersionID ID   `json:"version,omitempty"`
 	Staging   Span `gorm:"embedded;embeddedPrefix:staging_" json:"staging,omitzero"`
+	// Inputs are the datasets that the hosts read, the same in all of a part's holds; or the one that a link carries.
+	Inputs []Input `gorm:"serializer:json" json:"inputs,omitempty"`
 }
 
 // SharesCores reports whether the hold is for instances that may be overcommitted.
@@ -62,6 +64,9 @@ type Edit struct {
 	// Uncache and Cache do the same for the images that hosts hold, which are stored as copies.
 	Uncache []Cached `json:"uncache,omitempty"`
 	Cache   []Cached `json:"cache,omitempty"`
+	// Unstock and Stock do the same for the staged copies of datasets.
+	Unstock []CopyOf `json:"unstock,omitempty"`
+	Stock   []CopyOf `json:"stock,omitempty"`
 }
 
 // Change is what one transaction under the calendar lock did. Processes replay

@@ -29,7 +29,8 @@ type Inventory struct {
 	Classes []Class
 	// Tiers are here since every booking consults them, and they change as seldom.
 	Tiers []TierRules
-	// Images, and the Applications that operators have described, are in order of name.
+	// Images, Datasets and the Applications that operators have described are in order of name.
+	Datasets     []Dataset
 	Images       []Image
 	Applications []Application
 

@@ -3,6 +3,9 @@ package models
 // Placement says why a part is on its hosts.
 type Placement struct {
 	Seating
+	// Policy chose among the Sites, unless the part named one.
+	Policy CoAllocation
+	Sites  []SiteStanding
 	// Considered is all the hosts of the federation. PassedOver has those lost to each constraint, in turn.
 	Considered int
 	PassedOver []PassedOver
@@ -10,6 +13,25 @@ type Placement struct {
 	Eligible int
 	// Scores are of its first hosts, the best first.
 	Scores []HostScore
+}
+
+// SiteStanding is how a site stands for a part.
+type SiteStanding struct {
+	Site string
+	// Closed says why the part may not go there, if it may not.
+	Closed string
+	// Free is the matching hosts that have room, the part's own included.
+	Free int
+	// ToMove is how much of its datasets the site lacks, and Transfer the least time that fetching that takes.
+	ToMove   Bytes
+	Transfer Seconds
+}
+
+// SiteOffer is the earliest offer at one site, or why there is none.
+type SiteOffer struct {
+	Site  string
+	Offer *Offer
+	Why   string
 }
 
 // PassedOver is the hosts lost to one constraint.

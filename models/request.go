@@ -40,6 +40,12 @@ type Part struct {
 	Sharing   Sharing `json:"sharing,omitempty"`
 	// Image is a name. In a booking it has the version too: "tiny@3".
 	Image string `json:"image,omitempty"`
+	// Datasets are the names of those that it reads.
+	Datasets []string `json:"datasets,omitempty"`
+	// Splittable lets it span sites if no one has room. It then becomes one part for each.
+	Splittable bool `json:"splittable,omitempty"`
+	// SplitOf is not asked for. It is the size of the splittable part of which this is one site's share.
+	SplitOf int `json:"split_of,omitempty"`
 }
 
 // WholeHosts is how many hosts the part has to itself.
@@ -91,6 +97,8 @@ type Request struct {
 	Preemptible bool `json:"-"`
 	Duration    Seconds
 	Parts       []Part
+	// Policy chooses the sites of the parts that name none. Left out, it is PolicyFor's.
+	Policy CoAllocation `json:",omitempty"`
 	// Pools gives the amount of each pool, by name.
 	Pools       map[string]int
 	Application string
@@ -98,6 +106,17 @@ type Request struct {
 	UserData    string
 	// MaxCost refuses the booking if its price has risen since it was offered.
 	MaxCost *Credits
+}
+
+// PolicyFor gives the policy that places a part.
+func (r *Request) PolicyFor(part Part) CoAllocation {
+	switch {
+	case r.Policy != "":
+		return r.Policy
+	case len(part.Datasets) > 0:
+		return CloseToFiles
+	}
+	return WorstFit
 }
 
 // Amendment changes a booking. What is nil stays as it is.
@@ -125,6 +144,10 @@ type Offer struct {
 	Cost    Credits
 	Items   []CostItem
 	Seating []Seating
+	// Parts are what the booking would have: those that were asked for, a split one as one for each site.
+	Parts []Part
+	// Moves are the datasets that would be fetched for it.
+	Moves []Move
 	// Cores and GPUs are all that its parts would occupy.
 	Cores, GPUs int
 	// Approvals are those that the booking would wait for.

@@ -104,6 +104,7 @@ type SiteSettings struct {
 	// Overcommit is the cores of shared instances that a hundred real ones may carry.
 	Overcommit int               `json:"overcommit,omitempty"`
 	Images     ImageSettings     `json:"images,omitzero"`
+	Data       DataSettings      `json:"data,omitzero"`
 	Migration  MigrationSettings `json:"migration,omitzero"`
 	// Policy is its queue's, and Grace the time from warning preempted work to stopping it.
 	Policy   Policy           `json:"policy,omitempty"`

@@ -21,9 +21,9 @@ type Slot struct {
 	Leaving bool `json:"leaving,omitempty"`
 }
 
-// Current gives the booking's holds without those that it has vacated.
+// Current gives the booking's holds without those that it has vacated, or that only bring it data.
 func (b *Booking) Current() []Hold {
-	return slices.DeleteFunc(slices.Clone(b.Holds), func(h Hold) bool { return h.Vacated })
+	return slices.DeleteFunc(slices.Clone(b.Holds), func(h Hold) bool { return h.Vacated || h.IsTransfer() })
 }
 
 // Slots gives the places of all its parts. They follow from its holds, until one is moved while under way.

@@ -17,6 +17,8 @@ const (
 	DutyFetch Duty = "fetch"
 	// DutyStage sends images to one site's hosts.
 	DutyStage Duty = "stage"
+	// DutyData fetches datasets to one site, and removes them.
+	DutyData Duty = "data"
 	// DutyReserve makes one site's reservations agree with the calendar.
 	DutyReserve Duty = "reserve"
 	// DutySurvey compares one site with the calendar.

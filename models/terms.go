@@ -24,6 +24,8 @@ type Terms struct {
 	Sites     []string  `gorm:"serializer:json" json:"sites,omitempty"`
 	Hours     Hours     `gorm:"serializer:json" json:"hours,omitzero"`
 	CarryOver CarryOver `gorm:"serializer:json" json:"carry_over,omitzero"`
+	// Data binds every dataset that its bookings read.
+	Data DataRules `gorm:"serializer:json" json:"data,omitzero"`
 }
 
 // IsRenewal reports whether the terms follow on from another contract's.

@@ -67,6 +67,9 @@ func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
 	if inv.Images, err = s.images(ctx); err != nil {
 		return nil, err
 	}
+	if inv.Datasets, err = all[models.Dataset](s.with(ctx).Order("name")); err != nil {
+		return nil, err
+	}
 	inv.Tiers, err = all[models.TierRules](s.with(ctx).Order("rank"))
 	return inv, err
 }

@@ -33,25 +33,28 @@ func (s *Store) LingeringHolds(ctx context.Context, by models.Time) ([]models.Ho
 func scanHolds(query *gorm.DB) ([]models.Hold, error) {
 	rows, err := query.Table("holds").Select(`id, COALESCE(booking_id, 0), COALESCE(maintenance_id, 0), starts_at, ends_at,
 		COALESCE(site_id, 0), COALESCE(pool_id, 0), amount, part, hosts, instances, cores, memory, gpus, bandwidth, pinned,
-		outside, pins, yield, vacated, COALESCE(version_id, 0), staging_starts_at, staging_ends_at, COALESCE(reporter_id, 0)`).Rows()
+		outside, pins, yield, vacated, COALESCE(version_id, 0), staging_starts_at, staging_ends_at, COALESCE(reporter_id, 0), inputs`).Rows()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }()
 	var holds []models.Hold
-	var pins, yield []byte
+	var pins, yield, inputs []byte
 	for rows.Next() {
 		holds = append(holds, models.Hold{})
 		h := &holds[len(holds)-1]
 		err := rows.Scan((*int64)(&h.ID), (*int64)(&h.BookingID), (*int64)(&h.MaintenanceID), (*int64)(&h.Start), (*int64)(&h.End),
 			(*int64)(&h.SiteID), (*int64)(&h.PoolID), &h.Amount, &h.Part, &h.Hosts, &h.Instances, &h.Cores, (*int64)(&h.Memory), &h.GPUs,
 			(*int)(&h.Bandwidth), &h.Pinned, &h.Outside, &pins, &yield, &h.Vacated, (*int64)(&h.VersionID), (*int64)(&h.Staging.Start), (*int64)(&h.Staging.End),
-			(*int64)(&h.ReporterID))
+			(*int64)(&h.ReporterID), &inputs)
 		if err == nil && pins != nil {
 			err = json.Unmarshal(pins, &h.Pins)
 		}
 		if err == nil && yield != nil {
 			err = json.Unmarshal(yield, &h.Yield)
+		}
+		if err == nil && inputs != nil {
+			err = json.Unmarshal(inputs, &h.Inputs)
 		}
 		if err != nil {
 			return nil, err

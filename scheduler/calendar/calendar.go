@@ -119,6 +119,7 @@ func (c *Calendar) load(ctx context.Context, latest int64) (*version, error) {
 	var holds []models.Hold
 	var uses []models.Use
 	var cached []models.Cached
+	var stocked []models.CopyOf
 	// Others wait for this load, so it outlives the caller that happened to begin it.
 	ctx = context.WithoutCancel(ctx)
 	err := c.store.View(ctx, func(st *store.Store) (err error) {
@@ -135,13 +136,16 @@ func (c *Calendar) load(ctx context.Context, latest int64) (*version, error) {
 		if cached, err = st.CachedVersions(ctx); err != nil {
 			return err
 		}
+		if stocked, err = st.HeldDatasets(ctx); err != nil {
+			return err
+		}
 		holds, err = st.OpenHolds(ctx, v.loadedAt)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	v.Snapshot = plan.NewSnapshot(inventory, holds).Counting(uses).Apply(models.Edit{Cache: cached})
+	v.Snapshot = plan.NewSnapshot(inventory, holds).Counting(uses).Apply(models.Edit{Cache: cached, Stock: stocked})
 	c.cached.Store(v)
 	return v, nil
 }

@@ -30,7 +30,7 @@ func (tx *Tx) Version() int64 { return tx.change.Version }
 // Apply stores an edit. A hold that is put without an ID is given one; a hold
 // that is both dropped and put is changed. The edit must not be changed afterwards.
 func (tx *Tx) Apply(ctx context.Context, edit models.Edit) error {
-	if len(edit.Drop)+len(edit.Put)+len(edit.Uncache)+len(edit.Cache) == 0 && edit.Uncount == nil && edit.Count == nil {
+	if len(edit.Drop)+len(edit.Put)+len(edit.Uncache)+len(edit.Cache)+len(edit.Unstock)+len(edit.Stock) == 0 && edit.Uncount == nil && edit.Count == nil {
 		return nil
 	}
 	if err := tx.EditHolds(ctx, edit); err != nil {
@@ -52,6 +52,28 @@ func (tx *Tx) wakeReservations(ctx context.Context) error {
 		if site.Driver.Reserves() && slices.ContainsFunc(tx.change.Edits, changed) {
 			if err := tx.WakeSiteDuty(ctx, site, models.DutyReserve, tx.Now); err != nil {
 				return err
+			}
+		}
+	}
+	return nil
+}
+
+// wakeData has the sites follow whatever changed the holds that read datasets there.
+func (tx *Tx) wakeData(ctx context.Context) error {
+	var woken []models.ID
+	for _, edit := range tx.change.Edits {
+		for _, holds := range [][]models.Hold{edit.Drop, edit.Put} {
+			for i := range holds {
+				h := &holds[i]
+				if h.PoolID != 0 || len(h.Inputs) == 0 || slices.Contains(woken, h.SiteID) {
+					continue
+				}
+				woken = append(woken, h.SiteID)
+				if site := tx.snapshot.Inventory.Site(h.SiteID); site.Stages() {
+					if err := tx.WakeSiteDuty(ctx, site, models.DutyData, tx.Now); err != nil {
+						return err
+					}
+				}
 			}
 		}
 	}
@@ -100,6 +122,9 @@ func (c *Calendar) write(ctx context.Context, decide func(tx *Tx) error) error {
 			return err
 		}
 		if err := tx.wakeReservations(ctx); err != nil {
+			return err
+		}
+		if err := tx.wakeData(ctx); err != nil {
 			return err
 		}
 		return st.AppendChange(ctx, &tx.change)
