@@ -121,6 +121,11 @@ type Input struct {
 // IsTransfer reports whether the hold is bandwidth of a link, for its one input. It goes once the copy has arrived.
 func (h *Hold) IsTransfer() bool { return h.PoolID != 0 && len(h.Inputs) > 0 }
 
+// Transfers gives the booking's holds on links for data that has yet to arrive.
+func (b *Booking) Transfers() []Hold {
+	return slices.DeleteFunc(slices.Clone(b.Holds), func(h Hold) bool { return !h.IsTransfer() })
+}
+
 // Inputs gives what the booking's parts read, each dataset once for each site.
 func (b *Booking) Inputs() (inputs []Input) {
 	for _, h := range b.Current() {

@@ -38,6 +38,10 @@ func (a *auditor) checkHoldings(b *models.Booking, holds []*models.Hold) {
 		ofPool[name] = 0
 	}
 	for _, h := range holds {
+		if h.IsTransfer() {
+			a.checkTransfer(b, h)
+			continue
+		}
 		a.checkSpan(b, h)
 		switch pool := a.pools[h.PoolID]; {
 		case pool != nil && h.Amount > 0 && len(h.Hosts) == 0:
@@ -85,6 +89,8 @@ func (a *auditor) checkPart(b *models.Booking, index int, holds []*models.Hold) 
 			a.breach(AllOrNothing, "booking %s asked for %s, and hold %s is of another kind or size", b.ID, part, h.ID)
 		case site == nil || h.SiteID != holds[0].SiteID || part.Site != "" && part.Site != site.Name:
 			a.breach(AllOrNothing, "booking %s asked for %s, and hold %s is at another site", b.ID, part, h.ID)
+		case len(h.Inputs) != len(part.Datasets):
+			a.breach(AllOrNothing, "booking %s asked for %s, and hold %s keeps %d", b.ID, models.Count(len(part.Datasets), "dataset"), h.ID, len(h.Inputs))
 		case !b.State.Final():
 			a.checkSeats(b, part, h)
 		}

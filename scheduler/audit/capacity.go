@@ -170,8 +170,10 @@ func (a *auditor) checkPool(pool *models.Pool, in *occupants, at models.Time) {
 }
 
 func amountOf(holds []*models.Hold) (amount int) {
-	for _, h := range holds {
-		amount += h.Amount
+	for i, h := range holds {
+		if !h.IsTransfer() || !slices.ContainsFunc(holds[:i], func(other *models.Hold) bool { return sameTransfer(h, other) }) {
+			amount += h.Amount
+		}
 	}
 	return amount
 }

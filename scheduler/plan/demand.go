@@ -20,15 +20,20 @@ type Demand struct {
 	startup func(*models.Site) models.Seconds
 	parts   []need
 	pools   []poolNeed
+	data    DataTerms
+	// splits says that some part may span sites.
+	splits bool
 }
 
 // need is a part with the sites that could ever serve it.
 type need struct {
 	// Part has instances that are to be alone as whole hosts. asked has them as they were asked for.
 	models.Part
-	asked   models.Part
-	version *models.ImageVersion
-	choices []choice
+	asked    models.Part
+	version  *models.ImageVersion
+	datasets []*models.Dataset
+	policy   models.CoAllocation
+	choices  []choice
 }
 
 // choice is a site, or one subnet of it, with its classes that match a part, the scarce ones last.
@@ -113,7 +118,9 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 	d := Demand{Length: req.Duration, now: now}
 	var invalid models.Invalid
 	for i, part := range req.Parts {
-		d.parts = append(d.parts, resolvePart(inv, part, req.SessionLength(), open, fmt.Sprintf("parts[%d].", i), &invalid))
+		n := resolvePart(inv, part, req.SessionLength(), open, fmt.Sprintf("parts[%d].", i), &invalid)
+		n.policy = req.PolicyFor(part)
+		d.parts, d.splits = append(d.parts, n), d.splits || n.splits()
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Pools)) {
 		switch pool, amount := inv.PoolNamed(name), req.Pools[name]; {
@@ -145,6 +152,11 @@ func newNeed(inv *models.Inventory, part models.Part) (need, *placement.Wish) {
 			wish.Classes = inv.ImageNamed(part.Image).Classes
 		}
 	}
+	for _, name := range part.Datasets {
+		if dataset := inv.DatasetNamed(name); dataset != nil {
+			n.datasets = append(n.datasets, dataset)
+		}
+	}
 	return n, wish
 }
 
@@ -159,7 +171,7 @@ func resolvePart(inv *models.Inventory, part models.Part, session models.Seconds
 		return n
 	}
 	var lost placement.Tally
-	most, mostAt := 0, ""
+	most, mostAt, total := 0, "", 0
 	for i := range inv.Sites {
 		site := &inv.Sites[i]
 		if site.Name != part.Site && (part.Site != "" || !open(part, site)) {
@@ -167,13 +179,16 @@ func resolvePart(inv *models.Inventory, part models.Part, session models.Seconds
 		}
 		for _, classes := range placement.Groups(wish, lost.Filter(wish.At(site, session), inv.ClassesAt(site.ID))) {
 			capacity := n.capacity(site, classes)
-			if capacity >= n.amount() {
-				n.choices = append(n.choices, choice{site, classes})
+			if capacity >= n.amount() || capacity > 0 && n.splits() {
+				n.choices, total = append(n.choices, choice{site, classes}), total+capacity
 			}
 			if capacity > most {
 				most, mostAt = capacity, site.Name
 			}
 		}
+	}
+	if n.choices != nil && total < n.amount() {
+		invalid.Add(path+n.unit()+"s", "the sites that are open to it can give at most %s like this between them; ask for fewer", models.Count(total, n.unit()))
 	}
 	if n.choices == nil {
 		field, message := n.whyNever(most, mostAt, lost.PassedOver())
@@ -204,7 +219,7 @@ func (n need) whyNever(most int, mostAt string, lost []models.PassedOver) (field
 		mostAt = "one subnet at " + mostAt
 	}
 	if most > 0 {
-		message = fmt.Sprintf("%s can give at most %s like this; ask for fewer, or add a part at another site", mostAt, models.Count(most, n.unit()))
+		message = fmt.Sprintf("%s can give at most %s like this; ask for fewer, add a part at another site, or make it splittable", mostAt, models.Count(most, n.unit()))
 	}
 	var passedOver []string
 	for _, l := range lost {

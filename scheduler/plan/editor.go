@@ -18,6 +18,7 @@ type editor struct {
 func (e editor) put(h *models.Hold) {
 	e.count(h, +1)
 	e.stage(h, +1)
+	e.read(h, +1)
 	if h.Yield != nil {
 		e.yielding = e.yielding.With(h.Span, h.ID, h)
 	}
@@ -30,6 +31,7 @@ func (e editor) drop(h *models.Hold) {
 		e.reindex(h, rest)
 		e.count(h, -1)
 		e.stage(h, -1)
+		e.read(h, -1)
 		e.yielding, _ = e.yielding.Without(h.Start, h.ID)
 	}
 }
@@ -53,6 +55,9 @@ func (e editor) reindex(h *models.Hold, index holdIndex) {
 
 // count adds a hold that is not in the index to the timelines, or takes it out.
 func (e editor) count(h *models.Hold, sign int) {
+	if h.IsTransfer() && e.hasTwin(h) {
+		return
+	}
 	if h.PoolID != 0 {
 		e.poolUse[h.PoolID] = writable(e.poolUse[h.PoolID], e.before.poolUse[h.PoolID])
 		e.poolUse[h.PoolID].Add(h.Span, sign*h.Amount)

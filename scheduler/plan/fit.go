@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/coalloc"
 )
 
 // maxEffort bounds the search over the sites of open parts, which is exponential.
@@ -14,8 +15,12 @@ const maxEffort = 8000
 // Fit is a way to meet a demand.
 type Fit struct {
 	models.Span
-	// Parts are in the request's order.
+	// Parts are in the request's order, a split one as one for each site. Split describes them if any was.
 	Parts []Usage
+	Split []models.Part
+	needs []need
+	// Moves are the datasets that it fetches.
+	Moves []models.Move
 	// Victims are for whoever chooses them to fill in.
 	Victims []models.Victim
 }
@@ -54,6 +59,7 @@ func (s *Snapshot) Place(d Demand, start models.Time) (Fit, models.Edit, bool) {
 	for _, p := range d.pools {
 		edit.Put = append(edit.Put, models.Hold{Span: p.Held(f.span), SiteID: p.SiteID, PoolID: p.ID, Amount: p.amount})
 	}
+	edit.Put = append(edit.Put, f.supply.transfers...)
 	return f.fit, edit, true
 }
 
@@ -71,8 +77,11 @@ type fitter struct {
 	effort, giveUpAt        int
 	hasInstances, hasImages bool
 	seatingFailed           bool
-	// stagedBy is the first start by which images could have arrived, if only they were in the way.
+	// stagedBy is the first start by which images or datasets could have arrived, if only they were in the way.
 	stagedBy models.Time
+	// supply brings the datasets to the chosen sites, and late is the best of those that came too late.
+	supply supply
+	late   *supply
 
 	fit   Fit
 	draft draft
@@ -106,9 +115,10 @@ func (f *fitter) run() bool {
 		return true
 	}
 	// The counts allowed it, and the bounded search found no seats. What needs no re-seating may still fit.
-	return f.seatingFailed && f.search(func(s *Snapshot, class *models.Class, span models.Span) int {
+	untouched := func(s *Snapshot, class *models.Class, span models.Span) int {
 		return s.untouched(class, span, anyKind...)
-	})
+	}
+	return f.seatingFailed && f.search(untouched) || f.demand.splits && f.split()
 }
 
 func (f *fitter) search(free func(*Snapshot, *models.Class, models.Span) int) bool {
@@ -130,7 +140,7 @@ func (f *fitter) chooseSites(parts []int, counted allotment) bool {
 	}
 	part := parts[0]
 	n := f.demand.parts[part]
-	for _, c := range f.roomiestFirst(n, counted, parts) {
+	for _, c := range f.ranked(n, counted, parts) {
 		if f.effort++; f.effort > f.giveUpAt {
 			return false
 		}
@@ -159,27 +169,40 @@ func (f *fitter) spareLoad(c choice, undecided []int) (load int) {
 	return load
 }
 
-// roomiestFirst orders a part's sites by their spare cores or hosts, leaving
-// out of the count the hosts with GPUs that the part did not ask for.
-func (f *fitter) roomiestFirst(n need, counted allotment, undecided []int) []choice {
+// ranked orders a part's sites by its policy.
+func (f *fitter) ranked(n need, counted allotment, undecided []int) []choice {
 	if len(n.choices) == 1 {
 		return n.choices
 	}
-	room := func(c choice) (hosts int) {
-		if n.Instances > 0 {
-			return f.spareLoad(c, undecided) / n.instanceLoad(c.site)
+	return coalloc.Rank(n.policy, n.choices, func(c choice) coalloc.Standing {
+		standing := coalloc.Standing{Free: f.room(n, c, counted, undecided)}
+		if n.policy == models.FewestSites {
+			standing.FreeAtFirst = f.room(n, c, allotment{capacity: counted.capacity}, f.order)
 		}
-		for _, class := range c.classes {
-			if class.GPUs == 0 || n.GPUs > 0 {
-				hosts += counted.spare(class)
-			}
+		if n.datasets != nil {
+			_, standing.Transfer = f.snapshot.lacks(f.demand, n, c.site, f.held(c.site).Start)
 		}
-		return hosts
+		return standing
+	})
+}
+
+// room counts a site's spare instances or hosts, leaving out the hosts with GPUs that the part did not ask for.
+func (f *fitter) room(n need, c choice, counted allotment, undecided []int) (hosts int) {
+	if n.Instances > 0 {
+		return f.spareLoad(c, undecided) / n.instanceLoad(c.site)
 	}
-	return slices.SortedStableFunc(slices.Values(n.choices), func(a, b choice) int { return cmp.Compare(room(b), room(a)) })
+	for _, class := range c.classes {
+		if class.GPUs == 0 || n.GPUs > 0 {
+			hosts += counted.spare(class)
+		}
+	}
+	return hosts
 }
 
 func (f *fitter) finish(shares []share) bool {
+	if !f.countOnly && f.demand.reads() && !f.bookData() {
+		return false
+	}
 	if f.seating || !f.countOnly && f.countsMayMislead() {
 		if !f.seatSomehow(shares) {
 			f.seatingFailed = true
@@ -187,6 +210,9 @@ func (f *fitter) finish(shares []share) bool {
 		}
 	}
 	f.fit = Fit{Span: f.span, Parts: make([]Usage, len(f.chosen))}
+	for i := range f.supply.transfers {
+		f.fit.Moves = append(f.fit.Moves, MoveOf(f.snapshot.Inventory, &f.supply.transfers[i]))
+	}
 	for i, n := range f.demand.parts {
 		f.fit.Parts[i] = Usage{Site: f.chosen[i].site, Cores: n.Instances * n.Cores, GPUs: n.Instances * n.GPUs}
 	}
@@ -221,7 +247,7 @@ func (f *fitter) seat(shares []share, order []int, ignoreCaches bool) (ok bool) 
 	for _, wholeHosts := range []bool{true, false} {
 		for _, part := range order {
 			n, c := f.demand.parts[part], f.chosen[part]
-			hold := models.Hold{Span: f.held(c.site), SiteID: c.site.ID, Part: part}
+			hold := models.Hold{Span: f.held(c.site), SiteID: c.site.ID, Part: part, Inputs: f.inputsOf(part)}
 			if n.version != nil {
 				hold.VersionID = n.version.ID
 			}

@@ -35,20 +35,24 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 	}
 }
 
-// Soonest is the earliest start that the sites could deliver, with the time to send
-// images to the hosts that the demand would get. It may not fit then.
+// Soonest is the earliest start that the sites could deliver, with the time to send images
+// and datasets to the hosts that the demand would get. It may not fit then.
 func (s *Snapshot) Soonest(d Demand) models.Time {
-	start := d.soonest()
-	if !slices.ContainsFunc(d.parts, func(n need) bool { return n.version != nil }) {
-		return start
+	ready := d.soonest()
+	if !d.reads() && !slices.ContainsFunc(d.parts, func(n need) bool { return n.version != nil }) {
+		return ready
 	}
-	for {
-		f := s.fitter(d, start)
-		if f.run() || f.stagedBy == models.Forever {
-			return start
-		}
+	start := ready
+	for f := s.fitter(d, start); !f.run() && f.stagedBy <= d.now.Add(models.MaxAhead); f = s.fitter(d, start) {
 		start = f.stagedBy
 	}
+	// A site that has the data may have room before the data could be anywhere else.
+	if d.reads() && start > ready {
+		if fit, found := s.Earliest(d, ready, start); found {
+			return fit.Start
+		}
+	}
+	return start
 }
 
 // backUp bisects the last stride, for the start of the room that it landed in.
@@ -77,6 +81,10 @@ func (s *Snapshot) firstByCount(d Demand, start, latest models.Time) models.Time
 			next = s.poolUse[p.ID].Earliest(max(held.Start, d.now), held.Length(), p.Size-p.amount).Add(p.Rules.SetUp)
 		} else {
 			n := d.parts[i-len(d.pools)]
+			if d.splits && n.splits() && len(n.choices) > 0 {
+				// However it is split, some site has at least an even share.
+				n = n.resized((n.amount() + len(n.choices) - 1) / len(n.choices))
+			}
 			for _, c := range n.choices {
 				lead := d.lead(c.site)
 				next = min(next, s.firstAtSite(n, c, max(start, d.ready(c.site)).Add(-lead), lead+d.Length).Add(lead))
@@ -127,7 +135,7 @@ func (s *Snapshot) firstAtSite(n need, c choice, from models.Time, length models
 }
 
 // nextChance is the first start after a failed one at which something is out of
-// the way, another site has had time to get ready, or an image to arrive.
+// the way, another site has had time to get ready, or an image or a dataset to arrive.
 func (f *fitter) nextChance() models.Time {
 	s, d, start, next := f.snapshot, f.demand, f.span.Start, f.stagedBy
 	seen := map[models.ID]bool{}

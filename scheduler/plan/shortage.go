@@ -22,14 +22,21 @@ type Lack struct {
 func (s *Snapshot) Explain(d Demand, start models.Time) Lack {
 	span := models.SpanOf(start, d.Length)
 	lack := Lack{Pools: map[string]int{}}
-	if f := s.fitter(d, start); !f.run() && f.stagedBy != models.Forever {
+	switch f := s.fitter(d, start); {
+	case f.run():
+	case f.late != nil:
+		lack.Shortages = []models.Shortage{f.lateness()}
+		if d.parts = s.nearData(d, start); d.parts == nil {
+			return lack
+		}
+	case f.stagedBy != models.Forever:
 		needed := models.Span{Start: d.now, End: f.stagedBy}
 		lack.Shortages = []models.Shortage{{
 			What: "time to send the image", Span: needed, Needed: needed.Length().String(), Free: models.Seconds(start - d.now).String(),
 		}}
 		return lack
 	}
-	fitting := Demand{Length: d.Length, now: d.now, startup: d.startup}
+	fitting := Demand{Length: d.Length, now: d.now, startup: d.startup, data: d.data, splits: d.splits}
 	for _, n := range d.parts {
 		most := s.mostOf(n, fitting, start)
 		if most < n.amount() {
@@ -46,6 +53,21 @@ func (s *Snapshot) Explain(d Demand, start models.Time) Lack {
 		lack.Shortages = append(lack.Shortages, s.poolShortage(p, p.Held(span))...)
 	}
 	return lack
+}
+
+// nearData keeps each part to the sites that have its datasets. It gives nil if some part has none.
+func (s *Snapshot) nearData(d Demand, start models.Time) []need {
+	parts := slices.Clone(d.parts)
+	for i, n := range parts {
+		parts[i].choices = slices.DeleteFunc(slices.Clone(n.choices), func(c choice) bool {
+			size, _ := s.lacks(d, n, c.site, start.Add(-d.lead(c.site)))
+			return size > 0
+		})
+		if len(parts[i].choices) == 0 {
+			return nil
+		}
+	}
+	return parts
 }
 
 func (s *Snapshot) mostOf(n need, beside Demand, start models.Time) int {
@@ -110,6 +132,9 @@ func (n need) describe() string {
 	}
 	if len(n.choices) == 1 {
 		return what + " at " + n.choices[0].site.Name
+	}
+	if n.splits() {
+		return what + " at all sites together"
 	}
 	return what + " at any one site"
 }

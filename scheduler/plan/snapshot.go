@@ -71,6 +71,9 @@ type Snapshot struct {
 	linkUse    map[models.ID]*timeline.Timeline
 	imageHolds map[models.ID]holdIndex      // by site
 	cached     map[models.ID]models.HostSet // by version of an image
+	// reading has the holds on hosts that read datasets, from when the first is kept for them.
+	reading holdIndex
+	stocked map[models.CopyOf]bool
 }
 
 // NewSnapshot builds the calendar of an inventory. It keeps the holds.
@@ -113,6 +116,8 @@ func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 		poolHolds:  maps.Clone(s.poolHolds),
 		books:      maps.Clone(s.books),
 		cached:     s.cached,
+		reading:    s.reading,
+		stocked:    s.stocked,
 		linkUse:    maps.Clone(s.linkUse),
 		yielding:   s.yielding,
 		lentUse:    maps.Clone(s.lentUse),
@@ -127,6 +132,7 @@ func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 		}
 		e.recount(edit.Uncount, edit.Count)
 		e.recache(edit.Uncache, edit.Cache)
+		e.restock(edit.Unstock, edit.Stock)
 	}
 	return e.Snapshot
 }

@@ -57,7 +57,8 @@ type gauge struct {
 	each, size int
 }
 
-func (t *Tally) gauges(n need, site *models.Site, class *models.Class) []gauge {
+func (t *Tally) gauges(n need, class *models.Class) []gauge {
+	site := t.counts.Inventory.Site(class.SiteID)
 	cores := gauge{t.counts.coreUse[class.Index], site.CoreLoad(class.Cores, false), site.CoreLoad(class.Hosts.Len()*class.Cores, false)}
 	if n.Instances > 0 {
 		cores.each = n.instanceLoad(site)
@@ -78,7 +79,7 @@ func (t *Tally) Claim(d Demand, begins models.Time) (claim Claim, notBefore mode
 	}
 	for _, n := range d.parts {
 		notBefore, ok = models.Forever, false
-		for _, c := range n.choices {
+		for _, c := range n.tallied(d.splits) {
 			var takes []take
 			if takes, ok = t.share(n, c, claim); ok {
 				claim.takes = append(claim.takes, takes...)
@@ -91,6 +92,18 @@ func (t *Tally) Claim(d Demand, begins models.Time) (claim Claim, notBefore mode
 		}
 	}
 	return claim, begins, true
+}
+
+// tallied gives a part's choices. One that may be split has one more, of all its classes at every site.
+func (n need) tallied(splits bool) []choice {
+	if !splits || !n.splits() {
+		return n.choices
+	}
+	var all choice
+	for _, c := range n.choices {
+		all.classes = append(all.classes, c.classes...)
+	}
+	return append(slices.Clip(n.choices), all)
 }
 
 // free is how many hosts or instances some gauges have room for, beside what a claim has taken already.
@@ -111,7 +124,7 @@ func (c Claim) free(gauges []gauge) int {
 func (t *Tally) share(n need, c choice, beside Claim) (takes []take, ok bool) {
 	wanted := n.amount()
 	for _, class := range c.classes {
-		gauges := t.gauges(n, c.site, class)
+		gauges := t.gauges(n, class)
 		here := min(wanted, beside.free(gauges))
 		for _, g := range gauges {
 			takes = append(takes, take{g.use, here * g.each})
@@ -127,13 +140,13 @@ func (t *Tally) share(n need, c choice, beside Claim) (takes []take, ok bool) {
 func (t *Tally) improves(n need, c choice, claim Claim) models.Time {
 	free, missing := make([]int, len(c.classes)), n.amount()
 	for i, class := range c.classes {
-		free[i] = claim.free(t.gauges(n, c.site, class))
+		free[i] = claim.free(t.gauges(n, class))
 		missing -= free[i]
 	}
 	next, gain := models.Forever, (missing+len(free)-1)/len(free)
 	for i, class := range c.classes {
 		at := claim.Start
-		for _, g := range t.gauges(n, c.site, class) {
+		for _, g := range t.gauges(n, class) {
 			limit := g.size - (free[i]+gain)*g.each
 			for _, taken := range claim.takes {
 				if taken.use == g.use {

@@ -74,3 +74,24 @@ func (s *Snapshot) scores(n need, class *models.Class, matching []*models.Class,
 	}
 	return scores
 }
+
+// Standings says how each site stands for a part, on a calendar without its holds. Closed gives the reason why one is not open to it.
+func (s *Snapshot) Standings(part models.Part, session models.Seconds, holds []models.Hold, now models.Time, data DataTerms, closed func(*models.Site) string) (sites []models.SiteStanding) {
+	n, wish := newNeed(s.Inventory, part)
+	held, own := holds[0], hostsOf(holds)
+	for i := range s.Inventory.Sites {
+		site := &s.Inventory.Sites[i]
+		standing := models.SiteStanding{Site: site.Name}
+		if site.ID != held.SiteID {
+			standing.Closed = closed(site)
+		}
+		if standing.Closed == "" {
+			for _, class := range new(placement.Tally).Filter(wish.At(site, session), s.Inventory.ClassesAt(site.ID)) {
+				standing.Free += s.withRoom(n, site, class, held.Span).Union(own.Intersect(class.Hosts)).Len()
+			}
+			standing.ToMove, standing.Transfer = s.lacks(Demand{now: now, data: data}, n, site, held.Start)
+		}
+		sites = append(sites, standing)
+	}
+	return sites
+}
