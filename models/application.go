@@ -36,6 +36,8 @@ type Recipe struct {
 	Busy string `json:"busy,omitempty"`
 	// Connect has instructions, by name, with {{key}} for what the master published.
 	Connect map[string]string `json:"connect,omitempty"`
+	// BatchWith names a parameter that makes it end by itself, as one with no instructions to connect does.
+	BatchWith string `json:"-"`
 	// Unguarded admits anyone who can reach it, and so needs a private network. Elsewhere Otherwise runs, if that names an application.
 	Unguarded bool   `json:"unguarded,omitempty"`
 	Otherwise string `json:"otherwise,omitempty"`
@@ -75,6 +77,9 @@ type Run struct {
 	Directory string `json:"directory,omitempty"`
 	// LeastWorkers lets the session start with so few, if others fail. Zero needs them all.
 	LeastWorkers int `json:"least_workers,omitempty"`
+	// Number counts from 1 among the Runs of a sweep.
+	Number int `json:"number,omitempty"`
+	Runs   int `json:"runs,omitempty"`
 }
 
 // HasMembersCode reports whether any of what runs is the member's own.

@@ -104,6 +104,10 @@ type Booking struct {
 	// Queue is set if its timing is BestEffort. RunOf marks the record of an earlier run of another booking, which was preempted.
 	Queue *Queueing `gorm:"serializer:json"`
 	RunOf ID
+	// Dependent says that it depends on other bookings. WorkflowItem indexes the items of its workflow, if it has one.
+	Dependent    bool
+	WorkflowID   ID
+	WorkflowItem int
 	// Moved has every slot, once any has been given another host while under way. See Slots.
 	Moved []Slot `gorm:"serializer:json"`
 

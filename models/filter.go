@@ -21,6 +21,7 @@ type BookingFilter struct {
 	IDs         []ID
 	Communities []ID
 	OwnerID     ID
+	WorkflowID  ID
 	ContractID  ID
 	// SiteID and PoolID select what holds something there. Cancelled bookings hold nothing.
 	SiteID ID
@@ -28,6 +29,8 @@ type BookingFilter struct {
 	// During selects what overlaps it. Either end may be left open.
 	During Span
 	States []State
+	// AwaitingOthers selects what depends on a booking that has not ended.
+	AwaitingOthers bool
 	// WithoutRuns leaves out the records of earlier runs.
 	WithoutRuns bool
 	Order       Order

@@ -104,6 +104,8 @@ type Request struct {
 	Application string
 	Run         Run
 	UserData    string
+	// After are the bookings that must end first.
+	After []Dependency
 	// MaxCost refuses the booking if its price has risen since it was offered.
 	MaxCost *Credits
 }

@@ -75,6 +75,8 @@ func (s *Store) selecting(ctx context.Context, f models.BookingFilter) *gorm.DB 
 		{f.Communities != nil, "community_id IN ?", f.Communities},
 		{f.OwnerID != 0, "owner_id = ?", f.OwnerID},
 		{f.ContractID != 0, "contract_id = ?", f.ContractID},
+		{f.WorkflowID != 0, "workflow_id = ?", f.WorkflowID},
+		{f.AwaitingOthers, awaitsOthers + " = ?", true},
 		{f.WithoutRuns, "(run_of IS NULL) = ?", true},
 		{f.States != nil, "state IN ?", f.States},
 		{f.During.Start != 0, "ends_at > ?", f.During.Start},

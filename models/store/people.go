@@ -78,7 +78,7 @@ func (s *Store) LockPeople(ctx context.Context) error {
 func personColumns() [][2]string {
 	return [][2]string{
 		{"grants", "person_id"}, {"credentials", "person_id"}, {"feeds", "person_id"}, {"ssh_keys", "person_id"},
-		{"bookings", "owner_id"}, {"maintenances", "created_by"}, {"events", "person_id"},
+		{"bookings", "owner_id"}, {"workflows", "owner_id"}, {"maintenances", "created_by"}, {"events", "person_id"},
 		{"quotas", "person_id"}, {"contract_users", "person_id"}, {"membership_ends", "person_id"},
 		{"images", "owner_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
 		{"companions", "person_id"}, {"set_ups", "person_id"}, {"site_logins", "person_id"},
@@ -99,6 +99,8 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 			AND kept.community_id IS NOT DISTINCT FROM grants.community_id AND kept.site_id IS NOT DISTINCT FROM grants.site_id)`,
 		`UPDATE bookings SET idempotency_key = '' WHERE owner_id = @from
 			AND idempotency_key IN (SELECT idempotency_key FROM bookings WHERE owner_id = @into)`,
+		`UPDATE workflows SET idempotency_key = '' WHERE owner_id = @from
+			AND idempotency_key IN (SELECT idempotency_key FROM workflows WHERE owner_id = @into)`,
 		`DELETE FROM ssh_keys WHERE person_id = @from AND fingerprint IN (SELECT fingerprint FROM ssh_keys WHERE person_id = @into)`,
 		`DELETE FROM quotas WHERE person_id = @from AND community_id IN (SELECT community_id FROM quotas WHERE person_id = @into)`,
 		`DELETE FROM membership_ends WHERE person_id = @from AND community_id IN (SELECT community_id FROM membership_ends WHERE person_id = @into)`,

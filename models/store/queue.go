@@ -12,9 +12,9 @@ type Revision struct {
 	Sequence int
 }
 
-// Queued lists the bookings that wait, in the order in which they were made.
+// Queued lists the bookings that wait for nothing but room, in the order in which they were made.
 func (s *Store) Queued(ctx context.Context) ([]Revision, error) {
-	rows, err := s.with(ctx).Raw("SELECT id, sequence FROM bookings WHERE state = 'queued' ORDER BY id").Rows()
+	rows, err := s.with(ctx).Raw("SELECT id, sequence FROM bookings WHERE state = 'queued' AND NOT " + awaitsOthers + " ORDER BY id").Rows()
 	if err != nil {
 		return nil, err
 	}

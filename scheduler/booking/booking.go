@@ -36,10 +36,11 @@ func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{sto
 // Book holds all that a request asks for, or nothing. A repeat with the same
 // idempotency key, which may be empty, gives the first booking again.
 func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Request, idempotencyKey string) (*models.Booking, error) {
-	b := &models.Booking{OwnerID: actor.ID, Owner: actor.Person, IdempotencyKey: idempotencyKey}
-	if err := fingerprint(b, req); err != nil {
+	digest, err := fingerprint(idempotencyKey, req)
+	if err != nil {
 		return nil, err
 	}
+	b := &models.Booking{OwnerID: actor.ID, Owner: actor.Person, IdempotencyKey: idempotencyKey, RequestDigest: digest}
 	// A repeat is answered even when its start has passed since.
 	if first, err := firstWithKey(ctx, s.store, b); err != nil || first != 0 {
 		return s.getAfter(ctx, actor, first, err)
@@ -81,6 +82,9 @@ func (s *Service) book(ctx context.Context, req models.Request, o order, b *mode
 		if err := s.burst.lookUp(ctx, tx, &o, max(tx.Now, notBefore)); err != nil {
 			return err
 		}
+		if err := o.follow(ctx, tx.Store); err != nil {
+			return err
+		}
 		if q, err = newQuoter(tx.Snapshot(), tx.Now, o); err != nil {
 			return err
 		}
@@ -114,7 +118,7 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 	b.Prices, b.Guarantees, b.Items, b.Cost = q.prices(), q.contract.Guarantees, offer.Items, offer.Cost
 	b.Cores, b.GPUs, b.Run, b.UserData = offer.Cores, offer.GPUs, q.Run, q.UserData
 	b.Eager = q.atOnce && q.IsSession() && len(q.Pools) == 0 // Pools are not held before the start.
-	b.BookedAt, b.ChangedAt = tx.Now, tx.Now
+	b.BookedAt, b.ChangedAt, b.Dependent = tx.Now, tx.Now, len(q.After) > 0
 	what := "Booked"
 	q.await(b, &offer)
 	if q.Queued {
@@ -127,6 +131,9 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 		what += "; it waits for approval from " + awaited(b.Approvals)
 	}
 	if err := tx.AddBooking(ctx, b); err != nil {
+		return err
+	}
+	if err := tx.AddDependencies(ctx, dependenciesOf(b, q.After)); err != nil {
 		return err
 	}
 	b.Counted = b.Use()
@@ -145,20 +152,19 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 }
 
 // fingerprint lets a repeated request be told from another one with the same key.
-func fingerprint(b *models.Booking, req models.Request) error {
-	if b.IdempotencyKey == "" {
-		return nil
+func fingerprint(key string, req any) (string, error) {
+	if key == "" {
+		return "", nil
 	}
-	if len(b.IdempotencyKey) > maxKeyLength || !models.IsText(b.IdempotencyKey) {
-		return models.InvalidField("Idempotency-Key", "use text of at most %d bytes", maxKeyLength)
+	if len(key) > maxKeyLength || !models.IsText(key) {
+		return "", models.InvalidField("Idempotency-Key", "use text of at most %d bytes", maxKeyLength)
 	}
 	encoded, err := json.Marshal(req)
 	if err != nil {
-		return fmt.Errorf("encode the request: %w", err)
+		return "", fmt.Errorf("encode the request: %w", err)
 	}
 	digest := sha256.Sum256(encoded)
-	b.RequestDigest = hex.EncodeToString(digest[:])
-	return nil
+	return hex.EncodeToString(digest[:]), nil
 }
 
 // firstWithKey finds the booking that this one repeats, if there is one.

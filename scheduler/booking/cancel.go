@@ -19,37 +19,48 @@ func (s *Service) Cancel(ctx context.Context, actor models.Actor, id models.ID) 
 		if err != nil {
 			return err
 		}
-		move := lifecycle.Move{To: models.Cancelled}
-		switch b.State {
-		case models.Ending:
-			if b.Outcome != models.Queued {
-				return nil
-			}
-			b.Outcome = models.Preempted // It is not to be queued again.
-			return save(ctx, tx, b)
-		case models.Cancelled:
-			return nil
-		case models.Done, models.Failed, models.Preempted:
-			return models.Conflictf("this booking is already over (%s), so there is nothing to cancel", b.State)
-		case models.Starting:
-			move = lifecycle.Move{To: models.Ending, Outcome: models.Cancelled, Why: "Cancelled while it was starting"}
-		case models.Active:
-			move = lifecycle.Move{To: models.Ending, Outcome: models.Done, Why: "Released early"}
-		}
-		b.CancelFee = cancelFee(tx.Snapshot(), b, actor, tx.Now)
-		if err := Move(ctx, tx, actor, b, move); err != nil {
-			return err
-		}
-		return tx.WakeBooking(ctx, b.ID, tx.Now)
+		return cancel(ctx, tx, actor, b)
 	})
 	return s.getAfter(ctx, actor, id, err)
+}
+
+func cancel(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models.Booking) error {
+	move := lifecycle.Move{To: models.Cancelled}
+	switch b.State {
+	case models.Ending:
+		if b.Outcome != models.Queued {
+			return nil
+		}
+		b.Outcome = models.Preempted // It is not to be queued again.
+		return save(ctx, tx, b)
+	case models.Cancelled:
+		return nil
+	case models.Done, models.Failed, models.Preempted:
+		return models.Conflictf("this booking is already over (%s), so there is nothing to cancel", b.State)
+	case models.Starting:
+		move = lifecycle.Move{To: models.Ending, Outcome: models.Cancelled, Why: "Cancelled while it was starting"}
+	case models.Active:
+		move = lifecycle.Move{To: models.Ending, Outcome: models.Done, Why: "Released early"}
+	}
+	b.CancelFee = cancelFee(tx.Snapshot(), b, actor, tx.Now)
+	if err := Move(ctx, tx, actor, b, move); err != nil {
+		return err
+	}
+	return tx.WakeBooking(ctx, b.ID, tx.Now)
 }
 
 // Refund is the credit that cancelling or releasing a booking now would give back.
 func (s *Service) Refund(ctx context.Context, actor models.Actor, id models.ID) (models.Credits, error) {
 	b, err := changeable(ctx, s.store, actor, id)
-	if err != nil || b.State.Final() || b.State == models.Ending {
+	if err != nil {
 		return 0, err
+	}
+	return s.refund(ctx, actor, b)
+}
+
+func (s *Service) refund(ctx context.Context, actor models.Actor, b *models.Booking) (models.Credits, error) {
+	if b.State.Final() || b.State == models.Ending {
+		return 0, nil
 	}
 	now := s.calendar.Now()
 	if b.StartedAt == 0 {

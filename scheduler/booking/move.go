@@ -49,6 +49,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		err = learnBoot(ctx, tx, b)
 		b.Delivery.Replaced = nil
 	case models.Ending:
+		b.Delivery.Unfinished = move.Outcome == models.Done && !move.Completed && endsByItself(tx.Snapshot().Inventory, b)
 		if b.StartedAt != 0 {
 			// An eager session may be over before its start, and must not keep its hosts until then.
 			// The one second that it is left with is one that has passed, if it has had one.
@@ -65,7 +66,10 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	if err := save(ctx, tx, b); err != nil {
 		return err
 	}
-	return tx.Log(ctx, event(tx, by, b, cmp.Or(move.Why, onSchedule[move.To]), move.To, models.Span{}))
+	if err := tx.Log(ctx, event(tx, by, b, cmp.Or(move.Why, onSchedule[move.To]), move.To, models.Span{})); err != nil || !b.State.Final() {
+		return err
+	}
+	return tellDependants(ctx, tx, by, b)
 }
 
 func pin(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {

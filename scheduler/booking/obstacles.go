@@ -28,6 +28,7 @@ func (o *obstacles) add(s models.Shortage, notBefore models.Time) {
 func (g gate) judge(offer *models.Offer) obstacles {
 	var o obstacles
 	g.judgeHours(&o, offer.Span)
+	g.judgeDependencies(&o, offer)
 	limits, account, use := g.limits(offer.End), g.account(offer), g.use(offer)
 	for _, l := range limits {
 		if excess, breaks := account.Check(l, use); breaks {
@@ -148,6 +149,10 @@ func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
 		o.add(shortage, models.Forever)
 	}
 	if g.MaxCost != nil && offer.Cost > *g.MaxCost {
-		o.add(models.Shortage{What: "credits at the price that you agreed to", Needed: offer.Cost.String(), Free: g.MaxCost.String()}, models.Forever)
+		o.add(overAgreedPrice(offer.Cost, *g.MaxCost), models.Forever)
 	}
+}
+
+func overAgreedPrice(cost, agreed models.Credits) models.Shortage {
+	return models.Shortage{What: "credits at the price that you agreed to", Needed: cost.String(), Free: agreed.String()}
 }

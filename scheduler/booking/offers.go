@@ -81,6 +81,9 @@ func (s *Service) quoterFor(ctx context.Context, actor models.Actor, req models.
 	if err := o.lookUp(ctx, s.store, s.calendar.Now()); err != nil {
 		return nil, err
 	}
+	if err := o.follow(ctx, s.store); err != nil {
+		return nil, err
+	}
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,8 @@ type order struct {
 	within func(*models.Site) bool
 	// renewed says that the contract is a renewal of the one that was named.
 	renewed bool
+	// notBefore is the end of what it depends on, and endBy the beginning of what depends on it.
+	notBefore, endBy bound
 	// asker may be an admin who changes the booking of another owner, whose quotas then apply.
 	asker models.Actor
 	owner models.ID

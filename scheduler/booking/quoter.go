@@ -149,7 +149,7 @@ func (q *quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	if q.movedByBerth {
 		offer.Items = q.changing.Items
 	} else {
-		offer.Items = pricing.Items(q.prices(), pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.Window, Calendar: q.snapshot, Now: q.now})
+		offer.Items = pricing.Items(q.prices(), pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now})
 	}
 	offer.Cost, err = cost(offer.Items, fit.Length())
 	offer.Request.MaxCost = new(offer.Cost)

@@ -62,7 +62,10 @@ func reorder(ctx context.Context, st *store.Store, b *models.Booking) (o order, 
 		contract.Committed -= b.Cost - *free
 	}
 	o.community = *community
-	o.terms, err = termsOf(ctx, st, contract, b.OwnerID)
+	if o.terms, err = termsOf(ctx, st, contract, b.OwnerID); err != nil {
+		return o, err
+	}
+	err = o.keepInOrder(ctx, st, b)
 	return o, err
 }
 

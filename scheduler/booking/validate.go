@@ -63,6 +63,9 @@ func validate(req models.Request, now models.Time) error {
 		invalid.Add("if_preempted", "only queued work is preempted; leave this out")
 	}
 	checkTiming(&invalid, req, now)
+	if len(req.After) > models.MaxAfter {
+		invalid.Add("after", "a booking depends on at most %d others; make them a workflow", models.MaxAfter)
+	}
 	switch {
 	case len(req.Parts)+len(req.Pools) == 0:
 		invalid.Add("parts", "ask for some hosts, instances or pools")

@@ -34,6 +34,8 @@ type Facts struct {
 	Surveyed []int
 	// Closed is a hold of its own over whose start maintenance lies, if there is one.
 	Closed *models.Hold
+	// AwaitsOthers says that a booking that it depends on has not ended.
+	AwaitsOthers bool
 	// HoldsInstrument keeps a booking going after its application has ended.
 	HoldsInstrument bool
 	// Failures counts its step's failed attempts in a row; Error is the last one's.
@@ -74,6 +76,10 @@ func confirmed(b *models.Booking, f Facts) Decision {
 	switch {
 	case f.Now < Begins(b):
 		return Decision{Next: Begins(b)}
+	case f.AwaitsOthers && f.Now >= b.End:
+		return move(models.Cancelled, "Its time passed before what it depends on had ended")
+	case f.AwaitsOthers:
+		return f.soon()
 	case f.Now >= b.End && f.Unstaged != nil:
 		return move(models.Failed, "Its image did not reach the hosts in time").blaming(b.SiteOf(f.Unstaged[0]))
 	case f.Now >= b.End && f.Unsecured != nil:
@@ -114,12 +120,12 @@ func active(b *models.Booking, f Facts) Decision {
 	gone := without(f.parts(func(o models.Observation) bool { return !o.Present && !o.Ready }), f.Moving)
 	switch failed := f.failed(); {
 	case f.Now >= b.End:
-		return end(models.Done, "")
+		return f.done("")
 	case failed != nil:
 		return end(models.Failed, "It was cut short: "+f.Parts[failed[0]].Failure).blaming(b.SiteOf(failed[0]))
 	case len(gone) > 0:
 		return end(models.Failed, "It was cut short: a site no longer has its part").blaming(b.SiteOf(gone[0]))
-	case len(f.Parts) > 0 && !f.HoldsInstrument && f.parts(func(o models.Observation) bool { return !o.Finished }) == nil:
+	case !f.HoldsInstrument && f.finished():
 		return applicationEnded(f)
 	case f.Moving != nil:
 		return f.start(f.Moving)
@@ -129,12 +135,30 @@ func active(b *models.Booking, f Facts) Decision {
 }
 
 func applicationEnded(f Facts) Decision {
+	if p := f.exitedBadly(); p != nil {
+		return end(models.Failed, fmt.Sprintf("The application ended with exit code %d on %s", *p.ExitCode, p.Host))
+	}
+	return f.done("The application finished, so the rest of the time was given back")
+}
+
+func (f Facts) done(why string) Decision {
+	d := end(models.Done, why)
+	d.Move.Completed = f.finished() && f.exitedBadly() == nil
+	return d
+}
+
+// finished reports whether there is an application, and it has ended by itself in every part.
+func (f Facts) finished() bool {
+	return len(f.Parts) > 0 && f.parts(func(o models.Observation) bool { return !o.Finished }) == nil
+}
+
+func (f Facts) exitedBadly() *models.Process {
 	for _, part := range f.Parts {
 		if i := slices.IndexFunc(part.Processes, func(p models.Process) bool { return p.ExitCode != nil && *p.ExitCode != 0 }); i >= 0 {
-			return end(models.Failed, fmt.Sprintf("The application ended with exit code %d on %s", *part.Processes[i].ExitCode, part.Processes[i].Host))
+			return &part.Processes[i]
 		}
 	}
-	return end(models.Done, "The application finished, so the rest of the time was given back")
+	return nil
 }
 
 func ending(b *models.Booking, f Facts) Decision {

@@ -27,6 +27,8 @@ type Move struct {
 	Why string
 	// GraceUntil lets a move to ending keep the work until then, having warned it.
 	GraceUntil models.Time
+	// Completed says that what it ran has ended by itself, and well.
+	Completed bool
 	// Fault is set if the booking fails through a site's doing, or Berth's.
 	Fault *models.Fault
 }

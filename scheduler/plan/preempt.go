@@ -22,6 +22,17 @@ func (s *Snapshot) Yielded(now models.Time) (yielded *Snapshot, by models.Time) 
 	return s.Apply(edit), by
 }
 
+// Without gives the calendar as it would be once some victims had been cut short.
+func (s *Snapshot) Without(victims []models.Victim, now models.Time) *Snapshot {
+	var edit models.Edit
+	for h := range s.yielding.Overlapping(models.Span{Start: now, End: models.Forever}) {
+		if i := slices.IndexFunc(victims, func(v models.Victim) bool { return v.BookingID == h.BookingID }); i >= 0 {
+			edit = s.cut(edit, *h, victims[i].At)
+		}
+	}
+	return s.Apply(edit)
+}
+
 // cut adds to an edit the end of a hold at a time.
 func (s *Snapshot) cut(edit models.Edit, h models.Hold, at models.Time) models.Edit {
 	end := at

@@ -130,6 +130,11 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 	if f.Parts, err = v.observe(ctx); err != nil {
 		return f, err
 	}
+	if b.Dependent && b.State == models.Confirmed {
+		if f.AwaitsOthers, err = v.Store.AwaitsOthers(ctx, b.ID); err != nil {
+			return f, err
+		}
+	}
 	if f.Now = v.Calendar.Now(); b.State == models.Ending {
 		v.noteSuccessors(snapshot, f.Now)
 	}

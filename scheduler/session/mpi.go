@@ -18,7 +18,7 @@ func mpi() models.Application {
 		Parameters: []models.Parameter{{
 			Name: "program", Description: "A program and its arguments, to run on all ranks. Leave it out to get a line that launches any",
 		}},
-		Needs: []string{"mpirun"}, Together: true, WorkersFirst: true, OnePart: true, Startup: 5,
+		Needs: []string{"mpirun"}, Together: true, WorkersFirst: true, OnePart: true, Startup: 5, BatchWith: "program",
 		Master: models.ApplicationRole{Run: mpiMaster + holdLines, Ready: `[ -n "$BERTH_PARAM_PROGRAM" ] || { ` + heldReady + `; }`},
 		Worker: models.ApplicationRole{
 			Run:   portLines + mpiWorker,

@@ -86,6 +86,9 @@ func (s *Session) environment(i int) map[string]string {
 		"BERTH_RANKS": strconv.Itoa(part.Hosts + part.Instances), "BERTH_WORKERS": strconv.Itoa(s.Workers()),
 		"BERTH_CORES": strconv.Itoa(size.Cores), "BERTH_MEMORY": strconv.FormatInt(int64(size.Memory), 10),
 	})
+	if s.Run.Runs > 0 {
+		environment["BERTH_RUN"], environment["BERTH_RUNS"] = strconv.Itoa(s.Run.Number), strconv.Itoa(s.Run.Runs)
+	}
 	for _, parameter := range s.Recipe.Parameters {
 		value, given := s.Run.Parameters[parameter.Name]
 		if !given {

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// awaitsOthers is the condition that a row of bookings depends on one that has not ended.
+const awaitsOthers = `(bookings.dependent AND EXISTS (SELECT 1 FROM dependencies JOIN bookings earlier ON earlier.id = dependencies.after_id
+	WHERE dependencies.booking_id = bookings.id AND earlier.ended_at = 0))`
+
+// AddDependencies stores those of a new booking.
+func (s *Store) AddDependencies(ctx context.Context, dependencies []models.Dependency) error {
+	if len(dependencies) == 0 {
+		return nil
+	}
+	return s.with(ctx).CreateInBatches(dependencies, batchSize).Error
+}
+
+// DependenciesOf lists what a booking depends on.
+func (s *Store) DependenciesOf(ctx context.Context, booking models.ID) ([]models.Dependency, error) {
+	return all[models.Dependency](s.with(ctx).Where("booking_id = ?", booking).Order("after_id"))
+}
+
+// DependenciesOn lists what depends on a booking.
+func (s *Store) DependenciesOn(ctx context.Context, booking models.ID) ([]models.Dependency, error) {
+	return all[models.Dependency](s.with(ctx).Where("after_id = ?", booking).Order("booking_id"))
+}
+
+// AwaitsOthers reports whether a booking depends on one that has not ended.
+func (s *Store) AwaitsOthers(ctx context.Context, booking models.ID) (awaits bool, err error) {
+	err = s.with(ctx).Raw("SELECT "+awaitsOthers+" FROM bookings WHERE id = ?", booking).Row().Scan(&awaits)
+	return awaits, err
+}
+
+// AddWorkflow stores a new workflow without its bookings, and gives it its ID.
+func (s *Store) AddWorkflow(ctx context.Context, w *models.Workflow) error {
+	return s.with(ctx).Create(w).Error
+}
+
+// Workflow finds one, without its bookings.
+func (s *Store) Workflow(ctx context.Context, id models.ID) (*models.Workflow, error) {
+	return one[models.Workflow](s.with(ctx).Where("id = ?", id))
+}
+
+// WorkflowByKey finds the workflow that a person made with an idempotency key.
+func (s *Store) WorkflowByKey(ctx context.Context, owner models.ID, key string) (*models.Workflow, error) {
+	return one[models.Workflow](s.with(ctx).Where("owner_id = ? AND idempotency_key = ? AND idempotency_key <> ''", owner, key))
+}
+
+// Workflows lists those of some communities, or with nil of all, from the latest before an ID. It counts their bookings by state.
+func (s *Store) Workflows(ctx context.Context, communities []models.ID, before models.ID, limit int) ([]models.Workflow, error) {
+	query := s.with(ctx).Order("id DESC").Limit(limit)
+	if communities != nil {
+		query = query.Where("community_id IN ?", communities)
+	}
+	if before != 0 {
+		query = query.Where("id < ?", before)
+	}
+	workflows, err := all[models.Workflow](query)
+	if err != nil || len(workflows) == 0 {
+		return nil, err
+	}
+	ids, states := make([]models.ID, len(workflows)), map[models.ID]map[models.State]int{}
+	for i := range workflows {
+		w := &workflows[i]
+		ids[i], w.States = w.ID, map[models.State]int{}
+		states[w.ID] = w.States
+	}
+	type count struct {
+		WorkflowID models.ID
+		State      models.State
+		Total      int
+	}
+	counts, err := all[count](s.with(ctx).Raw(`SELECT workflow_id, state, COUNT(*) AS total FROM bookings
+		WHERE workflow_id IN ? AND run_of IS NULL GROUP BY workflow_id, state`, ids))
+	for _, c := range counts {
+		states[c.WorkflowID][c.State] = c.Total
+	}
+	return workflows, err
+}

@@ -1,0 +1,89 @@
+package booking
+
+import (
+	"context"
+	"math"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/plan"
+)
+
+// batch places several orders of one payer, each on the calendar and the budget as those before it have left them.
+// Under the lock it books them. Otherwise it tries them on a snapshot of its own, and writes nothing.
+type batch struct {
+	store    *store.Store
+	snapshot *plan.Snapshot
+	now      models.Time
+	// tx is nil for a trial.
+	tx *calendar.Tx
+
+	last      *order
+	contracts map[models.ID]*models.Contract
+	// lastID numbers a trial's bookings and holds, far from any that are stored.
+	lastID models.ID
+}
+
+func (s *Service) trial(ctx context.Context) (*batch, error) {
+	snapshot, err := s.calendar.Snapshot(ctx)
+	return &batch{store: s.store, snapshot: snapshot, now: s.calendar.Now(), contracts: map[models.ID]*models.Contract{}, lastID: math.MaxInt64 / 2}, err
+}
+
+func batchIn(tx *calendar.Tx) *batch {
+	return &batch{store: tx.Store, snapshot: tx.Snapshot(), now: tx.Now, tx: tx, contracts: map[models.ID]*models.Contract{}}
+}
+
+// quoter reads the terms once, unless renewals make them depend on the start.
+func (b *batch) quoter(ctx context.Context, o order, from models.Time) (*quoter, error) {
+	if b.last != nil && b.last.contract.RenewalID == 0 && !b.last.renewed {
+		o.community, o.terms = b.last.community, b.last.terms
+		return newQuoter(b.snapshot, b.now, o)
+	}
+	if err := o.lookUp(ctx, b.store, max(b.now, from)); err != nil {
+		return nil, err
+	}
+	if b.contracts[o.contract.ID] == nil {
+		b.contracts[o.contract.ID] = o.contract
+	}
+	o.contract, b.last = b.contracts[o.contract.ID], &o
+	return newQuoter(b.snapshot, b.now, o)
+}
+
+// try takes an order's earliest offer from a time on, or gives errNoRoom.
+func (b *batch) try(q *quoter, from models.Time) (models.Offer, error) {
+	first, last := q.starts()
+	offer, edit, err := q.place(max(first, from), last)
+	if err != nil {
+		return offer, err
+	}
+	if q.contract.Committed += offer.Cost; q.Queued {
+		return offer, nil
+	}
+	if offer.Victims != nil {
+		b.snapshot = b.snapshot.Without(offer.Victims, b.now)
+		_, edit, _ = b.snapshot.Place(q.demand, offer.Start) // The victims were chosen so that it fits.
+	}
+	b.lastID++
+	use := q.use(&offer)
+	use.BookingID, use.CommunityID, use.PersonID, use.ContractID = b.lastID, q.community.ID, q.owner, q.contract.ID
+	for i := range edit.Put {
+		if h := &edit.Put[i]; h.ID == 0 {
+			b.lastID++
+			if h.ID = b.lastID; h.BookingID == 0 {
+				h.BookingID = use.BookingID
+			}
+		}
+	}
+	edit.Count = &use
+	b.snapshot = b.snapshot.Apply(edit)
+	return offer, nil
+}
+
+// book is try under the lock. It fills in and stores the booking.
+func (b *batch) book(ctx context.Context, q *quoter, from models.Time, booking *models.Booking) error {
+	booking.OwnerID, booking.Owner = q.owner, q.asker.Person
+	err := q.book(ctx, b.tx, booking, from)
+	q.contract.Committed, b.snapshot = q.contract.Committed+booking.Cost, b.tx.Snapshot()
+	return err
+}

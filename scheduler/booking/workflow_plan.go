@@ -1,0 +1,207 @@
+package booking
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/workflow"
+)
+
+// workflowOrder is a valid request for a workflow, from someone who may make it.
+type workflowOrder struct {
+	models.WorkflowRequest
+	*workflow.Graph
+	// orders has one for each item, without its time.
+	orders []order
+}
+
+func newWorkflowOrder(actor models.Actor, req models.WorkflowRequest, now models.Time) (*workflowOrder, error) {
+	if !actor.Known() {
+		return nil, models.ErrUnauthenticated
+	}
+	if err := validateWorkflow(req, now); err != nil {
+		return nil, err
+	}
+	w := &workflowOrder{WorkflowRequest: req}
+	var invalid models.Invalid
+	var lengths []models.Seconds
+	for i, r := range req.Requests {
+		r.Name, r.Community, r.Contract, r.Queued = req.Items[i].Name, req.Community, req.Contract, req.Queued
+		r.Start, r.Window, r.Urgent, r.After, r.MaxCost = 0, models.Span{}, false, nil, nil
+		if !req.Queued {
+			r.Window = models.Span{Start: req.Window.Start, End: models.Forever}
+		}
+		o, err := newOrder(actor, r, now)
+		if faults, is := errors.AsType[models.Invalid](ofItem(i, err)); is {
+			invalid = append(invalid, faults...)
+		} else if err != nil {
+			return nil, err
+		}
+		w.orders, lengths = append(w.orders, o), append(lengths, r.Duration)
+	}
+	if invalid != nil {
+		return nil, invalid
+	}
+	var err error
+	w.Graph, err = workflow.New(req.Items, lengths)
+	return w, err
+}
+
+func validateWorkflow(req models.WorkflowRequest, now models.Time) error {
+	var invalid models.Invalid
+	checkName(&invalid, "name", req.Name)
+	checkName(&invalid, "community", req.Community)
+	checkName(&invalid, "contract", req.Contract)
+	if req.Queued == (req.Window != models.Span{}) {
+		invalid.Add("window", "give a window that ends at the deadline, or queue the workflow, but not both")
+	} else if !req.Queued {
+		checkTiming(&invalid, models.Request{Window: req.Window}, now)
+	}
+	if n := len(req.Items); n == 0 || n > models.MaxWorkflowItems {
+		invalid.Add("bookings", "give from 1 to %d bookings or sweeps", models.MaxWorkflowItems)
+		return invalid
+	}
+	total := 0
+	for i, item := range req.Items {
+		if strings.TrimSpace(item.Name) == "" || strings.Contains(item.Name, ",") {
+			invalid.Add(workflow.Field(i, "name"), "give it a name without a comma, by which others can depend on it")
+		}
+		if item.Runs < 0 || item.Runs > models.MaxWorkflowBookings {
+			invalid.Add(workflow.Field(i, "runs"), "use a whole number from 1 to %d", models.MaxWorkflowBookings)
+		} else {
+			total += item.Size()
+		}
+	}
+	if total > models.MaxWorkflowBookings {
+		invalid.Add("bookings", "a workflow has at most %d bookings, and this has %d, since each run of a sweep counts; do more in each run", models.MaxWorkflowBookings, total)
+	}
+	return invalid.Err()
+}
+
+// ofItem puts what is wrong with one item's request at that item's fields.
+func ofItem(item int, err error) error {
+	invalid, is := errors.AsType[models.Invalid](err)
+	if !is {
+		return err
+	}
+	invalid = slices.Clone(invalid)
+	for i, fault := range invalid {
+		if fault.Field != "community" && fault.Field != "contract" {
+			invalid[i].Field = workflow.Field(item, fault.Field)
+		}
+	}
+	return invalid
+}
+
+// placer gives one run of an item its place, and says when that ends. The ID is none in a trial.
+type placer func(q *quoter, item, run int) (models.ID, models.Time, error)
+
+// placeAll goes through the runs in order. Each gets the earliest time that leaves room before the deadline for what depends on it.
+func (w *workflowOrder) placeAll(ctx context.Context, b *batch, deadline models.Time, place placer) error {
+	ids, ends := make([][]models.ID, len(w.Items)), make([]bound, len(w.Items))
+	for _, i := range w.Order {
+		o, item := w.orders[i], w.Items[i]
+		for _, e := range w.Before[i] {
+			for _, id := range ids[e.Item] {
+				o.After = append(o.After, models.Dependency{AfterID: id, AnyEnd: e.AnyEnd})
+			}
+			o.notBefore = o.notBefore.orLater(ends[e.Item])
+		}
+		if !w.Queued {
+			if o.Window.End = deadline.Add(-w.Tail[i]); max(o.Window.Start, b.now, o.notBefore.at).Add(o.Duration) > o.Window.End {
+				return errNoRoom
+			}
+		}
+		for run := range item.Size() {
+			if item.Runs > 0 {
+				o.Name, o.Run.Number, o.Run.Runs = runName(item, run), run+1, item.Runs
+			}
+			q, err := b.quoter(ctx, o, o.notBefore.at)
+			if err != nil {
+				return ofItem(i, err)
+			}
+			id, end, err := place(q, i, run)
+			if err != nil {
+				return ofItem(i, err)
+			}
+			if ids[i] = append(ids[i], id); !w.Queued {
+				ends[i] = ends[i].orLater(bound{end, item.Name})
+			}
+		}
+	}
+	return nil
+}
+
+func runName(item models.WorkflowItem, run int) string {
+	number := fmt.Sprintf(" %d/%d", run+1, item.Runs)
+	name := []rune(item.Name)
+	return string(name[:min(len(name), models.MaxNameLength-len(number))]) + number
+}
+
+// try places the whole workflow on a snapshot. With errNoRoom it gives the quoter that found none, unless time ran out between two.
+func (s *Service) try(ctx context.Context, w *workflowOrder, deadline models.Time) (offer *models.WorkflowOffer, stuck *quoter, err error) {
+	b, err := s.trial(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	offer = &models.WorkflowOffer{Span: models.Span{Start: models.Forever}, Offers: make([][]models.Offer, len(w.Items))}
+	err = w.placeAll(ctx, b, deadline, func(q *quoter, item, run int) (models.ID, models.Time, error) {
+		from := q.notBefore.at
+		if run > 0 && !w.Queued {
+			from = offer.Offers[item][run-1].Start // What did not fit the last run does not fit this one.
+		}
+		found, err := b.try(q, from)
+		if err != nil {
+			stuck = q
+			return 0, 0, err
+		}
+		offer.Offers[item], offer.Cost = append(offer.Offers[item], found), offer.Cost+found.Cost
+		offer.Span = models.Span{Start: min(offer.Start, found.Start), End: max(offer.End, found.End)}
+		return 0, found.End, nil
+	})
+	return offer, stuck, err
+}
+
+func (s *Service) quoteWorkflow(ctx context.Context, w *workflowOrder) (*models.WorkflowOffer, error) {
+	offer, stuck, err := s.try(ctx, w, w.Window.End)
+	if errors.Is(err, errNoRoom) && !w.Queued {
+		if offer, stuck, err = s.try(ctx, w, models.Forever); err == nil {
+			// An endless window may have earned discounts that this deadline would not.
+			if exact, _, err := s.try(ctx, w, offer.End); err == nil {
+				offer = exact
+			}
+			return nil, w.tooLate(offer, s.calendar.Now())
+		}
+	}
+	if errors.Is(err, errNoRoom) {
+		refusal := &models.Refusal{Shortages: stuck.refusal().Shortages}
+		for i := range refusal.Shortages {
+			refusal.Shortages[i].What += " for “" + stuck.Name + "”"
+		}
+		return nil, refusal
+	}
+	if err != nil {
+		return nil, err
+	}
+	return offer, w.judgeCost(offer.Cost)
+}
+
+// tooLate refuses a deadline, and offers the one that can be met.
+func (w *workflowOrder) tooLate(later *models.WorkflowOffer, now models.Time) *models.Refusal {
+	left := models.Span{Start: max(w.Window.Start, now), End: w.Window.End}
+	return &models.Refusal{
+		Shortages:    []models.Shortage{{What: "time before the deadline", Needed: models.Seconds(later.End - left.Start).String(), Free: left.Length().String(), Span: left}},
+		Alternatives: []models.Offer{{Span: later.Span, Cost: later.Cost}},
+	}
+}
+
+func (w *workflowOrder) judgeCost(cost models.Credits) error {
+	if w.MaxCost == nil || cost <= *w.MaxCost {
+		return nil
+	}
+	return &models.Refusal{Shortages: []models.Shortage{overAgreedPrice(cost, *w.MaxCost)}}
+}

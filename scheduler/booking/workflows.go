@@ -1,0 +1,185 @@
+package booking
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
+)
+
+// maxAttempts bounds how often several bookings are planned again, because another took their room before the lock was had.
+const maxAttempts = 3
+
+// QuoteWorkflow gives what BookWorkflow would book now, or the same refusal.
+func (s *Service) QuoteWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest) (*models.WorkflowOffer, error) {
+	w, err := newWorkflowOrder(actor, req, s.calendar.Now())
+	if err != nil {
+		return nil, err
+	}
+	return s.quoteWorkflow(ctx, w)
+}
+
+// BookWorkflow books or queues every booking of a workflow, or none. A repeat
+// with the same idempotency key, which may be empty, gives the first workflow again.
+func (s *Service) BookWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest, idempotencyKey string) (*models.Workflow, error) {
+	digest, err := fingerprint(idempotencyKey, req)
+	if err != nil {
+		return nil, err
+	}
+	row := models.Workflow{Name: req.Name, OwnerID: actor.ID, Window: req.Window, Items: req.Items, IdempotencyKey: idempotencyKey, RequestDigest: digest}
+	id, err := firstWorkflow(ctx, s.store, &row)
+	for attempt := 1; id == 0 && err == nil; attempt++ {
+		if id, err = s.bookWorkflow(ctx, actor, req, row); err != nil {
+			// A repeat may have been refused for the room that its twin has just taken.
+			if id, _ = firstWorkflow(ctx, s.store, &row); id != 0 || errors.Is(err, errNoRoom) && attempt < maxAttempts {
+				err = nil
+			}
+		}
+	}
+	if errors.Is(err, errNoRoom) {
+		err = models.Conflict("others keep booking the room that this workflow would have; try again")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.Workflow(ctx, actor, id)
+}
+
+// bookWorkflow searches first, and under the lock only checks what it found.
+func (s *Service) bookWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest, row models.Workflow) (models.ID, error) {
+	w, err := newWorkflowOrder(actor, req, s.calendar.Now())
+	if err != nil {
+		return 0, err
+	}
+	offer, err := s.quoteWorkflow(ctx, w)
+	if err != nil {
+		return 0, err
+	}
+	err = s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
+		if row.ID, err = firstWorkflow(ctx, tx.Store, &row); err != nil || row.ID != 0 {
+			return err
+		}
+		var cost models.Credits
+		b := batchIn(tx)
+		err = w.placeAll(ctx, b, w.Window.End, func(q *quoter, item, run int) (models.ID, models.Time, error) {
+			if row.ID == 0 {
+				row.Name, row.CommunityID, row.BookedAt = cmp.Or(strings.TrimSpace(row.Name), w.Items[0].Name), q.community.ID, tx.Now
+				if err := tx.AddWorkflow(ctx, &row); err != nil {
+					return 0, 0, err
+				}
+			}
+			booking := &models.Booking{WorkflowID: row.ID, WorkflowItem: item}
+			err := b.book(ctx, q, offer.Offers[item][run].Start, booking)
+			cost += booking.Cost
+			return booking.ID, booking.End, err
+		})
+		return cmp.Or(err, w.judgeCost(cost))
+	})
+	return row.ID, err
+}
+
+func firstWorkflow(ctx context.Context, st *store.Store, w *models.Workflow) (models.ID, error) {
+	if w.IdempotencyKey == "" {
+		return 0, nil
+	}
+	first, err := st.WorkflowByKey(ctx, w.OwnerID, w.IdempotencyKey)
+	switch {
+	case errors.Is(err, models.ErrNotFound):
+		return 0, nil
+	case err != nil:
+		return 0, err
+	case first.RequestDigest != w.RequestDigest:
+		return 0, models.InvalidField("Idempotency-Key", "this key made workflow %s from a different request; use a new key", first.ID)
+	}
+	return first.ID, nil
+}
+
+// Workflow reads one with its bookings. Only its community and operators see it.
+func (s *Service) Workflow(ctx context.Context, actor models.Actor, id models.ID) (*models.Workflow, error) {
+	if !actor.Known() {
+		return nil, models.ErrUnauthenticated
+	}
+	w, err := s.store.Workflow(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !actor.Sees(w.CommunityID) {
+		return nil, models.ErrNotFound
+	}
+	w.Bookings, err = s.read(ctx, models.BookingFilter{WorkflowID: id, WithoutRuns: true})
+	w.States = map[models.State]int{}
+	for i := range w.Bookings {
+		w.States[w.Bookings[i].State]++
+	}
+	return w, err
+}
+
+// Workflows gives a page of those of the actor's communities, or of all for an operator, from the latest before one.
+func (s *Service) Workflows(ctx context.Context, actor models.Actor, before models.ID) (page []models.Workflow, next models.ID, err error) {
+	if !actor.Known() {
+		return nil, 0, models.ErrUnauthenticated
+	}
+	var communities []models.ID
+	if !actor.IsOperator() {
+		communities = append([]models.ID{}, actor.Communities()...)
+	}
+	if page, err = s.store.Workflows(ctx, communities, before, defaultPage+1); len(page) > defaultPage {
+		page, next = page[:defaultPage], page[defaultPage-1].ID
+	}
+	return page, next, err
+}
+
+// CancelWorkflow calls off, or releases, all of it that is not over.
+func (s *Service) CancelWorkflow(ctx context.Context, actor models.Actor, id models.ID) (*models.Workflow, error) {
+	w, err := s.changeableWorkflow(ctx, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		// The last goes first, so that none is set free to start by the end of another.
+		for _, listed := range slices.Backward(w.Bookings) {
+			b, err := tx.BookingWithHolds(ctx, listed.ID)
+			if err == nil && !b.State.Final() {
+				err = cancel(ctx, tx, actor, b)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.Workflow(ctx, actor, id)
+}
+
+// WorkflowRefund is the credit that cancelling a workflow now would give back.
+func (s *Service) WorkflowRefund(ctx context.Context, actor models.Actor, id models.ID) (total models.Credits, err error) {
+	w, err := s.changeableWorkflow(ctx, actor, id)
+	if err != nil {
+		return 0, err
+	}
+	for i := range w.Bookings {
+		refund, err := s.refund(ctx, actor, &w.Bookings[i])
+		if err != nil {
+			return 0, err
+		}
+		total += refund
+	}
+	return total, nil
+}
+
+func (s *Service) changeableWorkflow(ctx context.Context, actor models.Actor, id models.ID) (*models.Workflow, error) {
+	w, err := s.Workflow(ctx, actor, id)
+	if err == nil && !w.ChangeableBy(actor) {
+		return nil, fmt.Errorf("%w: only a workflow's owner, or an admin of its community, can cancel it", models.ErrForbidden)
+	}
+	return w, err
+}
