@@ -13,9 +13,11 @@ const (
 	Conservative Policy = "conservative"
 	// Adaptive is EASY in an order that favours work which is likely to be short, and that nothing can starve in.
 	Adaptive Policy = "adaptive"
+	// Joint shares one queue with the other sites that have it, starts all that fits in Adaptive's order, and places that together.
+	Joint Policy = "joint"
 )
 
-// Policies lists them, the default first.
+// Policies lists those that need only one site, the default first.
 func Policies() []Policy { return []Policy{Adaptive, EASY, Conservative, FCFS} }
 
 // Queueing is what a queued booking has besides. Until it starts, its span is from zero to its length.

@@ -106,11 +106,21 @@ func (j *Job) Priority(now models.Time) float64 {
 }
 
 // reorders reports whether jobs can be taken in any order but that of arrival.
-func (q *Queue) reorders() bool { return q.Policy == models.Adaptive || q.weighted }
+func (q *Queue) reorders() bool { return q.adapts() || q.weighted }
+
+func (q *Queue) adapts() bool { return q.Policy == models.Adaptive || q.Policy == models.Joint }
+
+// overdue is the Priority from which Joint keeps a slot for the head. Until then, hosts that stand idle for it cost others more than it gains.
+const overdue = float64(2 * models.Day)
+
+// Protects reports whether later work must not delay a job that is at the head.
+func (q *Queue) Protects(head *Job, now models.Time) bool {
+	return q.Policy != models.Joint || head.Priority(now) >= overdue
+}
 
 // score gives each job its key. The lowest goes first.
 func (q *Queue) score(now models.Time) {
-	if q.Policy == models.Adaptive {
+	if q.adapts() {
 		q.scoreAdaptively(now)
 		return
 	}
@@ -155,9 +165,11 @@ func (q *Queue) backfill(m Machine, now models.Time, sorted bool) (started []*Jo
 	if len(rest) == 0 {
 		return started
 	}
-	if slot := m.Earliest(head, now); slot < models.Forever {
-		m.Hold(head, slot)
-		defer m.Release(head, slot)
+	if q.Protects(head, now) {
+		if slot := m.Earliest(head, now); slot < models.Forever {
+			m.Hold(head, slot)
+			defer m.Release(head, slot)
+		}
 	}
 	return append(started, q.fill(m, now, rest)...)
 }
@@ -170,7 +182,7 @@ func (q *Queue) fill(m Machine, now models.Time, jobs []*Job) (started []*Job) {
 			fitting = append(fitting, j)
 		}
 	}
-	if q.Policy == models.Adaptive {
+	if q.adapts() {
 		slices.SortFunc(fitting, bySize)
 	} else if q.weighted {
 		slices.SortFunc(fitting, byKey)
