@@ -35,7 +35,10 @@ func (p ReplayPages) list(c echo.Context) (err error) {
 	if c.Request().Method == http.MethodPost {
 		return p.ask(c, view)
 	}
-	chosen := url.Values{string(models.Adaptive): {"on"}, string(models.EASY): {"on"}}
+	chosen := url.Values{
+		string(models.Adaptive): {"on"}, string(models.EASY): {"on"},
+		"sites": {models.DefaultModelSites}, "uplink": {models.DefaultUplink}, "dataset": {models.DefaultDataset},
+	}
 	return page.Render(c, http.StatusOK, views.ReplaysPage(view, views.Form{Values: chosen}))
 }
 
@@ -46,7 +49,10 @@ func (p ReplayPages) ask(c echo.Context, view views.Replays) error {
 		return echo.NewHTTPError(http.StatusBadRequest).SetInternal(err)
 	}
 	f := form.New(values, nil)
-	req := replays.Request{Site: f.Text("site"), Processors: f.Int("processors")}
+	req := replays.Request{
+		Site: f.Text("site"), Processors: f.Int("processors"),
+		Study: f.Text("study"), Sites: f.Text("sites"), Uplink: f.Text("uplink"), Dataset: f.Text("dataset"),
+	}
 	for _, policy := range models.Policies() {
 		if f.Checked(string(policy)) {
 			req.Policies = append(req.Policies, policy)

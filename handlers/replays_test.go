@@ -46,6 +46,26 @@ func TestAnOperatorComparesPolicies(t *testing.T) {
 		Press("Delete").Expect(200, "The replay is deleted", "failed").Lacks("done")
 }
 
+func TestAnOperatorComparesStrategiesOverSites(t *testing.T) {
+	l, pages := withReplays(t)
+	operator := l.as("north-operator")
+	ask := func(study, sites, processors string) *pagetest.Page {
+		body, kind := uploadForm("adaptive", "on", "easy", "on", "conservative", "on", "fcfs", "on", "site", "", "processors", processors,
+			"study", study, "sites", sites, "uplink", "1Gb/s", "dataset", "50GB", "file", twoJobs)
+		return operator.Send(http.MethodPost, views.ReplaysPath, body, "Content-Type", kind)
+	}
+	operator.Get(views.ReplaysPath).Expect(200, "Joint allocation against one job at a time")
+	ask("joint", "many", "").Expect(422, "List 2 to 16 sites")
+	ask("other", "2,2", "").Expect(422, "Use joint, files or claiming")
+	ask("joint", "2,2", "8").Expect(422, "The sites say how many there are")
+
+	joint, files, claiming := ask("joint", "4x1, 2x2", ""), ask("files", "4,2", ""), ask("claiming", "4,2", "")
+	l.ok(pages.Replays.Run(t.Context()))
+	operator.Get(joint.URL.Path).Expect(200, "4x1, 2x2 with uplinks of 1Gb/s", "first that fits, fewest-sites", "joint, local search", "Install cbc", "no run time (1)")
+	operator.Get(files.URL.Path).Expect(200, "datasets of 50GB", "close-to-files", "Moved")
+	operator.Get(claiming.URL.Path).Expect(200, "incremental claiming", "Wasted")
+}
+
 func TestWhoMayReplay(t *testing.T) {
 	l, pages := withReplays(t)
 	roles := []string{"", "member", "lead", "lab-operator", "north-operator", "operator"}

@@ -24,7 +24,7 @@ func (s *Store) AddReplay(ctx context.Context, replay *models.Replay) error {
 
 // Replays gives them all, the latest first, without their trials.
 func (s *Store) Replays(ctx context.Context) ([]models.Replay, error) {
-	return all[models.Replay](s.with(ctx).Omit("trials").Order("id DESC"))
+	return all[models.Replay](s.with(ctx).Omit("trials", "showings").Order("id DESC"))
 }
 
 // Replay gives one, or models.ErrNotFound.
@@ -40,7 +40,7 @@ func (s *Store) NextReplay(ctx context.Context) (*models.Replay, error) {
 // NoteReplay stores how a replay is going, and reports whether it is still wanted.
 func (s *Store) NoteReplay(ctx context.Context, replay *models.Replay) (bool, error) {
 	result := s.with(ctx).Model(replay).Where("NOT finished").
-		Select("processors", "guessed", "percent", "finished", "error", "skipped", "trials").Updates(replay)
+		Select("processors", "guessed", "percent", "finished", "error", "skipped", "trials", "showings").Updates(replay)
 	return result.RowsAffected > 0, result.Error
 }
 

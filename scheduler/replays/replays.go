@@ -4,6 +4,7 @@ package replays
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/coalloc"
 	"github.com/berth-portal/berth/scheduler/replay"
 )
 
@@ -23,6 +25,9 @@ const (
 
 // Service is the replays.
 type Service struct {
+	// Solver is tried in studies of joint allocation, if it is set.
+	Solver coalloc.Solver
+
 	store    *store.Store
 	calendar *calendar.Calendar
 	uploads  uploads
@@ -30,7 +35,7 @@ type Service struct {
 
 // New gives the service. Uploads wait in a folder that the workers share.
 func New(st *store.Store, cal *calendar.Calendar, folder string) *Service {
-	return &Service{st, cal, uploads{folder, MaxUpload}}
+	return &Service{store: st, calendar: cal, uploads: uploads{folder, MaxUpload}}
 }
 
 // Request names a site or brings a file.
@@ -41,6 +46,8 @@ type Request struct {
 	Policies []models.Policy
 	// Processors is 0 for the log's or the site's own.
 	Processors int
+	// Study, if it is set, takes the place of Policies and Processors. It and the rest are as models.ParseTestbed reads them.
+	Study, Sites, Uplink, Dataset string
 }
 
 func mayReplay(actor models.Actor) error {
@@ -102,13 +109,7 @@ func (s *Service) check(ctx context.Context, actor models.Actor, req Request) (*
 	case req.Site != "":
 		invalid.Add("site", "choose a site that you operate")
 	}
-	r.Policies = slices.DeleteFunc(models.Policies(), func(p models.Policy) bool { return !slices.Contains(req.Policies, p) })
-	if len(r.Policies) == 0 || len(r.Policies) != len(req.Policies) {
-		invalid.Add("policies", "choose one or more of the policies")
-	}
-	if req.Processors < 0 || req.Processors > replay.MaxProcessors {
-		invalid.Add("processors", "give a number from 1 to %d, or none", replay.MaxProcessors)
-	}
+	invalid = append(invalid, compared(r, req)...)
 	kept, err := s.store.Replays(ctx)
 	if err != nil {
 		return nil, err
@@ -117,6 +118,26 @@ func (s *Service) check(ctx context.Context, actor models.Actor, req Request) (*
 		invalid.Add("", "you have %d replays; delete one first", len(own))
 	}
 	return r, invalid.Err()
+}
+
+// compared fills in what the replay is to compare.
+func compared(r *models.Replay, req Request) (invalid models.Invalid) {
+	if req.Study != "" {
+		testbed, err := models.ParseTestbed(req.Study, req.Sites, req.Uplink, req.Dataset)
+		if invalid, _ = errors.AsType[models.Invalid](err); req.Processors != 0 {
+			invalid.Add("processors", "the sites say how many there are; leave this empty")
+		}
+		r.Testbed, r.Processors, r.Policies = testbed, testbed.Hosts(), []models.Policy{}
+		return invalid
+	}
+	r.Policies = slices.DeleteFunc(models.Policies(), func(p models.Policy) bool { return !slices.Contains(req.Policies, p) })
+	if len(r.Policies) == 0 || len(r.Policies) != len(req.Policies) {
+		invalid.Add("policies", "choose one or more of the policies")
+	}
+	if req.Processors < 0 || req.Processors > replay.MaxProcessors {
+		invalid.Add("processors", "give a number from 1 to %d, or none", replay.MaxProcessors)
+	}
+	return invalid
 }
 
 // shown makes a file's name, or a message that quotes the file, fit to store.

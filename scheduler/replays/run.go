@@ -58,12 +58,17 @@ func (s *Service) tryAll(ctx context.Context, r *models.Replay) error {
 	r.Processors, r.Guessed, r.Skipped = log.Processors, r.Guessed || log.Guessed, log.Skipped
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	var strategies []replay.Strategy
+	if r.Testbed != nil {
+		strategies = replay.Comparison{Testbed: r.Testbed, Jobs: log.Jobs, Solver: s.Solver}.Strategies()
+	}
 	began, noted := s.calendar.Now(), models.Time(0)
 	progress := func(ended int) {
 		if now := s.calendar.Now(); now > began.Add(longestRun) {
 			stop(models.Conflictf("it was stopped after %s; choose fewer policies or a shorter log, or use berth replay", longestRun))
 		} else if now != noted {
-			noted, r.Percent = now, max(1, 100*(len(r.Trials)*len(log.Jobs)+ended)/(len(r.Policies)*len(log.Jobs)))
+			done, all := len(r.Trials)+len(r.Showings), len(r.Policies)+len(strategies)
+			noted, r.Percent = now, max(1, 100*(done*len(log.Jobs)+ended)/(all*len(log.Jobs)))
 			if err := s.note(ctx, r); err != nil {
 				stop(err)
 			}
@@ -75,6 +80,14 @@ func (s *Service) tryAll(ctx context.Context, r *models.Replay) error {
 			return context.Cause(running)
 		}
 		r.Trials = append(r.Trials, replay.Describe(log, policy, starts))
+	}
+	// A worker that takes over may have no solver, and so one strategy fewer.
+	for _, strategy := range strategies[min(len(strategies), len(r.Showings)):] {
+		showing, err := strategy.Try(running, progress)
+		if err != nil {
+			return context.Cause(running)
+		}
+		r.Showings = append(r.Showings, showing)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/berth-portal/berth/jobs/cbc"
 	"github.com/berth-portal/berth/jobs/pollers"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/access"
@@ -72,7 +73,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	cal := calendar.New(st, clock)
 	folder, _ := a.Settings.disks() // Open has checked the settings.
 	bookings := booking.New(st, cal)
-	return &App{
+	services := &App{
 		Settings: a.Settings, Clock: clock, Log: a.Log, Store: st, Calendar: cal,
 		Access:      access.New(st, clock),
 		Inventory:   inventory.New(st, cal).WithDisks(folder),
@@ -86,6 +87,8 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Replays:     replays.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
 		Statements:  statements.New(st, cal),
 	}
+	services.Replays.Solver = cbc.Find()
+	return services
 }
 
 // Close lets go of the database.

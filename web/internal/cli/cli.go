@@ -44,7 +44,7 @@ type invocation struct {
 // Run carries out one command, and gives the exit code.
 func Run(args []string) int {
 	var given commands
-	parser := kong.Must(&given, kong.Name("berth"), kong.DefaultEnvars("BERTH"), kong.ConfigureHelp(kong.HelpOptions{FlagsLast: true, Compact: true}),
+	parser := kong.Must(&given, kong.Name("berth"), kong.DefaultEnvars("BERTH"), testbedDefaults(), kong.ConfigureHelp(kong.HelpOptions{FlagsLast: true, Compact: true}),
 		kong.Description("A self-service calendar for clusters, clouds, licences and instruments. To look around: berth serve --demo"))
 	if len(args) == 0 {
 		args = []string{"--help"}

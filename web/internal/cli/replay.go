@@ -44,6 +44,7 @@ type replayCommand struct {
 	Starts string         `env:"-" placeholder:"OUT.csv" help:"Write each job's start to this file."`
 
 	flexibility `group:"What flexibility costs"`
+	overSites   `group:"Several sites"`
 }
 
 // logReport is what --json prints of any log.
@@ -70,6 +71,11 @@ type replayReport struct {
 
 func (c replayCommand) Validate() error {
 	switch {
+	case c.Study != "":
+		_, err := c.testbed()
+		return err
+	case c.overSites != overSites{"", models.DefaultModelSites, models.DefaultUplink, models.DefaultDataset}:
+		return errors.New("--sites, --uplink and --dataset are for a study; add --study joint, files or claiming")
 	case sameFile(c.File, c.Starts):
 		return errors.New("--starts: that is the log itself; name another file")
 	case c.Reservations != 0 && c.Starts != "":
@@ -81,6 +87,9 @@ func (c replayCommand) Validate() error {
 }
 
 func (c replayCommand) Run(ctx context.Context, in invocation) error {
+	if c.Study != "" {
+		return c.compare(ctx, in)
+	}
 	log, err := c.read()
 	if err != nil {
 		return err

@@ -1,0 +1,2 @@
+ALTER TABLE replays ADD COLUMN testbed TEXT;
+ALTER TABLE replays ADD COLUMN showings TEXT;

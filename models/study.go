@@ -1,0 +1,155 @@
+package models
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Study is a question that a replay over several sites answers.
+type Study string
+
+// The studies.
+const (
+	// StudyJoint compares joint allocation with placing one job at a time.
+	StudyJoint Study = "joint"
+	// StudyFiles compares close-to-files with worst-fit.
+	StudyFiles Study = "files"
+	// StudyClaiming compares incremental claiming with claiming at once.
+	StudyClaiming Study = "claiming"
+)
+
+// Studies lists them.
+func Studies() []Study { return []Study{StudyJoint, StudyFiles, StudyClaiming} }
+
+// ModelSite is a site in a replay: some one-core hosts of one speed.
+type ModelSite struct {
+	Hosts int     `json:"hosts"`
+	Speed float64 `json:"speed"`
+}
+
+// Testbed is the federation of a replay over several sites, and what is asked of it.
+type Testbed struct {
+	Study  Study       `json:"study"`
+	Sites  []ModelSite `json:"sites"`
+	Uplink Bandwidth   `json:"uplink_mbps"`
+	// Dataset is the size of what each job reads, in the studies that have files.
+	Dataset Bytes `json:"dataset_bytes"`
+}
+
+// The testbed that is used unless another is given, as it is written.
+const (
+	DefaultModelSites = "32x1.6,32x1.3,32x1,32x0.7"
+	DefaultUplink     = "1Gb/s"
+	DefaultDataset    = "50GiB"
+)
+
+const (
+	maxModelSites = 16
+	maxDataset    = 1024 * TiB
+)
+
+// ParseTestbed reads one as it is written in a form or in flags. The error is Invalid, and its fields are named like the arguments.
+func ParseTestbed(study, sites, uplink, dataset string) (*Testbed, error) {
+	var invalid Invalid
+	t := &Testbed{Study: Study(study)}
+	if !slices.Contains(Studies(), t.Study) {
+		invalid.Add("study", "use joint, files or claiming")
+	}
+	var ok bool
+	if t.Sites, ok = parseModelSites(sites); !ok {
+		invalid.Add("sites", "list 2 to %d sites as hosts (up to %d) and speed (0.01 to %d), such as %s", maxModelSites, MaxAmount, MaxSpeed, DefaultModelSites)
+	}
+	var err error
+	if t.Uplink, err = ParseBandwidth(uplink); err != nil {
+		invalid.Add("uplink", "%v", err)
+	}
+	if t.Dataset, err = ParseBytes(dataset); err != nil {
+		invalid.Add("dataset", "%v", err)
+	} else if t.Dataset > maxDataset {
+		invalid.Add("dataset", "use at most %s", maxDataset)
+	}
+	return t, invalid.Err()
+}
+
+func parseModelSites(text string) (sites []ModelSite, ok bool) {
+	for _, item := range strings.SplitN(text, ",", maxModelSites+1) {
+		hosts, speed, hasSpeed := strings.Cut(item, "x")
+		if !hasSpeed {
+			speed = "1"
+		}
+		// What cannot be read is zero or too large.
+		var s ModelSite
+		s.Hosts, _ = strconv.Atoi(strings.TrimSpace(hosts))
+		s.Speed, _ = strconv.ParseFloat(strings.TrimSpace(speed), 64)
+		if s.Hosts < 1 || s.Hosts > MaxAmount || !(s.Speed >= 0.01 && s.Speed <= MaxSpeed) {
+			return nil, false
+		}
+		sites = append(sites, s)
+	}
+	return sites, len(sites) >= 2 && len(sites) <= maxModelSites
+}
+
+// Hosts counts those of all its sites.
+func (t *Testbed) Hosts() (hosts int) {
+	for _, site := range t.Sites {
+		hosts += site.Hosts
+	}
+	return hosts
+}
+
+func (t *Testbed) String() string {
+	var sites []string
+	for _, site := range t.Sites {
+		sites = append(sites, fmt.Sprintf("%dx%g", site.Hosts, site.Speed))
+	}
+	text := strings.Join(sites, ", ") + " with uplinks of " + t.Uplink.String()
+	if t.Study != StudyJoint {
+		text += " and datasets of " + t.Dataset.String()
+	}
+	return text
+}
+
+// SolverStrategy names the one that is tried only where a solver is installed.
+const SolverStrategy = "joint, solver"
+
+// Showing is how a log fared over several sites under one strategy. Times are means over its jobs, in seconds.
+type Showing struct {
+	Strategy string `json:"strategy"`
+	// Baseline marks those that the others are measured against.
+	Baseline bool `json:"baseline"`
+	Jobs     int  `json:"jobs"`
+	// Response is from submission to end, of which Wait is until the start.
+	Response float64 `json:"mean_response"`
+	Wait     float64 `json:"mean_wait"`
+	MaxWait  float64 `json:"max_wait"`
+	// Split counts the jobs that ran at several sites.
+	Split int `json:"split"`
+	// Asked counts the sets of jobs that were put to the solver. It Answered some at least as well as local search, and Bettered some.
+	Asked    int `json:"solver_asked,omitempty"`
+	Answered int `json:"solver_answered,omitempty"`
+	Bettered int `json:"solver_bettered,omitempty"`
+	// Moved is all the data that was sent.
+	Moved float64 `json:"moved_bytes,omitempty"`
+	// Gained and Wasted are all the host-seconds from placement to claim, and from claim to start or release.
+	Gained float64 `json:"gained,omitempty"`
+	Wasted float64 `json:"wasted,omitempty"`
+	// Requeued counts the last tries that failed. LocalWait is that of the sites' own users' jobs, which no other measure includes.
+	Requeued  int     `json:"requeued,omitempty"`
+	LocalWait float64 `json:"local_mean_wait,omitempty"`
+}
+
+// Gain is how far below the best baseline's a showing's response time is, from 0 to 1. It is negative if it is above.
+func (s Showing) Gain(among []Showing) float64 {
+	best := 0.0
+	for _, other := range among {
+		if other.Baseline && (best == 0 || other.Response < best) {
+			best = other.Response
+		}
+	}
+	if best == 0 {
+		return 0
+	}
+	return 1 - s.Response/best
+}

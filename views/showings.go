@@ -1,0 +1,65 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// ShowingRows is the table of a study of several sites, with its headings first. The command line prints it too.
+func ShowingRows(study models.Study, showings []models.Showing) [][]string {
+	type column struct {
+		heading string
+		text    func(models.Showing) string
+	}
+	hours := func(seconds float64) string { return fmt.Sprintf("%.0f", seconds/3600) }
+	columns := []column{
+		{"Strategy", func(s models.Showing) string { return s.Strategy }},
+		{"Mean response", func(s models.Showing) string { return waitText(s.Response) }},
+		{"Gain", func(s models.Showing) string {
+			if s.Baseline {
+				return "baseline"
+			}
+			return fmt.Sprintf("%.1f%%", 100*s.Gain(showings))
+		}},
+		{"Mean wait", func(s models.Showing) string { return waitText(s.Wait) }},
+	}
+	split := column{"Split jobs", func(s models.Showing) string { return strconv.Itoa(s.Split) }}
+	switch study {
+	case models.StudyJoint:
+		columns = append(columns, column{"Longest wait", func(s models.Showing) string { return waitText(s.MaxWait) }}, split)
+	case models.StudyFiles:
+		columns = append(columns, split, column{"Moved, GiB", func(s models.Showing) string { return fmt.Sprintf("%.0f", s.Moved/float64(models.GiB)) }})
+	case models.StudyClaiming:
+		columns = append(columns,
+			column{"Gained, host-hours", func(s models.Showing) string { return hours(s.Gained) }},
+			column{"Wasted, host-hours", func(s models.Showing) string { return hours(s.Wasted) }},
+			column{"Queued again", func(s models.Showing) string { return strconv.Itoa(s.Requeued) }},
+			column{"Local users' wait", func(s models.Showing) string { return waitText(s.LocalWait) }})
+	}
+	rows := make([][]string, 1+len(showings))
+	for _, c := range columns {
+		rows[0] = append(rows[0], c.heading)
+		for i, s := range showings {
+			rows[1+i] = append(rows[1+i], c.text(s))
+		}
+	}
+	return rows
+}
+
+// ShowingsNote explains that table, once it is complete.
+func ShowingsNote(study models.Study, showings []models.Showing) string {
+	const note = "Response is from submission to end. Gain is how far its mean is below the best baseline's."
+	i := slices.IndexFunc(showings, func(s models.Showing) bool { return s.Strategy == models.SolverStrategy })
+	switch {
+	case study != models.StudyJoint:
+		return note
+	case i < 0:
+		return note + " Install cbc to try the solver too."
+	}
+	s := showings[i]
+	return fmt.Sprintf("%s The solver was asked about the %s that local search could not prove best. It answered %d, and did better on %d.",
+		note, models.Count(s.Asked, "set"), s.Answered, s.Bettered)
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/berth-portal/berth/jobs/cbc"
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/replay"
+	"github.com/berth-portal/berth/views"
+)
+
+// overSites is the flags that make a replay a study of several sites.
+type overSites struct {
+	Study   string `env:"-" placeholder:"S" help:"Compare strategies over several sites: joint (against placing one job at a time), files (close-to-files against worst-fit) or claiming (incremental against at once)."`
+	Sites   string `env:"-" default:"${sites}" help:"Each site's one-core hosts, and their speed."`
+	Uplink  string `env:"-" default:"${uplink}" help:"The bandwidth of each site's uplink."`
+	Dataset string `env:"-" default:"${dataset}" help:"The size of what each job reads, for files and claiming."`
+}
+
+func testbedDefaults() kong.Vars {
+	return kong.Vars{"sites": models.DefaultModelSites, "uplink": models.DefaultUplink, "dataset": models.DefaultDataset}
+}
+
+func (c replayCommand) testbed() (*models.Testbed, error) {
+	if c.Policy != nil || c.Starts != "" || c.Processors != 0 || c.Reservations != 0 || c.Charts != "" {
+		return nil, errors.New("--study: it has its own sites and policies; leave out --policy, --starts, --processors, --reservations and --charts")
+	}
+	testbed, err := models.ParseTestbed(c.Study, c.Sites, c.Uplink, c.Dataset)
+	if invalid, ok := errors.AsType[models.Invalid](err); ok {
+		for i := range invalid {
+			invalid[i].Field = "--" + invalid[i].Field
+		}
+	}
+	return testbed, err
+}
+
+// sitesReport is what --json prints of a study of several sites.
+type sitesReport struct {
+	*models.Testbed
+	logReport
+	Strategies []strategyReport `json:"strategies"`
+}
+
+type strategyReport struct {
+	models.Showing
+	Gain float64 `json:"gain"`
+}
+
+func (c replayCommand) compare(ctx context.Context, in invocation) error {
+	testbed, err := c.testbed()
+	if err != nil {
+		return err
+	}
+	log, err := logFile{c.File, testbed.Hosts()}.read()
+	if err != nil {
+		return err
+	}
+	solver := cbc.Find()
+	showings, err := tryAll(ctx, replay.Comparison{Testbed: testbed, Jobs: log.Jobs, Solver: solver})
+	if err != nil {
+		return errInterrupted
+	}
+	report := sitesReport{Testbed: testbed, logReport: reportOf(log)}
+	if c.JSON {
+		for _, s := range showings {
+			report.Strategies = append(report.Strategies, strategyReport{s, s.Gain(showings)})
+		}
+		return in.printJSON(report)
+	}
+	in.fact("Sites", "%s", testbed)
+	report.print(in, len(log.Jobs))
+	in.printf("\n")
+	table := tabwriter.NewWriter(in.out, 0, 0, 3, ' ', 0)
+	for _, row := range views.ShowingRows(testbed.Study, showings) {
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush()
+	in.printf("\n%s\n", views.ShowingsNote(testbed.Study, showings))
+	return nil
+}
+
+func tryAll(ctx context.Context, c replay.Comparison) (showings []models.Showing, err error) {
+	strategies := c.Strategies()
+	bar := newProgress("Replaying", len(strategies)*len(c.Jobs))
+	defer bar.clear()
+	for i, strategy := range strategies {
+		showing, err := strategy.Try(ctx, func(ended int) { bar.show(i*len(c.Jobs) + ended) })
+		if err != nil {
+			return nil, err
+		}
+		showings = append(showings, showing)
+	}
+	return showings, nil
+}
