@@ -108,6 +108,8 @@ type Booking struct {
 	Dependent    bool
 	WorkflowID   ID
 	WorkflowItem int
+	// Claiming is nil until it has had a placeholder at a Slurm site.
+	Claiming *Claiming `gorm:"serializer:json"`
 	// Moved has every slot, once any has been given another host while under way. See Slots.
 	Moved []Slot `gorm:"serializer:json"`
 

@@ -29,6 +29,8 @@ type Queueing struct {
 	Preemptible bool    `json:"preemptible,omitempty"`
 	// EndIfPreempted is the owner's choice. Otherwise it is queued again.
 	EndIfPreempted bool `json:"end_if_preempted,omitempty"`
+	// AsJob says that it is an ordinary job of its site, a Slurm cluster, whose own queue then decides where and when.
+	AsJob bool `json:"as_job,omitempty"`
 	// Raised is set by an operator, and puts it before all that is not.
 	Raised bool `json:"raised,omitempty"`
 	// Preemptions counts its earlier runs, and Spent is what they cost.

@@ -16,12 +16,17 @@ type Securing struct {
 	At Time
 	// Unapproved says that it must be approved first, and Troubled that the site's last pass fell short.
 	Unapproved, Troubled bool
+	// AsJob says that it is an ordinary job there, for which nothing is reserved. Placeholders are its jobs so far.
+	AsJob        bool
+	Placeholders []Placeholder
 }
 
 // Text says all that in a sentence, with any time written by a function.
 func (s Securing) Text(when func(Time) string) string {
 	name := s.Site.Name
 	switch halt := s.Site.Halt(); {
+	case s.AsJob:
+		return s.jobText()
 	case s.Secured:
 		var names []string
 		for _, r := range s.Reservations {
@@ -42,6 +47,17 @@ func (s Securing) Text(when func(Time) string) string {
 		return fmt.Sprintf("Not secured yet: Berth has trouble with %s, and keeps trying.", name)
 	}
 	return fmt.Sprintf("To be secured at %s at once.", name)
+}
+
+func (s Securing) jobText() string {
+	text := fmt.Sprintf("An ordinary job at %s: Slurm decides where and when, and nothing is reserved.", s.Site.Name)
+	if len(s.Placeholders) > 0 && s.Placeholders[0].Job != "" {
+		text += " It is job " + s.Placeholders[0].Job + "."
+	}
+	if halt := s.Site.Halt(); halt != nil {
+		text += fmt.Sprintf(" While %s, nothing is submitted, started or cancelled.", halt)
+	}
+	return text
 }
 
 // Clusters are what was last learned of the sites that reserve.
@@ -79,6 +95,9 @@ func (c Clusters) OfOffer(inv *Inventory, o *Offer, now Time) []Securing {
 			sites = append(sites, site.ID)
 		}
 	}
+	if o.Request.Queued && len(sites) == 1 && inv.Site(sites[0]).Driver.Reserves() {
+		return []Securing{{Site: inv.Site(sites[0]), AsJob: true}}
+	}
 	return c.awaiting(inv, sites, o.Request.Pools, o.Start, now, o.Approvals)
 }
 
@@ -86,6 +105,9 @@ func (c Clusters) OfOffer(inv *Inventory, o *Offer, now Time) []Securing {
 func (c Clusters) OfBooking(inv *Inventory, b *Booking, stored []Reservation, now Time) []Securing {
 	if b.State.Final() || b.State == Ending {
 		return nil
+	}
+	if b.IsJob() {
+		return []Securing{{Site: inv.Site(b.Queue.SiteID), AsJob: true, Placeholders: b.Placeholders()}}
 	}
 	var sites []ID
 	for part := range b.Parts {

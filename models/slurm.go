@@ -24,6 +24,9 @@ type SlurmSettings struct {
 	Jobs        SlurmJobs `json:"jobs,omitzero"`
 }
 
+// Poll is the time between looks at the cluster.
+func (s SlurmSettings) Poll() Seconds { return cmp.Or(s.PollEvery, 10) }
+
 // Lends reports whether a node that is in some partitions is lent to Berth.
 func (s SlurmSettings) Lends(partitions []string) bool {
 	return slices.ContainsFunc(partitions, func(name string) bool { return s.Partitions == nil || slices.Contains(s.Partitions, name) })

@@ -65,6 +65,8 @@ type Observation struct {
 	Ready bool
 	// Finished says that its application has ended by itself.
 	Finished bool
+	// EndedAt is when, if the site says.
+	EndedAt Time
 	// Failure says why the part cannot be had. Trying again would not help.
 	Failure   string
 	Processes []Process

@@ -12,6 +12,7 @@ type securing struct {
 	At           *time.Time `json:"at,omitempty"           doc:"When it will be, if that is not at once."`
 	Paused       bool       `json:"paused,omitempty"       doc:"Berth changes nothing at the site for now."`
 	Reservations []string   `json:"reservations,omitempty" nullable:"false" doc:"Their names at the site."`
+	Jobs         []string   `json:"jobs,omitempty"         nullable:"false" doc:"Slurm's IDs for the ordinary jobs that it runs in, where nothing is reserved."`
 	Text         string     `json:"text"                   doc:"All that, in words."`
 }
 
@@ -19,6 +20,11 @@ func securingOf(s *models.Securing) securing {
 	answer := securing{
 		Site: s.Site.Name, Secured: s.Secured, Paused: s.Site.Halt() != nil, Text: s.Text(models.Time.String),
 		Reservations: each(s.Reservations, func(r *models.Reservation) string { return r.Name }),
+	}
+	for _, p := range s.Placeholders {
+		if p.Job != "" {
+			answer.Jobs = append(answer.Jobs, p.Job)
+		}
 	}
 	if !s.Secured {
 		answer.At = instant(s.At)

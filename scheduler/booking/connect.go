@@ -34,7 +34,12 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 	}
 	status := &models.SessionStatus{
 		Workers: running.Workers(), Ready: running.ReadyWorkers(), Processes: running.Processes,
-		Elastic: running.Recipe.Elastic, Unguarded: running.Recipe.Unguarded, Connects: len(running.Recipe.Connect) > 0,
+		Elastic: running.Recipe.Elastic && len(b.Placeholders()) == 0, Unguarded: running.Recipe.Unguarded, Connects: len(running.Recipe.Connect) > 0,
+	}
+	if b.Unscheduled() {
+		for _, part := range b.Parts {
+			status.Workers += part.Hosts + part.Instances
+		}
 	}
 	if status.Companions, err = s.store.Companions(ctx, b.ID); err != nil {
 		return nil, err

@@ -84,6 +84,9 @@ func (g gate) admitLonger(end models.Time) error {
 		return g.outsidePeriod()
 	}
 	inv := g.snapshot.Inventory
+	if err := outlastsPlaceholders(inv, g.changing, end); err != nil {
+		return err
+	}
 	for _, h := range g.changing.Current() {
 		if h.PoolID != 0 {
 			continue
@@ -150,10 +153,10 @@ func (g gate) notLent(site *models.Site) string {
 		return fmt.Sprintf("%s lends nothing to %s; choose another site, or ask its operator", site.Name, g.community.Name)
 	case lending.MaxLength > 0 && g.Duration > lending.MaxLength:
 		return fmt.Sprintf("%s lends its hosts for at most %s; book less time, or another site", site.Name, lending.MaxLength)
-	case site.Driver.Reserves() && g.Queued:
-		return fmt.Sprintf("%s has a queue of its own, which Berth does not submit to; book a time there, or queue at another site", site.Name)
 	case site.Driver.Reserves() && g.logins[site.ID] == "":
 		return fmt.Sprintf("there is no login for you at %s; ask its operator to set yours, or choose another site", site.Name)
+	case site.Driver.Reserves() && g.Queued:
+		return g.cannotQueueAt(site)
 	}
 	return ""
 }

@@ -30,6 +30,9 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	if !lifecycle.Allows(b.State, move.To) {
 		return fmt.Errorf("booking %s may not go from %s to %s", b.ID, b.State, move.To)
 	}
+	if leavesPlaceholders(b, move) {
+		return endThroughPlaceholders(ctx, tx, by, b, move)
+	}
 	if move.To == models.Queued && b.State != models.Pending {
 		return requeue(ctx, tx, b)
 	}
@@ -56,7 +59,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 			b.Start = min(b.Start, max(b.StartedAt, tx.Now-1))
 		}
 		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
-		err = giveBack(ctx, tx, b, max(tx.Now, lifecycle.Begins(b)+1, move.GraceUntil))
+		err = giveBack(ctx, tx, b, max(min(tx.Now, cmp.Or(move.EndedAt, tx.Now)), lifecycle.Begins(b)+1, move.GraceUntil))
 	default:
 		err = finish(ctx, tx, b)
 	}

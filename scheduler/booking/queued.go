@@ -21,7 +21,10 @@ func (q *quoter) enqueue(b *models.Booking, offer models.Offer) {
 		b.Queue.Length = q.Duration
 	}
 	if len(offer.Seating) > 0 {
-		b.Queue.SiteID = q.snapshot.Inventory.SiteNamed(offer.Seating[0].Part.Site).ID
+		site := q.snapshot.Inventory.SiteNamed(offer.Seating[0].Part.Site)
+		// Whether a job gives way is for its tier's settings at the site to say.
+		b.Queue.SiteID, b.Queue.AsJob = site.ID, site.Driver.Reserves()
+		b.Queue.Preemptible = b.Queue.Preemptible && !b.Queue.AsJob
 	}
 	// Best effort is promised nothing.
 	if b.Span, b.Guarantees = models.SpanOf(0, q.Duration), (models.Guarantees{}); b.State == models.Confirmed {
@@ -40,7 +43,9 @@ func NewWaiter(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, no
 		return nil, err
 	}
 	o.Window = models.Span{Start: now, End: models.Forever}
-	o.within = func(site *models.Site) bool { return site.ID == b.Queue.SiteID || also(site.ID) }
+	o.within = func(site *models.Site) bool {
+		return site.ID == b.Queue.SiteID || also(site.ID) && !site.Driver.Reserves()
+	}
 	q, err := newQuoter(snapshot, now, o)
 	return &Waiter{q}, err
 }

@@ -23,6 +23,9 @@ func hold(ctx context.Context, tx *calendar.Tx, b *models.Booking, edit models.E
 
 // schedule sets the step of a booking for when it begins, or must have been approved.
 func schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	if b.State != models.Starting && b.State != models.Active && len(b.Placeholders()) > 0 {
+		return cmp.Or(tx.WakeBooking(ctx, b.ID, tx.Now), tx.WakeDuty(ctx, models.DutyQueue, tx.Now))
+	}
 	if b.State == models.Queued {
 		return cmp.Or(tx.DeleteStep(ctx, b.ID), tx.WakeDuty(ctx, models.DutyQueue, tx.Now))
 	}

@@ -193,6 +193,9 @@ func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func
 }
 
 func spare(snapshot *plan.Snapshot, now models.Time, b *models.Booking, part, n int, avoid models.HostSet) ([]models.Slot, models.Edit, bool) {
+	if b.PlaceholderOf(part) != nil && (b.IsJob() || b.State.Underway()) {
+		return nil, models.Edit{}, false // A job cannot be given other nodes.
+	}
 	beside := holdsOfPart(b, part)[0]
 	again := b.Again()
 	return snapshot.Spare(b.Parts[part], again.SessionLength(), beside, max(now, beside.Start), n, avoid)

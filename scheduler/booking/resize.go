@@ -33,6 +33,8 @@ func (s *Service) Resize(ctx context.Context, actor models.Actor, id models.ID, 
 			return models.Conflict("workers are added and dropped while a session runs")
 		case !running.Recipe.Elastic:
 			return models.Conflictf("%s keeps the workers that it began with; start another session instead", r.order.runs())
+		case len(b.Placeholders()) > 0:
+			return models.Conflict("this session runs in an ordinary Slurm job, which keeps the nodes that it began with; start another session instead")
 		case workers < has-len(spare) || workers > maxWorkers:
 			return models.InvalidField("workers", "use a number from %d to %d, or end the session", has-len(spare), maxWorkers)
 		case workers == has:

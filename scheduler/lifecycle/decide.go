@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -119,14 +120,18 @@ func starting(b *models.Booking, f Facts) Decision {
 func active(b *models.Booking, f Facts) Decision {
 	gone := without(f.parts(func(o models.Observation) bool { return !o.Present && !o.Ready }), f.Moving)
 	switch failed := f.failed(); {
-	case f.Now >= b.End:
+	case f.Now >= b.End && f.endedAt() >= b.End:
 		return f.done("")
 	case failed != nil:
 		return end(models.Failed, "It was cut short: "+f.Parts[failed[0]].Failure).blaming(b.SiteOf(failed[0]))
 	case len(gone) > 0:
 		return end(models.Failed, "It was cut short: a site no longer has its part").blaming(b.SiteOf(gone[0]))
 	case !f.HoldsInstrument && f.finished():
-		return applicationEnded(f)
+		d := applicationEnded(f)
+		d.Move.EndedAt = f.endedAt()
+		return d
+	case f.Now >= b.End:
+		return f.done("")
 	case f.Moving != nil:
 		return f.start(f.Moving)
 	default:
@@ -190,6 +195,14 @@ func firstSite(b *models.Booking, parts []int) models.ID {
 		return berth
 	}
 	return b.SiteOf(parts[0])
+}
+
+// endedAt is when the last part was over, if the sites say so of them all, and otherwise now.
+func (f Facts) endedAt() (last models.Time) {
+	for _, o := range f.Parts {
+		last = max(last, cmp.Or(o.EndedAt, f.Now))
+	}
+	return cmp.Or(last, f.Now)
 }
 
 func (f Facts) soon() Decision { return Decision{Next: f.Now + 1} }

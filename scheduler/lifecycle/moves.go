@@ -10,9 +10,9 @@ import (
 
 // moves is every legal move. Whatever may exist at a site leaves through ending.
 var moves = map[models.State][]models.State{
-	models.Pending:   {models.Confirmed, models.Queued, models.Cancelled},
-	models.Queued:    {models.Confirmed, models.Cancelled, models.Failed},
-	models.Confirmed: {models.Pending, models.Queued, models.Starting, models.Cancelled, models.Failed},
+	models.Pending:   {models.Confirmed, models.Queued, models.Ending, models.Cancelled},
+	models.Queued:    {models.Confirmed, models.Ending, models.Cancelled, models.Failed},
+	models.Confirmed: {models.Pending, models.Queued, models.Starting, models.Ending, models.Cancelled, models.Failed},
 	models.Starting:  {models.Active, models.Ending},
 	models.Active:    {models.Ending},
 	models.Ending:    {models.Done, models.Cancelled, models.Preempted, models.Failed, models.Queued},
@@ -29,6 +29,8 @@ type Move struct {
 	GraceUntil models.Time
 	// Completed says that what it ran has ended by itself, and well.
 	Completed bool
+	// EndedAt is when the work was over, if a move to ending comes later than that.
+	EndedAt models.Time
 	// Fault is set if the booking fails through a site's doing, or Berth's.
 	Fault *models.Fault
 }

@@ -54,6 +54,10 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 		return 0, err
 	}
 	p.freed = lastEnd != p.last.LastEnd || p.now >= p.last.At.Add(every)
+	all, jobs, next, err := p.submitJobs(ctx, all)
+	if err != nil {
+		return 0, err
+	}
 	for round, again := 0, true; again && round < maxRounds; round++ {
 		if err := p.layOut(ctx, all); err != nil {
 			return 0, err
@@ -62,8 +66,8 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 			return 0, err
 		}
 	}
-	forecasts := &models.Forecasts{At: p.now, LastEnd: lastEnd, Entries: p.forecast(all)}
-	next = p.now.Add(every)
+	forecasts := &models.Forecasts{At: p.now, LastEnd: lastEnd, Entries: append(p.forecast(all), jobs...)}
+	next = min(next, p.now.Add(every))
 	for _, f := range forecasts.Entries {
 		next = min(next, max(f.Begins, p.now+1))
 	}

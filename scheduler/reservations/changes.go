@@ -59,7 +59,7 @@ func (s *situation) asked(w *want, actual *site.Reservation) *site.Reservation {
 func (s *situation) onlyBerthsJobsCross(r *site.Reservation) (found bool) {
 	for _, job := range s.cluster.Jobs {
 		if job.Running && job.End > r.Start && job.Reservation != r.Name && shareNode(job.Nodes, r.Nodes) {
-			if !s.owns(job.Reservation) {
+			if !s.owns(job.Reservation) && s.placeholders[job.ID].Hosts == nil {
 				return false
 			}
 			found = true

@@ -38,6 +38,9 @@ func (s *Service) Pause(ctx context.Context, actor models.Actor, siteName string
 		if err := tx.WakeSiteDuty(ctx, at, models.DutyReserve, tx.Now); err != nil {
 			return err
 		}
+		if err := tx.WakeDuty(ctx, models.DutyQueue, tx.Now); err != nil {
+			return err
+		}
 		return tx.Log(ctx, models.NewEvent(tx.Now, actor, what+at.Name))
 	})
 }

@@ -37,7 +37,10 @@ func (s *situation) othersUses() (uses []use) {
 		}
 	}
 	for _, job := range s.cluster.Jobs {
-		if job.Running && !s.owns(job.Reservation) {
+		if p, own := s.placeholders[job.ID]; own {
+			// Its booking holds its nodes, but not before its time.
+			uses = append(uses, use{Span: models.Span{End: p.From}, hosts: p.Hosts, isJob: true})
+		} else if job.Running && !s.owns(job.Reservation) {
 			u := use{Span: models.Span{End: job.End}, hosts: s.hostsNamed(job.Nodes), isJob: true}
 			if job.Reservation == "" {
 				u.licences = job.Licences // Otherwise they are counted with its reservation.

@@ -172,5 +172,8 @@ func (p *pass) look(ctx context.Context) error {
 		return err
 	}
 	p.cluster, p.stale = cluster, false
+	if err := p.readPlaceholders(ctx); err != nil {
+		return err
+	}
 	return p.readCalendar(ctx, p.site.ID)
 }

@@ -1,6 +1,7 @@
 package reservations
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -17,7 +18,7 @@ func (s *Service) begin(ctx context.Context, siteID models.ID) (p *pass, err err
 	if p.clusters, err = s.Store.Clusters(ctx); err != nil {
 		return nil, err
 	}
-	return p, p.readLogins(ctx)
+	return p, cmp.Or(p.readLogins(ctx), p.readPlaceholders(ctx))
 }
 
 func (p *pass) readCalendar(ctx context.Context, siteID models.ID) (err error) {
@@ -45,6 +46,22 @@ func (p *pass) readLogins(ctx context.Context) error {
 	return err
 }
 
+func (p *pass) readPlaceholders(ctx context.Context) error {
+	byBooking, err := p.Store.PlaceholdersAt(ctx, p.site.ID)
+	// One that has been forgotten since the cluster was seen is still in that picture.
+	if p.placeholders == nil {
+		p.placeholders = map[string]models.Placeholder{}
+	}
+	for _, placeholders := range byBooking {
+		for _, placeholder := range placeholders {
+			if placeholder.Job != "" {
+				p.placeholders[placeholder.Job] = placeholder
+			}
+		}
+	}
+	return err
+}
+
 func (p *pass) readRows(ctx context.Context) error {
 	rows, err := p.Store.ReservationsAt(ctx, p.site.ID)
 	p.rows = map[models.ID][]models.Reservation{}
@@ -69,7 +86,7 @@ func (p *pass) readBookings(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		p.bookings = append(p.bookings, some...)
+		p.bookings = append(p.bookings, slices.DeleteFunc(some, func(b models.Booking) bool { return b.IsJob() })...)
 	}
 	known := len(p.logins)
 	if err := p.readLogins(ctx); err != nil {

@@ -4,7 +4,6 @@
 package reservations
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -18,7 +17,6 @@ import (
 )
 
 const (
-	defaultEvery models.Seconds = 10
 	// siteTimeout bounds one call to the driver.
 	siteTimeout = time.Minute
 	// maxListed bounds the commands that are kept for a site's page, and maxText each thing that a site says.
@@ -48,7 +46,7 @@ func (s *Service) Run(ctx context.Context, siteID models.ID) (next models.Time, 
 	}
 	next = s.Calendar.Now()
 	if err = errors.Join(append(p.troubles, err)...); finished || err != nil {
-		next = next.Add(cmp.Or(p.site.Settings.Slurm.PollEvery, defaultEvery))
+		next = next.Add(p.site.Settings.Slurm.Poll())
 	}
 	return next, errors.Join(err, p.saveCluster(ctx, err))
 }

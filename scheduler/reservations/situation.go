@@ -26,6 +26,8 @@ type situation struct {
 	// logins go by person, members' by community, and companions' by booking.
 	logins              map[models.ID]string
 	members, companions map[models.ID][]string
+	// placeholders are the bookings' at the site, by their jobs' IDs, which nobody can choose.
+	placeholders map[string]models.Placeholder
 
 	// What follows is derived by index.
 	hosts  map[string]models.ID

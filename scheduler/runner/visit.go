@@ -94,6 +94,9 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 	if err != nil {
 		return 0, false, err
 	}
+	if next, tended, err := v.tendPlaceholders(ctx, snapshot.Inventory); tended {
+		return next, false, err
+	}
 	facts, err := v.facts(ctx, snapshot)
 	if err != nil {
 		return 0, false, err
@@ -154,7 +157,7 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 		f.Blocked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Blocked, f.Unstaged, f.Unsecured))))
 	}
 	for i, work := range v.works {
-		if _, surveys := v.Drivers[work.Site.Driver].(site.Surveyor); surveys {
+		if _, surveys := v.Drivers[work.Site.Driver].(site.Surveyor); surveys && work.Placeholder == 0 {
 			f.Surveyed = append(f.Surveyed, i)
 		}
 	}

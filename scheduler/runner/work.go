@@ -65,6 +65,9 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 				work.Guest.Keys = append(work.Guest.Keys, key.Line)
 			}
 		}
+		if p := b.PlaceholderOf(i); p != nil {
+			work.Placeholder = p.Serial
+		}
 		if err := v.describeMember(ctx, work); err != nil {
 			return err
 		}
@@ -90,7 +93,7 @@ func (v *visit) noteSuccessors(snapshot *plan.Snapshot, now models.Time) {
 }
 
 func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
-	if !work.Site.Driver.Reserves() || v.session == nil {
+	if !work.Site.Driver.Reserves() || v.session == nil && work.Placeholder == 0 {
 		return nil
 	}
 	contract, err := v.Store.Contract(ctx, v.booking.ContractID)
@@ -112,7 +115,7 @@ func (v *visit) reservationOf(slot models.Slot) *models.Reservation {
 // unsecured finds the parts with a slot that their site has yet to reserve.
 func (v *visit) unsecured(inv *models.Inventory) (parts []int) {
 	for _, h := range v.booking.Current() {
-		if h.PoolID != 0 || !inv.Site(h.SiteID).Driver.Reserves() {
+		if h.PoolID != 0 || !inv.Site(h.SiteID).Driver.Reserves() || v.booking.PlaceholderOf(h.Part).Taken() {
 			continue
 		}
 		if slices.ContainsFunc(v.booking.Slots(), func(s models.Slot) bool { return s.Part == h.Part && !s.Leaving && v.reservationOf(s) == nil }) {

@@ -72,6 +72,7 @@ type Reservation struct {
 
 // Job is anyone's.
 type Job struct {
+	ID      string
 	Running bool
 	// End is when its time limit is reached.
 	End         models.Time

@@ -20,6 +20,8 @@ type Work struct {
 	Slots []Slot
 	// Launches are the scripts of a session, in order of rank. A driver that boots machines finds them in the slots.
 	Launches []models.Launch
+	// Placeholder, if set, is the serial of the job that has the part's nodes. The launches run in that.
+	Placeholder int
 	// WantedBy, if set, is when another booking needs one of the hosts. Stop is polite no longer than that.
 	WantedBy models.Time
 	// Member is whose work it is.

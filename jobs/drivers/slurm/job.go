@@ -17,12 +17,27 @@ const calm models.Seconds = 3
 // Start submits a job for each launch that has never had one, and cancels those that are no longer wanted.
 // A launch with no script yet is queued all the same, and has not begun until a later call hands it that.
 func (d Driver) Start(ctx context.Context, work site.Work) error {
-	if work.Launches == nil {
+	if !hasJobs(work) {
 		return nil
 	}
 	if err := work.Site.Halt(); err != nil {
 		return err
 	}
+	input := submissions
+	if work.Placeholder != 0 {
+		input = handOver
+	}
+	_, err := runHelper(ctx, work, "start", input(work))
+	if errors.As(err, new(accountRefusal)) {
+		return nil // Observe reports it.
+	}
+	return err
+}
+
+func hasJobs(work site.Work) bool { return work.Launches != nil || work.Placeholder != 0 }
+
+// submissions is the helper's input for work that has a job for each launch.
+func submissions(work site.Work) string {
 	var input strings.Builder
 	for _, launch := range work.Launches {
 		if !launch.Stop {
@@ -33,16 +48,12 @@ func (d Driver) Start(ctx context.Context, work site.Work) error {
 			fmt.Fprintf(&input, "%s %d %s %s\n%s", launchName(launch), len(script), turn, strings.Join(jobOptions(work, launch), " "), script)
 		}
 	}
-	_, err := runHelper(ctx, work, "start", input.String())
-	if errors.As(err, new(accountRefusal)) {
-		return nil // Observe reports it.
-	}
-	return err
+	return input.String()
 }
 
 // Observe reports on the jobs. It is the one call that follows a change to the booking's end, so it also makes them end then.
 func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation, error) {
-	if work.Launches == nil {
+	if !hasJobs(work) {
 		return models.Observation{Ready: true}, nil
 	}
 	found, err := lookAtJobs(ctx, work, "observe")
@@ -51,6 +62,9 @@ func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation
 	}
 	if err != nil {
 		return models.Observation{}, err
+	}
+	if work.Placeholder != 0 {
+		return observeWithin(work, found), nil
 	}
 	seen := models.Observation{Present: found.hasFolder || found.anyLive(), Processes: found.processes(work, false)}
 	seen.Ready = seen.Present && len(seen.Processes) == len(work.Launches)
@@ -68,8 +82,11 @@ func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation
 
 // Stop cancels the jobs, and removes their files once they are over.
 func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
-	if work.Launches == nil {
+	if !hasJobs(work) {
 		return models.Observation{}, nil
+	}
+	if work.Placeholder != 0 && work.Site.Halted() {
+		return stopHalted(ctx, work)
 	}
 	if err := work.Site.Halt(); err != nil {
 		return models.Observation{Present: true}, err
@@ -78,7 +95,11 @@ func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, e
 	if errors.As(err, new(accountRefusal)) {
 		return stopRefused(ctx, work)
 	}
-	return models.Observation{Present: err != nil || found.anyLive(), Processes: found.processes(work, true)}, err
+	processes := found.processes
+	if work.Placeholder != 0 {
+		processes = found.processesWithin
+	}
+	return models.Observation{Present: err != nil || found.anyLive(), Processes: processes(work, true)}, err
 }
 
 // endWithBooking moves the running jobs' end, which takes an operator of Slurm's, as reserving does.

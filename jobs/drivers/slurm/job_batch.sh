@@ -35,5 +35,5 @@ exec 2>/dev/null
 berth_code=$?
 printf '\nend\n' >&3 && wait "$berth_reporter"
 # Slurm soon forgets a job, so its result is kept here. How it took a signal is no result.
-[ -n "$berth_signalled" ] || echo "exit $berth_code" >>"$berth_files.job"
+[ -n "$berth_signalled" ] || printf 'ended %(%s)T\nexit %d\n' -1 "$berth_code" >>"$berth_files.job"
 exit "$berth_code"

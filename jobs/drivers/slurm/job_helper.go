@@ -22,10 +22,12 @@ var (
 	batchRuntime string
 	//go:embed job_wait.sh
 	waitScript string
+	//go:embed job_placeholder.sh
+	placeholderRuntime string
 )
 
 // helperVersion changes whenever an installed helper would misread Berth.
-const helperVersion = "1"
+const helperVersion = "2"
 
 // accountRefusal says why nothing can be done as a member.
 type accountRefusal string

@@ -1,13 +1,18 @@
 #!/bin/bash
 # Looks after the jobs of one part of a booking, as the member whose they are.
 #
-#   berth-job 1 start|observe|stop PART [END]
+#   berth-job 2 start|observe|stop PART [END]
 #
-# The 1 is the version of this interface. PART begins the jobs' names, and END is
-# the booking's, in seconds. Each line of input is "LAUNCH LENGTH now|later
-# OPTION...", and is followed by so many bytes of batch script. A job for later waits
-# for the script of a line that says now. observe and stop print the part's jobs, and
-# then the end of each launch's files. See docs/slurm-jobs.md.
+# The 2 is the version of this interface. PART begins the jobs' names, and END is
+# the booking's, in seconds. Each line of input is "LAUNCH LENGTH TURN OPTION...", and is
+# followed by so many bytes of script. The turn says what start does with it:
+#
+#   now     submits a job, or hands the script to the one that waits for it
+#   later   submits a job that waits
+#   keep    tells a placeholder, which is a launch named held-N, that its nodes are wanted
+#   within  hands the script to the placeholder, and drop has that end it
+#
+# observe and stop print the part's jobs, and then the end of each launch's files. See docs/slurm-jobs.md.
 set -f -o pipefail
 export LC_ALL=C SLURM_TIME_FORMAT=%s
 umask 077
@@ -33,16 +38,16 @@ find_folder() {
   [ ! -e "$folder" ] || { [ -O "$folder" ] && [ ! -L "$folder" ]; } || refuse "$folder is not $login's own"
 }
 
-# list_jobs sets jobs to lines of "ID|LAUNCH|state|wait status|end|reason|", and live to the IDs of those that are not over.
+# list_jobs sets jobs to lines of "ID|LAUNCH|state|wait status|end|reason|start|nodes|", and live to the IDs of those that are not over.
 list_jobs() {
   local all id name state rest
   all=$(squeue --noheader --all --states=all --user="$EUID" \
-    --Format='JobID:|,Name:|,State:|,exit_code:|,EndTime:|,Reason:|') || exit 1
+    --Format='JobID:|,Name:|,State:|,exit_code:|,EndTime:|,Reason:|,StartTime:|,NodeList:|') || exit 1
   jobs='' live=() known=()
   while IFS='|' read -r id name state rest; do
     [[ $name == "$part"-* ]] || continue
     name=${name#"$part"-}
-    [[ $name =~ ^[0-9]+-[0-9]+$ ]] || continue
+    [[ $name =~ ^([0-9]+|held)-[0-9]+$ ]] || continue
     jobs+="$id|$name|$state|$rest"$'\n' known[$name]=$id
     case $state in
     COMPLETED | FAILED | CANCELLED | TIMEOUT | NODE_FAIL | PREEMPTED | BOOT_FAIL | DEADLINE | OUT_OF_MEMORY) ;;
@@ -55,12 +60,13 @@ list_jobs() {
 next_launch() {
   local length words option
   read -r launch length turn words || return
-  [[ $launch =~ ^[0-9]+-[0-9]+$ && $length =~ ^(0|[1-9][0-9]{0,6})$ ]] || fail "there is no such launch as $launch"
+  [[ $launch =~ ^([0-9]+|held)-[0-9]+$ && $length =~ ^(0|[1-9][0-9]{0,6})$ ]] || fail "there is no such launch as $launch"
   options=() script=''
   for option in $words; do
     case ${option%%=*} in
     --nodelist | --nodes | --ntasks | --ntasks-per-node | --cpus-per-task | --exclusive | --mem | --mem-per-cpu) ;;
     --gres | --gpus-per-task | --reservation | --account | --partition | --qos | --nice) ;;
+    --exclude | --time | --time-min | --licenses) ;;
     *) fail "$option is not an option that Berth uses" ;;
     esac
     options+=("$option")
@@ -96,6 +102,16 @@ lock() {
   (($? != 99)) || fail "an earlier submission has not finished"
 }
 
+# tell_placeholder leaves a file for it. A script is whole once it has its NUL, and runs once however often it is left.
+tell_placeholder() {
+  local files=$folder/$launch
+  if [ "$turn" != within ]; then
+    : >>"$files.$turn"
+  elif [[ ! -s $files.job && ! -e $files.claim ]]; then
+    printf '%s\0' "$script" >"$files.handed" && echo handed >>"$files.job"
+  fi
+}
+
 start() {
   local -A wanted
   local id pid failed=0 submitting=() unwanted=()
@@ -104,6 +120,10 @@ start() {
   list_jobs
   while next_launch; do
     wanted[$launch]=1
+    if [[ $turn == @(keep|within|drop) ]]; then
+      tell_placeholder || failed=1
+      continue
+    fi
     if [ "$turn" = later ]; then
       [[ ${known[$launch]} || -s $folder/$launch.job ]] || : >>"$folder/$launch.script"
     elif [[ -e $folder/$launch.script && ! -e $folder/$launch.claim ]]; then
@@ -129,6 +149,7 @@ show() {
   cd -- "$folder" 2>/dev/null || return 0
   echo folder
   while next_launch; do
+    [ ! -e "$launch.keep" ] || echo kept
     [[ ! -e $launch.script || -s $launch.script ]] || echo "later $launch"
     for file in "$launch".{job,report,output}; do
       [ ! -f "$file" ] || [ ! -s "$file" ] || files+=(".//./$file")
@@ -154,9 +175,9 @@ stop() {
   ((${#live[@]} > 0)) || { cd / && rm -rf -- "$folder"; }
 }
 
-[ "${1-}" = 1 ] || refuse "berth-job is not of Berth's version: install it again"
+[ "${1-}" = 2 ] || refuse "berth-job is not of Berth's version: install it again"
 part=${3-} end=${4-0}
-[[ $part =~ ^berth-[A-Za-z0-9_.-]{1,200}$ && $end =~ ^(0|[1-9][0-9]{0,11})$ ]] || fail "usage: berth-job 1 start|observe|stop PART [END]"
+[[ $part =~ ^berth-[A-Za-z0-9_.-]{1,200}$ && $end =~ ^(0|[1-9][0-9]{0,11})$ ]] || fail "usage: berth-job 2 start|observe|stop PART [END]"
 declare -A known
 check_account
 find_folder

@@ -16,12 +16,19 @@ func jobOptions(work site.Work, launch models.Launch) []string {
 	slots := slices.DeleteFunc(slices.Clone(work.Slots), func(s site.Slot) bool {
 		return s.Rank != launch.Rank && !slices.Contains(launch.Ranks, s.Rank)
 	})
-	options := slices.Concat(placeOptions(slots), sizeOptions(slots))
+	options := slices.Concat(placeOptions(slots), sizeOptions(slots, len(slots)), memberOptions(work, slots[0].Partition))
+	if slots[0].Reservation != "" {
+		options = append(options, "--reservation="+slots[0].Reservation)
+	}
+	return options
+}
+
+// memberOptions give the contract's account and the tier's place in the queue. The partition serves if the tier names none.
+func memberOptions(work site.Work, partition string) (options []string) {
 	jobs := work.Site.Settings.Slurm.Jobs
 	tier := jobs.Tiers[work.Member.Tier]
 	for _, option := range [][2]string{
-		{"reservation", slots[0].Reservation}, {"account", jobs.Accounts[work.Member.Contract]},
-		{"partition", cmp.Or(tier.Partition, slots[0].Partition)}, {"qos", tier.QOS},
+		{"account", jobs.Accounts[work.Member.Contract]}, {"partition", cmp.Or(tier.Partition, partition)}, {"qos", tier.QOS},
 	} {
 		if option[1] != "" {
 			options = append(options, "--"+option[0]+"="+option[1])
@@ -49,7 +56,7 @@ func placeOptions(slots []site.Slot) []string {
 }
 
 // sizeOptions go by the least of the slots, which differ only where they are whole hosts.
-func sizeOptions(slots []site.Slot) []string {
+func sizeOptions(slots []site.Slot, tasks int) []string {
 	cores, gpus := slots[0].Cores, slots[0].GPUs
 	for _, slot := range slots {
 		cores, gpus = min(cores, slot.Cores), min(gpus, slot.GPUs)
@@ -62,7 +69,7 @@ func sizeOptions(slots []site.Slot) []string {
 		options = append(options, fmt.Sprintf("--mem-per-cpu=%dM", max(1, int(first.Memory/models.MiB)/max(1, cores))))
 	}
 	switch {
-	case gpus > 0 && len(slots) == 1:
+	case gpus > 0 && tasks == 1:
 		options = append(options, fmt.Sprintf("--gres=gpu:%d", gpus))
 	case gpus > 0:
 		options = append(options, fmt.Sprintf("--gpus-per-task=%d", gpus))

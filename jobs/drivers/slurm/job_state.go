@@ -24,9 +24,9 @@ var lostStates = map[string]string{
 
 // launchJob is a job of Berth's, as squeue lists it.
 type launchJob struct {
-	id, launch, state, reason string
-	waitStatus                int
-	end                       models.Time
+	id, launch, state, reason, nodes string
+	waitStatus                       int
+	start, end                       models.Time
 }
 
 func (j launchJob) live() bool {
@@ -37,6 +37,8 @@ func (j launchJob) live() bool {
 type partJobs struct {
 	jobs      []launchJob
 	hasFolder bool
+	// kept says that the placeholder has been told that its nodes are wanted.
+	kept bool
 	// files has the end of each that is not empty, by name.
 	files map[string]string
 	// later has the launches whose jobs wait for their scripts.
@@ -53,6 +55,9 @@ func (f partJobs) tooLong() bool {
 
 func lookAtJobs(ctx context.Context, work site.Work, verb string) (partJobs, error) {
 	var input strings.Builder
+	if work.Placeholder != 0 {
+		input.WriteString(placeholderName(work) + " 0\n")
+	}
 	for _, launch := range work.Launches {
 		input.WriteString(launchName(launch) + " 0\n")
 	}
@@ -65,14 +70,18 @@ func readPartJobs(output string) partJobs {
 	found := partJobs{files: map[string]string{}, later: map[string]bool{}}
 	for line := range strings.Lines(sections[0]) {
 		found.hasFolder = found.hasFolder || line == "folder\n"
+		found.kept = found.kept || line == "kept\n"
 		if launch, waits := strings.CutPrefix(line, "later "); waits {
 			found.later[strings.TrimSpace(launch)] = true
 		}
-		if f := strings.Split(line, "|"); len(f) > 6 {
+		if f := strings.Split(line, "|"); len(f) > 8 {
 			// What is no number, such as the end of a job that waits, is not used.
 			status, _ := strconv.Atoi(f[3])
 			end, _ := strconv.ParseInt(f[4], 10, 64)
-			found.jobs = append(found.jobs, launchJob{id: f[0], launch: f[1], state: f[2], waitStatus: status, end: models.Time(end), reason: f[5]})
+			start, _ := strconv.ParseInt(f[6], 10, 64)
+			found.jobs = append(found.jobs, launchJob{
+				id: f[0], launch: f[1], state: f[2], waitStatus: status, end: models.Time(end), reason: f[5], start: models.Time(start), nodes: f[7],
+			})
 		}
 	}
 	for _, section := range sections[1:] {

@@ -373,7 +373,7 @@ func TestTheShippedRuleSubmitsForOneGroupAndNobodyElse(t *testing.T) {
 	b.contract(work)
 	b.expectRefusal(work, slurmtest.Outsider, "sudo")
 	for _, line := range []command{
-		{"sudo", "-n", "-u", "root", helper, "1", "observe", "berth-x"},
+		{"sudo", "-n", "-u", "root", helper, helperVersion, "observe", "berth-x"},
 		{"sudo", "-n", "-u", slurmtest.Member, "id"},
 	} {
 		if _, err := line.run(t.Context(), work.Site, ""); err == nil || !refusedLine.MatchString(strings.TrimPrefix(err.Error(), "sudo: ")) {

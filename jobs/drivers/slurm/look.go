@@ -123,7 +123,7 @@ func readReservation(r record) (site.Reservation, error) {
 
 func everyonesJobs(ctx context.Context, at models.Site) (jobs []site.Job, err error) {
 	// Licences come last, since they may have a bar in them.
-	output, err := command{"squeue", "--all", "--noheader", "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING", "--format=job|%T|%e|%N|%v|%W"}.run(ctx, at, "")
+	output, err := command{"squeue", "--all", "--noheader", "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING", "--format=%A|%T|%e|%N|%v|%W"}.run(ctx, at, "")
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func everyonesJobs(ctx context.Context, at models.Site) (jobs []site.Job, err er
 		if len(f) < 6 || f[1] == "PENDING" && given(f[4]) == "" {
 			continue
 		}
-		job := site.Job{Running: f[1] != "PENDING", End: models.Forever, Reservation: given(f[4]), Licences: readLicences(f[5])}
+		job := site.Job{ID: f[0], Running: f[1] != "PENDING", End: models.Forever, Reservation: given(f[4]), Licences: readLicences(f[5])}
 		if end, err := strconv.ParseInt(f[2], 10, 64); err == nil {
 			job.End = models.Time(end)
 		}

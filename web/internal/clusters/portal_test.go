@@ -54,6 +54,14 @@ type answer struct {
 		Site, Reservation string
 		Hosts             []string
 	}
+	Queue struct {
+		Why      string
+		Forecast time.Time `json:"forecast_start"`
+	}
+	Securing []struct {
+		Text string
+		Jobs []string
+	}
 }
 
 // start serves some sites, and whatever follows them in the file. At the test's end the books must be right.

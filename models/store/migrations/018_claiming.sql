@@ -1,0 +1,2 @@
+ALTER TABLE bookings ADD COLUMN claiming TEXT;
+CREATE INDEX bookings_claiming ON bookings (ended_at) WHERE claiming IS NOT NULL;

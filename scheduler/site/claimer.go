@@ -1,0 +1,42 @@
+package site
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// Claimer is a driver that can take nodes through the site's own queue, with a placeholder job of the member's.
+// This is the one case in which a site chooses the hosts. Stop cancels the job.
+type Claimer interface {
+	// Claim submits the work's placeholder, unless that was ever done or the site is halted, and reports on it. The work has no slots.
+	Claim(ctx context.Context, work Work, ask Ask) (Claimed, error)
+}
+
+// Ask is what a placeholder is to take.
+type Ask struct {
+	Part  models.Part
+	Among []models.Host
+	// Length is the least time that will do. Slack is asked for besides, where the site allows it.
+	Length, Slack models.Seconds
+	// Patience is how long it keeps its nodes if Start is never called.
+	Patience models.Seconds
+	// Licences go by the site's names for them.
+	Licences map[string]int
+}
+
+// Claimed is how a placeholder stands. It is the zero value if none has been submitted.
+type Claimed struct {
+	Job string
+	// Why is what it waits for, and Expected its start, if the site foresees one.
+	Why      string
+	Expected models.Time
+	// Tasks has the number of hosts or instances on each node, by name, while it runs. The site ends it at Until.
+	Tasks map[string]int
+	Until models.Time
+	// Failure says why another like it would fare no better.
+	Failure string
+	// Gone says how it has ended, and Cancelled that somebody meant it to.
+	Gone      string
+	Cancelled bool
+}
