@@ -45,6 +45,16 @@ func TestAPageCannotChangeWhatASiteRuns(t *testing.T) {
 	}
 }
 
+func TestAnOperatorChoosesASitesQueue(t *testing.T) {
+	c := newConsole(t)
+	c.post("/sites/north/edit", "queue=best&uplink=10GB").wantWrong("queue uplink")
+	c.post("/sites/north/edit", "queue=joint&uplink=10Gb/s").want(http.StatusSeeOther)
+	c.get("/sites/north").want(http.StatusOK, "place work together", "10Gb/s")
+	c.get("/sites/north/edit").want(http.StatusOK, `value="joint" selected`, `value="10Gb/s"`)
+	c.post("/sites/north/edit", "queue=easy&uplink=").want(http.StatusSeeOther)
+	c.get("/sites/north").want(http.StatusOK, "<code>easy", "!10Gb/s")
+}
+
 func TestABadInventoryFormComesBackWithItsValues(t *testing.T) {
 	c := newConsole(t)
 	before := c.version()

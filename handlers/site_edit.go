@@ -14,7 +14,9 @@ import (
 )
 
 func siteSpec(name string, v url.Values) inventory.SiteSpec {
-	return inventory.SiteSpec{Name: name, Description: v.Get("description"), TimeZone: v.Get("time_zone"), BootTime: v.Get("boot_time")}
+	return inventory.SiteSpec{
+		Name: name, Description: v.Get("description"), TimeZone: v.Get("time_zone"), BootTime: v.Get("boot_time"), Queue: v.Get("queue"), Uplink: v.Get("uplink"),
+	}
 }
 
 func (p InventoryPages) addSite(c echo.Context, _ *models.Stock) (*editor, error) {
@@ -45,7 +47,10 @@ func (p InventoryPages) editSite(c echo.Context, stock *models.Stock) (*editor, 
 		return nil, err
 	}
 	ctx, actor := caller(c)
-	e.initial = url.Values{"description": {site.Description}, "time_zone": {site.TimeZone}, "boot_time": {site.BootTime.String()}}
+	e.initial = url.Values{"description": {site.Description}, "time_zone": {site.TimeZone}, "boot_time": {site.BootTime.String()}, "queue": {string(site.Settings.Policy)}}
+	if site.Settings.Uplink != 0 {
+		e.initial.Set("uplink", site.Settings.Uplink.String())
+	}
 	e.save = func(v url.Values) (models.InventoryReport, error) {
 		return p.Inventory.EditSite(ctx, actor, siteSpec(site.Name, v))
 	}

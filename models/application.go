@@ -45,6 +45,8 @@ type Recipe struct {
 	OneHost bool `json:"one_host,omitempty"`
 	// OnePart cannot join the hosts of several parts.
 	OnePart bool `json:"one_part,omitempty"`
+	// Profile is for bookings that give none of their own.
+	Profile Profile `json:"profile,omitzero"`
 }
 
 // HasMaster reports whether the application has that role.

@@ -107,8 +107,10 @@ type SiteSettings struct {
 	Data       DataSettings      `json:"data,omitzero"`
 	Migration  MigrationSettings `json:"migration,omitzero"`
 	// Policy is its queue's, and Grace the time from warning preempted work to stopping it.
-	Policy   Policy           `json:"policy,omitempty"`
-	Grace    Seconds          `json:"grace,omitempty"`
+	Policy Policy  `json:"policy,omitempty"`
+	Grace  Seconds `json:"grace,omitempty"`
+	// Uplink is what joint allocation may put on the site's way to the others. Zero is no limit.
+	Uplink   Bandwidth        `json:"uplink,omitempty"`
 	Lending  Lending          `json:"lending,omitzero"`
 	Sessions SessionSettings  `json:"sessions,omitzero"`
 	Headroom HeadroomSettings `json:"headroom,omitzero"`

@@ -43,17 +43,24 @@ func descriptionRow(hint string) []Input {
 	return []Input{{Name: "description", Label: "Description", Type: "textarea", Hint: hint}}
 }
 
-func siteRows() [][]Input {
+func siteRows(driver models.Driver) [][]Input {
+	var policies []Option
+	for _, policy := range models.PoliciesAt(driver) {
+		policies = append(policies, Option{Value: string(policy), Label: string(policy) + ": " + policyWords[policy]})
+	}
 	return [][]Input{descriptionRow("Shown to everyone: what it is good for, and how to reach it."), {
 		{Name: "time_zone", Label: "Time zone", Hint: "Such as Europe/Berlin.", Attrs: verbatim()},
 		{Name: "boot_time", Label: "Boot time", Placeholder: "0s", Hint: "Held before each start, such as 5m.", Attrs: verbatim()},
+	}, {
+		{Name: "queue", Label: "Queue", Options: policies, Hint: "The sites that choose joint share one queue."},
+		{Name: "uplink", Label: "Uplink", Placeholder: "No limit", Hint: "What joint allocation may use between here and other sites, such as 10Gb/s.", Attrs: verbatim()},
 	}}
 }
 
 // AddSite is the form for a new site.
 func AddSite() Editor {
 	return Editor{
-		Title: "Add a site", Submit: "Add the site", Back: "/sites", Rows: named("north", siteRows()),
+		Title: "Add a site", Submit: "Add the site", Back: "/sites", Rows: named("north", siteRows(models.DriverManual)),
 		Sentence: "A site added here is manual: Berth keeps its calendar and runs nothing on it. Other drivers are set in the federation file.",
 	}
 }
@@ -61,7 +68,7 @@ func AddSite() Editor {
 // EditSite is the form for a site's description and rules.
 func EditSite(site models.Site) Editor {
 	return Editor{
-		Title: "Edit " + site.Name, Submit: "Save", Back: SitePath(site.Name), Rows: siteRows(),
+		Title: "Edit " + site.Name, Submit: "Save", Back: SitePath(site.Name), Rows: siteRows(site.Driver),
 		Sentence: "The driver and its settings are changed in the federation file.",
 	}
 }

@@ -42,6 +42,9 @@ type applicationSpec struct {
 	Busy         string            `yaml:"busy"`
 	Connect      map[string]string `yaml:"connect"`
 	Unguarded    string            `yaml:"unguarded"`
+
+	ComputingShare string `yaml:"computing_share"`
+	TaskBandwidth  string `yaml:"task_bandwidth"`
 }
 
 type roleSpec struct {
@@ -80,6 +83,7 @@ func (spec applicationSpec) check(c checker) models.Application {
 		Elastic: c.in("elastic").flag(spec.Elastic), Unguarded: c.in("unguarded").flag(spec.Unguarded),
 		Startup: c.in("startup").length(cmp.Or(spec.Startup, "0s"), 0, models.Hour), Parameters: spec.checkParameters(c.in("parameters")),
 	}
+	r.Profile = spec.checkProfile(c)
 	for i, program := range spec.Needs {
 		r.Needs = append(r.Needs, c.in("needs").item(i).text(program, maxDescriptionLength))
 	}
@@ -98,6 +102,16 @@ func (spec applicationSpec) check(c checker) models.Application {
 		c.in("connect").in(name).storable(text, maxArgumentLength)
 	}
 	return models.Application{Name: c.in("name").name(spec.Name), Description: c.in("description").text(spec.Description, maxDescriptionLength), Recipe: r}
+}
+
+func (spec applicationSpec) checkProfile(c checker) (p models.Profile) {
+	if !blank(spec.ComputingShare) {
+		p.Computing = new(parsed(c.in("computing_share"), spec.ComputingShare, models.ParseShare))
+	}
+	if !blank(spec.TaskBandwidth) {
+		p.Bandwidth = parsed(c.in("task_bandwidth"), spec.TaskBandwidth, models.ParseBandwidth)
+	}
+	return p
 }
 
 func (spec applicationSpec) checkCommand(c checker, r *models.Recipe) {

@@ -12,6 +12,7 @@ import (
 func (s *Service) AddSite(ctx context.Context, actor models.Actor, spec SiteSpec) (models.InventoryReport, error) {
 	return s.writeAs(ctx, actor, actor.IsOperator(), func(e *edit, c checker) error {
 		site := spec.check(c)
+		spec.checkQueue(c, &site)
 		c.in("name").free(e.before.SiteNamed(site.Name) != nil, "site", site.Name)
 		if err := c.err(); err != nil {
 			return err
@@ -25,6 +26,7 @@ func (s *Service) EditSite(ctx context.Context, actor models.Actor, spec SiteSpe
 	return s.writeAt(ctx, actor, spec.Name, func(e *edit, c checker, stored *models.Site) error {
 		site := spec.check(c)
 		site.Driver, site.Settings = stored.Driver, stored.Settings
+		spec.checkQueue(c, &site)
 		if err := c.err(); err != nil {
 			return err
 		}

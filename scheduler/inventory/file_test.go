@@ -85,6 +85,11 @@ func TestEachFaultGetsOneMessage(t *testing.T) {
 		"sites: [{name: a, driver: local, local: {user: root}}]": "neither root",
 		"sites: [{name: a, local: {user: apps}}]":                "add driver: local",
 
+		"sites: [{name: a, driver: slurm, queue: joint}]":              "queue",
+		"sites: [{name: a, uplink: 1GB}]":                              "write a number of bits",
+		"applications: [{name: a, command: [x], computing_share: 80}]": "write a number from 0 to 1",
+		"applications: [{name: a, command: [x], task_bandwidth: 5}]":   "task_bandwidth",
+
 		"sites: [{name: a, driver: libvirt, libvirt: {network: n, bridge: b}}]": "a network or a bridge, not both",
 		"sites: [{name: a, driver: libvirt, libvirt: {shutdown_grace: 1h}}]":    "libvirt.shutdown_grace",
 		"sites: [{name: a, driver: libvirt, libvirt: {discover: [h3]}}]":        "libvirt.discover[0]",

@@ -22,7 +22,6 @@ type policyEntry struct {
 		MaxLength   string   `yaml:"max_length"`
 		Notice      string   `yaml:"notice"`
 	} `yaml:"lending"`
-	Queue          string            `yaml:"queue"`
 	Grace          string            `yaml:"grace"`
 	Applications   []string          `yaml:"applications"`
 	SetUp          string            `yaml:"setup"`
@@ -43,7 +42,6 @@ type policyEntry struct {
 
 func (entry policyEntry) check(c checker, site *models.Site) {
 	s, lending, idle := &site.Settings, c.in("lending"), c.in("idle")
-	s.Policy = choice(c.in("queue"), orElse(entry.Queue, string(models.Adaptive)), models.Policies()...)
 	s.Grace = c.in("grace").length(orElse(entry.Grace, "1m"), 0, models.Stint/2)
 	s.Lending = models.Lending{
 		Communities: entry.Lending.Communities,

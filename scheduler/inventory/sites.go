@@ -28,6 +28,16 @@ type SiteSpec struct {
 	Description string `yaml:"description"`
 	TimeZone    string `yaml:"time_zone"`
 	BootTime    string `yaml:"boot_time"`
+	Queue       string `yaml:"queue"`
+	Uplink      string `yaml:"uplink"`
+}
+
+// checkQueue comes once the site has its driver.
+func (spec SiteSpec) checkQueue(c checker, site *models.Site) {
+	site.Settings.Policy = choice(c.in("queue"), orElse(spec.Queue, string(models.Adaptive)), models.PoliciesAt(site.Driver)...)
+	if site.Settings.Uplink = 0; !blank(spec.Uplink) {
+		site.Settings.Uplink = parsed(c.in("uplink"), spec.Uplink, models.ParseBandwidth)
+	}
 }
 
 func (spec SiteSpec) check(c checker) models.Site {
@@ -35,7 +45,7 @@ func (spec SiteSpec) check(c checker) models.Site {
 		Name:        c.in("name").name(spec.Name),
 		Description: c.in("description").text(spec.Description, maxDescriptionLength),
 		Driver:      models.DriverManual,
-		Settings:    models.SiteSettings{Policy: models.Adaptive, Grace: models.Minute},
+		Settings:    models.SiteSettings{Grace: models.Minute},
 		TimeZone:    cmp.Or(strings.TrimSpace(spec.TimeZone), "UTC"),
 	}
 	// "Local" would mean something else in each process.
@@ -58,6 +68,7 @@ func (entry siteEntry) check(c checker, demo bool) models.Site {
 	}
 	site.Settings = entry.cloudEntry.check(c, site.Driver)
 	entry.policyEntry.check(c, &site)
+	entry.checkQueue(c, &site)
 	if site.Driver == models.DriverSlurm {
 		site.Settings.Slurm = entry.Slurm.check(c.in("slurm"))
 	} else {
