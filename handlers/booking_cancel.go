@@ -23,7 +23,11 @@ func (p BookingPages) previewCancel(c echo.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.BookingCancelPage(catalogue.Inventory, b, refund))
+	neighbours, err := p.Bookings.Neighbours(ctx, actor, b)
+	if err != nil {
+		return err
+	}
+	return page.Render(c, http.StatusOK, views.BookingCancelPage(catalogue.Inventory, b, refund, neighbours.After))
 }
 
 func (p BookingPages) cancel(c echo.Context, before *models.Booking) error {

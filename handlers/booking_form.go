@@ -43,6 +43,7 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 		}
 	}
 	f.readRun()
+	f.readDependencies()
 	f.readTiming(now)
 	return f
 }
@@ -144,6 +145,19 @@ func (f *requestForm) readRun() {
 	}
 }
 
+func (f *requestForm) readDependencies() {
+	for _, field := range []string{"after", "after_any"} {
+		for text := range strings.FieldsSeq(strings.ReplaceAll(f.Text(field), ",", " ")) {
+			id, err := models.ParseBookingNumber(text)
+			if err != nil {
+				f.Invalid.Add(field, "%s", err)
+				break
+			}
+			f.request.After = append(f.request.After, models.Dependency{AfterID: id, AnyEnd: field == "after_any"})
+		}
+	}
+}
+
 // readTiming lets a link give an end in place of a length, and leave "when" to be inferred.
 func (f *requestForm) readTiming(now models.Time) {
 	when := f.Text("when")
@@ -213,7 +227,9 @@ func requestValues(req models.Request) url.Values {
 		}
 		set(field, strconv.Itoa(req.Pools[pool]))
 	}
+	after, afterAny := models.DependencyNumbers(req.After)
 	texts := map[string]string{
+		"after": strings.Join(after, ", "), "after_any": strings.Join(afterAny, ", "),
 		"name": req.Name, "contract": req.Contract, "application": req.Application, "user_data": req.UserData,
 		"script": req.Run.Script, "setup": req.Run.SetUp, "directory": req.Run.Directory,
 	}

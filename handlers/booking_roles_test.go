@@ -38,8 +38,15 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /bookings/:id/keep":    {"", [...]int{401, 404, 404, 403, 403, 409, 409, 409}},
 		"GET /queue":                 {"", signedIn},
 		// This booking is not queued. TestQueuePages has one that is.
-		"POST /bookings/:id/priority": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 409}},
-		"GET /approvals":              {"", signedIn},
+		"POST /bookings/:id/priority":      {"", [...]int{401, 404, 404, 403, 403, 403, 403, 409}},
+		"GET /workflows":                   {"", signedIn},
+		"GET /workflows/new":               {"", signedIn},
+		"POST /workflows/new":              {oneStep, [...]int{401, 403, 403, 200, 403, 200, 200, 403}},
+		"POST /workflows":                  {oneStep, [...]int{401, 403, 403, 200, 403, 200, 200, 403}},
+		"GET /workflows/:workflow":         {"", [...]int{401, 404, 404, 200, 404, 200, 200, 200}},
+		"GET /workflows/:workflow/cancel":  {"", [...]int{401, 404, 404, 403, 404, 200, 200, 200}},
+		"POST /workflows/:workflow/cancel": {"", [...]int{401, 404, 404, 403, 404, 200, 200, 200}},
+		"GET /approvals":                   {"", signedIn},
 		// This booking needs nobody's approval. TestAPendingBookingIsDecidedByAnAdmin has one that does.
 		"POST /bookings/:id/approve": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 403}},
 		"POST /bookings/:id/decline": {"", [...]int{401, 404, 404, 403, 403, 403, 403, 403}},
@@ -54,6 +61,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /bookings/:id/cancel":  {"", changing},
 	}
 	p := newResearchPortal(t, strings.Replace(schedulertest.Federation, "[member@example.org]", "[member@example.org, colleague@example.org]", 1))
+	p.as("member").Send(http.MethodPost, "/workflows", oneStep).Expect(http.StatusOK, "Booked 1 booking")
 	for _, route := range p.server.Routes() {
 		name := route.Method + " " + route.Path
 		c, listed := routes[name]
@@ -67,7 +75,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		for i, role := range roles {
 			booked := p.book("member", "what=hosts/north&take=instances&earliest=2027-03-02T10:00&latest_end=2027-03-09T10:00&name=Secret")
 			before := p.shownOn(booked)
-			page := p.as(role).Send(route.Method, strings.Replace(route.Path, ":id", before.ID.String(), 1)+"?"+c.form, "")
+			page := p.as(role).Send(route.Method, strings.NewReplacer(":id", before.ID.String(), ":workflow", "1").Replace(route.Path)+"?"+c.form, "")
 			if page.Status != c.want[i] {
 				t.Errorf("%s as %q: %d, want %d", name, role, page.Status, c.want[i])
 			}

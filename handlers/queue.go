@@ -22,7 +22,16 @@ func (p BookingPages) showQueues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.QueuesPage(pages, number))
+	catalogue, err := p.Agenda.Catalogue(ctx, actor)
+	if err != nil {
+		return err
+	}
+	dependent := views.BookingList{Inventory: catalogue.Inventory}
+	filter := models.BookingFilter{States: []models.State{models.Queued}, AwaitingOthers: true, Limit: bookingsPerPage}
+	if dependent.Bookings, dependent.Next, err = p.Bookings.List(ctx, actor, filter); err != nil {
+		return err
+	}
+	return page.Render(c, http.StatusOK, views.QueuesPage(pages, number, dependent))
 }
 
 func (p BookingPages) raise(c echo.Context, b *models.Booking) error {

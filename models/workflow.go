@@ -1,6 +1,10 @@
 package models
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Limits of a workflow.
 const (
@@ -18,9 +22,35 @@ type Dependency struct {
 	AnyEnd             bool
 }
 
+// ParseBookingNumber reads the ID of a booking as people write it: "41", or "#41".
+func ParseBookingNumber(text string) (ID, error) {
+	id, err := ParseID(strings.TrimPrefix(text, "#"))
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is no booking's number; that is the end of its page's address, such as 41", text)
+	}
+	return id, nil
+}
+
+// DependencyNumbers writes out the bookings that must succeed, and those that must only end.
+func DependencyNumbers(dependencies []Dependency) (after, afterAny []string) {
+	for _, d := range dependencies {
+		if d.AnyEnd {
+			afterAny = append(afterAny, d.AfterID.String())
+		} else {
+			after = append(after, d.AfterID.String())
+		}
+	}
+	return after, afterAny
+}
+
 // Succeeded reports whether the booking is done, and what it ran was not cut off.
 func (b *Booking) Succeeded() bool {
 	return b.State == Done && (b.Delivery == nil || !b.Delivery.Unfinished)
+}
+
+// AllSucceeded reports whether each of some bookings has.
+func AllSucceeded(bookings []Booking) bool {
+	return !slices.ContainsFunc(bookings, func(b Booking) bool { return !b.Succeeded() })
 }
 
 // Neighbour is a booking at the other end of a dependency.

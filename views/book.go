@@ -65,7 +65,7 @@ func (p Book) anyOf(names []string, suffix string) bool {
 
 // usesMore keeps "More options" open while anything behind it is in use.
 func (p Book) usesMore() bool {
-	names := append(PartDetails(), "application", "user_data", "name", "add", "what2")
+	names := append(PartDetails(), "application", "user_data", "name", "after", "after_any", "add", "what2")
 	for _, pool := range p.Catalogue.Pools {
 		names = append(names, PoolField(pool.Name))
 	}

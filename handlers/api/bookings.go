@@ -25,6 +25,9 @@ type bookingAnswer struct {
 	Window   *window    `json:"window,omitempty"`
 	Frozen   bool       `json:"frozen"`
 	Queue    *queueing  `json:"queue,omitempty"`
+	Workflow string     `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
+	After    []string   `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
+	AfterAny []string   `json:"after_any,omitempty" nullable:"false"`
 
 	Parts       []part            `json:"parts" nullable:"false"`
 	Pools       map[string]int    `json:"pools"`
@@ -96,6 +99,9 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	}
 	if b.Queue != nil {
 		answer.Queue = &queueing{Preemptible: b.Queue.Preemptible, Preemptions: b.Queue.Preemptions, NoEnd: b.Endless()}
+	}
+	if b.WorkflowID != 0 {
+		answer.Workflow = b.WorkflowID.String()
 	}
 	if b.Unscheduled() {
 		answer.End = nil
@@ -195,6 +201,10 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 	if err != nil {
 		return nil, err
 	}
+	neighbours, err := a.Bookings.Neighbours(ctx, actor, b)
+	if err != nil {
+		return nil, err
+	}
 	session, err := a.Bookings.Session(ctx, actor, b)
 	return reply(b, err, func(b *models.Booking) bookingAnswer {
 		answer := a.bookingOf(b)
@@ -202,6 +212,9 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 			of := &answer.Parts[m.Part]
 			of.Machines = append(of.Machines, machine{m.Name, m.Host, string(m.State), m.Trouble, m.Address, m.SSH(), m.Console})
 		}
+		answer.After, answer.AfterAny = models.DependencyNumbers(each(neighbours.Before, func(n *models.Neighbour) models.Dependency {
+			return models.Dependency{AfterID: n.ID, AnyEnd: n.AnyEnd}
+		}))
 		if forecast != nil {
 			answer.Queue.Place, answer.Queue.Forecast, answer.Queue.Why = forecast.Place, instant(forecast.Start), forecast.Why
 		}

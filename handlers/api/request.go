@@ -31,6 +31,8 @@ type bookingRequest struct {
 	Directory    string            `json:"directory,omitempty" doc:"Where it runs."`
 	LeastWorkers int               `json:"least_workers,omitempty" doc:"Start with so few, if others fail."`
 	UserData     string            `json:"user_data,omitempty"   doc:"For cloud-init in each machine, up to 32 KiB."`
+	After        []string          `json:"after,omitempty"       maxItems:"100" nullable:"false" doc:"The ids of bookings that must succeed first."`
+	AfterAny     []string          `json:"after_any,omitempty"   maxItems:"100" nullable:"false" doc:"The ids of bookings that must end first, in any way."`
 	MaxCost      *string           `json:"max_cost,omitempty"    doc:"Refuse if it would cost more credits than this." nullable:"false"`
 
 	read models.Request
@@ -87,8 +89,9 @@ func (p partRequest) read(faults *faults, path string) models.Part {
 }
 
 // Resolve runs even where the tags found faults, so that one answer names them all.
-func (r *bookingRequest) Resolve(huma.Context) []error {
-	var faults faults
+func (r *bookingRequest) Resolve(huma.Context) []error { return r.resolve() }
+
+func (r *bookingRequest) resolve() (faults faults) {
 	r.read = models.Request{
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Pools: r.Pools, Application: r.Application, UserData: r.UserData,
 		Run:     models.Run{Parameters: r.Parameters, Script: r.Script, SetUp: r.SetUp, Directory: r.Directory, LeastWorkers: r.LeastWorkers},
@@ -107,6 +110,12 @@ func (r *bookingRequest) Resolve(huma.Context) []error {
 	if r.Window != nil {
 		r.read.Window = models.Span{Start: timeOf(r.Window.Earliest), End: timeOf(r.Window.LatestEnd)}
 	}
+	for _, text := range r.After {
+		r.read.After = append(r.read.After, models.Dependency{AfterID: parse(&faults, "after", text, models.ParseBookingNumber)})
+	}
+	for _, text := range r.AfterAny {
+		r.read.After = append(r.read.After, models.Dependency{AfterID: parse(&faults, "after_any", text, models.ParseBookingNumber), AnyEnd: true})
+	}
 	for i, p := range r.Parts {
 		r.read.Parts = append(r.read.Parts, p.read(&faults, fmt.Sprintf("parts[%d].", i)))
 	}
@@ -119,6 +128,7 @@ func requestOf(r models.Request) *bookingRequest {
 		Queued: r.Queued, Urgent: r.Urgent, Duration: textOf(r.Duration), Pools: r.Pools, Application: r.Application, UserData: r.UserData, MaxCost: amount(r.MaxCost),
 		Parameters: r.Run.Parameters, Script: r.Run.Script, SetUp: r.Run.SetUp, Directory: r.Run.Directory, LeastWorkers: r.Run.LeastWorkers,
 	}
+	request.After, request.AfterAny = models.DependencyNumbers(r.After)
 	if request.Parts = each(r.Parts, partRequestOf); r.EndIfPreempted {
 		request.IfPreempted = "end"
 	}

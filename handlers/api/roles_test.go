@@ -16,6 +16,8 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 	readers := []int{401, 404, 404, 200, 200, 200, 200, 200}
 	changers := []int{401, 404, 404, 200, 403, 200, 403, 200}
 	const request = `{"community": "physics", "start": "2027-03-22T08:00:00Z", "duration": "1h", "parts": [{"site": "north", "instances": 1}]}`
+	const flow = `{"community": "physics", "window": {"earliest": "2027-03-23T08:00:00Z", "latest_end": "2027-03-24T08:00:00Z"},
+		"bookings": [{"name": "a", "duration": "1h", "parts": [{"site": "north", "instances": 1}]}]}`
 	routes := map[string]struct {
 		body     string
 		statuses []int
@@ -29,6 +31,11 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"PATCH /bookings/:id":         {`{"name": "Renamed"}`, changers},
 		"DELETE /bookings/:id":        {"", changers},
 		"PUT /bookings/:id/workers":   {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
+		"POST /workflows/offers":      {flow, []int{401, 403, 403, 200, 200, 200, 403, 403}},
+		"POST /workflows":             {flow, []int{401, 403, 403, 201, 201, 201, 403, 403}},
+		"GET /workflows":              {"", anyone},
+		"GET /workflows/:id":          {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
+		"DELETE /workflows/:id":       {"", []int{401, 404, 404, 200, 403, 200, 404, 200}},
 		"GET /contracts":              {"", anyone},
 		"GET /contracts/:name":        {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
 		"GET /sites":                  {"", anyone},
@@ -62,6 +69,9 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		}
 		for i, status := range expected.statuses {
 			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(request), ":name", "physics-silver").Replace(path)
+			if strings.Contains(route, "/workflows/:id") {
+				route = strings.Replace(route, ":id", owner.do("POST /workflows", flow).text("id"), 1)
+			}
 			if got := p.as(roles[i]).do(route, expected.body); got.Code != status {
 				t.Errorf("%s as %q: %d, want %d: %s", route, roles[i], got.Code, status, got.Body)
 			} else {

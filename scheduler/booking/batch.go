@@ -50,15 +50,15 @@ func (b *batch) quoter(ctx context.Context, o order, from models.Time) (*quoter,
 	return newQuoter(b.snapshot, b.now, o)
 }
 
-// try takes an order's earliest offer from a time on, or gives errNoRoom.
-func (b *batch) try(q *quoter, from models.Time) (models.Offer, error) {
+// try takes an order's earliest offer from a time on, and gives it with its holds, or errNoRoom.
+func (b *batch) try(q *quoter, from models.Time) (_ models.Offer, holds []models.Hold, _ error) {
 	first, last := q.starts()
 	offer, edit, err := q.place(max(first, from), last)
 	if err != nil {
-		return offer, err
+		return offer, nil, err
 	}
 	if q.contract.Committed += offer.Cost; q.Queued {
-		return offer, nil
+		return offer, nil, nil
 	}
 	if offer.Victims != nil {
 		b.snapshot = b.snapshot.Without(offer.Victims, b.now)
@@ -71,13 +71,13 @@ func (b *batch) try(q *quoter, from models.Time) (models.Offer, error) {
 		if h := &edit.Put[i]; h.ID == 0 {
 			b.lastID++
 			if h.ID = b.lastID; h.BookingID == 0 {
-				h.BookingID = use.BookingID
+				h.BookingID, holds = use.BookingID, append(holds, *h)
 			}
 		}
 	}
 	edit.Count = &use
 	b.snapshot = b.snapshot.Apply(edit)
-	return offer, nil
+	return offer, holds, nil
 }
 
 // book is try under the lock. It fills in and stores the booking.

@@ -124,7 +124,7 @@ func tellDependants(ctx context.Context, tx *calendar.Tx, by models.Actor, ended
 			continue
 		}
 		b, err := tx.BookingWithHolds(ctx, d.BookingID)
-		if err == nil && !b.State.Final() {
+		if err == nil && !b.State.Final() && b.State != models.Ending {
 			// A failure costs them nothing, but cancelling one booking is no way round the others' fees.
 			b.CancelFee = cancelFee(tx.Snapshot(), b, by, tx.Now)
 			err = Move(ctx, tx, by, b, lifecycle.Move{To: models.Cancelled, Why: fmt.Sprintf("It depends on “%s”, which %s", ended.Name, fate(ended))})

@@ -17,6 +17,8 @@ type workflowOrder struct {
 	*workflow.Graph
 	// orders has one for each item, without its time.
 	orders []order
+	// alike keeps the runs of a sweep to the classes that its first one got.
+	alike bool
 }
 
 func newWorkflowOrder(actor models.Actor, req models.WorkflowRequest, now models.Time) (*workflowOrder, error) {
@@ -97,14 +99,14 @@ func ofItem(item int, err error) error {
 	return invalid
 }
 
-// placer gives one run of an item its place, and says when that ends. The ID is none in a trial.
-type placer func(q *quoter, item, run int) (models.ID, models.Time, error)
+// placer gives one run of an item its place. In a trial the booking has only its span and its holds.
+type placer func(q *quoter, item, run int) (*models.Booking, error)
 
 // placeAll goes through the runs in order. Each gets the earliest time that leaves room before the deadline for what depends on it.
 func (w *workflowOrder) placeAll(ctx context.Context, b *batch, deadline models.Time, place placer) error {
 	ids, ends := make([][]models.ID, len(w.Items)), make([]bound, len(w.Items))
 	for _, i := range w.Order {
-		o, item := w.orders[i], w.Items[i]
+		o := w.orders[i]
 		for _, e := range w.Before[i] {
 			for _, id := range ids[e.Item] {
 				o.After = append(o.After, models.Dependency{AfterID: id, AnyEnd: e.AnyEnd})
@@ -116,24 +118,39 @@ func (w *workflowOrder) placeAll(ctx context.Context, b *batch, deadline models.
 				return errNoRoom
 			}
 		}
-		for run := range item.Size() {
-			if item.Runs > 0 {
-				o.Name, o.Run.Number, o.Run.Runs = runName(item, run), run+1, item.Runs
-			}
-			q, err := b.quoter(ctx, o, o.notBefore.at)
-			if err != nil {
-				return ofItem(i, err)
-			}
-			id, end, err := place(q, i, run)
-			if err != nil {
-				return ofItem(i, err)
-			}
-			if ids[i] = append(ids[i], id); !w.Queued {
-				ends[i] = ends[i].orLater(bound{end, item.Name})
+		placed, err := w.placeRuns(ctx, b, i, o, place)
+		if err != nil {
+			return ofItem(i, err)
+		}
+		for _, run := range placed {
+			if ids[i] = append(ids[i], run.ID); !w.Queued {
+				ends[i] = ends[i].orLater(bound{run.End, w.Items[i].Name})
 			}
 		}
 	}
 	return nil
+}
+
+func (w *workflowOrder) placeRuns(ctx context.Context, b *batch, i int, o order, place placer) (placed []*models.Booking, err error) {
+	item, splits := w.Items[i], slices.ContainsFunc(o.Parts, func(p models.Part) bool { return p.Splittable })
+	for run := range item.Size() {
+		if item.Runs > 0 {
+			o.Name, o.Run.Number, o.Run.Runs = runName(item, run), run+1, item.Runs
+		}
+		q, err := b.quoter(ctx, o, o.notBefore.at)
+		if err != nil {
+			return nil, err
+		}
+		if w.alike && run > 0 && !splits {
+			q.demand = q.demand.Like(placed[0].Holds)
+		}
+		booking, err := place(q, i, run)
+		if err != nil {
+			return nil, err
+		}
+		placed = append(placed, booking)
+	}
+	return placed, nil
 }
 
 func runName(item models.WorkflowItem, run int) string {
@@ -149,19 +166,19 @@ func (s *Service) try(ctx context.Context, w *workflowOrder, deadline models.Tim
 		return nil, nil, err
 	}
 	offer = &models.WorkflowOffer{Span: models.Span{Start: models.Forever}, Offers: make([][]models.Offer, len(w.Items))}
-	err = w.placeAll(ctx, b, deadline, func(q *quoter, item, run int) (models.ID, models.Time, error) {
+	err = w.placeAll(ctx, b, deadline, func(q *quoter, item, run int) (*models.Booking, error) {
 		from := q.notBefore.at
 		if run > 0 && !w.Queued {
 			from = offer.Offers[item][run-1].Start // What did not fit the last run does not fit this one.
 		}
-		found, err := b.try(q, from)
+		found, holds, err := b.try(q, from)
 		if err != nil {
 			stuck = q
-			return 0, 0, err
+			return nil, err
 		}
 		offer.Offers[item], offer.Cost = append(offer.Offers[item], found), offer.Cost+found.Cost
 		offer.Span = models.Span{Start: min(offer.Start, found.Start), End: max(offer.End, found.End)}
-		return 0, found.End, nil
+		return &models.Booking{Span: found.Span, Holds: holds}, nil
 	})
 	return offer, stuck, err
 }
@@ -187,7 +204,19 @@ func (s *Service) quoteWorkflow(ctx context.Context, w *workflowOrder) (*models.
 	if err != nil {
 		return nil, err
 	}
+	// The earliest times may put some runs on dear hosts, which the deadline does not call for.
+	if w.alike = !w.Queued && slices.ContainsFunc(offer.Offers, differInCost); w.alike {
+		if alike, _, err := s.try(ctx, w, w.Window.End); err == nil && alike.Cost < offer.Cost {
+			offer = alike
+		} else {
+			w.alike = false
+		}
+	}
 	return offer, w.judgeCost(offer.Cost)
+}
+
+func differInCost(runs []models.Offer) bool {
+	return slices.ContainsFunc(runs, func(o models.Offer) bool { return o.Cost != runs[0].Cost })
 }
 
 // tooLate refuses a deadline, and offers the one that can be met.

@@ -67,17 +67,17 @@ func (s *Service) bookWorkflow(ctx context.Context, actor models.Actor, req mode
 		}
 		var cost models.Credits
 		b := batchIn(tx)
-		err = w.placeAll(ctx, b, w.Window.End, func(q *quoter, item, run int) (models.ID, models.Time, error) {
+		err = w.placeAll(ctx, b, w.Window.End, func(q *quoter, item, run int) (*models.Booking, error) {
 			if row.ID == 0 {
 				row.Name, row.CommunityID, row.BookedAt = cmp.Or(strings.TrimSpace(row.Name), w.Items[0].Name), q.community.ID, tx.Now
 				if err := tx.AddWorkflow(ctx, &row); err != nil {
-					return 0, 0, err
+					return nil, err
 				}
 			}
 			booking := &models.Booking{WorkflowID: row.ID, WorkflowItem: item}
 			err := b.book(ctx, q, offer.Offers[item][run].Start, booking)
 			cost += booking.Cost
-			return booking.ID, booking.End, err
+			return booking, err
 		})
 		return cmp.Or(err, w.judgeCost(cost))
 	})

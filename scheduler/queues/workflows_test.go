@@ -90,6 +90,16 @@ func TestAWorkflowIsBookedAheadAsItWasQuoted(t *testing.T) {
 	w.equal("starts", w.starts(b...), "[1400 1200 1200 1300 1050 1000]")
 }
 
+func TestASweepTakesDearHostsOnlyIfItsDeadlineNeedsThem(t *testing.T) {
+	w := newWorld(t, models.EASY)
+	w.Apply(`sites: [{name: lab, driver: manual, hosts: [{names: "h[1-8]", cores: 1, memory: 1GiB}, {names: big, cores: 10, memory: 1GiB}]}]`)
+	for deadline, cost := range map[models.Seconds]int{1100: 1800, 1200: 900} {
+		flow, _ := w.bookFlow(w.flowWithin(1000, deadline, step("sweep", 1, 100).times(9)))
+		w.equal("cost", flow.Cost(), cost)
+		must(w.bookings.CancelWorkflow(t.Context(), w.member, flow.ID))
+	}
+}
+
 func TestADeadlineThatCannotBeMetBooksNothingAndOffersOneThatCan(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	_, err := w.bookings.BookWorkflow(t.Context(), w.member, w.flowWithin(1000, 1259, diamond...), "")

@@ -1,6 +1,7 @@
 // Keeps slots from being booked once the form no longer asks for them, and shows the fields of the chosen application.
 
 const form = document.querySelector("form#ask");
+const alwaysPosts = form?.getAttribute("method") === "post";
 const application = form?.querySelector("select#application");
 
 /** Fields that name no application are for any. */
@@ -23,7 +24,7 @@ form?.addEventListener("input", () => {
 
 // The same question again leads to the same address, where a browser would only scroll.
 addEventListener("submit", ({ target, submitter }) => {
-  if (target !== form || !(target instanceof HTMLFormElement)) return;
+  if (target !== form || !(target instanceof HTMLFormElement) || alwaysPosts) return;
   // Scripts and user data may hold secrets, which an address would leave in the history.
   target.method = Array.from(target.querySelectorAll("textarea")).some((text) => text.value) ? "post" : "get";
   if (target.method === "post") return;

@@ -138,15 +138,21 @@ func (p *Page) Press(text string, typed ...string) *Page {
 	p.browser.t.Helper()
 	button := p.find("button "+text, func(n *html.Node) bool { return n.Data == "button" && strings.HasPrefix(textOf(n), text) })
 	form := button
+	if id := attribute(button, "form"); id != "" {
+		form = p.find("form "+id, func(n *html.Node) bool { return attribute(n, "id") == id })
+	}
 	for form.Data != "form" {
 		form = form.Parent
 	}
 	values := url.Values{}
 	for n := range form.Descendants() {
 		unticked := attribute(n, "type") == "radio" && !has(n, "checked")
-		if has(n, "name") && !unticked && (n.Data != "button" || n == button) {
+		if has(n, "name") && !unticked && n.Data != "button" {
 			values.Set(attribute(n, "name"), valueOf(n))
 		}
+	}
+	if has(button, "name") {
+		values.Set(attribute(button, "name"), valueOf(button))
 	}
 	for i := 0; i < len(typed); i += 2 {
 		if !values.Has(typed[i]) {

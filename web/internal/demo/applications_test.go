@@ -19,7 +19,7 @@ func TestTheLabHasTheApplicationsThatAreInstalled(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("PATH", folder)
 	for _, step := range []struct{ program, want string }{
-		{"root", "[estimate-pi]"}, {"mpirun", "[estimate-pi, mpi]"}, {"proofserv", "[estimate-pi, mpi, proof, proof-lite]"},
+		{"root", "[estimate-pi, primes]"}, {"mpirun", "[estimate-pi, primes, mpi]"}, {"proofserv", "[estimate-pi, primes, mpi, proof, proof-lite]"},
 	} {
 		if err := os.WriteFile(filepath.Join(folder, step.program), nil, 0o700); err != nil {
 			t.Fatal(err)

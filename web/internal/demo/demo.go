@@ -75,6 +75,9 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.bookAhead(ctx, notice+1); err != nil {
 		return err
 	}
+	if err := s.bookWorkflow(ctx); err != nil {
+		return err
+	}
 	if err := s.setQuotas(ctx); err != nil {
 		return err
 	}

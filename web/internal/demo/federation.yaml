@@ -123,6 +123,16 @@ applications:
       ready: grep -q "^$BERTH_PART-$BERTH_RANK " "$BERTH_MASTER_FOLDER/throws"
     connect:
       shell: tail -f {{folder}}/estimates
+  - name: primes
+    description: Counts the primes in a range and ends, as batch work does. Each run of a sweep takes the next range
+    needs: [awk]
+    parameters: [{name: width, description: How many numbers a range has, default: "300000"}]
+    worker:
+      run: |
+        awk -v width="$BERTH_PARAM_WIDTH" -v run="${BERTH_RUN:-1}" 'BEGIN {
+          if (width + 0 < 1) { print "The width must be a positive number"; exit 1 }
+          for (n = (run - 1) * width + 1; n <= run * width; n++) { for (d = 2; d * d <= n && n % d; d++); found += n > 1 && d * d > n }
+          print found " primes from " (run - 1) * width + 1 " to " run * width }'
 
 templates:
   - name: silver-year

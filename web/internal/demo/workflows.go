@@ -1,0 +1,30 @@
+package demo
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// bookWorkflow books a study against a deadline: a sweep of simulations, and the measurement that checks them.
+func (s seeder) bookWorkflow(ctx context.Context) error {
+	member, err := s.actor(ctx, "member")
+	if err != nil {
+		return err
+	}
+	req := models.WorkflowRequest{Name: "Flap study", Window: models.Span{Start: models.TimeOf(s.day(2)), End: models.TimeOf(s.day(daysAhead))}}
+	add := func(item models.WorkflowItem, length models.Seconds, hosts int, pools map[string]int) {
+		r := models.Request{Duration: length, Pools: pools}
+		if hosts > 0 {
+			r.Parts = []models.Part{{Site: "north", Hosts: hosts}}
+		}
+		req.Items, req.Requests = append(req.Items, item), append(req.Requests, r)
+	}
+	add(models.WorkflowItem{Name: "Mesh"}, models.Hour, 1, nil)
+	add(models.WorkflowItem{Name: "Flap angle", Runs: 6, After: []string{"Mesh"}}, 3*models.Hour, 2, map[string]int{"solver": 1})
+	add(models.WorkflowItem{Name: "Tunnel check", After: []string{"Mesh"}}, 2*models.Hour, 0, map[string]int{"wind-tunnel": 1})
+	add(models.WorkflowItem{Name: "Compare", After: []string{"Flap angle", "Tunnel check"}}, models.Hour, 1, nil)
+	add(models.WorkflowItem{Name: "Archive", AfterAny: []string{"Mesh", "Compare"}}, 30*models.Minute, 1, nil)
+	_, err = s.Bookings.BookWorkflow(ctx, member, req, "")
+	return err
+}
