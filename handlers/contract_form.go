@@ -3,6 +3,7 @@ package handlers
 import (
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -19,7 +20,7 @@ func proposalFields(p *contracts.Proposal) map[string]*string {
 	s, g := &p.Steering, &p.Guarantees
 	return map[string]*string{
 		"name": &p.Name, "note": &p.Note, "start": &p.Start, "end": &p.End, "carry_over": &p.CarryOver, "carry_up_to": &p.CarryUpTo,
-		"tier": &p.Tier, "budget": &p.Budget, "hours": &p.Hours, "time_zone": &p.TimeZone,
+		"tier": &p.Tier, "budget": &p.Budget, "hours": &p.Hours, "time_zone": &p.TimeZone, "data.erase": &p.Data.Erase,
 		"prices.core_hour": &p.Prices.CoreHour, "prices.gpu_hour": &p.Prices.GPUHour,
 		"steering.gap_surcharge": &s.GapSurcharge, "steering.gap_under": &s.GapUnder,
 		"steering.window_discount": &s.WindowDiscount, "steering.window_times": &s.WindowTimes,
@@ -36,7 +37,7 @@ func proposalOf(v url.Values, inv *models.Inventory) contracts.Proposal {
 	for name, field := range proposalFields(&p) {
 		*field = v.Get(name)
 	}
-	p.Prices.PoolHour = map[string]string{}
+	p.Prices.PoolHour, p.Data.ForbiddenSites = map[string]string{}, listedName.FindAllString(v.Get("data.forbidden_sites"), -1)
 	for _, pool := range inv.Pools {
 		p.Prices.PoolHour[pool.Name] = v.Get(views.PoolPriceField(pool.Name))
 	}
@@ -53,7 +54,7 @@ func termsValues(terms models.Terms) url.Values {
 	if terms.CarryOver.Rule == models.CarryUpTo {
 		p.CarryUpTo = terms.CarryOver.Limit.String()
 	}
-	v := url.Values{}
+	v := url.Values{"data.forbidden_sites": {strings.Join(p.Data.ForbiddenSites, ", ")}}
 	for name, field := range proposalFields(&p) {
 		v.Set(name, *field)
 	}

@@ -95,6 +95,8 @@ func (t Terms) Scope() []Clause {
 		budget,
 		clause("carry-over", t.IsRenewal(), t.CarryOver.String(), "none"),
 		clause("sites", len(t.Sites) > 0, strings.Join(t.Sites, ", "), "all sites"),
+		clause("sites closed to data", len(t.Data.ForbiddenSites) > 0, "no datasets at "+strings.Join(t.Data.ForbiddenSites, ", "), "none"),
+		clause("erasure", t.Data.Erase, "staged copies of datasets are erased at the end", "not required"),
 		clause("hours", t.Hours.Text != "", t.Hours.String(), t.Hours.String()),
 	}
 }

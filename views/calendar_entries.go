@@ -64,7 +64,9 @@ func (c Calendar) bookingEntry(actor models.Actor, b *models.Booking) entry {
 	for i, row := range c.Agenda.Rows {
 		amount := 0
 		for j := range b.Holds {
-			amount += row.Share(&b.Holds[j])
+			if !b.Holds[j].IsTransfer() {
+				amount += row.Share(&b.Holds[j])
+			}
 		}
 		if amount > 0 {
 			e.rows, shares = append(e.rows, i), append(shares, rowShare(row, amount))
@@ -96,14 +98,18 @@ func couldTake(class *models.Class, part models.Part) bool {
 	return cmp.Or(part.Class, class.Name) == class.Name && class.Cores >= part.Cores && class.Memory >= part.Memory && class.GPUs >= part.GPUs
 }
 
-// margins are the times for which a booking holds an instrument to set it up and clear it down.
+// margins are the times for which a booking holds an instrument to set it up and clear it down, or a link to fetch its data.
 func (c Calendar) margins(b *models.Booking) (entries []entry) {
 	for _, h := range b.Holds {
 		row := slices.IndexFunc(c.Agenda.Rows, func(row models.Row) bool { return row.Pool != nil && row.Pool.ID == h.PoolID })
-		for _, margin := range []entry{
+		margins := []entry{
 			{title: "Set-up", Span: models.Span{Start: h.Start, End: b.Start}},
 			{title: "Clear-down", Span: models.Span{Start: b.End, End: h.End}},
-		} {
+		}
+		if h.IsTransfer() {
+			margins = []entry{{title: "Copying " + h.Inputs[0].Dataset, Span: h.Span}}
+		}
+		for _, margin := range margins {
 			if row >= 0 && margin.Length() > 0 {
 				margin.kind, margin.rows, margin.detail = "busy", []int{row}, rowName(c.Agenda.Rows[row])
 				entries = append(entries, margin)

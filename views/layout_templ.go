@@ -312,7 +312,7 @@ func navigation(viewer *Viewer) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab("/sites", "Sites", viewer.isAt("/sites") || viewer.isAt("/pools") || viewer.isAt("/images")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Tab("/sites", "Sites", viewer.isAt("/sites") || viewer.isAt("/pools") || viewer.isAt("/images") || viewer.isAt("/datasets")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -98,6 +98,9 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 func retime(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer models.Offer, edit models.Edit) error {
 	b.Eager = b.Eager && offer.Start == b.Start
 	b.Span, b.Items, b.Cores, b.GPUs = offer.Span, offer.Items, offer.Cores, offer.GPUs
+	if len(offer.Parts) > len(b.Parts) {
+		b.Parts = offer.Parts
+	}
 	if err := hold(ctx, tx, b, edit); err != nil {
 		return err
 	}

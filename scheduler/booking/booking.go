@@ -114,7 +114,9 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 	b.UID, b.Name, b.State, b.Timing = rand.Text(), q.name(), models.Confirmed, q.timing()
 	b.Community, b.CommunityID, b.Contract, b.ContractID = q.community, q.community.ID, *q.contract, q.contract.ID
 	b.Span, b.Parts, b.Pools, b.Application = offer.Span, q.Parts, q.Pools, q.Application
-	b.Policy = q.Policy
+	if b.Policy = q.Policy; !q.Queued {
+		b.Parts = offer.Parts
+	}
 	b.Prices, b.Guarantees, b.Items, b.Cost = q.prices(), q.contract.Guarantees, offer.Items, offer.Cost
 	b.Cores, b.GPUs, b.Run, b.UserData = offer.Cores, offer.GPUs, q.Run, q.UserData
 	b.Eager = q.atOnce && q.IsSession() && len(q.Pools) == 0 // Pools are not held before the start.

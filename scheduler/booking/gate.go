@@ -36,6 +36,8 @@ func (g gate) admit() error {
 	for _, pool := range g.pools {
 		g.admitPool(&invalid, pool)
 	}
+	g.admitDatasets(&invalid)
+	g.admitSplitting(&invalid)
 	if g.IsSession() {
 		g.admitSession(&invalid)
 	}

@@ -49,7 +49,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		err = pin(ctx, tx, b)
 	case models.Active:
 		b.StartedAt = tx.Now
-		err = learnBoot(ctx, tx, b)
+		err = cmp.Or(learnBoot(ctx, tx, b), apply(ctx, tx, b, models.Edit{Drop: b.Transfers()}))
 		b.Delivery.Replaced = nil
 	case models.Ending:
 		b.Delivery.Unfinished = move.Outcome == models.Done && !move.Completed && endsByItself(tx.Snapshot().Inventory, b)

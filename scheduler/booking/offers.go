@@ -3,6 +3,7 @@ package booking
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -21,6 +22,13 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 		req.Start = s.calendar.Now()
 	}
 	q, err := s.quoterFor(ctx, actor, req)
+	if err == nil && slices.ContainsFunc(q.Parts, reads) {
+		o := q.forLater()
+		if q.atOnce {
+			o.Start = q.now
+		}
+		q, err = newQuoter(q.snapshot, q.now, o)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type order struct {
 	// recipe is the application's, once that has been settled.
 	recipe  models.Recipe
 	endless bool
+	// putOff is how long its transfers are put off.
+	putOff models.Seconds
 	// within, if set, narrows the sites that a part may go to if it names none.
 	within func(*models.Site) bool
 	// renewed says that the contract is a renewal of the one that was named.

@@ -51,11 +51,7 @@ func (q *quoter) displace(ctx context.Context, tx *calendar.Tx, offer models.Off
 			return models.Edit{}, err
 		}
 	}
-	_, edit, placed := tx.Snapshot().Place(q.demand, offer.Start)
-	if !placed {
-		return edit, errNoRoom
-	}
-	return edit, nil
+	return q.seat(tx.Snapshot(), offer)
 }
 
 func cutShort(ctx context.Context, tx *calendar.Tx, b *models.Booking, at models.Time) error {

@@ -132,16 +132,16 @@ func (q *quoter) place(from, last models.Time) (models.Offer, models.Edit, error
 	if err != nil || offer.Victims != nil {
 		return offer, models.Edit{}, err
 	}
-	_, edit, placed := q.snapshot.Place(q.demand, offer.Start)
-	if !placed {
-		return offer, edit, errNoRoom
-	}
-	return offer, edit, nil
+	edit, err := q.seat(q.snapshot, offer)
+	return offer, edit, err
 }
 
 func (q *quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	offer = models.Offer{Span: fit.Span, Victims: fit.Victims, Request: q.Request, AtOnce: q.atOnce && fit.Start == q.Start}
-	for i, part := range q.Parts {
+	if offer.Parts, offer.Moves = q.Parts, fit.Moves; fit.Split != nil {
+		offer.Parts = fit.Split
+	}
+	for i, part := range offer.Parts {
 		part.Site = fit.Parts[i].Site.Name
 		offer.Seating = append(offer.Seating, models.Seating{Part: part})
 		offer.Cores, offer.GPUs = offer.Cores+fit.Parts[i].Cores, offer.GPUs+fit.Parts[i].GPUs

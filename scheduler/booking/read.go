@@ -185,6 +185,13 @@ func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID)
 	for i, part := range b.Parts {
 		placement := without.WhyHere(part, o.SessionLength(), holdsOfPart(b, i), g.open)
 		placement.Seating = b.Seating[i]
+		if anywhere := part; part.Site == "" || part.SplitOf > 0 {
+			anywhere.Site, placement.Policy = "", o.PolicyFor(part)
+			placement.Sites = without.Standings(part, o.SessionLength(), holdsOfPart(b, i), g.now, g.dataTerms(), func(site *models.Site) string {
+				_, why := g.closedTo(anywhere, site)
+				return why
+			})
+		}
 		placements = append(placements, placement)
 	}
 	return placements, nil

@@ -14,21 +14,8 @@ import (
 // refusal explains why an order cannot be had, and finds what can. It searches
 // a good deal, so it is called outside the lock.
 func (q *quoter) refusal() *models.Refusal {
-	start, last := q.starts()
-	fit, fits := q.fit(start, last)
-	var lack plan.Lack
-	if soonest := q.snapshot.Soonest(q.demand); fits {
-		start = fit.Start
-	} else if start < soonest {
-		lack.Shortages = []models.Shortage{{
-			What: "time to get ready", Span: models.Span{Start: q.now, End: soonest},
-			Needed: models.Seconds(soonest - q.now).String(), Free: models.Seconds(start - q.now).String(),
-		}}
-	} else {
-		lack = q.snapshot.Explain(q.demand, start)
-	}
-	refusal := &models.Refusal{Shortages: append(lack.Shortages, q.brokenRules(fit, fits, start)...)}
-
+	shortages, lack, start := q.shortages()
+	refusal := &models.Refusal{Shortages: shortages}
 	if q.Queued {
 		return refusal
 	}
@@ -40,6 +27,27 @@ func (q *quoter) refusal() *models.Refusal {
 		}
 	}
 	return refusal
+}
+
+// shortages lists all that is in the way at the start that comes nearest to working.
+func (q *quoter) shortages() (all []models.Shortage, lack plan.Lack, start models.Time) {
+	start, last := q.starts()
+	fit, fits := q.fit(start, last)
+	soonest := q.snapshot.Soonest(q.demand)
+	if slices.ContainsFunc(q.Parts, reads) {
+		soonest = q.now.Add(q.demand.Lead()) // The planner says which dataset is late, and why.
+	}
+	if fits {
+		start = fit.Start
+	} else if start < soonest {
+		lack.Shortages = []models.Shortage{{
+			What: "time to get ready", Span: models.Span{Start: q.now, End: soonest},
+			Needed: models.Seconds(soonest - q.now).String(), Free: models.Seconds(start - q.now).String(),
+		}}
+	} else {
+		lack = q.snapshot.Explain(q.demand, start)
+	}
+	return append(lack.Shortages, q.brokenRules(fit, fits, start)...), lack, start
 }
 
 // brokenRules lists every rule in the way at a start. Where the hosts are short
@@ -78,7 +86,8 @@ func (q *quoter) instead(req models.Request) *models.Offer {
 
 func (q *quoter) later(req models.Request) *models.Offer {
 	fixed := *q
-	fixed.Request = req
+	fixed.Request, fixed.putOff = req, offerStands
+	fixed.demand = q.demand.WithData(fixed.dataTerms())
 	offer, err := fixed.search(req.Start, q.horizon())
 	if err != nil {
 		return nil
@@ -94,7 +103,7 @@ func (q *quoter) elsewhere(req models.Request) *models.Offer {
 		}
 		req.Parts = slices.Clone(q.Parts)
 		req.Parts[i].Site = ""
-		if offer := q.instead(req); offer != nil && offer.Seating[i].Part.Site != part.Site {
+		if offer := q.instead(req); offer != nil && len(offer.Seating) == len(q.Parts) && offer.Seating[i].Part.Site != part.Site {
 			offer.Request.Parts[i] = offer.Seating[i].Part
 			offer.Differs = fmt.Sprintf("%s instead of %s", offer.Seating[i].Part, part.Site)
 			return offer

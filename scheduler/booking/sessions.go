@@ -193,7 +193,7 @@ func (g gate) admitSession(invalid *models.Invalid) {
 func (g gate) cannotJoin(site *models.Site) string {
 	others := g.namedSites()
 	sites := g.snapshot.Inventory.Sites
-	for i := 0; len(g.Parts) > 1 && sites[i].ID != site.ID; i++ {
+	for i := 0; !g.oneSite() && sites[i].ID != site.ID; i++ {
 		if g.barred(sites[i].Name) == "" && g.cannotRunBeside(&sites[i], others) == "" {
 			others = append(others, &sites[i])
 		}

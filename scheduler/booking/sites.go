@@ -16,11 +16,14 @@ func (g gate) closedTo(part models.Part, site *models.Site) (field, why string) 
 	if why := g.unsuited(g.snapshot.Inventory, part, site); why != "" {
 		return "image", why
 	}
+	if why := g.outOfReach(part, site); why != "" {
+		return "datasets", why
+	}
 	if part.Site != "" {
 		return "", ""
 	}
 	switch {
-	case g.within != nil && len(g.Parts) == 1 && !g.within(site):
+	case g.within != nil && g.oneSite() && !g.within(site):
 		return "site", site.Name + " has a queue of its own"
 	case g.IsSession():
 		return "site", g.cannotJoin(site)
@@ -60,5 +63,5 @@ func (g gate) resolve() (plan.Demand, error) {
 	if g.recipe.Startup > 0 {
 		demand = demand.WithStartup(g.startup)
 	}
-	return demand, err
+	return demand.WithData(g.dataTerms()), err
 }

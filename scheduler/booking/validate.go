@@ -56,6 +56,9 @@ func validate(req models.Request, now models.Time) error {
 		invalid.Add("user_data", "use text of at most %s; have it fetch anything larger", models.MaxUserData)
 	}
 	checkRun(&invalid, req)
+	if req.Policy != "" && !slices.Contains(models.CoAllocations(), req.Policy) {
+		invalid.Add("policy", "use %s, %s or %s, or leave it out", models.CloseToFiles, models.WorstFit, models.FewestSites)
+	}
 	if !req.Queued || req.Duration != 0 {
 		checkDuration(&invalid, req.Duration)
 	}
@@ -138,6 +141,7 @@ func checkPart(invalid *models.Invalid, path string, part models.Part) {
 	}
 	checkName(invalid, path+"site", part.Site)
 	checkName(invalid, path+"image", part.Image)
+	checkDatasets(invalid, path+"datasets", part.Datasets)
 	checkName(invalid, path+"cpu_model", part.CPUModel)
 	checkName(invalid, path+"fabric", part.Fabric)
 	if len(part.Labels) > maxLabels {

@@ -29,7 +29,7 @@ func (s *Service) Apply(ctx context.Context, actor models.Actor, fileName string
 	}
 	return s.write(ctx, actor, func(e *edit) error {
 		a := &applier{edit: e, file: f, arrivals: arrivals, siteIDs: map[string]models.ID{}}
-		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.operators, a.checkPolicyNames} {
+		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.checkPolicyNames} {
 			if err := checkSection(ctx); err != nil {
 				return err
 			}
@@ -87,6 +87,7 @@ func (a *applier) sites(ctx context.Context) error {
 		if err := a.checkDriverChange(ctx, c.in("driver"), site); err != nil {
 			return err
 		}
+		a.checkDataChange(c.in("data").in("folder"), site)
 		groups := checkHostGroups(c.in("hosts"), site.Driver, entry.Hosts, &room)
 		a.checkHeadroom(c.in("headroom").in("hosts"), site, groups)
 		logins := checkLogins(c.in("logins"), site, entry.Logins)

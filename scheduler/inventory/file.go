@@ -24,6 +24,7 @@ type federation struct {
 	Pools          []poolEntry       `yaml:"pools"`
 	Applications   []applicationSpec `yaml:"applications"`
 	Images         []imageEntry      `yaml:"images"`
+	Datasets       []datasetEntry    `yaml:"datasets"`
 	Templates      []TemplateSpec    `yaml:"templates"`
 	Communities    []communityEntry  `yaml:"communities"`
 }
@@ -39,6 +40,7 @@ type siteEntry struct {
 	Libvirt   libvirtEntry   `yaml:"libvirt"`
 	OpenStack openStackEntry `yaml:"openstack"`
 	Slurm     slurmEntry     `yaml:"slurm"`
+	Data      dataEntry      `yaml:"data"`
 	cloudEntry
 	policyEntry
 	Operators      []string     `yaml:"operators"`

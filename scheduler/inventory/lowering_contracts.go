@@ -29,6 +29,7 @@ func (e *edit) lowerContract(ctx context.Context, from, to *models.Contract) err
 	}{
 		{"The period of %s no longer covers what is booked", periodCovers},
 		{"The sites of %s no longer cover what is booked", e.sitesCover},
+		{"The data rules of %s now forbid a site where datasets are booked", e.dataCovers},
 		{"The hours of %s no longer cover what is booked", hoursCover},
 		{"The tier of %s no longer allows the timing of what is booked", e.tierCovers},
 	} {
@@ -64,4 +65,8 @@ func (e *edit) sitesCover(c *models.Contract, b models.Booking) bool {
 		site := e.before.Site(id)
 		return site != nil && !slices.Contains(c.Sites, site.Name)
 	})
+}
+
+func (e *edit) dataCovers(c *models.Contract, b models.Booking) bool {
+	return !slices.ContainsFunc(b.Inputs(), func(in models.Input) bool { return c.Data.Forbids(e.siteName(in.SiteID)) })
 }

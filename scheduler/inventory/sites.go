@@ -69,6 +69,7 @@ func (entry siteEntry) check(c checker, demo bool) models.Site {
 	site.Settings = entry.cloudEntry.check(c, site.Driver)
 	entry.policyEntry.check(c, &site)
 	entry.checkQueue(c, &site)
+	site.Settings.Data = entry.Data.check(c.in("data"))
 	if site.Driver == models.DriverSlurm {
 		site.Settings.Slurm = entry.Slurm.check(c.in("slurm"))
 	} else {
@@ -144,6 +145,12 @@ func (e *edit) putSite(ctx context.Context, site *models.Site) error {
 	e.tx.InventoryChanged()
 	if err := e.tx.SaveSite(ctx, site); err != nil {
 		return err
+	}
+	// Its copies may no longer fit, or belong in another folder.
+	if stored := e.before.SiteNamed(site.Name); stored != nil && stored.Stages() {
+		if err := e.tx.WakeSiteDuty(ctx, site, models.DutyData, e.tx.Now); err != nil {
+			return err
+		}
 	}
 	// A site that no longer reserves has a last pass, to forget what its cluster told of.
 	if stored := e.before.SiteNamed(site.Name); site.Driver.Reserves() || stored != nil && stored.Driver.Reserves() {

@@ -33,6 +33,7 @@ type TermsSpec struct {
 	Sites      []string       `yaml:"sites"`
 	Hours      string         `yaml:"hours"`
 	TimeZone   string         `yaml:"time_zone"`
+	Data       DataRulesSpec  `yaml:"data"`
 }
 
 // PricesSpec is the prices of an hour as people type them.
@@ -80,6 +81,7 @@ func (spec TermsSpec) check(c checker, names catalogue) models.Terms {
 		Prices:     spec.Prices.check(c.in("prices"), names.pools),
 		Guarantees: spec.Guarantees.check(c.in("guarantees")),
 		Sites:      c.in("sites").siteList(spec.Sites, names.sites),
+		Data:       spec.Data.check(c.in("data"), names.sites),
 	}
 	terms.Prices.Steering = spec.Steering.check(c.in("steering"))
 	if !blank(spec.Budget) {

@@ -29,6 +29,8 @@ type Facts struct {
 	Blocked []int
 	// Unstaged are those of them whose image has not reached all their hosts, and Unsecured those that their site has yet to reserve.
 	Unstaged, Unsecured []int
+	// Unsupplied are those of them whose datasets have not all reached their site.
+	Unsupplied []int
 	// Moving are the parts with a slot that is not yet in use on its new host.
 	Moving []int
 	// Surveyed are the parts at sites where a periodic pass removes what is left behind.
@@ -83,6 +85,8 @@ func confirmed(b *models.Booking, f Facts) Decision {
 		return f.soon()
 	case f.Now >= b.End && f.Unstaged != nil:
 		return move(models.Failed, "Its image did not reach the hosts in time").blaming(b.SiteOf(f.Unstaged[0]))
+	case f.Now >= b.End && f.Unsupplied != nil:
+		return move(models.Failed, "Its data did not reach the site in time").blaming(b.SiteOf(f.Unsupplied[0]))
 	case f.Now >= b.End && f.Unsecured != nil:
 		return move(models.Failed, "The site did not secure it in time").blaming(b.SiteOf(f.Unsecured[0]))
 	case f.Now >= b.End && waiting:

@@ -18,12 +18,12 @@ func (s *Snapshot) Extend(holds []models.Hold, by models.Seconds) (models.Edit, 
 			shortages = append(shortages, s.poolShortage(poolNeed{s.Inventory.Pool(h.PoolID), h.Amount}, extra)...)
 			d = d.apply(lengthen(h, extra.End))
 		} else if next, ok := d.extendOnHosts(d.latest(h), extra); ok {
-			d = next
+			d, shortages = next, append(shortages, s.spaceShortages(h, extra)...)
 		} else {
 			shortages = append(shortages, d.hostShortage(d.latest(h), extra))
 		}
 	}
-	return d.edit(), shortages
+	return d.edit(), slices.Compact(shortages)
 }
 
 func lengthen(h models.Hold, end models.Time) models.Edit {

@@ -58,6 +58,10 @@ type candidate struct {
 // Victims chooses the work to stop, so that a demand fits where it would if all preemptible
 // work yielded. It takes the least harmed until the demand fits, and then spares each that it can.
 func (s *Snapshot) Victims(d Demand, fit Fit) (victims []models.Victim, ok bool) {
+	// Fewer victims might do if it were split otherwise, but that is not what was offered.
+	if d = d.Whole(); fit.needs != nil {
+		d.parts = fit.needs
+	}
 	candidates := s.candidates(d, fit)
 	fitsWithout := func(taken []candidate) bool {
 		var edit models.Edit

@@ -122,3 +122,26 @@ func (s *Snapshot) erasedBefore(of models.CopyOf, span models.Span) bool {
 	}
 	return last != 0 && last < span.End
 }
+
+// spaceShortages says which of a hold's staged copies cannot be kept for a further span.
+func (s *Snapshot) spaceShortages(h models.Hold, extra models.Span) (shortages []models.Shortage) {
+	for _, in := range h.Inputs {
+		dataset, site := s.Inventory.DatasetNamed(in.Dataset), s.Inventory.Site(in.SiteID)
+		if dataset == nil || dataset.ReplicaAt(site.Name) != nil {
+			continue
+		}
+		var own []models.Input
+		for r := range s.Readers(site.ID, models.SpanOf(h.End-1, 1)) {
+			if r.BookingID == h.BookingID {
+				own = append(own, r.Input)
+			}
+		}
+		if s.roomFrom(site, dataset, own, extra) > extra.Start {
+			shortages = append(shortages, models.Shortage{
+				What: "space for " + dataset.Name + " at " + site.Name, Needed: dataset.Size.Rounded(), Free: "less", Span: extra,
+				Limit: "it is kept for other bookings' datasets",
+			})
+		}
+	}
+	return shortages
+}

@@ -154,7 +154,8 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 	if b.State == models.Confirmed || b.State == models.Starting || f.Moving != nil {
 		f.Blocked, err = v.blocked(ctx, f.Now)
 		f.Unstaged, f.Unsecured = unstaged(snapshot, b), v.unsecured(snapshot.Inventory)
-		f.Blocked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Blocked, f.Unstaged, f.Unsecured))))
+		f.Unsupplied = unsupplied(snapshot, b)
+		f.Blocked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Blocked, f.Unstaged, f.Unsupplied, f.Unsecured))))
 	}
 	for i, work := range v.works {
 		if _, surveys := v.Drivers[work.Site.Driver].(site.Surveyor); surveys && work.Placeholder == 0 {
@@ -171,6 +172,16 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 func unstaged(snapshot *plan.Snapshot, b *models.Booking) (parts []int) {
 	for _, h := range b.Current() {
 		if h.VersionID != 0 && len(h.Hosts.Without(snapshot.Cached(h.VersionID))) > 0 {
+			parts = append(parts, h.Part)
+		}
+	}
+	return parts
+}
+
+// unsupplied finds the parts whose datasets are not yet all at their site.
+func unsupplied(snapshot *plan.Snapshot, b *models.Booking) (parts []int) {
+	for _, h := range b.Current() {
+		if slices.ContainsFunc(h.Inputs, func(in models.Input) bool { return !snapshot.Has(in.CopyOf) }) {
 			parts = append(parts, h.Part)
 		}
 	}

@@ -89,6 +89,7 @@ func (s *Session) environment(i int) map[string]string {
 	if s.Run.Runs > 0 {
 		environment["BERTH_RUN"], environment["BERTH_RUNS"] = strconv.Itoa(s.Run.Number), strconv.Itoa(s.Run.Runs)
 	}
+	maps.Copy(environment, dataEnvironment(s.Inventory, u.site, part))
 	for _, parameter := range s.Recipe.Parameters {
 		value, given := s.Run.Parameters[parameter.Name]
 		if !given {

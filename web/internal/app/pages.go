@@ -15,6 +15,7 @@ func (a *App) mountPages(e *echo.Echo) {
 	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Suggestions: a.suggestions()}.Mount(e)
 	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Queues: a.Queues}.Mount(e)
 	handlers.ImagePages{Images: a.Images, Inventory: a.Inventory}.Mount(e)
+	handlers.DatasetPages{Datasets: a.Datasets(), Inventory: a.Inventory}.Mount(e)
 	handlers.UsagePages{Usage: usage.New(a.Store, a.Calendar)}.Mount(e)
 	handlers.CalendarPage{Agenda: reader, Queues: a.Queues}.Mount(e)
 }

@@ -1,0 +1,154 @@
+package handlers
+
+import (
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-portal/berth/handlers/internal/page"
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/datasets"
+	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/views"
+)
+
+// DatasetPages are the catalogue of datasets, with their replicas and staged copies.
+type DatasetPages struct {
+	Datasets  *datasets.Service
+	Inventory *inventory.Service
+}
+
+// Mount adds the pages' routes.
+func (p DatasetPages) Mount(e *echo.Echo) {
+	both := []string{http.MethodGet, http.MethodPost}
+	e.GET("/datasets", p.list)
+	e.Match(both, views.AddDatasetPath, p.add)
+	e.GET("/datasets/:name", p.named(p.show))
+	e.Match(both, "/datasets/:name/edit", p.named(p.edit))
+	e.Match(both, "/datasets/:name/remove", p.named(p.remove))
+	e.Match(both, "/datasets/:name/replicas/add", p.named(p.addReplica))
+	e.Match(both, "/datasets/:name/replicas/:site/remove", p.named(p.removeReplica))
+	e.POST("/datasets/:name/copies/:site/evict", p.evict, signedIn)
+}
+
+// named finds the dataset of an address, among those that the caller may see.
+func (p DatasetPages) named(action func(echo.Context, *models.Library, *models.Dataset) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		l, err := p.Datasets.Library(caller(c))
+		if err != nil {
+			return err
+		}
+		dataset := l.SeenNamed(c.Param("name"))
+		if dataset == nil {
+			return models.ErrNotFound
+		}
+		return action(c, l, dataset)
+	}
+}
+
+func (p DatasetPages) list(c echo.Context) error {
+	l, err := p.Datasets.Library(caller(c))
+	if err != nil {
+		return err
+	}
+	return page.Render(c, http.StatusOK, views.DatasetsPage(l))
+}
+
+func (p DatasetPages) show(c echo.Context, l *models.Library, d *models.Dataset) error {
+	return page.Render(c, http.StatusOK, views.DatasetPage(l, d))
+}
+
+func datasetSpec(name string, v url.Values) inventory.DatasetSpec {
+	return inventory.DatasetSpec{
+		Name: name, Description: v.Get("description"), Size: v.Get("size"), SHA256: v.Get("sha256"),
+		Owner: v.Get("owner"), Readers: listedName.FindAllString(v.Get("readers"), -1), Public: strconv.FormatBool(v.Get("public") != ""),
+		DataRulesSpec: inventory.DataRulesSpec{ForbiddenSites: listedName.FindAllString(v.Get("forbidden_sites"), -1), Erase: v.Get("erase")},
+	}
+}
+
+func replicaSpec(v url.Values) inventory.ReplicaSpec {
+	return inventory.ReplicaSpec{Site: v.Get("site"), Path: v.Get("path")}
+}
+
+func (p DatasetPages) add(c echo.Context) error {
+	ctx, actor := caller(c)
+	l, err := p.Datasets.Library(ctx, actor)
+	if err != nil {
+		return err
+	}
+	e := editor{
+		allowed: actor.OperatesAny(), view: views.AddDataset(l, actor),
+		save: func(v url.Values) (models.InventoryReport, error) {
+			return p.Inventory.AddDataset(ctx, actor, datasetSpec(v.Get("name"), v), replicaSpec(v))
+		},
+		next: func(v url.Values) string { return views.DatasetPath(typedName(v)) },
+	}
+	return e.answer(c)
+}
+
+func (p DatasetPages) edit(c echo.Context, l *models.Library, d *models.Dataset) error {
+	ctx, actor := caller(c)
+	spec := inventory.SpecOfDataset(d)
+	e := editor{
+		allowed: d.ManagedBy(actor, l.Communities), view: views.EditDataset(l, d, actor),
+		initial: url.Values{
+			"description": {spec.Description}, "size": {spec.Size}, "sha256": {spec.SHA256}, "owner": {spec.Owner}, "readers": {strings.Join(spec.Readers, ", ")},
+			"forbidden_sites": {strings.Join(spec.ForbiddenSites, ", ")}, "erase": {spec.Erase},
+		},
+		save: func(v url.Values) (models.InventoryReport, error) {
+			return p.Inventory.EditDataset(ctx, actor, datasetSpec(d.Name, v))
+		},
+	}
+	if d.Public {
+		e.initial.Set("public", "on")
+	}
+	return e.answer(c)
+}
+
+func (p DatasetPages) remove(c echo.Context, l *models.Library, d *models.Dataset) error {
+	ctx, actor := caller(c)
+	e := editor{
+		allowed: d.ManagedBy(actor, l.Communities), view: views.RemoveDataset(d),
+		save: func(url.Values) (models.InventoryReport, error) { return p.Inventory.RemoveDataset(ctx, actor, d.Name) },
+		next: func(url.Values) string { return "/datasets" },
+	}
+	return e.answer(c)
+}
+
+func (p DatasetPages) addReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
+	ctx, actor := caller(c)
+	e := editor{
+		allowed: d.ManagedBy(actor, l.Communities) && actor.OperatesAny(), view: views.AddReplica(l, d, actor),
+		save: func(v url.Values) (models.InventoryReport, error) {
+			return p.Inventory.PutReplica(ctx, actor, d.Name, replicaSpec(v))
+		},
+	}
+	return e.answer(c)
+}
+
+func (p DatasetPages) removeReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
+	ctx, actor := caller(c)
+	site := c.Param("site")
+	if d.ReplicaAt(site) == nil {
+		return models.ErrNotFound
+	}
+	e := editor{
+		allowed: d.ManagedBy(actor, l.Communities) || actor.Operates(l.SiteNamed(site).ID), view: views.RemoveReplica(d, site),
+		save: func(url.Values) (models.InventoryReport, error) {
+			return p.Inventory.RemoveReplica(ctx, actor, d.Name, site)
+		},
+		next: func(url.Values) string { return "/datasets" }, // The site's operators may no longer see it.
+	}
+	return e.answer(c)
+}
+
+func (p DatasetPages) evict(c echo.Context) error {
+	ctx, actor := caller(c)
+	if err := p.Datasets.Evict(ctx, actor, c.Param("name"), c.Param("site")); err != nil {
+		return err
+	}
+	return page.Redirect(c, views.DatasetPath(c.Param("name")), "The copy at %s no longer counts, and is being removed.", c.Param("site"))
+}

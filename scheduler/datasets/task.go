@@ -1,0 +1,189 @@
+package datasets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// patience is how long a site may show no progress.
+const patience = 2 * models.Minute
+
+var (
+	errUnwanted = errors.New("nobody wants the copy any more")
+	errLost     = errors.New("it is no longer there, or not whole")
+)
+
+type kind int
+
+const (
+	fetches kind = iota
+	probes
+	removes
+)
+
+// task is some calls to the mover, in a goroutine of its own.
+type task struct {
+	kind   kind
+	site   *models.Site
+	copy   models.DatasetCopy
+	cancel context.CancelCauseFunc
+
+	// These are a fetch's.
+	dataset *models.Dataset
+	source  *models.Site
+	rate    models.Bandwidth
+
+	// The goroutine sets these before it ends.
+	size   models.Bytes
+	digest string
+	err    error
+}
+
+// partial is where a copy arrives. No dataset has such a name.
+func (t *task) partial() string { return t.copy.Path + "~partial" }
+
+func (sh *shift) start(ctx context.Context, t *task) {
+	ctx, t.cancel = context.WithCancelCause(ctx)
+	sh.tasks[t.copy.Dataset] = t
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				t.err = fmt.Errorf("a fault in Berth: %v", fault)
+			}
+			t.cancel(nil)
+			sh.ended <- t
+		}()
+		t.err = sh.call(ctx, t)
+	}()
+}
+
+// within bounds the calls that read a whole copy once or twice.
+func (sh *shift) within(ctx context.Context, site *models.Site, size models.Bytes) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	limit := patience + 10*site.TimeToVerify(size)
+	timer := sh.clock.AfterFunc(limit.Duration(), func() { cancel(fmt.Errorf("%s did not answer within %s", site.Name, limit)) })
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+func (sh *shift) call(ctx context.Context, t *task) error {
+	if t.kind == fetches {
+		err := sh.fetch(ctx, t)
+		if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, errUnwanted) {
+			return err // What a stopping worker leaves is for the next to go on from.
+		}
+		// The next try may be from another replica, whose bytes must not be mixed with these.
+		ctx, done := sh.within(ctx, t.site, t.copy.Size)
+		defer done()
+		_ = sh.mover.Remove(ctx, t.site, t.partial()) // If this fails too, verifying will tell.
+		return err
+	}
+	ctx, done := sh.within(ctx, t.site, t.copy.Size)
+	defer done()
+	if t.kind == removes {
+		return sh.mover.Remove(ctx, t.site, t.copy.Path, t.partial())
+	}
+	size, err := sh.mover.Measure(ctx, t.site, t.copy.Path)
+	if errors.Is(err, models.ErrNotFound) || err == nil && size < t.copy.Moved {
+		return errLost
+	}
+	return err
+}
+
+func (sh *shift) fetch(ctx context.Context, t *task) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	replica := t.dataset.ReplicaAt(t.source.Name).Path
+	expected := make(chan string, 1)
+	go func() { expected <- sh.expect(ctx, cancel, t, replica) }()
+
+	moving, moved := context.WithCancel(ctx)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		sh.watch(moving, cancel, t)
+	}()
+	err := sh.mover.Fetch(ctx, t.site, t.source.Settings.Data.Address+replica, t.partial(), t.rate)
+	moved()
+	if <-watched; err != nil {
+		return err
+	}
+	return sh.verify(ctx, t, path.Join(t.partial(), path.Base(replica)), expected)
+}
+
+// expect gives the digest that the copy must have. If the replica cannot be read, it cuts the transfer off.
+func (sh *shift) expect(ctx context.Context, cutOff context.CancelCauseFunc, t *task, replica string) string {
+	if t.dataset.SHA256 != "" {
+		return t.dataset.SHA256
+	}
+	ctx, done := sh.within(ctx, t.site, t.dataset.Size)
+	defer done()
+	digest, err := sh.mover.Digest(ctx, t.source, replica)
+	if err != nil {
+		cutOff(fmt.Errorf("the replica could not be read: %w", err))
+	}
+	return digest
+}
+
+// watch stores how much has arrived, and cuts off a transfer that stalls or outgrows its room.
+func (sh *shift) watch(ctx context.Context, cutOff context.CancelCauseFunc, t *task) {
+	stalled := sh.clock.AfterFunc(patience.Duration(), func() { cutOff(fmt.Errorf("nothing moved for %s", patience)) })
+	defer stalled.Stop()
+	var last models.Bytes
+	for pause := time.Second; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-sh.clock.After(pause):
+		}
+		began := sh.clock.Now()
+		size, err := sh.mover.Measure(ctx, t.site, t.partial())
+		// Counting a great many files must not become the site's main work.
+		if pause = min(max(time.Second, 10*sh.clock.Since(began)), patience.Duration()/4); err != nil || size == last {
+			continue
+		}
+		if err := t.checkSize(size); err != nil {
+			cutOff(err)
+		}
+		stalled.Reset(patience.Duration())
+		last, _ = size, sh.store.NoteMoved(ctx, t.copy.CopyOf, models.DataMoving, size) // The next one will do as well.
+	}
+}
+
+// checkSize allows for a size that was rounded when it was written in the catalogue.
+func (t *task) checkSize(size models.Bytes) error {
+	if size > t.dataset.Size+t.dataset.Size/20 {
+		return fmt.Errorf("it is larger than the %s that the catalogue gives it; have an operator correct that", t.dataset.Size.Rounded())
+	}
+	return nil
+}
+
+func (sh *shift) verify(ctx context.Context, t *task, arrived string, expected <-chan string) (err error) {
+	ctx, done := sh.within(ctx, t.site, t.dataset.Size)
+	defer done()
+	if t.size, err = sh.mover.Measure(ctx, t.site, arrived); errors.Is(err, models.ErrNotFound) {
+		return fmt.Errorf("the transfer command left no %s", arrived)
+	} else if err != nil {
+		return err
+	}
+	if err := errors.Join(t.checkSize(t.size), sh.store.NoteMoved(ctx, t.copy.CopyOf, models.DataVerifying, t.size)); err != nil {
+		return err
+	}
+	if t.digest, err = sh.mover.Digest(ctx, t.site, arrived); err != nil {
+		return err
+	}
+	switch want := <-expected; {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case t.digest != want:
+		return fmt.Errorf("what arrived has the SHA-256 %.12s…, and should have %.12s…", t.digest, want)
+	}
+	return sh.mover.Keep(ctx, t.site, arrived, t.copy.Path)
+}
