@@ -172,6 +172,7 @@ func (f *requestForm) readTiming(now models.Time) {
 		f.request.Window = models.Span{Start: cmp.Or(f.Time("earliest"), now), End: f.Time("latest_end")}
 	case when == views.WhenQueued:
 		f.request.Queued, f.request.EndIfPreempted = true, f.Text("if_preempted") == views.EndIfPreempted
+		f.request.Profile = readProfile(f.Reader)
 		if f.Text("duration") == "" {
 			return
 		}
@@ -267,6 +268,7 @@ func setTiming(values url.Values, req models.Request) {
 	if req.EndIfPreempted {
 		values.Set("if_preempted", views.EndIfPreempted)
 	}
+	setProfile(values, req.Profile)
 }
 
 func partValues(part models.Part) map[string]string {

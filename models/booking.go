@@ -167,6 +167,7 @@ func (b *Booking) Again() Request {
 	}
 	if b.Queue != nil {
 		req.Queued, req.EndIfPreempted, req.Preemptible = true, b.Queue.EndIfPreempted, b.Queue.Preemptible
+		req.Profile = b.Queue.Profile
 	}
 	return req
 }

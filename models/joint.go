@@ -56,6 +56,14 @@ type Allocated struct {
 	Stretch float64 `json:"stretch"`
 }
 
+// By names what gave the answer.
+func (a Allocated) By() string {
+	if a.Unsolved != "" {
+		return "local search"
+	}
+	return "the solver"
+}
+
 // PoliciesAt lists the policies that a site with some driver may have. Slurm chooses the nodes of queued work itself.
 func PoliciesAt(driver Driver) []Policy {
 	if driver.Reserves() {

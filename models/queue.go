@@ -31,6 +31,9 @@ type Queueing struct {
 	EndIfPreempted bool `json:"end_if_preempted,omitempty"`
 	// AsJob says that it is an ordinary job of its site, a Slurm cluster, whose own queue then decides where and when.
 	AsJob bool `json:"as_job,omitempty"`
+	// Profile is its own, with what that leaves out from its application's. Allocated is set once joint allocation has placed it.
+	Profile   Profile    `json:"profile,omitzero"`
+	Allocated *Allocated `json:"allocated,omitempty"`
 	// Raised is set by an operator, and puts it before all that is not.
 	Raised bool `json:"raised,omitempty"`
 	// Preemptions counts its earlier runs, and Spent is what they cost.
@@ -120,8 +123,10 @@ type Waiting struct {
 // QueuePage is some of one queue, for one reader.
 type QueuePage struct {
 	// Site is nil for the queue of bookings that have only pools.
-	Site    *Site
-	Policy  Policy
+	Site   *Site
+	Policy Policy
+	// Sharing names all the sites of the joint queue.
+	Sharing []string
 	Total   int
 	Entries []Waiting
 	// More says that a later page has some.

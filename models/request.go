@@ -93,6 +93,8 @@ type Request struct {
 	// Queued asks for best effort, and may leave out the Duration. Urgent asks for now.
 	Queued, Urgent bool
 	EndIfPreempted bool
+	// Profile is for queued work.
+	Profile Profile `json:",omitzero"`
 	// Preemptible is not asked for: it follows from the contract's tier.
 	Preemptible bool `json:"-"`
 	Duration    Seconds

@@ -50,6 +50,24 @@ type queueing struct {
 	Place       int        `json:"place,omitempty" doc:"Given, like the forecast and why it waits, when one queued booking is read."`
 	Forecast    *time.Time `json:"forecast_start,omitempty"`
 	Why         string     `json:"why,omitempty"`
+	Allocated   *allocated `json:"allocated,omitempty" doc:"Given once joint allocation has placed it."`
+}
+
+type allocated struct {
+	By       string  `json:"by" enum:"solver,local_search"`
+	Unsolved string  `json:"unsolved,omitempty" doc:"Why the solver did not give the answer."`
+	Beside   int     `json:"beside" doc:"How many other bookings were placed with it."`
+	Stretch  float64 `json:"stretch" doc:"Its expected run time over that on hosts of speed 1 at one site."`
+}
+
+func allocatedOf(a *models.Allocated) *allocated {
+	switch {
+	case a == nil:
+		return nil
+	case a.Unsolved != "":
+		return &allocated{"local_search", a.Unsolved, a.Beside, a.Stretch}
+	}
+	return &allocated{"solver", "", a.Beside, a.Stretch}
 }
 
 type workers struct {
@@ -98,7 +116,7 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 		answer.Parts[i].Reservation = b.ReservationOf(i)
 	}
 	if b.Queue != nil {
-		answer.Queue = &queueing{Preemptible: b.Queue.Preemptible, Preemptions: b.Queue.Preemptions, NoEnd: b.Endless()}
+		answer.Queue = &queueing{Preemptible: b.Queue.Preemptible, Preemptions: b.Queue.Preemptions, NoEnd: b.Endless(), Allocated: allocatedOf(b.Queue.Allocated)}
 	}
 	if b.WorkflowID != 0 {
 		answer.Workflow = b.WorkflowID.String()

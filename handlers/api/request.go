@@ -35,6 +35,9 @@ type bookingRequest struct {
 	AfterAny     []string          `json:"after_any,omitempty"   maxItems:"100" nullable:"false" doc:"The ids of bookings that must end first, in any way."`
 	MaxCost      *string           `json:"max_cost,omitempty"    doc:"Refuse if it would cost more credits than this." nullable:"false"`
 
+	ComputingShare *float64 `json:"computing_share,omitempty" minimum:"0" maximum:"1" nullable:"false" doc:"For queued work: the share of its time that faster hosts shorten. By default the application's, or 1."`
+	TaskBandwidth  string   `json:"task_bandwidth,omitempty" example:"100Mb/s" doc:"For queued work: what each host sends to the others. By default the application's, or nothing."`
+
 	read models.Request
 }
 
@@ -104,6 +107,9 @@ func (r *bookingRequest) resolve() (faults faults) {
 	if r.Queued && r.Duration != "" && r.read.Duration == 0 && faults == nil {
 		faults.add("duration", "give a length, or leave it out for no end")
 	}
+	if r.read.Profile.Computing = r.ComputingShare; r.TaskBandwidth != "" {
+		r.read.Profile.Bandwidth = parse(&faults, "task_bandwidth", r.TaskBandwidth, models.ParseBandwidth)
+	}
 	if r.Start != nil {
 		r.read.Start = timeOf(*r.Start)
 	}
@@ -129,6 +135,7 @@ func requestOf(r models.Request) *bookingRequest {
 		Parameters: r.Run.Parameters, Script: r.Run.Script, SetUp: r.Run.SetUp, Directory: r.Run.Directory, LeastWorkers: r.Run.LeastWorkers,
 	}
 	request.After, request.AfterAny = models.DependencyNumbers(r.After)
+	request.ComputingShare, request.TaskBandwidth = r.Profile.Computing, textOf(r.Profile.Bandwidth)
 	if request.Parts = each(r.Parts, partRequestOf); r.EndIfPreempted {
 		request.IfPreempted = "end"
 	}

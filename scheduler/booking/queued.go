@@ -16,7 +16,7 @@ import (
 
 // enqueue takes a new booking's time away again, and puts it in the queue of the site that had room first. Its price stays set aside.
 func (q *quoter) enqueue(b *models.Booking, offer models.Offer) {
-	b.Queue = &models.Queueing{Preemptible: q.Preemptible, EndIfPreempted: q.EndIfPreempted}
+	b.Queue = &models.Queueing{Preemptible: q.Preemptible, EndIfPreempted: q.EndIfPreempted, Profile: q.Profile.Or(q.recipe.Profile)}
 	if !q.endless {
 		b.Queue.Length = q.Duration
 	}
@@ -60,6 +60,10 @@ func (w *Waiter) Demand(length models.Seconds) plan.Demand {
 // Start gives a queued booking its time and its hosts, as soon as the sites can deliver. If it cannot be had
 // now, the error is a *models.Refusal. One that can never be had again is cancelled. It does not check who is asking.
 func (s *Service) Start(ctx context.Context, id models.ID, also func(site models.ID) bool) error {
+	return s.start(ctx, id, also, nil)
+}
+
+func (s *Service) start(ctx context.Context, id models.ID, also func(site models.ID) bool, given *Allotment) error {
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		b, err := tx.BookingWithHolds(ctx, id)
 		if err != nil || b.State != models.Queued {
@@ -71,17 +75,13 @@ func (s *Service) Start(ctx context.Context, id models.ID, also func(site models
 		} else if err != nil {
 			return err
 		}
-		q := w.q
-		q.Start, q.Window = q.snapshot.Soonest(q.demand), models.Span{}
-		offer, edit, err := q.place(q.starts())
-		if errors.Is(err, errNoRoom) {
-			fit, fits := q.fit(q.Start, q.Start)
-			return &models.Refusal{Shortages: q.brokenRules(fit, fits, q.Start)}
-		} else if err != nil {
+		offer, edit, err := w.placeNow(given)
+		if err != nil {
 			return err
 		}
 		b.State = models.Confirmed
-		return cmp.Or(retime(ctx, tx, b, offer, edit), save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, "Left the queue", b.State, b.Span)))
+		what := leaveQueue(b, given)
+		return cmp.Or(retime(ctx, tx, b, offer, edit), save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, b.State, b.Span)))
 	})
 }
 
@@ -117,6 +117,7 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	} else if err := free(ctx, tx, b, 0); err != nil {
 		return err
 	}
+	b.Parts, queue.Allocated = rejoined(b), nil
 	// Sites know work by its UID, and calendar apps keep the old one for the run that it had.
 	b.State, b.Outcome, b.Reason, b.Queue, b.UID = models.Queued, "", "", &queue, rand.Text()
 	b.Span, b.StartedAt, b.Delivery, b.Moved = models.SpanOf(0, cmp.Or(queue.Length, models.Stint)), 0, nil, nil
@@ -128,7 +129,7 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 func archive(ctx context.Context, tx *calendar.Tx, b *models.Booking) (*models.Booking, error) {
 	run := *b
 	run.ID, run.RunOf, run.IdempotencyKey, run.Cost, run.Holds, run.Counted = 0, b.ID, "", 0, nil, nil
-	run.Queue = &models.Queueing{SiteID: b.Queue.SiteID, Length: b.Queue.Length}
+	run.Queue = &models.Queueing{SiteID: b.Queue.SiteID, Length: b.Queue.Length, Profile: b.Queue.Profile, Allocated: b.Queue.Allocated}
 	if err := tx.AddBooking(ctx, &run); err != nil {
 		return nil, err
 	}

@@ -56,6 +56,7 @@ func validate(req models.Request, now models.Time) error {
 		invalid.Add("user_data", "use text of at most %s; have it fetch anything larger", models.MaxUserData)
 	}
 	checkRun(&invalid, req)
+	checkProfile(&invalid, req)
 	if req.Policy != "" && !slices.Contains(models.CoAllocations(), req.Policy) {
 		invalid.Add("policy", "use %s, %s or %s, or leave it out", models.CloseToFiles, models.WorstFit, models.FewestSites)
 	}

@@ -70,6 +70,21 @@ func (u Uplink) Saturation(load float64) float64 {
 	return load / u.Capacity
 }
 
+// Carry adds what a running job puts on each uplink. If that overloads any, the job has all that it uses to itself.
+func (f *Federation) Carry(loads []float64) {
+	alone := false
+	for site, load := range loads {
+		alone = alone || f.Uplinks[site].Saturation(load) > 1+slack
+	}
+	for site, load := range loads {
+		if u := &f.Uplinks[site]; alone && load > 0 {
+			u.Load += max(load, u.Capacity)
+		} else {
+			u.Load += load
+		}
+	}
+}
+
 // BySite adds up a placement's tasks at each site.
 func (f *Federation) BySite(p Placement) []int {
 	tasks := make([]int, len(f.Uplinks))

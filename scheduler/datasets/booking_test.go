@@ -103,9 +103,9 @@ func TestPolicies(t *testing.T) {
 		"worst fit moves data":        {models.WorstFit, []models.Part{{Hosts: 1, Datasets: []string{"a"}}}, "1 host at work"},
 		"the roomier of two replicas": {"", []models.Part{{Hosts: 1, Datasets: []string{"b"}}}, "1 host at west"},
 		"whole if it can be":          {"", []models.Part{{Hosts: 6, Splittable: true}}, "6 hosts at work"},
-		"split largest first":        {models.FewestSites, []models.Part{{Hosts: 8, Splittable: true}}, "6 hosts at work, 2 hosts at west"},
+		"split largest first":         {models.FewestSites, []models.Part{{Hosts: 8, Splittable: true}}, "6 hosts at work, 2 hosts at west"},
 		"split beside another":        {"", []models.Part{{Hosts: 8, Splittable: true}, {Site: "work", Hosts: 3}}, "3 hosts at west, 3 hosts at work, 2 hosts at east, 3 hosts at work"},
-		"split near its data first":  {"", []models.Part{{Hosts: 7, Splittable: true, Datasets: []string{"b"}}}, "3 hosts at west, 2 hosts at east, 2 hosts at work"},
+		"split near its data first":   {"", []models.Part{{Hosts: 7, Splittable: true, Datasets: []string{"b"}}}, "3 hosts at west, 2 hosts at east, 2 hosts at work"},
 		"split instances":             {"", []models.Part{{Instances: 14, Size: models.Size{Cores: 1, Memory: 4 * models.GiB}, Splittable: true}}, "12 instances at work, 2 instances at west"},
 	} {
 		t.Run(name, func(t *testing.T) {

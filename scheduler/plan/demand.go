@@ -23,6 +23,8 @@ type Demand struct {
 	data    DataTerms
 	// splits says that some part may span sites.
 	splits bool
+	// given, if set, is the most hosts that it may have of each class.
+	given map[*models.Class]int
 }
 
 // need is a part with the sites that could ever serve it.

@@ -128,6 +128,9 @@ func (f *fitter) search(free func(*Snapshot, *models.Class, models.Span) int) bo
 		n, ok := known[class]
 		if !ok {
 			n = free(f.snapshot, class, f.held(f.snapshot.Inventory.Site(class.SiteID)))
+			if f.demand.given != nil {
+				n = min(n, f.demand.given[class])
+			}
 			known[class] = n
 		}
 		return n

@@ -23,6 +23,11 @@ type machine struct {
 	searches int
 	// notBefore spares searching the same stretch again. It holds until anything is released.
 	notBefore map[shape]models.Time
+
+	// federation is read only if anything waits in the joint queue. crowded marks the shapes that only its uplinks hold back.
+	federation *federation
+	candidates map[int64]candidate
+	crowded    map[shape]bool
 }
 
 // shape is the same for jobs that fit at the same times.
@@ -35,6 +40,7 @@ func newMachine(snapshot *plan.Snapshot, now models.Time) *machine {
 	return &machine{
 		snapshot: snapshot, tally: snapshot.Tally(), now: now, demands: map[int64]plan.Demand{}, shapes: map[int64]shape{},
 		claims: map[int64]plan.Claim{}, planned: map[shape]models.Time{}, notBefore: map[shape]models.Time{},
+		candidates: map[int64]candidate{}, crowded: map[shape]bool{},
 	}
 }
 
@@ -57,22 +63,46 @@ func (m *machine) Earliest(j *queue.Job, from models.Time) models.Time {
 
 // byPlanner is when a job could first begin, with what is really on the hosts.
 func (m *machine) byPlanner(j *queue.Job) models.Time {
-	d, s := m.demands[j.ID], m.shapes[j.ID]
-	if begins, known := m.planned[s]; known {
+	s := m.shapes[j.ID]
+	begins, known := m.planned[s]
+	if known {
 		return begins
 	}
-	begins := m.now
-	if _, fits := m.snapshot.Fits(d, m.snapshot.Soonest(d)); !fits {
-		begins = m.now.Add(models.Minute) // A guess, for want of time.
-		if m.searches++; m.searches <= maxSearches {
-			begins = models.Forever
-			if fit, found := m.snapshot.Earliest(d, m.now, m.now.Add(models.MaxAhead)); found {
-				begins = max(m.now+1, fit.Start.Add(-d.Lead()))
-			}
-		}
+	if c, joint := m.candidates[j.ID]; joint {
+		begins = m.jointly(c, s)
+	} else {
+		begins = m.singly(m.demands[j.ID])
 	}
 	m.planned[s] = begins
 	return begins
+}
+
+func (m *machine) singly(d plan.Demand) models.Time {
+	if _, fits := m.snapshot.Fits(d, m.snapshot.Prompt(d)); fits {
+		return m.now
+	}
+	if m.searches++; m.searches > maxSearches {
+		return m.now.Add(models.Minute) // A guess, for want of time.
+	}
+	if fit, found := m.snapshot.Earliest(d, m.now, m.now.Add(models.MaxAhead)); found {
+		return max(m.now+1, fit.Start.Add(-d.Lead()))
+	}
+	return models.Forever
+}
+
+// jointly looks at the uplinks too.
+func (m *machine) jointly(c candidate, s shape) models.Time {
+	fits, butForUplinks := m.federation.alone(c)
+	switch m.crowded[s] = butForUplinks; {
+	case fits:
+		return m.now
+	case butForUplinks && m.federation.eases < models.Forever:
+		return max(m.now+1, m.federation.eases)
+	}
+	if begins := m.singly(c.demand); begins > m.now {
+		return begins
+	}
+	return m.now.Add(models.Minute) // It waits for hosts on which it need not be split so.
 }
 
 func (m *machine) Hold(j *queue.Job, start models.Time) {

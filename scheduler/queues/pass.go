@@ -10,6 +10,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/coalloc"
 	"github.com/berth-portal/berth/scheduler/queue"
 )
 
@@ -30,10 +31,13 @@ type pass struct {
 	// freed says that something has ended since the last pass.
 	freed bool
 	// held says why some kinds of booking may not start now. They are passed over, so that they hold up nobody else.
-	held map[string]string
+	held    map[string]string
+	started map[*waiting]bool
+	// solving ends when the time for joint allocation is up.
+	solving context.Context
 
 	machine *machine
-	queues  map[models.ID]*queue.Queue // by site
+	queues  map[models.ID]*queue.Queue // by queueAt
 	byID    map[int64]*waiting
 }
 
@@ -41,7 +45,9 @@ type pass struct {
 func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 	s.passing.Lock()
 	defer s.passing.Unlock()
-	p := &pass{Service: s, now: s.calendar.Now(), held: map[string]string{}}
+	solving, cancel := context.WithTimeout(ctx, coalloc.Limit)
+	defer cancel()
+	p := &pass{Service: s, now: s.calendar.Now(), held: map[string]string{}, started: map[*waiting]bool{}, solving: solving}
 	all, err := s.load(ctx)
 	if err != nil {
 		return 0, err
@@ -104,16 +110,23 @@ func (p *pass) layOut(ctx context.Context, all []*waiting) error {
 
 func (p *pass) openQueues(ctx context.Context, all []*waiting) error {
 	runs, err := p.store.LatestRuns(ctx, remembered)
+	if err != nil {
+		return err
+	}
 	for _, w := range all {
-		if p.queues[w.Queue.SiteID] != nil {
+		site := p.queueOf(w)
+		if p.queues[site] != nil {
 			continue
 		}
-		q := &queue.Queue{Policy: policyAt(p.machine.snapshot.Inventory.Site(w.Queue.SiteID))}
+		q := &queue.Queue{Policy: policyAt(p.machine.snapshot.Inventory.Site(site))}
 		for _, run := range slices.Backward(runs) {
 			q.Ran(int64(run.OwnerID), run.Took)
 		}
-		if p.queues[w.Queue.SiteID] = q; p.freed {
+		if p.queues[site] = q; p.freed {
 			q.Freed()
+		}
+		if q.Policy == models.Joint {
+			p.machine.federation, err = p.readFederation(ctx, p.machine.snapshot)
 		}
 	}
 	return err
@@ -126,11 +139,8 @@ func policyAt(site *models.Site) models.Policy {
 	return cmp.Or(site.Settings.Policy, models.Adaptive)
 }
 
-// hasNoQueue lets work that may go anywhere use a site where nobody waits.
-func (p *pass) hasNoQueue(site models.ID) bool { return p.queues[site] == nil }
-
 func (p *pass) waiterFor(ctx context.Context, w *waiting) (*booking.Waiter, error) {
-	waiter, err := booking.NewWaiter(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.hasNoQueue)
+	waiter, err := booking.NewWaiter(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
 	if invalid, never := errors.AsType[models.Invalid](err); never {
 		// Starting it has the booking service look again, and cancel it.
 		p.held[w.kind] = invalid[0].Message
@@ -146,7 +156,12 @@ func (p *pass) submit(w *waiting, waiter *booking.Waiter, slot models.Time) {
 		Width: max(1, w.Cores), Weight: p.shares.weight(w.Booking),
 	}
 	p.byID[j.ID], p.machine.demands[j.ID], p.machine.shapes[j.ID] = w, demand, shape{w.kind, demand.Length}
-	q := p.queues[w.Queue.SiteID]
+	q := p.queues[p.queueOf(w)]
+	if q.Policy == models.Joint && w.Policy == "" {
+		if tasks, ok := demand.Tasks(); ok {
+			p.machine.candidates[j.ID] = candidate{w, demand, tasks}
+		}
+	}
 	// A slot stands unless a booking has since been made over it.
 	if j.Slot = max(slot, p.now); q.Policy == models.Conservative && slot != 0 && slot < models.Forever && p.machine.Fits(j, j.Slot) {
 		j.Held = true
@@ -155,25 +170,32 @@ func (p *pass) submit(w *waiting, waiter *booking.Waiter, slot models.Time) {
 	q.Submit(j)
 }
 
-// start gives those that still wait, and whether any that the queues chose could not be had.
+// start gives those that still wait, and whether the queues should choose again, as when any that they chose could not be had.
 func (p *pass) start(ctx context.Context, all []*waiting) (left []*waiting, again bool, err error) {
-	started := map[*waiting]bool{}
 	for _, site := range slices.Sorted(maps.Keys(p.queues)) {
-		for _, j := range p.queues[site].Pass(p.machine, p.now) {
+		q := p.queues[site]
+		chosen, more := q.Pass(p.machine, p.now), false
+		if q.Policy == models.Joint {
+			if chosen, more, err = p.startJointly(ctx, q, chosen); err != nil {
+				return nil, false, err
+			}
+		}
+		again = again || more
+		for _, j := range chosen {
 			if w := p.byID[j.ID]; p.held[w.kind] == "" {
 				if err := p.startOne(ctx, w); err != nil {
 					return nil, false, err
 				}
-				started[w] = p.held[w.kind] == ""
-				again = again || !started[w]
+				p.started[w] = p.held[w.kind] == ""
+				again = again || !p.started[w]
 			}
 		}
 	}
-	return slices.DeleteFunc(all, func(w *waiting) bool { return started[w] }), again, nil
+	return slices.DeleteFunc(all, func(w *waiting) bool { return p.started[w] }), again, nil
 }
 
 func (p *pass) startOne(ctx context.Context, w *waiting) error {
-	err := p.bookings.Start(ctx, w.ID, p.hasNoQueue)
+	err := p.bookings.Start(ctx, w.ID, p.openTo(w))
 	refusal, refused := errors.AsType[*models.Refusal](err)
 	if !refused {
 		return err
@@ -195,9 +217,10 @@ func (p *pass) forecast(all []*waiting) (entries []models.Forecast) {
 	}
 	places := map[models.ID]int{}
 	add := func(w *waiting, begins models.Time, lead models.Seconds, why string) {
-		places[w.Queue.SiteID]++
+		site := p.queueOf(w)
+		places[site]++
 		entries = append(entries, models.Forecast{
-			BookingID: w.ID, SiteID: w.Queue.SiteID, Place: places[w.Queue.SiteID], Begins: begins, Start: min(begins.Add(lead), models.Forever), Why: why,
+			BookingID: w.ID, SiteID: site, Place: places[site], Begins: begins, Start: min(begins.Add(lead), models.Forever), Why: why,
 		})
 	}
 	for _, site := range slices.Sorted(maps.Keys(p.queues)) {
@@ -218,6 +241,9 @@ func (p *pass) forecast(all []*waiting) (entries []models.Forecast) {
 }
 
 func (p *pass) whyWaiting(q *queue.Queue, j *queue.Job, place int) string {
+	if p.machine.crowded[p.machine.shapes[j.ID]] {
+		return "on the hosts that are free it would overload an uplink"
+	}
 	if _, _, fits := p.machine.tally.Claim(p.machine.demands[j.ID], p.now); !fits || place == 0 {
 		return "there is no room for its whole length yet"
 	}

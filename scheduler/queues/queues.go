@@ -13,10 +13,14 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/coalloc"
 )
 
 // Service runs and shows the queues.
 type Service struct {
+	// Solver is for the joint queue. Without it, local search gives the answers.
+	Solver coalloc.Solver
+
 	store    *store.Store
 	calendar *calendar.Calendar
 	bookings *booking.Service
@@ -74,5 +78,6 @@ func (s *Service) load(ctx context.Context) ([]*waiting, error) {
 
 func kindOf(b *models.Booking) string {
 	// What a site lends for, and what its headroom takes, goes by length; so lengths are alike within a power of two.
-	return fmt.Sprint(b.OwnerID, b.ContractID, b.Queue.SiteID, b.Parts, b.Pools, b.Application, b.IsSession(), b.Run.HasMembersCode(), bits.Len(uint(b.Length())))
+	return fmt.Sprint(b.OwnerID, b.ContractID, b.Queue.SiteID, b.Parts, b.Pools, b.Application, b.IsSession(), b.Run.HasMembersCode(), bits.Len(uint(b.Length())),
+		b.Policy, b.Queue.Profile.Bandwidth)
 }

@@ -37,7 +37,7 @@ func (s *Service) Pages(ctx context.Context, actor models.Actor, page int) (page
 			return nil, err
 		}
 		if len(entries) > 0 {
-			pages = append(pages, models.QueuePage{Site: site, Policy: policyAt(site), Total: len(all), Entries: entries, More: from+pageSize < len(all)})
+			pages = append(pages, models.QueuePage{Site: site, Policy: policyAt(site), Sharing: sharing(snapshot.Inventory, site), Total: len(all), Entries: entries, More: from+pageSize < len(all)})
 		}
 	}
 	return pages, nil

@@ -88,7 +88,7 @@ func (s *jointly) ended(j *parallel) {
 func (s *jointly) pass() {
 	s.pool.moveTo(models.Time(s.now))
 	for more := true; more; more = s.selected.Full() {
-		s.selected = s.Select()
+		s.selected = s.carrying().Select()
 		started := s.queue.QuickPass(s, s.pool.now)
 		var allocation coalloc.Allocation
 		if s.allocate != nil {
@@ -107,6 +107,21 @@ func (s *jointly) pass() {
 			s.pool.add(models.Span{Start: s.pool.now, End: j.expected}, j.Width)
 		}
 	}
+}
+
+// carrying gives the federation with what the running jobs keep of its uplinks.
+func (s *jointly) carrying() *coalloc.Federation {
+	f, loads := &coalloc.Federation{Classes: s.Classes}, make([]float64, len(s.Uplinks))
+	for _, u := range s.Uplinks {
+		f.Uplinks = append(f.Uplinks, coalloc.Uplink{Capacity: u.Capacity})
+	}
+	for _, j := range s.running {
+		for site, tasks := range j.placement {
+			loads[site] = j.model.Load(tasks)
+		}
+		f.Carry(loads)
+	}
+	return f
 }
 
 func (s *jointly) Fits(j *queue.Job, now models.Time) (fits bool) {

@@ -87,7 +87,8 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Replays:     replays.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
 		Statements:  statements.New(st, cal),
 	}
-	services.Replays.Solver = cbc.Find()
+	solver := cbc.Find()
+	services.Queues.Solver, services.Replays.Solver = solver, solver
 	return services
 }
 
