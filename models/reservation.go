@@ -44,6 +44,8 @@ type Cluster struct {
 	Problem string
 	// Commands would have been run, but for a pause or a dry run.
 	Commands []string `gorm:"serializer:json"`
+	// Claims is filled in for the page of a site that cannot reserve.
+	Claims []ClaimTotal `gorm:"-"`
 }
 
 // LicenceList writes licences as Slurm reads them: ansys:1,matlab:2.

@@ -12,7 +12,7 @@ type Securing struct {
 	// Reservations are those that serve the booking as it now is. Secured says that they are all that it needs there.
 	Reservations []Reservation
 	Secured      bool
-	// At is when it is due to be secured, or zero if that is now.
+	// At is when it is due to be secured or claimed, or zero if that is now.
 	At Time
 	// Unapproved says that it must be approved first, and Troubled that the site's last pass fell short.
 	Unapproved, Troubled bool
@@ -27,6 +27,8 @@ func (s Securing) Text(when func(Time) string) string {
 	switch halt := s.Site.Halt(); {
 	case s.AsJob:
 		return s.jobText()
+	case s.Claims():
+		return s.claimText(when)
 	case s.Secured:
 		var names []string
 		for _, r := range s.Reservations {
@@ -47,6 +49,32 @@ func (s Securing) Text(when func(Time) string) string {
 		return fmt.Sprintf("Not secured yet: Berth has trouble with %s, and keeps trying.", name)
 	}
 	return fmt.Sprintf("To be secured at %s at once.", name)
+}
+
+// Claims reports whether the nodes are claimed with jobs, so that nothing is guaranteed.
+func (s Securing) Claims() bool { return s.Site.Claims() && !s.AsJob }
+
+func (s Securing) claimText(when func(Time) string) string {
+	text := fmt.Sprintf("Not guaranteed: %s cannot reserve, so its own users may take the nodes first. ", s.Site.Name)
+	switch halt := s.Site.Halt(); {
+	case s.Secured:
+		var jobs []string
+		for _, p := range s.Placeholders {
+			jobs = append(jobs, p.Job)
+		}
+		return fmt.Sprintf("Claimed at %s, as job %s. The site cannot reserve, so it is still not guaranteed.", s.Site.Name, strings.Join(jobs, " and "))
+	case s.At != 0:
+		text += fmt.Sprintf("Berth tries to claim them on %s, and queues the booking again if it has none by the start.", when(s.At))
+		if halt != nil {
+			text += fmt.Sprintf(" While %s, it claims nothing.", halt)
+		}
+		return text
+	case halt != nil:
+		return text + fmt.Sprintf("While %s, Berth claims nothing.", halt)
+	case s.Unapproved:
+		return text + "Berth tries to claim them once it is approved."
+	}
+	return text + "Berth tries to claim them at once, and queues the booking again if it has none by the start."
 }
 
 func (s Securing) jobText() string {
@@ -75,11 +103,11 @@ func (c Clusters) awaiting(inv *Inventory, hostsAt []ID, pools map[string]int, s
 		licensed := func(p Pool) bool {
 			return p.SiteID == site.ID && pools[p.Name] > 0 && cluster.Licences[site.Settings.Slurm.LicenceFor(&p)] > 0
 		}
-		if !site.Driver.Reserves() || !slices.Contains(hostsAt, site.ID) && !slices.ContainsFunc(inv.Pools, licensed) {
+		if !site.Driver.Reserves() || !slices.Contains(hostsAt, site.ID) && (site.Claims() || !slices.ContainsFunc(inv.Pools, licensed)) {
 			continue
 		}
 		s := Securing{Site: site, Troubled: cluster.Problem != "", Unapproved: slices.ContainsFunc(approvals, func(a Approval) bool { return a.GivenBy == "" })}
-		if at := start.Add(-site.Boot() - cluster.Lead); cluster.Lead > 0 && at > now {
+		if at := start.Add(-site.Boot() - cluster.Lead); cluster.Lead > 0 && at > now && !site.Claims() {
 			s.At = at
 		}
 		all = append(all, s)
@@ -95,7 +123,7 @@ func (c Clusters) OfOffer(inv *Inventory, o *Offer, now Time) []Securing {
 			sites = append(sites, site.ID)
 		}
 	}
-	if o.Request.Queued && len(sites) == 1 && inv.Site(sites[0]).Driver.Reserves() {
+	if o.Request.Queued && len(sites) == 1 && inv.Site(sites[0]).Driver.Reserves() && o.Request.WhyNotOneJob(inv, inv.Site(sites[0])) == "" {
 		return []Securing{{Site: inv.Site(sites[0]), AsJob: true}}
 	}
 	return c.awaiting(inv, sites, o.Request.Pools, o.Start, now, o.Approvals)
@@ -116,6 +144,10 @@ func (c Clusters) OfBooking(inv *Inventory, b *Booking, stored []Reservation, no
 	all := c.awaiting(inv, sites, b.Pools, b.Start, now, b.Approvals)
 	for i := range all {
 		s := &all[i]
+		if s.Claims() {
+			s.noteClaims(b, now)
+			continue
+		}
 		s.Reservations = slices.DeleteFunc(slices.Clone(stored), func(r Reservation) bool {
 			return r.SiteID != s.Site.ID || r.Start > max(b.Start, now) || r.End <= max(b.Start, now)
 		})
@@ -126,6 +158,25 @@ func (c Clusters) OfBooking(inv *Inventory, b *Booking, stored []Reservation, no
 		s.Secured = len(s.Reservations) > 0 && !slices.ContainsFunc(s.Reservations, tooShort) && !slices.ContainsFunc(b.Slots(), lacking)
 	}
 	return all
+}
+
+func (s *Securing) noteClaims(b *Booking, now Time) {
+	s.Secured = true
+	next := Forever
+	for part := range b.Parts {
+		switch p := b.PlaceholderOf(part); {
+		case b.SiteOf(part) != s.Site.ID:
+		case p.Taken():
+			s.Placeholders = append(s.Placeholders, *p)
+		case p == nil && b.Claiming != nil && part < len(b.Claiming.Next):
+			s.Secured, next = false, min(next, b.Claiming.Next[part])
+		default:
+			s.Secured, next = false, now
+		}
+	}
+	if !s.Secured && next > now {
+		s.At = next
+	}
 }
 
 // ReservationOf names a part's first reservation, if its site has secured one.

@@ -19,6 +19,10 @@ type SlurmSettings struct {
 	PollEvery Seconds `json:"poll_every,omitempty"`
 	// DryRun has Berth show the commands that it would run, and run none.
 	DryRun bool `json:"dry_run,omitempty"`
+	// CannotReserve has Berth claim nodes instead. ClaimAhead and ClaimWait are zero for the defaults.
+	CannotReserve bool    `json:"cannot_reserve,omitempty"`
+	ClaimAhead    Seconds `json:"claim_ahead,omitempty"`
+	ClaimWait     Seconds `json:"claim_wait,omitempty"`
 	// ReserveOnly says that Berth may not submit jobs for members.
 	ReserveOnly bool      `json:"reserve_only,omitempty"`
 	Jobs        SlurmJobs `json:"jobs,omitzero"`

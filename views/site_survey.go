@@ -78,8 +78,11 @@ func hostVerdict(c *models.Condition, host models.ID) (tone Tone, word, why stri
 	return Good, "up", ""
 }
 
-func driverText(driver models.Driver) string {
-	switch driver {
+func driverText(site models.Site) string {
+	if site.Claims() {
+		return "Slurm, where Berth cannot reserve: it claims the nodes with jobs shortly before the start, so no booking here is guaranteed."
+	}
+	switch site.Driver {
 	case models.DriverLocal:
 		return "Local: Berth runs your application here, and ends it on time."
 	case models.DriverSlurm:

@@ -25,9 +25,11 @@ type bookingAnswer struct {
 	Window   *window    `json:"window,omitempty"`
 	Frozen   bool       `json:"frozen"`
 	Queue    *queueing  `json:"queue,omitempty"`
-	Workflow string     `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
-	After    []string   `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
-	AfterAny []string   `json:"after_any,omitempty" nullable:"false"`
+
+	NotGuaranteed bool     `json:"not_guaranteed,omitempty" doc:"It was placed at a site that cannot reserve, and has none of its contract's guarantees."`
+	Workflow      string   `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
+	After         []string `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
+	AfterAny      []string `json:"after_any,omitempty" nullable:"false"`
 
 	Parts       []part            `json:"parts" nullable:"false"`
 	Pools       map[string]int    `json:"pools"`
@@ -107,7 +109,7 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	answer := bookingAnswer{
 		ID: b.ID.String(), Name: b.Name, State: string(b.State), Reason: b.Reason, Approvals: awaited(b.Approvals), DecideBy: instant(b.DecideBy),
 		Start: instant(b.Start), End: instant(b.End), Duration: b.Length().String(),
-		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen,
+		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen, NotGuaranteed: b.Unguaranteed(),
 		Parts: each(b.Seating, partOf), Pools: pools, Application: b.Application,
 		Cost: b.TotalCost().String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
 		URL: a.PublicURL + "/bookings/" + b.ID.String(),

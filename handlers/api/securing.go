@@ -7,18 +7,19 @@ import (
 )
 
 type securing struct {
-	Site         string     `json:"site"`
-	Secured      bool       `json:"secured"`
-	At           *time.Time `json:"at,omitempty"           doc:"When it will be, if that is not at once."`
-	Paused       bool       `json:"paused,omitempty"       doc:"Berth changes nothing at the site for now."`
-	Reservations []string   `json:"reservations,omitempty" nullable:"false" doc:"Their names at the site."`
-	Jobs         []string   `json:"jobs,omitempty"         nullable:"false" doc:"Slurm's IDs for the ordinary jobs that it runs in, where nothing is reserved."`
-	Text         string     `json:"text"                   doc:"All that, in words."`
+	Site          string     `json:"site"`
+	Secured       bool       `json:"secured"`
+	At            *time.Time `json:"at,omitempty"           doc:"When it will be, if that is not at once."`
+	NotGuaranteed bool       `json:"not_guaranteed,omitempty" doc:"The site cannot reserve, so Berth claims the nodes with jobs, which may miss. It is secured once they are claimed."`
+	Paused        bool       `json:"paused,omitempty"       doc:"Berth changes nothing at the site for now."`
+	Reservations  []string   `json:"reservations,omitempty" nullable:"false" doc:"Their names at the site."`
+	Jobs          []string   `json:"jobs,omitempty"         nullable:"false" doc:"Slurm's IDs for the ordinary jobs that it runs in, where nothing is reserved."`
+	Text          string     `json:"text"                   doc:"All that, in words."`
 }
 
 func securingOf(s *models.Securing) securing {
 	answer := securing{
-		Site: s.Site.Name, Secured: s.Secured, Paused: s.Site.Halt() != nil, Text: s.Text(models.Time.String),
+		Site: s.Site.Name, Secured: s.Secured, NotGuaranteed: s.Claims(), Paused: s.Site.Halt() != nil, Text: s.Text(models.Time.String),
 		Reservations: each(s.Reservations, func(r *models.Reservation) string { return r.Name }),
 	}
 	for _, p := range s.Placeholders {

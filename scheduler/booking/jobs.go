@@ -19,36 +19,35 @@ const (
 	longestPause = 30 * models.Minute
 )
 
-// cannotQueueAt says why a Slurm site cannot take queued work as an ordinary job, if it cannot.
+// cannotQueueAt says why a Slurm site cannot take queued work, if it cannot. Where nothing is
+// reserved in any case, what is not one job waits in Berth's queue and then claims its nodes.
 func (g gate) cannotQueueAt(site *models.Site) string {
-	switch {
+	switch b := g.changing; {
+	case b != nil && b.Claiming != nil && b.Claiming.HadTime:
+		return ""
 	case site.Settings.Slurm.ReserveOnly:
 		return fmt.Sprintf("Berth may submit no jobs at %s; book a time there, or queue at another site", site.Name)
-	case g.endless || g.changing != nil && g.changing.Endless():
+	case g.endless || b != nil && b.Endless():
 		return fmt.Sprintf("queued work is a Slurm job at %s, and needs a time limit; give a length", site.Name)
-	case len(g.Parts) > 1 || len(g.Parts) == 1 && g.Parts[0].Splittable && g.Parts[0].Site == "":
-		return fmt.Sprintf("queued work is one Slurm job at %s; ask for a single part that is not splittable, or book a time", site.Name)
+	case site.Claims():
+		return ""
+	case b != nil && !b.IsJob():
+		return site.Name + " reserves nothing for queued work"
 	}
-	for _, part := range g.Parts {
-		for _, name := range part.Datasets {
-			if dataset := g.snapshot.Inventory.DatasetNamed(name); dataset != nil && dataset.ReplicaAt(site.Name) == nil {
-				return fmt.Sprintf("a Slurm job at %s may start at any moment, so %s cannot be staged for it; book a time, or queue where the data is", site.Name, name)
-			}
-		}
-	}
-	return ""
+	return g.WhyNotOneJob(g.snapshot.Inventory, site)
 }
 
-// behindOthers gives the calendar on which an order is quoted. One for a Slurm site's own queue need not wait
-// for the time limits of the jobs there, so they are no reason to refuse it.
-func (o *order) behindOthers(snapshot *plan.Snapshot) *plan.Snapshot {
-	if !o.Queued || len(o.Parts) != 1 || o.changing != nil && !o.changing.IsJob() {
-		return snapshot
+// lookPastOthers lets work join a Slurm site's own queue though the time limits of the jobs there leave no room in sight. Few run that long.
+func (q *quoter) lookPastOthers() {
+	if !q.Queued || len(q.Parts) != 1 || q.changing != nil {
+		return
 	}
-	if site := snapshot.Inventory.SiteNamed(o.Parts[0].Site); site != nil && site.Driver.Reserves() {
-		return snapshot.Ignoring(site.ID, snapshot.Inventory.HostsAt(site.ID))
+	inv := q.snapshot.Inventory
+	if site := inv.SiteNamed(q.Parts[0].Site); site != nil && site.Driver.Reserves() && q.WhyNotOneJob(inv, site) == "" {
+		if _, found := q.fit(q.starts()); !found {
+			q.snapshot = q.snapshot.Ignoring(site.ID, inv.HostsAt(site.ID))
+		}
 	}
-	return snapshot
 }
 
 // job judges one queued booking that is, or is to be, an ordinary job.

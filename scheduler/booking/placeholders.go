@@ -41,7 +41,7 @@ func NotePlaceholder(ctx context.Context, tx *calendar.Tx, b *models.Booking, se
 // ForgetPlaceholder is for one that was dropped, and is gone from its site.
 func ForgetPlaceholder(ctx context.Context, tx *calendar.Tx, b *models.Booking, serial int) error {
 	b.Claiming.Placeholders = slices.DeleteFunc(b.Claiming.Placeholders, func(p models.Placeholder) bool { return p.Serial == serial })
-	if err := save(ctx, tx, b); err != nil || b.State != models.Queued {
+	if err := cmp.Or(save(ctx, tx, b), tx.ReleaseClaim(ctx, b.ID, serial, tx.Now)); err != nil || b.State != models.Queued {
 		return err
 	}
 	return schedule(ctx, tx, b)

@@ -21,6 +21,9 @@ func yieldOf(inv *models.Inventory, b *models.Booking, holds []models.Hold) *mod
 	yield := &models.Yield{Saved: b.Start, Cores: b.Cores, Hourly: hourly, Preemptions: b.Queue.Preemptions}
 	for _, h := range holds {
 		if site := inv.Site(h.SiteID); site != nil && (h.BookingID == 0 || h.BookingID == b.ID) {
+			if site.Claims() && h.PoolID == 0 {
+				return nil // Berth could not keep the nodes for whoever displaced it.
+			}
 			yield.Grace = max(yield.Grace, site.Settings.Grace)
 		}
 	}

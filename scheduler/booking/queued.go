@@ -23,8 +23,8 @@ func (q *quoter) enqueue(b *models.Booking, offer models.Offer) {
 	if len(offer.Seating) > 0 {
 		site := q.snapshot.Inventory.SiteNamed(offer.Seating[0].Part.Site)
 		// Whether a job gives way is for its tier's settings at the site to say.
-		b.Queue.SiteID, b.Queue.AsJob = site.ID, site.Driver.Reserves()
-		b.Queue.Preemptible = b.Queue.Preemptible && !b.Queue.AsJob
+		b.Queue.SiteID, b.Queue.AsJob = site.ID, site.Driver.Reserves() && q.WhyNotOneJob(q.snapshot.Inventory, site) == ""
+		b.Queue.Preemptible = b.Queue.Preemptible && !site.Driver.Reserves()
 	}
 	// Best effort is promised nothing.
 	if b.Span, b.Guarantees = models.SpanOf(0, q.Duration), (models.Guarantees{}); b.State == models.Confirmed {
@@ -42,9 +42,12 @@ func NewWaiter(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, no
 	if err != nil {
 		return nil, err
 	}
+	if b.Window.End != 0 && now.Add(b.Length()) > b.Window.End {
+		return nil, models.InvalidField("window", "its nodes could not be claimed within its window")
+	}
 	o.Window = models.Span{Start: now, End: models.Forever}
 	o.within = func(site *models.Site) bool {
-		return site.ID == b.Queue.SiteID || also(site.ID) && !site.Driver.Reserves()
+		return site.ID == b.Queue.SiteID || also(site.ID) && (!site.Driver.Reserves() || b.Claiming != nil && b.Claiming.HadTime)
 	}
 	q, err := newQuoter(snapshot, now, o)
 	return &Waiter{q}, err

@@ -30,7 +30,7 @@ func newQuoter(snapshot *plan.Snapshot, now models.Time, o order) (*quoter, erro
 	if o.changing == nil {
 		o.Preemptible = o.Queued && rules.Preemptible
 	}
-	q := &quoter{gate: newGate(o.behindOthers(snapshot), now, o), yielded: func() (*plan.Snapshot, models.Time) { return nil, 0 }}
+	q := &quoter{gate: newGate(snapshot, now, o), yielded: func() (*plan.Snapshot, models.Time) { return nil, 0 }}
 	if rules.MayPreempt && !o.Queued && o.changing == nil {
 		q.yielded = sync.OnceValues(func() (*plan.Snapshot, models.Time) { return snapshot.Yielded(now) })
 	}
@@ -50,6 +50,7 @@ func newQuoter(snapshot *plan.Snapshot, now models.Time, o order) (*quoter, erro
 	if first, last := q.starts(); first > last {
 		return nil, q.outsidePeriod()
 	}
+	q.lookPastOthers()
 	return q, nil
 }
 

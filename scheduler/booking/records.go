@@ -18,12 +18,15 @@ func hold(ctx context.Context, tx *calendar.Tx, b *models.Booking, edit models.E
 			h.BookingID, h.Yield = b.ID, yieldOf(tx.Snapshot().Inventory, b, edit.Put)
 		}
 	}
-	return apply(ctx, tx, b, edit)
+	if err := apply(ctx, tx, b, edit); err != nil || !timeClaims(tx.Snapshot().Inventory, tx.Now, b) {
+		return err
+	}
+	return tx.SaveBooking(ctx, b)
 }
 
 // schedule sets the step of a booking for when it begins, or must have been approved.
 func schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
-	if b.State != models.Starting && b.State != models.Active && len(b.Placeholders()) > 0 {
+	if b.State == models.Queued && len(b.Placeholders()) > 0 {
 		return cmp.Or(tx.WakeBooking(ctx, b.ID, tx.Now), tx.WakeDuty(ctx, models.DutyQueue, tx.Now))
 	}
 	if b.State == models.Queued {
@@ -33,6 +36,7 @@ func schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	if b.State == models.Pending {
 		step.Due = b.DecideBy
 	}
+	step.Due = min(step.Due, nextClaim(tx.Snapshot().Inventory, tx.Now, b))
 	for _, h := range b.Holds {
 		if site := tx.Snapshot().Inventory.Site(h.SiteID); b.IsSession() && h.PoolID == 0 && site.Driver == models.DriverLocal {
 			step.Worker = site.Settings.Local.Worker

@@ -42,6 +42,7 @@ func (s *Service) saySecuring(ctx context.Context, q *quoter, offers []models.Of
 	clusters, err := s.store.Clusters(ctx)
 	for i := range offers {
 		offers[i].Securing = clusters.OfOffer(q.snapshot.Inventory, &offers[i], q.now)
+		q.sayClaiming(&offers[i])
 	}
 	return err
 }

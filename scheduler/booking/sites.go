@@ -25,6 +25,8 @@ func (g gate) closedTo(part models.Part, site *models.Site) (field, why string) 
 	switch {
 	case g.within != nil && g.oneSite() && !g.within(site):
 		return "site", site.Name + " has a queue of its own"
+	case site.Claims() && site.Halted() && (g.changing == nil || g.changing.Queue == nil || g.changing.Queue.SiteID != site.ID):
+		return "site", site.Halt().Error() + ", and cannot reserve; name it, to book there all the same"
 	case g.IsSession():
 		return "site", g.cannotJoin(site)
 	case part.Image != "" && !site.Driver.Boots():

@@ -19,7 +19,7 @@ type Entry struct {
 	Title, Description, Location string
 	// Cancelled marks what will not take place, or was cut off.
 	Cancelled bool
-	// Tentative marks what still waits for approval.
+	// Tentative marks what still waits for approval, or must claim its nodes.
 	Tentative bool
 	// BookingID is none unless the reader may open the booking's page.
 	BookingID models.ID
@@ -38,6 +38,8 @@ func bookingEntry(inv *models.Inventory, b *models.Booking) Entry {
 		entry.Title, entry.Cancelled = mark+": "+b.Name, true
 	} else if b.State == models.Pending {
 		entry.Title, entry.Tentative = "Pending: "+b.Name, true
+	} else if b.Unguaranteed() && b.StartedAt == 0 {
+		entry.Title, entry.Tentative = "Not guaranteed: "+b.Name, true
 	}
 	var sites []string
 	parts := slices.Clone(b.Parts)

@@ -18,6 +18,9 @@ type slurmEntry struct {
 	Licences       map[string]string `yaml:"licences"`
 	PollEvery      string            `yaml:"poll_every"`
 	DryRun         string            `yaml:"dry_run"`
+	CannotReserve  string            `yaml:"cannot_reserve"`
+	ClaimAhead     string            `yaml:"claim_ahead"`
+	ClaimWait      string            `yaml:"claim_wait"`
 	slurmJobsEntry `yaml:",inline"`
 }
 
@@ -46,7 +49,25 @@ func (entry slurmEntry) check(c checker) models.SlurmSettings {
 	if !blank(entry.PollEvery) {
 		settings.PollEvery = c.in("poll_every").length(entry.PollEvery, 1, 5*models.Minute)
 	}
+	entry.checkClaims(c, &settings)
 	return settings
+}
+
+func (entry slurmEntry) checkClaims(c checker, settings *models.SlurmSettings) {
+	if settings.CannotReserve = c.in("cannot_reserve").flag(entry.CannotReserve); !settings.CannotReserve {
+		c.in("claim_ahead").unused(entry.ClaimAhead, "a site with cannot_reserve")
+		c.in("claim_wait").unused(entry.ClaimWait, "a site with cannot_reserve")
+		return
+	}
+	if settings.ReserveOnly {
+		c.in("reserve_only").fail("a site that cannot reserve needs jobs to claim its nodes; leave out one of the two")
+	}
+	if !blank(entry.ClaimAhead) {
+		settings.ClaimAhead = c.in("claim_ahead").length(entry.ClaimAhead, 1, models.Day)
+	}
+	if !blank(entry.ClaimWait) {
+		settings.ClaimWait = c.in("claim_wait").length(entry.ClaimWait, 1, 10*models.Minute)
+	}
 }
 
 func (c checker) slurmWord(name string) {

@@ -21,13 +21,16 @@ func TestTheKeysForSlurmJobsAreStoredOrRefused(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	for keys, want := range map[string]string{
-		"helper: berth-job":                 "whole path",
-		"accounts: {physics-gold: a --uid}": "slurm.accounts.physics-gold",
-		"tiers: {platinum: {nice: 1}}":      "bronze, silver or gold",
-		"tiers: {gold: {nice: -1}}":         "slurm.tiers.gold.nice",
-		"tiers: {gold: {partition: a b}}":   "slurm.tiers.gold.partition",
-		"tiers: {gold: {queue: a}}":         "unknown key",
-		"acounts: {}":                       "unknown key",
+		"helper: berth-job":                        "whole path",
+		"accounts: {physics-gold: a --uid}":        "slurm.accounts.physics-gold",
+		"tiers: {platinum: {nice: 1}}":             "bronze, silver or gold",
+		"tiers: {gold: {nice: -1}}":                "slurm.tiers.gold.nice",
+		"tiers: {gold: {partition: a b}}":          "slurm.tiers.gold.partition",
+		"tiers: {gold: {queue: a}}":                "unknown key",
+		"claim_wait: 5s":                           "a site with cannot_reserve",
+		"cannot_reserve: true, claim_ahead: 48h":   "slurm.claim_ahead",
+		"cannot_reserve: true, reserve_only: true": "leave out one of the two",
+		"acounts: {}":                              "unknown key",
 	} {
 		if _, err := apply(t, w, file(keys)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", keys, err, want)

@@ -108,7 +108,7 @@ func (e *edit) checkDriverChange(ctx context.Context, c checker, site models.Sit
 		given := site.Settings.Slurm
 		site.Settings.Slurm = stored.Settings.Slurm
 		slurm := &site.Settings.Slurm
-		slurm.Conf, slurm.CommandPrefix, slurm.ReserveOnly = given.Conf, given.CommandPrefix, given.ReserveOnly
+		slurm.Conf, slurm.CommandPrefix, slurm.ReserveOnly, slurm.CannotReserve = given.Conf, given.CommandPrefix, given.ReserveOnly, given.CannotReserve
 	}
 	if stored == nil || stored.Driver == models.DriverManual || stored.Driver == site.Driver && reflect.DeepEqual(stored.Settings.DriverSettings, site.Settings.DriverSettings) {
 		return nil

@@ -177,7 +177,7 @@ func (f *fitter) ranked(n need, counted allotment, undecided []int) []choice {
 	if len(n.choices) == 1 {
 		return n.choices
 	}
-	return coalloc.Rank(n.policy, n.choices, func(c choice) coalloc.Standing {
+	choices := coalloc.Rank(n.policy, n.choices, func(c choice) coalloc.Standing {
 		standing := coalloc.Standing{Free: f.room(n, c, counted, undecided)}
 		if n.policy == models.FewestSites {
 			standing.FreeAtFirst = f.room(n, c, allotment{capacity: counted.capacity}, f.order)
@@ -187,6 +187,13 @@ func (f *fitter) ranked(n need, counted allotment, undecided []int) []choice {
 		}
 		return standing
 	})
+	// A site that cannot reserve guarantees nothing, which only data that is near may make up for.
+	claims := func(c choice) bool { return c.site.Claims() }
+	if n.datasets != nil || !slices.ContainsFunc(choices, claims) {
+		return choices
+	}
+	last := slices.DeleteFunc(slices.Clone(choices), func(c choice) bool { return !claims(c) })
+	return append(slices.DeleteFunc(slices.Clone(choices), claims), last...)
 }
 
 // room counts a site's spare instances or hosts, leaving out the hosts with GPUs that the part did not ask for.

@@ -36,7 +36,7 @@ type clusterJob struct {
 func newCluster(t *testing.T, sites ...string) *cluster {
 	c := &cluster{world: newWorld(t, models.EASY)}
 	c.runner.Drivers[models.DriverSlurm] = c
-	for _, duty := range []models.Duty{models.DutyReserve, models.DutySurvey} {
+	for _, duty := range []models.Duty{models.DutyReserve, models.DutySurvey, models.DutyData} {
 		c.runner.SiteDuties[duty] = func(context.Context, models.ID) (models.Time, error) { return models.Forever, nil }
 	}
 	for _, keys := range sites {

@@ -57,12 +57,21 @@ func (p *pass) submitJobs(ctx context.Context, all []*waiting) (others []*waitin
 		}
 		entries = append(entries, f)
 	}
-	clear(count)
-	for i := range entries {
-		count[entries[i].SiteID]++
-		entries[i].Place = count[entries[i].SiteID]
-	}
 	return others, entries, next, nil
+}
+
+// withJobs puts the jobs' forecasts after the others, in their sites' queues.
+func withJobs(entries, jobs []models.Forecast) []models.Forecast {
+	places := map[models.ID]int{}
+	for _, f := range entries {
+		places[f.SiteID] = f.Place
+	}
+	for _, f := range jobs {
+		places[f.SiteID]++
+		f.Place = places[f.SiteID]
+		entries = append(entries, f)
+	}
+	return entries
 }
 
 // bides gives the time before which a job is not submitted, and why.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/usage"
 )
 
@@ -118,4 +119,19 @@ func TestWhatCannotBeOneJobIsRefusedAndADryRunSubmitsNothing(t *testing.T) {
 	c.runUntil(60)
 	c.equal("state", c.states(waiting), "[queued]")
 	c.equal("jobs", len(c.jobs), 0)
+}
+
+func TestAJobIsTakenThoughOthersJobsLeaveNoRoomInSight(t *testing.T) {
+	c := newCluster(t, "north")
+	err := c.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+		inv := tx.Snapshot().Inventory
+		north := inv.SiteNamed("north").ID
+		busy := models.Hold{Outside: true, ReporterID: north, SiteID: north, Hosts: inv.HostsAt(north), Span: models.Span{Start: tx.Now, End: models.Forever}}
+		return tx.Apply(t.Context(), models.Edit{Put: []models.Hold{busy}})
+	})
+	c.equal("error", err, nil)
+	b := c.book(at("north", queued("bronze", 2, 100)))
+	c.give(c.jobs[0], "n1", "n3")
+	c.runUntil(5)
+	c.equal("state", c.states(b), "[active]")
 }

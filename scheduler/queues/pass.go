@@ -72,7 +72,7 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 			return 0, err
 		}
 	}
-	forecasts := &models.Forecasts{At: p.now, LastEnd: lastEnd, Entries: append(p.forecast(all), jobs...)}
+	forecasts := &models.Forecasts{At: p.now, LastEnd: lastEnd, Entries: withJobs(p.forecast(all), jobs)}
 	next = min(next, p.now.Add(every))
 	for _, f := range forecasts.Entries {
 		next = min(next, max(f.Begins, p.now+1))

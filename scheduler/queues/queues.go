@@ -79,5 +79,5 @@ func (s *Service) load(ctx context.Context) ([]*waiting, error) {
 func kindOf(b *models.Booking) string {
 	// What a site lends for, and what its headroom takes, goes by length; so lengths are alike within a power of two.
 	return fmt.Sprint(b.OwnerID, b.ContractID, b.Queue.SiteID, b.Parts, b.Pools, b.Application, b.IsSession(), b.Run.HasMembersCode(), bits.Len(uint(b.Length())),
-		b.Policy, b.Queue.Profile.Bandwidth)
+		b.Policy, b.Queue.Profile.Bandwidth, b.IsJob(), b.Claiming != nil && b.Claiming.HadTime, b.Window.End)
 }

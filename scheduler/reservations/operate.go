@@ -17,7 +17,11 @@ func (s *Service) Cluster(ctx context.Context, actor models.Actor, at *models.Si
 		return nil, nil
 	}
 	clusters, err := s.Store.Clusters(ctx)
-	return new(clusters[at.ID]), err
+	cluster := clusters[at.ID]
+	if err == nil && at.Claims() {
+		cluster.Claims, err = s.Store.ClaimTotals(ctx, at.ID, s.Calendar.Now().Add(-models.ClaimsSpan))
+	}
+	return &cluster, err
 }
 
 // Pause stops every write to a site, or lets them go on.
@@ -82,6 +86,9 @@ func (s *Service) Withdraw(ctx context.Context, actor models.Actor, siteName str
 	}
 	p, err := s.begin(ctx, at.ID)
 	if err != nil {
+		return gone, err
+	}
+	if gone.Jobs, err = p.withdrawPlaceholders(ctx); err != nil {
 		return gone, err
 	}
 	// It looks again each time, since a worker may have had a command under way.

@@ -97,6 +97,9 @@ func (p *pass) readBookings(ctx context.Context) error {
 }
 
 func (s *situation) due() []models.ID {
+	if s.site.Claims() {
+		return nil // Each booking's own step claims its nodes. The pass only takes in what others use.
+	}
 	ids, soon := slices.Collect(maps.Keys(s.rows)), s.ahead()
 	if lead := s.lead(); lead > 0 {
 		soon.End = s.now.Add(lead + 1)

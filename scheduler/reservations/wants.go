@@ -29,6 +29,9 @@ type want struct {
 
 // wants gives all that should exist, headroom first and then the soonest.
 func (s *situation) wants() (wants []want) {
+	if s.site.Claims() {
+		return nil
+	}
 	for i := range s.bookings {
 		wants = append(wants, s.wantsOf(&s.bookings[i])...)
 	}
@@ -233,7 +236,7 @@ func (s *situation) keeperOf(b *models.Booking, pool *models.Pool) models.ID {
 		sites = append(sites, b.SiteOf(part))
 	}
 	for _, id := range sites {
-		if at := s.snapshot.Inventory.Site(id); at != nil && s.has(at, pool) {
+		if at := s.snapshot.Inventory.Site(id); at != nil && s.has(at, pool) && !at.Claims() {
 			return id
 		}
 	}

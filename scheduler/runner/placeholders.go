@@ -28,14 +28,15 @@ func (v *visit) tendPlaceholders(ctx context.Context, inv *models.Inventory) (ne
 	b := v.booking
 	if forgot, left, err := v.cancelDropped(ctx, inv); forgot || err != nil {
 		return 0, true, err
-	} else if left {
-		return v.Calendar.Now() + 1, true, nil
+	} else if now := v.Calendar.Now(); left {
+		// A site that keeps a job cannot keep the booking from ending with its time.
+		return now + 1, b.State != models.Confirmed || now < b.End, nil
 	}
 	if p := b.PlaceholderOf(0); p != nil && b.State == models.Queued {
 		next, err = v.tendJob(ctx, inv, *p)
 		return next, true, err
 	}
-	return 0, false, nil
+	return v.tendClaims(ctx, inv)
 }
 
 // cancelDropped reports whether it has forgotten a placeholder, and whether any is still at its site.

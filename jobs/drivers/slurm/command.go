@@ -38,7 +38,19 @@ func (c command) at(site models.Site) command {
 	if line = append(line, c...); len(settings.CommandPrefix) == 0 {
 		return line
 	}
-	return append(slices.Clone(settings.CommandPrefix), line.String())
+	return append(slices.Clone(settings.CommandPrefix), line.forAnyShell())
+}
+
+// forAnyShell is for a login shell that may not be bash, and so may not read bash's way of quoting a line break.
+func (c command) forAnyShell() string {
+	words := make([]string, len(c))
+	for i, argument := range c {
+		var err error
+		if words[i], err = syntax.Quote(argument, syntax.LangPOSIX); err != nil {
+			words[i] = "'" + strings.ReplaceAll(argument, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // commandError is a command that ran and failed.

@@ -9,7 +9,7 @@ import (
 func TestArgumentsStayTextBehindAPrefix(t *testing.T) {
 	const awkward = "it's $(id) \"quoted\"\nand on two lines"
 	var site models.Site
-	for _, prefix := range [][]string{nil, {"bash", "-c"}} {
+	for _, prefix := range [][]string{nil, {"bash", "-c"}, {"sh", "-c"}} {
 		site.Settings.Slurm = models.SlurmSettings{Conf: "/a b/slurm.conf", CommandPrefix: prefix}
 		got, err := command{"sh", "-c", `printf '%s|%s|' "$SLURM_CONF" "$1"; cat`, "-", awkward}.run(t.Context(), site, "input")
 		if want := "/a b/slurm.conf|" + awkward + "|input"; got != want || err != nil {

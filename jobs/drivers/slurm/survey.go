@@ -119,7 +119,7 @@ func (d Driver) Test(ctx context.Context, at models.Site, hosts []models.Host) [
 	if !settings.ReserveOnly {
 		checks = append(checks, tiersExist(settings.Jobs, cluster.Partitions), sessionsFit(at, cluster.Partitions))
 	}
-	if at.Halt() == nil {
+	if at.Halt() == nil && !at.Claims() {
 		checks = append(checks, mayReserve(ctx, at))
 	}
 	return checks
@@ -161,7 +161,7 @@ func mayReserve(ctx context.Context, at models.Site) models.Check {
 	check := models.Check{What: "The right to make reservations"}
 	_, err := command{"scontrol", "delete", "ReservationName=" + site.NamePrefix(at) + "test"}.run(ctx, at, "")
 	if err != nil && !strings.Contains(err.Error(), "reservation is invalid") {
-		check.Problem = err.Error() + "; make Berth's account an operator: sacctmgr modify user NAME set AdminLevel=Operator"
+		check.Problem = err.Error() + "; make Berth's account an operator: sacctmgr modify user NAME set AdminLevel=Operator; or set slurm.cannot_reserve"
 	}
 	return check
 }

@@ -54,7 +54,8 @@ type answer struct {
 		Site, Reservation string
 		Hosts             []string
 	}
-	Queue struct {
+	NotGuaranteed bool `json:"not_guaranteed"`
+	Queue         struct {
 		Why      string
 		Forecast time.Time `json:"forecast_start"`
 	}
