@@ -141,7 +141,7 @@ func BenchmarkPass(b *testing.B) {
 	for range 10_000 {
 		must(w.bookings.Book(b.Context(), w.member, queued("bronze", 1+random.IntN(8), models.Seconds(60+random.IntN(3600))), ""))
 	}
-	for _, policy := range models.Policies() {
+	for _, policy := range models.PoliciesAt(models.DriverManual) {
 		w.Apply(fmt.Sprintf(federation, policy))
 		must(w.queues.Pass(b.Context()))
 		b.Run(string(policy), func(b *testing.B) {

@@ -12,9 +12,9 @@ import (
 	"github.com/berth-portal/berth/scheduler/replay"
 )
 
-func comparison(t *testing.T, study models.Study, dataset string) replay.Comparison {
+func comparison(t *testing.T, log string, study models.Study, dataset string) replay.Comparison {
 	testbed := must(models.ParseTestbed(string(study), "32x1.6,32x1.3,32x1,32x0.7", "1Gb/s", dataset))
-	file := must(os.Open(trace(t, 7, "KTH-SP2")))
+	file := must(os.Open(trace(t, 7, log)))
 	defer func() { _ = file.Close() }()
 	return replay.Comparison{Testbed: testbed, Jobs: must(replay.Read(file, testbed.Hosts())).Jobs, Solver: cbc.Find()}
 }
@@ -26,19 +26,24 @@ func showings(t *testing.T, c replay.Comparison) (all []models.Showing) {
 	return all
 }
 
-func TestRow7JointAllocation(t *testing.T) {
-	c := comparison(t, models.StudyJoint, models.DefaultDataset)
-	all := showings(t, c)
+func reportJoint(prefix, target string, all []models.Showing) {
 	for _, s := range all {
-		measured, target := fmt.Sprintf("response %.0f s, wait %.0f s, longest %.0f h", s.Response, s.Wait, s.MaxWait/3600), ""
-		if !s.Baseline {
-			measured, target = measured+fmt.Sprintf(", %.1f%% lower", 100*s.Gain(all)), "38% lower"
+		measured := fmt.Sprintf("response %.0f s, wait %.0f s, longest %.0f h", s.Response, s.Wait, s.MaxWait/3600)
+		if s.Baseline {
+			report(7, prefix+s.Strategy, measured, "")
+			continue
 		}
-		if s.Asked > 0 {
+		if measured += fmt.Sprintf(", %.1f%% lower", 100*s.Gain(all)); s.Asked > 0 {
 			measured += fmt.Sprintf("; asked %d, answered %d, bettered %d", s.Asked, s.Answered, s.Bettered)
 		}
-		report(7, s.Strategy, measured, target)
+		report(7, prefix+s.Strategy, measured, target)
 	}
+}
+
+func TestRow7JointAllocation(t *testing.T) {
+	c := comparison(t, "KTH-SP2", models.StudyJoint, models.DefaultDataset)
+	all := showings(t, c)
+	reportJoint("", "38% lower", all)
 
 	// Nothing can beat giving each job the whole federation to itself.
 	for i := range c.Jobs {
@@ -50,10 +55,14 @@ func TestRow7JointAllocation(t *testing.T) {
 	report(7, "Each job alone", fmt.Sprintf("response %.0f s, wait %.0f s, %.1f%% lower", bound.Response, bound.Wait, 100*bound.Gain(all)), "")
 }
 
+func TestRow7Overloaded(t *testing.T) {
+	reportJoint("HPC2N: ", "", showings(t, comparison(t, "HPC2N-3k", models.StudyJoint, models.DefaultDataset)))
+}
+
 func TestRow7FilesAndClaiming(t *testing.T) {
 	for _, study := range []models.Study{models.StudyFiles, models.StudyClaiming} {
 		for _, dataset := range []string{"5GiB", "50GiB", "200GiB"} {
-			all := showings(t, comparison(t, study, dataset))
+			all := showings(t, comparison(t, "KTH-SP2", study, dataset))
 			for _, s := range all {
 				measured := fmt.Sprintf("response %.0f s (%+.1f%%), ", s.Response, 100*(s.Response/all[0].Response-1))
 				if study == models.StudyFiles {
