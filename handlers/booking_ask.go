@@ -139,6 +139,9 @@ func (p BookingPages) renderForm(c echo.Context, view views.Book, f *requestForm
 		view.Parts = append(view.Parts, partSuffix(number))
 	}
 	view.Form = f.Form
+	if err := p.addSites(ctx, actor, &view, f); err != nil {
+		return err
+	}
 	if err := p.addTerms(ctx, actor, &view, f); err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 		"parts": "what", "community": "contract", "window": "earliest", "window.earliest": "earliest", "window.latest_end": "latest_end",
 	}}
 	f.request = models.Request{
-		Name: r.Text("name"), Community: r.Text("community"), Contract: r.Text("contract"),
+		Name: r.Text("name"), Community: r.Text("community"), Contract: r.Text("contract"), Policy: models.CoAllocation(r.Text("policy")),
 		Application: r.Text("application"), UserData: r.Lines("user_data"), MaxCost: r.Credits("max_cost"), Pools: map[string]int{},
 	}
 	r.Require("what")
@@ -70,7 +70,7 @@ func (f *requestForm) readThing(number int) {
 	part := f.readPart(suffix)
 	part.Site, part.Class = what.Site, what.Class
 	path := "parts[" + strconv.Itoa(len(f.request.Parts)) + "]"
-	for field, name := range map[string]string{"": "what", ".site": "what", ".class": "what", ".hosts": "count", ".instances": "count", ".image": "image", ".sharing": "take"} {
+	for field, name := range map[string]string{"": "what", ".site": "what", ".class": "what", ".hosts": "count", ".instances": "count", ".image": "image", ".datasets": "datasets", ".sharing": "take"} {
 		f.fields[path+field] = name + suffix
 	}
 	for _, name := range views.PartDetails() {
@@ -81,7 +81,7 @@ func (f *requestForm) readThing(number int) {
 
 func (f *requestForm) readPart(suffix string) models.Part {
 	part := models.Part{
-		Hosts: f.Int("count" + suffix), Image: f.Text("image" + suffix),
+		Hosts: f.Int("count" + suffix), Image: f.Text("image" + suffix), Datasets: f.readDatasets("datasets" + suffix), Splittable: f.Checked("splittable" + suffix),
 		Size: models.Size{
 			Cores: f.Int("cores" + suffix), Memory: f.Bytes("memory" + suffix), GPUs: f.Int("gpus" + suffix),
 			Bandwidth: form.Parse(f.Reader, "bandwidth"+suffix, models.ParseBandwidth),
@@ -231,7 +231,7 @@ func requestValues(req models.Request) url.Values {
 	after, afterAny := models.DependencyNumbers(req.After)
 	texts := map[string]string{
 		"after": strings.Join(after, ", "), "after_any": strings.Join(afterAny, ", "),
-		"name": req.Name, "contract": req.Contract, "application": req.Application, "user_data": req.UserData,
+		"name": req.Name, "contract": req.Contract, "policy": string(req.Policy), "application": req.Application, "user_data": req.UserData,
 		"script": req.Run.Script, "setup": req.Run.SetUp, "directory": req.Run.Directory,
 	}
 	if req.Run.Script != "" {
@@ -276,6 +276,10 @@ func partValues(part models.Part) map[string]string {
 		"what": views.What{Site: part.Site, Class: part.Class}.String(), "count": strconv.Itoa(part.Hosts + part.Instances), "image": part.Image,
 		"cores": strconv.Itoa(part.Cores), "gpus": strconv.Itoa(part.GPUs), "gpu_model": part.GPUModel, "cpu_model": part.CPUModel,
 		"speed": strconv.FormatFloat(part.Speed, 'g', -1, 64), "fabric": part.Fabric, "labels": strings.Join(part.Labels, ", "),
+		"datasets": strings.Join(part.Datasets, ", "),
+	}
+	if part.Splittable {
+		values["splittable"] = "on"
 	}
 	if part.Memory > 0 {
 		values["memory"] = part.Memory.String()

@@ -88,6 +88,9 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	if d.Machines, err = p.Bookings.Machines(ctx, actor, b); err != nil {
 		return d, err
 	}
+	if d.Supplies, err = p.Datasets.Supplies(ctx, actor, b); err != nil {
+		return d, err
+	}
 	if p.Images != nil {
 		if d.Transfers, err = p.Images.Transfers(ctx, b); err != nil {
 			return d, err

@@ -9,6 +9,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/agenda"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/datasets"
 	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/queues"
@@ -21,6 +22,7 @@ type BookingPages struct {
 	Contracts *contracts.Service
 	Agenda    *agenda.Service
 	Images    *images.Service
+	Datasets  *datasets.Service
 	Queues    *queues.Service
 }
 

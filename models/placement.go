@@ -1,5 +1,7 @@
 package models
 
+import "slices"
+
 // Placement says why a part is on its hosts.
 type Placement struct {
 	Seating
@@ -25,6 +27,11 @@ type SiteStanding struct {
 	// ToMove is how much of its datasets the site lacks, and Transfer the least time that fetching that takes.
 	ToMove   Bytes
 	Transfer Seconds
+}
+
+// WeighsSites reports whether the request shows that its choice of site matters, so that offers set the sites side by side unasked.
+func (r *Request) WeighsSites() bool {
+	return r.Policy != "" || slices.ContainsFunc(r.Parts, func(p Part) bool { return p.Splittable || len(p.Datasets) > 0 })
 }
 
 // SiteOffer is the earliest offer at one site, or why there is none.

@@ -34,6 +34,9 @@ type Book struct {
 	Refused   bool
 	Shortages []models.Shortage
 	Slots     []Slot
+	// Sites are the earliest slot at each. MayCompare says that they could be asked for.
+	Sites      []SiteSlot
+	MayCompare bool
 	// Capacity is shown until there is an answer.
 	Capacity *models.Capacity
 	// Headroom is the member's, in the chosen contract's community.
@@ -51,7 +54,7 @@ type ContractChoice struct {
 
 // PartDetails names the fields that describe a part's hosts or instances.
 func PartDetails() []string {
-	return []string{"take", "cores", "memory", "gpus", "gpu_model", "labels", "cpu_model", "speed", "fabric", "bandwidth", "one_subnet"}
+	return []string{"take", "cores", "memory", "gpus", "gpu_model", "labels", "cpu_model", "speed", "fabric", "bandwidth", "one_subnet", "splittable"}
 }
 
 // PoolField names the field for the amount of a pool.
@@ -65,7 +68,7 @@ func (p Book) anyOf(names []string, suffix string) bool {
 
 // usesMore keeps "More options" open while anything behind it is in use.
 func (p Book) usesMore() bool {
-	names := append(PartDetails(), "application", "user_data", "name", "after", "after_any", "add", "what2")
+	names := append(PartDetails(), "application", "user_data", "name", "after", "after_any", "policy", "add", "what2")
 	for _, pool := range p.Catalogue.Pools {
 		names = append(names, PoolField(pool.Name))
 	}

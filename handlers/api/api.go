@@ -21,6 +21,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/datasets"
 	"github.com/berth-portal/berth/scheduler/feeds"
 	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/inventory"
@@ -41,6 +42,7 @@ type API struct {
 	Inventory *inventory.Service
 	Contracts *contracts.Service
 	Images    *images.Service
+	Datasets  *datasets.Service
 	Feeds     *feeds.Service
 	Log       *slog.Logger
 	PublicURL string
@@ -72,6 +74,13 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /images", "list-images", "List the images that you can see, with their versions", a.listImages)
 	route(r, "PUT /images/{name}", "put-image", "Upload an image, or its next version", a.uploadImage, takesFile)
 	route(r, "POST /images/{name}", "post-image", "The same as PUT", a.uploadImage, takesFile)
+	route(r, "GET /datasets", "list-datasets", "List the datasets that you can see, with their replicas and staged copies", a.listDatasets)
+	route(r, "POST /datasets", "add-dataset", "Add a dataset, with its first replica", a.addDataset, created)
+	route(r, "GET /datasets/{name}", "get-dataset", "Read a dataset", a.getDataset)
+	route(r, "PUT /datasets/{name}", "edit-dataset", "Replace all of a dataset but its replicas", a.editDataset)
+	route(r, "DELETE /datasets/{name}", "remove-dataset", "Take a dataset out of the catalogue", a.removeDataset)
+	route(r, "PUT /datasets/{name}/replicas/{site}", "put-replica", "Add a replica, or give it another path", a.putReplica)
+	route(r, "DELETE /datasets/{name}/replicas/{site}", "remove-replica", "Take a replica out of the catalogue", a.removeReplica)
 	route(r, "GET /applications", "list-applications", "List what a booking can run", a.listApplications)
 	route(r, "GET /me", "get-me", "Read who you are, your roles and your feed's address", a.getMe)
 

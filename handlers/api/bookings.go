@@ -34,6 +34,7 @@ type bookingAnswer struct {
 	Parts       []part            `json:"parts" nullable:"false"`
 	Pools       map[string]int    `json:"pools"`
 	Securing    []securing        `json:"securing,omitempty" nullable:"false" doc:"Whether each Slurm site has secured it, until it ends."`
+	Data        []supply          `json:"data,omitempty" nullable:"false" doc:"How far its datasets are from their sites. Given when one booking is read, until it is over."`
 	Application string            `json:"application,omitempty"`
 	Workers     *workers          `json:"workers,omitempty" doc:"Given when one session is read."`
 	Connect     map[string]string `json:"connect,omitempty" doc:"How to connect to a session that is ready, for its owner and those they have added."`
@@ -86,6 +87,7 @@ type part struct {
 	GPUs      int      `json:"gpus,omitempty"`
 	Sharing   string   `json:"sharing,omitempty"`
 	Image     string   `json:"image,omitempty" doc:"With its version."`
+	Datasets  []string `json:"datasets,omitempty" nullable:"false"`
 
 	Reservation string `json:"reservation,omitempty" doc:"Its name at a Slurm site, once the site has secured it."`
 
@@ -139,7 +141,7 @@ func partOf(s *models.Seating) part {
 	p := s.Part
 	return part{
 		Site: p.Site, Hosts: append([]string{}, s.Hosts...), Instances: p.Instances, Cores: p.Cores, Memory: textOf(p.Memory), GPUs: p.GPUs,
-		Sharing: string(p.Sharing), Image: p.Image,
+		Sharing: string(p.Sharing), Image: p.Image, Datasets: p.Datasets,
 	}
 }
 
@@ -221,6 +223,10 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 	if err != nil {
 		return nil, err
 	}
+	supplies, err := a.Datasets.Supplies(ctx, actor, b)
+	if err != nil {
+		return nil, err
+	}
 	neighbours, err := a.Bookings.Neighbours(ctx, actor, b)
 	if err != nil {
 		return nil, err
@@ -228,6 +234,7 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 	session, err := a.Bookings.Session(ctx, actor, b)
 	return reply(b, err, func(b *models.Booking) bookingAnswer {
 		answer := a.bookingOf(b)
+		answer.Data = each(supplies, supplyOf)
 		for _, m := range machines {
 			of := &answer.Parts[m.Part]
 			of.Machines = append(of.Machines, machine{m.Name, m.Host, string(m.State), m.Trouble, m.Address, m.SSH(), m.Console})

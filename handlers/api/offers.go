@@ -14,6 +14,8 @@ type offer struct {
 	Items     []costItem      `json:"items" nullable:"false" doc:"What the cost is made of. It is rounded once, so the items may differ from it by a millionth each."`
 	Approvals []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
 	Parts     []partRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
+	ToMove    int64           `json:"data_to_move" doc:"The bytes of datasets that would be fetched."`
+	Moves     []move          `json:"transfers,omitempty" nullable:"false"`
 	Securing  []securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
 	Displaces *displaced      `json:"displaces,omitempty" doc:"The preemptible work that would be stopped for it."`
 	Differs   string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
@@ -35,7 +37,21 @@ func displacedBy(o *models.Offer) *displaced {
 }
 
 type offerList struct {
-	Offers []offer `json:"offers" nullable:"false"`
+	Offers []offer     `json:"offers" nullable:"false"`
+	Sites  []siteOffer `json:"sites,omitempty" nullable:"false" doc:"The earliest offer at each site, the first to finish first. Given with datasets, a splittable part, a policy or compare."`
+}
+
+type siteOffer struct {
+	Site  string `json:"site"`
+	Offer *offer `json:"offer,omitempty"`
+	Why   string `json:"why,omitempty" doc:"Why it has none."`
+}
+
+func siteOfferOf(s *models.SiteOffer) siteOffer {
+	if s.Offer == nil {
+		return siteOffer{Site: s.Site, Why: s.Why}
+	}
+	return siteOffer{Site: s.Site, Offer: new(offerOf(s.Offer))}
 }
 
 // slotOf is an offer without its request.
@@ -44,6 +60,7 @@ func slotOf(o *models.Offer) offer {
 	return offer{
 		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs, Displaces: displacedBy(o),
 		Items: itemsOf(o.Items, o.Length()), Approvals: awaited(o.Approvals), Securing: each(o.Securing, securingOf),
+		ToMove: int64(o.ToMove()), Moves: each(o.Moves, moveOf),
 	}
 }
 
@@ -74,7 +91,18 @@ func offerOf(o *models.Offer) offer {
 	return slot
 }
 
-func (a API) findOffers(ctx context.Context, actor models.Actor, in *struct{ Body bookingRequest }) (*answer[offerList], error) {
+type offersInput struct {
+	Compare bool `query:"compare" doc:"Sets the sites side by side, for any request."`
+	Body    bookingRequest
+}
+
+func (a API) findOffers(ctx context.Context, actor models.Actor, in *offersInput) (*answer[offerList], error) {
 	offers, err := a.Bookings.Offers(ctx, actor, in.Body.read)
-	return reply(offers, err, func(offers []models.Offer) offerList { return offerList{each(offers, offerOf)} })
+	var sites []models.SiteOffer
+	if err == nil && (in.Compare || in.Body.read.WeighsSites()) {
+		sites, err = a.Bookings.Compare(ctx, actor, in.Body.read)
+	}
+	return reply(offers, err, func(offers []models.Offer) offerList {
+		return offerList{each(offers, offerOf), each(sites, siteOfferOf)}
+	})
 }

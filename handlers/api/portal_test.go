@@ -19,6 +19,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/datasets"
 	"github.com/berth-portal/berth/scheduler/feeds"
 	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/inventory"
@@ -41,6 +42,7 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 	v1 := api.API{
 		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Inventory: inventory.New(w.Store, w.Calendar).WithDisks(w.Disks),
 		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
+		Datasets:  datasets.New(w.Store, w.Calendar, w.Clock, nil),
 		Contracts: contracts.New(w.Store, w.Calendar), Feeds: feeds.New(w.Store, w.Calendar),
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), PublicURL: publicURL,
 	}

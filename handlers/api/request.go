@@ -23,6 +23,7 @@ type bookingRequest struct {
 	Urgent       bool              `json:"urgent,omitempty" doc:"In place of start: now, or as soon as preemptible work has stopped."`
 	Duration     string            `json:"duration,omitempty"    doc:"In h, m and s, from 1s to a year. Only preemptible work may leave it out, and then has no end." example:"2h"`
 	Parts        []partRequest     `json:"parts,omitempty"       maxItems:"32" nullable:"false"`
+	Policy       string            `json:"policy,omitempty" enum:"close-to-files,worst-fit,fewest-sites" doc:"Chooses the sites. By default close-to-files for a part with datasets, else worst-fit."`
 	Pools        poolAmounts       `json:"pools,omitempty"       doc:"The amount of each pool, by name."`
 	Application  string            `json:"application,omitempty" doc:"What to run on the hosts."`
 	Parameters   map[string]string `json:"parameters,omitempty" doc:"For the application, by name."`
@@ -74,13 +75,16 @@ type partRequest struct {
 	Bandwidth string  `json:"bandwidth,omitempty"  doc:"Guaranteed to each instance, or the least for each host." example:"1Gb/s"`
 	Sharing   string  `json:"sharing,omitempty"    doc:"For instances: shared (the default), dedicated or alone."`
 	Image     string  `json:"image,omitempty"      doc:"A name, or NAME@VERSION."`
+
+	Datasets   []string `json:"datasets,omitempty" maxItems:"16" nullable:"false" doc:"The names of those that it reads."`
+	Splittable bool     `json:"splittable,omitempty" doc:"It may span sites if no one has room, and then comes back as one part for each."`
 }
 
 func (p partRequest) read(faults *faults, path string) models.Part {
 	part := models.Part{
 		Site: p.Site, Hosts: p.Hosts, Instances: p.Instances, Size: models.Size{Cores: p.Cores, GPUs: p.GPUs},
 		GPUModel: p.GPUModel, Class: p.Class, Labels: p.Labels, CPUModel: p.CPUModel, Speed: p.Speed,
-		Fabric: p.Fabric, OneSubnet: p.OneSubnet, Sharing: models.Sharing(p.Sharing), Image: p.Image,
+		Fabric: p.Fabric, OneSubnet: p.OneSubnet, Sharing: models.Sharing(p.Sharing), Image: p.Image, Datasets: p.Datasets, Splittable: p.Splittable,
 	}
 	if p.Memory != "" {
 		part.Memory = parse(faults, path+"memory", p.Memory, models.ParseBytes)
@@ -99,7 +103,7 @@ func (r *bookingRequest) resolve() (faults faults) {
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Pools: r.Pools, Application: r.Application, UserData: r.UserData,
 		Run:     models.Run{Parameters: r.Parameters, Script: r.Script, SetUp: r.SetUp, Directory: r.Directory, LeastWorkers: r.LeastWorkers},
 		MaxCost: parseGiven(&faults, "max_cost", r.MaxCost, models.ParseCredits),
-		Queued:  r.Queued, Urgent: r.Urgent, EndIfPreempted: r.IfPreempted == "end",
+		Queued:  r.Queued, Urgent: r.Urgent, EndIfPreempted: r.IfPreempted == "end", Policy: models.CoAllocation(r.Policy),
 	}
 	if r.Duration != "" {
 		r.read.Duration = parse(&faults, "duration", r.Duration, models.ParseSeconds)
@@ -130,7 +134,7 @@ func (r *bookingRequest) resolve() (faults faults) {
 
 func requestOf(r models.Request) *bookingRequest {
 	request := &bookingRequest{
-		Name: r.Name, Community: r.Community, Contract: r.Contract, Start: instant(r.Start), Window: windowOf(r.Window),
+		Name: r.Name, Community: r.Community, Contract: r.Contract, Start: instant(r.Start), Window: windowOf(r.Window), Policy: string(r.Policy),
 		Queued: r.Queued, Urgent: r.Urgent, Duration: textOf(r.Duration), Pools: r.Pools, Application: r.Application, UserData: r.UserData, MaxCost: amount(r.MaxCost),
 		Parameters: r.Run.Parameters, Script: r.Run.Script, SetUp: r.Run.SetUp, Directory: r.Run.Directory, LeastWorkers: r.Run.LeastWorkers,
 	}
@@ -145,7 +149,7 @@ func requestOf(r models.Request) *bookingRequest {
 func partRequestOf(p *models.Part) partRequest {
 	return partRequest{
 		p.Site, p.Hosts, p.Instances, p.Cores, textOf(p.Memory), p.GPUs, p.GPUModel, p.Class, p.Labels,
-		p.CPUModel, p.Speed, p.Fabric, p.OneSubnet, textOf(p.Bandwidth), string(p.Sharing), p.Image,
+		p.CPUModel, p.Speed, p.Fabric, p.OneSubnet, textOf(p.Bandwidth), string(p.Sharing), p.Image, p.Datasets, p.Splittable,
 	}
 }
 

@@ -14,6 +14,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 	roles := []string{"", "newcomer", "other", "member", "colleague", "lead", "north-operator", "operator"}
 	anyone := []int{401, 200, 200, 200, 200, 200, 200, 200}
 	readers := []int{401, 404, 404, 200, 200, 200, 200, 200}
+	managers := []int{401, 404, 404, 403, 403, 200, 403, 200}
 	changers := []int{401, 404, 404, 200, 403, 200, 403, 200}
 	const request = `{"community": "physics", "start": "2027-03-22T08:00:00Z", "duration": "1h", "parts": [{"site": "north", "instances": 1}]}`
 	const flow = `{"community": "physics", "window": {"earliest": "2027-03-23T08:00:00Z", "latest_end": "2027-03-24T08:00:00Z"},
@@ -22,30 +23,37 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		body     string
 		statuses []int
 	}{
-		"POST /offers":                {request, []int{401, 403, 403, 200, 200, 200, 403, 403}},
-		"POST /bookings":              {request, []int{401, 403, 403, 201, 201, 201, 403, 403}},
-		"GET /bookings":               {"", anyone},
-		"GET /bookings/:id":           {"", readers},
-		"GET /bookings/:id/events":    {"", readers},
-		"GET /bookings/:id/processes": {"", readers},
-		"PATCH /bookings/:id":         {`{"name": "Renamed"}`, changers},
-		"DELETE /bookings/:id":        {"", changers},
-		"PUT /bookings/:id/workers":   {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
-		"POST /workflows/offers":      {flow, []int{401, 403, 403, 200, 200, 200, 403, 403}},
-		"POST /workflows":             {flow, []int{401, 403, 403, 201, 201, 201, 403, 403}},
-		"GET /workflows":              {"", anyone},
-		"GET /workflows/:id":          {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
-		"DELETE /workflows/:id":       {"", []int{401, 404, 404, 200, 403, 200, 404, 200}},
-		"GET /contracts":              {"", anyone},
-		"GET /contracts/:name":        {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
-		"GET /sites":                  {"", anyone},
-		"GET /pools":                  {"", anyone},
-		"GET /images":                 {"", anyone},
-		"PUT /images/:name":           {string(diskstest.QCOW2("put")), []int{401, 422, 422, 403, 403, 201, 422, 200}},
-		"POST /images/:name":          {string(diskstest.QCOW2("posted")), []int{401, 422, 422, 403, 403, 201, 422, 200}},
-		"GET /applications":           {"", anyone},
-		"GET /me":                     {"", anyone},
-		"GET /openapi.json":           {"", []int{200, 200, 200, 200, 200, 200, 200, 200}},
+		"POST /offers":                          {request, []int{401, 403, 403, 200, 200, 200, 403, 403}},
+		"POST /bookings":                        {request, []int{401, 403, 403, 201, 201, 201, 403, 403}},
+		"GET /bookings":                         {"", anyone},
+		"GET /bookings/:id":                     {"", readers},
+		"GET /bookings/:id/events":              {"", readers},
+		"GET /bookings/:id/processes":           {"", readers},
+		"PATCH /bookings/:id":                   {`{"name": "Renamed"}`, changers},
+		"DELETE /bookings/:id":                  {"", changers},
+		"PUT /bookings/:id/workers":             {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
+		"POST /workflows/offers":                {flow, []int{401, 403, 403, 200, 200, 200, 403, 403}},
+		"POST /workflows":                       {flow, []int{401, 403, 403, 201, 201, 201, 403, 403}},
+		"GET /workflows":                        {"", anyone},
+		"GET /workflows/:id":                    {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
+		"DELETE /workflows/:id":                 {"", []int{401, 404, 404, 200, 403, 200, 404, 200}},
+		"GET /contracts":                        {"", anyone},
+		"GET /contracts/:name":                  {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
+		"GET /sites":                            {"", anyone},
+		"GET /pools":                            {"", anyone},
+		"GET /images":                           {"", anyone},
+		"PUT /images/:name":                     {string(diskstest.QCOW2("put")), []int{401, 422, 422, 403, 403, 201, 422, 200}},
+		"POST /images/:name":                    {string(diskstest.QCOW2("posted")), []int{401, 422, 422, 403, 403, 201, 422, 200}},
+		"GET /datasets":                         {"", anyone},
+		"POST /datasets":                        {`{"name": "NEW", "size": "1GB", "site": "north", "path": "/data/new"}`, []int{401, 403, 403, 403, 403, 403, 201, 201}},
+		"GET /datasets/:name":                   {"", readers},
+		"PUT /datasets/:name":                   {`{"size": "2GB", "owner": "physics"}`, managers},
+		"DELETE /datasets/:name":                {"", managers},
+		"PUT /datasets/:name/replicas/:site":    {`{"path": "/data/other"}`, []int{401, 404, 404, 403, 403, 403, 403, 200}},
+		"DELETE /datasets/:name/replicas/:site": {"", []int{401, 404, 404, 403, 403, 200, 200, 200}},
+		"GET /applications":                     {"", anyone},
+		"GET /me":                               {"", anyone},
+		"GET /openapi.json":                     {"", []int{200, 200, 200, 200, 200, 200, 200, 200}},
 	}
 	p := newPortal(t)
 	if _, err := p.access.Invite(t.Context(), models.System(), "physics", "colleague@example.org", models.RoleMember); err != nil {
@@ -63,16 +71,20 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 			t.Errorf("%s %s has no expected answers", r.Method, path)
 		}
 		delete(routes, r.Method+" "+path)
-		described := strings.NewReplacer(":id", "{id}", ":name", "{name}").Replace(path) + "." + strings.ToLower(r.Method)
+		described := strings.NewReplacer(":id", "{id}", ":name", "{name}", ":site", "{site}").Replace(path) + "." + strings.ToLower(r.Method)
 		if path != "/openapi.json" {
 			description.has("paths."+described+".responses.default.content.application/problem+json.schema", `{"$ref":"#/components/schemas/Problem"}`)
 		}
 		for i, status := range expected.statuses {
-			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(request), ":name", "physics-silver").Replace(path)
+			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(request), ":name", "physics-silver", ":site", "north").Replace(path)
 			if strings.Contains(route, "/workflows/:id") {
 				route = strings.Replace(route, ":id", owner.do("POST /workflows", flow).text("id"), 1)
 			}
-			if got := p.as(roles[i]).do(route, expected.body); got.Code != status {
+			if strings.HasPrefix(path, "/datasets") {
+				p.Apply(`{sites: [{name: north, operators: north-operator@example.org, data: {roots: /data}}], datasets: [{name: physics-silver, size: 1GB, owner: physics,
+					replicas: [{site: north, path: /data/run}, {site: south, path: /data/run}]}]}`)
+			}
+			if got := p.as(roles[i]).do(route, strings.ReplaceAll(expected.body, "NEW", "by-"+roles[i])); got.Code != status {
 				t.Errorf("%s as %q: %d, want %d: %s", route, roles[i], got.Code, status, got.Body)
 			} else {
 				got.is(status)

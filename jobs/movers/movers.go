@@ -23,7 +23,7 @@ import (
 //go:embed site.sh
 var script string
 
-// Shell works through sh and the GNU tools, behind the site's command prefix if it has one.
+// Shell works through sh, find, awk and sha256sum, behind the site's command prefix if it has one.
 type Shell struct{}
 
 // Fetch runs the site's transfer command, which copies a source into a folder.

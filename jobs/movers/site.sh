@@ -9,7 +9,7 @@ measure() {
     return
   fi
   # Files come and go while a transfer runs, which is no fault.
-  find "$1" -type f -printf '%s\n' 2>/dev/null | awk '{ bytes += $1 } END { printf "%.0f\n", bytes }'
+  find "$1" -type f -exec ls -lnq {} + 2>/dev/null | awk '{ bytes += $5 } END { printf "%.0f\n", bytes }'
 }
 
 digest() {

@@ -49,7 +49,7 @@ func TestDataThatComesTooLateIsRefusedWithAStartThatWorks(t *testing.T) {
 	w.says(refusal, "hosts at east: 1 needed, 0 free")
 	later := refusal.Alternatives[0]
 	equal(w, "the start that is offered", later.Start, w.zero.Add(1004+models.Minute))
-	w.refusal(w.reading("", 1003, "a"))
+	w.says(w.refusal(w.reading("", 1003, "a")), "16m43s free")
 	must(w.bookings.Quote(w.Context(), w.Actor("member@example.org"), w.reading("", 1004, "a")))
 	w.setClock(w.zero.Add(59))
 	equal(w, "the start that is booked a while later", w.book(later.Request).Start, later.Start)

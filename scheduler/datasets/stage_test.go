@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/movers"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
 func TestWorkGoesToItsDataOrTheDataArrivesFirst(t *testing.T) {
@@ -22,14 +23,14 @@ func TestWorkGoesToItsDataOrTheDataArrivesFirst(t *testing.T) {
 	transfer := far.Transfers()[0]
 	equal(w, "site, with east full", far.Seating[0].Part.Site, "work")
 	equal(w, "time on the link, an hour early", transfer.Span, models.SpanOf(w.zero.Add(2*hour-1004), 1002))
-	equal(w, "free on the link", w.freeOnLink("east-work", transfer.Span), 0)
+	equal(w, "free on the link", w.freeOnLink(transfer.Span), 0)
 	equal(w, "longest transfer", far.LongestTransfer(), 1004)
 
 	w.runUntil(2*hour - 1005)
 	w.expectStaged("")
 	w.runUntil(2*hour - 1004)
 	w.expectStaged("a")
-	equal(w, "free on the link once it has arrived", w.freeOnLink("east-work", transfer.Span), 800)
+	equal(w, "free on the link once it has arrived", w.freeOnLink(transfer.Span), 800)
 	w.runUntil(5 * hour)
 	w.expectHistory(far, "Copied a from east to work, and verified it", "Started", "Done")
 	equal(w, "started", w.reread(far).StartedAt, far.Start)
@@ -137,7 +138,7 @@ func TestBookingsShareATransferWhichOutlivesEither(t *testing.T) {
 	span := first.Transfers()[0].Span
 	equal(w, "the second's time on the link", second.Transfers()[0].Span, span)
 	must(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), first.ID))
-	equal(w, "free on the link", w.freeOnLink("east-work", span), 0)
+	equal(w, "free on the link", w.freeOnLink(span), 0)
 	w.runUntil(1100)
 	equal(w, "state", w.reread(second).State, models.Active)
 	w.expectStaged("a")
@@ -216,7 +217,7 @@ func TestMovingABookingMovesItsTransfer(t *testing.T) {
 	equal(w, "the transfer after extending", b.Transfers()[0].Span, was)
 	b = must(w.bookings.Amend(w.Context(), member, b.ID, models.Amendment{Start: new(w.zero.Add(13 * hour))}))
 	equal(w, "the transfer after moving", b.Transfers()[0].Start, was.Start.Add(10*hour))
-	equal(w, "free at the old time", w.freeOnLink("east-work", was), 800)
+	equal(w, "free at the old time", w.freeOnLink(was), 800)
 	_, err := w.bookings.Amend(w.Context(), member, b.ID, models.Amendment{Start: new(w.zero.Add(60))})
 	w.says(err, "time to move a to work")
 	w.runUntil(13 * hour)
@@ -230,4 +231,56 @@ func TestAnExtensionNeedsTheSpaceToo(t *testing.T) {
 	_, err := w.bookings.Amend(w.Context(), w.Actor("member@example.org"), first.ID, models.Amendment{Duration: new(8 * hour)})
 	w.says(err, "kept for other")
 	must(w.bookings.Amend(w.Context(), w.Actor("member@example.org"), first.ID, models.Amendment{Duration: new(2 * hour)}))
+}
+
+func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
+	w := newWorld(t)
+	lead := w.Actor("lead@example.org")
+	w.book(w.reading("work", 3*hour, "b", "c"))
+	_, err := w.inventory.RemoveReplica(w.Context(), w.Actor("east@example.org"), "b", "east")
+	w.says(err, "The replica at east cannot be removed with 1 booking")
+	w.runUntil(3 * hour)
+	w.says(w.datasets.Evict(w.Context(), lead, "c", "work"), "a booking reads the copy")
+	_, err = w.inventory.EditDataset(w.Context(), lead, inventory.DatasetSpec{Name: "c", Owner: "physics", Size: "91GB"})
+	w.says(err, "has a copy of c planned as it is")
+	w.runUntil(5 * hour)
+	w.ok(w.datasets.Evict(w.Context(), lead, "c", "work"))
+	w.runUntil(5 * hour)
+	w.expectStaged("b")
+
+	w.book(w.reading("work", 7*hour, "a"))
+	w.runUntil(9 * hour)
+	w.apply("datasets: [{name: b, size: 91GB}]")
+	w.runUntil(9 * hour)
+	w.expectStaged("a")
+	must(w.inventory.RemoveDataset(w.Context(), models.System(), "a"))
+	w.runUntil(9 * hour)
+	w.expectStaged("")
+	equal(w, "the replica", string(must(os.ReadFile(w.root+"/east/a/events/first"))), "the events of a")
+}
+
+func TestATransferThatStallsIsCutOffAndOneThatIsCancelledLeavesNothing(t *testing.T) {
+	w := newWorld(t, `sites: [{name: work, data: {folder: ROOT/work, space: 200GB, transfer: [sh, -c, 'cp -R "$0" "$1"; exec sleep 600', "{source}", "{target}"]}}]`)
+	b := w.book(w.reading("work", 0, "b"))
+	stopped := make(chan error, 1)
+	go func() {
+		_, err := w.datasets.Stage(w.Context(), w.stock().SiteNamed("work").ID)
+		stopped <- err
+	}()
+	tickUntil := func(what string, holds func() bool) {
+		for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+			if w.Clock.Advance(time.Second); time.Now().After(deadline) {
+				w.Fatalf("gave up waiting until %s:\n%s", what, w.history(b))
+			}
+		}
+	}
+	tickUntil("the other replica is tried", func() bool {
+		c := must(w.datasets.Supplies(w.Context(), models.System(), w.reread(b)))[0].Copy
+		return c != nil && c.Source == "west" && c.Moved > 0
+	})
+	w.expectHistory(b, "from east to work failed: nothing moved for 2m")
+	must(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), b.ID))
+	tickUntil("the duty has ended", func() bool { return len(stopped) > 0 })
+	w.ok(<-stopped)
+	w.expectStaged("")
 }

@@ -151,9 +151,9 @@ func (w *world) refusal(req models.Request) *models.Refusal {
 }
 
 // fill books all of a site's hosts from now on.
-func (w *world) fill(site string, length models.Seconds) *models.Booking {
+func (w *world) fill(site string, length models.Seconds) {
 	hosts := w.stock().HostsAt(w.stock().SiteNamed(site).ID).Len()
-	return w.book(models.Request{Start: w.Calendar.Now(), Duration: length, Parts: []models.Part{{Site: site, Hosts: hosts}}})
+	w.book(models.Request{Start: w.Calendar.Now(), Duration: length, Parts: []models.Part{{Site: site, Hosts: hosts}}})
 }
 
 func (w *world) reread(b *models.Booking) *models.Booking {
@@ -222,6 +222,7 @@ func (w *world) expectStaged(want string) {
 	equal(w, "counted on", strings.Join(counted, " "), want)
 }
 
-func (w *world) freeOnLink(name string, span models.Span) int {
-	return must(w.Calendar.Snapshot(w.Context())).FreeInPool(*w.stock().PoolNamed(name), span)
+// freeOnLink gives the Mb/s of the link from east.
+func (w *world) freeOnLink(span models.Span) int {
+	return must(w.Calendar.Snapshot(w.Context())).FreeInPool(*w.stock().PoolNamed("east-work"), span)
 }

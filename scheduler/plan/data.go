@@ -105,7 +105,11 @@ func (sup *supply) add(d Demand, part int, dataset *models.Dataset, site *models
 		from = max(from, by.Add(-site.Settings.Data.Ahead-quickest(routes, dataset.Size)))
 	}
 	transfer, found := sup.FirstTransfer(routes, dataset, site, from)
-	if shared := sup.underway(routes, in.CopyOf, site, d.now, room, held.Start); shared != nil && (!found || shared.End <= max(by, transfer.End)) {
+	endsBy := models.Forever
+	if found {
+		endsBy = max(by, transfer.End)
+	}
+	if shared := sup.underway(routes, in.CopyOf, models.Span{Start: d.now, End: endsBy}, room, held.Start); shared != nil {
 		transfer, found = models.Hold{Span: shared.Span, PoolID: shared.PoolID, Amount: shared.Amount, Inputs: shared.Inputs}, true
 	}
 	start := models.Forever
@@ -121,12 +125,14 @@ func (sup *supply) add(d Demand, part int, dataset *models.Dataset, site *models
 	}
 }
 
-// underway finds the first transfer that another booking has, and that a hold which begins at a time could share.
-func (s *Snapshot) underway(routes []Route, of models.CopyOf, site *models.Site, now, room, begins models.Time) (first *models.Hold) {
+// underway finds the first transfer that another booking has, that ends within a span from now, and that a hold which begins at a time could share.
+func (s *Snapshot) underway(routes []Route, of models.CopyOf, within models.Span, room, begins models.Time) (first *models.Hold) {
+	site := s.Inventory.Site(of.SiteID)
 	for _, r := range routes {
-		for h := range s.PoolHolds(r.Link.ID, models.Span{Start: max(now, begins.Add(-site.Settings.Data.Keep)), End: max(begins, now+1)}) {
-			since := max(now, h.Start)
-			if h.IsTransfer() && h.Inputs[0].CopyOf == of && since >= room && (first == nil || h.End < first.End) && s.staysUntil(of, site, since, begins) {
+		for h := range s.PoolHolds(r.Link.ID, models.Span{Start: max(within.Start, begins.Add(-site.Settings.Data.Keep)), End: within.End}) {
+			since := max(within.Start, h.Start)
+			if h.IsTransfer() && h.Inputs[0].CopyOf == of && h.End <= within.End && since >= room &&
+				(first == nil || h.End < first.End) && s.staysUntil(of, site, since, max(since, begins)) {
 				first = h
 			}
 		}

@@ -13,7 +13,7 @@ import (
 func (a *App) mountPages(e *echo.Echo) {
 	reader := agenda.New(a.Store, a.Calendar)
 	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Suggestions: a.suggestions()}.Mount(e)
-	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Queues: a.Queues}.Mount(e)
+	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets(), Queues: a.Queues}.Mount(e)
 	handlers.ImagePages{Images: a.Images, Inventory: a.Inventory}.Mount(e)
 	handlers.DatasetPages{Datasets: a.Datasets(), Inventory: a.Inventory}.Mount(e)
 	handlers.UsagePages{Usage: usage.New(a.Store, a.Calendar)}.Mount(e)
@@ -31,6 +31,8 @@ func (a *App) suggestions() []views.Suggestion {
 			Sentence: "Move one of yours on the calendar. If it clashes, Berth says what is short and what would work."},
 		{Title: "Watch one run", Link: "/book?what=hosts/lab&count=2&duration=2min&application=estimate-pi",
 			Sentence: "Book two minutes on this machine, right away, and see the application's output arrive."},
+		{Title: "Follow the data", Link: "/book?count=1&datasets=wing-scans&duration=5min",
+			Sentence: "Work goes to south, where the scans are. Choose the lab in the comparison instead, and watch them arrive first."},
 		{Title: "Fill a gap", Link: "/book?what=hosts/north&count=8&duration=12h&contract=aerodynamics-bronze",
 			Sentence: "Queue cheap work that starts when there is room, and gives way to an urgent booking."},
 	}

@@ -19,7 +19,7 @@ func TestTheLabHasTheApplicationsThatAreInstalled(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("PATH", folder)
 	for _, step := range []struct{ program, want string }{
-		{"root", "[estimate-pi, primes]"}, {"mpirun", "[estimate-pi, primes, mpi]"}, {"proofserv", "[estimate-pi, primes, mpi, proof, proof-lite]"},
+		{"root", "[estimate-pi, primes, read-data]"}, {"mpirun", "[estimate-pi, primes, read-data, mpi]"}, {"proofserv", "[estimate-pi, primes, read-data, mpi, proof, proof-lite]"},
 	} {
 		if err := os.WriteFile(filepath.Join(folder, step.program), nil, 0o700); err != nil {
 			t.Fatal(err)

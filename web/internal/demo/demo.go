@@ -57,7 +57,11 @@ func Seed(ctx context.Context, demo *app.App) error {
 	}
 	s.clock = clockwork.NewFakeClockAt(s.day(-daysBehind - notice))
 	s.App = demo.WithClock(s.clock)
-	if _, err := s.Inventory.Apply(ctx, models.System(), "the demo's federation", strings.NewReader(withInstalled(federation))); err != nil {
+	described, err := withDatasets(withInstalled(federation), demo.Settings.Data)
+	if err != nil {
+		return err
+	}
+	if _, err := s.Inventory.Apply(ctx, models.System(), "the demo's federation", strings.NewReader(described)); err != nil {
 		return err
 	}
 	if err := s.liveThrough(ctx, now); err != nil {
@@ -76,6 +80,9 @@ func Seed(ctx context.Context, demo *app.App) error {
 		return err
 	}
 	if err := s.bookWorkflow(ctx); err != nil {
+		return err
+	}
+	if err := s.readDatasets(ctx); err != nil {
 		return err
 	}
 	if err := s.setQuotas(ctx); err != nil {

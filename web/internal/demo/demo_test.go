@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"log/slog"
 	"strings"
 	"testing"
@@ -48,6 +49,16 @@ func TestTheDemoHasAPastAndAFutureAndKeepsHavingOne(t *testing.T) {
 	}
 	if breaches, err := a.Store.Breaches(t.Context(), contract.ID, 0, 10); err != nil || len(breaches) < 2 {
 		t.Errorf("the late start and the outage made %d breaches: %v", len(breaches), err)
+	}
+	placed := map[string]string{}
+	bookings, err := a.Store.Bookings(t.Context(), models.BookingFilter{})
+	for _, b := range bookings {
+		for _, in := range b.Inputs() {
+			placed[b.Name] = "from " + cmp.Or(in.Source, "its own site")
+		}
+	}
+	if placed["Wing scans, leading edge"] != "from its own site" || placed["Wing scans, trailing edge"] != "from south" {
+		t.Errorf("the scans are read %v: %v", placed, err)
 	}
 	if again := seed(); again[models.Confirmed] != first[models.Confirmed] {
 		t.Errorf("starting again changed %v to %v", first, again)

@@ -6,6 +6,22 @@ sites:
     driver: manual
     time_zone: Europe/Berlin
     operators: [site-operator@example.org]
+    data:
+      roots: ["/DEMO_DATA/north/data"]
+      folder: "/DEMO_DATA/north/scratch"
+      space: 1GiB
+      # It stands in for rsync with --bwlimit: a file at a time, at the rate that is held on the link.
+      transfer: &copy
+        - sh
+        - -c
+        - |
+          into=$2$(basename "$1") && mkdir -p "$into" && for file in "$1"/*; do
+            cp "$file" "$into" && sleep "$(wc -c <"$file" | awk -v rate="$3" '{ printf "%.3f", $1 / 1024 / rate }')" || exit
+          done
+        - copy
+        - "{source}"
+        - "{target}"
+        - "{kib_per_second}"
     hosts:
       - names: n[01-24]
         cores: 32
@@ -25,6 +41,7 @@ sites:
     description: The engineering campus, home of the wind tunnel
     driver: manual
     time_zone: America/Chicago
+    data: {roots: ["/DEMO_DATA/south/data"], folder: "/DEMO_DATA/south/scratch", space: 1GiB, transfer: *copy}
     hosts:
       - names: s[01-12]
         cores: 16
@@ -37,6 +54,7 @@ sites:
     driver: manual
     time_zone: Europe/Lisbon
     boot_time: 2m
+    data: {folder: "/DEMO_DATA/coast/scratch", space: 256MiB, transfer: *copy}
     overcommit: 2
     hosts:
       - names: c[1-6]
@@ -50,6 +68,7 @@ sites:
     driver: local
     time_zone: UTC
     images: {cache: 256MiB}
+    data: {folder: "/DEMO_DATA/lab/scratch", space: 64MiB, transfer: *copy}
     applications: [estimate-pi]
     hosts:
       - names: lab[1-4]
@@ -97,6 +116,23 @@ pools:
     kind: link
     between: [north, south]
     size: 10000
+  - {name: north-coast, description: The way from the main cluster to the cloud, kind: link, between: [north, coast], size: 1000}
+  - {name: south-lab, description: "A slow line, on which a transfer can be watched", kind: link, between: [south, lab], size: 20}
+
+datasets:
+  - name: wing-scans
+    description: Surface scans of the test wings. The demo's datasets are small, generated files, and are really copied
+    size: 24MiB
+    owner: aerodynamics
+    public: true
+    replicas: [{site: south, path: "/DEMO_DATA/south/data/wing-scans"}]
+  - name: genomes
+    description: Patients' sequences, which must stay in Europe and leave no copies behind
+    size: 8MiB
+    owner: biology
+    forbidden_sites: [south]
+    erase: true
+    replicas: [{site: north, path: "/DEMO_DATA/north/data/genomes"}]
 
 applications:
   - name: estimate-pi
@@ -123,6 +159,13 @@ applications:
       ready: grep -q "^$BERTH_PART-$BERTH_RANK " "$BERTH_MASTER_FOLDER/throws"
     connect:
       shell: tail -f {{folder}}/estimates
+  - name: read-data
+    description: Says where the booking's datasets are, and adds up a checksum of each of their files
+    needs: [cksum]
+    worker:
+      run: |
+        [ -n "$BERTH_DATASETS" ] || { echo "Choose a dataset to read"; exit 1; }
+        echo "$BERTH_DATASETS" | while read -r folder; do echo "Reading $folder" && cd "$folder" && cksum ./* || exit; done
   - name: primes
     description: Counts the primes in a range and ends, as batch work does. Each run of a sweep takes the next range
     needs: [awk]
