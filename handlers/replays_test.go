@@ -56,7 +56,7 @@ func TestAnOperatorComparesStrategiesOverSites(t *testing.T) {
 	}
 	operator.Get(views.ReplaysPath).Expect(200, "Joint allocation against one job at a time")
 	ask("joint", "many", "").Expect(422, "List 2 to 16 sites")
-	ask("other", "2,2", "").Expect(422, "Use joint, files or claiming")
+	ask("other", "2,2", "").Expect(422, "Use joint, files, claiming or images")
 	ask("joint", "2,2", "8").Expect(422, "The sites say how many there are")
 
 	joint, files, claiming := ask("joint", "4x1, 2x2", ""), ask("files", "4,2", ""), ask("claiming", "4,2", "")

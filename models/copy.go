@@ -24,6 +24,8 @@ type CopyOrigin string
 const (
 	ForBooking CopyOrigin = "booking"
 	ByHand     CopyOrigin = "hand"
+	// ByForecast lasts until a booking needs the copy.
+	ByForecast CopyOrigin = "forecast"
 )
 
 // CopyKey names a copy. Hosts keep files by digest, so versions with the same content share one.
@@ -66,4 +68,25 @@ func (o CopyOrder) Doing() string {
 	return map[CopyOrder]string{
 		OrderSend: "Sending %s to %s", OrderPin: "Pinned %s on %s", OrderUnpin: "Unpinned %s on %s", OrderRemove: "Removing %s from %s",
 	}[o]
+}
+
+// Guesses is how the forecasts for one site have fared.
+type Guesses struct {
+	// Sent counts the copies that arrived, and Hits those of them that a booking then needed.
+	Sent, Hits int
+	// Moved includes the transfers that were cut off. Used is the size of the hits.
+	Moved, Used Bytes
+	// Open and Waiting are the number and the size of the copies that may yet be needed.
+	Open    int
+	Waiting Bytes
+}
+
+// Wasted is what was moved, and is gone without having been needed.
+func (g Guesses) Wasted() Bytes { return max(0, g.Moved-g.Used-g.Waiting) }
+
+// PastUse is some hosts on which a booking had an image.
+type PastUse struct {
+	BookingID, ContractID, VersionID ID
+	Span
+	Hosts HostSet `gorm:"type:text"`
 }

@@ -43,6 +43,8 @@ type Caches struct {
 	Site   Site
 	Copies []Placed
 	Use    []CacheUse
+	// Guesses are for the site's operators.
+	Guesses *Guesses
 }
 
 // CacheUse is how much each host of a host list holds.

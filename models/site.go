@@ -137,6 +137,8 @@ type ImageSettings struct {
 	Disk Bytes `json:"disk,omitempty"`
 	// Ahead is how long before its time on the link a booking's image may be sent. Its hosts are pinned from then.
 	Ahead Seconds `json:"ahead,omitempty"`
+	// Forecast sends the images that are likely to be wanted, while the link is idle.
+	Forecast bool `json:"forecast,omitempty"`
 }
 
 // MigrationSettings say when shared instances are moved off a host.

@@ -18,10 +18,12 @@ const (
 	StudyFiles Study = "files"
 	// StudyClaiming compares incremental claiming with claiming at once.
 	StudyClaiming Study = "claiming"
+	// StudyImages compares forecasting which images hosts will need with only caching them.
+	StudyImages Study = "images"
 )
 
 // Studies lists them.
-func Studies() []Study { return []Study{StudyJoint, StudyFiles, StudyClaiming} }
+func Studies() []Study { return []Study{StudyJoint, StudyFiles, StudyClaiming, StudyImages} }
 
 // ModelSite is a site in a replay: some one-core hosts of one speed.
 type ModelSite struct {
@@ -34,7 +36,7 @@ type Testbed struct {
 	Study  Study       `json:"study"`
 	Sites  []ModelSite `json:"sites"`
 	Uplink Bandwidth   `json:"uplink_mbps"`
-	// Dataset is the size of what each job reads, in the studies that have files.
+	// Dataset is the size of what each job reads, in the studies that have files, or of its image.
 	Dataset Bytes `json:"dataset_bytes"`
 }
 
@@ -47,6 +49,7 @@ const (
 
 const (
 	maxModelSites = 16
+	maxImageHosts = 1000
 	maxDataset    = 1024 * TiB
 )
 
@@ -55,10 +58,18 @@ func ParseTestbed(study, sites, uplink, dataset string) (*Testbed, error) {
 	var invalid Invalid
 	t := &Testbed{Study: Study(study)}
 	if !slices.Contains(Studies(), t.Study) {
-		invalid.Add("study", "use joint, files or claiming")
+		invalid.Add("study", "use joint, files, claiming or images")
+	}
+	if t.Study == StudyImages {
+		// The other studies' defaults give way to the test of the paper that it follows.
+		sites, dataset = strings.Replace(sites, DefaultModelSites, "35", 1), strings.Replace(dataset, DefaultDataset, "2GB", 1)
 	}
 	var ok bool
-	if t.Sites, ok = parseModelSites(sites); !ok {
+	if t.Sites, ok = parseModelSites(sites); t.Study == StudyImages {
+		if len(t.Sites) != 1 || t.Sites[0].Hosts > maxImageHosts {
+			invalid.Add("sites", "give the one site's number of hosts, up to %d", maxImageHosts)
+		}
+	} else if !ok {
 		invalid.Add("sites", "list 2 to %d sites as hosts (up to %d) and speed (0.01 to %d), such as %s", maxModelSites, MaxAmount, MaxSpeed, DefaultModelSites)
 	}
 	var err error
@@ -99,7 +110,18 @@ func (t *Testbed) Hosts() (hosts int) {
 	return hosts
 }
 
+// Processors is the size of the machine that a log is read for. Zero is the log's own.
+func (t *Testbed) Processors() int {
+	if t.Study == StudyImages {
+		return 0
+	}
+	return t.Hosts()
+}
+
 func (t *Testbed) String() string {
+	if t.Study == StudyImages {
+		return fmt.Sprintf("%s with a link of %s and images of %s", Count(t.Hosts(), "host"), t.Uplink, t.Dataset.Rounded())
+	}
 	var sites []string
 	for _, site := range t.Sites {
 		sites = append(sites, fmt.Sprintf("%dx%g", site.Hosts, site.Speed))
@@ -138,18 +160,25 @@ type Showing struct {
 	// Requeued counts the last tries that failed. LocalWait is that of the sites' own users' jobs, which no other measure includes.
 	Requeued  int     `json:"requeued,omitempty"`
 	LocalWait float64 `json:"local_mean_wait,omitempty"`
+	// Guessed counts the copies of images that forecasts sent, and Hits those of them that a job then used. Unhindered jobs waited for no image.
+	Guessed    int `json:"forecast_copies,omitempty"`
+	Hits       int `json:"forecast_hits,omitempty"`
+	Unhindered int `json:"without_wait,omitempty"`
 }
 
-// Gain is how far below the best baseline's a showing's response time is, from 0 to 1. It is negative if it is above.
-func (s Showing) Gain(among []Showing) float64 {
+// Gain is how far below the best baseline's a showing's response time is, or in the study of images its wait, from 0 to 1. It is negative if it is above.
+func (s Showing) Gain(study Study, among []Showing) float64 {
+	measure := func(s Showing) float64 {
+		return map[bool]float64{true: s.Wait, false: s.Response}[study == StudyImages]
+	}
 	best := 0.0
 	for _, other := range among {
-		if other.Baseline && (best == 0 || other.Response < best) {
-			best = other.Response
+		if other.Baseline && (best == 0 || measure(other) < best) {
+			best = measure(other)
 		}
 	}
 	if best == 0 {
 		return 0
 	}
-	return 1 - s.Response/best
+	return 1 - measure(s)/best
 }

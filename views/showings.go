@@ -22,16 +22,24 @@ func ShowingRows(study models.Study, showings []models.Showing) [][]string {
 			if s.Baseline {
 				return "baseline"
 			}
-			return fmt.Sprintf("%.1f%%", 100*s.Gain(showings))
+			return fmt.Sprintf("%.1f%%", 100*s.Gain(study, showings))
 		}},
 		{"Mean wait", func(s models.Showing) string { return waitText(s.Wait) }},
 	}
 	split := column{"Split jobs", func(s models.Showing) string { return strconv.Itoa(s.Split) }}
+	moved := column{"Moved, GiB", func(s models.Showing) string { return fmt.Sprintf("%.0f", s.Moved/float64(models.GiB)) }}
 	switch study {
 	case models.StudyJoint:
 		columns = append(columns, column{"Longest wait", func(s models.Showing) string { return waitText(s.MaxWait) }}, split)
 	case models.StudyFiles:
-		columns = append(columns, split, column{"Moved, GiB", func(s models.Showing) string { return fmt.Sprintf("%.0f", s.Moved/float64(models.GiB)) }})
+		columns = append(columns, split, moved)
+	case models.StudyImages:
+		columns = []column{
+			columns[0], {"Mean wait", func(s models.Showing) string { return fmt.Sprintf("%.1f s", s.Wait) }}, columns[2],
+			{"No wait", func(s models.Showing) string { return fmt.Sprintf("%d%%", 100*s.Unhindered/max(1, s.Jobs)) }}, moved,
+			{"Forecast copies", func(s models.Showing) string { return strconv.Itoa(s.Guessed) }},
+			{"Hits", func(s models.Showing) string { return strconv.Itoa(s.Hits) }},
+		}
 	case models.StudyClaiming:
 		columns = append(columns,
 			column{"Gained, host-hours", func(s models.Showing) string { return hours(s.Gained) }},
@@ -54,6 +62,8 @@ func ShowingsNote(study models.Study, showings []models.Showing) string {
 	const note = "Response is from submission to end. Gain is how far its mean is below the best baseline's."
 	i := slices.IndexFunc(showings, func(s models.Showing) bool { return s.Strategy == models.SolverStrategy })
 	switch {
+	case study == models.StudyImages:
+		return "Each user stands for an image, and a host caches five. The wait is for a job's image to reach its hosts, and gain is how far its mean is below the baseline's."
 	case study != models.StudyJoint:
 		return note
 	case i < 0:

@@ -27,6 +27,9 @@ func (sh *shift) decide(ctx context.Context) (err error) {
 		if sh.snapshot, err = sh.calendar.Snapshot(ctx); err != nil {
 			return err
 		}
+		if err := sh.refreshForecast(ctx); err != nil {
+			return err
+		}
 		s, d, err := sh.look(ctx, sh.store, sh.snapshot, sh.calendar.Now())
 		if err != nil {
 			return err
@@ -64,6 +67,7 @@ func (sh *shift) look(ctx context.Context, st *store.Store, snapshot *plan.Snaps
 	for _, t := range sh.tasks {
 		s.Tasks = append(s.Tasks, t.Task)
 	}
+	s.Likely = slices.DeleteFunc(slices.Clone(sh.likely), func(w staging.Want) bool { return snapshot.Inventory.Host(w.HostID) == nil })
 	d := staging.Decide(s.Site)
 	d.Yield = slices.DeleteFunc(d.Yield, func(key models.CopyKey) bool { return sh.tasks[key].yielding })
 	return s, d, nil
@@ -77,7 +81,7 @@ func (sh *shift) commit(ctx context.Context, tx *calendar.Tx) (staging.Decision,
 	}
 	// Pinning changes what is wanted, and use what is evicted, so the rest waits for the next decision.
 	if used := s.used(); len(s.ripe)+len(used) > 0 {
-		return staging.Decision{}, nil, errors.Join(changeHolds(ctx, tx, s.ripe, func(h *models.Hold) { h.Pinned = true }), saveCopies(ctx, tx, used...))
+		return staging.Decision{}, nil, errors.Join(changeHolds(ctx, tx, s.ripe, func(h *models.Hold) { h.Pinned = true }), sh.noteUse(ctx, tx, used))
 	}
 	if err := releaseLink(ctx, tx, s); err != nil {
 		return d, nil, err
@@ -90,6 +94,17 @@ func (sh *shift) commit(ctx context.Context, tx *calendar.Tx) (staging.Decision,
 		return d, nil, err
 	}
 	return d, begun, sh.giveUp(ctx, tx, s, d.GiveUp)
+}
+
+// noteUse stores the copies that bookings need, and counts those that a forecast had sent as its hits.
+func (sh *shift) noteUse(ctx context.Context, tx *calendar.Tx, used []models.ImageCopy) error {
+	var hits models.Guesses
+	for i := range used {
+		if c := &used[i]; c.Origin == models.ByForecast {
+			c.Origin, hits.Hits, hits.Used = models.ForBooking, hits.Hits+1, hits.Used+c.Size
+		}
+	}
+	return errors.Join(saveCopies(ctx, tx, used...), tx.CountGuesses(ctx, sh.site, hits))
 }
 
 func changeHolds(ctx context.Context, tx *calendar.Tx, holds []*models.Hold, change func(*models.Hold)) error {
@@ -119,7 +134,12 @@ func (s *situation) changedBy(d staging.Decision, site models.ID) (changed []mod
 	for _, w := range d.Send {
 		last := s.copyFor(w, site)
 		c := moved(last, models.CopySending, s.Now)
-		if last.State == models.CopyWaiting {
+		switch {
+		case d.Guessed:
+			c.Origin = models.ByForecast
+		case c.Origin == models.ByForecast:
+			c.Origin = models.ForBooking
+		case last.State == models.CopyWaiting:
 			c.Failures, c.Error = last.Failures, last.Error
 		}
 		changed = append(changed, c)

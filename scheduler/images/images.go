@@ -6,6 +6,7 @@ package images
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/jonboulle/clockwork"
 
@@ -21,6 +22,8 @@ type Service struct {
 	calendar *calendar.Calendar
 	clock    clockwork.Clock
 	disks    disks.Folder
+	// forecasts has the last of each site.
+	forecasts sync.Map
 }
 
 // New gives the service.

@@ -67,7 +67,10 @@ func place(inv *models.Inventory, copies []models.ImageCopy, version string, see
 		if !seesErrors(c.SiteID) {
 			c.Error = ""
 		}
-		return models.ImageCopy{CopyKey: c.CopyKey, SiteID: c.SiteID, State: c.State, Pinned: c.Pinned, Size: c.Size, Sent: c.Sent, Error: c.Error}
+		if c.Origin != models.ByForecast {
+			c.Origin = ""
+		}
+		return models.ImageCopy{CopyKey: c.CopyKey, SiteID: c.SiteID, State: c.State, Origin: c.Origin, Pinned: c.Pinned, Size: c.Size, Sent: c.Sent, Error: c.Error}
 	}
 	var placed []models.Placed
 	for _, group := range groupBy(copies, alike) {
@@ -108,6 +111,13 @@ func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName strin
 		return nil, err
 	}
 	caches := &models.Caches{Shelf: shelf, Site: *at, Use: cacheUse(shelf.Inventory, at.ID, copies)}
+	if actor.Operates(at.ID) {
+		tally, err := s.store.Guesses(ctx, at.ID)
+		if err != nil {
+			return nil, err
+		}
+		caches.Guesses = openGuesses(tally, copies)
+	}
 	for _, group := range groupBy(copies, func(c models.ImageCopy) string { return c.Digest }) {
 		name := ""
 		for _, version := range shelf.VersionsOf(group[0].Digest) {

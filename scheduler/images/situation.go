@@ -147,8 +147,8 @@ func (s *situation) used() (copies []models.ImageCopy) {
 		}
 	}
 	for _, c := range s.Copies {
-		if c.State.There() && latest[c.CopyKey] > c.UsedAt {
-			c.UsedAt = latest[c.CopyKey]
+		if needed := latest[c.CopyKey]; c.State.There() && (needed > c.UsedAt || needed > 0 && c.Origin == models.ByForecast) {
+			c.UsedAt = max(c.UsedAt, needed)
 			copies = append(copies, c)
 		}
 	}

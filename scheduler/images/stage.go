@@ -10,6 +10,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/plan"
 	"github.com/berth-portal/berth/scheduler/site"
+	"github.com/berth-portal/berth/scheduler/staging"
 )
 
 const (
@@ -59,6 +60,7 @@ type shift struct {
 	// What the last decision was made on, and until when it stands.
 	serial   int64
 	snapshot *plan.Snapshot
+	likely   []staging.Want
 	next     models.Time
 	// noted is when progress was last stored.
 	noted models.Time

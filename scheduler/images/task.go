@@ -162,6 +162,11 @@ func (sh *shift) finish(ctx context.Context, t *task) error {
 		if err := saveCopies(ctx, tx, t.outcome(copies[i], tx.Now)); err != nil {
 			return err
 		}
+		if copies[i].Origin == models.ByForecast {
+			if err := tx.CountGuesses(ctx, sh.site, t.asGuess()); err != nil {
+				return err
+			}
+		}
 		if t.err == nil {
 			if err := sh.arrived(ctx, tx, t); err != nil {
 				return err
@@ -169,6 +174,13 @@ func (sh *shift) finish(ctx context.Context, t *task) error {
 		}
 		return measured.teach(ctx, tx, sh.site)
 	})
+}
+
+func (t *task) asGuess() models.Guesses {
+	if t.err != nil {
+		return models.Guesses{Moved: models.Bytes(t.read.Load())}
+	}
+	return models.Guesses{Sent: 1, Moved: t.copy.Version.Size}
 }
 
 func (t *task) outcome(c models.ImageCopy, now models.Time) models.ImageCopy {

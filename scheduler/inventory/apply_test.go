@@ -79,7 +79,7 @@ func TestEveryKeyIsStored(t *testing.T) {
 		Mark: site.Mark, Settings: models.SiteSettings{
 			Policy: models.Conservative, Grace: 30,
 			DriverSettings: models.DriverSettings{Local: models.LocalSettings{User: "berth-apps", Worker: "one"}},
-			Images:         models.ImageSettings{Bandwidth: 1000, AtOnce: 4, Cache: 100 * models.GiB, Disk: 200 * models.GiB, Ahead: models.Hour},
+			Images:         models.ImageSettings{Bandwidth: 1000, AtOnce: 4, Cache: 100 * models.GiB, Disk: 200 * models.GiB, Ahead: models.Hour, Forecast: true},
 		},
 	}); !reflect.DeepEqual(*site, want) || site.Mark == "" {
 		t.Errorf("site: %+v", site)

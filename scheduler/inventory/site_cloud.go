@@ -3,6 +3,7 @@ package inventory
 import (
 	"cmp"
 	"math"
+	"strconv"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -16,6 +17,7 @@ type cloudEntry struct {
 		Cache     string `yaml:"cache"`
 		Disk      string `yaml:"disk"`
 		Ahead     string `yaml:"ahead"`
+		Forecast  string `yaml:"forecast"`
 	} `yaml:"images"`
 	Migration struct {
 		Automatic  string `yaml:"automatic"`
@@ -36,6 +38,8 @@ func (entry cloudEntry) check(c checker, driver models.Driver) (settings models.
 			Cache:     parsed(images.in("cache"), cmp.Or(entry.Images.Cache, "100GiB"), models.ParseBytes),
 			Disk:      parsed(images.in("disk"), cmp.Or(entry.Images.Disk, "200GiB"), models.ParseBytes),
 			Ahead:     images.in("ahead").length(cmp.Or(entry.Images.Ahead, "1h"), 0, 7*models.Day),
+			// What Nova has been asked to cache cannot be cut off for a booking.
+			Forecast: images.in("forecast").flag(cmp.Or(entry.Images.Forecast, strconv.FormatBool(driver != models.DriverOpenStack))),
 		}
 	} else {
 		images.unused(entry.Images, "the local, libvirt and openstack drivers")

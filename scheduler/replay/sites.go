@@ -11,6 +11,8 @@ import (
 type Comparison struct {
 	*models.Testbed
 	Jobs []Job
+	// Processors is the size of the log's own machine, which only the study of images uses.
+	Processors int
 	// Solver may be nil.
 	Solver coalloc.Solver
 }
@@ -27,8 +29,11 @@ type reporter func(ended int) error
 
 // Strategies lists the study's, the baselines first.
 func (c Comparison) Strategies() []Strategy {
-	if c.Study == models.StudyJoint {
+	switch c.Study {
+	case models.StudyJoint:
 		return c.jointStrategies()
+	case models.StudyImages:
+		return c.imageStrategies()
 	}
 	return c.fileStrategies()
 }

@@ -116,7 +116,7 @@ func TestEveryStrategyCompletesEveryJob(t *testing.T) {
 		for n := range int64(50) { // More at one moment than one selection takes.
 			jobs = append(jobs, logged(1000+n, 1, 0, 1, 500))
 		}
-		for _, study := range models.Studies() {
+		for _, study := range []models.Study{models.StudyJoint, models.StudyFiles, models.StudyClaiming} {
 			want := len(jobs)
 			if study == models.StudyClaiming {
 				want -= 25

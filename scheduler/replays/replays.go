@@ -127,7 +127,7 @@ func compared(r *models.Replay, req Request) (invalid models.Invalid) {
 		if invalid, _ = errors.AsType[models.Invalid](err); req.Processors != 0 {
 			invalid.Add("processors", "the sites say how many there are; leave this empty")
 		}
-		r.Testbed, r.Processors, r.Policies = testbed, testbed.Hosts(), []models.Policy{}
+		r.Testbed, r.Processors, r.Policies = testbed, testbed.Processors(), []models.Policy{}
 		return invalid
 	}
 	r.Policies = slices.DeleteFunc(models.Policies(), func(p models.Policy) bool { return !slices.Contains(req.Policies, p) })

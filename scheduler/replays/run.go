@@ -60,7 +60,7 @@ func (s *Service) tryAll(ctx context.Context, r *models.Replay) error {
 	defer stop(nil)
 	var strategies []replay.Strategy
 	if r.Testbed != nil {
-		strategies = replay.Comparison{Testbed: r.Testbed, Jobs: log.Jobs, Solver: s.Solver}.Strategies()
+		strategies = replay.Comparison{Testbed: r.Testbed, Jobs: log.Jobs, Processors: log.Processors, Solver: s.Solver}.Strategies()
 	}
 	began, noted := s.calendar.Now(), models.Time(0)
 	progress := func(ended int) {

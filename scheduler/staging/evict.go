@@ -32,7 +32,7 @@ func (d *decider) roomFor(w Want, last models.ImageCopy) room {
 	return room{victims: enough(evictable, short-leaving), awaited: short > 0 || leaving > 0 && last.Failures > 0}
 }
 
-// cacheOf sums a host's copies but one, and lists those that may be evicted, the least recently used first.
+// cacheOf sums a host's copies but one, and lists those that may be evicted, the least recently used first and the likely last.
 func (d *decider) cacheOf(host models.ID, except string) (used, leaving models.Bytes, evictable []*models.ImageCopy) {
 	for _, c := range d.onHost[host] {
 		if c.Digest == except || c.State == models.CopyWaiting || c.State == models.CopyFailed {
@@ -41,13 +41,18 @@ func (d *decider) cacheOf(host models.ID, except string) (used, leaving models.B
 		used += c.Size
 		switch {
 		// Nobody waits for a removal that keeps failing.
-		case c.State == models.CopyRemoving && c.Failures < Attempts && !d.needed(c):
+		case (c.State == models.CopyRemoving && c.Failures < Attempts || c.State == models.CopySending) && !d.needed(c):
 			leaving += c.Size
 		case c.State.There() && !c.Pinned && !d.needed(c):
 			evictable = append(evictable, c)
 		}
 	}
-	slices.SortStableFunc(evictable, func(a, b *models.ImageCopy) int { return cmp.Compare(a.UsedAt, b.UsedAt) })
+	slices.SortStableFunc(evictable, func(a, b *models.ImageCopy) int {
+		if d.likely[a.CopyKey] != d.likely[b.CopyKey] {
+			return map[bool]int{true: 1, false: -1}[d.likely[a.CopyKey]]
+		}
+		return cmp.Compare(a.UsedAt, b.UsedAt)
+	})
 	return used, leaving, evictable
 }
 
@@ -85,6 +90,8 @@ func (d *decider) dropUnwanted() {
 		c := &d.Copies[i]
 		switch {
 		case d.needed(c) || d.busy[c.CopyKey] || c.State == models.CopyRemoving:
+		// A guess that has failed is remembered for a while, so that it is not made again at once.
+		case d.likely[c.CopyKey] && c.State == models.CopyWaiting && d.waits(c.Since.Add(failureShown)):
 		case !d.Catalogued[c.Digest], c.State == models.CopyWaiting, c.State == models.CopySending,
 			c.State == models.CopyFailed && c.Origin != models.ByHand && !d.waits(c.Since.Add(failureShown)):
 			d.evict(c)

@@ -33,7 +33,8 @@ func (d *decider) send(lacking []Want) {
 		}
 	}
 	for _, task := range d.Tasks {
-		if w, wanted := d.wants[task.CopyKey]; !task.Removes && (!wanted || l.claimed && !d.due(w)) {
+		w, wanted := d.wants[task.CopyKey]
+		if guess := !wanted && d.likely[task.CopyKey] && lacking == nil; !task.Removes && !guess && (!wanted || l.claimed && !d.due(w)) {
 			d.Yield = append(d.Yield, task.CopyKey)
 		}
 	}
@@ -41,7 +42,7 @@ func (d *decider) send(lacking []Want) {
 
 func (d *decider) consider(w Want, l *link) {
 	var last models.ImageCopy
-	if c := d.copies[w.CopyKey]; c != nil && c.State == models.CopyWaiting {
+	if c := d.copies[w.CopyKey]; c != nil && c.State == models.CopyWaiting && c.Origin != models.ByForecast {
 		last = *c
 	}
 	switch {
@@ -72,6 +73,30 @@ func (d *decider) consider(w Want, l *link) {
 		return
 	}
 	d.begin(w)
+}
+
+// guess sends the likeliest copy that is missing, once nothing else is under way. One at a time loses least by being cut off.
+func (d *decider) guess() {
+	if len(d.Tasks)+len(d.Evict) > 0 {
+		return
+	}
+	for _, w := range d.Likely {
+		c := d.copies[w.CopyKey]
+		if !d.likely[w.CopyKey] || c != nil && (c.State != models.CopyWaiting || c.Failures > 0) {
+			continue
+		}
+		used, leaving, evictable := d.cacheOf(w.HostID, w.Digest)
+		evictable = slices.DeleteFunc(evictable, func(c *models.ImageCopy) bool { return d.likely[c.CopyKey] || c.Origin == models.ByHand })
+		switch short := used + w.Size - d.Settings.Cache; {
+		case short <= 0:
+			d.begin(w)
+			d.Guessed = true
+			return
+		case leaving == 0 && short <= sizeOf(evictable):
+			d.evict(enough(evictable, short)...)
+			return
+		}
+	}
 }
 
 func (d *decider) begin(w Want) {

@@ -35,7 +35,9 @@ type Site struct {
 	Now      models.Time
 	Settings models.ImageSettings
 	// Wants may name a copy more than once, and may name those that are there.
-	Wants  []Want
+	Wants []Want
+	// Likely is a forecast, the likeliest first.
+	Likely []Want
 	Copies []models.ImageCopy
 	Tasks  []Task
 	// InUse are the copies that machines still run on, although nothing wants them any more.
@@ -59,6 +61,8 @@ type Decision struct {
 	// Cleared are copies that had found the disk full, and for which something is now evicted.
 	Cleared []models.CopyKey
 	Send    []Want
+	// Guessed says that what it sends is from the forecast.
+	Guessed bool
 	Remove  []Task
 	GiveUp  []Failure
 	// Next is when the decision would differ, if nothing else happened.
@@ -77,6 +81,7 @@ type decider struct {
 	copies map[models.CopyKey]*models.ImageCopy
 	onHost map[models.ID][]*models.ImageCopy
 	busy   map[models.CopyKey]bool
+	likely map[models.CopyKey]bool
 }
 
 // Decide gives the same answer whatever the order of the site's lists.
@@ -86,7 +91,7 @@ func Decide(site Site) Decision {
 	d := &decider{
 		Site: site, Decision: Decision{Next: models.Forever},
 		wants: map[models.CopyKey]Want{}, copies: map[models.CopyKey]*models.ImageCopy{},
-		onHost: map[models.ID][]*models.ImageCopy{}, busy: map[models.CopyKey]bool{},
+		onHost: map[models.ID][]*models.ImageCopy{}, busy: map[models.CopyKey]bool{}, likely: map[models.CopyKey]bool{},
 	}
 	for i := range d.Copies {
 		c := &d.Copies[i]
@@ -95,9 +100,14 @@ func Decide(site Site) Decision {
 	for _, task := range d.Tasks {
 		d.busy[task.CopyKey] = true
 	}
+	for _, w := range d.Likely {
+		d.likely[w.CopyKey] = d.Catalogued[w.Digest]
+	}
 	lacking := d.mergeWants()
 	d.dropUnwanted()
-	d.send(lacking)
+	if d.send(lacking); lacking == nil {
+		d.guess()
+	}
 	d.remove()
 	return d.Decision
 }

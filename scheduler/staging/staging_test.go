@@ -36,6 +36,9 @@ func generate(seed uint64) *world {
 				w.Copies = append(w.Copies, models.ImageCopy{CopyKey: k, State: state, Size: sizeOf(digest), UsedAt: models.Time(w.IntN(50)), Pinned: state.There() && w.IntN(8) == 0})
 				w.InUse[k] = state.There() && w.IntN(8) == 0
 			}
+			if seed%2 == 1 && w.IntN(3) == 0 {
+				w.Likely = append(w.Likely, staging.Want{CopyKey: k, Size: sizeOf(digest), Kept: models.Forever, Deadline: models.Forever})
+			}
 			for w.Catalogued[digest] && w.IntN(3) == 0 {
 				kept := models.Time(95 + w.IntN(20))
 				w.Wants = append(w.Wants, staging.Want{CopyKey: k, Size: sizeOf(digest), Kept: kept, Deadline: kept + models.Time(1+w.IntN(20))})
@@ -105,6 +108,12 @@ func (w *world) breach(d staging.Decision) string {
 		}
 	}
 	w.carryOut(d)
+	lacks := slices.ContainsFunc(w.Wants, func(want staging.Want) bool {
+		return !slices.ContainsFunc(w.Copies, func(c models.ImageCopy) bool { return c.CopyKey == want.CopyKey && c.State.There() })
+	})
+	if lacks && slices.ContainsFunc(w.Tasks, func(t staging.Task) bool { return !t.Removes && !w.wanted(t.CopyKey, models.Forever) }) {
+		return "a guess has the link while a booking lacks its image"
+	}
 	for _, sent := range d.Send {
 		var used models.Bytes
 		for _, c := range w.Copies {
@@ -141,6 +150,13 @@ func TestEveryWantIsMetOrGivenUpWithinTheRules(t *testing.T) {
 			}
 			if breach := w.breach(d); breach != "" || round > 1000 {
 				t.Fatalf("seed %d, round %d: %s: %+v", seed, round, breach, d)
+			}
+			// A booking comes while the link is a guess's. Guesses that keep failing would go on for ever.
+			if late := key(models.ID(1+w.IntN(4)), "a"); d.Guessed && w.IntN(2) == 0 {
+				w.Wants = append(w.Wants, staging.Want{CopyKey: late, Size: sizeOf("a"), Kept: w.Now, Deadline: w.Now + 1})
+			}
+			if round == 200 {
+				w.Likely = nil
 			}
 			switch {
 			case !d.Idle():

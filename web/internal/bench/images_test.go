@@ -18,6 +18,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/images"
+	"github.com/berth-portal/berth/scheduler/replay"
 	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -178,6 +179,18 @@ func (s *simulation) wait(ahead models.Seconds) string {
 		s.t.Fatalf("the booking is %s: %s", b.State, b.Reason)
 	}
 	return fmt.Sprintf("waits %d s, %d s past the start promised; %d transfers", b.StartedAt-asked, b.StartedAt-b.Start, s.link.arrived-sentBefore)
+}
+
+func TestRow8Forecasts(t *testing.T) {
+	for _, name := range []string{"KTH-SP2", "HPC2N-3k", "NASA-iPSC.raw", "MetaCentrum.raw"} {
+		file := must(os.Open(trace(t, 8, name)))
+		log := must(replay.Read(file, 0))
+		_ = file.Close()
+		all := showings(t, replay.Comparison{Testbed: must(models.ParseTestbed("images", "35", "1Gb/s", "2GB")), Jobs: log.Jobs, Processors: log.Processors})
+		base, with, blind := all[0], all[1], all[2]
+		report(8, "Bursts of "+name, fmt.Sprintf("wait %.1f s to %.1f s (%.2f); %.1f s placed blind; hits %d of %d; %.1f times the bytes",
+			base.Wait, with.Wait, with.Wait/base.Wait, blind.Wait, with.Hits, with.Guessed, with.Moved/base.Moved), "0.50")
+	}
 }
 
 func TestRow8PreDeployment(t *testing.T) {

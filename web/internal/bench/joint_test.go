@@ -33,7 +33,7 @@ func reportJoint(prefix, target string, all []models.Showing) {
 			report(7, prefix+s.Strategy, measured, "")
 			continue
 		}
-		if measured += fmt.Sprintf(", %.1f%% lower", 100*s.Gain(all)); s.Asked > 0 {
+		if measured += fmt.Sprintf(", %.1f%% lower", 100*s.Gain(models.StudyJoint, all)); s.Asked > 0 {
 			measured += fmt.Sprintf("; asked %d, answered %d, bettered %d", s.Asked, s.Answered, s.Bettered)
 		}
 		report(7, prefix+s.Strategy, measured, target)
@@ -52,7 +52,7 @@ func TestRow7JointAllocation(t *testing.T) {
 	c.Solver = nil
 	apart := c.Strategies()
 	bound := must(apart[len(apart)-1].Try(t.Context(), func(int) {}))
-	report(7, "Each job alone", fmt.Sprintf("response %.0f s, wait %.0f s, %.1f%% lower", bound.Response, bound.Wait, 100*bound.Gain(all)), "")
+	report(7, "Each job alone", fmt.Sprintf("response %.0f s, wait %.0f s, %.1f%% lower", bound.Response, bound.Wait, 100*bound.Gain(models.StudyJoint, all)), "")
 }
 
 func TestRow7Overloaded(t *testing.T) {

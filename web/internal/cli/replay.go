@@ -75,7 +75,7 @@ func (c replayCommand) Validate() error {
 		_, err := c.testbed()
 		return err
 	case c.overSites != overSites{"", models.DefaultModelSites, models.DefaultUplink, models.DefaultDataset}:
-		return errors.New("--sites, --uplink and --dataset are for a study; add --study joint, files or claiming")
+		return errors.New("--sites, --uplink and --dataset are for a study; add --study joint, files, claiming or images")
 	case sameFile(c.File, c.Starts):
 		return errors.New("--starts: that is the log itself; name another file")
 	case c.Reservations != 0 && c.Starts != "":

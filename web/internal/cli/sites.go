@@ -17,10 +17,10 @@ import (
 
 // overSites is the flags that make a replay a study of several sites.
 type overSites struct {
-	Study   string `env:"-" placeholder:"S" help:"Compare strategies over several sites: joint (against placing one job at a time), files (close-to-files against worst-fit) or claiming (incremental against at once)."`
-	Sites   string `env:"-" default:"${sites}" help:"Each site's one-core hosts, and their speed."`
+	Study   string `env:"-" placeholder:"S" help:"Compare strategies over several sites: joint (against placing one job at a time), files (close-to-files against worst-fit) or claiming (incremental against at once); or at one site, images (forecasts against caches alone)."`
+	Sites   string `env:"-" default:"${sites}" help:"Each site's one-core hosts, and their speed. For images, one number of hosts, by default 35."`
 	Uplink  string `env:"-" default:"${uplink}" help:"The bandwidth of each site's uplink."`
-	Dataset string `env:"-" default:"${dataset}" help:"The size of what each job reads, for files and claiming."`
+	Dataset string `env:"-" default:"${dataset}" help:"The size of what each job reads, for files and claiming. For images, the size of each, by default 2GB."`
 }
 
 func testbedDefaults() kong.Vars {
@@ -57,19 +57,19 @@ func (c replayCommand) compare(ctx context.Context, in invocation) error {
 	if err != nil {
 		return err
 	}
-	log, err := logFile{c.File, testbed.Hosts()}.read()
+	log, err := logFile{c.File, testbed.Processors()}.read()
 	if err != nil {
 		return err
 	}
 	solver := cbc.Find()
-	showings, err := tryAll(ctx, replay.Comparison{Testbed: testbed, Jobs: log.Jobs, Solver: solver})
+	showings, err := tryAll(ctx, replay.Comparison{Testbed: testbed, Jobs: log.Jobs, Processors: log.Processors, Solver: solver})
 	if err != nil {
 		return errInterrupted
 	}
 	report := sitesReport{Testbed: testbed, logReport: reportOf(log)}
 	if c.JSON {
 		for _, s := range showings {
-			report.Strategies = append(report.Strategies, strategyReport{s, s.Gain(showings)})
+			report.Strategies = append(report.Strategies, strategyReport{s, s.Gain(testbed.Study, showings)})
 		}
 		return in.printJSON(report)
 	}
