@@ -78,6 +78,9 @@ func (b *Booking) PlaceholderOf(part int) *Placeholder {
 	return nil
 }
 
+// Extensible is false once the booking runs in a placeholder, whose time limit Berth cannot raise.
+func (b *Booking) Extensible() bool { return !b.State.Underway() || len(b.Placeholders()) == 0 }
+
 // IsJob reports whether the booking is queued work that a Slurm site's own queue schedules.
 func (b *Booking) IsJob() bool { return b.Queue != nil && b.Queue.AsJob }
 

@@ -67,6 +67,8 @@ type Observation struct {
 	Finished bool
 	// EndedAt is when, if the site says.
 	EndedAt Time
+	// Preempted says that the site has taken its job's nodes for other work.
+	Preempted bool
 	// Failure says why the part cannot be had. Trying again would not help.
 	Failure   string
 	Processes []Process

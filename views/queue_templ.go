@@ -742,8 +742,10 @@ func yieldText(b *models.Booking) string {
 	switch {
 	case b.RunOf != 0:
 		return "This is the record of a run that was preempted."
+	case b.IsJob() && b.Queue.EndIfPreempted:
+		return "Only Slurm can preempt it. It then ends."
 	case b.IsJob():
-		return "Berth does not preempt it. Slurm may, if the site has set up its tier so."
+		return "Only Slurm can preempt it. It is then queued again."
 	case !b.Queue.Preemptible:
 		return "Once it has started, it keeps what it has."
 	case b.Queue.EndIfPreempted:

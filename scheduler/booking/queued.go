@@ -121,6 +121,9 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		return err
 	}
 	b.Parts, queue.Allocated = rejoined(b), nil
+	if b.Claiming != nil {
+		b.Claiming.Placeholders = nil // They were stopped with its work.
+	}
 	// Sites know work by its UID, and calendar apps keep the old one for the run that it had.
 	b.State, b.Outcome, b.Reason, b.Queue, b.UID = models.Queued, "", "", &queue, rand.Text()
 	b.Span, b.StartedAt, b.Delivery, b.Moved = models.SpanOf(0, cmp.Or(queue.Length, models.Stint)), 0, nil, nil

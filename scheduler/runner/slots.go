@@ -8,6 +8,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -16,6 +17,13 @@ import (
 func (v *visit) tendSlots(ctx context.Context, inv *models.Inventory, seen []models.Observation) (bool, error) {
 	if b := v.booking; b.State != models.Starting && b.State != models.Active || b.End <= v.Calendar.Now() {
 		return false, nil
+	}
+	if b := v.booking; b.IsJob() && seen[0].Preempted {
+		move := lifecycle.Move{To: models.Ending, Outcome: models.Queued, Why: "Preempted by " + inv.Site(b.Queue.SiteID).Name, EndedAt: seen[0].EndedAt}
+		if b.Queue.EndIfPreempted {
+			move.Outcome = models.Preempted
+		}
+		return true, v.move(ctx, move)
 	}
 	for part, observed := range seen {
 		if i := slices.IndexFunc(observed.Machines, func(m models.Machine) bool { return m.State == models.Broken }); i >= 0 && observed.Failure == "" {

@@ -56,7 +56,7 @@ func (f partJobs) within(work site.Work) partJobs {
 	for _, launch := range work.Launches {
 		job.launch = launchName(launch)
 		record := f.files[job.launch+".job"]
-		if over := strings.HasSuffix(record, "over\n"); listed && record != "" && !over {
+		if over := strings.Contains("\n"+record, "\nover\n"); listed && record != "" && !over {
 			f.jobs = append(f.jobs, job)
 		}
 	}
@@ -82,6 +82,7 @@ func observeWithin(work site.Work, found partJobs) models.Observation {
 	job, listed := found.placeholder(work)
 	live := listed && job.live()
 	seen := models.Observation{Present: found.hasFolder || live, Processes: found.processesWithin(work, false)}
+	seen.Preempted = job.state == "PREEMPTED"
 	seen.Ready = found.kept && len(seen.Processes) == len(work.Launches)
 	switch {
 	case live && seen.Ready:

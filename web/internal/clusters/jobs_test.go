@@ -71,7 +71,8 @@ func (p portal) equal(what string, got, want any) {
 
 func TestQueuedWorkIsAnOrdinaryJob(t *testing.T) {
 	t.Parallel()
-	c := slurmtest.Start(t, 3, "PartitionName=low Nodes=n[1-3] MaxTime=10")
+	c := slurmtest.Start(t, 3, "PartitionName=low Nodes=n[1-3] MaxTime=10", "PartitionName=high Nodes=n[1-3] PriorityTier=10",
+		"PreemptType=preempt/partition_prio", "PreemptMode=CANCEL")
 	site := siteOn("north", c, ", accounts: {physics-silver: phys}, tiers: {silver: {partition: low, nice: 70}}")
 	p := start(t, strings.Replace(site, "n[1-3]", "n[2-3]", 1)+pair)
 
@@ -112,6 +113,11 @@ func TestQueuedWorkIsAnOrdinaryJob(t *testing.T) {
 	if failing = p.state(failing, "failed"); !strings.Contains(failing.Reason, "exit code 3") || strings.Count(p.processes(failing)[0].Output, "n") != 3 {
 		t.Errorf("%s: %+v", failing.Reason, p.processes(failing))
 	}
+
+	t.Log("what Slurm preempts is queued again")
+	victim := p.state(p.queue(`"parts": [{"hosts": 2}], `+script("[ -e "+ran+".twice ] || { touch "+ran+".twice; sleep 600; }")), "active")
+	c.Submit(outsider, "true", "--partition=high", "--nodelist=n2", "--exclusive", "--time=1")
+	p.equal("its preemptions", p.stored(p.state(victim, "done")).Queue.Preemptions, 1)
 
 	t.Log("an application's launches are steps of one job")
 	session := p.state(p.queue(`"parts": [{"instances": 3, "cores": 2}], "application": "pair"`), "active")
