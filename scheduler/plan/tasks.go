@@ -23,7 +23,11 @@ func (d Demand) Tasks() (Tasks, bool) {
 	t := Tasks{Count: n.Hosts, Splittable: d.splits && len(n.choices) <= models.MaxParts}
 	for _, c := range n.choices {
 		for _, class := range c.classes {
-			if t.Classes = append(t.Classes, class); class.Headroom || class.GPUs > 0 && n.GPUs == 0 || c.site.Settings.Lending.Notice > 0 {
+			t.Classes = append(t.Classes, class)
+			onlyLarger := slices.ContainsFunc(c.classes, func(other *models.Class) bool {
+				return other.Memory < class.Memory && other.GPUs <= class.GPUs && !other.Headroom && other.CoreSpeed() >= class.CoreSpeed()
+			})
+			if onlyLarger || class.Headroom || class.GPUs > 0 && n.GPUs == 0 || c.site.Settings.Lending.Notice > 0 {
 				t.Sparing = append(t.Sparing, class)
 			}
 		}

@@ -82,7 +82,7 @@ func (p *pass) selectFrom(q *queue.Queue, jobs []*queue.Job) (selection coalloc.
 	selection = m.federation.Select()
 	for _, j := range jobs {
 		c := m.candidates[j.ID]
-		for _, spared := range [][]*models.Class{c.tasks.Sparing, nil} {
+		for _, spared := range [][]*models.Class{c.spared(m.snapshot.Inventory), nil} {
 			if selection.Full() {
 				return selection, selected
 			}

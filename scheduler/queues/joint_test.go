@@ -76,6 +76,17 @@ func TestABookingGetsTheClassThatWasChosenForIt(t *testing.T) {
 	w.equal("all that is left, the GPU host too", w.places(w.together(tasks(13, 100, 1, 0))...), "[fast:4+lab:9]")
 }
 
+func TestLargeHostsAndOtherSitesAreTheLastResort(t *testing.T) {
+	w := newJointWorld(t, `
+sites:
+  - {name: lab, queue: joint, hosts: [{names: "big[1-2]", cores: 1, memory: 1TiB}]}
+  - {name: apart, hosts: [{names: "a[1-6]", cores: 1, memory: 1GiB, speed: 3}]}`)
+	w.equal("split, not on the large hosts", w.places(w.together(tasks(10, 100, 1, 0))...), "[fast:2+lab:8]")
+	w.runUntil(100)
+	w.equal("not at the other site", w.places(w.together(tasks(4, 100, 1, 0))...), "[fast:4]")
+	w.equal("unless it must", w.places(w.together(tasks(16, 100, 1, 0))...), "[apart:6+lab:10]")
+}
+
 func TestNoUplinkIsOverloaded(t *testing.T) {
 	w := newJointWorld(t)
 	// Nine hosts must be split, and send least, 600 Mb/s, with one at fast.

@@ -29,7 +29,7 @@ func TestAnyMixOfWorkEndsAndGuaranteedWorkStartsOnTime(t *testing.T) {
 	for seed := range 8 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			w, random := newWorld(t, models.PoliciesAt(models.DriverManual)[seed%4]), rand.New(rand.NewPCG(uint64(seed), 3))
+			w, random := newWorld(t, models.PoliciesAt(models.DriverManual)[seed%5]), rand.New(rand.NewPCG(uint64(seed), 3))
 			w.Apply("pools: [{name: solver, kind: licence, size: 3}]")
 			var booked []*models.Booking
 			for step := range models.Seconds(25) {

@@ -53,6 +53,13 @@ type candidate struct {
 	tasks  plan.Tasks
 }
 
+// spared are the classes that it takes only if it must: scarce ones, and those of sites that have not joined.
+func (c candidate) spared(inv *models.Inventory) []*models.Class {
+	return slices.DeleteFunc(slices.Clone(c.tasks.Classes), func(class *models.Class) bool {
+		return !slices.Contains(c.tasks.Sparing, class) && policyAt(inv.Site(class.SiteID)) == models.Joint
+	})
+}
+
 // job gives a candidate with some room in each class that it may use.
 func (f *federation) job(c candidate, room func(*models.Class) int) coalloc.Job {
 	job := coalloc.Job{
