@@ -23,6 +23,8 @@ sites:
 	member.Get(views.BookingAddress(p.shownOn(page).ID)).
 		Expect(http.StatusOK, "2 hosts at south", "By local search", "No solver is installed", "40% shorter", "Left the queue, placed by local search")
 
+	member.Get(views.BookingAddress(p.shownOn(page).ID)+"/why").Expect(http.StatusOK, "chosen by joint allocation").Lacks("worst-fit")
+
 	member.Get("/book?what=hosts/south&count=4&contract=physics-gold&duration=2h&when=queued").Press("Queue")
 	p.pass()
 	member.Get("/queue").Expect(http.StatusOK, "north, south", "All that fits starts together")

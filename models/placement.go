@@ -7,7 +7,9 @@ type Placement struct {
 	Seating
 	// Policy chose among the Sites, unless the part named one.
 	Policy CoAllocation
-	Sites  []SiteStanding
+	// Jointly says that joint allocation chose instead.
+	Jointly bool
+	Sites   []SiteStanding
 	// Considered is all the hosts of the federation. PassedOver has those lost to each constraint, in turn.
 	Considered int
 	PassedOver []PassedOver

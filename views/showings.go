@@ -70,6 +70,9 @@ func ShowingsNote(study models.Study, showings []models.Showing) string {
 		return note + " Install cbc to try the solver too."
 	}
 	s := showings[i]
+	if s.Asked == 0 {
+		return note + " Local search proved all its answers best, so the solver was not needed."
+	}
 	return fmt.Sprintf("%s The solver was asked about the %s that local search could not prove best. It answered %d, and did better on %d.",
 		note, models.Count(s.Asked, "set"), s.Answered, s.Bettered)
 }

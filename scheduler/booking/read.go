@@ -184,7 +184,7 @@ func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID)
 	var placements []models.Placement
 	for i, part := range b.Parts {
 		placement := without.WhyHere(part, o.SessionLength(), holdsOfPart(b, i), g.open)
-		placement.Seating = b.Seating[i]
+		placement.Seating, placement.Jointly = b.Seating[i], b.Queue != nil && b.Queue.Allocated != nil
 		if anywhere := part; part.Site == "" || part.SplitOf > 0 {
 			anywhere.Site, placement.Policy = "", o.PolicyFor(part)
 			placement.Sites = without.Standings(part, o.SessionLength(), holdsOfPart(b, i), g.now, g.dataTerms(), func(site *models.Site) string {

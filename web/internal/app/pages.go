@@ -35,5 +35,7 @@ func (a *App) suggestions() []views.Suggestion {
 			Sentence: "Work goes to south, where the scans are. Choose the lab in the comparison instead, and watch them arrive first."},
 		{Title: "Fill a gap", Link: "/book?what=hosts/north&count=8&duration=12h&contract=aerodynamics-bronze",
 			Sentence: "Queue cheap work that starts when there is room, and gives way to an urgent booking."},
+		{Title: "Let the solver choose", Link: "/book?what=hosts&count=6&cores=16&duration=1h&when=queued&computing_share=0.9&task_bandwidth=500Mb/s&contract=aerodynamics-bronze",
+			Sentence: "Say how queued work spends its time, and it is placed over north and south, as yesterday's “Blade shapes” was."},
 	}
 }

@@ -105,6 +105,9 @@ func (s seeder) liveThrough(ctx context.Context, now time.Time) error {
 		if err := s.goWrong(ctx, day-notice); err != nil {
 			return err
 		}
+		if err := s.queueJointly(ctx, day-notice); err != nil {
+			return err
+		}
 	}
 	return s.runUntil(ctx, now)
 }

@@ -3,6 +3,7 @@ package demo
 import (
 	"cmp"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,9 @@ func TestTheDemoHasAPastAndAFutureAndKeepsHavingOne(t *testing.T) {
 	}
 	if placed["Wing scans, leading edge"] != "from its own site" || placed["Wing scans, trailing edge"] != "from south" {
 		t.Errorf("the scans are read %v: %v", placed, err)
+	}
+	if !slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.Queue != nil && b.Queue.Allocated != nil && len(b.Parts) > 1 }) {
+		t.Error("joint allocation split nothing")
 	}
 	if again := seed(); again[models.Confirmed] != first[models.Confirmed] {
 		t.Errorf("starting again changed %v to %v", first, again)

@@ -6,6 +6,8 @@ sites:
     driver: manual
     time_zone: Europe/Berlin
     operators: [site-operator@example.org]
+    queue: joint
+    uplink: 10Gb/s
     data:
       roots: ["/DEMO_DATA/north/data"]
       folder: "/DEMO_DATA/north/scratch"
@@ -41,6 +43,8 @@ sites:
     description: The engineering campus, home of the wind tunnel
     driver: manual
     time_zone: America/Chicago
+    queue: joint
+    uplink: 2Gb/s
     data: {roots: ["/DEMO_DATA/south/data"], folder: "/DEMO_DATA/south/scratch", space: 1GiB, transfer: *copy}
     hosts:
       - names: s[01-12]
