@@ -53,6 +53,13 @@ func (s *Service) Compare(ctx context.Context, actor models.Actor, req models.Re
 		} else {
 			row.Offer, row.Why = q.earliest()
 		}
+		if row.Offer != nil {
+			offers := []models.Offer{*row.Offer}
+			if err := s.saySecuring(ctx, q, offers); err != nil {
+				return nil, err
+			}
+			row.Offer = &offers[0]
+		}
 		rows = append(rows, row)
 	}
 	slices.SortStableFunc(rows, func(a, b models.SiteOffer) int {

@@ -42,4 +42,14 @@ func TestAnEntrySaysWhetherItsClusterHasSecuredIt(t *testing.T) {
 	at := b.SiteOf(0)
 	ok(w.Store.ReplaceReservations(ctx, at, b.ID, []models.Reservation{{BookingID: b.ID, SiteID: at, Name: "berth-x", Span: b.Span, Slots: b.Slots()}}))
 	expect("Secured at cluster as berth-x.")
+
+	w.Apply(`sites: [{name: campus, driver: slurm, slurm: {cannot_reserve: true}, logins: {member@example.org: guest}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`)
+	b, err = booking.New(w.Store, w.Calendar).Book(ctx, member, models.Request{
+		Name: "Wake", Start: b.Start, Duration: models.Hour, Parts: []models.Part{{Site: "campus", Hosts: 1}},
+	}, "")
+	ok(err)
+	entry, err := service.Booking(ctx, member, b.ID)
+	if ok(err); entry.Title != "Not guaranteed: Wake" || !entry.Tentative || !strings.Contains(entry.Description, "claim them on "+b.Start.Add(-150).String()) {
+		t.Errorf("%+v", entry)
+	}
 }

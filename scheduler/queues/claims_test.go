@@ -175,4 +175,7 @@ func TestASiteThatCannotReserveIsChosenLast(t *testing.T) {
 	first, second := c.reread(c.book(c.across(1000, ""))), c.reread(c.book(c.across(1000, "")))
 	c.equal("sites", []string{first.Seating[0].Part.Site, second.Seating[0].Part.Site}, "[lab north]")
 	c.equal("not guaranteed", []bool{first.Unguaranteed(), second.Unguaranteed()}, "[false true]")
+	for _, row := range must(c.bookings.Compare(t.Context(), c.member, c.across(2000, ""))) {
+		c.equal("whether the offer at "+row.Site+" says so", len(row.Offer.Securing) == 1 && row.Offer.Securing[0].Claims(), row.Site == "north")
+	}
 }

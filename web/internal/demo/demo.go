@@ -85,6 +85,9 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.readDatasets(ctx); err != nil {
 		return err
 	}
+	if err := s.bookUnguaranteed(ctx); err != nil {
+		return err
+	}
 	if err := s.setQuotas(ctx); err != nil {
 		return err
 	}

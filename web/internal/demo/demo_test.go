@@ -64,6 +64,9 @@ func TestTheDemoHasAPastAndAFutureAndKeepsHavingOne(t *testing.T) {
 	if !slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.Queue != nil && b.Queue.Allocated != nil && len(b.Parts) > 1 }) {
 		t.Error("joint allocation split nothing")
 	}
+	if !slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.Unguaranteed() }) {
+		t.Error("nothing is to be claimed")
+	}
 	if again := seed(); again[models.Confirmed] != first[models.Confirmed] {
 		t.Errorf("starting again changed %v to %v", first, again)
 	}
