@@ -79,12 +79,16 @@ func (s *situation) readWaiting(ctx context.Context, st *store.Store) error {
 			if err != nil {
 				return err
 			}
-			if b.State == models.Pending || b.State == models.Confirmed || b.State == models.Starting {
+			if waits(b) {
 				s.waiting[name] = append(s.waiting[name], b)
 			}
 		}
 	}
 	return nil
+}
+
+func waits(b *models.Booking) bool {
+	return b.State == models.Pending || b.State == models.Confirmed || b.State == models.Starting
 }
 
 func bookingsOf(readers []plan.Reader) (ids []models.ID) {

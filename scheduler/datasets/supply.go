@@ -47,24 +47,32 @@ func (s *situation) supply(dataset *models.Dataset) action {
 
 // replan holds a link anew, after a failure, a lost copy or a time that was missed. It prefers the replicas that have failed least.
 func (s *situation) replan(ctx context.Context, tx *calendar.Tx, dataset *models.Dataset, c models.DatasetCopy) error {
-	waiting := s.waiting[dataset.Name]
 	if err := release(ctx, tx, s.transfersOfWaiting(c.CopyOf)); err != nil {
 		return err
 	}
-	community, err := tx.Community(ctx, waiting[0].CommunityID)
+	community, err := tx.Community(ctx, s.waiting[dataset.Name][0].CommunityID)
 	if err != nil {
 		return err
 	}
 	routes := plan.Routes(s.snapshot.Inventory, dataset, s.site, community.Name)
 	transfer, found := s.nextTry(tx.Snapshot(), routes, dataset, c)
 	why := fmt.Sprintf("%s could not be copied to %s: %s", dataset.Name, s.site.Name, cmp.Or(c.Error, "no link from a replica has time for it"))
-	for _, b := range waiting {
+	readers := s.readers[dataset.Name]
+	return s.eachWaiting(ctx, tx, dataset, func(b *models.Booking) error {
 		if !found || transfer.End >= b.End {
-			err = booking.Fail(ctx, tx, b, s.site.ID, why)
-		} else {
-			transfer.BookingID = b.ID
-			transfer.Part = s.readers[dataset.Name][slices.IndexFunc(s.readers[dataset.Name], func(r plan.Reader) bool { return r.BookingID == b.ID })].Part
-			err = tx.Apply(ctx, models.Edit{Put: []models.Hold{transfer}})
+			return booking.Fail(ctx, tx, b, s.site.ID, why)
+		}
+		transfer.BookingID, transfer.Part = b.ID, readers[slices.IndexFunc(readers, func(r plan.Reader) bool { return r.BookingID == b.ID })].Part
+		return tx.Apply(ctx, models.Edit{Put: []models.Hold{transfer}})
+	})
+}
+
+// eachWaiting reads each booking anew, since the failure of one cancels those that depend on it.
+func (s *situation) eachWaiting(ctx context.Context, tx *calendar.Tx, dataset *models.Dataset, do func(*models.Booking) error) error {
+	for _, earlier := range s.waiting[dataset.Name] {
+		b, err := tx.BookingWithHolds(ctx, earlier.ID)
+		if err == nil && waits(b) {
+			err = do(b)
 		}
 		if err != nil {
 			return err
@@ -95,27 +103,17 @@ func (s *situation) nextTry(snapshot *plan.Snapshot, routes []plan.Route, datase
 	return models.Hold{}, false
 }
 
-// transfersOfWaiting takes from the waiting bookings their holds on links for a copy, those that are over included, and gives them.
+// transfersOfWaiting gives the waiting bookings' holds on links for a copy, those that are over included.
 func (s *situation) transfersOfWaiting(of models.CopyOf) (holds []models.Hold) {
 	for _, b := range s.waiting[of.Dataset] {
-		b.Holds = slices.DeleteFunc(b.Holds, func(h models.Hold) bool {
-			is := h.IsTransfer() && h.Inputs[0].CopyOf == of
-			if is {
-				holds = append(holds, h)
-			}
-			return is
-		})
+		holds = append(holds, slices.DeleteFunc(b.Transfers(), func(h models.Hold) bool { return h.Inputs[0].CopyOf != of })...)
 	}
 	return holds
 }
 
+// givingUp fails the waiting bookings through no fault of the site's.
 func (s *situation) givingUp(dataset *models.Dataset, why string) action {
-	return func(ctx context.Context, tx *calendar.Tx) (_ *task, err error) {
-		for _, b := range s.waiting[dataset.Name] {
-			if err == nil {
-				err = booking.Fail(ctx, tx, b, 0, why)
-			}
-		}
-		return nil, err
+	return func(ctx context.Context, tx *calendar.Tx) (*task, error) {
+		return nil, s.eachWaiting(ctx, tx, dataset, func(b *models.Booking) error { return booking.Fail(ctx, tx, b, 0, why) })
 	}
 }

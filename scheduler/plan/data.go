@@ -21,10 +21,6 @@ func (d Demand) WithData(terms DataTerms) Demand {
 	return d
 }
 
-func (d Demand) reads() bool {
-	return slices.ContainsFunc(d.parts, func(n need) bool { return n.datasets != nil })
-}
-
 // lacks gives how much of a part's datasets a site would have to fetch for a hold that begins at a time, and the least time that takes.
 func (s *Snapshot) lacks(d Demand, n need, site *models.Site, begins models.Time) (size models.Bytes, takes models.Seconds) {
 	for _, dataset := range n.datasets {

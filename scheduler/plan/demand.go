@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -21,8 +22,8 @@ type Demand struct {
 	parts   []need
 	pools   []poolNeed
 	data    DataTerms
-	// splits says that some part may span sites.
-	splits bool
+	// reads says that some part has datasets, and splits that some part may span sites.
+	reads, splits bool
 	// given, if set, is the most hosts that it may have of each class.
 	given map[*models.Class]int
 }
@@ -120,9 +121,9 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 	d := Demand{Length: req.Duration, now: now}
 	var invalid models.Invalid
 	for i, part := range req.Parts {
-		n := resolvePart(inv, part, req.SessionLength(), open, fmt.Sprintf("parts[%d].", i), &invalid)
+		n := resolvePart(inv, part, req.SessionLength(), open, "parts["+strconv.Itoa(i)+"].", &invalid)
 		n.policy = req.PolicyFor(part)
-		d.parts, d.splits = append(d.parts, n), d.splits || n.splits()
+		d.parts, d.reads, d.splits = append(d.parts, n), d.reads || n.datasets != nil, d.splits || n.splits()
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Pools)) {
 		switch pool, amount := inv.PoolNamed(name), req.Pools[name]; {

@@ -89,12 +89,13 @@ type fitter struct {
 
 func (s *Snapshot) fitter(d Demand, start models.Time) *fitter {
 	f := &fitter{snapshot: s, demand: d, span: models.SpanOf(start, d.Length), chosen: make([]choice, len(d.parts)), stagedBy: models.Forever}
-	for i, n := range d.parts {
+	for i := range d.parts {
+		n := &d.parts[i]
 		f.order, f.hasInstances = append(f.order, i), f.hasInstances || n.Instances > 0
 		f.hasImages = f.hasImages || n.version != nil
 	}
 	slices.SortStableFunc(f.order, func(i, j int) int {
-		a, b := d.parts[i], d.parts[j]
+		a, b := &d.parts[i], &d.parts[j]
 		return cmp.Or(cmp.Compare(len(a.choices), len(b.choices)), cmp.Compare(b.Hosts, a.Hosts), cmp.Compare(b.Cores, a.Cores))
 	})
 	return f
@@ -210,7 +211,7 @@ func (f *fitter) room(n need, c choice, counted allotment, undecided []int) (hos
 }
 
 func (f *fitter) finish(shares []share) bool {
-	if !f.countOnly && f.demand.reads() && !f.bookData() {
+	if !f.countOnly && f.demand.reads && !f.bookData() {
 		return false
 	}
 	if f.seating || !f.countOnly && f.countsMayMislead() {
@@ -223,7 +224,8 @@ func (f *fitter) finish(shares []share) bool {
 	for i := range f.supply.transfers {
 		f.fit.Moves = append(f.fit.Moves, MoveOf(f.snapshot.Inventory, &f.supply.transfers[i]))
 	}
-	for i, n := range f.demand.parts {
+	for i := range f.demand.parts {
+		n := &f.demand.parts[i]
 		f.fit.Parts[i] = Usage{Site: f.chosen[i].site, Cores: n.Instances * n.Cores, GPUs: n.Instances * n.GPUs}
 	}
 	for _, s := range shares {

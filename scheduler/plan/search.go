@@ -39,7 +39,7 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 // and datasets to the hosts that the demand would get. It may not fit then.
 func (s *Snapshot) Soonest(d Demand) models.Time {
 	ready := d.soonest()
-	if !d.reads() && !slices.ContainsFunc(d.parts, func(n need) bool { return n.version != nil }) {
+	if !d.reads && !slices.ContainsFunc(d.parts, func(n need) bool { return n.version != nil }) {
 		return ready
 	}
 	start := ready
@@ -47,7 +47,7 @@ func (s *Snapshot) Soonest(d Demand) models.Time {
 		start = f.stagedBy
 	}
 	// A site that has the data may have room before the data could be anywhere else.
-	if d.reads() && start > ready {
+	if d.reads && start > ready {
 		if fit, found := s.Earliest(d, ready, start); found {
 			return fit.Start
 		}

@@ -36,7 +36,7 @@ func (s *Snapshot) Explain(d Demand, start models.Time) Lack {
 		}}
 		return lack
 	}
-	fitting := Demand{Length: d.Length, now: d.now, startup: d.startup, data: d.data, splits: d.splits}
+	fitting := Demand{Length: d.Length, now: d.now, startup: d.startup, data: d.data, reads: d.reads, splits: d.splits}
 	for _, n := range d.parts {
 		most := s.mostOf(n, fitting, start)
 		if most < n.amount() {
