@@ -82,6 +82,7 @@ func personColumns() [][2]string {
 		{"quotas", "person_id"}, {"contract_users", "person_id"}, {"membership_ends", "person_id"},
 		{"images", "owner_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
 		{"companions", "person_id"}, {"set_ups", "person_id"}, {"site_logins", "person_id"},
+		{"notices", "person_id"}, {"notice_choices", "person_id"},
 	}
 }
 
@@ -93,6 +94,7 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 	// What both have would break a unique index, so the first statements drop one copy.
 	statements := []string{
 		`DELETE FROM companions WHERE person_id = @from AND booking_id IN (SELECT booking_id FROM companions WHERE person_id = @into)`,
+		`DELETE FROM notice_choices WHERE person_id = @from AND kind IN (SELECT kind FROM notice_choices WHERE person_id = @into)`,
 		`DELETE FROM site_logins WHERE person_id = @from AND site_id IN (SELECT site_id FROM site_logins WHERE person_id = @into)`,
 		`DELETE FROM grants WHERE person_id = @from AND EXISTS (SELECT 1 FROM grants kept
 			WHERE kept.person_id = @into AND kept.role = grants.role AND kept.source = grants.source
