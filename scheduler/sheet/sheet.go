@@ -1,0 +1,55 @@
+// Package sheet writes tables that spreadsheets open safely, and reads those
+// that spreadsheets save. It knows nothing of what the columns mean.
+package sheet
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"reflect"
+	"regexp"
+)
+
+// Table is a header and its rows, on their way to a CSV file.
+type Table struct{ rows [][]string }
+
+// New starts a table with its header.
+func New(columns ...string) *Table { return &Table{rows: [][]string{columns}} }
+
+// Add appends a row of values as they print. Numbers, such as negative credits,
+// stay numbers in a spreadsheet, and everything else stays text.
+func (t *Table) Add(cells ...any) {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		row[i] = fmt.Sprint(cell)
+		if value := reflect.ValueOf(cell); !value.CanInt() && !value.CanFloat() {
+			row[i] = guard(row[i])
+		}
+	}
+	t.rows = append(t.rows, row)
+}
+
+// Plain is the table as CSV for a pipe.
+func (t *Table) Plain() []byte { return t.csv("", false) }
+
+// ForSpreadsheets is the table as CSV with the byte-order mark without which Excel does not read UTF-8.
+func (t *Table) ForSpreadsheets() []byte { return t.csv("\uFEFF", true) }
+
+func (t *Table) csv(mark string, crlf bool) []byte {
+	file := bytes.NewBufferString(mark)
+	w := csv.NewWriter(file)
+	w.UseCRLF = crlf
+	_ = w.WriteAll(t.rows) // A buffer takes whatever it is given.
+	return file.Bytes()
+}
+
+// formulaLike also matches what looks guarded already, so that unguard gives back any text exactly.
+var formulaLike = regexp.MustCompile(`^'*[\s\p{Z}]*[=+\-@]`)
+
+// guard keeps a spreadsheet from reading text as a formula.
+func guard(text string) string {
+	if formulaLike.MatchString(text) {
+		return "'" + text
+	}
+	return text
+}
