@@ -122,8 +122,9 @@ func (p BookingPages) renderForm(c echo.Context, view views.Book, f *requestForm
 	case f.Err() != nil:
 	case refused:
 		view.Refused, view.Shortages, view.Slots = true, refusal.Shortages, slotsOf(refusal.Alternatives)
+		view.Occurrences = refusal.Occurrences
 	case offers != nil:
-		view.Slots = slotsOf(offers)
+		view.Slots, view.Occurrences = slotsOf(offers), offers[0].Occurrences
 	default:
 		var err error
 		if view.Capacity, err = weekAhead(ctx, actor, p.Agenda); err != nil {

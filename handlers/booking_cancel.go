@@ -12,6 +12,13 @@ import (
 
 func (p BookingPages) previewCancel(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
+	if reach := models.Reach(c.QueryParam("scope")); reach.Several() {
+		bookings, refund, err := p.Bookings.SeriesRefund(ctx, actor, b.ID, reach)
+		if err != nil {
+			return err
+		}
+		return page.Render(c, http.StatusOK, views.SeriesCancelPage(b, reach, bookings, refund))
+	}
 	refund, err := p.Bookings.Refund(ctx, actor, b.ID)
 	if err != nil {
 		return err
@@ -32,6 +39,13 @@ func (p BookingPages) previewCancel(c echo.Context, b *models.Booking) error {
 
 func (p BookingPages) cancel(c echo.Context, before *models.Booking) error {
 	ctx, actor := caller(c)
+	if reach := models.Reach(c.FormValue("scope")); reach.Several() {
+		b, err := p.Bookings.CancelSeries(ctx, actor, before.ID, reach)
+		if err != nil {
+			return err
+		}
+		return page.Redirect(c, views.BookingAddress(b.ID), "Cancelled %s. Their slots are free for others.", models.Count(len(b.Occurrences), "occurrence"))
+	}
 	b, err := p.Bookings.Cancel(ctx, actor, before.ID)
 	if err != nil {
 		return err

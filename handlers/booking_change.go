@@ -22,7 +22,7 @@ func (p BookingPages) previewChange(c echo.Context, b *models.Booking) error {
 		return err
 	}
 	offer, err := p.Bookings.Preview(ctx, actor, b.ID, amendment)
-	if err == nil && r.Err() == nil && offer.Span == b.Span {
+	if err == nil && r.Err() == nil && *amendment.Start == b.Start && *amendment.Duration == b.Length() {
 		r.Invalid.Add("", "that is the time that it already has; give another start or length")
 	}
 	return p.renderChange(c, b, r, offer, err)
@@ -42,6 +42,10 @@ func (p BookingPages) change(c echo.Context, b *models.Booking) error {
 		return p.renderChange(c, b, r, nil, err)
 	}
 	next := views.BookingAddress(b.ID)
+	if reached := changed.Occurrences; reached != nil {
+		return page.Redirect(c, next, "Changed %d of %s, which now cost %s in all.",
+			len(reached)-models.Clashes(reached), models.Count(len(reached), "occurrence"), views.CreditsText(models.CostOf(reached)))
+	}
 	if query, err := url.ParseQuery(r.Text("calendar")); err == nil && r.Values.Has("calendar") {
 		next = "/calendar?" + query.Encode()
 	}
@@ -70,7 +74,9 @@ func readChange(c echo.Context, b *models.Booking) (*form.Reader, models.Amendme
 		start = cmp.Or(r.Time("start"), start)
 	}
 	length := cmp.Or(readLength(r, start), b.Length())
-	return r, models.Amendment{Start: &start, Duration: &length, MaxCost: r.Credits("max_cost")}, nil
+	return r, models.Amendment{
+		Start: &start, Duration: &length, MaxCost: r.Credits("max_cost"), Reach: models.Reach(r.Text("scope")), SkipClashes: r.Checked("skip_clashes"),
+	}, nil
 }
 
 func (p BookingPages) renderChange(c echo.Context, b *models.Booking, r *form.Reader, offer *models.Offer, answer error) error {
@@ -88,11 +94,17 @@ func (p BookingPages) renderChange(c echo.Context, b *models.Booking, r *form.Re
 	case r.Err() != nil:
 	case refused:
 		view.Refused, view.Shortages, offers = true, refusal.Shortages, refusal.Alternatives
+		view.Reached = refusal.Occurrences
 	default:
-		offers = []models.Offer{*offer}
+		offers, view.Reached = []models.Offer{*offer}, offer.Occurrences
 	}
 	for _, offer := range offers {
-		if offer.Span != b.Span {
+		if view.Reached != nil {
+			view.Slots = append(view.Slots, views.Slot{Offer: offer, Fields: url.Values{
+				"start": r.Values["start"], "duration": r.Values["duration"], "scope": r.Values["scope"], "max_cost": {offer.Cost.String()},
+				"skip_clashes": {map[bool]string{true: "on"}[models.Clashes(view.Reached) > 0]},
+			}})
+		} else if offer.Span != b.Span {
 			view.Slots = append(view.Slots, views.Slot{Offer: offer, Fields: url.Values{
 				"start": {offer.Start.String()}, "duration": {offer.Length().String()}, "max_cost": {offer.Cost.String()},
 			}})

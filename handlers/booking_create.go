@@ -31,6 +31,10 @@ func (p BookingPages) create(c echo.Context) error {
 	if answer == nil {
 		b, answer = p.Bookings.Book(ctx, actor, f.request, key)
 	}
+	if answer == nil && b.SeriesID != 0 {
+		return page.Redirect(c, views.BookingAddress(b.ID), "Booked %s, with %s set aside. This is the first.",
+			models.Count(len(b.Occurrences), "time"), views.CreditsText(models.CostOf(b.Occurrences)))
+	}
 	if answer == nil && b.Unscheduled() {
 		return page.Redirect(c, views.BookingAddress(b.ID), "Queued, with %s set aside. Berth starts it when %s.", views.CreditsText(b.Cost),
 			map[models.State]string{models.Pending: "it is approved and there is room", models.Queued: "there is room"}[b.State])

@@ -45,6 +45,7 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 	f.readRun()
 	f.readDependencies()
 	f.readTiming(now)
+	f.readRepeat()
 	return f
 }
 
@@ -247,6 +248,7 @@ func requestValues(req models.Request) url.Values {
 		}
 	}
 	setTiming(values, req)
+	setRepeat(values, req.Repeat)
 	return values
 }
 

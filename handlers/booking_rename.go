@@ -17,7 +17,7 @@ func (p BookingPages) rename(c echo.Context, b *models.Booking) error {
 	}
 	name := r.Text("name")
 	if err = r.Err(); err == nil {
-		_, err = p.Bookings.Amend(ctx, actor, b.ID, models.Amendment{Name: &name})
+		_, err = p.Bookings.Amend(ctx, actor, b.ID, models.Amendment{Name: &name, Reach: models.Reach(r.Text("scope"))})
 	}
 	if err == nil {
 		return page.Redirect(c, views.BookingAddress(b.ID), "Renamed to “%s”.", name)

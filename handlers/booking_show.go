@@ -79,6 +79,9 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	if d.Trouble, err = p.Bookings.Trouble(ctx, actor, b); err != nil {
 		return d, err
 	}
+	if d.Series, err = p.Bookings.Series(ctx, actor, b); err != nil {
+		return d, err
+	}
 	if d.Neighbours, err = p.Bookings.Neighbours(ctx, actor, b); err != nil {
 		return d, err
 	}

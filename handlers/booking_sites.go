@@ -12,7 +12,7 @@ import (
 // addSites sets the sites side by side where the request, or the member, calls for that. Otherwise it is only offered, since it takes a search for each.
 func (p BookingPages) addSites(ctx context.Context, actor models.Actor, view *views.Book, f *requestForm) error {
 	open := slices.ContainsFunc(f.request.Parts, func(part models.Part) bool { return part.Site == "" })
-	if !open || len(view.Catalogue.Sites) < 2 || view.Slots == nil && !view.Refused {
+	if !open || f.request.Repeat != nil || len(view.Catalogue.Sites) < 2 || view.Slots == nil && !view.Refused {
 		return nil
 	}
 	if view.MayCompare = !f.request.WeighsSites() && !f.Values.Has("compare"); view.MayCompare {

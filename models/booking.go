@@ -108,6 +108,7 @@ type Booking struct {
 	Dependent    bool
 	WorkflowID   ID
 	WorkflowItem int
+	SeriesID     ID
 	// Claiming is nil until it has had a placeholder at a Slurm site.
 	Claiming *Claiming `gorm:"serializer:json"`
 	// Moved has every slot, once any has been given another host while under way. See Slots.
@@ -116,12 +117,14 @@ type Booking struct {
 	// The rest is filled in when a booking is read.
 	Holds []Hold `gorm:"-"`
 	// Counted is its Use as the calendar has it.
-	Counted   *Use       `gorm:"-"`
-	Seating   []Seating  `gorm:"-"`
-	Securing  []Securing `gorm:"-"`
-	Owner     Person     `gorm:"-"`
-	Community Community  `gorm:"-"`
-	Contract  Contract   `gorm:"-"`
+	Counted  *Use       `gorm:"-"`
+	Seating  []Seating  `gorm:"-"`
+	Securing []Securing `gorm:"-"`
+	// Occurrences answer a request, or a change, for a series.
+	Occurrences []Occurrence `gorm:"-"`
+	Owner       Person       `gorm:"-"`
+	Community   Community    `gorm:"-"`
+	Contract    Contract     `gorm:"-"`
 }
 
 // VisibleTo reports whether the actor may read the booking: its community may,

@@ -21,6 +21,7 @@ type BookingFilter struct {
 	IDs         []ID
 	Communities []ID
 	OwnerID     ID
+	SeriesID    ID
 	WorkflowID  ID
 	ContractID  ID
 	// SiteID and PoolID select what holds something there. Cancelled bookings hold nothing.

@@ -107,7 +107,8 @@ type Request struct {
 	Run         Run
 	UserData    string
 	// After are the bookings that must end first.
-	After []Dependency
+	After  []Dependency
+	Repeat *Repeat
 	// MaxCost refuses the booking if its price has risen since it was offered.
 	MaxCost *Credits
 }
@@ -130,6 +131,9 @@ type Amendment struct {
 	Duration *Seconds
 	// Freeze stops a flexible booking from being moved by Berth.
 	Freeze bool
+	// Reach carries the change to other occurrences. SkipClashes leaves those for which it does not fit as they are.
+	Reach       Reach
+	SkipClashes bool
 	// MaxCost refuses the change if the booking would then cost more.
 	MaxCost *Credits
 }
@@ -164,6 +168,8 @@ type Offer struct {
 	Victims []Victim
 	// Differs says what an alternative gives up besides its time, such as "3 hosts instead of 4".
 	Differs string
+	// Occurrences are those of a series. Its Cost is then that of them all, and the rest is the first one's.
+	Occurrences []Occurrence
 	// Request books exactly this offer.
 	Request Request
 }
@@ -182,7 +188,13 @@ type Shortage struct {
 	Frees Time
 }
 
+// Ruled is a shortage with no amounts: a rule allows none.
+func Ruled(why string) Shortage { return Shortage{Limit: why} }
+
 func (s Shortage) String() string {
+	if s.What == "" {
+		return s.Limit
+	}
 	text := fmt.Sprintf("%s: %s needed, %s free", s.What, s.Needed, s.Free)
 	if s.Start != 0 {
 		text += fmt.Sprintf(" from %s to %s", s.Start, s.End)
@@ -201,12 +213,16 @@ type Refusal struct {
 	Shortages []Shortage
 	// Alternatives would work instead. Those that differ only in time come first.
 	Alternatives []Offer
+	// Occurrences are those of a series, with their clashes.
+	Occurrences []Occurrence
 }
 
 func (r *Refusal) Error() string {
 	reasons := make([]string, len(r.Shortages))
 	for i, shortage := range r.Shortages {
-		reasons[i] = shortage.String()
+		if reasons[i] = shortage.String(); shortage.What != "" {
+			reasons[i] = "not enough " + reasons[i]
+		}
 	}
-	return "not enough " + strings.Join(reasons, "; not enough ")
+	return strings.Join(reasons, "; ")
 }

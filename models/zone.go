@@ -1,6 +1,7 @@
 package models
 
 import (
+	"fmt"
 	"sync"
 	"time"
 )
@@ -19,4 +20,33 @@ func Zone(name string) *time.Location {
 	}
 	zones.Store(name, zone)
 	return zone
+}
+
+// OnClocks finds when a zone's clocks show a reading, which is given as if in UTC. As in iCalendar, a doubtful
+// one takes the offset from before the change; time.Date promises neither.
+func OnClocks(wall time.Time, zone *time.Location) (t time.Time, note string) {
+	withOffsetAt := func(near time.Time) (time.Time, bool) {
+		_, offset := near.In(zone).Zone()
+		t := wall.Add(-time.Duration(offset) * time.Second).In(zone)
+		_, actual := t.Zone()
+		return t, actual == offset
+	}
+	before, beforeHolds := withOffsetAt(wall.AddDate(0, 0, -1))
+	after, afterHolds := withOffsetAt(wall.AddDate(0, 0, 1))
+	reading, used := wall.Format("15:04 on 2 January"), before.Format("15:04 MST")
+	switch {
+	case !beforeHolds && !afterHolds:
+		return before, fmt.Sprintf("%s does not exist in %s, as the clocks go forward. Berth will use %s.", reading, zone, used)
+	case !beforeHolds:
+		return after, ""
+	case afterHolds && !after.Equal(before):
+		return before, fmt.Sprintf("%s comes twice in %s, as the clocks go back. Berth will use the first, %s.", reading, zone, used)
+	}
+	return before, ""
+}
+
+// Reading is what a zone's clocks show at a time, as if that were in UTC.
+func Reading(t Time, zone *time.Location) time.Time {
+	_, offset := t.In(zone).Zone()
+	return t.Add(Seconds(offset)).UTC()
 }

@@ -37,6 +37,8 @@ type Book struct {
 	// Sites are the earliest slot at each. MayCompare says that they could be asked for.
 	Sites      []SiteSlot
 	MayCompare bool
+	// Occurrences are those of the series that was asked for.
+	Occurrences []models.Occurrence
 	// Capacity is shown until there is an answer.
 	Capacity *models.Capacity
 	// Headroom is the member's, in the chosen contract's community.

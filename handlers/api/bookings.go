@@ -26,10 +26,12 @@ type bookingAnswer struct {
 	Frozen   bool       `json:"frozen"`
 	Queue    *queueing  `json:"queue,omitempty"`
 
-	NotGuaranteed bool     `json:"not_guaranteed,omitempty" doc:"It was placed at a site that cannot reserve, and has none of its contract's guarantees."`
-	Workflow      string   `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
-	After         []string `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
-	AfterAny      []string `json:"after_any,omitempty" nullable:"false"`
+	NotGuaranteed bool         `json:"not_guaranteed,omitempty" doc:"It was placed at a site that cannot reserve, and has none of its contract's guarantees."`
+	Workflow      string       `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
+	Series        string       `json:"series,omitempty" doc:"The same for all the bookings of a series."`
+	Occurrences   []occurrence `json:"occurrences,omitempty" nullable:"false" doc:"In the answer to a request, a change or a cancellation for a series."`
+	After         []string     `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
+	AfterAny      []string     `json:"after_any,omitempty" nullable:"false"`
 
 	Parts       []part            `json:"parts" nullable:"false"`
 	Pools       map[string]int    `json:"pools"`
@@ -122,9 +124,7 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	if b.Queue != nil {
 		answer.Queue = &queueing{Preemptible: b.Queue.Preemptible, Preemptions: b.Queue.Preemptions, NoEnd: b.Endless(), Allocated: allocatedOf(b.Queue.Allocated)}
 	}
-	if b.WorkflowID != 0 {
-		answer.Workflow = b.WorkflowID.String()
-	}
+	answer.Workflow, answer.Series, answer.Occurrences = textOf(b.WorkflowID), textOf(b.SeriesID), each(b.Occurrences, occurrenceOf)
 	if b.Unscheduled() {
 		answer.End = nil
 	}
@@ -277,7 +277,16 @@ func (a API) amendBooking(ctx context.Context, actor models.Actor, in *amendInpu
 	return a.inFull(ctx, actor, b, err)
 }
 
-func (a API) cancelBooking(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {
+type cancelInput struct {
+	ID    string       `path:"id"`
+	Scope models.Reach `query:"scope" enum:"one,following,all" doc:"In a series: which occurrences."`
+}
+
+func (a API) cancelBooking(ctx context.Context, actor models.Actor, in *cancelInput) (*answer[bookingAnswer], error) {
+	if in.Scope.Several() {
+		b, err := a.Bookings.CancelSeries(ctx, actor, id(in.ID), in.Scope)
+		return a.inFull(ctx, actor, b, err)
+	}
 	b, err := a.Bookings.Cancel(ctx, actor, id(in.ID))
 	return reply(b, err, a.bookingOf)
 }

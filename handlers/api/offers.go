@@ -8,18 +8,19 @@ import (
 )
 
 type offer struct {
-	Start     time.Time       `json:"start"`
-	End       time.Time       `json:"end"`
-	Cost      string          `json:"cost" doc:"In credits." example:"256"`
-	Items     []costItem      `json:"items" nullable:"false" doc:"What the cost is made of. It is rounded once, so the items may differ from it by a millionth each."`
-	Approvals []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
-	Parts     []partRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
-	ToMove    int64           `json:"data_to_move" doc:"The bytes of datasets that would be fetched."`
-	Moves     []move          `json:"transfers,omitempty" nullable:"false"`
-	Securing  []securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
-	Displaces *displaced      `json:"displaces,omitempty" doc:"The preemptible work that would be stopped for it."`
-	Differs   string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
-	Request   *bookingRequest `json:"request,omitempty" doc:"Books this offer, at no more than this cost."`
+	Start       time.Time       `json:"start"`
+	End         time.Time       `json:"end"`
+	Cost        string          `json:"cost" doc:"In credits." example:"256"`
+	Items       []costItem      `json:"items" nullable:"false" doc:"What the cost is made of. It is rounded once, so the items may differ from it by a millionth each."`
+	Approvals   []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
+	Parts       []partRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
+	ToMove      int64           `json:"data_to_move" doc:"The bytes of datasets that would be fetched."`
+	Moves       []move          `json:"transfers,omitempty" nullable:"false"`
+	Securing    []securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
+	Displaces   *displaced      `json:"displaces,omitempty" doc:"The preemptible work that would be stopped for it."`
+	Occurrences []occurrence    `json:"occurrences,omitempty" nullable:"false" doc:"Those of a series, whose cost is that of them all."`
+	Differs     string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
+	Request     *bookingRequest `json:"request,omitempty" doc:"Books this offer, at no more than this cost."`
 }
 
 type displaced struct {
@@ -58,7 +59,7 @@ func siteOfferOf(s *models.SiteOffer) siteOffer {
 func slotOf(o *models.Offer) offer {
 	parts := each(o.Seating, func(s *models.Seating) partRequest { return partRequestOf(&s.Part) })
 	return offer{
-		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs, Displaces: displacedBy(o),
+		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs, Displaces: displacedBy(o), Occurrences: each(o.Occurrences, occurrenceOf),
 		Items: itemsOf(o.Items, o.Length()), Approvals: awaited(o.Approvals), Securing: each(o.Securing, securingOf),
 		ToMove: int64(o.ToMove()), Moves: each(o.Moves, moveOf),
 	}

@@ -30,9 +30,10 @@ type problem struct {
 	Detail string  `json:"detail"`
 	Errors []fault `json:"errors,omitzero" nullable:"false" doc:"With 422: each wrong field."`
 
-	Shortages    []shortage `json:"shortages,omitzero"    nullable:"false" doc:"With 409: what is short, when and by how much."`
-	Alternatives []offer    `json:"alternatives,omitzero" nullable:"false" doc:"With 409: the same request at other times or, for a change, the times that would work."`
-	Adjustments  []offer    `json:"adjustments,omitzero"  nullable:"false" doc:"With 409: what would work if the request gave something up."`
+	Shortages    []shortage   `json:"shortages,omitzero"    nullable:"false" doc:"With 409: what is short, when and by how much."`
+	Occurrences  []occurrence `json:"occurrences,omitempty" nullable:"false" doc:"With 409 for a series: each, with its clash."`
+	Alternatives []offer      `json:"alternatives,omitzero" nullable:"false" doc:"With 409: the same request at other times or, for a change, the times that would work."`
+	Adjustments  []offer      `json:"adjustments,omitzero"  nullable:"false" doc:"With 409: what would work if the request gave something up."`
 }
 
 type fault struct {
@@ -112,7 +113,7 @@ func refused(refusal *models.Refusal) *problem {
 	p.Shortages = each(refusal.Shortages, func(s *models.Shortage) shortage {
 		return shortage{s.What, s.Needed, s.Free, instant(s.Start), instant(s.End), s.Limit, instant(s.Frees)}
 	})
-	p.Alternatives, p.Adjustments = []offer{}, []offer{}
+	p.Alternatives, p.Adjustments, p.Occurrences = []offer{}, []offer{}, each(refusal.Occurrences, occurrenceOf)
 	return p
 }
 

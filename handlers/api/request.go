@@ -32,6 +32,7 @@ type bookingRequest struct {
 	Directory    string            `json:"directory,omitempty" doc:"Where it runs."`
 	LeastWorkers int               `json:"least_workers,omitempty" doc:"Start with so few, if others fail."`
 	UserData     string            `json:"user_data,omitempty"   doc:"For cloud-init in each machine, up to 32 KiB."`
+	Repeat       *repeat           `json:"repeat,omitempty" doc:"Makes it a series, from its start on."`
 	After        []string          `json:"after,omitempty"       maxItems:"100" nullable:"false" doc:"The ids of bookings that must succeed first."`
 	AfterAny     []string          `json:"after_any,omitempty"   maxItems:"100" nullable:"false" doc:"The ids of bookings that must end first, in any way."`
 	MaxCost      *string           `json:"max_cost,omitempty"    doc:"Refuse if it would cost more credits than this." nullable:"false"`
@@ -120,6 +121,9 @@ func (r *bookingRequest) resolve() (faults faults) {
 	if r.Window != nil {
 		r.read.Window = models.Span{Start: timeOf(r.Window.Earliest), End: timeOf(r.Window.LatestEnd)}
 	}
+	if r.Repeat != nil {
+		r.read.Repeat = new(models.Repeat(*r.Repeat))
+	}
 	for _, text := range r.After {
 		r.read.After = append(r.read.After, models.Dependency{AfterID: parse(&faults, "after", text, models.ParseBookingNumber)})
 	}
@@ -138,6 +142,9 @@ func requestOf(r models.Request) *bookingRequest {
 		Queued: r.Queued, Urgent: r.Urgent, Duration: textOf(r.Duration), Pools: r.Pools, Application: r.Application, UserData: r.UserData, MaxCost: amount(r.MaxCost),
 		Parameters: r.Run.Parameters, Script: r.Run.Script, SetUp: r.Run.SetUp, Directory: r.Run.Directory, LeastWorkers: r.Run.LeastWorkers,
 	}
+	if r.Repeat != nil {
+		request.Repeat = new(repeat(*r.Repeat))
+	}
 	request.After, request.AfterAny = models.DependencyNumbers(r.After)
 	request.ComputingShare, request.TaskBandwidth = r.Profile.Computing, textOf(r.Profile.Bandwidth)
 	if request.Parts = each(r.Parts, partRequestOf); r.EndIfPreempted {
@@ -155,11 +162,13 @@ func partRequestOf(p *models.Part) partRequest {
 
 // change is models.Amendment as the API writes it.
 type change struct {
-	Name     *string    `json:"name,omitempty"     nullable:"false"`
-	Start    *time.Time `json:"start,omitempty"    nullable:"false" doc:"Moves the booking, and makes a flexible one fixed."`
-	Duration *string    `json:"duration,omitempty" nullable:"false" example:"3h"`
-	Frozen   *bool      `json:"frozen,omitempty"   nullable:"false" doc:"True stops Berth from moving a flexible booking, for good."`
-	MaxCost  *string    `json:"max_cost,omitempty" nullable:"false" doc:"Refuse if the booking would then cost more credits than this."`
+	Name        *string      `json:"name,omitempty"     nullable:"false"`
+	Start       *time.Time   `json:"start,omitempty"    nullable:"false" doc:"Moves the booking, and makes a flexible one fixed."`
+	Duration    *string      `json:"duration,omitempty" nullable:"false" example:"3h"`
+	Frozen      *bool        `json:"frozen,omitempty"   nullable:"false" doc:"True stops Berth from moving a flexible booking, for good."`
+	MaxCost     *string      `json:"max_cost,omitempty" nullable:"false" doc:"Refuse if the booking would then cost more credits than this."`
+	Scope       models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences change. Each moves by as many days, to the same time on the clocks."`
+	SkipClashes bool         `json:"skip_clashes,omitempty" doc:"Leaves the occurrences for which the change does not fit as they are."`
 
 	read models.Amendment
 }
@@ -168,7 +177,7 @@ type change struct {
 func (c *change) Resolve(huma.Context) []error {
 	var faults faults
 	c.read = models.Amendment{
-		Name: c.Name, Freeze: c.Frozen != nil,
+		Name: c.Name, Reach: c.Scope, SkipClashes: c.SkipClashes, Freeze: c.Frozen != nil,
 		Duration: parseGiven(&faults, "duration", c.Duration, models.ParseSeconds),
 		MaxCost:  parseGiven(&faults, "max_cost", c.MaxCost, models.ParseCredits),
 	}

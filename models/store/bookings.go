@@ -76,6 +76,7 @@ func (s *Store) selecting(ctx context.Context, f models.BookingFilter) *gorm.DB 
 		{f.OwnerID != 0, "owner_id = ?", f.OwnerID},
 		{f.ContractID != 0, "contract_id = ?", f.ContractID},
 		{f.WorkflowID != 0, "workflow_id = ?", f.WorkflowID},
+		{f.SeriesID != 0, "series_id = ?", f.SeriesID},
 		{f.AwaitingOthers, awaitsOthers + " = ?", true},
 		{f.WithoutRuns, "(run_of IS NULL) = ?", true},
 		{f.States != nil, "state IN ?", f.States},

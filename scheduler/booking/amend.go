@@ -13,6 +13,9 @@ import (
 // Amend renames, moves, extends, shortens or freezes a booking: all that is
 // asked, or nothing.
 func (s *Service) Amend(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (*models.Booking, error) {
+	if a.Reach.Several() {
+		return s.amendSeries(ctx, actor, id, a)
+	}
 	var r *retimer
 	err := s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
 		if r, err = newRetimer(ctx, tx.Store, tx.Snapshot(), tx.Now, actor, id, a); err != nil {
@@ -28,6 +31,13 @@ func (s *Service) Amend(ctx context.Context, actor models.Actor, id models.ID, a
 
 // Preview gives the time and the price that Amend would, or the same refusal.
 func (s *Service) Preview(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (*models.Offer, error) {
+	if a.Reach.Several() {
+		c, err := newSeriesChange(ctx, s.store, s.calendar.Now(), actor, id, a)
+		if err != nil {
+			return nil, err
+		}
+		return s.previewSeries(ctx, c)
+	}
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package booking
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/berth-portal/berth/models"
@@ -9,6 +10,26 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/plan"
 )
+
+// maxAttempts bounds how often several bookings are planned again, because another took their room before the lock was had.
+const maxAttempts = 3
+
+// retried makes something that is planned outside the lock, unless an earlier request with the same key has.
+func retried(earlier, attempt func() (models.ID, error)) (models.ID, error) {
+	id, err := earlier()
+	for n := 1; id == 0 && err == nil; n++ {
+		if id, err = attempt(); err != nil {
+			// A repeat may have been refused for the room that its twin has just taken.
+			if id, _ = earlier(); id != 0 || errors.Is(err, errNoRoom) && n < maxAttempts {
+				err = nil
+			}
+		}
+	}
+	if errors.Is(err, errNoRoom) {
+		err = models.Conflict("others keep booking the room that this would have; try again")
+	}
+	return id, err
+}
 
 // batch places several orders of one payer, each on the calendar and the budget as those before it have left them.
 // Under the lock it books them. Otherwise it tries them on a snapshot of its own, and writes nothing.
@@ -67,6 +88,11 @@ func (b *batch) try(q *quoter, from models.Time) (_ models.Offer, holds []models
 	b.lastID++
 	use := q.use(&offer)
 	use.BookingID, use.CommunityID, use.PersonID, use.ContractID = b.lastID, q.community.ID, q.owner, q.contract.ID
+	return offer, b.suppose(edit, &use), nil
+}
+
+// suppose gives a booking the holds of an edit and a use, on a trial's snapshot. It gives the new holds.
+func (b *batch) suppose(edit models.Edit, use *models.Use) (holds []models.Hold) {
 	for i := range edit.Put {
 		if h := &edit.Put[i]; h.ID == 0 {
 			b.lastID++
@@ -75,9 +101,9 @@ func (b *batch) try(q *quoter, from models.Time) (_ models.Offer, holds []models
 			}
 		}
 	}
-	edit.Count = &use
+	edit.Count = use
 	b.snapshot = b.snapshot.Apply(edit)
-	return offer, holds, nil
+	return holds
 }
 
 // book is try under the lock. It fills in and stores the booking.

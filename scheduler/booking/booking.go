@@ -41,6 +41,9 @@ func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Reque
 		return nil, err
 	}
 	b := &models.Booking{OwnerID: actor.ID, Owner: actor.Person, IdempotencyKey: idempotencyKey, RequestDigest: digest}
+	if req.Repeat != nil {
+		return s.bookSeries(ctx, actor, req, b)
+	}
 	// A repeat is answered even when its start has passed since.
 	if first, err := firstWithKey(ctx, s.store, b); err != nil || first != 0 {
 		return s.getAfter(ctx, actor, first, err)

@@ -49,6 +49,34 @@ func cancel(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models.
 	return tx.WakeBooking(ctx, b.ID, tx.Now)
 }
 
+// cancelAll passes over those that are over. It gives the others, with what each still costs.
+func cancelAll(ctx context.Context, tx *calendar.Tx, actor models.Actor, bookings []models.Booking) (cancelled []models.Occurrence, err error) {
+	// The last goes first, so that none is set free to start by the end of another.
+	for _, listed := range slices.Backward(bookings) {
+		b, err := tx.BookingWithHolds(ctx, listed.ID)
+		if err == nil && !b.State.Final() {
+			err = cancel(ctx, tx, actor, b)
+			cancelled = append(cancelled, models.Occurrence{BookingID: b.ID, Span: b.Span, Cost: b.Cost})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.Reverse(cancelled)
+	return cancelled, nil
+}
+
+func (s *Service) refundAll(ctx context.Context, actor models.Actor, bookings []models.Booking) (total models.Credits, err error) {
+	for i := range bookings {
+		refund, err := s.refund(ctx, actor, &bookings[i])
+		if err != nil {
+			return 0, err
+		}
+		total += refund
+	}
+	return total, nil
+}
+
 // Refund is the credit that cancelling or releasing a booking now would give back.
 func (s *Service) Refund(ctx context.Context, actor models.Actor, id models.ID) (models.Credits, error) {
 	b, err := changeable(ctx, s.store, actor, id)

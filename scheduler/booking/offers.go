@@ -21,6 +21,13 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 	if req.Start == 0 && req.Window == (models.Span{}) && !req.Queued && !req.Urgent {
 		req.Start = s.calendar.Now()
 	}
+	if req.Repeat != nil {
+		offer, err := s.Quote(ctx, actor, req)
+		if err != nil {
+			return nil, err
+		}
+		return []models.Offer{*offer}, nil
+	}
 	q, err := s.quoterFor(ctx, actor, req)
 	if err == nil && slices.ContainsFunc(q.Parts, reads) {
 		o := q.forLater()
@@ -66,6 +73,13 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 
 // Quote gives the offer that Book would take now, or the same refusal.
 func (s *Service) Quote(ctx context.Context, actor models.Actor, req models.Request) (*models.Offer, error) {
+	if req.Repeat != nil {
+		w, err := newSeriesOrder(actor, req, s.calendar.Now())
+		if err != nil {
+			return nil, err
+		}
+		return s.quoteSeries(ctx, w)
+	}
 	q, err := s.quoterFor(ctx, actor, req)
 	if err != nil {
 		return nil, err

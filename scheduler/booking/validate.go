@@ -67,6 +67,9 @@ func validate(req models.Request, now models.Time) error {
 		invalid.Add("if_preempted", "only queued work is preempted; leave this out")
 	}
 	checkTiming(&invalid, req, now)
+	if req.Repeat != nil && (req.Start == 0 || req.After != nil) {
+		invalid.Add("repeat", "a series has fixed starts, and depends on nothing; give the first start, or leave this out")
+	}
 	if len(req.After) > models.MaxAfter {
 		invalid.Add("after", "a booking depends on at most %d others; make them a workflow", models.MaxAfter)
 	}

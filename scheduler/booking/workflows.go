@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
-
-// maxAttempts bounds how often several bookings are planned again, because another took their room before the lock was had.
-const maxAttempts = 3
 
 // QuoteWorkflow gives what BookWorkflow would book now, or the same refusal.
 func (s *Service) QuoteWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest) (*models.WorkflowOffer, error) {
@@ -33,18 +29,8 @@ func (s *Service) BookWorkflow(ctx context.Context, actor models.Actor, req mode
 		return nil, err
 	}
 	row := models.Workflow{Name: req.Name, OwnerID: actor.ID, Window: req.Window, Items: req.Items, IdempotencyKey: idempotencyKey, RequestDigest: digest}
-	id, err := firstWorkflow(ctx, s.store, &row)
-	for attempt := 1; id == 0 && err == nil; attempt++ {
-		if id, err = s.bookWorkflow(ctx, actor, req, row); err != nil {
-			// A repeat may have been refused for the room that its twin has just taken.
-			if id, _ = firstWorkflow(ctx, s.store, &row); id != 0 || errors.Is(err, errNoRoom) && attempt < maxAttempts {
-				err = nil
-			}
-		}
-	}
-	if errors.Is(err, errNoRoom) {
-		err = models.Conflict("others keep booking the room that this workflow would have; try again")
-	}
+	id, err := retried(func() (models.ID, error) { return firstWorkflow(ctx, s.store, &row) },
+		func() (models.ID, error) { return s.bookWorkflow(ctx, actor, req, row) })
 	if err != nil {
 		return nil, err
 	}
@@ -142,17 +128,8 @@ func (s *Service) CancelWorkflow(ctx context.Context, actor models.Actor, id mod
 		return nil, err
 	}
 	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		// The last goes first, so that none is set free to start by the end of another.
-		for _, listed := range slices.Backward(w.Bookings) {
-			b, err := tx.BookingWithHolds(ctx, listed.ID)
-			if err == nil && !b.State.Final() {
-				err = cancel(ctx, tx, actor, b)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		_, err := cancelAll(ctx, tx, actor, w.Bookings)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -161,19 +138,12 @@ func (s *Service) CancelWorkflow(ctx context.Context, actor models.Actor, id mod
 }
 
 // WorkflowRefund is the credit that cancelling a workflow now would give back.
-func (s *Service) WorkflowRefund(ctx context.Context, actor models.Actor, id models.ID) (total models.Credits, err error) {
+func (s *Service) WorkflowRefund(ctx context.Context, actor models.Actor, id models.ID) (models.Credits, error) {
 	w, err := s.changeableWorkflow(ctx, actor, id)
 	if err != nil {
 		return 0, err
 	}
-	for i := range w.Bookings {
-		refund, err := s.refund(ctx, actor, &w.Bookings[i])
-		if err != nil {
-			return 0, err
-		}
-		total += refund
-	}
-	return total, nil
+	return s.refundAll(ctx, actor, w.Bookings)
 }
 
 func (s *Service) changeableWorkflow(ctx context.Context, actor models.Actor, id models.ID) (*models.Workflow, error) {

@@ -44,6 +44,9 @@ func Read(c echo.Context) (*Reader, error) {
 	return New(values, views.ViewerOf(c.Request().Context()).Zone), nil
 }
 
+// Zone is the one in which it reads local times.
+func (r *Reader) Zone() *time.Location { return r.zone }
+
 // Err is models.Invalid if any field was wrong.
 func (r *Reader) Err() error { return r.Invalid.Err() }
 

@@ -2,7 +2,6 @@ package form
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -18,7 +17,7 @@ func (r *Reader) Time(name string) models.Time {
 		if err == nil {
 			r.Values.Set(name, views.TimeValue(models.TimeOf(t), r.zone))
 		} else if t, err = parseWallClock(text); err == nil {
-			t, r.Notes[name] = resolve(t, r.zone)
+			t, r.Notes[name] = models.OnClocks(t, r.zone)
 		}
 		if err != nil || t.Year() < 2000 {
 			return 0, errors.New("write a date and a time, such as 2027-03-22 09:00")
@@ -35,27 +34,4 @@ func parseWallClock(text string) (wall time.Time, err error) {
 		}
 	}
 	return wall, err
-}
-
-// resolve finds when a zone's clocks show a reading. As in iCalendar, a doubtful
-// one takes the offset from before the change; time.Date promises neither.
-func resolve(wall time.Time, zone *time.Location) (t time.Time, note string) {
-	withOffsetAt := func(near time.Time) (time.Time, bool) {
-		_, offset := near.In(zone).Zone()
-		t := wall.Add(-time.Duration(offset) * time.Second).In(zone)
-		_, actual := t.Zone()
-		return t, actual == offset
-	}
-	before, beforeHolds := withOffsetAt(wall.AddDate(0, 0, -1))
-	after, afterHolds := withOffsetAt(wall.AddDate(0, 0, 1))
-	reading, used := wall.Format("15:04 on 2 January"), before.Format("15:04 MST")
-	switch {
-	case !beforeHolds && !afterHolds:
-		return before, fmt.Sprintf("%s does not exist in %s, as the clocks go forward. Berth will use %s.", reading, zone, used)
-	case !beforeHolds:
-		return after, ""
-	case afterHolds && !after.Equal(before):
-		return before, fmt.Sprintf("%s comes twice in %s, as the clocks go back. Berth will use the first, %s.", reading, zone, used)
-	}
-	return before, ""
 }

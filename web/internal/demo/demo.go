@@ -4,6 +4,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -70,16 +71,13 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.usePools(ctx); err != nil {
 		return err
 	}
-	if err := s.addImages(ctx); err != nil {
-		return err
-	}
 	if err := s.negotiate(ctx); err != nil {
 		return err
 	}
 	if err := s.bookAhead(ctx, notice+1); err != nil {
 		return err
 	}
-	if err := s.bookWorkflow(ctx); err != nil {
+	if err := cmp.Or(s.bookWorkflow(ctx), s.bookSeries(ctx)); err != nil {
 		return err
 	}
 	if err := s.readDatasets(ctx); err != nil {
@@ -110,6 +108,11 @@ func (s seeder) liveThrough(ctx context.Context, now time.Time) error {
 		}
 		if err := s.queueJointly(ctx, day-notice); err != nil {
 			return err
+		}
+		if day-notice == -1 {
+			if err := cmp.Or(s.addImages(ctx), s.workInBursts(ctx, -1)); err != nil {
+				return err
+			}
 		}
 	}
 	return s.runUntil(ctx, now)

@@ -2,9 +2,18 @@ package demo
 
 import (
 	"context"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 )
+
+// bookSeries books the lead's weekly class.
+func (s seeder) bookSeries(ctx context.Context) error {
+	return s.book(ctx, "lead", models.Request{
+		Name: "CFD course", Start: models.TimeOf(s.day(3).Add(10 * time.Hour)), Duration: 2 * models.Hour, Parts: []models.Part{hosts("north", 3)},
+		Repeat: &models.Repeat{Rule: "FREQ=WEEKLY;COUNT=4", TimeZone: "Europe/Berlin", SkipClashes: true, Alike: true},
+	}, false)
+}
 
 // bookWorkflow books a study against a deadline: a sweep of simulations, and the measurement that checks them.
 func (s seeder) bookWorkflow(ctx context.Context) error {

@@ -1,0 +1,223 @@
+package booking
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/recurrence"
+)
+
+// reached gives a booking's series with only what a reach takes in: the booking itself unless it is over, and the others that have yet to begin.
+func reached(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, *models.Series, error) {
+	b, err := changeable(ctx, st, actor, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if b.SeriesID == 0 {
+		return nil, nil, models.InvalidField("scope", "this booking is not in a series; leave this out")
+	}
+	series, err := st.Series(ctx, b.SeriesID)
+	if err != nil {
+		return nil, nil, err
+	}
+	series.Bookings = slices.DeleteFunc(series.Bookings, func(other models.Booking) bool {
+		return other.State.Final() || other.State == models.Ending ||
+			other.ID != b.ID && (other.State.Underway() || !other.ChangeableBy(actor) || reach == models.AndFollowing && other.Start < b.Start)
+	})
+	return b, series, nil
+}
+
+// seriesChange is an amendment as it falls on each occurrence, in the order in which to make them.
+type seriesChange struct {
+	models.Amendment
+	actor models.Actor
+	each  []occurrenceChange
+}
+
+type occurrenceChange struct {
+	models.Amendment
+	booking *models.Booking
+	note    string
+}
+
+func newSeriesChange(ctx context.Context, st *store.Store, now models.Time, actor models.Actor, id models.ID, a models.Amendment) (*seriesChange, error) {
+	b, series, err := reached(ctx, st, actor, id, a.Reach)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := wantedSpan(b, a, now)
+	if err != nil {
+		return nil, err
+	}
+	c := &seriesChange{Amendment: a, actor: actor}
+	for i := range series.Bookings {
+		other := &series.Bookings[i]
+		start := recurrence.Shifted(other.Start, b.Start, wanted.Start, models.Zone(series.TimeZone))
+		change := occurrenceChange{models.Amendment{Name: a.Name, Start: &start.At}, other, start.Note}
+		if wanted.Length() != b.Length() {
+			change.Duration = a.Duration
+		}
+		c.each = append(c.each, change)
+	}
+	if c.each == nil {
+		return nil, models.Conflict("all of those occurrences have begun or are over, so there is nothing to change")
+	}
+	// Each moves into what the one ahead of it has left.
+	if wanted.Start > b.Start {
+		slices.Reverse(c.each)
+	}
+	return c, nil
+}
+
+// previewSeries gives each occurrence as it would be, or with its clash as it would have been.
+func (s *Service) previewSeries(ctx context.Context, c *seriesChange) (*models.Offer, error) {
+	b, err := s.trial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	offer, dearer := &models.Offer{}, map[models.ID]models.Credits{}
+	for _, change := range c.each {
+		o, err := b.tryChange(ctx, c.actor, change, dearer)
+		if err != nil {
+			return nil, err
+		}
+		offer.Occurrences, offer.Cost = append(offer.Occurrences, o), offer.Cost+o.Cost
+	}
+	slices.SortFunc(offer.Occurrences, func(a, b models.Occurrence) int { return cmp.Compare(a.Start, b.Start) })
+	offer.Span = offer.Occurrences[0].Span
+	if refusal := judgeSeries(offer, c.SkipClashes, c.MaxCost); refusal != nil {
+		return nil, refusal
+	}
+	return offer, nil
+}
+
+// tryChange takes what the changes before it have added to each contract's commitments.
+func (b *batch) tryChange(ctx context.Context, actor models.Actor, change occurrenceChange, dearer map[models.ID]models.Credits) (models.Occurrence, error) {
+	was := change.booking
+	o := models.Occurrence{BookingID: was.ID, Span: models.SpanOf(*change.Start, *cmp.Or(change.Duration, new(was.Length()))), Cost: was.Cost, Note: change.note}
+	r, err := newRetimer(ctx, b.store, b.snapshot, b.now, actor, was.ID, change.Amendment)
+	var offer models.Offer
+	var edit models.Edit
+	if err == nil && r.wanted != was.Span {
+		r.order.contract.Committed += dearer[was.ContractID]
+		r.booking.Holds = b.current(r.booking.Holds)
+		offer, edit, err = r.plan(r.wanted)
+	}
+	invalid, ruledOut := errors.AsType[models.Invalid](err)
+	switch {
+	case ruledOut:
+		o.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
+	case errors.As(err, new(models.Conflict)):
+		o.Clash = []models.Shortage{models.Ruled(err.Error())}
+	case errors.Is(err, errNoRoom):
+		o.Clash = r.clash()
+	case err != nil:
+		return o, err
+	case offer.Start != 0:
+		use := *r.booking.Counted
+		use.Span, use.Cost, use.Cores, use.GPUs = offer.Span, offer.Cost, offer.Cores, offer.GPUs
+		edit.Uncount, o.Span, o.Cost = r.booking.Counted, offer.Span, offer.Cost
+		dearer[was.ContractID] += offer.Cost - was.Cost
+		b.suppose(edit, &use)
+	}
+	return o, nil
+}
+
+// current gives stored holds as a trial has them, which may have re-seated them.
+func (b *batch) current(stored []models.Hold) (holds []models.Hold) {
+	for _, h := range stored {
+		if h.PoolID != 0 || h.Pinned {
+			holds = append(holds, h)
+			continue
+		}
+		for now := range b.snapshot.HostHolds(h.SiteID, h.Span) {
+			if now.BookingID == h.BookingID && !now.Pinned && !slices.ContainsFunc(holds, func(had models.Hold) bool { return had.ID == now.ID }) {
+				holds = append(holds, *now)
+			}
+		}
+	}
+	return holds
+}
+
+func (r *retimer) clash() []models.Shortage {
+	if _, _, shortages, _ := r.resize(r.wanted.End); shortages != nil && r.wanted.Start == r.booking.Start {
+		return shortages
+	}
+	q, err := r.quoter(r.wanted)
+	if err != nil {
+		return []models.Shortage{models.Ruled(err.Error())}
+	}
+	return q.clash()
+}
+
+// amendSeries answers with the booking that was named, and every occurrence that was reached.
+func (s *Service) amendSeries(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (*models.Booking, error) {
+	var offer *models.Offer
+	_, err := retried(func() (models.ID, error) { return 0, nil }, func() (models.ID, error) {
+		c, err := newSeriesChange(ctx, s.store, s.calendar.Now(), actor, id, a)
+		if err != nil {
+			return 0, err
+		}
+		if offer, err = s.previewSeries(ctx, c); err != nil {
+			return 0, err
+		}
+		return id, s.calendar.Write(ctx, func(tx *calendar.Tx) error { return c.make(ctx, tx, offer.Occurrences) })
+	})
+	b, err := s.getAfter(ctx, actor, id, err)
+	if err == nil {
+		b.Occurrences = offer.Occurrences
+	}
+	return b, err
+}
+
+// make carries out what a preview found to fit, at no more than its prices.
+func (c *seriesChange) make(ctx context.Context, tx *calendar.Tx, previewed []models.Occurrence) error {
+	for _, change := range c.each {
+		o := previewed[slices.IndexFunc(previewed, func(o models.Occurrence) bool { return o.BookingID == change.booking.ID })]
+		if o.Clash != nil {
+			continue
+		}
+		change.MaxCost = &o.Cost
+		r, err := newRetimer(ctx, tx.Store, tx.Snapshot(), tx.Now, c.actor, o.BookingID, change.Amendment)
+		if err == nil {
+			err = r.amend(ctx, tx, c.actor, change.Amendment)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CancelSeries cancels, or releases, a booking and others of its series. It answers with the one, and every occurrence that it reached.
+func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, error) {
+	var occurrences []models.Occurrence
+	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		_, series, err := reached(ctx, tx.Store, actor, id, reach)
+		if err != nil {
+			return err
+		}
+		occurrences, err = cancelAll(ctx, tx, actor, series.Bookings)
+		return err
+	})
+	b, err := s.getAfter(ctx, actor, id, err)
+	if err == nil {
+		b.Occurrences = occurrences
+	}
+	return b, err
+}
+
+// SeriesRefund counts what CancelSeries would reach, and gives the credit that would come back.
+func (s *Service) SeriesRefund(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (bookings int, refund models.Credits, err error) {
+	_, series, err := reached(ctx, s.store, actor, id, reach)
+	if err != nil {
+		return 0, 0, err
+	}
+	refund, err = s.refundAll(ctx, actor, series.Bookings)
+	return len(series.Bookings), refund, err
+}

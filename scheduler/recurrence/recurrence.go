@@ -1,0 +1,123 @@
+// Package recurrence turns a rule into the starts of a series. It knows nothing of the calendar.
+package recurrence
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/teambition/rrule-go"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// shift moves dates by whole cycles of the calendar, to near the year 9999. The library looks for a next
+// occurrence until then whatever it is told, and for a rule that has none this is what keeps that short.
+const shift = 19 * 400
+
+// Start is when an occurrence does. Note is set if the clocks skip that time, or pass it twice.
+type Start struct {
+	At   models.Time
+	Note string
+}
+
+// Expand gives the starts of a rule from a first time on, which must all come by a latest one. Its errors are for whoever wrote the rule.
+func Expand(rule string, first, latest models.Time, zone *time.Location) ([]Start, error) {
+	option, until, err := parse(rule, zone)
+	if err != nil {
+		return nil, err
+	}
+	reading := models.Reading(first, zone)
+	option.Dtstart = reading.AddDate(shift, 0, 0)
+	parsed, err := rrule.NewRRule(*option)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	var starts []Start
+	for next := parsed.Iterator(); ; {
+		shifted, more := next()
+		if !more {
+			break
+		}
+		start := Start{At: first}
+		if wall := shifted.AddDate(-shift, 0, 0); !wall.Equal(reading) {
+			at, note := models.OnClocks(wall, zone)
+			start = Start{models.TimeOf(at), note}
+		}
+		if start.At > until {
+			break
+		}
+		if start.At > latest {
+			return nil, fmt.Errorf("it goes on past %s, which is as far ahead as can be booked; end it sooner", latest.In(zone).Format(time.DateOnly))
+		}
+		starts = append(starts, start)
+	}
+	if len(starts) == 0 || len(starts) < option.Count {
+		return nil, errors.New("no dates from the start on match it, or too few; check its days and its end")
+	}
+	return starts, nil
+}
+
+// parse keeps the end apart, since the library is given readings of a clock and the end may be in UTC.
+func parse(rule string, zone *time.Location) (option *rrule.ROption, until models.Time, err error) {
+	rule = strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(rule)), ";")
+	if len(rule) > models.MaxRuleLength {
+		return nil, 0, fmt.Errorf("use at most %d characters", models.MaxRuleLength)
+	}
+	if option, err = rrule.StrToROptionInLocation(rule, zone); err != nil {
+		return nil, 0, unreadable(err)
+	}
+	switch {
+	case !option.Dtstart.IsZero():
+		err = errors.New("leave DTSTART out: the booking's start is the first")
+	case option.Freq > rrule.DAILY || len(option.Byhour) > 1 || len(option.Byminute) > 1 || len(option.Bysecond) > 1:
+		err = errors.New("a series repeats at most once a day; use FREQ=DAILY or slower, and a series for each time of day")
+	case option.Count == 0 && option.Until.IsZero():
+		err = errors.New("it never ends; give it a COUNT or an UNTIL")
+	case option.Count != 0 && !option.Until.IsZero():
+		err = errors.New("give it a COUNT or an UNTIL, not both")
+	case option.Count < 0 || option.Count > models.MaxOccurrences:
+		err = fmt.Errorf("use a COUNT from 1 to %d", models.MaxOccurrences)
+	case option.Interval < 0 || option.Interval > models.MaxOccurrences || option.Interval == 0 && strings.Contains(rule, "INTERVAL"):
+		err = fmt.Errorf("use an INTERVAL from 1 to %d", models.MaxOccurrences)
+	case option.Byeaster != nil:
+		err = errors.New("BYEASTER is not part of iCalendar; name the dates another way")
+	case !weekdaysExist(option):
+		err = errors.New("a month has at most five of each weekday; use a number from 1 to 5, or -1 for the last")
+	}
+	if until = models.Forever; !option.Until.IsZero() {
+		until = models.TimeOf(option.Until)
+		// A date alone takes in all of that day.
+		if _, text, _ := strings.Cut(rule, "UNTIL="); !strings.HasPrefix(text[min(len(text), len("20060102")):], "T") {
+			until = models.TimeOf(option.Until.AddDate(0, 0, 1)) - 1
+		}
+	}
+	option.Until = time.Time{}
+	return option, until, err
+}
+
+// weekdaysExist rules out the likes of a month's ninth Monday, for which the library reads past the end of its tables.
+func weekdaysExist(option *rrule.ROption) bool {
+	most := map[bool]int{true: 5, false: 53}[option.Freq != rrule.YEARLY || option.Bymonth != nil]
+	for _, day := range option.Byweekday {
+		if n := day.N(); max(n, -n) > most {
+			return false
+		}
+	}
+	return true
+}
+
+func unreadable(err error) error {
+	return fmt.Errorf("it cannot be read (%.80s); write it like FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10", err)
+}
+
+// Shifted moves a start as another was moved: by as many days, and to the same time on a zone's clocks.
+func Shifted(start, from, to models.Time, zone *time.Location) Start {
+	if start == from || from == to {
+		return Start{At: start + to - from}
+	}
+	date := func(t models.Time) time.Time { return models.Reading(t, zone).Truncate(24 * time.Hour) }
+	at, note := models.OnClocks(models.Reading(to, zone).Add(date(start).Sub(date(from))), zone)
+	return Start{models.TimeOf(at), note}
+}
