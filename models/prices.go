@@ -62,6 +62,7 @@ const (
 	IdleDiscount   Adjustment = "idle"
 	Rebate         Adjustment = "rebate"
 	DiscountLost   Adjustment = "dropped"
+	AgreedPrice    Adjustment = "agreed"
 )
 
 // CreditSeconds is the line's exact cost for a length of time, times the seconds in an hour.

@@ -1,5 +1,7 @@
 package models
 
+import "github.com/shopspring/decimal"
+
 // Policy is the rule by which a queue starts its work.
 type Policy string
 
@@ -34,6 +36,8 @@ type Queueing struct {
 	// Profile is its own, with what that leaves out from its application's. Allocated is set once joint allocation has placed it.
 	Profile   Profile    `json:"profile,omitzero"`
 	Allocated *Allocated `json:"allocated,omitempty"`
+	// MaxHourly is the price that its owner agreed to, if any. It holds on whatever hosts come free.
+	MaxHourly *decimal.Decimal `json:"max_hourly,omitempty"`
 	// Raised is set by an operator, and puts it before all that is not.
 	Raised bool `json:"raised,omitempty"`
 	// Preemptions counts its earlier runs, and Spent is what they cost.
@@ -65,6 +69,7 @@ func (b *Booking) TotalCost() Credits {
 
 // Yield marks the holds of work that may be preempted, and says what that would cost.
 type Yield struct {
+	CommunityID ID `json:"community"`
 	// Saved is its start or its last checkpoint. The work since then would be lost.
 	Saved Time `json:"saved"`
 	Cores int  `json:"cores,omitempty"`
@@ -77,9 +82,9 @@ type Yield struct {
 
 // Victim is preemptible work that an offer would stop.
 type Victim struct {
-	BookingID ID
-	At        Time
-	Cores     int
+	BookingID, CommunityID ID
+	At                     Time
+	Cores                  int
 	// Lost is the core-seconds of work since its last checkpoint.
 	Lost int64
 }
@@ -94,8 +99,9 @@ func (o *Offer) Displaced() (cores int, lost int64) {
 
 // Forecast is what the last pass made of one waiting booking.
 type Forecast struct {
-	BookingID ID `json:"booking"`
-	SiteID    ID `json:"site,omitempty"`
+	BookingID   ID `json:"booking"`
+	CommunityID ID `json:"community"`
+	SiteID      ID `json:"site,omitempty"`
 	// Place counts from 1 in its queue.
 	Place int `json:"place"`
 	// Begins is when it would begin to hold hosts, and Start when they would be usable. Both are Forever if there is no room in sight.

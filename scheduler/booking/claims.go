@@ -10,6 +10,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/hostlist"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pricing"
 )
 
 // Nothing here checks who is asking. Each booking was read in the same transaction, and is confirmed.
@@ -123,6 +124,7 @@ func QueueAgain(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	c := b.Claiming
 	if b.Queue == nil {
 		b.Queue, b.Timing, b.CancelFee, c.HadTime = &models.Queueing{SiteID: c.GivenUp, Length: b.Length()}, models.BestEffort, 0, true
+		b.Queue.MaxHourly = new(pricing.Hourly(b.Cost, b.Length()))
 	}
 	c.GivenUp, c.Next = 0, nil
 	return Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Queued})

@@ -102,6 +102,9 @@ func (g gate) account(offer *models.Offer) quota.Account {
 		Person: g.owner, Now: g.now, Zones: []*time.Location{models.Zone(g.asker.TimeZone)},
 		Book: g.snapshot.Book(g.community.ID),
 	}
+	if offer.Victims != nil {
+		account.Book = g.snapshot.Without(offer.Victims, g.now).Book(g.community.ID)
+	}
 	for _, seating := range offer.Seating {
 		account.Zones = append(account.Zones, models.Zone(g.snapshot.Inventory.SiteNamed(seating.Part.Site).TimeZone))
 	}

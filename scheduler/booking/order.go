@@ -21,6 +21,8 @@ type order struct {
 	// recipe is the application's, once that has been settled.
 	recipe  models.Recipe
 	endless bool
+	// agreed says that its price is part of one that the asker has agreed to as a whole.
+	agreed bool
 	// putOff is how long its transfers are put off.
 	putOff models.Seconds
 	// within, if set, narrows the sites that a part may go to if it names none.

@@ -18,7 +18,8 @@ func yieldOf(inv *models.Inventory, b *models.Booking, holds []models.Hold) *mod
 		return nil
 	}
 	hourly, _ := pricing.Cost(b.Items, models.Hour) // One that is out of range only weighs wrongly.
-	yield := &models.Yield{Saved: b.Start, Cores: b.Cores, Hourly: hourly, Preemptions: b.Queue.Preemptions}
+	// Work keeps the second in which it began, so none can be stopped at once.
+	yield := &models.Yield{CommunityID: b.CommunityID, Grace: 1, Saved: b.Start, Cores: b.Cores, Hourly: hourly, Preemptions: b.Queue.Preemptions}
 	for _, h := range holds {
 		if site := inv.Site(h.SiteID); site != nil && (h.BookingID == 0 || h.BookingID == b.ID) {
 			if site.Claims() && h.PoolID == 0 {
@@ -83,8 +84,12 @@ func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	}
 	seat(tx.Snapshot().Inventory, b)
 	r := &retimer{booking: b, order: o, snapshot: tx.Snapshot().Apply(models.Edit{Uncount: b.Counted}), now: tx.Now, wanted: models.SpanOf(b.Start, b.Queue.Length)}
+	wantedAt := models.Forever
 	if b.Endless() {
-		r.wanted.End = min(b.End.Add(models.Stint), b.Start.Add(models.MaxDuration))
+		if wantedAt, err = wantedByQueue(ctx, tx, b); err != nil {
+			return err
+		}
+		r.wanted.End = min(b.End.Add(models.Stint), b.Start.Add(models.MaxDuration), wantedAt)
 	}
 	if longest := r.longestExtension(); longest != nil && awaited(longest[0].Approvals) == "" {
 		offer, edit, err := r.plan(longest[0].Span)
@@ -97,10 +102,59 @@ func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	if b.Queue.EndIfPreempted {
 		move.Outcome = models.Preempted
 	}
-	if _, short := tx.Snapshot().Extend(b.Current(), 1); short == nil {
+	// Work that has a length is unfinished whatever stops it, even if that is the budget or the quota that it gave up when it was cut short.
+	if _, short := tx.Snapshot().Extend(b.Current(), 1); short == nil && b.Endless() && wantedAt > b.End {
 		move.Outcome, move.Why = models.Done, "Ended, since "+r.whyNoLonger()
 	}
 	return Move(ctx, tx, models.System(), b, move)
+}
+
+// maxConsidered bounds the queued bookings that work with no end looks out for.
+const maxConsidered = 50
+
+// wantedByQueue is when queued work of a higher tier is forecast to need what a booking would hold for another stint, or Forever.
+func wantedByQueue(ctx context.Context, tx *calendar.Tx, b *models.Booking) (models.Time, error) {
+	forecasts, err := tx.Forecasts(ctx)
+	if err != nil {
+		return 0, err
+	}
+	ids, soon := []models.ID{}, map[models.ID]models.Forecast{}
+	for _, f := range forecasts.Entries {
+		if f.Begins < b.End.Add(models.Stint) && len(ids) < maxConsidered {
+			ids, soon[f.BookingID] = append(ids, f.BookingID), f
+		}
+	}
+	waiting, err := tx.Bookings(ctx, models.BookingFilter{IDs: ids, States: []models.State{models.Queued}})
+	if err != nil {
+		return 0, err
+	}
+	at := models.Forever
+	for i := range waiting {
+		if waiting[i].Queue.Preemptible {
+			continue
+		}
+		w, err := NewWaiter(ctx, tx.Store, tx.Snapshot(), tx.Now, &waiting[i], func(site models.ID) bool { return site == b.SiteOf(0) })
+		if errors.As(err, new(models.Invalid)) {
+			continue
+		} else if err != nil {
+			return 0, err
+		}
+		if f := soon[waiting[i].ID]; w.keptOutBy(b, f) {
+			at = min(at, max(f.Begins, b.End))
+		}
+	}
+	return at, nil
+}
+
+// keptOutBy reports whether a booking's going on is all that would keep the waiter from its forecast start.
+func (w *Waiter) keptOutBy(b *models.Booking, f models.Forecast) bool {
+	stopped, demand := w.q.snapshot, w.q.demand
+	longer, short := stopped.Extend(b.Current(), max(1, models.Seconds(f.Begins+1-b.End)))
+	if _, fits := stopped.Fits(demand, f.Start); !fits || short != nil {
+		return false
+	}
+	_, fits := stopped.Apply(longer).Fits(demand, f.Start)
+	return !fits
 }
 
 // whyNoLonger names the rule that keeps a booking from another second.

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pricing"
 )
 
 // enqueue takes a new booking's time away again, and puts it in the queue of the site that had room first. Its price stays set aside.
@@ -19,6 +20,9 @@ func (q *quoter) enqueue(b *models.Booking, offer models.Offer) {
 	b.Queue = &models.Queueing{Preemptible: q.Preemptible, EndIfPreempted: q.EndIfPreempted, Profile: q.Profile.Or(q.recipe.Profile)}
 	if !q.endless {
 		b.Queue.Length = q.Duration
+	}
+	if q.MaxCost != nil || q.agreed {
+		b.Queue.MaxHourly = new(pricing.Hourly(*cmp.Or(q.MaxCost, &offer.Cost), q.Duration))
 	}
 	if len(offer.Seating) > 0 {
 		site := q.snapshot.Inventory.SiteNamed(offer.Seating[0].Part.Site)

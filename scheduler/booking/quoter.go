@@ -152,6 +152,9 @@ func (q *quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	} else {
 		offer.Items = pricing.Items(q.prices(), pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now})
 	}
+	if b := q.changing; b != nil && b.Queue != nil && b.Queue.MaxHourly != nil {
+		offer.Items = pricing.Capped(offer.Items, *b.Queue.MaxHourly)
+	}
 	offer.Cost, err = cost(offer.Items, fit.Length())
 	offer.Request.MaxCost = new(offer.Cost)
 	switch {

@@ -43,6 +43,7 @@ func newWorkflowOrder(actor models.Actor, req models.WorkflowRequest, now models
 		} else if err != nil {
 			return nil, err
 		}
+		o.agreed = req.MaxCost != nil
 		w.orders, lengths = append(w.orders, o), append(lengths, r.Duration)
 	}
 	if invalid != nil {

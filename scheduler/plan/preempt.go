@@ -30,7 +30,28 @@ func (s *Snapshot) Without(victims []models.Victim, now models.Time) *Snapshot {
 			edit = s.cut(edit, *h, victims[i].At)
 		}
 	}
-	return s.Apply(edit)
+	edits := []models.Edit{edit}
+	for _, victim := range victims {
+		edits = append(edits, s.recounted(victim))
+	}
+	return s.Apply(edits...)
+}
+
+// recounted has quotas count a victim only until it stops.
+func (s *Snapshot) recounted(victim models.Victim) models.Edit {
+	for use := range s.books[victim.CommunityID].Uses(models.Span{Start: victim.At, End: models.Forever}) {
+		if use.BookingID != victim.BookingID {
+			continue
+		}
+		if use.Start >= victim.At {
+			return models.Edit{Uncount: use}
+		}
+		had := *use
+		had.End = victim.At
+		had.Cost = use.CostIn(had.Span)
+		return models.Edit{Uncount: use, Count: &had}
+	}
+	return models.Edit{}
 }
 
 // cut adds to an edit the end of a hold at a time.
@@ -97,7 +118,7 @@ func (s *Snapshot) candidates(d Demand, fit Fit) []candidate {
 		i, known := index[h.BookingID]
 		if !known {
 			i, index[h.BookingID] = len(all), len(all)
-			all = append(all, candidate{Victim: models.Victim{BookingID: h.BookingID, At: models.Forever}})
+			all = append(all, candidate{Victim: models.Victim{BookingID: h.BookingID, CommunityID: h.Yield.CommunityID, At: models.Forever}})
 		}
 		all[i].holds = append(all[i].holds, *h)
 		if by, contested := s.neededBy(d, fit, h); contested {

@@ -85,7 +85,7 @@ func bides(b *models.Booking, site *models.Site) (models.Time, string) {
 
 // jobForecast is Slurm's own. No pass is needed at that time.
 func jobForecast(b *models.Booking) models.Forecast {
-	f := models.Forecast{BookingID: b.ID, SiteID: b.Queue.SiteID, Begins: models.Forever, Start: models.Forever, Why: "its job is being submitted"}
+	f := models.Forecast{BookingID: b.ID, CommunityID: b.CommunityID, SiteID: b.Queue.SiteID, Begins: models.Forever, Start: models.Forever, Why: "its job is being submitted"}
 	if p := b.PlaceholderOf(0); p != nil && p.Job != "" {
 		f.Start, f.Why = cmp.Or(p.Expected, models.Forever), cmp.Or(p.Why, "job "+p.Job+" waits for Slurm's scheduler")
 	}

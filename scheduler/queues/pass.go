@@ -220,7 +220,8 @@ func (p *pass) forecast(all []*waiting) (entries []models.Forecast) {
 		site := p.queueOf(w)
 		places[site]++
 		entries = append(entries, models.Forecast{
-			BookingID: w.ID, SiteID: site, Place: places[site], Begins: begins, Start: min(begins.Add(lead), models.Forever), Why: why,
+			BookingID: w.ID, CommunityID: w.CommunityID, SiteID: site, Place: places[site],
+			Begins: begins, Start: min(begins.Add(lead), models.Forever), Why: why,
 		})
 	}
 	for _, site := range slices.Sorted(maps.Keys(p.queues)) {

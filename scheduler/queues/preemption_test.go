@@ -7,6 +7,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/usage"
 )
 
 func TestAnUrgentBookingStopsOnlyWhatItNeedsAndThatRunsAgain(t *testing.T) {
@@ -97,4 +98,61 @@ func TestOnlyPreemptibleWorkFillsHeadroom(t *testing.T) {
 	w.Apply(`sites: [{name: lab, driver: manual, queue: easy, headroom: {hosts: ["h[7-8]"], max_length: 1m}}]`)
 	w.book(w.fixed(0, 6, 1000))
 	w.equal("states", w.states(w.book(queued("silver", 2, 500)), w.book(queued("bronze", 2, 500))), "[queued active]")
+}
+
+func TestAVictimCountsAgainstQuotasOnlyUntilItStops(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	quota := models.Quota{Level: models.CommunityQuota, Limits: models.Limits{Cores: new(8)}}
+	if err := usage.New(w.Store, w.Calendar).SetQuota(t.Context(), w.Actor("operator@example.org"), "physics", quota); err != nil {
+		t.Fatal(err)
+	}
+	wide, narrow := w.book(queued("bronze", 6, 1000)), w.book(queued("bronze", 2, 1000))
+	gold := w.book(urgent(2, 100))
+	w.runUntil(10)
+	w.equal("states", w.states(wide, narrow, gold), "[active queued active]")
+}
+
+func TestAVictimWhoseBudgetWasSpentMeanwhileIsNotTakenForFinished(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	victim := w.book(queued("small", 8, 1000))
+	silver := w.book(w.fixed(500, 1, 10))
+	rest := w.book(queued("small", 8, 500))
+	must(w.bookings.Cancel(t.Context(), w.member, silver.ID))
+	w.runUntil(500)
+	w.equal("states", w.states(victim, rest), "[queued active]")
+}
+
+func TestWorkThatHasJustBegunIsPreemptedWhereThereIsNoGrace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.Apply(`sites: [{name: lab, driver: manual, grace: 0s}]`)
+	victim, gold := w.book(queued("bronze", 8, 1000)), w.book(urgent(1, 10))
+	w.runUntil(1)
+	w.equal("states", w.states(victim, gold), "[queued active]")
+}
+
+func TestWorkWithNoEndMakesRoomForQueuedWorkOfAHigherTier(t *testing.T) {
+	for _, policy := range models.PoliciesAt(models.DriverManual) {
+		t.Run(string(policy), func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, policy)
+			var endless []*models.Booking
+			for i, hosts := range []int{3, 3, 2} {
+				w.runUntil(models.Seconds(i) * 100)
+				endless = append(endless, w.book(queued("bronze", hosts, 0)))
+			}
+			w.runUntil(7000)
+			silver := w.book(queued("silver", 6, 10*models.Hour))
+			forecast := must(w.queues.Forecast(t.Context(), w.member, w.reread(silver)))
+			w.runUntil(7500)
+			w.equal("forecast and start", []any{int64(forecast.Start - w.zero), w.starts(silver)}, "[7300 [7300]]")
+			w.equal("states", w.states(endless...), "[queued queued active]")
+			must(w.bookings.Cancel(t.Context(), w.member, silver.ID))
+			w.work()
+			w.runUntil(7510)
+			w.equal("afterwards", w.states(endless...), "[active active active]")
+		})
+	}
 }

@@ -110,6 +110,36 @@ func TestPriorityComesFromTierShareAndAnOperator(t *testing.T) {
 	w.equal("logged", []any{history[1].What, history[1].Who}, "[Raised its priority operator@example.org]")
 }
 
+func TestOthersQueuedWorkDoesNotCrowdOursOffTheCalendar(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.FCFS)
+	w.book(w.fixed(0, 8, 100))
+	other := w.Actor("other@example.org")
+	for range 60 {
+		must(w.bookings.Book(t.Context(), other, queued("theirs", 1, 10), ""))
+	}
+	w.book(queued("bronze", 1, 10))
+	w.equal("tentative", len(must(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
+}
+
+func TestQueuedWorkKeepsItsAgreedPriceOnLargerHosts(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.Apply(`sites: [{name: lab, driver: manual, hosts: [{names: "big[1-4]", cores: 3, memory: 1GiB}]}]`)
+	w.book(w.fixed(0, 8, 1000))
+	large := w.book(w.fixed(0, 4, 2000))
+	req := queued("bronze", 1, 70)
+	open := w.book(req)
+	agreed := w.book(must(w.bookings.Offers(t.Context(), w.member, req))[0].Request)
+	sweep := must(w.bookings.BookWorkflow(t.Context(), w.member, models.WorkflowRequest{
+		Contract: "bronze", Queued: true, MaxCost: new(140 * models.Credit), Items: []models.WorkflowItem{{Name: "scan", Runs: 2}}, Requests: []models.Request{req},
+	}, ""))
+	must(w.bookings.Cancel(t.Context(), w.member, large.ID))
+	w.runUntil(200)
+	w.equal("costs", []any{w.reread(open).Cost, w.reread(agreed).Cost, w.reread(&sweep.Bookings[1]).Cost}, "[210 70 70]")
+	w.equal("the ledger", w.used("bronze"), "420")
+}
+
 func TestCancellingQueuedWorkCostsNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, models.Adaptive)

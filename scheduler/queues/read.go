@@ -57,7 +57,8 @@ func (s *Service) withBookings(ctx context.Context, actor models.Actor, forecast
 		}
 		entry := models.Waiting{Forecast: f, Booking: bookings[i], Visible: bookings[i].VisibleTo(actor)}
 		if b := entry.Booking; !entry.Visible {
-			entry.Booking, entry.BookingID, entry.Why = models.Booking{Span: b.Span, Cores: b.Cores, Queue: &models.Queueing{Length: b.Queue.Length}}, 0, ""
+			entry.Booking = models.Booking{Span: b.Span, Cores: b.Cores, Queue: &models.Queueing{Length: b.Queue.Length}}
+			entry.Forecast = models.Forecast{SiteID: f.SiteID, Place: f.Place, Begins: f.Begins, Start: f.Start}
 		}
 		entries = append(entries, entry)
 	}
@@ -91,7 +92,9 @@ func (s *Service) Tentative(ctx context.Context, actor models.Actor, during mode
 	if err != nil {
 		return nil, err
 	}
-	within := slices.DeleteFunc(forecasts.Entries, func(f models.Forecast) bool { return !during.Contains(f.Start) })
+	within := slices.DeleteFunc(forecasts.Entries, func(f models.Forecast) bool {
+		return !during.Contains(f.Start) || !actor.Sees(f.CommunityID) && !actor.Operates(f.SiteID)
+	})
 	entries, err := s.withBookings(ctx, actor, within[:min(len(within), pageSize)])
 	return slices.DeleteFunc(entries, func(w models.Waiting) bool { return !w.Visible }), err
 }

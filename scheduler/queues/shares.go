@@ -13,6 +13,8 @@ const (
 	sharesLast = 5 * models.Minute
 	// raisedWeight outweighs any tier, share and age.
 	raisedWeight = 1e9
+	// endlessWeight puts work with no end last, or it would take back at once the hosts that it has given up.
+	endlessWeight = 1e-6
 )
 
 // shares has, for each community, its recent use as a multiple of its long-term share.
@@ -23,8 +25,11 @@ type shares struct {
 
 // weight doubles with each tier. It is doubled for a community that has used nothing, and halves with each share that it has used.
 func (s shares) weight(b *models.Booking) float64 {
-	if b.Queue.Raised {
+	switch {
+	case b.Queue.Raised:
 		return raisedWeight
+	case b.Endless():
+		return endlessWeight
 	}
 	tier := map[models.Tier]float64{models.Bronze: 1, models.Silver: 2, models.Gold: 4}[b.Contract.Tier]
 	return tier * math.Exp2(1-min(3, s.used[b.CommunityID]))
