@@ -69,7 +69,7 @@ linters:
             - {pkg: gorm.io, desc: queries live in models/store}
         pure:
           files:
-            - "${base-path}/scheduler/{timeline,plan,lifecycle,queue,placement,coalloc,pricing,quota,replay,hostlist,lmstat,guarantee,staging,session,workflow,recurrence}/**"
+            - "${base-path}/scheduler/{timeline,plan,lifecycle,queue,placement,coalloc,pricing,quota,replay,hostlist,sheet,lmstat,guarantee,staging,session,workflow,recurrence}/**"
             - "!$test"
           list-mode: lax
           allow:

@@ -33,13 +33,18 @@ type console struct {
 	actor  models.Actor
 }
 
+func inventoryPages(w *schedulertest.World) handlers.InventoryPages {
+	pages := handlers.InventoryPages{
+		Inventory: inventory.New(w.Store, w.Calendar), Maintenance: maintenance.New(w.Store, w.Calendar), Bookings: booking.New(w.Store, w.Calendar),
+	}
+	pages.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Inventory: pages.Inventory, Every: 15}
+	pages.Reservations = &reservations.Service{Store: w.Store, Calendar: w.Calendar}
+	return pages
+}
+
 func newConsole(t *testing.T) *console {
 	w := schedulertest.New(t, schedulertest.Federation)
-	c := &console{World: w, t: t, actor: w.Actor("operator@example.org"), pages: handlers.InventoryPages{
-		Inventory: inventory.New(w.Store, w.Calendar), Maintenance: maintenance.New(w.Store, w.Calendar), Bookings: booking.New(w.Store, w.Calendar),
-	}}
-	c.pages.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Inventory: c.pages.Inventory, Every: 15}
-	c.pages.Reservations = &reservations.Service{Store: w.Store, Calendar: w.Calendar}
+	c := &console{World: w, t: t, actor: w.Actor("operator@example.org"), pages: inventoryPages(w)}
 	var err error
 	c.server, err = handlers.NewServer(handlers.Config{
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), Now: w.Calendar.Now,

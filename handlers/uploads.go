@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -19,10 +20,13 @@ const (
 	uploadAnswer = 15 * time.Minute
 )
 
-// isUpload reports whether a request's body is an image or a job log, which is streamed and has a limit of its own.
+// isUpload reports whether a request's body is an image, a job log or an import, which has a limit of its own.
 func isUpload(c echo.Context) bool {
-	path := c.Path()
-	return c.Request().Method != http.MethodGet && (path == views.AddImagePath || path == "/images/:name/add" || path == "/api/v1/images/:name" || path == views.ReplaysPath)
+	switch strings.TrimSuffix(c.Path(), views.ConfirmImport) {
+	case views.AddImagePath, "/images/:name/add", "/api/v1/images/:name", views.ReplaysPath, hostsRoute + views.StartImport, membersRoute + views.StartImport:
+		return c.Request().Method != http.MethodGet
+	}
+	return false
 }
 
 // patientWithUploads lifts the server's timeouts for as long as someone who is signed in keeps sending a file.

@@ -30,13 +30,26 @@ var sizeWithUnit = regexp.MustCompile(`(?i)^\d+(\.\d+)? ?([kmgtp]i?)?b$`)
 func ParseBytes(text string) (Bytes, error) {
 	text = strings.TrimSpace(text)
 	if !sizeWithUnit.MatchString(text) {
-		return 0, errors.New("write a number and its unit, such as 16GiB, 1.5TiB or 500MB")
+		return 0, errors.New(doubtAboutSize(text) + "write a number and its unit, such as 16GiB, 1.5TiB or 500MB")
 	}
 	n, err := humanize.ParseBytes(text)
 	if err != nil || n > maxBytes {
 		return 0, errors.New("use a size of at most 1024PiB")
 	}
 	return Bytes(n), nil
+}
+
+// doubtAboutSize says why a size that a person would understand is refused.
+func doubtAboutSize(text string) string {
+	switch {
+	case sizeWithUnit.MatchString(strings.ReplaceAll(text, ",", "")):
+		return "a comma could mark decimals or thousands; "
+	case sizeWithUnit.MatchString(text + "GiB"):
+		return "the unit is missing; "
+	case sizeWithUnit.MatchString(text + "iB"):
+		return "the unit could be decimal or binary; "
+	}
+	return ""
 }
 
 // String writes the exact size in the largest unit that divides it.

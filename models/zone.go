@@ -2,6 +2,7 @@ package models
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 )
@@ -49,4 +50,14 @@ func OnClocks(wall time.Time, zone *time.Location) (t time.Time, note string) {
 func Reading(t Time, zone *time.Location) time.Time {
 	_, offset := t.In(zone).Zone()
 	return t.Add(Seconds(offset)).UTC()
+}
+
+// ParseReading reads a date, year first, with or without a time of day, as if it were in UTC.
+func ParseReading(text string) (wall time.Time, err error) {
+	for _, layout := range []string{"2006-01-02 15:04", time.DateTime, time.DateOnly} {
+		if wall, err = time.Parse(layout, strings.Replace(text, "T", " ", 1)); err == nil {
+			break
+		}
+	}
+	return wall, err
 }

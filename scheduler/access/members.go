@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -66,11 +67,7 @@ func (s *Service) Invite(ctx context.Context, actor models.Actor, name, email st
 		if invited.BelongsTo(community.ID) {
 			return models.InvalidField("email", "%s is in %s already: change their role in the list, or the end of their membership under Use and limits", person.Email, community.Name)
 		}
-		if err := tx.SetMembershipEnd(ctx, community.ID, person.ID, 0); err != nil {
-			return err
-		}
-		scope := models.Scope{Role: role, CommunityID: community.ID}
-		if err := tx.AddGrant(ctx, models.Grant{PersonID: person.ID, Scope: scope, Source: models.SourceInvitation}); err != nil {
+		if err := Admit(ctx, tx, community.ID, person.ID, role); err != nil {
 			return err
 		}
 		return s.log(ctx, tx, actor, "Invited %s to %s as %s", person.Email, community.Name, role)
@@ -92,25 +89,16 @@ func checkInvitation(email string, role, lower, higher models.Role) models.Inval
 // ChangeRole makes a member an admin, or an admin a member.
 func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name string, person models.ID, role models.Role) error {
 	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, roster *models.Roster, member models.Member) error {
-		given := member.Given()
 		switch {
 		case role != models.RoleMember && role != models.RoleAdmin:
 			return models.InvalidField("role", "choose member or admin")
 		case role == member.Role():
 			return nil
-		case given != nil && given.Role == models.RoleAdmin:
-			return changeAtSource(member.Person, given.Source)
 		}
-		if err := keepAnAdmin(actor, roster, member); err != nil {
+		if err := cmp.Or(CheckRoleChange(member), keepAnAdmin(actor, roster, member)); err != nil {
 			return err
 		}
-		// A member whom the file or a group names goes back to depending on that alone.
-		var gained []models.Scope
-		if given == nil || role == models.RoleAdmin {
-			gained = append(gained, models.Scope{Role: role, CommunityID: roster.ID})
-		}
-		invited := slices.DeleteFunc(slices.Clone(member.Grants), func(g models.Grant) bool { return g.Source != models.SourceInvitation })
-		if err := regrant(ctx, tx, person, models.SourceInvitation, gained, invited); err != nil {
+		if err := SetRole(ctx, tx, roster.ID, member, role); err != nil {
 			return err
 		}
 		return s.log(ctx, tx, actor, "Changed the role of %s in %s to %s", member.Label(), roster.Name, role)

@@ -35,7 +35,7 @@ communities:
 		"f.yaml:6: sites[1].hosts[0].memory: this is needed: write a number and its unit",
 		`f.yaml:7: sites[1].hosts[0].cores: "many" cannot be used: write a whole number from 1 to 100000`,
 		"f.yaml:8: sites[1].hosts[1].names: name each host of a site once; named again: e4",
-		`f.yaml:10: sites[1].hosts[1].memory: "16G" cannot be used: write a number and its unit`,
+		`f.yaml:10: sites[1].hosts[1].memory: "16G" cannot be used: the unit could be decimal or binary; write a number and its unit`,
 		`f.yaml:12: pools[0].site: there is no site "west": add it, or choose from east, good`,
 		`f.yaml:17: communities[0].members[1]: "nobody" cannot be used: write an email address`,
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"strings"
 )
 
 // Table is a header and its rows, on their way to a CSV file.
@@ -25,6 +26,18 @@ func (t *Table) Add(cells ...any) {
 		if value := reflect.ValueOf(cell); !value.CanInt() && !value.CanFloat() {
 			row[i] = guard(row[i])
 		}
+	}
+	t.rows = append(t.rows, row)
+}
+
+// Cells are a row's values, by column.
+type Cells map[string]string
+
+// AddCells appends a row of text, in the order of the header.
+func (t *Table) AddCells(cells Cells) {
+	row := make([]string, len(t.rows[0]))
+	for i, column := range t.rows[0] {
+		row[i] = guard(cells[column])
 	}
 	t.rows = append(t.rows, row)
 }
@@ -50,6 +63,13 @@ var formulaLike = regexp.MustCompile(`^'*[\s\p{Z}]*[=+\-@]`)
 func guard(text string) string {
 	if formulaLike.MatchString(text) {
 		return "'" + text
+	}
+	return text
+}
+
+func unguard(text string) string {
+	if rest, quoted := strings.CutPrefix(text, "'"); quoted && formulaLike.MatchString(rest) {
+		return rest
 	}
 	return text
 }

@@ -33,6 +33,8 @@ func (s *Service) Restrict(ctx context.Context, actor models.Actor, name, contra
 	})
 }
 
+const askAnotherAdmin = "ask another admin to end your own membership, so that the community keeps one"
+
 // EndMembership sets when a membership ends, whatever gave it, or with 0 lets it
 // go on. The member's bookings after that stay with the community, and are listed.
 func (s *Service) EndMembership(ctx context.Context, actor models.Actor, name string, person models.ID, at models.Time) error {
@@ -44,7 +46,7 @@ func (s *Service) EndMembership(ctx context.Context, actor models.Actor, name st
 		case at == 0:
 			return fmt.Sprintf("Let the membership of %s in %s go on", member.Label(), name), tx.SetMembershipEnd(ctx, b.community.ID, person, 0)
 		case person == actor.ID && !actor.IsOperator():
-			return "", models.InvalidField("ends", "ask another admin to end your own membership, so that the community keeps one")
+			return "", models.InvalidField("ends", askAnotherAdmin)
 		}
 		at = max(at, tx.Now)
 		return fmt.Sprintf("Set the membership of %s in %s to end at %s", member.Label(), name, at), tx.SetMembershipEnd(ctx, b.community.ID, person, at)

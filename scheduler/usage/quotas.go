@@ -3,12 +3,14 @@ package usage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/quota"
 )
@@ -45,17 +47,17 @@ func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, le
 		sheet.Above = append(sheet.Above, b.quota(models.CommunityQuota, 0).Each()...)
 	}
 	over := b.over(level, person)
-	if sheet.Over, err = s.soonest(ctx, over); err != nil {
+	if sheet.Over, err = soonest(ctx, s.store, over); err != nil {
 		return nil, err
 	}
 	if sheet.OverCount = len(over); sheet.Ends != 0 {
 		after := slices.Collect(b.Uses(models.Span{Start: max(sheet.Ends, b.now), End: models.Forever}))
-		sheet.AfterEnd, err = s.soonest(ctx, slices.DeleteFunc(after, func(use *models.Use) bool { return use.PersonID != person }))
+		sheet.AfterEnd, err = soonest(ctx, s.store, slices.DeleteFunc(after, func(use *models.Use) bool { return use.PersonID != person }))
 	}
 	return sheet, err
 }
 
-func (s *Service) soonest(ctx context.Context, uses []*models.Use) ([]models.Booking, error) {
+func soonest(ctx context.Context, st *store.Store, uses []*models.Use) ([]models.Booking, error) {
 	slices.SortFunc(uses, func(a, b *models.Use) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.BookingID, b.BookingID))
 	})
@@ -63,7 +65,7 @@ func (s *Service) soonest(ctx context.Context, uses []*models.Use) ([]models.Boo
 	for _, use := range uses[:min(len(uses), maxListed)] {
 		ids = append(ids, use.BookingID)
 	}
-	return s.store.Bookings(ctx, models.BookingFilter{IDs: ids, Order: models.Soonest})
+	return st.Bookings(ctx, models.BookingFilter{IDs: ids, Order: models.Soonest})
 }
 
 // over finds the bookings above the community's limits, any member's, or one member's.
@@ -158,13 +160,20 @@ func (b *books) check(q *models.Quota) error {
 			invalid.Add(l.Field(), "the whole community has %s, set by %s; use that or less", above, above.Quota.SetBy)
 		}
 	}
-	if !slices.Contains([]models.Period{"", models.PerDay, models.PerWeek, models.PerMonth, models.PerQuarter, models.PerYear}, q.Limits.Period) {
-		invalid.Add("period", "choose day, week, month, quarter or year")
+	if err := checkPeriod(q.Limits.Period); err != nil {
+		invalid.Add("period", "%s", err)
 	}
 	if q.Expires != 0 && (q.Level != models.MemberQuota || q.Expires <= b.now) {
 		invalid.Add("expires", "only an exception expires, and only in the future; choose a later time, or leave it empty")
 	}
 	return invalid.Err()
+}
+
+func checkPeriod(period models.Period) error {
+	if !slices.Contains([]models.Period{"", models.PerDay, models.PerWeek, models.PerMonth, models.PerQuarter, models.PerYear}, period) {
+		return errors.New("choose day, week, month, quarter or year")
+	}
+	return nil
 }
 
 // tighter finds the community's limit that a member's would be above.

@@ -114,6 +114,9 @@ func (r *Reader) Int(name string) int {
 // Bytes reads a size with its unit.
 func (r *Reader) Bytes(name string) models.Bytes { return Parse(r, name, models.ParseBytes) }
 
+// Length reads a length of time as people write it.
+func (r *Reader) Length(name string) models.Seconds { return Parse(r, name, models.ParseLength) }
+
 // Credits reads an amount of credit, or gives nil.
 func (r *Reader) Credits(name string) *models.Credits {
 	return Parse(r, name, func(text string) (*models.Credits, error) {

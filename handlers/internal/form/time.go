@@ -2,7 +2,6 @@ package form
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -16,7 +15,7 @@ func (r *Reader) Time(name string) models.Time {
 		t, err := time.Parse(time.RFC3339, text)
 		if err == nil {
 			r.Values.Set(name, views.TimeValue(models.TimeOf(t), r.zone))
-		} else if t, err = parseWallClock(text); err == nil {
+		} else if t, err = models.ParseReading(text); err == nil {
 			t, r.Notes[name] = models.OnClocks(t, r.zone)
 		}
 		if err != nil || t.Year() < 2000 {
@@ -24,14 +23,4 @@ func (r *Reader) Time(name string) models.Time {
 		}
 		return models.TimeOf(t), nil
 	})
-}
-
-// parseWallClock gives the reading of a clock as if it were in UTC.
-func parseWallClock(text string) (wall time.Time, err error) {
-	for _, layout := range []string{"2006-01-02 15:04", time.DateTime, time.DateOnly} {
-		if wall, err = time.Parse(layout, strings.Replace(text, "T", " ", 1)); err == nil {
-			break
-		}
-	}
-	return wall, err
 }

@@ -17,6 +17,7 @@ func (a *App) mountPages(e *echo.Echo) {
 	handlers.ImagePages{Images: a.Images, Inventory: a.Inventory}.Mount(e)
 	handlers.DatasetPages{Datasets: a.Datasets(), Inventory: a.Inventory}.Mount(e)
 	handlers.UsagePages{Usage: usage.New(a.Store, a.Calendar)}.Mount(e)
+	handlers.ImportPages{Inventory: a.Inventory, Usage: usage.New(a.Store, a.Calendar)}.Mount(e)
 	handlers.CalendarPage{Agenda: reader, Queues: a.Queues}.Mount(e)
 }
 

@@ -18,6 +18,8 @@ type adminCommands struct {
 	Check checkCommand  `cmd:"" help:"Audit the stored rows. Exits 0 only when every promise holds."`
 	Slurm slurmCommands `cmd:"" help:"See, pause or undo what Berth does at a Slurm site."`
 
+	ImportHosts  importHostsCommand  `cmd:"" help:"Add or update a site's hosts by name, from CSV or xlsx."`
+	ExportHosts  exportHostsCommand  `cmd:"" help:"Print a site's hosts as CSV, as import-hosts reads them."`
 	ReadLicences readLicencesCommand `cmd:"" help:"Print, as JSON, the counted features in saved lmstat or rlmstat output."`
 }
 
@@ -54,14 +56,18 @@ func apply(ctx context.Context, in invocation, name string, text io.Reader) erro
 		for _, change := range report.Changes {
 			in.printf("%s\n", change)
 		}
-		for _, excess := range report.Excesses {
-			in.printf("\n%s. Nothing was cancelled.\n", excess.What)
-			for _, b := range excess.Bookings {
-				in.printf("  booking %s, %q, of %q in %s, from %s to %s\n", b.ID, b.Name, b.Owner.Label(), b.Community.Name, b.Start, b.End)
-			}
-		}
+		in.printExcesses(report.Excesses)
 		return nil
 	})
+}
+
+func (in invocation) printExcesses(excesses []models.Excess) {
+	for _, excess := range excesses {
+		in.printf("\n%s. Nothing was cancelled.\n", excess.What)
+		for _, b := range excess.Bookings {
+			in.printf("  booking %s, %q, of %q in %s, from %s to %s\n", b.ID, b.Name, b.Owner.Label(), b.Community.Name, b.Start, b.End)
+		}
+	}
 }
 
 type tokenCommand struct {

@@ -1,0 +1,91 @@
+package sheet
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// Kind says how a column's cells are tidied.
+type Kind int
+
+// The kinds. What does not look like one of its kind is passed on, for the caller to refuse.
+const (
+	// Text loses only the space around it.
+	Text Kind = iota
+	// Number comes with a point for decimals, and none if it is whole.
+	Number
+	// Quantity is a number and a unit, which may stand in the heading: "Memory (GiB)".
+	Quantity
+	// Date comes as 2027-03-22 09:00:00 if a workbook has it as a count of days.
+	Date
+)
+
+// dialect is what a kind of file tells about its cells.
+type dialect struct {
+	// separator is 0 in a workbook, whose numbers always have a point.
+	separator rune
+	from1904  bool
+}
+
+const saveAsUTF8 = "save the file as “CSV UTF-8”, or as .xlsx"
+
+var (
+	plainNumber  = regexp.MustCompile(`^\d+([.,]\d+)?$`)
+	formulaError = regexp.MustCompile(`^#(N/A|(DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])$`)
+	// thousandsOrDecimals is 1500 in one country and 1.5 in the next.
+	thousandsOrDecimals = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
+)
+
+// trim also takes off the invisible marks that come along when text is pasted.
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B' })
+}
+
+func (d dialect) read(text string, p place) (string, error) {
+	switch {
+	case strings.ContainsRune(text, utf8.RuneError):
+		return text, errors.New("it has bytes that are not UTF-8; " + saveAsUTF8)
+	case formulaError.MatchString(text):
+		return text, errors.New("it is the error of a formula; mend that, or clear the cell")
+	case p.Kind == Number:
+		return d.number(text)
+	case p.Kind == Quantity && p.unit != "" && plainNumber.MatchString(text):
+		number, err := d.number(text)
+		return number + p.unit, err
+	case p.Kind == Quantity:
+		return strings.Join(strings.Fields(text), " "), nil
+	case p.Kind == Date && d.separator == 0:
+		return d.date(text), nil
+	}
+	return text, nil
+}
+
+func (d dialect) number(text string) (string, error) {
+	if !plainNumber.MatchString(text) {
+		return text, nil
+	}
+	// A spreadsheet that separates cells with commas writes decimals with a point.
+	pointIsDecimal := d.separator == 0 || d.separator == ','
+	if thousandsOrDecimals.MatchString(text) && (strings.Contains(text, ",") || !pointIsDecimal) {
+		return text, errors.New("the separator could mark thousands or decimals; leave it out for thousands, or add a 0 at the end for decimals")
+	}
+	whole, fraction, _ := strings.Cut(strings.Replace(text, ",", ".", 1), ".")
+	return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), "."), nil
+}
+
+func (d dialect) date(text string) string {
+	const lastDay = 2_958_465 // 31 December 9999
+	if days, err := strconv.ParseFloat(text, 64); err == nil && days <= lastDay {
+		if t, err := excelize.ExcelDateToTime(days, d.from1904); err == nil {
+			return t.Round(time.Second).Format(time.DateTime)
+		}
+	}
+	return text
+}
