@@ -93,13 +93,12 @@ func TestBookingListIsPagedAndSortedIntoTabs(t *testing.T) {
 	p.book("member", oneAtNorth+"&name=Dropped").Follow("Cancel").Press("Cancel")
 	p.book("lead", oneAtNorth+"&name=Colleague")
 	p.book("other", oneAtNorth+"&name=Secret")
-	for day := 3; day <= 28; day++ {
-		p.book("member", fmt.Sprintf("start=2027-03-%02dT10:00&name=Day-%02d", day, day))
+	for day := range 51 {
+		p.book("member", fmt.Sprintf("start=%sT10:00&name=Day-%02d", time.Date(2027, time.March, 3+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), day))
 	}
-	list := p.as("member").Get("/bookings").Expect(http.StatusOK, "Day-03", "Day-27").Lacks("Day-28", "Colleague", "Finished", "Dropped")
-	list.Follow("Next page").Expect(http.StatusOK, "Day-28").Lacks("Day-27", "Next page")
+	list := p.as("member").Get("/bookings").Expect(http.StatusOK, "Day-00", "Day-49").Lacks("Day-50", "Colleague", "Finished", "Dropped")
+	list.Follow("Next").Expect(http.StatusOK, "Day-50", "Rows 51 to 51 of 51").Lacks("Day-49", "Next")
 	list.Follow("My communities").Expect(http.StatusOK, "Colleague").Lacks("Secret")
 	list.Follow("Past").Expect(http.StatusOK, "Finished").Lacks("Day-", "Dropped")
 	list.Follow("Cancelled").Expect(http.StatusOK, "Dropped").Lacks("Day-", "Finished")
-	p.as("member").Get("/bookings?after=nonsense").Expect(http.StatusUnprocessableEntity)
 }

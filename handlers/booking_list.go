@@ -10,11 +10,9 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-const bookingsPerPage = 25
-
 func (p BookingPages) list(c echo.Context) error {
 	ctx, actor := caller(c)
-	list := views.BookingList{Show: c.QueryParam("show"), Whose: c.QueryParam("whose"), After: c.QueryParam("after")}
+	list := views.BookingList{Show: c.QueryParam("show"), Whose: c.QueryParam("whose")}
 	var filter models.BookingFilter
 	switch list.Show {
 	case "past":
@@ -24,7 +22,6 @@ func (p BookingPages) list(c echo.Context) error {
 	default:
 		list.Show, filter = "", coming()
 	}
-	filter.After, filter.Limit = list.After, bookingsPerPage
 	if list.Whose != "all" {
 		list.Whose, filter.OwnerID = "", actor.ID
 	}
@@ -32,8 +29,14 @@ func (p BookingPages) list(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	list.Inventory = catalogue.Inventory
-	if list.Bookings, list.Next, err = p.Bookings.List(ctx, actor, filter); err != nil {
+	list.Catalogue, filter.Communities = catalogue, communityAsked(c, catalogue.Communities)
+	if filter.SiteID, err = siteAsked(c, catalogue.Inventory); err != nil {
+		return err
+	}
+	if filter.During, err = daysAsked(c); err != nil {
+		return err
+	}
+	if list.Bookings, err = p.Bookings.Find(ctx, actor, filter, views.SearchOf(ctx)); err != nil {
 		return err
 	}
 	return page.Render(c, http.StatusOK, views.BookingListPage(list))

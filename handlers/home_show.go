@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/agenda"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/views"
 )
@@ -23,6 +24,7 @@ type HomePage struct {
 	Licences  *licences.Service
 	Contracts *contracts.Service
 	Agenda    *agenda.Service
+	Inventory *inventory.Service
 	// Suggestions are the demo's things to try.
 	Suggestions []views.Suggestion
 }
@@ -53,7 +55,12 @@ func (p HomePage) show(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	home.Awaiting = len(awaiting)
+	if home.Awaiting = len(awaiting); views.ViewerOf(ctx).SettingUp {
+		home.FirstSteps = &views.FirstSteps{Inventory: catalogue.Inventory}
+		if home.FirstSteps.Communities, err = p.Inventory.Communities(ctx, actor); err != nil {
+			return err
+		}
+	}
 	if home.Shortfalls, err = shortfallsOf(c, p.Licences, func(b *models.Booking) bool { return b.OwnerID == actor.ID }); err != nil {
 		return err
 	}

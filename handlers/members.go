@@ -23,6 +23,7 @@ type Members struct {
 
 // Mount adds the routes.
 func (h Members) Mount(e *echo.Echo) {
+	e.GET(views.LogPath, h.showLog, signedIn)
 	e.GET("/communities", h.list, signedIn)
 	e.GET("/communities/:name", func(c echo.Context) error { return h.render(c, http.StatusOK, views.Form{}) }, signedIn)
 	e.POST("/communities/:name/members", h.invite, signedIn)

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"net/http"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -35,11 +34,12 @@ func describeOutage(inv *models.Inventory, o models.Outage) views.Down {
 }
 
 func (p OutagePages) list(c echo.Context, stock *models.Stock) error {
-	const lastPage = 100_000
 	ctx, actor := caller(c)
-	asked, _ := strconv.Atoi(c.QueryParam("page")) // What is no page is the first.
-	number := max(1, min(asked, lastPage))
-	found, more, err := p.Outages.List(ctx, actor, number-1)
+	site, err := siteAsked(c, stock.Inventory)
+	if err != nil {
+		return err
+	}
+	found, err := p.Outages.List(ctx, actor, site, views.SearchOf(ctx))
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (p OutagePages) list(c echo.Context, stock *models.Stock) error {
 	for _, o := range found {
 		described = append(described, describeOutage(stock.Inventory, o))
 	}
-	return page.Render(c, http.StatusOK, views.OutagesPage(described, number, more))
+	return page.Render(c, http.StatusOK, views.OutagesPage(stock.Inventory, described))
 }
 
 func (p OutagePages) addressed(c echo.Context) (*models.Outage, error) {

@@ -29,7 +29,10 @@ type peoplePages struct {
 }
 
 func newPeoplePages(t *testing.T) peoplePages {
-	w := schedulertest.New(t, schedulertest.Federation)
+	return newPeoplePagesIn(t, schedulertest.New(t, schedulertest.Federation))
+}
+
+func newPeoplePagesIn(t *testing.T, w *schedulertest.World) peoplePages {
 	server, err := handlers.NewServer(handlers.Config{
 		Log: slog.New(slog.DiscardHandler), Now: w.Calendar.Now, Identify: func(next echo.HandlerFunc) echo.HandlerFunc { return next },
 	})
@@ -101,6 +104,7 @@ func TestEveryPeoplePageAnswersEveryRole(t *testing.T) {
 		"GET /feeds":                                 {"", []int{401, 200, 200, 200, 200, 200, 200}},
 		"POST /feeds":                                {"kind=community&name=physics", []int{401, 404, 404, 303, 303, 404, 303}},
 		"POST /feeds/:id/revoke":                     {"", []int{401, 404, 404, 303, 404, 404, 404}},
+		"GET /audit":                                 {"", []int{401, 403, 403, 403, 200, 403, 200}},
 		"GET /communities":                           {"", []int{401, 200, 200, 200, 200, 200, 200}},
 		"GET /communities/:name":                     {"", []int{401, 403, 403, 200, 200, 403, 200}},
 		"POST /communities/:name/members":            {"email=new@example.org&role=member", []int{401, 403, 403, 403, 303, 403, 303}},

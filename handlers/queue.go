@@ -5,20 +5,20 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/views"
 )
 
+const dependentsShown = 25
+
 func (p BookingPages) showQueues(c echo.Context) error {
 	ctx, actor := caller(c)
-	r, err := form.Read(c)
-	if err != nil {
-		return err
+	var owner models.ID
+	if c.QueryParam("whose") == "mine" {
+		owner = actor.ID
 	}
-	number := max(r.Int("page"), 1)
-	pages, err := p.Queues.Pages(ctx, actor, number-1)
+	pages, err := p.Queues.Pages(ctx, actor, owner, views.SearchOf(ctx))
 	if err != nil {
 		return err
 	}
@@ -26,12 +26,12 @@ func (p BookingPages) showQueues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	dependent := views.BookingList{Inventory: catalogue.Inventory}
-	filter := models.BookingFilter{States: []models.State{models.Queued}, AwaitingOthers: true, Limit: bookingsPerPage}
-	if dependent.Bookings, dependent.Next, err = p.Bookings.List(ctx, actor, filter); err != nil {
+	dependent := views.BookingList{Catalogue: catalogue}
+	filter := models.BookingFilter{States: []models.State{models.Queued}, AwaitingOthers: true, Limit: dependentsShown}
+	if dependent.Bookings, _, err = p.Bookings.List(ctx, actor, filter); err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.QueuesPage(pages, number, dependent))
+	return page.Render(c, http.StatusOK, views.QueuesPage(pages, dependent))
 }
 
 func (p BookingPages) raise(c echo.Context, b *models.Booking) error {

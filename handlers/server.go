@@ -4,6 +4,7 @@
 package handlers
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 
@@ -25,6 +26,8 @@ type Config struct {
 	PublicURL string
 	// Identify finds who a request is from, for auth.Actor.
 	Identify echo.MiddlewareFunc
+	// Unused reports whether nothing has ever been booked. Left out, something has.
+	Unused func(context.Context) bool
 	// APIError answers for errors under /api, with a problem document.
 	APIError echo.HTTPErrorHandler
 	// RateLimit is requests a second for each person; 0 for no limit.

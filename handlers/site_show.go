@@ -2,8 +2,6 @@ package handlers
 
 import (
 	"net/http"
-	"slices"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,8 +10,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/hostlist"
 	"github.com/berth-portal/berth/views"
 )
-
-const hostsPerPage = 50
 
 func (p InventoryPages) listSites(c echo.Context, stock *models.Stock) error {
 	return page.Render(c, http.StatusOK, views.SitesPage(stock))
@@ -40,11 +36,6 @@ func (p InventoryPages) siteDetails(c echo.Context, stock *models.Stock) (view v
 	for _, class := range stock.ClassesAt(site.ID) {
 		view.HostLists = append(view.HostLists, hostlist.Compress(stock.HostNames(class.Hosts)))
 	}
-	hosts := stock.HostsAt(site.ID)
-	asked, _ := strconv.Atoi(c.QueryParam("page")) // What is no page is the first.
-	view.Pages = (hosts.Len() + hostsPerPage - 1) / hostsPerPage
-	view.Page = max(1, min(asked, view.Pages))
-	view.Hosts = slices.Collect(hosts.Without(hosts.First((view.Page - 1) * hostsPerPage)).First(hostsPerPage).All())
 	ctx, actor := caller(c)
 	if view.Cluster, err = p.Reservations.Cluster(ctx, actor, site); err != nil {
 		return view, err

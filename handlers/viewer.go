@@ -35,9 +35,10 @@ func (v viewers) set(c echo.Context) {
 	r := c.Request()
 	actor := auth.Actor(r.Context())
 	c.SetRequest(r.WithContext(views.WithViewer(r.Context(), views.Viewer{
-		Actor: actor, Zone: zoneOf(actor, r), Now: v.config.Now(), Path: r.URL.Path,
+		Actor: actor, Zone: zoneOf(actor, r), Now: v.config.Now(), Path: r.URL.Path, Query: c.QueryParams(),
 		ZoneAssumed: actor.Known() && actor.TimeZone == "" && r.Method == http.MethodGet,
 		AssetBase:   v.assets.Base, Libraries: v.assets.Libraries, Demo: v.config.Demo,
+		SettingUp: actor.IsOperator() && v.config.Unused != nil && v.config.Unused(r.Context()),
 	})))
 }
 

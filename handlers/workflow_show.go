@@ -12,12 +12,11 @@ import (
 
 func (p BookingPages) listWorkflows(c echo.Context) error {
 	ctx, actor := caller(c)
-	before, _ := models.ParseID(c.QueryParam("before")) // What cannot be read gives the first page.
-	workflows, next, err := p.Bookings.Workflows(ctx, actor, before)
+	workflows, err := p.Bookings.FindWorkflows(ctx, actor, views.SearchOf(ctx))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.WorkflowsPage(workflows, before, next))
+	return page.Render(c, http.StatusOK, views.WorkflowsPage(workflows))
 }
 
 // withWorkflow reads the workflow that the address names, if the caller may see it.

@@ -183,6 +183,8 @@ type Event struct {
 	BookingID ID
 	// ContractID is set for what belongs in a contract's history.
 	ContractID ID
+	// CommunityID is set for what that community's admins may read in the log.
+	CommunityID ID
 	// PersonID is none when Berth itself acted. Who is the actor's label at the time.
 	PersonID ID
 	Who      string

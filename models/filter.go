@@ -39,3 +39,17 @@ type BookingFilter struct {
 	After string
 	Limit int
 }
+
+// LogFilter selects lines of the log. A field that is not set selects them all.
+type LogFilter struct {
+	Communities []ID
+	During      Span
+	// ByPeople tells people's changes from Berth's own, and OfBookings those to bookings from the rest.
+	ByPeople, OfBookings *bool
+}
+
+// LogLine is an event with the name of its booking, if it has one.
+type LogLine struct {
+	Event
+	Booking string
+}

@@ -124,3 +124,16 @@ func (a Actor) Communities() []ID {
 	}
 	return ids
 }
+
+// Seen gives the communities that the actor sees, or nil if that is all of them.
+func (a Actor) Seen() []ID {
+	if a.IsOperator() {
+		return nil
+	}
+	return append([]ID{}, a.Communities()...)
+}
+
+// AdministersAny reports whether the actor is an operator, or an admin of some community.
+func (a Actor) AdministersAny() bool {
+	return a.IsOperator() || slices.ContainsFunc(a.Communities(), a.Administers)
+}

@@ -135,6 +135,4 @@ type QueuePage struct {
 	Sharing []string
 	Total   int
 	Entries []Waiting
-	// More says that a later page has some.
-	More bool
 }

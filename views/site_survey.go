@@ -2,8 +2,8 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
-	"fmt"
 	"hash/fnv"
 	"slices"
 	"strconv"
@@ -21,13 +21,13 @@ func (s SiteDetails) Revision() string {
 		return ""
 	}
 	condition, digest := *s.Condition, fnv.New64a()
-	condition.At = (condition.At + 59) / 60                                                           // A pass that finds nothing new is hardly news.
-	_ = json.NewEncoder(digest).Encode([]any{condition, s.Hosts, s.Maintenance, s.Cluster, s.Paused}) // Plain data, to a writer that cannot fail.
+	condition.At = (condition.At + 59) / 60                                                               // A pass that finds nothing new is hardly news.
+	_ = json.NewEncoder(digest).Encode([]any{condition, s.HostLists, s.Maintenance, s.Cluster, s.Paused}) // Plain data, to a writer that cannot fail.
 	return strconv.FormatUint(digest.Sum64(), 36)
 }
 
-func (s SiteDetails) newsAddress() string {
-	return fmt.Sprintf("%s/news?page=%d&seen=%s", SitePath(s.Name), s.Page, s.Revision())
+func (s SiteDetails) newsAddress(ctx context.Context) string {
+	return listing{path: SitePath(s.Name) + "/news", query: ViewerOf(ctx).Query}.with("seen", s.Revision(), "page", ViewerOf(ctx).Query.Get("page"))
 }
 
 func (s SiteDetails) pollEvery() string {
@@ -35,11 +35,6 @@ func (s SiteDetails) pollEvery() string {
 		return "every 1s"
 	}
 	return "every 5s"
-}
-
-// machinesHere are those on the hosts of this page.
-func (s SiteDetails) machinesHere() []models.SlotInUse {
-	return slices.DeleteFunc(slices.Clone(s.Condition.Machines), func(m models.SlotInUse) bool { return !slices.Contains(s.Hosts, m.HostID) })
 }
 
 func (s SiteDetails) hostsDown() (n int) {

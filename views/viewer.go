@@ -4,6 +4,7 @@ package views
 
 import (
 	"context"
+	"net/url"
 	"strings"
 	"time"
 
@@ -20,6 +21,8 @@ type Viewer struct {
 	Now         models.Time
 	// Path marks the current section in the navigation.
 	Path string
+	// Query has what is asked of the page's list.
+	Query url.Values
 	// Flash says what the previous request did.
 	Flash string
 	// AssetBase starts the address of each static file.
@@ -27,6 +30,8 @@ type Viewer struct {
 	// Libraries reports whether the calendar grid and htmx were built in.
 	Libraries bool
 	Demo      bool
+	// SettingUp marks an operator of a portal in which nothing has been booked.
+	SettingUp bool
 }
 
 type viewerKey struct{}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -65,12 +66,7 @@ func (s *Store) Bookings(ctx context.Context, filter models.BookingFilter) ([]mo
 }
 
 func (s *Store) selecting(ctx context.Context, f models.BookingFilter) *gorm.DB {
-	query := s.with(ctx)
-	for _, c := range []struct {
-		applies   bool
-		condition string
-		value     any
-	}{
+	return narrowed(s.with(ctx), []condition{
 		{f.IDs != nil, "id IN ?", f.IDs},
 		{f.Communities != nil, "community_id IN ?", f.Communities},
 		{f.OwnerID != 0, "owner_id = ?", f.OwnerID},
@@ -84,13 +80,25 @@ func (s *Store) selecting(ctx context.Context, f models.BookingFilter) *gorm.DB 
 		{f.During.End != 0, "starts_at < ?", f.During.End},
 		{f.SiteID != 0, "EXISTS (SELECT 1 FROM holds WHERE booking_id = bookings.id AND site_id = ?)", f.SiteID},
 		{f.PoolID != 0, "EXISTS (SELECT 1 FROM holds WHERE booking_id = bookings.id AND pool_id = ?)", f.PoolID},
-	} {
-		if c.applies {
-			query = query.Where(c.condition, c.value)
-		}
-	}
-	return query
+	})
 }
+
+var bookingSorts = map[string]string{"name": "LOWER(name)", "start": "starts_at", "cost": "cost", "booked": "id"}
+
+// FindBookings gives the IDs of those that a filter selects and whose name, number or owner a search finds.
+// The indexes by state cover it, so that it reads no booking that it does not find.
+func (s *Store) FindBookings(ctx context.Context, filter models.BookingFilter, search models.Search) ([]models.ID, error) {
+	query := s.selecting(ctx, filter).Table("bookings")
+	for _, word := range search.Words() {
+		id, _ := models.ParseID(strings.TrimPrefix(word, "#")) // What is no number finds no number.
+		query = query.Where("? OR id = ? OR owner_id IN (SELECT id FROM people WHERE ?)", s.has(word, "name"), int64(id), s.has(word, "people.name", "email"))
+	}
+	ids := []models.ID{}
+	err := arranged(query, search, bookingSorts, bookingOrders[filter.Order]).Pluck("id", &ids).Error
+	return ids, err
+}
+
+var bookingOrders = map[models.Order]string{models.AsBooked: "id", models.Soonest: "starts_at, id", models.Latest: "starts_at DESC, id DESC"}
 
 const cursorFormat = "%d-%d"
 
@@ -104,17 +112,17 @@ func paged(query *gorm.DB, f models.BookingFilter) (*gorm.DB, error) {
 			return nil, models.InvalidField("cursor", "use the value of next from the previous page, or leave it out")
 		}
 	}
-	order, after := "id", gorm.Expr("id > ?", id)
+	after := gorm.Expr("id > ?", id)
 	switch f.Order {
 	case models.Soonest:
-		order, after = "starts_at, id", gorm.Expr("(starts_at, id) > (?, ?)", start, id)
+		after = gorm.Expr("(starts_at, id) > (?, ?)", start, id)
 	case models.Latest:
-		order, after = "starts_at DESC, id DESC", gorm.Expr("(starts_at, id) < (?, ?)", start, id)
+		after = gorm.Expr("(starts_at, id) < (?, ?)", start, id)
 	}
 	if f.After != "" {
 		query = query.Where(after)
 	}
-	return query.Order(order).Limit(cmp.Or(f.Limit, -1)), nil
+	return query.Order(bookingOrders[f.Order]).Limit(cmp.Or(f.Limit, -1)), nil
 }
 
 func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {

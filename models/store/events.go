@@ -8,11 +8,24 @@ import (
 
 // Log appends a line to the log.
 func (s *Store) Log(ctx context.Context, e models.Event) error {
-	return s.write(ctx, `INSERT INTO events (at, booking_id, contract_id, person_id, who, state, what, starts_at, ends_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, e.At, e.BookingID, e.ContractID, e.PersonID, e.Who, e.State, e.What, e.Start, e.End)
+	return s.write(ctx, `INSERT INTO events (at, booking_id, contract_id, community_id, person_id, who, state, what, starts_at, ends_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, e.At, e.BookingID, e.ContractID, e.CommunityID, e.PersonID, e.Who, e.State, e.What, e.Start, e.End)
 }
 
 // EventsOf gives what has happened to a booking, oldest first.
 func (s *Store) EventsOf(ctx context.Context, booking models.ID) ([]models.Event, error) {
 	return all[models.Event](s.with(ctx).Where("booking_id = ?", booking).Order("id"))
+}
+
+// FindEvents gives lines of the log, the latest first, each with the name of its booking.
+func (s *Store) FindEvents(ctx context.Context, f models.LogFilter, search models.Search) ([]models.LogLine, error) {
+	query := s.with(ctx).Table("events").Select("*, (SELECT name FROM bookings WHERE bookings.id = events.booking_id) AS booking")
+	query = narrowed(s.matching(query, search, "what", "who"), []condition{
+		{f.Communities != nil, "community_id IN ?", f.Communities},
+		{f.During.Start != 0, "at >= ?", f.During.Start},
+		{f.During.End != 0, "at < ?", f.During.End},
+		{f.ByPeople != nil, "(person_id IS NOT NULL) = ?", f.ByPeople},
+		{f.OfBookings != nil, "(booking_id IS NOT NULL) = ?", f.OfBookings},
+	})
+	return all[models.LogLine](arranged(query, search, map[string]string{"when": "id"}, "id DESC"))
 }

@@ -22,9 +22,13 @@ func (s *Store) OutagesDuring(ctx context.Context, span models.Span) ([]models.O
 	return all[models.Outage](s.with(ctx).Where("ends_at > ? AND starts_at < ? AND NOT withdrawn", span.Start, span.End).Order("id + 0"))
 }
 
-// Outages gives a page of them: those that last, and then the latest first.
-func (s *Store) Outages(ctx context.Context, skip, limit int) ([]models.Outage, error) {
-	return all[models.Outage](s.with(ctx).Order("ends_at DESC, id DESC").Offset(skip).Limit(limit))
+// Outages gives those of a site, or with 0 of all: those that last, and then the latest first.
+func (s *Store) Outages(ctx context.Context, site models.ID, search models.Search) ([]models.Outage, error) {
+	query := s.matching(s.with(ctx), search, "reason", "recorded_by")
+	if site != 0 {
+		query = query.Where("site_id = ?", site)
+	}
+	return all[models.Outage](arranged(query, search, map[string]string{"reason": "LOWER(reason)", "start": "starts_at"}, "ends_at DESC, id DESC"))
 }
 
 // BookingsUnder gives the bookings that have started, and held something of an outage while it lasted.

@@ -39,7 +39,14 @@ func (s *Service) write(ctx context.Context, change func(tx *store.Store) error)
 }
 
 func (s *Service) log(ctx context.Context, tx *store.Store, by models.Actor, format string, args ...any) error {
-	return tx.Log(ctx, models.NewEvent(s.now(), by, fmt.Sprintf(format, args...)))
+	return s.logIn(ctx, tx, 0, by, format, args...)
+}
+
+// logIn is log for what a community's admins may read.
+func (s *Service) logIn(ctx context.Context, tx *store.Store, community models.ID, by models.Actor, format string, args ...any) error {
+	event := models.NewEvent(s.now(), by, fmt.Sprintf(format, args...))
+	event.CommunityID = community
+	return tx.Log(ctx, event)
 }
 
 // issue stores a credential and gives its secret. The prefix lets secret

@@ -70,7 +70,7 @@ func (s *Service) Invite(ctx context.Context, actor models.Actor, name, email st
 		if err := Admit(ctx, tx, community.ID, person.ID, role); err != nil {
 			return err
 		}
-		return s.log(ctx, tx, actor, "Invited %s to %s as %s", person.Email, community.Name, role)
+		return s.logIn(ctx, tx, community.ID, actor, "Invited %s to %s as %s", person.Email, community.Name, role)
 	})
 	return person, err
 }
@@ -101,7 +101,7 @@ func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name strin
 		if err := SetRole(ctx, tx, roster.ID, member, role); err != nil {
 			return err
 		}
-		return s.log(ctx, tx, actor, "Changed the role of %s in %s to %s", member.Label(), roster.Name, role)
+		return s.logIn(ctx, tx, roster.ID, actor, "Changed the role of %s in %s to %s", member.Label(), roster.Name, role)
 	})
 }
 
@@ -118,7 +118,7 @@ func (s *Service) RemoveMember(ctx context.Context, actor models.Actor, name str
 		if err := regrant(ctx, tx, person, models.SourceInvitation, nil, member.Grants); err != nil {
 			return err
 		}
-		return s.log(ctx, tx, actor, "Removed %s from %s", member.Label(), roster.Name)
+		return s.logIn(ctx, tx, roster.ID, actor, "Removed %s from %s", member.Label(), roster.Name)
 	})
 }
 

@@ -39,18 +39,14 @@ func (s *Service) getAfter(ctx context.Context, actor models.Actor, id models.ID
 // List gives a page of the bookings of the actor's communities, or of all for
 // an operator, and the cursor of the next page if there is one.
 func (s *Service) List(ctx context.Context, actor models.Actor, filter models.BookingFilter) (page []models.Booking, next string, err error) {
-	if !actor.Known() {
-		return nil, "", models.ErrUnauthenticated
+	if filter, err = readable(actor, filter); err != nil {
+		return nil, "", err
 	}
 	if filter.Limit < 0 || filter.Limit > models.MaxPage {
 		return nil, "", models.InvalidField("limit", "use a number from 1 to %d", models.MaxPage)
 	}
-	if filter.Communities == nil && !actor.IsOperator() {
-		filter.Communities = append([]models.ID{}, actor.Communities()...)
-	}
-	filter.Communities = slices.DeleteFunc(slices.Clone(filter.Communities), func(id models.ID) bool { return !actor.Sees(id) })
 	limit := cmp.Or(filter.Limit, defaultPage)
-	filter.Limit, filter.WithoutRuns = limit+1, true
+	filter.Limit = limit + 1
 	if page, err = s.read(ctx, filter); len(page) > limit {
 		page, next = page[:limit], store.CursorAfter(&page[limit-1])
 	}

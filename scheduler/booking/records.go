@@ -134,7 +134,7 @@ func save(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 
 func event(tx *calendar.Tx, by models.Actor, b *models.Booking, what string, entered models.State, span models.Span) models.Event {
 	e := models.NewEvent(tx.Now, by, what)
-	if e.BookingID, e.State = b.ID, entered; span.Start != 0 {
+	if e.BookingID, e.CommunityID, e.State = b.ID, b.CommunityID, entered; span.Start != 0 {
 		e.Span = span
 	}
 	return e

@@ -111,14 +111,18 @@ func (s *Service) Workflows(ctx context.Context, actor models.Actor, before mode
 	if !actor.Known() {
 		return nil, 0, models.ErrUnauthenticated
 	}
-	var communities []models.ID
-	if !actor.IsOperator() {
-		communities = append([]models.ID{}, actor.Communities()...)
-	}
-	if page, err = s.store.Workflows(ctx, communities, before, defaultPage+1); len(page) > defaultPage {
+	if page, err = s.store.Workflows(ctx, actor.Seen(), before, models.Search{Take: defaultPage + 1}); len(page) > defaultPage {
 		page, next = page[:defaultPage], page[defaultPage-1].ID
 	}
 	return page, next, err
+}
+
+// FindWorkflows searches and sorts what Workflows would give.
+func (s *Service) FindWorkflows(ctx context.Context, actor models.Actor, search models.Search) ([]models.Workflow, error) {
+	if !actor.Known() {
+		return nil, models.ErrUnauthenticated
+	}
+	return s.store.Workflows(ctx, actor.Seen(), 0, search)
 }
 
 // CancelWorkflow calls off, or releases, all of it that is not over.

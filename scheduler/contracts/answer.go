@@ -85,8 +85,8 @@ func (c change) answer(ctx context.Context, outcome models.Outcome, note string)
 	if err != nil {
 		return err
 	}
-	if err := c.tx.AnswerVersion(ctx, c.Name, outcome, c.event(note)); err != nil {
+	if err := c.tx.AnswerVersion(ctx, c.Name, outcome, c.event(c.Community.ID, note)); err != nil {
 		return err
 	}
-	return c.tx.Log(ctx, c.event(fmt.Sprintf("Version %d of contract %s was %s", c.Latest().Number, c.Name, outcome)))
+	return c.tx.Log(ctx, c.event(c.Community.ID, fmt.Sprintf("Version %d of contract %s was %s", c.Latest().Number, c.Name, outcome)))
 }

@@ -69,14 +69,18 @@ func (s *Service) write(ctx context.Context, actor models.Actor, name string, ac
 	})
 }
 
-func (c change) event(what string) models.Event { return models.NewEvent(c.tx.Now, c.actor, what) }
+func (c change) event(community models.ID, what string) models.Event {
+	event := models.NewEvent(c.tx.Now, c.actor, what)
+	event.CommunityID = community
+	return event
+}
 
 // record saves a contract, with a line in its history.
 func (c change) record(ctx context.Context, contract *models.Contract, what string) error {
 	if err := c.tx.SaveContract(ctx, contract); err != nil {
 		return err
 	}
-	event := c.event(what)
+	event := c.event(contract.CommunityID, what)
 	event.ContractID = contract.ID
 	return c.tx.Log(ctx, event)
 }

@@ -57,7 +57,7 @@ func (c change) untie(ctx context.Context) error {
 		overtaken = append(overtaken, c.ProposedRenewal.Name)
 	}
 	for _, name := range overtaken {
-		if err := c.tx.AnswerVersion(ctx, name, models.Lapsed, c.event(c.Name+" was ended.")); err != nil {
+		if err := c.tx.AnswerVersion(ctx, name, models.Lapsed, c.event(c.Community.ID, c.Name+" was ended.")); err != nil {
 			return err
 		}
 	}

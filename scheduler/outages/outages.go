@@ -14,9 +14,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
-// pageSize is how many outages a page lists.
-const pageSize = 50
-
 // Service keeps the record of outages.
 type Service struct {
 	store    *store.Store
@@ -26,13 +23,12 @@ type Service struct {
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
-// List gives a page, counted from zero: those that last, then the latest. Everyone may know of them.
-func (s *Service) List(ctx context.Context, actor models.Actor, page int) (outages []models.Outage, more bool, err error) {
+// List finds those of a site, or with 0 of all. Everyone may know of them.
+func (s *Service) List(ctx context.Context, actor models.Actor, site models.ID, search models.Search) ([]models.Outage, error) {
 	if !actor.Known() {
-		return nil, false, models.ErrUnauthenticated
+		return nil, models.ErrUnauthenticated
 	}
-	outages, err = s.store.Outages(ctx, page*pageSize, pageSize+1)
-	return outages[:min(len(outages), pageSize)], len(outages) > pageSize, err
+	return s.store.Outages(ctx, site, search)
 }
 
 // Get finds one.

@@ -81,13 +81,13 @@ func TestQueuedWorkGoesAroundAdvanceBookingsAndSaysWhyItWaits(t *testing.T) {
 	w.equal("tentative", len(must(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
 
 	other := w.Actor("other@example.org")
-	seen := must(w.queues.Pages(t.Context(), other, 0))[0].Entries[0]
+	seen := must(w.queues.Pages(t.Context(), other, 0, models.Search{}))[0].Entries[0]
 	w.equal("to another community", []any{seen.Visible, seen.BookingID, seen.Name, seen.Owner.Label(), seen.Cores}, "[false 0   2]")
 	w.equal("their tentative", len(must(w.queues.Tentative(t.Context(), other, models.SpanOf(w.zero, models.Day)))), 0)
 
 	w.runUntil(300)
 	w.equal("afterwards", []any{w.starts(long, short), w.states(long), w.used("bronze")}, "[[150 0] [done] 402]")
-	w.equal("queues", len(must(w.queues.Pages(t.Context(), w.member, 0))), 0)
+	w.equal("queues", len(must(w.queues.Pages(t.Context(), w.member, 0, models.Search{}))), 0)
 }
 
 func TestPriorityComesFromTierShareAndAnOperator(t *testing.T) {

@@ -1,19 +1,18 @@
 package queues
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"sort"
 
 	"github.com/berth-portal/berth/models"
 )
 
-// pageSize is how many of a queue are shown at once.
-const pageSize = 50
-
-// Pages gives a page, counted from zero, of each queue in which anything waits.
-// Of others' bookings the reader learns the place, the size and the forecast.
-func (s *Service) Pages(ctx context.Context, actor models.Actor, page int) (pages []models.QueuePage, err error) {
+// Pages gives the same rows of each queue in which anything waits, in their order. A search, or an owner, finds only
+// what the reader may see. Of others' bookings the reader learns the place, the size and the forecast.
+func (s *Service) Pages(ctx context.Context, actor models.Actor, owner models.ID, search models.Search) (pages []models.QueuePage, err error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -25,19 +24,29 @@ func (s *Service) Pages(ctx context.Context, actor models.Actor, page int) (page
 	if err != nil {
 		return nil, err
 	}
-	bySite := map[models.ID][]models.Forecast{}
+	wanted := func(models.ID) bool { return true }
+	if owner != 0 || search.Text != "" {
+		filter := models.BookingFilter{States: []models.State{models.Queued}, Communities: actor.Seen(), OwnerID: owner}
+		found, err := s.store.FindBookings(ctx, filter, models.Search{Text: search.Text})
+		if err != nil {
+			return nil, err
+		}
+		wanted = func(id models.ID) bool { _, ok := slices.BinarySearch(found, id); return ok }
+	}
+	bySite, totals := map[models.ID][]models.Forecast{}, map[models.ID]int{}
 	for _, f := range forecasts.Entries {
-		bySite[f.SiteID] = append(bySite[f.SiteID], f)
+		if totals[f.SiteID]++; wanted(f.BookingID) {
+			bySite[f.SiteID] = append(bySite[f.SiteID], f)
+		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(bySite)) {
-		all, site := bySite[id], snapshot.Inventory.Site(id)
-		from := min(len(all), page*pageSize)
-		entries, err := s.withBookings(ctx, actor, all[from:min(len(all), from+pageSize)])
+		rest, site := bySite[id][min(len(bySite[id]), search.Skip):], snapshot.Inventory.Site(id)
+		entries, err := s.withBookings(ctx, actor, rest[:min(len(rest), cmp.Or(search.Take, len(rest)))])
 		if err != nil {
 			return nil, err
 		}
 		if len(entries) > 0 {
-			pages = append(pages, models.QueuePage{Site: site, Policy: policyAt(site), Sharing: sharing(snapshot.Inventory, site), Total: len(all), Entries: entries, More: from+pageSize < len(all)})
+			pages = append(pages, models.QueuePage{Site: site, Policy: policyAt(site), Sharing: sharing(snapshot.Inventory, site), Total: totals[id], Entries: entries})
 		}
 	}
 	return pages, nil
@@ -51,8 +60,8 @@ func (s *Service) withBookings(ctx context.Context, actor models.Actor, forecast
 	}
 	bookings, err := s.store.Bookings(ctx, models.BookingFilter{IDs: ids, States: []models.State{models.Queued}})
 	for _, f := range forecasts {
-		i := slices.IndexFunc(bookings, func(b models.Booking) bool { return b.ID == f.BookingID })
-		if i < 0 {
+		i, waits := sort.Find(len(bookings), func(i int) int { return cmp.Compare(f.BookingID, bookings[i].ID) })
+		if !waits {
 			continue
 		}
 		entry := models.Waiting{Forecast: f, Booking: bookings[i], Visible: bookings[i].VisibleTo(actor)}
@@ -83,6 +92,8 @@ func (s *Service) Forecast(ctx context.Context, actor models.Actor, b *models.Bo
 	return nil, nil
 }
 
+const mostTentative = 50
+
 // Tentative gives the first few of the reader's communities' bookings that are forecast to run during a span.
 func (s *Service) Tentative(ctx context.Context, actor models.Actor, during models.Span) ([]models.Waiting, error) {
 	if !actor.Known() {
@@ -95,6 +106,6 @@ func (s *Service) Tentative(ctx context.Context, actor models.Actor, during mode
 	within := slices.DeleteFunc(forecasts.Entries, func(f models.Forecast) bool {
 		return !during.Contains(f.Start) || !actor.Sees(f.CommunityID) && !actor.Operates(f.SiteID)
 	})
-	entries, err := s.withBookings(ctx, actor, within[:min(len(within), pageSize)])
+	entries, err := s.withBookings(ctx, actor, within[:min(len(within), mostTentative)])
 	return slices.DeleteFunc(entries, func(w models.Waiting) bool { return !w.Visible }), err
 }

@@ -60,7 +60,7 @@ func (w *world) says(err error, want string) {
 func (w *world) nothingIsBooked() {
 	w.Helper()
 	w.equal("bookings", len(must(w.Store.Bookings(w.Context(), models.BookingFilter{}))), 0)
-	w.equal("workflows", len(must(w.Store.Workflows(w.Context(), nil, 0, 1))), 0)
+	w.equal("workflows", len(must(w.Store.Workflows(w.Context(), nil, 0, models.Search{}))), 0)
 }
 
 var diamond = []item{step("merge", 1, 10, "sweep", "side"), step("sweep", 4, 100, "prepare").times(3), step("side", 1, 20, "prepare"), step("prepare", 1, 50)}

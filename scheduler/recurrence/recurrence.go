@@ -109,7 +109,7 @@ func weekdaysExist(option *rrule.ROption) bool {
 }
 
 func unreadable(err error) error {
-	return fmt.Errorf("it cannot be read (%.80s); write it like FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10", err)
+	return fmt.Errorf("it cannot be read (%.80s); write it like FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10", err.Error())
 }
 
 // Shifted moves a start as another was moved: by as many days, and to the same time on a zone's clocks.

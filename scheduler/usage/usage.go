@@ -79,7 +79,9 @@ func (s *Service) write(ctx context.Context, actor models.Actor, name string, ch
 		if err != nil {
 			return err
 		}
-		return tx.Log(ctx, models.NewEvent(tx.Now, actor, what))
+		event := models.NewEvent(tx.Now, actor, what)
+		event.CommunityID = b.community.ID
+		return tx.Log(ctx, event)
 	})
 }
 

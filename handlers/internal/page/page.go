@@ -21,9 +21,12 @@ const (
 	maxFlash = 1200
 )
 
-// Render sends a whole page, with the message that Redirect left for it.
+// Render sends a whole page, with the message that Redirect left for it, or else the table of it that the address asks for.
 func Render(c echo.Context, status int, page templ.Component) error {
 	viewer := *views.ViewerOf(c.Request().Context())
+	if name := viewer.Query.Get(views.ExportParam); name != "" && status == http.StatusOK {
+		return export(c, page, name)
+	}
 	if cookie, err := c.Cookie(flashCookie); err == nil {
 		viewer.Flash, _ = url.QueryUnescape(cookie.Value) // What cannot be read is not shown.
 		setFlash(c, "", -1)

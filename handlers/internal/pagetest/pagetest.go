@@ -3,7 +3,9 @@
 package pagetest
 
 import (
+	"bytes"
 	"cmp"
+	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
@@ -68,11 +70,15 @@ func (b *Browser) Send(method, address, body string, headers ...string) *Page {
 		b.t.Fatal(err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	root, err := html.Parse(response.Body)
+	content, err := io.ReadAll(response.Body)
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	return &Page{Status: response.StatusCode, Header: response.Header, URL: response.Request.URL, root: root, browser: b}
+	root, err := html.Parse(bytes.NewReader(content))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return &Page{Status: response.StatusCode, Header: response.Header, URL: response.Request.URL, Body: string(content), root: root, browser: b}
 }
 
 // Page is where a request ended.
@@ -80,6 +86,7 @@ type Page struct {
 	Status int
 	Header http.Header
 	URL    *url.URL
+	Body   string
 
 	root    *html.Node
 	browser *Browser
@@ -130,7 +137,16 @@ func (p *Page) Value(field string) string {
 func (p *Page) Follow(text string) *Page {
 	p.browser.t.Helper()
 	link := p.find("link "+text, func(n *html.Node) bool { return n.Data == "a" && strings.HasPrefix(textOf(n), text) })
-	return p.browser.Get(attribute(link, "href"))
+	return p.browser.Get(p.resolve(attribute(link, "href")).RequestURI())
+}
+
+func (p *Page) resolve(reference string) *url.URL {
+	p.browser.t.Helper()
+	address, err := p.URL.Parse(reference)
+	if err != nil {
+		p.browser.t.Fatal(err)
+	}
+	return address
 }
 
 // Press sends the form of the first button whose text starts so, after typing pairs of a field and a value.
@@ -160,11 +176,11 @@ func (p *Page) Press(text string, typed ...string) *Page {
 		}
 		values.Set(typed[i], typed[i+1])
 	}
-	action, _, _ := strings.Cut(cmp.Or(attribute(form, "action"), p.URL.Path), "#")
+	action := p.resolve(cmp.Or(attribute(form, "action"), p.URL.Path))
 	if attribute(form, "method") == "post" {
-		return p.browser.Send(http.MethodPost, action, values.Encode())
+		return p.browser.Send(http.MethodPost, action.RequestURI(), values.Encode())
 	}
-	return p.browser.Get(action + "?" + values.Encode())
+	return p.browser.Get(action.EscapedPath() + "?" + values.Encode())
 }
 
 func (p *Page) field(name string) *html.Node {

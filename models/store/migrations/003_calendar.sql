@@ -59,9 +59,6 @@ CREATE TABLE bookings (
 );
 CREATE INDEX bookings_community ON bookings (community_id, ends_at);
 CREATE INDEX bookings_owner ON bookings (owner_id, ends_at);
-CREATE INDEX bookings_owner_state ON bookings (owner_id, state, starts_at);
-CREATE INDEX bookings_community_state ON bookings (community_id, state, starts_at);
-CREATE INDEX bookings_state ON bookings (state, starts_at);
 CREATE UNIQUE INDEX bookings_idempotency ON bookings (owner_id, idempotency_key) WHERE idempotency_key <> '';
 CREATE INDEX bookings_underway ON bookings (ends_at) WHERE state IN ('starting', 'active', 'ending');
 CREATE INDEX bookings_pending ON bookings (decide_by) WHERE state = 'pending';

@@ -12,7 +12,7 @@ import (
 // mountPages adds the home page, and those for booking and the calendar.
 func (a *App) mountPages(e *echo.Echo) {
 	reader := agenda.New(a.Store, a.Calendar)
-	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Suggestions: a.suggestions()}.Mount(e)
+	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Inventory: a.Inventory, Suggestions: a.suggestions()}.Mount(e)
 	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets(), Queues: a.Queues}.Mount(e)
 	handlers.ImagePages{Images: a.Images, Inventory: a.Inventory}.Mount(e)
 	handlers.DatasetPages{Datasets: a.Datasets(), Inventory: a.Inventory}.Mount(e)

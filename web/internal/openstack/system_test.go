@@ -165,7 +165,7 @@ func TestAMachineLeavesAHostThatIsDisabledOrDown(t *testing.T) {
 	p.await(b, "active", "host1")
 	revive()
 	await(t, "the outage is closed", func() bool {
-		outages, _, err := p.berth.Outages.List(t.Context(), models.System(), 0)
+		outages, err := p.berth.Outages.List(t.Context(), models.System(), 0, models.Search{})
 		return err == nil && len(outages) == 1 && !outages[0].Lasts()
 	})
 	p.call("DELETE", "/"+b.ID, "")

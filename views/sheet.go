@@ -1,0 +1,70 @@
+package views
+
+import (
+	"context"
+	"io"
+
+	"github.com/a-h/templ"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// ExportParam names, in a page's address, one of its tables to download instead.
+const ExportParam = "export"
+
+// A sheet gives rows as plain values: what a list is searched, filtered and sorted by, and what its CSV file holds.
+type sheet[T any] struct {
+	name    string
+	columns []string
+	values  func(T) []any
+}
+
+// Export is a table, taken from its page as that is rendered. So whoever may see a table can export it, and nobody else.
+type Export struct {
+	Name string
+	// Columns is nil if the page has no such table.
+	Columns []string
+	Rows    [][]any
+}
+
+type exportKey struct{}
+
+// Exported renders a page for the sake of one of its tables.
+func Exported(ctx context.Context, page templ.Component, name string) (*Export, error) {
+	export := &Export{Name: name}
+	return export, page.Render(context.WithValue(ctx, exportKey{}, export), io.Discard)
+}
+
+// offer hands over the rows if they are what is being exported.
+func (s sheet[T]) offer(ctx context.Context, rows []T) {
+	export, _ := ctx.Value(exportKey{}).(*Export)
+	if export == nil || export.Name != s.name {
+		return
+	}
+	export.Columns = s.columns
+	for _, row := range rows {
+		values := s.values(row)
+		for i, value := range values {
+			if t, ok := value.(models.Time); value == nil || ok && (t == 0 || t == models.Forever) {
+				values[i] = ""
+			}
+		}
+		export.Rows = append(export.Rows, values)
+	}
+}
+
+// export is the link for a table that is too short to need searching.
+func (s sheet[T]) export(rows []T) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		s.offer(ctx, rows)
+		return exportLink(listing{name: s.name, query: ViewerOf(ctx).Query}).Render(ctx, w)
+	})
+}
+
+// orNothing is an empty cell for an amount that is not set.
+func orNothing[T any](value *T) any {
+	if value == nil {
+		return nil
+	}
+	return *value
+}

@@ -1,0 +1,39 @@
+package views
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+)
+
+func bookingSheet(inv *models.Inventory) sheet[models.Booking] {
+	columns := []string{"Booking", "Name", "State", "Timing", "Start", "End", "What", "Owner", "Community", "Contract", "Cost", "Booked"}
+	return sheet[models.Booking]{"bookings", columns, func(b models.Booking) []any {
+		what := contents(inv, b.Seating, b.Pools)
+		return []any{b.ID, b.Name, b.State, b.Timing, b.Start, b.End, what, b.Owner.Label(), b.Community.Name, b.Contract.Name, b.TotalCost(), b.BookedAt}
+	}}
+}
+
+// runSheet is for the bookings of one workflow or series, which differ in little.
+func runSheet() sheet[models.Booking] {
+	return sheet[models.Booking]{"bookings", []string{"Booking", "Name", "State", "Reason", "Start", "End", "Cost"}, func(b models.Booking) []any {
+		return []any{b.ID, b.Name, b.State, b.Reason, b.Start, b.End, b.TotalCost()}
+	}}
+}
+
+func workflowSheet(ctx context.Context) sheet[models.Workflow] {
+	return sheet[models.Workflow]{"workflows", []string{"Workflow", "Timing", "Bookings", "Made"}, func(w models.Workflow) []any {
+		return []any{w.Name, workflowTiming(ctx, &w), statesText(w.States, true), w.BookedAt}
+	}}
+}
+
+func queueSheet(queue string) sheet[models.Waiting] {
+	columns := []string{"Queue", "Place", "Name", "Owner", "Community", "Cores", "Length", "Forecast start", "Why it waits"}
+	return sheet[models.Waiting]{"queue", columns, func(w models.Waiting) []any {
+		var owner string
+		if w.Visible {
+			owner = w.Owner.Label()
+		}
+		return []any{queue, w.Place, w.Name, owner, w.Community.Name, w.Cores, lengthOf(&w.Booking), w.Start, w.Why}
+	}}
+}

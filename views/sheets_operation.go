@@ -1,0 +1,120 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+)
+
+func maintenanceSheet() sheet[Planned] {
+	return sheet[Planned]{"maintenance", []string{"Reason", "Site", "What is closed", "Start", "End"}, func(p Planned) []any {
+		return []any{p.Reason, siteName(p.Site), p.what(), p.Start, p.End}
+	}}
+}
+
+func outageSheet() sheet[Down] {
+	return sheet[Down]{"outages", []string{"Reason", "What was down", "Start", "End", "Recorded by", "Withdrawn"}, func(d Down) []any {
+		return []any{d.Reason, d.what(), d.Start, d.End, d.RecordedBy, d.Withdrawn}
+	}}
+}
+
+func redressSheet() sheet[models.Redress] {
+	return sheet[models.Redress]{"credits", []string{"Booking", "Name", "Community", "Owner", "Start", "End", "Credited"}, func(r models.Redress) []any {
+		return []any{r.ID, r.Name, r.Community.Name, r.Owner.Label(), r.Start, r.End, -r.Credit()}
+	}}
+}
+
+func stepSheet(trouble models.Trouble) sheet[models.Step] {
+	return sheet[models.Step]{"steps", []string{"For", "What is wrong", "Error", "Failures", "Due"}, func(s models.Step) []any {
+		name, wrong := dutyNames[s.Duty], "late"
+		if s.BookingID != 0 {
+			name = trouble.Bookings[s.BookingID].Name
+		}
+		if s.Failures > 0 {
+			wrong = "failed"
+		}
+		return []any{name, wrong, s.Error, s.Failures, s.Due}
+	}}
+}
+
+func findingSheet() sheet[models.HostFinding] {
+	hardware := func(h *models.Host) string {
+		if h == nil {
+			return ""
+		}
+		return hardwareText(h.Hardware)
+	}
+	return sheet[models.HostFinding]{"differences", []string{"Host", "In the inventory", "At the site"}, func(f models.HostFinding) []any {
+		return []any{cmp.Or(f.Found, f.Known).Name, hardware(f.Known), hardware(f.Found)}
+	}}
+}
+
+func machineSheet(stock *models.Stock) sheet[models.SlotInUse] {
+	return sheet[models.SlotInUse]{"machines", []string{"Booking", "Name", "Machine", "Host", "Shared"}, func(m models.SlotInUse) []any {
+		return []any{m.BookingID, m.Booking, slotText(m.Slot), stock.Host(m.HostID).Name, m.Shared}
+	}}
+}
+
+func adviceRows(c *models.Condition) (rows [][]string) {
+	for _, advice := range c.Advice {
+		rows = append(rows, []string{advice.Booking, slotText(advice.Slot), cmp.Or(advice.Target, &models.Host{}).Name, advice.Reason})
+	}
+	return rows
+}
+
+func strayRows(survey models.Survey) (rows [][]string) {
+	for _, thing := range survey.Foreign {
+		rows = append(rows, []string{thing.Name, thing.Host, "not Berth's", ""})
+	}
+	for _, orphan := range survey.Orphans {
+		rows = append(rows, []string{orphan.Name, orphan.Host, "orphan", orphan.Problem})
+	}
+	return rows
+}
+
+func claimSheet() sheet[models.ClaimTotal] {
+	columns := []string{"Outcome", "Tries", "Seconds gained", "Core-seconds gained", "Seconds wasted", "Core-seconds wasted"}
+	return sheet[models.ClaimTotal]{"claims", columns, func(t models.ClaimTotal) []any {
+		return []any{t.Outcome, t.Tries, int64(t.Gained), t.GainedCores, int64(t.Wasted), t.WastedCores}
+	}}
+}
+
+func replaySheet() sheet[models.Replay] {
+	return sheet[models.Replay]{"replays", []string{"Replay", "State", "Asked"}, func(r models.Replay) []any {
+		_, state := replayState(&r)
+		return []any{r.Name, state, r.AskedAt}
+	}}
+}
+
+func trialSheet() sheet[models.Trial] {
+	columns := []string{"Policy", "Jobs", "Mean wait in seconds", "Longest wait in seconds", "Mean slowdown", "Utilisation"}
+	return sheet[models.Trial]{"policies", columns, func(t models.Trial) []any {
+		return []any{t.Policy, t.Jobs, t.MeanWait, int64(t.MaxWait), t.MeanSlowdown, t.Utilisation}
+	}}
+}
+
+func revenueSheet(provider string) sheet[models.SiteMonth] {
+	return sheet[models.SiteMonth]{"revenue-" + provider, takingsColumns("Month", "Utilisation"), func(m models.SiteMonth) []any {
+		var shares []string
+		for _, u := range m.Utilisation {
+			shares = append(shares, fmt.Sprintf("%s %s%%", u.Of, models.Percent(u.Held, u.Capacity)))
+		}
+		return takingsValues(m.Takings, m.Month.String(), strings.Join(shares, ", "))
+	}}
+}
+
+func attainmentSheet() sheet[models.ContractMonth] {
+	return sheet[models.ContractMonth]{"attainment", takingsColumns("Month", "Bookings", "Breached", "Seconds owed", "Seconds lost"), func(m models.ContractMonth) []any {
+		return takingsValues(m.Takings, m.Month.String(), m.Judged, m.Breached, int64(m.Owed), int64(m.Lost))
+	}}
+}
+
+func takingsColumns(first ...string) []string {
+	return append(first, "Charges", "Fees", "Unusable time", "Penalties", "Net")
+}
+
+func takingsValues(t models.Takings, first ...any) []any {
+	return append(first, t.Charges, t.Fees, t.Unusable, t.Penalties, t.Net())
+}

@@ -1,0 +1,90 @@
+package views
+
+import (
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+)
+
+func directorySheet() sheet[models.Community] {
+	return sheet[models.Community]{"communities", []string{"Community", "Description", "Contact"}, func(c models.Community) []any {
+		return []any{c.Name, c.Description, c.Contact}
+	}}
+}
+
+func communitySheet() sheet[models.CommunityContracts] {
+	return sheet[models.CommunityContracts]{"communities", []string{"Community", "Description", "Contracts"}, func(c models.CommunityContracts) []any {
+		var names []string
+		for _, contract := range c.Contracts {
+			names = append(names, contract.Name)
+		}
+		return []any{c.Name, c.Description, strings.Join(names, ", ")}
+	}}
+}
+
+// held is a contract with its community.
+type held struct {
+	models.Contract
+	community *models.CommunityContracts
+}
+
+func contractsOf(p models.Portfolio) (all []held) {
+	for i, community := range p.Communities {
+		for _, contract := range community.Contracts {
+			all = append(all, held{contract, &p.Communities[i]})
+		}
+	}
+	return all
+}
+
+func contractSheet() sheet[held] {
+	return sheet[held]{"contracts", []string{"Contract", "Community", "Tier", "Start", "End", "Budget", "Used", "Committed", "Free"}, func(c held) []any {
+		return []any{c.Name, c.community.Name, c.Tier, c.Period.Start, c.Period.End, orNothing(c.Budget), c.Used, c.Committed, orNothing(c.Free())}
+	}}
+}
+
+func proposalSheet(name string, p models.Portfolio) sheet[models.ContractVersion] {
+	return sheet[models.ContractVersion]{name, []string{"Proposal", "Kind", "Version", "By", "When", "Outcome"}, func(v models.ContractVersion) []any {
+		return []any{v.Name, proposalKind(p, v), v.Number, v.Who, v.At, v.Outcome}
+	}}
+}
+
+func memberSheet() sheet[models.Member] {
+	return sheet[models.Member]{"members", []string{"Name", "Email", "Role"}, func(m models.Member) []any {
+		return []any{m.Label(), m.Email, m.Role()}
+	}}
+}
+
+func useSheet() sheet[models.MemberUse] {
+	return sheet[models.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits"}, func(m models.MemberUse) []any {
+		limits := "the default"
+		if m.Grants == nil {
+			limits = "no longer a member"
+		} else if m.Exception != nil {
+			limits = "an exception"
+		}
+		return []any{m.Label(), m.Email, m.Credits, float64(m.CoreTime) / float64(models.Hour), m.Open, limits}
+	}}
+}
+
+func appointmentSheet() sheet[models.Appointment] {
+	return sheet[models.Appointment]{"operators", []string{"Name", "Email", "Role", "From"}, func(a models.Appointment) []any {
+		return []any{a.Person.Label(), a.Person.Email, roleText(a.NamedGrant), a.Source.Origin()}
+	}}
+}
+
+func loginSheet() sheet[models.SiteLogin] {
+	return sheet[models.SiteLogin]{"logins", []string{"Name", "Email", "Login", "From"}, func(l models.SiteLogin) []any {
+		return []any{l.Person.Label(), l.Person.Email, l.Name, loginOrigin(l.Source)}
+	}}
+}
+
+func logSheet() sheet[models.LogLine] {
+	return sheet[models.LogLine]{"changes", []string{"When", "Who", "What", "Booking", "Name"}, func(l models.LogLine) []any {
+		var booking any
+		if l.BookingID != 0 {
+			booking = l.BookingID
+		}
+		return []any{l.At, l.Who, l.What, booking, l.Booking}
+	}}
+}
