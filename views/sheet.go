@@ -19,8 +19,8 @@ type sheet[T any] struct {
 	values  func(T) []any
 }
 
-// Export is a table, taken from its page as that is rendered. So whoever may see a table can export it, and nobody else.
-type Export struct {
+// Extract is a table, taken from its page as that is rendered. So whoever may see a table can export it, and nobody else.
+type Extract struct {
 	Name string
 	// Columns is nil if the page has no such table.
 	Columns []string
@@ -30,14 +30,14 @@ type Export struct {
 type exportKey struct{}
 
 // Exported renders a page for the sake of one of its tables.
-func Exported(ctx context.Context, page templ.Component, name string) (*Export, error) {
-	export := &Export{Name: name}
+func Exported(ctx context.Context, page templ.Component, name string) (*Extract, error) {
+	export := &Extract{Name: name}
 	return export, page.Render(context.WithValue(ctx, exportKey{}, export), io.Discard)
 }
 
 // offer hands over the rows if they are what is being exported.
 func (s sheet[T]) offer(ctx context.Context, rows []T) {
-	export, _ := ctx.Value(exportKey{}).(*Export)
+	export, _ := ctx.Value(exportKey{}).(*Extract)
 	if export == nil || export.Name != s.name {
 		return
 	}
