@@ -23,7 +23,7 @@ func (p BookingPages) list(c echo.Context) error {
 		list.Show, filter = "", coming()
 	}
 	if list.Whose != "all" {
-		list.Whose, filter.OwnerID = "", actor.ID
+		list.Whose, filter.Involving = "", actor.ID
 	}
 	catalogue, err := p.Agenda.Catalogue(ctx, actor)
 	if err != nil {

@@ -59,6 +59,13 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /bookings/:id/name":    {"name=Renamed", changing},
 		"POST /bookings/:id/freeze":  {"", changing},
 		"POST /bookings/:id/cancel":  {"", changing},
+
+		"GET /bookings/:id/sharing":    {"", changing},
+		"POST /bookings/:id/sharing":   {"description=Review", changing},
+		"POST /bookings/:id/hand-over": {"to=colleague@example.org", changing},
+		// The lead has nothing to hand over. TestARemovedMembersBookingsAreOffered has someone who has.
+		"GET /communities/:name/members/:person/hand-over":  {"", [...]int{401, 403, 403, 403, 403, 403, 200, 200}},
+		"POST /communities/:name/members/:person/hand-over": {"", [...]int{401, 403, 403, 403, 403, 403, 422, 422}},
 	}
 	p := newResearchPortal(t, strings.Replace(schedulertest.Federation, "[member@example.org]", "[member@example.org, colleague@example.org]", 1))
 	p.as("member").Send(http.MethodPost, "/workflows", oneStep).Expect(http.StatusOK, "Booked 1 booking")
@@ -75,7 +82,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		for i, role := range roles {
 			booked := p.book("member", "what=hosts/north&take=instances&earliest=2027-03-02T10:00&latest_end=2027-03-09T10:00&name=Secret")
 			before := p.shownOn(booked)
-			page := p.as(role).Send(route.Method, strings.NewReplacer(":id", before.ID.String(), ":workflow", "1").Replace(route.Path)+"?"+c.form, "")
+			page := p.as(role).Send(route.Method, strings.NewReplacer(":id", before.ID.String(), ":workflow", "1", ":name", "physics", ":person", p.Actor("lead@example.org").ID.String()).Replace(route.Path)+"?"+c.form, "")
 			if page.Status != c.want[i] {
 				t.Errorf("%s as %q: %d, want %d", name, role, page.Status, c.want[i])
 			}

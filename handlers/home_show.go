@@ -42,7 +42,7 @@ func (p HomePage) show(c echo.Context) error {
 		return err
 	}
 	filter := coming()
-	filter.OwnerID, filter.Limit = actor.ID, nextBookings
+	filter.Involving, filter.Limit = actor.ID, nextBookings
 	next, more, err := p.Bookings.List(ctx, actor, filter)
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (p HomePage) show(c echo.Context) error {
 			return err
 		}
 	}
-	if home.Shortfalls, err = shortfallsOf(c, p.Licences, func(b *models.Booking) bool { return b.OwnerID == actor.ID }); err != nil {
+	if home.Shortfalls, err = shortfallsOf(c, p.Licences, func(b *models.Booking) bool { return b.OwnedBy(actor) }); err != nil {
 		return err
 	}
 	if home.Capacity, err = weekAhead(ctx, actor, p.Agenda); err != nil {

@@ -10,14 +10,18 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
+	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/feeds"
 	"github.com/berth-portal/berth/views"
 )
 
 // Members is the pages on which people find communities, and admins run them.
 type Members struct {
-	Access    *access.Service
-	Feeds     *feeds.Service
+	Access   *access.Service
+	Bookings *booking.Service
+	Feeds    *feeds.Service
+	// Mails says that an invitation is sent by mail.
+	Mails     bool
 	PublicURL string
 }
 
@@ -72,9 +76,11 @@ func (h Members) invite(c echo.Context) error {
 		return h.render(c, http.StatusUnprocessableEntity, f.Form)
 	case err != nil:
 		return err
+	case h.Mails:
+		return page.Redirect(c, views.RosterPath(name), "%s is invited, and is sent a mail that says how to sign in.", person.Email)
 	}
 	return page.Redirect(c, views.RosterPath(name),
-		"%s is invited. Berth sends no mail, so tell them to sign in at %s with that address.", person.Email, h.PublicURL)
+		"%s is invited. This portal has no mail server, so tell them to sign in at %s with that address.", person.Email, h.PublicURL)
 }
 
 func (h Members) changeRole(c echo.Context) error {
@@ -102,5 +108,12 @@ func (h Members) remove(c echo.Context) error {
 	if id == actor.ID {
 		return page.Redirect(c, "/communities", "You have left %s.", c.Param("name"))
 	}
-	return page.Redirect(c, views.RosterPath(c.Param("name")), "They are removed. Their bookings stay, and an admin can change or cancel them.")
+	left, _, err := h.Bookings.Belongings(ctx, actor, c.Param("name"), id)
+	switch {
+	case err != nil:
+		return err
+	case len(left) > 0:
+		return page.Redirect(c, views.BelongingsPath(c.Param("name"), id), "They are removed. Who should have their bookings?")
+	}
+	return page.Redirect(c, views.RosterPath(c.Param("name")), "They are removed.")
 }

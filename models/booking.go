@@ -114,6 +114,9 @@ type Booking struct {
 	// Moved has every slot, once any has been given another host while under way. See Slots.
 	Moved []Slot `gorm:"serializer:json"`
 
+	// Sharing is nil unless it has ever been shared.
+	Sharing *Participation `gorm:"serializer:json"`
+
 	// The rest is filled in when a booking is read.
 	Holds []Hold `gorm:"-"`
 	// Counted is its Use as the calendar has it.
@@ -136,7 +139,7 @@ func (b *Booking) VisibleTo(a Actor) bool {
 
 // ChangeableBy reports whether the actor may amend or cancel the booking.
 func (b *Booking) ChangeableBy(a Actor) bool {
-	return a.Administers(b.CommunityID) || a.ID == b.OwnerID && a.BelongsTo(b.CommunityID)
+	return a.Administers(b.CommunityID) || b.OwnedBy(a)
 }
 
 // AwaitsApprovalOf reports whether the booking is pending for want of an approval that the actor can give.
@@ -193,6 +196,14 @@ type Event struct {
 	What  string
 	// Span is the booking's new time, if that changed.
 	Span
+	// Untold is the kind of notice that workers have yet to give of it, to those whom the booking concerns.
+	Untold NoticeKind
+}
+
+// Telling gives the line as one that people are told of.
+func (e Event) Telling(kind NoticeKind) Event {
+	e.Untold = kind
+	return e
 }
 
 // NewEvent starts a line of the log.

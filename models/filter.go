@@ -24,6 +24,8 @@ type BookingFilter struct {
 	SeriesID    ID
 	WorkflowID  ID
 	ContractID  ID
+	// Involving selects what a person owns, co-owns or attends.
+	Involving ID
 	// SiteID and PoolID select what holds something there. Cancelled bookings hold nothing.
 	SiteID ID
 	PoolID ID

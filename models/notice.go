@@ -25,6 +25,9 @@ const (
 	NoticeMembership NoticeKind = "membership"
 )
 
+// ExpiryNotice is how long ahead people are told of an expiry. It leaves time to buy a renewal.
+const ExpiryNotice = 45 * Day
+
 // NoticeTopic describes a kind of notice.
 type NoticeTopic struct {
 	Kind NoticeKind
@@ -38,14 +41,14 @@ type NoticeTopic struct {
 func NoticeTopics() []NoticeTopic {
 	return []NoticeTopic{
 		{NoticeConfirmed, "Confirmed", "a booking is made or approved, or leaves the queue", false},
-		{NoticeMoved, "Changed", "its time, name, description or meeting link changes", false},
+		{NoticeMoved, "Changed", "its time, name, description or meeting link changes, or it is released early", false},
 		{NoticeCancelled, "Cancelled", "it is cancelled or declined", false},
 		{NoticeShared, "Shared", "you are added to a booking or taken off it, or it is handed over", false},
 		{NoticeStarting, "Starting soon", "it starts in a quarter of an hour", true},
 		{NoticeReady, "Ready", "its hosts or its session can be used", true},
 		{NoticeEnding, "Ending soon", "it is about to end, or to be released because nobody is using it", true},
-		{NoticeAtRisk, "At risk", "it may lack hosts or licence seats", true},
-		{NoticePreempted, "Preempted", "it must make room for a higher tier", true},
+		{NoticeAtRisk, "At risk", "it may lack hosts or licence seats, or is going to be preempted", true},
+		{NoticePreempted, "Preempted", "it is stopped to make room for a higher tier", true},
 		{NoticeFailed, "Failed", "it could not be delivered, or broke off", true},
 		{NoticeSlotFreed, "Slot freed", "a time that you are waiting for can be had", true},
 		{NoticeApproval, "Approval wanted", "a booking waits for your approval", false},

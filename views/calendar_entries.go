@@ -54,7 +54,7 @@ func (c Calendar) entries(ctx context.Context) []entry {
 
 func (c Calendar) bookingEntry(actor models.Actor, b *models.Booking) entry {
 	e := entry{Span: b.Span, kind: "ours", title: b.Name, booking: b}
-	if b.OwnerID == actor.ID {
+	if b.Involves(actor) {
 		e.kind = "mine"
 	}
 	if b.State == models.Pending {

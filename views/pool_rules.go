@@ -10,9 +10,6 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// expiryNoticePeriod leaves an operator time to buy a renewal.
-const expiryNoticePeriod = 45 * models.Day
-
 // poolKindText is "licence", or "link between north and south".
 func poolKindText(pool models.Pool) string {
 	if len(pool.Ends) > 0 {
@@ -24,7 +21,7 @@ func poolKindText(pool models.Pool) string {
 // expiryWarning is "expires in 12 days", or nothing while that is far off.
 func expiryWarning(pool models.Pool, now models.Time) (Tone, string) {
 	switch left := models.Seconds(pool.Rules.Expires - now); {
-	case pool.Rules.Expires == 0, pool.Size == 0, left > expiryNoticePeriod:
+	case pool.Rules.Expires == 0, pool.Size == 0, left > models.ExpiryNotice:
 		return Plain, ""
 	case left <= 0:
 		return Bad, "has expired"

@@ -130,17 +130,20 @@ func StepsPage(trouble models.Trouble) templ.Component {
 }
 
 var dutyNames = map[models.Duty]string{
-	models.DutyFetch:    "Fetching images",
-	models.DutyReplay:   "Replaying job logs",
-	models.DutyData:     "Copying datasets to a site",
-	models.DutyStage:    "Sending images to a site's hosts",
-	models.DutyReserve:  "Keeping a site's reservations in step with the calendar",
-	models.DutySurvey:   "Comparing a site with the calendar",
-	models.DutyReplace:  "Moving bookings to where room has appeared",
-	models.DutyQueue:    "Starting queued bookings",
-	models.DutyHandOver: "Letting renewals take over",
-	models.DutyLicences: "Polling licence servers",
-	models.DutyTidy:     "Deleting old changes and logins",
+	models.DutyNotices:   "Giving notices",
+	models.DutyReminders: "Giving reminders",
+	models.DutyMail:      "Sending mail",
+	models.DutyFetch:     "Fetching images",
+	models.DutyReplay:    "Replaying job logs",
+	models.DutyData:      "Copying datasets to a site",
+	models.DutyStage:     "Sending images to a site's hosts",
+	models.DutyReserve:   "Keeping a site's reservations in step with the calendar",
+	models.DutySurvey:    "Comparing a site with the calendar",
+	models.DutyReplace:   "Moving bookings to where room has appeared",
+	models.DutyQueue:     "Starting queued bookings",
+	models.DutyHandOver:  "Letting renewals take over",
+	models.DutyLicences:  "Polling licence servers",
+	models.DutyTidy:      "Deleting old changes and logins",
 }
 
 func stepRow(step models.Step, trouble models.Trouble) templ.Component {
@@ -173,7 +176,7 @@ func stepRow(step models.Step, trouble models.Trouble) templ.Component {
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/bookings/" + booking.ID.String()).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 48, Col: 48}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 51, Col: 48}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 			if templ_7745c5c3_Err != nil {
@@ -186,7 +189,7 @@ func stepRow(step models.Step, trouble models.Trouble) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(booking.Name)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 48, Col: 65}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 51, Col: 65}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -204,7 +207,7 @@ func stepRow(step models.Step, trouble models.Trouble) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(dutyNames[step.Duty])
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 51, Col: 26}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 54, Col: 26}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -227,7 +230,7 @@ func stepRow(step models.Step, trouble models.Trouble) templ.Component {
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(step.Error)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 57, Col: 35}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 60, Col: 35}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
@@ -249,7 +252,7 @@ func stepRow(step models.Step, trouble models.Trouble) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(whyLate(step, trouble.Now))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 60, Col: 51}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `steps.templ`, Line: 63, Col: 51}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {

@@ -30,6 +30,8 @@ type Viewer struct {
 	// Libraries reports whether the calendar grid and htmx were built in.
 	Libraries bool
 	Demo      bool
+	// Unseen counts their new notices. Only a whole page asks.
+	Unseen func() int
 	// SettingUp marks an operator of a portal in which nothing has been booked.
 	SettingUp bool
 }
@@ -53,4 +55,11 @@ func asset(ctx context.Context, name string) string { return ViewerOf(ctx).Asset
 
 func (v *Viewer) isAt(section string) bool {
 	return v.Path == section || strings.HasPrefix(v.Path, section+"/")
+}
+
+func (v *Viewer) unseen() int {
+	if v.Unseen == nil {
+		return 0
+	}
+	return v.Unseen()
 }

@@ -59,6 +59,8 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /bookings/{id}", "get-booking", "Read a booking", a.getBooking)
 	route(r, "PATCH /bookings/{id}", "amend-booking", "Rename, move, extend, shorten or freeze a booking", a.amendBooking)
 	route(r, "DELETE /bookings/{id}", "cancel-booking", "Cancel a booking, or release it early", a.cancelBooking)
+	route(r, "PATCH /bookings/{id}/sharing", "share-booking", "Set a booking's description, meeting link, co-owners or attendees", a.shareBooking)
+	route(r, "PUT /bookings/{id}/owner", "hand-over-booking", "Hand a booking over to another member", a.handOverBooking)
 	route(r, "PUT /bookings/{id}/workers", "resize-session", "Add workers to a running session, or drop some", a.resizeBooking)
 	route(r, "GET /bookings/{id}/events", "list-events", "List what has happened to a booking", a.listEvents)
 	route(r, "GET /bookings/{id}/processes", "list-processes", "List a booking's processes, with their output", a.listProcesses)

@@ -41,6 +41,11 @@ type bookingAnswer struct {
 	Workers     *workers          `json:"workers,omitempty" doc:"Given when one session is read."`
 	Connect     map[string]string `json:"connect,omitempty" doc:"How to connect to a session that is ready, for its owner and those they have added."`
 
+	Description string   `json:"description,omitempty"`
+	MeetingURL  string   `json:"meeting_url,omitempty"`
+	CoOwners    []string `json:"co_owners,omitempty" nullable:"false"`
+	Attendees   []string `json:"attendees,omitempty" nullable:"false"`
+
 	Cost      string `json:"cost" doc:"In credits: committed until the booking is over, and then what was charged."`
 	Community string `json:"community"`
 	Contract  string `json:"contract"`
@@ -128,6 +133,8 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	if b.Unscheduled() {
 		answer.End = nil
 	}
+	shared := b.Shared()
+	answer.Description, answer.MeetingURL, answer.CoOwners, answer.Attendees = shared.Description, shared.MeetingURL, each(shared.CoOwners, addressOf), shared.Attendees
 	answer.Securing = each(b.Securing, securingOf)
 	if b.Delivery != nil {
 		for i, ready := range b.Delivery.Ready {

@@ -30,6 +30,8 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"GET /bookings/:id/events":              {"", readers},
 		"GET /bookings/:id/processes":           {"", readers},
 		"PATCH /bookings/:id":                   {`{"name": "Renamed"}`, changers},
+		"PATCH /bookings/:id/sharing":           {`{"description": "Review"}`, changers},
+		"PUT /bookings/:id/owner":               {`{"to": "colleague@example.org"}`, changers},
 		"DELETE /bookings/:id":                  {"", changers},
 		"PUT /bookings/:id/workers":             {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
 		"POST /workflows/offers":                {flow, []int{401, 403, 403, 200, 200, 200, 403, 403}},

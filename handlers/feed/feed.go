@@ -16,6 +16,7 @@ import (
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/feeds"
+	"github.com/berth-portal/berth/scheduler/icalendar"
 )
 
 // robots must allow the feeds, since hosted calendars obey it.
@@ -39,7 +40,7 @@ func (x Exports) feed(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return send(c, subscription(x.PublicURL, contents))
+	return send(c, icalendar.Subscription(x.PublicURL, contents))
 }
 
 func (x Exports) booking(c echo.Context) error {
@@ -53,7 +54,7 @@ func (x Exports) booking(c echo.Context) error {
 		return err
 	}
 	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="booking-%s.ics"`, id))
-	return send(c, calendarOf(x.PublicURL, entry))
+	return send(c, icalendar.Of(x.PublicURL, entry))
 }
 
 func send(c echo.Context, calendar *ics.Calendar) error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"gorm.io/gorm"
@@ -17,7 +18,7 @@ type AgendaQuery struct {
 	Sites, Pools []models.ID
 	// Communities must be listed even when all are meant, since the index starts with them.
 	Communities []models.ID
-	// Owner narrows the selection, if it is set.
+	// Owner, if it is set, narrows the selection to what they own, co-own or attend.
 	Owner models.ID
 	Limit int
 }
@@ -29,12 +30,13 @@ func (s *Store) AgendaBookings(ctx context.Context, q AgendaQuery) ([]models.Boo
 		Where("ends_at > ? AND ends_at <= ? AND starts_at < ?", q.During.Start, q.EndsBy, q.During.End).
 		Where("state NOT IN ?", []models.State{models.Cancelled, models.Failed})
 	if q.Owner != 0 {
-		query = query.Where("owner_id = ?", q.Owner)
+		query = query.Where(s.involving(ctx, q.Owner))
 	}
 	if q.Sites != nil || q.Pools != nil {
 		query = query.Where("EXISTS (SELECT 1 FROM holds WHERE booking_id = bookings.id AND (site_id IN ? OR pool_id IN ?))", q.Sites, q.Pools)
 	}
-	return scanOutlines(query.Order("ends_at").Limit(q.Limit))
+	bookings, err := scanOutlines(query.Order("ends_at").Limit(q.Limit))
+	return bookings, cmp.Or(err, s.fillInParticipants(ctx, bookings...))
 }
 
 // FillInHolds gives each of some bookings its holds.
@@ -51,7 +53,7 @@ func (s *Store) FillInHolds(ctx context.Context, bookings []models.Booking) erro
 }
 
 func scanOutlines(query *gorm.DB) ([]models.Booking, error) {
-	rows, err := query.Select("id, name, owner_id, community_id, state, timing, frozen, starts_at, ends_at").Rows()
+	rows, err := query.Select("id, name, owner_id, community_id, state, timing, frozen, starts_at, ends_at, sharing IS NOT NULL").Rows()
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +61,12 @@ func scanOutlines(query *gorm.DB) ([]models.Booking, error) {
 	var bookings []models.Booking
 	for rows.Next() {
 		var b models.Booking
-		if err := rows.Scan(&b.ID, &b.Name, &b.OwnerID, &b.CommunityID, &b.State, &b.Timing, &b.Frozen, &b.Start, &b.End); err != nil {
+		var shared bool
+		if err := rows.Scan(&b.ID, &b.Name, &b.OwnerID, &b.CommunityID, &b.State, &b.Timing, &b.Frozen, &b.Start, &b.End, &shared); err != nil {
 			return nil, err
+		}
+		if shared {
+			b.Sharing = new(models.Participation)
 		}
 		bookings = append(bookings, b)
 	}

@@ -30,7 +30,7 @@ func (s *Store) BookingWithHolds(ctx context.Context, id models.ID) (*models.Boo
 	}
 	b.Counted = b.Use()
 	b.Holds, err = scanHolds(s.with(ctx).Where("booking_id = ?", id).Order("id"))
-	return b, err
+	return b, cmp.Or(err, s.fillInParticipants(ctx, *b))
 }
 
 // BookingByKey finds the booking that a person made with an idempotency key.
@@ -70,6 +70,7 @@ func (s *Store) selecting(ctx context.Context, f models.BookingFilter) *gorm.DB 
 		{f.IDs != nil, "id IN ?", f.IDs},
 		{f.Communities != nil, "community_id IN ?", f.Communities},
 		{f.OwnerID != 0, "owner_id = ?", f.OwnerID},
+		{f.Involving != 0, "?", s.involving(ctx, f.Involving)},
 		{f.ContractID != 0, "contract_id = ?", f.ContractID},
 		{f.WorkflowID != 0, "workflow_id = ?", f.WorkflowID},
 		{f.SeriesID != 0, "series_id = ?", f.SeriesID},
@@ -139,6 +140,7 @@ func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {
 		byID[h.BookingID].Holds = append(byID[h.BookingID].Holds, h)
 	}
 	return cmp.Or(
+		s.fillInParticipants(ctx, bookings...),
 		attach(s.with(ctx), bookings, func(p *models.Person) models.ID { return p.ID },
 			func(b *models.Booking) (models.ID, *models.Person) { return b.OwnerID, &b.Owner }),
 		attach(s.with(ctx), bookings, func(c *models.Community) models.ID { return c.ID },

@@ -8,8 +8,8 @@ import (
 
 // Log appends a line to the log.
 func (s *Store) Log(ctx context.Context, e models.Event) error {
-	return s.write(ctx, `INSERT INTO events (at, booking_id, contract_id, community_id, person_id, who, state, what, starts_at, ends_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, e.At, e.BookingID, e.ContractID, e.CommunityID, e.PersonID, e.Who, e.State, e.What, e.Start, e.End)
+	return s.write(ctx, `INSERT INTO events (at, booking_id, contract_id, community_id, person_id, who, state, what, starts_at, ends_at, untold)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, e.At, e.BookingID, e.ContractID, e.CommunityID, e.PersonID, e.Who, e.State, e.What, e.Start, e.End, e.Untold)
 }
 
 // EventsOf gives what has happened to a booking, oldest first.

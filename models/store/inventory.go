@@ -87,8 +87,8 @@ func (s *Store) AddLowering(ctx context.Context, lowering models.Lowering) error
 // LogForEach appends the same line to the log of each booking.
 func (s *Store) LogForEach(ctx context.Context, bookings []models.ID, e models.Event) error {
 	for batch := range slices.Chunk(bookings, batchSize) {
-		err := s.with(ctx).Exec(`INSERT INTO events (at, booking_id, person_id, who, state, what, starts_at, ends_at)
-			SELECT ?, id, ?, ?, '', ?, 0, 0 FROM bookings WHERE id IN ?`, e.At, e.PersonID, e.Who, e.What, batch).Error
+		err := s.with(ctx).Exec(`INSERT INTO events (at, booking_id, community_id, person_id, who, state, what, starts_at, ends_at, untold)
+			SELECT ?, id, community_id, ?, ?, '', ?, 0, 0, ? FROM bookings WHERE id IN ?`, e.At, e.PersonID, e.Who, e.What, e.Untold, batch).Error
 		if err != nil {
 			return err
 		}

@@ -81,10 +81,11 @@ func (s *Store) MembersLoginsAt(ctx context.Context, site models.ID) (map[models
 		JOIN grants USING (person_id) WHERE site_logins.site_id = ? AND community_id IS NOT NULL`, site))
 }
 
-// CompanionsLoginsAt gives the logins at a site of each open session's companions.
+// CompanionsLoginsAt gives the logins at a site of each open session's companions and co-owners.
 func (s *Store) CompanionsLoginsAt(ctx context.Context, site models.ID) (map[models.ID][]string, error) {
 	return groupedLogins(s.with(ctx).Raw(`SELECT booking_id AS id, site_logins.name FROM site_logins
-		JOIN companions USING (person_id) JOIN steps USING (booking_id) WHERE site_logins.site_id = ?`, site))
+		JOIN (SELECT booking_id, person_id FROM companions UNION SELECT booking_id, person_id FROM participants WHERE person_id IS NOT NULL) AS others
+		USING (person_id) JOIN steps USING (booking_id) WHERE site_logins.site_id = ?`, site))
 }
 
 func groupedLogins(query *gorm.DB) (map[models.ID][]string, error) {

@@ -70,6 +70,13 @@ func (s *Service) Invite(ctx context.Context, actor models.Actor, name, email st
 		if err := Admit(ctx, tx, community.ID, person.ID, role); err != nil {
 			return err
 		}
+		err = tx.Notify(ctx, models.Notice{
+			At: s.now(), Kind: models.NoticeMembership, Subject: "Membership: " + community.Name, Link: "/communities/" + community.Name,
+			Text: actor.Label() + " has added you to " + community.Name + ". Sign in with this address to book for it.",
+		}, person.ID)
+		if err != nil {
+			return err
+		}
 		return s.logIn(ctx, tx, community.ID, actor, "Invited %s to %s as %s", person.Email, community.Name, role)
 	})
 	return person, err

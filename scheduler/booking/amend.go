@@ -70,7 +70,7 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 		if b.State == models.Pending {
 			what += "; it waits for approval from " + awaited(b.Approvals)
 		}
-		if events = append(events, event(tx, actor, b, what, "", offer.Span)); b.State != was {
+		if events = append(events, event(tx, actor, b, what, "", offer.Span).Telling(models.NoticeMoved)); b.State != was {
 			events[0].State = b.State
 		}
 		if b.Queue != nil {
@@ -83,7 +83,7 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 		}
 	}
 	if a.Name != nil && *a.Name != b.Name {
-		events = append(events, event(tx, actor, b, fmt.Sprintf("Renamed from “%s”", b.Name), "", models.Span{}))
+		events = append(events, event(tx, actor, b, fmt.Sprintf("Renamed from “%s”", b.Name), "", models.Span{}).Telling(models.NoticeMoved))
 		b.Name = *a.Name
 	}
 	if a.Freeze && b.Timing == models.Flexible && !b.Frozen {

@@ -152,7 +152,7 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 		return cmp.Or(
 			schedule(ctx, tx, b),
 			post(ctx, tx, b, models.LedgerEntry{Kind: models.EntryCommit, Committed: b.Cost}),
-			tx.Log(ctx, event(tx, q.asker, b, what, b.State, b.Span)))
+			tx.Log(ctx, event(tx, q.asker, b, what, b.State, b.Span).Telling(noticeOfBooking(b))))
 	})
 }
 

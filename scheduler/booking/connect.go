@@ -44,7 +44,7 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 	if status.Companions, err = s.store.Companions(ctx, b.ID); err != nil {
 		return nil, err
 	}
-	if actor.ID == b.OwnerID && !b.State.Final() {
+	if b.OwnedBy(actor) && !b.State.Final() {
 		if status.Colleagues, err = s.colleagues(ctx, b, status.Companions); err != nil {
 			return nil, err
 		}
@@ -68,27 +68,27 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 
 func mayConnect(actor models.Actor, b *models.Booking, companions []models.Person) bool {
 	return actor.BelongsTo(b.CommunityID) &&
-		(actor.ID == b.OwnerID || slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID }))
+		(b.OwnedBy(actor) || slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID }))
 }
 
 func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []models.Person) (others []models.Person, err error) {
 	members, err := s.store.Members(ctx, b.CommunityID)
 	for _, member := range members {
-		if member.ID != b.OwnerID && !slices.Contains(added, member.Person) {
+		if !slices.Contains(b.Owners(), member.ID) && !slices.Contains(added, member.Person) {
 			others = append(others, member.Person)
 		}
 	}
 	return others, err
 }
 
-// Share lets another member of its community connect to a session, or stops showing them how. Only its owner may.
+// Share lets another member of its community connect to a session, or stops showing them how. Only its owners may.
 func (s *Service) Share(ctx context.Context, actor models.Actor, id, person models.ID, added bool) error {
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		b, err := changeable(ctx, tx.Store, actor, id)
 		if err != nil {
 			return err
 		}
-		if actor.ID != b.OwnerID {
+		if !b.OwnedBy(actor) {
 			return fmt.Errorf("%w: only a session's owner can let others connect", models.ErrForbidden)
 		}
 		companions, err := tx.Companions(ctx, id)
@@ -121,11 +121,11 @@ func Warn(ctx context.Context, tx *calendar.Tx, b *models.Booking, watched lifec
 	if b.Delivery = &watched.Delivery; !told {
 		return tx.SaveDelivery(ctx, b)
 	}
-	what := watched.Warning
+	what, kind := watched.Warning, models.NoticeEnding
 	if what == "" {
-		what = "In use again, so it will not be released"
+		what, kind = "In use again, so it will not be released", ""
 	}
-	return errors.Join(save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, "", models.Span{})))
+	return errors.Join(save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, "", models.Span{}).Telling(kind)))
 }
 
 // Keep counts as using a booking, so that it is not released for now.

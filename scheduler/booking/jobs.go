@@ -209,7 +209,7 @@ func Admit(ctx context.Context, tx *calendar.Tx, b *models.Booking, tasks map[st
 	}
 	b.Eager = b.IsSession() && len(b.Pools) == 0
 	what := fmt.Sprintf("Left the queue: job %s got %s", p.Job, hostlist.Compress(inv.HostNames(hosts)))
-	return "", cmp.Or(save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, b.State, b.Span)))
+	return "", cmp.Or(save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, b.State, b.Span).Telling(models.NoticeConfirmed)))
 }
 
 // sizeOn is what a part occupies on some hosts.

@@ -36,6 +36,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	if move.To == models.Queued && b.State != models.Pending {
 		return requeue(ctx, tx, b)
 	}
+	kind := noticeOfMove(b, move)
 	if b.State == models.Pending && move.To == models.Cancelled {
 		b.CancelFee = 0
 	}
@@ -69,7 +70,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	if err := save(ctx, tx, b); err != nil {
 		return err
 	}
-	if err := tx.Log(ctx, event(tx, by, b, cmp.Or(move.Why, onSchedule[move.To]), move.To, models.Span{})); err != nil || !b.State.Final() {
+	if err := tx.Log(ctx, event(tx, by, b, cmp.Or(move.Why, onSchedule[move.To]), move.To, models.Span{}).Telling(kind)); err != nil || !b.State.Final() {
 		return err
 	}
 	return tellDependants(ctx, tx, by, b)

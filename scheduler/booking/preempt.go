@@ -72,7 +72,7 @@ func cutShort(ctx context.Context, tx *calendar.Tx, b *models.Booking, at models
 		return err
 	}
 	return cmp.Or(apply(ctx, tx, b, cutAt(tx.Snapshot().Inventory, b.Holds, b.End)), reprice(ctx, tx, b, credits), save(ctx, tx, b),
-		tx.WakeBooking(ctx, b.ID, tx.Now), tx.Log(ctx, event(tx, models.System(), b, "Will be preempted, to make room for a booking of a higher tier", "", b.Span)))
+		tx.WakeBooking(ctx, b.ID, tx.Now), tx.Log(ctx, event(tx, models.System(), b, "Will be preempted, to make room for a booking of a higher tier", "", b.Span).Telling(models.NoticeAtRisk)))
 }
 
 // Prolong is for active work whose held time is running out before it would like. It holds as much

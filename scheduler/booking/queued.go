@@ -88,7 +88,7 @@ func (s *Service) start(ctx context.Context, id models.ID, also func(site models
 		}
 		b.State = models.Confirmed
 		what := leaveQueue(b, given)
-		return cmp.Or(retime(ctx, tx, b, offer, edit), save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, b.State, b.Span)))
+		return cmp.Or(retime(ctx, tx, b, offer, edit), save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, b.State, b.Span).Telling(models.NoticeConfirmed)))
 	})
 }
 

@@ -71,15 +71,16 @@ func Overcome(ctx context.Context, tx *calendar.Tx, b *models.Booking, setback S
 	if setback.Avoid != nil && (b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced) {
 		b.Delivery.Replaced = b.Delivery.Replaced.Union(setback.Avoid)
 		if err := replace(ctx, tx, b, which, b.Delivery.Replaced); !errors.Is(err, errNoRoom) {
+			var kind models.NoticeKind
 			if b.State == models.Active && tx.Snapshot().Inventory.Site(fault.SiteID).Driver.Boots() {
-				why += ". What ran there boots afresh, and its disk is lost"
+				why, kind = why+". What ran there boots afresh, and its disk is lost", models.NoticeAtRisk
 			}
-			return cmp.Or(err, tx.Log(ctx, event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{})))
+			return cmp.Or(err, tx.Log(ctx, event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{}).Telling(kind)))
 		}
 		why += "; no other host could take its place"
 	}
 	if s, _ := session.New(tx.Snapshot().Inventory, b); b.IsSession() && s.CanLose(which) {
-		return cmp.Or(dismiss(ctx, tx, b, which), tx.Log(ctx, event(tx, models.System(), b, "Goes on with fewer workers: "+why, "", models.Span{})))
+		return cmp.Or(dismiss(ctx, tx, b, which), tx.Log(ctx, event(tx, models.System(), b, "Goes on with fewer workers: "+why, "", models.Span{}).Telling(models.NoticeAtRisk)))
 	}
 	if setback.MayPass && b.State != models.Starting {
 		return nil

@@ -46,7 +46,7 @@ func (s *Service) replace(ctx context.Context, id models.ID) error {
 		if err := save(ctx, tx, b); err != nil {
 			return err
 		}
-		return tx.Log(ctx, event(tx, models.System(), b, "Moved earlier in its window, where room appeared", "", offer.Span))
+		return tx.Log(ctx, event(tx, models.System(), b, "Moved earlier in its window, where room appeared", "", offer.Span).Telling(models.NoticeMoved))
 	})
 }
 

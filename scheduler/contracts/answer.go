@@ -88,5 +88,19 @@ func (c change) answer(ctx context.Context, outcome models.Outcome, note string)
 	if err := c.tx.AnswerVersion(ctx, c.Name, outcome, c.event(c.Community.ID, note)); err != nil {
 		return err
 	}
-	return c.tx.Log(ctx, c.event(c.Community.ID, fmt.Sprintf("Version %d of contract %s was %s", c.Latest().Number, c.Name, outcome)))
+	return c.announce(ctx, c.Name, fmt.Sprintf("Version %d of contract %s was %s", c.Latest().Number, c.Name, outcome))
+}
+
+// announce logs a move in the negotiation of a contract, and tells the other side.
+func (c change) announce(ctx context.Context, name, what string) error {
+	others := models.Scope{Role: models.RoleOperator}
+	if c.side == models.OperatorSide {
+		others = models.Scope{Role: models.RoleAdmin, CommunityID: c.Community.ID}
+	}
+	if err := c.tx.Log(ctx, c.event(c.Community.ID, what)); err != nil {
+		return err
+	}
+	return c.tx.NotifyHolders(ctx, models.Notice{
+		At: c.tx.Now, Kind: models.NoticeContract, Subject: "Contract: " + name, Text: c.actor.Label() + ": " + what + ".", Link: "/contracts/" + name,
+	}, others)
 }

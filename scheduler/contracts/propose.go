@@ -93,7 +93,7 @@ func (c change) propose(ctx context.Context, p Proposal) error {
 	if err := c.tx.AddVersion(ctx, &v); err != nil {
 		return err
 	}
-	return c.tx.Log(ctx, c.event(c.Community.ID, fmt.Sprintf("Proposed version %d of contract %s", v.Number, v.Name)))
+	return c.announce(ctx, v.Name, fmt.Sprintf("Proposed version %d of contract %s", v.Number, v.Name))
 }
 
 // renewing reports whether what is negotiated would become a renewal.

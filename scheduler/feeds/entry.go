@@ -16,7 +16,7 @@ type Entry struct {
 	Sequence  int
 	ChangedAt models.Time
 	models.Span
-	Title, Description, Location string
+	Title, Description, Location, MeetingURL string
 	// Cancelled marks what will not take place, or was cut off.
 	Cancelled bool
 	// Tentative marks what still waits for approval, or must claim its nodes.
@@ -53,7 +53,7 @@ func bookingEntry(inv *models.Inventory, b *models.Booking) Entry {
 	}
 	slices.Sort(sites)
 	entry.Location = strings.Join(slices.Compact(sites), ", ")
-	entry.Description = describe(inv, b, parts)
+	entry.Description, entry.MeetingURL = introduction(b)+describe(inv, b, parts), b.Shared().MeetingURL
 	return entry
 }
 

@@ -73,11 +73,10 @@ func (s *Service) contents(ctx context.Context, owner models.Actor, feed models.
 	}
 	contents := &Contents{Feed: feed, CutAt: cutAt}
 	for i := range bookings {
-		entry := busyEntry(&bookings[i])
-		if bookings[i].VisibleTo(owner) {
-			entry = bookingEntry(snapshot.Inventory, &bookings[i])
+		// What they booked for a community that they have left is no longer theirs.
+		if feed.Kind != models.PersonFeed || bookings[i].Involves(owner) {
+			contents.Entries = append(contents.Entries, entryFor(snapshot.Inventory, &bookings[i], owner))
 		}
-		contents.Entries = append(contents.Entries, entry)
 	}
 	maintenance = slices.DeleteFunc(maintenance, func(m models.Maintenance) bool { return !concerns(snapshot.Inventory, m, feed.Topic) })
 	for _, m := range maintenance[:min(len(maintenance), maxUpcoming)] {
@@ -89,8 +88,7 @@ func (s *Service) contents(ctx context.Context, owner models.Actor, feed models.
 func filterFor(owner models.Actor, feed models.Feed) models.BookingFilter {
 	switch feed.Kind {
 	case models.PersonFeed:
-		// What they booked for a community that they have left is no longer theirs.
-		return models.BookingFilter{OwnerID: owner.ID, Communities: append([]models.ID{}, owner.Communities()...)}
+		return models.BookingFilter{Involving: owner.ID}
 	case models.CommunityFeed:
 		return models.BookingFilter{Communities: []models.ID{feed.CommunityID}}
 	default:

@@ -158,7 +158,7 @@ func (e *edit) listExcess(ctx context.Context, what string, bookings []models.Bo
 	for i := range bookings {
 		ids[i] = bookings[i].ID
 	}
-	return e.tx.LogForEach(ctx, ids, models.NewEvent(e.tx.Now, e.actor, what+". This booking stays as it is"))
+	return e.tx.LogForEach(ctx, ids, models.NewEvent(e.tx.Now, e.actor, what+". This booking stays as it is").Telling(models.NoticeAtRisk))
 }
 
 // bookingsOf reads the bookings that have the holds, soonest first.

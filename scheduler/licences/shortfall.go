@@ -86,5 +86,5 @@ func (s *Service) tell(ctx context.Context, tx *store.Store, short models.Shortf
 	}
 	event := models.NewEvent(s.calendar.Now(), models.System(), short.String())
 	event.BookingID = short.Booking.ID
-	return tx.Log(ctx, event)
+	return tx.Log(ctx, event.Telling(models.NoticeAtRisk))
 }

@@ -75,7 +75,7 @@ func schedule(ctx context.Context, tx *calendar.Tx, actor models.Actor, m *model
 	if m.End == models.Forever {
 		news = m.Reason + ". Berth looks for another host until that is over"
 	}
-	if err := tell(ctx, tx, actor, stranded, news); err != nil {
+	if err := tx.LogForEach(ctx, stranded, models.NewEvent(tx.Now, actor, news).Telling(models.NoticeAtRisk)); err != nil {
 		return nil, nil, err
 	}
 	return reseated, stranded, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Planned maintenance %s: %s", m.ID, m.Reason)))

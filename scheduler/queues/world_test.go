@@ -62,7 +62,10 @@ func newWorld(t testing.TB, policy models.Policy) *world {
 	idle := runner.Duty{Every: models.Day, Run: func(context.Context) error { return nil }}
 	w.runner = &runner.Runner{
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverManual: readySite{}},
-		Duties: map[models.Duty]runner.Duty{models.DutyReplace: idle, models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle},
+		Duties: map[models.Duty]runner.Duty{
+			models.DutyReplace: idle, models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle,
+			models.DutyNotices: idle, models.DutyReminders: idle, models.DutyMail: idle,
+		},
 		SiteDuties: map[models.Duty]runner.SiteDuty{
 			models.DutyQueue: func(ctx context.Context, _ models.ID) (models.Time, error) { return w.queues.Pass(ctx) },
 		},

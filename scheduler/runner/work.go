@@ -57,12 +57,9 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 		work.Site, work.BookingID, work.UID, work.Part, work.Span = *inv.Site(work.Slots[0].Host.SiteID), b.ID, b.UID, i, b.Span
 		if work.Image = inv.VersionNamed(part.Image); work.Image != nil {
 			work.Guest = site.Guest{Login: inv.ImageNamed(part.Image).Login, UserData: b.UserData}
-			keys, err := v.Store.SSHKeysOf(ctx, b.OwnerID)
-			if err != nil {
+			var err error
+			if work.Guest.Keys, err = v.ownersKeys(ctx); err != nil {
 				return err
-			}
-			for _, key := range keys {
-				work.Guest.Keys = append(work.Guest.Keys, key.Line)
 			}
 		}
 		if p := b.PlaceholderOf(i); p != nil {
@@ -134,4 +131,27 @@ func slotOf(inv *models.Inventory, part models.Part, place models.Slot) site.Slo
 		slot.From = inv.Host(place.From.HostID)
 	}
 	return slot
+}
+
+// ownersKeys are the SSH keys of the booking's owner, and of its co-owners who are still in the community.
+func (v *visit) ownersKeys(ctx context.Context) (lines []string, err error) {
+	for _, id := range v.booking.Owners() {
+		if id != v.booking.OwnerID {
+			other, err := v.Store.Actor(ctx, id)
+			if err != nil {
+				return nil, err
+			}
+			if !v.booking.OwnedBy(other.At(v.Calendar.Now())) {
+				continue
+			}
+		}
+		keys, err := v.Store.SSHKeysOf(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			lines = append(lines, key.Line)
+		}
+	}
+	return lines, nil
 }

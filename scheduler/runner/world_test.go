@@ -74,7 +74,10 @@ func newWorld(t *testing.T, files ...string) *world {
 	w.runner = &runner.Runner{
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Worker: "test",
 		Drivers: map[models.Driver]site.Driver{models.DriverManual: w.site, models.DriverLocal: w.site},
-		Duties:  map[models.Duty]runner.Duty{models.DutyReplace: idle, models.DutyQueue: idle, models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle},
+		Duties: map[models.Duty]runner.Duty{
+			models.DutyReplace: idle, models.DutyQueue: idle, models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle,
+			models.DutyNotices: idle, models.DutyReminders: idle, models.DutyMail: idle,
+		},
 	}
 	return w
 }

@@ -25,3 +25,37 @@ CREATE TABLE notice_choices (
     mail      BOOLEAN NOT NULL,
     PRIMARY KEY (person_id, kind)
 );
+
+-- The kind of notice that a line of the log has yet to become.
+ALTER TABLE events ADD COLUMN untold TEXT NOT NULL DEFAULT '';
+CREATE INDEX events_untold ON events (id) WHERE untold <> '';
+
+CREATE TABLE reminders (
+    key   TEXT PRIMARY KEY,
+    until BIGINT NOT NULL
+);
+
+CREATE TABLE mails (
+    id          BIGSERIAL PRIMARY KEY,
+    at          BIGINT NOT NULL,
+    key         TEXT NOT NULL,
+    person_id   BIGINT REFERENCES people,
+    address     TEXT NOT NULL,
+    subject     TEXT NOT NULL,
+    body        TEXT NOT NULL,
+    invitations TEXT,
+    decline_url TEXT NOT NULL,
+    due         BIGINT NOT NULL,
+    failures    BIGINT NOT NULL,
+    error       TEXT NOT NULL,
+    sent_at     BIGINT NOT NULL
+);
+CREATE INDEX mails_unsent ON mails (id) WHERE sent_at = 0;
+
+CREATE TABLE guests (
+    address  TEXT PRIMARY KEY,
+    secret   TEXT NOT NULL UNIQUE,
+    declined BOOLEAN NOT NULL
+);
+
+INSERT INTO steps (duty, due) VALUES ('notices', 0), ('reminders', 0), ('mail', 0);

@@ -45,6 +45,7 @@ func New(t testing.TB, w *schedulertest.World, migration string) *Bed {
 		Duties: map[models.Duty]runner.Duty{
 			models.DutyReplace: {Every: models.Minute, Run: maintenance.New(w.Store, w.Calendar).Rescue},
 			models.DutyQueue:   idle, models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle,
+			models.DutyNotices: idle, models.DutyReminders: idle, models.DutyMail: idle,
 		},
 		SiteDuties: map[models.Duty]runner.SiteDuty{models.DutySurvey: b.Survey.Run, models.DutyStage: staging.Stage(drivers, booking.Evacuate)},
 	}

@@ -73,6 +73,7 @@ func (a *App) routes() (*echo.Echo, error) {
 	handlers.StatementPages{Statements: a.Statements}.Mount(e)
 	handlers.OutagePages{Outages: a.Outages, Inventory: a.Inventory}.Mount(e)
 	handlers.ReplayPages{Replays: a.Replays}.Mount(e)
+	handlers.NoticePages{Notices: a.Notices()}.Mount(e)
 	handlers.Steps{Steps: runner.NewSteps(a.Store, a.Calendar)}.Mount(e)
 	return e, nil
 }

@@ -29,6 +29,11 @@ type Settings struct {
 	OIDCClientSecret string `name:"oidc-client-secret" placeholder:"SECRET" help:"That client's secret. Prefer the variable: others on the machine can read flags."`
 	OIDCScopes       string `name:"oidc-scopes" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between. Default: email, profile and the group scopes that the provider offers."`
 
+	SMTPURL      string `name:"smtp-url" placeholder:"URL" help:"The mail server: smtp://host:587 for STARTTLS, smtps://host:465 for TLS, or smtp+plain://host:25. Default: no mail."`
+	SMTPUser     string `name:"smtp-user" placeholder:"NAME" help:"Who Berth signs in to it as. Default: nobody."`
+	SMTPPassword string `name:"smtp-password" placeholder:"SECRET" help:"That user's password. Prefer the variable."`
+	MailFrom     string `placeholder:"ADDRESS" help:"Whom mail comes from, such as Berth <berth@example.org>."`
+
 	ImageSources string `placeholder:"LIST" help:"Where images may be fetched from: addresses such as https://images.example.org/public/, and any private networks that those lead to. Default: nowhere."`
 	ImageLimit   string `placeholder:"SIZE" help:"The largest file of an image. Default: 64GiB."`
 
@@ -92,6 +97,9 @@ func (s Settings) check() error {
 	}
 	if (s.OIDCIssuer == "") != (s.OIDCClientID == "") {
 		faults = append(faults, errors.New("set both BERTH_OIDC_ISSUER and BERTH_OIDC_CLIENT_ID, or neither"))
+	}
+	if _, err := s.mailer(); !errors.Is(err, ErrNoMail) {
+		faults = append(faults, err)
 	}
 	_, err := s.disks()
 	faults = append(faults, err)

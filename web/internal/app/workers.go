@@ -20,6 +20,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/licences"
+	"github.com/berth-portal/berth/scheduler/notices"
 	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -38,6 +39,7 @@ func (a *App) Work(ctx context.Context) error {
 
 // Runner gives what runs this process's steps.
 func (a *App) Runner() *runner.Runner {
+	telling := a.Notices()
 	r := &runner.Runner{
 		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName, Hurry: 100 * time.Millisecond,
 		Drivers: map[models.Driver]site.Driver{
@@ -54,7 +56,11 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyLicences: {Every: licences.Tick, Run: a.Licences.Poll},
 			models.DutyReplay:   {Every: models.Hour, Run: a.Replays.Run},
 			models.DutyFetch:    {Every: models.Hour, Run: a.Images.Fetch},
-			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Licences.Tidy, a.Images.Tidy)},
+			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy)},
+
+			models.DutyNotices:   {Every: notices.Tick, Run: telling.Pass},
+			models.DutyReminders: {Every: models.Minute, Run: telling.Remind},
+			models.DutyMail:      {Every: models.Minute, Run: telling.Send},
 		},
 	}
 	r.SiteDuties = map[models.Duty]runner.SiteDuty{

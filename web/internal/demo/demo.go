@@ -77,7 +77,7 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.bookAhead(ctx, notice+1); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.bookWorkflow(ctx), s.bookSeries(ctx)); err != nil {
+	if err := cmp.Or(s.bookWorkflow(ctx), s.bookSeries(ctx), s.shareReview(ctx)); err != nil {
 		return err
 	}
 	if err := s.readDatasets(ctx); err != nil {
@@ -107,6 +107,9 @@ func (s seeder) liveThrough(ctx context.Context, now time.Time) error {
 			return err
 		}
 		if err := s.queueJointly(ctx, day-notice); err != nil {
+			return err
+		}
+		if err := s.tell(ctx, day-notice < 0); err != nil {
 			return err
 		}
 		if day-notice == -1 {

@@ -1,4 +1,6 @@
-package feed
+// Package icalendar writes entries as iCalendar, for feeds, downloads and
+// invitations alike. It knows nothing of who may see what.
+package icalendar
 
 import (
 	"strings"
@@ -12,9 +14,9 @@ import (
 // refresh is how often apps are asked to read a feed again.
 const refresh = "PT15M"
 
-// subscription names the calendar, which a download must not: apps would import it as a new one.
-func subscription(publicURL string, contents *feeds.Contents) *ics.Calendar {
-	calendar := calendarOf(publicURL, contents.Entries...)
+// Subscription names the calendar, which a download must not: apps would import it as a new one.
+func Subscription(publicURL string, contents *feeds.Contents) *ics.Calendar {
+	calendar := Of(publicURL, contents.Entries...)
 	calendar.SetName(text("Berth: " + contents.Feed.Title()))
 	calendar.SetXWRCalName(text("Berth: " + contents.Feed.Title()))
 	calendar.SetRefreshInterval(refresh)
@@ -25,8 +27,8 @@ func subscription(publicURL string, contents *feeds.Contents) *ics.Calendar {
 	return calendar
 }
 
-// calendarOf sets no METHOD, so that DTSTAMP is an entry's last change and not the time of reading.
-func calendarOf(publicURL string, entries ...feeds.Entry) *ics.Calendar {
+// Of sets no METHOD, so that DTSTAMP is an entry's last change and not the time of reading.
+func Of(publicURL string, entries ...feeds.Entry) *ics.Calendar {
 	calendar := ics.NewCalendar()
 	calendar.SetProductId("-//Berth//Berth//EN")
 	if len(entries) == 0 {
@@ -63,6 +65,9 @@ func addEvent(calendar *ics.Calendar, publicURL string, entry feeds.Entry) {
 	}
 	if entry.Description != "" {
 		event.SetDescription(text(entry.Description))
+	}
+	if entry.MeetingURL != "" {
+		event.SetProperty("CONFERENCE", entry.MeetingURL, ics.WithValue("URI"))
 	}
 	if entry.Location != "" {
 		event.SetLocation(text(entry.Location))

@@ -1,0 +1,46 @@
+package api
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+)
+
+type sharingInput struct {
+	ID   string `path:"id"`
+	Body struct {
+		Description *string      `json:"description,omitempty"`
+		MeetingURL  *string      `json:"meeting_url,omitempty" doc:"http or https. Empty removes it."`
+		CoOwners    *[]string    `json:"co_owners,omitempty" doc:"Members of its community, by address. It replaces the list."`
+		Attendees   *[]string    `json:"attendees,omitempty" doc:"Any addresses. It replaces the list."`
+		Scope       models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences. Default: all."`
+	}
+}
+
+func (a API) shareBooking(ctx context.Context, actor models.Actor, in *sharingInput) (*answer[bookingAnswer], error) {
+	b, err := a.Bookings.ChangeSharing(ctx, actor, id(in.ID), models.SharingChange{
+		Description: in.Body.Description, MeetingURL: in.Body.MeetingURL, CoOwners: in.Body.CoOwners, Attendees: in.Body.Attendees, Reach: in.Body.Scope,
+	})
+	return reply(b, err, a.bookingOf)
+}
+
+type handOverInput struct {
+	ID   string `path:"id"`
+	Body struct {
+		To    string       `json:"to" doc:"A member of its community, by address."`
+		Scope models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences. Default: all."`
+	}
+}
+
+func (a API) handOverBooking(ctx context.Context, actor models.Actor, in *handOverInput) (*answer[bookingAnswer], error) {
+	b, err := a.Bookings.HandOver(ctx, actor, id(in.ID), in.Body.To, in.Body.Scope)
+	return reply(b, err, a.bookingOf)
+}
+
+// addressOf names a person as a request can: by address, or by number if they have none.
+func addressOf(p *models.Person) string {
+	if p.Email == "" {
+		return p.ID.String()
+	}
+	return p.Email
+}

@@ -1,0 +1,307 @@
+package booking
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
+)
+
+// Members lists those whom a booking could be shared with or handed to, for whoever may change it.
+func (s *Service) Members(ctx context.Context, actor models.Actor, id models.ID) ([]models.Person, error) {
+	b, err := changeable(ctx, s.store, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	return membersOf(ctx, s.store, b.CommunityID, s.calendar.Now())
+}
+
+func membersOf(ctx context.Context, st *store.Store, community models.ID, now models.Time) (people []models.Person, err error) {
+	members, err := st.Members(ctx, community)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := st.MembershipEnds(ctx, community)
+	for _, member := range members {
+		if cmp.Or(ends[member.ID], models.Forever) > now {
+			people = append(people, member.Person)
+		}
+	}
+	return people, err
+}
+
+// named finds a person by their address or their number.
+func named(people []models.Person, name string) (models.Person, bool) {
+	address, _ := models.ParseEmail(name)
+	i := slices.IndexFunc(people, func(p models.Person) bool { return p.ID.String() == name || address != "" && p.Email == address })
+	if i < 0 {
+		return models.Person{}, false
+	}
+	return people[i], true
+}
+
+// sharedReach gives the bookings that a change of sharing or of owner is for. Unless told otherwise, that is all of a series.
+func sharedReach(ctx context.Context, tx *calendar.Tx, actor models.Actor, id models.ID, reach models.Reach) ([]models.Booking, error) {
+	b, err := changeable(ctx, tx.Store, actor, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case reach != "" && reach != models.ThisOne && !reach.Several():
+		return nil, models.InvalidField("scope", "use one, following or all")
+	case b.SeriesID != 0 && reach != models.ThisOne:
+		_, series, err := reached(ctx, tx.Store, actor, id, cmp.Or(reach, models.WholeSeries))
+		if err != nil {
+			return nil, err
+		}
+		for i := range series.Bookings {
+			series.Bookings[i].Counted = series.Bookings[i].Use()
+		}
+		if len(series.Bookings) > 0 {
+			return series.Bookings, nil
+		}
+	case !b.State.Final() && b.State != models.Ending:
+		return []models.Booking{*b}, nil
+	}
+	return nil, models.Conflict("this booking is over, so it can no longer be shared or handed over")
+}
+
+// ChangeSharing sets a booking's description, meeting link, co-owners or attendees, and tells those whom it concerns.
+func (s *Service) ChangeSharing(ctx context.Context, actor models.Actor, id models.ID, change models.SharingChange) (*models.Booking, error) {
+	// A community may be large, so its members are read before the lock. One who leaves has no rights as a co-owner.
+	members, err := s.Members(ctx, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := checkSharing(change, members)
+	if err != nil {
+		return nil, err
+	}
+	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		bookings, err := sharedReach(ctx, tx, actor, id, change.Reach)
+		if err != nil {
+			return err
+		}
+		news := sharingNews{}
+		for i := range bookings {
+			if err := reshare(ctx, tx, actor, &bookings[i], changed(&bookings[i], change, wanted), news); err != nil {
+				return err
+			}
+		}
+		return news.post(ctx, tx, actor)
+	})
+	return s.getAfter(ctx, actor, id, err)
+}
+
+func checkSharing(change models.SharingChange, members []models.Person) (wanted models.Participation, _ error) {
+	var invalid models.Invalid
+	if change.Description != nil {
+		wanted.Description = strings.TrimSpace(strings.ReplaceAll(*change.Description, "\r\n", "\n"))
+		if !models.IsText(wanted.Description) || utf8.RuneCountInString(wanted.Description) > models.MaxDescription {
+			invalid.Add("description", "use text of at most %d characters", models.MaxDescription)
+		}
+	}
+	if change.MeetingURL != nil {
+		if wanted.MeetingURL = strings.TrimSpace(*change.MeetingURL); wanted.MeetingURL != "" && !isWebLink(wanted.MeetingURL) {
+			invalid.Add("meeting_url", "use a link that starts with https:// or http://, has no spaces and is at most %d characters long", models.MaxMeetingURL)
+		}
+	}
+	if change.CoOwners != nil {
+		wanted.CoOwners = checkCoOwners(&invalid, *change.CoOwners, members)
+	}
+	if change.Attendees != nil {
+		wanted.Attendees = checkAttendees(&invalid, *change.Attendees)
+	}
+	return wanted, invalid.Err()
+}
+
+func isWebLink(text string) bool {
+	link, err := url.Parse(text)
+	return err == nil && (link.Scheme == "http" || link.Scheme == "https") && link.Hostname() != "" && len(text) <= models.MaxMeetingURL &&
+		models.IsText(text) && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+}
+
+func checkCoOwners(invalid *models.Invalid, names []string, members []models.Person) (people []models.Person) {
+	if len(names) > models.MaxCoOwners {
+		invalid.Add("co_owners", "a booking has at most %d co-owners; this has %d", models.MaxCoOwners, len(names))
+		return nil
+	}
+	for _, name := range names {
+		if person, is := named(members, name); is {
+			people = append(people, person)
+		} else {
+			invalid.Add("co_owners", "%.100q is not a member of the community; have an admin invite them, or add them as an attendee", name)
+		}
+	}
+	slices.SortFunc(people, func(a, b models.Person) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.Compact(people)
+}
+
+func checkAttendees(invalid *models.Invalid, typed []string) (addresses []string) {
+	for _, text := range typed {
+		address, err := models.ParseEmail(text)
+		if err == nil {
+			_, err = models.ParseEmail(address) // One that needs quotes could not be read back from the form.
+		}
+		if err != nil {
+			invalid.Add("attendees", "%.100q cannot be read: %v", text, err)
+			return nil
+		}
+		addresses = append(addresses, address)
+	}
+	if addresses = slices.Compact(slices.Sorted(slices.Values(addresses))); len(addresses) > models.MaxAttendees {
+		invalid.Add("attendees", "a booking has at most %d attendees, and this has %d; invite a mailing list for more", models.MaxAttendees, len(addresses))
+	}
+	return addresses
+}
+
+// changed gives a booking's sharing with those parts of the wanted one that the change names.
+func changed(b *models.Booking, change models.SharingChange, wanted models.Participation) models.Participation {
+	next := b.Shared()
+	if change.Description != nil {
+		next.Description = wanted.Description
+	}
+	if change.MeetingURL != nil {
+		next.MeetingURL = wanted.MeetingURL
+	}
+	if change.CoOwners != nil {
+		next.CoOwners = without(wanted.CoOwners, b.OwnerID)
+	}
+	if change.Attendees != nil {
+		next.Attendees = wanted.Attendees
+	}
+	return next
+}
+
+func without(people []models.Person, id models.ID) []models.Person {
+	return slices.DeleteFunc(slices.Clone(people), func(p models.Person) bool { return p.ID == id })
+}
+
+func missing[T comparable](these, from []T) []T {
+	return slices.DeleteFunc(slices.Clone(these), func(one T) bool { return slices.Contains(from, one) })
+}
+
+func reshare(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models.Booking, next models.Participation, news sharingNews) error {
+	was := b.Shared()
+	var events []models.Event
+	if was.Description != next.Description || was.MeetingURL != next.MeetingURL {
+		events = append(events, event(tx, actor, b, "Changed the description or the meeting link", "", models.Span{}).Telling(models.NoticeMoved))
+	}
+	for _, c := range []struct {
+		people     []models.Person
+		addresses  []string
+		what, told string
+	}{
+		{missing(next.CoOwners, was.CoOwners), nil, "Added as co-owners: ", "made you a co-owner"},
+		{missing(was.CoOwners, next.CoOwners), nil, "No longer co-owners: ", "took you off it as a co-owner"},
+		{nil, missing(next.Attendees, was.Attendees), "Invited ", "invites you"},
+		{nil, missing(was.Attendees, next.Attendees), "No longer invited: ", "took you off it as an attendee"},
+	} {
+		names := slices.Clone(c.addresses)
+		for _, address := range c.addresses {
+			news.add(0, address, c.told, b)
+		}
+		for _, p := range c.people {
+			names = append(names, p.Label())
+			news.add(p.ID, "", c.told, b)
+		}
+		if len(names) > 0 {
+			events = append(events, event(tx, actor, b, c.what+strings.Join(names, ", "), "", models.Span{}))
+		}
+	}
+	if events == nil {
+		return nil
+	}
+	for _, e := range events {
+		if err := tx.Log(ctx, e); err != nil {
+			return err
+		}
+	}
+	b.Sharing = &next
+	return cmp.Or(save(ctx, tx, b), tx.SaveParticipants(ctx, b), wakeReserving(ctx, tx, b))
+}
+
+// wakeReserving has the sites follow a change in who may use a session's reservation.
+func wakeReserving(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	for _, h := range b.Current() {
+		if site := tx.Snapshot().Inventory.Site(h.SiteID); b.IsSession() && site != nil && site.Driver.Reserves() {
+			if err := tx.WakeSiteDuty(ctx, site, models.DutyReserve, tx.Now); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sharingNews gathers the bookings of which each person or address is told the same, so that a series makes one notice.
+type sharingNews map[addressed][]*models.Booking
+
+type addressed struct {
+	person        models.ID
+	address, told string
+}
+
+func (n sharingNews) add(person models.ID, address, told string, b *models.Booking) {
+	n[addressed{person, address, told}] = append(n[addressed{person, address, told}], b)
+}
+
+func (n sharingNews) post(ctx context.Context, tx *calendar.Tx, by models.Actor) error {
+	var notices []models.Notice
+	for _, to := range slices.SortedFunc(maps.Keys(n), func(a, b addressed) int {
+		return cmp.Or(cmp.Compare(a.person, b.person), cmp.Compare(a.address, b.address), cmp.Compare(a.told, b.told))
+	}) {
+		first := n[to][0]
+		notice := models.Notice{
+			At: tx.Now, PersonID: to.person, Address: to.address, Kind: models.NoticeShared,
+			Subject: "Shared: " + first.Name, Text: by.Label() + " " + to.told + ".",
+		}
+		if err := addressNotice(ctx, tx, &notice, first); err != nil {
+			return err
+		}
+		for _, b := range n[to] {
+			notice.Bookings = append(notice.Bookings, b.ID)
+		}
+		if more := len(n[to]) - 1; more > 0 {
+			notice.Subject += " and " + models.Count(more, "more booking")
+		}
+		if notice.Seen = notice.PersonID == by.ID; !first.Unscheduled() {
+			notice.Span = first.Span
+		}
+		notices = append(notices, notice)
+	}
+	return tx.AddNotices(ctx, notices)
+}
+
+// addressNotice gives an attendee's notice to their account if they have one, and a link to those who may follow it.
+func addressNotice(ctx context.Context, tx *calendar.Tx, notice *models.Notice, b *models.Booking) error {
+	if notice.PersonID == 0 {
+		holder, err := tx.PersonHolding(ctx, notice.Address)
+		if errors.Is(err, models.ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		notice.PersonID, notice.Address = holder.ID, ""
+	}
+	reader, err := tx.Actor(ctx, notice.PersonID)
+	if b.VisibleTo(reader.At(tx.Now)) {
+		notice.Link = "/bookings/" + b.ID.String()
+	}
+	return err
+}
+
+// Declining gives those of a booking's attendees who have asked for no more mail.
+func (s *Service) Declining(ctx context.Context, actor models.Actor, b *models.Booking) ([]string, error) {
+	if !b.ChangeableBy(actor) || len(b.Shared().Attendees) == 0 {
+		return nil, nil
+	}
+	return s.store.DecliningGuests(ctx, b.Sharing.Attendees)
+}

@@ -1,0 +1,138 @@
+package booking_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/audit"
+	"github.com/berth-portal/berth/scheduler/feeds"
+)
+
+const withColleague = `communities: [{name: physics, admins: lead@example.org, members: [member@example.org, colleague@example.org]}]`
+
+func (w *world) share(b *models.Booking, change models.SharingChange) error {
+	_, err := w.ChangeSharing(w.Context(), w.member, b.ID, change)
+	return err
+}
+
+// theirs counts a person's own bookings, in the list and in their feed.
+func (w *world) theirs(email string) string {
+	actor, service := w.Actor(email), feeds.New(w.Store, w.Calendar)
+	listed, _, err := w.List(w.Context(), actor, models.BookingFilter{Involving: actor.ID})
+	w.ok(err)
+	feed := must(service.Read(w.Context(), must(service.Follow(w.Context(), actor, models.PersonFeed, "")).Secret))
+	return fmt.Sprintf("%d listed, %d in the feed", len(listed), len(feed.Entries))
+}
+
+func TestACoOwnerMayChangeABookingAndAnAttendeeOnlyHasItInTheirCalendar(t *testing.T) {
+	w := newWorld(t, withColleague)
+	b, colleague := w.book(south(1, 10, 11)), w.Actor("colleague@example.org")
+	w.book(south(1, 12, 13))
+	rename := func(by models.Actor) error {
+		_, err := w.Amend(w.Context(), by, b.ID, models.Amendment{Name: new("By " + by.Email)})
+		return err
+	}
+	w.ok(w.share(b, models.SharingChange{Attendees: &[]string{"Colleague@example.org", "Other <other@example.org>", "other@example.org"}}))
+	equal(w, "attendees", fmt.Sprint(w.reread(b).Sharing.Attendees), "[colleague@example.org other@example.org]")
+	equal(w, "an attendee may not", errors.Is(rename(colleague), models.ErrForbidden), true)
+	equal(w, "an outsider finds nothing", errors.Is(rename(w.Actor("other@example.org")), models.ErrNotFound), true)
+	equal(w, "an outsider's", w.theirs("other@example.org"), "0 listed, 1 in the feed")
+
+	w.ok(w.share(b, models.SharingChange{CoOwners: &[]string{"colleague@example.org", "member@example.org"}}))
+	w.ok(rename(colleague))
+	equal(w, "owners", fmt.Sprint(w.reread(b).Owners()), fmt.Sprint([]models.ID{w.member.ID, colleague.ID}))
+	equal(w, "a co-owner's", w.theirs("colleague@example.org"), "1 listed, 1 in the feed")
+	equal(w, "the owner's", w.theirs("member@example.org"), "2 listed, 2 in the feed")
+
+	w.ok(w.share(b, models.SharingChange{Attendees: new([]string)}))
+	w.Apply(strings.Replace(withColleague, ", colleague@example.org", "", 1))
+	equal(w, "one who has left", errors.Is(rename(w.Actor("colleague@example.org")), models.ErrNotFound), true)
+	equal(w, "and their calendar", w.theirs("colleague@example.org"), "0 listed, 0 in the feed")
+}
+
+func TestWrongSharingNamesItsFieldAndChangesNothing(t *testing.T) {
+	w := newWorld(t)
+	b := w.book(south(1, 10, 11))
+	var crowd []string
+	for i := range models.MaxAttendees + 1 {
+		crowd = append(crowd, fmt.Sprintf("a%d@example.com", i))
+	}
+	for field, changes := range map[string][]models.SharingChange{
+		"meeting_url": {{MeetingURL: new("javascript:alert(1)")}, {MeetingURL: new("meet.example.org")}, {MeetingURL: new("https://a.example/x\r\nATTENDEE:y")}, {MeetingURL: new("https:///x")}},
+		"description": {{Description: new(strings.Repeat("é", models.MaxDescription+1))}, {Description: new("a\x00")}},
+		"co_owners":   {{CoOwners: &[]string{"other@example.org"}}, {CoOwners: &[]string{""}}},
+		"attendees":   {{Attendees: &crowd}, {Attendees: &[]string{"a@example.com\r\nBcc: b@example.com"}}, {Attendees: &[]string{`"a b"@example.com`}}},
+		"scope":       {{Reach: "some"}},
+	} {
+		for _, change := range changes {
+			equal(w, "field", errorOf[models.Invalid](w, w.share(b, change))[0].Field, field)
+		}
+	}
+	equal(w, "revision", w.reread(b).Sequence, b.Sequence)
+	w.ok(w.share(b, models.SharingChange{Attendees: new(crowd[1:]), Description: new(strings.Repeat("é", models.MaxDescription))}))
+}
+
+func TestSharingAndHandingOverReachThroughASeries(t *testing.T) {
+	w := newWorld(t, withColleague)
+	req := south(1, 10, 11)
+	req.Repeat = &models.Repeat{Rule: "FREQ=DAILY;COUNT=4"}
+	first := w.book(req)
+	third := &models.Booking{ID: first.Occurrences[2].BookingID}
+	w.ok(w.share(first, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}}))
+	equal(w, "all", w.theirs("colleague@example.org"), "4 listed, 4 in the feed")
+	w.ok(w.share(third, models.SharingChange{CoOwners: new([]string), Reach: models.AndFollowing}))
+	equal(w, "the first two", w.theirs("colleague@example.org"), "2 listed, 2 in the feed")
+
+	w.limit(models.DefaultQuota, models.Limits{Open: new(3)})
+	_, err := w.HandOver(w.Context(), w.member, first.ID, "colleague@example.org", "")
+	equal(w, "why", strings.Contains(errorOf[models.Conflict](w, err).Error(), "would break the quota of colleague@example.org"), true)
+	equal(w, "none went", w.theirs("member@example.org"), "4 listed, 4 in the feed")
+	must(w.HandOver(w.Context(), w.member, third.ID, "colleague@example.org", models.AndFollowing))
+	equal(w, "two went", w.theirs("member@example.org"), "2 listed, 2 in the feed")
+}
+
+func TestAHandOverMovesABookingBetweenQuotas(t *testing.T) {
+	w := newWorld(t, withColleague)
+	w.limit(models.DefaultQuota, models.Limits{Cores: new(16)})
+	colleague := w.Actor("colleague@example.org")
+	b := must(w.Book(w.Context(), w.member, south(1, 8, 11), "key"))
+	must(w.Book(w.Context(), colleague, south(1, 20, 21), "key"))
+	w.begin(b)
+	handed := must(w.HandOver(w.Context(), w.member, b.ID, "colleague@example.org", ""))
+	equal(w, "owner", handed.Owner.Email, colleague.Email)
+	equal(w, "price", handed.Cost, b.Cost)
+	_, err := w.Book(w.Context(), colleague, south(1, 10, 11), "")
+	equal(w, "the new owner's is taken", errorOf[*models.Refusal](w, err).Shortages[0].What, "cores in the quota")
+	second := w.book(south(1, 10, 11))
+	_, err = w.HandOver(w.Context(), w.member, second.ID, "colleague@example.org", "")
+	errorOf[models.Conflict](w, err)
+	_, err = w.HandOver(w.Context(), w.member, second.ID, "other@example.org", "")
+	equal(w, "an outsider", errorOf[models.Invalid](w, err)[0].Field, "to")
+	equal(w, "breaches", len(audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()).Breaches), 0)
+}
+
+func TestAHandOverNeedsALoginAndTheConsentOfWhoeverAScriptRunsAs(t *testing.T) {
+	const cluster = `sites: [{name: cluster, driver: slurm, logins: {member@example.org: physics01%s}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`
+	w := newWorld(t, withColleague, fmt.Sprintf(cluster, ""))
+	req := south(1, 10, 11)
+	req.Parts[0].Site, req.Run.Script = "cluster", "echo hello"
+	b := w.book(req)
+	refused := func(why string) {
+		t.Helper()
+		_, err := w.HandOver(w.Context(), w.Actor("lead@example.org"), b.ID, "colleague@example.org", "")
+		if conflict := errorOf[models.Conflict](w, err); !strings.Contains(conflict.Error(), why) {
+			t.Error(conflict)
+		}
+	}
+	refused("has no login at cluster")
+	w.Apply(fmt.Sprintf(cluster, ", colleague@example.org: physics02"))
+	refused("they can take it over themselves")
+	w.ok(w.share(b, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}}))
+	colleague := w.Actor("colleague@example.org")
+	equal(w, "may connect", must(w.Session(w.Context(), colleague, w.reread(b))).MayConnect, true)
+	equal(w, "on the reservation", fmt.Sprint(must(w.Store.CompanionsLoginsAt(w.Context(), b.SiteOf(0)))[b.ID]), "[physics02]")
+	equal(w, "owners", fmt.Sprint(must(w.HandOver(w.Context(), colleague, b.ID, "colleague@example.org", "")).Owners()), fmt.Sprint([]models.ID{colleague.ID}))
+}
