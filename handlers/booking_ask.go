@@ -123,6 +123,10 @@ func (p BookingPages) renderForm(c echo.Context, view views.Book, f *requestForm
 	case refused:
 		view.Refused, view.Shortages, view.Slots = true, refusal.Shortages, slotsOf(refusal.Alternatives)
 		view.Occurrences = refusal.Occurrences
+		var err error
+		if view.Wait, err = p.offerWait(ctx, actor, f.request); err != nil {
+			return err
+		}
 	case offers != nil:
 		view.Slots, view.Occurrences = slotsOf(offers), offers[0].Occurrences
 	default:

@@ -33,10 +33,14 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /set-ups":               {"name=Conda&directory=/data", signedIn},
 		"POST /set-ups/:setup/remove": {"", [...]int{401, 404, 404, 404, 404, 404, 404, 404}},
 		// This booking is no session. The tests in web/internal/sessions have some.
-		"POST /bookings/:id/workers": {"workers=2", [...]int{401, 404, 404, 403, 403, 422, 422, 422}},
-		"POST /bookings/:id/share":   {"person=1", [...]int{401, 404, 404, 403, 403, 422, 403, 403}},
-		"POST /bookings/:id/keep":    {"", [...]int{401, 404, 404, 403, 403, 409, 409, 409}},
-		"GET /queue":                 {"", signedIn},
+		"POST /bookings/:id/workers":        {"workers=2", [...]int{401, 404, 404, 403, 403, 422, 422, 422}},
+		"POST /bookings/:id/share":          {"person=1", [...]int{401, 404, 404, 403, 403, 422, 403, 403}},
+		"POST /bookings/:id/keep":           {"", [...]int{401, 404, 404, 403, 403, 409, 409, 409}},
+		"GET /waiting-list":                 {"", signedIn},
+		"POST /waiting-list":                {oneAtNorth + "&contract=physics-silver", [...]int{401, 403, 403, 200, 403, 200, 200, 403}},
+		"POST /waiting-list/:wait/book":     {"", [...]int{401, 404, 404, 404, 404, 200, 404, 404}},
+		"POST /waiting-list/:wait/withdraw": {"", [...]int{401, 404, 404, 404, 404, 200, 404, 404}},
+		"GET /queue":                        {"", signedIn},
 		// This booking is not queued. TestQueuePages has one that is.
 		"POST /bookings/:id/priority":      {"", [...]int{401, 404, 404, 403, 403, 403, 403, 409}},
 		"GET /workflows":                   {"", signedIn},
@@ -79,10 +83,15 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 			continue
 		}
 		delete(routes, name)
+		p.as("member").Send(http.MethodPost, "/waiting-list", oneAtNorth).Expect(http.StatusOK, "You are on the list")
+		waits, err := p.bookings.Waits(t.Context(), p.Actor("member@example.org"))
+		if err != nil {
+			t.Fatal(err)
+		}
 		for i, role := range roles {
 			booked := p.book("member", "what=hosts/north&take=instances&earliest=2027-03-02T10:00&latest_end=2027-03-09T10:00&name=Secret")
 			before := p.shownOn(booked)
-			page := p.as(role).Send(route.Method, strings.NewReplacer(":id", before.ID.String(), ":workflow", "1", ":name", "physics", ":person", p.Actor("lead@example.org").ID.String()).Replace(route.Path)+"?"+c.form, "")
+			page := p.as(role).Send(route.Method, strings.NewReplacer(":id", before.ID.String(), ":workflow", "1", ":wait", waits[0].ID.String(), ":name", "physics", ":person", p.Actor("lead@example.org").ID.String()).Replace(route.Path)+"?"+c.form, "")
 			if page.Status != c.want[i] {
 				t.Errorf("%s as %q: %d, want %d", name, role, page.Status, c.want[i])
 			}

@@ -36,6 +36,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.POST("/set-ups/:setup/remove", p.removeSetUp, signedIn)
 	e.GET("/bookings", p.list, signedIn)
 	e.POST("/bookings", p.create, signedIn)
+	p.mountWaitingList(e)
 	e.GET("/queue", p.showQueues, signedIn)
 	e.POST("/bookings/:id/priority", p.withBooking(p.raise))
 	e.GET("/workflows", p.listWorkflows, signedIn)

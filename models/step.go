@@ -5,7 +5,7 @@ type Duty string
 
 // The duties.
 const (
-	// DutyReplace moves flexible bookings earlier where room has appeared.
+	// DutyReplace serves the waiting list, and moves flexible bookings earlier, where room has appeared.
 	DutyReplace Duty = "replace"
 	// DutyQueue starts queued bookings.
 	DutyQueue Duty = "queue"

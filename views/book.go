@@ -34,6 +34,8 @@ type Book struct {
 	Refused   bool
 	Shortages []models.Shortage
 	Slots     []Slot
+	// Wait is offered with a refusal, if room could yet appear.
+	Wait *WaitOffer
 	// Sites are the earliest slot at each. MayCompare says that they could be asked for.
 	Sites      []SiteSlot
 	MayCompare bool

@@ -314,7 +314,7 @@ func navigation(viewer *Viewer) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab("/bookings", "Bookings", viewer.isAt("/bookings") || viewer.isAt("/workflows") || viewer.isAt("/queue")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Tab("/bookings", "Bookings", viewer.isAt("/bookings") || viewer.isAt("/workflows") || viewer.isAt("/queue") || viewer.isAt(WaitingListPath)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -37,3 +37,10 @@ func queueSheet(queue string) sheet[models.Waiting] {
 		return []any{queue, w.Place, w.Name, owner, w.Community.Name, w.Cores, lengthOf(&w.Booking), w.Start, w.Why}
 	}}
 }
+
+func waitSheet(inv *models.Inventory) sheet[models.Wait] {
+	return sheet[models.Wait]{"entries", []string{"Booking", "What", "State", "Start", "Joined", "Expires"}, func(w models.Wait) []any {
+		_, state := waitState(w)
+		return []any{w.Request.Name, askedFor(inv, w.Request), state, max(w.Request.Start, w.Request.Window.Start), w.JoinedAt, w.Expires}
+	}}
+}

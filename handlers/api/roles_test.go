@@ -39,6 +39,10 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"GET /workflows":                        {"", anyone},
 		"GET /workflows/:id":                    {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
 		"DELETE /workflows/:id":                 {"", []int{401, 404, 404, 200, 403, 200, 404, 200}},
+		"POST /waiting-list":                    {`{"request": ` + request + `}`, []int{401, 403, 403, 201, 201, 201, 403, 403}},
+		"GET /waiting-list":                     {"", anyone},
+		"POST /waiting-list/:id/booking":        {"", []int{401, 404, 404, 201, 404, 404, 404, 404}},
+		"DELETE /waiting-list/:id":              {"", []int{401, 404, 404, 200, 404, 404, 404, 404}},
 		"GET /contracts":                        {"", anyone},
 		"GET /contracts/:name":                  {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
 		"GET /sites":                            {"", anyone},
@@ -81,6 +85,9 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(request), ":name", "physics-silver", ":site", "north").Replace(path)
 			if strings.Contains(route, "/workflows/:id") {
 				route = strings.Replace(route, ":id", owner.do("POST /workflows", flow).text("id"), 1)
+			}
+			if strings.Contains(route, "/waiting-list/:id") {
+				route = strings.Replace(route, ":id", owner.do("POST /waiting-list", `{"request": `+request+`}`).text("id"), 1)
 			}
 			if strings.HasPrefix(path, "/datasets") {
 				p.Apply(`{sites: [{name: north, operators: north-operator@example.org, data: {roots: /data}}], datasets: [{name: physics-silver, size: 1GB, owner: physics,

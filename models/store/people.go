@@ -82,7 +82,7 @@ func personColumns() [][2]string {
 		{"quotas", "person_id"}, {"contract_users", "person_id"}, {"membership_ends", "person_id"},
 		{"images", "owner_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
 		{"companions", "person_id"}, {"set_ups", "person_id"}, {"site_logins", "person_id"},
-		{"notices", "person_id"}, {"notice_choices", "person_id"}, {"mails", "person_id"}, {"participants", "person_id"},
+		{"waits", "person_id"}, {"notices", "person_id"}, {"notice_choices", "person_id"}, {"mails", "person_id"}, {"participants", "person_id"},
 	}
 }
 

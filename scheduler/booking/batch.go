@@ -31,7 +31,7 @@ func retried(earlier, attempt func() (models.ID, error)) (models.ID, error) {
 	return id, err
 }
 
-// batch places several orders of one payer, each on the calendar and the budget as those before it have left them.
+// batch places several orders, each on the calendar and the budget as those before it have left them.
 // Under the lock it books them. Otherwise it tries them on a snapshot of its own, and writes nothing.
 type batch struct {
 	store    *store.Store
@@ -69,6 +69,16 @@ func (b *batch) quoter(ctx context.Context, o order, from models.Time) (*quoter,
 	}
 	o.contract, b.last = b.contracts[o.contract.ID], &o
 	return newQuoter(b.snapshot, b.now, o)
+}
+
+// quoterOf is quoter for a request of another payer than the last.
+func (b *batch) quoterOf(ctx context.Context, actor models.Actor, req models.Request) (*quoter, error) {
+	o, err := newOrder(actor, req, b.now)
+	if err != nil {
+		return nil, err
+	}
+	b.last = nil
+	return b.quoter(ctx, o, 0)
 }
 
 // try takes an order's earliest offer from a time on, and gives it with its holds, or errNoRoom.

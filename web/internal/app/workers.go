@@ -51,7 +51,7 @@ func (a *App) Runner() *runner.Runner {
 		},
 		Duties: map[models.Duty]runner.Duty{
 			// Whatever frees room wakes this at once; the interval is for hosts that are added.
-			models.DutyReplace:  {Every: models.Minute, Run: inTurn(a.Maintenance.Rescue, a.Bookings.Replace)},
+			models.DutyReplace:  {Every: models.Minute, Run: inTurn(a.Maintenance.Rescue, a.Bookings.ServeWaitingList, a.Bookings.Replace)},
 			models.DutyHandOver: {Every: models.Minute, Run: a.Contracts.HandOver},
 			models.DutyLicences: {Every: licences.Tick, Run: a.Licences.Poll},
 			models.DutyReplay:   {Every: models.Hour, Run: a.Replays.Run},

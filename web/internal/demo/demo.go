@@ -77,7 +77,7 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.bookAhead(ctx, notice+1); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.bookWorkflow(ctx), s.bookSeries(ctx), s.shareReview(ctx)); err != nil {
+	if err := cmp.Or(s.bookWorkflow(ctx), s.bookSeries(ctx), s.shareReview(ctx), s.joinWaitingList(ctx)); err != nil {
 		return err
 	}
 	if err := s.readDatasets(ctx); err != nil {

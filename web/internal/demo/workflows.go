@@ -15,6 +15,20 @@ func (s seeder) bookSeries(ctx context.Context) error {
 	}, false)
 }
 
+// joinWaitingList has the member want the wind tunnel when the lead has it.
+func (s seeder) joinWaitingList(ctx context.Context) error {
+	req := models.Request{Name: "Balance calibration", Start: models.TimeOf(s.day(9).Add(14 * time.Hour)), Duration: models.Hour, Pools: map[string]int{"wind-tunnel": 1}}
+	if err := s.book(ctx, "lead", req, false); err != nil {
+		return err
+	}
+	member, err := s.actor(ctx, "member")
+	if err == nil {
+		req.Name = "Flap test"
+		_, err = s.Bookings.Wait(ctx, member, models.Wait{Request: req, Automatic: true})
+	}
+	return err
+}
+
 // bookWorkflow books a study against a deadline: a sweep of simulations, and the measurement that checks them.
 func (s seeder) bookWorkflow(ctx context.Context) error {
 	member, err := s.actor(ctx, "member")

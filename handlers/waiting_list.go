@@ -1,0 +1,99 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-portal/berth/handlers/internal/form"
+	"github.com/berth-portal/berth/handlers/internal/page"
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/views"
+)
+
+func (p BookingPages) mountWaitingList(e *echo.Echo) {
+	e.GET(views.WaitingListPath, p.listWaits, signedIn)
+	e.POST(views.WaitingListPath, p.joinWaitingList, signedIn)
+	e.POST(views.WaitingListPath+"/:wait/book", p.bookWait, signedIn)
+	e.POST(views.WaitingListPath+"/:wait/withdraw", p.withdrawWait, signedIn)
+}
+
+// offerWait gives the form that puts a refused request on the list, or nil if waiting would not help.
+func (p BookingPages) offerWait(ctx context.Context, actor models.Actor, req models.Request) (*views.WaitOffer, error) {
+	req.MaxCost = nil
+	w, err := p.Bookings.QuoteWait(ctx, actor, models.Wait{Request: req})
+	if errors.As(err, new(models.Invalid)) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &views.WaitOffer{Wait: *w, Fields: requestValues(req)}, nil
+}
+
+func (p BookingPages) joinWaitingList(c echo.Context) error {
+	ctx, actor := caller(c)
+	r, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	f := readRequest(r, views.ViewerOf(ctx).Now)
+	w := &models.Wait{Request: f.request, Automatic: r.Checked("automatic"), Expires: r.Time("expires")}
+	answer := f.Err()
+	if answer == nil {
+		w, answer = p.Bookings.Wait(ctx, actor, *w)
+	}
+	if answer == nil && w.Automatic {
+		return page.Redirect(c, views.WaitingListPath, "You are on the list. If there is room before %s, Berth books it for up to %s.",
+			views.TimeText(ctx, w.Expires), views.CreditsText(*w.Request.MaxCost))
+	}
+	if answer == nil {
+		return page.Redirect(c, views.WaitingListPath, "You are on the list. Berth tells you if there is room before %s.", views.TimeText(ctx, w.Expires))
+	}
+	view, err := p.choices(ctx, actor)
+	if err != nil {
+		return err
+	}
+	return p.renderForm(c, view, f, nil, answer)
+}
+
+func (p BookingPages) listWaits(c echo.Context) error {
+	ctx, actor := caller(c)
+	waits, err := p.Bookings.Waits(ctx, actor)
+	if err != nil {
+		return err
+	}
+	catalogue, err := p.Agenda.Catalogue(ctx, actor)
+	if err != nil {
+		return err
+	}
+	return page.Render(c, http.StatusOK, views.WaitingListPage(catalogue.Inventory, waits))
+}
+
+func (p BookingPages) bookWait(c echo.Context) error {
+	id, err := models.ParseID(c.Param("wait"))
+	if err != nil {
+		return err
+	}
+	ctx, actor := caller(c)
+	b, err := p.Bookings.BookWait(ctx, actor, id)
+	if err != nil {
+		return err
+	}
+	return page.Redirect(c, views.BookingAddress(b.ID), "Booked for %s, with %s set aside.", views.SpanText(ctx, b.Span), views.CreditsText(b.Cost))
+}
+
+func (p BookingPages) withdrawWait(c echo.Context) error {
+	id, err := models.ParseID(c.Param("wait"))
+	if err != nil {
+		return err
+	}
+	ctx, actor := caller(c)
+	w, err := p.Bookings.WithdrawWait(ctx, actor, id)
+	if err != nil {
+		return err
+	}
+	return page.Redirect(c, views.WaitingListPath, "You are no longer waiting for “%s”.", w.Request.Name)
+}

@@ -1,0 +1,49 @@
+package models
+
+// Limits of the waiting list.
+const (
+	// MaxWaits is how many open entries one person may have.
+	MaxWaits = 20
+	// HeadStart is how long those behind someone who has been told wait for them.
+	HeadStart = 30 * Minute
+)
+
+// WaitOutcome is how an entry of the waiting list ended. It is empty while the entry is open.
+type WaitOutcome string
+
+// The outcomes.
+const (
+	WaitBooked    WaitOutcome = "booked"
+	WaitExpired   WaitOutcome = "expired"
+	WaitWithdrawn WaitOutcome = "withdrawn"
+	// WaitDropped is an entry that could no longer be booked, however much room there was.
+	WaitDropped WaitOutcome = "dropped"
+)
+
+// Wait is an entry of the waiting list: a request that was refused, and is tried again when room appears.
+type Wait struct {
+	ID       ID
+	PersonID ID
+	Request  Request `gorm:"serializer:json"`
+	// Automatic has it booked, for at most the request's MaxCost. Otherwise its owner is told.
+	Automatic         bool
+	JoinedAt, Expires Time
+
+	// ToldAt is set for as long as what its owner was told holds: that it can be had for the span Freed, at that Cost.
+	ToldAt Time
+	Freed  Span `gorm:"embedded"`
+	Cost   Credits
+
+	Outcome   WaitOutcome
+	Reason    string
+	ClosedAt  Time
+	BookingID ID
+}
+
+// LatestStart is that of a fixed or a flexible request.
+func (r *Request) LatestStart() Time {
+	if r.Window.End != 0 {
+		return r.Window.End.Add(-r.Duration)
+	}
+	return r.Start
+}

@@ -1,0 +1,162 @@
+package booking
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/plan"
+)
+
+// waitsKept is how long a closed entry is shown.
+const waitsKept = 30 * models.Day
+
+// QuoteWait completes an entry for the waiting list, and stores nothing. Left out, it expires at the latest start
+// that the request allows, and may cost what the hosts of an empty calendar would at today's prices.
+func (s *Service) QuoteWait(ctx context.Context, actor models.Actor, w models.Wait) (*models.Wait, error) {
+	req, now := w.Request, s.calendar.Now()
+	if req.Queued || req.Urgent || req.Repeat != nil || req.After != nil {
+		return nil, models.InvalidField("", "the waiting list is for one booking at a fixed time or in a window, which depends on no other")
+	}
+	q, err := s.quoterFor(ctx, actor, req)
+	if err != nil {
+		return nil, err
+	}
+	estimate, err := q.ifAllWereFree()
+	if errors.Is(err, errNoRoom) || req.LatestStart() <= now {
+		return nil, models.InvalidField("", "waiting would not help: this could not be booked even on an empty calendar")
+	}
+	if err != nil {
+		return nil, err
+	}
+	req.Name, req.Contract, req.MaxCost = q.name(), q.contract.Name, cmp.Or(req.MaxCost, &estimate.Cost)
+	w = models.Wait{PersonID: actor.ID, Request: req, Automatic: w.Automatic, JoinedAt: now, Expires: cmp.Or(w.Expires, req.LatestStart())}
+	if w.Expires <= now || w.Expires > req.LatestStart() {
+		return nil, models.InvalidField("expires", "choose a time between now and the booking's latest start")
+	}
+	return &w, nil
+}
+
+// ifAllWereFree gives the place that an empty calendar has for the order, at the price of the calendar as it is.
+func (q *quoter) ifAllWereFree() (offer models.Offer, err error) {
+	o := q.order
+	o.MaxCost = nil
+	empty, err := newQuoter(plan.NewSnapshot(q.snapshot.Inventory, nil), q.now, o)
+	if err != nil {
+		return offer, err
+	}
+	if offer, err = empty.find(); err != nil {
+		return offer, err
+	}
+	fit, _ := empty.fit(offer.Start, offer.Start)
+	return q.price(fit)
+}
+
+// Wait puts a request at the end of the waiting list. Asking again for the same changes its terms, and keeps its place.
+func (s *Service) Wait(ctx context.Context, actor models.Actor, asked models.Wait) (*models.Wait, error) {
+	w, err := s.QuoteWait(ctx, actor, asked)
+	if err != nil {
+		return nil, err
+	}
+	return w, s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		open, err := tx.WaitsOf(ctx, actor.ID, models.Forever)
+		if err != nil {
+			return err
+		}
+		for _, other := range open {
+			if asksTheSame(other.Request, w.Request) {
+				w.ID, w.JoinedAt = other.ID, other.JoinedAt
+			}
+		}
+		if w.ID == 0 && len(open) >= models.MaxWaits {
+			return models.Conflict("you are waiting for " + models.Count(len(open), "booking") + ", which is the most; withdraw one first")
+		}
+		return cmp.Or(tx.SaveWait(ctx, w), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))
+	})
+}
+
+// asksTheSame compares requests as they are stored, whatever they may cost.
+func asksTheSame(a, b models.Request) bool {
+	a.MaxCost, b.MaxCost = nil, nil
+	first, errA := json.Marshal(a)
+	second, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(first, second)
+}
+
+// Waits gives the actor's open entries, and then those that closed lately.
+func (s *Service) Waits(ctx context.Context, actor models.Actor) ([]models.Wait, error) {
+	if actor.ID == 0 {
+		return nil, models.ErrUnauthenticated
+	}
+	return s.store.WaitsOf(ctx, actor.ID, s.calendar.Now().Add(-waitsKept))
+}
+
+// WithdrawWait takes one of the actor's entries off the list.
+func (s *Service) WithdrawWait(ctx context.Context, actor models.Actor, id models.ID) (w *models.Wait, err error) {
+	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		if w, err = openWait(ctx, tx.Store, actor, id); err != nil {
+			return err
+		}
+		w.Outcome, w.ClosedAt = models.WaitWithdrawn, tx.Now
+		return cmp.Or(tx.SaveWait(ctx, w), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))
+	})
+	return w, err
+}
+
+// BookWait books one of the actor's entries, for at most what they were told that it costs.
+func (s *Service) BookWait(ctx context.Context, actor models.Actor, id models.ID) (*models.Booking, error) {
+	w, err := openWait(ctx, s.store, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	if w.ToldAt != 0 {
+		w.Request.MaxCost = &w.Cost
+	}
+	b, err := s.bookWait(ctx, actor, w, 0)
+	if errors.Is(err, errNoRoom) {
+		err = models.Conflict("it does not fit now, at that price; you keep your place on the list")
+	}
+	return b, err
+}
+
+// bookWait makes the booking and closes the entry, in one transaction.
+func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wait, from models.Time) (*models.Booking, error) {
+	booked := &models.Booking{}
+	return booked, s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		stored, err := openWait(ctx, tx.Store, owner, w.ID)
+		if err != nil {
+			return err
+		}
+		b := batchIn(tx)
+		q, err := b.quoterOf(ctx, owner, w.Request)
+		if err != nil {
+			return err
+		}
+		if err := b.book(ctx, q, from, booked); err != nil {
+			return err
+		}
+		stored.Outcome, stored.ClosedAt, stored.BookingID = models.WaitBooked, tx.Now, booked.ID
+		return cmp.Or(tx.SaveWait(ctx, stored), tx.Log(ctx, event(tx, models.System(), booked, "It came from the waiting list", "", models.Span{})))
+	})
+}
+
+func openWait(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Wait, error) {
+	if actor.ID == 0 {
+		return nil, models.ErrUnauthenticated
+	}
+	w, err := st.Wait(ctx, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case w.PersonID != actor.ID:
+		return nil, models.ErrNotFound
+	case w.Outcome != "":
+		return nil, models.Conflict("that entry is no longer on the list: it is " + string(w.Outcome))
+	}
+	return w, nil
+}

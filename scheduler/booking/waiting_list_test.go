@@ -1,0 +1,126 @@
+package booking_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// line is a world in which all of south is taken from 20:00 to 22:00.
+type line struct {
+	*world
+	taken *models.Booking
+}
+
+func newLine(t *testing.T) line {
+	w := newWorld(t)
+	return line{w, w.book(south(4, 20, 22))}
+}
+
+func (l line) wait(who string, req models.Request, automatic bool) *models.Wait {
+	return must(l.Wait(l.Context(), l.Actor(who+"@example.org"), models.Wait{Request: req, Automatic: automatic}))
+}
+
+func (l line) free() { must(l.Cancel(l.Context(), l.member, l.taken.ID)) }
+
+// expect serves the list, and compares how some entries then stand.
+func (l line) expect(want string, waits ...*models.Wait) {
+	l.Helper()
+	l.ok(l.ServeWaitingList(l.Context()))
+	var states []string
+	for _, w := range waits {
+		switch w = must(l.Store.Wait(l.Context(), w.ID)); {
+		case w.Outcome != "":
+			states = append(states, string(w.Outcome))
+		case w.ToldAt != 0:
+			states = append(states, "told")
+		default:
+			states = append(states, "waiting")
+		}
+	}
+	equal(l.world, "entries", strings.Join(states, " "), want)
+}
+
+func (l line) notices(who string) string {
+	var subjects []string
+	for _, n := range must(l.Store.Inbox(l.Context(), l.Actor(who+"@example.org").ID, 0, 10)) {
+		if n.Kind == models.NoticeSlotFreed {
+			subject, _, _ := strings.Cut(n.Subject, ":")
+			subjects = append(subjects, subject)
+		}
+	}
+	return strings.Join(subjects, ", ")
+}
+
+func TestTheWaitingListIsFirstComeFirstServed(t *testing.T) {
+	l := newLine(t)
+	first, next, small := l.wait("other", south(3, 20, 22), true), l.wait("lead", south(2, 20, 22), true), l.wait("lead", inWindow(south(1, 20, 21), 20, 22), true)
+	l.expect("waiting waiting waiting", first, next, small)
+	l.free()
+	l.expect("booked waiting booked", first, next, small)
+	b := l.reread(&models.Booking{ID: must(l.Store.Wait(t.Context(), first.ID)).BookingID})
+	equal(l.world, "booking", fmt.Sprint(b.Owner.Email, " ", b.Span == between(20, 22), " ", b.State), "other@example.org true confirmed")
+	l.setClock(at(20))
+	l.expect("expired", next)
+	equal(l.world, "notices", l.notices("lead"), "No longer waiting")
+}
+
+func TestWhoeverIsToldHasAHeadStart(t *testing.T) {
+	l := newLine(t)
+	told, behind, beside := l.wait("other", south(3, 20, 22), false), l.wait("lead", south(2, 20, 22), true), l.wait("member", south(1, 20, 22), true)
+	l.free()
+	l.expect("told waiting booked", told, behind, beside)
+	l.setClock(at(8).Add(models.HeadStart - 1))
+	l.expect("told waiting", told, behind)
+	l.setClock(at(8).Add(models.HeadStart))
+	l.expect("told booked", told, behind)
+	_ = errorOf[models.Conflict](l.world, second(l.BookWait(t.Context(), l.Actor("other@example.org"), told.ID)))
+	l.expect("waiting", told)
+	equal(l.world, "told once", l.notices("other"), "Slot freed")
+}
+
+func second[T any](_ T, err error) error { return err }
+
+func TestAnEntryIsNeverBookedAboveItsPrice(t *testing.T) {
+	l := newLine(t)
+	cheap := south(1, 20, 22)
+	cheap.MaxCost = new(31 * models.Credit)
+	w := l.wait("lead", cheap, true)
+	l.free()
+	l.expect("told", w)
+	l.expectCommitted("0")
+	equal(l.world, "at the price that was told", must(l.BookWait(t.Context(), l.Actor("lead@example.org"), w.ID)).Cost.String(), "32")
+}
+
+func TestAnEntryIsDroppedWithItsOwnersMembership(t *testing.T) {
+	l := newLine(t)
+	w, withdrawn := l.wait("member", south(1, 20, 22), true), l.wait("lead", south(1, 20, 22), true)
+	must(l.WithdrawWait(t.Context(), l.Actor("lead@example.org"), withdrawn.ID))
+	l.free()
+	l.Apply("communities: [{name: physics, members: []}]")
+	l.expect("dropped withdrawn", w, withdrawn)
+	l.expectCommitted("0")
+}
+
+func TestWhatCannotWait(t *testing.T) {
+	l := newLine(t)
+	for name, w := range map[string]models.Wait{
+		"a series":     {Request: repeating(south(1, 20, 22), "FREQ=DAILY;COUNT=2")},
+		"too many":     {Request: south(5, 20, 22)},
+		"over budget":  {Request: south(4, 20, 2000)},
+		"now":          {Request: south(1, 8, 9)},
+		"a late end":   {Request: south(1, 20, 22), Expires: at(21)},
+		"an early end": {Request: south(1, 20, 22), Expires: at(8)},
+	} {
+		if _, err := l.Wait(t.Context(), l.member, w); !errors.As(err, new(models.Invalid)) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	for n := range models.MaxWaits {
+		equal(l.world, "a repeat keeps its place", l.wait("member", south(1, 20, 21+float64(n)), false).ID, l.wait("member", south(1, 20, 21+float64(n)), true).ID)
+	}
+	_ = errorOf[models.Conflict](l.world, second(l.Wait(t.Context(), l.member, models.Wait{Request: south(2, 20, 22)})))
+}
