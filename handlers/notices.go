@@ -44,18 +44,15 @@ func (p NoticePages) countUnseen(next echo.HandlerFunc) echo.HandlerFunc {
 
 func (p NoticePages) inbox(c echo.Context) error {
 	ctx, actor := caller(c)
-	before, _ := models.ParseID(c.QueryParam("before")) // What cannot be read gives the first page.
-	list, older, err := p.Notices.Inbox(ctx, actor, before)
+	found, err := p.Notices.Inbox(ctx, actor, models.NoticeKind(c.QueryParam("kind")), views.SearchOf(ctx))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.InboxPage(list, older))
+	return page.Render(c, http.StatusOK, views.InboxPage(found))
 }
 
 func (p NoticePages) seeAll(c echo.Context) error {
-	ctx, actor := caller(c)
-	last, _ := models.ParseID(c.FormValue("last")) // What cannot be read marks none.
-	if err := p.Notices.SeeAll(ctx, actor, last); err != nil {
+	if err := p.Notices.SeeAll(caller(c)); err != nil {
 		return err
 	}
 	return page.Redirect(c, views.InboxPath, "They are marked as read.")

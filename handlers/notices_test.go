@@ -47,8 +47,9 @@ func TestABookingIsSharedFromItsPageAndThoseAddedAreTold(t *testing.T) {
 		"<b>Plots</b>", "https://meet.example.org/r", "colleague@example.org", "j@example.com, k@example.com, l@example.com, m@example.com, n@example.com")
 	deliver()
 
-	home := p.as("colleague").Get("/").Expect(http.StatusOK, "Notices 3", "Review")
-	inbox := home.Follow("Notices").Expect(http.StatusOK, "Membership: physics", "made you a co-owner").Lacks("Notices 3")
+	p.as("colleague").Get("/notices?kind=shared&q=review").Expect(http.StatusOK, "Notices 2", "Shared: Review").Lacks("Changed: Review")
+	home := p.as("colleague").Get("/").Expect(http.StatusOK, "Notices 2", "Review")
+	inbox := home.Follow("Notices").Expect(http.StatusOK, "Membership: physics", "made you a co-owner").Lacks("Notices 2")
 	inbox.Follow("Shared: Review").Expect(http.StatusOK, "Cancel")
 	p.as("colleague").Get("/bookings").Expect(http.StatusOK, "Review")
 

@@ -64,13 +64,10 @@ func (s *Store) NoticeChoices(ctx context.Context, people ...models.ID) ([]model
 	return all[models.NoticeChoice](s.with(ctx).Where("person_id IN ?", people))
 }
 
-// Inbox gives a person's latest notices, before one if that is given.
-func (s *Store) Inbox(ctx context.Context, person, before models.ID, limit int) ([]models.Notice, error) {
-	query := s.with(ctx).Omit("bookings").Where("person_id = ? AND shown", person)
-	if before != 0 {
-		query = query.Where("id < ?", before)
-	}
-	return all[models.Notice](query.Order("id DESC").Limit(limit))
+// Inbox gives a person's notices, the latest first, of one kind if that is given.
+func (s *Store) Inbox(ctx context.Context, person models.ID, kind models.NoticeKind, search models.Search) ([]models.Notice, error) {
+	query := narrowed(s.with(ctx).Omit("bookings").Where("person_id = ? AND shown", person), []condition{{kind != "", "kind = ?", kind}})
+	return all[models.Notice](arranged(s.matching(query, search, "subject", "text"), search, nil, "id DESC"))
 }
 
 // Unseen counts the notices in a person's inbox that they have not seen, up to a limit.
@@ -79,9 +76,10 @@ func (s *Store) Unseen(ctx context.Context, person models.ID, limit int) (n int,
 	return n, err
 }
 
-// MarkSeen marks a person's notices from one ID to another.
-func (s *Store) MarkSeen(ctx context.Context, person, first, last models.ID) error {
-	return s.with(ctx).Exec("UPDATE notices SET seen = TRUE WHERE person_id = ? AND shown AND NOT seen AND id BETWEEN ? AND ?", person, int64(first), int64(last)).Error
+// MarkSeen marks some of a person's notices, or with nil all of them.
+func (s *Store) MarkSeen(ctx context.Context, person models.ID, ids []models.ID) error {
+	unseen := s.with(ctx).Table("notices").Where("person_id = ? AND shown AND NOT seen", person)
+	return narrowed(unseen, []condition{{ids != nil, "id IN ?", ids}}).Update("seen", true).Error
 }
 
 // SaveNoticeChoices stores choices, in place of any for the same kinds.

@@ -21,7 +21,7 @@ func TestANoticeReachesEachPersonOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if inbox, err := st.Inbox(ctx, person.ID, 0, 10); err != nil || len(inbox) != 1 || inbox[0].Subject != "Slot freed" || !inbox[0].Unmailed {
+	if inbox, err := st.Inbox(ctx, person.ID, "", models.Search{}); err != nil || len(inbox) != 1 || inbox[0].Subject != "Slot freed" || !inbox[0].Unmailed {
 		t.Errorf("%+v, %v", inbox, err)
 	}
 }

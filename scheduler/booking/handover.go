@@ -147,8 +147,8 @@ func handOver(ctx context.Context, tx *calendar.Tx, actor models.Actor, communit
 			left = append(left, models.Unhanded{Booking: *b, Why: why})
 			continue
 		}
-		news.add(b.OwnerID, "", "handed it over to "+h.Label(), b)
-		news.add(h.ID, "", "handed it over to you", b)
+		news.add(b.OwnerID, "", message{"Handed over", "handed it over to " + h.Label()}, b)
+		news.add(h.ID, "", message{"Handed over", "handed it over to you"}, b)
 		if b.OwnerID, b.IdempotencyKey = h.ID, ""; b.Sharing != nil {
 			b.Sharing.CoOwners = without(b.Sharing.CoOwners, h.ID)
 		}

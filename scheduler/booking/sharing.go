@@ -196,14 +196,15 @@ func reshare(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models
 		events = append(events, event(tx, actor, b, "Changed the description or the meeting link", "", models.Span{}).Telling(models.NoticeMoved))
 	}
 	for _, c := range []struct {
-		people     []models.Person
-		addresses  []string
-		what, told string
+		people    []models.Person
+		addresses []string
+		what      string
+		told      message
 	}{
-		{missing(next.CoOwners, was.CoOwners), nil, "Added as co-owners: ", "made you a co-owner"},
-		{missing(was.CoOwners, next.CoOwners), nil, "No longer co-owners: ", "took you off it as a co-owner"},
-		{nil, missing(next.Attendees, was.Attendees), "Invited ", "invites you"},
-		{nil, missing(was.Attendees, next.Attendees), "No longer invited: ", "took you off it as an attendee"},
+		{missing(next.CoOwners, was.CoOwners), nil, "Added as co-owners: ", message{"Shared", "made you a co-owner"}},
+		{missing(was.CoOwners, next.CoOwners), nil, "No longer co-owners: ", message{"Taken off", "took you off it as a co-owner"}},
+		{nil, missing(next.Attendees, was.Attendees), "Invited ", message{"Invitation", "invites you"}},
+		{nil, missing(was.Attendees, next.Attendees), "No longer invited: ", message{"Taken off", "took you off it as an attendee"}},
 	} {
 		names := slices.Clone(c.addresses)
 		for _, address := range c.addresses {
@@ -245,23 +246,27 @@ func wakeReserving(ctx context.Context, tx *calendar.Tx, b *models.Booking) erro
 type sharingNews map[addressed][]*models.Booking
 
 type addressed struct {
-	person        models.ID
-	address, told string
+	person  models.ID
+	address string
+	message
 }
 
-func (n sharingNews) add(person models.ID, address, told string, b *models.Booking) {
+// message starts a subject, and says what someone did.
+type message struct{ label, did string }
+
+func (n sharingNews) add(person models.ID, address string, told message, b *models.Booking) {
 	n[addressed{person, address, told}] = append(n[addressed{person, address, told}], b)
 }
 
 func (n sharingNews) post(ctx context.Context, tx *calendar.Tx, by models.Actor) error {
 	var notices []models.Notice
 	for _, to := range slices.SortedFunc(maps.Keys(n), func(a, b addressed) int {
-		return cmp.Or(cmp.Compare(a.person, b.person), cmp.Compare(a.address, b.address), cmp.Compare(a.told, b.told))
+		return cmp.Or(cmp.Compare(a.person, b.person), cmp.Compare(a.address, b.address), cmp.Compare(a.did, b.did))
 	}) {
 		first := n[to][0]
 		notice := models.Notice{
 			At: tx.Now, PersonID: to.person, Address: to.address, Kind: models.NoticeShared,
-			Subject: "Shared: " + first.Name, Text: by.Label() + " " + to.told + ".",
+			Subject: to.label + ": " + first.Name, Text: by.Label() + " " + to.did + ".",
 		}
 		if err := addressNotice(ctx, tx, &notice, first); err != nil {
 			return err

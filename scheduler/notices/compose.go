@@ -114,6 +114,7 @@ func (s *Service) draft(ctx context.Context, r reader, notices []models.Notice) 
 	if err != nil {
 		return nil, err
 	}
+	notices = withoutEchoes(notices)
 	from := demoSender
 	if s.Sender != nil {
 		from = s.Sender.From()
@@ -122,6 +123,16 @@ func (s *Service) draft(ctx context.Context, r reader, notices []models.Notice) 
 		At: now, Due: now, Key: rand.Text(), PersonID: r.person, Address: to.Email, Subject: subjectOf(notices),
 		Body: s.bodyOf(notices, entries, models.Zone(cmp.Or(to.TimeZone, zone))), Invitations: icalendar.Invitations(s.PublicURL, from, to.Email, entries),
 	}, nil
+}
+
+// withoutEchoes spares someone who has just been added to a booking the news of how it was set up.
+func withoutEchoes(notices []models.Notice) []models.Notice {
+	shared := slices.DeleteFunc(slices.Clone(notices), func(n models.Notice) bool { return n.Kind != models.NoticeShared })
+	return slices.DeleteFunc(slices.Clone(notices), func(n models.Notice) bool {
+		return (n.Kind == models.NoticeConfirmed || n.Kind == models.NoticeMoved) && slices.ContainsFunc(shared, func(added models.Notice) bool {
+			return added.ID < n.ID && added.Span == n.Span && slices.Equal(distinct(added.Bookings), n.Bookings)
+		})
+	})
 }
 
 // subjectOf is the latest notice's, or the latest pressing one's, on one line.

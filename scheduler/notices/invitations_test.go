@@ -82,7 +82,7 @@ func TestASeriesMakesOneNoticeAndOneMail(t *testing.T) {
 			first := w.did(w.bookings.Book(t.Context(), w.as("member"), req, ""))
 			w.invite(first, "guest@example.com")
 			for _, m := range w.expectMail(
-				fmt.Sprintf("guest: Confirmed: Course (%d times) (and 1 other notice)", count), fmt.Sprintf("member: Confirmed: Course (%d times)", count)) {
+				fmt.Sprintf("guest: Invitation: Course and %d more bookings", count-1), fmt.Sprintf("member: Confirmed: Course (%d times)", count)) {
 				uids := map[string]bool{}
 				for _, calendar := range m.Calendars {
 					for _, event := range calendar.Events() {
@@ -120,7 +120,7 @@ func TestAnAttendeeIsInvitedAndTakenOffAndCanDecline(t *testing.T) {
 	w.expectMail("member: Changed: Review")
 
 	w.invite(b, "guest@example.com", "other@example.org")
-	invited := w.expectMail("guest: Shared: Review", "other: Shared: Review")
+	invited := w.expectMail("guest: Invitation: Review", "other: Invitation: Review")
 	for _, m := range invited {
 		_, event := w.invitation(m)
 		if description := text(event, ical.PropDescription); !strings.HasPrefix(description, "Bring plots\n\nJoin: "+link) || event.Props.Get("CONFERENCE").Value != link ||
@@ -130,7 +130,7 @@ func TestAnAttendeeIsInvitedAndTakenOffAndCanDecline(t *testing.T) {
 	}
 
 	w.invite(b, "guest@example.com")
-	if method, _ := w.invitation(w.expectMail("other: Shared: Review")[0]); method != "CANCEL" {
+	if method, _ := w.invitation(w.expectMail("other: Taken off: Review")[0]); method != "CANCEL" {
 		t.Error(method)
 	}
 
@@ -152,7 +152,7 @@ func TestAHandOverMovesTheBookingBetweenCalendars(t *testing.T) {
 	b := w.book("Wing", models.Day)
 	w.expectMail("member: Confirmed: Wing")
 	w.did(w.bookings.HandOver(t.Context(), w.as("lead"), b.ID, "colleague@example.org", ""))
-	mail := w.expectMail("colleague: Shared: Wing", "member: Shared: Wing")
+	mail := w.expectMail("colleague: Handed over: Wing", "member: Handed over: Wing")
 	given, _ := w.invitation(mail[0])
 	if taken, _ := w.invitation(mail[1]); given != "REQUEST" || taken != "CANCEL" {
 		t.Error(given, taken)

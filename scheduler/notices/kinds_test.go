@@ -18,7 +18,7 @@ func TestOwnersAreToldOnceOfTheStartAndTheEnd(t *testing.T) {
 	b := w.book("Wing", models.Hour)
 	w.expectMail("member: Confirmed: Wing")
 	w.did(w.bookings.ChangeSharing(ctx, w.as("member"), b.ID, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}, Attendees: &[]string{"guest@example.com"}}))
-	w.expectMail("colleague: Shared: Wing", "guest: Shared: Wing")
+	w.expectMail("colleague: Shared: Wing", "guest: Invitation: Wing")
 	until := func(at models.Time) { w.Clock.Advance(at.UTC().Sub(w.Clock.Now())) }
 	until(b.Start.Add(-16 * models.Minute))
 	w.expectMail()

@@ -20,7 +20,6 @@ const (
 	// MostUnseen is where the count of unseen notices stops.
 	MostUnseen = 100
 
-	inboxPage   = 50
 	keepNotices = 90 * models.Day
 	keepMail    = 7 * models.Day
 )
@@ -67,29 +66,31 @@ func (s *Service) once(ctx context.Context, work func(tx *store.Store) error) er
 	return nil
 }
 
-// Inbox gives a page of the actor's notices, newest first, and marks them seen from now on.
-// Older is the value of before for the next page, if there is one.
-func (s *Service) Inbox(ctx context.Context, actor models.Actor, before models.ID) (page []models.Notice, older models.ID, err error) {
+// Inbox gives the actor's notices that a search finds, of one kind if that is known, newest first.
+// They are seen from now on, but for the last that was asked for, which only tells that more follow.
+func (s *Service) Inbox(ctx context.Context, actor models.Actor, kind models.NoticeKind, search models.Search) ([]models.Notice, error) {
 	if actor.ID == 0 {
-		return nil, 0, models.ErrUnauthenticated
+		return nil, models.ErrUnauthenticated
 	}
-	if page, err = s.Store.Inbox(ctx, actor.ID, before, inboxPage+1); len(page) > inboxPage {
-		page, older = page[:inboxPage], page[inboxPage-1].ID
+	found, err := s.Store.Inbox(ctx, actor.ID, kind.Topic().Kind, search)
+	var unseen []models.ID
+	for i, n := range found {
+		if !n.Seen && i != search.Take-1 {
+			unseen = append(unseen, n.ID)
+		}
 	}
-	if err != nil || !slices.ContainsFunc(page, func(n models.Notice) bool { return !n.Seen }) {
-		return page, older, err
+	if err != nil || unseen == nil {
+		return found, err
 	}
-	return page, older, s.Store.Transaction(ctx, func(tx *store.Store) error {
-		return tx.MarkSeen(ctx, actor.ID, page[len(page)-1].ID, page[0].ID)
-	})
+	return found, s.Store.Transaction(ctx, func(tx *store.Store) error { return tx.MarkSeen(ctx, actor.ID, unseen) })
 }
 
-// SeeAll marks the actor's notices as seen, up to one.
-func (s *Service) SeeAll(ctx context.Context, actor models.Actor, last models.ID) error {
+// SeeAll marks all the actor's notices as seen.
+func (s *Service) SeeAll(ctx context.Context, actor models.Actor) error {
 	if actor.ID == 0 {
 		return models.ErrUnauthenticated
 	}
-	return s.Store.Transaction(ctx, func(tx *store.Store) error { return tx.MarkSeen(ctx, actor.ID, 0, last) })
+	return s.Store.Transaction(ctx, func(tx *store.Store) error { return tx.MarkSeen(ctx, actor.ID, nil) })
 }
 
 // Unseen counts the actor's new notices, up to MostUnseen.

@@ -16,7 +16,7 @@ const (
 	// claimLength is longer than sending can take, and is how long a killed worker's mail waits.
 	claimLength = 2 * models.Minute
 	maxBackOff  = models.Hour
-	maxShown    = 100
+	maxShown    = 2000
 )
 
 // Send hands the mail that is due to the server, oldest first. It stops at a fault of the

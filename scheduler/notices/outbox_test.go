@@ -46,12 +46,12 @@ func TestARefusedAddressHoldsUpNoOther(t *testing.T) {
 	w.server.Answer("busy@example.com", 451)
 	w.server.Answer("gone@example.com", 550)
 	w.invite(b, "busy@example.com", "gone@example.com", "there@example.com")
-	w.expectMail("there: Shared: Review")
+	w.expectMail("there: Invitation: Review")
 	w.server.Answer("busy@example.com", 0)
 	w.server.Answer("gone@example.com", 0)
 	w.expectMail()
 	w.Clock.Advance(time.Minute)
-	w.expectMail("busy: Shared: Review")
+	w.expectMail("busy: Invitation: Review")
 	if outbox := w.outbox(); outbox.Waiting != 1 || outbox.Oldest[0].Due != models.Forever || outbox.Oldest[0].Body != "" {
 		t.Errorf("%+v", outbox)
 	}
@@ -60,7 +60,7 @@ func TestARefusedAddressHoldsUpNoOther(t *testing.T) {
 	}
 	w.ok(w.Retry(ctx, w.as("operator")))
 	w.ok(w.SendTest(ctx, w.as("operator")))
-	w.expectMail("gone: Shared: Review", "operator: A test from Berth")
+	w.expectMail("gone: Invitation: Review", "operator: A test from Berth")
 }
 
 func TestWorkersAtOnceTellEachThingOnce(t *testing.T) {
@@ -70,7 +70,9 @@ func TestWorkersAtOnceTellEachThingOnce(t *testing.T) {
 	for i := range 8 {
 		guests = append(guests, fmt.Sprintf("guest%d@example.com", i))
 	}
+	w.expectMail("member: Confirmed: Review")
 	w.invite(b, guests...)
+	w.did(w.bookings.Amend(ctx, w.as("member"), b.ID, models.Amendment{Duration: new(2 * models.Hour)}))
 	w.Clock.Advance(6 * time.Minute)
 	for range 2 {
 		var workers sync.WaitGroup
@@ -87,7 +89,7 @@ func TestWorkersAtOnceTellEachThingOnce(t *testing.T) {
 		workers.Wait()
 		w.Clock.Advance(20 * time.Second)
 	}
-	// A guest's first notice was ripe before the booking's own was made.
+	// Each is told of the change, and either of the invitation or of the start.
 	got := map[string]int{}
 	for _, m := range w.server.Take() {
 		got[m.To] += strings.Count(m.Text, ": Review\n")

@@ -234,7 +234,7 @@ func summary(h heading, group []news, now models.Time) models.Notice {
 	b, ids := first.booking, distinct(mapped(group, func(n news) models.ID { return n.BookingID }))
 	notice := models.Notice{
 		At: now, PersonID: h.person, Address: h.address, Kind: h.kind, Subject: h.kind.Topic().Label + ": " + b.Name, Link: "/bookings/" + b.ID.String(),
-		Text: told(group), Seen: !slices.ContainsFunc(group, func(n news) bool { return n.PersonID != h.person }),
+		Text: told(group, h.person), Seen: !slices.ContainsFunc(group, func(n news) bool { return n.PersonID != h.person }),
 	}
 	if !b.Unscheduled() {
 		notice.Span = b.Span
@@ -262,12 +262,12 @@ func summary(h heading, group []news, now models.Time) models.Notice {
 }
 
 // told gives the first few different things that a group says, one to a line.
-func told(group []news) (text string) {
+func told(group []news, to models.ID) (text string) {
 	said := map[string]bool{}
 	for _, n := range group {
 		line := n.What + "."
-		if n.PersonID != 0 {
-			line = n.Who + ": " + line
+		if n.PersonID != 0 && n.PersonID != to {
+			line = n.What + " (" + n.Who + ")."
 		}
 		if n.attending {
 			line = "You are an attendee, invited by " + n.booking.Owner.Label() + "."

@@ -107,7 +107,7 @@ func (w *world) expectMail(want ...string) []mailertest.Message {
 
 func (w *world) inbox(name string) (subjects []string) {
 	w.t.Helper()
-	page, _, err := w.Inbox(w.t.Context(), w.as(name), 0)
+	page, err := w.Inbox(w.t.Context(), w.as(name), "", models.Search{})
 	w.ok(err)
 	for _, n := range page {
 		subjects = append(subjects, n.Subject)

@@ -80,7 +80,7 @@ func TestAMailServerThatHangsHoldsUpNeitherBookingsNorTheInbox(t *testing.T) {
 	}
 	eventually(t, "both are in the inbox", func() bool {
 		clock.Advance(20 * time.Millisecond)
-		inbox, _ := berth.Store.Inbox(t.Context(), owner.ID, 0, 10)
+		inbox, _ := berth.Store.Inbox(t.Context(), owner.ID, "", models.Search{})
 		return len(inbox) == 2
 	})
 	if oldest, _, err := berth.Store.UnsentMail(t.Context(), 1); err != nil || oldest[0].Failures != 0 {

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	"math"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -16,7 +15,7 @@ func (s seeder) tell(ctx context.Context, read bool) error {
 	for _, who := range []string{"member", "lead", "other"} {
 		actor, err := s.actor(ctx, who)
 		if err == nil {
-			err = service.SeeAll(ctx, actor, math.MaxInt64)
+			err = service.SeeAll(ctx, actor)
 		}
 		if err != nil {
 			return err
@@ -36,6 +35,9 @@ func (s seeder) shareReview(ctx context.Context) error {
 		Window: models.Span{Start: models.TimeOf(s.day(2)).Add(9 * models.Hour), End: models.TimeOf(s.day(daysAhead))},
 	}, "")
 	if err != nil {
+		return err
+	}
+	if _, err := s.Bookings.Amend(ctx, lead, b.ID, models.Amendment{Freeze: true}); err != nil {
 		return err
 	}
 	_, err = s.Bookings.ChangeSharing(ctx, lead, b.ID, models.SharingChange{
