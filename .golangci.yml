@@ -119,6 +119,12 @@ linters:
             - {pkg: github.com/berth-portal/berth/web, desc: web wires the handlers}
             - {pkg: github.com/berth-portal/berth/jobs, desc: handlers reach drivers through steps}
             - {pkg: github.com/berth-portal/berth/models/store, desc: handlers go through the services}
+        client:
+          files: ["${base-path}/web/internal/client/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/hostlist]
+          deny:
+            - {pkg: github.com/berth-portal/berth, desc: the booking commands reach a portal through its API alone}
         views:
           files: ["${base-path}/views/**", "!$test"]
           list-mode: lax

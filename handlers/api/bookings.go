@@ -177,6 +177,7 @@ type listInput struct {
 	From   time.Time `query:"from"   doc:"Only those that end after this."`
 	Until  time.Time `query:"until"  doc:"Only those that start before this."`
 	All    bool      `query:"all"    doc:"Gives an operator every community's."`
+	Mine   bool      `query:"mine"   doc:"Only your own."`
 }
 
 type bookingList struct {
@@ -188,6 +189,9 @@ func (a API) listBookings(ctx context.Context, actor models.Actor, in *listInput
 	filter := models.BookingFilter{Limit: in.Limit, After: in.Cursor}
 	if !in.All {
 		filter.Communities = append([]models.ID{}, actor.Communities()...)
+	}
+	if in.Mine {
+		filter.OwnerID = actor.ID
 	}
 	for _, state := range in.States {
 		filter.States = append(filter.States, models.State(state))

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -17,6 +18,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/web/internal/app"
+	"github.com/berth-portal/berth/web/internal/client"
 )
 
 // version is set by the linker in a release.
@@ -26,11 +28,14 @@ type commands struct {
 	app.Settings `group:"Settings"`
 	LogLevel     slog.Level `default:"info" group:"Settings" placeholder:"LEVEL" help:"The least that is logged: debug, info (the default), warn or error."`
 
-	Serve   serveCommand   `cmd:"" help:"Serve the portal, with workers in the same process."`
-	Worker  workerCommand  `cmd:"" help:"Run workers alone. Needs PostgreSQL and Redis."`
-	Admin   adminCommands  `cmd:"" help:"Manage the portal, whether or not it is serving."`
-	Replay  replayCommand  `cmd:"" help:"Run a job log through a queue policy. Needs no database."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	client.Commands `group:"Booking"`
+
+	Serve      serveCommand      `cmd:"" help:"Serve the portal, with workers in the same process."`
+	Worker     workerCommand     `cmd:"" help:"Run workers alone. Needs PostgreSQL and Redis."`
+	Admin      adminCommands     `cmd:"" help:"Manage the portal, whether or not it is serving."`
+	Replay     replayCommand     `cmd:"" help:"Run a job log through a queue policy. Needs no database."`
+	Completion completionCommand `cmd:"" help:"Print the lines that make a shell complete commands, flags, names and ids."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
 // invocation is what every command is given.
@@ -50,6 +55,8 @@ func Run(args []string) int {
 		args = []string{"--help"}
 	}
 	forgetEmptySettings()
+	keepSettingsFromClient(parser.Model, args[0])
+	completeIfAsked(parser)
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "berth: %s\nSee berth --help.\n", err)
@@ -63,12 +70,34 @@ func Run(args []string) int {
 	command.BindTo(ctx, (*context.Context)(nil))
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: given.LogLevel}))
 	if err := command.Run(invocation{given.Settings, log, os.Stdout}); err != nil {
+		if code, reported := errors.AsType[client.Exit](err); reported {
+			return int(code)
+		}
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, "berth:", line)
 		}
 		return 1
 	}
 	return 0
+}
+
+// keepSettingsFromClient spares the booking commands what is for a portal: a variable
+// for each flag, and the settings among their own flags in help and completion.
+func keepSettingsFromClient(model *kong.Application, asked string) {
+	if typed := strings.Fields(os.Getenv("COMP_LINE")); len(typed) > 1 {
+		asked = typed[1]
+	}
+	for _, command := range model.Children {
+		if command.Group == nil || command.Group.Key != "Booking" {
+			continue
+		}
+		for _, flag := range command.Flags {
+			flag.Envs, flag.Tag.Envs = nil, nil
+		}
+		for _, setting := range model.Flags {
+			setting.Hidden = setting.Hidden || command.Name == asked && setting != model.HelpFlag
+		}
+	}
 }
 
 // forgetEmptySettings lets "BERTH_RATE_LIMIT=" in a file of settings mean the default.

@@ -1,0 +1,124 @@
+package client
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/hostlist"
+)
+
+// booking is as much of the API's as is printed.
+type booking struct {
+	ID, Name, Reason, Duration, Timing, Application string
+	Cost, Community, Contract, Owner, URL           string
+
+	State      models.State
+	Start, End time.Time
+	Window     window
+	Approvals  []string
+	Queue      struct {
+		Place    int
+		Forecast time.Time `json:"forecast_start"`
+		Why      string
+	}
+	Parts       []seating
+	Pools       map[string]int
+	Securing    []struct{ Text string }
+	Data        []struct{ Dataset, Site, Path, State string }
+	Workers     struct{ Total, Ready int }
+	Connect     map[string]string
+	Occurrences []occurrence
+}
+
+type seating struct {
+	Site, Image string
+	Hosts       []string
+	Instances   int
+	Machines    []struct{ Name, State, SSH, Trouble string }
+}
+
+func (p seating) String() string {
+	what := "hosts"
+	if p.Instances > 0 {
+		what = models.Count(p.Instances, "instance")
+	} else if len(p.Hosts) > 0 {
+		what = models.Count(len(p.Hosts), "host")
+	}
+	return what + " at " + cmp.Or(p.Site, "any site")
+}
+
+func (b *booking) pools() (amounts []string) {
+	for _, name := range slices.Sorted(maps.Keys(b.Pools)) {
+		amounts = append(amounts, fmt.Sprintf("%d of %s", b.Pools[name], name))
+	}
+	return amounts
+}
+
+func (b *booking) what() string {
+	var things []string
+	for _, p := range b.Parts {
+		things = append(things, p.String())
+	}
+	return strings.Join(append(things, b.pools()...), ", ")
+}
+
+// facts are terms with their values, without those that have none.
+type facts [][]string
+
+func (f *facts) add(term string, values ...string) {
+	if values = slices.DeleteFunc(values, func(value string) bool { return value == "" }); len(values) > 0 {
+		*f = append(*f, []string{term, strings.Join(values, ", ")})
+	}
+}
+
+func (s *session) describe(b *booking) {
+	var f facts
+	f.add("Booking", b.ID, b.Name)
+	f.add("State", string(b.State), s.localise(b.Reason))
+	f.add("Waits for", b.Approvals...)
+	f.add("When", s.span(b.Start, b.End))
+	if !b.Window.LatestEnd.IsZero() {
+		f.add("Window", s.span(b.Window.Earliest, b.Window.LatestEnd))
+	}
+	if b.Queue.Place > 0 {
+		f.add("Queue", fmt.Sprint("place ", b.Queue.Place), s.localise(b.Queue.Why))
+	}
+	if !b.Queue.Forecast.IsZero() {
+		f.add("Forecast", s.show(b.Queue.Forecast))
+	}
+	for _, p := range b.Parts {
+		f.add("Part", p.String(), hostlist.Compress(p.Hosts), p.Image)
+		for _, m := range p.Machines {
+			f.add("Machine", m.Name, m.State, m.Trouble, m.SSH)
+		}
+	}
+	f.add("Pools", b.pools()...)
+	for _, d := range b.Data {
+		f.add("Dataset", d.Dataset+" at "+d.Site, d.State, d.Path)
+	}
+	for _, securing := range b.Securing {
+		f.add("Site", s.localise(securing.Text))
+	}
+	f.add("Runs", b.Application)
+	if b.Workers.Total > 0 {
+		f.add("Workers", fmt.Sprintf("%d of %d ready", b.Workers.Ready, b.Workers.Total))
+	}
+	f.add("Cost", b.Cost+" credits", "on "+b.Contract)
+	f.add("Owner", b.Owner, b.Community)
+	f.add("Page", b.URL)
+	s.out.table(f)
+	for _, way := range slices.Sorted(maps.Keys(b.Connect)) {
+		s.out.line("")
+		s.out.line("To connect (%s):", way)
+		s.out.text(b.Connect[way])
+	}
+	if len(b.Occurrences) > 0 {
+		s.out.line("")
+		s.out.table(s.occurrenceRows(b.Occurrences))
+	}
+}

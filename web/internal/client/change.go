@@ -1,0 +1,121 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/berth-portal/berth/models"
+)
+
+type extendCommand struct {
+	bookingArgument
+	By          string `arg:"" optional:"" help:"How much longer, such as 30min or 2h."`
+	Until       string `placeholder:"TIME" help:"The new end, in place of a length."`
+	MaxCost     string `placeholder:"CREDITS" help:"Refuse if the whole booking would then cost more."`
+	Scope       string `enum:"one,following,all" default:"one" help:"In a series, which get the new length: one, following or all."`
+	SkipClashes bool   `help:"Leave those of a series as they are for which it does not fit."`
+	common
+}
+
+type change struct {
+	Duration    string `json:"duration"`
+	MaxCost     string `json:"max_cost,omitempty"`
+	Scope       string `json:"scope"`
+	SkipClashes bool   `json:"skip_clashes,omitempty"`
+}
+
+func (c *extendCommand) Validate() error {
+	if (c.By == "") == (c.Until == "") {
+		return errors.New("give a length, such as 30min, or --until TIME")
+	}
+	return nil
+}
+
+func (c *extendCommand) Run(ctx context.Context) error {
+	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
+		var b booking
+		if _, err := s.call(ctx, call{method: http.MethodGet, path: path}, &b); err != nil {
+			return err
+		}
+		length, err := c.newLength(s, &b)
+		if err != nil {
+			return err
+		}
+		// The whole length is sent, so that a second try cannot add to it twice.
+		err = s.callAndDescribe(ctx, call{method: http.MethodPatch, path: path, body: change{length.String(), c.MaxCost, c.Scope, c.SkipClashes}})
+		if refused, ok := errors.AsType[*failure](err); ok && refused.code == exitRefused {
+			c.explain(s, &b, refused)
+		}
+		return err
+	})
+}
+
+func (c *extendCommand) newLength(s *session, b *booking) (models.Seconds, error) {
+	if c.By != "" {
+		more, err := readLength("the length", c.By)
+		present, _ := models.ParseSeconds(b.Duration) // The portal wrote it.
+		return present + more, err
+	}
+	end, err := s.readTime("--until", c.Until)
+	switch {
+	case err != nil:
+		return 0, err
+	case b.Start.IsZero():
+		return 0, fail(exitInvalid, "--until: booking %s has no start yet; give a length instead", b.ID)
+	case end.Before(b.End):
+		return 0, fail(exitInvalid, "--until: booking %s ends later than that already, on %s", b.ID, s.show(b.End))
+	}
+	return models.Seconds(end.Unix() - b.Start.Unix()), nil
+}
+
+// explain offers what still extends the booking. The portal's other alternatives would move it.
+func (c *extendCommand) explain(s *session, b *booking, refused *failure) {
+	command := "extend " + quote(b.ID)
+	if fit := s.listClashes(refused); fit > 0 && !c.SkipClashes {
+		flags := []flag{{"scope", c.Scope}, {name: "skip-clashes"}}
+		if c.MaxCost != "" {
+			flags = append(flags, flag{"max-cost", c.MaxCost})
+		}
+		if c.Until != "" {
+			flags = append(flags, flag{"until", c.Until})
+		} else {
+			command += " " + quote(c.By)
+		}
+		refused.instead = []suggestion{{fmt.Sprintf("Only the %d that fit", fit), s.commandLine(command, flags)}}
+	}
+	if c.Scope != "one" {
+		return
+	}
+	for _, o := range refused.problem.Alternatives {
+		if o.Start.Equal(b.Start) && o.End.After(b.End) {
+			what := fmt.Sprintf("Until %s, for %s credits in all", s.show(o.End), o.Cost)
+			refused.instead = append(refused.instead, suggestion{what, s.commandLine(command, []flag{{"until", s.typed(o.End)}, {"max-cost", o.Cost}})})
+		}
+	}
+}
+
+type cancelCommand struct {
+	bookingArgument
+	Scope string `enum:"one,following,all" default:"one" help:"In a series, which to cancel: one, following or all."`
+	common
+}
+
+func (c *cancelCommand) Run(ctx context.Context) error {
+	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
+		var b booking
+		answer, err := s.call(ctx, call{method: http.MethodDelete, path: path + "?scope=" + c.Scope}, &b)
+		if err != nil {
+			return err
+		}
+		s.print(answer, func() {
+			s.out.line("Booking %s is %s, and costs %s credits.", b.ID, b.State, b.Cost)
+			if len(b.Occurrences) > 0 {
+				s.out.line("These of its series are cancelled:")
+				s.out.table(s.occurrenceRows(b.Occurrences))
+			}
+		})
+		return nil
+	})
+}

@@ -1,0 +1,100 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+)
+
+type offer struct {
+	Start, End    time.Time
+	Cost, Differs string
+	Parts         []part
+	Approvals     []string
+	Displaces     struct{ Bookings int }
+	Occurrences   []occurrence
+	Request       *request
+}
+
+type occurrence struct {
+	ID, Cost, Clash, Note string
+	Start, End            time.Time
+}
+
+func (o offer) sites() string {
+	sites := make([]string, len(o.Parts))
+	for i, p := range o.Parts {
+		sites[i] = p.Site
+	}
+	return strings.Join(slices.Compact(sites), ", ")
+}
+
+// remarks say what taking the offer would mean, beyond its time and cost.
+func (o offer) remarks() string {
+	var remarks []string
+	if o.Differs != "" {
+		remarks = append(remarks, o.Differs)
+	}
+	if len(o.Approvals) > 0 {
+		remarks = append(remarks, "needs approval from "+strings.Join(o.Approvals, " and "))
+	}
+	if o.Displaces.Bookings > 0 {
+		remarks = append(remarks, "preempts "+models.Count(o.Displaces.Bookings, "booking"))
+	}
+	return strings.Join(remarks, "; ")
+}
+
+type offersCommand struct {
+	Request requestFlags `embed:""`
+	common
+}
+
+func (c *offersCommand) Run(ctx context.Context) error {
+	return c.run(ctx, func(s *session) error {
+		r, err := c.Request.read(s)
+		if err != nil {
+			return err
+		}
+		var found struct{ Offers []offer }
+		answer, err := s.call(ctx, call{method: http.MethodPost, path: "/offers", body: r}, &found)
+		if err != nil {
+			return c.Request.explain(s, err)
+		}
+		s.print(answer, func() { c.list(s, found.Offers) })
+		if len(found.Offers) == 0 {
+			return fail(exitRefused, "nothing fits; berth book with the same flags says what is short")
+		}
+		return nil
+	})
+}
+
+func (c *offersCommand) list(s *session, offers []offer) {
+	if len(offers) == 0 {
+		return
+	}
+	rows := [][]string{{"WHEN", "CREDITS", "SITES", ""}}
+	for _, o := range offers {
+		rows = append(rows, []string{s.span(o.Start, o.End), o.Cost, cmp.Or(o.sites(), "-"), o.remarks()})
+	}
+	s.out.table(rows)
+	if first := offers[0]; len(first.Occurrences) > 0 {
+		s.out.line("")
+		s.out.table(s.occurrenceRows(first.Occurrences))
+	}
+	if first := offers[0].Request; first != nil {
+		s.notes.suggest(suggestion{"To book the first", c.Request.commandFor(s, first)})
+	}
+}
+
+func (c clock) occurrenceRows(occurrences []occurrence) [][]string {
+	rows := [][]string{{"ID", "WHEN", "CREDITS", ""}}
+	for _, o := range occurrences {
+		rows = append(rows, []string{cmp.Or(o.ID, "-"), c.span(o.Start, o.End), o.Cost, c.localise(strings.TrimSpace(o.Clash + " " + o.Note))})
+	}
+	return rows
+}

@@ -1,0 +1,99 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// bookingArgument is the id that a command is about.
+type bookingArgument struct {
+	ID string `arg:"" predictor:"bookings" help:"The booking's id."`
+}
+
+// onBooking runs a command with the booking's path in the API.
+func (c common) onBooking(ctx context.Context, arg bookingArgument, command func(s *session, path string) error) error {
+	id, err := models.ParseBookingNumber(arg.ID)
+	if err != nil {
+		return newSession(c).report(ctx, fail(exitInvalid, "%s", err))
+	}
+	return c.run(ctx, func(s *session) error { return command(s, "/bookings/"+id.String()) })
+}
+
+// callAndDescribe is for a call that answers with a booking.
+func (s *session) callAndDescribe(ctx context.Context, c call) error {
+	var b booking
+	answer, err := s.call(ctx, c, &b)
+	if err == nil {
+		s.print(answer, func() { s.describe(&b) })
+	}
+	return err
+}
+
+type showCommand struct {
+	bookingArgument
+	History bool `xor:"what" help:"Show what has happened to it instead."`
+	Output  bool `xor:"what" help:"Show the end of what its processes have printed instead."`
+	common
+}
+
+func (c *showCommand) Run(ctx context.Context) error {
+	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
+		switch {
+		case c.History:
+			return showItems(ctx, s, path+"/events", s.showHistory)
+		case c.Output:
+			return showItems(ctx, s, path+"/processes", s.showOutput)
+		}
+		return s.callAndDescribe(ctx, call{method: http.MethodGet, path: path})
+	})
+}
+
+func showItems[T any](ctx context.Context, s *session, path string, show func([]T)) error {
+	var list struct{ Items []T }
+	answer, err := s.call(ctx, call{method: http.MethodGet, path: path}, &list)
+	if err == nil {
+		s.print(answer, func() { show(list.Items) })
+	}
+	return err
+}
+
+type event struct {
+	At        time.Time
+	Who, What string
+}
+
+func (s *session) showHistory(events []event) {
+	rows := [][]string{{"WHEN", "WHO", "WHAT"}}
+	for _, e := range events {
+		rows = append(rows, []string{s.show(e.At), e.Who, s.localise(e.What)})
+	}
+	s.out.table(rows)
+}
+
+type process struct {
+	Rank                  int
+	Host, Output, Trouble string
+	Running               bool
+	ExitCode              *int `json:"exit_code"`
+}
+
+func (s *session) showOutput(processes []process) {
+	if len(processes) == 0 {
+		s.notes.line("It has no processes.")
+	}
+	for _, p := range processes {
+		state := "stopped"
+		if p.Running {
+			state = "running"
+		} else if p.ExitCode != nil {
+			state = fmt.Sprint("exit code ", *p.ExitCode)
+		}
+		s.notes.line("Rank %d on %s, %s", p.Rank, p.Host, strings.TrimSuffix(state+": "+p.Trouble, ": "))
+		s.out.text(p.Output)
+	}
+}
