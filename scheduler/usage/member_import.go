@@ -218,7 +218,7 @@ func (b *books) enrol(ctx context.Context, tx *calendar.Tx, actor models.Actor, 
 	if e.member == nil {
 		format = "Invited %s to %s: %s"
 	}
-	return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf(format, e.email, community.Name, e.what)))
+	return b.log(ctx, tx, actor, fmt.Sprintf(format, e.email, community.Name, e.what))
 }
 
 func (e enrolment) writeRole(ctx context.Context, tx *calendar.Tx, community models.ID) (models.ID, error) {

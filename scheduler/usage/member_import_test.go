@@ -3,11 +3,13 @@ package usage_test
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/usage"
 )
@@ -66,6 +68,12 @@ func TestAnImportOfMembersDoesWhatItsPreviewSaid(t *testing.T) {
 		if changed := p.export() != before; changed != want.Applied {
 			t.Errorf("changed: %t, accepted: %t", changed, want.Applied)
 		}
+	}
+	log, err := access.New(p.Store, p.Clock).Log(t.Context(), p.Actor(p.admin), models.LogFilter{}, models.Search{})
+	if !slices.ContainsFunc(log, func(l models.LogLine) bool {
+		return l.What == "Invited new@example.org to physics: role member, cores 8"
+	}) {
+		t.Errorf("the admin reads in the log %+v, %v", log, err)
 	}
 	p.take("email,cores\nmember@example.org,\n")
 	if got := p.export(); !strings.Contains(got, "\nmember@example.org,,admin,,,,0.5,,month,") || !strings.Contains(got, "\nnew@example.org,,member,,8,") {

@@ -79,10 +79,15 @@ func (s *Service) write(ctx context.Context, actor models.Actor, name string, ch
 		if err != nil {
 			return err
 		}
-		event := models.NewEvent(tx.Now, actor, what)
-		event.CommunityID = b.community.ID
-		return tx.Log(ctx, event)
+		return b.log(ctx, tx, actor, what)
 	})
+}
+
+// log writes a line that the community's admins may read.
+func (b *books) log(ctx context.Context, tx *calendar.Tx, actor models.Actor, what string) error {
+	event := models.NewEvent(tx.Now, actor, what)
+	event.CommunityID = b.community.ID
+	return tx.Log(ctx, event)
 }
 
 func (b *books) member(id models.ID) *models.Member {

@@ -13,7 +13,7 @@ import (
 )
 
 // Each figure is a whole run of berth admin import-hosts.
-func TestImportOfHosts(t *testing.T) {
+func TestRowImport(t *testing.T) {
 	const hosts = 10_000
 	// Neighbours differ, so that no two can be stored by one statement.
 	rows := func(memory int) (all [][]any) {
@@ -37,7 +37,7 @@ func TestImportOfHosts(t *testing.T) {
 			if !strings.Contains(said, c.want) {
 				t.Fatalf("%s: %s", c.what, said)
 			}
-			report("", fmt.Sprintf("Import of 10,000 hosts, %s, %s", c.what, database), took.mean().String(), "5 s")
+			report("Import", fmt.Sprintf("Import of 10,000 hosts, %s, %s", c.what, database), took.mean().String(), "5 s")
 		}
 	})
 }
