@@ -4,6 +4,7 @@ package clouds
 
 import (
 	"bytes"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -114,4 +115,29 @@ func TestWorkersKilledDuringATransferAndABootLeaveNoDuplicateAndNoOrphan(t *test
 	}
 	c.end(b)
 	in.Admin("", "check")
+}
+
+func TestQueuedMachinesGiveWayAndBootAgain(t *testing.T) {
+	t.Parallel()
+	c := newCloud(t)
+	federation := strings.NewReplacer("    hosts:", "    grace: 1s\n    hosts:", "tier: gold}", "tier: gold, default: true}, {name: physics-bronze, tier: bronze}")
+	portal := apptest.Start(t, apptest.Options{Federation: federation.Replace(c.federation("2s"))})
+	c.Client = apptest.Client{Address: portal.Address, Token: portal.Token("member@example.org")}
+	c.upload(libvirttest.Sector(t, models.Raw))
+
+	var bronze, gold booking
+	c.call(http.MethodPost, "/bookings", `{"contract": "physics-bronze", "queued": true, "parts": [{"image": "tiny", "hosts": 2}]}`, &bronze)
+	first := c.untilActive(bronze).machines()[0].Name
+	c.call(http.MethodPost, "/bookings", `{"urgent": true, "duration": "10m", "parts": [{"image": "tiny", "hosts": 1}]}`, &gold)
+	gold = c.untilActive(gold)
+	c.until(bronze, "the victim waits", func(b booking) bool { return b.State == "queued" })
+	if guests := slices.Concat(c.hosts[0].Guests(), c.hosts[1].Guests()); !slices.Equal(guests, []string{gold.machines()[0].Name}) {
+		t.Fatalf("the hosts have %q", guests)
+	}
+
+	c.call(http.MethodDelete, "/bookings/"+gold.ID, "", new(any))
+	if bronze = c.untilActive(bronze); !bronze.booted(2) || bronze.machines()[0].Name == first {
+		t.Errorf("its second run is %+v", bronze)
+	}
+	c.end(bronze)
 }
