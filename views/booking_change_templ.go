@@ -36,7 +36,7 @@ func (c BookingChange) harmless() bool {
 			return false
 		}
 	}
-	return !c.Refused && c.Reached == nil && len(c.Slots) == 1 && c.Slots[0].Cost == c.Cost && !movable(c.Booking) && !c.changesSite(c.Slots[0]) && c.Slots[0].Approvals == nil
+	return !c.Refused && c.Reached == nil && len(c.Slots) == 1 && c.Slots[0].Cost == c.Cost && !movable(c.Booking) && !c.changesSite(c.Slots[0]) && c.Slots[0].Approvals == nil && c.Slots[0].Victims == nil
 }
 
 func (c BookingChange) changesSite(slot Slot) bool {

@@ -50,7 +50,8 @@ func (a *auditor) checkQuotas() {
 	}
 	held := map[holder][]*models.Booking{}
 	for i := range a.Bookings {
-		if b := &a.Bookings[i]; b.StartedAt != 0 || !b.State.Final() && !b.Unscheduled() {
+		// One that is ending before it has started never will.
+		if b := &a.Bookings[i]; b.StartedAt != 0 || !b.State.Final() && b.State != models.Ending && !b.Unscheduled() {
 			for _, h := range []holder{{b.CommunityID, 0}, {b.CommunityID, b.OwnerID}} {
 				held[h] = append(held[h], b)
 			}

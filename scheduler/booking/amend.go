@@ -60,7 +60,7 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 	b := r.booking
 	var events []models.Event
 	if r.wanted != b.Span {
-		offer, edit, err := r.plan(r.wanted)
+		offer, edit, err := r.makeRoom(ctx, tx)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -143,16 +144,17 @@ func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
 		// Even without a budget, the balances must not overflow.
 		free = new(4*models.MaxCredits - c.Used - c.Committed)
 	}
-	// Other hosts may be cheaper later, but a search for them would be a long one.
+	// Other hosts may be cheaper later, but a search for them would be a long one. It goes on only if another rule sends it on.
+	notBefore := cmp.Or(o.notBefore, models.Forever)
 	if left := max(*free, 0); offer.Cost > left {
 		shortage := models.Shortage{What: "credits in " + c.Name, Needed: offer.Cost.String(), Free: left.String()}
 		if c.Budget != nil {
 			shortage.Limit = fmt.Sprintf("its budget is %s, as agreed with the operators", c.Budget)
 		}
-		o.add(shortage, models.Forever)
+		o.add(shortage, notBefore)
 	}
 	if g.MaxCost != nil && offer.Cost > *g.MaxCost {
-		o.add(overAgreedPrice(offer.Cost, *g.MaxCost), models.Forever)
+		o.add(overAgreedPrice(offer.Cost, *g.MaxCost), notBefore)
 	}
 }
 

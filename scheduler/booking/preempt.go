@@ -46,16 +46,23 @@ func Checkpoint(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 // displace cuts an offer's victims short, and gives the edit that seats it in their place.
 // Each is warned when its time comes, and goes on if by then the room is not needed after all.
 func (q *quoter) displace(ctx context.Context, tx *calendar.Tx, offer models.Offer) (models.Edit, error) {
-	for _, victim := range offer.Victims {
+	if err := cutAllShort(ctx, tx, offer.Victims); err != nil {
+		return models.Edit{}, err
+	}
+	return q.seat(tx.Snapshot(), offer)
+}
+
+func cutAllShort(ctx context.Context, tx *calendar.Tx, victims []models.Victim) error {
+	for _, victim := range victims {
 		b, err := tx.BookingWithHolds(ctx, victim.BookingID)
 		if err == nil {
 			err = cutShort(ctx, tx, b, victim.At)
 		}
 		if err != nil {
-			return models.Edit{}, err
+			return err
 		}
 	}
-	return q.seat(tx.Snapshot(), offer)
+	return nil
 }
 
 func cutShort(ctx context.Context, tx *calendar.Tx, b *models.Booking, at models.Time) error {

@@ -42,10 +42,26 @@ type Waiter struct{ q *quoter }
 // NewWaiter reads a queued booking's terms. A part that names no site may go to its queue's, or to those that are also open.
 // The error is models.Invalid if the booking can no longer be had at all.
 func NewWaiter(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking, also func(site models.ID) bool) (*Waiter, error) {
-	o, err := reorder(ctx, st, b)
-	if err != nil {
-		return nil, err
+	return new(Waiters).For(ctx, st, snapshot, now, b, also)
+}
+
+// Waiters reads each member's terms only once, for many bookings. They may grow stale, so it is not for use under the lock.
+type Waiters struct{ payers map[[2]models.ID]payer }
+
+// For is NewWaiter.
+func (ws *Waiters) For(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking, also func(site models.ID) bool) (*Waiter, error) {
+	if ws.payers == nil {
+		ws.payers = map[[2]models.ID]payer{}
 	}
+	key := [2]models.ID{b.OwnerID, b.ContractID}
+	if _, known := ws.payers[key]; !known {
+		p, err := payerOf(ctx, st, b)
+		if err != nil {
+			return nil, err
+		}
+		ws.payers[key] = p
+	}
+	o := ws.payers[key].reorder(b)
 	if b.Window.End != 0 && now.Add(b.Length()) > b.Window.End {
 		return nil, models.InvalidField("window", "its nodes could not be claimed within its window")
 	}

@@ -31,7 +31,7 @@ func newQuoter(snapshot *plan.Snapshot, now models.Time, o order) (*quoter, erro
 		o.Preemptible = o.Queued && rules.Preemptible
 	}
 	q := &quoter{gate: newGate(snapshot, now, o), yielded: func() (*plan.Snapshot, models.Time) { return nil, 0 }}
-	if rules.MayPreempt && !o.Queued && o.changing == nil {
+	if rules.MayPreempt && !o.Queued && !o.movedByBerth {
 		q.yielded = sync.OnceValues(func() (*plan.Snapshot, models.Time) { return snapshot.Yielded(now) })
 	}
 	if err := q.admit(); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/plan"
 	"github.com/berth-portal/berth/scheduler/pricing"
 )
@@ -43,30 +44,46 @@ func newRetimer(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, n
 	return r, err
 }
 
-// reorder gives the order that would replace a booking. Its contract is as the
-// booking sees it: at the prices agreed, with its own cost to spend again.
-func reorder(ctx context.Context, st *store.Store, b *models.Booking) (o order, err error) {
-	o = order{Request: b.Again(), owner: b.OwnerID, changing: b}
-	community, err := st.Community(ctx, b.CommunityID)
+// reorder gives the order that would replace a booking.
+func reorder(ctx context.Context, st *store.Store, b *models.Booking) (order, error) {
+	p, err := payerOf(ctx, st, b)
 	if err != nil {
-		return o, err
+		return order{}, err
+	}
+	o := p.reorder(b)
+	err = o.keepInOrder(ctx, st, b)
+	return o, err
+}
+
+// payer is the same for all of one member's bookings on one contract.
+type payer struct {
+	terms
+	community *models.Community
+}
+
+func payerOf(ctx context.Context, st *store.Store, b *models.Booking) (p payer, err error) {
+	if p.community, err = st.Community(ctx, b.CommunityID); err != nil {
+		return p, err
 	}
 	contract, err := st.Contract(ctx, b.ContractID)
 	if err != nil {
-		return o, err
+		return p, err
 	}
+	p.terms, err = termsOf(ctx, st, contract, b.OwnerID)
+	return p, err
+}
+
+// reorder has the contract as the booking sees it: at the prices agreed, with its own cost to spend again.
+func (p payer) reorder(b *models.Booking) order {
+	contract := *p.contract
 	contract.Prices = b.Prices
 	contract.Committed -= b.Cost
 	if free := contract.Free(); free != nil && *free < b.Cost {
 		// The budget was lowered. What is already committed stays the booking's.
 		contract.Committed -= b.Cost - *free
 	}
-	o.community = *community
-	if o.terms, err = termsOf(ctx, st, contract, b.OwnerID); err != nil {
-		return o, err
-	}
-	err = o.keepInOrder(ctx, st, b)
-	return o, err
+	p.contract = &contract
+	return order{Request: b.Again(), terms: p.terms, community: *p.community, owner: b.OwnerID, changing: b}
 }
 
 func (r *retimer) gate(span models.Span) gate {
@@ -79,6 +96,24 @@ func (r *retimer) plan(span models.Span) (models.Offer, models.Edit, error) {
 	offer, edit, err := r.place(span)
 	if fee := cancelFee(r.snapshot, r.booking, r.order.asker, r.now); err == nil && offer.Cost < fee {
 		err = models.InvalidField("duration", "so near its start, cancelling this booking costs %s credits, and it cannot be cut to less than that; keep more of it, or cancel it", fee)
+	}
+	return offer, edit, err
+}
+
+// makeRoom is plan for the time that is wanted, having cut short any work that must give way to it.
+func (r *retimer) makeRoom(ctx context.Context, tx *calendar.Tx) (models.Offer, models.Edit, error) {
+	offer, edit, err := r.plan(r.wanted)
+	if err != nil || offer.Victims == nil {
+		return offer, edit, err
+	}
+	if err := cutAllShort(ctx, tx, offer.Victims); err != nil {
+		return offer, edit, err
+	}
+	// A refusal is explained on the calendar as it was.
+	after := *r
+	after.snapshot = tx.Snapshot().Apply(models.Edit{Uncount: r.booking.Counted})
+	if offer, edit, err = after.plan(offer.Span); offer.Victims != nil {
+		err = errNoRoom
 	}
 	return offer, edit, err
 }

@@ -73,3 +73,14 @@ func TestWorkThatAQuotaOrAnApprovalHoldsBackDelaysNobody(t *testing.T) {
 	w.work()
 	w.equal("after it", w.starts(dear), "[300]")
 }
+
+func TestAnOfferCanBeTakenThoughDearerHostsAreFreeSooner(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.Apply(`sites: [{name: lab, driver: manual, hosts: [{names: big, cores: 3, memory: 1GiB}]}]`)
+	w.limitCores(10)
+	w.book(w.fixed(0, 8, 100))
+	b := w.book(must(w.bookings.Offers(t.Context(), w.member, queued("bronze", 1, 70)))[0].Request)
+	w.runUntil(200)
+	w.equal("start and cost", []any{w.starts(b), w.reread(b).Cost}, "[[100] 70]")
+}

@@ -36,6 +36,7 @@ type pass struct {
 	// solving ends when the time for joint allocation is up.
 	solving context.Context
 
+	waiters booking.Waiters
 	machine *machine
 	queues  map[models.ID]*queue.Queue // by queueAt
 	byID    map[int64]*waiting
@@ -140,7 +141,7 @@ func policyAt(site *models.Site) models.Policy {
 }
 
 func (p *pass) waiterFor(ctx context.Context, w *waiting) (*booking.Waiter, error) {
-	waiter, err := booking.NewWaiter(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
+	waiter, err := p.waiters.For(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
 	if invalid, never := errors.AsType[models.Invalid](err); never {
 		// Starting it has the booking service look again, and cancel it.
 		p.held[w.kind] = invalid[0].Message

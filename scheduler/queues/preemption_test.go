@@ -100,13 +100,27 @@ func TestOnlyPreemptibleWorkFillsHeadroom(t *testing.T) {
 	w.equal("states", w.states(w.book(queued("silver", 2, 500)), w.book(queued("bronze", 2, 500))), "[queued active]")
 }
 
+func (w *world) limitCores(most int) {
+	quota := models.Quota{Level: models.CommunityQuota, Limits: models.Limits{Cores: &most}}
+	if err := usage.New(w.Store, w.Calendar).SetQuota(w.Context(), w.Actor("operator@example.org"), "physics", quota); err != nil {
+		w.Fatal(err)
+	}
+}
+
+func TestAVictimThatHasNotStartedCountsAgainstNoQuota(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.Apply(`sites: [{name: lab, driver: manual, boot_time: 30s, grace: 10s}]`)
+	w.limitCores(8)
+	victim := w.book(queued("bronze", 8, 1000))
+	must(w.bookings.Book(t.Context(), w.member, urgent(2, 100), ""))
+	w.equal("as the audit finds it", w.states(victim), "[ending]")
+}
+
 func TestAVictimCountsAgainstQuotasOnlyUntilItStops(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, models.EASY)
-	quota := models.Quota{Level: models.CommunityQuota, Limits: models.Limits{Cores: new(8)}}
-	if err := usage.New(w.Store, w.Calendar).SetQuota(t.Context(), w.Actor("operator@example.org"), "physics", quota); err != nil {
-		t.Fatal(err)
-	}
+	w.limitCores(8)
 	wide, narrow := w.book(queued("bronze", 6, 1000)), w.book(queued("bronze", 2, 1000))
 	gold := w.book(urgent(2, 100))
 	w.runUntil(10)
@@ -155,4 +169,16 @@ func TestWorkWithNoEndMakesRoomForQueuedWorkOfAHigherTier(t *testing.T) {
 			w.equal("afterwards", w.states(endless...), "[active active active]")
 		})
 	}
+}
+
+func TestMovingABookingDisplacesWhatBookingItAnewWould(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	silver := w.book(w.fixed(5000, 2, 100))
+	wide, narrow := w.book(queued("bronze", 6, 1000)), w.book(queued("bronze", 2, 1000))
+	sooner := models.Amendment{Start: new(w.zero.Add(100))}
+	w.equal("victims shown", len(must(w.bookings.Preview(t.Context(), w.member, silver.ID, sooner)).Victims), 1)
+	must(w.bookings.Amend(t.Context(), w.member, silver.ID, sooner))
+	w.runUntil(100)
+	w.equal("states", w.states(wide, narrow, silver), "[active queued active]")
 }

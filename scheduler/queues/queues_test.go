@@ -163,22 +163,3 @@ func TestWhatCannotBeQueuedNamesItsField(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkPass is a pass over 10,000 queued bookings behind a full site, after room has been reported free.
-func BenchmarkPass(b *testing.B) {
-	w, random := newWorld(b, models.Adaptive), rand.New(rand.NewPCG(1, 1))
-	w.book(w.fixed(0, 8, 30*models.Day))
-	for range 10_000 {
-		must(w.bookings.Book(b.Context(), w.member, queued("bronze", 1+random.IntN(8), models.Seconds(60+random.IntN(3600))), ""))
-	}
-	for _, policy := range models.PoliciesAt(models.DriverManual) {
-		w.Apply(fmt.Sprintf(federation, policy))
-		must(w.queues.Pass(b.Context()))
-		b.Run(string(policy), func(b *testing.B) {
-			for b.Loop() {
-				w.setClock(w.Calendar.Now().Add(models.Minute))
-				must(w.queues.Pass(b.Context()))
-			}
-		})
-	}
-}
