@@ -83,7 +83,7 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.readDatasets(ctx); err != nil {
 		return err
 	}
-	if err := s.bookUnguaranteed(ctx); err != nil {
+	if err := cmp.Or(s.bookUnguaranteed(ctx), s.fillQueue(ctx)); err != nil {
 		return err
 	}
 	if err := s.setQuotas(ctx); err != nil {
@@ -106,7 +106,7 @@ func (s seeder) liveThrough(ctx context.Context, now time.Time) error {
 		if err := s.goWrong(ctx, day-notice); err != nil {
 			return err
 		}
-		if err := s.queueJointly(ctx, day-notice); err != nil {
+		if err := cmp.Or(s.queueJointly(ctx, day-notice), s.preempt(ctx, day-notice)); err != nil {
 			return err
 		}
 		if err := s.tell(ctx, day-notice < 0); err != nil {

@@ -67,6 +67,12 @@ func TestTheDemoHasAPastAndAFutureAndKeepsHavingOne(t *testing.T) {
 	if !slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.Unguaranteed() }) {
 		t.Error("nothing is to be claimed")
 	}
+	ranAgain := func(b models.Booking) bool {
+		return b.State == models.Done && b.Queue != nil && b.Queue.Preemptions == 1
+	}
+	if first[models.Preempted] != 1 || !slices.ContainsFunc(bookings, ranAgain) || first[models.Queued] != 3 {
+		t.Errorf("the queue and its preemption are missing from %v", first)
+	}
 	if again := seed(); again[models.Confirmed] != first[models.Confirmed] {
 		t.Errorf("starting again changed %v to %v", first, again)
 	}
