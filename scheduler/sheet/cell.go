@@ -1,14 +1,17 @@
 package sheet
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/shopspring/decimal"
 	"github.com/xuri/excelize/v2"
 )
 
@@ -23,7 +26,7 @@ const (
 	Number
 	// Quantity is a number and a unit, which may stand in the heading: "Memory (GiB)".
 	Quantity
-	// Date comes as 2027-03-22 09:00:00 if a workbook has it as a count of days.
+	// Date comes as 2027-03-22 09:00:00, from a workbook's count of days or a form that has only one reading.
 	Date
 )
 
@@ -39,6 +42,7 @@ const saveAsUTF8 = "save the file as “CSV UTF-8”, or as .xlsx"
 var (
 	plainNumber  = regexp.MustCompile(`^\d+([.,]\d+)?$`)
 	formulaError = regexp.MustCompile(`^#(N/A|(DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])$`)
+	scientific   = regexp.MustCompile(`^\d([.,]\d+)?[eE][+-]?\d{1,2}$`)
 	// thousandsOrDecimals is 1500 in one country and 1.5 in the next.
 	thousandsOrDecimals = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 )
@@ -61,14 +65,18 @@ func (d dialect) read(text string, p place) (string, error) {
 		return number + p.unit, err
 	case p.Kind == Quantity:
 		return strings.Join(strings.Fields(text), " "), nil
-	case p.Kind == Date && d.separator == 0:
-		return d.date(text), nil
+	case p.Kind == Date:
+		return d.date(text)
 	}
 	return text, nil
 }
 
 func (d dialect) number(text string) (string, error) {
-	if !plainNumber.MatchString(text) {
+	if scientific.MatchString(text) {
+		n, err := decimal.NewFromString(strings.Replace(text, ",", ".", 1))
+		return n.String(), err
+	}
+	if text = ungrouped(text); !plainNumber.MatchString(text) {
 		return text, nil
 	}
 	// A spreadsheet that separates cells with commas writes decimals with a point.
@@ -80,12 +88,34 @@ func (d dialect) number(text string) (string, error) {
 	return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), "."), nil
 }
 
-func (d dialect) date(text string) string {
+// grouped numbers have more than a lone point or comma to show which marks thousands: 1,500.25, 1.500.000, 1 500.
+var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:((?:,\d{3})+)\.\d+|((?:\.\d{3})+),\d+|((?:,\d{3}){2,}|(?:\.\d{3}){2,})|((?:[\p{Zs}'’]\d{3})+)(?:[.,]\d+)?)$`)
+
+func ungrouped(text string) string {
+	match := grouped.FindStringSubmatch(text)
+	if match == nil {
+		return text
+	}
+	mark, _ := utf8.DecodeRuneInString(cmp.Or(match[1:]...))
+	return strings.ReplaceAll(text, string(mark), "")
+}
+
+func (d dialect) date(text string) (string, error) {
 	const lastDay = 2_958_465 // 31 December 9999
-	if days, err := strconv.ParseFloat(text, 64); err == nil && days <= lastDay {
-		if t, err := excelize.ExcelDateToTime(days, d.from1904); err == nil {
-			return t.Round(time.Second).Format(time.DateTime)
+	if days, err := strconv.ParseFloat(text, 64); err == nil && days <= lastDay && d.separator == 0 {
+		t, err := excelize.ExcelDateToTime(days, d.from1904)
+		return t.Round(time.Second).Format(time.DateTime), err
+	}
+	var readings []string
+	for _, date := range []string{"2/1/2006", "1/2/2006", "2.1.2006", "2006/1/2", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
+		for _, clock := range []string{"", " 15:04", " 15:04:05", " 3:04 PM", " 3:04:05 PM"} {
+			if t, err := time.Parse(date+clock, text); err == nil {
+				readings = append(readings, t.Format(time.DateTime))
+			}
 		}
 	}
-	return text
+	if readings = slices.Compact(readings); len(readings) > 1 {
+		return text, errors.New("day and month could be either way round; write the year first, such as 2027-03-22")
+	}
+	return cmp.Or(append(readings, text)...), nil
 }

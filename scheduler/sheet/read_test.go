@@ -93,6 +93,22 @@ func TestAWorkbooksDatesAreNotCountsOfDays(t *testing.T) {
 	}
 }
 
+func TestNumbersAndDatesInAnyLocaleThatHaveOneReading(t *testing.T) {
+	for cells, want := range map[string]string{
+		"1,500.25;30/09/2027":         "1500.25 2027-09-30 00:00:00",
+		"1.500,125;9/30/2027 2:05 PM": "1500.125 2027-09-30 14:05:00",
+		"1.500.000;03.04.2027 09:00":  "1500000 2027-04-03 09:00:00",
+		"1\u00A0500,50;4/4/2027":      "1500.5 2027-04-04 00:00:00",
+		"1,50025E+03;3 May 2027":      "1500.25 2027-05-03 00:00:00",
+		"0,125;2027-03-22T09:00:00Z":  "0.125 2027-03-22T09:00:00Z",
+		"1,50,0;46000":                "1,50,0 46000",
+	} {
+		if got, err := cellsOf("name;cpu_speed;bought\na;" + cells); err != nil || got[0]["cpu_speed"]+" "+got[0]["bought"] != want {
+			t.Errorf("%s: %v, %v", cells, got, err)
+		}
+	}
+}
+
 func TestACellThatIsMergedDownCountsForEachRow(t *testing.T) {
 	book := must(excelize.OpenReader(strings.NewReader(workbook(rows{{"Read me"}}, rows{{"name", "cpu_speed", "memory"}, {"a", 1, "8GiB"}, {"b", 1}, {"c", 1}}))))
 	must(0, book.MergeCell("Sheet2", "C2", "C3"))
@@ -127,6 +143,7 @@ func TestWhatIsDoubtfulOrTooLargeIsRefusedWithItsCause(t *testing.T) {
 		`row 3, cpu_speed: "1,500"`:                     workbook(rows{{"name", "cpu_speed"}, {}, {"n1", "1,500"}}),
 		`"Sheet1" and "Sheet2" both have the columns`:   workbook(table, table),
 		"the error of a formula":                        "name,cpu_speed\n#REF!,1",
+		"either way round":                              "name,cpu_speed,bought\na,1,03/04/2027",
 		"old .xls":                                      "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1",
 		"it is damaged":                                 workbook(table)[:900],
 		"not an .xlsx workbook":                         archive("content.xml", 10),

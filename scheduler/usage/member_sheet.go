@@ -144,7 +144,7 @@ func parseMoment(text string, zone *time.Location) (models.Time, error) {
 		}
 	}
 	if err != nil || t.Year() < 2000 {
-		return 0, errors.New("write the year first, so that day and month cannot be mistaken, such as 2027-03-22 or 2027-03-22 09:00")
+		return 0, errors.New("write a date with its year in full, such as 2027-03-22 or 2027-03-22 09:00")
 	}
 	return models.TimeOf(t), nil
 }
