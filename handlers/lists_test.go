@@ -45,6 +45,8 @@ func TestBookingsAreFoundSortedAndExported(t *testing.T) {
 		"q=wing+lead@":                  "Wing_tip [a]*",
 		"q=übung":                       "Übung 100%",
 		"q=ü*":                          "",
+		"q=ü.":                          "",
+		"q=ü[(%5C":                      "",
 		"q=%25":                         "Übung 100%",
 		"q=_":                           "Wing_tip [a]*",
 		"q=%232":                        "'=wing()",

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -29,26 +30,41 @@ func narrowed(query *gorm.DB, conditions []condition) *gorm.DB {
 
 // has is the condition that one of the columns has a word, in any letter case.
 func (s *Store) has(word string, columns ...string) clause.Expression {
-	operator, pattern := " LIKE ? ESCAPE '!'", "%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(word)+"%"
-	if s.isPostgres() {
-		operator = " ILIKE ? ESCAPE '!'"
-	} else if strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) {
-		// SQLite's LIKE knows the cases of ASCII alone. GLOB is slower, and can be told both.
-		operator, pattern = " GLOB ?", "*"
-		for _, r := range word {
-			if unicode.IsLetter(r) || strings.ContainsRune("*?[", r) {
-				pattern += "[" + string(r) + string(unicode.ToUpper(r)) + "]"
-			} else {
-				pattern += string(r)
-			}
-		}
-		pattern += "*"
-	}
+	operator, pattern := s.finding(word)
 	values := make([]any, len(columns))
 	for i := range values {
 		values[i] = pattern
 	}
 	return gorm.Expr("("+strings.Join(columns, operator+" OR ")+operator+")", values...)
+}
+
+// finding spells out both cases of letters beyond ASCII, which is slower: SQLite's LIKE does not know them,
+// nor does PostgreSQL's ILIKE in a database with no locale.
+func (s *Store) finding(word string) (operator, pattern string) {
+	ascii := !strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII })
+	like := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(word) + "%"
+	switch {
+	case ascii && s.isPostgres():
+		return " ILIKE ? ESCAPE '!'", like
+	case ascii:
+		return " LIKE ? ESCAPE '!'", like
+	case s.isPostgres():
+		return " ~ ?", inEitherCase(regexp.QuoteMeta(word))
+	}
+	return " GLOB ?", "*" + inEitherCase(strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(word)) + "*"
+}
+
+// inEitherCase makes each letter of a pattern a class, which a glob and a regular expression write alike.
+func inEitherCase(pattern string) string {
+	var classes strings.Builder
+	for _, r := range pattern {
+		if unicode.IsLetter(r) {
+			classes.WriteString("[" + string(r) + string(unicode.ToUpper(r)) + "]")
+		} else {
+			classes.WriteRune(r)
+		}
+	}
+	return classes.String()
 }
 
 // matching keeps the rows that have each of a search's words in one of the columns.
