@@ -46,7 +46,7 @@ func (l line) expect(want string, waits ...*models.Wait) {
 
 func (l line) notices(who string) string {
 	var subjects []string
-	for _, n := range must(l.Store.Inbox(l.Context(), l.Actor(who+"@example.org").ID, 0, 10)) {
+	for _, n := range must(l.Store.Inbox(l.Context(), l.Actor(who+"@example.org").ID, "", models.Search{})) {
 		if n.Kind == models.NoticeSlotFreed {
 			subject, _, _ := strings.Cut(n.Subject, ":")
 			subjects = append(subjects, subject)
