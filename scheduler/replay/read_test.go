@@ -75,9 +75,10 @@ func TestAccountingIsReadByItsHeader(t *testing.T) {
 func TestAccountingComesInOtherShapes(t *testing.T) {
 	bare := "8_1|9|c|p|q|acc|g|1|u|1|1970-01-01T00:00:05|1970-01-01T00:00:05|1970-01-01T00:00:09|1970-01-01T00:01:09|00:01:00|0:0|COMPLETED|1|2048|1|1G|||02:00:00|n1|a|name\n"
 	for name, text := range map[string]string{
-		"no header":       bare,
-		"tabs, no header": strings.ReplaceAll(bare, "|", "\t"),
-		"raw numbers":     "JobIDRaw,UID,Submit,ElapsedRaw,AllocCPUS,TimelimitRaw,\n9,1,5,60,2048,120,\n",
+		"no header":         bare,
+		"tabs, no header":   strings.ReplaceAll(bare, "|", "\t"),
+		"commas, no header": strings.ReplaceAll(bare, "|", ","),
+		"raw numbers":       "JobIDRaw,UID,Submit,ElapsedRaw,AllocCPUS,TimelimitRaw,\n9,1,5,60,2048,120,\n",
 		"a table": "JobID  JobName  User              Submit  Elapsed NCPUS Timelimit\n" +
 			"------ -------- ---- ------------------- -------- ----- ---------\n" +
 			"9      my job      u 1970-01-01T00:00:05 00:01:00    2K  02:00:00\n",

@@ -23,7 +23,7 @@ const sacctAdvice = "use sacct --allocations --parsable2 --format JobIDRaw,User,
 var (
 	sacctHeader = regexp.MustCompile(`(?i)(^|[|,;\s"])jobid(raw)?($|[|,;\s"])`)
 	// sacctLine has a date, or bars from its first field on. The extra columns of a workload file may have either, but later.
-	sacctLine   = regexp.MustCompile(`^\s*[^\s|]*\||^(\S*\t){10}\d{4}-\d\d-\d\dT`)
+	sacctLine   = regexp.MustCompile(`^\s*[^\s|]*\||^(\S*[\t;,]){10}\d{4}-\d\d-\d\dT`)
 	sacctLength = regexp.MustCompile(`^(?:(?:(\d{1,6})-)?(\d{1,9}):)?(\d{1,9}):(\d\d)(?:\.\d+)?$`)
 	sacctJob    = regexp.MustCompile(`^(\d{1,18})([_+][^.]*)?(\..*)?$`)
 	sacctRule   = regexp.MustCompile(`-+`)
