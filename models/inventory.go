@@ -33,13 +33,15 @@ type Inventory struct {
 	Datasets     []Dataset
 	Images       []Image
 	Applications []Application
+	// Ahead is how long from now a booking may start.
+	Ahead Seconds
 
 	hosts map[ID]*Host
 }
 
 // NewInventory sorts hosts into classes.
 func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
-	inv := &Inventory{Sites: sites, Pools: pools, hosts: make(map[ID]*Host, len(hosts))}
+	inv := &Inventory{Sites: sites, Pools: pools, Ahead: DefaultAhead, hosts: make(map[ID]*Host, len(hosts))}
 	members := map[string][]ID{}
 	var keys []string
 	for i := range hosts {

@@ -15,8 +15,9 @@ const (
 	MaxSpeed  = 100
 	// MaxDuration is a year, leap years included.
 	MaxDuration = 366 * Day
-	// MaxAhead is two years, a leap day included.
-	MaxAhead = 731 * Day
+	// DefaultAhead is two years, a leap day included. A federation may let bookings start up to MaxAhead from now.
+	DefaultAhead = 731 * Day
+	MaxAhead     = 10 * DefaultAhead
 	// MaxUserData leaves room for Berth's own within Nova's limit of 64 KiB in base 64.
 	MaxUserData = 32 * KiB
 )

@@ -40,6 +40,11 @@ func (s *Store) DeleteChangesBefore(ctx context.Context, t models.Time) error {
 	return s.with(ctx).Exec("DELETE FROM changes WHERE at < ?", t).Error
 }
 
+// SetAhead stores how long from now a booking may start.
+func (s *Store) SetAhead(ctx context.Context, ahead models.Seconds) error {
+	return s.with(ctx).Exec("UPDATE calendar SET ahead = ?", ahead).Error
+}
+
 // IsDemo reports whether the database belongs to the demo.
 func (s *Store) IsDemo(ctx context.Context) (demo bool, err error) {
 	err = s.with(ctx).Raw("SELECT demo FROM calendar").Row().Scan(&demo)
@@ -68,6 +73,9 @@ func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
 		return nil, err
 	}
 	if inv.Datasets, err = all[models.Dataset](s.with(ctx).Order("name")); err != nil {
+		return nil, err
+	}
+	if err := s.with(ctx).Raw("SELECT COALESCE(ahead, ?) FROM calendar", inv.Ahead).Row().Scan(&inv.Ahead); err != nil {
 		return nil, err
 	}
 	inv.Tiers, err = all[models.TierRules](s.with(ctx).Order("rank"))

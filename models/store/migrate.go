@@ -6,6 +6,8 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,7 +16,9 @@ import (
 	"github.com/pressly/goose/v3/lock"
 )
 
-//go:embed migrations/*.sql
+// Each folder is one migration: its files, in order of name, in one transaction.
+//
+//go:embed migrations
 var migrationFiles embed.FS
 
 // migrate brings the schema up to date. Whichever process comes first does it,
@@ -44,34 +48,43 @@ func (s *Store) migrate(ctx context.Context, pool *sql.DB) error {
 }
 
 func readMigrations(adapt *strings.Replacer) ([]*goose.Migration, error) {
-	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
+	folders, err := fs.Glob(migrationFiles, "migrations/*")
 	if err != nil {
 		return nil, err
 	}
 	var migrations []*goose.Migration
-	for _, name := range names {
-		version, err := goose.NumericComponent(name)
+	for _, folder := range folders {
+		version, _, _ := strings.Cut(path.Base(folder), "_")
+		number, err := strconv.ParseInt(version, 10, 64)
 		if err != nil {
 			return nil, err
 		}
-		text, err := migrationFiles.ReadFile(name)
+		names, err := fs.Glob(migrationFiles, folder+"/*.sql")
 		if err != nil {
 			return nil, err
 		}
 		up := func(ctx context.Context, tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, adapt.Replace(string(text)))
-			return err
+			for _, name := range names {
+				text, err := migrationFiles.ReadFile(name)
+				if err != nil {
+					return err
+				}
+				if _, err := tx.ExecContext(ctx, adapt.Replace(string(text))); err != nil {
+					return fmt.Errorf("%s: %w", name, err)
+				}
+			}
+			return nil
 		}
-		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
+		migrations = append(migrations, goose.NewGoMigration(number, &goose.GoFunc{RunTx: up}, nil))
 	}
 	return migrations, nil
 }
 
 // lockFile does for SQLite what goose's session lock does for PostgreSQL.
-func lockFile(ctx context.Context, path string) (unlock func(), err error) {
-	file := flock.New(path)
+func lockFile(ctx context.Context, name string) (unlock func(), err error) {
+	file := flock.New(name)
 	if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", path, err)
+		return nil, fmt.Errorf("lock %s: %w", name, err)
 	}
 	return func() { _ = file.Unlock() }, nil
 }

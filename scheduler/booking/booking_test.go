@@ -157,7 +157,7 @@ func TestBadRequestsNameTheirFieldAndChangeNothing(t *testing.T) {
 		{"duration", func(r *models.Request) { r.Duration = 0 }},
 		{"duration", func(r *models.Request) { r.Duration = models.MaxDuration + 1 }},
 		{"start", func(r *models.Request) { r.Start = at(8) - 61 }},
-		{"start", func(r *models.Request) { r.Start = at(8).Add(models.MaxAhead + 1) }},
+		{"start", func(r *models.Request) { r.Start = at(8).Add(models.DefaultAhead + 1) }},
 		{"start", func(r *models.Request) { r.Start = 0 }},
 		{"window", func(r *models.Request) { r.Window = between(10, 12) }},
 		{"window.latest_end", func(r *models.Request) { *r = inWindow(*r, 10, 10.5) }},

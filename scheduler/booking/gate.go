@@ -32,6 +32,7 @@ func newGate(snapshot *plan.Snapshot, now models.Time, o order) gate {
 // admit refuses what no choice of time would mend.
 func (g gate) admit() error {
 	var invalid models.Invalid
+	g.admitStart(&invalid)
 	g.admitContract(&invalid)
 	for _, pool := range g.pools {
 		g.admitPool(&invalid, pool)
@@ -163,6 +164,17 @@ func (g gate) notLent(site *models.Site) string {
 	return ""
 }
 
+// admitStart lets a booking keep a start that a lowered limit would no longer allow.
+func (g gate) admitStart(invalid *models.Invalid) {
+	field, start, ahead := "start", g.Start, g.snapshot.Inventory.Ahead
+	if start == 0 {
+		field, start = "window.earliest", g.Window.Start
+	}
+	if start > g.now.Add(ahead) && (g.changing == nil || start > g.changing.Start) {
+		invalid.Add(field, "a booking starts at most %s ahead; choose an earlier time", models.Count(ahead/models.Day, "day"))
+	}
+}
+
 // horizon is the latest start that the contract, the pools and the limit on booking ahead allow.
 func (g gate) horizon() models.Time {
 	lastEnd := min(g.reach, g.membershipEnds())
@@ -171,7 +183,7 @@ func (g gate) horizon() models.Time {
 			lastEnd = min(lastEnd, pool.Rules.Expires)
 		}
 	}
-	return min(g.now.Add(models.MaxAhead), g.contract.Period.End-1, lastEnd.Add(-g.Duration))
+	return min(g.now.Add(g.snapshot.Inventory.Ahead), g.contract.Period.End-1, lastEnd.Add(-g.Duration))
 }
 
 func (g gate) outsidePeriod() error {

@@ -37,7 +37,7 @@ func newSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*s
 	if _, err := time.LoadLocation(repeat.TimeZone); err != nil || repeat.TimeZone == "Local" {
 		return nil, models.InvalidField("repeat.time_zone", "use the name of a zone, such as Europe/Berlin")
 	}
-	starts, err := recurrence.Expand(repeat.Rule, req.Start, now.Add(models.MaxAhead), models.Zone(repeat.TimeZone))
+	starts, err := recurrence.Expand(repeat.Rule, req.Start, models.Zone(repeat.TimeZone))
 	if err != nil {
 		return nil, models.InvalidField("repeat.rrule", "%s", err)
 	}
@@ -47,6 +47,10 @@ func newSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*s
 
 // placeAll gives each occurrence its place or its clash. What is wrong with the first is wrong with the request.
 func (w *seriesOrder) placeAll(ctx context.Context, b *batch, place func(*quoter) (models.Occurrence, error)) (occurrences []models.Occurrence, err error) {
+	if latest := b.now.Add(b.snapshot.Inventory.Ahead); w.starts[len(w.starts)-1].At > latest {
+		return nil, models.InvalidField("repeat.rrule", "it goes on past %s, which is as far ahead as can be booked; end it sooner",
+			latest.In(models.Zone(w.asked.Repeat.TimeZone)).Format(time.DateOnly))
+	}
 	o := w.order
 	for i, start := range w.starts {
 		var placed models.Occurrence

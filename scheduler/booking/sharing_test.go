@@ -108,7 +108,7 @@ func TestAHandOverMovesABookingBetweenQuotas(t *testing.T) {
 	equal(w, "the new owner's is taken", errorOf[*models.Refusal](w, err).Shortages[0].What, "cores in the quota")
 	second := w.book(south(1, 10, 11))
 	_, err = w.HandOver(w.Context(), w.member, second.ID, "colleague@example.org", "")
-	errorOf[models.Conflict](w, err)
+	_ = errorOf[models.Conflict](w, err)
 	_, err = w.HandOver(w.Context(), w.member, second.ID, "other@example.org", "")
 	equal(w, "an outsider", errorOf[models.Invalid](w, err)[0].Field, "to")
 	equal(w, "breaches", len(audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()).Breaches), 0)

@@ -34,8 +34,6 @@ func checkDuration(invalid *models.Invalid, duration models.Seconds) {
 func checkStart(invalid *models.Invalid, field string, start, now models.Time) {
 	if start < now.Add(-pastTolerance) {
 		invalid.Add(field, "that time has passed; choose one from now on")
-	} else if start > now.Add(models.MaxAhead) {
-		invalid.Add(field, "a booking starts at most two years ahead; choose an earlier time")
 	}
 }
 

@@ -38,7 +38,7 @@ func read(t *testing.T, starts ...models.Seconds) (contents *feeds.Contents, mid
 }
 
 func TestAFeedLooksBackThirtyDaysAndHasEachBookingOnce(t *testing.T) {
-	contents, midnight := read(t, models.MaxAhead, -models.Minute, -30*models.Day, -30*models.Day-models.Hour)
+	contents, midnight := read(t, models.DefaultAhead, -models.Minute, -30*models.Day, -30*models.Day-models.Hour)
 	if e := contents.Entries; len(e) != 3 || e[0].Start != midnight.Add(-30*models.Day) || contents.CutAt != 0 {
 		t.Errorf("%+v", contents)
 	}

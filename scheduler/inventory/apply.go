@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/berth-portal/berth/models"
@@ -29,7 +30,7 @@ func (s *Service) Apply(ctx context.Context, actor models.Actor, fileName string
 	}
 	return s.write(ctx, actor, func(e *edit) error {
 		a := &applier{edit: e, file: f, arrivals: arrivals, siteIDs: map[string]models.ID{}}
-		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.checkPolicyNames} {
+		for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.limits, a.checkPolicyNames} {
 			if err := checkSection(ctx); err != nil {
 				return err
 			}
@@ -127,6 +128,27 @@ func (a *applier) operators(ctx context.Context) error {
 		operators := checkHolders(a.file.check, "operators", a.file.Operators, "operator_groups", a.file.OperatorGroups)
 		a.later(func() error {
 			return a.putHolders(ctx, models.Scope{Role: models.RoleOperator}, "the portal", operators)
+		})
+	}
+	return nil
+}
+
+// limits stay as they are unless the file speaks of them. Lowering one leaves what is booked.
+func (a *applier) limits(ctx context.Context) error {
+	if !a.file.has("limits") {
+		return nil
+	}
+	c, ahead := a.file.check.in("limits").in("ahead"), models.DefaultAhead
+	if text := a.file.Limits.Ahead; text != "" {
+		if ahead = parsed(c, text, models.ParseLength); ahead < models.Day || ahead > models.MaxAhead {
+			c.reject(text, fmt.Sprintf("write from 1 day to %d days", models.MaxAhead/models.Day))
+		}
+	}
+	if ahead != a.before.Ahead {
+		a.later(func() error {
+			a.note("Let bookings start up to %s ahead", models.Count(ahead/models.Day, "day"))
+			a.tx.InventoryChanged()
+			return a.tx.SetAhead(ctx, ahead)
 		})
 	}
 	return nil

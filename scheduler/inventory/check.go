@@ -140,6 +140,7 @@ func (c checker) length(text string, least, most models.Seconds) models.Seconds 
 	length := parsed(c, text, models.ParseSeconds)
 	if length < least || length > most {
 		c.reject(text, fmt.Sprintf("write a length from %s to %s", least, most))
+		return least
 	}
 	return length
 }

@@ -27,6 +27,9 @@ type federation struct {
 	Datasets       []datasetEntry    `yaml:"datasets"`
 	Templates      []TemplateSpec    `yaml:"templates"`
 	Communities    []communityEntry  `yaml:"communities"`
+	Limits         struct {
+		Ahead string `yaml:"ahead"`
+	} `yaml:"limits"`
 }
 
 // siteEntry adds to a site what only the file may say.

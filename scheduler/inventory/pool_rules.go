@@ -61,18 +61,9 @@ func (c checker) entitled(caps map[string]string, communities map[string]bool) m
 
 // margin reads the time to set up or to clear down.
 func (c checker) margin(text string, kind models.PoolKind) models.Seconds {
-	length := c.lengthWithin(orElse(text, "0s"), 0, models.Day)
+	length := c.length(orElse(text, "0s"), 0, models.Day)
 	if length > 0 {
 		c.onlyFor(models.PoolInstrument, kind)
-	}
-	return length
-}
-
-func (c checker) lengthWithin(text string, least, most models.Seconds) models.Seconds {
-	length := parsed(c, text, models.ParseSeconds)
-	if length < least || length > most {
-		c.reject(text, "write a length from "+least.String()+" to "+most.String())
-		return least
 	}
 	return length
 }

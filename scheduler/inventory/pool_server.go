@@ -42,8 +42,8 @@ func (spec serverSpec) check(c checker, pool *models.Pool) models.LicenceServer 
 	}
 	server.Command = c.in("command").command(spec.Command)
 	server.Feature = c.in("feature").word(orElse(spec.Feature, pool.Name), maxLineLength, "MATLAB")
-	server.Every = c.in("every").lengthWithin(orElse(spec.Every, defaultPollEvery), minPollEvery, maxPollEvery)
-	server.Timeout = c.in("timeout").lengthWithin(orElse(spec.Timeout, defaultPollTimeout), 1, maxPollTimeout)
+	server.Every = c.in("every").length(orElse(spec.Every, defaultPollEvery), minPollEvery, maxPollEvery)
+	server.Timeout = c.in("timeout").length(orElse(spec.Timeout, defaultPollTimeout), 1, maxPollTimeout)
 	return server
 }
 

@@ -56,7 +56,7 @@ func (entry dataEntry) check(c checker) models.DataSettings {
 	s.Folder, s.Space = c.in("folder").absolute(entry.Folder), c.in("space").someBytes(entry.Space)
 	s.ReadRate = c.in("read_rate").someBytes(orElse(strings.TrimSuffix(entry.ReadRate, "/s"), "200MiB"))
 	s.Ahead = c.in("ahead").length(orElse(entry.Ahead, "1h"), 0, 30*models.Day)
-	s.Keep = c.in("keep").length(orElse(entry.Keep, "168h"), 0, models.MaxAhead)
+	s.Keep = c.in("keep").length(orElse(entry.Keep, "168h"), 0, models.DefaultAhead)
 	return s
 }
 

@@ -185,5 +185,5 @@ func (c checker) tolerance(text string) models.Seconds {
 	if blank(text) {
 		return 0
 	}
-	return c.lengthWithin(text, 1, models.MaxDuration)
+	return c.length(text, 1, models.MaxDuration)
 }

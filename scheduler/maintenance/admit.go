@@ -33,8 +33,8 @@ func admit(inv *models.Inventory, now models.Time, actor models.Actor, m *models
 		invalid.Add("amount", "use a number from 1 to %d", pool.Size)
 	}
 	switch m.Start = max(m.Start, now); {
-	case m.Start > now.Add(models.MaxAhead):
-		invalid.Add("start", "maintenance starts at most two years ahead")
+	case m.Start > now.Add(inv.Ahead):
+		invalid.Add("start", "maintenance starts at most %s ahead, as bookings do", models.Count(inv.Ahead/models.Day, "day"))
 	case m.End <= m.Start:
 		invalid.Add("end", "choose an end after the start, and in the future")
 	case m.Length() > models.MaxDuration:

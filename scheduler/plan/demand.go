@@ -137,7 +137,7 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 	}
 	if invalid == nil && len(d.parts) > 1 {
 		// Only counts prove it, and only if the search was not cut short.
-		f := NewSnapshot(inv, nil).fitter(d, now.Add(2*models.MaxAhead))
+		f := NewSnapshot(inv, nil).fitter(d, now.Add(2*inv.Ahead))
 		if f.countOnly = true; !f.run() && f.effort <= f.giveUpAt {
 			invalid.Add("parts", "each part could fit alone, but together they need more hosts than there are; ask for fewer")
 		}

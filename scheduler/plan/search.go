@@ -30,7 +30,7 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 		}
 		untried = f.nextChance()
 		if start, effort = untried, effort+f.effort; effort > exactEffort {
-			start, stride = max(untried, min(f.span.Start.Add(stride), latest)), min(2*stride, models.MaxAhead)
+			start, stride = max(untried, min(f.span.Start.Add(stride), latest)), min(2*stride, s.Inventory.Ahead)
 		}
 	}
 }
@@ -43,7 +43,7 @@ func (s *Snapshot) Soonest(d Demand) models.Time {
 		return ready
 	}
 	start := ready
-	for f := s.fitter(d, start); !f.run() && f.stagedBy <= d.now.Add(models.MaxAhead); f = s.fitter(d, start) {
+	for f := s.fitter(d, start); !f.run() && f.stagedBy <= d.now.Add(s.Inventory.Ahead); f = s.fitter(d, start) {
 		start = f.stagedBy
 	}
 	// A site that has the data may have room before the data could be anywhere else.

@@ -84,7 +84,7 @@ func (m *machine) singly(d plan.Demand) models.Time {
 	if m.searches++; m.searches > maxSearches {
 		return m.now.Add(models.Minute) // A guess, for want of time.
 	}
-	if fit, found := m.snapshot.Earliest(d, m.now, m.now.Add(models.MaxAhead)); found {
+	if fit, found := m.snapshot.Earliest(d, m.now, m.now.Add(m.snapshot.Inventory.Ahead)); found {
 		return max(m.now+1, fit.Start.Add(-d.Lead()))
 	}
 	return models.Forever

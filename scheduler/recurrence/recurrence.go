@@ -22,8 +22,8 @@ type Start struct {
 	Note string
 }
 
-// Expand gives the starts of a rule from a first time on, which must all come by a latest one. Its errors are for whoever wrote the rule.
-func Expand(rule string, first, latest models.Time, zone *time.Location) ([]Start, error) {
+// Expand gives the starts of a rule from a first time on. Its errors are for whoever wrote the rule.
+func Expand(rule string, first models.Time, zone *time.Location) ([]Start, error) {
 	option, until, err := parse(rule, zone)
 	if err != nil {
 		return nil, err
@@ -48,8 +48,8 @@ func Expand(rule string, first, latest models.Time, zone *time.Location) ([]Star
 		if start.At > until {
 			break
 		}
-		if start.At > latest {
-			return nil, fmt.Errorf("it goes on past %s, which is as far ahead as can be booked; end it sooner", latest.In(zone).Format(time.DateOnly))
+		if len(starts) == models.MaxOccurrences {
+			return nil, fmt.Errorf("a series has at most %d occurrences; end it sooner", models.MaxOccurrences)
 		}
 		starts = append(starts, start)
 	}

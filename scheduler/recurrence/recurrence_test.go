@@ -13,7 +13,7 @@ import (
 func expand(rule, start, zoneName string) (string, error) {
 	zone := models.Zone(zoneName)
 	first, _ := time.ParseInLocation("2006-01-02 15:04", start, zone)
-	starts, err := recurrence.Expand(rule, models.TimeOf(first), models.TimeOf(first).Add(models.MaxAhead), zone)
+	starts, err := recurrence.Expand(rule, models.TimeOf(first), zone)
 	var texts []string
 	for _, s := range starts {
 		texts = append(texts, s.At.UTC().Format("01-02 15:04")+map[bool]string{true: "!"}[s.Note != ""])
@@ -48,7 +48,7 @@ var refused = map[string]string{
 	"FREQ=DAILY;COUNT=2;UNTIL=20280101":                  "not both",
 	"FREQ=DAILY;COUNT=1001":                              "from 1 to 1000",
 	"FREQ=DAILY;INTERVAL=0;COUNT=2":                      "INTERVAL from 1",
-	"FREQ=YEARLY;COUNT=4":                                "past 2029-03-01",
+	"FREQ=DAILY;UNTIL=20291125":                          "at most 1000 occ",
 	"FREQ=MONTHLY;BYDAY=9MO;COUNT=2":                     "at most five",
 	"DTSTART:20270301T080000Z\nRRULE:FREQ=DAILY;COUNT=2": "leave DTSTART out",
 	"every Monday":                                       "write it like",
@@ -72,7 +72,7 @@ func FuzzExpand(f *testing.F) {
 	f.Add("FREQ=MONTHLY;BYDAY=5SU,-5MO;COUNT=9")
 	f.Fuzz(func(t *testing.T, rule string) {
 		const first = models.Time(1_803_888_000)
-		starts, err := recurrence.Expand(rule, first, first.Add(models.MaxAhead), time.UTC)
+		starts, err := recurrence.Expand(rule, first, time.UTC)
 		for i, s := range starts {
 			if err != nil || s.At < first || i > 0 && s.At < starts[i-1].At.Add(models.Day) {
 				t.Fatalf("%q gives %v, %v", rule, starts, err)

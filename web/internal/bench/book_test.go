@@ -53,7 +53,7 @@ func (w *workload) next(widths int) models.Request {
 	if w.offGrid {
 		from = from.Add(models.Seconds(w.draw(int(quarter))))
 	}
-	return models.Request{Parts: []models.Part{{Hosts: hosts}}, Duration: length, Window: models.Span{Start: from, End: w.first.Add(models.MaxAhead)}}
+	return models.Request{Parts: []models.Part{{Hosts: hosts}}, Duration: length, Window: models.Span{Start: from, End: w.first.Add(models.DefaultAhead + models.Seconds(w.quarters)*quarter)}}
 }
 
 // fill places each booking at its earliest fit by count, then seats them all in one sweep.

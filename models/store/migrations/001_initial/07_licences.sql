@@ -1,6 +1,3 @@
-ALTER TABLE pools ADD COLUMN ends TEXT;
-ALTER TABLE pools ADD COLUMN server TEXT NOT NULL DEFAULT '{}';
-
 CREATE TABLE licence_states (
     pool_id       BIGINT PRIMARY KEY REFERENCES pools ON DELETE CASCADE,
     polled_at     BIGINT NOT NULL,
@@ -28,5 +25,3 @@ CREATE TABLE shortfall_warnings (
     pool_id    BIGINT NOT NULL REFERENCES pools ON DELETE CASCADE,
     PRIMARY KEY (booking_id, pool_id)
 );
-
-INSERT INTO steps (duty, due) VALUES ('licences', 0);

@@ -26,10 +26,6 @@ CREATE TABLE notice_choices (
     PRIMARY KEY (person_id, kind)
 );
 
--- The kind of notice that a line of the log has yet to become.
-ALTER TABLE events ADD COLUMN untold TEXT NOT NULL DEFAULT '';
-CREATE INDEX events_untold ON events (id) WHERE untold <> '';
-
 CREATE TABLE reminders (
     key   TEXT PRIMARY KEY,
     until BIGINT NOT NULL
@@ -58,4 +54,12 @@ CREATE TABLE guests (
     declined BOOLEAN NOT NULL
 );
 
-INSERT INTO steps (duty, due) VALUES ('notices', 0), ('reminders', 0), ('mail', 0);
+-- A co-owner is a person, and an attendee an address.
+CREATE TABLE participants (
+    booking_id BIGINT NOT NULL REFERENCES bookings,
+    person_id  BIGINT REFERENCES people,
+    address    TEXT NOT NULL
+);
+CREATE INDEX participants_booking ON participants (booking_id);
+CREATE INDEX participants_person ON participants (person_id) WHERE person_id IS NOT NULL;
+CREATE INDEX participants_address ON participants (address);

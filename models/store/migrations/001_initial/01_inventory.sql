@@ -2,36 +2,37 @@
 -- Times are Unix seconds and credits are millionths.
 
 CREATE TABLE sites (
-    id          BIGSERIAL PRIMARY KEY,
-    name        TEXT NOT NULL UNIQUE,
-    description TEXT NOT NULL,
-    driver      TEXT NOT NULL,
-    time_zone   TEXT NOT NULL,
-    boot_time   BIGINT NOT NULL,
-    settings    TEXT NOT NULL,
-    mark        TEXT NOT NULL,
+    id               BIGSERIAL PRIMARY KEY,
+    name             TEXT NOT NULL UNIQUE,
+    description      TEXT NOT NULL,
+    driver           TEXT NOT NULL,
+    time_zone        TEXT NOT NULL,
+    boot_time        BIGINT NOT NULL,
+    settings         TEXT NOT NULL,
+    mark             TEXT NOT NULL,
     learned_overhead BIGINT NOT NULL DEFAULT 0,
-    learned_boot BIGINT NOT NULL DEFAULT 0,
-    learned_rate BIGINT NOT NULL DEFAULT 0
+    learned_boot     BIGINT NOT NULL DEFAULT 0,
+    learned_rate     BIGINT NOT NULL DEFAULT 0,
+    paused           BOOLEAN NOT NULL DEFAULT FALSE
 );
 
 CREATE TABLE hosts (
-    id        BIGSERIAL PRIMARY KEY,
-    site_id   BIGINT NOT NULL REFERENCES sites,
-    name      TEXT NOT NULL,
-    cores     BIGINT NOT NULL,
-    memory    BIGINT NOT NULL,
-    gpus      BIGINT NOT NULL,
-    bandwidth BIGINT NOT NULL,
-    gpu_model TEXT NOT NULL,
-    cpu_model TEXT NOT NULL,
-    speed     DOUBLE PRECISION NOT NULL,
-    fabric    TEXT NOT NULL,
-    subnet    TEXT NOT NULL,
+    id         BIGSERIAL PRIMARY KEY,
+    site_id    BIGINT NOT NULL REFERENCES sites,
+    name       TEXT NOT NULL,
+    cores      BIGINT NOT NULL,
+    memory     BIGINT NOT NULL,
+    gpus       BIGINT NOT NULL,
+    bandwidth  BIGINT NOT NULL,
+    gpu_model  TEXT NOT NULL,
+    cpu_model  TEXT NOT NULL,
+    speed      DOUBLE PRECISION NOT NULL,
+    fabric     TEXT NOT NULL,
+    subnet     TEXT NOT NULL,
     numa_nodes BIGINT NOT NULL,
-    labels    TEXT,
-    settings  TEXT NOT NULL,
-    retired   BOOLEAN NOT NULL,
+    labels     TEXT,
+    settings   TEXT NOT NULL,
+    retired    BOOLEAN NOT NULL,
     UNIQUE (site_id, name)
 );
 
@@ -42,7 +43,9 @@ CREATE TABLE pools (
     kind        TEXT NOT NULL,
     site_id     BIGINT REFERENCES sites,
     size        BIGINT NOT NULL,
-    rules       TEXT NOT NULL
+    rules       TEXT NOT NULL,
+    ends        TEXT,
+    server      TEXT NOT NULL DEFAULT '{}'
 );
 
 CREATE TABLE applications (
@@ -95,7 +98,8 @@ CREATE TABLE contracts (
     -- Who could use a renewal when it last inherited that, to tell whether an admin has chosen since.
     inherited    TEXT NOT NULL DEFAULT '',
     used         BIGINT NOT NULL DEFAULT 0,
-    committed    BIGINT NOT NULL DEFAULT 0
+    committed    BIGINT NOT NULL DEFAULT 0,
+    data         TEXT NOT NULL DEFAULT '{}'
 );
 CREATE INDEX contracts_community ON contracts (community_id);
 

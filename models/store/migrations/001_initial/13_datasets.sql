@@ -29,7 +29,3 @@ CREATE TABLE dataset_copies (
     erase_for TEXT,
     PRIMARY KEY (site_id, dataset)
 );
-
-ALTER TABLE holds ADD COLUMN inputs TEXT;
-ALTER TABLE bookings ADD COLUMN policy TEXT NOT NULL DEFAULT '';
-ALTER TABLE contracts ADD COLUMN data TEXT NOT NULL DEFAULT '{}';

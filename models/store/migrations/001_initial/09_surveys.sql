@@ -24,9 +24,6 @@ CREATE TABLE host_states (
 );
 CREATE INDEX host_states_by_site ON host_states (site_id);
 
--- What is found at a site names its booking by this.
-CREATE INDEX bookings_by_uid ON bookings (uid);
-
 CREATE TABLE inquiries (
     site_id     BIGINT NOT NULL REFERENCES sites,
     question    TEXT NOT NULL,

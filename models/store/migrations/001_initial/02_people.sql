@@ -51,3 +51,13 @@ CREATE TABLE feeds (
     issued_at    BIGINT NOT NULL
 );
 CREATE INDEX feeds_person ON feeds (person_id);
+
+CREATE TABLE ssh_keys (
+    id          BIGSERIAL PRIMARY KEY,
+    person_id   BIGINT NOT NULL REFERENCES people,
+    line        TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    added_at    BIGINT NOT NULL,
+    UNIQUE (person_id, fingerprint)
+);

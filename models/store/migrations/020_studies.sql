@@ -1,2 +1,0 @@
-ALTER TABLE replays ADD COLUMN testbed TEXT;
-ALTER TABLE replays ADD COLUMN showings TEXT;
