@@ -12,7 +12,9 @@ import (
 
 var dead = site.HostReport{Down: "no route to 10.0.0.1"}
 
-func (w *world) outages() []models.Outage { return must(w.Store.Outages(w.Context(), 0, 10)) }
+func (w *world) outages() []models.Outage {
+	return must(w.Store.Outages(w.Context(), 0, models.Search{}))
+}
 
 func TestAHostThatStaysDownIsClosedAndItsBookingsMoveAndAreCredited(t *testing.T) {
 	w := newWorld(t, "")
