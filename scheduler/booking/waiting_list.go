@@ -141,7 +141,11 @@ func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wa
 			return err
 		}
 		stored.Outcome, stored.ClosedAt, stored.BookingID = models.WaitBooked, tx.Now, booked.ID
-		return cmp.Or(tx.SaveWait(ctx, stored), tx.Log(ctx, event(tx, models.System(), booked, "It came from the waiting list", "", models.Span{})))
+		came := event(tx, models.System(), booked, "It came from the waiting list", "", models.Span{})
+		if booked.State == models.Confirmed && w.Automatic && w.ToldAt == 0 {
+			came = came.Telling(models.NoticeConfirmed) // Booking is the owner's doing, which alone would not be new to them.
+		}
+		return cmp.Or(tx.SaveWait(ctx, stored), tx.Log(ctx, came))
 	})
 }
 

@@ -114,15 +114,30 @@ func (s *Service) draft(ctx context.Context, r reader, notices []models.Notice) 
 	if err != nil {
 		return nil, err
 	}
-	notices = withoutEchoes(notices)
+	snapshot, err := s.Calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	notices, zone = withoutEchoes(notices), cmp.Or(to.TimeZone, zone, commonestZone(snapshot.Inventory.Sites))
 	from := demoSender
 	if s.Sender != nil {
 		from = s.Sender.From()
 	}
 	return &models.Mail{
 		At: now, Due: now, Key: rand.Text(), PersonID: r.person, Address: to.Email, Subject: subjectOf(notices),
-		Body: s.bodyOf(notices, entries, models.Zone(cmp.Or(to.TimeZone, zone))), Invitations: icalendar.Invitations(s.PublicURL, from, to.Email, entries),
+		Body: s.bodyOf(notices, entries, models.Zone(zone)), Invitations: icalendar.Invitations(s.PublicURL, from, to.Email, entries),
 	}, nil
+}
+
+// commonestZone stands in for the browser's, which is what pages show to someone who has chosen none.
+func commonestZone(sites []models.Site) (zone string) {
+	counts := map[string]int{}
+	for _, site := range sites {
+		if counts[site.TimeZone]++; counts[site.TimeZone] > counts[zone] {
+			zone = site.TimeZone
+		}
+	}
+	return zone
 }
 
 // withoutEchoes spares someone who has just been added to a booking the news of how it was set up.
@@ -165,10 +180,11 @@ func (s *Service) bodyOf(notices []models.Notice, entries []feeds.Entry, zone *t
 		}
 		paragraph(n.Subject, spanText(n.Span, zone), n.Text, n.Link)
 	}
-	switch {
-	case len(entries) == 1 && !entries[0].Cancelled:
+	// A series has one description, and it may hold the meeting link.
+	if len(entries) > 0 && !slices.ContainsFunc(entries, func(e feeds.Entry) bool { return e.Cancelled || e.Description != entries[0].Description }) {
 		paragraph(entries[0].Description)
-	case len(entries) > 1:
+	}
+	if len(entries) > 1 {
 		lines := []string{"These are attached, for your calendar:"}
 		for _, entry := range entries[:min(len(entries), maxListed)] {
 			lines = append(lines, "- "+spanText(entry.Span, zone)+": "+entry.Title)

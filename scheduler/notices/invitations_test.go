@@ -8,6 +8,7 @@ import (
 	"github.com/emersion/go-ical"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/feeds"
 )
 
@@ -97,6 +98,23 @@ func TestASeriesMakesOneNoticeAndOneMail(t *testing.T) {
 				t.Error(inbox)
 			}
 		})
+	}
+}
+
+func TestMailAboutASeriesHasItsLinkAndTimesInAZoneOfTheReaders(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	const link = "https://meet.example.org/course"
+	req := w.request("Course", models.Day)
+	req.Repeat = &models.Repeat{Rule: "FREQ=DAILY;COUNT=2"}
+	first := w.did(w.bookings.Book(ctx, w.as("member"), req, ""))
+	w.expectMail("member: Confirmed: Course (2 times)")
+	w.ok(access.New(w.World.Store, w.Clock).SetTimeZone(ctx, w.as("other"), "Asia/Tokyo"))
+	w.did(w.bookings.ChangeSharing(ctx, w.as("member"), first.ID, models.SharingChange{MeetingURL: new(link), Attendees: &[]string{"guest@example.com", "other@example.org"}}))
+	mail := w.expectMail("guest: Invitation: Course and 1 more booking", "member: Changed: Course (2 times)", "other: Invitation: Course and 1 more booking")
+	for i, when := range []string{"09:00 to 10:00 (Europe/Berlin)", "09:00 to 10:00 (Europe/Berlin)", "17:00 to 18:00 (Asia/Tokyo)"} {
+		if !strings.Contains(mail[i].Text, when) || strings.Count(mail[i].Text, link) != 1 {
+			t.Errorf("want %s, and the link once, in:\n%s", when, mail[i].Text)
+		}
 	}
 }
 

@@ -153,3 +153,18 @@ func TestEachPersonChoosesAndOnlyOthersDoingsAreUnread(t *testing.T) {
 		t.Error("old notices are kept")
 	}
 }
+
+func TestABookingFromTheWaitingListIsNewToItsOwner(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	req := w.request("Wing", models.Day)
+	req.Parts = []models.Part{{Site: "south", Hosts: 4}}
+	taken := w.did(w.bookings.Book(ctx, w.as("other"), req, ""))
+	_, err := w.bookings.Wait(ctx, w.as("member"), models.Wait{Request: req, Automatic: true})
+	w.ok(err)
+	w.did(w.bookings.Cancel(ctx, w.as("other"), taken.ID))
+	w.ok(w.bookings.ServeWaitingList(ctx))
+	mail := w.expectMail("member: Confirmed: Wing", "other: Cancelled: Wing (and 1 other notice)")
+	if unseen, _ := w.Unseen(ctx, w.as("member")); unseen != 1 || !strings.Contains(mail[0].Text, "from the waiting list") {
+		t.Errorf("%d unseen, and the mail says:\n%s", unseen, mail[0].Text)
+	}
+}
