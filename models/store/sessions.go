@@ -48,5 +48,9 @@ func (s *Store) SaveSetUp(ctx context.Context, setUp *models.SetUp) error {
 
 // DeleteSetUp deletes one of a person's own.
 func (s *Store) DeleteSetUp(ctx context.Context, person, id models.ID) error {
-	return s.with(ctx).Exec("DELETE FROM set_ups WHERE id = ? AND person_id = ?", id, person).Error
+	result := s.with(ctx).Exec("DELETE FROM set_ups WHERE id = ? AND person_id = ?", id, person)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return models.ErrNotFound
+	}
+	return result.Error
 }

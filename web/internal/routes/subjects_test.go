@@ -1,0 +1,86 @@
+package routes_test
+
+import (
+	"net/http"
+	"strings"
+	"time"
+)
+
+// A route's parameters stand for the member's own things, for those of their community, aerodynamics,
+// and for those of the site operator's site, north. Each is a value, or the query that finds it.
+var subjects = []struct{ before, parameter, value string }{
+	{"/bookings/", ":id/approve", "SELECT id || '/approve' FROM bookings WHERE state = 'pending' AND owner_id = (" + member + ")"},
+	{"/bookings/", ":id/decline", "SELECT id || '/decline' FROM bookings WHERE state = 'pending' AND owner_id = (" + member + ")"},
+	{"/bookings/", ":id", "SELECT id FROM bookings WHERE name = 'Walk'"},
+	{"/workflows/", ":id", "SELECT id FROM workflows"},
+	{"/workflows/", ":workflow", "SELECT id FROM workflows"},
+	{"/waiting-list/", ":id", "SELECT id FROM waits"},
+	{"/waiting-list/", ":wait", "SELECT id FROM waits"},
+	{"/set-ups/", ":setup", "SELECT id FROM set_ups"},
+	{"/keys/", ":id", "SELECT id FROM ssh_keys"},
+	{"/tokens/", ":id", "SELECT id FROM credentials WHERE kind = 'token' AND person_id = (" + member + ")"},
+	{"/feeds/", ":id", "SELECT id FROM feeds WHERE person_id = (" + member + ")"},
+	{"/feed/", ":file", "SELECT secret || '.ics' FROM feeds"},
+	{"/decline/", ":secret", "SELECT secret FROM guests"},
+	{"/fetches/", ":id", "SELECT id FROM fetches"},
+	{"/members/", ":id", "SELECT id FROM people WHERE email = 'guest@example.org'"},
+	{"/members/", ":person", member},
+	{"/quotas/", ":whom", member},
+	{"/communities/", ":name", "aerodynamics"},
+	{"/contracts/", ":name", "aerodynamics-gold"},
+	{"/contracts/", ":contract", "aerodynamics-gold"},
+	{"/statements/", ":month", "2027-02"},
+	{"/images/", ":name", "wing-tools"},
+	{"/versions/", ":number", "1"},
+	{"/datasets/", ":name", "wing-scans"},
+	{"/replicas/", ":site", "south"},
+	{"/copies/", ":site", "north"},
+	{"/sites/", ":name/images", "lab/images"}, // North keeps none.
+	{"/sites/", ":name", "north"},
+	{"/pools/", ":name", "microscope"},
+	{"/maintenance/", ":id", "SELECT id FROM maintenances WHERE reason = 'Firmware upgrade'"},
+	{"/outages/", ":id", "SELECT id FROM outages WHERE reason = 'Walk'"},
+	{"/replays/", ":id", "SELECT id FROM replays"},
+	{"/operators/", ":id", "SELECT id FROM grants WHERE role = 'site-operator' ORDER BY id DESC"},
+	{"/steps/", ":id", "SELECT id FROM steps"},
+	{"/mail/", ":id", "SELECT id FROM mails"},
+	{"/templates/", ":name", "silver-year"},
+	{"/tiers/", ":name", "silver"},
+	{"/static/", "*", "build/berth.css"},
+}
+
+const member = "SELECT id FROM people WHERE email = 'member@example.org'"
+
+// addSubjects makes what the demo lacks.
+func (p *portal) addSubjects() {
+	for _, request := range [][3]string{
+		{"member", "/bookings", "name=Walk&what=hosts/north&count=1&duration=1h&start=2027-06-01T10:00"},
+		{"member", "/set-ups", "name=Conda&directory=/data"},
+		{"member", "/profile/keys", "keys=ssh-ed25519+AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"},
+		{"member", "/add-image", multipartForm + "name=fetched&community=aerodynamics&address=https://images.example.org/a.raw"},
+		{"lead", "/communities/aerodynamics/members", "email=guest@example.org&role=member"},
+		{"site-operator", "/operate/replays", multipartForm + "site=north&easy=on"},
+		{"site-operator", "/outages/new", "what=site/north&hosts=g4&start=2027-02-02T01:00&end=2027-02-02T01:01&reason=Walk&confirm=on"},
+		{"operator", "/operate/operators", "email=guest@example.org&role=site-operator&site=south"},
+	} {
+		if answer := p.ask(request[0], http.MethodPost, request[1], request[2]); answer.Code != http.StatusSeeOther {
+			p.t.Fatalf("%v: %d\n%s", request, answer.Code, answer.Body)
+		}
+	}
+	must(0, p.running.Notices().Pass(p.t.Context()))
+	p.clock.Advance(time.Minute) // Mail waits for a burst of notices to end.
+	must(0, p.running.Notices().Pass(p.t.Context()))
+}
+
+func (p *portal) findSubjects() *strings.Replacer {
+	var pairs []string
+	for _, s := range subjects {
+		if strings.HasPrefix(s.value, "SELECT") {
+			if err := p.db.QueryRowContext(p.t.Context(), s.value).Scan(&s.value); err != nil {
+				p.t.Fatalf("%s: %v", s.value, err)
+			}
+		}
+		pairs = append(pairs, s.before+s.parameter, s.before+s.value)
+	}
+	return strings.NewReplacer(pairs...)
+}
