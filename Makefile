@@ -9,12 +9,15 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 NODE_MODULES := static/node_modules/.package-lock.json
 
-.PHONY: run build assets generate test test-full lint bench install dist
+.PHONY: run build program assets generate test test-full lint bench install dist
 
 run: build
 	bin/berth serve --demo
 
 build: assets
+	@$(MAKE) --no-print-directory program
+
+program:
 	$(BUILD) -o bin/berth ./web/cmd/berth
 
 ifeq ($(shell command -v npm),)
@@ -43,7 +46,7 @@ lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	go mod tidy -diff
 	$(GOLANGCI_LINT) run
 	cd static && npm run --silent lint
-	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+	git ls-files -z '*.sh' .ci/run deploy/systemd/berthctl | xargs -0 shellcheck
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

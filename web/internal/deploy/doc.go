@@ -1,0 +1,2 @@
+// Package deploy has only tests, which give each file in deploy/ to the program that would read it.
+package deploy
