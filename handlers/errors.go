@@ -26,14 +26,14 @@ func (p errorPages) answer(err error, c echo.Context) {
 	}
 	status := statusOf(err)
 	if status == http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
-		p.config.Log.Error("request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
+		p.config.Log.ErrorContext(c.Request().Context(), "request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
 	}
 	if isAPI(c) && p.config.APIError != nil {
 		p.config.APIError(err, c)
 		return
 	}
 	if err := p.render(c, status, err); err != nil {
-		p.config.Log.Debug("the error page was not delivered", "error", err)
+		p.config.Log.DebugContext(c.Request().Context(), "the error page was not delivered", "error", err)
 	}
 }
 
@@ -42,7 +42,7 @@ func (p errorPages) render(c echo.Context, status int, err error) error {
 		return sendToSignIn(c)
 	}
 	p.viewers.set(c) // The error may have come before the middleware that does this.
-	return page.Render(c, status, views.ErrorPage(explain(status, err)))
+	return page.Render(c, status, views.ErrorPage(explain(c.Request().Context(), status, err)))
 }
 
 func isAPI(c echo.Context) bool { return strings.HasPrefix(c.Request().URL.Path, "/api/") }
@@ -85,7 +85,7 @@ func statusOf(err error) int {
 }
 
 // explain shows an error's own text only where it was written for people.
-func explain(status int, err error) (title, advice string) {
+func explain(ctx context.Context, status int, err error) (title, advice string) {
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok && status != http.StatusInternalServerError {
 		if message, ok := known.Message.(string); ok && message != http.StatusText(status) {
 			return "That did not work", views.Sentence(message)
@@ -104,5 +104,5 @@ func explain(status int, err error) (title, advice string) {
 	if status < http.StatusInternalServerError {
 		return "That request could not be read", "Go back, reload the page and try again."
 	}
-	return "Something went wrong", "The fault is Berth's, and is in its log. Try again, and tell an operator if it goes on."
+	return "Something went wrong", "The fault is Berth's, and is in its log as request " + RequestID(ctx) + ". Try again, and tell an operator if it goes on."
 }

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"fmt"
-	"log/slog"
 	"math"
 	"net/http"
 	"net/url"
@@ -19,19 +18,6 @@ import (
 // Browsers apply form-action to redirects too, so the way to an identity provider must be a link.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-
-// logRequests names the route, never the address: queries and feeds' paths hold secrets.
-func logRequests(log *slog.Logger) echo.MiddlewareFunc {
-	return middleware.RequestLoggerWithConfig(middleware.RequestLoggerConfig{
-		Skipper: isAsset, HandleError: true, LogStatus: true, LogLatency: true,
-		LogValuesFunc: func(c echo.Context, v middleware.RequestLoggerValues) error {
-			ctx := c.Request().Context()
-			log.InfoContext(ctx, "request", "method", c.Request().Method, "route", c.Path(),
-				"status", v.Status, "took", v.Latency, "person", int64(auth.Actor(ctx).ID))
-			return nil
-		},
-	})
-}
 
 func recoverPanics() echo.MiddlewareFunc {
 	return middleware.RecoverWithConfig(middleware.RecoverConfig{
@@ -72,7 +58,7 @@ func refuseCrossOrigin(publicURL string) (echo.MiddlewareFunc, error) {
 // limitRate counts by person, and strangers by address. It allows a burst of two seconds' worth.
 func limitRate(perSecond float64) echo.MiddlewareFunc {
 	return middleware.RateLimiterWithConfig(middleware.RateLimiterConfig{
-		Skipper: func(c echo.Context) bool { return c.Path() == "/healthz" || c.Path() == "/readyz" },
+		Skipper: isProbe,
 		Store: middleware.NewRateLimiterMemoryStoreWithConfig(middleware.RateLimiterMemoryStoreConfig{
 			Rate: rate.Limit(perSecond), Burst: int(math.Ceil(2 * perSecond)),
 		}),

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
@@ -30,6 +31,8 @@ type Config struct {
 	Unused func(context.Context) bool
 	// APIError answers for errors under /api, with a problem document.
 	APIError echo.HTTPErrorHandler
+	// Answered, if set, is told of each request.
+	Answered func(method, route string, status int, took time.Duration)
 	// RateLimit is requests a second for each person; 0 for no limit.
 	RateLimit float64
 	Demo      bool
@@ -56,7 +59,8 @@ func NewServer(config Config) (*echo.Echo, error) {
 	e.IPExtractor = echo.ExtractIPFromXFFHeader()
 	e.HTTPErrorHandler = errorPages{config, viewers}.answer
 	e.Use(
-		logRequests(config.Log),
+		nameRequests,
+		logRequests(config),
 		recoverPanics(),
 		secureHeaders,
 		sameOrigin,

@@ -71,7 +71,7 @@ func (h SignIn) explain(c echo.Context, err error) error {
 		return err
 	}
 	if failure.Cause != nil {
-		h.Log.Warn("sign-in failed", "error", failure.Cause)
+		h.Log.WarnContext(c.Request().Context(), "sign-in failed", "error", failure.Cause)
 	}
 	return h.render(c, failure.Status, failure.Next, failure.Message)
 }

@@ -21,8 +21,9 @@ const (
 	concurrency = 16
 	// pollInterval is how often the dispatcher looks at the database, and an idle worker at Redis.
 	pollInterval = 100 * time.Millisecond
-	// stopTimeout is how long running steps are given when the worker stops.
-	stopTimeout = 8 * time.Second
+	// stopTimeout is how long running steps may go on when the worker stops.
+	// Those that are then cut off have releaseTimeout to hand their steps back.
+	stopTimeout, releaseTimeout = 8 * time.Second, 4 * time.Second
 )
 
 // Steps is what a worker runs.
@@ -34,31 +35,39 @@ type Steps interface {
 // Work dispatches and runs steps until the context ends. Any number of
 // processes may do so at once.
 func Work(ctx context.Context, client redis.UniversalClient, worker string, steps Steps, log *slog.Logger) error {
+	return work(ctx, client, worker, steps, log, stopTimeout)
+}
+
+func work(ctx context.Context, client redis.UniversalClient, worker string, steps Steps, log *slog.Logger, grace time.Duration) error {
+	// Asynq's own cancelling does not wait for the task, which would leave its step leased and its commands running.
+	running, cutOff := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutOff()
 	server := asynq.NewServerFromRedisClient(client, asynq.Config{
 		Concurrency:       concurrency,
 		Queues:            map[string]int{sharedQueue: 1, queueOf(worker): 1},
 		TaskCheckInterval: pollInterval,
-		ShutdownTimeout:   stopTimeout,
+		ShutdownTimeout:   grace + releaseTimeout,
 		Logger:            asynqLog{log},
 		LogLevel:          asynq.WarnLevel,
 	})
-	err := server.Start(asynq.HandlerFunc(func(ctx context.Context, task *asynq.Task) error {
+	err := server.Start(asynq.HandlerFunc(func(_ context.Context, task *asynq.Task) error {
 		id, err := models.ParseID(string(task.Payload()))
 		if err == nil {
-			err = steps.Run(ctx, id)
+			err = steps.Run(running, id)
 		}
 		// Retries are kept in the step's row. To Asynq every task succeeds, so it archives none.
 		if err != nil {
-			log.WarnContext(ctx, "a step failed, and will be tried again", "step", id, "error", err)
+			log.Warn("a step failed, and will be tried again", "step", id, "error", err)
 		}
 		return nil
 	}))
 	if err != nil {
 		return fmt.Errorf("start the worker: %w", err)
 	}
-	defer server.Shutdown()
 	d := dispatcher{client: asynq.NewClientFromRedisClient(client), steps: steps, log: log}
 	d.run(ctx)
+	defer time.AfterFunc(grace, cutOff).Stop()
+	server.Shutdown()
 	return nil
 }
 

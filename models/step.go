@@ -11,7 +11,7 @@ const (
 	DutyQueue Duty = "queue"
 	// DutyHandOver lets renewals take over from the contracts that have reached their end.
 	DutyHandOver Duty = "hand-over"
-	// DutyTidy deletes change rows and credentials that nobody needs any more.
+	// DutyTidy deletes the rows and files that nobody needs any more.
 	DutyTidy Duty = "tidy"
 	// DutyFetch brings images into the catalogue from their addresses.
 	DutyFetch Duty = "fetch"

@@ -4,6 +4,7 @@ package auth_test
 
 import (
 	"bufio"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os/exec"
@@ -65,5 +66,20 @@ func TestSignInAgainstAnIndependentProvider(t *testing.T) {
 
 	if b.visit(b.url("/sign-out"), url.Values{}); b.signedIn() {
 		t.Error("still signed in")
+	}
+}
+
+func TestCheckTellsAKnownClientFromAWrongOne(t *testing.T) {
+	const portal = "http://127.0.0.1"
+	issuer := startIndependentProvider(t, portal+auth.CallbackPath)
+	for says, provider := range map[string]auth.Provider{
+		"<nil>":                    {Issuer: issuer, ClientID: "berth", ClientSecret: "s3cret +/:%"},
+		"BERTH_OIDC_CLIENT_SECRET": {Issuer: issuer, ClientID: "berth", ClientSecret: "wrong"},
+		"BERTH_OIDC_CLIENT_ID":     {Issuer: issuer, ClientID: "other", ClientSecret: "s3cret +/:%"},
+		"BERTH_OIDC_ISSUER":        {Issuer: issuer + "/", ClientID: "berth"},
+	} {
+		if told := fmt.Sprint(provider.Check(t.Context(), portal)); !strings.Contains(told, says) || strings.Contains(told, "s3cret") {
+			t.Errorf("want %s: %s", says, told)
+		}
 	}
 }

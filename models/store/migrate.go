@@ -43,7 +43,13 @@ func (s *Store) migrate(ctx context.Context, pool *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	_, err = provider.Up(ctx)
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored > known {
+		return fmt.Errorf("a newer Berth has brought it to schema %d, and this one knows only %d: run that Berth, or restore a backup from before the upgrade", stored, known)
+	}
 	return err
 }
 

@@ -73,3 +73,10 @@ func (s *Store) holders(ctx context.Context, kind clause.Expr) ([]models.Member,
 	}
 	return members, err
 }
+
+// HasOperator reports whether anyone is one, or could become one by a group.
+func (s *Store) HasOperator(ctx context.Context) (has bool, err error) {
+	err = s.with(ctx).Raw("SELECT EXISTS (SELECT 1 FROM grants WHERE role = @role) OR EXISTS (SELECT 1 FROM group_rules WHERE role = @role)",
+		map[string]any{"role": models.RoleOperator}).Row().Scan(&has)
+	return has, err
+}

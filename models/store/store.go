@@ -3,10 +3,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"time"
 
@@ -23,6 +25,7 @@ import (
 
 const (
 	maxConnections = 16
+	connectTimeout = 10 * time.Second
 	// lockTimeout bounds the wait for a lock, and how long a stalled process can hold one.
 	lockTimeout = 30 * time.Second
 	// batchSize is the most rows written by one statement. It keeps a statement
@@ -64,9 +67,13 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 // OpenPostgres connects to the database and migrates it as needed.
 func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	config, err := pgx.ParseConfig(address)
-	if err != nil {
-		return nil, fmt.Errorf("read the database's address: %w", err)
+	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, unreadable // A certificate, which the address names.
 	}
+	if err != nil { // The parser's own message may repeat the password.
+		return nil, errors.New("write it as postgres://user:password@host:5432/database?sslmode=verify-full, with any % in the password as %25")
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	timeout := fmt.Sprint(lockTimeout.Milliseconds())
 	config.RuntimeParams["lock_timeout"] = timeout
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = timeout

@@ -12,12 +12,13 @@ import (
 
 // Amend renames, moves, extends, shortens or freezes a booking: all that is
 // asked, or nothing.
-func (s *Service) Amend(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (*models.Booking, error) {
+func (s *Service) Amend(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (_ *models.Booking, err error) {
+	defer s.countRefusal("change", &err)
 	if a.Reach.Several() {
 		return s.amendSeries(ctx, actor, id, a)
 	}
 	var r *retimer
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
+	err = s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
 		if r, err = newRetimer(ctx, tx.Store, tx.Snapshot(), tx.Now, actor, id, a); err != nil {
 			return err
 		}

@@ -25,6 +25,9 @@ var errNoRoom = errors.New("no room")
 
 // Service makes, reads and changes bookings.
 type Service struct {
+	// Refused, if set, is told of each booking or change that did not fit.
+	Refused func(action string)
+
 	store    *store.Store
 	calendar *calendar.Calendar
 	burst    burst
@@ -35,7 +38,8 @@ func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{sto
 
 // Book holds all that a request asks for, or nothing. A repeat with the same
 // idempotency key, which may be empty, gives the first booking again.
-func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Request, idempotencyKey string) (*models.Booking, error) {
+func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Request, idempotencyKey string) (_ *models.Booking, err error) {
+	defer s.countRefusal("book", &err)
 	digest, err := fingerprint(idempotencyKey, req)
 	if err != nil {
 		return nil, err
@@ -63,6 +67,12 @@ func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Reque
 		return s.getAfter(ctx, actor, first, err)
 	}
 	return b, nil
+}
+
+func (s *Service) countRefusal(action string, err *error) {
+	if s.Refused != nil && errors.As(*err, new(*models.Refusal)) {
+		s.Refused(action)
+	}
 }
 
 // book fills in and stores the booking, unless it finds the one that it repeats.

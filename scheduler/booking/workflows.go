@@ -23,7 +23,8 @@ func (s *Service) QuoteWorkflow(ctx context.Context, actor models.Actor, req mod
 
 // BookWorkflow books or queues every booking of a workflow, or none. A repeat
 // with the same idempotency key, which may be empty, gives the first workflow again.
-func (s *Service) BookWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest, idempotencyKey string) (*models.Workflow, error) {
+func (s *Service) BookWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest, idempotencyKey string) (_ *models.Workflow, err error) {
+	defer s.countRefusal("workflow", &err)
 	digest, err := fingerprint(idempotencyKey, req)
 	if err != nil {
 		return nil, err

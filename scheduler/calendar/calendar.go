@@ -7,6 +7,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jonboulle/clockwork"
 
@@ -24,6 +25,9 @@ var errMustLoad = errors.New("the calendar must be loaded anew")
 
 // Calendar is one process's way to the calendar in the database.
 type Calendar struct {
+	// Locked is told how long each write waited for the lock, and held it.
+	Locked func(waited, held time.Duration)
+
 	store *store.Store
 	clock clockwork.Clock
 
@@ -44,7 +48,7 @@ type version struct {
 
 // New gives a calendar, which is loaded when it is first used.
 func New(st *store.Store, clock clockwork.Clock) *Calendar {
-	return &Calendar{store: st, clock: clock, turn: make(chan struct{}, 1)}
+	return &Calendar{Locked: func(_, _ time.Duration) {}, store: st, clock: clock, turn: make(chan struct{}, 1)}
 }
 
 // Now is the time, in whole seconds.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -86,6 +87,9 @@ func (tx *Tx) InventoryChanged() { tx.change.Reload = true }
 // Write runs decide once, under the calendar lock and on an up-to-date
 // snapshot, and commits all that it did or none.
 func (c *Calendar) Write(ctx context.Context, decide func(tx *Tx) error) error {
+	asked := c.clock.Now()
+	var held time.Duration
+	defer func() { c.Locked(c.clock.Since(asked)-held, held) }()
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
@@ -93,7 +97,14 @@ func (c *Calendar) Write(ctx context.Context, decide func(tx *Tx) error) error {
 		return ctx.Err()
 	}
 	for {
-		err := c.write(ctx, decide)
+		var taken time.Time
+		err := c.write(ctx, func(tx *Tx) error {
+			taken = c.clock.Now()
+			return decide(tx)
+		})
+		if !taken.IsZero() {
+			held += c.clock.Since(taken)
+		}
 		if !errors.Is(err, errMustLoad) {
 			return err
 		}

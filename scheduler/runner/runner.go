@@ -47,6 +47,8 @@ type Runner struct {
 	// Hurry is how often a session that is getting ready is looked at. Zero leaves it to the steps, a second apart.
 	Hurry      time.Duration
 	SiteDuties map[models.Duty]SiteDuty
+	// Began, if set, is told how long after its time each step was taken.
+	Began func(step *models.Step, late time.Duration)
 }
 
 // Due lists the steps that this worker could take now, the longest due first.
@@ -64,6 +66,10 @@ func (r *Runner) Run(ctx context.Context, id models.ID) error {
 	if err != nil {
 		return err
 	}
+	// A duty that has never run is due at zero.
+	if r.Began != nil && l.step.Due > 0 {
+		r.Began(l.step, r.Clock.Since(l.step.Due.UTC()))
+	}
 	leased, stop := l.keep(ctx)
 	next, err := r.attend(leased, l)
 	stop()
@@ -78,6 +84,7 @@ func (r *Runner) Run(ctx context.Context, id models.ID) error {
 	case err != nil:
 		step.Failures, step.Error = l.step.Failures+1, storable(err.Error())
 		step.Due = min(now.Add(backOff(step.Failures)), next)
+		err = fmt.Errorf("%s: %w", purpose(&step), err)
 	}
 	return errors.Join(err, l.release(context.WithoutCancel(ctx), &step))
 }
@@ -104,6 +111,17 @@ func (r *Runner) attend(ctx context.Context, l *lease) (next models.Time, err er
 	}
 	err = duty.Run(ctx)
 	return r.Calendar.Now().Add(duty.Every), err
+}
+
+// purpose names a step in the log.
+func purpose(step *models.Step) string {
+	switch {
+	case step.BookingID != 0:
+		return "booking " + step.BookingID.String()
+	case step.SiteID != 0:
+		return fmt.Sprintf("duty %s of site %s", step.Duty, step.SiteID)
+	}
+	return "duty " + string(step.Duty)
 }
 
 // backOff doubles from one second.

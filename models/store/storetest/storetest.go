@@ -29,3 +29,11 @@ func New(t testing.TB) (open func() *store.Store) {
 		return s
 	}
 }
+
+// URL is the BERTH_DATABASE_URL of an empty database, which is none for SQLite.
+func URL(t testing.TB) string {
+	if onPostgres {
+		return PostgresURL(t)
+	}
+	return ""
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/cbc"
 	"github.com/berth-portal/berth/jobs/pollers"
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
@@ -27,6 +28,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/queues"
 	"github.com/berth-portal/berth/scheduler/replays"
 	"github.com/berth-portal/berth/scheduler/statements"
+	"github.com/berth-portal/berth/web/internal/metrics"
 )
 
 // App is one process's services, on an open database.
@@ -49,11 +51,13 @@ type App struct {
 	Outages     *outages.Service
 	Replays     *replays.Service
 	Statements  *statements.Service
+
+	metrics *metrics.Metrics
 }
 
 // Open makes the data folder and migrates the database, if no command has yet.
 func Open(ctx context.Context, settings Settings, clock clockwork.Clock, log *slog.Logger) (*App, error) {
-	settings, err := settings.resolved()
+	settings, err := settings.Resolved()
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +91,8 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Replays:     replays.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
 		Statements:  statements.New(st, cal),
 	}
+	services.metrics = metrics.New(func(ctx context.Context) (models.Backlog, error) { return st.Backlog(ctx, cal.Now()) })
+	cal.Locked, bookings.Refused = services.metrics.Locked, services.metrics.Refused
 	solver := cbc.Find()
 	services.Queues.Solver, services.Replays.Solver = solver, solver
 	return services
@@ -107,7 +113,7 @@ func openStore(ctx context.Context, settings Settings) (*store.Store, error) {
 		return st, nil
 	}
 	// SQLite would let everyone read a file that it made, and the folder may not be our own.
-	path := filepath.Join(settings.Data, "berth.db")
+	path := settings.sqliteFile()
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
 		err = file.Close()

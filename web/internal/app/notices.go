@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -14,7 +13,7 @@ var ErrNoMail = errors.New("no mail is sent: set BERTH_SMTP_URL and BERTH_MAIL_F
 
 // Notices gives the service that tells people of things, with the mail server of the settings.
 func (a *App) Notices() *notices.Service {
-	service := &notices.Service{Store: a.Store, Calendar: a.Calendar, PublicURL: cmp.Or(a.Settings.PublicURL, "http://"+a.Settings.Listen), Demo: a.Settings.Demo}
+	service := &notices.Service{Store: a.Store, Calendar: a.Calendar, PublicURL: a.Settings.Public(), Demo: a.Settings.Demo}
 	if sender, err := a.Settings.mailer(); err == nil { // Open has checked the settings.
 		service.Sender = sender
 	}

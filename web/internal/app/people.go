@@ -19,8 +19,7 @@ import (
 // mounts sign-in, the pages about people, the feeds and the API.
 func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error) {
 	public := a.Settings.PublicURL
-	provider := auth.Provider{Issuer: a.Settings.OIDCIssuer, ClientID: a.Settings.OIDCClientID, ClientSecret: a.Settings.OIDCClientSecret}
-	provider.Scopes = strings.Fields(a.Settings.OIDCScopes)
+	provider := a.Settings.Provider()
 	signIn := handlers.SignIn{Log: a.Log}
 	var demo *demoidp.Provider
 	if a.Settings.Demo {
@@ -50,6 +49,11 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 		feed.Exports{Feeds: feeds, PublicURL: public}.Mount(e)
 		v1.Mount(e)
 	}, nil
+}
+
+// Provider is the identity provider of the settings.
+func (s Settings) Provider() auth.Provider {
+	return auth.Provider{Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Scopes: strings.Fields(s.OIDCScopes)}
 }
 
 // demoAccounts get their roles from the demo's federation file, by address.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -20,6 +21,8 @@ type Settings struct {
 	Data      string `placeholder:"FOLDER" help:"Holds the SQLite file, images and what applications write. Default: berth in the user's data directory."`
 	Listen    string `placeholder:"HOST:PORT" help:"Where to listen; port 0 takes a free one. Default: 127.0.0.1:8080."`
 	PublicURL string `name:"public-url" placeholder:"URL" help:"The address that people use. Default: http:// and the listen address."`
+
+	MetricsListen string `placeholder:"HOST:PORT" help:"Where to answer Prometheus, at /metrics and with no sign-in. Default: nowhere."`
 
 	DatabaseURL string `name:"database-url" placeholder:"URL" help:"PostgreSQL, as postgres://user:password@host/database. Default: SQLite in the data folder."`
 	RedisURL    string `name:"redis-url" placeholder:"URL" help:"Redis, as redis://:password@host:6379/0. Default: one inside the process."`
@@ -59,8 +62,21 @@ func (s Settings) CheckShared(what string) error {
 		what, strings.Join(missing, " and "))
 }
 
-// resolved checks the settings and fills in the defaults, all but the public URL, which may depend on the port.
-func (s Settings) resolved() (_ Settings, err error) {
+// Database names it for people, with no password.
+func (s Settings) Database() string {
+	if s.DatabaseURL != "" {
+		return "the PostgreSQL database"
+	}
+	return s.sqliteFile()
+}
+
+func (s Settings) sqliteFile() string { return filepath.Join(s.Data, "berth.db") }
+
+// Public is the start of every link, for a process that is not listening itself.
+func (s Settings) Public() string { return cmp.Or(s.PublicURL, "http://"+s.Listen) }
+
+// Resolved checks the settings and fills in the defaults, all but the public URL, which may depend on the port.
+func (s Settings) Resolved() (_ Settings, err error) {
 	s.Listen = cmp.Or(s.Listen, "127.0.0.1:8080")
 	s.PublicURL = strings.TrimRight(s.PublicURL, "/")
 	if err := s.check(); err != nil {
@@ -89,6 +105,12 @@ func (s Settings) check() error {
 		(err != nil || public.Host == "" || s.PublicURL != "http://"+public.Host && s.PublicURL != "https://"+public.Host) {
 		faults = append(faults, errors.New("BERTH_PUBLIC_URL: write a scheme and a host with no path, such as https://berth.example.org"))
 	}
+	faults = append(faults, checkPassword("BERTH_DATABASE_URL", s.DatabaseURL), checkPassword("BERTH_REDIS_URL", s.RedisURL))
+	for name, address := range map[string]string{"BERTH_LISTEN": s.Listen, "BERTH_METRICS_LISTEN": s.MetricsListen} {
+		if _, _, err := net.SplitHostPort(address); err != nil && address != "" {
+			faults = append(faults, fmt.Errorf("%s: write a host and a port, such as 127.0.0.1:8080", name))
+		}
+	}
 	if s.RateLimit < 0 || math.IsNaN(s.RateLimit) || s.RateLimit > 1e9 {
 		faults = append(faults, errors.New("BERTH_RATE_LIMIT: write a number of requests a second, or 0 for no limit"))
 	}
@@ -107,6 +129,15 @@ func (s Settings) check() error {
 		faults = append(faults, s.checkDemo())
 	}
 	return errors.Join(faults...)
+}
+
+// checkPassword refuses an address in which some of the password would be taken for a host or a path, since errors repeat those.
+func checkPassword(name, address string) error {
+	_, rest, _ := strings.Cut(address, "://")
+	if at := strings.LastIndex(rest, "@"); at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
+		return fmt.Errorf("%s: in a user or a password, write @ as %%40, / as %%2F, ? as %%3F and # as %%23", name)
+	}
+	return nil
 }
 
 // disks is where the files of images are kept, and what may come there.

@@ -2,13 +2,10 @@ package app
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"time"
 
-	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/berth-portal/berth/jobs"
@@ -34,6 +31,8 @@ func (a *App) Work(ctx context.Context) error {
 	defer stop()
 	client := redis.NewClient(options)
 	defer func() { _ = client.Close() }()
+	a.Log.Info("working", "worker", a.Settings.WorkerName)
+	defer a.Log.Info("the workers have stopped")
 	return jobs.Work(ctx, client, a.Settings.WorkerName, a.Runner(), a.Log)
 }
 
@@ -42,6 +41,7 @@ func (a *App) Runner() *runner.Runner {
 	telling := a.Notices()
 	r := &runner.Runner{
 		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName, Hurry: 100 * time.Millisecond,
+		Began: a.metrics.Began,
 		Drivers: map[models.Driver]site.Driver{
 			models.DriverLibvirt:   libvirt.Driver{Clock: a.Clock},
 			models.DriverOpenStack: new(openstack.Driver),
@@ -56,7 +56,7 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyLicences: {Every: licences.Tick, Run: a.Licences.Poll},
 			models.DutyReplay:   {Every: models.Hour, Run: a.Replays.Run},
 			models.DutyFetch:    {Every: models.Hour, Run: a.Images.Fetch},
-			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy)},
+			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Bookings.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy)},
 
 			models.DutyNotices:   {Every: notices.Tick, Run: telling.Pass},
 			models.DutyReminders: {Every: models.Minute, Run: telling.Remind},
@@ -79,35 +79,5 @@ func inTurn(tasks ...func(context.Context) error) func(context.Context) error {
 			err = errors.Join(err, task(ctx))
 		}
 		return err
-	}
-}
-
-// redis says how to reach Redis, starting one in this process if none is set.
-func (a *App) redis() (options *redis.Options, stop func(), err error) {
-	if a.Settings.RedisURL != "" {
-		// The parser's own message may repeat the password.
-		if options, err = redis.ParseURL(a.Settings.RedisURL); err != nil {
-			return nil, nil, errors.New("BERTH_REDIS_URL: write it as redis://:password@host:6379/0, rediss://… or unix:///path")
-		}
-		return options, func() {}, nil
-	}
-	server, password := miniredis.NewMiniRedis(), rand.Text()
-	server.RequireAuth(password)
-	if err := server.Start(); err != nil {
-		return nil, nil, fmt.Errorf("start the in-process Redis: %w", err)
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	go expireKeys(ctx, server)
-	return &redis.Options{Addr: server.Addr(), Password: password}, func() { cancel(); server.Close() }, nil
-}
-
-// expireKeys passes the time for miniredis, whose keys would otherwise live for ever.
-func expireKeys(ctx context.Context, server *miniredis.Miniredis) {
-	for ticks := time.Tick(time.Second); ; server.FastForward(time.Second) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
 	}
 }

@@ -39,23 +39,25 @@ func Install(t testing.TB, shared bool) *Installation {
 	}
 	if shared {
 		in.DatabaseURL = storetest.PostgresURL(t)
-		in.startRedis()
+		in.RedisURL, in.Redis = StartRedis(t)
 	}
 	return in
 }
 
-func (in *Installation) startRedis() {
+// StartRedis runs a real one until the test ends.
+func StartRedis(t testing.TB) (url string, client *redis.Client) {
 	// A socket's path must be short, which the test's own folder may not be.
-	folder, err := os.MkdirTemp("/tmp", "berth-redis")
+	folder, err := os.MkdirTemp("/tmp", "berth-redis") //nolint:usetesting // See above.
 	if err != nil {
-		in.t.Fatal(err)
+		t.Fatal(err)
 	}
-	in.t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	socket := filepath.Join(folder, "socket")
-	in.start(exec.CommandContext(in.t.Context(), "redis-server", "--port", "0", "--unixsocket", socket, "--dir", folder, "--save", ""))
-	in.RedisURL, in.Redis = "unix://"+socket, redis.NewClient(&redis.Options{Network: "unix", Addr: socket})
-	in.t.Cleanup(func() { _ = in.Redis.Close() })
-	Await(in.t, "Redis answers", func() bool { return in.Redis.Ping(in.t.Context()).Err() == nil })
+	(&Installation{t: t}).start(exec.CommandContext(t.Context(), "redis-server", "--port", "0", "--unixsocket", socket, "--dir", folder, "--save", ""))
+	client = redis.NewClient(&redis.Options{Network: "unix", Addr: socket})
+	t.Cleanup(func() { _ = client.Close() })
+	Await(t, "Redis answers", func() bool { return client.Ping(t.Context()).Err() == nil })
+	return "unix://" + socket, client
 }
 
 // Command prepares the program, with the installation's settings.

@@ -18,6 +18,9 @@ type adminCommands struct {
 	Check checkCommand  `cmd:"" help:"Audit the stored rows. Exits 0 only when every promise holds."`
 	Slurm slurmCommands `cmd:"" help:"See, pause or undo what Berth does at a Slurm site."`
 
+	Backup  backupCommand  `cmd:"" help:"Write the database and the data folder to one file."`
+	Restore restoreCommand `cmd:"" help:"Read a backup into an unused installation, on SQLite or PostgreSQL."`
+
 	ImportHosts  importHostsCommand  `cmd:"" help:"Add or update a site's hosts by name, from CSV or xlsx."`
 	ExportHosts  exportHostsCommand  `cmd:"" help:"Print a site's hosts as CSV, as import-hosts reads them."`
 	ReadLicences readLicencesCommand `cmd:"" help:"Print, as JSON, the counted features in saved lmstat or rlmstat output."`
@@ -87,23 +90,25 @@ func (c tokenCommand) Run(ctx context.Context, in invocation) error {
 type checkCommand struct{}
 
 func (checkCommand) Run(ctx context.Context, in invocation) error {
-	return in.withApp(ctx, func(a *app.App) error {
-		rows, err := a.Store.AllRows(ctx)
-		if err != nil {
-			return err
-		}
-		report := audit.Check(rows, a.Calendar.Now())
-		in.printf("Bookings: %d. Holds: %d. Ledger entries: %d.\n", len(rows.Bookings), len(rows.Holds), len(rows.Ledger))
-		for _, excess := range report.Excesses {
-			in.printf("No breach: %s\n", excess)
-		}
-		for _, breach := range report.Breaches {
-			in.printf("BREACH of %q: %s\n", breach.Promise, breach.What)
-		}
-		if len(report.Breaches) > 0 {
-			return fmt.Errorf("the check failed, with %s", models.Count(len(report.Breaches), "finding"))
-		}
-		in.printf("Every promise holds: %s; %s; %s.\n", audit.NeverOverbooked, audit.AllOrNothing, audit.BooksAddUp)
-		return nil
-	})
+	return in.withApp(ctx, func(a *app.App) error { return check(ctx, in, a) })
+}
+
+func check(ctx context.Context, in invocation, a *app.App) error {
+	rows, err := a.Store.AllRows(ctx)
+	if err != nil {
+		return err
+	}
+	report := audit.Check(rows, a.Calendar.Now())
+	in.printf("Bookings: %d. Holds: %d. Ledger entries: %d.\n", len(rows.Bookings), len(rows.Holds), len(rows.Ledger))
+	for _, excess := range report.Excesses {
+		in.printf("No breach: %s\n", excess)
+	}
+	for _, breach := range report.Breaches {
+		in.printf("BREACH of %q: %s\n", breach.Promise, breach.What)
+	}
+	if len(report.Breaches) > 0 {
+		return fmt.Errorf("the check failed, with %s", models.Count(len(report.Breaches), "finding"))
+	}
+	in.printf("Every promise holds: %s; %s; %s.\n", audit.NeverOverbooked, audit.AllOrNothing, audit.BooksAddUp)
+	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/jonboulle/clockwork"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/client"
@@ -27,12 +28,14 @@ var version string
 type commands struct {
 	app.Settings `group:"Settings"`
 	LogLevel     slog.Level `default:"info" group:"Settings" placeholder:"LEVEL" help:"The least that is logged: debug, info (the default), warn or error."`
+	LogFormat    string     `default:"text" enum:"text,json" group:"Settings" placeholder:"FORMAT" help:"How the log is written: text (the default) or json."`
 
 	client.Commands `group:"Booking"`
 
 	Serve      serveCommand      `cmd:"" help:"Serve the portal, with workers in the same process."`
 	Worker     workerCommand     `cmd:"" help:"Run workers alone. Needs PostgreSQL and Redis."`
 	Admin      adminCommands     `cmd:"" help:"Manage the portal, whether or not it is serving."`
+	Doctor     doctorCommand     `cmd:"" help:"Test the settings, database, Redis, identity provider, mail and each site, and say how to mend what fails."`
 	Replay     replayCommand     `cmd:"" help:"Run a job log through a queue policy. Needs no database."`
 	Completion completionCommand `cmd:"" help:"Print the lines that make a shell complete commands, flags, names and ids."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
@@ -68,7 +71,8 @@ func Run(args []string) int {
 	context.AfterFunc(ctx, stop)
 
 	command.BindTo(ctx, (*context.Context)(nil))
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: given.LogLevel}))
+	log := app.NewLog(os.Stderr, given.LogLevel, given.LogFormat == "json")
+	redis.SetLogger(redisLog{log})
 	if err := command.Run(invocation{given.Settings, log, os.Stdout}); err != nil {
 		if code, reported := errors.AsType[client.Exit](err); reported {
 			return int(code)
@@ -79,6 +83,13 @@ func Run(args []string) int {
 		return 1
 	}
 	return 0
+}
+
+// redisLog keeps the Redis client's own messages in the log's format. Whoever called it reports what matters.
+type redisLog struct{ log *slog.Logger }
+
+func (l redisLog) Printf(ctx context.Context, format string, args ...any) {
+	l.log.DebugContext(ctx, fmt.Sprintf(format, args...))
 }
 
 // keepSettingsFromClient spares the booking commands what is for a portal: a variable

@@ -38,7 +38,7 @@ func TestCommands(t *testing.T) {
 			return os.WriteFile(filepath.Join(env.WorkDir, "federation.yaml"), []byte(schedulertest.Federation), 0o600)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"await": await, "keep": keep, "http": request, "mode": mode, "misplace-credit": misplaceCredit,
+			"await": await, "await-metric": awaitMetric, "keep": keep, "http": request, "mode": mode, "misplace-credit": misplaceCredit,
 		},
 	})
 }
@@ -80,9 +80,30 @@ func send(ts *testscript.TestScript, method, path, body string, headers []string
 	return response.Status + "\n" + string(answer)
 }
 
-// keep NAME puts what the last command printed in a variable.
+// await-metric PATTERN scrapes $URL until a line matches, and prints that scrape.
+func awaitMetric(ts *testscript.TestScript, _ bool, args []string) {
+	wanted := regexp.MustCompile("(?m)" + args[0])
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		if scraped := send(ts, "GET", "/metrics", "", nil); wanted.MatchString(scraped) {
+			_, err := io.WriteString(ts.Stdout(), scraped)
+			ts.Check(err)
+			return
+		}
+	}
+	ts.Fatalf("no metric came to match")
+}
+
+// keep NAME [PATTERN] puts what the last command printed in a variable, or what the pattern's group finds there.
 func keep(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+	text := strings.TrimSpace(ts.ReadFile("stdout"))
+	if len(args) > 1 {
+		found := regexp.MustCompile(args[1]).FindStringSubmatch(text)
+		if found == nil {
+			ts.Fatalf("nothing matches")
+		}
+		text = found[1]
+	}
+	ts.Setenv(args[0], text)
 }
 
 // mode FILE MODE compares a file's permissions.

@@ -18,7 +18,7 @@ func (c serveCommand) Run(ctx context.Context, in invocation) error {
 			return err
 		}
 	}
-	return in.withApp(ctx, func(a *app.App) error {
+	return in.withMetrics(ctx, func(a *app.App) error {
 		portal, err := a.Listen(ctx)
 		if err != nil {
 			return err
@@ -42,5 +42,20 @@ func (workerCommand) Run(ctx context.Context, in invocation) error {
 	if err := in.settings.CheckShared("berth worker"); err != nil {
 		return err
 	}
-	return in.withApp(ctx, func(a *app.App) error { return a.Work(ctx) })
+	return in.withMetrics(ctx, func(a *app.App) error { return a.Work(ctx) })
+}
+
+// withMetrics opens the app for a command that lasts, and answers Prometheus until it has stopped.
+func (in invocation) withMetrics(ctx context.Context, run func(*app.App) error) error {
+	return in.withApp(ctx, func(a *app.App) error {
+		address, stop, err := a.ServeMetrics(ctx)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		if address != "" {
+			a.Log.Info("serving metrics", "address", address+"/metrics")
+		}
+		return run(a)
+	})
 }
