@@ -41,6 +41,7 @@ func TestStoreRelease(t *testing.T) {
 
 	db := openRaw(t, filepath.Join(seeded.Settings.Data, "berth.db"))
 	must(db.ExecContext(t.Context(), "UPDATE calendar SET demo = FALSE"))
+	addSamples(t, db)
 	for _, statement := range column(t, db, `SELECT format('UPDATE "%w" SET "%w" = replace("%w", ?, ?)', t.name, c.name, c.name)
 		FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.type = 'TEXT'`) {
 		must(db.ExecContext(t.Context(), statement, seeded.Settings.Data, "/var/lib/berth"))
@@ -50,8 +51,13 @@ func TestStoreRelease(t *testing.T) {
 	check(os.WriteFile(filepath.Join(rowsOnly.Settings.Data, "note.txt"), []byte("from the data folder"), 0o600))
 	made := filepath.Join(t.TempDir(), "backup.zip")
 	must(backup.Write(t.Context(), &rowsOnly, made, false))
-	if text := fmt.Sprint(dump(t, databaseIn(t, made))); strings.Contains(text, filepath.Dir(seeded.Settings.Data)) {
-		t.Fatal("the database names a folder of this machine")
+	for table, rows := range dump(t, databaseIn(t, made)) {
+		if rows == nil {
+			t.Errorf("%s is empty: give it a row in addSamples", table)
+		}
+		if strings.Contains(fmt.Sprint(rows), filepath.Dir(seeded.Settings.Data)) {
+			t.Errorf("%s names a folder of this machine", table)
+		}
 	}
 
 	berth := apptest.Start(t, apptest.Options{Settings: fresh(t), Clock: clock, NoWorkers: true})

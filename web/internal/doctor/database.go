@@ -45,7 +45,12 @@ func (e examination) checkWorkers(ctx context.Context, a *app.App) error {
 	case backlog.LongestWait > lateAfter:
 		e.say(Failed, "Workers", "a step has waited %s for one; start berth serve or berth worker, with the BERTH_WORKER_NAME that each local site names", backlog.LongestWait)
 	case backlog.FailingSteps > 0:
-		e.say(Failed, "Workers", "%s failed when last tried; see why at %s/operate/steps, or in their log", models.Count(backlog.FailingSteps, "step"), e.settings.Public())
+		failing, err := a.Store.TroubledSteps(ctx, 0, 1)
+		for _, step := range failing {
+			e.say(Failed, "Workers", "%s failed when last tried, the first with: %.300s; each is tried again within five minutes, and listed at %s/operate/steps",
+				models.Count(backlog.FailingSteps, "step"), step.Error, e.settings.Public())
+		}
+		return err
 	default:
 		e.say(OK, "Workers", "no step is late or failing")
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -58,6 +59,7 @@ func Examine(ctx context.Context, settings app.Settings, clock clockwork.Clock, 
 		return
 	}
 	e.checkSettings()
+	e.checkPortal(ctx)
 	hasFolder := e.checkFolder()
 	e.checkRedis(ctx)
 	e.checkSignIn(ctx)
@@ -90,10 +92,32 @@ func (e examination) checkSettings() {
 	case strings.HasPrefix(public, "http://"):
 		e.say(Note, "Settings", "logins and tokens would travel in the clear; put a proxy with TLS in front, and begin BERTH_PUBLIC_URL with https://")
 	default:
-		e.say(OK, "Settings", "people reach the portal at %s", public)
+		e.say(OK, "Settings", "each is well formed")
 	}
 	if assets, err := static.Load(); err == nil && !assets.Libraries {
 		e.say(Note, "Pages", "this binary has no calendar grid and no live updates; build it with make, where there is npm")
+	}
+}
+
+// checkPortal only notes a failure, since the portal may not have been started yet, and a worker's machine need not reach it.
+func (e examination) checkPortal(ctx context.Context) {
+	public := e.settings.PublicURL
+	if public == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
+	defer cancel()
+	request, _ := http.NewRequestWithContext(ctx, http.MethodHead, public+"/readyz", nil) // The address has been checked.
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil {
+		if err = response.Body.Close(); response.StatusCode != http.StatusOK {
+			err = errors.New("/readyz answers " + response.Status)
+		}
+	}
+	if err != nil {
+		e.say(Note, "Portal", "%s is not ready, seen from here: %s; check BERTH_PUBLIC_URL, the proxy and its certificate, and that berth serve runs", public, err)
+	} else {
+		e.say(OK, "Portal", "%s is ready", public)
 	}
 }
 

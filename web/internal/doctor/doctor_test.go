@@ -2,6 +2,8 @@ package doctor
 
 import (
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -41,7 +43,15 @@ func TestWorkersThatHaveStoppedAreMissed(t *testing.T) {
 		steps, err := berth.Store.TroubledSteps(t.Context(), 1, 1)
 		return err == nil && len(steps) == 0
 	})
+	expect(t, berth.Settings, 0, "ok Portal")
 	berth.Stop()
+	berth.Settings.PublicURL = "" // Its port is free for others now.
 	expect(t, berth.Settings, 0, "ok Workers")
 	expect(t, berth.Settings, time.Hour, "FAIL Workers: a step has waited .*start berth serve")
+}
+
+func TestAProxyWithNoPortalBehindItIsNoted(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	defer proxy.Close()
+	expect(t, app.Settings{Data: t.TempDir(), PublicURL: proxy.URL}, 0, "note Portal: .*502.*the proxy")
 }

@@ -1,0 +1,61 @@
+package backup_test
+
+import (
+	"database/sql"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/libtnb/sqlite"
+	"gorm.io/gorm"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// addSamples gives a row to each table that the demo, having no real site, leaves empty. The values mean nothing.
+func addSamples(t *testing.T, db *sql.DB) {
+	orm := must(gorm.Open(sqlite.New(sqlite.Config{Conn: db})))
+	for _, row := range []any{
+		&models.Claim{}, &models.Cluster{}, &models.DatasetCopy{}, &models.Fetch{}, &models.GroupRule{}, &models.Guest{}, &models.HostState{},
+		&models.Inquiry{}, &models.Lowering{}, &models.Machine{}, &models.NoticeChoice{}, &models.Process{}, &models.Replay{},
+		&models.Reservation{}, &models.SessionKeys{}, &models.SetUp{}, &models.SlotMigration{}, &models.SSHKey{}, &models.Survey{},
+	} {
+		fill(reflect.ValueOf(row).Elem())
+		check(orm.Create(row).Error)
+	}
+	must(db.ExecContext(t.Context(), `
+		INSERT INTO companions VALUES (1, 1);
+		INSERT INTO contract_users VALUES (1, 1);
+		INSERT INTO frozen_versions VALUES (1, 1);
+		INSERT INTO membership_ends VALUES (1, 1, 1900000000);
+		INSERT INTO pace_samples VALUES (1, 1, 'boot', 30);
+		INSERT INTO reminders VALUES ('sample', 1900000000);
+		INSERT INTO shortfall_warnings VALUES (1, 1);
+		-- As if each table's last rows had been deleted, whose ids must not come again.
+		UPDATE sqlite_sequence SET seq = seq + 3`))
+}
+
+// fill leaves nothing zero, so that every key of stored JSON is written. Each id is that of a first row.
+func fill(v reflect.Value, within ...reflect.Type) {
+	switch kind := v.Kind(); {
+	case !v.CanSet() || slices.Contains(within, v.Type()):
+	case v.Type() == reflect.TypeFor[models.HostSet]():
+		v.Set(reflect.ValueOf(models.HostsOf(1)))
+	case kind == reflect.Struct:
+		for _, field := range v.Fields() {
+			fill(field, append(within, v.Type())...)
+		}
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), within...)
+	case kind == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0), within...)
+	case kind == reflect.String:
+		v.SetString("sample")
+	case kind == reflect.Bool:
+		v.SetBool(true)
+	case v.CanInt(), v.CanFloat():
+		v.Set(reflect.ValueOf(1).Convert(v.Type()))
+	}
+}
