@@ -44,6 +44,29 @@ var visits = map[string]visit{
 	"API list": page("/api/v1/bookings"),
 }
 
+// lists are those that grow with the book or the hosts, and some that are always short.
+var lists = map[string]visit{
+	"all bookings":          page("/bookings?whose=all"),
+	"all bookings, found":   page("/bookings?whose=all&q=256+hosts"),
+	"all bookings, missing": page("/bookings?whose=all&q=wing"),
+	"all bookings, by cost": page("/bookings?whose=all&sort=-cost"),
+	"all bookings, of days": page("/bookings?whose=all&site=big&from=DAY&to=DAY"),
+	"own bookings, by name": page("/bookings?sort=name&page=20"),
+	"audit":                 page("/audit"),
+	"audit, missing":        page("/audit?q=wing"),
+	"approvals":             page("/approvals"),
+	"members":               page("/communities/c0"),
+	"usage":                 page("/communities/c0/usage"),
+	"contracts":             page("/contracts"),
+	"sites":                 page("/sites"),
+	"hosts, found":          page("/sites/big?q=n99"),
+	"notices":               page("/notices"),
+	"queue":                 page("/queue"),
+	"steps":                 page("/operate/steps"),
+	"waiting list":          page("/waiting-list"),
+	"workflows":             page("/workflows"),
+}
+
 func TestRow5PagesOnAFullBook(t *testing.T) {
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		in := apptest.Install(t, shared)
@@ -56,32 +79,47 @@ func TestRow5PagesOnAFullBook(t *testing.T) {
 		portal := in.Serve()
 		report(5, database+": start to ready", rounded(time.Since(began)).String(), "5 s")
 
-		var mutex sync.Mutex
-		var group sync.WaitGroup
-		byVisit := map[string]timings{}
-		for user := range bookMembers {
-			c := apptest.Client{Address: portal.Address, Login: logins[user], Token: must(a.Access.TokenFor(t.Context(), models.System(), member(user)))}
-			group.Go(func() {
-				browse(t, c, user, func(name string, took time.Duration) {
-					mutex.Lock()
-					defer mutex.Unlock()
-					byVisit[name] = append(byVisit[name], took)
-				})
-			})
+		clients := make([]apptest.Client, bookMembers)
+		for user := range clients {
+			clients[user] = apptest.Client{Address: portal.Address, Login: logins[user], Token: must(a.Access.TokenFor(t.Context(), models.System(), member(user)))}
 		}
-		group.Wait()
-		all := slices.Concat(slices.Collect(maps.Values(byVisit))...)
-		report(5, database+": 50 users, all requests", fmt.Sprintf("median %v, p95 %v", all.percentile(50), all.percentile(95)), "p95 100 ms")
-		for _, name := range slices.Sorted(maps.Keys(byVisit)) {
-			report(5, "  "+name, fmt.Sprintf("median %v, p95 %v", byVisit[name].percentile(50), byVisit[name].percentile(95)), "")
+		crowd(t, database+": 50 members, all requests", clients, visits)
+		// Everyone becomes an operator, whose lists are of the whole book.
+		var everyone []string
+		for user := range clients {
+			everyone = append(everyone, member(user))
 		}
+		in.Admin("operators: ["+strings.Join(everyone, ", ")+"]", "apply", "-")
+		crowd(t, database+": 50 operators, all lists", clients, lists)
 		report(5, database+": the portal's peak memory", peakMemory(portal.ID), "500 MB")
 	})
 }
 
+// crowd has all the clients browse at once, and reports how long each kind of visit took.
+func crowd(t *testing.T, title string, clients []apptest.Client, visits map[string]visit) {
+	var mutex sync.Mutex
+	var group sync.WaitGroup
+	byVisit := map[string]timings{}
+	for user, c := range clients {
+		group.Go(func() {
+			browse(t, c, user, visits, func(name string, took time.Duration) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				byVisit[name] = append(byVisit[name], took)
+			})
+		})
+	}
+	group.Wait()
+	all := slices.Concat(slices.Collect(maps.Values(byVisit))...)
+	report(5, title, fmt.Sprintf("median %v, p95 %v", all.percentile(50), all.percentile(95)), "p95 100 ms")
+	for _, name := range slices.Sorted(maps.Keys(byVisit)) {
+		report(5, "  "+name, fmt.Sprintf("median %v, p95 %v", byVisit[name].percentile(50), byVisit[name].percentile(95)), "")
+	}
+}
+
 // browse asks once a second for 30 seconds. Each request is timed from when it
 // should have been sent, so that a slow answer cannot hide the next one's wait.
-func browse(t *testing.T, c apptest.Client, user int, record func(string, time.Duration)) {
+func browse(t *testing.T, c apptest.Client, user int, visits map[string]visit, record func(string, time.Duration)) {
 	r, names := rand.New(rand.NewPCG(uint64(user), 0)), slices.Sorted(maps.Keys(visits))
 	next := time.Now().Add(time.Duration(r.Int64N(int64(time.Second))))
 	for range 30 {
