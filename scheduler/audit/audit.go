@@ -98,6 +98,15 @@ func (a *auditor) indexKept() {
 	}
 }
 
+// keptFor gives the spans for which a lowering let a hold's booking stay. A run that was preempted has since become a record of its own.
+func (a *auditor) keptFor(l *models.Lowering, h *models.Hold) []models.Span {
+	id := h.BookingID
+	if b := a.bookings[id]; b != nil && b.RunOf != 0 {
+		id = b.RunOf
+	}
+	return a.kept[keptBy{l.ID, id}]
+}
+
 // eachHost visits the hosts of a hold, and reports whether they all exist.
 func (a *auditor) eachHost(h *models.Hold, visit func(*models.Host)) bool {
 	for id := range h.Hosts.All() {

@@ -177,6 +177,17 @@ func TestALoweredLimitIsListedAndIsNoBreach(t *testing.T) {
 	}
 }
 
+func TestALoweredLimitStillExcusesARunThatWasPreempted(t *testing.T) {
+	b := newBook(t)
+	b.lower("size: 1\n", "size: 0\n")
+	// As when it is queued again: what it had becomes a record of its own, and the lowering names the booking.
+	b.corrupt = func(rows *store.Rows) {
+		rows.Lowerings[0].Kept[0].BookingID = b.cancelled.ID
+		rows.Bookings[b.joint.ID-1].RunOf = b.cancelled.ID
+	}
+	b.wantExcess("pool wind-tunnel has 0")
+}
+
 func TestALoweredLimitExcusesNothingNew(t *testing.T) {
 	for name, plant := range map[string]func(*book){
 		"moved":    func(b *book) { b.shift(b.next, models.Day) },

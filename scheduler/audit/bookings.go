@@ -70,8 +70,10 @@ func (a *auditor) checkSpan(b *models.Booking, h *models.Hold) {
 	if h.PoolID != 0 && a.pools[h.PoolID] != nil && a.pools[h.PoolID].Kind == models.PoolInstrument {
 		end = end.Add(-longestClearDown)
 	}
+	// What has started keeps its first second, and so does a slot that has just been moved.
+	firstSecond := b.StartedAt != 0 && (end <= b.Start+1 || b.Moved != nil && end == b.EndedAt+1)
 	switch {
-	case b.State.Final() && end > b.EndedAt && (b.StartedAt == 0 || end > b.Start+1): // What has started keeps its first second.
+	case b.State.Final() && end > b.EndedAt && !firstSecond:
 		a.breach(AllOrNothing, "booking %s was %s at %s, and still has hold %s until %s", b.ID, b.State, b.EndedAt, h.ID, h.End)
 	// The holds of slots that were given other hosts begin, and those that they vacated end, at that time.
 	case end > b.End, !mayHoldLess(b) && !h.Vacated && (h.Start > b.Start && (b.Delivery == nil || h.PoolID != 0) || h.End < b.End):
@@ -134,6 +136,6 @@ func (a *auditor) checkSeats(b *models.Booking, part models.Part, h *models.Hold
 // shrank. It may since have been re-seated among them, or extended.
 func (a *auditor) keptAt(h *models.Hold) bool {
 	return slices.ContainsFunc(a.Lowerings, func(l models.Lowering) bool {
-		return l.SiteID == h.SiteID && a.kept[keptBy{l.ID, h.BookingID}] != nil
+		return l.SiteID == h.SiteID && a.keptFor(&l, h) != nil
 	})
 }

@@ -202,6 +202,6 @@ func (a *auditor) overloaded(limit, what string, holds []*models.Hold, at models
 func (a *auditor) keepsAll(l *models.Lowering, holds []*models.Hold, span models.Span) bool {
 	span.Start = max(span.Start, l.At)
 	covers := func(kept models.Span) bool { return kept.Start <= span.Start && span.End <= kept.End }
-	notKept := func(h *models.Hold) bool { return !slices.ContainsFunc(a.kept[keptBy{l.ID, h.BookingID}], covers) }
+	notKept := func(h *models.Hold) bool { return !slices.ContainsFunc(a.keptFor(l, h), covers) }
 	return span.Length() <= 0 || !slices.ContainsFunc(holds, notKept)
 }

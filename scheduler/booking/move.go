@@ -60,7 +60,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 			b.Start = min(b.Start, max(b.StartedAt, tx.Now-1))
 		}
 		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
-		err = giveBack(ctx, tx, b, max(min(tx.Now, cmp.Or(move.EndedAt, tx.Now)), lifecycle.Begins(b)+1, move.GraceUntil))
+		err = giveBack(ctx, tx, b, max(min(tx.Now, cmp.Or(move.EndedAt, tx.Now)), lastBegun(b, tx.Now)+1, move.GraceUntil))
 	default:
 		err = finish(ctx, tx, b)
 	}
@@ -74,6 +74,17 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		return err
 	}
 	return tellDependants(ctx, tx, by, b)
+}
+
+// lastBegun is when a booking last came to any of its hosts, as it does again whenever a slot moves.
+func lastBegun(b *models.Booking, now models.Time) models.Time {
+	last := lifecycle.Begins(b)
+	for _, h := range b.Current() {
+		if h.PoolID == 0 && h.Start <= now && b.Moved != nil {
+			last = max(last, h.Start)
+		}
+	}
+	return last
 }
 
 func pin(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
@@ -196,7 +207,8 @@ func finish(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 func wakeSuccessors(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	for _, h := range b.Holds {
 		for next := range tx.Snapshot().HostHolds(h.SiteID, models.SpanOf(tx.Now, 1)) {
-			if next.BookingID == 0 || next.BookingID == b.ID || next.Pinned && next.VersionID == 0 || next.Hosts.Shared(h.Hosts) == 0 {
+			beside := next.Pinned && next.VersionID == 0 && next.Start < h.End
+			if next.BookingID == 0 || next.BookingID == b.ID || beside || next.Hosts.Shared(h.Hosts) == 0 {
 				continue
 			}
 			if err := tx.WakeBooking(ctx, next.BookingID, tx.Now); err != nil {

@@ -44,6 +44,8 @@ type Facts struct {
 	// Failures counts its step's failed attempts in a row; Error is the last one's.
 	Failures int
 	Error    string
+	// StopFailed says that its sites have just been asked to stop it, and one gave an error. Earlier failures may have been its start's.
+	StopFailed bool
 }
 
 // Decision is one of: a move to make, parts to start or to stop, or nothing until Next.
@@ -175,7 +177,11 @@ func ending(b *models.Booking, f Facts) Decision {
 		return Decision{Next: b.End} // It has been warned, and has its grace.
 	}
 	present := f.parts(func(o models.Observation) bool { return o.Present })
-	if present == nil || f.Failures >= maxStopFailures && len(without(present, f.Surveyed)) == 0 {
+	shuttingDown := f.parts(func(o models.Observation) bool {
+		return slices.ContainsFunc(o.Machines, func(m models.Machine) bool { return m.State == models.Stopping })
+	})
+	givenUp := f.StopFailed && f.Failures >= maxStopFailures && shuttingDown == nil && len(without(present, f.Surveyed)) == 0
+	if present == nil || givenUp {
 		return move(b.Outcome, "")
 	}
 	return Decision{Stop: present, Next: f.soon().Next}

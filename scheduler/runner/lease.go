@@ -40,6 +40,15 @@ func (l *lease) renew(ctx context.Context, tx *store.Store) error {
 	return err
 }
 
+// confirm must come before a site is asked to make anything. A worker that has been
+// frozen would otherwise start what another has ended meanwhile, and nobody would stop it.
+func (l *lease) confirm(ctx context.Context) error {
+	if l.runner.Calendar.Now().Add(leaseLength/2) <= l.step.LeasedUntil {
+		return nil
+	}
+	return l.runner.Store.Transaction(ctx, func(tx *store.Store) error { return l.renew(ctx, tx) })
+}
+
 // keep renews the lease until stop is called. The context ends if it is lost.
 func (l *lease) keep(ctx context.Context) (leased context.Context, stop func()) {
 	leased, cancel := context.WithCancelCause(ctx)

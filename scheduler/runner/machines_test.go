@@ -20,15 +20,15 @@ import (
 // faultyCloud has the machines of one booking, on hosts that fail on cue.
 type faultyCloud struct {
 	site.Surveyor
-	now       func() models.Time
-	machines  map[int]models.Machine // by rank
-	bootedAt  map[int]models.Time
-	broken    []string
-	dead      string
-	noMigrate bool
+	now        func() models.Time
+	machines   map[int]models.Machine // by rank
+	bootedAt   map[int]models.Time
+	broken     []string
+	dead       string
+	noMigrate  bool
+	bootTakes  models.Seconds
+	startError error
 }
-
-const bootTakes = 8
 
 func (f *faultyCloud) Start(_ context.Context, work site.Work) error {
 	for _, slot := range work.Slots {
@@ -39,11 +39,11 @@ func (f *faultyCloud) Start(_ context.Context, work site.Work) error {
 		case slot.From != nil:
 			m.Host = slot.Host.Name
 		case !there || m.Host != slot.Host.Name:
-			m, f.bootedAt[slot.Rank] = models.Machine{Rank: slot.Rank, Host: slot.Host.Name}, f.now().Add(bootTakes)
+			m, f.bootedAt[slot.Rank] = models.Machine{Rank: slot.Rank, Host: slot.Host.Name}, f.now().Add(f.bootTakes)
 		}
 		f.machines[slot.Rank] = m
 	}
-	return nil
+	return f.startError
 }
 
 func (f *faultyCloud) Observe(_ context.Context, work site.Work) (seen models.Observation, _ error) {
@@ -97,7 +97,7 @@ sites:
 communities:
   - {name: physics, members: [member@example.org], contracts: [{name: physics-silver, tier: silver, default: true, prices: {core_hour: 3600}}]}`)}
 	version := w.AddImage("os", diskstest.Raw("os", 1024))
-	w.cloud = &faultyCloud{now: w.Calendar.Now, machines: map[int]models.Machine{}, bootedAt: map[int]models.Time{}}
+	w.cloud = &faultyCloud{now: w.Calendar.Now, bootTakes: 8, machines: map[int]models.Machine{}, bootedAt: map[int]models.Time{}}
 	w.runner.Drivers[models.DriverLibvirt] = w.cloud
 	w.runner.SiteDuties = map[models.Duty]runner.SiteDuty{
 		models.DutySurvey: func(context.Context, models.ID) (models.Time, error) { return models.Forever, nil },
@@ -152,7 +152,7 @@ func TestMachinesWaitForTheirImageAndTeachTheSiteItsBootTime(t *testing.T) {
 	w.runUntil(30)
 	w.expectOn(b, models.Active, "h1")
 	if boot := must(w.Calendar.Snapshot(w.Context())).Inventory.SiteNamed("cloud").Boot(); boot != 12 {
-		t.Errorf("after a boot of %d s, offers allow %s", bootTakes, boot)
+		t.Errorf("after a boot of %d s, offers allow %s", w.cloud.bootTakes, boot)
 	}
 }
 
@@ -203,6 +203,36 @@ func TestADeadHostDoesNotKeepABookingFromEnding(t *testing.T) {
 	w.runUntil(70)
 	w.expectOn(b, models.Failed, "")
 	w.expectCharged("120")
+}
+
+func TestWhatFailedToStartOnOneHostIsStillStoppedOnTheOthers(t *testing.T) {
+	w := newCloudWorld(t)
+	w.cloud.startError, w.site.startError = errors.New("no route to host"), errors.New("expected")
+	w.cloud.bootTakes = models.Hour
+	b := w.boot(2, 2)
+	w.runUntil(50)
+	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	w.runUntil(50)
+	if w.expectOn(b, models.Cancelled, ""); len(w.cloud.machines) > 0 {
+		t.Errorf("left running: %+v", w.cloud.machines)
+	}
+}
+
+func TestABookingThatEndsInTheSecondOfAMoveIsStillWaitedFor(t *testing.T) {
+	w := newCloudWorld(t)
+	b := w.boot(1, 2)
+	w.runUntil(50)
+	w.underLock(func(tx *calendar.Tx) error {
+		_, err := booking.Migrate(w.Context(), tx, models.System(), b.ID, 0, 0, nil, "it is crowded")
+		return err
+	})
+	w.runUntil(50)
+	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	if lingering := must(w.Store.LingeringHolds(w.Context(), w.zero.Add(51))); len(lingering) != 1 {
+		t.Errorf("the next booking on its host would wait for %+v", lingering)
+	}
+	w.runUntil(50)
+	w.expectOn(b, models.Done, "")
 }
 
 func TestAMachineHoldsBothHostsWhileItMigrates(t *testing.T) {

@@ -144,6 +144,9 @@ func (v *visit) claim(ctx context.Context, inv *models.Inventory, p models.Place
 	if !can {
 		return site.Claimed{Failure: work.Site.Name + " is no longer a Slurm site"}, true, nil
 	}
+	if err := v.lease.confirm(ctx); err != nil {
+		return seen, false, err
+	}
 	limited, cancel := context.WithTimeout(ctx, siteTimeout)
 	defer cancel()
 	if seen, err = claimer.Claim(limited, work, ask); err != nil {

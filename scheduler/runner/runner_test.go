@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/maintenance"
 	"github.com/berth-portal/berth/scheduler/runner"
 )
@@ -261,4 +263,27 @@ func TestADutyRunsAtItsIntervalAndWhenRoomAppears(t *testing.T) {
 	if w.runUntil(135); !slices.Equal(ran, []models.Seconds{0, 60, 70, 130}) {
 		t.Errorf("it ran at %v", ran)
 	}
+}
+
+func TestAWorkerThatHasLostItsLeaseStartsNothing(t *testing.T) {
+	w := newWorld(t)
+	b := w.book(0, 3600, "south")
+	// The site's answer is so long in coming that the booking is cancelled, and another worker ends it.
+	w.site.duringObserve = func() {
+		w.site.duringObserve = nil
+		w.setClock(10)
+		must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+		w.runUntil(10)
+	}
+	w.ok(w.runner.Run(w.Context(), w.stepOf(b).ID))
+	w.expect(b, models.Cancelled, 0)
+}
+
+func TestAnEndWakesTheNextBookingOnItsHostsThoughThatIsPinned(t *testing.T) {
+	w := newWorld(t, `sites: [{name: one, hosts: [{names: o1, cores: 1, memory: 1GiB}]}]`)
+	w.book(0, 10, "one")
+	next := w.book(10, 10, "one")
+	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return booking.PinAt(w.Context(), tx, next.ID, next.SiteOf(0)) }))
+	w.runUntil(10)
+	w.expect(next, models.Active, 1)
 }

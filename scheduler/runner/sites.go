@@ -39,6 +39,9 @@ func (v *visit) act(ctx context.Context, decision lifecycle.Decision) error {
 		if len(work.Slots) == 0 {
 			continue
 		}
+		if err := v.lease.confirm(ctx); err != nil {
+			return err
+		}
 		v.noteLaunch(part)
 		v.call(ctx, work, func(d site.Driver, ctx context.Context, work site.Work) (models.Observation, error) {
 			return models.Observation{}, d.Start(ctx, work)

@@ -126,7 +126,7 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 
 func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle.Facts, err error) {
 	b := v.booking
-	f = lifecycle.Facts{Failures: v.lease.step.Failures, Error: v.lease.step.Error}
+	f = lifecycle.Facts{Failures: v.lease.step.Failures, Error: v.lease.step.Error, StopFailed: v.acted.stops > 0 && v.siteError != nil}
 	if err := v.readSurroundings(ctx, snapshot.Inventory); err != nil {
 		return f, err
 	}

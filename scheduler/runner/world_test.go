@@ -20,7 +20,7 @@ type faultySite struct {
 	startError, observeError, stopError error
 	failsAt                             string
 	exitCode                            *int
-	duringStart                         func()
+	duringStart, duringObserve          func()
 }
 
 func (f *faultySite) Start(_ context.Context, work site.Work) error {
@@ -34,6 +34,9 @@ func (f *faultySite) Start(_ context.Context, work site.Work) error {
 }
 
 func (f *faultySite) Observe(_ context.Context, work site.Work) (models.Observation, error) {
+	if f.duringObserve != nil {
+		f.duringObserve()
+	}
 	there := slices.Contains(f.running[work.BookingID], work.Part)
 	seen := models.Observation{Present: there, Ready: there}
 	if there && work.Site.Name == f.failsAt {
