@@ -11,10 +11,22 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// OpenHolds gives the holds that had not ended at a time, or at the last
-// change if this process's clock runs ahead of that.
+// OpenHolds gives the holds that had not ended at a time, or at the last change if this process's clock runs ahead of that.
+// A booking that is late may yet be re-seated, for all of its span, so it gives those that have ended within that too.
 func (s *Store) OpenHolds(ctx context.Context, now models.Time) ([]models.Hold, error) {
-	return scanHolds(s.with(ctx).Where("ends_at > ? OR ends_at > (SELECT clock FROM calendar)", now))
+	const open = "(ends_at > ? OR ends_at > (SELECT clock FROM calendar))"
+	holds, err := scanHolds(s.with(ctx).Where(open, now))
+	since := now
+	for i := range holds {
+		if h := &holds[i]; h.BookingID != 0 && h.PoolID == 0 && !h.Pinned {
+			since = min(since, h.Start)
+		}
+	}
+	if err != nil || since == now {
+		return holds, err
+	}
+	ended, err := scanHolds(s.with(ctx).Where("ends_at > ? AND NOT "+open, since, now))
+	return append(holds, ended...), err
 }
 
 // HoldsOfMaintenance gives what maintenance holds.
