@@ -142,3 +142,13 @@ func TestAFlexibleBookingExtendedPastItsWindowIsFixed(t *testing.T) {
 	w.ok(w.amend(b, models.Amendment{Duration: new(5 * hour)}))
 	equal(w, "past it", w.reread(b).Timing, models.Fixed)
 }
+
+func TestInstancesAreNotExtendedOnAHostThatHasBecomeTooSmall(t *testing.T) {
+	const site = "sites: [{name: one, hosts: [{names: o1, memory: 8GiB, cores: "
+	w := newWorld(t, site+"8}]}]")
+	b := w.book(models.Request{Start: at(9), Duration: models.Hour, Parts: []models.Part{{Site: "one", Instances: 6}}})
+	w.begin(b)
+	w.Apply(site + "4}]}]")
+	refusal := errorOf[*models.Refusal](w, w.amend(b, models.Amendment{Duration: new(2 * models.Hour)}))
+	equal(w, "what is short", refusal.Shortages[0], models.Shortage{What: "of its hosts at one", Needed: "1", Free: "0", Span: between(10, 11)})
+}

@@ -32,6 +32,9 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	g.judgeDependencies(&o, offer)
 	limits, account, use := g.limits(offer.End), g.account(offer), g.use(offer)
 	for _, l := range limits {
+		if account.Now = g.now; g.changing != nil && g.changing.State.Underway() && grows(g.changing, offer, l) {
+			account.Now = min(g.now, offer.Start) // It counts at its largest for the time that has passed, too.
+		}
 		if excess, breaks := account.Check(l, use); breaks {
 			o.add(models.Shortage{
 				What: l.What() + " in the quota", Needed: l.Amount(excess.Needed), Free: l.Amount(excess.Free), Span: excess.Span,
@@ -42,6 +45,10 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	g.judgeApprovals(&o, offer, limits)
 	g.judgeMoney(&o, offer)
 	return o
+}
+
+func grows(b *models.Booking, to *models.Offer, in models.Limit) bool {
+	return in.Measure == models.CoresAtOnce && to.Cores > b.Cores || in.Measure == models.GPUsAtOnce && to.GPUs > b.GPUs
 }
 
 // opens is the first start, from a time, that lies within the contract's and the pools' hours.

@@ -25,6 +25,8 @@ type order struct {
 	agreed bool
 	// putOff is how long its transfers are put off.
 	putOff models.Seconds
+	// unhurried gives the application its whole start-up, however near the start that was asked for.
+	unhurried bool
 	// within, if set, narrows the sites that a part may go to if it names none.
 	within func(*models.Site) bool
 	// renewed says that the contract is a renewal of the one that was named.

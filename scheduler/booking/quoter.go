@@ -2,6 +2,7 @@ package booking
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 
 	"github.com/berth-portal/berth/models"
@@ -69,6 +70,16 @@ func (q *quoter) find() (models.Offer, error) { return q.search(q.starts()) }
 // search gives the earliest offer from one start to another. The planner finds
 // room, and the rules may send it on to a later time.
 func (q *quoter) search(from, last models.Time) (models.Offer, error) {
+	if q.recipe.Startup > 0 && !q.flexible() && !q.unhurried && last > q.Start {
+		// Only the start that was asked for makes do with less start-up. Whoever asked for a later one would be given more.
+		if offer, err := q.search(from, q.Start); !errors.Is(err, errNoRoom) {
+			return offer, err
+		}
+		later := *q
+		later.unhurried = true
+		later.demand = q.demand.WithStartup(later.startup)
+		return later.search(max(from, q.Start+1), last)
+	}
 	for range maxRounds {
 		fit, found := q.fit(q.opens(from), last)
 		if !found {

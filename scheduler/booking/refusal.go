@@ -105,6 +105,10 @@ func (q *quoter) elsewhere(req models.Request) *models.Offer {
 		req.Parts[i].Site = ""
 		if offer := q.instead(req); offer != nil && len(offer.Seating) == len(q.Parts) && offer.Seating[i].Part.Site != part.Site {
 			offer.Request.Parts[i] = offer.Seating[i].Part
+			// Once the site is named, "now" is as soon as that site can deliver, which may be before it has room.
+			if req.Parts = offer.Request.Parts; offer.Request.Urgent && q.instead(req) == nil {
+				offer.Request.Start, offer.Request.Urgent, offer.AtOnce = offer.Start, false, false
+			}
 			offer.Differs = fmt.Sprintf("%s instead of %s", offer.Seating[i].Part, part.Site)
 			return offer
 		}

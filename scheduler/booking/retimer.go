@@ -193,8 +193,9 @@ func (r *retimer) refusal() *models.Refusal {
 	if anew.Shortages != nil {
 		refusal.Shortages = anew.Shortages
 	}
+	fee := cancelFee(r.snapshot, r.booking, r.order.asker, r.now)
 	for _, offer := range anew.Alternatives {
-		if shorter := offer.Length() < r.wanted.Length(); offer.Differs == "" || shorter && !extending {
+		if shorter := offer.Length() < r.wanted.Length(); offer.Cost >= fee && (offer.Differs == "" || shorter && !extending) {
 			refusal.Alternatives = append(refusal.Alternatives, offer)
 		}
 	}

@@ -134,7 +134,7 @@ func (g gate) startup(site *models.Site) models.Seconds {
 	switch usual := g.recipe.Startup; {
 	case !site.Runs(g.Application):
 		return 0
-	case g.Start > g.now:
+	case g.Start > g.now && !g.unhurried:
 		return min(usual, max(usual/5, models.Seconds(g.Start-g.now)-site.Boot()))
 	default:
 		return usual

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/usage"
 )
 
 func TestMPIRunsWithinOnePart(t *testing.T) {
@@ -33,4 +34,19 @@ func TestOutputIsForThoseWhoMayChangeOrConnect(t *testing.T) {
 		w.ok(w.Share(w.Context(), w.member, b.ID, w.Actor("colleague@example.org").ID, added))
 		expect("colleague", map[bool]string{true: "private"}[added])
 	}
+}
+
+func TestAddedWorkersCountInAQuotaForAllOfTheSession(t *testing.T) {
+	w := newWorld(t, `
+sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: l1, cores: 8, memory: 1GiB}]}]
+applications: [{name: pool, elastic: true, master: {run: master}, worker: {run: worker}}]`)
+	limit := models.Quota{Level: models.CommunityQuota, Limits: models.Limits{Cores: new(19)}}
+	w.ok(usage.New(w.Store, w.Calendar).SetQuota(w.Context(), models.System(), "physics", limit))
+	w.book(south(1, 9, 10))
+	b := w.book(models.Request{Start: at(9), Duration: 2 * models.Hour, Application: "pool", Parts: []models.Part{{Site: "lab", Instances: 2}}})
+	w.begin(b)
+	w.setClock(at(10.5))
+	_, err := w.Resize(w.Context(), w.member, b.ID, 4, nil)
+	equal(w, "when it is short", errorOf[*models.Refusal](w, err).Shortages[0].Span, between(9, 10))
+	must(w.Resize(w.Context(), w.member, b.ID, 3, nil))
 }

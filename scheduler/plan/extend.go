@@ -34,11 +34,22 @@ func lengthen(h models.Hold, end models.Time) models.Edit {
 
 func (d draft) extendOnHosts(h models.Hold, extra models.Span) (draft, bool) {
 	inTheWay := d.inTheWayOf(h, extra)
-	if slices.ContainsFunc(inTheWay, cannotMove) {
+	if slices.ContainsFunc(inTheWay, cannotMove) || d.outgrown(h) != nil {
 		return d, false
 	}
 	d, ok := d.evict(inTheWay, h.Hosts, lengthen(h, extra.End))
 	return d, ok && !d.overLent(d.Inventory.Site(h.SiteID), extra)
+}
+
+// outgrown finds the hosts that have been made too small for a hold's instances, even with nothing beside them.
+func (s *Snapshot) outgrown(h models.Hold) models.HostSet {
+	var small []models.ID
+	for id := range h.Hosts.All() {
+		if h.Instances > 0 && !(placement.Host{Site: s.Inventory.Site(h.SiteID), Hardware: &s.Inventory.Host(id).Hardware}).Keeps(&h) {
+			small = append(small, id)
+		}
+	}
+	return models.HostsOf(small...)
 }
 
 func cannotMove(h models.Hold) bool {
@@ -86,7 +97,10 @@ func (s *Snapshot) crowded(h models.Hold, span models.Span) (byAny, byPins model
 }
 
 func (s *Snapshot) hostShortage(h models.Hold, extra models.Span) models.Shortage {
-	free, when := h.Hosts, models.Span{Start: extra.End, End: extra.Start}
+	free, when := h.Hosts.Without(s.outgrown(h)), models.Span{Start: extra.End, End: extra.Start}
+	if free.Len() < h.Hosts.Len() {
+		when = extra
+	}
 	for _, other := range s.inTheWayOf(h, extra) {
 		free = free.Without(other.Hosts)
 		when = models.Span{Start: min(when.Start, other.Start), End: max(when.End, other.End)}
