@@ -9,7 +9,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 NODE_MODULES := static/node_modules/.package-lock.json
 
-.PHONY: run build program assets generate test test-full lint bench install dist
+.PHONY: run build program assets generate test test-full lint fuzz bench install dist
 
 run: build
 	bin/berth serve --demo
@@ -50,6 +50,13 @@ lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+# Go fuzzes one target at a time. An input that fails is saved under the package's testdata, and is a test from then on.
+FUZZTIME ?= 10s
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+	done
 
 # ROWS picks some of the table's rows, as in: make bench ROWS='1|6'
 bench: assets

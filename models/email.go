@@ -13,6 +13,10 @@ const maxEmailLength = 254
 // that people are matched by.
 func ParseEmail(text string) (string, error) {
 	address, err := mail.ParseAddress(strings.TrimSpace(text))
+	// An address that needs quotes comes out without them, and could not be read again.
+	if err == nil {
+		address, err = mail.ParseAddress(address.Address)
+	}
 	if err != nil {
 		return "", errors.New("write one email address, such as name@example.org")
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,7 +79,7 @@ func read(solution io.Reader) (map[string]float64, error) {
 			return nil, fmt.Errorf("line %d of cbc's solution is not a variable", n)
 		}
 		value, err := strconv.ParseFloat(fields[2], 64)
-		if err != nil {
+		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 			return nil, fmt.Errorf("line %d of cbc's solution has no value", n)
 		}
 		values[fields[1]] = value

@@ -148,9 +148,6 @@ func checkCoOwners(invalid *models.Invalid, names []string, members []models.Per
 func checkAttendees(invalid *models.Invalid, typed []string) (addresses []string) {
 	for _, text := range typed {
 		address, err := models.ParseEmail(text)
-		if err == nil {
-			_, err = models.ParseEmail(address) // One that needs quotes could not be read back from the form.
-		}
 		if err != nil {
 			invalid.Add("attendees", "%.100q cannot be read: %v", text, err)
 			return nil

@@ -56,10 +56,12 @@ func splitList(value string) []string {
 
 func (r record) list(key string) []string { return splitList(r[key]) }
 
-// number is zero for what is missing.
-func (r record) number(key string) int {
-	n, _ := strconv.Atoi(r[key])
-	return n
+func (r record) number(key string) int { return readNumber(r[key]) }
+
+// readNumber gives zero for what is missing or is no count, and keeps the rest small enough to add and to scale.
+func readNumber(text string) int {
+	n, _ := strconv.ParseUint(text, 10, 40)
+	return int(n)
 }
 
 func readNodeList(list string) ([]string, error) {
@@ -73,11 +75,10 @@ func readNodeList(list string) ([]string, error) {
 func readLicences(list string) (licences map[string]int) {
 	for _, item := range splitList(strings.NewReplacer("|", ",", ";", ",", "*", ":").Replace(list)) {
 		name, count, _ := strings.Cut(item, ":")
-		n, _ := strconv.Atoi(count)
 		if licences == nil {
 			licences = map[string]int{}
 		}
-		licences[name] += max(1, n)
+		licences[name] += max(1, readNumber(count))
 	}
 	return licences
 }
@@ -88,8 +89,7 @@ var timeLimit = regexp.MustCompile(`^(?:(\d+)-)?(\d+):(\d+):(\d+)$`)
 func readLimit(text string) (limit models.Seconds) {
 	if parts := timeLimit.FindStringSubmatch(text); parts != nil {
 		for i, unit := range []models.Seconds{models.Day, models.Hour, models.Minute, 1} {
-			n, _ := strconv.Atoi(parts[i+1])
-			limit += models.Seconds(n) * unit
+			limit += models.Seconds(readNumber(parts[i+1])) * unit
 		}
 	}
 	return limit

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -34,13 +33,12 @@ var (
 
 func readHost(r record) models.Host {
 	host := models.Host{Name: r["NodeName"]}
-	host.Cores, host.Memory = readNode(r).Cores, models.Bytes(r.number("RealMemory")-r.number("MemSpecLimit"))*models.MiB
+	host.Cores, host.Memory = readNode(r).Cores, models.Bytes(max(0, r.number("RealMemory")-r.number("MemSpecLimit")))*models.MiB
 	host.Labels = slices.Compact(slices.Sorted(slices.Values(r.list("AvailableFeatures"))))
 	var kinds []string
 	for _, resource := range splitList(bracketed.ReplaceAllString(r["Gres"], "")) {
 		if found := gpuResource.FindStringSubmatch(resource); found != nil {
-			n, _ := strconv.Atoi(found[2])
-			host.GPUs, kinds = host.GPUs+n, append(kinds, found[1])
+			host.GPUs, kinds = host.GPUs+readNumber(found[2]), append(kinds, found[1])
 		}
 	}
 	// A node with several models has none that every booking would get.
