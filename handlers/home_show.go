@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -41,13 +42,10 @@ func (p HomePage) show(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	filter := coming()
-	filter.Involving, filter.Limit = actor.ID, nextBookings
-	next, more, err := p.Bookings.List(ctx, actor, filter)
-	if err != nil {
+	home := views.Home{Inventory: catalogue.Inventory, Suggestions: p.Suggestions}
+	if home.Next, home.More, err = p.next(ctx, actor); err != nil {
 		return err
 	}
-	home := views.Home{Inventory: catalogue.Inventory, Next: next, More: more != "", Suggestions: p.Suggestions}
 	if home.Contracts, err = p.Contracts.List(ctx, actor); err != nil {
 		return err
 	}
@@ -76,4 +74,18 @@ func weekAhead(ctx context.Context, actor models.Actor, service *agenda.Service)
 	_, minute, second := viewer.Now.In(viewer.Zone).Clock()
 	hour := viewer.Now - models.Time(60*minute+second)
 	return service.Capacity(ctx, actor, models.AgendaFilter{During: models.SpanOf(hour, 7*models.Day)}, models.Hour)
+}
+
+// next puts what has a time before what waits in a queue, which a list has at its top.
+func (p HomePage) next(ctx context.Context, actor models.Actor) (next []models.Booking, more bool, err error) {
+	filter := coming()
+	filter.Involving, filter.Limit = actor.ID, nextBookings+1
+	timed := slices.DeleteFunc(filter.States, func(s models.State) bool { return s == models.Queued })
+	for _, filter.States = range [][]models.State{timed, {models.Queued}} {
+		found, _, err := p.Bookings.List(ctx, actor, filter)
+		if next = append(next, found...); err != nil || len(next) > nextBookings {
+			return next[:min(len(next), nextBookings)], true, err
+		}
+	}
+	return next, false, nil
 }

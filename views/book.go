@@ -116,7 +116,7 @@ func firstLine(text string) string {
 
 // whenOptions offers to queue, or to displace others, only where one of the viewer's contracts can.
 func (p Book) whenOptions() []Option {
-	options := []Option{{WhenSoon, "As soon as possible", ""}, {WhenAt, "At a time", ""}, {WhenWindow, "In a window", ""}}
+	options := []Option{{WhenSoon, "Soonest", ""}, {WhenAt, "At a time", ""}, {WhenWindow, "In a window", ""}}
 	for _, more := range []Option{{WhenQueued, "Queued", ""}, {WhenUrgent, "Urgent", ""}} {
 		allows := func(c models.Contract) bool {
 			return slices.Contains(p.Catalogue.RulesOf(c.Tier).Timings, models.Timing(more.Value))

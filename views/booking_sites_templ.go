@@ -63,7 +63,7 @@ func siteSlots(sites []SiteSlot) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section id=\"sites\" class=\"card\"><div><h2>Sites side by side</h2><p class=\"muted small\">The earliest slot at each, with the first to finish on top.</p></div><div class=\"table\"><table class=\"stacks sites\"><thead><tr><th scope=\"col\">Site</th><th scope=\"col\">Start</th><th scope=\"col\">Finish</th><th scope=\"col\" class=\"right\">Data to move</th><th scope=\"col\" class=\"right\">Price</th><td></td></tr></thead> <tbody>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section id=\"sites\" class=\"card\"><div><h2>Sites side by side</h2><p class=\"muted small\">The earliest slot at each, with the first to finish on top.</p></div><div class=\"table\" tabindex=\"0\"><table class=\"stacks sites\"><thead><tr><th scope=\"col\">Site</th><th scope=\"col\">Start</th><th scope=\"col\">Finish</th><th scope=\"col\" class=\"right\">Data to move</th><th scope=\"col\" class=\"right\">Price</th><td></td></tr></thead> <tbody>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -163,11 +163,11 @@ func EditTier(tier models.Tier) Editor {
 	box := func(name, label string) []Input { return []Input{{Name: name, Label: label, Type: "checkbox"}} }
 	return Editor{
 		Title: "Edit " + string(tier), Submit: "Save", Back: TiersPath,
-		Sentence: "This changes what every " + string(tier) + " contract may book from now on. What is booked stays. Without fixed or flexible timing, it cannot book anything.",
+		Sentence: "This changes what every " + string(tier) + " contract may book from now on. What is booked stays.",
 		Rows: [][]Input{
 			{{Name: "promise", Label: "Promise", Required: true, Hint: "Members read it beside the prices."}},
 			box(string(models.Fixed), "Fixed timing"), box(string(models.Flexible), "Flexible timing"),
-			box(string(models.BestEffort), "Queued work (cannot be booked yet)"), box(string(models.Urgent), "Urgent work (cannot be booked yet)"),
+			box(string(models.BestEffort), "Queued work"), box(string(models.Urgent), "Urgent work"),
 			box("preemptible", "Its work may be preempted"), box("may_preempt", "It may preempt such work"),
 		},
 	}

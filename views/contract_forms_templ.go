@@ -820,7 +820,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("Tiers", "What each tier's contracts may book. Only fixed and flexible timing can be booked yet, and nothing is preempted yet.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Heading("Tiers", "What each tier's contracts may book, and which work gives way to which.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -29,7 +29,7 @@ func LineChart(c Lines) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"lines\" width=\"340\" height=\"230\" viewBox=\"0 0 340 230\" font-family=\"sans-serif\" font-size=\"11\" fill=\"#14262e\" role=\"img\"><title>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"curves\" width=\"340\" height=\"230\" viewBox=\"0 0 340 230\" font-family=\"sans-serif\" font-size=\"11\" fill=\"#14262e\" role=\"img\"><title>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -233,7 +233,7 @@ func (l listing) sortUnder(heading string) string {
 }
 
 func (l listing) sortChoice() Input {
-	in := Input{Name: "sort", Label: "Sort by", Options: []Option{{Label: "The usual order"}}}
+	in := Input{Name: "sort", Label: "Sort by", Options: []Option{{Label: "Default"}}}
 	for _, column := range l.sorts {
 		in.Options = append(in.Options, Option{Value: slug(column), Label: column + ", rising"}, Option{Value: "-" + slug(column), Label: column + ", falling"})
 	}

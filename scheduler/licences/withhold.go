@@ -78,5 +78,8 @@ func (w withholding) write(ctx context.Context, tx *calendar.Tx) error {
 		return err
 	}
 	what := fmt.Sprintf("Withheld %s of %s, which its licence server could not give to bookings", w.pool.Amount(w.seats), w.pool.Name)
+	if w.seats == 0 {
+		what = "Stopped withholding seats of " + w.pool.Name
+	}
 	return tx.Log(ctx, models.NewEvent(tx.Now, models.System(), what))
 }

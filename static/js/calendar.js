@@ -25,7 +25,7 @@ const rowLabelsWidth = 190;
 const views = {
   timeline: {
     view: "resourceTimelineWeek", duration: { days: 7 },
-    slotDuration: { hours: slotHours }, slotLabelInterval: { hours: slotHours }, snapDuration: { minutes: Math.min(60, Math.ceil(slotHours / 2) * 15) },
+    slotDuration: { hours: slotHours }, slotLabelInterval: { hours: data.zoom === 1 ? 2 : 6 }, snapDuration: { minutes: Math.min(60, Math.ceil(slotHours / 2) * 15) },
     scrollTime: { hours: data.now.startsWith(data.date) && data.zoom < 7 ? Math.max(0, Number(data.now.slice(11, 13)) - 3 * data.zoom) : 0 },
     dayHeaderFormat: { weekday: "short", day: "numeric", month: "short" },
   },
@@ -110,6 +110,14 @@ function keepScroll() {
   });
 }
 
+/** The library calls its grid a table, whose rows it does not give. Screen readers do better with the bookings alone. */
+function mendRoles() {
+  for (const part of grid.querySelectorAll("[role]:not([role=button])")) {
+    for (const name of ["role", "aria-colindex", "aria-colspan"]) part.removeAttribute(name);
+  }
+  grid.querySelector(".ec-main")?.setAttribute("tabindex", "0");
+}
+
 function draw() {
   /** @param {EventCalendar.Event<Entry>} event */
   const rank = (event) => kinds.indexOf(event.extendedProps.kind);
@@ -130,6 +138,7 @@ function draw() {
     slotWidth: Math.floor((grid.clientWidth - rowLabelsWidth) / (shownHours / slotHours)),
     ...views[data.view],
   });
+  requestAnimationFrame(mendRoles);
   keepScroll();
 }
 

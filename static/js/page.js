@@ -18,7 +18,21 @@ function closeMenus(kept) {
   }
 }
 
+/** Gives cells their headings, so that the stylesheet can stack a wide table's rows on a phone. */
+function labelCells() {
+  for (const table of document.querySelectorAll("table")) {
+    const headings = [...table.tHead?.rows[0].cells ?? []].map((cell) => cell.textContent ?? "");
+    if (headings.length < 3 || table.closest(".stacks, .labelled")) continue;
+    table.classList.add("labelled");
+    for (const cell of table.querySelectorAll("td")) {
+      if (cell.cellIndex > 0 && cell.parentElement?.childElementCount === headings.length) cell.dataset.heading = headings[cell.cellIndex];
+    }
+  }
+}
+
 shareZone();
+labelCells();
+document.addEventListener("htmx:afterSettle", labelCells);
 document.addEventListener("click", (event) => closeMenus(event.target));
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
