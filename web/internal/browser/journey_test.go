@@ -3,6 +3,7 @@
 package browser_test
 
 import (
+	"fmt"
 	"math"
 	"net/http"
 	"path"
@@ -157,4 +158,42 @@ func readFeed(t *testing.T, address string) []ical.Event {
 		t.Fatal(err)
 	}
 	return feed.Events()
+}
+
+func TestBookingAndCancellingNeedOnlyTheKeyboard(t *testing.T) {
+	v := signIn(t)
+	reach := func(words string) {
+		t.Helper()
+		for range 100 {
+			v.do(chromedp.KeyEvent(kb.Tab))
+			if run(v.tab, chromedp.Evaluate[bool](fmt.Sprintf(`(e => (e.labels?.[0] ?? e).textContent.trim().startsWith(%q) && e.checkVisibility())(document.activeElement)`, words))) {
+				return
+			}
+		}
+		t.Fatalf("Tab never reaches %q", words)
+	}
+	press := func(words string) {
+		t.Helper()
+		reach(words)
+		v.load(chromedp.KeyEvent(kb.Enter))
+	}
+	press("New booking")
+	reach("How long")
+	v.do(chromedp.KeyEvent("3h"))
+	reach("Soonest")
+	v.do(chromedp.KeyEvent(kb.ArrowRight))
+	v.expect(".if-at", "Start")
+	v.do(chromedp.KeyEvent(kb.ArrowLeft))
+	reach("Find slots")
+	v.do(chromedp.KeyEvent(kb.Enter))
+	v.expect("#answer:not([inert])", "Pick a slot")
+	run(v.tab, chromedp.Evaluate[bool](`document.querySelector("#answer .slot:last-child button").toggleAttribute("data-last")`))
+	for !run(v.tab, chromedp.Evaluate[bool](`document.activeElement.hasAttribute("data-last")`)) {
+		reach("Book")
+	}
+	v.load(chromedp.KeyEvent(kb.Enter))
+	v.expect("main", "confirmed", "3 h")
+	press("Cancel")
+	press("Cancel")
+	v.expect("main", "cancelled")
 }
