@@ -94,7 +94,7 @@ func statusProblem(status int, detail string) *problem {
 	case http.StatusMethodNotAllowed:
 		detail = "this route takes only the methods in the Allow header"
 	case http.StatusRequestEntityTooLarge:
-		detail = fmt.Sprintf("send a body of less than %s", models.Bytes(maxBody))
+		detail = fmt.Sprintf("send a body of at most %s", models.Bytes(maxBody))
 	case http.StatusInternalServerError:
 		detail = "the fault is Berth's, and is in its log; try again, with the same Idempotency-Key if you were booking"
 	}

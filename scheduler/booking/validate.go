@@ -27,7 +27,7 @@ func checkDuration(invalid *models.Invalid, duration models.Seconds) {
 	if duration <= 0 {
 		invalid.Add("duration", "give a length of at least one second, such as 2h")
 	} else if duration > models.MaxDuration {
-		invalid.Add("duration", "a booking lasts at most a year (%s); make several shorter ones", models.MaxDuration)
+		invalid.Add("duration", "a booking lasts at most a year (%d days); make several shorter ones", models.MaxDuration/models.Day)
 	}
 }
 

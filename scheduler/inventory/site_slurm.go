@@ -11,17 +11,17 @@ import (
 var partitionOrLicence = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,99}$`)
 
 type slurmEntry struct {
-	Conf           string            `yaml:"conf"`
-	CommandPrefix  arguments         `yaml:"command_prefix"`
-	ReserveOnly    string            `yaml:"reserve_only"`
-	Partitions     []string          `yaml:"partitions"`
-	Licences       map[string]string `yaml:"licences"`
-	PollEvery      string            `yaml:"poll_every"`
-	DryRun         string            `yaml:"dry_run"`
-	CannotReserve  string            `yaml:"cannot_reserve"`
-	ClaimAhead     string            `yaml:"claim_ahead"`
-	ClaimWait      string            `yaml:"claim_wait"`
-	slurmJobsEntry `yaml:",inline"`
+	Conf          string            `yaml:"conf"`
+	CommandPrefix arguments         `yaml:"command_prefix"`
+	ReserveOnly   string            `yaml:"reserve_only"`
+	Partitions    []string          `yaml:"partitions"`
+	Licences      map[string]string `yaml:"licences"`
+	PollEvery     string            `yaml:"poll_every"`
+	DryRun        string            `yaml:"dry_run"`
+	CannotReserve string            `yaml:"cannot_reserve"`
+	ClaimAhead    string            `yaml:"claim_ahead"`
+	ClaimWait     string            `yaml:"claim_wait"`
+	slurmJobsEntry
 }
 
 func (entry slurmEntry) check(c checker) models.SlurmSettings {

@@ -1,0 +1,52 @@
+package manual_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const root = "../../.."
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func read(path string) string { return string(must(os.ReadFile(path))) }
+
+var (
+	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^a-z0-9 _-]`)
+)
+
+func anchors(page string) (all []string) {
+	for _, match := range heading.FindAllStringSubmatch(read(page), -1) {
+		all = append(all, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+	}
+	return all
+}
+
+func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
+	readme := filepath.Join(root, "README.md")
+	for _, page := range append(must(filepath.Glob(root+"/docs/*.md")), readme) {
+		if page != readme && !strings.Contains(read(readme), "](docs/"+filepath.Base(page)+")") {
+			t.Errorf("the README does not list %s", page)
+		}
+		for _, match := range link.FindAllStringSubmatch(read(page), -1) {
+			target := page
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			if _, err := os.Stat(target); err != nil || match[2] != "" && !slices.Contains(anchors(target), match[2]) {
+				t.Errorf("%s: %s leads nowhere", page, match[0])
+			}
+		}
+	}
+}
