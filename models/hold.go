@@ -1,5 +1,7 @@
 package models
 
+import "slices"
+
 // Hold is an amount of a pool, or a set of hosts, over a span. It belongs to a
 // booking, to maintenance or, for what is in use outside Berth, to neither.
 // A booking's holds cover boot time too, and stay
@@ -77,4 +79,22 @@ type Change struct {
 	Edits   []Edit `gorm:"serializer:json"`
 	// Reload says that the inventory changed, so that snapshots must be built anew.
 	Reload bool
+}
+
+// HostsHeld are the hosts of any of the holds.
+func HostsHeld(holds []Hold) (hosts HostSet) {
+	for _, h := range holds {
+		hosts = hosts.Union(h.Hosts)
+	}
+	return hosts
+}
+
+// Joined adds a hold to others of its part. It becomes one with any that takes the same of each host.
+func Joined(holds []Hold, h Hold) []Hold {
+	i := slices.IndexFunc(holds, func(other Hold) bool { return other.Instances == h.Instances && slices.Equal(other.Pins, h.Pins) })
+	if i < 0 {
+		return append(holds, h)
+	}
+	holds[i].Hosts = holds[i].Hosts.Union(h.Hosts)
+	return holds
 }

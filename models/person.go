@@ -90,6 +90,17 @@ func (a Actor) has(scope Scope) bool {
 // Known reports whether the actor is signed in, or is Berth itself.
 func (a Actor) Known() bool { return a.ID != 0 || a.IsOperator() }
 
+// Allow gives the error for an actor who has not signed in, or lacks the role that something needs.
+func (a Actor) Allow(hasRole bool) error {
+	switch {
+	case !a.Known():
+		return ErrUnauthenticated
+	case !hasRole:
+		return ErrForbidden
+	}
+	return nil
+}
+
 // IsOperator reports whether the actor runs the whole portal.
 func (a Actor) IsOperator() bool { return a.has(Scope{Role: RoleOperator}) }
 

@@ -41,6 +41,11 @@ func (s *Store) ContractsOf(ctx context.Context, communities ...models.ID) ([]mo
 	return all[models.Contract](s.with(ctx).Where("community_id IN ?", communities).Order("name"))
 }
 
+// AllContracts are in order of name.
+func (s *Store) AllContracts(ctx context.Context) ([]models.Contract, error) {
+	return all[models.Contract](s.with(ctx).Order("name"))
+}
+
 // SaveContract creates a contract or updates its terms. Only the ledger changes its balances.
 func (s *Store) SaveContract(ctx context.Context, contract *models.Contract) error {
 	return s.with(ctx).Save(contract).Error

@@ -36,7 +36,7 @@ func movePart(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int)
 		return !slices.Contains(tried, site.ID) && beside.open(b.Parts[part], site)
 	}
 	old := slices.Concat(holdsOfPart(b, part), unwantedTransfers(b, part))
-	was := sizeOn(inv, b.Parts[part], hostsOf(old))
+	was := sizeOn(inv, b.Parts[part], models.HostsHeld(old))
 	for without := tx.Snapshot().Apply(models.Edit{Drop: old}); ; {
 		q, err := newQuoter(without, tx.Now, one)
 		if err != nil {

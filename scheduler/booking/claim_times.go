@@ -38,14 +38,7 @@ func serves(inv *models.Inventory, b *models.Booking, p *models.Placeholder) boo
 	if !p.Taken() {
 		return b.End <= p.AskedAt.Add(p.Length)
 	}
-	return b.End <= p.Until && slices.Equal(hostsOf(holds), p.Hosts)
-}
-
-func hostsOf(holds []models.Hold) (hosts models.HostSet) {
-	for _, h := range holds {
-		hosts = hosts.Union(h.Hosts)
-	}
-	return hosts
+	return b.End <= p.Until && slices.Equal(models.HostsHeld(holds), p.Hosts)
 }
 
 // timeClaims mends what is stale, and reports whether anything was. A booking that has to claim its nodes is promised nothing.

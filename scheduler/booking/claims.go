@@ -31,7 +31,7 @@ func TryClaim(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int)
 
 // claimable gives the hosts that could serve a part at its price, and that no other booking needs before its end; or none, if they are too few.
 func claimable(snapshot *plan.Snapshot, now models.Time, b *models.Booking, own []models.Hold) (hosts models.HostSet) {
-	seats, whole, classes := hostsOf(own), own[0].Instances == 0, 0
+	seats, whole, classes := models.HostsHeld(own), own[0].Instances == 0, 0
 	for _, class := range snapshot.Inventory.ClassesAt(own[0].SiteID) {
 		if class.Hosts.Shared(seats) > 0 {
 			hosts, classes = hosts.Union(class.Hosts), classes+1
@@ -70,7 +70,7 @@ func KeepClaim(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int
 }
 
 func claimOf(tx *calendar.Tx, b *models.Booking, part int, outcome models.ClaimOutcome) models.Claim {
-	size := sizeOn(tx.Snapshot().Inventory, b.Parts[part], hostsOf(holdsOfPart(b, part)))
+	size := sizeOn(tx.Snapshot().Inventory, b.Parts[part], models.HostsHeld(holdsOfPart(b, part)))
 	claim := models.Claim{BookingID: b.ID, SiteID: b.SiteOf(part), At: tx.Now, Outcome: outcome, Cores: size.Cores}
 	if p := b.PlaceholderOf(part); p != nil {
 		claim.Serial = p.Serial

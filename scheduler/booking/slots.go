@@ -57,13 +57,7 @@ func holdsFor(like models.Hold, slots []models.Slot, part int) (holds []models.H
 		for _, slot := range on[host] {
 			h.Pins = append(h.Pins, slot.Pins...)
 		}
-		if i := slices.IndexFunc(holds, func(other models.Hold) bool {
-			return other.Instances == h.Instances && slices.Equal(other.Pins, h.Pins)
-		}); i >= 0 {
-			holds[i].Hosts = holds[i].Hosts.Union(h.Hosts)
-		} else {
-			holds = append(holds, h)
-		}
+		holds = models.Joined(holds, h)
 	}
 	return holds
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -61,5 +60,5 @@ func (s *situation) failed(ctx context.Context, tx *calendar.Tx, c models.Datase
 
 // storable makes text of whatever a site said.
 func storable(err error) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(fmt.Sprintf("%.600s", err), "\x00", ""), "?")
+	return models.Clipped(err.Error(), 600)
 }

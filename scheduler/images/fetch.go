@@ -37,7 +37,7 @@ func (s *Service) AskFetch(ctx context.Context, actor models.Actor, spec invento
 	if err := s.catalogue().CheckVersion(ctx, actor, spec); err != nil {
 		return err
 	}
-	fetch := &models.Fetch{PersonID: actor.ID, Image: strings.TrimSpace(spec.Name), Address: storable(spec.Source), AskedAt: s.calendar.Now()}
+	fetch := &models.Fetch{PersonID: actor.ID, Image: strings.TrimSpace(spec.Name), Address: models.Storable(spec.Source), AskedAt: s.calendar.Now()}
 	if err := s.disks.Sources.Check(fetch.Address); err != nil {
 		return models.InvalidField("address", "%s", err)
 	}
@@ -114,11 +114,11 @@ func (s *Service) Fetch(ctx context.Context) error {
 // explained tells what whoever asked can mend from Berth's own faults.
 func explained(err error) (why string, fault error) {
 	if invalid, is := errors.AsType[models.Invalid](err); is {
-		return storable(invalid[0].Message), nil
+		return models.Storable(invalid[0].Message), nil
 	}
 	switch {
 	case errors.As(err, new(disks.Refused)):
-		return storable(err.Error()), nil
+		return models.Storable(err.Error()), nil
 	case errors.Is(err, models.ErrForbidden):
 		return "you may no longer add to this image", nil
 	case errors.Is(err, context.DeadlineExceeded):
@@ -174,9 +174,4 @@ func (r *noted) Read(p []byte) (int, error) {
 		}
 	}
 	return n, readErr
-}
-
-// storable makes any text fit for both databases.
-func storable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "?")
 }

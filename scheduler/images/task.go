@@ -198,7 +198,7 @@ func (t *task) outcome(c models.ImageCopy, now models.Time) models.ImageCopy {
 		return c
 	}
 	c.Failures++
-	c.Error, c.Full = storable(fmt.Sprintf("%.500s", t.err)), errors.Is(t.err, site.ErrNoSpace)
+	c.Error, c.Full = models.Storable(fmt.Sprintf("%.500s", t.err)), errors.Is(t.err, site.ErrNoSpace)
 	switch {
 	case c.Full && !t.Removes: // Only evicting can help, which need not wait.
 	case t.kept == models.Forever:

@@ -14,7 +14,7 @@ import (
 // that the file no longer gives. The file decides which commands Berth runs, so
 // it must never come through HTTP.
 func (s *Service) Apply(ctx context.Context, actor models.Actor, fileName string, r io.Reader) (models.InventoryReport, error) {
-	if err := allow(actor, actor.IsOperator()); err != nil {
+	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return models.InventoryReport{}, err
 	}
 	f, err := readFile(fileName, r)

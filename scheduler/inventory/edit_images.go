@@ -114,7 +114,7 @@ func ManagedImage(inv *models.Inventory, actor models.Actor, name string) (*mode
 	if image == nil || !image.SeenBy(actor) {
 		return nil, models.ErrNotFound
 	}
-	return image, allow(actor, image.ManagedBy(actor))
+	return image, actor.Allow(image.ManagedBy(actor))
 }
 
 // EditImage changes all of an image but whom it is open to. Bookings that were made stay as they are.

@@ -44,7 +44,7 @@ func hostsSpecIn(c sheet.Cells) HostsSpec {
 
 // OperatedSite finds a site for those who may change it.
 func (s *Service) OperatedSite(ctx context.Context, actor models.Actor, name string) (*models.Site, error) {
-	if err := allow(actor, actor.OperatesAny()); err != nil {
+	if err := actor.Allow(actor.OperatesAny()); err != nil {
 		return nil, err
 	}
 	snapshot, err := s.calendar.Snapshot(ctx)
@@ -55,7 +55,7 @@ func (s *Service) OperatedSite(ctx context.Context, actor models.Actor, name str
 	if site == nil {
 		return nil, models.ErrNotFound
 	}
-	return site, allow(actor, actor.Operates(site.ID))
+	return site, actor.Allow(actor.Operates(site.ID))
 }
 
 // ExportHosts gives a site's hosts by name, as ImportHosts reads them.

@@ -32,17 +32,6 @@ func (s *Service) WithDisks(folder disks.Folder) *Service {
 	return &Service{store: s.store, calendar: s.calendar, disks: folder}
 }
 
-// allow answers for an actor who has, or lacks, the role that is needed.
-func allow(actor models.Actor, hasRole bool) error {
-	switch {
-	case !actor.Known():
-		return models.ErrUnauthenticated
-	case !hasRole:
-		return models.ErrForbidden
-	}
-	return nil
-}
-
 // edit is one change to the inventory, under the calendar lock.
 type edit struct {
 	tx    *calendar.Tx
@@ -85,7 +74,7 @@ func (e *edit) log(ctx context.Context) error {
 
 // writeAs is write for a form, whose sender must have a role.
 func (s *Service) writeAs(ctx context.Context, actor models.Actor, hasRole bool, change func(*edit, checker) error) (models.InventoryReport, error) {
-	if err := allow(actor, hasRole); err != nil {
+	if err := actor.Allow(hasRole); err != nil {
 		return models.InventoryReport{}, err
 	}
 	return s.write(ctx, actor, func(e *edit) error { return change(e, newChecker()) })

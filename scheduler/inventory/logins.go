@@ -69,7 +69,7 @@ func (e *edit) removeLogin(ctx context.Context, site *models.Site, login models.
 
 // Logins lists a site's for its operators. Anyone else gets their own, if they have one.
 func (s *Service) Logins(ctx context.Context, actor models.Actor, site models.ID) ([]models.SiteLogin, error) {
-	if err := allow(actor, true); err != nil {
+	if err := actor.Allow(true); err != nil {
 		return nil, err
 	}
 	logins, err := s.store.LoginsAt(ctx, site)

@@ -62,18 +62,14 @@ func hostIDs(inv *models.Inventory, site *models.Site) map[string]models.ID {
 
 // Communities lists them all with their contracts, for operators.
 func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]models.CommunityContracts, error) {
-	if err := allow(actor, actor.IsOperator()); err != nil {
+	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return nil, err
 	}
 	communities, err := s.store.Communities(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ids := make([]models.ID, len(communities))
-	for i, community := range communities {
-		ids[i] = community.ID
-	}
-	contracts, err := s.store.ContractsOf(ctx, ids...)
+	contracts, err := s.store.AllContracts(ctx)
 	contractsOf := map[models.ID][]models.Contract{}
 	for _, contract := range contracts {
 		contractsOf[contract.CommunityID] = append(contractsOf[contract.CommunityID], contract)

@@ -63,7 +63,7 @@ func (s *Service) attempt(ctx context.Context, mail *models.Mail) error {
 
 // Outbox gives operators the mail that has not gone.
 func (s *Service) Outbox(ctx context.Context, actor models.Actor) (outbox models.Outbox, err error) {
-	if err := mayOperate(actor); err != nil {
+	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return outbox, err
 	}
 	if s.Sender != nil {
@@ -105,7 +105,7 @@ func (s *Service) SendTest(ctx context.Context, actor models.Actor) error {
 }
 
 func (s *Service) operate(ctx context.Context, actor models.Actor, what string, do func(*store.Store, models.Time) error) error {
-	if err := mayOperate(actor); err != nil {
+	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return err
 	}
 	return s.Store.Transaction(ctx, func(tx *store.Store) error {
@@ -123,14 +123,4 @@ func (s *Service) DemoMail(ctx context.Context, actor models.Actor) ([]models.Ma
 		return nil, models.ErrNotFound
 	}
 	return s.Store.LatestMail(ctx, actor.ID, maxListed)
-}
-
-func mayOperate(actor models.Actor) error {
-	switch {
-	case !actor.Known():
-		return models.ErrUnauthenticated
-	case !actor.IsOperator():
-		return models.ErrForbidden
-	}
-	return nil
 }

@@ -45,13 +45,7 @@ func (s *Snapshot) holdsOn(part models.Part, like models.Hold, on map[models.ID]
 			}
 			h.Instances, h.Size, h.Pins = on[id], part.Size, host.Pins(n.instance(), on[id])
 		}
-		if i := slices.IndexFunc(holds, func(other models.Hold) bool {
-			return other.Instances == h.Instances && slices.Equal(other.Pins, h.Pins)
-		}); i >= 0 {
-			holds[i].Hosts = holds[i].Hosts.Union(h.Hosts)
-		} else {
-			holds = append(holds, h)
-		}
+		holds = models.Joined(holds, h)
 	}
 	return holds
 }

@@ -179,7 +179,7 @@ func TestAPartGetsThePerformanceThatItAsksFor(t *testing.T) {
 		{models.Part{Instances: 2, Size: models.Size{Cores: 1, Bandwidth: 500}}, models.HostsOf(4)},
 	} {
 		own := c.book(200+20*models.Time(i), 10, test.part)
-		if got := hostsOf(own); !slices.Equal(got, test.want) {
+		if got := models.HostsHeld(own); !slices.Equal(got, test.want) {
 			t.Errorf("%+v got %v, not %v", test.part, got, test.want)
 		}
 		why := c.Apply(models.Edit{Drop: own}).WhyHere(test.part, 0, own, anywhere)

@@ -62,7 +62,7 @@ func (f *fitter) bookStaging() bool {
 		}
 		site, held := f.chosen[part].site, f.held(f.chosen[part].site)
 		holds := f.draft.fresh(site.ID, held, part)
-		hosts := hostsOf(holds)
+		hosts := models.HostsHeld(holds)
 		before := models.Span{Start: f.demand.now, End: held.Start}
 		// Instances that are re-seated may each get a host of their own.
 		staging, found := f.draft.lastGap(site.ID, before, site.TimeToSend(n.version.Size, min(n.amount(), f.snapshot.Inventory.HostsAt(site.ID).Len())))
@@ -92,19 +92,12 @@ func (s *Snapshot) WithStaging(holds []models.Hold, now models.Time) []models.Ho
 	if version == nil {
 		return holds
 	}
-	length := site.TimeToSend(version.Size, hostsOf(holds).Without(s.Cached(version.ID)).Len())
+	length := site.TimeToSend(version.Size, models.HostsHeld(holds).Without(s.Cached(version.ID)).Len())
 	staging, _ := s.lastGap(site.ID, models.Span{Start: now, End: first.Start}, length)
 	for i := range holds {
 		holds[i].Staging = staging
 	}
 	return holds
-}
-
-func hostsOf(holds []models.Hold) (hosts models.HostSet) {
-	for _, h := range holds {
-		hosts = hosts.Union(h.Hosts)
-	}
-	return hosts
 }
 
 // cacheHolds reports whether a host's cache has room for a hold's image beside those of its tenants.

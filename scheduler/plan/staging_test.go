@@ -39,7 +39,7 @@ func TestACachedImageStartsSooner(t *testing.T) {
 func TestTheCacheDrawsInstancesOnlyUntilTheHostIsFull(t *testing.T) {
 	c := newImageSite(t, 400, twoNodes, twoNodes, twoNodes)
 	c.cache(2, 3)
-	if own := c.book(500, 10, withImage(sharing(3, 4, ""))); !slices.Equal(hostsOf(own), models.HostsOf(2, 3)) {
+	if own := c.book(500, 10, withImage(sharing(3, 4, ""))); !slices.Equal(models.HostsHeld(own), models.HostsOf(2, 3)) {
 		t.Errorf("one host was overcommitted while another with the image stood empty: %+v", own)
 	}
 }
@@ -64,7 +64,7 @@ func TestTheLinkIsKeptForEveryTransferAndNeverTwice(t *testing.T) {
 				waited++
 			}
 			own := c.book(want, d.Length, part)
-			needy := hostsOf(own)
+			needy := models.HostsHeld(own)
 			if own[0].Pinned {
 				needy = needy.Without(c.Cached(7))
 			}
@@ -86,7 +86,7 @@ func TestAnInstanceAvoidsAHostWhoseCacheIsTakenUp(t *testing.T) {
 	c.book(500, 10, withImage(sharing(1, 1, "")))
 	other := sharing(1, 1, "")
 	other.Image = "os@2"
-	if hosts := hostsOf(c.book(500, 10, other)); !slices.Equal(hosts, models.HostsOf(2)) {
+	if hosts := models.HostsHeld(c.book(500, 10, other)); !slices.Equal(hosts, models.HostsOf(2)) {
 		t.Errorf("a host with room for one image got two: %v", hosts)
 	}
 }

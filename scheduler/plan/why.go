@@ -14,7 +14,7 @@ const maxScored = 12
 // WhyHere says which hosts a part could not have had, and scores those that it has, on a calendar without its holds.
 func (s *Snapshot) WhyHere(part models.Part, session models.Seconds, holds []models.Hold, open Open) (p models.Placement) {
 	n, wish := newNeed(s.Inventory, part)
-	held, own := holds[0], hostsOf(holds)
+	held, own := holds[0], models.HostsHeld(holds)
 	var lost placement.Tally
 	var closed, busy, elsewhere int
 	for i := range s.Inventory.Sites {
@@ -78,7 +78,7 @@ func (s *Snapshot) scores(n need, class *models.Class, matching []*models.Class,
 // Standings says how each site stands for a part, on a calendar without its holds. Closed gives the reason why one is not open to it.
 func (s *Snapshot) Standings(part models.Part, session models.Seconds, holds []models.Hold, now models.Time, data DataTerms, closed func(*models.Site) string) (sites []models.SiteStanding) {
 	n, wish := newNeed(s.Inventory, part)
-	held, own := holds[0], hostsOf(holds)
+	held, own := holds[0], models.HostsHeld(holds)
 	for i := range s.Inventory.Sites {
 		site := &s.Inventory.Sites[i]
 		standing := models.SiteStanding{Site: site.Name}

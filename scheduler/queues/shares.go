@@ -60,15 +60,7 @@ func (s *Service) readShares(ctx context.Context, now models.Time) error {
 
 // longTermShares go by the budget for a day of the contracts in force. One with no budget, or no bounds, counts as the mean of the rest.
 func (s *Service) longTermShares(ctx context.Context, now models.Time) (map[models.ID]float64, error) {
-	communities, err := s.store.Communities(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ids := make([]models.ID, len(communities))
-	for i, community := range communities {
-		ids[i] = community.ID
-	}
-	contracts, err := s.store.ContractsOf(ctx, ids...)
+	contracts, err := s.store.AllContracts(ctx)
 	daily, unbounded := map[models.ID]float64{}, map[models.ID]bool{}
 	var sum, bounded float64
 	for _, c := range contracts {

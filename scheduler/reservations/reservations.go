@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -70,5 +69,5 @@ func (p *pass) saveCluster(ctx context.Context, problem error) error {
 
 // clipped makes a site's words fit to store.
 func clipped(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxText)], "\x00", "?"), "?")
+	return models.Clipped(text, maxText)
 }

@@ -152,7 +152,7 @@ func (v *visit) claim(ctx context.Context, inv *models.Inventory, p models.Place
 	if seen, err = claimer.Claim(limited, work, ask); err != nil {
 		v.noteSiteError(&work.Site, err)
 	}
-	seen.Why, seen.Failure = storable(seen.Why), storable(seen.Failure)
+	seen.Why, seen.Failure = models.Storable(seen.Why), models.Storable(seen.Failure)
 	return seen, err == nil, nil
 }
 

@@ -82,7 +82,7 @@ func (r *Runner) Run(ctx context.Context, id models.ID) error {
 	case ctx.Err() != nil:
 		step.Due, err = now, nil // The worker is stopping, which is no fault of the step's.
 	case err != nil:
-		step.Failures, step.Error = l.step.Failures+1, storable(err.Error())
+		step.Failures, step.Error = l.step.Failures+1, models.Storable(err.Error())
 		step.Due = min(now.Add(backOff(step.Failures)), next)
 		err = fmt.Errorf("%s: %w", purpose(&step), err)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -92,14 +91,14 @@ func (v *visit) record(ctx context.Context, seen []models.Observation) error {
 		processes = v.session.Processes
 	}
 	for i := range processes {
-		processes[i].Output, processes[i].Trouble = storable(processes[i].Output), storable(processes[i].Trouble)
+		processes[i].Output, processes[i].Trouble = models.Storable(processes[i].Output), models.Storable(processes[i].Trouble)
 	}
 	var machines []models.Machine
 	for _, part := range seen {
 		machines = append(machines, part.Machines...)
 	}
 	for i := range machines {
-		machines[i].BookingID, machines[i].Console, machines[i].Trouble = v.booking.ID, storable(machines[i].Console), storable(machines[i].Trouble)
+		machines[i].BookingID, machines[i].Console, machines[i].Trouble = v.booking.ID, models.Storable(machines[i].Console), models.Storable(machines[i].Trouble)
 	}
 	return errors.Join(
 		keep(ctx, v, processes, (*store.Store).ProcessesOf, (*store.Store).SaveProcesses),
@@ -131,9 +130,4 @@ func keep[T any](ctx context.Context, v *visit, seen []T,
 		}
 		return save(tx, ctx, seen)
 	})
-}
-
-// storable makes text of whatever a site said.
-func storable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "?")
 }

@@ -69,7 +69,7 @@ func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, slot m
 	if slot = slots[slices.IndexFunc(slots, slot.Is)]; slot.Leaving || !v.removeMachine(ctx, inv, slot, seen) {
 		return false, nil
 	}
-	why := fmt.Sprintf("A machine failed on %s: %s", inv.Host(slot.HostID).Name, storable(trouble))
+	why := fmt.Sprintf("A machine failed on %s: %s", inv.Host(slot.HostID).Name, models.Storable(trouble))
 	return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
 		return booking.Overcome(ctx, tx, b, booking.Setback{Slots: slot.Is, Avoid: models.HostsOf(slot.HostID), Why: why})
 	})

@@ -26,7 +26,7 @@ func NewSteps(st *store.Store, cal *calendar.Calendar) *Steps { return &Steps{st
 // Troubled lists the steps that are late or have failed, the longest due first.
 func (s *Steps) Troubled(ctx context.Context, actor models.Actor) (models.Trouble, error) {
 	trouble := models.Trouble{Now: s.calendar.Now(), Bookings: map[models.ID]models.Booking{}}
-	if err := mayOperate(actor); err != nil {
+	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return trouble, err
 	}
 	steps, err := s.store.TroubledSteps(ctx, trouble.Now.Add(-lateAfter), maxListed+1)
@@ -47,7 +47,7 @@ func (s *Steps) Troubled(ctx context.Context, actor models.Actor) (models.Troubl
 
 // Retry makes a step due now, without waiting out its back-off.
 func (s *Steps) Retry(ctx context.Context, actor models.Actor, id models.ID) error {
-	if err := mayOperate(actor); err != nil {
+	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return err
 	}
 	return s.store.Transaction(ctx, func(tx *store.Store) error {
@@ -60,14 +60,4 @@ func (s *Steps) Retry(ctx context.Context, actor models.Actor, id models.ID) err
 		}
 		return tx.Log(ctx, models.NewEvent(s.calendar.Now(), actor, "Retried step "+id.String()))
 	})
-}
-
-func mayOperate(actor models.Actor) error {
-	switch {
-	case !actor.Known():
-		return models.ErrUnauthenticated
-	case !actor.IsOperator():
-		return models.ErrForbidden
-	}
-	return nil
 }

@@ -6,7 +6,6 @@ package survey
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -139,5 +138,5 @@ func (p *pass) reconcileImages(ctx context.Context, reports []site.HostReport) (
 
 // clipped makes a site's words fit to store.
 func clipped(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxText)], "\x00", "?"), "?")
+	return models.Clipped(text, maxText)
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/berth-portal/berth/models"
 )
 
 const (
@@ -36,7 +38,7 @@ func (p process) output() (string, error) {
 			_, err = file.Write(end)
 		}
 	}
-	return strings.ToValidUTF8(strings.ReplaceAll(string(end), "\x00", ""), "\uFFFD"), err
+	return models.Storable(string(end)), err
 }
 
 func lastLine(output string) string {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/berth-portal/berth/models"
 )
 
 const maxMessage = 400
@@ -61,9 +63,5 @@ func unlessGone(err error) error { return unless(http.StatusNotFound, err) }
 
 func brief(message string) string {
 	message = strings.Join(strings.Fields(message), " ")
-	return storable(message[:min(len(message), maxMessage)])
-}
-
-func storable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
+	return models.Clipped(message, maxMessage)
 }

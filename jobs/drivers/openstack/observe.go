@@ -141,7 +141,7 @@ func (c *cloud) readConsoles(ctx context.Context, list serverList, machines []mo
 		}
 		readers.Go(func() error {
 			log, err := servers.ShowConsoleOutput(ctx, c.nova, s.ID, servers.ShowConsoleOutputOpts{Length: consoleLines}).Extract()
-			machines[i].Console = storable(log[max(0, len(log)-int(models.MaxConsole)):])
+			machines[i].Console = models.Storable(log[max(0, len(log)-int(models.MaxConsole)):])
 			return err
 		})
 	}
