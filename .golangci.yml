@@ -69,21 +69,22 @@ linters:
             - {pkg: gorm.io, desc: queries live in models/store}
         pure:
           files:
-            - "${base-path}/scheduler/{timeline,plan,lifecycle,queue,placement,coalloc,pricing,quota,replay,hostlist,sheet,lmstat,guarantee,staging,session,workflow,recurrence}/**"
+            - "${base-path}/scheduler/{timeline,plan,lifecycle,coalloc,replay,hostlist,sheet,lmstat,session}/**"
+            - "${base-path}/scheduler/internal/{queue,placement,pricing,quota,guarantee,staging,workflow,recurrence}/**"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/berth-portal/berth/models$
             - github.com/berth-portal/berth/scheduler/coalloc
-            - github.com/berth-portal/berth/scheduler/guarantee
+            - github.com/berth-portal/berth/scheduler/internal/guarantee
             - github.com/berth-portal/berth/scheduler/hostlist
             - github.com/berth-portal/berth/scheduler/lifecycle
-            - github.com/berth-portal/berth/scheduler/placement
+            - github.com/berth-portal/berth/scheduler/internal/placement
             - github.com/berth-portal/berth/scheduler/plan
-            - github.com/berth-portal/berth/scheduler/pricing
-            - github.com/berth-portal/berth/scheduler/queue
-            - github.com/berth-portal/berth/scheduler/quota
-            - github.com/berth-portal/berth/scheduler/staging
+            - github.com/berth-portal/berth/scheduler/internal/pricing
+            - github.com/berth-portal/berth/scheduler/internal/queue
+            - github.com/berth-portal/berth/scheduler/internal/quota
+            - github.com/berth-portal/berth/scheduler/internal/staging
             - github.com/berth-portal/berth/scheduler/timeline
           deny:
             - {pkg: github.com/berth-portal/berth, desc: pure packages import only each other and models}

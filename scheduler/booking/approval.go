@@ -9,9 +9,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/internal/pricing"
+	"github.com/berth-portal/berth/scheduler/internal/quota"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
-	"github.com/berth-portal/berth/scheduler/pricing"
-	"github.com/berth-portal/berth/scheduler/quota"
 )
 
 // A booking that needs approval is refused with less than the least time for

@@ -6,9 +6,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/internal/pricing"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/plan"
-	"github.com/berth-portal/berth/scheduler/pricing"
 )
 
 // Cancel calls off a booking that has not started, or releases early one that

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/quota"
+	"github.com/berth-portal/berth/scheduler/internal/quota"
 )
 
 // maxRounds bounds how often a search is sent on to a later start by a rule.

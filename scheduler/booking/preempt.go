@@ -8,8 +8,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/internal/pricing"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
-	"github.com/berth-portal/berth/scheduler/pricing"
 )
 
 // yieldOf describes preemptible work that is about to have some holds. It is nil for any other.

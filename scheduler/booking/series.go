@@ -10,7 +10,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/recurrence"
+	"github.com/berth-portal/berth/scheduler/internal/recurrence"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/guarantee"
+	"github.com/berth-portal/berth/scheduler/internal/guarantee"
 )
 
 // settle uses up what a booking that has just become final still has committed,

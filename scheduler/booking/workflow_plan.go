@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/workflow"
+	"github.com/berth-portal/berth/scheduler/internal/workflow"
 )
 
 // workflowOrder is a valid request for a workflow, from someone who may make it.

@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/internal/staging"
 	"github.com/berth-portal/berth/scheduler/plan"
-	"github.com/berth-portal/berth/scheduler/staging"
 )
 
 // triesEach is how often a replica is tried before it is given up.

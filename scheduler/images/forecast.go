@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/internal/staging"
 	"github.com/berth-portal/berth/scheduler/plan"
-	"github.com/berth-portal/berth/scheduler/staging"
 )
 
 // forecast is what a site was last thought likely to need.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pace"
+	"github.com/berth-portal/berth/scheduler/internal/pace"
 )
 
 // telling is the least that a transfer must move for its time to say more of the link than of its fixed costs.

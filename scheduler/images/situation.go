@@ -6,8 +6,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/internal/staging"
 	"github.com/berth-portal/berth/scheduler/plan"
-	"github.com/berth-portal/berth/scheduler/staging"
 )
 
 // situation is a site's holds and copies at one moment.

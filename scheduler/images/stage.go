@@ -8,9 +8,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/internal/staging"
 	"github.com/berth-portal/berth/scheduler/plan"
 	"github.com/berth-portal/berth/scheduler/site"
-	"github.com/berth-portal/berth/scheduler/staging"
 )
 
 const (

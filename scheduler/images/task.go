@@ -12,8 +12,8 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/internal/staging"
 	"github.com/berth-portal/berth/scheduler/site"
-	"github.com/berth-portal/berth/scheduler/staging"
 )
 
 // patience is how long a task may show no progress.

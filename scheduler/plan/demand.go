@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/placement"
+	"github.com/berth-portal/berth/scheduler/internal/placement"
 )
 
 // Demand is a request in the planner's terms: names looked up, and hosts filtered.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/placement"
+	"github.com/berth-portal/berth/scheduler/internal/placement"
 )
 
 // evict takes some hosts away from holds that are not pinned, makes the edit

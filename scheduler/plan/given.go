@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/placement"
+	"github.com/berth-portal/berth/scheduler/internal/placement"
 )
 
 // Given holds for a part the hosts that its site has chosen, with so many of its hosts or instances on each.

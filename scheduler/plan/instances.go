@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/placement"
+	"github.com/berth-portal/berth/scheduler/internal/placement"
 )
 
 // seatInstances adds holds like the given one for n instances. Class by class, it goes to the hosts with

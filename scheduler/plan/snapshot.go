@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/quota"
+	"github.com/berth-portal/berth/scheduler/internal/quota"
 	"github.com/berth-portal/berth/scheduler/timeline"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/placement"
+	"github.com/berth-portal/berth/scheduler/internal/placement"
 )
 
 // Spare finds places for n more of a part's hosts or instances, beside a hold that it has, from a time

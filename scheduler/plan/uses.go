@@ -4,7 +4,7 @@ import (
 	"maps"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/quota"
+	"github.com/berth-portal/berth/scheduler/internal/quota"
 )
 
 // Book gives a community's bookings as quotas count them.

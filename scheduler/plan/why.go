@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/placement"
+	"github.com/berth-portal/berth/scheduler/internal/placement"
 )
 
 // maxScored bounds the hosts whose scores are listed.

@@ -8,7 +8,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/coalloc"
-	"github.com/berth-portal/berth/scheduler/queue"
+	"github.com/berth-portal/berth/scheduler/internal/queue"
 )
 
 // queueAt gives the site under which a site's queue is kept: its own, or the first of those that share the joint one.

@@ -2,8 +2,8 @@ package queues
 
 import (
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/internal/queue"
 	"github.com/berth-portal/berth/scheduler/plan"
-	"github.com/berth-portal/berth/scheduler/queue"
 )
 
 // maxSearches bounds how often a pass asks the planner itself when there will be room.

@@ -11,7 +11,7 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/coalloc"
-	"github.com/berth-portal/berth/scheduler/queue"
+	"github.com/berth-portal/berth/scheduler/internal/queue"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/berth-portal/berth/models"
-	images "github.com/berth-portal/berth/scheduler/staging"
+	images "github.com/berth-portal/berth/scheduler/internal/staging"
 )
 
 // imagesPerHost is what a cache holds.

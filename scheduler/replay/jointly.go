@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/coalloc"
-	"github.com/berth-portal/berth/scheduler/queue"
+	"github.com/berth-portal/berth/scheduler/internal/queue"
 )
 
 func (c Comparison) jointStrategies() (all []Strategy) {

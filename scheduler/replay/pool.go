@@ -2,7 +2,7 @@ package replay
 
 import (
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/queue"
+	"github.com/berth-portal/berth/scheduler/internal/queue"
 	"github.com/berth-portal/berth/scheduler/timeline"
 )
 

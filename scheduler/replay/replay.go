@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/queue"
+	"github.com/berth-portal/berth/scheduler/internal/queue"
 )
 
 // Job is one job of a log. Its Run is positive and at most its Estimate, and its Width fits the machine.

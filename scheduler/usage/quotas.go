@@ -12,7 +12,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/quota"
+	"github.com/berth-portal/berth/scheduler/internal/quota"
 )
 
 // maxListed bounds a list of bookings that a limit or an ending leaves over.

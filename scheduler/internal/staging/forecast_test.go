@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/staging"
+	"github.com/berth-portal/berth/scheduler/internal/staging"
 )
 
 const now = models.Time(100 * models.Day)

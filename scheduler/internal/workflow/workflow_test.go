@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/workflow"
+	"github.com/berth-portal/berth/scheduler/internal/workflow"
 )
 
 // longest tries every path from an item to those that depend on it. It gives -1 if one never ends.

@@ -9,7 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/guarantee"
+	"github.com/berth-portal/berth/scheduler/internal/guarantee"
 )
 
 const north, south, tunnel = 1, 2, 7

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/staging"
+	"github.com/berth-portal/berth/scheduler/internal/staging"
 )
 
 func key(host models.ID, digest string) models.CopyKey {

@@ -7,7 +7,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/recurrence"
+	"github.com/berth-portal/berth/scheduler/internal/recurrence"
 )
 
 func expand(rule, start, zoneName string) (string, error) {
