@@ -21,7 +21,8 @@ var postgresScript string
 type postgresServer struct {
 	socketFolder string
 	// lifeline closes when the test binary ends, however it ends, and the server with it.
-	lifeline io.Closer
+	lifeline io.Writer
+	answers  *bufio.Reader
 }
 
 // sharedPostgres serves every test of a binary, since making a cluster takes seconds.
@@ -40,11 +41,12 @@ var sharedPostgres = sync.OnceValues(func() (*postgresServer, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	folder, err := bufio.NewReader(output).ReadString('\n')
+	answers := bufio.NewReader(output)
+	folder, err := answers.ReadString('\n')
 	if err != nil {
 		return nil, fmt.Errorf("start PostgreSQL (Debian's postgresql package): %w: %s", cmd.Wait(), &problems)
 	}
-	return &postgresServer{strings.TrimSpace(folder), lifeline}, nil
+	return &postgresServer{strings.TrimSpace(folder), lifeline, answers}, nil
 })
 
 func (p *postgresServer) url(database string) string {
@@ -68,4 +70,19 @@ func PostgresURL(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return server.url(database)
+}
+
+// CrashPostgres ends the server of this binary's tests with no shutdown, and waits until it has recovered.
+func CrashPostgres(t testing.TB) {
+	t.Helper()
+	server, err := sharedPostgres()
+	if err == nil {
+		_, err = fmt.Fprintln(server.lifeline)
+	}
+	if err == nil {
+		_, err = server.answers.ReadString('\n')
+	}
+	if err != nil {
+		t.Fatalf("restart PostgreSQL: %v", err)
+	}
 }

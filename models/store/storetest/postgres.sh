@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Runs PostgreSQL on a unix socket in a temporary folder, prints that folder,
-# and removes it all when standard input closes.
+# Runs PostgreSQL on a unix socket in a temporary folder, and prints that folder.
+# Each line of input crashes the server, and is answered once it is back.
+# It is all removed when standard input closes.
 set -euo pipefail
 
 # Debian keeps the server's programs off the PATH.
@@ -19,5 +20,8 @@ trap '"${as_owner[@]}" pg_ctl stop -s -D data -m immediate || true; rm -rf "$fol
 "${as_owner[@]}" initdb -D data -U berth -A trust -E UTF8 --no-locale --no-sync >/dev/null
 "${as_owner[@]}" pg_ctl start -s -D data -l log -o "-c listen_addresses= -k $folder -N 300" </dev/null
 echo "$folder"
-exec >/dev/null 2>&1
-read -r || true
+exec 3>&1 >/dev/null 2>&1
+while read -r; do
+  "${as_owner[@]}" pg_ctl restart -s -D data -l log -m immediate </dev/null 3>&-
+  echo >&3
+done

@@ -11,7 +11,11 @@ import (
 var keepAlive = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 
 // Client calls a portal with an API token, a login's secret, or neither.
-type Client struct{ Address, Token, Login string }
+type Client struct {
+	Address, Token, Login string
+	// Key is sent as the Idempotency-Key.
+	Key string
+}
 
 // Call sends a request, with a JSON body if one is given. If there is no answer, the status is 0.
 func (c Client) Call(t testing.TB, method, path, body string) (status int, answer []byte) {
@@ -22,6 +26,9 @@ func (c Client) Call(t testing.TB, method, path, body string) (status int, answe
 	req.Header.Set("Content-Type", "application/json")
 	if c.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if c.Key != "" {
+		req.Header.Set("Idempotency-Key", c.Key)
 	}
 	if c.Login != "" {
 		req.AddCookie(&http.Cookie{Name: "berth-login", Value: c.Login})
