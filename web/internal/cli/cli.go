@@ -41,6 +41,11 @@ type commands struct {
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
+func (c *commands) parser() *kong.Kong {
+	return kong.Must(c, kong.Name("berth"), kong.DefaultEnvars("BERTH"), testbedDefaults(), kong.ConfigureHelp(kong.HelpOptions{FlagsLast: true, Compact: true}),
+		kong.Description("A self-service calendar for clusters, clouds, licences and instruments. To look around: berth serve --demo"))
+}
+
 // invocation is what every command is given.
 type invocation struct {
 	settings app.Settings
@@ -52,8 +57,7 @@ type invocation struct {
 // Run carries out one command, and gives the exit code.
 func Run(args []string) int {
 	var given commands
-	parser := kong.Must(&given, kong.Name("berth"), kong.DefaultEnvars("BERTH"), testbedDefaults(), kong.ConfigureHelp(kong.HelpOptions{FlagsLast: true, Compact: true}),
-		kong.Description("A self-service calendar for clusters, clouds, licences and instruments. To look around: berth serve --demo"))
+	parser := given.parser()
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
