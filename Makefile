@@ -60,7 +60,7 @@ fuzz:
 
 # ROWS picks some of the table's rows, as in: make bench ROWS='1|6'
 bench: assets
-	go test -tags bench -count 1 -timeout 1h -v -run 'TestRow($(ROWS))' ./web/internal/bench
+	go test -tags bench -count 1 -timeout 2h -v -run 'TestRow($(ROWS))' ./web/internal/bench
 
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin

@@ -83,6 +83,13 @@ func (w *workload) fill() []models.Hold {
 	return holds
 }
 
+// allow raises the limit on booking ahead, if the workload goes beyond it.
+func (w *workload) allow(t *testing.T, a *app.App) {
+	if span := models.Seconds(w.quarters) * quarter; span > models.DefaultAhead {
+		must(a.Inventory.Apply(t.Context(), models.System(), "limits", strings.NewReader(fmt.Sprintf("limits: {ahead: %d days}", 2*span/models.Day))))
+	}
+}
+
 func services(t *testing.T, settings app.Settings) *app.App {
 	a := must(app.Open(t.Context(), settings, clockwork.NewRealClock(), slog.New(slog.DiscardHandler)))
 	t.Cleanup(func() { _ = a.Close() })

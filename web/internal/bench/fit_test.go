@@ -18,6 +18,12 @@ func yearOfBookings() *workload {
 	return &workload{name: "100,000", bookings: 100_000, quarters: 35_040}
 }
 
+func decadeOfBookings() *workload {
+	return &workload{name: "1,000,000", bookings: 1_000_000, quarters: 350_400}
+}
+
+func TestRowTenfoldFit(t *testing.T) { earliestFit(t, decadeOfBookings()) }
+
 func TestRow1EarliestFit(t *testing.T) {
 	for _, w := range []*workload{
 		yearOfBookings(),
@@ -37,6 +43,7 @@ func heap() int64 {
 
 func earliestFit(t *testing.T, w *workload) {
 	a, members, _ := open(t, app.Settings{Data: t.TempDir()})
+	w.allow(t, a)
 	inv := must(a.Store.Inventory(t.Context()))
 
 	before, began := heap(), time.Now()

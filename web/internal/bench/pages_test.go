@@ -67,11 +67,17 @@ var lists = map[string]visit{
 	"workflows":             page("/workflows"),
 }
 
-func TestRow5PagesOnAFullBook(t *testing.T) {
+func TestRow5PagesOnAFullBook(t *testing.T) { pages(t, yearOfBookings()) }
+
+func TestRowTenfoldPages(t *testing.T) { pages(t, decadeOfBookings()) }
+
+func pages(t *testing.T, w *workload) {
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		in := apptest.Install(t, shared)
 		a, members, logins := open(t, in.Settings)
-		keep(t, a, members, yearOfBookings().fill())
+		database += ", " + w.name
+		w.allow(t, a)
+		keep(t, a, members, w.fill())
 		limitEverything(t, a)
 		addMillionEntries(t, in.Settings, "")
 
@@ -83,26 +89,26 @@ func TestRow5PagesOnAFullBook(t *testing.T) {
 		for user := range clients {
 			clients[user] = apptest.Client{Address: portal.Address, Login: logins[user], Token: must(a.Access.TokenFor(t.Context(), models.System(), member(user)))}
 		}
-		crowd(t, database+": 50 members, all requests", clients, visits)
+		crowd(t, w, database+": 50 members, all requests", clients, visits)
 		// Everyone becomes an operator, whose lists are of the whole book.
 		var everyone []string
 		for user := range clients {
 			everyone = append(everyone, member(user))
 		}
 		in.Admin("operators: ["+strings.Join(everyone, ", ")+"]", "apply", "-")
-		crowd(t, database+": 50 operators, all lists", clients, lists)
+		crowd(t, w, database+": 50 operators, all lists", clients, lists)
 		report(5, database+": the portal's peak memory", peakMemory(portal.ID), "500 MB")
 	})
 }
 
 // crowd has all the clients browse at once, and reports how long each kind of visit took.
-func crowd(t *testing.T, title string, clients []apptest.Client, visits map[string]visit) {
+func crowd(t *testing.T, w *workload, title string, clients []apptest.Client, visits map[string]visit) {
 	var mutex sync.Mutex
 	var group sync.WaitGroup
 	byVisit := map[string]timings{}
 	for user, c := range clients {
 		group.Go(func() {
-			browse(t, c, user, visits, func(name string, took time.Duration) {
+			browse(t, c, user, w.quarters/96*360/365, visits, func(name string, took time.Duration) {
 				mutex.Lock()
 				defer mutex.Unlock()
 				byVisit[name] = append(byVisit[name], took)
@@ -119,13 +125,13 @@ func crowd(t *testing.T, title string, clients []apptest.Client, visits map[stri
 
 // browse asks once a second for 30 seconds. Each request is timed from when it
 // should have been sent, so that a slow answer cannot hide the next one's wait.
-func browse(t *testing.T, c apptest.Client, user int, visits map[string]visit, record func(string, time.Duration)) {
+func browse(t *testing.T, c apptest.Client, user, days int, visits map[string]visit, record func(string, time.Duration)) {
 	r, names := rand.New(rand.NewPCG(uint64(user), 0)), slices.Sorted(maps.Keys(visits))
 	next := time.Now().Add(time.Duration(r.Int64N(int64(time.Second))))
 	for range 30 {
 		time.Sleep(time.Until(next))
 		name, method := names[r.IntN(len(names))], http.MethodGet
-		path, body := visits[name](user, time.Now().AddDate(0, 0, 1+r.IntN(360)), r)
+		path, body := visits[name](user, time.Now().AddDate(0, 0, 1+r.IntN(days)), r)
 		if body != "" {
 			method = http.MethodPost
 		}
