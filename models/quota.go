@@ -127,3 +127,13 @@ type Approval struct {
 
 // CanGive reports whether the actor has the role that the approval needs.
 func (a Approval) CanGive(actor Actor) bool { return actor.IsOperator() || actor.has(a.Scope) }
+
+// Awaited names those whose approval is missing.
+func Awaited(approvals []Approval) (from []string) {
+	for _, a := range approvals {
+		if a.GivenBy == "" {
+			from = append(from, a.From)
+		}
+	}
+	return from
+}

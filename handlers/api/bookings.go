@@ -116,7 +116,7 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	pools := map[string]int{}
 	maps.Copy(pools, b.Pools)
 	answer := bookingAnswer{
-		ID: b.ID.String(), Name: b.Name, State: string(b.State), Reason: b.Reason, Approvals: awaited(b.Approvals), DecideBy: instant(b.DecideBy),
+		ID: b.ID.String(), Name: b.Name, State: string(b.State), Reason: b.Reason, Approvals: models.Awaited(b.Approvals), DecideBy: instant(b.DecideBy),
 		Start: instant(b.Start), End: instant(b.End), Duration: b.Length().String(),
 		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen, NotGuaranteed: b.Unguaranteed(),
 		Parts: each(b.Seating, partOf), Pools: pools, Application: b.Application,

@@ -60,7 +60,7 @@ func slotOf(o *models.Offer) offer {
 	parts := each(o.Seating, func(s *models.Seating) partRequest { return partRequestOf(&s.Part) })
 	return offer{
 		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs, Displaces: displacedBy(o), Occurrences: each(o.Occurrences, occurrenceOf),
-		Items: itemsOf(o.Items, o.Length()), Approvals: awaited(o.Approvals), Securing: each(o.Securing, securingOf),
+		Items: itemsOf(o.Items, o.Length()), Approvals: models.Awaited(o.Approvals), Securing: each(o.Securing, securingOf),
 		ToMove: int64(o.ToMove()), Moves: each(o.Moves, moveOf),
 	}
 }
@@ -75,15 +75,6 @@ func itemsOf(items []models.CostItem, length models.Seconds) []costItem {
 	return each(items, func(item *models.CostItem) costItem {
 		return costItem{item.What, item.Units, item.Amount(length).String()}
 	})
-}
-
-func awaited(approvals []models.Approval) (from []string) {
-	for _, a := range approvals {
-		if a.GivenBy == "" {
-			from = append(from, a.From)
-		}
-	}
-	return from
 }
 
 func offerOf(o *models.Offer) offer {

@@ -83,13 +83,7 @@ func (g gate) lead(offer *models.Offer) (lead models.Seconds) {
 
 // awaited names those whose approval is missing.
 func awaited(approvals []models.Approval) string {
-	var names []string
-	for _, a := range approvals {
-		if a.GivenBy == "" {
-			names = append(names, a.From)
-		}
-	}
-	return strings.Join(names, " and ")
+	return strings.Join(models.Awaited(approvals), " and ")
 }
 
 // await makes a booking that has not begun pending or confirmed, as an offer's approvals require.

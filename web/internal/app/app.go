@@ -13,6 +13,8 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/jobs/cbc"
+	"github.com/berth-portal/berth/jobs/drivers/slurm"
+	"github.com/berth-portal/berth/jobs/movers"
 	"github.com/berth-portal/berth/jobs/pollers"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -20,6 +22,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/datasets"
 	"github.com/berth-portal/berth/scheduler/images"
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/licences"
@@ -27,7 +30,9 @@ import (
 	"github.com/berth-portal/berth/scheduler/outages"
 	"github.com/berth-portal/berth/scheduler/queues"
 	"github.com/berth-portal/berth/scheduler/replays"
+	"github.com/berth-portal/berth/scheduler/reservations"
 	"github.com/berth-portal/berth/scheduler/statements"
+	"github.com/berth-portal/berth/scheduler/usage"
 	"github.com/berth-portal/berth/web/internal/metrics"
 )
 
@@ -38,19 +43,22 @@ type App struct {
 	Clock    clockwork.Clock
 	Log      *slog.Logger
 
-	Store       *store.Store
-	Calendar    *calendar.Calendar
-	Access      *access.Service
-	Inventory   *inventory.Service
-	Images      *images.Service
-	Contracts   *contracts.Service
-	Bookings    *booking.Service
-	Queues      *queues.Service
-	Maintenance *maintenance.Service
-	Licences    *licences.Service
-	Outages     *outages.Service
-	Replays     *replays.Service
-	Statements  *statements.Service
+	Store        *store.Store
+	Calendar     *calendar.Calendar
+	Access       *access.Service
+	Inventory    *inventory.Service
+	Images       *images.Service
+	Datasets     *datasets.Service
+	Reservations *reservations.Service
+	Usage        *usage.Service
+	Contracts    *contracts.Service
+	Bookings     *booking.Service
+	Queues       *queues.Service
+	Maintenance  *maintenance.Service
+	Licences     *licences.Service
+	Outages      *outages.Service
+	Replays      *replays.Service
+	Statements   *statements.Service
 
 	metrics *metrics.Metrics
 }
@@ -79,17 +87,20 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	bookings := booking.New(st, cal)
 	services := &App{
 		Settings: a.Settings, Clock: clock, Log: a.Log, Store: st, Calendar: cal,
-		Access:      access.New(st, clock),
-		Inventory:   inventory.New(st, cal).WithDisks(folder),
-		Images:      images.New(st, cal, clock, folder),
-		Contracts:   contracts.New(st, cal),
-		Bookings:    bookings,
-		Queues:      queues.New(st, cal, bookings),
-		Licences:    licences.New(st, cal, clock, pollers.Run),
-		Maintenance: maintenance.New(st, cal),
-		Outages:     outages.New(st, cal),
-		Replays:     replays.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
-		Statements:  statements.New(st, cal),
+		Access:       access.New(st, clock),
+		Inventory:    inventory.New(st, cal).WithDisks(folder),
+		Images:       images.New(st, cal, clock, folder),
+		Datasets:     datasets.New(st, cal, clock, movers.Shell{}),
+		Reservations: &reservations.Service{Store: st, Calendar: cal, Reserver: slurm.Driver{}},
+		Usage:        usage.New(st, cal),
+		Contracts:    contracts.New(st, cal),
+		Bookings:     bookings,
+		Queues:       queues.New(st, cal, bookings),
+		Licences:     licences.New(st, cal, clock, pollers.Run),
+		Maintenance:  maintenance.New(st, cal),
+		Outages:      outages.New(st, cal),
+		Replays:      replays.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
+		Statements:   statements.New(st, cal),
 	}
 	services.metrics = metrics.New(func(ctx context.Context) (models.Backlog, error) { return st.Backlog(ctx, cal.Now()) })
 	cal.Locked, bookings.Refused = services.metrics.Locked, services.metrics.Refused

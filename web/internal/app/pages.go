@@ -5,20 +5,27 @@ import (
 
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/scheduler/agenda"
-	"github.com/berth-portal/berth/scheduler/usage"
+	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/views"
 )
 
-// mountPages adds the home page, and those for booking and the calendar.
+// mountPages adds all but those about people.
 func (a *App) mountPages(e *echo.Echo) {
 	reader := agenda.New(a.Store, a.Calendar)
 	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Inventory: a.Inventory, Suggestions: a.suggestions()}.Mount(e)
-	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets(), Queues: a.Queues}.Mount(e)
+	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues}.Mount(e)
 	handlers.ImagePages{Images: a.Images, Inventory: a.Inventory}.Mount(e)
-	handlers.DatasetPages{Datasets: a.Datasets(), Inventory: a.Inventory}.Mount(e)
-	handlers.UsagePages{Usage: usage.New(a.Store, a.Calendar)}.Mount(e)
-	handlers.ImportPages{Inventory: a.Inventory, Usage: usage.New(a.Store, a.Calendar)}.Mount(e)
+	handlers.DatasetPages{Datasets: a.Datasets, Inventory: a.Inventory}.Mount(e)
+	handlers.UsagePages{Usage: a.Usage}.Mount(e)
+	handlers.ImportPages{Inventory: a.Inventory, Usage: a.Usage}.Mount(e)
 	handlers.CalendarPage{Agenda: reader, Queues: a.Queues}.Mount(e)
+	handlers.InventoryPages{Licences: a.Licences, Inventory: a.Inventory, Maintenance: a.Maintenance, Bookings: a.Bookings, Survey: a.Survey(), Reservations: a.Reservations}.Mount(e)
+	handlers.ContractPages{Contracts: a.Contracts, Inventory: a.Inventory, Statements: a.Statements}.Mount(e)
+	handlers.StatementPages{Statements: a.Statements}.Mount(e)
+	handlers.OutagePages{Outages: a.Outages, Inventory: a.Inventory}.Mount(e)
+	handlers.ReplayPages{Replays: a.Replays}.Mount(e)
+	handlers.NoticePages{Notices: a.Notices()}.Mount(e)
+	handlers.Steps{Steps: runner.NewSteps(a.Store, a.Calendar)}.Mount(e)
 }
 
 func (a *App) suggestions() []views.Suggestion {

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/berth-portal/berth/handlers"
-	"github.com/berth-portal/berth/scheduler/runner"
 )
 
 // shutdownGrace is how long the requests in flight get to finish.
@@ -68,13 +67,6 @@ func (a *App) routes() (*echo.Echo, error) {
 	}
 	mountPeople(e)
 	a.mountPages(e)
-	handlers.InventoryPages{Licences: a.Licences, Inventory: a.Inventory, Maintenance: a.Maintenance, Bookings: a.Bookings, Survey: a.Survey(), Reservations: a.Reservations()}.Mount(e)
-	handlers.ContractPages{Contracts: a.Contracts, Inventory: a.Inventory, Statements: a.Statements}.Mount(e)
-	handlers.StatementPages{Statements: a.Statements}.Mount(e)
-	handlers.OutagePages{Outages: a.Outages, Inventory: a.Inventory}.Mount(e)
-	handlers.ReplayPages{Replays: a.Replays}.Mount(e)
-	handlers.NoticePages{Notices: a.Notices()}.Mount(e)
-	handlers.Steps{Steps: runner.NewSteps(a.Store, a.Calendar)}.Mount(e)
 	return e, nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/usage"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 
@@ -21,7 +20,7 @@ func limitEverything(t *testing.T, a *app.App) {
 	}
 	for _, community := range must(a.Store.Communities(t.Context())) {
 		for _, level := range []models.QuotaLevel{models.CommunityQuota, models.DefaultQuota} {
-			if err := usage.New(a.Store, a.Calendar).SetQuota(t.Context(), models.System(), community.Name, models.Quota{Level: level, Limits: limits}); err != nil {
+			if err := a.Usage.SetQuota(t.Context(), models.System(), community.Name, models.Quota{Level: level, Limits: limits}); err != nil {
 				t.Fatal(err)
 			}
 		}

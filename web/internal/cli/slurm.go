@@ -27,7 +27,7 @@ type (
 
 func (c planCommand) Run(ctx context.Context, in invocation) error {
 	return in.withApp(ctx, func(a *app.App) error {
-		commands, err := a.Reservations().Plan(ctx, models.System(), c.Site)
+		commands, err := a.Reservations.Plan(ctx, models.System(), c.Site)
 		if err == nil && commands == nil {
 			in.printf("# Nothing to run: %s agrees with the calendar.\n", c.Site)
 		}
@@ -48,7 +48,7 @@ func (c resumeCommand) Run(ctx context.Context, in invocation) error {
 
 func setPaused(ctx context.Context, in invocation, site string, paused bool, outcome string) error {
 	return in.withApp(ctx, func(a *app.App) error {
-		err := a.Reservations().Pause(ctx, models.System(), site, paused)
+		err := a.Reservations.Pause(ctx, models.System(), site, paused)
 		if err == nil {
 			in.printf(outcome, site)
 		}
@@ -58,7 +58,7 @@ func setPaused(ctx context.Context, in invocation, site string, paused bool, out
 
 func (c withdrawCommand) Run(ctx context.Context, in invocation) error {
 	return in.withApp(ctx, func(a *app.App) error {
-		gone, err := a.Reservations().Withdraw(ctx, models.System(), c.Site)
+		gone, err := a.Reservations.Withdraw(ctx, models.System(), c.Site)
 		for _, name := range gone.Reservations {
 			in.printf("Removed reservation %s\n", name)
 		}

@@ -53,7 +53,7 @@ func TestWithNoRightToReserveAClaimIsMissedAndALaterOneSucceeds(t *testing.T) {
 	p.equal("its output", p.processes(b)[0].Output, member+" on n[1-2] in "+id+"\n")
 	p.equal("the hosts of the one that was queued again", p.state(unlucky, "active").Parts[0].Hosts, "[n3]")
 
-	cluster, err := p.Reservations().Cluster(t.Context(), models.System(), p.north())
+	cluster, err := p.Reservations.Cluster(t.Context(), models.System(), p.north())
 	p.must(err)
 	t.Logf("%+v", cluster.Claims)
 	tries := map[models.ClaimOutcome]int{}
@@ -64,7 +64,7 @@ func TestWithNoRightToReserveAClaimIsMissedAndALaterOneSucceeds(t *testing.T) {
 	p.equal("the last pass's problem", cluster.Problem, "")
 	p.equal("reservations", len(c.Reservations()), 0)
 
-	gone, err := p.Reservations().Withdraw(t.Context(), models.System(), "north")
+	gone, err := p.Reservations.Withdraw(t.Context(), models.System(), "north")
 	p.must(err)
 	p.equal("jobs withdrawn", gone.Jobs, 1)
 	p.equal("jobs left", c.Run("squeue", "-h", "-t", "pending,running"), "")

@@ -135,10 +135,10 @@ func TestQueuedWorkIsAnOrdinaryJob(t *testing.T) {
 	p.equal("its jobs", p.jobsOf(c, session, "%T"), "[CANCELLED]")
 
 	t.Log("with nothing to run it is an allocation, which a pause holds back")
-	p.must(p.Reservations().Pause(t.Context(), models.System(), "north", true))
+	p.must(p.Reservations.Pause(t.Context(), models.System(), "north", true))
 	plain := p.waitsFor(p.queue(`"parts": [{"hosts": 1}]`), "paused")
 	p.equal("its jobs", p.jobsOf(c, plain, "%T"), "[]")
-	p.must(p.Reservations().Pause(t.Context(), models.System(), "north", false))
+	p.must(p.Reservations.Pause(t.Context(), models.System(), "north", false))
 	plain = p.state(plain, "active")
 	p.equal("a step in it", c.As(member, "srun", "--jobid="+plain.Securing[0].Jobs[0], "--overlap", "printenv", "SLURMD_NODENAME"), plain.Parts[0].Hosts[0])
 

@@ -63,7 +63,7 @@ func TestADryRunShowsCommandsThatWorkAndRunsNone(t *testing.T) {
 	p := start(t, siteOn("north", c, ", dry_run: true"))
 	b := p.book(time.Hour, oneHost)
 	p.await("the page has the command", func() bool { return len(p.clusters()[1].Commands) == 1 })
-	commands, err := p.Reservations().Plan(t.Context(), models.System(), "north")
+	commands, err := p.Reservations.Plan(t.Context(), models.System(), "north")
 	if p.must(err); !slices.Equal(commands, p.clusters()[1].Commands) || len(c.Reservations()) > 0 {
 		t.Fatalf("the plan is %q, and there is %v", commands, c.Reservations())
 	}
@@ -74,7 +74,7 @@ func TestADryRunShowsCommandsThatWorkAndRunsNone(t *testing.T) {
 func TestPausingAndWithdrawing(t *testing.T) {
 	c := slurmtest.Start(t, 3)
 	p := start(t, siteOn("north", c, "", "headroom: {hosts: [n3]}"))
-	service, prefix := p.Reservations(), "berth-"+p.north().Mark
+	service, prefix := p.Reservations, "berth-"+p.north().Mark
 	ahead := p.secured(p.book(time.Hour, oneHost))
 	p.state(p.book(0, `"script": "sleep 600", `+oneHost), "active")
 	theirs := c.Submit(outsider, "sleep 600", "--time=5")

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/usage"
 )
 
 // setQuotas comes after the bookings, and leaves one that waits for the admin's approval.
@@ -17,7 +16,7 @@ func (s seeder) setQuotas(ctx context.Context) error {
 		return err
 	}
 	const community = "aerodynamics"
-	quotas := usage.New(s.Store, s.Calendar)
+	quotas := s.Usage
 	err := errors.Join(
 		quotas.SetQuota(ctx, operator, community, models.Quota{Level: models.CommunityQuota, Limits: models.Limits{
 			Cores: new(1024), GPUs: new(8), CoreHours: new(80_000),

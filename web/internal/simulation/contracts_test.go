@@ -23,7 +23,7 @@ func (w *world) setQuota(p *process) error {
 			models.Limits{ApproveAboveCoreHours: new(w.between(2, 10)), ApproveWithin: new(w.minutes(5, 60))})
 	}
 	w.say("  in", c.Name, q)
-	return p.usage.SetQuota(p.ctx, w.operator, c.Name, q)
+	return p.Usage.SetQuota(p.ctx, w.operator, c.Name, q)
 }
 
 // proposal is for a contract that ends within the run.

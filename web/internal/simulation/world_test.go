@@ -27,7 +27,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/reservations"
 	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/scheduler/survey"
-	"github.com/berth-portal/berth/scheduler/usage"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 
@@ -135,7 +134,6 @@ type process struct {
 	datasets     *datasets.Service
 	reservations *reservations.Service
 	survey       *survey.Service
-	usage        *usage.Service
 }
 
 func (w *world) boot() *process {
@@ -153,7 +151,7 @@ func (w *world) boot() *process {
 	clear(r.Drivers)
 	r.Drivers[models.DriverManual], r.Drivers[models.DriverLocal] = plain{w}, local{plain{w}, imageStore{w}}
 	r.Drivers[models.DriverOpenStack], r.Drivers[models.DriverSlurm] = cloud{w, imageStore{w}}, cluster{plain{w}}
-	p.usage, p.survey = usage.New(p.Store, p.Calendar), p.Survey()
+	p.survey = p.Survey()
 	p.survey.Drivers = r.Drivers
 	// Duties that find nothing to do would otherwise be nearly all of a run. Those that are woken still come at once.
 	for name, duty := range r.Duties {
