@@ -7,9 +7,10 @@ import (
 )
 
 // The days, counted from today, on which the federation did not keep its word.
+// The second booking may find no slot for two days, and must be over before the next scene.
 const (
-	lateStartDay = -4
-	outageDay    = -2
+	lateStartDay = -7
+	outageDay    = -6
 )
 
 // goWrong lives through a day's mishap, if it has one. It is called as the day begins.

@@ -77,13 +77,13 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.bookAhead(ctx, notice+1); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.bookWorkflow(ctx), s.bookSeries(ctx), s.shareReview(ctx), s.joinWaitingList(ctx)); err != nil {
+	if err := s.unlessRefused(ctx, s.bookWorkflow(ctx), s.bookSeries(ctx), s.shareReview(ctx), s.joinWaitingList(ctx)); err != nil {
 		return err
 	}
 	if err := s.readDatasets(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.bookUnguaranteed(ctx), s.fillQueue(ctx)); err != nil {
+	if err := s.unlessRefused(ctx, s.bookUnguaranteed(ctx), s.fillQueue(ctx)); err != nil {
 		return err
 	}
 	if err := s.setQuotas(ctx); err != nil {
@@ -103,7 +103,7 @@ func (s seeder) liveThrough(ctx context.Context, now time.Time) error {
 		if err := s.bookDay(ctx, day); err != nil {
 			return err
 		}
-		if err := s.goWrong(ctx, day-notice); err != nil {
+		if err := s.unlessRefused(ctx, s.goWrong(ctx, day-notice)); err != nil {
 			return err
 		}
 		if err := cmp.Or(s.queueJointly(ctx, day-notice), s.preempt(ctx, day-notice)); err != nil {
@@ -113,7 +113,7 @@ func (s seeder) liveThrough(ctx context.Context, now time.Time) error {
 			return err
 		}
 		if day-notice == -1 {
-			if err := cmp.Or(s.addImages(ctx), s.workInBursts(ctx, -1)); err != nil {
+			if err := s.unlessRefused(ctx, s.addImages(ctx), s.workInBursts(ctx, -1)); err != nil {
 				return err
 			}
 		}
@@ -175,15 +175,23 @@ func (s seeder) book(ctx context.Context, who string, req models.Request, thenCa
 	if refusal, refused := errors.AsType[*models.Refusal](err); refused && len(refusal.Alternatives) > 0 {
 		b, err = s.Bookings.Book(ctx, actor, refusal.Alternatives[0].Request, "")
 	}
-	// A visitor may since have spent the budget, or removed the hosts or the member.
-	if errors.As(err, new(*models.Refusal)) || errors.As(err, new(models.Invalid)) || errors.Is(err, models.ErrForbidden) {
-		s.Log.WarnContext(ctx, "left a booking out of the demo", "name", req.Name, "reason", err)
-		return nil
-	}
 	if err == nil && thenCancel {
 		_, err = s.Bookings.Cancel(ctx, actor, b.ID)
 	}
-	return err
+	return s.unlessRefused(ctx, err)
+}
+
+// unlessRefused lets the demo do without what does not fit. Each date draws other
+// bookings, and a visitor may since have spent the budget or removed the hosts.
+func (s seeder) unlessRefused(ctx context.Context, results ...error) error {
+	for _, err := range results {
+		if errors.As(err, new(*models.Refusal)) || errors.As(err, new(models.Invalid)) || errors.As(err, new(models.Conflict)) || errors.Is(err, models.ErrForbidden) {
+			s.Log.WarnContext(ctx, "left something out of the demo", "reason", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s seeder) planMaintenance(ctx context.Context) error {

@@ -81,3 +81,21 @@ func TestTheDemoHasAPastAndAFutureAndKeepsHavingOne(t *testing.T) {
 		t.Errorf("two months later there are only %v", later)
 	}
 }
+
+func TestTheDemoIsWholeOnEveryDayOfTheWeek(t *testing.T) {
+	for day := range 7 {
+		now := time.Date(2027, time.January, 25+day, 3*day, 20, 0, 0, time.UTC)
+		t.Run(now.Weekday().String(), func(t *testing.T) {
+			t.Parallel()
+			var warnings strings.Builder
+			a, err := app.Open(t.Context(), app.Settings{Demo: true, Data: t.TempDir()}, clockwork.NewFakeClockAt(now), slog.New(slog.NewTextHandler(&warnings, nil)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = a.Close() }()
+			if err := Seed(t.Context(), a); err != nil || warnings.Len() > 0 {
+				t.Errorf("%v\n%s", err, &warnings)
+			}
+		})
+	}
+}

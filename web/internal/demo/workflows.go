@@ -15,9 +15,9 @@ func (s seeder) bookSeries(ctx context.Context) error {
 	}, false)
 }
 
-// joinWaitingList has the member want the wind tunnel when the lead has it.
+// joinWaitingList has the member want the wind tunnel when the lead has it, at an hour when it is open on every day of the week.
 func (s seeder) joinWaitingList(ctx context.Context) error {
-	req := models.Request{Name: "Balance calibration", Start: models.TimeOf(s.day(9).Add(14 * time.Hour)), Duration: models.Hour, Pools: map[string]int{"wind-tunnel": 1}}
+	req := models.Request{Name: "Balance calibration", Start: models.TimeOf(s.day(9).Add(18 * time.Hour)), Duration: models.Hour, Pools: map[string]int{"wind-tunnel": 1}}
 	if err := s.book(ctx, "lead", req, false); err != nil {
 		return err
 	}
