@@ -31,7 +31,10 @@ func (c Client) Call(t testing.TB, method, path, body string) (status int, answe
 		req.Header.Set("Idempotency-Key", c.Key)
 	}
 	if c.Login != "" {
-		req.AddCookie(&http.Cookie{Name: "berth-login", Value: c.Login})
+		// The second is its name where the public URL is https.
+		for _, name := range []string{"berth-login", "__Host-berth-login"} {
+			req.AddCookie(&http.Cookie{Name: name, Value: c.Login})
+		}
 	}
 	response, err := keepAlive.Do(req)
 	if err != nil {

@@ -71,7 +71,8 @@ func operator(t *testing.T, berth *apptest.Running, token string) apptest.Client
 func get(t *testing.T, c apptest.Client, path string) string {
 	t.Helper()
 	status, body := c.Call(t, http.MethodGet, path, "")
-	if status != http.StatusOK {
+	// A page here is the one for signing in.
+	if status != http.StatusOK || strings.HasPrefix(string(body), "<!doctype") {
 		t.Fatalf("%s: %d %.300s", path, status, body)
 	}
 	return string(body)
