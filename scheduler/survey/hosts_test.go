@@ -85,7 +85,7 @@ func TestASilentSiteMarksNothingAndTellsOnlyOperatorsWhy(t *testing.T) {
 	since := w.Calendar.Now().Add(pass)
 	w.run(5 * pass)
 	c := w.condition()
-	w.equal("to an operator", []any{c.Silence, c.SilentSince, w.closures(), len(w.outages())}, []any{"10.0.0.9: ?refused", since, "[]", 0})
+	w.equal("to an operator", []any{c.Silence, c.SilentSince, w.closures(), len(w.outages())}, []any{"10.0.0.9: refused", since, "[]", 0})
 	c = must(w.Survey.Condition(t.Context(), w.Actor("member@example.org"), c.SiteID))
 	w.equal("to a member", []any{c.Silence, c.SilentSince, c.Foreign, c.Hosts[w.host("h1").ID].Fault}, []any{"", since, "[]", ""})
 	w.Site.Silence = nil
