@@ -26,6 +26,9 @@ type fake struct {
 	token, userInfo claims
 	// broken is a path that answers 503.
 	broken string
+	// formOnly spends the code on a request that has the client in a header. It says so only in methods.
+	formOnly, spent bool
+	methods         []string
 	// asked is the last authorisation request.
 	asked url.Values
 }
@@ -40,6 +43,7 @@ func newFake(t *testing.T) *fake {
 			"issuer": f.URL, "authorization_endpoint": f.URL + "/auth", "token_endpoint": f.URL + "/token",
 			"userinfo_endpoint": f.URL + "/userinfo", "jwks_uri": f.URL + "/keys",
 			"id_token_signing_alg_values_supported": []string{oidc.EdDSA}, "scopes_supported": []string{"phone", "wlcg.groups"},
+			"token_endpoint_auth_methods_supported": f.methods,
 		})
 	})
 	mux.HandleFunc("/auth", func(w http.ResponseWriter, r *http.Request) {
@@ -48,6 +52,10 @@ func newFake(t *testing.T) *fake {
 		http.Redirect(w, r, f.asked.Get("redirect_uri")+"?"+back.Encode(), http.StatusFound)
 	})
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
+		if f.spent = f.spent || f.formOnly && r.Header.Get("Authorization") != ""; f.spent {
+			http.Error(w, "invalid_grant", http.StatusBadRequest)
+			return
+		}
 		all := claims{"iss": f.URL, "aud": "berth", "sub": "subject-1", "exp": time.Now().Add(time.Hour).Unix(), "nonce": r.FormValue("code")}
 		maps.Copy(all, f.token)
 		encoded, _ := json.Marshal(all)

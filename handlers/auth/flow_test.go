@@ -34,6 +34,7 @@ func TestClaimsAreReadFromTheTokenAndFromUserInfo(t *testing.T) {
 		"a WLCG group":             {claims{"wlcg.groups": []string{"/vo"}}, nil, []string{vo}},
 		"a WLCG subgroup":          {claims{"wlcg.groups": []string{"/vo/sub"}}, nil, []string{none}},
 		"groups in both":           {claims{"groups": []string{"x"}}, claims{"groups": []any{7, "vo"}}, []string{vo}},
+		"for Berth and its API":    {claims{"aud": []string{"berth", "api"}, "azp": "berth"}, nil, []string{none}},
 		"odd types":                {claims{"groups": claims{}, "name": 7, "email_verified": []int{}}, nil, []string{none}},
 		"markup in a name":         {nil, claims{"given_name": "<b>", "family_name": "Member"}, []string{"&lt;b&gt; Member"}},
 	} {
@@ -56,11 +57,27 @@ func TestTooManyGroupsAreExplainedAndLoseNothing(t *testing.T) {
 	}
 }
 
+func TestTheCodeIsRedeemedInOneTryWhereTheProviderTakesNoHeader(t *testing.T) {
+	for name, secret := range map[string]string{"a public client": "", "a secret in the form": "client-secret"} {
+		t.Run(name, func(t *testing.T) {
+			provider := newFake(t)
+			provider.formOnly = true
+			registration := provider.registration()
+			if registration.ClientSecret = secret; secret != "" {
+				provider.methods = []string{"client_secret_post"}
+			}
+			newPortal(t).start(registration).browser().signIn().shows(http.StatusOK, "subject-1")
+		})
+	}
+}
+
 func TestAFaultyAnswerSignsNobodyIn(t *testing.T) {
 	for name, spoil := range map[string]func(*fake){
 		"nonce":         func(f *fake) { f.token = claims{"nonce": "another"} },
 		"no nonce":      func(f *fake) { f.token = claims{"nonce": nil} },
 		"audience":      func(f *fake) { f.token = claims{"aud": "another"} },
+		"other party":   func(f *fake) { f.token = claims{"azp": "another"} },
+		"two audiences": func(f *fake) { f.token = claims{"aud": []string{"berth", "another"}} },
 		"issuer":        func(f *fake) { f.token = claims{"iss": "https://another.example.org"} },
 		"expired":       func(f *fake) { f.token = claims{"exp": 1} },
 		"signature":     func(f *fake) { _, f.key, _ = ed25519.GenerateKey(nil) },

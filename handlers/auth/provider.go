@@ -56,7 +56,8 @@ func (c *client) discover(ctx context.Context) (*endpoints, error) {
 		return nil, err
 	}
 	var metadata struct {
-		Scopes []string `json:"scopes_supported"`
+		Scopes      []string `json:"scopes_supported"`
+		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 	}
 	if err := provider.Claims(&metadata); err != nil {
 		return nil, err
@@ -65,6 +66,10 @@ func (c *client) discover(ctx context.Context) (*endpoints, error) {
 		ClientID: c.ClientID, ClientSecret: c.ClientSecret, RedirectURL: c.redirectURL,
 		Endpoint: provider.Endpoint(), Scopes: c.scopes(metadata.Scopes),
 	}}
+	// Left to itself the library first tries a header, and a provider may spend the code on that try.
+	if c.ClientSecret == "" || slices.Contains(metadata.AuthMethods, "client_secret_post") && !slices.Contains(metadata.AuthMethods, "client_secret_basic") {
+		found.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	}
 	c.found.Store(found)
 	return found, nil
 }
@@ -121,6 +126,10 @@ func (c *client) identify(ctx context.Context, a attempt, code string) (identity
 	var inToken claims
 	if err := idToken.Claims(&inToken); err != nil {
 		return identity, err
+	}
+	// The library accepts any token that has Berth among its audiences.
+	if party := inToken.text("azp"); party != c.ClientID && (party != "" || len(idToken.Audience) > 1) {
+		return identity, errors.New("the ID token was issued to another client")
 	}
 	// To go on without userinfo would take away the roles of those whose groups are there.
 	inUserInfo, err := provider.userInfo(ctx, token, idToken.Subject)
