@@ -12,7 +12,8 @@ import (
 	"github.com/digitalocean/go-libvirt/socket/dialers"
 )
 
-const defaultSocket = "/var/run/libvirt/libvirt-sock"
+// The sockets of libvirtd, and of virtqemud, which replaces it on hosts with a daemon for each driver.
+const defaultSocket, modularSocket = "/var/run/libvirt/libvirt-sock", "/var/run/libvirt/virtqemud-sock"
 
 func transportOf(uri *url.URL) string {
 	if _, transport, given := strings.Cut(uri.Scheme, "+"); given {
@@ -26,11 +27,21 @@ func transportOf(uri *url.URL) string {
 
 func socketOf(uri *url.URL) string { return cmp.Or(uri.Query().Get("socket"), defaultSocket) }
 
+func dialSocket(ctx context.Context, uri *url.URL, dial func(ctx context.Context, network, path string) (net.Conn, error)) (net.Conn, error) {
+	conn, err := dial(ctx, "unix", socketOf(uri))
+	if err != nil && !uri.Query().Has("socket") {
+		if conn, err := dial(ctx, "unix", modularSocket); err == nil {
+			return conn, nil
+		}
+	}
+	return conn, err
+}
+
 // dial reaches a daemon. The library's own way hides the connection, which must be closed to end a call that hangs.
 func dial(ctx context.Context, uri *url.URL) (net.Conn, error) {
 	switch transport := transportOf(uri); transport {
 	case "unix":
-		return new(net.Dialer).DialContext(ctx, "unix", socketOf(uri))
+		return dialSocket(ctx, uri, new(net.Dialer).DialContext)
 	case "tcp":
 		return dialTCP(ctx, uri, "16509")
 	case "ssh":

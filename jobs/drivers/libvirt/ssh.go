@@ -46,7 +46,7 @@ func dialSSH(ctx context.Context, uri *url.URL) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ssh.NewClient(session, channels, requests).Dial("unix", socketOf(uri))
+	return dialSocket(ctx, uri, ssh.NewClient(session, channels, requests).DialContext)
 }
 
 func readKey(file string) (ssh.Signer, error) {
