@@ -103,7 +103,7 @@ func maintenanceEntry(inv *models.Inventory, m models.Maintenance, stamp models.
 	}
 	if m.End == models.Forever {
 		// iCalendar has no open end, and nothing can be booked beyond this one.
-		entry.End, entry.Description = m.Start.Add(models.DefaultAhead+models.MaxDuration), m.Reason+", until further notice"
+		entry.End, entry.Description = m.Start.Add(inv.Ahead+models.MaxDuration), m.Reason+", until further notice"
 	}
 	if pool := inv.Pool(m.PoolID); pool != nil {
 		entry.Title = "Maintenance: " + pool.Share(m.Amount)

@@ -50,7 +50,10 @@ func addEvent(calendar *ics.Calendar, publicURL string, entry feeds.Entry) {
 	event.SetDtStampTime(entry.ChangedAt.UTC())
 	event.SetModifiedAt(entry.ChangedAt.UTC())
 	event.SetStartAt(entry.Start.UTC())
-	event.SetEndAt(entry.End.UTC())
+	// An end must be after the start, which that of a booking released in its first second is not.
+	if entry.End > entry.Start {
+		event.SetEndAt(entry.End.UTC())
+	}
 	event.SetSummary(text(entry.Title))
 	event.SetStatus(ics.ObjectStatusConfirmed)
 	if entry.Cancelled {
