@@ -103,7 +103,7 @@ func unlinked(t *testing.T, portal *apptest.Running) map[string][]string {
 }
 
 func isPage(route string) bool {
-	return !slices.ContainsFunc([]string{"/api/", "/static/", "/sign-in/", "/demo/", "/feed/", "/news", "/export", "z", ".txt", ".ico"}, func(part string) bool {
+	return !slices.ContainsFunc([]string{"/api/", "/static/", "/sign-in/", "/demo/", "/feed/", "/news", "/export", "z", ".txt", ".ico", ".ics"}, func(part string) bool {
 		return strings.HasPrefix(route, part) || strings.HasSuffix(route, part)
 	})
 }
