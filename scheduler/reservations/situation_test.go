@@ -75,6 +75,13 @@ func TestChanges(t *testing.T) {
 	whole := func(s *situation) { s.book(2000, 3000, 0, 1, 2) }
 	cores := func(s *situation) { s.book(2000, 3000, 2, 1) }
 	running := func(s *situation) { s.book(now, 2000, 2, 1) }
+	uneven := func(s *situation) {
+		s.book(2000, 3000, 6, 1, 3)
+		b := &s.bookings[0]
+		b.Holds = append(b.Holds, models.Hold{ID: 9, BookingID: b.ID, SiteID: 1, Span: b.Span, Hosts: models.HostsOf(2), Instances: 2, Pinned: true})
+		b.Parts[0].Instances += 2
+	}
+	even := func(s *situation) { s.cluster.EvenCores = true }
 	for name, c := range map[string]struct {
 		before, change step
 		want           string
@@ -91,6 +98,12 @@ func TestChanges(t *testing.T) {
 			s.retimeFirst(4000, 5000)
 			s.cluster.Jobs = []site.Job{{Reservation: "berth-m-1-1"}}
 		}, "update 1-1 [n1] [2] 4000-5000"},
+		"uneven cores":                    {func(*situation) {}, uneven, "make 1-1 [n1 n2 n3] [6 2 6] 2000-3000"},
+		"uneven cores, where none may be": {even, uneven, "make 1-1 [n1 n3] [6 6] 2000-3000; make 1-1.2 [n2] [2] 2000-3000"},
+		"those of one job": {even, func(s *situation) {
+			uneven(s)
+			s.bookings[0].Application = "mpi"
+		}, "make 1-1 [n1 n2 n3] [6 6 6] 2000-3000"},
 		"workers added":   {running, func(s *situation) { s.bookings[0].Holds[0].Instances = 5 }, "make 1-1.2 [n1] [3] 1000-2000"},
 		"workers dropped": {running, func(s *situation) { s.bookings[0].Holds[0].Instances = 1 }, ""},
 		"extended into the time of other cores": {

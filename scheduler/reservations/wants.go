@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/session"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -134,7 +135,7 @@ func (s *situation) coreWants(b *models.Booking, name string, slots []models.Slo
 	for i := range wants {
 		slots = wants[i].take(slots, each, func(models.Slot) bool { return true })
 	}
-	if slots != nil {
+	for _, slots := range s.reservable(b, slots) {
 		w := want{Reservation: site.Reservation{Name: name}, slots: slots, cores: map[models.ID]int{}}
 		for n := 2; slices.ContainsFunc(wants, func(kept want) bool { return kept.Name == w.Name && kept.slots != nil }); n++ {
 			w.Name = fmt.Sprintf("%s.%d", name, n)
@@ -145,6 +146,32 @@ func (s *situation) coreWants(b *models.Booking, name string, slots []models.Slo
 		wants = append(wants, w)
 	}
 	return slices.DeleteFunc(wants, func(w want) bool { return w.slots == nil })
+}
+
+// reservable parts slots by how many their host has, where the cluster needs that. One job cannot span reservations, so its slots stay together.
+func (s *situation) reservable(b *models.Booking, slots []models.Slot) (groups [][]models.Slot) {
+	count := map[models.ID]int{}
+	if s.cluster.EvenCores && !s.isOneJob(b) {
+		for _, slot := range slots {
+			count[slot.HostID]++
+		}
+	}
+	for _, slot := range slots {
+		i := slices.IndexFunc(groups, func(group []models.Slot) bool { return count[group[0].HostID] == count[slot.HostID] })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], slot)
+	}
+	return groups
+}
+
+func (s *situation) isOneJob(b *models.Booking) bool {
+	if !b.IsSession() {
+		return false
+	}
+	run, _ := session.New(s.snapshot.Inventory, b)
+	return run.Recipe.Together
 }
 
 // take gives the want those of the chosen slots that its cores have room for, and gives back the rest.
@@ -184,6 +211,10 @@ func (s *situation) nameNodes(w *want) {
 			cores := (w.cores[host.ID] + threads - 1) / threads
 			w.CoresOn, w.Cores = append(w.CoresOn, cores), w.Cores+cores
 		}
+	}
+	if w.EvenCores = s.cluster.EvenCores; w.EvenCores && w.CoresOn != nil {
+		most := slices.Max(w.CoresOn)
+		w.CoresOn, w.Cores = slices.Repeat([]int{most}, len(hosts)), most*len(hosts)
 	}
 	w.Partition = s.partitionOf(w.Nodes).Name
 }

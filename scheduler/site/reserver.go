@@ -32,6 +32,8 @@ type Cluster struct {
 	// Licences has the total of each, by the site's name for it.
 	Licences map[string]int
 	Logins   map[string]bool
+	// EvenCores says that a reservation must take as many cores of one of its nodes as of another.
+	EvenCores bool
 }
 
 // Node is a host, as its cluster has it.
@@ -58,8 +60,10 @@ type Reservation struct {
 	models.Span
 	Nodes []string
 	// CoresOn has the cores to take of each node, and is nil to take them whole. A site tells only their sum, Cores.
-	CoresOn   []int
-	Cores     int
+	CoresOn []int
+	Cores   int
+	// EvenCores is set where the cluster's is.
+	EvenCores bool
 	Partition string
 	// Users are in order.
 	Users    []string

@@ -137,7 +137,15 @@ func TestAJobIsTheMembersAndHasItsSlotsUntilTheBookingEnds(t *testing.T) {
 		Accounts: map[string]string{"physics-gold": "phys"}, Tiers: map[models.Tier]models.SlurmTier{models.Gold: {Partition: "express", QOS: "high", Nice: 7}},
 	}
 	end := fmt.Sprintf("uts%d", work.End)
-	b.admin("scontrol", "create", "res", "Reservation=ours", "Nodes=n1,n2", "CoreCnt=2,6", "Users="+slurmtest.Member, "StartTime=now", "EndTime="+end)
+	// A later Slurm takes only a sum, of which another reservation leaves it no more than two on the first node.
+	cores := "CoreCnt=2,6"
+	if even, err := wantsEvenCores(t.Context(), work.Site); err != nil {
+		t.Fatal(err)
+	} else if even {
+		b.admin("scontrol", "create", "res", "Reservation=rest", "Nodes=n1", "CoreCnt=6", "Users=root", "StartTime=now", "EndTime="+end)
+		cores = "CoreCnt=8"
+	}
+	b.admin("scontrol", "create", "res", "Reservation=ours", "Nodes=n1,n2", cores, "Users="+slurmtest.Member, "StartTime=now", "EndTime="+end)
 	b.admin("scontrol", "create", "res", "Reservation=next", "Nodes=n1,n2", "Users="+slurmtest.Outsider, "StartTime="+end, "Duration=60")
 
 	p := b.until(work, hasReported)[0]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,9 +15,9 @@ import (
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
-// Look runs its six commands together, so that a silent controller is waited for once.
+// Look runs its seven commands together, so that a silent controller is waited for once.
 func (d Driver) Look(ctx context.Context, at models.Site, logins []string) (c site.Cluster, err error) {
-	var errs [6]error
+	var errs [7]error
 	var all sync.WaitGroup
 	all.Go(func() { c.Nodes, errs[0] = nodesAt(ctx, at) })
 	all.Go(func() { c.Partitions, errs[1] = partitionsAt(ctx, at) })
@@ -24,8 +25,18 @@ func (d Driver) Look(ctx context.Context, at models.Site, logins []string) (c si
 	all.Go(func() { c.Jobs, errs[3] = everyonesJobs(ctx, at) })
 	all.Go(func() { c.Licences, errs[4] = licencesAt(ctx, at) })
 	all.Go(func() { c.Logins, errs[5] = knownLogins(ctx, at, logins) })
+	all.Go(func() { c.EvenCores, errs[6] = wantsEvenCores(ctx, at) })
 	all.Wait()
 	return c, cmp.Or(errs[:]...)
+}
+
+var versionLine = regexp.MustCompile(`(?m)^slurm\S* (\d\d\.\d\d)`)
+
+// wantsEvenCores reports whether this is Slurm 23.11 or later, which takes no list of cores for a reservation.
+func wantsEvenCores(ctx context.Context, at models.Site) (bool, error) {
+	output, err := command{"scontrol", "--version"}.run(ctx, at, "")
+	version := versionLine.FindStringSubmatch(output)
+	return version == nil || version[1] >= "23.11", err
 }
 
 // show lists all of one kind of thing, hidden partitions and their nodes included.

@@ -100,11 +100,7 @@ func differingFields(from, to *site.Reservation) (fields []string) {
 	// A new start alone would keep the length, and so move the end.
 	add(&fields, from.Span != to.Span, fmt.Sprintf("EndTime=uts%d", to.End))
 	if isNew && to.CoresOn != nil {
-		var counts []string
-		for _, cores := range to.CoresOn {
-			counts = append(counts, strconv.Itoa(cores))
-		}
-		fields = append(fields, "Nodes="+strings.Join(to.Nodes, ","), "CoreCnt="+strings.Join(counts, ","))
+		fields = append(fields, "Nodes="+strings.Join(to.Nodes, ","), coresField(to))
 		// Cores are otherwise looked for in the default partition alone.
 		add(&fields, to.Partition != "", "PartitionName="+to.Partition)
 	} else {
@@ -118,6 +114,18 @@ func differingFields(from, to *site.Reservation) (fields []string) {
 	add(&flags, to.IgnoresJobs && !from.IgnoresJobs, "IGNORE_JOBS")
 	add(&fields, flags != nil, "Flags="+strings.Join(flags, ","))
 	return fields
+}
+
+// coresField never gives a sum for several nodes, which Slurm would take nearly all of from the first.
+func coresField(r *site.Reservation) string {
+	if r.EvenCores && len(r.Nodes) > 1 {
+		return fmt.Sprintf("TRESPerNode=cpu=%d", r.CoresOn[0]) // These are cores, whatever threads they have.
+	}
+	var counts []string
+	for _, cores := range r.CoresOn {
+		counts = append(counts, strconv.Itoa(cores))
+	}
+	return "CoreCnt=" + strings.Join(counts, ",")
 }
 
 func nodeList(names []string) string { return site.CompressNodes(slices.Sorted(slices.Values(names))) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -110,7 +111,16 @@ func TestInstancesShareANodeAndCanBeExtended(t *testing.T) {
 	const ten = `"parts": [{"instances": 10, "cores": 1, "memory": "1GiB"}]`
 	first := p.state(p.book(0, ten), "active")
 	second := p.state(p.book(0, `"parts": [{"instances": 2, "cores": 2, "memory": "1GiB"}]`), "active")
-	c.Await(c.Submit(member, "sleep 60", "--reservation="+first.Parts[0].Reservation, "--ntasks=10"), "RUNNING")
+	// From Slurm 23.11 the node with eight and the one with two have a reservation each.
+	cores := 0
+	for name, r := range c.Reservations() {
+		if strings.HasPrefix(name, first.Parts[0].Reservation) {
+			c.Await(c.Submit(member, "sleep 60", "--reservation="+name, "--ntasks="+r["CoreCnt"]), "RUNNING")
+			n, _ := strconv.Atoi(r["CoreCnt"])
+			cores += n
+		}
+	}
+	p.equal("the first booking's cores", cores, 10)
 	c.Await(c.Submit(member, "sleep 60", "--reservation="+second.Parts[0].Reservation, "--ntasks=4"), "RUNNING")
 	c.Await(c.Submit(outsider, "sleep 60", "--ntasks=2", "--time=60"), "RUNNING")
 	p.await("the outsider's job counts", func() bool { return !p.fits(30*time.Minute, `"parts": [{"hosts": 2}]`) })

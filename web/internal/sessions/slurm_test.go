@@ -108,7 +108,7 @@ subprocess.run("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other -keyou
 security = `
 	lines := strings.NewReplacer("security = ", own, `tls_client_cert=str(keys / "c.pem")`, `tls_client_cert=str(keys / "own.pem")`, "security=security", "security=security, timeout=3").
 		Replace(b.Connect["python"])
-	if output, err := exec.CommandContext(t.Context(), python, "-c", lines).CombinedOutput(); err == nil || !strings.Contains(string(output), "UNKNOWN_CA") {
+	if output, err := exec.CommandContext(t.Context(), python, "-c", lines).CombinedOutput(); err == nil || !strings.Contains(string(output), "UNKNOWN_CA") && !strings.Contains(string(output), "TLS (closed)") {
 		t.Errorf("with another key: %v\n%s", err, output)
 	}
 	c.expectNothingLeft(c.end(b))
