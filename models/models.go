@@ -45,7 +45,9 @@ func Count[N ~int | ~int64](n N, noun string) string {
 func IsText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 // Storable makes such a string of whatever a site or a program said.
-func Storable(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD") }
+func Storable(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD")
+}
 
 // Clipped is the Storable start of a string, of at most about so many bytes.
 func Clipped(s string, most int) string { return Storable(s[:min(len(s), most)]) }
