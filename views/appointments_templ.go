@@ -41,7 +41,7 @@ func AppointmentsPage(appointments []models.Appointment, sites []string, form Fo
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("Operators", "An operator runs the whole portal. A site operator manages one site and nothing else.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Operators", "An operator runs the whole portal. A site operator manages one site and nothing else.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -112,7 +112,7 @@ func AppointmentsPage(appointments []models.Appointment, sites []string, form Fo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -132,17 +132,17 @@ func AppointmentsPage(appointments []models.Appointment, sites []string, form Fo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, inviteeInput()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(form, inviteeInput()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, Input{Name: "role", Label: "Role", Options: []Option{
+				templ_7745c5c3_Err = formField(form, Input{Name: "role", Label: "Role", Options: []Option{
 					{Value: string(models.RoleSiteOperator), Label: "Site operator"}, {Value: string(models.RoleOperator), Label: "Operator"},
 				}}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, Input{Name: "site", Label: "Site", Hint: "For a site operator.", Options: siteOrNone(sites)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(form, Input{Name: "site", Label: "Site", Hint: "For a site operator.", Options: siteOrNone(sites)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -152,7 +152,7 @@ func AppointmentsPage(appointments []models.Appointment, sites []string, form Fo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Give a role").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("Give a role").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -162,7 +162,7 @@ func AppointmentsPage(appointments []models.Appointment, sites []string, form Fo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Operators").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Operators").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -45,7 +45,7 @@ func BookPage(p Book) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("Book", "Say what you need, and pick one of the slots that work.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Book", "Say what you need, and pick one of the slots that work.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -87,7 +87,7 @@ func BookPage(p Book) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("Your limits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("Your limits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -96,7 +96,7 @@ func BookPage(p Book) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Problems(p.Form).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formProblems(p.Form).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -128,7 +128,7 @@ func BookPage(p Book) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("Free in the next seven days").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("Free in the next seven days").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -146,7 +146,7 @@ func BookPage(p Book) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Book", script("js/book.js"), script("js/chart.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Book", script("js/book.js"), script("js/chart.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -176,11 +176,11 @@ func bookForm(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "what", Label: "What", Options: append(hostOptions(inv, p.Form.Values.Get("what")), poolOptions(inv)...)}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "what", Label: "What", Options: append(hostOptions(inv, p.Form.Values.Get("what")), poolOptions(inv)...)}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput("count", "How many")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput("count", "How many")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -189,7 +189,7 @@ func bookForm(p Book) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if image := p.imageInput(""); image.Options != nil {
-			templ_7745c5c3_Err = Field(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -198,7 +198,7 @@ func bookForm(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "duration", Label: "How long", Hint: "Such as 90 min, 4 h or 2 days."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "duration", Label: "How long", Hint: "Such as 90 min, 4 h or 2 days."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -207,7 +207,7 @@ func bookForm(p Book) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(p.Contracts) > 1 {
-			templ_7745c5c3_Err = Field(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -307,7 +307,7 @@ func whenFields(form Form, options []Option) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "start", Label: "Start (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "start", Label: "Start (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -327,7 +327,7 @@ func whenFields(form Form, options []Option) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "if_preempted", Label: "If it is preempted", Options: []Option{{Label: "Queue it again"}, {Value: EndIfPreempted, Label: "End it"}}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "if_preempted", Label: "If it is preempted", Options: []Option{{Label: "Queue it again"}, {Value: EndIfPreempted, Label: "End it"}}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -435,11 +435,11 @@ func windowFields(form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "earliest", Label: "Not before (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "earliest", Label: "Not before (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "latest_end", Label: "Finished by", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "latest_end", Label: "Finished by", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -472,12 +472,12 @@ func moreFields(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "name", Label: "Name", Placeholder: "For your calendar"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "name", Label: "Name", Placeholder: "For your calendar"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if len(p.Contracts) == 1 {
-			templ_7745c5c3_Err = Field(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -487,7 +487,7 @@ func moreFields(p Book) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(p.Applications) > 0 {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: "application", Label: "Application to run", Options: append([]Option{{Label: "None"}}, p.applicationOptions()...)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: "application", Label: "Application to run", Options: append([]Option{{Label: "None"}}, p.applicationOptions()...)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -509,7 +509,7 @@ func moreFields(p Book) templ.Component {
 			}
 		}
 		if p.imageInput("").Options != nil {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: "user_data", Label: "User data for the machines", Type: "textarea", Attrs: codeAttributes(),
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: "user_data", Label: "User data for the machines", Type: "textarea", Attrs: codeAttributes(),
 				Hint: "A #cloud-config document or a script, run by cloud-init at first boot. The SSH keys on your profile are added for you."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -519,11 +519,11 @@ func moreFields(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "after", Label: "After the success of", Placeholder: "e.g. 41, 42"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "after", Label: "After the success of", Placeholder: "e.g. 41, 42"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "after_any", Label: "After any end of"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "after_any", Label: "After any end of"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -539,7 +539,7 @@ func moreFields(p Book) templ.Component {
 			for _, pool := range p.Catalogue.Pools {
 				input := numberInput(PoolField(pool.Name), poolLabel(pool))
 				input.Placeholder = "0 of " + strconv.Itoa(pool.Size)
-				templ_7745c5c3_Err = Field(p.Form, input).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(p.Form, input).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -550,7 +550,7 @@ func moreFields(p Book) templ.Component {
 			}
 		}
 		if len(p.Catalogue.Sites) > 1 {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: "policy", Label: "Put a part that names no site", Options: policyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: "policy", Label: "Put a part that names no site", Options: policyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -640,12 +640,12 @@ func furtherPart(p Book, suffix string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "what" + suffix, Label: "What",
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "what" + suffix, Label: "What",
 			Options: append([]Option{{Label: "Nothing more"}}, hostOptions(p.Catalogue.Inventory, p.Form.Values.Get("what"+suffix))...)}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput("count"+suffix, "How many")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput("count"+suffix, "How many")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -654,7 +654,7 @@ func furtherPart(p Book, suffix string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if image := p.imageInput(suffix); image.Options != nil {
-			templ_7745c5c3_Err = Field(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -724,43 +724,43 @@ func partDetails(p Book, suffix string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "take" + suffix, Label: "Take", Options: takeOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "take" + suffix, Label: "Take", Options: takeOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput("cores"+suffix, "Cores each")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput("cores"+suffix, "Cores each")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "memory" + suffix, Label: "Memory each", Placeholder: "e.g. 16GiB"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "memory" + suffix, Label: "Memory each", Placeholder: "e.g. 16GiB"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput("gpus"+suffix, "GPUs each")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput("gpus"+suffix, "GPUs each")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "gpu_model" + suffix, Label: "GPU model", Options: hardwareOptions(inv, func(h *models.Hardware) string { return h.GPUModel })}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "gpu_model" + suffix, Label: "GPU model", Options: hardwareOptions(inv, func(h *models.Hardware) string { return h.GPUModel })}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "cpu_model" + suffix, Label: "CPU model", Options: hardwareOptions(inv, func(h *models.Hardware) string { return h.CPUModel })}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "cpu_model" + suffix, Label: "CPU model", Options: hardwareOptions(inv, func(h *models.Hardware) string { return h.CPUModel })}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "speed" + suffix, Label: "Least speed", Placeholder: "1 is ordinary"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "speed" + suffix, Label: "Least speed", Placeholder: "1 is ordinary"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "fabric" + suffix, Label: "Fabric", Options: hardwareOptions(inv, func(h *models.Hardware) string { return h.Fabric })}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "fabric" + suffix, Label: "Fabric", Options: hardwareOptions(inv, func(h *models.Hardware) string { return h.Fabric })}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "bandwidth" + suffix, Label: "Bandwidth each", Placeholder: "e.g. 1Gb/s"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "bandwidth" + suffix, Label: "Bandwidth each", Placeholder: "e.g. 1Gb/s"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "labels" + suffix, Label: "Labels"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "labels" + suffix, Label: "Labels"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -768,11 +768,11 @@ func partDetails(p Book, suffix string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Checkbox(p.Form, "one_subnet"+suffix, "All on one subnet").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = checkbox(p.Form, "one_subnet"+suffix, "All on one subnet").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Checkbox(p.Form, "splittable"+suffix, "May be split over sites, if no one has room").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = checkbox(p.Form, "splittable"+suffix, "May be split over sites, if no one has room").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

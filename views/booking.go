@@ -119,22 +119,22 @@ func itemText(inv *models.Inventory, item models.CostItem) string {
 	return poolShare(inv, item.What, item.Units)
 }
 
-func processStatus(p models.Process, state models.State) (Tone, string) {
+func processStatus(p models.Process, state models.State) (colouring, string) {
 	switch {
 	case p.Waiting && !state.Final():
-		return Info, "waiting"
+		return toneInfo, "waiting"
 	case p.Running && !p.Progress.Ready && !state.Final():
-		return Info, "starting"
+		return toneInfo, "starting"
 	case p.Running && !state.Final():
-		return Good, "running"
+		return toneGood, "running"
 	case p.Trouble != "":
-		return Bad, "lost"
+		return toneBad, "lost"
 	case p.ExitCode == nil:
-		return Plain, "stopped"
+		return tonePlain, "stopped"
 	case *p.ExitCode == 0:
-		return Plain, "finished"
+		return tonePlain, "finished"
 	}
-	return Bad, fmt.Sprintf("exit code %d", *p.ExitCode)
+	return toneBad, fmt.Sprintf("exit code %d", *p.ExitCode)
 }
 
 // address adds pairs of names and values to a path, leaving out empty values.

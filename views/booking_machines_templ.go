@@ -136,7 +136,7 @@ func bookingMachines(d BookingDetails, news bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Badge(machineTone(m.State), string(m.State)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(machineTone(m.State), string(m.State)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -303,16 +303,16 @@ func copyLine(label, line string) templ.Component {
 	})
 }
 
-func machineTone(state models.MachineState) Tone {
+func machineTone(state models.MachineState) colouring {
 	switch state {
 	case models.Running:
-		return Good
+		return toneGood
 	case models.Broken, models.Unreachable:
-		return Bad
+		return toneBad
 	case models.Off, models.Gone:
-		return Plain
+		return tonePlain
 	}
-	return Info
+	return toneInfo
 }
 
 var _ = templruntime.GeneratedTemplate

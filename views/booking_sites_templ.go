@@ -86,7 +86,7 @@ func siteSlots(sites []SiteSlot) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if s.Slot != nil && slices.ContainsFunc(s.Slot.Securing, models.Securing.Claims) {
-				templ_7745c5c3_Err = Badge(Warn, "not guaranteed").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneWarn, "not guaranteed").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -153,7 +153,7 @@ func siteSlot(site string, slot Slot) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Time(slot.Start).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeStamp(slot.Start).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -161,7 +161,7 @@ func siteSlot(site string, slot Slot) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Time(slot.End).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeStamp(slot.End).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -202,7 +202,7 @@ func siteSlot(site string, slot Slot) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Credits(slot.Cost).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = creditAmount(slot.Cost).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -373,7 +373,7 @@ func whyThisSite(p models.Placement) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if s.Site == p.Part.Site {
-					templ_7745c5c3_Err = Badge(Info, "chosen").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = badge(toneInfo, "chosen").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -463,7 +463,7 @@ func whyThisSite(p models.Placement) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Table("Site", ">Hosts with room", ">Data to move").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dataTable("Site", ">Hosts with room", ">Data to move").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -501,7 +501,7 @@ func datasetFields(p Book, suffix string) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		field, readable := "datasets"+suffix, p.readable()
 		if len(readable) > maxDatasetBoxes || p.Form.Invalid.For(field) != "" {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: field, Label: "Datasets that it reads", Hint: "Their names, with commas between.", Attrs: verbatim()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: field, Label: "Datasets that it reads", Hint: "Their names, with commas between.", Attrs: verbatim()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

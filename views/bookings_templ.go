@@ -96,7 +96,7 @@ func BookingListPage(l BookingList) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Bookings", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Bookings", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -104,15 +104,15 @@ func BookingListPage(l BookingList) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab(list.with("show", ""), "Coming", l.Show == "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tabLink(list.with("show", ""), "Coming", l.Show == "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab(list.with("show", "past"), "Past", l.Show == "past").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tabLink(list.with("show", "past"), "Past", l.Show == "past").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab(list.with("show", "cancelled"), "Cancelled", l.Show == "cancelled").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tabLink(list.with("show", "cancelled"), "Cancelled", l.Show == "cancelled").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -120,11 +120,11 @@ func BookingListPage(l BookingList) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab(list.with("whose", ""), "Mine", l.Whose == "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tabLink(list.with("whose", ""), "Mine", l.Whose == "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab(list.with("whose", "all"), everyoneText(ViewerOf(ctx).Actor), l.Whose == "all").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tabLink(list.with("whose", "all"), everyoneText(ViewerOf(ctx).Actor), l.Whose == "all").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -163,7 +163,7 @@ func BookingListPage(l BookingList) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -192,7 +192,7 @@ func BookingListPage(l BookingList) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("Nothing is coming up").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("Nothing is coming up").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -215,14 +215,14 @@ func BookingListPage(l BookingList) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("No "+l.Show+" bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("No "+l.Show+" bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -369,7 +369,7 @@ func bookingLines(bookings []models.Booking, inv *models.Inventory) templ.Compon
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Span(b.Span, sitesOf(inv, b.Seating, b.Pools)...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timeSpan(b.Span, sitesOf(inv, b.Seating, b.Pools)...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -377,7 +377,7 @@ func bookingLines(bookings []models.Booking, inv *models.Inventory) templ.Compon
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = StateBadge(b.State).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = stateBadge(b.State).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -385,7 +385,7 @@ func bookingLines(bookings []models.Booking, inv *models.Inventory) templ.Compon
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Credits(b.TotalCost()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = creditAmount(b.TotalCost()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -65,7 +65,7 @@ func CalendarPage(c Calendar) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Problems(c.Form).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formProblems(c.Form).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -101,7 +101,7 @@ func CalendarPage(c Calendar) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Calendar", calendarHead(c)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Calendar", calendarHead(c)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -298,11 +298,11 @@ func calendarToolbar(c Calendar) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Tab(c.inView(WeekView), "Week", c.View == WeekView).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tabLink(c.inView(WeekView), "Week", c.View == WeekView).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Tab(c.inView(MonthView), "Month", c.View == MonthView).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tabLink(c.inView(MonthView), "Month", c.View == MonthView).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -409,7 +409,7 @@ func calendarFilters(c Calendar) templ.Component {
 			}
 		}
 		for _, input := range c.filters() {
-			templ_7745c5c3_Err = Field(c.Form, input).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(c.Form, input).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -494,7 +494,7 @@ func calendarBody(c Calendar, entries []entry) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Notice(Info).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callout(toneInfo).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -667,7 +667,7 @@ func calendarGrid(c Calendar, entries []entry) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, days := range []int{1, DefaultZoom, 7} {
-				templ_7745c5c3_Err = Tab(c.zoomed(days), models.Count(days, "day"), c.Zoom == days).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = tabLink(c.zoomed(days), models.Count(days, "day"), c.Zoom == days).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -853,7 +853,7 @@ func agenda(c Calendar, entries []entry) templ.Component {
 					}
 				}
 				if e.kind == "mine" {
-					templ_7745c5c3_Err = Badge(Info, "yours").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = badge(toneInfo, "yours").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -875,7 +875,7 @@ func agenda(c Calendar, entries []entry) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Span(e.Span).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = timeSpan(e.Span).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -141,7 +141,7 @@ func claimTotals(totals []models.ClaimTotal) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Outcome", ">Tries", ">Gained", ">Wasted").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Outcome", ">Tries", ">Gained", ">Wasted").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

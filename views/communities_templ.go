@@ -72,7 +72,7 @@ func CommunitiesPage(communities []models.CommunityContracts) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Communities", "Who may book, and under which contracts.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Communities", "Who may book, and under which contracts.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -95,7 +95,7 @@ func CommunitiesPage(communities []models.CommunityContracts) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("No communities yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("No communities yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -261,7 +261,7 @@ func CommunitiesPage(communities []models.CommunityContracts) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Communities").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Communities").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

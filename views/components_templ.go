@@ -15,20 +15,20 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// Tone colours a notice or a badge, whose words must say the same.
-type Tone string
+// colouring colours a notice or a badge, whose words must say the same.
+type colouring string
 
 // The tones.
 const (
-	Plain Tone = "plain"
-	Info  Tone = "info"
-	Good  Tone = "good"
-	Warn  Tone = "warn"
-	Bad   Tone = "bad"
+	tonePlain colouring = "plain"
+	toneInfo  colouring = "info"
+	toneGood  colouring = "good"
+	toneWarn  colouring = "warn"
+	toneBad   colouring = "bad"
 )
 
-// Heading opens a page with its title and a sentence. Its children are the page's main actions.
-func Heading(title, sentence string) templ.Component {
+// pageHeading opens a page with its title and a sentence. Its children are the page's main actions.
+func pageHeading(title, sentence string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -98,8 +98,8 @@ func Heading(title, sentence string) templ.Component {
 	})
 }
 
-// Card groups its children under a title, which may be empty.
-func Card(title string) templ.Component {
+// card groups its children under a title, which may be empty.
+func card(title string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -152,8 +152,8 @@ func Card(title string) templ.Component {
 	})
 }
 
-// Notice sets its children apart as news, a warning or a fault.
-func Notice(tone Tone) templ.Component {
+// callout sets its children apart as news, a warning or a fault.
+func callout(tone colouring) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -197,7 +197,7 @@ func Notice(tone Tone) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if tone == Bad {
+			if tone == toneBad {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, " role=\"alert\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -234,8 +234,8 @@ func Notice(tone Tone) templ.Component {
 	})
 }
 
-// Badge is a word or two of status.
-func Badge(tone Tone, text string) templ.Component {
+// badge is a word or two of status.
+func badge(tone colouring, text string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -309,8 +309,8 @@ func Badge(tone Tone, text string) templ.Component {
 	})
 }
 
-// StateBadge shows where a booking is in its life.
-func StateBadge(state models.State) templ.Component {
+// stateBadge shows where a booking is in its life.
+func stateBadge(state models.State) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -327,7 +327,7 @@ func StateBadge(state models.State) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Badge(stateTone(state), string(state)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(stateTone(state), string(state)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -335,22 +335,22 @@ func StateBadge(state models.State) templ.Component {
 	})
 }
 
-func stateTone(state models.State) Tone {
+func stateTone(state models.State) colouring {
 	switch {
 	case state == models.Confirmed:
-		return Info
+		return toneInfo
 	case state.Underway():
-		return Good
+		return toneGood
 	case state == models.Failed:
-		return Bad
+		return toneBad
 	case state == models.Done, state == models.Cancelled:
-		return Plain
+		return tonePlain
 	}
-	return Warn
+	return toneWarn
 }
 
-// Empty stands in for a list with nothing in it. Its children say how to fill it.
-func Empty(title string) templ.Component {
+// emptyState stands in for a list with nothing in it. Its children say how to fill it.
+func emptyState(title string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -397,9 +397,9 @@ func Empty(title string) templ.Component {
 	})
 }
 
-// Table takes its rows as children, and scrolls sideways where it must. A
+// dataTable takes its rows as children, and scrolls sideways where it must. A
 // heading that starts with ">" is set to the right, as cells of class "right" are.
-func Table(headings ...string) templ.Component {
+func dataTable(headings ...string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -499,8 +499,8 @@ func Table(headings ...string) templ.Component {
 	})
 }
 
-// Fact is a term and, as its children, the value. It belongs in a <dl class="facts">.
-func Fact(term string) templ.Component {
+// fact is a term and, as its children, the value. It belongs in a <dl class="facts">.
+func fact(term string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -547,8 +547,8 @@ func Fact(term string) templ.Component {
 	})
 }
 
-// Tab is one of several links, of which one is current. It belongs in a <nav class="tabs">.
-func Tab(address, label string, current bool) templ.Component {
+// tabLink is one of several links, of which one is current. It belongs in a <nav class="tabs">.
+func tabLink(address, label string, current bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -628,8 +628,8 @@ func currentIf(current bool) templ.Attributes {
 	return nil
 }
 
-// Time shows an instant in the viewer's zone.
-func Time(t models.Time) templ.Component {
+// timeStamp shows an instant in the viewer's zone.
+func timeStamp(t models.Time) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -680,9 +680,9 @@ func Time(t models.Time) templ.Component {
 	})
 }
 
-// Span shows a stretch of time in the viewer's zone, and below it in the zones
+// timeSpan shows a stretch of time in the viewer's zone, and below it in the zones
 // of any sites whose clocks differ.
-func Span(span models.Span, sites ...models.Site) templ.Component {
+func timeSpan(span models.Span, sites ...models.Site) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -759,8 +759,8 @@ func Span(span models.Span, sites ...models.Site) templ.Component {
 	})
 }
 
-// Credits shows an amount with its unit.
-func Credits(amount models.Credits) templ.Component {
+// creditAmount shows an amount with its unit.
+func creditAmount(amount models.Credits) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

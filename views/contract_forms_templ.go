@@ -41,7 +41,7 @@ func TermsPage(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading(editor.Title, editor.Sentence).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(editor.Title, editor.Sentence).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -72,7 +72,7 @@ func TermsPage(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 						}
 						ctx = templ.InitializeContext(ctx)
 						if form.Values.Get("template") == template.Name {
-							templ_7745c5c3_Err = Badge(Good, "filled in").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = badge(toneGood, "filled in").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -126,7 +126,7 @@ func TermsPage(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(editor.Title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(editor.Title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -158,7 +158,7 @@ func fieldRows(form Form, rows ...[]Input) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				for _, input := range row {
-					templ_7745c5c3_Err = Field(form, input).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = formField(form, input).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -264,7 +264,7 @@ func termsForm(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Problems(form).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formProblems(form).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -300,7 +300,7 @@ func termsForm(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 			return templ_7745c5c3_Err
 		}
 		for _, input := range priceRow(inv) {
-			templ_7745c5c3_Err = Field(form, input).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, input).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -370,7 +370,7 @@ func termsForm(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 				return templ_7745c5c3_Err
 			}
 			for _, box := range siteBoxes(inv) {
-				templ_7745c5c3_Err = Checkbox(form, box.Name, box.Label).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox(form, box.Name, box.Label).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -405,7 +405,7 @@ func termsForm(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Checkbox(form, "data.erase", dataRulesRows("data.")[1][0].Label).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = checkbox(form, "data.erase", dataRulesRows("data.")[1][0].Label).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -416,7 +416,7 @@ func termsForm(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 			return templ_7745c5c3_Err
 		}
 		if editor.Note {
-			templ_7745c5c3_Err = Field(form, Input{Name: "note", Label: "Note to the other side", Type: "textarea", Hint: "What it is for, or why it should change."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "note", Label: "Note to the other side", Type: "textarea", Hint: "What it is for, or why it should change."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -547,7 +547,7 @@ func templateCard(template models.ContractTemplate, inv *models.Inventory) templ
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Badge(Plain, string(template.Terms.Tier)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(tonePlain, string(template.Terms.Tier)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -599,7 +599,7 @@ func templateCard(template models.ContractTemplate, inv *models.Inventory) templ
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -668,7 +668,7 @@ func TemplatesPage(templates []models.ContractTemplate, inv *models.Inventory) t
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Contract templates", "What community admins are offered to begin from, when they ask for a contract.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Contract templates", "What community admins are offered to begin from, when they ask for a contract.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -691,7 +691,7 @@ func TemplatesPage(templates []models.ContractTemplate, inv *models.Inventory) t
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("No templates yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("No templates yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -782,7 +782,7 @@ func TemplatesPage(templates []models.ContractTemplate, inv *models.Inventory) t
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Contract templates").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Contract templates").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -820,7 +820,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("Tiers", "What each tier's contracts may book, and which work gives way to which.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Tiers", "What each tier's contracts may book, and which work gives way to which.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -868,7 +868,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("May book").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact("May book").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -895,7 +895,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("Promise").Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact("Promise").Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -922,7 +922,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("Preemption").Render(templ.WithChildren(ctx, templ_7745c5c3_Var41), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact("Preemption").Render(templ.WithChildren(ctx, templ_7745c5c3_Var41), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -954,7 +954,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = Notice(Warn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var43), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = callout(toneWarn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var43), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -991,7 +991,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card(capitalised(string(rules.Tier))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card(capitalised(string(rules.Tier))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1002,7 +1002,7 @@ func TiersPage(tiers []models.TierRules) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Tiers").Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Tiers").Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

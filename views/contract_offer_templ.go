@@ -247,7 +247,7 @@ func termsOffer(terms models.Terms, rules models.TierRules) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Badge(Warn, "cannot book").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(toneWarn, "cannot book").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -85,7 +85,7 @@ func CachesPage(c *models.Caches, form Form) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading(title, "A full cache evicts what was used least recently, and never what is pinned or a booking needs.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(title, "A full cache evicts what was used least recently, and never what is pinned or a booking needs.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -127,7 +127,7 @@ func CachesPage(c *models.Caches, form Form) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("Copies").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card("Copies").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -167,7 +167,7 @@ func CachesPage(c *models.Caches, form Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(title, Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(title, liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -258,7 +258,7 @@ func cacheUse(c *models.Caches) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Hosts", ">Images", "Each uses").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Hosts", ">Images", "Each uses").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -272,7 +272,7 @@ func cacheUse(c *models.Caches) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Caches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Caches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -399,7 +399,7 @@ func guessFacts(on bool, g models.Guesses) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Hit rate").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Hit rate").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -426,7 +426,7 @@ func guessFacts(on bool, g models.Guesses) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Saved for bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Saved for bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -453,7 +453,7 @@ func guessFacts(on bool, g models.Guesses) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Wasted").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Wasted").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -493,7 +493,7 @@ func guessFacts(on bool, g models.Guesses) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Not yet needed").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Not yet needed").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -504,7 +504,7 @@ func guessFacts(on bool, g models.Guesses) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Forecasts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Forecasts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -590,7 +590,7 @@ func linkFacts(site *models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Offers allow").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Offers allow").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -617,7 +617,7 @@ func linkFacts(site *models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("At once").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("At once").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -652,7 +652,7 @@ func linkFacts(site *models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Sent ahead").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Sent ahead").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -662,7 +662,7 @@ func linkFacts(site *models.Site) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Transfers").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Transfers").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -705,15 +705,15 @@ func orderForm(c *models.Caches, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(form).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(form).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "image", Label: "Version", Options: versions}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "image", Label: "Version", Options: versions}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "hosts", Label: "Hosts", Hint: "A host list, such as n[01-04]. Leave it empty for all."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "hosts", Label: "Hosts", Hint: "A host list, such as n[01-04]. Leave it empty for all."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -961,7 +961,7 @@ func copyTable(copies []models.Placed, withSites bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Version", "Hosts", "State").Render(templ.WithChildren(ctx, templ_7745c5c3_Var40), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Version", "Hosts", "State").Render(templ.WithChildren(ctx, templ_7745c5c3_Var40), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -978,9 +978,9 @@ func copyTable(copies []models.Placed, withSites bool) templ.Component {
 	})
 }
 
-var copyTones = map[models.CopyState]Tone{
-	models.CopyWaiting: Plain, models.CopySending: Info, models.CopyHeld: Good,
-	models.CopyRequested: Info, models.CopyFailed: Bad, models.CopyRemoving: Plain,
+var copyTones = map[models.CopyState]colouring{
+	models.CopyWaiting: tonePlain, models.CopySending: toneInfo, models.CopyHeld: toneGood,
+	models.CopyRequested: toneInfo, models.CopyFailed: toneBad, models.CopyRemoving: tonePlain,
 }
 
 func copyState(c models.ImageCopy) templ.Component {
@@ -1000,7 +1000,7 @@ func copyState(c models.ImageCopy) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Badge(copyTones[c.State], string(c.State)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(copyTones[c.State], string(c.State)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1014,7 +1014,7 @@ func copyState(c models.ImageCopy) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Badge(Plain, "pinned").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(tonePlain, "pinned").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1029,7 +1029,7 @@ func copyState(c models.ImageCopy) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Badge(Plain, "forecast").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(tonePlain, "forecast").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1157,8 +1157,8 @@ func byteProgress(done, size models.Bytes) templ.Component {
 	})
 }
 
-// Transfers shows how far a booking's images have come. As news, it replaces itself.
-func Transfers(parts []models.Delivered, news bool) templ.Component {
+// transferList shows how far a booking's images have come. As news, it replaces itself.
+func transferList(parts []models.Delivered, news bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

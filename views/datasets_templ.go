@@ -104,7 +104,7 @@ func DatasetsPage(l *models.Library) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Datasets", "The data that bookings read. Berth puts work where its data is, or copies the data there before the start.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Datasets", "The data that bookings read. Berth puts work where its data is, or copies the data there before the start.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -143,7 +143,7 @@ func DatasetsPage(l *models.Library) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Empty("No datasets yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = emptyState("No datasets yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -166,7 +166,7 @@ func DatasetsPage(l *models.Library) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -187,7 +187,7 @@ func DatasetsPage(l *models.Library) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Datasets", Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Datasets", liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -499,7 +499,7 @@ func stagingSites(l *models.Library) templ.Component {
 									if templ_7745c5c3_Err != nil {
 										return templ_7745c5c3_Err
 									}
-									templ_7745c5c3_Err = Badge(Bad, "not removed").Render(ctx, templ_7745c5c3_Buffer)
+									templ_7745c5c3_Err = badge(toneBad, "not removed").Render(ctx, templ_7745c5c3_Buffer)
 									if templ_7745c5c3_Err != nil {
 										return templ_7745c5c3_Err
 									}
@@ -543,7 +543,7 @@ func stagingSites(l *models.Library) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Site", "Links", "Space for staged copies").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = dataTable("Site", "Links", "Space for staged copies").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -554,7 +554,7 @@ func stagingSites(l *models.Library) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Where datasets can be copied to").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Where datasets can be copied to").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -663,7 +663,7 @@ func copyProgress(c *models.DatasetCopy) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch c.State {
 		case models.DataHeld:
-			templ_7745c5c3_Err = Badge(Good, "verified").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(toneGood, "verified").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -685,7 +685,7 @@ func copyProgress(c *models.DatasetCopy) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case models.DataMoving, models.DataVerifying:
-			templ_7745c5c3_Err = Badge(Info, dataStates[c.State]).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(toneInfo, dataStates[c.State]).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -715,7 +715,7 @@ func copyProgress(c *models.DatasetCopy) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		default:
-			templ_7745c5c3_Err = Badge(Warn, dataStates[c.State]).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(toneWarn, dataStates[c.State]).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -867,7 +867,7 @@ func DatasetPage(l *models.Library, d *models.Dataset) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading(d.Name, d.Description).Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(d.Name, d.Description).Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -905,7 +905,7 @@ func DatasetPage(l *models.Library, d *models.Dataset) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("Where it is").Render(templ.WithChildren(ctx, templ_7745c5c3_Var45), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card("Where it is").Render(templ.WithChildren(ctx, templ_7745c5c3_Var45), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -925,7 +925,7 @@ func DatasetPage(l *models.Library, d *models.Dataset) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(d.Name, Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(d.Name, liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -994,7 +994,7 @@ func whereabouts(l *models.Library, d *models.Dataset, manages bool) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Badge(Good, "replica").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneGood, "replica").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1118,7 +1118,7 @@ func whereabouts(l *models.Library, d *models.Dataset, manages bool) templ.Compo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Table("Site", "State", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var47), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dataTable("Site", "State", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var47), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1186,7 +1186,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Size").Render(templ.WithChildren(ctx, templ_7745c5c3_Var58), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Size").Render(templ.WithChildren(ctx, templ_7745c5c3_Var58), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1213,7 +1213,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Owner").Render(templ.WithChildren(ctx, templ_7745c5c3_Var60), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Owner").Render(templ.WithChildren(ctx, templ_7745c5c3_Var60), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1240,7 +1240,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Open to").Render(templ.WithChildren(ctx, templ_7745c5c3_Var62), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Open to").Render(templ.WithChildren(ctx, templ_7745c5c3_Var62), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1268,7 +1268,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Never at").Render(templ.WithChildren(ctx, templ_7745c5c3_Var64), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Never at").Render(templ.WithChildren(ctx, templ_7745c5c3_Var64), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1298,7 +1298,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Staged copies").Render(templ.WithChildren(ctx, templ_7745c5c3_Var66), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Staged copies").Render(templ.WithChildren(ctx, templ_7745c5c3_Var66), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1340,7 +1340,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Verified by").Render(templ.WithChildren(ctx, templ_7745c5c3_Var67), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Verified by").Render(templ.WithChildren(ctx, templ_7745c5c3_Var67), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1350,7 +1350,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var57), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var57), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1483,7 +1483,7 @@ func supplies(all []models.Supply, news bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Dataset", "State").Render(templ.WithChildren(ctx, templ_7745c5c3_Var70), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Dataset", "State").Render(templ.WithChildren(ctx, templ_7745c5c3_Var70), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1515,7 +1515,7 @@ func supplyState(s models.Supply) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch s.State() {
 		case "replica":
-			templ_7745c5c3_Err = Badge(Good, "replica").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(toneGood, "replica").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1537,7 +1537,7 @@ func supplyState(s models.Supply) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case "planned":
-			templ_7745c5c3_Err = Badge(Plain, "planned").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(tonePlain, "planned").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

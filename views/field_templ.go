@@ -62,9 +62,9 @@ func (in Input) attributes(form Form) templ.Attributes {
 	return attrs
 }
 
-// Field is a labelled input with its value and, below it, its error, note or hint.
+// formField is a labelled input with its value and, below it, its error, note or hint.
 // Several in a <div class="fields"> stand side by side.
-func Field(form Form, in Input) templ.Component {
+func formField(form Form, in Input) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -482,8 +482,8 @@ func runsOf[T any](items []T, key func(T) string) [][]T {
 	return runs
 }
 
-// Checkbox is ticked if the form has any value for its name.
-func Checkbox(form Form, name, label string) templ.Component {
+// checkbox is ticked if the form has any value for its name.
+func checkbox(form Form, name, label string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -544,8 +544,8 @@ func Checkbox(form Form, name, label string) templ.Component {
 	})
 }
 
-// Problems opens a form that came back. It lists every error, those that have no field included.
-func Problems(form Form) templ.Component {
+// formProblems opens a form that came back. It lists every error, those that have no field included.
+func formProblems(form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -637,7 +637,7 @@ func Problems(form Form) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Notice(Bad).Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callout(toneBad).Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -124,7 +124,7 @@ func firstSteps(f FirstSteps) templ.Component {
 				}
 			}
 			if step.done {
-				templ_7745c5c3_Err = Badge(Good, "done").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneGood, "done").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -201,7 +201,7 @@ func backToFirstSteps() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Notice(Info).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = callout(toneInfo).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

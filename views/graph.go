@@ -9,7 +9,7 @@ import (
 // vertex is a box in a drawing of what depends on what.
 type vertex struct {
 	name, detail, address string
-	tone                  Tone
+	tone                  colouring
 	// before are the arrows that end here.
 	before []arrow
 	// stacked draws it as several.

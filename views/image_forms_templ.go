@@ -113,7 +113,7 @@ func AddImagePage(in Intake, form Form) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading(in.title(), "A version never changes. Bookings get the latest, unless their contract has frozen another.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(in.title(), "A version never changes. Bookings get the latest, unless their contract has frozen another.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -134,7 +134,7 @@ func AddImagePage(in Intake, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(form).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(form).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -143,11 +143,11 @@ func AddImagePage(in Intake, form Form) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, Input{Name: "name", Label: "Name", Required: true, Placeholder: "debian-13"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(form, Input{Name: "name", Label: "Name", Required: true, Placeholder: "debian-13"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, Input{Name: "community", Label: "Open to", Options: in.audiences(ViewerOf(ctx).Actor)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(form, Input{Name: "community", Label: "Open to", Options: in.audiences(ViewerOf(ctx).Actor)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -161,7 +161,7 @@ func AddImagePage(in Intake, form Form) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					for _, input := range row {
-						templ_7745c5c3_Err = Field(form, input).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = formField(form, input).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -172,17 +172,17 @@ func AddImagePage(in Intake, form Form) templ.Component {
 					}
 				}
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "sha256", Label: "SHA-256", Hint: "Optional. A file with another digest is refused."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "sha256", Label: "SHA-256", Hint: "Optional. A file with another digest is refused."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if len(in.Sources) > 0 {
-				templ_7745c5c3_Err = Field(form, Input{Name: "address", Label: "Address to fetch, in place of a file", Type: "url", Hint: "Under " + strings.Join(in.Sources, " or ")}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(form, Input{Name: "address", Label: "Address to fetch, in place of a file", Type: "url", Hint: "Under " + strings.Join(in.Sources, " or ")}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "file", Label: "File", Type: "file", Required: len(in.Sources) == 0, Hint: "A qcow2 or raw disk of up to " + in.Limit.String() + ", with no backing file."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "file", Label: "File", Type: "file", Required: len(in.Sources) == 0, Hint: "A qcow2 or raw disk of up to " + in.Limit.String() + ", with no backing file."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -192,7 +192,7 @@ func AddImagePage(in Intake, form Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(in.title(), script("js/upload.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(in.title(), script("js/upload.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

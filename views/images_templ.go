@@ -90,7 +90,7 @@ func ImagesPage(shelf *models.Shelf, fetches []models.Fetch) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Images", "The disks that machines boot from. Berth sends one to a booking's hosts before the start.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Images", "The disks that machines boot from. Berth sends one to a booking's hosts before the start.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -139,7 +139,7 @@ func ImagesPage(shelf *models.Shelf, fetches []models.Fetch) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -169,7 +169,7 @@ func ImagesPage(shelf *models.Shelf, fetches []models.Fetch) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Empty("No images yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = emptyState("No images yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -182,7 +182,7 @@ func ImagesPage(shelf *models.Shelf, fetches []models.Fetch) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Images", Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Images", liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -482,7 +482,7 @@ func fetchList(fetches []models.Fetch) templ.Component {
 					}
 					switch {
 					case fetch.Error != "":
-						templ_7745c5c3_Err = Badge(Bad, "failed").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = badge(toneBad, "failed").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -504,7 +504,7 @@ func fetchList(fetches []models.Fetch) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					case fetch.Received == 0:
-						templ_7745c5c3_Err = Badge(Plain, "waiting").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = badge(tonePlain, "waiting").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -536,7 +536,7 @@ func fetchList(fetches []models.Fetch) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Image", "Progress", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Image", "Progress", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -546,7 +546,7 @@ func fetchList(fetches []models.Fetch) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Fetches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Fetches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -654,7 +654,7 @@ func ImagePage(w *models.Whereabouts) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading(image.Name, image.Description).Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(image.Name, image.Description).Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -700,7 +700,7 @@ func ImagePage(w *models.Whereabouts) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("On hosts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card("On hosts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -724,7 +724,7 @@ func ImagePage(w *models.Whereabouts) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(image.Name, Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(image.Name, liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -801,7 +801,7 @@ func imageFacts(w *models.Whereabouts) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Open to").Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Open to").Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -838,7 +838,7 @@ func imageFacts(w *models.Whereabouts) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Runs on").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Runs on").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -896,7 +896,7 @@ func imageFacts(w *models.Whereabouts) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Licence").Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Licence").Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -933,7 +933,7 @@ func imageFacts(w *models.Whereabouts) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Login").Render(templ.WithChildren(ctx, templ_7745c5c3_Var43), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Login").Render(templ.WithChildren(ctx, templ_7745c5c3_Var43), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -944,7 +944,7 @@ func imageFacts(w *models.Whereabouts) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1031,7 +1031,7 @@ func versionList(w *models.Whereabouts, manages bool) templ.Component {
 							return templ_7745c5c3_Err
 						}
 						if i == len(w.Image.Versions)-1 {
-							templ_7745c5c3_Err = Badge(Info, "latest").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = badge(toneInfo, "latest").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -1206,7 +1206,7 @@ func versionList(w *models.Whereabouts, manages bool) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Version", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var47), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = dataTable("Version", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var47), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1217,7 +1217,7 @@ func versionList(w *models.Whereabouts, manages bool) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Versions").Render(templ.WithChildren(ctx, templ_7745c5c3_Var46), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Versions").Render(templ.WithChildren(ctx, templ_7745c5c3_Var46), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1358,7 +1358,7 @@ func frozenEnvironment(contract *models.Contract, inv *models.Inventory) templ.C
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Field(Form{}, Input{Name: "image", Label: "Version", Options: others}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = formField(Form{}, Input{Name: "image", Label: "Version", Options: others}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -1369,7 +1369,7 @@ func frozenEnvironment(contract *models.Contract, inv *models.Inventory) templ.C
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Frozen environment").Render(templ.WithChildren(ctx, templ_7745c5c3_Var62), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("Frozen environment").Render(templ.WithChildren(ctx, templ_7745c5c3_Var62), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -48,11 +48,11 @@ func profileFields(form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "computing_share", Label: "Computing share", Placeholder: "0 to 1", Attrs: templ.Attributes{"inputmode": "decimal"}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "computing_share", Label: "Computing share", Placeholder: "0 to 1", Attrs: templ.Attributes{"inputmode": "decimal"}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "task_bandwidth", Label: "Each host sends", Placeholder: "e.g. 100Mb/s"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "task_bandwidth", Label: "Each host sends", Placeholder: "e.g. 100Mb/s"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -106,7 +106,7 @@ func jointFacts(b *models.Booking) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Its hosts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Its hosts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -158,7 +158,7 @@ func jointFacts(b *models.Booking) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Placed jointly").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Placed jointly").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -185,7 +185,7 @@ func jointFacts(b *models.Booking) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Expected run").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Expected run").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -11,9 +11,9 @@ import templruntime "github.com/a-h/templ/runtime"
 
 const htmxConfig = `{"allowEval":false,"allowScriptTags":false,"includeIndicatorStyles":false,"historyEnabled":false}`
 
-// Layout is the frame of every page. Its children are spaced evenly, one below
+// layout is the frame of every page. Its children are spaced evenly, one below
 // another. Head adds to the document's head.
-func Layout(title string, head ...templ.Component) templ.Component {
+func layout(title string, head ...templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -153,7 +153,7 @@ func Layout(title string, head ...templ.Component) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Notice(Good).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callout(toneGood).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -200,7 +200,7 @@ func Layout(title string, head ...templ.Component) templ.Component {
 }
 
 // Live, given to Layout, lets a page use htmx where it was built in.
-func Live() templ.Component {
+func liveUpdates() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -288,7 +288,7 @@ func navigation(viewer *Viewer) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if viewer.Demo {
-			templ_7745c5c3_Err = Badge(Warn, "demo").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(toneWarn, "demo").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -314,11 +314,11 @@ func navigation(viewer *Viewer) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab("/bookings", "Bookings", viewer.isAt("/bookings") || viewer.isAt("/workflows") || viewer.isAt("/queue") || viewer.isAt(WaitingListPath)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tabLink("/bookings", "Bookings", viewer.isAt("/bookings") || viewer.isAt("/workflows") || viewer.isAt("/queue") || viewer.isAt(WaitingListPath)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tab("/sites", "Sites", viewer.isAt("/sites") || viewer.isAt("/pools") || viewer.isAt("/images") || viewer.isAt("/datasets")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tabLink("/sites", "Sites", viewer.isAt("/sites") || viewer.isAt("/pools") || viewer.isAt("/images") || viewer.isAt("/datasets")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -516,7 +516,7 @@ func navLink(address, label string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Tab(address, label, ViewerOf(ctx).isAt(address)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tabLink(address, label, ViewerOf(ctx).isAt(address)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -586,7 +586,7 @@ func ErrorPage(title, advice string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -36,15 +36,15 @@ func seatChart(pool models.Pool, use *models.LicenceUse, days string) templ.Comp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Tab(PoolPath(pool.Name)+"?days=1", "A day", days == "1").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tabLink(PoolPath(pool.Name)+"?days=1", "A day", days == "1").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Tab(PoolPath(pool.Name), "3 days", days == "3").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tabLink(PoolPath(pool.Name), "3 days", days == "3").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Tab(PoolPath(pool.Name)+"?days=30", "30 days", days == "30").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tabLink(PoolPath(pool.Name)+"?days=30", "30 days", days == "30").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -622,7 +622,7 @@ func unknownUseNotice(pool models.Pool, state models.LicenceState) templ.Compone
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Notice(Warn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callout(toneWarn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -702,7 +702,7 @@ func licenceServer(pool models.Pool, use *models.LicenceUse) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Address").Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("Address").Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -732,7 +732,7 @@ func licenceServer(pool models.Pool, use *models.LicenceUse) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Seats").Render(templ.WithChildren(ctx, templ_7745c5c3_Var40), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Seats").Render(templ.WithChildren(ctx, templ_7745c5c3_Var40), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -755,7 +755,7 @@ func licenceServer(pool models.Pool, use *models.LicenceUse) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Licence server").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Licence server").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -793,12 +793,12 @@ func serverState(pool models.Pool, state models.LicenceState) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if _, unknown := state.Unknown(pool.Server, ViewerOf(ctx).Now); unknown {
-				templ_7745c5c3_Err = Badge(Warn, "unknown").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneWarn, "unknown").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = Badge(Good, "answering").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneGood, "answering").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -835,7 +835,7 @@ func serverState(pool models.Pool, state models.LicenceState) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Fact("State").Render(templ.WithChildren(ctx, templ_7745c5c3_Var43), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact("State").Render(templ.WithChildren(ctx, templ_7745c5c3_Var43), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -891,7 +891,7 @@ func serverState(pool models.Pool, state models.LicenceState) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Time(state.KnownAt).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = timeStamp(state.KnownAt).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -901,7 +901,7 @@ func serverState(pool models.Pool, state models.LicenceState) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Last answer").Render(templ.WithChildren(ctx, templ_7745c5c3_Var46), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Last answer").Render(templ.WithChildren(ctx, templ_7745c5c3_Var46), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -934,7 +934,7 @@ func serverState(pool models.Pool, state models.LicenceState) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Withheld").Render(templ.WithChildren(ctx, templ_7745c5c3_Var50), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Withheld").Render(templ.WithChildren(ctx, templ_7745c5c3_Var50), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1064,7 +1064,7 @@ func shortfallNotices(shortfalls []models.Shortfall, news bool) templ.Component 
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Notice(Warn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var53), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callout(toneWarn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var53), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

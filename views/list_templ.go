@@ -473,7 +473,7 @@ func finder(l listing, withSort bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "q", Label: "Search", Type: "search", Attrs: templ.Attributes{"maxlength": strconv.Itoa(models.MaxSearch)}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "q", Label: "Search", Type: "search", Attrs: templ.Attributes{"maxlength": strconv.Itoa(models.MaxSearch)}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -495,13 +495,13 @@ func finder(l listing, withSort bool) templ.Component {
 		}
 		for _, filter := range l.filters {
 			filter.ID = "only-" + filter.Name
-			templ_7745c5c3_Err = Field(form, filter).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, filter).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if withSort {
-			templ_7745c5c3_Err = Field(form, l.sortChoice()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, l.sortChoice()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -563,7 +563,7 @@ func pager(l listing) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Empty("Nothing matches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = emptyState("Nothing matches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

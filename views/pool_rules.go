@@ -19,16 +19,16 @@ func poolKindText(pool models.Pool) string {
 }
 
 // expiryWarning is "expires in 12 days", or nothing while that is far off.
-func expiryWarning(pool models.Pool, now models.Time) (Tone, string) {
+func expiryWarning(pool models.Pool, now models.Time) (colouring, string) {
 	switch left := models.Seconds(pool.Rules.Expires - now); {
 	case pool.Rules.Expires == 0, pool.Size == 0, left > models.ExpiryNotice:
-		return Plain, ""
+		return tonePlain, ""
 	case left <= 0:
-		return Bad, "has expired"
+		return toneBad, "has expired"
 	case left < models.Day:
-		return Warn, "expires within a day"
+		return toneWarn, "expires within a day"
 	default:
-		return Warn, "expires in " + models.Count(left/models.Day, "day")
+		return toneWarn, "expires in " + models.Count(left/models.Day, "day")
 	}
 }
 

@@ -104,7 +104,7 @@ func sshKeys(keys []models.SSHKey, form Form) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Key", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Key", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -113,11 +113,11 @@ func sshKeys(keys []models.SSHKey, form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Problems(form).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formProblems(form).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{
+		templ_7745c5c3_Err = formField(form, Input{
 			Name: "keys", Label: "Public key", Type: "textarea", Placeholder: "ssh-ed25519 AAAA…", Required: true,
 			Hint:  fmt.Sprintf("The content of a file such as ~/.ssh/id_ed25519.pub, one key a line. You can keep %d.", models.MaxSSHKeys),
 			Attrs: templ.Attributes{"spellcheck": "false", "autocomplete": "off"},

@@ -101,7 +101,7 @@ func QueuesPage(pages []models.QueuePage, dependent BookingList) templ.Component
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Queue", "Best-effort work, which fills the gaps between bookings. A forecast is no promise.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Queue", "Best-effort work, which fills the gaps between bookings. A forecast is no promise.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -230,13 +230,13 @@ func QueuesPage(pages []models.QueuePage, dependent BookingList) templ.Component
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Table(">Place", "Booking", ">Cores", "Length", "Forecast start", "Why it waits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = dataTable(">Place", "Booking", ">Cores", "Length", "Forecast start", "Why it waits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card(queueName(page)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card(queueName(page)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -278,7 +278,7 @@ func QueuesPage(pages []models.QueuePage, dependent BookingList) templ.Component
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("Waiting for other bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card("Waiting for other bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -301,14 +301,14 @@ func QueuesPage(pages []models.QueuePage, dependent BookingList) templ.Component
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("Nothing is waiting").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("Nothing is waiting").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Queue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Queue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -382,7 +382,7 @@ func queueRow(w models.Waiting) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if w.Queue.Raised {
-				templ_7745c5c3_Err = Badge(Info, "raised").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneInfo, "raised").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -554,7 +554,7 @@ func queueCard(d BookingDetails, news bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Place").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Place").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -598,7 +598,7 @@ func queueCard(d BookingDetails, news bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Forecast start").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Forecast start").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -653,7 +653,7 @@ func queueCard(d BookingDetails, news bool) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Fact("Preemption").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact("Preemption").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -84,11 +84,11 @@ func QuotaPage(sheet *models.QuotaSheet, form Form) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading(title, sentence).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(title, sentence).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(form).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(form).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -186,7 +186,7 @@ func QuotaPage(sheet *models.QuotaSheet, form Form) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("Other limits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card("Other limits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -209,7 +209,7 @@ func QuotaPage(sheet *models.QuotaSheet, form Form) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, Input{Name: "ends", Label: "Ends (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local",
+				templ_7745c5c3_Err = formField(form, Input{Name: "ends", Label: "Ends (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local",
 					Hint: "From then on they have no role here, whatever gave it. Leave it empty for no end."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -225,7 +225,7 @@ func QuotaPage(sheet *models.QuotaSheet, form Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -254,16 +254,16 @@ func limitFields(sheet *models.QuotaSheet, form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, numberInput("cores", "Cores")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, numberInput("cores", "Cores")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, numberInput("gpus", "GPUs")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, numberInput("gpus", "GPUs")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		for _, pool := range sheet.Pools {
-			templ_7745c5c3_Err = Field(form, numberInput(PoolField(pool.Name), pool.Name)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, numberInput(PoolField(pool.Name), pool.Name)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -272,15 +272,15 @@ func limitFields(sheet *models.QuotaSheet, form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "credits", Label: "Credits"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "credits", Label: "Credits"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, numberInput("core_hours", "Core-hours")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, numberInput("core_hours", "Core-hours")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "period", Label: "In each", Options: []Option{{Value: "day"}, {Value: "week"}, {Value: "month"}, {Value: "quarter"}, {Value: "year"}}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "period", Label: "In each", Options: []Option{{Value: "day"}, {Value: "week"}, {Value: "month"}, {Value: "quarter"}, {Value: "year"}}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -288,15 +288,15 @@ func limitFields(sheet *models.QuotaSheet, form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "longest", Label: "Longest", Placeholder: "e.g. 2 days"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "longest", Label: "Longest", Placeholder: "e.g. 2 days"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "ahead", Label: "How far ahead", Placeholder: "e.g. 8 weeks"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "ahead", Label: "How far ahead", Placeholder: "e.g. 8 weeks"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, numberInput("open", "Open at a time")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, numberInput("open", "Open at a time")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -304,15 +304,15 @@ func limitFields(sheet *models.QuotaSheet, form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "approve_above_credits", Label: "Its cost in credits"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "approve_above_credits", Label: "Its cost in credits"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, numberInput("approve_above_core_hours", "Its core-hours")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, numberInput("approve_above_core_hours", "Its core-hours")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "approve_within", Label: "It waits for", Placeholder: "2 days"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "approve_within", Label: "It waits for", Placeholder: "2 days"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -325,7 +325,7 @@ func limitFields(sheet *models.QuotaSheet, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "expires", Label: "Expires (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local",
+			templ_7745c5c3_Err = formField(form, Input{Name: "expires", Label: "Expires (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local",
 				Hint: "It covers bookings that end by then. Leave it empty for no end."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -432,7 +432,7 @@ func leftOver(title string, bookings []models.Booking) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Span(b.Span).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = timeSpan(b.Span).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -440,7 +440,7 @@ func leftOver(title string, bookings []models.Booking) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Credits(b.Cost).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = creditAmount(b.Cost).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -451,13 +451,13 @@ func leftOver(title string, bookings []models.Booking) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Booking", "Who", "When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Booking", "Who", "When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card(title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card(title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -100,7 +100,7 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("Replay", "Try queue policies, or ways to choose sites, on a job log, or on a site's own history, before you choose one. Nothing on the calendar changes.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Replay", "Try queue policies, or ways to choose sites, on a job log, or on a site's own history, before you choose one. Nothing on the calendar changes.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -121,11 +121,11 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(form).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(form).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "study", Label: "Compare", Options: studyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "study", Label: "Compare", Options: studyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -134,7 +134,7 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, policy := range models.Policies() {
-				templ_7745c5c3_Err = Checkbox(form, string(policy), string(policy)+": "+policyWords[policy]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox(form, string(policy), string(policy)+": "+policyWords[policy]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -153,7 +153,7 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "sites", Label: "Sites", Hint: "Each site's one-core hosts, and their speed. For images, one number of hosts; left as it is, 35."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "sites", Label: "Sites", Hint: "Each site's one-core hosts, and their speed. For images, one number of hosts; left as it is, 35."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -161,11 +161,11 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "uplink", Label: "Each site's uplink"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "uplink", Label: "Each site's uplink"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "dataset", Label: "Each job's dataset", Hint: "Not for joint allocation. For images, the size of each; left as it is, 2GB."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "dataset", Label: "Each job's dataset", Hint: "Not for joint allocation. For images, the size of each; left as it is, 2GB."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -173,11 +173,11 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "site", Label: "Jobs from", Options: v.sources(), Hint: "A history is the bookings that have ended, as if all had been queued."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "site", Label: "Jobs from", Options: v.sources(), Hint: "A history is the bookings that have ended, as if all had been queued."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "processors", Label: "Processors", Type: "number", Attrs: templ.Attributes{"min": "1"}, Hint: "Optional. The default is what the log says, or the site's cores."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "processors", Label: "Processors", Type: "number", Attrs: templ.Attributes{"min": "1"}, Hint: "Optional. The default is what the log says, or the site's cores."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -185,7 +185,7 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(form, Input{Name: "file", Label: "File", Type: "file", Hint: "The Standard Workload Format or the output of sacct, gzipped or not, up to " + v.Limit.String() + ". It is deleted after the run."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "file", Label: "File", Type: "file", Hint: "The Standard Workload Format or the output of sacct, gzipped or not, up to " + v.Limit.String() + ". It is deleted after the run."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -224,7 +224,7 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Empty("No replays yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = emptyState("No replays yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -268,7 +268,7 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -285,7 +285,7 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Replay", Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Replay", liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -293,16 +293,16 @@ func ReplaysPage(v Replays, form Form) templ.Component {
 	})
 }
 
-func replayState(r *models.Replay) (Tone, string) {
+func replayState(r *models.Replay) (colouring, string) {
 	switch {
 	case r.Error != "":
-		return Bad, "failed"
+		return toneBad, "failed"
 	case r.Finished:
-		return Plain, "done"
+		return tonePlain, "done"
 	case r.Percent == 0:
-		return Warn, "waiting"
+		return toneWarn, "waiting"
 	}
-	return Good, strconv.Itoa(r.Percent) + "%"
+	return toneGood, strconv.Itoa(r.Percent) + "%"
 }
 
 func replayRow(r *models.Replay) templ.Component {
@@ -367,7 +367,7 @@ func replayRow(r *models.Replay) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Time(r.AskedAt).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeStamp(r.AskedAt).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -375,7 +375,7 @@ func replayRow(r *models.Replay) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Badge(replayState(r)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(replayState(r)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -460,7 +460,7 @@ func ReplayPage(r *models.Replay) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading(r.Name, replayedHow(r)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(r.Name, replayedHow(r)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -500,7 +500,7 @@ func ReplayPage(r *models.Replay) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Notice(Bad).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = callout(toneBad).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -560,7 +560,7 @@ func ReplayPage(r *models.Replay) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -607,7 +607,7 @@ func ReplayPage(r *models.Replay) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -625,7 +625,7 @@ func ReplayPage(r *models.Replay) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Replay of "+r.Name, Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Replay of "+r.Name, liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -790,7 +790,7 @@ func trialTable(r *models.Replay) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Policy", ">Mean wait", ">Longest wait", ">Mean slowdown", ">Utilisation").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Policy", ">Mean wait", ">Longest wait", ">Mean slowdown", ">Utilisation").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -804,7 +804,7 @@ func trialTable(r *models.Replay) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card(models.Count(r.Trials[0].Jobs, "job")+" on "+models.Count(r.Processors, "processor")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card(models.Count(r.Trials[0].Jobs, "job")+" on "+models.Count(r.Processors, "processor")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -920,7 +920,7 @@ func showingTable(r *models.Replay, rows [][]string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table(figuresRight(rows[0])...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable(figuresRight(rows[0])...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -949,7 +949,7 @@ func showingTable(r *models.Replay, rows [][]string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card(models.Count(r.Showings[0].Jobs, "job")+" through Berth, on "+models.Count(r.Processors, "host")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card(models.Count(r.Showings[0].Jobs, "job")+" through Berth, on "+models.Count(r.Processors, "host")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

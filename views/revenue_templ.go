@@ -130,7 +130,7 @@ func RevenuePage(year int, sites []models.SiteRevenue) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading(fmt.Sprint("Revenue in ", year), "In credits, from bookings that have ended. Unusable time and penalties count against whoever bears them. Months are in UTC.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(fmt.Sprint("Revenue in ", year), "In credits, from bookings that have ended. Unusable time and penalties count against whoever bears them. Months are in UTC.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -153,7 +153,7 @@ func RevenuePage(year int, sites []models.SiteRevenue) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("No booking ended in this year").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("No booking ended in this year").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -182,7 +182,7 @@ func RevenuePage(year int, sites []models.SiteRevenue) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card(s.Site.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card(s.Site.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -213,7 +213,7 @@ func RevenuePage(year int, sites []models.SiteRevenue) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("The federation").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = card("The federation").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -221,7 +221,7 @@ func RevenuePage(year int, sites []models.SiteRevenue) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Revenue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Revenue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -367,7 +367,7 @@ func revenueTable(months []models.SiteMonth) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Table(takingsHeadings("Month", "Utilisation")...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dataTable(takingsHeadings("Month", "Utilisation")...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -53,7 +53,7 @@ func repeatFields(form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "repeat", Label: "Repeat", Options: repeatOptions}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "repeat", Label: "Repeat", Options: repeatOptions}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -61,11 +61,11 @@ func repeatFields(form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, numberInput("times", "How many times")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, numberInput("times", "How many times")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "until", Label: "Or until", Type: "date"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "until", Label: "Or until", Type: "date"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -73,7 +73,7 @@ func repeatFields(form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "rrule", Label: "Rule", Placeholder: "FREQ=MONTHLY;BYDAY=1MO;COUNT=6", Hint: "An iCalendar RRULE with a COUNT or an UNTIL, no finer than daily."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "rrule", Label: "Rule", Placeholder: "FREQ=MONTHLY;BYDAY=1MO;COUNT=6", Hint: "An iCalendar RRULE with a COUNT or an UNTIL, no finer than daily."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -81,11 +81,11 @@ func repeatFields(form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(form, Input{Name: "repeat_zone", Label: "By the clocks of", Placeholder: ViewerOf(ctx).Zone.String(), Hint: "It keeps its time there when the clocks change."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "repeat_zone", Label: "By the clocks of", Placeholder: ViewerOf(ctx).Zone.String(), Hint: "It keeps its time there when the clocks change."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Checkbox(form, "alike", "Keep to one class of host, so that runs compare").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = checkbox(form, "alike", "Keep to one class of host, so that runs compare").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -169,7 +169,7 @@ func occurrencesCard(occurrences []models.Occurrence, fate string) templ.Compone
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Span(o.Span).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = timeSpan(o.Span).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -216,7 +216,7 @@ func occurrencesCard(occurrences []models.Occurrence, fate string) templ.Compone
 							return templ_7745c5c3_Err
 						}
 						if o.Clash != nil {
-							templ_7745c5c3_Err = Badge(Warn, "clash").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = badge(toneWarn, "clash").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -238,7 +238,7 @@ func occurrencesCard(occurrences []models.Occurrence, fate string) templ.Compone
 								return templ_7745c5c3_Err
 							}
 						} else {
-							templ_7745c5c3_Err = Credits(o.Cost).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = creditAmount(o.Cost).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -250,7 +250,7 @@ func occurrencesCard(occurrences []models.Occurrence, fate string) templ.Compone
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = dataTable("When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -260,7 +260,7 @@ func occurrencesCard(occurrences []models.Occurrence, fate string) templ.Compone
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card(models.Count(len(occurrences), "time")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card(models.Count(len(occurrences), "time")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -406,7 +406,7 @@ func seriesCard(d BookingDetails) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = StateBadge(b.State).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = stateBadge(b.State).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -414,7 +414,7 @@ func seriesCard(d BookingDetails) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Credits(b.Cost).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = creditAmount(b.Cost).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -425,7 +425,7 @@ func seriesCard(d BookingDetails) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("When", "State", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = dataTable("When", "State", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -435,7 +435,7 @@ func seriesCard(d BookingDetails) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card(fmt.Sprintf("%d of %d in a series", place+1, len(s.Bookings))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card(fmt.Sprintf("%d of %d in a series", place+1, len(s.Bookings))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -462,7 +462,7 @@ func reachField(b *models.Booking, form Form, id, label string) templ.Component 
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if b.SeriesID != 0 {
-			templ_7745c5c3_Err = Field(form, Input{Name: "scope", ID: id, Label: label + " which", Options: reachOptions}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(form, Input{Name: "scope", ID: id, Label: label + " which", Options: reachOptions}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -494,7 +494,7 @@ func reachTabs(b *models.Booking, chosen models.Reach) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, o := range reachOptions {
-				templ_7745c5c3_Err = Tab(address(BookingAddress(b.ID)+"/cancel", "scope", o.Value), o.Label, o.Value == string(chosen)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = tabLink(address(BookingAddress(b.ID)+"/cancel", "scope", o.Value), o.Label, o.Value == string(chosen)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -726,7 +726,7 @@ func SeriesCancelPage(b *models.Booking, reach models.Reach, bookings int, refun
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("You get back").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("You get back").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -749,7 +749,7 @@ func SeriesCancelPage(b *models.Booking, reach models.Reach, bookings int, refun
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Cancel: "+b.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Cancel: "+b.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -77,7 +77,7 @@ func SessionPage(p Book) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("Start a session", "Berth starts the application on all its workers together, and tells you how to connect.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Start a session", "Berth starts the application on all its workers together, and tells you how to connect.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -105,7 +105,7 @@ func SessionPage(p Book) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("No site here runs applications").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("No site here runs applications").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -129,7 +129,7 @@ func SessionPage(p Book) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Start a session", Live(), script("js/book.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Start a session", liveUpdates(), script("js/book.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -158,7 +158,7 @@ func sessionForm(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "application", Label: "Application", Options: p.applicationOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "application", Label: "Application", Options: p.applicationOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -170,11 +170,11 @@ func sessionForm(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput("count", "Workers")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput("count", "Workers")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "duration", Label: "How long"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "duration", Label: "How long"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -236,7 +236,7 @@ func sessionForm(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "start", Label: "Start (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "start", Label: "Start (" + zoneName(ViewerOf(ctx).Zone) + ")", Type: "datetime-local"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -254,11 +254,11 @@ func sessionForm(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "what", Label: "Site", Options: p.sessionSiteOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "what", Label: "Site", Options: p.sessionSiteOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -268,15 +268,15 @@ func sessionForm(p Book) templ.Component {
 		}
 		cores := numberInput("cores", "Cores each")
 		cores.Placeholder = "1"
-		templ_7745c5c3_Err = Field(p.Form, cores).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, cores).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "memory", Label: "Memory each", Placeholder: "e.g. 2GiB"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "memory", Label: "Memory each", Placeholder: "e.g. 2GiB"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput("gpus", "GPUs each")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput("gpus", "GPUs each")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -285,7 +285,7 @@ func sessionForm(p Book) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if image := p.imageInput(""); image.Options != nil {
-			templ_7745c5c3_Err = Field(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -294,7 +294,7 @@ func sessionForm(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "name", Label: "Name", Placeholder: "For your calendar"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "name", Label: "Name", Placeholder: "For your calendar"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -343,7 +343,7 @@ func applicationFields(p Book) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(p.Form, Input{Name: ParameterField(a.Name, parameter.Name), Label: parameter.Name + " (" + a.Name + ")",
+				templ_7745c5c3_Err = formField(p.Form, Input{Name: ParameterField(a.Name, parameter.Name), Label: parameter.Name + " (" + a.Name + ")",
 					Hint: parameter.Description, Placeholder: parameter.Default}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -372,7 +372,7 @@ func applicationFields(p Book) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: "script", Label: "Script", Type: "textarea", Attrs: codeAttributes(),
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: "script", Label: "Script", Type: "textarea", Attrs: codeAttributes(),
 				Hint: "It runs as your own login: once on Slurm, where srun reaches all the workers, and once in each machine on a cloud."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -405,7 +405,7 @@ func runFields(p Book) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		least := numberInput("least_workers", "Least workers")
 		least.Placeholder, least.Hint = "All", "If some fail to start, go on with at least so many, and pay only for those."
-		templ_7745c5c3_Err = Field(p.Form, least).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, least).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -419,7 +419,7 @@ func runFields(p Book) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(p.Form, Input{Name: "saved", Label: "Saved set-up", Options: options, Hint: "It fills in the two fields below, where they are empty."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(p.Form, Input{Name: "saved", Label: "Saved set-up", Options: options, Hint: "It fills in the two fields below, where they are empty."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -463,7 +463,7 @@ func SessionAnswer(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Problems(p.Form).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formProblems(p.Form).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -626,7 +626,7 @@ func sessionSlot(p Book, slot Slot, best bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Credits(slot.Cost).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = creditAmount(slot.Cost).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -84,7 +84,7 @@ func sharingCard(b *models.Booking) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("About").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact("About").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -134,7 +134,7 @@ func sharingCard(b *models.Booking) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("Meeting").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact("Meeting").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -163,7 +163,7 @@ func sharingCard(b *models.Booking) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("Co-owners").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact("Co-owners").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -192,7 +192,7 @@ func sharingCard(b *models.Booking) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("Attendees").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact("Attendees").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -203,7 +203,7 @@ func sharingCard(b *models.Booking) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -306,15 +306,15 @@ func SharingPage(v SharingForms) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Share “"+v.Name+"”", "Those whom you add are sent an invitation, and then each change.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Share “"+v.Name+"”", "Those whom you add are sent an invitation, and then each change.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(v.Sharing).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(v.Sharing).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(v.HandOver).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(v.HandOver).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -351,11 +351,11 @@ func SharingPage(v SharingForms) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(v.Sharing, Input{Name: "description", Label: "Description", Type: "textarea", Hint: "The community and the attendees can read it."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(v.Sharing, Input{Name: "description", Label: "Description", Type: "textarea", Hint: "The community and the attendees can read it."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(v.Sharing, Input{Name: "meeting_url", Label: "Meeting link", Type: "url", Placeholder: "https://"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(v.Sharing, Input{Name: "meeting_url", Label: "Meeting link", Type: "url", Placeholder: "https://"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -411,7 +411,7 @@ func SharingPage(v SharingForms) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = Field(v.Sharing, Input{Name: "attendees", Label: "Attendees", Type: "textarea", Attrs: verbatim(),
+				templ_7745c5c3_Err = formField(v.Sharing, Input{Name: "attendees", Label: "Attendees", Type: "textarea", Attrs: verbatim(),
 					Hint: fmt.Sprintf("Up to %d mail addresses, one to a line or pasted as a list. They need no account.", models.MaxAttendees)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -448,7 +448,7 @@ func SharingPage(v SharingForms) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Notice(Warn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = callout(toneWarn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -463,7 +463,7 @@ func SharingPage(v SharingForms) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Who takes part").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("Who takes part").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -515,7 +515,7 @@ func SharingPage(v SharingForms) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Field(v.HandOver, Input{Name: "to", Label: "New owner", Options: memberOptions(others), Required: true,
+					templ_7745c5c3_Err = formField(v.HandOver, Input{Name: "to", Label: "New owner", Options: memberOptions(others), Required: true,
 						Hint: "It then counts in their quotas, and is no longer " + v.Owner.Label() + "'s. The time and the price stay."}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -563,7 +563,7 @@ func SharingPage(v SharingForms) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Hand it over").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("Hand it over").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -573,7 +573,7 @@ func SharingPage(v SharingForms) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Share "+v.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Share "+v.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -599,7 +599,7 @@ func sharingScope(b *models.Booking, form Form, id string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if b.SeriesID != 0 {
-			templ_7745c5c3_Err = Field(form, Input{Name: "scope", ID: id, Label: "For", Options: []Option{
+			templ_7745c5c3_Err = formField(form, Input{Name: "scope", ID: id, Label: "For", Options: []Option{
 				{Value: string(models.WholeSeries), Label: "The whole series"},
 				{Value: string(models.AndFollowing), Label: "This one and the following"},
 				{Value: string(models.ThisOne), Label: "Only this one"},
@@ -697,11 +697,11 @@ func BelongingsPage(v Belongings) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Hand over bookings", "What is not handed over stays with "+v.Community+", whose admins can change or cancel it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Hand over bookings", "What is not handed over stays with "+v.Community+", whose admins can change or cancel it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(v.Form).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(v.Form).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -737,7 +737,7 @@ func BelongingsPage(v Belongings) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Notice(Warn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = callout(toneWarn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -765,7 +765,7 @@ func BelongingsPage(v Belongings) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("Nothing to hand over").Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("Nothing to hand over").Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -799,7 +799,7 @@ func BelongingsPage(v Belongings) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Field(v.Form, Input{Name: "to", Label: "New owner", Options: memberOptions(v.Members), Required: true,
+					templ_7745c5c3_Err = formField(v.Form, Input{Name: "to", Label: "New owner", Options: memberOptions(v.Members), Required: true,
 						Hint: "They get as many as their quotas and logins allow, soonest first."}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -860,7 +860,7 @@ func BelongingsPage(v Belongings) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = StateBadge(b.State).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = stateBadge(b.State).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -881,7 +881,7 @@ func BelongingsPage(v Belongings) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = Span(b.Span).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = timeSpan(b.Span).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -892,20 +892,20 @@ func BelongingsPage(v Belongings) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Table("Booking", "When").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = dataTable("Booking", "When").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card(v.Bookings[0].Owner.Label()+" has "+models.Count(len(v.Bookings), "booking")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card(v.Bookings[0].Owner.Label()+" has "+models.Count(len(v.Bookings), "booking")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Hand over bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Hand over bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -77,11 +77,11 @@ func LoginsPage(site *models.Site, logins []models.SiteLogin, form Form) templ.C
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Logins at "+site.Name, "Reservations are made for these accounts, and jobs run as them.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Logins at "+site.Name, "Reservations are made for these accounts, and jobs run as them.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Problems(form).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formProblems(form).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -108,7 +108,7 @@ func LoginsPage(site *models.Site, logins []models.SiteLogin, form Form) templ.C
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("Nobody has a login yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("Nobody has a login yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -131,7 +131,7 @@ func LoginsPage(site *models.Site, logins []models.SiteLogin, form Form) templ.C
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("You have no login here").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("You have no login here").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -234,7 +234,7 @@ func LoginsPage(site *models.Site, logins []models.SiteLogin, form Form) templ.C
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -257,11 +257,11 @@ func LoginsPage(site *models.Site, logins []models.SiteLogin, form Form) templ.C
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, Input{Name: "email", Label: "Email address", Type: "email"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(form, Input{Name: "email", Label: "Email address", Type: "email"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Field(form, Input{Name: "login", Label: "Their Unix account", Hint: "They can then run anything as that account."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formField(form, Input{Name: "login", Label: "Their Unix account", Hint: "They can then run anything as that account."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -276,7 +276,7 @@ func LoginsPage(site *models.Site, logins []models.SiteLogin, form Form) templ.C
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Logins at "+site.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Logins at "+site.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -341,7 +341,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Logins").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Logins").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -365,7 +365,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Queue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Queue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -414,7 +414,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Queue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Queue").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -443,7 +443,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Uplink").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Uplink").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -472,7 +472,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Lends").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Lends").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -505,7 +505,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Headroom").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Headroom").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -555,7 +555,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Unused").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Unused").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -592,7 +592,7 @@ func policyRules(site models.Site) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Reaches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Reaches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -57,20 +57,20 @@ func hardwareText(h models.Hardware) string {
 }
 
 // hostVerdict words a host's state, and gives the reason if the viewer may know it.
-func hostVerdict(c *models.Condition, host models.ID) (tone Tone, word, why string) {
+func hostVerdict(c *models.Condition, host models.ID) (tone colouring, word, why string) {
 	switch state := c.Hosts[host]; {
 	case state.Down():
-		return Bad, "down", state.Fault
+		return toneBad, "down", state.Fault
 	case c.At == 0 || c.SilentSince != 0:
-		return Plain, "unknown", ""
+		return tonePlain, "unknown", ""
 	case state.Misses > 0:
-		return Warn, "not answering", state.Fault
+		return toneWarn, "not answering", state.Fault
 	case state.Draining():
-		return Warn, "drained", cmp.Or(state.Drained, "By "+state.DrainedBy)
+		return toneWarn, "drained", cmp.Or(state.Drained, "By "+state.DrainedBy)
 	case state.ContendedSince != 0:
-		return Warn, "contended", ""
+		return toneWarn, "contended", ""
 	}
-	return Good, "up", ""
+	return toneGood, "up", ""
 }
 
 func driverText(site models.Site) string {

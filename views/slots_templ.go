@@ -173,7 +173,7 @@ func shortages(short []models.Shortage) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Span(s.Span).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = timeSpan(s.Span).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -235,7 +235,7 @@ func shortages(short []models.Shortage) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Notice(Warn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = callout(toneWarn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -476,7 +476,7 @@ func bookSlot(p Book, slot Slot, best bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Span(slot.Span, sitesOf(p.Catalogue.Inventory, slot.Seating, slot.Request.Pools)...).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeSpan(slot.Span, sitesOf(p.Catalogue.Inventory, slot.Seating, slot.Request.Pools)...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -524,7 +524,7 @@ func bookSlot(p Book, slot Slot, best bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Credits(slot.Cost).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = creditAmount(slot.Cost).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -721,7 +721,7 @@ func slotTerms(inv *models.Inventory, offer models.Offer) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Badge(Warn, "displaces").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(toneWarn, "displaces").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -749,7 +749,7 @@ func slotTerms(inv *models.Inventory, offer models.Offer) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Badge(Warn, "approval").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneWarn, "approval").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -842,7 +842,7 @@ func contractChoices(p Book) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if chosen := p.Chosen(); chosen.ID == choice.ID {
-					templ_7745c5c3_Err = Badge(Info, "chosen").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = badge(toneInfo, "chosen").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -937,7 +937,7 @@ func contractChoices(p Book) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Your contracts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Your contracts").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

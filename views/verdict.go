@@ -86,8 +86,8 @@ func widthIn(v models.Verdict, length models.Seconds) string {
 	return strconv.FormatFloat(100*float64(length)/float64(v.Owed), 'f', 2, 64) + "%"
 }
 
-// EntryText says what a line of a statement is for.
-func EntryText(e models.LedgerEntry) string {
+// entryText says what a line of a statement is for.
+func entryText(e models.LedgerEntry) string {
 	text := map[models.EntryKind]string{
 		models.EntryCharge: "Charge", models.EntryFee: "Cancellation fee", models.EntryUnusable: "Unusable time", models.EntryPenalty: "Penalty",
 	}[e.Kind]

@@ -39,12 +39,12 @@ func verdictCard(inv *models.Inventory, b *models.Booking, v *models.Verdict) te
 				return templ_7745c5c3_Err
 			}
 			if v.Breached {
-				templ_7745c5c3_Err = Badge(Bad, "breached").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneBad, "breached").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = Badge(Good, "kept").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(toneGood, "kept").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -63,7 +63,7 @@ func verdictCard(inv *models.Inventory, b *models.Booking, v *models.Verdict) te
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var2 string
-				templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(StatementPath(b.Contract.Name, v.Month)).ResolveURL(ctx)
+				templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(statementPath(b.Contract.Name, v.Month)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `verdict.templ`, Line: 23, Col: 67}
 				}
@@ -334,7 +334,7 @@ func evidence(inv *models.Inventory, b *models.Booking, v models.Verdict) templ.
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Credits(v.Uncharged).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = creditAmount(v.Uncharged).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -374,7 +374,7 @@ func evidence(inv *models.Inventory, b *models.Booking, v models.Verdict) templ.
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Credits(v.Penalty).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = creditAmount(v.Penalty).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -513,7 +513,7 @@ func trackRecord(r *models.TrackRecord) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Statement", "Bookings kept", ">Available", ">Credits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = dataTable("Statement", "Bookings kept", ">Available", ">Credits").Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -523,7 +523,7 @@ func trackRecord(r *models.TrackRecord) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Attainment and statements").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("Attainment and statements").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -546,7 +546,7 @@ func trackRecord(r *models.TrackRecord) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("Breaches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = card("Breaches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -579,7 +579,7 @@ func attainmentRow(contract string, m models.ContractMonth) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var27 string
-		templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(StatementPath(contract, m.Month)).ResolveURL(ctx)
+		templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(statementPath(contract, m.Month)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `verdict.templ`, Line: 114, Col: 63}
 		}
@@ -810,7 +810,7 @@ func BreachesPage(r *models.TrackRecord) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Breaches of "+r.Contract.Name, "The latest come first.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Breaches of "+r.Contract.Name, "The latest come first.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var39), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -833,7 +833,7 @@ func BreachesPage(r *models.TrackRecord) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("There are none").Render(templ.WithChildren(ctx, templ_7745c5c3_Var41), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("There are none").Render(templ.WithChildren(ctx, templ_7745c5c3_Var41), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -853,7 +853,7 @@ func BreachesPage(r *models.TrackRecord) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Breaches of "+r.Contract.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Breaches of "+r.Contract.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

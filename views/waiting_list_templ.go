@@ -94,11 +94,11 @@ func waitOffer(o WaitOffer) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(terms, Input{Name: "max_cost", Label: "Credits at most", Hint: "If it costs more, you are only told.", Attrs: templ.Attributes{"inputmode": "decimal"}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(terms, Input{Name: "max_cost", Label: "Credits at most", Hint: "If it costs more, you are only told.", Attrs: templ.Attributes{"inputmode": "decimal"}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(terms, Input{Name: "expires", Label: "Give up earlier, at", Type: "datetime-local", Attrs: templ.Attributes{"max": TimeValue(o.Expires, viewer.Zone)}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(terms, Input{Name: "expires", Label: "Give up earlier, at", Type: "datetime-local", Attrs: templ.Attributes{"max": TimeValue(o.Expires, viewer.Zone)}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -110,16 +110,16 @@ func waitOffer(o WaitOffer) templ.Component {
 	})
 }
 
-func waitState(w models.Wait) (Tone, string) {
+func waitState(w models.Wait) (colouring, string) {
 	switch {
 	case w.Outcome == models.WaitBooked:
-		return Info, string(w.Outcome)
+		return toneInfo, string(w.Outcome)
 	case w.Outcome != "":
-		return Plain, string(w.Outcome)
+		return tonePlain, string(w.Outcome)
 	case w.ToldAt != 0:
-		return Good, "free now"
+		return toneGood, "free now"
 	}
-	return Warn, "waiting"
+	return toneWarn, "waiting"
 }
 
 func askedFor(inv *models.Inventory, req models.Request) string {
@@ -161,7 +161,7 @@ func WaitingListPage(inv *models.Inventory, all []models.Wait) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("Waiting list", "What you asked for when it was taken. Room that appears goes to whoever has waited longest.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Waiting list", "What you asked for when it was taken. Room that appears goes to whoever has waited longest.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -184,7 +184,7 @@ func WaitingListPage(inv *models.Inventory, all []models.Wait) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("You are waiting for nothing").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("You are waiting for nothing").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -224,7 +224,7 @@ func WaitingListPage(inv *models.Inventory, all []models.Wait) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Waiting list").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Waiting list").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -322,12 +322,12 @@ func waitRow(inv *models.Inventory, w models.Wait) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if w.ToldAt != 0 {
-			templ_7745c5c3_Err = Span(w.Freed).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timeSpan(w.Freed).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if w.Request.Start != 0 {
-			templ_7745c5c3_Err = Span(models.SpanOf(w.Request.Start, w.Request.Duration)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timeSpan(models.SpanOf(w.Request.Start, w.Request.Duration)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -350,7 +350,7 @@ func waitRow(inv *models.Inventory, w models.Wait) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Badge(waitState(w)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(waitState(w)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

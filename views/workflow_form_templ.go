@@ -46,7 +46,7 @@ func WorkflowFormPage(p WorkflowForm) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Heading("New workflow", "List the bookings and what each waits for. You get all of them, or none.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("New workflow", "List the bookings and what each waits for. You get all of them, or none.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -138,7 +138,7 @@ func WorkflowFormPage(p WorkflowForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Problems(p.Form).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = formProblems(p.Form).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -160,7 +160,7 @@ func WorkflowFormPage(p WorkflowForm) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("New workflow", script("js/book.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("New workflow", script("js/book.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -189,11 +189,11 @@ func workflowFields(p WorkflowForm) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: "name", Label: "Workflow's name"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: "name", Label: "Workflow's name"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, p.contractInput()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -314,17 +314,17 @@ func workflowItemFields(p WorkflowForm, index int, row string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "name", Label: "Name"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "name", Label: "Name"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "duration", Label: "How long"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "duration", Label: "How long"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		runs := numberInput(row+"runs", "Runs, for a sweep")
 		runs.Placeholder = "1"
-		templ_7745c5c3_Err = Field(p.Form, runs).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, runs).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -332,11 +332,11 @@ func workflowItemFields(p WorkflowForm, index int, row string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "what", Label: "What", Options: append(hostOptions(inv, p.Form.Values.Get(row+"what")), poolOptions(inv)...)}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "what", Label: "What", Options: append(hostOptions(inv, p.Form.Values.Get(row+"what")), poolOptions(inv)...)}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput(row+"count", "How many")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput(row+"count", "How many")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -345,13 +345,13 @@ func workflowItemFields(p WorkflowForm, index int, row string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(p.Rows) > 1 || p.anyOf([]string{row + "after"}, "") {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "after", Label: "After the success of", Hint: "Names of other bookings here, with commas between."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "after", Label: "After the success of", Hint: "Names of other bookings here, with commas between."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if p.takesMembersCode() {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "script", Label: "Script", Type: "textarea", Attrs: codeAttributes(), Hint: "In a sweep, $BERTH_RUN counts from 1 to $BERTH_RUNS."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "script", Label: "Script", Type: "textarea", Attrs: codeAttributes(), Hint: "In a sweep, $BERTH_RUN counts from 1 to $BERTH_RUNS."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -416,7 +416,7 @@ func workflowItemMore(p WorkflowForm, row string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "after_any", Label: "After any end of", Hint: "For what must run even after a failure, such as tidying up."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "after_any", Label: "After any end of", Hint: "For what must run even after a failure, such as tidying up."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -424,24 +424,24 @@ func workflowItemMore(p WorkflowForm, row string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "take", Label: "Take", Options: takeOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "take", Label: "Take", Options: takeOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput(row+"cores", "Cores each")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput(row+"cores", "Cores each")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "memory", Label: "Memory each", Placeholder: "e.g. 16GiB"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "memory", Label: "Memory each", Placeholder: "e.g. 16GiB"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Field(p.Form, numberInput(row+"gpus", "GPUs each")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(p.Form, numberInput(row+"gpus", "GPUs each")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		for _, pool := range p.Catalogue.Pools {
-			templ_7745c5c3_Err = Field(p.Form, numberInput(row+PoolField(pool.Name), poolLabel(pool))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, numberInput(row+PoolField(pool.Name), poolLabel(pool))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -452,19 +452,19 @@ func workflowItemMore(p WorkflowForm, row string) templ.Component {
 		}
 		if image := p.imageInput(""); image.Options != nil {
 			image.Name = row + image.Name
-			templ_7745c5c3_Err = Field(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, image).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if templates := slices.DeleteFunc(p.applicationOptions(), func(o Option) bool { return o.Value == OwnScript }); len(templates) > 0 {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "application", Label: "Application to run", Options: append([]Option{{Label: "None"}}, templates...)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "application", Label: "Application to run", Options: append([]Option{{Label: "None"}}, templates...)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			for _, a := range p.Applications {
 				for _, parameter := range a.Recipe.Parameters {
-					templ_7745c5c3_Err = Field(p.Form, Input{Name: row + ParameterField(a.Name, parameter.Name), Label: parameter.Name + " (" + a.Name + ")", Placeholder: parameter.Default}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = formField(p.Form, Input{Name: row + ParameterField(a.Name, parameter.Name), Label: parameter.Name + " (" + a.Name + ")", Placeholder: parameter.Default}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -472,11 +472,11 @@ func workflowItemMore(p WorkflowForm, row string) templ.Component {
 			}
 		}
 		if p.takesMembersCode() {
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "setup", Label: "Set-up lines", Type: "textarea", Attrs: codeAttributes()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "setup", Label: "Set-up lines", Type: "textarea", Attrs: codeAttributes()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Field(p.Form, Input{Name: row + "directory", Label: "Working directory"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = formField(p.Form, Input{Name: row + "directory", Label: "Working directory"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -582,7 +582,7 @@ func workflowRefusal(refusal *models.Refusal) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("A later deadline would work").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("A later deadline would work").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -675,7 +675,7 @@ func workflowOffer(p WorkflowForm) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = Span(total.Span).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = timeSpan(total.Span).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -684,7 +684,7 @@ func workflowOffer(p WorkflowForm) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Credits(total.Cost).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = creditAmount(total.Cost).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -695,7 +695,7 @@ func workflowOffer(p WorkflowForm) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Booking", "When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Booking", "When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -712,7 +712,7 @@ func workflowOffer(p WorkflowForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if !p.Request.Queued {
-				templ_7745c5c3_Err = Span(p.Offer.Span).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = timeSpan(p.Offer.Span).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -742,7 +742,7 @@ func workflowOffer(p WorkflowForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Credits(p.Offer.Cost).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = creditAmount(p.Offer.Cost).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -781,7 +781,7 @@ func workflowOffer(p WorkflowForm) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("This would work").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("This would work").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

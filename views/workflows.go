@@ -65,7 +65,7 @@ func roundDeadline(end models.Time) models.Time {
 func itemVertices(items []models.WorkflowItem) []vertex {
 	vertices := make([]vertex, len(items))
 	for i, item := range items {
-		vertices[i] = vertex{name: item.Name, tone: Info, stacked: item.Runs > 1}
+		vertices[i] = vertex{name: item.Name, tone: toneInfo, stacked: item.Runs > 1}
 		for n, name := range slices.Concat(item.After, item.AfterAny) {
 			from := slices.IndexFunc(items, func(other models.WorkflowItem) bool { return other.Name == name })
 			vertices[i].before = append(vertices[i].before, arrow{from, n >= len(item.After)})
@@ -145,7 +145,7 @@ func sweepOf(n models.Neighbour) string {
 }
 
 // progressOf sums up one booking, or the runs of a sweep.
-func progressOf(runs []models.Booking) (string, Tone) {
+func progressOf(runs []models.Booking) (string, colouring) {
 	var succeeded, over, underway int
 	for i := range runs {
 		switch b := &runs[i]; {
@@ -159,13 +159,13 @@ func progressOf(runs []models.Booking) (string, Tone) {
 	}
 	switch first := &runs[0]; {
 	case len(runs) == 1 && first.State == models.Done && succeeded == 0:
-		return "stopped unfinished", Bad
+		return "stopped unfinished", toneBad
 	case len(runs) == 1, !slices.ContainsFunc(runs, func(b models.Booking) bool { return b.State != first.State }) && (over == 0 || first.State != models.Done):
 		return statesText(map[models.State]int{first.State: len(runs)}, len(runs) > 1), stateTone(first.State)
 	case over > 0:
-		return fmt.Sprintf("%d of %d unsuccessful", over, len(runs)), Bad
+		return fmt.Sprintf("%d of %d unsuccessful", over, len(runs)), toneBad
 	}
-	return fmt.Sprintf("%d of %d done", succeeded, len(runs)), map[bool]Tone{true: Good, false: Info}[underway > 0]
+	return fmt.Sprintf("%d of %d done", succeeded, len(runs)), map[bool]colouring{true: toneGood, false: toneInfo}[underway > 0]
 }
 
 var statesInOrder = []models.State{

@@ -78,7 +78,7 @@ func WorkflowsPage(found []models.Workflow) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Heading("Workflows", "Bookings that depend on each other, and sweeps of many runs.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Workflows", "Bookings that depend on each other, and sweeps of many runs.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -101,7 +101,7 @@ func WorkflowsPage(found []models.Workflow) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("No workflows yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("No workflows yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -175,7 +175,7 @@ func WorkflowsPage(found []models.Workflow) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Time(w.BookedAt).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = timeStamp(w.BookedAt).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -193,7 +193,7 @@ func WorkflowsPage(found []models.Workflow) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Workflows").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Workflows").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -237,7 +237,7 @@ func WorkflowPage(w *models.Workflow) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout(w.Name, Live()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(w.Name, liveUpdates()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -324,7 +324,7 @@ func WorkflowBody(w *models.Workflow) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Heading(w.Name, Sentence(workflowTiming(ctx, w))+" "+Sentence(statesText(w.States, true))+" Made by "+first.Owner.Label()+", for "+CreditsText(w.Cost())+" from "+first.Contract.Name+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pageHeading(w.Name, Sentence(workflowTiming(ctx, w))+" "+Sentence(statesText(w.States, true))+" Made by "+first.Owner.Label()+", for "+CreditsText(w.Cost())+" from "+first.Contract.Name+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -346,7 +346,7 @@ func WorkflowBody(w *models.Workflow) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -388,7 +388,7 @@ func WorkflowBody(w *models.Workflow) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Booking", "State", "When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dataTable("Booking", "State", "When", ">Cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -402,7 +402,7 @@ func WorkflowBody(w *models.Workflow) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -513,7 +513,7 @@ func workflowRow(index int, item models.WorkflowItem, run int, b *models.Booking
 			return templ_7745c5c3_Err
 		}
 		text, tone := progressOf([]models.Booking{*b})
-		templ_7745c5c3_Err = Badge(tone, text).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(tone, text).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -540,7 +540,7 @@ func workflowRow(index int, item models.WorkflowItem, run int, b *models.Booking
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Span(b.Span).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeSpan(b.Span).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -548,7 +548,7 @@ func workflowRow(index int, item models.WorkflowItem, run int, b *models.Booking
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Credits(b.TotalCost()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = creditAmount(b.TotalCost()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -630,7 +630,7 @@ func WorkflowCancelPage(w *models.Workflow, refund models.Credits) templ.Compone
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Bookings").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -674,7 +674,7 @@ func WorkflowCancelPage(w *models.Workflow, refund models.Credits) templ.Compone
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("You get back").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("You get back").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -697,7 +697,7 @@ func WorkflowCancelPage(w *models.Workflow, refund models.Credits) templ.Compone
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Layout("Cancel: "+w.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Cancel: "+w.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -873,7 +873,7 @@ func dependantsWarning(b *models.Booking, dependants []models.Neighbour) templ.C
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Notice(Warn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callout(toneWarn).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
