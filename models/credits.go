@@ -21,8 +21,8 @@ const (
 )
 
 var (
-	// ErrTooManyCredits reports an amount above MaxCredits.
-	ErrTooManyCredits = errors.New("use at most 1000000000000 credits")
+	// errTooManyCredits reports an amount above MaxCredits.
+	errTooManyCredits = errors.New("use at most 1000000000000 credits")
 
 	plainDecimal = regexp.MustCompile(`^\d{1,30}(\.\d{1,30})?$`)
 )
@@ -50,7 +50,7 @@ func ParseCredits(text string) (Credits, error) {
 // RoundCredits rounds half up to a millionth.
 func RoundCredits(amount decimal.Decimal) (Credits, error) {
 	if amount.Abs().GreaterThan(MaxCredits.Decimal()) {
-		return 0, ErrTooManyCredits
+		return 0, errTooManyCredits
 	}
 	return Credits(amount.Round(creditDigits).Shift(creditDigits).IntPart()), nil
 }

@@ -24,8 +24,8 @@ type ImportChange struct {
 	Who, What string
 }
 
-// Counts gives how many hosts or members are added, and how many are changed.
-func (i *Import) Counts() (added, changed int) {
+// counts gives how many hosts or members are added, and how many are changed.
+func (i *Import) counts() (added, changed int) {
 	for _, change := range i.Changes {
 		if change.New {
 			added += change.Count
@@ -38,7 +38,7 @@ func (i *Import) Counts() (added, changed int) {
 
 // Summary words the counts of a noun, as what was done or what would be.
 func (i *Import) Summary(noun string) string {
-	added, changed := i.Counts()
+	added, changed := i.counts()
 	switch {
 	case len(i.Changes) == 0:
 		return fmt.Sprintf("Nothing to change: the file has %s, and no difference.", Count(i.Unchanged, noun))

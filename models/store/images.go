@@ -35,11 +35,6 @@ func (s *Store) images(ctx context.Context) ([]models.Image, error) {
 	return images, nil
 }
 
-// ImageNamed finds an image, without its versions.
-func (s *Store) ImageNamed(ctx context.Context, name string) (*models.Image, error) {
-	return one[models.Image](s.with(ctx).Where("name = ?", name))
-}
-
 // SaveImage creates or updates an image, and leaves its versions alone.
 func (s *Store) SaveImage(ctx context.Context, image *models.Image) error {
 	return s.with(ctx).Save(image).Error

@@ -27,7 +27,7 @@ func (p *Problem) vacancy(a Allocation, j int) vacancy {
 	}
 	for k, placement := range a {
 		if k != j && placement != nil && p.Jobs[k].Bandwidth > 0 {
-			for site, tasks := range p.BySite(placement) {
+			for site, tasks := range p.bySite(placement) {
 				v.spare[site] -= p.Uplinks[site].takes(&p.Jobs[k], tasks)
 			}
 		}
@@ -178,7 +178,7 @@ type cost struct {
 
 func (f *Federation) costOf(j *Job, p Placement) cost {
 	c := cost{seconds: f.RunTime(j, p)}
-	for _, tasks := range f.BySite(p) {
+	for _, tasks := range f.bySite(p) {
 		c.sites += min(tasks, 1)
 	}
 	for class, tasks := range p {

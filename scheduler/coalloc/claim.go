@@ -6,11 +6,11 @@ import "github.com/berth-portal/berth/models"
 // At zero it claims at once.
 type Lateness int
 
-// FirstLateness is that of a booking which has never been queued again.
-const FirstLateness Lateness = 75
+// firstLateness is that of a booking which has never been queued again.
+const firstLateness Lateness = 75
 
 // LatenessAfter is that of a booking whose last try has failed so many times.
-func LatenessAfter(failures int) Lateness { return max(0, FirstLateness-25*Lateness(failures)) }
+func LatenessAfter(failures int) Lateness { return max(0, firstLateness-25*Lateness(failures)) }
 
 // Timetable says when to claim hosts at a site that cannot reserve them. Claiming late leaves them to
 // the site's own users while the data is on its way, at the risk that those users take them.

@@ -32,7 +32,7 @@ func TestTriesCloseInOnTheStart(t *testing.T) {
 }
 
 func TestAClaimDividesTheTransferIntoGainedAndWasted(t *testing.T) {
-	table := Timetable{Placed: 1000, Start: 1100, Lateness: FirstLateness}
+	table := Timetable{Placed: 1000, Start: 1100, Lateness: firstLateness}
 	for claimed, want := range map[models.Time][2]models.Seconds{1075: {75, 25}, 1000: {0, 100}, 1103: {100, 0}} {
 		if gained, wasted := table.Account(claimed); [2]models.Seconds{gained, wasted} != want {
 			t.Errorf("claimed at %d: gained %d and wasted %d, want %d", claimed, gained, wasted, want)

@@ -120,13 +120,3 @@ func Place(policy models.CoAllocation, parts []Part, free []int) [][]Share {
 	}
 	return shares
 }
-
-// LongestTransfer is how long after its placement a booking can start.
-func LongestTransfer(placed [][]Share) (longest models.Seconds) {
-	for _, shares := range placed {
-		for _, share := range shares {
-			longest = max(longest, share.Transfer)
-		}
-	}
-	return longest
-}

@@ -54,9 +54,6 @@ func TestPolicies(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
-	if got := LongestTransfer(Place(models.CloseToFiles, []Part{{12, true, files}}, free)); got != 30 {
-		t.Errorf("the longest transfer is %d, want 30", got)
-	}
 }
 
 func TestAPlacementIsWholeAndWithinWhatIsFree(t *testing.T) {

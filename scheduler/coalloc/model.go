@@ -85,8 +85,8 @@ func (f *Federation) Carry(loads []float64) {
 	}
 }
 
-// BySite adds up a placement's tasks at each site.
-func (f *Federation) BySite(p Placement) []int {
+// bySite adds up a placement's tasks at each site.
+func (f *Federation) bySite(p Placement) []int {
 	tasks := make([]int, len(f.Uplinks))
 	for c, n := range p {
 		tasks[f.Classes[c].Site] += n
@@ -107,7 +107,7 @@ func (f *Federation) Slowest(p Placement) (speed float64) {
 // RunTime is a job's, in seconds, where no other job overloads its uplinks.
 func (f *Federation) RunTime(j *Job, p Placement) float64 {
 	saturation := 0.0
-	for site, tasks := range f.BySite(p) {
+	for site, tasks := range f.bySite(p) {
 		saturation = max(saturation, f.Uplinks[site].Saturation(j.Load(tasks)))
 	}
 	return j.Base * j.Stretch(f.Slowest(p), saturation)
@@ -159,7 +159,7 @@ func (p *Problem) check(a Allocation) error {
 		if err := p.checkHosts(a, j); err != nil {
 			return fmt.Errorf("job %d %w", j+1, err)
 		}
-		for site, tasks := range p.BySite(a[j]) {
+		for site, tasks := range p.bySite(a[j]) {
 			if tasks != 0 && tasks != p.Jobs[j].Tasks && !p.Jobs[j].Splittable {
 				return fmt.Errorf("job %d is split", j+1)
 			}

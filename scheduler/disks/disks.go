@@ -81,7 +81,7 @@ func (a *Arrival) fill(content io.Reader, limit models.Bytes, digest string) err
 		return err
 	}
 	if a.Size, a.Digest = models.Bytes(size), hex.EncodeToString(hash.Sum(nil)); a.Size > limit {
-		return TooLarge(limit)
+		return tooLarge(limit)
 	}
 	if err := a.Verify(digest); err != nil {
 		return err
@@ -92,8 +92,8 @@ func (a *Arrival) fill(content io.Reader, limit models.Bytes, digest string) err
 	return file.Sync()
 }
 
-// TooLarge refuses a file that is over the limit.
-func TooLarge(limit models.Bytes) error {
+// tooLarge refuses a file that is over the limit.
+func tooLarge(limit models.Bytes) error {
 	return refuse("the file is larger than %s: compress it with qemu-img convert -c -O qcow2, or ask an operator to raise BERTH_IMAGE_LIMIT", limit)
 }
 

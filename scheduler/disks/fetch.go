@@ -39,7 +39,7 @@ func (f Folder) Download(ctx context.Context, address string) (io.ReadCloser, mo
 	case response.StatusCode != http.StatusOK:
 		err = refuse("%s answered %d %s: check the address", Shown(address), response.StatusCode, http.StatusText(response.StatusCode))
 	case size > f.Limit:
-		err = TooLarge(f.Limit)
+		err = tooLarge(f.Limit)
 	default:
 		return response.Body, size, nil
 	}

@@ -17,8 +17,8 @@ import (
 const (
 	// Tick is how often workers look for something to tell.
 	Tick models.Seconds = 2
-	// MostUnseen is where the count of unseen notices stops.
-	MostUnseen = 100
+	// mostUnseen is where the count of unseen notices stops.
+	mostUnseen = 100
 
 	keepNotices = 90 * models.Day
 	keepMail    = 7 * models.Day
@@ -93,12 +93,12 @@ func (s *Service) SeeAll(ctx context.Context, actor models.Actor) error {
 	return s.Store.Transaction(ctx, func(tx *store.Store) error { return tx.MarkSeen(ctx, actor.ID, nil) })
 }
 
-// Unseen counts the actor's new notices, up to MostUnseen.
+// Unseen counts the actor's new notices, up to mostUnseen.
 func (s *Service) Unseen(ctx context.Context, actor models.Actor) (int, error) {
 	if actor.ID == 0 {
 		return 0, nil
 	}
-	return s.Store.Unseen(ctx, actor.ID, MostUnseen)
+	return s.Store.Unseen(ctx, actor.ID, mostUnseen)
 }
 
 // Choices gives how the actor gets each kind of notice.

@@ -20,7 +20,7 @@ import (
 
 // The limits of a log. Those on numbers keep every sum of times far from overflow.
 const (
-	MaxJobs       = 5_000_000
+	maxJobs       = 5_000_000
 	MaxProcessors = 1_000_000_000
 	maxText       = 4 << 30
 	maxLine       = 1 << 20
@@ -74,8 +74,8 @@ func (b *Builder) Add(r Record) error {
 		b.skip(noSubmit)
 	case r.Submitted > maxTime || max(r.Run, r.Estimate, r.Waited) > maxLength:
 		return fmt.Errorf("a time is too large: give seconds, up to %d for a submit time and %d for a length", maxTime, maxLength)
-	case len(b.jobs) == MaxJobs:
-		return fmt.Errorf("the log has more than %d jobs; replay a part of it", MaxJobs)
+	case len(b.jobs) == maxJobs:
+		return fmt.Errorf("the log has more than %d jobs; replay a part of it", maxJobs)
 	default:
 		if r.Estimate <= 0 {
 			r.Estimate = r.Run

@@ -40,8 +40,8 @@ type Machine interface {
 	Release(j *Job, start models.Time)
 }
 
-// Advancer is a Machine that can move a held job without releasing it first, which spares most of Conservative's work.
-type Advancer interface {
+// quickMover is a Machine that can move a held job without releasing it first, which spares most of Conservative's work.
+type quickMover interface {
 	// Advance moves what a job holds from its Slot to its earliest start from now, and gives that.
 	Advance(j *Job, now models.Time) models.Time
 }
@@ -218,7 +218,7 @@ func (q *Queue) passConservatively(m Machine, now models.Time) (started []*Job) 
 		startIfDue(j)
 	}
 	if q.freed {
-		advancer, quick := m.(Advancer)
+		advancer, quick := m.(quickMover)
 		for _, j := range q.Jobs {
 			switch {
 			case !j.Held || j.leaving:

@@ -41,7 +41,7 @@ func (d *decider) cacheOf(host models.ID, except string) (used, leaving models.B
 		used += c.Size
 		switch {
 		// Nobody waits for a removal that keeps failing.
-		case (c.State == models.CopyRemoving && c.Failures < Attempts || c.State == models.CopySending) && !d.needed(c):
+		case (c.State == models.CopyRemoving && c.Failures < attempts || c.State == models.CopySending) && !d.needed(c):
 			leaving += c.Size
 		case c.State.There() && !c.Pinned && !d.needed(c):
 			evictable = append(evictable, c)

@@ -49,7 +49,7 @@ func (d *decider) consider(w Want, l *link) {
 	case w.Size > d.Settings.Cache:
 		d.giveUp(w, fmt.Sprintf("it is larger than a host's cache of %s", d.Settings.Cache))
 		return
-	case last.Failures >= Attempts:
+	case last.Failures >= attempts:
 		d.giveUp(w, fmt.Sprintf("%d transfers failed, the last with: %s", last.Failures, last.Error))
 		return
 	case d.waits(last.RetryAt), l.claimed && !d.due(w):

@@ -10,8 +10,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// Attempts is how often a transfer is tried before its host is given up on.
-const Attempts = 4
+// attempts is how often a transfer is tried before its host is given up on.
+const attempts = 4
 
 // Want is an image that a host should have.
 type Want struct {
