@@ -159,7 +159,7 @@ func TestWhatIsDoubtfulOrTooLargeIsRefusedWithItsCause(t *testing.T) {
 }
 
 func FuzzWhatIsWrittenReadsBack(f *testing.F) {
-	for _, seed := range []string{"=1+1", "'=1", "''@", "'plain", "-", "a;b\tc", "say \"hi\",\nthen go", "\t=1"} {
+	for _, seed := range []string{"=1+1", "'=1", "''@", "'plain", "-", "a;b\tc", "say \"hi\",\nthen go", "\t=1", " '+"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

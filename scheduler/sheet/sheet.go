@@ -57,7 +57,7 @@ func (t *Table) csv(mark string, crlf bool) []byte {
 }
 
 // formulaLike also matches what looks guarded already, so that unguard gives back any text exactly.
-var formulaLike = regexp.MustCompile(`^'*[\s\p{Z}]*[=+\-@]`)
+var formulaLike = regexp.MustCompile(`^['\s\v\x{85}\p{Z}]*[=+\-@]`)
 
 // guard keeps a spreadsheet from reading text as a formula.
 func guard(text string) string {
