@@ -52,10 +52,11 @@ $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 # Go fuzzes one target at a time. An input that fails is saved under the package's testdata, and is a test from then on.
+# Left unbounded, minimising one new input can take up a whole short run.
 FUZZTIME ?= 10s
 fuzz:
 	git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x "./$${file%/*}" || exit; \
 	done
 
 # ROWS picks some of the table's rows, as in: make bench ROWS='1|6'
