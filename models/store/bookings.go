@@ -53,6 +53,10 @@ func (s *Store) Bookings(ctx context.Context, filter models.BookingFilter) ([]mo
 	if err != nil {
 		return nil, err
 	}
+	if filter.Limit > 0 {
+		// A page is chosen from an index alone. SQLite would otherwise read every row that it sorts.
+		query = s.with(ctx).Where("id IN (?)", query.Table("bookings").Select("id")).Order(bookingOrders[filter.Order])
+	}
 	bookings, err := all[models.Booking](query)
 	if err != nil {
 		return nil, err
