@@ -5,16 +5,26 @@ package bench
 import (
 	"fmt"
 	"net/http"
+	"os/exec"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
+const (
+	bookingsToMake = 5000
+	perHour        = 125
+)
+
 func TestRow2DurableBookings(t *testing.T) {
+	var slurm float64
+	t.Run("Slurm", func(t *testing.T) { slurm = slurmRate(t) })
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		for _, clients := range []int{1, 8} {
 			t.Run(fmt.Sprint(clients), func(t *testing.T) {
@@ -24,12 +34,37 @@ func TestRow2DurableBookings(t *testing.T) {
 				book(t, c, time.Now().AddDate(1, 0, 0), 1) // for the entries to belong to
 				addMillionEntries(t, in.Settings, "ledger_entries")
 				took, each := bookMany(t, c, clients)
+				rate := float64(len(each)) / took.Seconds()
 				report(2, fmt.Sprintf("%s, %s: durable bookings", database, models.Count(clients, "client")),
-					fmt.Sprintf("%.0f/s; first 100 %v, last 100 %v", float64(len(each))/took.Seconds(), each[:100].mean(), each[len(each)-100:].mean()),
-					"440/s; last at most twice first")
+					fmt.Sprintf("%.0f/s, %.0f times Slurm; first 100 %v, last 100 %v", rate, rate/slurm, each[:100].mean(), each[len(each)-100:].mean()),
+					"20 times; last at most twice first")
 			})
 		}
 	})
+}
+
+// slurmRate has Slurm choose the nodes for the same bookings, for 150 seconds at most, and gives how many it made a second.
+func slurmRate(t *testing.T) float64 {
+	// Nodes that are powered down can be reserved, and need no daemons.
+	cluster := slurmtest.Start(t, 1, "NodeName=off[1-1000] State=CLOUD", "PrivateData=cloud", "SuspendProgram=/bin/true", "ResumeProgram=/bin/true",
+		"PartitionName=off Nodes=off[1-1000] MaxTime=INFINITE SuspendTime=600")
+	t.Setenv("SLURM_CONF", cluster.Conf)
+	made, began := 0, time.Now()
+	for ; made < bookingsToMake && time.Since(began) < 150*time.Second; made++ {
+		must(exec.CommandContext(t.Context(), "scontrol", "create", "reservation", fmt.Sprint("ReservationName=r", made), "Users=root",
+			fmt.Sprint("StartTime=uts", startOf(made, began).Unix()), "Duration=60", "Partition=off", "NodeCnt=4").Output())
+	}
+	rate := float64(made) / time.Since(began).Seconds()
+	if whole := strings.Count(cluster.Run("scontrol", "-o", "show", "reservation"), " NodeCnt=4 "); whole != made {
+		t.Errorf("only %d of %d reservations have four nodes", whole, made)
+	}
+	report(2, "Slurm: reservations", fmt.Sprintf("%.0f/s, over %d", rate, made), "")
+	return rate
+}
+
+// startOf spreads the bookings over the hours from this time tomorrow.
+func startOf(booking int, now time.Time) time.Time {
+	return now.Truncate(time.Hour).Add(time.Duration(24+booking/perHour) * time.Hour)
 }
 
 // serve starts a portal with its workers on 1,000 hosts.
@@ -46,7 +81,7 @@ func book(t *testing.T, c apptest.Client, start time.Time, hosts int) {
 }
 
 func bookMany(t *testing.T, c apptest.Client, clients int) (time.Duration, timings) {
-	tomorrow, each := time.Now().Truncate(time.Hour).Add(24*time.Hour), make(timings, 5000)
+	each := make(timings, bookingsToMake)
 	var taken atomic.Int64
 	var group sync.WaitGroup
 	began := time.Now()
@@ -54,7 +89,7 @@ func bookMany(t *testing.T, c apptest.Client, clients int) (time.Duration, timin
 		group.Go(func() {
 			for i := taken.Add(1) - 1; int(i) < len(each) && !t.Failed(); i = taken.Add(1) - 1 {
 				sent := time.Now()
-				book(t, c, tomorrow.Add(time.Duration(i/125)*time.Hour), 4)
+				book(t, c, startOf(int(i), began), 4)
 				each[i] = time.Since(sent)
 			}
 		})
