@@ -44,6 +44,16 @@ func TestARefusalNamesTheLimitWhoSetItWhatIsLeftAndWhenItFrees(t *testing.T) {
 	equal(w, "alternatives", fmt.Sprint(offered), "[at 14:  at 10: 1 host at south instead of 2 at 10: 1h instead of 2h]")
 }
 
+func TestARefusalOffersWhatTheQuotaAllowsOfWhatIsFree(t *testing.T) {
+	w := newWorld(t)
+	w.limit(models.DefaultQuota, models.Limits{Cores: new(40)})
+	must(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 12), ""))
+	refusal := w.refusal(south(4, 10, 12))
+	equal(w, "shortages", len(refusal.Shortages), 2)
+	equal(w, "alternatives", len(refusal.Alternatives), 1)
+	equal(w, "differs", refusal.Alternatives[0].Differs, "2 hosts at south instead of 4")
+}
+
 func TestAnExceptionReplacesTheDefaultUntilItExpiresButNotTheCommunitysLimit(t *testing.T) {
 	w := newWorld(t)
 	w.limit(models.DefaultQuota, models.Limits{Cores: new(16), Longest: new(2 * hour)})

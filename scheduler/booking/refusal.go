@@ -21,7 +21,11 @@ func (q *quoter) refusal() *models.Refusal {
 	}
 	fixed := q.Request
 	fixed.Start, fixed.Window, fixed.MaxCost = start, models.Span{}, nil
-	for _, offer := range []*models.Offer{q.later(fixed), q.elsewhere(fixed), q.smaller(fixed, lack), q.fewer(fixed, lack), q.shorter(fixed)} {
+	less := q.smaller(fixed, lack)
+	if less == nil {
+		less = q.fewer(fixed, lack)
+	}
+	for _, offer := range []*models.Offer{q.later(fixed), q.elsewhere(fixed), less, q.shorter(fixed)} {
 		if offer != nil {
 			refusal.Alternatives = append(refusal.Alternatives, *offer)
 		}
@@ -147,21 +151,24 @@ func (q *quoter) smaller(req models.Request, lack plan.Lack) *models.Offer {
 	return offer
 }
 
-// fewer finds the most of a lone part that the rules allow, where there is room for all of it.
+// fewer finds the most of a lone part that the rules allow, where that is less than there is room for.
 func (q *quoter) fewer(req models.Request, lack plan.Lack) *models.Offer {
-	if lack.Shortages != nil || len(q.Parts) != 1 {
+	if lack.Shortages == nil {
+		lack.Parts, lack.Pools = q.Parts, q.Pools
+	}
+	if len(lack.Parts) != 1 {
 		return nil
 	}
-	asked := q.Parts[0]
+	free := lack.Parts[0]
 	with := func(n int) *models.Offer {
-		part := asked
+		part := free
 		part.Hosts, part.Instances = min(part.Hosts, n), min(part.Instances, n)
-		return q.smaller(req, plan.Lack{Parts: []models.Part{part}, Pools: q.Pools})
+		return q.smaller(req, plan.Lack{Parts: []models.Part{part}, Pools: lack.Pools})
 	}
 	if q.instead(req) != nil {
 		return nil // Only the price had changed.
 	}
-	return with(sort.Search(asked.Hosts+asked.Instances-1, func(i int) bool { return with(i+1) == nil }))
+	return with(sort.Search(max(0, free.Hosts+free.Instances-1), func(i int) bool { return with(i+1) == nil }))
 }
 
 // shorter finds the most whole minutes that can be had from the same start.
