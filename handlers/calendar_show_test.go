@@ -20,6 +20,12 @@ func TestCalendarShowsOtherCommunitiesOnlyAsBusyInEveryView(t *testing.T) {
 	}
 }
 
+func TestCalendarCountsAHostOnceHoweverManyPartsShareIt(t *testing.T) {
+	p := newResearchPortal(t, schedulertest.Federation)
+	p.book("member", "name=Wing&start=2027-03-02T10:00&what=hosts/south&take=instances&what2=hosts/south&take2=instances&count2=1")
+	p.as("member").Get("/calendar?view=agenda").Expect(http.StatusOK, "Wing yours 1 host at south")
+}
+
 func TestCalendarKeepsItsFiltersFromPageToPage(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
 	p.book("member", "what=hosts/north&start=2027-04-20T10:00&name=Northern")

@@ -61,19 +61,24 @@ func (c Calendar) bookingEntry(actor models.Actor, b *models.Booking) entry {
 		e.title = "Pending: " + e.title
 	}
 	var shares []string
+	holds := b.Current()
 	for i, row := range c.Agenda.Rows {
-		amount := 0
-		for j := range b.Holds {
-			if !b.Holds[j].IsTransfer() {
-				amount += row.Share(&b.Holds[j])
-			}
-		}
-		if amount > 0 {
+		if amount := amountOn(row, holds); amount > 0 {
 			e.rows, shares = append(e.rows, i), append(shares, rowShare(row, amount))
 		}
 	}
 	e.detail = strings.Join(shares, " + ")
 	return e
+}
+
+// amountOn counts a host once, however many of the holds have instances on it.
+func amountOn(row models.Row, holds []models.Hold) (amount int) {
+	var counted models.HostSet
+	for _, h := range holds {
+		h.Hosts = h.Hosts.Without(counted)
+		amount, counted = amount+row.Share(&h), counted.Union(h.Hosts)
+	}
+	return amount
 }
 
 // tentativeEntry is on the first row of its queue's site that could take it, since it has no hosts yet.
