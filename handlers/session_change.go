@@ -3,7 +3,6 @@ package handlers
 import (
 	"errors"
 	"maps"
-	"net/http"
 
 	"github.com/labstack/echo/v4"
 
@@ -25,9 +24,6 @@ func (p BookingPages) resize(c echo.Context, b *models.Booking) error {
 		return p.showAgain(c, b, r, r.Err())
 	}
 	resized, err := p.Bookings.Resize(ctx, actor, b.ID, workers, nil)
-	if refusal, refused := errors.AsType[*models.Refusal](err); refused {
-		err = models.InvalidField("workers", "%s", refusal)
-	}
 	if err != nil {
 		return p.showAgain(c, b, r, err)
 	}
@@ -64,7 +60,8 @@ func (p BookingPages) keep(c echo.Context, b *models.Booking) error {
 
 // showAgain gives the booking's page with a form that came back.
 func (p BookingPages) showAgain(c echo.Context, b *models.Booking, r *form.Reader, answer error) error {
-	if !r.Rejected(answer) {
+	refusal, refused := errors.AsType[*models.Refusal](answer)
+	if !refused && !r.Rejected(answer) {
 		return answer
 	}
 	details, err := p.details(c, b)
@@ -73,5 +70,8 @@ func (p BookingPages) showAgain(c echo.Context, b *models.Booking, r *form.Reade
 	}
 	maps.Copy(details.Form.Values, r.Values)
 	details.Form.Invalid = r.Invalid
-	return page.Render(c, http.StatusUnprocessableEntity, views.BookingPage(details))
+	if refused {
+		details.Shortages = refusal.Shortages
+	}
+	return page.Render(c, answerStatus(c, r, refused), views.BookingPage(details))
 }

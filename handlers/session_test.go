@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
@@ -20,6 +21,17 @@ func TestTheSessionFormSaysHowManyCanStartNowAndWhenAllCould(t *testing.T) {
 	p.book("member", "what=hosts/cluster&count=1&duration=3h")
 	member.Send(http.MethodGet, "/session?count=6", "").Expect(http.StatusOK, "It cannot all start now", "6 workers from", "4 workers now")
 	member.Send(http.MethodGet, "/session?count=9", "").Expect(http.StatusOK, "at most 8 instances")
+}
+
+func TestMoreWorkersThanFitAreRefusedInTheViewersZone(t *testing.T) {
+	p := newResearchPortal(t, schedulertest.Federation)
+	p.Apply(`
+sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: l1, cores: 4, memory: 1GiB}]}]
+applications: [{name: pool, elastic: true, master: {run: master}, worker: {run: worker}}]`)
+	member := p.as("member")
+	started := member.Get("/session?application=pool&count=2").Press("Start")
+	p.advance(p.shownOn(started).ID, 0, models.Starting, models.Active)
+	member.Get(started.URL.Path).Press("Change", "workers", "9").Expect(http.StatusConflict, "7 needed, 2 free Mon 1 Mar, 09:00")
 }
 
 func TestASavedSetUpIsItsOwnersAndFillsInTheForm(t *testing.T) {
