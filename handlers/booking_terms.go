@@ -27,18 +27,20 @@ func (p BookingPages) addTerms(ctx context.Context, actor models.Actor, view *vi
 	if len(view.Contracts) == 1 {
 		return nil
 	}
+	// What only the chosen contract rules out, such as urgency, another may allow.
+	ruledOut := len(f.Invalid) == 1 && f.Invalid.For("contract") != ""
 	for _, contract := range view.Contracts[:min(len(view.Contracts), maxCompared)] {
 		choice := views.ContractChoice{Contract: contract}
-		if len(view.Slots) > 0 || view.Refused {
+		if offered := len(view.Slots) > 0 && !view.Refused; offered || view.Refused || ruledOut {
 			req := f.request
-			if !view.Refused {
+			if offered {
 				req = view.Slots[0].Request
 			}
 			req.Community, req.Contract, req.MaxCost = "", contract.Name, nil
 			if err := p.priceOn(ctx, actor, req, &choice); err != nil {
 				return err
 			}
-			if choice.Slot != nil && !view.Refused && view.Slots[0].Fields.Has(soonestField) {
+			if choice.Slot != nil && offered && view.Slots[0].Fields.Has(soonestField) {
 				choice.Slot.Fields[soonestField] = view.Slots[0].Fields[soonestField]
 			}
 		}

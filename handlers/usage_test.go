@@ -88,6 +88,8 @@ communities:
       - {name: physics-bronze, tier: bronze}`)
 	p.as("member").Get("/book?"+twoAtSouth).Expect(http.StatusOK, "64 credits", "192 credits", "cannot make fixed bookings").
 		Press("Take this slot on physics-gold").Expect(http.StatusOK, "Set aside in physics-gold")
+	p.as("member").Get("/book?what=hosts/south&duration=1h&when=urgent").Expect(http.StatusUnprocessableEntity, "cannot make urgent bookings").
+		Press("Take this slot on physics-gold").Expect(http.StatusOK, "Set aside in physics-gold")
 	p.as("lead").Send(http.MethodPost, "/communities/physics/contracts/physics-gold/users?who=chosen", "").Expect(http.StatusOK, "The admins and 0 chosen members may use it")
 	p.as("member").Get("/book?" + twoAtSouth).Lacks("physics-gold")
 }
