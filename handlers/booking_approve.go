@@ -32,8 +32,11 @@ func (p BookingPages) approve(c echo.Context, b *models.Booking) error {
 	if b, err = p.Bookings.Approve(ctx, actor, b.ID, r.Int("seen")); err != nil {
 		return err
 	}
-	if b.State == models.Pending {
+	switch {
+	case b.State == models.Pending:
 		return page.Redirect(c, "/approvals", "You approved “%s”. It still waits for someone else.", b.Name)
+	case b.Unscheduled():
+		return page.Redirect(c, "/approvals", "You approved “%s”, and it has joined the queue.", b.Name)
 	}
 	return page.Redirect(c, "/approvals", "You approved “%s”, and it is confirmed.", b.Name)
 }

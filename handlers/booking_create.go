@@ -31,24 +31,8 @@ func (p BookingPages) create(c echo.Context) error {
 	if answer == nil {
 		b, answer = p.Bookings.Book(ctx, actor, f.request, key)
 	}
-	if answer == nil && b.SeriesID != 0 {
-		return page.Redirect(c, views.BookingAddress(b.ID), "Booked %s, with %s set aside. This is the first.",
-			models.Count(len(b.Occurrences), "time"), views.CreditsText(models.CostOf(b.Occurrences)))
-	}
-	if answer == nil && b.Unscheduled() {
-		return page.Redirect(c, views.BookingAddress(b.ID), "Queued, with %s set aside. Berth starts it when %s.", views.CreditsText(b.Cost),
-			map[models.State]string{models.Pending: "it is approved and there is room", models.Queued: "there is room"}[b.State])
-	}
-	if answer == nil && b.State == models.Pending {
-		return page.Redirect(c, views.BookingAddress(b.ID), "Asked for %s, with %s set aside. It is confirmed as soon as it is approved.",
-			views.SpanText(ctx, b.Span), views.CreditsText(b.Cost))
-	}
-	if answer == nil && b.Eager {
-		return page.Redirect(c, views.BookingAddress(b.ID), "The session is starting, with %s set aside. This page follows it.", views.CreditsText(b.Cost))
-	}
 	if answer == nil {
-		return page.Redirect(c, views.BookingAddress(b.ID), "Booked for %s, with %s set aside. Berth will start it on time; until then you can change or cancel it here.",
-			views.SpanText(ctx, b.Span), views.CreditsText(b.Cost))
+		return showBooked(c, b)
 	}
 	if invalid, _ := errors.AsType[models.Invalid](answer); r.Checked(soonestField) && invalid.For("Idempotency-Key") != "" {
 		// The repeat differs only in that "now" has moved on.
@@ -59,4 +43,26 @@ func (p BookingPages) create(c echo.Context) error {
 		return err
 	}
 	return p.renderForm(c, view, f, nil, answer)
+}
+
+// showBooked leads to a new booking's page, and says what comes next.
+func showBooked(c echo.Context, b *models.Booking) error {
+	path, span, cost := views.BookingAddress(b.ID), views.SpanText(c.Request().Context(), b.Span), views.CreditsText(b.Cost)
+	switch pending := b.State == models.Pending; {
+	case b.SeriesID != 0 && pending:
+		return page.Redirect(c, path, "Asked for %s, with %s set aside. This is the first, and each is approved by itself.",
+			models.Count(len(b.Occurrences), "time"), views.CreditsText(models.CostOf(b.Occurrences)))
+	case b.SeriesID != 0:
+		return page.Redirect(c, path, "Booked %s, with %s set aside. This is the first.",
+			models.Count(len(b.Occurrences), "time"), views.CreditsText(models.CostOf(b.Occurrences)))
+	case b.Unscheduled() && pending:
+		return page.Redirect(c, path, "Queued, with %s set aside. Berth starts it when it is approved and there is room.", cost)
+	case b.Unscheduled():
+		return page.Redirect(c, path, "Queued, with %s set aside. Berth starts it when there is room.", cost)
+	case pending:
+		return page.Redirect(c, path, "Asked for %s, with %s set aside. It is confirmed as soon as it is approved.", span, cost)
+	case b.Eager:
+		return page.Redirect(c, path, "The session is starting, with %s set aside. This page follows it.", cost)
+	}
+	return page.Redirect(c, path, "Booked for %s, with %s set aside. Berth will start it on time; until then you can change or cancel it here.", span, cost)
 }

@@ -111,6 +111,26 @@ func TestAPendingBookingIsDecidedByAnAdmin(t *testing.T) {
 	}
 }
 
+func TestWhatAwaitsApprovalIsNotCalledBooked(t *testing.T) {
+	p := newUsagePortal(t)
+	const allOfSouth = "what=hosts/south&count=4&start=2027-03-02T10:00&duration=2h"
+	taken, member := p.book("other", allOfSouth), p.as("member")
+	p.limits("lead", "the default").Press("Save the limits", "approve_above_credits", "10")
+
+	member.Get("/book?what=hosts/north&count=2&duration=2h&when=queued").Press("Queue").Expect(http.StatusOK, "when it is approved and there is room")
+	p.as("lead").Get("/approvals").Press("Approve").Expect(http.StatusOK, "it has joined the queue")
+
+	member.Get("/book?what=hosts/north&count=2&duration=2h&start=2027-03-03T10:00&repeat=FREQ%3DDAILY&times=2").
+		Press("Book").Expect(http.StatusOK, "Asked for 2 times")
+
+	member.Get("/book?" + allOfSouth).Press("Tell me")
+	taken.Follow("Cancel").Press("Cancel")
+	if err := p.bookings.ServeWaitingList(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	member.Get("/waiting-list").Press("Book it").Expect(http.StatusOK, "It is confirmed as soon as it is approved")
+}
+
 func TestEveryUsageRouteAsEveryRole(t *testing.T) {
 	roles := [...]string{"", "newcomer", "other", "north-operator", "member", "lead", "operator"}
 	admins, operators := [...]int{401, 403, 403, 403, 403, 200, 200}, [...]int{401, 403, 403, 403, 403, 403, 200}

@@ -82,7 +82,7 @@ func (p BookingPages) bookWait(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "Booked for %s, with %s set aside.", views.SpanText(ctx, b.Span), views.CreditsText(b.Cost))
+	return showBooked(c, b)
 }
 
 func (p BookingPages) withdrawWait(c echo.Context) error {
