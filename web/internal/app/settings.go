@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -107,8 +108,9 @@ func (s Settings) check() error {
 	}
 	faults = append(faults, checkPassword("BERTH_DATABASE_URL", s.DatabaseURL), checkPassword("BERTH_REDIS_URL", s.RedisURL))
 	for name, address := range map[string]string{"BERTH_LISTEN": s.Listen, "BERTH_METRICS_LISTEN": s.MetricsListen} {
-		if _, _, err := net.SplitHostPort(address); err != nil && address != "" {
-			faults = append(faults, fmt.Errorf("%s: write a host and a port, such as 127.0.0.1:8080", name))
+		_, port, _ := net.SplitHostPort(address)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil && address != "" {
+			faults = append(faults, fmt.Errorf("%s: write a host and a port up to 65535, such as 127.0.0.1:8080", name))
 		}
 	}
 	if s.RateLimit < 0 || math.IsNaN(s.RateLimit) || s.RateLimit > 1e9 {
