@@ -77,10 +77,18 @@ func checkDestination(data, file string) error {
 		return fmt.Errorf("%s exists, and a backup replaces nothing: choose another name", file)
 	}
 	whole, err := filepath.Abs(file)
+	if err != nil {
+		return err
+	}
 	if strings.HasPrefix(whole, data+string(filepath.Separator)) {
 		return fmt.Errorf("%s is in the data folder, so each backup would hold the last: choose another folder", file)
 	}
-	return err
+	// Tried now, since copying the database may take minutes.
+	trial, err := os.MkdirTemp(filepath.Dir(file), scratch)
+	if err != nil {
+		return fmt.Errorf("%s cannot be written (%w): make its folder for Berth's account, or choose another", file, cmp.Or(errors.Unwrap(err), err))
+	}
+	return os.Remove(trial)
 }
 
 // summarise also proves that the copy opens.
