@@ -105,7 +105,7 @@ func (s *session) describe(b *booking) {
 		f.add("Site", s.localise(securing.Text))
 	}
 	f.add("Runs", b.Application)
-	if b.Workers.Total > 0 {
+	if b.Workers.Total > 0 && !b.State.Final() {
 		f.add("Workers", fmt.Sprintf("%d of %d ready", b.Workers.Ready, b.Workers.Total))
 	}
 	f.add("Cost", b.Cost+" credits", "on "+b.Contract)

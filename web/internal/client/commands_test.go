@@ -204,3 +204,20 @@ $ berth show 1 | sed -n 1p
 Booking  1, a\x1b[2J\u009b\u202e\r\nb
 $ test "$(grep -c 2J all)" -gt 15`)
 }
+
+func TestWorkersAreCountedOnlyUntilTheEnd(t *testing.T) {
+	portal := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		state := "starting"
+		if strings.HasSuffix(r.URL.Path, "/2") {
+			state = "done"
+		}
+		_, _ = w.Write([]byte(`{"state": "` + state + `", "workers": {"total": 2}}`))
+	}))
+	t.Cleanup(portal.Close)
+	d := &desk{t: t, folder: t.TempDir(), address: portal.URL}
+	d.follow(`$ echo token | berth login https://berth.example.org >/dev/null
+$ (berth show 1; berth show 2) | grep -e State -e Workers
+State …starting
+Workers  0 of 2 ready
+State …done`)
+}
