@@ -69,8 +69,9 @@ install: build
 
 dist: assets $(PLATFORMS:%=dist-%)
 
+# The two files that are left out are an installation's own, and hold its passwords.
 dist-%: assets
 	mkdir -p dist/$*
 	GOOS=$(firstword $(subst _, ,$*)) GOARCH=$(lastword $(subst _, ,$*)) $(BUILD) -trimpath -o dist/$*/berth ./web/cmd/berth
-	tar -czhf dist/berth_$(VERSION)_$*.tar.gz README.md docs deploy -C dist/$* berth
+	tar -czhf dist/berth_$(VERSION)_$*.tar.gz --exclude deploy/.env --exclude deploy/berth.env README.md docs deploy -C dist/$* berth
 	rm -r dist/$*
