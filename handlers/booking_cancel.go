@@ -24,7 +24,7 @@ func (p BookingPages) previewCancel(c echo.Context, b *models.Booking) error {
 		return err
 	}
 	if b.State.Final() || b.State == models.Ending {
-		return page.Redirect(c, views.BookingAddress(b.ID), "This booking is already over, so there is nothing to cancel.")
+		return page.Redirect(c, views.BookingPath(b.ID), "This booking is already over, so there is nothing to cancel.")
 	}
 	catalogue, err := p.Agenda.Catalogue(caller(c))
 	if err != nil {
@@ -44,7 +44,7 @@ func (p BookingPages) cancel(c echo.Context, before *models.Booking) error {
 		if err != nil {
 			return err
 		}
-		return page.Redirect(c, views.BookingAddress(b.ID), "Cancelled %s. Their slots are free for others.", models.Count(len(b.Occurrences), "occurrence"))
+		return page.Redirect(c, views.BookingPath(b.ID), "Cancelled %s. Their slots are free for others.", models.Count(len(b.Occurrences), "occurrence"))
 	}
 	b, err := p.Bookings.Cancel(ctx, actor, before.ID)
 	if err != nil {
@@ -54,5 +54,5 @@ func (p BookingPages) cancel(c echo.Context, before *models.Booking) error {
 	if b.StartedAt != 0 {
 		message = "Released. %s went back to %s, and Berth is stopping whatever runs there."
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), message, views.CreditsText(before.Cost-b.Cost), b.Contract.Name)
+	return page.Redirect(c, views.BookingPath(b.ID), message, views.CreditsText(before.Cost-b.Cost), b.Contract.Name)
 }

@@ -41,7 +41,7 @@ func (p BookingPages) change(c echo.Context, b *models.Booking) error {
 	if err != nil {
 		return p.renderChange(c, b, r, nil, err)
 	}
-	next := views.BookingAddress(b.ID)
+	next := views.BookingPath(b.ID)
 	if reached := changed.Occurrences; reached != nil {
 		return page.Redirect(c, next, "Changed %d of %s, which now cost %s in all.",
 			len(reached)-models.Clashes(reached), models.Count(len(reached), "occurrence"), views.CreditsText(models.CostOf(reached)))

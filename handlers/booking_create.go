@@ -47,7 +47,7 @@ func (p BookingPages) create(c echo.Context) error {
 
 // showBooked leads to a new booking's page, and says what comes next.
 func showBooked(c echo.Context, b *models.Booking) error {
-	path, span, cost := views.BookingAddress(b.ID), views.SpanText(c.Request().Context(), b.Span), views.CreditsText(b.Cost)
+	path, span, cost := views.BookingPath(b.ID), views.SpanText(c.Request().Context(), b.Span), views.CreditsText(b.Cost)
 	switch pending := b.State == models.Pending; {
 	case b.SeriesID != 0 && pending:
 		return page.Redirect(c, path, "Asked for %s, with %s set aside. This is the first, and each is approved by itself.",

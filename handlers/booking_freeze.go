@@ -14,5 +14,5 @@ func (p BookingPages) freeze(c echo.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "Frozen at %s. Berth will not move it.", views.SpanText(ctx, b.Span))
+	return page.Redirect(c, views.BookingPath(b.ID), "Frozen at %s. Berth will not move it.", views.SpanText(ctx, b.Span))
 }

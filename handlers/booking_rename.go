@@ -20,7 +20,7 @@ func (p BookingPages) rename(c echo.Context, b *models.Booking) error {
 		_, err = p.Bookings.Amend(ctx, actor, b.ID, models.Amendment{Name: &name, Reach: models.Reach(r.Text("scope"))})
 	}
 	if err == nil {
-		return page.Redirect(c, views.BookingAddress(b.ID), "Renamed to “%s”.", name)
+		return page.Redirect(c, views.BookingPath(b.ID), "Renamed to “%s”.", name)
 	}
 	return p.showAgain(c, b, r, err)
 }

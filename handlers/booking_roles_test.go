@@ -34,7 +34,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /set-ups/:setup/remove": {"", [...]int{401, 404, 404, 404, 404, 404, 404, 404}},
 		// This booking is no session. The tests in web/internal/sessions have some.
 		"POST /bookings/:id/workers":        {"workers=2", [...]int{401, 404, 404, 403, 403, 422, 422, 422}},
-		"POST /bookings/:id/share":          {"person=1", [...]int{401, 404, 404, 403, 403, 422, 403, 403}},
+		"POST /bookings/:id/companions":     {"person=1", [...]int{401, 404, 404, 403, 403, 422, 403, 403}},
 		"POST /bookings/:id/keep":           {"", [...]int{401, 404, 404, 403, 403, 409, 409, 409}},
 		"GET /waiting-list":                 {"", signedIn},
 		"POST /waiting-list":                {oneAtNorth + "&contract=physics-silver", [...]int{401, 403, 403, 200, 403, 200, 200, 403}},

@@ -56,7 +56,7 @@ func (p BookingPages) changeSharing(c echo.Context, b *models.Booking) error {
 	case err != nil:
 		return err
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "Saved. Whoever was added or taken off is told.")
+	return page.Redirect(c, views.BookingPath(b.ID), "Saved. Whoever was added or taken off is told.")
 }
 
 // addressesIn splits a list as it is pasted from a mail program or a spreadsheet. What cannot be read is left for the service to name.
@@ -91,7 +91,7 @@ func (p BookingPages) handOver(c echo.Context, b *models.Booking) error {
 	case err != nil:
 		return err
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "It is handed over to %s, and counts in their quotas.", handed.Owner.Label())
+	return page.Redirect(c, views.BookingPath(b.ID), "It is handed over to %s, and counts in their quotas.", handed.Owner.Label())
 }
 
 func (p BookingPages) showBelongings(c echo.Context) error {

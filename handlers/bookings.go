@@ -52,7 +52,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.GET("/bookings/:id/news", p.withBooking(p.news))
 	e.GET("/bookings/:id/why", p.withBooking(p.whyHere))
 	e.POST("/bookings/:id/workers", p.withBooking(p.resize))
-	e.POST("/bookings/:id/share", p.withBooking(p.share))
+	e.POST("/bookings/:id/companions", p.withBooking(p.letConnect))
 	e.GET("/bookings/:id/sharing", p.withBooking(p.showSharing))
 	e.POST("/bookings/:id/sharing", p.withBooking(p.changeSharing))
 	e.POST("/bookings/:id/hand-over", p.withBooking(p.handOver))

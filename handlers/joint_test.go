@@ -20,10 +20,10 @@ sites:
 	page := member.Get(ask+"&count=2&computing_share=0.8&task_bandwidth=100Mb/s").Press("Queue").
 		Expect(http.StatusOK, "Compute for 80% of the time, and each sends 100Mb/s").Lacks("Placed jointly")
 	p.pass()
-	member.Get(views.BookingAddress(p.shownOn(page).ID)).
+	member.Get(views.BookingPath(p.shownOn(page).ID)).
 		Expect(http.StatusOK, "2 hosts at south", "By local search", "No solver is installed", "40% shorter", "Left the queue, placed by local search")
 
-	member.Get(views.BookingAddress(p.shownOn(page).ID)+"/why").Expect(http.StatusOK, "chosen by joint allocation").Lacks("worst-fit")
+	member.Get(views.BookingPath(p.shownOn(page).ID)+"/why").Expect(http.StatusOK, "chosen by joint allocation").Lacks("worst-fit")
 
 	member.Get("/book?what=hosts/south&count=4&contract=physics-gold&duration=2h&when=queued").Press("Queue")
 	p.pass()

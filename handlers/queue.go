@@ -41,7 +41,7 @@ func (p BookingPages) raise(c echo.Context, b *models.Booking) error {
 		return err
 	}
 	if !raised {
-		return page.Redirect(c, views.BookingAddress(b.ID), "It has its ordinary priority again.")
+		return page.Redirect(c, views.BookingPath(b.ID), "It has its ordinary priority again.")
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "It now goes before all that has not been raised.")
+	return page.Redirect(c, views.BookingPath(b.ID), "It now goes before all that has not been raised.")
 }

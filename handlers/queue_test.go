@@ -29,7 +29,7 @@ func TestQueuePages(t *testing.T) {
 	page := p.as("member").Get("/book?what=hosts/south&count=2&contract=physics-bronze&duration=&name=Secret").
 		Expect(http.StatusOK, "Join the queue", "It has no end").Press("Queue").Expect(http.StatusOK, "Queued, with", "No set time", "is then queued again")
 	page.Lacks("Add to my calendar", "Raise its priority", "1970")
-	here := views.BookingAddress(p.shownOn(page).ID)
+	here := views.BookingPath(p.shownOn(page).ID)
 	p.pass()
 
 	p.as("member").Get(here).Expect(http.StatusOK, "1 in the", "11:00", "There is no room for its whole length yet")

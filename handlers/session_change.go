@@ -23,17 +23,17 @@ func (p BookingPages) resize(c echo.Context, b *models.Booking) error {
 	if r.Err() != nil && b.ChangeableBy(actor) {
 		return p.showAgain(c, b, r, r.Err())
 	}
-	resized, err := p.Bookings.Resize(ctx, actor, b.ID, workers, nil)
+	resized, err := p.Bookings.Resize(ctx, actor, b.ID, workers)
 	if err != nil {
 		return p.showAgain(c, b, r, err)
 	}
 	if resized.Cost > b.Cost {
-		return page.Redirect(c, views.BookingAddress(b.ID), "The new workers are starting, with %s more set aside.", views.CreditsText(resized.Cost-b.Cost))
+		return page.Redirect(c, views.BookingPath(b.ID), "The new workers are starting, with %s more set aside.", views.CreditsText(resized.Cost-b.Cost))
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "The session will have %s. Any that go are paid for until they have stopped.", models.Count(workers, "worker"))
+	return page.Redirect(c, views.BookingPath(b.ID), "The session will have %s. Any that go are paid for until they have stopped.", models.Count(workers, "worker"))
 }
 
-func (p BookingPages) share(c echo.Context, b *models.Booking) error {
+func (p BookingPages) letConnect(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
 	r, err := form.Read(c)
 	if err != nil {
@@ -41,13 +41,13 @@ func (p BookingPages) share(c echo.Context, b *models.Booking) error {
 	}
 	person, _ := models.ParseID(r.Text("person")) // What names nobody is refused by the service.
 	added := !r.Checked("remove")
-	if err := p.Bookings.Share(ctx, actor, b.ID, person, added); err != nil {
+	if err := p.Bookings.LetConnect(ctx, actor, b.ID, person, added); err != nil {
 		return p.showAgain(c, b, r, err)
 	}
 	if added {
-		return page.Redirect(c, views.BookingAddress(b.ID), "They can now see how to connect, on this page.")
+		return page.Redirect(c, views.BookingPath(b.ID), "They can now see how to connect, on this page.")
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "They can no longer see how to connect. Credentials that they have copied work until the session ends.")
+	return page.Redirect(c, views.BookingPath(b.ID), "They can no longer see how to connect. Credentials that they have copied work until the session ends.")
 }
 
 func (p BookingPages) keep(c echo.Context, b *models.Booking) error {
@@ -55,7 +55,7 @@ func (p BookingPages) keep(c echo.Context, b *models.Booking) error {
 	if err := p.Bookings.Keep(ctx, actor, b.ID); err != nil {
 		return err
 	}
-	return page.Redirect(c, views.BookingAddress(b.ID), "It is kept. If it stays unused, you will be warned again.")
+	return page.Redirect(c, views.BookingPath(b.ID), "It is kept. If it stays unused, you will be warned again.")
 }
 
 // showAgain gives the booking's page with a form that came back.

@@ -54,7 +54,7 @@ func (p BookingPages) createWorkflow(c echo.Context) error {
 	if err != nil {
 		return renderWorkflowForm(c, view, f, err)
 	}
-	return page.Redirect(c, views.WorkflowAddress(w.ID), "%s %s, with %s set aside. This page follows the workflow.",
+	return page.Redirect(c, views.WorkflowPath(w.ID), "%s %s, with %s set aside. This page follows the workflow.",
 		map[bool]string{true: "Queued", false: "Booked"}[f.request.Queued], models.Count(len(w.Bookings), "booking"), views.CreditsText(w.Cost()))
 }
 

@@ -52,7 +52,7 @@ func (p BookingPages) previewCancelWorkflow(c echo.Context, w *models.Workflow) 
 		return err
 	}
 	if w.Over() {
-		return page.Redirect(c, views.WorkflowAddress(w.ID), "This workflow is already over, so there is nothing to cancel.")
+		return page.Redirect(c, views.WorkflowPath(w.ID), "This workflow is already over, so there is nothing to cancel.")
 	}
 	return page.Render(c, http.StatusOK, views.WorkflowCancelPage(w, refund))
 }
@@ -63,5 +63,5 @@ func (p BookingPages) cancelWorkflow(c echo.Context, before *models.Workflow) er
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, views.WorkflowAddress(w.ID), "Cancelled. %s went back, and Berth is stopping whatever runs.", views.CreditsText(before.Cost()-w.Cost()))
+	return page.Redirect(c, views.WorkflowPath(w.ID), "Cancelled. %s went back, and Berth is stopping whatever runs.", views.CreditsText(before.Cost()-w.Cost()))
 }

@@ -50,5 +50,5 @@ func TestOneBookingIsQueuedAfterAnother(t *testing.T) {
 	second := first.Follow("Book after this").Press("Queue").Expect(http.StatusOK, "Joins the queue when “First” has ended")
 	p.pass()
 	p.as("member").Get("/queue").Expect(http.StatusOK, "Waiting for other bookings").Follow("1 host").Expect(http.StatusOK, "Before and after")
-	p.as("other").Get("/queue").Expect(http.StatusOK).Lacks(views.BookingAddress(p.shownOn(second).ID))
+	p.as("other").Get("/queue").Expect(http.StatusOK).Lacks(views.BookingPath(p.shownOn(second).ID))
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// BookingAddress is that of a booking's page.
-func BookingAddress(id models.ID) string { return "/bookings/" + id.String() }
+// BookingPath is that of a booking's page.
+func BookingPath(id models.ID) string { return "/bookings/" + id.String() }
 
 // contents writes "4 hosts at north + 2 × solver".
 func contents(inv *models.Inventory, seating []models.Seating, pools map[string]int) string {

@@ -201,7 +201,7 @@ func (c Calendar) gridData(ctx context.Context, entries []entry) gridData {
 			Kind: e.kind, Title: e.title, Detail: e.detail, Brief: e.brief, When: SpanText(ctx, e.Span), Rows: append([]int{}, e.rows...),
 		}
 		if b := e.booking; b != nil {
-			event.Link, event.Flexible, event.Resizable = BookingAddress(b.ID), movable(b), retimeable(ctx, b)
+			event.Link, event.Flexible, event.Resizable = BookingPath(b.ID), movable(b), retimeable(ctx, b)
 			event.Movable = event.Resizable && !b.State.Underway()
 		}
 		data.Events = append(data.Events, event)

@@ -199,7 +199,7 @@ func layout(title string, head ...templ.Component) templ.Component {
 	})
 }
 
-// Live, given to Layout, lets a page use htmx where it was built in.
+// liveUpdates, given to layout, lets a page use htmx where it was built in.
 func liveUpdates() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

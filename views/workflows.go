@@ -11,8 +11,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// WorkflowAddress is a workflow's page.
-func WorkflowAddress(id models.ID) string { return "/workflows/" + id.String() }
+// WorkflowPath is a workflow's page.
+func WorkflowPath(id models.ID) string { return "/workflows/" + id.String() }
 
 // WorkflowRow is the prefix of the fields in one row of the workflow form, counted from 1.
 func WorkflowRow(number int) string { return strconv.Itoa(number) + ":" }
@@ -101,7 +101,7 @@ func workflowVertices(w *models.Workflow) []vertex {
 	for i := range vertices {
 		runs := w.BookingsOf(i)
 		vertices[i].detail, vertices[i].tone = progressOf(runs)
-		if vertices[i].address = BookingAddress(runs[0].ID); len(runs) > 1 {
+		if vertices[i].address = BookingPath(runs[0].ID); len(runs) > 1 {
 			vertices[i].address = "#" + itemAnchor(i)
 		}
 	}
@@ -121,9 +121,9 @@ func neighbourVertices(d BookingDetails) []vertex {
 			for _, n := range group {
 				runs = append(runs, n.Booking)
 			}
-			v := vertex{name: runs[0].Name, address: BookingAddress(runs[0].ID)}
+			v := vertex{name: runs[0].Name, address: BookingPath(runs[0].ID)}
 			if v.detail, v.tone = progressOf(runs); len(runs) > 1 {
-				v.name, v.address, v.stacked = models.Count(len(runs), "run"), WorkflowAddress(runs[0].WorkflowID)+"#"+itemAnchor(runs[0].WorkflowItem), true
+				v.name, v.address, v.stacked = models.Count(len(runs), "run"), WorkflowPath(runs[0].WorkflowID)+"#"+itemAnchor(runs[0].WorkflowItem), true
 			}
 			if side == 0 {
 				vertices[0].before = append(vertices[0].before, arrow{len(vertices), group[0].AnyEnd})

@@ -271,7 +271,7 @@ type resizeInput struct {
 }
 
 func (a API) resizeBooking(ctx context.Context, actor models.Actor, in *resizeInput) (*answer[bookingAnswer], error) {
-	b, err := a.Bookings.Resize(ctx, actor, id(in.ID), in.Body.Total, nil)
+	b, err := a.Bookings.Resize(ctx, actor, id(in.ID), in.Body.Total)
 	return a.inFull(ctx, actor, b, err)
 }
 

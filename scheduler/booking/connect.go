@@ -8,7 +8,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/session"
 )
 
@@ -81,8 +80,8 @@ func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []mod
 	return others, err
 }
 
-// Share lets another member of its community connect to a session, or stops showing them how. Only its owners may.
-func (s *Service) Share(ctx context.Context, actor models.Actor, id, person models.ID, added bool) error {
+// LetConnect lets another member of its community connect to a session, or stops showing them how. Only its owners may.
+func (s *Service) LetConnect(ctx context.Context, actor models.Actor, id, person models.ID, added bool) error {
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		b, err := changeable(ctx, tx.Store, actor, id)
 		if err != nil {
@@ -108,39 +107,12 @@ func (s *Service) Share(ctx context.Context, actor models.Actor, id, person mode
 		case added == slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == person }):
 			return nil
 		}
-		what := map[bool]string{true: "Let %s connect", false: "Took %s off the session"}[added]
+		what := "Took %s off the session"
+		if added {
+			what = "Let %s connect"
+		}
 		return errors.Join(
 			tx.SetCompanion(ctx, id, person, added), save(ctx, tx, b),
 			tx.Log(ctx, event(tx, actor, b, fmt.Sprintf(what, other.Label()), "", models.Span{})))
-	})
-}
-
-// Warn stores what the runner has made of a booking's use, and tells its owner of any warning.
-func Warn(ctx context.Context, tx *calendar.Tx, b *models.Booking, watched lifecycle.Watched) error {
-	told := watched.Warning != "" || b.Delivery.ReleaseAt != watched.Delivery.ReleaseAt
-	if b.Delivery = &watched.Delivery; !told {
-		return tx.SaveDelivery(ctx, b)
-	}
-	what, kind := watched.Warning, models.NoticeEnding
-	if what == "" {
-		what, kind = "In use again, so it will not be released", ""
-	}
-	return errors.Join(save(ctx, tx, b), tx.Log(ctx, event(tx, models.System(), b, what, "", models.Span{}).Telling(kind)))
-}
-
-// Keep counts as using a booking, so that it is not released for now.
-func (s *Service) Keep(ctx context.Context, actor models.Actor, id models.ID) error {
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		b, err := changeable(ctx, tx.Store, actor, id)
-		switch {
-		case err != nil:
-			return err
-		case b.State != models.Active:
-			return models.Conflict("this booking is not running, so there is nothing to keep")
-		case b.Delivery.ReleaseAt == 0:
-			return nil
-		}
-		b.Delivery.IdleSince, b.Delivery.ReleaseAt = tx.Now, 0
-		return errors.Join(save(ctx, tx, b), tx.Log(ctx, event(tx, actor, b, "Kept, though nobody is using it", "", models.Span{})))
 	})
 }

@@ -15,11 +15,11 @@ import (
 )
 
 // Resize gives a running session another number of workers. New ones are paid for from now, and
-// those that are dropped until they have stopped. MaxCost, if given, bounds the whole booking's.
-func (s *Service) Resize(ctx context.Context, actor models.Actor, id models.ID, workers int, maxCost *models.Credits) (_ *models.Booking, err error) {
+// those that are dropped until they have stopped.
+func (s *Service) Resize(ctx context.Context, actor models.Actor, id models.ID, workers int) (_ *models.Booking, err error) {
 	defer s.countRefusal("resize", &err)
 	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		r, err := newRetimer(ctx, tx.Store, tx.Snapshot(), tx.Now, actor, id, models.Amendment{MaxCost: maxCost})
+		r, err := newRetimer(ctx, tx.Store, tx.Snapshot(), tx.Now, actor, id, models.Amendment{})
 		if err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func TestOutputIsForThoseWhoMayChangeOrConnect(t *testing.T) {
 	expect("lead", "private")
 	expect("colleague", "")
 	for _, added := range []bool{true, false} {
-		w.ok(w.Share(w.Context(), w.member, b.ID, w.Actor("colleague@example.org").ID, added))
+		w.ok(w.LetConnect(w.Context(), w.member, b.ID, w.Actor("colleague@example.org").ID, added))
 		expect("colleague", map[bool]string{true: "private"}[added])
 	}
 }
@@ -46,7 +46,7 @@ applications: [{name: pool, elastic: true, master: {run: master}, worker: {run: 
 	b := w.book(models.Request{Start: at(9), Duration: 2 * models.Hour, Application: "pool", Parts: []models.Part{{Site: "lab", Instances: 2}}})
 	w.begin(b)
 	w.setClock(at(10.5))
-	_, err := w.Resize(w.Context(), w.member, b.ID, 4, nil)
+	_, err := w.Resize(w.Context(), w.member, b.ID, 4)
 	equal(w, "when it is short", errorOf[*models.Refusal](w, err).Shortages[0].Span, between(9, 10))
-	must(w.Resize(w.Context(), w.member, b.ID, 3, nil))
+	must(w.Resize(w.Context(), w.member, b.ID, 3))
 }

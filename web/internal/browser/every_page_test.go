@@ -96,7 +96,7 @@ func unlinked(t *testing.T, portal *apptest.Running) map[string][]string {
 	const contract = "/contracts/aerodynamics-gold"
 	return map[string][]string{"operator": {
 		contract + "/breaches", contract + "/renew", contract + "/suspend", contract + "/resume", "/datasets/wing-scans/replicas/south/remove", views.ReplayPath(replay),
-		views.BookingAddress(coming[0].ID) + "/change?duration=1min", models.DeclinePath + guest.Secret,
+		views.BookingPath(coming[0].ID) + "/change?duration=1min", models.DeclinePath + guest.Secret,
 	}, "member": {
 		"/book?what=hosts/north&count=1&duration=2h&when=at&repeat=FREQ%3DWEEKLY&times=4&start=" + time.Now().AddDate(0, 2, 0).Format("2006-01-02") + "T10:00",
 	}}

@@ -85,7 +85,7 @@ var bookingProbes = map[string]probe{
 		r.Application, r.Parts[0].Site = "idle", "lab"
 		b, colleagues := must(w.Bookings.Book(w.t.Context(), w.member, r, "")), w.colleagues(n)
 		return times(n, func(i int) error {
-			return w.Bookings.Share(w.t.Context(), w.member, b.ID, w.actor(colleagues[i]).ID, true)
+			return w.Bookings.LetConnect(w.t.Context(), w.member, b.ID, w.actor(colleagues[i]).ID, true)
 		})
 	}},
 	"Occurrences of a series": asking(func(r *models.Request, n int) { r.Repeat = &models.Repeat{Rule: fmt.Sprint("FREQ=DAILY;COUNT=", n)} }),

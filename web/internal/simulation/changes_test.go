@@ -82,7 +82,7 @@ func (w *world) resize(p *process) error {
 	if b == nil {
 		return errNoOccasion
 	}
-	changed, err := p.Bookings.Resize(p.ctx, w.keeper(b), b.ID, max(1, len(b.Slots())+pick(w, -2, -1, 1, 2)), nil)
+	changed, err := p.Bookings.Resize(p.ctx, w.keeper(b), b.ID, max(1, len(b.Slots())+pick(w, -2, -1, 1, 2)))
 	if err == nil {
 		w.acknowledge(changed)
 	}
