@@ -116,12 +116,15 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	pools := map[string]int{}
 	maps.Copy(pools, b.Pools)
 	answer := bookingAnswer{
-		ID: b.ID.String(), Name: b.Name, State: string(b.State), Reason: b.Reason, Approvals: models.Awaited(b.Approvals), DecideBy: instant(b.DecideBy),
+		ID: b.ID.String(), Name: b.Name, State: string(b.State), Reason: b.Reason,
 		Start: instant(b.Start), End: instant(b.End), Duration: b.Length().String(),
 		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen, NotGuaranteed: b.Unguaranteed(),
 		Parts: each(b.Seating, partOf), Pools: pools, Application: b.Application,
 		Cost: b.TotalCost().String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
 		URL: a.PublicURL + "/bookings/" + b.ID.String(),
+	}
+	if b.State == models.Pending {
+		answer.Approvals, answer.DecideBy = models.Awaited(b.Approvals), instant(b.DecideBy)
 	}
 	for i := range answer.Parts {
 		answer.Parts[i].Reservation = b.ReservationOf(i)

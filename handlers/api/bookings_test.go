@@ -17,6 +17,17 @@ const wingTest = `{
 	"pools": {"solver": 2, "wind-tunnel": 1}
 }`
 
+func TestACancelledBookingAwaitsNoApproval(t *testing.T) {
+	p := newPortal(t)
+	p.Apply(`pools: [{name: wind-tunnel, kind: instrument, site: south, size: 1, needs_approval: true}]`)
+	member := p.as("member")
+	made := member.do("POST /bookings", wingTest).has("state", `"pending"`).has("approvals", `["an operator of wind-tunnel"]`)
+	cancelled := member.do("DELETE /bookings/"+made.text("id"), "").is(http.StatusOK).Body.String()
+	if strings.Contains(cancelled, "approvals") || strings.Contains(cancelled, "decide_by") {
+		t.Errorf("it still waits: %s", cancelled)
+	}
+}
+
 func TestBookChangeAndCancel(t *testing.T) {
 	member := newPortal(t).as("member")
 	made := member.do("POST /bookings", wingTest).is(http.StatusCreated).
