@@ -90,6 +90,8 @@ communities:
 		Press("Take this slot on physics-gold").Expect(http.StatusOK, "Set aside in physics-gold")
 	p.as("member").Get("/book?what=hosts/south&duration=1h&when=urgent").Expect(http.StatusUnprocessableEntity, "cannot make urgent bookings").
 		Press("Take this slot on physics-gold").Expect(http.StatusOK, "Set aside in physics-gold")
+	p.limits("lead", "the default").Press("Save the limits", "approve_above_credits", "100")
+	p.as("member").Get("/book?"+twoAtSouth).Expect(http.StatusOK, "this slot on physics-gold approval It needs approval")
 	p.as("lead").Send(http.MethodPost, "/communities/physics/contracts/physics-gold/users?who=chosen", "").Expect(http.StatusOK, "The admins and 0 chosen members may use it")
 	p.as("member").Get("/book?" + twoAtSouth).Lacks("physics-gold")
 }
