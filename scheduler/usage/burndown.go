@@ -28,8 +28,8 @@ func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.
 	paidOn := make([]models.Credits, daysBehind+forecastDays)
 	var recent models.Credits
 	firstUse := now
-	for use := range uses(models.Span{Start: first, End: models.Forever}) {
-		if use.ContractID != contract.ID {
+	for use := range uses(models.SpanOf(first, models.Seconds(len(paidOn))*models.Day)) {
+		if use.ContractID != contract.ID || dayOf(use.End) >= len(paidOn) {
 			continue
 		}
 		paidOn[dayOf(use.End)] += use.Cost

@@ -26,6 +26,7 @@ func TestABudgetRunsOutAtTheRecentRateOrWhenItsBookingsHaveSpentIt(t *testing.T)
 		"at ten a day":                {nil, models.Forever, day(69)},
 		"another contract's is not":   {[]*models.Use{{ContractID: 2, Span: models.SpanOf(day(3), 1), Cost: 700}}, models.Forever, day(69)},
 		"booked up sooner":            {[]*models.Use{spend(5, 700)}, models.Forever, day(5)},
+		"booked beyond the forecast":  {[]*models.Use{spend(7000, 700)}, models.Forever, day(69)},
 		"the contract ends before it": {nil, day(40), 0},
 	} {
 		contract := models.Contract{ID: 1, Used: 300}
