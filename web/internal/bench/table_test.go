@@ -14,14 +14,16 @@ import (
 var table = tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 
 func TestMain(m *testing.M) {
-	report("Row", "What", "Measured", "Target")
+	_, _ = fmt.Fprintln(table, "Row\tWhat\tMeasured\tTarget")
 	code := m.Run()
 	fmt.Println()
 	_ = table.Flush()
 	os.Exit(code)
 }
 
+// report also prints the figure at once, so that a run that is stopped has not been for nothing.
 func report(row any, what, measured, target string) {
+	fmt.Printf("    %s: %s\n", what, measured)
 	_, _ = fmt.Fprintf(table, "%v\t%s\t%s\t%s\n", row, what, measured, target)
 }
 
