@@ -97,7 +97,7 @@ func explain(ctx context.Context, status int, err error) (title, advice string) 
 	case http.StatusNotFound:
 		return "There is nothing here", "The address may be mistyped, or what it names may be gone or belong to another community."
 	case http.StatusConflict, http.StatusUnprocessableEntity:
-		return "Nothing was changed", views.Sentence(err.Error())
+		return "Nothing was changed", views.ProblemText(ctx, err.Error())
 	case http.StatusRequestEntityTooLarge:
 		return "That is too large", "A request may hold up to " + maxBody + ". Nothing was changed."
 	}

@@ -3,6 +3,7 @@ package views
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,20 @@ func Sentence(text string) string {
 		first = unicode.ToUpper(first)
 	}
 	return string(first) + strings.TrimSuffix(text[size:], ".") + "."
+}
+
+// timeInMessage is how a service writes a time, for the API too. What someone typed is in quotes, and does not match.
+var timeInMessage = regexp.MustCompile(` \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
+
+// ProblemText is Sentence for a service's message, with its times in the viewer's zone.
+func ProblemText(ctx context.Context, message string) string {
+	return Sentence(timeInMessage.ReplaceAllStringFunc(message, func(match string) string {
+		t, err := time.Parse(" "+time.RFC3339, match)
+		if err != nil {
+			return match
+		}
+		return " " + TimeText(ctx, models.TimeOf(t))
+	}))
 }
 
 // CreditsText writes "1,250.50 credits": to the hundredth, or in full where that would show nothing.
