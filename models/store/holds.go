@@ -14,8 +14,13 @@ import (
 // OpenHolds gives the holds that had not ended at a time, or at the last change if this process's clock runs ahead of that.
 // A booking that is late may yet be re-seated, for all of its span, so it gives those that have ended within that too.
 func (s *Store) OpenHolds(ctx context.Context, now models.Time) ([]models.Hold, error) {
-	const open = "(ends_at > ? OR ends_at > (SELECT clock FROM calendar))"
-	holds, err := scanHolds(s.with(ctx).Where(open, now))
+	var clock models.Time
+	if err := s.with(ctx).Raw("SELECT clock FROM calendar").Row().Scan((*int64)(&clock)); err != nil {
+		return nil, err
+	}
+	open := min(now, clock)
+	// Rows are then read in the order that they are stored in. In the index's, SQLite would fetch a page for each.
+	holds, err := scanHolds(s.with(ctx).Where("id IN (SELECT id FROM holds WHERE ends_at > ?)", open))
 	since := now
 	for i := range holds {
 		if h := &holds[i]; h.BookingID != 0 && h.PoolID == 0 && !h.Pinned {
@@ -25,7 +30,7 @@ func (s *Store) OpenHolds(ctx context.Context, now models.Time) ([]models.Hold, 
 	if err != nil || since == now {
 		return holds, err
 	}
-	ended, err := scanHolds(s.with(ctx).Where("ends_at > ? AND NOT "+open, since, now))
+	ended, err := scanHolds(s.with(ctx).Where("ends_at > ? AND ends_at <= ?", since, open))
 	return append(holds, ended...), err
 }
 

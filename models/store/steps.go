@@ -73,7 +73,7 @@ func (s *Store) NextBookingStep(ctx context.Context) (*models.Step, error) {
 
 // TroubledSteps gives the steps that have failed, or were due before a time, the longest due first.
 func (s *Store) TroubledSteps(ctx context.Context, dueBefore models.Time, limit int) ([]models.Step, error) {
-	// With OR, SQLite would look up every step through the index on due, which takes ten times as long as a scan.
+	// With OR, SQLite would look up every step through the index on due, to find those that failed.
 	const troubled = "id IN (SELECT id FROM steps WHERE due < ? UNION ALL SELECT id FROM steps WHERE failures > 0)"
 	return all[models.Step](s.with(ctx).Where(troubled, dueBefore).Order("due, id").Limit(limit))
 }

@@ -12,6 +12,7 @@ CREATE TABLE steps (
     leased_until BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX steps_due ON steps (due);
+CREATE INDEX steps_failing ON steps (id) WHERE failures > 0;
 CREATE UNIQUE INDEX steps_duty ON steps (duty) WHERE duty <> '' AND site_id IS NULL;
 CREATE UNIQUE INDEX steps_site_duty ON steps (site_id, duty) WHERE site_id IS NOT NULL;
 INSERT INTO steps (duty, due) VALUES ('replace', 0), ('tidy', 0), ('hand-over', 0), ('licences', 0), ('queue', 0), ('notices', 0), ('reminders', 0), ('mail', 0);
