@@ -171,7 +171,7 @@ func (sh *shift) giveUp(ctx context.Context, tx *calendar.Tx, s *situation, fail
 	inv, lost, reasons := s.snapshot.Inventory, map[models.ID]models.HostSet{}, map[models.ID]string{}
 	for _, h := range s.pinned {
 		for _, key := range s.keysOf(h) {
-			if why := whys[key]; why != "" && !s.settled[h.BookingID] {
+			if why := whys[key]; why != "" && !s.stays(h.BookingID, key.HostID) {
 				lost[h.BookingID] = lost[h.BookingID].Union(models.HostsOf(key.HostID))
 				reasons[h.BookingID] = fmt.Sprintf("%s could not be sent to %s: %s", inv.Version(h.VersionID), inv.Host(key.HostID).Name, why)
 			}

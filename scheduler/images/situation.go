@@ -19,12 +19,12 @@ type situation struct {
 	pinned, ripe []*models.Hold
 	// nextRipe is when the next one is.
 	nextRipe models.Time
-	// settled are the bookings that run where they are to stay, or are ending, which no failed transfer may move.
-	settled map[models.ID]bool
+	// arriving has, for a booking that has begun, the hosts on which something is still to boot or be migrated.
+	arriving map[models.ID]models.HostSet
 }
 
 func readSituation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, site *models.Site, now models.Time) (s *situation, err error) {
-	s = &situation{snapshot: snapshot, nextRipe: models.Forever, copies: map[models.CopyKey]models.ImageCopy{}, settled: map[models.ID]bool{}}
+	s = &situation{snapshot: snapshot, nextRipe: models.Forever, copies: map[models.CopyKey]models.ImageCopy{}, arriving: map[models.ID]models.HostSet{}}
 	s.Site = staging.Site{Now: now, Settings: site.Settings.Images, InUse: map[models.CopyKey]bool{}, Catalogued: map[string]bool{}}
 	for _, image := range snapshot.Inventory.Images {
 		for _, version := range image.Versions {
@@ -76,17 +76,35 @@ func (s *situation) readBookings(ctx context.Context, st *store.Store) error {
 		}
 	}
 	for _, h := range s.pinned {
-		if _, read := s.settled[h.BookingID]; read || h.Start > s.Now || s.covered(h) {
+		if _, read := s.arriving[h.BookingID]; read || h.Start > s.Now || s.covered(h) {
 			continue
 		}
 		b, err := st.BookingWithHolds(ctx, h.BookingID)
 		if err != nil {
 			return err
 		}
-		moving := slices.ContainsFunc(b.Slots(), func(slot models.Slot) bool { return !slot.Settled() })
-		s.settled[b.ID] = b.State == models.Active && !moving || b.State == models.Ending || b.End <= s.Now
+		s.arriving[b.ID] = arrivingHosts(b, s.Now)
 	}
 	return nil
+}
+
+func arrivingHosts(b *models.Booking, now models.Time) models.HostSet {
+	if b.State == models.Ending || b.End <= now {
+		return nil
+	}
+	var hosts []models.ID
+	for _, slot := range b.Slots() {
+		if !slot.Leaving && (b.State != models.Active || !slot.Settled()) {
+			hosts = append(hosts, slot.HostID)
+		}
+	}
+	return models.HostsOf(hosts...)
+}
+
+// stays reports whether a booking already runs on a host, or is leaving it, so that no failed transfer may move it.
+func (s *situation) stays(booking, host models.ID) bool {
+	arriving, begun := s.arriving[booking]
+	return begun && !arriving.Has(host)
 }
 
 // digestOf is empty for a hold with no image.
@@ -114,7 +132,7 @@ func (s *situation) covered(h *models.Hold) bool {
 func (s *situation) want(h *models.Hold) {
 	for _, key := range s.keysOf(h) {
 		// A running booking stays on a host that was given up on, which must not be tried without a pause.
-		if c := s.copies[key]; s.settled[h.BookingID] && c.State == models.CopyFailed && s.Now < c.Since.Add(idleLook) {
+		if c := s.copies[key]; s.stays(h.BookingID, key.HostID) && c.State == models.CopyFailed && s.Now < c.Since.Add(idleLook) {
 			continue
 		}
 		s.Wants = append(s.Wants, staging.Want{CopyKey: key, Size: s.snapshot.Inventory.Version(h.VersionID).Size, Kept: h.Staging.Start, Deadline: h.Start})

@@ -115,21 +115,35 @@ func TestAFullDiskIsClearedOrFailsTheBookingUncharged(t *testing.T) {
 	}
 }
 
-func TestARunningBookingStaysOnAHostThatLostItsCopy(t *testing.T) {
-	w := newWorld(t)
-	b := w.book("a", 1, 5)
-	w.stage()
-	w.setClock(b.Start)
-	steps := runner.Runner{Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverLocal: w.site}}
-	if err := steps.Run(t.Context(), must(w.Store.NextBookingStep(t.Context())).ID); err != nil {
-		t.Fatal(err)
-	}
-	must(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
-	w.site.hinder = func(context.Context, site.Copy, io.Reader) error { return site.ErrNoSpace }
-	w.stage()
-	w.expectSent("a>l1 a>l1")
-	if b = w.reread(b); b.State != models.Active || !slices.Equal(b.Current()[0].Hosts, w.hosts("l1")) {
-		t.Errorf("it is %s on %v", b.State, b.Current())
+func TestARunningMachineStaysOnAHostThatLostItsCopy(t *testing.T) {
+	for name, unsettle := range map[string]func(slots []models.Slot){
+		"alone":                 func([]models.Slot) {},
+		"while another arrives": func(slots []models.Slot) { slots[1].Joining = 1 },
+		"until it has left":     func(slots []models.Slot) { slots[0].Leaving = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			b := w.book("a", 2, 5)
+			w.stage()
+			w.setClock(b.Start)
+			steps := runner.Runner{Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverLocal: w.site}}
+			if err := steps.Run(t.Context(), must(w.Store.NextBookingStep(t.Context())).ID); err != nil {
+				t.Fatal(err)
+			}
+			b = w.reread(b)
+			b.Moved = b.Slots()
+			unsettle(b.Moved)
+			if err := w.Store.SaveBooking(t.Context(), b); err != nil {
+				t.Fatal(err)
+			}
+			must(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
+			w.site.hinder = func(context.Context, site.Copy, io.Reader) error { return site.ErrNoSpace }
+			w.stage()
+			w.expectSent("a>l1 a>l1 a>l2")
+			if b = w.reread(b); b.State != models.Active || !slices.Equal(b.Current()[0].Hosts, w.hosts("l[1-2]")) {
+				t.Errorf("it is %s on %v", b.State, b.Current())
+			}
+		})
 	}
 }
 

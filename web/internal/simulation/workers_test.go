@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing/synctest"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -29,6 +30,9 @@ var deliveries = []string{onTime, late, twice, slow, frozen, killed}
 // maxRounds bounds how often steps may wake each other within one second.
 const maxRounds = 60
 
+// maxWrites bounds how often one step may take the calendar's lock, so that one that spins fails its run and does not hang it.
+const maxWrites = 2000
+
 // workers stands in for Asynq.
 type workers struct {
 	// waiting are the calls at which the goroutines of the step being delivered have stopped.
@@ -36,6 +40,8 @@ type workers struct {
 	lock    *sync.Mutex
 	// depth counts the steps that have been begun and not ended.
 	depth int
+	// writes counts the uses of the calendar's lock since the last step began.
+	writes int
 	// lastRun has each duty's serial after its last run, which tells one that was woken from one that has only come round.
 	lastRun map[models.ID]int64
 	// taken are steps that were delivered lately.
@@ -43,6 +49,12 @@ type workers struct {
 }
 
 func newWorkers() workers { return workers{lock: new(sync.Mutex), lastRun: map[models.ID]int64{}} }
+
+func (w *world) countWrite(_, _ time.Duration) {
+	if w.writes++; w.writes == maxWrites {
+		panic("a step writes without end")
+	}
+}
 
 // call is a goroutine that waits at a site. Only one goes on at a time, in the seed's order.
 type call struct {
@@ -65,7 +77,7 @@ func (w *world) await(name string, inStep bool) {
 // deliver runs a step to its end, or to its worker's.
 func (w *world) deliver(p *process, step models.Step, how string) {
 	outer := w.waiting
-	w.waiting, w.depth = nil, w.depth+1
+	w.waiting, w.depth, w.writes = nil, w.depth+1, 0
 	w.say("step", how+":", string(step.Duty), cmp.Or(step.BookingID, step.SiteID))
 	var err error
 	go func() { err = p.runner.Run(p.ctx, step.ID) }()

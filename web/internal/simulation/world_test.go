@@ -141,6 +141,7 @@ func (w *world) boot() *process {
 	p.ctx, p.cancel = context.WithCancel(w.t.Context())
 	still := clock{clockwork.NewFakeClock(), &w.now}
 	p.App = must(app.Open(p.ctx, app.Settings{Data: w.folder, WorkerName: "simulated", SurveyEvery: "2m"}, still, slog.New(slog.DiscardHandler)))
+	p.Calendar.Locked = w.countWrite
 	p.Queues.Solver, p.Licences = nil, licences.New(p.Store, p.Calendar, still, w.lmstat)
 	p.datasets = datasets.New(p.Store, p.Calendar, still, mover{w})
 	p.reservations = &reservations.Service{Store: p.Store, Calendar: p.Calendar, Reserver: cluster{plain{w}}}
