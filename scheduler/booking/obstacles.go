@@ -32,9 +32,7 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	g.judgeDependencies(&o, offer)
 	limits, account, use := g.limits(offer.End), g.account(offer), g.use(offer)
 	for _, l := range limits {
-		if account.Now = g.now; g.changing != nil && g.changing.State.Underway() && grows(g.changing, offer, l) {
-			account.Now = min(g.now, offer.Start) // It counts at its largest for the time that has passed, too.
-		}
+		account.Now = g.countsFrom(offer, l)
 		if excess, breaks := account.Check(l, use); breaks {
 			o.add(models.Shortage{
 				What: l.What() + " in the quota", Needed: l.Amount(excess.Needed), Free: l.Amount(excess.Free), Span: excess.Span,
@@ -45,6 +43,18 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	g.judgeApprovals(&o, offer, limits)
 	g.judgeMoney(&o, offer)
 	return o
+}
+
+// countsFrom is when an offer begins to take more of a limit, which for a booking under way may have passed.
+func (g gate) countsFrom(offer *models.Offer, l models.Limit) models.Time {
+	switch b := g.changing; {
+	case b == nil || !b.State.Underway():
+		return g.now
+	case grows(b, offer, l):
+		return min(g.now, offer.Start) // It counts at its largest for the time that has passed, too.
+	default:
+		return min(g.now, b.End) // Work that is prolonged late takes the time since its end.
+	}
 }
 
 func grows(b *models.Booking, to *models.Offer, in models.Limit) bool {

@@ -127,6 +127,17 @@ func TestAVictimCountsAgainstQuotasOnlyUntilItStops(t *testing.T) {
 	w.equal("states", w.states(wide, narrow, gold), "[active queued active]")
 }
 
+func TestWorkThatIsProlongedLateTakesNoQuotaThatOthersHad(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.limitCores(4)
+	endless := w.book(queued("bronze", 2, 0))
+	w.book(w.fixed(models.Hour+100, 4, 1000))
+	w.setClock(w.zero.Add(models.Hour + 300))
+	w.work()
+	w.equal("its length", w.reread(endless).Length(), models.Hour+100)
+}
+
 func TestAVictimWhoseBudgetWasSpentMeanwhileIsNotTakenForFinished(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, models.EASY)
