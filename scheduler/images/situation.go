@@ -89,7 +89,7 @@ func (s *situation) readBookings(ctx context.Context, st *store.Store) error {
 }
 
 func arrivingHosts(b *models.Booking, now models.Time) models.HostSet {
-	if b.State == models.Ending || b.End <= now {
+	if b.State.Final() || b.State == models.Ending || b.End <= now {
 		return nil
 	}
 	var hosts []models.ID

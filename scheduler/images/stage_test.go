@@ -147,6 +147,22 @@ func TestARunningMachineStaysOnAHostThatLostItsCopy(t *testing.T) {
 	}
 }
 
+func TestABookingThatIsOverIsNotMovedInItsLastSecond(t *testing.T) {
+	w := newWorld(t)
+	b := w.book("a", 1, 5)
+	w.stage()
+	w.setClock(b.Start)
+	b = w.reread(b)
+	b.State = models.Done
+	if err := w.Store.SaveBooking(t.Context(), b); err != nil {
+		t.Fatal(err)
+	}
+	must(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
+	w.site.hinder = func(context.Context, site.Copy, io.Reader) error { return site.ErrNoSpace }
+	w.stage()
+	w.expectSent("a>l1 a>l1")
+}
+
 // stall makes the first transfers of an image read half of it, and hang until they are cut off.
 func (w *world) stall(image string, transfers int64) {
 	var seen atomic.Int64
