@@ -42,7 +42,7 @@ func (s *Store) AllRows(ctx context.Context) (*Rows, error) {
 				return err
 			}
 		}
-		columns := `id, owner_id, community_id, contract_id, state, starts_at, ends_at, parts, pools, cores, gpus, cost, booked_at, started_at, ended_at,
+		columns := `id, owner_id, community_id, contract_id, state, starts_at, ends_at, parts, pools, cores, gpus, cost, booked_at, started_at, ended_at, eager,
 			CASE WHEN ended_at > 0 THEN items END AS items, CASE WHEN ended_at > 0 THEN guarantees END AS guarantees, delivery, moved, run_of`
 		if r.Bookings, err = all[models.Booking](tx.with(ctx).Select(columns).Order("id")); err != nil {
 			return err

@@ -50,8 +50,7 @@ func (a *auditor) checkQuotas() {
 	}
 	held := map[holder][]*models.Booking{}
 	for i := range a.Bookings {
-		// One that is ending before it has started never will.
-		if b := &a.Bookings[i]; b.StartedAt != 0 || !b.State.Final() && b.State != models.Ending && !b.Unscheduled() {
+		if b := &a.Bookings[i]; takesQuota(b) {
 			for _, h := range []holder{{b.CommunityID, 0}, {b.CommunityID, b.OwnerID}} {
 				held[h] = append(held[h], b)
 			}
@@ -72,6 +71,15 @@ func (a *auditor) checkQuotas() {
 			}
 		}
 	}
+}
+
+func takesQuota(b *models.Booking) bool {
+	over := b.State.Final() || b.State == models.Ending
+	if b.StartedAt == 0 {
+		return !over && !b.Unscheduled()
+	}
+	// An eager session that was over before its start is left with a second of the time before that, which no quota counts.
+	return !over || !b.Eager || b.Length() > 1
 }
 
 // checkAtOnce looks at each instant at which bookings begin, since only then can the load rise.

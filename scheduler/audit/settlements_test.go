@@ -1,13 +1,16 @@
 package audit_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/outages"
 )
 
@@ -67,6 +70,20 @@ func TestQuotasAreAuditedAtEveryInstant(t *testing.T) {
 	exception.Expires--
 	with(seats(models.DefaultQuota, 9, 1), exception)
 	b.wantBreach("by booking " + b.next.ID.String())
+}
+
+func TestAnEagerSessionThatWasOverBeforeItsStartTookNoQuota(t *testing.T) {
+	b := newBook(t)
+	done := must(b.Store.BookingWithHolds(t.Context(), b.done.ID))
+	done.End, done.Pools = done.Start+1, map[string]int{"solver": 11}
+	for _, done.Eager = range []bool{false, true} {
+		check(b.Store.SaveBooking(t.Context(), done))
+		rows := must(b.Store.AllRows(t.Context()))
+		rows.Quotas = []models.Quota{{CommunityID: done.CommunityID, Level: models.CommunityQuota, Limits: models.Limits{Pools: map[string]int{"solver": 10}}}}
+		if found := fmt.Sprint(audit.Check(rows, b.Calendar.Now()).Breaches); strings.Contains(found, "may have 10 of solver at once") == done.Eager {
+			t.Errorf("eager %t: %s", done.Eager, found)
+		}
+	}
 }
 
 func TestRemovingAnExceptionLeavesAnExcessAndNoBreach(t *testing.T) {
