@@ -109,9 +109,13 @@ func (q *quoter) elsewhere(req models.Request) *models.Offer {
 		req.Parts[i].Site = ""
 		if offer := q.instead(req); offer != nil && len(offer.Seating) == len(q.Parts) && offer.Seating[i].Part.Site != part.Site {
 			offer.Request.Parts[i] = offer.Seating[i].Part
-			// Once the site is named, "now" is as soon as that site can deliver, which may be before it has room.
-			if req.Parts = offer.Request.Parts; offer.Request.Urgent && q.instead(req) == nil {
-				offer.Request.Start, offer.Request.Urgent, offer.AtOnce = offer.Start, false, false
+			// Once the site is named, "now" is as soon as that site can deliver, which may be sooner, or before it has room.
+			if req.Parts = offer.Request.Parts; offer.Request.Urgent {
+				if named := q.instead(req); named != nil {
+					offer = named
+				} else {
+					offer.Request.Start, offer.Request.Urgent, offer.AtOnce = offer.Start, false, false
+				}
 			}
 			offer.Differs = fmt.Sprintf("%s instead of %s", offer.Seating[i].Part, part.Site)
 			return offer

@@ -93,53 +93,57 @@ func (r *retimer) gate(span models.Span) gate {
 }
 
 func (r *retimer) plan(span models.Span) (models.Offer, models.Edit, error) {
-	offer, edit, err := r.place(span)
+	offer, edit, _, err := r.planWithQuoter(span)
+	return offer, edit, err
+}
+
+// planWithQuoter also gives the quoter that placed the booking anew, if one did.
+func (r *retimer) planWithQuoter(span models.Span) (models.Offer, models.Edit, *quoter, error) {
+	offer, edit, q, err := r.place(span)
 	if fee := cancelFee(r.snapshot, r.booking, r.order.asker, r.now); err == nil && offer.Cost < fee {
 		err = models.InvalidField("duration", "so near its start, cancelling this booking costs %s credits, and it cannot be cut to less than that; keep more of it, or cancel it", fee)
 	}
-	return offer, edit, err
+	return offer, edit, q, err
 }
 
 // makeRoom is plan for the time that is wanted, having cut short any work that must give way to it.
 func (r *retimer) makeRoom(ctx context.Context, tx *calendar.Tx) (models.Offer, models.Edit, error) {
-	offer, edit, err := r.plan(r.wanted)
+	offer, edit, q, err := r.planWithQuoter(r.wanted)
 	if err != nil || offer.Victims == nil {
 		return offer, edit, err
 	}
 	if err := cutAllShort(ctx, tx, offer.Victims); err != nil {
 		return offer, edit, err
 	}
-	// A refusal is explained on the calendar as it was.
-	after := *r
-	after.snapshot = tx.Snapshot().Apply(models.Edit{Uncount: r.booking.Counted})
-	if offer, edit, err = after.plan(offer.Span); offer.Victims != nil {
-		err = errNoRoom
-	}
+	// The offer stands as it was previewed. Planning again could price the gap that the victims leave.
+	edit, err = q.seat(tx.Snapshot().Apply(models.Edit{Drop: r.booking.Holds}), offer)
+	edit.Drop = slices.Concat(r.booking.Holds, edit.Drop)
 	return offer, edit, err
 }
 
 // place keeps the booking's hosts if its start stays and they can be had.
 // Otherwise one that has not begun is placed anew.
-func (r *retimer) place(span models.Span) (models.Offer, models.Edit, error) {
+func (r *retimer) place(span models.Span) (models.Offer, models.Edit, *quoter, error) {
 	if span.Start == r.booking.Start {
 		offer, edit, shortages, err := r.resize(span.End)
 		if shortages == nil || r.booking.State.Underway() || span.Start <= r.now {
-			return offer, edit, err
+			return offer, edit, nil, err
 		}
 	}
-	q, err := r.quoter(span)
+	anywhere, err := r.quoter(span)
 	if err != nil {
-		return models.Offer{}, models.Edit{}, err
+		return models.Offer{}, models.Edit{}, nil, err
 	}
-	alike := *q
-	alike.demand = q.demand.Like(r.booking.Holds)
-	offer, edit, err := alike.place(q.starts())
+	q := new(*anywhere)
+	q.demand = q.demand.Like(r.booking.Holds)
+	offer, edit, err := q.place(q.starts())
 	// Other classes may cost far more, which nobody expects of an extension unless they name the price.
 	if errors.Is(err, errNoRoom) && (span.Start != r.booking.Start || r.order.MaxCost != nil) {
+		q = anywhere
 		offer, edit, err = q.place(q.starts())
 	}
 	edit.Drop = slices.Concat(r.booking.Holds, edit.Drop)
-	return offer, edit, err
+	return offer, edit, q, err
 }
 
 // resize changes only the end. With errNoRoom it says what is short.

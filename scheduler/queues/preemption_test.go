@@ -193,3 +193,34 @@ func TestMovingABookingDisplacesWhatBookingItAnewWould(t *testing.T) {
 	w.runUntil(100)
 	w.equal("states", w.states(wide, narrow, silver), "[active queued active]")
 }
+
+func TestAMoveThatDisplacesWorkIsMadeAsItWasPreviewed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.Apply(`sites: [{name: lab, driver: manual, boot_time: 30s, grace: 10s}]`)
+	w.limitCores(8)
+	silver, victim := w.book(w.fixed(5000, 2, 100)), w.book(queued("bronze", 8, 1000))
+	sooner := models.Amendment{Start: new(w.zero)}
+	preview, moved := must(w.bookings.Preview(t.Context(), w.member, silver.ID, sooner)), must(w.bookings.Amend(t.Context(), w.member, silver.ID, sooner))
+	w.equal("time and price", []any{moved.Span, moved.Cost}, []any{preview.Span, preview.Cost})
+	w.equal("the victim", w.states(victim), "[ending]")
+}
+
+func TestAnotherSiteIsOfferedAsSoonAsPreemptionMakesRoomThere(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.book(queued("bronze", 8, 30))
+	w.Apply(`
+sites:
+  - {name: away, hosts: [{names: a1, cores: 1, memory: 1GiB}], data: {folder: /scratch, space: 9GB, transfer: [cp, "{source}", "{target}"]}}
+  - {name: full, hosts: [{names: f1, cores: 1, memory: 1GiB}], data: {folder: /scratch, space: 9GB, transfer: [cp, "{source}", "{target}"]}}
+pools: [{name: lab-away, kind: link, between: [lab, away], size: 100}, {name: lab-full, kind: link, between: [lab, full], size: 100}]
+datasets: [{name: scans, size: 1GB, public: true, replicas: [{site: lab, path: /scans}]}]`)
+	taken, req := w.fixed(0, 1, models.Hour), urgent(1, models.Minute)
+	taken.Parts[0].Site, req.Parts[0].Site, req.Parts[0].Datasets = "full", "full", []string{"scans"}
+	w.book(taken)
+	_, err := w.bookings.Book(t.Context(), w.member, req, "")
+	refusal, _ := errors.AsType[*models.Refusal](err)
+	elsewhere := refusal.Alternatives[1]
+	w.equal("offered and booked", []models.Time{elsewhere.Start, w.book(elsewhere.Request).Start}, []models.Time{w.zero + 10, w.zero + 10})
+}
