@@ -59,7 +59,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 			// The one second that it is left with is one that has passed, if it has had one.
 			b.Start = min(b.Start, max(b.StartedAt, tx.Now-1))
 		}
-		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
+		// A second is kept of what has only just begun, so that it is stopped, and the hosts' next booking knows to wait.
 		err = giveBack(ctx, tx, b, max(min(tx.Now, cmp.Or(move.EndedAt, tx.Now)), lastBegun(b, tx.Now)+1, move.GraceUntil))
 	default:
 		err = finish(ctx, tx, b)
@@ -76,11 +76,11 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	return tellDependants(ctx, tx, by, b)
 }
 
-// lastBegun is when a booking last came to any of its hosts, as it does again whenever a slot moves.
+// lastBegun is when a booking last came to any of its hosts, as it does with each part, and again whenever a slot moves.
 func lastBegun(b *models.Booking, now models.Time) models.Time {
 	last := lifecycle.Begins(b)
 	for _, h := range b.Current() {
-		if h.PoolID == 0 && h.Start <= now && b.Moved != nil {
+		if h.PoolID == 0 && h.Start <= now {
 			last = max(last, h.Start)
 		}
 	}

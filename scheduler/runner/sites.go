@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/session"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -38,6 +40,9 @@ func (v *visit) act(ctx context.Context, decision lifecycle.Decision) error {
 		if len(work.Slots) == 0 {
 			continue
 		}
+		if held, err := v.stillHeld(ctx, part); !held {
+			return err
+		}
 		if err := v.lease.confirm(ctx); err != nil {
 			return err
 		}
@@ -51,6 +56,26 @@ func (v *visit) act(ctx context.Context, decision lifecycle.Decision) error {
 		last = append(last, v.call(ctx, v.launching(v.works[part]), site.Driver.Stop))
 	}
 	return v.record(ctx, last)
+}
+
+// stillHeld must come before the first launch of a part that begins later than its booking. An end just before
+// the part's time drops its hold, and nothing would then stop it. Any end that takes the lock after this keeps the hold.
+func (v *visit) stillHeld(ctx context.Context, part int) (held bool, err error) {
+	b := v.booking
+	later := func(h models.Hold) bool { return h.PoolID == 0 && h.Part == part && h.Start > lifecycle.Begins(b) }
+	if b.State != models.Starting || v.launched[part] != 0 || !slices.ContainsFunc(b.Current(), later) {
+		return true, nil
+	}
+	var current *models.Booking
+	err = v.Calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
+		current, err = tx.BookingWithHolds(ctx, b.ID)
+		return err
+	})
+	if err != nil || current.Sequence == b.Sequence {
+		return err == nil, err
+	}
+	v.booking, v.hostsAreClear = current, false
+	return false, nil
 }
 
 // call notes a driver's error. For all that is then known, the part is there and not ready.

@@ -52,6 +52,12 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 	for i, part := range b.Parts {
 		work := &works[i]
 		if work.Slots == nil {
+			if p := b.PlaceholderOf(i); p != nil && !p.Dropped {
+				var err error
+				if *work, err = v.placeholderWork(ctx, inv, *p); err != nil {
+					return err
+				}
+			}
 			continue
 		}
 		work.Site, work.BookingID, work.UID, work.Part, work.Span = *inv.Site(work.Slots[0].Host.SiteID), b.ID, b.UID, i, b.Span
@@ -69,8 +75,8 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 			return err
 		}
 	}
-	// A part whose hold had not begun when the booking was cut short was never started.
-	v.works = slices.DeleteFunc(works, func(w site.Work) bool { return w.Slots == nil })
+	// A part whose hold had not begun when the booking was cut short was never started, but its placeholder has the nodes already.
+	v.works = slices.DeleteFunc(works, func(w site.Work) bool { return w.Slots == nil && w.Placeholder == 0 })
 	return nil
 }
 
