@@ -5,6 +5,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
 )
 
 const slowStarter = `
@@ -34,4 +37,30 @@ func TestASessionEndedBeforeItsStartFreesItsHostsAtOnce(t *testing.T) {
 	if report := audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()); len(report.Breaches) > 0 {
 		t.Error(report.Breaches)
 	}
+}
+
+func TestASessionPreemptedWhileStartingIsNotJudgedByItsOldProcesses(t *testing.T) {
+	w := newWorld(t, slowStarter)
+	req := models.Request{Queued: true, Duration: models.Hour, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}}}
+	b := must(w.bookings.Book(w.Context(), w.member, req, ""))
+	leaveQueue := func() {
+		w.ok(w.bookings.Start(w.Context(), b.ID, func(models.ID) bool { return true }))
+		w.runUntil(models.Seconds(w.Calendar.Now() - w.zero))
+	}
+	leaveQueue()
+	w.expect(b, models.Starting, 1) // It is ready, and waits for its start.
+	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+		preempt := lifecycle.Move{To: models.Ending, Outcome: models.Queued}
+		return booking.Move(w.Context(), tx, models.System(), must(tx.BookingWithHolds(w.Context(), b.ID)), preempt)
+	}))
+	w.runUntil(2)
+	w.expect(b, models.Queued, 0)
+
+	w.site.mute = true
+	leaveQueue()
+	w.runUntil(40)
+	w.expect(b, models.Starting, 1)
+	w.site.mute = false
+	w.runUntil(41)
+	w.expect(b, models.Active, 1)
 }

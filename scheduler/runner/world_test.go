@@ -21,6 +21,8 @@ type faultySite struct {
 	failsAt                             string
 	exitCode                            *int
 	duringStart, duringObserve          func()
+	// mute processes have yet to say that they are ready.
+	mute bool
 }
 
 func (f *faultySite) Start(_ context.Context, work site.Work) error {
@@ -44,6 +46,9 @@ func (f *faultySite) Observe(_ context.Context, work site.Work) (models.Observat
 	}
 	if there && work.Launches != nil {
 		seen.Processes = []models.Process{{Host: work.Slots[0].Host.Name, Running: f.exitCode == nil, ExitCode: f.exitCode, Report: "berth: ready\n"}}
+		if f.mute {
+			seen.Processes[0].Report = ""
+		}
 	}
 	return seen, f.observeError
 }
