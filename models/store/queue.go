@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/berth-portal/berth/models"
@@ -84,4 +85,11 @@ func (s *Store) HandOverRun(ctx context.Context, from, to models.ID) error {
 		}
 	}
 	return nil
+}
+
+// ForgetRun deletes the processes and machines of a start that came to nothing, which the next would take for its own.
+func (s *Store) ForgetRun(ctx context.Context, booking models.ID) error {
+	return cmp.Or(
+		s.with(ctx).Exec("DELETE FROM processes WHERE booking_id = ?", booking).Error,
+		s.with(ctx).Exec("DELETE FROM machines WHERE booking_id = ?", booking).Error)
 }

@@ -34,10 +34,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		return endThroughPlaceholders(ctx, tx, by, b, move)
 	}
 	if move.To == models.Queued && b.State != models.Pending {
-		if err := requeue(ctx, tx, b); err != nil {
-			return err
-		}
-		return forgetProcesses(ctx, tx, b)
+		return requeue(ctx, tx, b)
 	}
 	kind := noticeOfMove(b, move)
 	if b.State == models.Pending && move.To == models.Cancelled {
@@ -77,20 +74,6 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		return err
 	}
 	return tellDependants(ctx, tx, by, b)
-}
-
-// forgetProcesses drops those of a start that came to nothing. The next start counts its attempts from zero, and would take their reports for its own.
-func forgetProcesses(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
-	processes, err := tx.ProcessesOf(ctx, b.ID)
-	if err != nil {
-		return err
-	}
-	for _, p := range processes {
-		if err := tx.DeleteProcess(ctx, b.ID, p.Part, p.Rank); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // lastBegun is when a booking last came to any of its hosts, as it does with each part, and again whenever a slot moves.

@@ -137,7 +137,7 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 			return err
 		}
 		queue.Preemptions, queue.Spent = queue.Preemptions+1, queue.Spent+run.Cost
-	} else if err := free(ctx, tx, b, 0); err != nil {
+	} else if err := cmp.Or(free(ctx, tx, b, 0), tx.ForgetRun(ctx, b.ID)); err != nil {
 		return err
 	}
 	b.Parts, queue.Allocated = rejoined(b), nil

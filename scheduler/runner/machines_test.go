@@ -24,6 +24,7 @@ type faultyCloud struct {
 	machines   map[int]models.Machine // by rank
 	bootedAt   map[int]models.Time
 	broken     []string
+	removed    []string
 	dead       string
 	noMigrate  bool
 	bootTakes  models.Seconds
@@ -79,7 +80,9 @@ func (f *faultyCloud) Stop(_ context.Context, work site.Work) (_ models.Observat
 }
 
 func (f *faultyCloud) Remove(_ context.Context, _ models.Site, _ []models.Host, made site.Made) error {
-	delete(f.machines, made.Rank)
+	if f.removed = append(f.removed, made.Host); f.machines[made.Rank].Host == made.Host {
+		delete(f.machines, made.Rank)
+	}
 	return nil
 }
 
@@ -187,6 +190,9 @@ func TestAHostThatFailsIsReplacedAndTheLossCredited(t *testing.T) {
 	w.runUntil(70)
 	if m := must(w.bookings.Machines(w.Context(), w.member, b)); m[0].Host != "h3" || m[0].State != models.Running || m[1].Host != "h2" {
 		t.Errorf("machines: %+v", m)
+	}
+	if !slices.Equal(w.cloud.removed, []string{"h1"}) {
+		t.Errorf("machines were removed from %v, and not from the host that failed alone", w.cloud.removed)
 	}
 	must(w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Duration: new(models.Seconds(110))}))
 	w.runUntil(141)

@@ -50,6 +50,9 @@ func (v *visit) act(ctx context.Context, decision lifecycle.Decision) error {
 		v.call(ctx, work, func(d site.Driver, ctx context.Context, work site.Work) (models.Observation, error) {
 			return models.Observation{}, d.Start(ctx, work)
 		})
+		if err := v.removeReplaced(ctx, work); err != nil {
+			return err
+		}
 	}
 	var last []models.Observation
 	for _, part := range decision.Stop {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
@@ -91,4 +92,35 @@ func (v *visit) removeMachine(ctx context.Context, inv *models.Inventory, slot m
 		v.noteSiteError(at, err)
 	}
 	return err == nil
+}
+
+// removalPatience is short, since a host that was replaced may be dead.
+const removalPatience = 5 * time.Second
+
+// removeReplaced clears a part's machines off the hosts that failed it, which the next booking may be given at once.
+// What it cannot remove is an orphan, for the survey.
+func (v *visit) removeReplaced(ctx context.Context, work site.Work) error {
+	surveyor, can := v.Drivers[work.Site.Driver].(site.Surveyor)
+	if !can || !work.Site.Driver.Boots() || v.booking.Delivery == nil || v.booking.Delivery.Replaced == nil {
+		return nil
+	}
+	snapshot, err := v.Calendar.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	machines, err := v.Store.MachinesOf(ctx, v.booking.ID)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, removalPatience)
+	defer cancel()
+	inv := snapshot.Inventory
+	failed := inv.HostNames(v.booking.Delivery.Replaced)
+	for _, m := range machines {
+		bootsElsewhere := func(slot site.Slot) bool { return slot.Rank == m.Rank && slot.From == nil && slot.Host.Name != m.Host }
+		if m.Part == work.Part && m.State != models.Broken && slices.Contains(failed, m.Host) && slices.ContainsFunc(work.Slots, bootsElsewhere) {
+			_ = surveyor.Remove(ctx, work.Site, inv.Hosts(inv.HostsAt(work.Site.ID)), site.Made{UID: work.UID, Part: m.Part, Rank: m.Rank, Host: m.Host, Name: m.Name})
+		}
+	}
+	return nil
 }
