@@ -98,13 +98,13 @@ func (a *auditor) indexKept() {
 	}
 }
 
-// keptFor gives the spans for which a lowering let a hold's booking stay. A run that was preempted has since become a record of its own.
+// keptFor gives the spans for which a lowering let a hold's booking stay. A run that was preempted may since have become a record of its own.
 func (a *auditor) keptFor(l *models.Lowering, h *models.Hold) []models.Span {
-	id := h.BookingID
-	if b := a.bookings[id]; b != nil && b.RunOf != 0 {
-		id = b.RunOf
+	kept := a.kept[keptBy{l.ID, h.BookingID}]
+	if b := a.bookings[h.BookingID]; b != nil && b.RunOf != 0 {
+		return slices.Concat(kept, a.kept[keptBy{l.ID, b.RunOf}])
 	}
-	return a.kept[keptBy{l.ID, id}]
+	return kept
 }
 
 // eachHost visits the hosts of a hold, and reports whether they all exist.

@@ -186,6 +186,9 @@ func TestALoweredLimitStillExcusesARunThatWasPreempted(t *testing.T) {
 		rows.Bookings[b.joint.ID-1].RunOf = b.cancelled.ID
 	}
 	b.wantExcess("pool wind-tunnel has 0")
+	// A run that was a record already, and was still being cleared down, is named itself.
+	b.corrupt = func(rows *store.Rows) { rows.Bookings[b.joint.ID-1].RunOf = b.cancelled.ID }
+	b.wantExcess("pool wind-tunnel has 0")
 }
 
 func TestALoweredLimitExcusesNothingNew(t *testing.T) {
