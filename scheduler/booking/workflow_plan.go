@@ -188,11 +188,7 @@ func (s *Service) quoteWorkflow(ctx context.Context, w *workflowOrder) (*models.
 	offer, stuck, err := s.try(ctx, w, w.Window.End)
 	if errors.Is(err, errNoRoom) && !w.Queued {
 		if offer, stuck, err = s.try(ctx, w, models.Forever); err == nil {
-			// An endless window may have earned discounts that this deadline would not.
-			if exact, _, err := s.try(ctx, w, offer.End); err == nil {
-				offer = exact
-			}
-			return nil, w.tooLate(offer, s.calendar.Now())
+			return nil, w.tooLate(s.withDeadline(ctx, w, offer), s.calendar.Now())
 		}
 	}
 	if errors.Is(err, errNoRoom) {
@@ -214,6 +210,19 @@ func (s *Service) quoteWorkflow(ctx context.Context, w *workflowOrder) (*models.
 		}
 	}
 	return offer, w.judgeCost(offer.Cost)
+}
+
+// withDeadline turns an offer for an endless window into one that ends at a deadline which can be booked.
+// That window may have earned discounts, and the search may find less when it is bounded so closely.
+func (s *Service) withDeadline(ctx context.Context, w *workflowOrder, endless *models.WorkflowOffer) *models.WorkflowOffer {
+	for _, slack := range []models.Seconds{0, models.Minute, 10 * models.Minute, models.Hour, models.Day} {
+		deadline := endless.End.Add(slack)
+		if offer, _, err := s.try(ctx, w, deadline); err == nil {
+			offer.End = deadline
+			return offer
+		}
+	}
+	return endless
 }
 
 func differInCost(runs []models.Offer) bool {
