@@ -100,6 +100,10 @@ func (a *auditor) indexKept() {
 
 // keptFor gives the spans for which a lowering let a hold's booking stay. A run that was preempted may since have become a record of its own.
 func (a *auditor) keptFor(l *models.Lowering, h *models.Hold) []models.Span {
+	// A later booking may share a transfer that was kept, which takes no more of the link.
+	if h.IsTransfer() && slices.ContainsFunc(l.Kept, func(k models.KeptHold) bool { return k.Span == h.Span }) {
+		return []models.Span{h.Span}
+	}
 	kept := a.kept[keptBy{l.ID, h.BookingID}]
 	if b := a.bookings[h.BookingID]; b != nil && b.RunOf != 0 {
 		return slices.Concat(kept, a.kept[keptBy{l.ID, b.RunOf}])

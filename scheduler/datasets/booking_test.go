@@ -64,6 +64,16 @@ func TestATransferMakesDoWithWhatALinkHasLeft(t *testing.T) {
 	w.says(w.refusal(models.Request{Start: a.Start, Duration: 60, Pools: map[string]int{"east-work": 1}}), "Mb/s of east-work: 1 needed, 0 free")
 }
 
+func TestATransferThatALoweredLinkKeptCanStillBeShared(t *testing.T) {
+	w := newWorld(t)
+	first := w.book(w.reading("work", 3*hour, "a"))
+	w.apply(`pools: [{name: east-work, kind: link, between: [east, work], size: 600}]`)
+	second := w.book(w.reading("work", 3*hour, "a"))
+	equal(w, "its time on the link", second.Transfers()[0].Span, first.Transfers()[0].Span)
+	must(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), first.ID))
+	w.audit()
+}
+
 func TestSpaceIsBookedToo(t *testing.T) {
 	w := newWorld(t)
 	w.book(w.reading("work", 3*hour, "a", "b"))
