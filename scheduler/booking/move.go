@@ -54,13 +54,13 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		b.Delivery.Replaced = nil
 	case models.Ending:
 		b.Delivery.Unfinished = move.Outcome == models.Done && !move.Completed && endsByItself(tx.Snapshot().Inventory, b)
+		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
+		end := max(min(tx.Now, cmp.Or(move.EndedAt, tx.Now)), lastBegun(b, tx.Now)+1, move.GraceUntil)
 		if b.StartedAt != 0 {
-			// An eager session may be over before its start, and must not keep its hosts until then.
-			// The one second that it is left with is one that has passed, if it has had one.
-			b.Start = min(b.Start, max(b.StartedAt, tx.Now-1))
+			// An eager session may be over before its start, and must not keep its hosts until then. It is left with its last second.
+			b.Start = min(b.Start, max(b.StartedAt, end-1))
 		}
-		// A second is kept of what has only just begun, so that it is stopped, and the hosts' next booking knows to wait.
-		err = giveBack(ctx, tx, b, max(min(tx.Now, cmp.Or(move.EndedAt, tx.Now)), lastBegun(b, tx.Now)+1, move.GraceUntil))
+		err = giveBack(ctx, tx, b, end)
 	default:
 		err = finish(ctx, tx, b)
 	}

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/usage"
 )
 
@@ -49,4 +52,28 @@ applications: [{name: pool, elastic: true, master: {run: master}, worker: {run: 
 	_, err := w.Resize(w.Context(), w.member, b.ID, 4)
 	equal(w, "when it is short", errorOf[*models.Refusal](w, err).Shortages[0].Span, between(9, 10))
 	must(w.Resize(w.Context(), w.member, b.ID, 3))
+}
+
+func TestASessionThatIsOverBeforeItsStartPaysForOneSecond(t *testing.T) {
+	w := newWorld(t, `
+sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: l1, cores: 8, memory: 1GiB}]}]
+applications: [{name: pool, elastic: true, startup: 5m, master: {run: master}, worker: {run: worker}}]`)
+	b := w.book(models.Request{Start: at(8), Duration: models.Hour, Application: "pool", Parts: []models.Part{{Site: "lab", Instances: 2}}})
+	under := func(change func(*calendar.Tx, *models.Booking) error) {
+		w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return change(tx, must(tx.BookingWithHolds(w.Context(), b.ID))) }))
+	}
+	moveTo := func(state, outcome models.State) {
+		under(func(tx *calendar.Tx, b *models.Booking) error {
+			return booking.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: state, Outcome: outcome})
+		})
+	}
+	moveTo(models.Starting, "")
+	moveTo(models.Active, "")
+	w.setClock(at(8) + 3)
+	// Its holds begin anew in the very second in which it ends.
+	under(func(tx *calendar.Tx, b *models.Booking) error {
+		return booking.Release(w.Context(), tx, b, b.Slots()[1])
+	})
+	moveTo(models.Ending, models.Done)
+	equal(w, "its time", must(w.Store.BookingWithHolds(w.Context(), b.ID)).Span, models.SpanOf(at(8)+3, 1))
 }
