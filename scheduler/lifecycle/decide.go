@@ -46,6 +46,8 @@ type Facts struct {
 	Error    string
 	// StopFailed says that its sites have just been asked to stop it, and one gave an error. Earlier failures may have been its start's.
 	StopFailed bool
+	// Stopped is what they answered, which still counts if they cannot be observed afterwards.
+	Stopped []models.Observation
 }
 
 // Decision is one of: a move to make, parts to start or to stop, or nothing until Next.
@@ -177,10 +179,10 @@ func ending(b *models.Booking, f Facts) Decision {
 		return Decision{Next: b.End} // It has been warned, and has its grace.
 	}
 	present := f.parts(func(o models.Observation) bool { return o.Present })
-	shuttingDown := f.parts(func(o models.Observation) bool {
+	shuttingDown := slices.ContainsFunc(slices.Concat(f.Parts, f.Stopped), func(o models.Observation) bool {
 		return slices.ContainsFunc(o.Machines, func(m models.Machine) bool { return m.State == models.Stopping })
 	})
-	givenUp := f.StopFailed && f.Failures >= maxStopFailures && shuttingDown == nil && len(without(present, f.Surveyed)) == 0
+	givenUp := f.StopFailed && f.Failures >= maxStopFailures && !shuttingDown && len(without(present, f.Surveyed)) == 0
 	if present == nil || givenUp {
 		return move(b.Outcome, "")
 	}

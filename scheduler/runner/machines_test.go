@@ -20,12 +20,14 @@ import (
 // faultyCloud has the machines of one booking, on hosts that fail on cue.
 type faultyCloud struct {
 	site.Surveyor
-	now        func() models.Time
-	machines   map[int]models.Machine // by rank
-	bootedAt   map[int]models.Time
-	broken     []string
-	removed    []string
-	dead       string
+	now      func() models.Time
+	machines map[int]models.Machine // by rank
+	bootedAt map[int]models.Time
+	broken   []string
+	removed  []string
+	dead     string
+	// slow is a host whose machine does not finish shutting down. Meanwhile the site cannot be observed.
+	slow       string
 	noMigrate  bool
 	bootTakes  models.Seconds
 	startError error
@@ -48,6 +50,9 @@ func (f *faultyCloud) Start(_ context.Context, work site.Work) error {
 }
 
 func (f *faultyCloud) Observe(_ context.Context, work site.Work) (seen models.Observation, _ error) {
+	if f.slow != "" {
+		return seen, errors.New("timed out")
+	}
 	running := 0
 	for _, slot := range work.Slots {
 		m, there := f.machines[slot.Rank]
@@ -68,15 +73,18 @@ func (f *faultyCloud) Observe(_ context.Context, work site.Work) (seen models.Ob
 	return seen, nil
 }
 
-func (f *faultyCloud) Stop(_ context.Context, work site.Work) (_ models.Observation, err error) {
+func (f *faultyCloud) Stop(_ context.Context, work site.Work) (seen models.Observation, err error) {
 	for _, slot := range work.Slots {
-		if slot.Host.Name == f.dead {
+		switch slot.Host.Name {
+		case f.dead:
 			err = errors.New("no route to host")
-		} else {
+		case f.slow:
+			seen.Machines = append(seen.Machines, models.Machine{Rank: slot.Rank, Host: f.slow, State: models.Stopping})
+		default:
 			delete(f.machines, slot.Rank)
 		}
 	}
-	return models.Observation{}, err
+	return seen, err
 }
 
 func (f *faultyCloud) Remove(_ context.Context, _ models.Site, _ []models.Host, made site.Made) error {
@@ -209,6 +217,19 @@ func TestADeadHostDoesNotKeepABookingFromEnding(t *testing.T) {
 	w.runUntil(70)
 	w.expectOn(b, models.Failed, "")
 	w.expectCharged("120")
+}
+
+func TestAMachineThatIsShuttingDownIsWaitedForBesideADeadHost(t *testing.T) {
+	w := newCloudWorld(t)
+	b := w.boot(2, 2)
+	w.runUntil(50)
+	w.cloud.dead, w.cloud.slow, w.site.stopError = "h1", "h2", errors.New("expected")
+	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	w.runUntil(90)
+	w.expectOn(b, models.Ending, "")
+	w.cloud.slow = ""
+	w.runUntil(130)
+	w.expectOn(b, models.Done, "")
 }
 
 func TestWhatFailedToStartOnOneHostIsStillStoppedOnTheOthers(t *testing.T) {

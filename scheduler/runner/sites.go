@@ -54,11 +54,11 @@ func (v *visit) act(ctx context.Context, decision lifecycle.Decision) error {
 			return err
 		}
 	}
-	var last []models.Observation
+	v.stopped = nil
 	for _, part := range decision.Stop {
-		last = append(last, v.call(ctx, v.launching(v.works[part]), site.Driver.Stop))
+		v.stopped = append(v.stopped, v.call(ctx, v.launching(v.works[part]), site.Driver.Stop))
 	}
-	return v.record(ctx, last)
+	return v.record(ctx, v.stopped)
 }
 
 // stillHeld must come before the first launch of a part that begins later than its booking. An end just before

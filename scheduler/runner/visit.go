@@ -25,6 +25,8 @@ type visit struct {
 	acted situation
 	// siteError is the first in the present state. It is not the end of a visit: time moves a booking on even while a site is silent.
 	siteError error
+	// stopped is what the sites last answered when they were asked to stop it.
+	stopped []models.Observation
 	// hostsAreClear stays true for as long as the booking has the same holds.
 	hostsAreClear bool
 	// launched and ready have when each part was started and became ready, as far as
@@ -126,7 +128,7 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 
 func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle.Facts, err error) {
 	b := v.booking
-	f = lifecycle.Facts{Failures: v.lease.step.Failures, Error: v.lease.step.Error, StopFailed: v.acted.stops > 0 && v.siteError != nil}
+	f = lifecycle.Facts{Failures: v.lease.step.Failures, Error: v.lease.step.Error, StopFailed: v.acted.stops > 0 && v.siteError != nil, Stopped: v.stopped}
 	if err := v.readSurroundings(ctx, snapshot.Inventory); err != nil {
 		return f, err
 	}
