@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -102,12 +103,33 @@ func NewSnapshot(inv *models.Inventory, holds []models.Hold) *Snapshot {
 	for _, pool := range inv.Pools {
 		empty.poolUse[pool.ID] = timeline.New()
 	}
-	return empty.Apply(models.Edit{Put: holds})
+	e := empty.edited()
+	for _, h := range byStart(holds, func(h *models.Hold) models.Time { return h.Start }) {
+		e.put(h)
+	}
+	return e.Snapshot
 }
 
-// Apply gives the calendar after the edits. It keeps the holds that they put.
-func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
-	e := editor{before: s, Snapshot: &Snapshot{
+// byStart orders what is to be loaded, so that each insertion finds its path in the processor's cache.
+func byStart[T any](items []T, start func(*T) models.Time) []*T {
+	type keyed struct {
+		start models.Time
+		index int
+	}
+	keys, sorted := make([]keyed, len(items)), make([]*T, len(items))
+	for i := range items {
+		keys[i] = keyed{start(&items[i]), i}
+	}
+	slices.SortFunc(keys, func(a, b keyed) int { return cmp.Or(cmp.Compare(a.start, b.start), a.index-b.index) })
+	for i, key := range keys {
+		sorted[i] = &items[key.index]
+	}
+	return sorted
+}
+
+// edited begins the next snapshot.
+func (s *Snapshot) edited() editor {
+	return editor{before: s, Snapshot: &Snapshot{
 		Inventory:  s.Inventory,
 		classUse:   slices.Clone(s.classUse),
 		coreUse:    slices.Clone(s.coreUse),
@@ -123,6 +145,11 @@ func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 		lentUse:    maps.Clone(s.lentUse),
 		imageHolds: maps.Clone(s.imageHolds),
 	}}
+}
+
+// Apply gives the calendar after the edits. It keeps the holds that they put.
+func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
+	e := s.edited()
 	for _, edit := range edits {
 		for i := range edit.Drop {
 			e.drop(&edit.Drop[i])

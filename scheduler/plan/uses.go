@@ -13,8 +13,8 @@ func (s *Snapshot) Book(community models.ID) quota.Book { return s.books[communi
 // Counting gives the calendar with more bookings counted. It keeps them.
 func (s *Snapshot) Counting(uses []models.Use) *Snapshot {
 	byCommunity := map[models.ID][]*models.Use{}
-	for i := range uses {
-		byCommunity[uses[i].CommunityID] = append(byCommunity[uses[i].CommunityID], &uses[i])
+	for _, use := range byStart(uses, func(use *models.Use) models.Time { return use.Start }) {
+		byCommunity[use.CommunityID] = append(byCommunity[use.CommunityID], use)
 	}
 	next := *s
 	next.books = maps.Clone(s.books)
