@@ -111,14 +111,21 @@ func (a *auditor) checkAtOnce(h holder, allowed allowance, m measure, bookings [
 // most is the highest limit under which any of the bookings was admitted, since any of them may have come last.
 func (allowed allowance) most(m measure, bookings []*models.Booking) (most int, limited bool) {
 	for _, b := range bookings {
-		limit := m.limit(allowed.rule.Limits)
-		if e := allowed.exception; e.Expires == 0 || b.End <= e.Expires {
-			limit = cmp.Or(m.limit(e.Limits), limit)
+		rule, e := m.limit(allowed.rule.Limits), allowed.exception
+		var limits []*int
+		if e.Expires == 0 || b.End <= e.Expires {
+			limits = append(limits, cmp.Or(m.limit(e.Limits), rule))
 		}
-		if limit == nil {
-			return 0, false
+		// One that outlasts an exception is admitted under the rule, and may have been shortened since.
+		if e.Expires != 0 {
+			limits = append(limits, rule)
 		}
-		most = max(most, *limit)
+		for _, limit := range limits {
+			if limit == nil {
+				return 0, false
+			}
+			most = max(most, *limit)
+		}
 	}
 	return most, true
 }

@@ -67,6 +67,13 @@ func TestQuotasAreAuditedAtEveryInstant(t *testing.T) {
 	exception.PersonID, exception.Expires = b.member.ID, b.next.End
 	with(seats(models.DefaultQuota, 9, 1), exception)
 	b.wantExcess("")
+	stricter := exception
+	stricter.Limits = seats(models.MemberQuota, 9, 1).Limits
+	with(seats(models.DefaultQuota, 10, 1), stricter)
+	b.wantExcess("") // They may have ended later, when they were booked.
+	stricter.Expires = 0
+	with(seats(models.DefaultQuota, 10, 1), stricter)
+	b.wantBreach("may have 9 of solver at once, and has 10")
 	exception.Expires--
 	with(seats(models.DefaultQuota, 9, 1), exception)
 	b.wantBreach("by booking " + b.next.ID.String())
