@@ -37,12 +37,13 @@ func (a *auditor) checkHoldings(b *models.Booking, holds []*models.Hold) {
 	for name := range b.Pools {
 		ofPool[name] = 0
 	}
+	justSeated := b.Moved != nil || slices.ContainsFunc(holds, func(h *models.Hold) bool { return h.PoolID == 0 && h.Start == b.EndedAt })
 	for _, h := range holds {
 		if h.IsTransfer() {
 			a.checkTransfer(b, h)
 			continue
 		}
-		a.checkSpan(b, h)
+		a.checkSpan(b, h, justSeated)
 		switch pool := a.pools[h.PoolID]; {
 		case pool != nil && h.Amount > 0 && len(h.Hosts) == 0:
 			ofPool[pool.Name] += h.Amount
@@ -63,15 +64,15 @@ func (a *auditor) checkHoldings(b *models.Booking, holds []*models.Hold) {
 	}
 }
 
-func (a *auditor) checkSpan(b *models.Booking, h *models.Hold) {
+func (a *auditor) checkSpan(b *models.Booking, h *models.Hold, justSeated bool) {
 	// A pool may be held on while it is cleared down, for a time that its rules may since have changed.
 	const longestClearDown = models.Day
 	end := h.End
 	if h.PoolID != 0 && a.pools[h.PoolID] != nil && a.pools[h.PoolID].Kind == models.PoolInstrument {
 		end = end.Add(-longestClearDown)
 	}
-	// What has started keeps its first second, and so does a slot that has just been moved.
-	firstSecond := b.StartedAt != 0 && (end <= b.Start+1 || b.Moved != nil && end == b.EndedAt+1)
+	// What has started keeps its first second, and so does a slot that has just been given its host.
+	firstSecond := b.StartedAt != 0 && (end <= b.Start+1 || justSeated && end == b.EndedAt+1)
 	switch {
 	case b.State.Final() && end > b.EndedAt && !firstSecond:
 		a.breach(AllOrNothing, "booking %s was %s at %s, and still has hold %s until %s", b.ID, b.State, b.EndedAt, h.ID, h.End)

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -85,4 +87,21 @@ func TestThePlaceholderOfAPartThatNeverBeganIsCancelled(t *testing.T) {
 	if w.expect(b, models.Cancelled, 0); cluster.holding {
 		t.Error("its placeholder still has the node")
 	}
+}
+
+func TestALateBookingThatEndsInTheSecondOfItsNewHostsPassesTheAudit(t *testing.T) {
+	w := newCloudWorld(t)
+	w.cloud.bootTakes = 0
+	b := w.boot(1, 2)
+	w.runUntil(5)
+	w.setClock(50)
+	w.underLock(func(tx *calendar.Tx) error {
+		_, err := booking.Reseat(w.Context(), tx, b.ID, must(tx.BookingWithHolds(w.Context(), b.ID)).Holds[0].Hosts)
+		return err
+	})
+	w.runUntil(50)
+	w.expectOn(b, models.Active, "h2")
+	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	w.runUntil(50)
+	w.expectOn(b, models.Done, "")
 }
