@@ -99,7 +99,7 @@ func (w *world) take(p *process, by models.Actor, offer models.Offer) error {
 
 // repeatRequest is a client that never heard the answer, and tries again at any later time.
 func (w *world) repeatRequest(p *process) error {
-	if w.booked == nil {
+	if len(w.booked) == 0 {
 		return errNoOccasion
 	}
 	first, before := pick(w, w.booked...), w.dataVersion()
