@@ -61,8 +61,8 @@ func TestWithNoRightToReserveAClaimIsMissedAndALaterOneSucceeds(t *testing.T) {
 		tries[total.Outcome] = total.Tries
 	}
 	// The one that was queued again may have another try before its node is free, and miss that too.
-	tries[models.ClaimGivenUp] = min(1, tries[models.ClaimGivenUp])
-	p.equal("tries", tries, "map[given up:1 kept:2 missed:1]")
+	lastTries := strings.Count(p.history(unlucky), "That was the last try")
+	p.equal("tries", tries, map[models.ClaimOutcome]int{models.ClaimGivenUp: lastTries, models.ClaimKept: 2, models.ClaimMissed: 1})
 	p.equal("the last pass's problem", cluster.Problem, "")
 	p.equal("reservations", len(c.Reservations()), 0)
 
