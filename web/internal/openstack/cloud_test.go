@@ -4,13 +4,16 @@ package openstack
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 
 	"github.com/berth-portal/berth/jobs/drivers/openstack"
@@ -45,7 +48,11 @@ func newBed(t *testing.T) *bed {
 	b.version = models.ImageVersion{ID: 1, Image: "tiny", Number: 1, Digest: hex.EncodeToString(digest[:]), Format: models.Raw, Size: models.Bytes(len(disk))}
 	t.Cleanup(func() {
 		for _, s := range b.servers("") {
-			openstacktest.Call(t, b.Nova, "DELETE", "servers/"+s.ID, nil, nil)
+			// Nova deletes in the background, so one that was listed may have gone by now.
+			err := servers.Delete(context.WithoutCancel(t.Context()), b.Nova, s.ID).ExtractErr()
+			if !gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
+				b.must(err)
+			}
 		}
 	})
 	return b
