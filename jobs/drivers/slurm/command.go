@@ -8,8 +8,10 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/berth-portal/berth/models"
@@ -62,8 +64,21 @@ type commandError struct {
 
 func (e *commandError) Error() string { return e.program + ": " + e.said }
 
+// commandsAtOnce is for one site, from one process. As it comes, sshd starts to drop connections at ten.
+const commandsAtOnce = 8
+
+// turns has a semaphore for each site's mark.
+var turns sync.Map
+
 // run gives the command's standard output.
 func (c command) run(ctx context.Context, site models.Site, input string) (string, error) {
+	stored, _ := turns.LoadOrStore(site.Mark, semaphore.NewWeighted(commandsAtOnce))
+	turn := stored.(*semaphore.Weighted)
+	if err := turn.Acquire(ctx, 1); err != nil {
+		return "", fmt.Errorf("%s waited for other commands, which did not answer: %w", c[0], err)
+	}
+	defer turn.Release(1)
+
 	line := c.at(site)
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	var output, problems bytes.Buffer

@@ -9,9 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/berth-portal/berth/jobs/drivers/slurm"
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -45,6 +48,23 @@ printf '%s\n' 'HostName 127.0.0.1' 'Port 2222' "IdentityFile $PWD/client" "UserK
 		"-o", "AuthorizedKeysFile="+folder+"/client.pub", "-o", "StrictModes=no", "-o", "AuthenticationMethods=publickey")
 	awaitListener(t, "127.0.0.1:2222")
 	return filepath.Join(folder, "config")
+}
+
+func TestManyReadingsAtOnceStayWithinWhatSSHDAllows(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	var at models.Site
+	at.Settings.Slurm = models.SlurmSettings{Conf: slurmtest.Start(t, 1).Conf, CommandPrefix: []string{"ssh", "-F", loginHost(t), "login.example.org"}}
+	var readings sync.WaitGroup
+	for range 6 {
+		readings.Go(func() {
+			if seen, err := (slurm.Driver{}).Look(t.Context(), at, nil); err != nil || len(seen.Nodes) != 1 {
+				t.Errorf("%d nodes, %v", len(seen.Nodes), err)
+			}
+		})
+	}
+	readings.Wait()
 }
 
 func TestTheClusterAndTheSessionAreReachedThroughSSH(t *testing.T) {
