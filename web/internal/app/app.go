@@ -69,7 +69,7 @@ func Open(ctx context.Context, settings Settings, clock clockwork.Clock, log *sl
 	if err != nil {
 		return nil, err
 	}
-	st, err := openStore(ctx, settings)
+	st, err := openStore(ctx, settings, log)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 // Close lets go of the database.
 func (a *App) Close() error { return a.Store.Close() }
 
-func openStore(ctx context.Context, settings Settings) (*store.Store, error) {
+func openStore(ctx context.Context, settings Settings, log *slog.Logger) (*store.Store, error) {
 	if err := os.MkdirAll(settings.Data, 0o700); err != nil {
 		return nil, fmt.Errorf("BERTH_DATA: %w", err)
 	}
@@ -127,6 +127,8 @@ func openStore(ctx context.Context, settings Settings) (*store.Store, error) {
 	path := settings.sqliteFile()
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
+		// A mistyped BERTH_DATA would otherwise pass for an installation with nothing in it.
+		log.InfoContext(ctx, "making a new database", "path", path)
 		err = file.Close()
 	}
 	if err != nil && !errors.Is(err, os.ErrExist) {
