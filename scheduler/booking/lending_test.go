@@ -27,6 +27,14 @@ func atSite(site string, hosts int, from, to float64) models.Request {
 	return req
 }
 
+func TestOnlyWhatCouldSpanSitesIsAdvisedTo(t *testing.T) {
+	w := newWorld(t, lendingSites)
+	req := atSite("burst", 5, 10, 11)
+	w.expectInvalid(w.try(req), "parts[0].hosts", "make it splittable")
+	req.Application = "nap"
+	equal(w, "for an application", errorOf[models.Invalid](w, w.try(req)).For("parts[0].hosts"), "burst can give at most 4 hosts like this; ask for fewer")
+}
+
 func TestASiteLendsNoMoreThanItSays(t *testing.T) {
 	w := newWorld(t, lendingSites)
 	w.expectInvalid(w.try(atSite("lent", 4, 10, 11)), "parts[0].hosts", "at most 3 hosts")

@@ -121,7 +121,7 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 	d := Demand{Length: req.Duration, now: now}
 	var invalid models.Invalid
 	for i, part := range req.Parts {
-		n := resolvePart(inv, part, req.SessionLength(), open, "parts["+strconv.Itoa(i)+"].", &invalid)
+		n := resolvePart(inv, req, part, open, "parts["+strconv.Itoa(i)+"].", &invalid)
 		n.policy = req.PolicyFor(part)
 		d.parts, d.reads, d.splits = append(d.parts, n), d.reads || n.datasets != nil, d.splits || n.splits()
 	}
@@ -163,7 +163,7 @@ func newNeed(inv *models.Inventory, part models.Part) (need, *placement.Wish) {
 	return n, wish
 }
 
-func resolvePart(inv *models.Inventory, part models.Part, session models.Seconds, open Open, path string, invalid *models.Invalid) need {
+func resolvePart(inv *models.Inventory, req models.Request, part models.Part, open Open, path string, invalid *models.Invalid) need {
 	n, wish := newNeed(inv, part)
 	if part.Site != "" && inv.SiteNamed(part.Site) == nil {
 		invalid.Add(path+"site", "there is no site %q; %s", part.Site, oneOf(inv.Sites, func(s models.Site) string { return s.Name }))
@@ -180,7 +180,7 @@ func resolvePart(inv *models.Inventory, part models.Part, session models.Seconds
 		if site.Name != part.Site && (part.Site != "" || !open(part, site)) {
 			continue
 		}
-		for _, classes := range placement.Groups(wish, lost.Filter(wish.At(site, session), inv.ClassesAt(site.ID))) {
+		for _, classes := range placement.Groups(wish, lost.Filter(wish.At(site, req.SessionLength()), inv.ClassesAt(site.ID))) {
 			capacity := n.capacity(site, classes)
 			if capacity >= n.amount() || capacity > 0 && n.splits() {
 				n.choices, total = append(n.choices, choice{site, classes}), total+capacity
@@ -194,7 +194,7 @@ func resolvePart(inv *models.Inventory, part models.Part, session models.Seconds
 		invalid.Add(path+n.unit()+"s", "the sites that are open to it can give at most %s like this between them; ask for fewer", models.Count(total, n.unit()))
 	}
 	if n.choices == nil {
-		field, message := n.whyNever(most, mostAt, lost.PassedOver())
+		field, message := n.whyNever(most, mostAt, lost.PassedOver(), req.Application != "")
 		if field != "duration" {
 			field = path + field
 		}
@@ -216,13 +216,17 @@ func (n need) capacity(site *models.Site, classes []*models.Class) (capacity int
 	return capacity
 }
 
-func (n need) whyNever(most int, mostAt string, lost []models.PassedOver) (field, message string) {
+func (n need) whyNever(most int, mostAt string, lost []models.PassedOver, application bool) (field, message string) {
 	field, message = n.unit()+"s", "no host matches; ask for less, or at another site"
 	if n.OneSubnet {
 		mostAt = "one subnet at " + mostAt
 	}
 	if most > 0 {
-		message = fmt.Sprintf("%s can give at most %s like this; ask for fewer, add a part at another site, or make it splittable", mostAt, models.Count(most, n.unit()))
+		message = fmt.Sprintf("%s can give at most %s like this; ask for fewer", mostAt, models.Count(most, n.unit()))
+		// Neither a subnet nor most applications can span sites.
+		if !n.OneSubnet && !application {
+			message += ", add a part at another site, or make it splittable"
+		}
 	}
 	var passedOver []string
 	for _, l := range lost {
