@@ -109,6 +109,16 @@ func TestADeadlineThatCannotBeMetBooksNothingAndOffersOneThatCan(t *testing.T) {
 	w.bookFlow(w.flowWithin(1000, models.Seconds(refusal.Alternatives[0].End-w.zero), diamond...))
 }
 
+func TestTheDeadlineThatIsOfferedHasItsOwnPrice(t *testing.T) {
+	w := newWorld(t, models.EASY)
+	w.Apply(`communities: [{name: physics, contracts: [{name: silver, tier: silver, prices: {core_hour: 3600}, steering: {window_discount: 50, window_times: 10}}]}]`)
+	_, err := w.bookings.BookWorkflow(t.Context(), w.member, w.flowWithin(1000, 1150, step("sweep", 8, 100).times(2)), "")
+	refusal, _ := errors.AsType[*models.Refusal](err)
+	offered := refusal.Alternatives[0]
+	flow, _ := w.bookFlow(w.flowWithin(1000, models.Seconds(offered.End-w.zero), step("sweep", 8, 100).times(2)))
+	w.equal("cost", flow.Cost(), offered.Cost)
+}
+
 func TestAWorkflowAsAWholeMustFitTheBudgetAndThePriceAgreed(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	req := queuedFlow(step("sweep", 1, 1000).times(9))
