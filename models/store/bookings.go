@@ -93,14 +93,35 @@ var bookingSorts = map[string]string{"name": "LOWER(name)", "start": "starts_at"
 // FindBookings gives the IDs of those that a filter selects and whose name, number or owner a search finds.
 // The indexes by state cover it, so that it reads no booking that it does not find.
 func (s *Store) FindBookings(ctx context.Context, filter models.BookingFilter, search models.Search) ([]models.ID, error) {
+	query, wholeBook := s.searching(ctx, filter, search), filter.Communities == nil && filter.Involving == 0
+	if s.isPostgres() && wholeBook && len(filter.States) > 1 && search.Sort == "" && search.Take > 0 {
+		query = s.firstOfEachState(ctx, filter, search)
+	}
+	ids := []models.ID{}
+	err := arranged(query, search, bookingSorts, bookingOrders[filter.Order]).Pluck("id", &ids).Error
+	return ids, err
+}
+
+func (s *Store) searching(ctx context.Context, filter models.BookingFilter, search models.Search) *gorm.DB {
 	query := s.selecting(ctx, filter).Table("bookings")
 	for _, word := range search.Words() {
 		id, _ := models.ParseID(strings.TrimPrefix(word, "#")) // What is no number finds no number.
 		query = query.Where("? OR id = ? OR owner_id IN (SELECT id FROM people WHERE ?)", s.has(word, "name"), int64(id), s.has(word, "people.name", "email"))
 	}
-	ids := []models.ID{}
-	err := arranged(query, search, bookingSorts, bookingOrders[filter.Order]).Pluck("id", &ids).Error
-	return ids, err
+	return query
+}
+
+// firstOfEachState gives those that could be on a search's page. PostgreSQL reads an index in
+// order for one state, but for a list of them it sorts all that it finds.
+func (s *Store) firstOfEachState(ctx context.Context, filter models.BookingFilter, search models.Search) *gorm.DB {
+	states := make([]string, len(filter.States))
+	for i, state := range filter.States {
+		states[i] = string(state)
+	}
+	filter.States = nil
+	first := s.searching(ctx, filter, search).Select("id, starts_at").Where("state = wanted").
+		Order(bookingOrders[filter.Order]).Limit(search.Skip + search.Take)
+	return s.with(ctx).Table("unnest(?::text[]) AS wanted, LATERAL (?) AS bookings", "{"+strings.Join(states, ",")+"}", first)
 }
 
 var bookingOrders = map[models.Order]string{models.AsBooked: "id", models.Soonest: "starts_at, id", models.Latest: "starts_at DESC, id DESC"}

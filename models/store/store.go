@@ -77,6 +77,8 @@ func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	timeout := fmt.Sprint(lockTimeout.Milliseconds())
 	config.RuntimeParams["lock_timeout"] = timeout
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = timeout
+	// Starting helper processes costs more than most of Berth's queries do, and takes cores from other requests.
+	config.RuntimeParams["max_parallel_workers_per_gather"] = "0"
 	return open(ctx, postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), nil)
 }
 

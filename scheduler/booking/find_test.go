@@ -1,0 +1,32 @@
+package booking_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+)
+
+func TestPagesOfTheWholeBookKeepTheirOrderAcrossStates(t *testing.T) {
+	w := newWorld(t)
+	soonest := make([]models.ID, 7)
+	for i, hour := range []int{4, 0, 6, 2, 1, 5, 3} {
+		b := w.book(south(1, float64(10+hour), float64(11+hour)))
+		if soonest[hour] = b.ID; i%3 == 0 {
+			must(w.Cancel(w.Context(), w.member, b.ID))
+		}
+	}
+	latest := slices.Clone(soonest)
+	slices.Reverse(latest)
+	for order, want := range map[models.Order][]models.ID{models.Soonest: soonest, models.Latest: latest} {
+		filter := models.BookingFilter{Order: order, States: []models.State{models.Confirmed, models.Cancelled}}
+		var got []models.ID
+		for skip := 0; skip < len(want); skip += 2 {
+			for _, b := range must(w.Find(w.Context(), models.System(), filter, models.Search{Skip: skip, Take: 2})) {
+				got = append(got, b.ID)
+			}
+		}
+		equal(w, "bookings", fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
