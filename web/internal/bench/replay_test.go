@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
@@ -37,15 +37,22 @@ func TestRow3Replay(t *testing.T) {
 		{"KTH-SP2", "easy", "0.15 s", 9}, {"KTH-SP2", "conservative", "0.35 s", 9}, {"CEA-Curie", "easy", "5 s, 500 MB", 3},
 	} {
 		var wall, cpu timings
-		var peak int64
+		args := []string{"replay", trace(t, 3, c.log), "--policy", c.policy, "--json"}
 		for range c.runs {
-			cmd := in.Command("replay", trace(t, 3, c.log), "--policy", c.policy, "--json")
+			cmd := in.Command(args...)
 			wall.time(func() { must(cmd.Output()) })
 			cpu = append(cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
-			peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 		}
-		report(3, c.log+" with "+c.policy, fmt.Sprintf("%v, CPU %v, %d MB", wall.percentile(50), cpu.percentile(50), peak*1024/1e6), c.target)
+		report(3, c.log+" with "+c.policy, fmt.Sprintf("%v, CPU %v, %d MB", wall.percentile(50), cpu.percentile(50), peakOf(t, in.Command(args...))/1e6), c.target)
 	}
+}
+
+// peakOf gives a command's most memory in bytes. GNU time starts it, since a child of this process would inherit its peak.
+func peakOf(t *testing.T, cmd *exec.Cmd) (bytes int) {
+	figure := filepath.Join(t.TempDir(), "peak")
+	must(exec.CommandContext(t.Context(), "time", append([]string{"-f", "%M", "-o", figure}, cmd.Args...)...).Output())
+	must(fmt.Sscan(string(must(os.ReadFile(figure))), &bytes))
+	return bytes * 1024
 }
 
 // sample is some jobs of a log, arriving so many times as fast as they did.
