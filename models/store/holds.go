@@ -12,13 +12,15 @@ import (
 )
 
 // OpenHolds gives the holds that had not ended at a time, or at the last change if this process's clock runs ahead of that.
-// A booking that is late may yet be re-seated, for all of its span, so it gives those that have ended within that too.
+// A booking that is late may yet be prolonged from its end, or re-seated for all of its span, so it gives those that have ended within that too.
 func (s *Store) OpenHolds(ctx context.Context, now models.Time) ([]models.Hold, error) {
-	var clock models.Time
-	if err := s.with(ctx).Raw("SELECT clock FROM calendar").Row().Scan((*int64)(&clock)); err != nil {
+	var clock, firstEnd models.Time
+	err := s.with(ctx).Raw(`SELECT clock, COALESCE((SELECT MIN(ends_at) FROM bookings WHERE state IN ('starting', 'active', 'ending')), clock) FROM calendar`).
+		Row().Scan((*int64)(&clock), (*int64)(&firstEnd))
+	if err != nil {
 		return nil, err
 	}
-	open := min(now, clock)
+	open := min(now, clock, firstEnd)
 	// Rows are then read in the order that they are stored in. In the index's, SQLite would fetch a page for each.
 	holds, err := scanHolds(s.with(ctx).Where("id IN (SELECT id FROM holds WHERE ends_at > ?)", open))
 	since := now

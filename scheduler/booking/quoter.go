@@ -120,7 +120,7 @@ func (q *quoter) fit(from, last models.Time) (plan.Fit, bool) {
 	}
 	if yielded, _ := q.yielded(); yielded != nil {
 		if sooner, ok := q.fitOn(yielded, from, last); ok && (!found || sooner.Start < fit.Start) {
-			if sooner.Victims, ok = q.snapshot.Victims(q.demand, sooner); ok {
+			if sooner, ok = q.snapshot.Victims(q.demand, sooner); ok {
 				return sooner, true
 			}
 		}

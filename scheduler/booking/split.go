@@ -36,6 +36,9 @@ func (q *quoter) seat(snapshot *plan.Snapshot, offer models.Offer) (edit models.
 			return edit, err
 		}
 	}
+	if offer.Victims != nil {
+		demand = demand.At(offer.Seating) // They may have left more room than was counted on, and at another site.
+	}
 	_, edit, placed := snapshot.Place(demand.Whole(), offer.Start)
 	if !placed {
 		return edit, errNoRoom

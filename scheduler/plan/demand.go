@@ -286,6 +286,15 @@ func (d Demand) Like(holds []models.Hold) Demand {
 	return d
 }
 
+// At keeps each part to the site that it was offered.
+func (d Demand) At(offered []models.Seating) Demand {
+	d.parts = slices.Clone(d.parts)
+	for i := range d.parts {
+		d.parts[i].choices = slices.DeleteFunc(slices.Clone(d.parts[i].choices), func(c choice) bool { return c.site.Name != offered[i].Part.Site })
+	}
+	return d
+}
+
 // soonest is the earliest start that the sites could deliver, were they empty and no image needed.
 func (d Demand) soonest() models.Time {
 	soonest := d.now

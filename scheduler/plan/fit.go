@@ -21,7 +21,7 @@ type Fit struct {
 	needs []need
 	// Moves are the datasets that it fetches.
 	Moves []models.Move
-	// Victims are for whoever chooses them to fill in.
+	// Victims are the work that must stop for it.
 	Victims []models.Victim
 }
 

@@ -78,25 +78,29 @@ type candidate struct {
 
 // Victims chooses the work to stop, so that a demand fits where it would if all preemptible
 // work yielded. It takes the least harmed until the demand fits, and then spares each that it can.
-func (s *Snapshot) Victims(d Demand, fit Fit) (victims []models.Victim, ok bool) {
+// It gives the fit with its victims, which may be at other sites once the rest have been spared.
+func (s *Snapshot) Victims(d Demand, fit Fit) (Fit, bool) {
 	// Fewer victims might do if it were split otherwise, but that is not what was offered.
 	if d = d.Whole(); fit.needs != nil {
 		d.parts = fit.needs
 	}
 	candidates := s.candidates(d, fit)
-	fitsWithout := func(taken []candidate) bool {
+	without := func(taken []candidate) (Fit, bool) {
 		var edit models.Edit
 		for _, c := range taken {
 			for _, h := range c.holds {
 				edit = s.cut(edit, h, c.At)
 			}
 		}
-		_, fits := s.Apply(edit).Fits(d, fit.Start)
+		return s.Apply(edit).Fits(d, fit.Start)
+	}
+	fitsWithout := func(taken []candidate) bool {
+		_, fits := without(taken)
 		return fits
 	}
 	enough := sort.Search(len(candidates)+1, func(n int) bool { return fitsWithout(candidates[:n]) })
 	if enough > len(candidates) {
-		return nil, false
+		return Fit{}, false
 	}
 	taken := candidates[:enough]
 	for i := len(taken) - 2; i >= 0; i-- { // The last was needed.
@@ -104,10 +108,13 @@ func (s *Snapshot) Victims(d Demand, fit Fit) (victims []models.Victim, ok bool)
 			taken = others
 		}
 	}
-	for _, c := range taken {
-		victims = append(victims, c.Victim)
+	if fit.needs == nil {
+		fit, _ = without(taken)
 	}
-	return victims, true
+	for _, c := range taken {
+		fit.Victims = append(fit.Victims, c.Victim)
+	}
+	return fit, true
 }
 
 // candidates are the preemptible bookings that are in a fit's way and can be stopped in time, the least harmed first.

@@ -34,7 +34,7 @@ func TestVictimsAreEnoughAllNeededAndNearTheLeastHarm(t *testing.T) {
 		d, err := Resolve(snapshot.Inventory, models.Request{Duration: 10, Parts: []models.Part{{Hosts: wanted}}}, now, func(models.Part, *models.Site) bool { return true })
 		yielded, by := snapshot.Yielded(now)
 		fit, fits := yielded.Fits(d, by)
-		victims, ok := snapshot.Victims(d, fit)
+		fit, ok := snapshot.Victims(d, fit)
 		if err != nil || !fits || !ok {
 			t.Fatalf("seed %d: %v, %t, %t", seed, err, fits, ok)
 		}
@@ -48,7 +48,7 @@ func TestVictimsAreEnoughAllNeededAndNearTheLeastHarm(t *testing.T) {
 			return hosts, harm
 		}
 		chosen, least := 0, math.Inf(1)
-		for _, victim := range victims {
+		for _, victim := range fit.Victims {
 			chosen |= 1 << (victim.BookingID - 1)
 		}
 		for subset := range 1 << len(holds) {

@@ -138,6 +138,38 @@ func TestWorkThatIsProlongedLateTakesNoQuotaThatOthersHad(t *testing.T) {
 	w.equal("its length", w.reread(endless).Length(), models.Hour+100)
 }
 
+func TestWorkThatIsProlongedADayLateTakesNoHostsThatOthersHad(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	victim := w.book(queued("bronze", 8, 1000))
+	w.book(w.fixed(500, 8, 100))
+	w.runUntil(10)
+	w.setClock(w.zero.Add(2 * models.Day))
+	must(w.bookings.Book(t.Context(), w.member, w.fixed(3*models.Day, 1, 10), "")) // The calendar now knows that all this is past.
+	err := calendar.New(w.Store, w.Clock).Write(t.Context(), func(tx *calendar.Tx) error {
+		return booking.Prolong(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), victim.ID)))
+	})
+	w.equal("its length", []any{err, w.reread(victim).Length()}, "[<nil> 8m20s]")
+}
+
+func TestAnOfferThatDisplacesWorkNamesTheSiteThatItWillHave(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.Apply(`
+sites: [{name: spare, hosts: [{names: "s[1-3]", cores: 2, memory: 1GiB}]}]
+pools: [{name: solver, kind: licence, size: 1}]`)
+	filler, licensed, req := queued("bronze", 7, 1000), queued("bronze", 1, 1000), urgent(1, 100)
+	filler.Parts[0].Site, licensed.Parts[0].Site = "lab", "lab"
+	licensed.Pools, req.Pools = map[string]int{"solver": 1}, map[string]int{"solver": 1}
+	req.Policy = models.WorstFit
+	w.book(filler)
+	w.book(licensed)
+	w.runUntil(10)
+	offer := must(w.bookings.Quote(t.Context(), w.member, req))
+	b := w.reread(w.book(offer.Request))
+	w.equal("offered and booked", []any{offer.Seating[0].Part.Site, offer.Cores, b.Seating[0].Part.Site, b.Cores}, "[spare 2 spare 2]")
+}
+
 func TestAVictimWhoseBudgetWasSpentMeanwhileIsNotTakenForFinished(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, models.EASY)
