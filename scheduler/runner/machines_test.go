@@ -64,7 +64,7 @@ func (f *faultyCloud) Observe(_ context.Context, work site.Work) (seen models.Ob
 		case f.now() < f.bootedAt[slot.Rank]:
 			m.State = models.Booting
 		default:
-			m.State = models.Running
+			m.State, m.Console = models.Running, "berth: ready\n"
 			running++
 		}
 		seen.Machines = append(seen.Machines, m)

@@ -80,16 +80,16 @@ func (v *visit) launchable() int {
 
 // tendSession does the next thing that a session's slots need, and reports whether there was one.
 func (v *visit) tendSession(ctx context.Context, inv *models.Inventory, seen []models.Observation) (bool, error) {
+	// While a site is silent, a worker that is not seen may yet be running.
+	heard := v.siteError == nil
 	if leaving := slices.IndexFunc(v.booking.Moved, func(s models.Slot) bool { return s.Leaving && v.works[s.Part].Site.Driver.Boots() }); leaving >= 0 {
 		slot := v.booking.Moved[leaving]
-		if !v.removeMachine(ctx, inv, slot, seen[slot.Part]) {
+		if !v.removeMachine(ctx, inv, slot, seen[slot.Part]) || !heard {
 			return false, nil
 		}
 		return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Release(ctx, tx, b, slot) })
 	}
 	need := v.session.Next(v.Calendar.Now())
-	// While a site is silent, a worker that is not seen may yet be running.
-	heard := v.siteError == nil
 	if need.Kind == session.Nothing || need.Kind == session.Left && !heard ||
 		need.Kind == session.Retry && !v.removeMachine(ctx, inv, need.Slot, seen[need.Slot.Part]) {
 		return false, nil

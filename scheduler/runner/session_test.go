@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
@@ -63,4 +64,23 @@ func TestASessionPreemptedWhileStartingIsNotJudgedByItsOldProcesses(t *testing.T
 	w.site.mute = false
 	w.runUntil(41)
 	w.expect(b, models.Active, 1)
+}
+
+func TestAWorkerDroppedWhileItsSiteIsSilentKeepsItsHostUntilItsMachineHasGone(t *testing.T) {
+	w := newCloudWorld(t)
+	w.Apply(`applications: [{name: crew, elastic: true, worker: {run: work}}]`)
+	part := models.Part{Instances: 2, Size: models.Size{Cores: 2}, Image: "os"}
+	b := must(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(100), Duration: models.Hour, Application: "crew", Parts: []models.Part{part}}, ""))
+	w.runUntil(110)
+	w.expectOn(b, models.Active, "h1 h2")
+
+	w.cloud.slow, w.site.observeError = "h3", errors.New("expected")
+	must(w.bookings.Resize(w.Context(), w.member, b.ID, 1))
+	w.runUntil(120)
+	w.expectOn(b, models.Active, "h1 h2")
+	w.cloud.slow = ""
+	w.runUntil(400)
+	if w.expectOn(b, models.Active, "h1"); len(w.cloud.machines) != 1 {
+		t.Errorf("the cloud has %v", w.cloud.machines)
+	}
 }
