@@ -87,9 +87,10 @@ func (q *quoter) earliest() (*models.Offer, string) {
 }
 
 // forLater gives the order for offers that someone will think about before taking one.
+// An urgent offer names no start, so it loses nothing by their thinking.
 func (o *order) forLater() order {
 	later := *o
-	if !o.flexible() {
+	if !o.flexible() && !o.Urgent {
 		later.putOff = offerStands
 	}
 	return later

@@ -190,3 +190,11 @@ func TestSitesSideBySideAndWhyHere(t *testing.T) {
 	equal(w, "east", why.Sites[0], models.SiteStanding{Site: "east"})
 	equal(w, "work", why.Sites[2], models.SiteStanding{Site: "work", Free: 6, ToMove: 90e9, Transfer: 1002})
 }
+
+func TestAnUrgentOfferIsForWhenItsDataCanFirstBeThere(t *testing.T) {
+	w := newWorld(t, `communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-gold, tier: gold}]}]`)
+	req := w.reading("work", 0, "a")
+	req.Contract, req.Start, req.Urgent = "physics-gold", 0, true
+	offer := must(w.bookings.Offers(w.Context(), w.Actor("member@example.org"), req))[0]
+	equal(w, "the start that is booked", w.book(offer.Request).Start, offer.Start)
+}
