@@ -19,7 +19,7 @@ func TestTheDemoHasAPastAndAFutureAndKeepsHavingOne(t *testing.T) {
 	var warnings strings.Builder
 	// The weeks around this date take in a change of the clocks.
 	clock := clockwork.NewFakeClockAt(time.Date(2027, time.March, 24, 13, 5, 7, 0, time.UTC))
-	a, err := app.Open(t.Context(), app.Settings{Demo: true, Data: t.TempDir()}, clock, slog.New(slog.NewTextHandler(&warnings, nil)))
+	a, err := app.Open(t.Context(), app.Settings{Demo: true, Data: t.TempDir()}, clock, slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +88,7 @@ func TestTheDemoIsWholeOnEveryDayOfTheWeek(t *testing.T) {
 		t.Run(now.Weekday().String(), func(t *testing.T) {
 			t.Parallel()
 			var warnings strings.Builder
-			a, err := app.Open(t.Context(), app.Settings{Demo: true, Data: t.TempDir()}, clockwork.NewFakeClockAt(now), slog.New(slog.NewTextHandler(&warnings, nil)))
+			a, err := app.Open(t.Context(), app.Settings{Demo: true, Data: t.TempDir()}, clockwork.NewFakeClockAt(now), slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{Level: slog.LevelWarn})))
 			if err != nil {
 				t.Fatal(err)
 			}
