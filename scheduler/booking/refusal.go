@@ -92,11 +92,18 @@ func (q *quoter) later(req models.Request) *models.Offer {
 	fixed := *q
 	fixed.Request, fixed.putOff = req, offerStands
 	fixed.demand = q.demand.WithData(fixed.dataTerms())
-	offer, err := fixed.search(req.Start, q.horizon())
-	if err != nil {
-		return nil
+	for from, stride := req.Start, offerStands; stride < models.Day; stride *= 2 {
+		offer, err := fixed.search(from, q.horizon())
+		if err != nil {
+			break
+		}
+		// Taken at once, its data has longer to move, so it may go to another site, where a rule refuses it.
+		if !slices.ContainsFunc(q.Parts, reads) || q.instead(offer.Request) != nil {
+			return &offer
+		}
+		from = offer.Start.Add(stride)
 	}
-	return &offer
+	return nil
 }
 
 // elsewhere lets one part, the first for which that is enough, go to any site.
