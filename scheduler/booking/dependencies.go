@@ -65,7 +65,11 @@ func (o *order) keepInOrder(ctx context.Context, st *store.Store, b *models.Book
 	}
 	n, err := neighboursOf(ctx, st, b)
 	for _, before := range n.Awaited() {
-		o.notBefore = o.notBefore.orLater(bound{before.End, before.Name})
+		end := before.End
+		if before.Unscheduled() {
+			end = lifecycle.Begins(b) // It missed its claim and is queued again, so there is no reason to expect it sooner.
+		}
+		o.notBefore = o.notBefore.orLater(bound{end, before.Name})
 	}
 	for _, after := range n.After {
 		if begins := lifecycle.Begins(&after.Booking); !after.State.Final() && !after.Unscheduled() && (o.endBy.at == 0 || begins < o.endBy.at) {

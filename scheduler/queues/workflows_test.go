@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
 type item struct {
@@ -141,6 +143,18 @@ func TestWhatFollowsMovesUpWhenABookingEndsEarly(t *testing.T) {
 	w.equal("replace", w.bookings.Replace(t.Context()), nil)
 	w.runUntil(300)
 	w.equal("starts", w.starts(b...), "[0 40 140]")
+}
+
+func TestWhatFollowsDoesNotMoveUpWhileABookingIsQueuedAgain(t *testing.T) {
+	w := newWorld(t, models.EASY)
+	_, b := w.bookFlow(w.flowWithin(100, 1000, step("a", 1, 300), step("b", 1, 100, "a")))
+	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+		missed := must(tx.BookingWithHolds(t.Context(), b[0].ID))
+		missed.Claiming = &models.Claiming{GivenUp: missed.SiteOf(0)}
+		return booking.QueueAgain(t.Context(), tx, missed)
+	})
+	w.equal("queue again, and replace", []error{err, w.bookings.Replace(t.Context())}, "[<nil> <nil>]")
+	w.equal("its start", int64(w.reread(b[1]).Start-w.zero), 400)
 }
 
 func TestNoSuccessCancelsWhatDependsOnItAndSaysWhy(t *testing.T) {
