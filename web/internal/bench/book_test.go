@@ -66,21 +66,32 @@ func (w *workload) fill() []models.Hold {
 		holds[i] = models.Hold{SiteID: 1, Amount: hosts, Span: models.SpanOf(inUse.Earliest(req.Window.Start, req.Duration, bookHosts-hosts), req.Duration)}
 		inUse.Add(holds[i].Span, hosts)
 	}
-	byStart := make([]*models.Hold, len(holds))
-	for i := range holds {
-		byStart[i] = &holds[i]
-	}
-	byEnd := slices.SortedFunc(slices.Values(byStart), func(a, b *models.Hold) int { return cmp.Compare(a.End, b.End) })
-	slices.SortStableFunc(byStart, func(a, b *models.Hold) int { return cmp.Compare(a.Start, b.Start) })
+	byEnd := inOrder(holds, func(h *models.Hold) models.Time { return h.End })
 	free := models.HostSet{{From: 1, To: bookHosts + 1}}
-	for _, h := range byStart {
-		for ; byEnd[0].End <= h.Start; byEnd = byEnd[1:] {
-			free = free.Union(byEnd[0].Hosts)
+	for _, start := range inOrder(holds, func(h *models.Hold) models.Time { return h.Start }) {
+		h := &holds[start.hold]
+		for ; byEnd[0].at <= start.at; byEnd = byEnd[1:] {
+			free = free.Union(holds[byEnd[0].hold].Hosts)
 		}
 		h.Hosts, h.Amount = slices.Clone(free.First(h.Amount)), 0
 		free = free.Without(h.Hosts)
 	}
 	return holds
+}
+
+// moment is a hold's start or end, kept apart from it so that sorting stays in the processor's cache.
+type moment struct {
+	at   models.Time
+	hold int
+}
+
+func inOrder(holds []models.Hold, when func(*models.Hold) models.Time) []moment {
+	moments := make([]moment, len(holds))
+	for i := range holds {
+		moments[i] = moment{when(&holds[i]), i}
+	}
+	slices.SortFunc(moments, func(a, b moment) int { return cmp.Or(cmp.Compare(a.at, b.at), a.hold-b.hold) })
+	return moments
 }
 
 // allow raises the limit on booking ahead, if the workload goes beyond it.
