@@ -9,9 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 )
@@ -23,34 +21,51 @@ var migrationFiles embed.FS
 
 // migrate brings the schema up to date. Whichever process comes first does it,
 // and the others wait.
-func (s *Store) migrate(ctx context.Context, pool *sql.DB) error {
+func (s *Store) migrate(ctx context.Context) error {
+	migrator, err := s.migrator()
+	if err != nil {
+		return err
+	}
+	if _, err := migrator.Up(ctx); err != nil {
+		return err
+	}
+	stored, known, err := migrator.GetVersions(ctx)
+	if err == nil && stored > known {
+		return fmt.Errorf("a newer Berth has brought it to schema %d, and this one knows only %d: run that Berth, or restore a backup from before the upgrade", stored, known)
+	}
+	return err
+}
+
+// schemaVersions gives the database's, which is 0 if it is new, and the latest that this program has.
+func (s *Store) schemaVersions(ctx context.Context) (stored, known int64, err error) {
+	migrator, err := s.migrator()
+	if err != nil {
+		return 0, 0, err
+	}
+	return migrator.GetVersions(ctx)
+}
+
+func (s *Store) migrator() (*goose.Provider, error) {
+	pool, err := s.db.DB()
+	if err != nil {
+		return nil, err
+	}
 	dialect := goose.DialectSQLite3
 	adapt := strings.NewReplacer("BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT")
 	options := []goose.ProviderOption{goose.WithDisableGlobalRegistry(true)}
 	if s.isPostgres() {
 		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		dialect, adapt = goose.DialectPostgres, strings.NewReplacer()
 		options = append(options, goose.WithSessionLocker(locker))
 	}
 	migrations, err := readMigrations(adapt)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	provider, err := goose.NewProvider(dialect, pool, nil, append(options, goose.WithGoMigrations(migrations...))...)
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored > known {
-		return fmt.Errorf("a newer Berth has brought it to schema %d, and this one knows only %d: run that Berth, or restore a backup from before the upgrade", stored, known)
-	}
-	return err
+	return goose.NewProvider(dialect, pool, nil, append(options, goose.WithGoMigrations(migrations...))...)
 }
 
 func readMigrations(adapt *strings.Replacer) ([]*goose.Migration, error) {
@@ -84,13 +99,4 @@ func readMigrations(adapt *strings.Replacer) ([]*goose.Migration, error) {
 		migrations = append(migrations, goose.NewGoMigration(number, &goose.GoFunc{RunTx: up}, nil))
 	}
 	return migrations, nil
-}
-
-// lockFile does for SQLite what goose's session lock does for PostgreSQL.
-func lockFile(ctx context.Context, name string) (unlock func(), err error) {
-	file := flock.New(name)
-	if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", name, err)
-	}
-	return func() { _ = file.Unlock() }, nil
 }

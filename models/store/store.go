@@ -9,16 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/libtnb/sqlite"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
-	modernc "modernc.org/sqlite"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -42,28 +39,6 @@ type Store struct {
 	gathered []statement
 }
 
-// OpenSQLite opens the file, making and migrating it as needed.
-func OpenSQLite(ctx context.Context, path string) (*Store, error) {
-	options := url.Values{
-		"_txlock": {"immediate"},
-		"_pragma": {
-			fmt.Sprintf("busy_timeout(%d)", lockTimeout.Milliseconds()),
-			"journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(1)",
-		},
-	}
-	address := url.URL{Scheme: "file", Opaque: (&url.URL{Path: path}).EscapedPath(), RawQuery: options.Encode()}
-	connector, err := modernc.NewConnector(address.String())
-	if err != nil {
-		return nil, err
-	}
-	unlock, err := lockFile(ctx, path+".lock")
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	return open(ctx, sqlite.New(sqlite.Config{Conn: sql.OpenDB(preparing{connector})}), make(chan struct{}, 1))
-}
-
 // OpenPostgres connects to the database and migrates it as needed.
 func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	config, err := pgx.ParseConfig(address)
@@ -79,10 +54,11 @@ func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = timeout
 	// Starting helper processes costs more than most of Berth's queries do, and takes cores from other requests.
 	config.RuntimeParams["max_parallel_workers_per_gather"] = "0"
-	return open(ctx, postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), nil)
+	return open(ctx, postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), nil, (*Store).migrate)
 }
 
-func open(ctx context.Context, dialector gorm.Dialector, turn chan struct{}) (*Store, error) {
+// open connects, and gives the store once upgrade has brought its schema up to date.
+func open(ctx context.Context, dialector gorm.Dialector, turn chan struct{}, upgrade func(*Store, context.Context) error) (*Store, error) {
 	db, err := gorm.Open(dialector, &gorm.Config{
 		TranslateError:         true,
 		SkipDefaultTransaction: true,
@@ -99,7 +75,7 @@ func open(ctx context.Context, dialector gorm.Dialector, turn chan struct{}) (*S
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	s := &Store{db: db, turn: turn}
-	if err := s.migrate(ctx, pool); err != nil {
+	if err := upgrade(s, ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate the database: %w", err), pool.Close())
 	}
 	return s, nil

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/jonboulle/clockwork"
 
@@ -69,7 +70,7 @@ func Open(ctx context.Context, settings Settings, clock clockwork.Clock, log *sl
 	if err != nil {
 		return nil, err
 	}
-	st, err := openStore(ctx, settings, log)
+	st, err := openStore(ctx, settings, clock.Now(), log)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 // Close lets go of the database.
 func (a *App) Close() error { return a.Store.Close() }
 
-func openStore(ctx context.Context, settings Settings, log *slog.Logger) (*store.Store, error) {
+func openStore(ctx context.Context, settings Settings, now time.Time, log *slog.Logger) (*store.Store, error) {
 	if err := os.MkdirAll(settings.Data, 0o700); err != nil {
 		return nil, fmt.Errorf("BERTH_DATA: %w", err)
 	}
@@ -134,5 +135,8 @@ func openStore(ctx context.Context, settings Settings, log *slog.Logger) (*store
 	if err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, fmt.Errorf("BERTH_DATA: %w", err)
 	}
-	return store.OpenSQLite(ctx, path)
+	aside := path + now.UTC().Format(".before-upgrade-2006-01-02T150405Z")
+	return store.UpgradeSQLite(ctx, path, aside, func() {
+		log.WarnContext(ctx, "copied the database before upgrading it; delete the copy once all is well", "copy", aside)
+	})
 }
