@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -39,5 +41,46 @@ func TestHoursGiveTheNextStartThatFits(t *testing.T) {
 		if _, err := ParseHours(bad, "UTC"); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}
+	}
+}
+
+func TestDaysInAListShareTheirTimes(t *testing.T) {
+	const threeDays = "Mon 09:00-17:00, Wed 09:00-17:00, Fri 09:00-17:00"
+	for typed, meant := range map[string]string{
+		"Mon,Wed,Fri 09:00-17:00":                     threeDays,
+		"Mon, Wed, Fri 9:00-17:00":                    threeDays,
+		"Monday, Wednesday and Friday: 9:00 to 17:00": threeDays,
+		"Mon/Wed/Fri 09:00-17:00":                     threeDays,
+		"Mon-Tue,Thu 09:00-17:00":                     "Mon-Tue 09:00-17:00, Thu 09:00-17:00",
+		"Mon-Fri 08:00-18:00, Sat, Sun 10:00-14:00":   "Mon-Fri 08:00-18:00, Sat-Sun 10:00-14:00",
+		"Mon,Tue 09:00-12:00, 13:00-17:00":            "Mon-Tue 09:00-12:00, Mon-Tue 13:00-17:00",
+		"Sat-Sun, Mon-Fri 20:00-6:00":                 "Sat-Sun 00:00-24:00, Mon-Fri 20:00-06:00",
+		"Mon-Fri 08:00-18:00, Sat":                    "Mon-Fri 08:00-18:00, Sat 00:00-24:00",
+		"Mon-Fri all day, Sat 09:00-12:00":            "Mon-Fri 00:00-24:00, Sat 09:00-12:00",
+	} {
+		got, err := ParseHours(typed, "UTC")
+		if want, _ := ParseHours(meant, "UTC"); err != nil || got.Always() || !slices.Equal(got.Open, want.Open) {
+			t.Errorf("%q: got %v, %v; want %v", typed, got.Open, err, want.Open)
+		}
+	}
+}
+
+func TestHoursWithTwoMeaningsAreRefusedWithBoth(t *testing.T) {
+	for typed, both := range map[string]string{
+		"Mon-Fri, Sat 09:00-12:00": `write "Mon-Fri all day, Sat 09:00-12:00" or "Mon-Fri 09:00-12:00, Sat 09:00-12:00"`,
+		"Mon; Wed 09:00-17:00":     "Mon could be open all day, or 09:00-17:00",
+		"Mon-Fri 9:00-5:00":        "write 17:00 or 05:00",
+	} {
+		if _, err := ParseHours(typed, "UTC"); err == nil || !strings.Contains(err.Error(), both) {
+			t.Errorf("%q: got %v, want %s", typed, err, both)
+		}
+	}
+}
+
+func TestStoredHoursAreWrittenAsTheyAreKept(t *testing.T) {
+	stored := Hours{Text: "Mon,Wed,Fri 9:00-17:00", TimeZone: "UTC", Open: [][2]int{{0, 1440}, {2880, 4320}, {6300, 6780}}}
+	again, err := ParseHours(stored.Written(), "UTC")
+	if !stored.Doubtful() || stored.String() != "Mon all day, Wed all day, Fri 09:00-17:00 (UTC)" || err != nil || !slices.Equal(again.Open, stored.Open) || again.Doubtful() {
+		t.Errorf("%s reads as %v, %v", stored, again.Open, err)
 	}
 }

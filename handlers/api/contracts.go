@@ -77,7 +77,7 @@ func contractOf(c *models.Contract) contract {
 			written.Guarantees.StartWithin, written.Guarantees.SpreadWithin, written.Guarantees.Availability,
 			g.Deadline, g.Penalty, string(cmp.Or(g.JointCostOn, models.ProviderAtFault)),
 		},
-		Sites: append([]string{}, c.Sites...), Hours: c.Hours.Text, TimeZone: c.Hours.TimeZone,
+		Sites: append([]string{}, c.Sites...), Hours: c.Hours.Written(), TimeZone: c.Hours.TimeZone,
 		Renewed: c.RenewalID != 0, CarriedIn: c.CarriedIn.String(), CarriedOut: c.CarriedOut.String(),
 	}
 }

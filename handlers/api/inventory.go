@@ -72,7 +72,7 @@ func poolOf(inv *models.Inventory, p *models.Pool) pool {
 	rules, written := p.Rules, inventory.SpecOfPool(inv, p)
 	converted := pool{
 		Name: p.Name, Description: p.Description, Kind: string(p.Kind), Site: written.Site, Size: p.Size, Unit: p.Unit(), Between: p.Ends,
-		ValidSites: rules.ValidSites, Hours: rules.Hours.Text, TimeZone: rules.Hours.TimeZone,
+		ValidSites: rules.ValidSites, Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
 		SetUp: written.SetUp, ClearDown: written.ClearDown, NeedsApproval: rules.NeedsApproval,
 	}
 	if rules.Expires != 0 {

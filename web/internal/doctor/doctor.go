@@ -74,7 +74,7 @@ func Examine(ctx context.Context, settings app.Settings, clock clockwork.Clock, 
 	}
 	defer func() { _ = a.Close() }()
 	e.say(OK, "Database", "%s is up to date", resolved.Database())
-	if err := errors.Join(e.checkWorkers(ctx, a), e.checkOperators(ctx, a), e.checkSites(ctx, a)); err != nil {
+	if err := errors.Join(e.checkWorkers(ctx, a), e.checkOperators(ctx, a), e.checkHours(ctx, a), e.checkSites(ctx, a)); err != nil {
 		e.say(Failed, "Database", "%s", err)
 	}
 }
