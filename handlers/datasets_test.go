@@ -87,7 +87,7 @@ func TestEveryDatasetRouteAnswersEveryRole(t *testing.T) {
 			t.Errorf("%s %s has no expected answers", route.Method, route.Path)
 		}
 		for j, want := range statuses {
-			p.Apply("datasets: [{name: ours, size: 1GB, owner: physics, replicas: [{site: north, path: /data/ours}, {site: south, path: /data/ours}]}]")
+			p.Overwrite("datasets: [{name: ours, size: 1GB, owner: physics, replicas: [{site: north, path: /data/ours}, {site: south, path: /data/ours}]}]")
 			path := strings.NewReplacer(":name", "ours", ":site", "north").Replace(route.Path)
 			got := p.as(roles[j]).Send(route.Method, path, "name=by-"+roles[j]+"&size=2GB&owner=physics&site=north&path=/data/new")
 			if got.URL.Path == "/sign-in" {

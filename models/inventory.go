@@ -163,6 +163,17 @@ func (inv *Inventory) Hosts(ids HostSet) []Host {
 	return hosts
 }
 
+// AllHostNames names a site's hosts, retired or not, in order of name.
+func (inv *Inventory) AllHostNames(site ID) (names []string) {
+	for _, host := range inv.hosts {
+		if host.SiteID == site {
+			names = append(names, host.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // HostNames names the hosts of a set, in the order in which they were added.
 func (inv *Inventory) HostNames(set HostSet) []string {
 	names := make([]string, 0, set.Len())

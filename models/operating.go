@@ -26,7 +26,9 @@ type CommunityContracts struct {
 // InventoryReport says what a change to sites, hosts, pools or communities did.
 type InventoryReport struct {
 	// Changes has a sentence for each; none if all was already as described.
-	Changes  []string
+	Changes []string
+	// Kept lists what a federation file left as it had been changed on a page.
+	Kept     []string
 	Excesses []Excess
 }
 

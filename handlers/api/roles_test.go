@@ -90,7 +90,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 				route = strings.Replace(route, ":id", owner.do("POST /waiting-list", `{"request": `+request+`}`).text("id"), 1)
 			}
 			if strings.HasPrefix(path, "/datasets") {
-				p.Apply(`{sites: [{name: north, operators: north-operator@example.org, data: {roots: /data}}], datasets: [{name: physics-silver, size: 1GB, owner: physics,
+				p.Overwrite(`{sites: [{name: north, operators: north-operator@example.org, data: {roots: /data}}], datasets: [{name: physics-silver, size: 1GB, owner: physics,
 					replicas: [{site: north, path: /data/run}, {site: south, path: /data/run}]}]}`)
 			}
 			if got := p.as(roles[i]).do(route, strings.ReplaceAll(expected.body, "NEW", "by-"+roles[i])); got.Code != status {

@@ -3,6 +3,7 @@ package contracts
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -169,12 +170,12 @@ func (p Proposal) carryOver(invalid *models.Invalid, renewing bool) models.Carry
 
 // taken leaves a community free to use again the name of its own request that came to nothing.
 func (c change) taken(ctx context.Context, name string) (bool, error) {
-	contract, err := ifAny(c.tx.ContractNamed(ctx, name))
-	if err != nil || contract != nil {
+	names, err := c.tx.Names(ctx, "contract")
+	if err != nil || slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) }) {
 		return true, err
 	}
 	latest, err := ifAny(c.tx.LatestVersion(ctx, name))
-	return latest != nil && (latest.Outcome == models.Proposed || latest.CommunityID != c.Community.ID), err
+	return latest != nil && latest.CommunityID != c.Community.ID, err
 }
 
 func (c change) mayOpen(ctx context.Context, v models.ContractVersion) error {

@@ -16,8 +16,10 @@ func (s *Service) AdoptHosts(ctx context.Context, actor models.Actor, siteName s
 	return s.writeAt(ctx, actor, siteName, func(e *edit, _ checker, site *models.Site) error {
 		var groups []hostGroup
 		names := hostIDs(e.before, site)
+		taken := newTakenNames("host", e.before.AllHostNames(site.ID))
 		for _, host := range hosts {
 			c := newChecker()
+			taken.use(c, host.Name)
 			if expanded, err := hostlist.Expand(host.Name, 1); err != nil || !slices.Equal(expanded, []string{host.Name}) {
 				c.fail("a host list cannot hold its name")
 			}

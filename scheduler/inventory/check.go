@@ -19,6 +19,8 @@ const (
 	maxNameLength        = 63
 	maxLineLength        = 200
 	maxDescriptionLength = 2000
+	// maxProblems are listed at once. A file can have a fault in each of half a million values.
+	maxProblems = 1000
 )
 
 // Names appear in addresses, commands and host lists, so they need no quoting in any.
@@ -45,7 +47,16 @@ func (c checker) item(i int) checker {
 	return c
 }
 
-func (c checker) fail(format string, args ...any) { c.problems.Add(c.path, format, args...) }
+func (c checker) fail(format string, args ...any) {
+	if !c.full() {
+		c.problems.Add(c.path, format, args...)
+	}
+}
+
+func (c checker) full() bool { return len(*c.problems) >= maxProblems }
+
+// failed reports whether anything is wrong so far, in this field or another.
+func (c checker) failed() bool { return len(*c.problems) > 0 }
 
 func (c checker) err() error { return withoutConsequences(*c.problems).Err() }
 
@@ -84,16 +95,9 @@ func (c checker) once(seen map[string]bool, name string) {
 	seen[name] = true
 }
 
-// free refuses a name that is taken.
-func (c checker) free(taken bool, noun, name string) {
-	if taken {
-		c.fail("there is a %s %s already: choose another name, or edit that one", noun, name)
-	}
-}
-
 // known refuses a name that nothing has.
 func (c checker) known(names map[string]bool, noun, name string) {
-	if names[name] {
+	if names[name] || c.full() {
 		return
 	}
 	if len(names) == 0 {

@@ -52,11 +52,22 @@ type communityEntry struct {
 }
 
 func (a *applier) communities(ctx context.Context) error {
-	described, describedContracts := map[string]bool{}, map[string]bool{}
+	taken, err := storedNames(ctx, a.tx.Store, "community")
+	if err != nil {
+		return err
+	}
+	described, contracts := map[string]bool{}, contractsOfFile{described: map[string]bool{}}
+	if contracts.taken, err = storedNames(ctx, a.tx.Store, "contract"); err != nil {
+		return err
+	}
 	for i, entry := range a.file.Communities {
 		c := a.file.check.in("communities").item(i)
-		community := entry.check(c)
+		community, err := a.mergeCommunity(ctx, c, entry.CommunitySpec)
+		if err != nil {
+			return err
+		}
 		c.in("name").once(described, community.Name)
+		taken.use(c.in("name"), community.Name)
 		admins := checkHolders(c, "admins", entry.Admins, "admin_groups", entry.AdminGroups)
 		members := checkHolders(c, "members", entry.Members, "member_groups", entry.MemberGroups)
 		a.later(func() error {
@@ -68,9 +79,25 @@ func (a *applier) communities(ctx context.Context) error {
 			}
 			return a.putHolders(ctx, models.Scope{Role: models.RoleMember, CommunityID: community.ID}, community.Name, members)
 		})
-		if err := a.contracts(ctx, c.in("contracts"), &community, entry.Contracts, describedContracts); err != nil {
+		if err := a.contracts(ctx, c.in("contracts"), &community, entry.Contracts, contracts); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func specOfCommunity(c *models.Community) CommunitySpec {
+	return CommunitySpec{Name: c.Name, Description: c.Description, Contact: c.Contact}
+}
+
+func (a *applier) mergeCommunity(ctx context.Context, c checker, spec CommunitySpec) (models.Community, error) {
+	community := spec.check(c)
+	m, merged := a.merger(c, "community "+community.Name), specOfCommunity(&community)
+	stored, err := a.storedCommunity(ctx, community.Name)
+	if stored == nil {
+		m.adds(merged)
+		return community, err
+	}
+	m.merge(&merged, specOfCommunity(stored), func(c checker) { community = merged.check(c) })
+	return community, nil
 }

@@ -154,38 +154,3 @@ func (e *edit) putDefault(ctx context.Context, contract *models.Contract, isDefa
 	e.note("Made contract %s the default", contract.Name)
 	return e.tx.SetDefaultContract(ctx, contract.CommunityID, contract.ID)
 }
-
-func (a *applier) contracts(ctx context.Context, list checker, community *models.Community, specs []contractEntry, described map[string]bool) error {
-	defaultName := ""
-	for i, spec := range specs {
-		c := list.item(i)
-		stored, owner, err := a.contractNamed(ctx, spec.Name)
-		if err != nil {
-			return err
-		}
-		spec.Note = "From the federation file."
-		v := spec.check(c, catalogue{a.siteNames, a.poolNames}, stored)
-		c.in("name").once(described, v.Name)
-		if owner != "" && owner != community.Name {
-			c.in("name").fail("%s has a contract of this name: choose another", owner)
-		}
-		isDefault := c.in("default").flag(spec.Default)
-		if isDefault {
-			if defaultName != "" {
-				c.in("default").fail("%s is the default already: keep one for each community", defaultName)
-			}
-			defaultName = v.Name
-		}
-		a.later(func() error {
-			contract, err := a.impose(ctx, community, v)
-			if err != nil || blank(spec.Default) {
-				return err
-			}
-			return a.putDefault(ctx, contract, isDefault)
-		})
-		if frozen := c.in("frozen_images"); a.file.has(frozen.path) {
-			a.freezes = append(a.freezes, func() error { return a.putFrozen(ctx, frozen, v.Name, spec.FrozenImages) })
-		}
-	}
-	return nil
-}

@@ -92,37 +92,6 @@ func withoutReplica(replicas []models.Replica, site string) []models.Replica {
 	return slices.DeleteFunc(slices.Clone(replicas), func(r models.Replica) bool { return r.Site == site })
 }
 
-func (a *applier) datasets(ctx context.Context) error {
-	around, err := a.surroundings(ctx)
-	around.sites = a.siteNames
-	for _, community := range a.file.Communities {
-		around.communities[strings.TrimSpace(community.Name)] = true
-	}
-	described := map[string]bool{}
-	for i, entry := range a.file.Datasets {
-		c := a.file.check.in("datasets").item(i)
-		dataset := entry.check(c, around)
-		c.in("name").once(described, dataset.Name)
-		if stored := a.before.DatasetNamed(dataset.Name); stored != nil {
-			dataset.Replicas = stored.Replicas
-		}
-		sites := map[string]bool{}
-		for j, spec := range entry.Replicas {
-			c := c.in("replicas").item(j)
-			replica := spec.check(c, a.siteNames)
-			c.in("site").once(sites, replica.Site)
-			c.in("path").checkOutsideCache(replica, a.before.SiteNamed(replica.Site))
-			dataset.Replicas = withReplica(dataset.Replicas, replica)
-		}
-		if len(dataset.Replicas) == 0 {
-			c.in("replicas").reject("", "list where it is, each with a site and a path")
-		}
-		a.checkContentChange(c, &dataset)
-		a.later(func() error { return a.putDataset(ctx, dataset) })
-	}
-	return err
-}
-
 // readersOf gives the bookings that read a dataset and have yet to end, and that a test accepts.
 func (e *edit) readersOf(name string, such func(plan.Reader) bool) (holds []*models.Hold) {
 	for r := range e.tx.Snapshot().Readers(0, e.fromNow()) {

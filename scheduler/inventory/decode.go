@@ -8,8 +8,15 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// maxNodes bounds the work that aliases of aliases can ask for.
-const maxNodes = 500_000
+const (
+	// maxNodes and maxDecodedSize bound the work that aliases can ask for, by their number and by their length.
+	maxNodes       = 500_000
+	maxDecodedSize = 128 << 20
+	// maxMarks allows for two to each value, as in ", cores: 4".
+	maxMarks = 2 * maxNodes
+	// keySize is about what a key takes beside its text.
+	keySize = 64
+)
 
 // decoder fills the specs, whose leaves are all text, from a YAML tree. Unlike
 // the library's decoder it keeps the line of every field, for the checks that
@@ -17,7 +24,10 @@ const maxNodes = 500_000
 type decoder struct {
 	lines map[string]int // by path
 	nodes int
+	size  int // in bytes
 }
+
+func (d *decoder) tooLarge() bool { return d.nodes >= maxNodes || d.size > maxDecodedSize }
 
 // arguments is a list in which a lone word cannot stand for a list of one,
 // since whoever wrote it expects a shell to split it.
@@ -29,7 +39,8 @@ func (d *decoder) visit(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if d.nodes >= maxNodes || node.ShortTag() == "!!null" {
+	d.size += len(node.Value)
+	if d.tooLarge() || node.ShortTag() == "!!null" {
 		return nil
 	}
 	return node
@@ -68,8 +79,16 @@ func (d *decoder) list(c checker, node *yaml.Node, into reflect.Value) {
 		c.fail(`write a list here: begin each entry with "- "`)
 		return
 	}
+	d.size += len(items) * int(into.Type().Elem().Size())
+	if d.tooLarge() {
+		return
+	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
+		d.size += len(c.path)
+		if d.tooLarge() {
+			return
+		}
 		d.lines[c.item(i).path] = item.Line
 		d.decode(c.item(i), item, into.Index(i))
 	}
@@ -82,14 +101,17 @@ func (d *decoder) mapping(c checker, node *yaml.Node, into reflect.Value, set ma
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
 		field := c.in(key.Value)
+		d.size += keySize + len(field.path)
 		switch {
+		case d.tooLarge():
+			return
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, value)
 		case own[key.Value]:
 			field.fail(`this key is given again on line %d: keep one, or begin a new entry with "- "`, key.Line)
-		case !set[key.Value] && d.nodes < maxNodes:
+		case !set[key.Value]:
 			d.lines[field.path] = key.Line
 			d.field(field, key.Value, value, into)
 		}

@@ -11,11 +11,9 @@ import (
 func (s *Service) AddCommunity(ctx context.Context, actor models.Actor, spec CommunitySpec) (models.InventoryReport, error) {
 	return s.writeAs(ctx, actor, actor.IsOperator(), func(e *edit, c checker) error {
 		community := spec.check(c)
-		stored, err := e.communityNamed(ctx, community.Name)
-		if err != nil && !errors.Is(err, models.ErrNotFound) {
+		if err := e.checkNewName(ctx, c, "community", community.Name); err != nil {
 			return err
 		}
-		c.in("name").free(stored != nil, "community", community.Name)
 		if err := c.err(); err != nil {
 			return err
 		}
@@ -43,4 +41,13 @@ func (e *edit) communityNamed(ctx context.Context, name string) (*models.Communi
 		return nil, models.ErrNotFound
 	}
 	return e.tx.CommunityNamed(ctx, name)
+}
+
+// storedCommunity gives nil if there is none of that name.
+func (e *edit) storedCommunity(ctx context.Context, name string) (*models.Community, error) {
+	community, err := e.communityNamed(ctx, name)
+	if errors.Is(err, models.ErrNotFound) {
+		return nil, nil
+	}
+	return community, err
 }

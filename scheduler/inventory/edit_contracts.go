@@ -32,8 +32,15 @@ func (s *Service) saveContract(ctx context.Context, actor models.Actor, communit
 		if !isNew && owner != community.Name {
 			return models.ErrNotFound
 		}
-		c.in("name").free(isNew && owner != "", "contract", stored.Name)
 		v := spec.check(c, catalogueOf(e.before), stored)
+		if isNew && owner != "" {
+			c.in("name").fail("there is a contract %s already: choose another name, or edit that one", v.Name)
+		}
+		taken, err := storedNames(ctx, e.tx.Store, "contract")
+		if err != nil {
+			return err
+		}
+		taken.use(c.in("name"), v.Name)
 		if err := c.err(); err != nil {
 			return err
 		}

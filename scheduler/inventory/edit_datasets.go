@@ -21,7 +21,9 @@ func (s *Service) AddDataset(ctx context.Context, actor models.Actor, spec Datas
 			return err
 		}
 		dataset := spec.check(c, around)
-		c.in("name").free(e.before.DatasetNamed(dataset.Name) != nil, "dataset", dataset.Name)
+		if err := e.checkNewName(ctx, c, "dataset", dataset.Name); err != nil {
+			return err
+		}
 		return e.addReplica(ctx, c, dataset, first)
 	})
 }

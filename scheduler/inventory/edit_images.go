@@ -84,6 +84,7 @@ func (spec VersionSpec) image(ctx context.Context, st *store.Store, inv *models.
 	case stored == nil:
 		image.OwnerID = actor.ID
 		checkImageIn(c, inv, &image)
+		imageNames(inv).use(c.in("name"), image.Name)
 	case spec.New || !stored.SeenBy(actor):
 		c.in("name").fail("there is an image %s already: choose another name or, if it is yours, add a version on its page", image.Name)
 	case !stored.ManagedBy(actor):

@@ -13,8 +13,9 @@ import (
 // AddPool adds a pool.
 func (s *Service) AddPool(ctx context.Context, actor models.Actor, spec PoolSpec) (models.InventoryReport, error) {
 	return s.writeAs(ctx, actor, actor.OperatesAny(), func(e *edit, c checker) error {
-		name := strings.TrimSpace(spec.Name)
-		c.in("name").free(e.before.PoolNamed(name) != nil, "pool", name)
+		if err := e.checkNewName(ctx, c, "pool", strings.TrimSpace(spec.Name)); err != nil {
+			return err
+		}
 		return e.savePool(ctx, c, spec)
 	})
 }

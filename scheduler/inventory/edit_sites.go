@@ -13,7 +13,9 @@ func (s *Service) AddSite(ctx context.Context, actor models.Actor, spec SiteSpec
 	return s.writeAs(ctx, actor, actor.IsOperator(), func(e *edit, c checker) error {
 		site := spec.check(c)
 		spec.checkQueue(c, &site)
-		c.in("name").free(e.before.SiteNamed(site.Name) != nil, "site", site.Name)
+		if err := e.checkNewName(ctx, c, "site", site.Name); err != nil {
+			return err
+		}
 		if err := c.err(); err != nil {
 			return err
 		}
@@ -42,6 +44,7 @@ func (s *Service) AddHosts(ctx context.Context, actor models.Actor, siteName str
 		if taken := slices.DeleteFunc(slices.Clone(group.names), func(name string) bool { return present[name] == 0 }); len(taken) > 0 {
 			c.in("names").fail("leave out %s, which %s has already", listed(taken), site.Name)
 		}
+		newTakenNames("host", e.before.AllHostNames(site.ID)).useAll(c.in("names"), group.names)
 		if site.Driver == models.DriverLibvirt {
 			c.in("names").fail("a libvirt host needs an address, which only the federation file may give: add it there, or discover it")
 		}

@@ -69,7 +69,7 @@ func TestAnotherProcessSeesEachChange(t *testing.T) {
 	if seen().PoolNamed("solver") != nil {
 		t.Error("the pool is still there")
 	}
-	wantChanges(t, w.Apply(schedulertest.Federation), "Added 3 hosts at south: s[01-03] (16 cores, 64GiB)", "Added pool solver (licence, size 10)")
+	wantChanges(t, w.Overwrite(schedulertest.Federation), "Added 3 hosts at south: s[01-03] (16 cores, 64GiB)", "Added pool solver (licence, size 10)")
 	if hosts := seen().HostsAt(south); hosts.Len() != 4 || len(hosts) != 1 {
 		t.Errorf("the hosts should be back under their own IDs: %v", hosts)
 	}

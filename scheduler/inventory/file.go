@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -68,6 +69,9 @@ func readFile(name string, r io.Reader) (*file, error) {
 	if len(data) > int(maxFileSize) {
 		return nil, fmt.Errorf("%s is larger than %s: split it, or name hosts with lists such as n[001-500]", name, maxFileSize)
 	}
+	if marksIn(data) > maxMarks {
+		return nil, fmt.Errorf("%s has over %d values: split it, or name hosts with lists such as n[001-500]", name, maxNodes)
+	}
 	var documents []yaml.Node
 	if err := yaml.Load(data, &documents, yaml.WithAllDocuments(), yaml.WithUniqueKeys(false)); err != nil {
 		return nil, syntaxError(name, data, err)
@@ -84,7 +88,26 @@ func readFile(name string, r io.Reader) (*file, error) {
 	if f.nodes >= maxNodes {
 		return nil, fmt.Errorf("%s has over %d values once its aliases are followed: split it", name, maxNodes)
 	}
+	if f.size > maxDecodedSize {
+		return nil, fmt.Errorf("%s is too large once its aliases are followed: split it", name)
+	}
 	return f, nil
+}
+
+// marksIn counts the characters with which YAML begins a key or a value, also where they are only text.
+// The parser builds its whole tree before anything can be counted, at some hundred bytes for each value.
+func marksIn(data []byte) (marks int) {
+	for i, b := range data {
+		switch b {
+		case ',', ':', '?', '[', '{':
+			marks++
+		case '-':
+			if i+1 < len(data) && (data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf) {
+				marks++
+			}
+		}
+	}
+	return marks
 }
 
 func syntaxError(name string, data []byte, err error) error {
@@ -120,7 +143,14 @@ func (f *file) has(path string) bool { return f.lines[path] != 0 }
 
 // err lists what is wrong, in the order of the file, as "FILE:LINE: KEY: the fix".
 func (f *file) err() error {
-	problems := withoutConsequences(*f.check.problems)
+	err := f.list(withoutConsequences(*f.check.problems))
+	if f.check.full() {
+		return errors.Join(err, fmt.Errorf("%s may have more faults: mend these first", f.name))
+	}
+	return err
+}
+
+func (f *file) list(problems models.Invalid) error {
 	slices.SortStableFunc(problems, func(a, b models.FieldError) int { return cmp.Compare(f.line(a.Field), f.line(b.Field)) })
 	errs := make([]error, len(problems))
 	for i, problem := range problems {

@@ -13,9 +13,11 @@ type contractEntry struct {
 	FrozenImages []string `yaml:"frozen_images"`
 }
 
-// putFrozen makes a contract's frozen versions those that the file lists.
+func frozenThing(image, contract string) string { return "image " + image + " in contract " + contract }
+
+// putFrozen makes a contract's frozen versions those that the file lists, but for what was frozen or thawed on its page.
 func (a *applier) putFrozen(ctx context.Context, list checker, contractName string, names []string) error {
-	if len(*list.problems) > 0 {
+	if list.failed() {
 		return nil
 	}
 	inv, err := a.tx.Inventory(ctx)
@@ -26,21 +28,63 @@ func (a *applier) putFrozen(ctx context.Context, list checker, contractName stri
 	if err != nil || contract.Over(a.tx.Now) {
 		return err
 	}
-	listed := map[models.ID]*models.ImageVersion{}
+	listedAt := map[string]int{}
 	for i, name := range names {
-		if version := list.item(i).frozen(inv, contract, name); version != nil {
-			if listed[version.ImageID] != nil {
-				list.item(i).fail("%s is listed twice: keep one version", version.Image)
-			}
-			listed[version.ImageID] = version
+		image := inv.ImageNamed(strings.TrimSpace(name))
+		if image == nil {
+			list.item(i).frozen(inv, contract, name)
+			continue
 		}
+		if _, twice := listedAt[image.Name]; twice {
+			list.item(i).fail("%s is listed twice: keep one version", image.Name)
+		}
+		listedAt[image.Name] = i
 	}
 	for i := range inv.Images {
-		if err := a.freeze(ctx, contract, &inv.Images[i], listed[inv.Images[i].ID]); err != nil {
+		image, c, name := &inv.Images[i], list, ""
+		if at, listed := listedAt[image.Name]; listed {
+			c, name = list.item(at), strings.TrimSpace(names[at])
+		}
+		if !a.takesFrozen(c, contract, image, name) {
+			continue
+		}
+		var version *models.ImageVersion
+		if name != "" {
+			version = c.frozen(inv, contract, name)
+		}
+		if err := a.freeze(ctx, contract, image, version); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// takesFrozen merges what the file lists for one image: "tiny@3", "tiny" for any version, or nothing.
+func (a *applier) takesFrozen(c checker, contract *models.Contract, image *models.Image, name string) bool {
+	thing, frozen := frozenThing(image.Name, contract.Name), image.FrozenBy(contract.ID)
+	if name == "" && frozen == nil && a.record.last[thing] == nil {
+		return false
+	}
+	m := a.merger(c, thing)
+	if m.last == nil && a.history(thing).filedThenChanged() {
+		switch line := frozenLine.FindStringSubmatch(a.history(thing).filed); {
+		case line[1] == "Unfroze":
+			m.assume(nil)
+		case name == image.Name:
+			m.assume(map[string]string{"version": name})
+		default:
+			m.assume(map[string]string{"version": line[2]})
+		}
+	}
+	stored := ""
+	if frozen != nil {
+		stored = frozen.String()
+	}
+	wasAny := m.last != nil && m.last.Given["version"] == image.Name
+	if frozen != nil && stored != name && (name == image.Name || wasAny) {
+		stored = image.Name
+	}
+	return m.takes("version", name, stored)
 }
 
 // frozen reads "tiny@3", or "tiny" for the version that the contract gets now.

@@ -112,3 +112,16 @@ func printable(name string) string {
 	runes := []rune(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r < ' ' }), " "))
 	return string(runes[:min(len(runes), maxLineLength)])
 }
+
+func imageNames(inv *models.Inventory) takenNames {
+	names := make([]string, len(inv.Images))
+	for i, image := range inv.Images {
+		names[i] = image.Name
+	}
+	return newTakenNames("image", names)
+}
+
+// specOfImage writes what a page can change of an image. Checking the spec gives that back.
+func specOfImage(image *models.Image) ImageSpec {
+	return ImageSpec{Name: image.Name, Description: image.Description, Classes: image.Classes, Licence: image.Licence, Login: image.Login}
+}

@@ -74,19 +74,27 @@ func openSource(path string) (io.ReadCloser, error) {
 }
 
 func (a *applier) images(ctx context.Context) error {
-	described := map[string]bool{}
+	described, taken := map[string]bool{}, imageNames(a.before)
 	for i, entry := range a.file.Images {
 		c := a.file.check.in("images").item(i)
 		image := entry.check(c)
 		c.in("name").once(described, image.Name)
-		a.later(func() error { return a.putFiledImage(ctx, c, entry, &image, a.arrivals[i]) })
+		taken.use(c.in("name"), image.Name)
+		m, merged := a.merger(c, "image "+image.Name), specOfImage(&image)
+		if stored := a.before.ImageNamed(image.Name); stored == nil {
+			m.adds(merged)
+		} else {
+			m.merge(&merged, specOfImage(stored), func(c checker) { image = merged.check(c) })
+		}
+		a.later(func() error { return a.putFiledImage(ctx, m, entry, &image, a.arrivals[i]) })
 	}
 	a.writes = append(a.writes, a.freezes...)
 	return nil
 }
 
 // putFiledImage checks what only the sections written before it can settle, such as the names of classes.
-func (a *applier) putFiledImage(ctx context.Context, c checker, entry imageEntry, image *models.Image, arrival *disks.Arrival) error {
+func (a *applier) putFiledImage(ctx context.Context, m *merger, entry imageEntry, image *models.Image, arrival *disks.Arrival) error {
+	c := m.c
 	inv, err := a.tx.Inventory(ctx)
 	if err != nil {
 		return err
@@ -106,33 +114,35 @@ func (a *applier) putFiledImage(ctx context.Context, c checker, entry imageEntry
 	if stored := inv.ImageNamed(image.Name); stored != nil && stored.CommunityID != image.CommunityID && len(stored.Versions) > 0 {
 		c.in("community").fail("image %s is open to others than this says, which cannot change while it has versions: give its community, if any, or choose another name", image.Name)
 	}
-	if len(*c.problems) > 0 {
+	if c.failed() {
 		return nil
 	}
 	if err := a.putImage(ctx, image); err != nil {
 		return err
 	}
-	// A version that was uploaded since must not be undone by a file that has not changed.
-	for _, version := range slices.Backward(image.Versions) {
-		if version.FromFile && version.Digest == arrival.Digest {
-			return nil
-		} else if version.FromFile {
-			break
-		}
+	last, err := a.tx.LastFiledDigest(ctx, image.ID)
+	if err != nil {
+		return err
 	}
+	if m.last != nil {
+		last = m.last.Given["source"]
+	}
+	m.given["source"] = arrival.Digest
+	// A version that was uploaded or deleted since must not be undone by a file that has not changed.
+	if last == arrival.Digest && !a.Overwrite {
+		if slices.ContainsFunc(image.Versions, func(v models.ImageVersion) bool { return v.Digest == last }) {
+			a.keptArrivals = append(a.keptArrivals, arrival)
+		}
+		if latest := image.VersionFor(0); latest == nil || latest.Digest != last {
+			a.keep("%s: its latest version is not the file's", m.label)
+		}
+		return nil
+	}
+	a.keptArrivals = append(a.keptArrivals, arrival)
 	source := strings.TrimSpace(entry.Source)
 	if !strings.Contains(source, "://") {
 		source = filepath.Base(source)
 	}
 	_, err = a.putVersion(ctx, image, arrival, disks.Shown(source), true)
-	return err
-}
-
-// keepImages comes last, so that a file with any fault leaves no image's file behind.
-func (a *applier) keepImages() error {
-	err := a.file.err()
-	for i := 0; i < len(a.arrivals) && err == nil; i++ {
-		err = a.arrivals[i].Keep()
-	}
 	return err
 }

@@ -39,9 +39,11 @@ type edit struct {
 	// before is the inventory as the edit found it.
 	before *models.Inventory
 	report models.InventoryReport
+	// changedUnseen commits an edit that has nothing to report.
+	changedUnseen bool
 }
 
-// errUnchanged rolls back an edit that found nothing to do, so that it leaves no trace.
+// errUnchanged rolls back an edit that found nothing to do, or was a dry run, so that it leaves no trace.
 var errUnchanged = errors.New("nothing changed")
 
 // write commits all that change does, with a line in the log for each thing, or none of it.
@@ -52,7 +54,7 @@ func (s *Service) write(ctx context.Context, actor models.Actor, change func(*ed
 		if err := change(e); err != nil {
 			return err
 		}
-		if len(e.report.Changes) == 0 {
+		if len(e.report.Changes) == 0 && !e.changedUnseen {
 			return errUnchanged
 		}
 		return e.log(ctx)

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,30 +22,75 @@ func checkLogins(c checker, site models.Site, typed map[string]string) map[strin
 	return logins
 }
 
-// putLogins replaces what the file said before. What an operator or a claim gave to others stays.
-func (e *edit) putLogins(ctx context.Context, site *models.Site, logins map[string]string) error {
-	stored, err := e.tx.LoginsAt(ctx, site.ID)
+type loginSpec struct {
+	Login string `yaml:"login"`
+}
+
+func loginThing(email, site string) string { return "login of " + email + " at " + site }
+
+// putLogins replaces what the file said before. What an operator gave or took on a page stays, and so does what a claim gave to others.
+func (a *applier) putLogins(ctx context.Context, c checker, site *models.Site, logins map[string]string) error {
+	stored, err := a.tx.LoginsAt(ctx, site.ID)
 	if err != nil {
 		return err
 	}
-	logins = maps.Clone(logins)
+	byEmail := map[string]models.SiteLogin{}
 	for _, login := range stored {
-		switch name := logins[login.Person.Email]; {
-		case login.Source != models.SourceFile:
-		case name == login.Name:
-			delete(logins, login.Person.Email)
-		case name == "":
-			if err := e.removeLogin(ctx, site, login); err != nil {
-				return err
-			}
+		email := a.filedAddress(site, login, logins)
+		if login.Source != models.SourceClaim {
+			byEmail[email] = login
+		}
+		if login.Source != models.SourceFile || logins[email] != "" {
+			continue
+		}
+		a.record.drop(loginThing(email, site.Name))
+		if err := a.removeLogin(ctx, site, login); err != nil {
+			return err
 		}
 	}
 	for _, email := range slices.Sorted(maps.Keys(logins)) {
-		if err := e.putLogin(ctx, site, email, logins[email], models.SourceFile); err != nil {
+		name, stored := logins[email], byEmail[email]
+		if !a.takesLogin(c.in(email), site, email, name, stored) || stored.Name == name && stored.Source == models.SourceFile {
+			continue
+		}
+		if err := a.putLogin(ctx, site, cmp.Or(stored.Person.Email, email), name, models.SourceFile); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// filedAddress is that by which the file knows a login's person, who may have signed in with another since.
+func (a *applier) filedAddress(site *models.Site, login models.SiteLogin, logins map[string]string) string {
+	present := login.Person.Email
+	if login.Source != models.SourceFile || logins[present] != "" || a.record.last[loginThing(present, site.Name)] != nil {
+		return present
+	}
+	for _, email := range slices.Sorted(maps.Keys(logins)) {
+		if last := a.record.last[loginThing(email, site.Name)]; last != nil && last.Given["login"] == login.Name && logins[email] == login.Name {
+			return email
+		}
+	}
+	return present
+}
+
+func (a *applier) takesLogin(c checker, site *models.Site, email, name string, stored models.SiteLogin) bool {
+	m, spec := a.merger(c, loginThing(email, site.Name)), loginSpec{name}
+	if stored.Source == models.SourceFile {
+		m.adds(spec)
+		return true
+	}
+	if m.last == nil {
+		h := a.history("login " + name + " at " + site.Name)
+		if strings.HasPrefix(h.filed, "Gave "+email+" ") && (h.since != "" || stored.Name != "") {
+			m.assume(valuesOf(spec))
+		}
+	}
+	if stored.Name == "" {
+		return m.creates(spec)
+	}
+	m.assume(nil)
+	return m.takes("login", name, stored.Name)
 }
 
 func (e *edit) putLogin(ctx context.Context, site *models.Site, email, name string, source models.Source) error {
@@ -93,7 +139,7 @@ func (s *Service) SetLogin(ctx context.Context, actor models.Actor, siteName, em
 	})
 }
 
-// RemoveLogin takes a person's away. One from the federation file or a claim comes back with those.
+// RemoveLogin takes a person's away. One from a claim comes back at the next sign-in.
 func (s *Service) RemoveLogin(ctx context.Context, actor models.Actor, siteName string, person models.ID) (models.InventoryReport, error) {
 	return s.writeAt(ctx, actor, siteName, func(e *edit, _ checker, site *models.Site) error {
 		logins, err := e.tx.LoginsAt(ctx, site.ID)

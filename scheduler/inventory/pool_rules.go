@@ -16,8 +16,8 @@ const noCap = "all"
 type PoolRulesSpec struct {
 	Expires    string   `yaml:"expires"`
 	ValidSites []string `yaml:"valid_sites"`
-	// Entitled has each community's cap, which may be empty.
-	Entitled      map[string]string `yaml:"entitled"`
+	// Entitled has each community's cap, which may be empty. It merges whole, since an empty one entitles everyone.
+	Entitled      map[string]string `merge:"whole" yaml:"entitled"`
 	Hours         string            `yaml:"hours"`
 	TimeZone      string            `yaml:"time_zone"`
 	SetUp         string            `yaml:"set_up"`
@@ -70,22 +70,28 @@ func (c checker) margin(text string, kind models.PoolKind) models.Seconds {
 
 // SpecOfPool writes a pool as an operator would type it. Checking the spec gives it back, but for its licence server.
 func SpecOfPool(inv *models.Inventory, pool *models.Pool) PoolSpec {
-	spec := PoolSpec{
-		Name: pool.Name, Description: pool.Description, Kind: string(pool.Kind), Size: strconv.Itoa(pool.Size),
-		Between: pool.Ends, PoolRulesSpec: writtenRules(pool.Rules),
+	site := inv.Site(pool.SiteID)
+	if site == nil {
+		return specOfPool(pool, "")
 	}
-	if site := inv.Site(pool.SiteID); site != nil {
-		if spec.Site = site.Name; spec.TimeZone == site.TimeZone {
-			spec.TimeZone = ""
-		}
+	spec := specOfPool(pool, site.Name)
+	if spec.TimeZone == site.TimeZone {
+		spec.TimeZone = ""
 	}
 	return spec
+}
+
+func specOfPool(pool *models.Pool, site string) PoolSpec {
+	return PoolSpec{
+		Name: pool.Name, Description: pool.Description, Kind: string(pool.Kind), Site: site, Size: strconv.Itoa(pool.Size),
+		Between: pool.Ends, PoolRulesSpec: writtenRules(pool.Rules),
+	}
 }
 
 func writtenRules(rules models.PoolRules) PoolRulesSpec {
 	spec := PoolRulesSpec{
 		Expires: writtenBound(rules.Expires, models.Day), ValidSites: rules.ValidSites, Entitled: map[string]string{},
-		Hours: rules.Hours.Text, TimeZone: rules.Hours.TimeZone,
+		Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
 		SetUp: written(rules.SetUp), ClearDown: written(rules.ClearDown), NeedsApproval: written(rules.NeedsApproval),
 	}
 	for name, limit := range rules.Entitled {
@@ -95,13 +101,7 @@ func writtenRules(rules models.PoolRules) PoolRulesSpec {
 }
 
 // EntitledText writes the entitled communities on one line: "biology, physics: 4".
-func (spec PoolRulesSpec) EntitledText() string {
-	var entries []string
-	for _, name := range slices.Sorted(maps.Keys(spec.Entitled)) {
-		entries = append(entries, strings.TrimSuffix(name+": "+spec.Entitled[name], ": "))
-	}
-	return strings.Join(entries, ", ")
-}
+func (spec PoolRulesSpec) EntitledText() string { return pairsText(spec.Entitled) }
 
 func (d *differences) comparePoolRules(from, to models.PoolRules) {
 	before, after := writtenRules(from), writtenRules(to)

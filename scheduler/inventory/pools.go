@@ -162,17 +162,35 @@ func (a *applier) pools(ctx context.Context) error {
 		around.communities[strings.TrimSpace(community.Name)] = true
 	}
 	described := map[string]bool{}
-	for i, spec := range a.file.Pools {
+	taken, err := storedNames(ctx, a.tx.Store, "pool")
+	for i, entry := range a.file.Pools {
 		c := a.file.check.in("pools").item(i)
-		pool := spec.check(c, around)
-		pool.Server = spec.Server.check(c.in("licence_server"), &pool)
+		pool, site, wanted := a.mergePool(c, entry.PoolSpec, around)
+		pool.Server = entry.Server.check(c.in("licence_server"), &pool)
 		c.in("name").once(described, pool.Name)
+		taken.use(c.in("name"), pool.Name)
 		a.poolNames[pool.Name] = true
-		a.later(func() error {
-			site := strings.TrimSpace(spec.Site)
-			pool.SiteID = a.siteIDs[site]
-			return a.putPool(ctx, pool, site)
-		})
+		if wanted {
+			a.later(func() error {
+				pool.SiteID = a.siteIDs[site]
+				return a.putPool(ctx, pool, site)
+			})
+		}
 	}
-	return nil
+	return err
+}
+
+// mergePool gives a pool as it is to be stored, with its site's name. It is not wanted if it stays removed.
+func (a *applier) mergePool(c checker, spec PoolSpec, around surroundings) (pool models.Pool, site string, wanted bool) {
+	stored := a.before.PoolNamed(strings.TrimSpace(spec.Name))
+	if stored != nil {
+		spec.Hours = a.hoursAsStored(spec.Hours, stored.Rules.Hours)
+	}
+	pool = spec.check(c, around)
+	m, merged := a.merger(c, "pool "+pool.Name), specOfPool(&pool, strings.TrimSpace(spec.Site))
+	if stored == nil {
+		return pool, merged.Site, m.creates(merged)
+	}
+	m.merge(&merged, specOfPool(stored, a.siteName(stored.SiteID)), func(c checker) { pool = merged.check(c, around) })
+	return pool, merged.Site, true
 }

@@ -32,6 +32,18 @@ type SiteSpec struct {
 	Uplink      string `yaml:"uplink"`
 }
 
+// specOfSite writes what a page can set of a site. Checking the spec gives that back.
+func specOfSite(site *models.Site) SiteSpec {
+	spec := SiteSpec{
+		Name: site.Name, Description: site.Description, TimeZone: site.TimeZone,
+		BootTime: site.BootTime.String(), Queue: string(cmp.Or(site.Settings.Policy, models.Adaptive)),
+	}
+	if site.Settings.Uplink != 0 {
+		spec.Uplink = site.Settings.Uplink.String()
+	}
+	return spec
+}
+
 // checkQueue comes once the site has its driver.
 func (spec SiteSpec) checkQueue(c checker, site *models.Site) {
 	site.Settings.Policy = choice(c.in("queue"), orElse(spec.Queue, string(models.Adaptive)), models.PoliciesAt(site.Driver)...)

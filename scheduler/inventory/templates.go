@@ -53,12 +53,33 @@ func (e *edit) putTemplate(ctx context.Context, template models.ContractTemplate
 	return e.tx.SaveTemplate(ctx, &template)
 }
 
+func specOfTemplate(t *models.ContractTemplate) TemplateSpec {
+	return TemplateSpec{Name: t.Name, Description: t.Description, Months: written(t.Months), TermsSpec: SpecOf(t.Terms).TermsSpec}
+}
+
 func (a *applier) templates(ctx context.Context) error {
-	described := map[string]bool{}
+	described, names := map[string]bool{}, catalogue{a.siteNames, a.poolNames}
+	taken, err := storedNames(ctx, a.tx.Store, "template")
+	if err != nil {
+		return err
+	}
 	for i, spec := range a.file.Templates {
 		c := a.file.check.in("templates").item(i)
-		template := spec.check(c, catalogue{a.siteNames, a.poolNames})
+		stored, err := a.templateNamed(ctx, spec.Name)
+		if err == nil {
+			spec.Hours = a.hoursAsStored(spec.Hours, stored.Terms.Hours)
+		} else if !errors.Is(err, models.ErrNotFound) {
+			return err
+		}
+		template := spec.check(c, names)
 		c.in("name").once(described, template.Name)
+		taken.use(c.in("name"), template.Name)
+		m, merged := a.merger(c, "template "+template.Name), specOfTemplate(&template)
+		if stored != nil {
+			m.merge(&merged, specOfTemplate(stored), func(c checker) { template = merged.check(c, names.with(stored.Terms)) })
+		} else if !m.creates(merged) {
+			continue
+		}
 		a.later(func() error { return a.putTemplate(ctx, template) })
 	}
 	return nil
@@ -84,12 +105,16 @@ func (s *Service) EditTemplate(ctx context.Context, actor models.Actor, spec Tem
 
 func (s *Service) saveTemplate(ctx context.Context, actor models.Actor, spec TemplateSpec, isNew bool) (models.InventoryReport, error) {
 	return s.writeAs(ctx, actor, actor.IsOperator(), func(e *edit, c checker) error {
-		stored, err := e.templateNamed(ctx, spec.Name)
-		if err != nil && (!isNew || !errors.Is(err, models.ErrNotFound)) {
+		template := spec.check(c, catalogueOf(e.before))
+		var err error
+		if isNew {
+			err = e.checkNewName(ctx, c, "template", template.Name)
+		} else {
+			_, err = e.templateNamed(ctx, spec.Name)
+		}
+		if err != nil {
 			return err
 		}
-		template := spec.check(c, catalogueOf(e.before))
-		c.in("name").free(isNew && stored != nil, "template", template.Name)
 		if err := c.err(); err != nil {
 			return err
 		}

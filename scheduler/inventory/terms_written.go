@@ -11,7 +11,7 @@ import (
 func SpecOf(t models.Terms) ContractSpec {
 	s, g := t.Prices.Steering, t.Guarantees
 	spec := ContractSpec{Start: writtenBound(t.Period.Start, 0), End: writtenBound(t.Period.End, models.Day), TermsSpec: TermsSpec{
-		Tier: string(t.Tier), Sites: t.Sites, Hours: t.Hours.Text, TimeZone: t.Hours.TimeZone,
+		Tier: string(t.Tier), Sites: t.Sites, Hours: t.Hours.Written(), TimeZone: t.Hours.TimeZone,
 		Data:   DataRulesSpec{t.Data.ForbiddenSites, written(t.Data.Erase)},
 		Prices: PricesSpec{written(t.Prices.CoreHour), written(t.Prices.GPUHour), map[string]string{}},
 		Steering: SteeringSpec{

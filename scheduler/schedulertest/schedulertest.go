@@ -56,7 +56,19 @@ func New(t testing.TB, federationYAML string) *World {
 // Apply applies another federation file.
 func (w *World) Apply(federationYAML string) models.InventoryReport {
 	w.t.Helper()
-	report, err := inventory.New(w.Store, w.Calendar).WithDisks(w.Disks).Apply(w.t.Context(), models.System(), "federation.yaml", strings.NewReader(federationYAML))
+	return w.apply(federationYAML, inventory.ApplyOptions{})
+}
+
+// Overwrite applies a file whose values win over what has been changed since.
+func (w *World) Overwrite(federationYAML string) models.InventoryReport {
+	w.t.Helper()
+	return w.apply(federationYAML, inventory.ApplyOptions{Overwrite: true})
+}
+
+func (w *World) apply(federationYAML string, options inventory.ApplyOptions) models.InventoryReport {
+	w.t.Helper()
+	service := inventory.New(w.Store, w.Calendar).WithDisks(w.Disks)
+	report, err := service.ApplyWith(w.t.Context(), models.System(), "federation.yaml", strings.NewReader(federationYAML), options)
 	if err != nil {
 		w.t.Fatal(err)
 	}

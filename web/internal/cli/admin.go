@@ -9,11 +9,12 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
+	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 
 type adminCommands struct {
-	Apply applyCommand  `cmd:"" help:"Create or update what a federation file describes. Safe to repeat."`
+	Apply applyCommand  `cmd:"" help:"Apply what has changed in a federation file. Safe to repeat."`
 	Token tokenCommand  `cmd:"" help:"Print an API token for a member, signed in yet or not."`
 	Check checkCommand  `cmd:"" help:"Audit the stored rows. Exits 0 only when every promise holds."`
 	Slurm slurmCommands `cmd:"" help:"See, pause or undo what Berth does at a Slurm site."`
@@ -27,7 +28,9 @@ type adminCommands struct {
 }
 
 type applyCommand struct {
-	File string `arg:"" help:"The federation file, or - for standard input."`
+	File      string `arg:"" help:"The federation file, or - for standard input."`
+	DryRun    bool   `help:"Print what would change, and change nothing."`
+	Overwrite bool   `help:"Let every value in the file win over what was changed on pages."`
 }
 
 // withFile opens a file, or standard input for "-".
@@ -44,24 +47,42 @@ func withFile(path string, use func(name string, text io.Reader) error) error {
 }
 
 func (c applyCommand) Run(ctx context.Context, in invocation) error {
-	return withFile(c.File, func(name string, text io.Reader) error { return apply(ctx, in, name, text) })
+	return withFile(c.File, func(name string, text io.Reader) error { return c.apply(ctx, in, name, text) })
 }
 
-func apply(ctx context.Context, in invocation, name string, text io.Reader) error {
+func (c applyCommand) apply(ctx context.Context, in invocation, name string, text io.Reader) error {
 	return in.withApp(ctx, func(a *app.App) error {
-		report, err := a.Inventory.Apply(ctx, models.System(), name, text)
+		report, err := a.Inventory.ApplyWith(ctx, models.System(), name, text, inventory.ApplyOptions{DryRun: c.DryRun, Overwrite: c.Overwrite})
+		if errors.Is(err, inventory.ErrBothChanged) {
+			err = fmt.Errorf("%w: make the two agree, or add --overwrite to let every value in the file win", err)
+		}
 		if err != nil {
 			return errors.Join(err, errors.New("nothing was applied"))
 		}
-		if len(report.Changes) == 0 {
-			in.printf("Nothing to change: all is as %s describes.\n", name)
-		}
-		for _, change := range report.Changes {
-			in.printf("%s\n", change)
-		}
-		in.printExcesses(report.Excesses)
+		c.print(in, name, report)
 		return nil
 	})
+}
+
+func (c applyCommand) print(in invocation, name string, report models.InventoryReport) {
+	switch {
+	case len(report.Changes)+len(report.Kept) == 0:
+		in.printf("Nothing to change: all is as %s describes.\n", name)
+	case len(report.Changes) == 0:
+		in.printf("Nothing to change: %s has nothing new.\n", name)
+	case c.DryRun:
+		in.printf("This is a dry run, and changes nothing. Applying %s would report:\n", name)
+	}
+	for _, change := range report.Changes {
+		in.printf("%s\n", change)
+	}
+	in.printExcesses(report.Excesses)
+	if len(report.Kept) > 0 {
+		in.printf("\nThese were changed on pages, and stay so unless you add --overwrite:\n")
+	}
+	for _, kept := range report.Kept {
+		in.printf("  %s\n", kept)
+	}
 }
 
 func (in invocation) printExcesses(excesses []models.Excess) {

@@ -44,7 +44,7 @@ func (w *world) retireHost(p *process) (err error) {
 // applyFile undoes what operators have changed since, and may lower what the cloud overcommits.
 func (w *world) applyFile(p *process) error {
 	file := strings.Replace(federation, "overcommit: 2", pick(w, "overcommit: 1", "overcommit: 2"), 1)
-	_, err := p.Inventory.Apply(p.ctx, w.operator, "federation.yaml", strings.NewReader(file))
+	_, err := p.Inventory.ApplyWith(p.ctx, w.operator, "federation.yaml", strings.NewReader(file), inventory.ApplyOptions{Overwrite: true})
 	return err
 }
 

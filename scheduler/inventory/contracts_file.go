@@ -1,0 +1,169 @@
+package inventory
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
+
+const fromFileNote = "From the federation file."
+
+// contractsOfFile is what checking one community's contracts needs to know of all the others.
+type contractsOfFile struct {
+	described map[string]bool
+	taken     takenNames
+}
+
+func (a *applier) contracts(ctx context.Context, list checker, community *models.Community, specs []contractEntry, all contractsOfFile) error {
+	defaultName := ""
+	for i, spec := range specs {
+		c := list.item(i)
+		stored, owner, err := a.contractNamed(ctx, spec.Name)
+		if err != nil {
+			return err
+		}
+		v, err := a.mergeContract(ctx, c, spec.ContractSpec, stored)
+		if err != nil {
+			return err
+		}
+		c.in("name").once(all.described, v.Name)
+		all.taken.use(c.in("name"), v.Name)
+		if owner != "" && owner != community.Name {
+			c.in("name").fail("%s has a contract of this name: choose another", owner)
+		}
+		isDefault := c.in("default").flag(spec.Default)
+		if isDefault {
+			if defaultName != "" {
+				c.in("default").fail("%s is the default already: keep one for each community", defaultName)
+			}
+			defaultName = v.Name
+		}
+		setsDefault := isDefault
+		if isDefault {
+			setsDefault, err = a.mergeDefault(ctx, c, community.Name, v.Name)
+		} else if !blank(spec.Default) {
+			setsDefault = a.mergeNotDefault(c, v.Name, stored.Default)
+		}
+		if err != nil {
+			return err
+		}
+		a.later(func() error {
+			contract, err := a.impose(ctx, community, v)
+			if err != nil || !setsDefault {
+				return err
+			}
+			return a.putDefault(ctx, contract, isDefault)
+		})
+		if frozen := c.in("frozen_images"); a.file.has(frozen.path) {
+			a.freezes = append(a.freezes, func() error { return a.putFrozen(ctx, frozen, v.Name, spec.FrozenImages) })
+		}
+	}
+	return nil
+}
+
+// mergeContract gives the version that a contract, which may be the zero one, is to have.
+func (a *applier) mergeContract(ctx context.Context, c checker, spec ContractSpec, stored *models.Contract) (models.ContractVersion, error) {
+	names := catalogue{a.siteNames, a.poolNames}
+	spec.Note, spec.Hours = fromFileNote, a.hoursAsStored(spec.Hours, stored.Hours)
+	// A renewal binds the dates and the budget that will be stored, which may not be the file's.
+	unbound := *stored
+	unbound.RenewalID, unbound.CarryOver, unbound.CarriedIn, unbound.CarriedOut = 0, models.CarryOver{}, 0, 0
+	v := spec.check(c, names, &unbound)
+	if c.failed() {
+		return v, nil
+	}
+	m, merged := a.merger(c, "contract "+v.Name), SpecOf(v.Terms)
+	if stored.ID == 0 {
+		m.adds(merged)
+		return v, nil
+	}
+	if m.last == nil {
+		versions, err := a.tx.VersionsOf(ctx, stored.CommunityID, stored.Name, -1)
+		if err != nil {
+			return v, err
+		}
+		if i := slices.IndexFunc(versions, isFromFile); i >= 0 {
+			m.assume(valuesOf(SpecOf(versions[i].Terms)))
+		}
+		m.assume(nil)
+	}
+	m.merge(&merged, SpecOf(stored.Agreed()), func(c checker) {
+		merged.Name, merged.Note = v.Name, fromFileNote
+		v = merged.check(c, names.with(stored.Terms), stored)
+	})
+	return v, nil
+}
+
+func isFromFile(v models.ContractVersion) bool {
+	return v.Outcome == models.Imposed && v.Note == fromFileNote
+}
+
+// with adds the pools for which stored terms have a price, though they may have been removed since.
+func (names catalogue) with(stored models.Terms) catalogue {
+	names.pools = maps.Clone(names.pools)
+	for pool := range stored.Prices.PoolHour {
+		names.pools[pool] = true
+	}
+	return names
+}
+
+func defaultThing(contract string) string { return "choice of contract " + contract }
+
+// mergeDefault reports whether the contract that the file marks as its community's default is to be made that.
+func (a *applier) mergeDefault(ctx context.Context, c checker, community, contract string) (bool, error) {
+	a.record.drop(defaultThing(contract))
+	m := a.merger(c, "default contract of "+community)
+	m.label = "community " + community
+	line, err := a.defaultLine(ctx, community)
+	if err != nil || len(line) == 0 {
+		m.given["default"] = contract
+		return true, err
+	}
+	current := line[0]
+	if m.last == nil && a.history(defaultThing(current)).since == "" {
+		m.assume(map[string]string{"default": current})
+	} else if m.last == nil && a.history(defaultThing(contract)).filed != "" {
+		m.assume(map[string]string{"default": contract})
+	}
+	m.assume(nil)
+	// That a renewal has taken over is nobody's change.
+	if slices.Contains(line, contract) {
+		current = contract
+	} else if last := m.last.Given["default"]; slices.Contains(line, last) {
+		current = last
+	}
+	return m.takes("default", contract, current), nil
+}
+
+// defaultLine names a community's default contract, if it has one, and then those that it has taken over from.
+func (a *applier) defaultLine(ctx context.Context, name string) (line []string, err error) {
+	community, err := a.storedCommunity(ctx, name)
+	if community == nil {
+		return nil, err
+	}
+	contracts, err := a.tx.ContractsOf(ctx, community.ID)
+	i := slices.IndexFunc(contracts, func(c models.Contract) bool { return c.Default })
+	for i >= 0 {
+		renewal := contracts[i]
+		line = append(line, renewal.Name)
+		i = slices.IndexFunc(contracts, func(c models.Contract) bool { return c.RenewalID == renewal.ID && c.HandedOver != 0 })
+	}
+	return line, err
+}
+
+// mergeNotDefault reports whether a contract with "default: false" is to stop being the default.
+func (a *applier) mergeNotDefault(c checker, contract string, isDefault bool) bool {
+	m := a.merger(c, defaultThing(contract))
+	m.label = "contract " + contract
+	if !isDefault {
+		return m.takes("default", "false", "false")
+	}
+	if m.last == nil && a.history(m.thing).since != "" {
+		m.assume(map[string]string{"default": "false"})
+	} else if m.last == nil || m.last.Dropped {
+		m.last = &models.AppliedEntry{Given: map[string]string{"default": "true"}}
+	}
+	return m.takes("default", "false", "true")
+}
