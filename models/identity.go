@@ -44,6 +44,9 @@ func (m Member) Role() Role {
 	return RoleMember
 }
 
+// IsAdmin reports whether the member can act as one now.
+func (m Member) IsAdmin(now Time) bool { return Member(Actor(m).Present(now)).Role() == RoleAdmin }
+
 // Given finds the member's highest grant that the portal's pages cannot take
 // away, since it comes from the federation file or a claim. It gives nil if there is none.
 func (m Member) Given() *Grant {

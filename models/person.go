@@ -14,6 +14,8 @@ type Person struct {
 	Email    string // lower case
 	Name     string
 	TimeZone string // empty until the person chooses one
+	// Suspended people have no logins, tokens or feeds, and their roles count for nothing.
+	Suspended bool `gorm:"<-:false"`
 }
 
 // Label is what to call the person on a page.
@@ -54,9 +56,16 @@ type Grant struct {
 	PersonID ID
 	Scope
 	Source Source
-	// Ends is when the membership does, if an admin has said. Only an actor's grants have it.
+	// Basis is the address by which the federation file gives it or, one to a line, the groups whose rules do.
+	Basis string
+	// LapsesAt is when a role from a group does, unless a sign-in confirms it first.
+	LapsesAt Time
+	// Ends is when the membership does, if an admin has said.
 	Ends Time `gorm:"->"`
 }
+
+// Lapsed reports whether the grant came from a group that no sign-in has shown for too long.
+func (g Grant) Lapsed(now Time) bool { return g.LapsesAt != 0 && g.LapsesAt <= now }
 
 // GroupRule gives a role to everyone whose claims put them in a group.
 type GroupRule struct {
@@ -77,9 +86,16 @@ func System() Actor {
 	return Actor{Person{Name: "Berth"}, []Grant{{Scope: Scope{Role: RoleOperator}}}}
 }
 
-// At gives the actor without the memberships that have ended by a time.
+// At gives the actor without the memberships that have ended by a time, which may be ahead. One who is suspended has no role.
 func (a Actor) At(t Time) Actor {
-	a.Grants = slices.DeleteFunc(slices.Clone(a.Grants), func(g Grant) bool { return g.Ends != 0 && g.Ends <= t })
+	a.Grants = slices.DeleteFunc(slices.Clone(a.Grants), func(g Grant) bool { return a.Suspended || g.Ends != 0 && g.Ends <= t })
+	return a
+}
+
+// Present is At for this moment, and so also without the roles that have lapsed and are yet to be deleted.
+func (a Actor) Present(now Time) Actor {
+	a = a.At(now)
+	a.Grants = slices.DeleteFunc(a.Grants, func(g Grant) bool { return g.Lapsed(now) })
 	return a
 }
 

@@ -23,10 +23,11 @@ type Bearer struct {
 // this, so it is one query, with a row for each role.
 func (s *Store) Bearer(ctx context.Context, kind models.CredentialKind, digest string, now models.Time) (*Bearer, error) {
 	rows, err := s.with(ctx).Raw(`SELECT c.id, c.used_at, p.id, p.issuer, p.subject, p.email, p.name, p.time_zone,
-			COALESCE(g.id, 0), COALESCE(g.role, ''), COALESCE(g.community_id, 0), COALESCE(g.site_id, 0), COALESCE(g.source, ''), COALESCE(e.ends_at, 0)
+			COALESCE(g.id, 0), COALESCE(g.role, ''), COALESCE(g.community_id, 0), COALESCE(g.site_id, 0), COALESCE(g.source, ''),
+			COALESCE(g.lapses_at, 0), COALESCE(e.ends_at, 0)
 		FROM credentials c JOIN people p ON p.id = c.person_id LEFT JOIN grants g ON g.person_id = p.id
 		LEFT JOIN membership_ends e ON e.person_id = p.id AND e.community_id = g.community_id
-		WHERE c.digest = ? AND c.kind = ? AND c.expires_at > ? ORDER BY g.id`, digest, kind, now).Rows()
+		WHERE c.digest = ? AND c.kind = ? AND c.expires_at > ? AND NOT p.suspended ORDER BY g.id`, digest, kind, now).Rows()
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (b *Bearer) scan(row *sql.Rows) error {
 	p := &b.Actor.Person
 	var g models.Grant
 	err := row.Scan(&b.CredentialID, &b.UsedAt, &p.ID, &p.Issuer, &p.Subject, &p.Email, &p.Name, &p.TimeZone,
-		&g.ID, &g.Role, &g.CommunityID, &g.SiteID, &g.Source, &g.Ends)
+		&g.ID, &g.Role, &g.CommunityID, &g.SiteID, &g.Source, &g.LapsesAt, &g.Ends)
 	if g.ID != 0 {
 		g.PersonID = p.ID
 		b.Actor.Grants = append(b.Actor.Grants, g)

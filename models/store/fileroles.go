@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -13,44 +15,66 @@ func inScope(scope models.Scope) any {
 		scope.Role, int64(scope.CommunityID), int64(scope.SiteID))
 }
 
-// ReplaceGrants makes the people with those addresses the only ones to whom the
-// federation file gives a role, and names those who gained and lost it.
-func (s *Store) ReplaceGrants(ctx context.Context, scope models.Scope, emails []string) (gained, lost []string, err error) {
-	grants := func() *gorm.DB {
-		return s.with(ctx).Model(&models.Grant{}).Where(inScope(scope)).Where("source = ?", models.SourceFile)
-	}
-	holders, err := all[models.Person](s.with(ctx).Where("id IN (?)", grants().Select("person_id")).Order("email"))
+// ReplaceGrants makes the people with those addresses the only ones to whom the federation file gives a role,
+// and names those who gained and lost it. Someone whose address has changed is still known by the one that gave it.
+func (s *Store) ReplaceGrants(ctx context.Context, scope models.Scope, emails []string) (gained []string, lost []models.Person, err error) {
+	holders, err := s.holders(ctx, gorm.Expr("? AND source = ?", inScope(scope), models.SourceFile))
 	if err != nil {
 		return nil, nil, err
 	}
-	wanted := make(map[string]bool, len(emails))
+	listed, held := make(map[string]bool, len(emails)), map[string]bool{}
 	for _, email := range emails {
-		wanted[email] = true
+		listed[email] = true
 	}
-	for _, person := range holders {
-		if wanted[person.Email] {
-			delete(wanted, person.Email)
-			continue
+	for _, holder := range holders {
+		switch grant := holder.Grants[0]; {
+		case listed[grant.Basis]:
+			held[grant.Basis] = true
+		case listed[holder.Email]:
+			grant.Basis = holder.Email
+			err = s.ConfirmGrant(ctx, grant)
+		default:
+			lost = append(lost, holder.Person)
+			err = s.DeleteGrant(ctx, grant.ID)
 		}
-		if err := grants().Where("person_id = ?", person.ID).Delete(&models.Grant{}).Error; err != nil {
+		if err != nil {
 			return nil, nil, err
 		}
-		lost = append(lost, person.Label())
+		held[holder.Email] = true
 	}
 	for _, email := range emails {
-		if !wanted[email] {
+		if held[email] {
 			continue
 		}
 		person, err := s.PersonByEmail(ctx, email)
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := s.with(ctx).Create(&models.Grant{PersonID: person.ID, Scope: scope, Source: models.SourceFile}).Error; err != nil {
+		if err := s.AddGrant(ctx, models.Grant{PersonID: person.ID, Scope: scope, Source: models.SourceFile, Basis: email}); err != nil {
 			return nil, nil, err
 		}
-		gained, wanted[email] = append(gained, email), false
+		gained, held[email] = append(gained, email), true
 	}
 	return gained, lost, nil
+}
+
+// KeepGroupGrants takes a role from those whom none of some groups is known to have given it, and gives them.
+func (s *Store) KeepGroupGrants(ctx context.Context, scope models.Scope, groups []string) (lost []models.Person, err error) {
+	holders, err := s.holders(ctx, gorm.Expr("? AND source = ?", inScope(scope), models.SourceClaim))
+	if err != nil {
+		return nil, err
+	}
+	for _, holder := range holders {
+		grant := holder.Grants[0]
+		if slices.ContainsFunc(strings.Split(grant.Basis, "\n"), func(group string) bool { return slices.Contains(groups, group) }) {
+			continue
+		}
+		if err := s.DeleteGrant(ctx, grant.ID); err != nil {
+			return nil, err
+		}
+		lost = append(lost, holder.Person)
+	}
+	return lost, nil
 }
 
 // ReplaceGroupRules makes those the only groups that give a role, and names the ones that came and went.

@@ -11,9 +11,9 @@ func (s *Store) CreateSSHKey(ctx context.Context, key *models.SSHKey) error {
 	return s.with(ctx).Create(key).Error
 }
 
-// SSHKeysOf lists a person's keys, oldest first.
+// SSHKeysOf lists a person's keys, oldest first. One who is suspended has none.
 func (s *Store) SSHKeysOf(ctx context.Context, person models.ID) ([]models.SSHKey, error) {
-	return all[models.SSHKey](s.with(ctx).Where("person_id = ?", person).Order("id"))
+	return all[models.SSHKey](s.with(ctx).Where("person_id = ?", person).Where(notSuspended).Order("id"))
 }
 
 // DeleteSSHKey removes a key, if it still exists.

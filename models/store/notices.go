@@ -161,7 +161,8 @@ func (s *Store) EndingWithin(ctx context.Context, span models.Span) ([]Imminent,
 func (s *Store) Holding(ctx context.Context, scope models.Scope, now models.Time) ([]models.ID, error) {
 	var people []models.ID
 	err := s.with(ctx).Raw(`SELECT DISTINCT g.person_id FROM grants g LEFT JOIN membership_ends e USING (person_id, community_id)
-		WHERE g.role = ? AND COALESCE(g.community_id, 0) = ? AND COALESCE(g.site_id, 0) = ? AND (e.ends_at IS NULL OR e.ends_at > ?) ORDER BY 1`,
+		WHERE g.role = ? AND COALESCE(g.community_id, 0) = ? AND COALESCE(g.site_id, 0) = ? AND (e.ends_at IS NULL OR e.ends_at > ?)
+		AND `+notSuspended+` ORDER BY 1`,
 		scope.Role, int64(scope.CommunityID), int64(scope.SiteID), now).Scan(&people).Error
 	if err == nil && len(people) == 0 && scope.Role != models.RoleOperator {
 		return s.Holding(ctx, models.Scope{Role: models.RoleOperator}, now)

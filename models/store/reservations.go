@@ -75,17 +75,18 @@ func (s *Store) SetPaused(ctx context.Context, site models.ID, paused bool) erro
 	return s.with(ctx).Exec("UPDATE sites SET paused = ? WHERE id = ?", paused, site).Error
 }
 
-// MembersLoginsAt gives the logins at a site of each community's members.
-func (s *Store) MembersLoginsAt(ctx context.Context, site models.ID) (map[models.ID][]string, error) {
+// MembersLoginsAt gives the logins at a site of each community's present members.
+func (s *Store) MembersLoginsAt(ctx context.Context, site models.ID, now models.Time) (map[models.ID][]string, error) {
 	return groupedLogins(s.with(ctx).Raw(`SELECT community_id AS id, site_logins.name FROM site_logins
-		JOIN grants USING (person_id) WHERE site_logins.site_id = ? AND community_id IS NOT NULL`, site))
+		JOIN grants USING (person_id) LEFT JOIN membership_ends e USING (person_id, community_id)
+		WHERE site_logins.site_id = ? AND community_id IS NOT NULL AND (e.ends_at IS NULL OR e.ends_at > ?) AND `+notSuspended, site, now))
 }
 
 // CompanionsLoginsAt gives the logins at a site of each open session's companions and co-owners.
 func (s *Store) CompanionsLoginsAt(ctx context.Context, site models.ID) (map[models.ID][]string, error) {
 	return groupedLogins(s.with(ctx).Raw(`SELECT booking_id AS id, site_logins.name FROM site_logins
 		JOIN (SELECT booking_id, person_id FROM companions UNION SELECT booking_id, person_id FROM participants WHERE person_id IS NOT NULL) AS others
-		USING (person_id) JOIN steps USING (booking_id) WHERE site_logins.site_id = ?`, site))
+		USING (person_id) JOIN steps USING (booking_id) WHERE site_logins.site_id = ? AND `+notSuspended, site))
 }
 
 func groupedLogins(query *gorm.DB) (map[models.ID][]string, error) {

@@ -14,6 +14,16 @@ func (s *Store) AddGrant(ctx context.Context, grant models.Grant) error {
 	return s.with(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&grant).Error
 }
 
+// ConfirmGrant stores anew what a grant rests on, and when it lapses.
+func (s *Store) ConfirmGrant(ctx context.Context, grant models.Grant) error {
+	return s.with(ctx).Exec("UPDATE grants SET basis = ?, lapses_at = ? WHERE id = ?", grant.Basis, grant.LapsesAt, grant.ID).Error
+}
+
+// HoldersOfLapsing gives the people who have grants that lapse by a time, each with those grants.
+func (s *Store) HoldersOfLapsing(ctx context.Context, by models.Time) ([]models.Member, error) {
+	return s.holders(ctx, gorm.Expr("lapses_at <> 0 AND lapses_at <= ?", by))
+}
+
 // DeleteGrant takes a role away.
 func (s *Store) DeleteGrant(ctx context.Context, id models.ID) error {
 	return s.with(ctx).Exec("DELETE FROM grants WHERE id = ?", id).Error
@@ -58,7 +68,8 @@ func (s *Store) SiteNames(ctx context.Context) (map[models.ID]string, error) {
 
 // holders gives the people who have grants of some kind, each with those grants.
 func (s *Store) holders(ctx context.Context, kind clause.Expr) ([]models.Member, error) {
-	grants, err := all[models.Grant](s.with(ctx).Where(kind).Order("id"))
+	grants, err := all[models.Grant](s.with(ctx).Raw(`SELECT g.*, COALESCE(e.ends_at, 0) AS ends FROM grants g
+		LEFT JOIN membership_ends e USING (person_id, community_id) WHERE ? ORDER BY g.id`, kind))
 	if err != nil {
 		return nil, err
 	}

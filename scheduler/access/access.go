@@ -85,12 +85,17 @@ func (s *Service) Authenticate(ctx context.Context, kind models.CredentialKind, 
 			return models.Actor{}, err
 		}
 	}
-	return bearer.Actor.At(now), nil
+	return bearer.Actor.Present(now), nil
 }
 
-// Tidy deletes the logins and tokens that have expired.
+// Tidy deletes the logins and tokens that have expired, and the roles that have lapsed. It gives notice of those that soon will.
 func (s *Service) Tidy(ctx context.Context) error {
-	return s.store.Transaction(ctx, func(tx *store.Store) error { return tx.DeleteExpiredCredentials(ctx, s.now()) })
+	return s.write(ctx, func(tx *store.Store) error {
+		if err := tx.DeleteExpiredCredentials(ctx, s.now()); err != nil {
+			return err
+		}
+		return s.lapseRoles(ctx, tx)
+	})
 }
 
 // signedIn refuses strangers, and Berth itself, which has no profile.

@@ -19,7 +19,7 @@ func FuzzEntitlements(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		claimed, _, _ := strings.Cut(text, "#")
 		plain, _ := url.PathUnescape(claimed)
-		if scopesFor(rules, []string{text}) != nil && (strings.ToLower(plain) != rule || strings.Count(claimed, ":") != strings.Count(rule, ":")) {
+		if grantsFor(rules, []string{text}) != nil && (strings.ToLower(plain) != rule || strings.Count(claimed, ":") != strings.Count(rule, ":")) {
 			t.Errorf("%q passes for %q", text, rule)
 		}
 		if e, ok := parseEntitlement(text); ok {

@@ -28,10 +28,12 @@ func CheckRoleChange(member models.Member) error {
 
 // SetRole gives a member the other role. One whom the file or a group names goes back to depending on that alone.
 func SetRole(ctx context.Context, tx *store.Store, community models.ID, member models.Member, role models.Role) error {
-	var gained []models.Scope
-	if member.Given() == nil || role == models.RoleAdmin {
-		gained = append(gained, models.Scope{Role: role, CommunityID: community})
-	}
 	invited := slices.DeleteFunc(slices.Clone(member.Grants), func(g models.Grant) bool { return g.Source != models.SourceInvitation })
-	return regrant(ctx, tx, member.ID, models.SourceInvitation, gained, invited)
+	if err := revoke(ctx, tx, invited); err != nil {
+		return err
+	}
+	if member.Given() != nil && role != models.RoleAdmin {
+		return nil
+	}
+	return tx.AddGrant(ctx, models.Grant{PersonID: member.ID, Scope: models.Scope{Role: role, CommunityID: community}, Source: models.SourceInvitation})
 }

@@ -8,26 +8,34 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// scopesFor gives the roles that the rules give to someone in those groups.
-func scopesFor(rules []models.GroupRule, groups []string) []models.Scope {
+// grantsFor gives the roles that the rules give to someone in those groups, each with the rules' groups that do.
+func grantsFor(rules []models.GroupRule, groups []string) (grants []models.Grant) {
 	var entitlements []entitlement
 	for _, group := range groups {
 		if e, ok := parseEntitlement(group); ok {
 			entitlements = append(entitlements, e)
 		}
 	}
-	var scopes []models.Scope
 	for _, rule := range rules {
 		// Plain and WLCG groups imply nothing about their parents, so they must match whole.
 		matches := slices.Contains(groups, rule.Group)
 		if wanted, ok := parseEntitlement(rule.Group); ok {
 			matches = slices.ContainsFunc(entitlements, wanted.impliedBy)
 		}
-		if matches && !slices.Contains(scopes, rule.Scope) {
-			scopes = append(scopes, rule.Scope)
+		if !matches {
+			continue
+		}
+		if i := indexOfScope(grants, rule.Scope); i >= 0 {
+			grants[i].Basis += "\n" + rule.Group
+		} else {
+			grants = append(grants, models.Grant{Scope: rule.Scope, Source: models.SourceClaim, Basis: rule.Group})
 		}
 	}
-	return scopes
+	return grants
+}
+
+func indexOfScope(grants []models.Grant, scope models.Scope) int {
+	return slices.IndexFunc(grants, func(g models.Grant) bool { return g.Scope == scope })
 }
 
 // entitlement is a group membership as AARC-G002 and AARC-G069 write it:

@@ -102,7 +102,7 @@ func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name strin
 		case role == member.Role():
 			return nil
 		}
-		if err := cmp.Or(CheckRoleChange(member), keepAnAdmin(actor, roster, member)); err != nil {
+		if err := cmp.Or(CheckRoleChange(member), s.keepAnAdmin(actor, roster, member)); err != nil {
 			return err
 		}
 		if err := SetRole(ctx, tx, roster.ID, member, role); err != nil {
@@ -119,10 +119,10 @@ func (s *Service) RemoveMember(ctx context.Context, actor models.Actor, name str
 		if given := member.Given(); given != nil {
 			return changeAtSource(member.Person, given.Source)
 		}
-		if err := keepAnAdmin(actor, roster, member); err != nil {
+		if err := s.keepAnAdmin(actor, roster, member); err != nil {
 			return err
 		}
-		if err := regrant(ctx, tx, person, models.SourceInvitation, nil, member.Grants); err != nil {
+		if err := revoke(ctx, tx, member.Grants); err != nil {
 			return err
 		}
 		return s.logIn(ctx, tx, roster.ID, actor, "Removed %s from %s", member.Label(), roster.Name)
@@ -150,8 +150,8 @@ func (s *Service) changeMember(ctx context.Context, actor models.Actor, name str
 }
 
 // keepAnAdmin stops a community from locking itself out. An operator can always let it back in.
-func keepAnAdmin(actor models.Actor, roster *models.Roster, leaving models.Member) error {
-	another := func(m models.Member) bool { return m.ID != leaving.ID && m.Role() == models.RoleAdmin }
+func (s *Service) keepAnAdmin(actor models.Actor, roster *models.Roster, leaving models.Member) error {
+	another := func(m models.Member) bool { return m.ID != leaving.ID && m.IsAdmin(s.now()) }
 	if leaving.Role() != models.RoleAdmin || actor.IsOperator() || slices.ContainsFunc(roster.Members, another) {
 		return nil
 	}

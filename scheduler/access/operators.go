@@ -77,7 +77,9 @@ func (s *Service) Dismiss(ctx context.Context, actor models.Actor, grant models.
 		if leaving.Source != models.SourceInvitation {
 			return changeAtSource(leaving.Person, leaving.Source)
 		}
-		another := func(a models.Appointment) bool { return a.ID != grant && a.Role == models.RoleOperator }
+		another := func(a models.Appointment) bool {
+			return a.ID != grant && a.Role == models.RoleOperator && !a.Person.Suspended && !a.Lapsed(s.now())
+		}
 		if leaving.Role == models.RoleOperator && !slices.ContainsFunc(appointments, another) {
 			return models.Conflict("the portal would be left with no operator: make someone else one first")
 		}

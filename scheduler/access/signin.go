@@ -21,7 +21,7 @@ const (
 	addressTaken = "Your email address already belongs to another account here, so its roles are not yours. " +
 		"To use them, sign in the way that you did first."
 	groupsWithheld = "Your identity provider did not send your groups, probably because you have too many. " +
-		"You keep the roles that you had, but cannot gain new ones from groups. " +
+		"You cannot gain roles from groups, and those that you had lapse 30 days after it last sent them. " +
 		"Ask its administrator to send only the groups that are assigned to this portal."
 )
 
@@ -80,6 +80,9 @@ func (s *Service) recognise(ctx context.Context, tx *store.Store, identity model
 	if err != nil {
 		return nil, err
 	}
+	if person.Suspended {
+		return nil, ErrSuspended
+	}
 	if name := []rune(strings.TrimSpace(printable(identity.Name))); len(name) > 0 {
 		person.Name = string(name[:min(len(name), models.MaxNameLength)])
 	}
@@ -101,6 +104,8 @@ func (s *Service) claim(ctx context.Context, tx *store.Store, person *models.Per
 	case !holder.Placeholder():
 		login.Warnings = append(login.Warnings, addressTaken)
 		return nil
+	case holder.Suspended:
+		return ErrSuspended
 	case person.ID == 0:
 		person.ID = holder.ID
 	default:
@@ -125,46 +130,35 @@ func (s *Service) refreshRoles(ctx context.Context, tx *store.Store, person mode
 	if withheld {
 		login.Warnings = append(login.Warnings, groupsWithheld)
 	}
-	gained, lost := difference(actor.Grants, scopesFor(rules, identity.Groups))
-	if withheld {
-		// A missing group then proves nothing, so only a role that no rule gives any more is lost.
-		lost = slices.DeleteFunc(lost, func(g models.Grant) bool {
-			return slices.ContainsFunc(rules, func(rule models.GroupRule) bool { return rule.Scope == g.Scope })
-		})
-	}
-	if len(gained)+len(lost) == 0 {
-		return nil
-	}
-	if err := regrant(ctx, tx, person, models.SourceClaim, gained, lost); err != nil {
-		return err
-	}
-	return s.log(ctx, tx, actor, "Gained %s and lost %d, from groups", models.Count(len(gained), "role"), len(lost))
-}
-
-// difference compares the grants that came from claims with the roles that the claims give now.
-func difference(grants []models.Grant, claimed []models.Scope) (gained []models.Scope, lost []models.Grant) {
-	gained = claimed
-	for _, g := range grants {
-		if g.Source != models.SourceClaim {
-			continue
-		}
-		if i := slices.Index(gained, g.Scope); i >= 0 {
-			gained = slices.Delete(gained, i, i+1)
+	held := slices.DeleteFunc(slices.Clone(actor.Grants), func(g models.Grant) bool { return g.Source != models.SourceClaim })
+	claimed, gained := grantsFor(rules, identity.Groups), 0
+	for _, grant := range claimed {
+		grant.PersonID, grant.LapsesAt = person, s.now().Add(groupRoleLife)
+		if i := indexOfScope(held, grant.Scope); i >= 0 {
+			grant.ID = held[i].ID
+			err = tx.ConfirmGrant(ctx, grant)
 		} else {
-			lost = append(lost, g)
+			gained++
+			err = tx.AddGrant(ctx, grant)
 		}
-	}
-	return gained, lost
-}
-
-func regrant(ctx context.Context, tx *store.Store, person models.ID, source models.Source, gained []models.Scope, lost []models.Grant) error {
-	for _, g := range lost {
-		if err := tx.DeleteGrant(ctx, g.ID); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	for _, scope := range gained {
-		if err := tx.AddGrant(ctx, models.Grant{PersonID: person, Scope: scope, Source: source}); err != nil {
+	// A group that is missing because all are withheld proves nothing, so its role is left to lapse.
+	lost := slices.DeleteFunc(held, func(g models.Grant) bool { return withheld || indexOfScope(claimed, g.Scope) >= 0 })
+	if gained+len(lost) == 0 {
+		return nil
+	}
+	if err := revoke(ctx, tx, lost); err != nil {
+		return err
+	}
+	return s.log(ctx, tx, actor, "Gained %s and lost %d, from groups", models.Count(gained, "role"), len(lost))
+}
+
+func revoke(ctx context.Context, tx *store.Store, grants []models.Grant) error {
+	for _, g := range grants {
+		if err := tx.DeleteGrant(ctx, g.ID); err != nil {
 			return err
 		}
 	}

@@ -75,6 +75,9 @@ func (s *Service) TokenFor(ctx context.Context, actor models.Actor, email string
 		if err != nil {
 			return err
 		}
+		if person.Suspended {
+			return models.InvalidField("email", "%s is suspended: lift that first", email)
+		}
 		secret, err = s.issueToken(ctx, tx, actor, *person, "Made by an operator", commandLineDays)
 		return err
 	})

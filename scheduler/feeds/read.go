@@ -37,7 +37,7 @@ func (s *Service) Read(ctx context.Context, secret string) (*Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	owner = owner.At(s.calendar.Now())
+	owner = owner.Present(s.calendar.Now())
 	own, _, err := s.List(ctx, owner)
 	if err != nil {
 		return nil, err

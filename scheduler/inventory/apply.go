@@ -73,7 +73,8 @@ type applier struct {
 	// keptArrivals are those that a version has.
 	keptArrivals []*disks.Arrival
 	// freezes wait until the images that they name are written.
-	freezes []func() error
+	freezes   []func() error
+	lostRoles []lostRole
 
 	record    record
 	conflicts models.Invalid
@@ -127,6 +128,9 @@ func (a *applier) refusal() error {
 
 // keepAll comes last, so that a file with any fault leaves no image's file behind.
 func (a *applier) keepAll(ctx context.Context) (err error) {
+	if err := a.tellOfLostRoles(ctx); err != nil {
+		return err
+	}
 	if a.changedUnseen, err = a.record.save(ctx, a.tx.Store); err != nil {
 		return err
 	}

@@ -28,7 +28,8 @@ type loginSpec struct {
 
 func loginThing(email, site string) string { return "login of " + email + " at " + site }
 
-// putLogins replaces what the file said before. What an operator gave or took on a page stays, and so does what a claim gave to others.
+// putLogins replaces what the file said before. What an operator gave or took on a page stays, and so
+// does what a claim gave to others, for as long as the site trusts that claim.
 func (a *applier) putLogins(ctx context.Context, c checker, site *models.Site, logins map[string]string) error {
 	stored, err := a.tx.LoginsAt(ctx, site.ID)
 	if err != nil {
@@ -40,10 +41,14 @@ func (a *applier) putLogins(ctx context.Context, c checker, site *models.Site, l
 		if login.Source != models.SourceClaim {
 			byEmail[email] = login
 		}
-		if login.Source != models.SourceFile || logins[email] != "" {
+		unlisted := login.Source == models.SourceFile && logins[email] == ""
+		untrusted := login.Source == models.SourceClaim && site.Settings.Sessions.LoginClaim != a.before.Site(site.ID).Settings.Sessions.LoginClaim
+		if !unlisted && !untrusted {
 			continue
 		}
-		a.record.drop(loginThing(email, site.Name))
+		if unlisted {
+			a.record.drop(loginThing(email, site.Name))
+		}
 		if err := a.removeLogin(ctx, site, login); err != nil {
 			return err
 		}

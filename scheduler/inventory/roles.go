@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/mail"
+	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -42,17 +43,67 @@ func (c checker) emails(text string) []string {
 	return emails
 }
 
-// putHolders replaces what the file said before about a role. What invitations and claims gave stays.
-func (e *edit) putHolders(ctx context.Context, scope models.Scope, of string, h holders) error {
+// putHolders replaces what the file said before about a role. What invitations gave stays, and what a group gave goes with its rule.
+func (a *applier) putHolders(ctx context.Context, scope models.Scope, of string, h holders) error {
 	role := strings.ReplaceAll(string(scope.Role), "-", " ")
-	gained, lost, err := e.tx.ReplaceGrants(ctx, scope, h.emails)
+	gained, unnamed, err := a.tx.ReplaceGrants(ctx, scope, h.emails)
 	if err != nil {
 		return err
 	}
-	e.noteHolders(role, of, gained, lost)
-	gained, lost, err = e.tx.ReplaceGroupRules(ctx, scope, h.groups)
-	e.noteHolders(role+" group", of, gained, lost)
-	return err
+	a.noteHolders(role, of, gained, labels(unnamed))
+	gained, lostGroups, err := a.tx.ReplaceGroupRules(ctx, scope, h.groups)
+	if err != nil {
+		return err
+	}
+	a.noteHolders(role+" group", of, gained, lostGroups)
+	var ungrouped []models.Person
+	if len(lostGroups) > 0 {
+		if ungrouped, err = a.tx.KeepGroupGrants(ctx, scope, h.groups); err != nil {
+			return err
+		}
+		a.noteHolders(role, of+" with those groups", nil, labels(ungrouped))
+	}
+	for _, person := range slices.Concat(unnamed, ungrouped) {
+		a.lostRoles = append(a.lostRoles, lostRole{person.ID, scope, role + " of " + of})
+	}
+	return nil
+}
+
+func labels(people []models.Person) (texts []string) {
+	for _, person := range people {
+		texts = append(texts, person.Label())
+	}
+	return texts
+}
+
+type lostRole struct {
+	person models.ID
+	scope  models.Scope
+	name   string
+}
+
+// tellOfLostRoles comes once all roles are written, and spares those who have the same one by another way, or a higher one.
+func (a *applier) tellOfLostRoles(ctx context.Context) error {
+	for _, lost := range a.lostRoles {
+		actor, err := a.tx.Actor(ctx, lost.person)
+		if err != nil {
+			return err
+		}
+		covers := func(g models.Grant) bool {
+			return g.Scope == lost.scope || g.Role == models.RoleAdmin && g.CommunityID == lost.scope.CommunityID
+		}
+		if actor.Placeholder() || actor.Suspended || slices.ContainsFunc(actor.Grants, covers) {
+			continue
+		}
+		err = a.tx.Notify(ctx, models.Notice{
+			At: a.tx.Now, Kind: models.NoticeMembership, Subject: "Role ended: " + lost.name, Link: "/profile",
+			Text: "The operators have changed who has this role. If one of your groups still gives it, sign in again to have it back.",
+		}, lost.person)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *edit) noteHolders(role, of string, gained, lost []string) {

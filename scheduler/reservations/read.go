@@ -39,7 +39,7 @@ func (p *pass) readLogins(ctx context.Context) error {
 	for _, login := range logins {
 		p.logins[login.PersonID] = login.Name
 	}
-	if p.members, err = p.Store.MembersLoginsAt(ctx, p.site.ID); err != nil {
+	if p.members, err = p.Store.MembersLoginsAt(ctx, p.site.ID, p.now); err != nil {
 		return err
 	}
 	p.companions, err = p.Store.CompanionsLoginsAt(ctx, p.site.ID)

@@ -152,21 +152,21 @@ func (b *books) checkEnrolment(e enrolment, actor models.Actor) {
 
 // keepAnAdmin stops a community from locking itself out. An operator can always let it back in.
 func (b *books) keepAnAdmin(enrolments []enrolment, actor models.Actor) {
-	admins := 0
-	for _, member := range b.members {
-		if member.Role() == models.RoleAdmin {
-			admins++
-		}
+	admins := map[*models.Member]bool{}
+	for i := range b.members {
+		admins[&b.members[i]] = b.members[i].IsAdmin(b.now)
 	}
 	var last *sheet.Row
 	for _, e := range enrolments {
-		if e.after.role == models.RoleAdmin && e.before.role != models.RoleAdmin {
-			admins++
-		} else if e.after.role != e.before.role {
-			admins, last = admins-1, e.row
+		ended := e.after.ends != 0 && e.after.ends <= b.now
+		switch {
+		case e.after.role != models.RoleAdmin && e.before.role == models.RoleAdmin:
+			admins[e.member], last = false, e.row
+		case e.after.role == models.RoleAdmin && !ended && (e.member == nil || !e.member.Suspended):
+			admins[e.member] = true
 		}
 	}
-	if admins == 0 && last != nil && !actor.IsOperator() {
+	if last != nil && !actor.IsOperator() && !slices.Contains(slices.Collect(maps.Values(admins)), true) {
 		last.Fail("role", "%s would be left with no admin: make someone else one", b.community.Name)
 	}
 }

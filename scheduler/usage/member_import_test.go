@@ -133,6 +133,11 @@ func TestAnImportLeavesACommunityAnAdmin(t *testing.T) {
 	if _, err := p.try("email,role\nnext@example.org,member", true); err == nil || !strings.Contains(err.Error(), "row 2, role: physics would be left with no admin") {
 		t.Errorf("stepping down alone: %v", err)
 	}
+	p.take("email,role,ends\ngone@example.org,admin,2027-03-02")
+	p.Clock.Advance(72 * time.Hour)
+	if _, err := p.try("email,role\nnext@example.org,member", true); err == nil || !strings.Contains(err.Error(), "no admin") {
+		t.Errorf("stepping down beside an admin whose membership has ended: %v", err)
+	}
 	p.take("email,role\nnext@example.org,member\nmember@example.org,admin")
 	if _, err := p.try("email\nx@example.org", true); !errors.Is(err, models.ErrForbidden) {
 		t.Errorf("after handing over: %v", err)

@@ -45,6 +45,7 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 		handlers.Profile{Access: a.Access, PublicURL: public}.Mount(e)
 		handlers.Members{Access: a.Access, Bookings: a.Bookings, Mails: a.Notices().Mails(), Feeds: feeds, PublicURL: public}.Mount(e)
 		handlers.Appointments{Access: a.Access}.Mount(e)
+		handlers.Suspensions{Access: a.Access}.Mount(e)
 		handlers.Feeds{Feeds: feeds, PublicURL: public}.Mount(e)
 		feed.Exports{Feeds: feeds, PublicURL: public}.Mount(e)
 		v1.Mount(e)

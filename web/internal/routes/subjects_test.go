@@ -42,6 +42,7 @@ var subjects = []struct{ before, parameter, value string }{
 	{"/outages/", ":id", "SELECT id FROM outages WHERE reason = 'Walk'"},
 	{"/replays/", ":id", "SELECT id FROM replays"},
 	{"/operators/", ":id", "SELECT id FROM grants WHERE role = 'site-operator' ORDER BY id DESC"},
+	{"/suspensions/", ":person", member},
 	{"/steps/", ":id", "SELECT id FROM steps"},
 	{"/mail/", ":id", "SELECT id FROM mails"},
 	{"/templates/", ":name", "silver-year"},
