@@ -28,8 +28,8 @@ type Topic struct {
 type Feed struct {
 	ID       ID
 	PersonID ID
-	// Secret is stored as it is, since the address is shown again for each new device.
-	Secret string
+	// Secret is stored sealed, since the address is shown again for each new device. A feed is found by its Digest.
+	Secret, Digest string
 	Topic
 	IssuedAt Time
 

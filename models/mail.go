@@ -53,9 +53,10 @@ func (r Rejection) Error() string { return r.Reason }
 
 // Guest is an attendee who has no account, and has been sent mail.
 type Guest struct {
-	Address  string `gorm:"primaryKey"`
-	Secret   string
-	Declined bool
+	Address string `gorm:"primaryKey"`
+	// Secret is stored sealed, and found by its Digest.
+	Secret, Digest string
+	Declined       bool
 }
 
 // Outbox is the mail that has not gone, for operators.

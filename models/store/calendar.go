@@ -61,7 +61,7 @@ func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	pools, err := all[models.Pool](s.with(ctx).Order("name"))
+	pools, err := allUnsealed[models.Pool](s, s.with(ctx).Order("name"))
 	if err != nil {
 		return nil, err
 	}

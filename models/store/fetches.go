@@ -8,7 +8,7 @@ import (
 
 // AddFetch stores a fetch, and makes the duty due that carries it out.
 func (s *Store) AddFetch(ctx context.Context, fetch *models.Fetch) error {
-	if err := s.with(ctx).Create(fetch).Error; err != nil {
+	if err := s.writeSealed(fetch, s.with(ctx).Create); err != nil {
 		return err
 	}
 	if err := s.with(ctx).Exec("INSERT INTO steps (duty, due) VALUES (?, ?) ON CONFLICT DO NOTHING", models.DutyFetch, fetch.AskedAt).Error; err != nil {
@@ -19,12 +19,12 @@ func (s *Store) AddFetch(ctx context.Context, fetch *models.Fetch) error {
 
 // Fetches gives a person's fetches, or with no person everyone's, the oldest first.
 func (s *Store) Fetches(ctx context.Context, person models.ID) ([]models.Fetch, error) {
-	return all[models.Fetch](s.with(ctx).Where(&models.Fetch{PersonID: person}).Order("id"))
+	return allUnsealed[models.Fetch](s, s.with(ctx).Where(&models.Fetch{PersonID: person}).Order("id"))
 }
 
 // NextFetch gives the oldest fetch that has not failed.
 func (s *Store) NextFetch(ctx context.Context) (*models.Fetch, error) {
-	return one[models.Fetch](s.with(ctx).Where("error = ''").Order("id"))
+	return oneUnsealed[models.Fetch](s, s.with(ctx).Where("error = ''").Order("id"))
 }
 
 // NoteFetch stores how a fetch is going, and reports whether it is still wanted.

@@ -56,7 +56,7 @@ func (s *Store) updateHosts(ctx context.Context, hosts models.HostSet, to models
 
 // SavePool creates or updates a pool.
 func (s *Store) SavePool(ctx context.Context, pool *models.Pool) error {
-	return s.with(ctx).Save(pool).Error
+	return s.writeSealed(pool, s.with(ctx).Save)
 }
 
 // DeleteUnusedPool deletes a pool, unless a hold or maintenance names it.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 
+	"gorm.io/gorm/clause"
+
 	"github.com/berth-portal/berth/models"
 )
 
@@ -33,12 +35,12 @@ func (s *Store) MarkMailed(ctx context.Context, notices []models.ID) error {
 
 // AddMail stores a new mail, and gives it its ID.
 func (s *Store) AddMail(ctx context.Context, mail *models.Mail) error {
-	return s.with(ctx).Create(mail).Error
+	return s.writeSealed(mail, s.with(ctx).Create)
 }
 
 // NextMail gives the oldest that is due, or models.ErrNotFound.
 func (s *Store) NextMail(ctx context.Context, now models.Time) (*models.Mail, error) {
-	return one[models.Mail](s.with(ctx).Where("sent_at = 0 AND due <= ?", now).Order("id"))
+	return oneUnsealed[models.Mail](s, s.with(ctx).Where("sent_at = 0 AND due <= ?", now).Order("id"))
 }
 
 // ClaimMail keeps other workers from a mail that is due until a span has passed, or gives ErrTaken.
@@ -77,26 +79,27 @@ func (s *Store) DeleteUnsentMail(ctx context.Context, id models.ID) (bool, error
 
 // LatestMail gives the newest mail to a person, and to attendees who have no account.
 func (s *Store) LatestMail(ctx context.Context, person models.ID, limit int) ([]models.Mail, error) {
-	return all[models.Mail](s.with(ctx).Where("person_id = ? OR person_id IS NULL", person).Order("id DESC").Limit(limit))
+	return allUnsealed[models.Mail](s, s.with(ctx).Where("person_id = ? OR person_id IS NULL", person).Order("id DESC").Limit(limit))
 }
 
 // Guest gives the one with an address, whom it makes if need be.
 func (s *Store) Guest(ctx context.Context, address string) (*models.Guest, error) {
-	err := s.with(ctx).Exec("INSERT INTO guests (address, secret, declined) VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING", address, rand.Text()).Error
-	if err != nil {
+	secret := rand.Text()
+	guest := &models.Guest{Address: address, Secret: secret, Digest: digestOf(secret)}
+	if err := s.writeSealed(guest, s.with(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create); err != nil {
 		return nil, err
 	}
-	return one[models.Guest](s.with(ctx).Where("address = ?", address))
+	return oneUnsealed[models.Guest](s, s.with(ctx).Where("address = ?", address))
 }
 
 // GuestWithSecret finds the one whom a link was sent to.
 func (s *Store) GuestWithSecret(ctx context.Context, secret string) (*models.Guest, error) {
-	return one[models.Guest](s.with(ctx).Where("secret = ?", secret))
+	return oneUnsealed[models.Guest](s, s.with(ctx).Where("digest = ?", digestOf(secret)))
 }
 
 // SaveGuest stores whether one has declined. If they have, their waiting mail goes.
 func (s *Store) SaveGuest(ctx context.Context, guest *models.Guest) error {
-	if err := s.with(ctx).Save(guest).Error; err != nil || !guest.Declined {
+	if err := s.with(ctx).Select("declined").Updates(guest).Error; err != nil || !guest.Declined {
 		return err
 	}
 	return s.with(ctx).Exec("DELETE FROM mails WHERE sent_at = 0 AND person_id IS NULL AND address = ?", guest.Address).Error

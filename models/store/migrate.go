@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -54,21 +55,22 @@ func (s *Store) migrator() (*goose.Provider, error) {
 	adapt := strings.NewReplacer("BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT")
 	options := []goose.ProviderOption{goose.WithDisableGlobalRegistry(true)}
 	if s.isPostgres() {
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+		// A row with a lease, since a pooler would leave a session's lock with whichever client came next.
+		locker, err := lock.NewPostgresTableLocker(lock.WithTableLockTimeout(time.Second, 300))
 		if err != nil {
 			return nil, err
 		}
 		dialect, adapt = goose.DialectPostgres, strings.NewReplacer()
-		options = append(options, goose.WithSessionLocker(locker))
+		options = append(options, goose.WithLocker(locker))
 	}
-	migrations, err := readMigrations(adapt)
+	migrations, err := readMigrations(adapt, s.preamble)
 	if err != nil {
 		return nil, err
 	}
 	return goose.NewProvider(dialect, pool, nil, append(options, goose.WithGoMigrations(migrations...))...)
 }
 
-func readMigrations(adapt *strings.Replacer) ([]*goose.Migration, error) {
+func readMigrations(adapt *strings.Replacer, preamble string) ([]*goose.Migration, error) {
 	folders, err := fs.Glob(migrationFiles, "migrations/*")
 	if err != nil {
 		return nil, err
@@ -85,6 +87,11 @@ func readMigrations(adapt *strings.Replacer) ([]*goose.Migration, error) {
 			return nil, err
 		}
 		up := func(ctx context.Context, tx *sql.Tx) error {
+			if preamble != "" {
+				if _, err := tx.ExecContext(ctx, preamble); err != nil {
+					return err
+				}
+			}
 			for _, name := range names {
 				text, err := migrationFiles.ReadFile(name)
 				if err != nil {

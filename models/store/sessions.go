@@ -10,12 +10,12 @@ import (
 
 // AddSessionKeys stores a session's credentials, unless it has some.
 func (s *Store) AddSessionKeys(ctx context.Context, keys models.SessionKeys) error {
-	return s.with(ctx).Table("session_keys").Clauses(clause.OnConflict{DoNothing: true}).Create(&keys).Error
+	return s.writeSealed(&keys, s.with(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create)
 }
 
 // SessionKeys finds a session's credentials.
 func (s *Store) SessionKeys(ctx context.Context, booking models.ID) (*models.SessionKeys, error) {
-	return one[models.SessionKeys](s.with(ctx).Table("session_keys").Where("booking_id = ?", booking))
+	return oneUnsealed[models.SessionKeys](s, s.with(ctx).Where("booking_id = ?", booking))
 }
 
 // DeleteSessionKeys forgets them.

@@ -44,7 +44,8 @@ func openSQLite(ctx context.Context, path string, upgrade func(*Store, context.C
 		return nil, fmt.Errorf("lock %s: %w", turn.Path(), err)
 	}
 	defer func() { _ = turn.Unlock() }()
-	return open(ctx, sqlite.New(sqlite.Config{Conn: sql.OpenDB(preparing{connector})}), make(chan struct{}, 1), upgrade)
+	s := &Store{turn: make(chan struct{}, 1)}
+	return s.open(ctx, sqlite.New(sqlite.Config{Conn: sql.OpenDB(preparing{connector})}), upgrade)
 }
 
 func (s *Store) migrateWithCopy(ctx context.Context, aside string, copied func()) error {

@@ -3,17 +3,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
@@ -22,7 +17,6 @@ import (
 
 const (
 	maxConnections = 16
-	connectTimeout = 10 * time.Second
 	// lockTimeout bounds the wait for a lock, and how long a stalled process can hold one.
 	lockTimeout = 30 * time.Second
 	// batchSize is the most rows written by one statement. It keeps a statement
@@ -35,30 +29,16 @@ type Store struct {
 	db *gorm.DB
 	// turn queues this process's writers on SQLite, whose own way of waiting is to sleep and retry.
 	turn chan struct{}
+	// preamble begins each transaction behind a pooler, where no setting outlasts one.
+	preamble string
+	// key is nil until UseKeyFile has been called.
+	key *key
 	// gathered is not nil during Together.
 	gathered []statement
 }
 
-// OpenPostgres connects to the database and migrates it as needed.
-func OpenPostgres(ctx context.Context, address string) (*Store, error) {
-	config, err := pgx.ParseConfig(address)
-	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, unreadable // A certificate, which the address names.
-	}
-	if err != nil { // The parser's own message may repeat the password.
-		return nil, errors.New("write it as postgres://user:password@host:5432/database?sslmode=verify-full, with any % in the password as %25")
-	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	timeout := fmt.Sprint(lockTimeout.Milliseconds())
-	config.RuntimeParams["lock_timeout"] = timeout
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = timeout
-	// Starting helper processes costs more than most of Berth's queries do, and takes cores from other requests.
-	config.RuntimeParams["max_parallel_workers_per_gather"] = "0"
-	return open(ctx, postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), nil, (*Store).migrate)
-}
-
 // open connects, and gives the store once upgrade has brought its schema up to date.
-func open(ctx context.Context, dialector gorm.Dialector, turn chan struct{}, upgrade func(*Store, context.Context) error) (*Store, error) {
+func (s *Store) open(ctx context.Context, dialector gorm.Dialector, upgrade func(*Store, context.Context) error) (*Store, error) {
 	db, err := gorm.Open(dialector, &gorm.Config{
 		TranslateError:         true,
 		SkipDefaultTransaction: true,
@@ -74,7 +54,7 @@ func open(ctx context.Context, dialector gorm.Dialector, turn chan struct{}, upg
 	}
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
-	s := &Store{db: db, turn: turn}
+	s.db = db
 	if err := upgrade(s, ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate the database: %w", err), pool.Close())
 	}
@@ -93,6 +73,11 @@ func (s *Store) Close() error {
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.with(ctx).Exec("SELECT 1").Error }
 
+// TryWriting reports whether the database can commit, which one that is full or a read-only copy cannot.
+func (s *Store) TryWriting(ctx context.Context) error {
+	return s.Transaction(ctx, func(tx *Store) error { return tx.with(ctx).Exec("UPDATE forecasts SET at = at").Error })
+}
+
 // Transaction commits what write does, or none of it. Every write goes through
 // one, and it must use only the store that it is given.
 func (s *Store) Transaction(ctx context.Context, write func(tx *Store) error) error {
@@ -104,7 +89,7 @@ func (s *Store) Transaction(ctx context.Context, write func(tx *Store) error) er
 			return ctx.Err()
 		}
 	}
-	return s.with(ctx).Transaction(func(db *gorm.DB) error { return write(&Store{db: db}) })
+	return s.transact(s.with(ctx), write)
 }
 
 // View lets read see the database as it was at one instant, and blocks no writer.
@@ -113,7 +98,18 @@ func (s *Store) View(ctx context.Context, read func(tx *Store) error) error {
 	if s.isPostgres() {
 		options.Isolation = sql.LevelRepeatableRead
 	}
-	return s.with(ctx).Transaction(func(db *gorm.DB) error { return read(&Store{db: db}) }, options)
+	return s.transact(s.with(ctx), read, options)
+}
+
+func (s *Store) transact(db *gorm.DB, use func(tx *Store) error, options ...*sql.TxOptions) error {
+	return db.Transaction(func(db *gorm.DB) error {
+		if s.preamble != "" {
+			if err := db.Exec(s.preamble).Error; err != nil {
+				return err
+			}
+		}
+		return use(&Store{db: db, key: s.key})
+	}, options...)
 }
 
 func (s *Store) isPostgres() bool { return s.db.Name() == "postgres" }

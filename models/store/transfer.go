@@ -40,8 +40,8 @@ func (s *Store) Fill(ctx context.Context, from *Store) error {
 	// COPY needs the connection itself, which a transaction does not show.
 	return s.with(ctx).Connection(func(db *gorm.DB) error {
 		conn := db.Statement.ConnPool.(*sql.Conn)
-		return db.Transaction(func(db *gorm.DB) error {
-			to := filling{&Store{db: db}, conn}
+		return s.transact(db, func(tx *Store) error {
+			to := filling{tx, conn}
 			return from.View(ctx, func(from *Store) error { return to.fill(ctx, from, tables) })
 		})
 	})

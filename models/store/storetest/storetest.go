@@ -1,5 +1,6 @@
 // Package storetest gives a test an empty database of its own: SQLite, or with
 // the build tag "full" a real PostgreSQL, so that the same tests run on both.
+// Stores reach that through PgBouncer in transaction mode, which allows the least; whole portals connect directly.
 package storetest
 
 import (
@@ -15,9 +16,10 @@ func Open(t testing.TB) *store.Store { return New(t)() }
 // New makes an empty database. Each call of the result opens it anew, as
 // another process would.
 func New(t testing.TB) (open func() *store.Store) {
-	connect, address := store.OpenSQLite, filepath.Join(t.TempDir(), "berth.db")
+	folder := t.TempDir()
+	connect, address := store.OpenSQLite, filepath.Join(folder, "berth.db")
 	if onPostgres {
-		connect, address = store.OpenPostgres, PostgresURL(t)
+		connect, address = store.OpenPostgres, PooledURL(t, TransactionMode)
 	}
 	return func() *store.Store {
 		t.Helper()
@@ -26,6 +28,9 @@ func New(t testing.TB) (open func() *store.Store) {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = s.Close() })
+		if err := s.UseKeyFile(t.Context(), filepath.Join(folder, "berth.key"), "in a test"); err != nil {
+			t.Fatal(err)
+		}
 		return s
 	}
 }

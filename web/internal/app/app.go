@@ -77,6 +77,9 @@ func Open(ctx context.Context, settings Settings, clock clockwork.Clock, log *sl
 	if err := keepDemoApart(ctx, st, settings); err != nil {
 		return nil, errors.Join(err, st.Close())
 	}
+	if err := useKey(ctx, st, settings); err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
 	return (&App{Settings: settings, Log: log, Store: st}).WithClock(clock), nil
 }
 

@@ -19,7 +19,7 @@ import (
 // Settings are each a flag and a BERTH_ environment variable. An empty one means its default.
 type Settings struct {
 	Demo      bool   `help:"Use the demo, which has a database of its own and signs anyone in."`
-	Data      string `placeholder:"FOLDER" help:"Holds the SQLite file, images and what applications write. Default: berth in the user's data directory."`
+	Data      string `placeholder:"FOLDER" help:"Holds the SQLite file, the key to the database's secrets, images and what applications write. Default: berth in the user's data directory."`
 	Listen    string `placeholder:"HOST:PORT" help:"Where to listen; port 0 takes a free one. Default: 127.0.0.1:8080."`
 	PublicURL string `name:"public-url" placeholder:"URL" help:"The address that people use. Default: http:// and the listen address."`
 

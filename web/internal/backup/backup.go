@@ -23,6 +23,8 @@ import (
 const (
 	// databaseEntry and dataEntry are the names in the zip file. They are a promise to every backup that was ever made.
 	databaseEntry, dataEntry = "berth.db", "data/"
+	// keyEntry has the key with which the database's secrets are sealed. The first release's backups have none.
+	keyEntry = "berth.key"
 	// scratch begins the name of a folder for the database on its way, which may be too large for /tmp.
 	scratch = ".backup-"
 )
@@ -58,6 +60,9 @@ func Write(ctx context.Context, a *app.App, file string, withImages bool) (repor
 		return create(file, 0o600, func(out io.Writer) error {
 			w := writer{Writer: zip.NewWriter(out), data: a.Settings.Data, withImages: withImages, added: map[string]bool{}}
 			if err := w.addFile(ctx, databaseEntry, database); err != nil {
+				return err
+			}
+			if err := w.addFile(ctx, keyEntry, filepath.Join(a.Settings.Data, app.KeyFile)); err != nil {
 				return err
 			}
 			if err := w.addFolder(ctx, "."); err != nil {
@@ -130,9 +135,9 @@ func isImage(name string) bool {
 	return strings.HasPrefix(name, "images/") || strings.HasPrefix(name, "local/images/")
 }
 
-// belongs leaves out the live database, the demo, and what is only passing through.
+// belongs leaves out the live database and its key, the demo, and what is only passing through.
 func belongs(name string) bool {
-	for _, pattern := range []string{"berth.db*", "demo", "lost+found", scratch + "*", "images/arriving-*"} {
+	for _, pattern := range []string{"berth.db*", app.KeyFile + "*", "demo", "lost+found", scratch + "*", "images/arriving-*"} {
 		if matches, _ := path.Match(pattern, name); matches {
 			return false
 		}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -44,8 +45,10 @@ func addImage(t *testing.T, berth *apptest.Running) (disk []byte, digest string)
 // With the tag "full" this is SQLite to PostgreSQL and back.
 func TestEveryValueAndSerialSurvivesARoundTrip(t *testing.T) {
 	eachRelease(t, func(t *testing.T, stored release) {
-		berth, _ := stored.restore(t)
-		before, after := dump(t, stored.migrated(t)), dump(t, databaseIn(t, backUp(t, berth.App)))
+		berth, path := apptest.Start(t, apptest.Options{Settings: fresh(t), NoWorkers: true}), stored.migrated(t)
+		saved := must(store.OpenSQLite(t.Context(), path))
+		check(errors.Join(saved.ResealFor(t.Context(), berth.Store, nil), berth.Store.Fill(t.Context(), saved), saved.Close()))
+		before, after := dump(t, path), dump(t, databaseIn(t, backUp(t, berth.App)))
 		for table := range before {
 			if odd := difference(before[table], after[table]); odd != nil || len(before[table]) != len(after[table]) {
 				t.Errorf("%s had %d rows and has %d; only one side has %.500q", table, len(before[table]), len(after[table]), odd[:min(len(odd), 4)])

@@ -40,7 +40,7 @@ func TestStoreRelease(t *testing.T) {
 	get(t, apptest.Client{Address: seeded.Address, Token: stored.Token}, "/api/v1/me") // This makes the feed.
 
 	db := openRaw(t, filepath.Join(seeded.Settings.Data, "berth.db"))
-	must(db.ExecContext(t.Context(), "UPDATE calendar SET demo = FALSE"))
+	must(db.ExecContext(t.Context(), "UPDATE calendar SET demo = FALSE, key_origin = 'for a release'"))
 	addSamples(t, db)
 	for _, statement := range column(t, db, `SELECT format('UPDATE "%w" SET "%w" = replace("%w", ?, ?)', t.name, c.name, c.name)
 		FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.type = 'TEXT'`) {
@@ -49,6 +49,7 @@ func TestStoreRelease(t *testing.T) {
 	rowsOnly, file := *seeded.App, filepath.Join("testdata", *releaseToStore+".zip")
 	rowsOnly.Settings.Data = t.TempDir()
 	check(os.WriteFile(filepath.Join(rowsOnly.Settings.Data, "note.txt"), []byte("from the data folder"), 0o600))
+	check(os.Link(filepath.Join(seeded.Settings.Data, app.KeyFile), filepath.Join(rowsOnly.Settings.Data, app.KeyFile)))
 	made := filepath.Join(t.TempDir(), "backup.zip")
 	must(backup.Write(t.Context(), &rowsOnly, made, false))
 	for table, rows := range dump(t, databaseIn(t, made)) {

@@ -41,7 +41,7 @@ func Restore(ctx context.Context, a *app.App, file string) (report Report, err e
 			return fmt.Errorf("%s: %w", file, err)
 		}
 		defer func() { _ = saved.Close() }()
-		return report.restore(ctx, a, saved, archive.File)
+		return report.restore(ctx, a, saved, &archive.Reader)
 	})
 	if errors.Is(err, store.ErrInUse) {
 		err = fmt.Errorf("%w\nnothing in %s was changed: restore into an empty BERTH_DATA, or with the BERTH_DATABASE_URL of an empty database", err, a.Settings.Database())
@@ -49,7 +49,7 @@ func Restore(ctx context.Context, a *app.App, file string) (report Report, err e
 	return report, err
 }
 
-func (r *Report) restore(ctx context.Context, a *app.App, saved *store.Store, entries []*zip.File) error {
+func (r *Report) restore(ctx context.Context, a *app.App, saved *store.Store, archive *zip.Reader) error {
 	demo, err := saved.IsDemo(ctx)
 	if err != nil {
 		return err
@@ -60,11 +60,14 @@ func (r *Report) restore(ctx context.Context, a *app.App, saved *store.Store, en
 	if err := a.Store.CanFill(ctx, saved); err != nil {
 		return err
 	}
+	if err := reseal(ctx, a, saved, archive); err != nil {
+		return err
+	}
 	// Until the rows are in, a worker would take the images for unused.
 	if err := a.Store.PutOffTidying(ctx, a.Calendar.Now()); err != nil {
 		return err
 	}
-	for _, entry := range entries {
+	for _, entry := range archive.File {
 		if err := r.restoreFile(ctx, a.Settings.Data, entry); err != nil {
 			return err
 		}
@@ -81,6 +84,20 @@ func (r *Report) restore(ctx context.Context, a *app.App, saved *store.Store, en
 		return err
 	}
 	return a.Store.Fill(ctx, saved)
+}
+
+// reseal lets the installation keep its own key, which a portal that is serving has already read.
+func reseal(ctx context.Context, a *app.App, saved *store.Store, archive *zip.Reader) error {
+	var key []byte
+	if entry, err := archive.Open(keyEntry); err == nil {
+		key, _ = io.ReadAll(io.LimitReader(entry, 1024)) // One that is damaged is refused below.
+		_ = entry.Close()
+	}
+	err := saved.ResealFor(ctx, a.Store, key)
+	if errors.Is(err, store.ErrWrongKey) {
+		return fmt.Errorf("%w, and the backup lacks it: put that %s in an empty BERTH_DATA, and restore into that and a new database", err, app.KeyFile)
+	}
+	return err
 }
 
 // restoreFile leaves a file that is there already, as all are when only the database moves.

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/berth-portal/berth/models"
 )
 
 // A route's parameters stand for the member's own things, for those of their community, aerodynamics,
@@ -20,8 +22,6 @@ var subjects = []struct{ before, parameter, value string }{
 	{"/keys/", ":id", "SELECT id FROM ssh_keys"},
 	{"/tokens/", ":id", "SELECT id FROM credentials WHERE kind = 'token' AND person_id = (" + member + ")"},
 	{"/feeds/", ":id", "SELECT id FROM feeds WHERE person_id = (" + member + ")"},
-	{"/feed/", ":file", "SELECT secret || '.ics' FROM feeds"},
-	{"/decline/", ":secret", "SELECT secret FROM guests"},
 	{"/fetches/", ":id", "SELECT id FROM fetches"},
 	{"/members/", ":id", "SELECT id FROM people WHERE email = 'guest@example.org'"},
 	{"/members/", ":person", member},
@@ -74,7 +74,14 @@ func (p *portal) addSubjects() {
 }
 
 func (p *portal) findSubjects() *strings.Replacer {
-	var pairs []string
+	// The database has these two only sealed.
+	var feedOwner models.ID
+	var attendee string
+	must(0, p.db.QueryRowContext(p.t.Context(), "SELECT person_id, address FROM feeds, guests").Scan(&feedOwner, &attendee))
+	pairs := []string{
+		"/feed/:file", "/feed/" + must(p.running.Store.FeedsOf(p.t.Context(), feedOwner))[0].Secret + ".ics",
+		"/decline/:secret", "/decline/" + must(p.running.Store.Guest(p.t.Context(), attendee)).Secret,
+	}
 	for _, s := range subjects {
 		if strings.HasPrefix(s.value, "SELECT") {
 			if err := p.db.QueryRowContext(p.t.Context(), s.value).Scan(&s.value); err != nil {
