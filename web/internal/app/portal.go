@@ -70,19 +70,6 @@ func (a *App) routes() (*echo.Echo, error) {
 	return e, nil
 }
 
-// ready tells a load balancer whether requests would be answered promptly.
-func (p *Portal) ready(c echo.Context) error {
-	ctx, cancel := context.WithTimeout(c.Request().Context(), 2*time.Second)
-	defer cancel()
-	switch {
-	case !p.loaded.Load():
-		return c.String(http.StatusServiceUnavailable, "loading the calendar\n")
-	case p.app.Store.Ping(ctx) != nil:
-		return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
-	}
-	return c.String(http.StatusOK, "ready\n")
-}
-
 // Serve answers requests, and runs the workers if asked, until the context ends or either fails.
 func (p *Portal) Serve(ctx context.Context, withWorkers bool) error {
 	server := p.server()

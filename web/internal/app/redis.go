@@ -17,6 +17,7 @@ func (s Settings) CheckRedis(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	options.ContextTimeoutEnabled = true
 	client := redis.NewClient(options)
 	return errors.Join(client.Eval(ctx, `return redis.call("SET", KEYS[1], "", "EX", 1)`, []string{"asynq:berth-doctor"}).Err(), client.Close())
 }

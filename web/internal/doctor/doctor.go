@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -73,7 +75,11 @@ func Examine(ctx context.Context, settings app.Settings, clock clockwork.Clock, 
 		return
 	}
 	defer func() { _ = a.Close() }()
-	e.say(OK, "Database", "%s is up to date", resolved.Database())
+	if err := a.Store.TryWriting(ctx); err != nil {
+		e.say(Failed, "Database", "%s takes no writes: %s; make room on its disk, and see that it is no read-only copy", resolved.Database(), err)
+	} else {
+		e.say(OK, "Database", "%s is up to date", resolved.Database())
+	}
 	if err := errors.Join(e.checkWorkers(ctx, a), e.checkOperators(ctx, a), e.checkHours(ctx, a), e.checkSites(ctx, a)); err != nil {
 		e.say(Failed, "Database", "%s", err)
 	}
@@ -107,11 +113,12 @@ func (e examination) checkPortal(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
-	request, _ := http.NewRequestWithContext(ctx, http.MethodHead, public+"/readyz", nil) // The address has been checked.
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, public+"/readyz", nil) // The address has been checked.
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err == nil {
+		why, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // The status says enough without it.
 		if err = response.Body.Close(); response.StatusCode != http.StatusOK {
-			err = errors.New("/readyz answers " + response.Status)
+			err = fmt.Errorf("/readyz answers %s, %q", response.Status, strings.Join(strings.Fields(string(why)), " "))
 		}
 	}
 	if err != nil {
@@ -123,22 +130,38 @@ func (e examination) checkPortal(ctx context.Context) {
 
 func (e examination) checkFolder() (usable bool) {
 	folder := e.settings.Data
-	var trial string
 	err := os.MkdirAll(folder, 0o700)
+	var free models.Bytes
 	if err == nil {
-		trial, err = os.MkdirTemp(folder, "doctor-")
+		free, err = e.settings.CheckDisk()
 	}
-	if err != nil {
+	if err == nil {
+		err = tryWriting(folder)
+	}
+	switch {
+	case errors.Is(err, app.ErrDiskFull), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		e.say(Failed, "Data folder", "%s; make room in %s, for instance by deleting old images", err, folder)
+		return true
+	case err != nil:
 		e.say(Failed, "Data folder", "%s; run this as Berth's account, give that the folder, or set BERTH_DATA", err)
 		return false
 	}
-	_ = os.Remove(trial)
 	if info, err := os.Stat(folder); err == nil && info.Mode()&0o007 != 0 {
 		e.say(Note, "Data folder", "every account can look into it; run chmod 700 %s", folder)
 	} else {
-		e.say(OK, "Data folder", "%s can be written", folder)
+		e.say(OK, "Data folder", "%s can be written, and has %s free", folder, free.Rounded())
 	}
 	return true
+}
+
+// tryWriting finds what the disk's own figures do not show, such as a quota.
+func tryWriting(folder string) error {
+	trial, err := os.CreateTemp(folder, "doctor-")
+	if err != nil {
+		return err
+	}
+	_, err = trial.Write(make([]byte, 64*models.KiB))
+	return errors.Join(err, trial.Sync(), trial.Close(), os.Remove(trial.Name()))
 }
 
 func (e examination) checkRedis(ctx context.Context) {
@@ -149,7 +172,7 @@ func (e examination) checkRedis(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
 	if err := e.settings.CheckRedis(ctx); err != nil {
-		e.say(Failed, "Redis", "%s; check the host and the password in BERTH_REDIS_URL, and that it names a primary which runs scripts", err)
+		e.say(Failed, "Redis", "%s; see that Redis runs, check the host and the password in BERTH_REDIS_URL, and that it names a primary which runs scripts", err)
 	} else {
 		e.say(OK, "Redis", "it takes scripts and writes")
 	}
