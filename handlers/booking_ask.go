@@ -3,7 +3,6 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"slices"
@@ -164,7 +163,7 @@ func answerStatus(c echo.Context, r *form.Reader, refused bool) int {
 	return http.StatusOK
 }
 
-// slotsOf binds each offer to its price, and to a key with which a double click books once.
+// slotsOf binds each offer to its price.
 func slotsOf(offers []models.Offer) []views.Slot {
 	var slots []views.Slot
 	for _, offer := range offers {
@@ -173,7 +172,6 @@ func slotsOf(offers []models.Offer) []views.Slot {
 			fields.Set(soonestField, "Right away")
 		}
 		fields.Set("max_cost", offer.Cost.String())
-		fields.Set("key", rand.Text())
 		slots = append(slots, views.Slot{Offer: offer, Fields: fields})
 	}
 	return slots

@@ -139,7 +139,7 @@ func TestBadBookingFormComesBackWithAMessageAtEachField(t *testing.T) {
 	if !strings.Contains(both.Message("count"), "from 1") || !strings.Contains(both.Message("duration"), "unit") {
 		t.Errorf("two wrong fields gave %q and %q", both.Message("count"), both.Message("duration"))
 	}
-	for _, bad := range []string{"name=a%00b", "name=%ff", "pool.%00=1", "key=%00", "max_cost=free", "application=%ff"} {
+	for _, bad := range []string{"name=a%00b", "name=%ff", "pool.%00=1", "max_cost=free", "application=%ff"} {
 		p.as("member").Send(http.MethodPost, "/bookings", oneAtNorth+"&"+bad).Expect(http.StatusUnprocessableEntity)
 	}
 	if len(p.all()) != 0 {

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -17,10 +18,11 @@ import (
 // previewChange prices a move, an extension or a cut.
 func (p BookingPages) previewChange(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
-	r, amendment, err := readChange(c, b)
+	r, err := form.Read(c)
 	if err != nil {
 		return err
 	}
+	amendment := readChange(r, b)
 	offer, err := p.Bookings.Preview(ctx, actor, b.ID, amendment)
 	if err == nil && r.Err() == nil && *amendment.Start == b.Start && *amendment.Duration == b.Length() {
 		r.Invalid.Add("", "that is the time that it already has; give another start or length")
@@ -30,14 +32,26 @@ func (p BookingPages) previewChange(c echo.Context, b *models.Booking) error {
 
 func (p BookingPages) change(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
-	r, amendment, err := readChange(c, b)
+	r, err := form.Read(c)
 	if err != nil {
 		return err
 	}
+	// The price and the warnings were for the time that the booking had, so a change to that is previewed anew.
+	if r.Outdated(views.TimeValues(b)) {
+		return p.showStale(c, p.previewChange)
+	}
+	amendment := readChange(r, b)
 	if r.Err() != nil {
 		return p.renderChange(c, b, r, nil, nil)
 	}
-	changed, err := p.Bookings.Amend(ctx, actor, b.ID, amendment)
+	var changed *models.Booking
+	err = r.Confirm(ctx, p.ofBooking(actor, b.ID, views.TimeValues), func(ctx context.Context) (err error) {
+		changed, err = p.Bookings.Amend(ctx, actor, b.ID, amendment)
+		return err
+	})
+	if errors.Is(err, form.ErrStale) {
+		return p.showStale(c, p.previewChange)
+	}
 	if err != nil {
 		return p.renderChange(c, b, r, nil, err)
 	}
@@ -56,27 +70,27 @@ func (p BookingPages) change(c echo.Context, b *models.Booking) error {
 	return page.Redirect(c, next, "“%s” is now %s; it was %s. %s.", b.Name, views.SpanText(ctx, changed.Span), views.SpanText(ctx, b.Span), price)
 }
 
-// readChange leaves alone what the form does not give, or gives as it was: read
-// again, a start in the hour that comes twice would move the booking.
-func readChange(c echo.Context, b *models.Booking) (*form.Reader, models.Amendment, error) {
-	r, err := form.Read(c)
-	if err != nil {
-		return nil, models.Amendment{}, err
+// readChange leaves alone what the form does not give, or gives as it was when it was opened.
+func readChange(r *form.Reader, b *models.Booking) models.Amendment {
+	present := views.TimeValues(b)
+	if r.Was == nil {
+		r.Was = present
 	}
-	present := bookingValues(c.Request().Context(), b)
 	for name := range present {
 		if !r.Values.Has(name) {
-			r.Values[name] = present[name]
+			r.Values[name] = r.Was[name]
 		}
 	}
+	_ = r.Merge(present) // A clash is among the form's messages.
 	start := b.Start
-	if r.Require("start"); r.Values.Get("start") != present.Get("start") {
+	r.Require("start")
+	if r.Changed("start") {
 		start = cmp.Or(r.Time("start"), start)
 	}
 	length := cmp.Or(readLength(r, start), b.Length())
-	return r, models.Amendment{
+	return models.Amendment{
 		Start: &start, Duration: &length, MaxCost: r.Credits("max_cost"), Reach: models.Reach(r.Text("scope")), SkipClashes: r.Checked("skip_clashes"),
-	}, nil
+	}
 }
 
 func (p BookingPages) renderChange(c echo.Context, b *models.Booking, r *form.Reader, offer *models.Offer, answer error) error {

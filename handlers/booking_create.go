@@ -1,8 +1,6 @@
 package handlers
 
 import (
-	"errors"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/handlers/internal/form"
@@ -25,18 +23,13 @@ func (p BookingPages) create(c echo.Context) error {
 	if r.Checked(soonestField) {
 		f.request.Start = now
 	}
-	key := r.Text("key")
 	var b *models.Booking
 	answer := f.Err()
 	if answer == nil {
-		b, answer = p.Bookings.Book(ctx, actor, f.request, key)
+		b, answer = p.Bookings.Book(ctx, actor, f.request, "")
 	}
 	if answer == nil {
 		return showBooked(c, b)
-	}
-	if invalid, _ := errors.AsType[models.Invalid](answer); r.Checked(soonestField) && invalid.For("Idempotency-Key") != "" {
-		// The repeat differs only in that "now" has moved on.
-		return page.Redirect(c, "/bookings", "You had already booked that slot, so it was not booked again.")
 	}
 	view, err := p.choices(ctx, actor)
 	if err != nil {

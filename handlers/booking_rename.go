@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"context"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/handlers/internal/form"
@@ -15,12 +17,16 @@ func (p BookingPages) rename(c echo.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
-	name := r.Text("name")
-	if err = r.Err(); err == nil {
-		_, err = p.Bookings.Amend(ctx, actor, b.ID, models.Amendment{Name: &name, Reach: models.Reach(r.Text("scope"))})
+	var name string
+	err = r.Edit(ctx, p.ofBooking(actor, b.ID, views.NameValues), func(ctx context.Context) error {
+		if name = r.Text("name"); r.Err() != nil {
+			return r.Err()
+		}
+		_, err := p.Bookings.Amend(ctx, actor, b.ID, models.Amendment{Name: &name, Reach: models.Reach(r.Text("scope"))})
+		return err
+	})
+	if err != nil {
+		return p.showAgain(c, b, r, err)
 	}
-	if err == nil {
-		return page.Redirect(c, views.BookingPath(b.ID), "Renamed to “%s”.", name)
-	}
-	return p.showAgain(c, b, r, err)
+	return page.Redirect(c, views.BookingPath(b.ID), "Renamed to “%s”.", name)
 }

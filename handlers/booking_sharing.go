@@ -1,10 +1,12 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/mail"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -16,20 +18,36 @@ import (
 )
 
 func (p BookingPages) showSharing(c echo.Context, b *models.Booking) error {
-	return p.renderSharing(c, http.StatusOK, b, views.Form{Values: sharingValues(b)}, views.Form{})
+	return p.renderSharing(c, http.StatusOK, b, views.Form{}, views.Form{})
 }
 
-func sharingValues(b *models.Booking) url.Values {
-	shared := b.Shared()
-	values := url.Values{"description": {shared.Description}, "meeting_url": {shared.MeetingURL}, "attendees": {strings.Join(shared.Attendees, "\n")}}
-	for _, person := range shared.CoOwners {
-		values.Add("co_owners", person.ID.String())
+// sharingValues leaves out a co-owner who has left the community, for whom the form has no box.
+func (p BookingPages) sharingValues(ctx context.Context, actor models.Actor, id models.ID) (url.Values, error) {
+	b, err := p.Bookings.Get(ctx, actor, id)
+	if err != nil {
+		return nil, err
 	}
-	return values
+	members, err := p.Bookings.Members(ctx, actor, id)
+	shared := b.Shared()
+	values := url.Values{"description": {shared.Description}, "meeting_url": {shared.MeetingURL}, "attendees": shared.Attendees}
+	for _, person := range shared.CoOwners {
+		if slices.ContainsFunc(members, func(m models.Person) bool { return m.ID == person.ID }) {
+			values.Add("co_owners", person.ID.String())
+		}
+	}
+	return values, err
 }
 
 func (p BookingPages) renderSharing(c echo.Context, status int, b *models.Booking, sharing, handOver views.Form) (err error) {
 	ctx, actor := caller(c)
+	if sharing.Values == nil {
+		stored, err := p.sharingValues(ctx, actor, b.ID)
+		if err != nil {
+			return err
+		}
+		sharing = views.Opened(stored)
+	}
+	sharing.Values.Set("attendees", strings.Join(sharing.Values["attendees"], "\n"))
 	view := views.SharingForms{Booking: b, Sharing: sharing, HandOver: handOver}
 	if view.Members, err = p.Bookings.Members(ctx, actor, b.ID); err != nil {
 		return err
@@ -46,17 +64,39 @@ func (p BookingPages) changeSharing(c echo.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
-	_, err = p.Bookings.ChangeSharing(ctx, actor, b.ID, models.SharingChange{
-		Description: new(r.Values.Get("description")), MeetingURL: new(r.Values.Get("meeting_url")),
-		CoOwners: new(r.Values["co_owners"]), Attendees: new(addressesIn(r.Values.Get("attendees"))), Reach: models.Reach(r.Text("scope")),
-	})
+	typed := r.Values.Get("attendees")
+	r.Values["attendees"] = addressesIn(typed)
+	stored := func(ctx context.Context) (url.Values, error) { return p.sharingValues(ctx, actor, b.ID) }
+	err = r.Edit(ctx, stored, func(ctx context.Context) error {
+		_, err := p.Bookings.ChangeSharing(ctx, actor, b.ID, sharingChange(r))
+		return err
+	}, "co_owners", "attendees")
 	switch {
 	case r.Rejected(err):
-		return p.renderSharing(c, http.StatusUnprocessableEntity, b, r.Form, views.Form{})
+		if slices.Equal(slices.Sorted(slices.Values(r.Values["attendees"])), slices.Sorted(slices.Values(addressesIn(typed)))) {
+			r.Values.Set("attendees", typed) // Nobody else has changed them, so they come back as they were pasted.
+		}
+		return p.renderSharing(c, statusOf(err), b, r.Form, views.Form{})
 	case err != nil:
 		return err
+	case !slices.ContainsFunc([]string{"description", "meeting_url", "co_owners", "attendees"}, r.Changed):
+		return page.Redirect(c, views.BookingPath(b.ID), "Nothing was different, so nothing was changed.")
 	}
 	return page.Redirect(c, views.BookingPath(b.ID), "Saved. Whoever was added or taken off is told.")
+}
+
+// sharingChange names only what was changed in the form, since other occurrences may be shared otherwise.
+func sharingChange(r *form.Reader) models.SharingChange {
+	change := models.SharingChange{Reach: models.Reach(r.Text("scope"))}
+	if r.Changed("description") {
+		change.Description = new(r.Values.Get("description"))
+	}
+	if r.Changed("meeting_url") {
+		change.MeetingURL = new(r.Values.Get("meeting_url"))
+	}
+	change.AddCoOwners, change.RemoveCoOwners = r.ListChanges("co_owners")
+	change.AddAttendees, change.RemoveAttendees = r.ListChanges("attendees")
+	return change
 }
 
 // addressesIn splits a list as it is pasted from a mail program or a spreadsheet. What cannot be read is left for the service to name.
@@ -81,13 +121,20 @@ func (p BookingPages) handOver(c echo.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
-	handed, err := p.Bookings.HandOver(ctx, actor, b.ID, r.Text("to"), models.Reach(r.Text("scope")))
+	var handed *models.Booking
+	err = r.Confirm(ctx, p.ofBooking(actor, b.ID, views.OwnerValues), func(ctx context.Context) (err error) {
+		handed, err = p.Bookings.HandOver(ctx, actor, b.ID, r.Text("to"), models.Reach(r.Text("scope")))
+		return err
+	})
+	if errors.Is(err, form.ErrStale) {
+		return p.showStale(c, p.show)
+	}
 	if conflict, is := errors.AsType[models.Conflict](err); is {
 		err = models.InvalidField("to", "%s", conflict)
 	}
 	switch {
 	case r.Rejected(err):
-		return p.renderSharing(c, http.StatusUnprocessableEntity, b, views.Form{Values: sharingValues(b)}, r.Form)
+		return p.renderSharing(c, http.StatusUnprocessableEntity, b, views.Form{}, r.Form)
 	case err != nil:
 		return err
 	}

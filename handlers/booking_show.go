@@ -1,7 +1,7 @@
 package handlers
 
 import (
-	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -56,7 +56,7 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	// These may hold secrets, and the whole community sees the link.
 	again.UserData, again.Run = "", models.Run{LeastWorkers: b.Run.LeastWorkers}
 	d := views.BookingDetails{
-		Booking: b, Form: views.Form{Values: bookingValues(ctx, b)},
+		Booking: b, Form: views.Form{Values: bookingValues(b)},
 		AgainAddress: "/book?" + requestValues(again).Encode(),
 	}
 	for _, seat := range b.Seating {
@@ -100,16 +100,14 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 		}
 	}
 	if d.Session, err = p.Bookings.Session(ctx, actor, b); d.Session != nil {
-		d.Form.Values.Set("workers", strconv.Itoa(d.Session.Workers))
+		maps.Copy(d.Form.Values, views.WorkersValues(d.Session))
 	}
 	return d, err
 }
 
 // bookingValues fills in the forms that change a booking.
-func bookingValues(ctx context.Context, b *models.Booking) url.Values {
-	return url.Values{
-		"name":     {b.Name},
-		"start":    {views.TimeValue(b.Start, views.ViewerOf(ctx).Zone)},
-		"duration": {views.LengthText(b.Length())},
-	}
+func bookingValues(b *models.Booking) url.Values {
+	values := views.TimeValues(b)
+	maps.Copy(values, views.NameValues(b))
+	return values
 }

@@ -1,10 +1,14 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/form"
+	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/agenda"
 	"github.com/berth-portal/berth/scheduler/booking"
@@ -81,4 +85,21 @@ func (p BookingPages) withBooking(action func(echo.Context, *models.Booking) err
 		}
 		return action(c, b)
 	})
+}
+
+// ofBooking gives what reads a form's values from a booking as it is stored.
+func (p BookingPages) ofBooking(actor models.Actor, id models.ID, values func(*models.Booking) url.Values) form.Stored {
+	return func(ctx context.Context) (url.Values, error) {
+		b, err := p.Bookings.Get(ctx, actor, id)
+		if err != nil {
+			return nil, err
+		}
+		return values(b), nil
+	}
+}
+
+// showStale answers a form that is out of date with a page about the booking as it is now.
+func (p BookingPages) showStale(c echo.Context, show func(echo.Context, *models.Booking) error) error {
+	page.Stale(c)
+	return p.withBooking(show)(c)
 }

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
@@ -21,17 +22,17 @@ func (p InventoryPages) listCommunities(c echo.Context) error {
 	return page.Render(c, http.StatusOK, views.CommunitiesPage(communities))
 }
 
-// namedCommunity finds the one in the address. Only operators get an answer.
-func (p InventoryPages) namedCommunity(c echo.Context) (*models.CommunityContracts, error) {
-	communities, err := p.Inventory.Communities(caller(c))
+// communityValues fills in a community's form. Only operators get an answer.
+func (p InventoryPages) communityValues(ctx context.Context, actor models.Actor, name string) (url.Values, error) {
+	communities, err := p.Inventory.Communities(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(communities, func(community models.CommunityContracts) bool { return community.Name == c.Param("name") })
+	i := slices.IndexFunc(communities, func(community models.CommunityContracts) bool { return community.Name == name })
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
-	return &communities[i], nil
+	return url.Values{"description": {communities[i].Description}, "contact": {communities[i].Contact}}, nil
 }
 
 func communitySpec(name string, v url.Values) inventory.CommunitySpec {
@@ -39,10 +40,10 @@ func communitySpec(name string, v url.Values) inventory.CommunitySpec {
 }
 
 func (p InventoryPages) addCommunity(c echo.Context, _ *models.Stock) (*editor, error) {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	return &editor{
 		allowed: actor.IsOperator(), view: views.AddCommunity(),
-		save: func(v url.Values) (models.InventoryReport, error) {
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.AddCommunity(ctx, actor, communitySpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.NewContractPath(typedName(v)) },
@@ -50,16 +51,13 @@ func (p InventoryPages) addCommunity(c echo.Context, _ *models.Stock) (*editor, 
 }
 
 func (p InventoryPages) editCommunity(c echo.Context, _ *models.Stock) (*editor, error) {
-	ctx, actor := caller(c)
-	community, err := p.namedCommunity(c)
-	if err != nil {
-		return nil, err
-	}
+	_, actor := caller(c)
+	name := c.Param("name")
 	return &editor{
-		allowed: actor.IsOperator(), view: views.EditCommunity(community.Name),
-		initial: url.Values{"description": {community.Description}, "contact": {community.Contact}},
-		save: func(v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.EditCommunity(ctx, actor, communitySpec(community.Name, v))
+		allowed: actor.IsOperator(), view: views.EditCommunity(name),
+		stored: func(ctx context.Context) (url.Values, error) { return p.communityValues(ctx, actor, name) },
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
+			return p.Inventory.EditCommunity(ctx, actor, communitySpec(name, v))
 		},
 	}, nil
 }

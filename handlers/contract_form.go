@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -58,6 +59,7 @@ func termsValues(terms models.Terms) url.Values {
 	for name, field := range proposalFields(&p) {
 		v.Set(name, *field)
 	}
+	v["data.erase"] = form.Tick(terms.Data.Erase)
 	for pool, price := range p.Prices.PoolHour {
 		v.Set(views.PoolPriceField(pool), price)
 	}
@@ -71,18 +73,25 @@ func termsValues(terms models.Terms) url.Values {
 type termsEditor struct {
 	view    views.TermsEditor
 	initial url.Values
-	save    func(*form.Reader, contracts.Proposal) error
+	stored  form.Stored
+	save    func(context.Context, *form.Reader, contracts.Proposal) error
 }
 
 func (e termsEditor) answer(c echo.Context, inv *models.Inventory) error {
+	ctx := c.Request().Context()
 	if c.Request().Method == http.MethodGet {
-		return page.Render(c, http.StatusOK, views.TermsPage(e.view, inv, views.Form{Values: e.initial}))
+		opened, err := form.Open(ctx, e.stored, e.initial)
+		if err != nil {
+			return err
+		}
+		return page.Render(c, http.StatusOK, views.TermsPage(e.view, inv, opened))
 	}
 	f, err := form.Read(c)
 	if err != nil {
 		return err
 	}
-	if err = e.save(f, proposalOf(f.Values, inv)); f.Rejected(err) {
+	err = f.Edit(ctx, e.stored, func(ctx context.Context) error { return e.save(ctx, f, proposalOf(f.Values, inv)) })
+	if f.Rejected(err) {
 		return page.Render(c, statusOf(err), views.TermsPage(e.view, inv, f.Form))
 	}
 	return err

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"net/url"
 	"regexp"
 	"slices"
@@ -44,7 +45,7 @@ func (p ContractPages) request(c echo.Context, stock *models.Stock) error {
 	}
 	return termsEditor{
 		view: views.NewContract(community.Name, side, templates), initial: newContractValues(c, community, portfolio.Open, templates),
-		save: func(f *form.Reader, proposal contracts.Proposal) error {
+		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			name := typedName(f.Values)
 			if f.Checked("direct") {
 				return reportingTo(c, views.ContractPath(name))(p.Inventory.AddContract(ctx, actor, community.Name, proposal.ContractSpec))
@@ -79,20 +80,30 @@ func newContractValues(c echo.Context, community models.CommunityContracts, open
 }
 
 func (p ContractPages) amend(c echo.Context, stock *models.Stock) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	d, side, err := p.negotiable(c)
 	if err != nil {
 		return err
 	}
-	initial := termsValues(d.OnTheTable())
-	initial.Set("version", strconv.Itoa(d.Latest().Number))
 	return termsEditor{
-		view: views.NextVersion(d, side), initial: initial,
-		save: func(f *form.Reader, proposal contracts.Proposal) error {
+		view: views.NextVersion(d, side),
+		stored: func(ctx context.Context) (url.Values, error) {
+			d, err := p.Contracts.Dossier(ctx, actor, d.Name)
+			if err != nil {
+				return nil, err
+			}
+			values := termsValues(d.OnTheTable())
+			values.Set("version", strconv.Itoa(d.Latest().Number))
+			values.Del("note")
+			return values, nil
+		},
+		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			if proposal.Name = d.Name; f.Checked("direct") {
 				return reportingTo(c, views.ContractPath(d.Name))(p.Inventory.EditContract(ctx, actor, d.Community.Name, proposal.ContractSpec))
 			}
-			return proposed(c, d.Name, p.Contracts.Propose(ctx, actor, d.Name, f.Int("version"), proposal))
+			// A proposal answers the version that its author saw. If it is refused for that, the form comes back merged with the latest.
+			seen := postedNumber(c.FormValue("version"))
+			return proposed(c, d.Name, p.Contracts.Propose(ctx, actor, d.Name, seen, proposal))
 		},
 	}.answer(c, stock.Inventory)
 }
@@ -100,7 +111,7 @@ func (p ContractPages) amend(c echo.Context, stock *models.Stock) error {
 var yearSuffix = regexp.MustCompile(`-\d{4}(-\d\d)?$`)
 
 func (p ContractPages) renew(c echo.Context, stock *models.Stock) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	d, _, err := p.negotiable(c)
 	if err != nil {
 		return err
@@ -117,7 +128,7 @@ func (p ContractPages) renew(c echo.Context, stock *models.Stock) error {
 	initial.Set("name", name)
 	return termsEditor{
 		view: views.RenewContract(d.Name), initial: initial,
-		save: func(f *form.Reader, proposal contracts.Proposal) error {
+		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			return proposed(c, typedName(f.Values), p.Contracts.Renew(ctx, actor, d.Name, proposal))
 		},
 	}.answer(c, stock.Inventory)

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
@@ -24,12 +25,12 @@ func (p ContractPages) listTemplates(c echo.Context, stock *models.Stock) error 
 	return page.Render(c, http.StatusOK, views.TemplatesPage(templates, stock.Inventory))
 }
 
-func (p ContractPages) namedTemplate(c echo.Context) (*models.ContractTemplate, error) {
-	templates, err := p.Inventory.Templates(caller(c))
+func (p ContractPages) namedTemplate(ctx context.Context, actor models.Actor, name string) (*models.ContractTemplate, error) {
+	templates, err := p.Inventory.Templates(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(templates, func(t models.ContractTemplate) bool { return t.Name == c.Param("name") })
+	i := slices.IndexFunc(templates, func(t models.ContractTemplate) bool { return t.Name == name })
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
@@ -41,43 +42,47 @@ func templateSpec(name string, f *form.Reader, terms inventory.TermsSpec) invent
 }
 
 func (p ContractPages) addTemplate(c echo.Context, stock *models.Stock) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	return termsEditor{
 		view: views.AddTemplate(), initial: url.Values{"tier": {string(models.Silver)}, "months": {"12"}},
-		save: func(f *form.Reader, typed contracts.Proposal) error {
+		save: func(ctx context.Context, f *form.Reader, typed contracts.Proposal) error {
 			return reportingTo(c, views.TemplatesPath)(p.Inventory.AddTemplate(ctx, actor, templateSpec(typed.Name, f, typed.TermsSpec)))
 		},
 	}.answer(c, stock.Inventory)
 }
 
 func (p ContractPages) editTemplate(c echo.Context, stock *models.Stock) error {
-	ctx, actor := caller(c)
-	template, err := p.namedTemplate(c)
-	if err != nil {
-		return err
-	}
-	initial := termsValues(template.Terms)
-	initial.Set("description", template.Description)
-	if template.Months > 0 {
-		initial.Set("months", strconv.Itoa(template.Months))
-	}
+	_, actor := caller(c)
+	name := c.Param("name")
 	return termsEditor{
-		view: views.EditTemplate(template.Name), initial: initial,
-		save: func(f *form.Reader, typed contracts.Proposal) error {
-			return reportingTo(c, views.TemplatesPath)(p.Inventory.EditTemplate(ctx, actor, templateSpec(template.Name, f, typed.TermsSpec)))
+		view: views.EditTemplate(name),
+		stored: func(ctx context.Context) (url.Values, error) {
+			template, err := p.namedTemplate(ctx, actor, name)
+			if err != nil {
+				return nil, err
+			}
+			values := termsValues(template.Terms)
+			values.Set("description", template.Description)
+			if template.Months > 0 {
+				values.Set("months", strconv.Itoa(template.Months))
+			}
+			return values, nil
+		},
+		save: func(ctx context.Context, f *form.Reader, typed contracts.Proposal) error {
+			return reportingTo(c, views.TemplatesPath)(p.Inventory.EditTemplate(ctx, actor, templateSpec(name, f, typed.TermsSpec)))
 		},
 	}.answer(c, stock.Inventory)
 }
 
 func (p ContractPages) removeTemplate(c echo.Context, _ *models.Stock) error {
 	ctx, actor := caller(c)
-	template, err := p.namedTemplate(c)
+	template, err := p.namedTemplate(ctx, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
 	return (&editor{
 		allowed: actor.IsOperator(), view: views.RemoveTemplate(template.Name),
-		save: func(url.Values) (models.InventoryReport, error) {
+		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
 			return p.Inventory.RemoveTemplate(ctx, actor, template.Name)
 		},
 	}).answer(c)
@@ -87,29 +92,30 @@ func (p ContractPages) listTiers(c echo.Context, stock *models.Stock) error {
 	return page.Render(c, http.StatusOK, views.TiersPage(stock.Tiers))
 }
 
-func (p ContractPages) editTier(c echo.Context, stock *models.Stock) error {
-	ctx, actor := caller(c)
-	i := slices.IndexFunc(stock.Tiers, func(r models.TierRules) bool { return string(r.Tier) == c.Param("name") })
-	if i < 0 {
-		return models.ErrNotFound
-	}
-	stored := stock.Tiers[i]
-	initial := url.Values{"promise": {stored.Promise}}
-	for _, timing := range stored.Timings {
-		initial.Set(string(timing), "on")
-	}
-	for name, ticked := range map[string]bool{"preemptible": stored.Preemptible, "may_preempt": stored.MayPreempt} {
-		if ticked {
-			initial.Set(name, "on")
-		}
-	}
+func (p ContractPages) editTier(c echo.Context, _ *models.Stock) error {
+	_, actor := caller(c)
+	tier := models.Tier(c.Param("name"))
 	return (&editor{
-		allowed: actor.IsOperator(), view: views.EditTier(stored.Tier), initial: initial,
-		save: func(v url.Values) (models.InventoryReport, error) {
+		allowed: actor.IsOperator(), view: views.EditTier(tier),
+		stored: InventoryPages{Inventory: p.Inventory}.inStock(actor, func(stock *models.Stock) (url.Values, error) { return tierValues(stock, tier) }),
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.EditTier(ctx, actor, models.TierRules{
-				Tier: stored.Tier, Promise: v.Get("promise"), Preemptible: v.Get("preemptible") != "", MayPreempt: v.Get("may_preempt") != "",
+				Tier: tier, Promise: v.Get("promise"), Preemptible: v.Get("preemptible") != "", MayPreempt: v.Get("may_preempt") != "",
 				Timings: slices.DeleteFunc(models.Timings(), func(t models.Timing) bool { return v.Get(string(t)) == "" }),
 			})
 		},
 	}).answer(c)
+}
+
+func tierValues(stock *models.Stock, tier models.Tier) (url.Values, error) {
+	i := slices.IndexFunc(stock.Tiers, func(r models.TierRules) bool { return r.Tier == tier })
+	if i < 0 {
+		return nil, models.ErrNotFound
+	}
+	rules := stock.Tiers[i]
+	values := url.Values{"promise": {rules.Promise}, "preemptible": form.Tick(rules.Preemptible), "may_preempt": form.Tick(rules.MayPreempt)}
+	for _, timing := range rules.Timings {
+		values[string(timing)] = form.Tick(true)
+	}
+	return values, nil
 }

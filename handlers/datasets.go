@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/datasets"
@@ -69,6 +71,22 @@ func datasetSpec(name string, v url.Values) inventory.DatasetSpec {
 	}
 }
 
+func (p DatasetPages) datasetValues(ctx context.Context, actor models.Actor, name string) (url.Values, error) {
+	l, err := p.Datasets.Library(ctx, actor)
+	if err != nil {
+		return nil, err
+	}
+	d := l.SeenNamed(name)
+	if d == nil {
+		return nil, models.ErrNotFound
+	}
+	spec := inventory.SpecOfDataset(d)
+	return url.Values{
+		"description": {spec.Description}, "size": {spec.Size}, "sha256": {spec.SHA256}, "owner": {spec.Owner}, "readers": {strings.Join(spec.Readers, ", ")},
+		"forbidden_sites": {strings.Join(spec.ForbiddenSites, ", ")}, "erase": form.Tick(d.Rules.Erase), "public": form.Tick(d.Public),
+	}, nil
+}
+
 func replicaSpec(v url.Values) inventory.ReplicaSpec {
 	return inventory.ReplicaSpec{Site: v.Get("site"), Path: v.Get("path")}
 }
@@ -81,7 +99,7 @@ func (p DatasetPages) add(c echo.Context) error {
 	}
 	e := editor{
 		allowed: actor.OperatesAny(), view: views.AddDataset(l, actor),
-		save: func(v url.Values) (models.InventoryReport, error) {
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.AddDataset(ctx, actor, datasetSpec(v.Get("name"), v), replicaSpec(v))
 		},
 		next: func(v url.Values) string { return views.DatasetPath(typedName(v)) },
@@ -90,39 +108,34 @@ func (p DatasetPages) add(c echo.Context) error {
 }
 
 func (p DatasetPages) edit(c echo.Context, l *models.Library, d *models.Dataset) error {
-	ctx, actor := caller(c)
-	spec := inventory.SpecOfDataset(d)
+	_, actor := caller(c)
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities), view: views.EditDataset(l, d, actor),
-		initial: url.Values{
-			"description": {spec.Description}, "size": {spec.Size}, "sha256": {spec.SHA256}, "owner": {spec.Owner}, "readers": {strings.Join(spec.Readers, ", ")},
-			"forbidden_sites": {strings.Join(spec.ForbiddenSites, ", ")}, "erase": {spec.Erase},
-		},
-		save: func(v url.Values) (models.InventoryReport, error) {
+		stored: func(ctx context.Context) (url.Values, error) { return p.datasetValues(ctx, actor, d.Name) },
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.EditDataset(ctx, actor, datasetSpec(d.Name, v))
 		},
-	}
-	if d.Public {
-		e.initial.Set("public", "on")
 	}
 	return e.answer(c)
 }
 
 func (p DatasetPages) remove(c echo.Context, l *models.Library, d *models.Dataset) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities), view: views.RemoveDataset(d),
-		save: func(url.Values) (models.InventoryReport, error) { return p.Inventory.RemoveDataset(ctx, actor, d.Name) },
+		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
+			return p.Inventory.RemoveDataset(ctx, actor, d.Name)
+		},
 		next: func(url.Values) string { return "/datasets" },
 	}
 	return e.answer(c)
 }
 
 func (p DatasetPages) addReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities) && actor.OperatesAny(), view: views.AddReplica(l, d, actor),
-		save: func(v url.Values) (models.InventoryReport, error) {
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.PutReplica(ctx, actor, d.Name, replicaSpec(v))
 		},
 	}
@@ -130,14 +143,14 @@ func (p DatasetPages) addReplica(c echo.Context, l *models.Library, d *models.Da
 }
 
 func (p DatasetPages) removeReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	site := c.Param("site")
 	if d.ReplicaAt(site) == nil {
 		return models.ErrNotFound
 	}
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities) || actor.Operates(l.SiteNamed(site).ID), view: views.RemoveReplica(d, site),
-		save: func(url.Values) (models.InventoryReport, error) {
+		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
 			return p.Inventory.RemoveReplica(ctx, actor, d.Name, site)
 		},
 		next: func(url.Values) string { return "/datasets" }, // The site's operators may no longer see it.

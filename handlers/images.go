@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -70,15 +71,25 @@ func imageSpec(name string, v url.Values) inventory.ImageSpec {
 }
 
 func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	image, err := inventory.ManagedImage(shelf.Inventory, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
 	e := editor{
 		allowed: true, view: views.EditImage(shelf, image),
-		initial: url.Values{"description": {image.Description}, "classes": {strings.Join(image.Classes, ", ")}, "licence": {image.Licence}, "login": {image.Login}},
-		save: func(v url.Values) (models.InventoryReport, error) {
+		stored: func(ctx context.Context) (url.Values, error) {
+			shelf, err := p.Images.Shelf(ctx, actor)
+			if err != nil {
+				return nil, err
+			}
+			image, err := inventory.ManagedImage(shelf.Inventory, actor, image.Name)
+			if err != nil {
+				return nil, err
+			}
+			return url.Values{"description": {image.Description}, "classes": {strings.Join(image.Classes, ", ")}, "licence": {image.Licence}, "login": {image.Login}}, nil
+		},
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.EditImage(ctx, actor, imageSpec(image.Name, v))
 		},
 	}
@@ -86,7 +97,7 @@ func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
 }
 
 func (p ImagePages) deleteVersion(c echo.Context, shelf *models.Shelf) error {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	name := c.Param("name") + "@" + c.Param("number")
 	if _, err := inventory.ManagedImage(shelf.Inventory, actor, name); err != nil {
 		return err
@@ -95,7 +106,7 @@ func (p ImagePages) deleteVersion(c echo.Context, shelf *models.Shelf) error {
 	if version == nil {
 		return models.ErrNotFound
 	}
-	e := editor{allowed: true, view: views.DeleteVersion(version), save: func(url.Values) (models.InventoryReport, error) {
+	e := editor{allowed: true, view: views.DeleteVersion(version), save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
 		return p.Inventory.DeleteVersion(ctx, actor, name)
 	}}
 	return e.answer(c)

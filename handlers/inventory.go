@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -81,13 +82,26 @@ func (p InventoryPages) stocked(action func(echo.Context, *models.Stock) error) 
 	}
 }
 
+// inStock gives what reads a form's values from the inventory.
+func (p InventoryPages) inStock(actor models.Actor, values func(*models.Stock) (url.Values, error)) form.Stored {
+	return func(ctx context.Context) (url.Values, error) {
+		stock, err := p.Inventory.Stock(ctx, actor)
+		if err != nil {
+			return nil, err
+		}
+		return values(stock)
+	}
+}
+
 // editor is a form that changes the inventory. Its fields are named as in the federation file.
 type editor struct {
 	// allowed keeps the form from those whom the service would refuse.
 	allowed bool
 	view    views.Editor
+	// initial fills in a form that makes something. One that edits something has stored instead.
 	initial url.Values
-	save    func(url.Values) (models.InventoryReport, error)
+	stored  form.Stored
+	save    func(context.Context, url.Values) (models.InventoryReport, error)
 	// next, if set, gives a better page to go on to than the one that the form came from.
 	next func(url.Values) string
 }
@@ -96,14 +110,23 @@ func (e *editor) answer(c echo.Context) error {
 	if !e.allowed {
 		return models.ErrForbidden
 	}
+	ctx := c.Request().Context()
 	if c.Request().Method == http.MethodGet {
-		return page.Render(c, http.StatusOK, views.EditorPage(e.view, views.Form{Values: e.initial}, nil))
+		opened, err := form.Open(ctx, e.stored, e.initial)
+		if err != nil {
+			return err
+		}
+		return page.Render(c, http.StatusOK, views.EditorPage(e.view, opened, nil))
 	}
 	f, err := form.Read(c)
 	if err != nil {
 		return err
 	}
-	report, err := e.save(f.Values)
+	var report models.InventoryReport
+	err = f.Edit(ctx, e.stored, func(ctx context.Context) (err error) {
+		report, err = e.save(ctx, f.Values)
+		return err
+	})
 	if inUse, ok := errors.AsType[*models.InUse](err); ok {
 		return page.Render(c, http.StatusConflict, views.EditorPage(e.view, f.Form, inUse))
 	}

@@ -113,7 +113,7 @@ func TestLoweringALimitListsWhatIsBooked(t *testing.T) {
 func asShown(page string) string {
 	values := url.Values{}
 	for _, pattern := range []string{
-		`<input type="\w+" value="(?P<value>[^"]*)"[^>]* name="(?P<name>[^"]+)"`,
+		`<input type="[\w-]+" value="(?P<value>[^"]*)"[^>]* name="(?P<name>[^"]+)"`,
 		`<input type="hidden" name="(?P<name>[^"]+)" value="(?P<value>[^"]*)"`,
 		`<input type="checkbox" name="(?P<name>[^"]+)" checked`,
 		`<textarea[^>]* name="(?P<name>[^"]+)"[^>]*>(?P<value>[^<]*)`,

@@ -17,7 +17,7 @@ import (
 
 // previewMaintenance shows the form and, once it has been sent, whom it would hit.
 func (p InventoryPages) previewMaintenance(c echo.Context, stock *models.Stock) error {
-	ctx, actor := caller(c)
+	ctx := c.Request().Context()
 	f, err := maintenanceForm(c)
 	if err != nil {
 		return err
@@ -29,6 +29,11 @@ func (p InventoryPages) previewMaintenance(c echo.Context, stock *models.Stock) 
 		f.Values.Set("end", views.TimeValue(soon.Add(4*models.Hour), zone))
 		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(stock.Inventory, f.Form, nil))
 	}
+	return p.renderMaintenancePreview(c, f, stock)
+}
+
+func (p InventoryPages) renderMaintenancePreview(c echo.Context, f *form.Reader, stock *models.Stock) error {
+	ctx, actor := caller(c)
 	m := readMaintenance(f, stock.Inventory)
 	impact, err := p.Maintenance.Preview(ctx, actor, m)
 	if err != nil || f.Err() != nil {
@@ -44,6 +49,9 @@ func (p InventoryPages) saveMaintenance(c echo.Context, stock *models.Stock) err
 	f, err := maintenanceForm(c)
 	if err != nil {
 		return err
+	}
+	if !f.AsPreviewed() {
+		return p.renderMaintenancePreview(c, f, stock)
 	}
 	m := readMaintenance(f, stock.Inventory)
 	if f.Err() != nil {

@@ -1,7 +1,9 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 
@@ -72,8 +74,14 @@ func (p NoticePages) choose(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	err = p.Notices.Choose(ctx, actor, func(kind models.NoticeKind) (portal, mail bool) {
-		return r.Checked("portal." + string(kind)), r.Checked("mail." + string(kind))
+	stored := func(ctx context.Context) (url.Values, error) {
+		choices, err := p.Notices.Choices(ctx, actor)
+		return views.ChoiceValues(choices), err
+	}
+	err = r.Edit(ctx, stored, func(ctx context.Context) error {
+		return p.Notices.Choose(ctx, actor, func(kind models.NoticeKind) (portal, mail bool) {
+			return r.Checked("portal." + string(kind)), r.Checked("mail." + string(kind))
+		})
 	})
 	if err != nil {
 		return err

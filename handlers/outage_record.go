@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"net/http"
@@ -49,30 +50,34 @@ func (p OutagePages) correct(c echo.Context, stock *models.Stock) error {
 	if err != nil {
 		return err
 	}
-	if viewer := views.ViewerOf(ctx); c.Request().Method == http.MethodGet && !f.Values.Has("start") {
+	stored := outageValues(stock.Inventory, *o)
+	if c.Request().Method == http.MethodGet && !f.Values.Has("start") {
 		closing := f.Values.Has("close") && o.Lasts()
-		if closing {
-			o.End = viewer.Now
+		if !closing {
+			return page.Render(c, http.StatusOK, views.OutageFormPage(title, stock.Inventory, views.Opened(stored), nil))
 		}
-		if f = form.New(outageValues(stock.Inventory, *o), viewer.Zone); !closing {
-			readOutage(f, stock.Inventory) // This puts the times on the viewer's clocks.
-			return page.Render(c, http.StatusOK, views.OutageFormPage(title, stock.Inventory, f.Form, nil))
-		}
+		f.Values = maps.Clone(stored)
+		f.Values.Set("end", views.ViewerOf(ctx).Now.String())
+	}
+	if err := f.Merge(stored); f.Rejected(err) {
+		return page.Render(c, statusOf(err), views.OutageFormPage(title, stock.Inventory, f.Form, nil))
 	}
 	return p.previewOrSave(c, title, stock.Inventory, f, o.ID)
 }
 
 func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inventory, f *form.Reader, id models.ID) error {
 	ctx, actor := caller(c)
+	saving := c.Request().Method == http.MethodPost && f.AsPreviewed()
+	asked := maps.Clone(f.Values)
 	o := readOutage(f, inv)
 	o.ID = id
 	var err error
 	var redress []models.Redress
 	switch {
 	case f.Invalid.For("what") != "":
-	case c.Request().Method == http.MethodPost && f.Err() == nil:
+	case saving && f.Err() == nil:
 		var credited models.Credits
-		if credited, err = p.Outages.Save(ctx, actor, &o); err == nil {
+		if credited, err = p.save(ctx, actor, inv, f, &o); err == nil {
 			return page.Redirect(c, views.OutagePath(o.ID), "The outage is saved. %s", creditNews(credited))
 		}
 	default:
@@ -88,8 +93,27 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 	if f.Err() != nil {
 		return page.Render(c, http.StatusUnprocessableEntity, views.OutageFormPage(title, inv, f.Form, nil))
 	}
-	preview := views.OutagePreview{Down: describeOutage(inv, o), Redress: redress, Fields: outageValues(inv, o)}
+	preview := views.OutagePreview{Down: describeOutage(inv, o), Redress: redress, Fields: asked}
 	return page.Render(c, http.StatusOK, views.OutageFormPage(title, inv, f.Form, &preview))
+}
+
+// save refuses a change to an outage that is no longer as the form found it.
+func (p OutagePages) save(ctx context.Context, actor models.Actor, inv *models.Inventory, f *form.Reader, o *models.Outage) (credited models.Credits, err error) {
+	if o.ID == 0 {
+		return p.Outages.Save(ctx, actor, o)
+	}
+	stored := func(ctx context.Context) (url.Values, error) {
+		current, err := p.Outages.Get(ctx, actor, o.ID)
+		if err != nil {
+			return nil, err
+		}
+		return outageValues(inv, *current), nil
+	}
+	err = f.Confirm(ctx, stored, func(ctx context.Context) (err error) {
+		credited, err = p.Outages.Save(ctx, actor, o)
+		return err
+	})
+	return credited, err
 }
 
 func readOutage(f *form.Reader, inv *models.Inventory) models.Outage {

@@ -1,10 +1,12 @@
 package handlers
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/hostlist"
@@ -26,7 +28,7 @@ func (p OutagePages) Mount(e *echo.Echo) {
 	e.Match(both, "/outages/new", stocked(p.record))
 	e.GET("/outages/:id", stocked(p.show))
 	e.Match(both, "/outages/:id/correct", stocked(p.correct))
-	e.POST("/outages/:id/withdraw", p.withdraw, signedIn)
+	e.POST("/outages/:id/withdraw", stocked(p.withdraw))
 }
 
 func describeOutage(inv *models.Inventory, o models.Outage) views.Down {
@@ -70,17 +72,25 @@ func (p OutagePages) show(c echo.Context, stock *models.Stock) error {
 			return err
 		}
 	}
-	return page.Render(c, http.StatusOK, views.OutagePage(describeOutage(stock.Inventory, *o), withdrawal))
+	return page.Render(c, http.StatusOK, views.OutagePage(describeOutage(stock.Inventory, *o), withdrawal, outageValues(stock.Inventory, *o)))
 }
 
-func (p OutagePages) withdraw(c echo.Context) error {
+func (p OutagePages) withdraw(c echo.Context, stock *models.Stock) error {
 	o, err := p.addressed(c)
 	if err != nil {
 		return err
 	}
 	ctx, actor := caller(c)
+	f, err := form.Read(c)
+	if err != nil {
+		return err
+	}
 	o.Withdrawn = true
-	credited, err := p.Outages.Save(ctx, actor, o)
+	credited, err := p.save(ctx, actor, stock.Inventory, f, o)
+	if errors.Is(err, form.ErrStale) {
+		page.Stale(c)
+		return p.show(c, stock)
+	}
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
@@ -36,6 +37,6 @@ func poolValues(spec inventory.PoolSpec) url.Values {
 		"between": {strings.Join(spec.Between, ", ")},
 		"expires": {spec.Expires}, "valid_sites": {strings.Join(spec.ValidSites, ", ")}, "entitled": {spec.EntitledText()},
 		"hours": {spec.Hours}, "time_zone": {spec.TimeZone},
-		"set_up": {spec.SetUp}, "clear_down": {spec.ClearDown}, "needs_approval": {spec.NeedsApproval},
+		"set_up": {spec.SetUp}, "clear_down": {spec.ClearDown}, "needs_approval": form.Tick(spec.NeedsApproval != ""),
 	}
 }

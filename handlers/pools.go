@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
@@ -51,10 +52,10 @@ func shortfallsOf(c echo.Context, service *licences.Service, wanted func(*models
 }
 
 func (p InventoryPages) addPool(c echo.Context, stock *models.Stock) (*editor, error) {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	return &editor{
 		allowed: actor.OperatesAny(), view: views.AddPool(stock.Inventory, actor),
-		save: func(v url.Values) (models.InventoryReport, error) {
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.AddPool(ctx, actor, poolSpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.PoolPath(typedName(v)) },
@@ -62,28 +63,37 @@ func (p InventoryPages) addPool(c echo.Context, stock *models.Stock) (*editor, e
 }
 
 func (p InventoryPages) editPool(c echo.Context, stock *models.Stock) (*editor, error) {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {
 		return nil, models.ErrNotFound
 	}
 	return &editor{
-		allowed: actor.Operates(pool.SiteID), view: views.EditPool(*pool, stock.Inventory, actor), initial: poolValues(inventory.SpecOfPool(stock.Inventory, pool)),
-		save: func(v url.Values) (models.InventoryReport, error) {
+		allowed: actor.Operates(pool.SiteID), view: views.EditPool(*pool, stock.Inventory, actor),
+		stored: p.inStock(actor, func(stock *models.Stock) (url.Values, error) {
+			current := stock.PoolNamed(pool.Name)
+			if current == nil {
+				return nil, models.ErrNotFound
+			}
+			return poolValues(inventory.SpecOfPool(stock.Inventory, current)), nil
+		}),
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.EditPool(ctx, actor, poolSpec(pool.Name, v))
 		},
 	}, nil
 }
 
 func (p InventoryPages) removePool(c echo.Context, stock *models.Stock) (*editor, error) {
-	ctx, actor := caller(c)
+	_, actor := caller(c)
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {
 		return nil, models.ErrNotFound
 	}
 	return &editor{
 		allowed: actor.Operates(pool.SiteID), view: views.RemovePool(*pool),
-		save: func(url.Values) (models.InventoryReport, error) { return p.Inventory.RemovePool(ctx, actor, pool.Name) },
+		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
+			return p.Inventory.RemovePool(ctx, actor, pool.Name)
+		},
 		next: func(url.Values) string { return "/pools" },
 	}, nil
 }

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -49,12 +50,13 @@ func (h Profile) setTimeZone(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	err = f.Merge(views.ZoneValues(actor))
 	zone := f.Text("time_zone")
-	if err = f.Err(); err == nil {
+	if err = cmp.Or(err, f.Err()); err == nil {
 		err = h.Access.SetTimeZone(ctx, actor, zone)
 	}
 	if f.Rejected(err) {
-		return h.render(c, http.StatusUnprocessableEntity, views.Profile{ZoneForm: f.Form})
+		return h.render(c, statusOf(err), views.Profile{ZoneForm: f.Form})
 	}
 	if err != nil {
 		return err
@@ -62,7 +64,7 @@ func (h Profile) setTimeZone(c echo.Context) error {
 	return page.Redirect(c, "/profile", "Your time zone is saved.")
 }
 
-// createToken answers with a page and not a redirect, so that the secret is kept nowhere.
+// createToken answers with a page and not a redirect, so that the secret is in no cookie or address.
 func (h Profile) createToken(c echo.Context) error {
 	ctx, actor := caller(c)
 	f, err := form.Read(c)

@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"context"
+	"maps"
 	"net/http"
 	"net/url"
 
@@ -13,8 +15,8 @@ import (
 )
 
 // sheet reads the quota that the address names: "community", "default" or a member's ID.
-func (p UsagePages) sheet(c echo.Context) (*models.QuotaSheet, error) {
-	ctx, actor := caller(c)
+func (p UsagePages) sheet(ctx context.Context, c echo.Context) (*models.QuotaSheet, error) {
+	_, actor := caller(c)
 	level := models.QuotaLevel(c.Param("whom"))
 	person, err := models.ParseID(c.Param("whom"))
 	if err == nil {
@@ -25,24 +27,15 @@ func (p UsagePages) sheet(c echo.Context) (*models.QuotaSheet, error) {
 
 // renderQuota fills in, from what is stored, the fields that the form did not send.
 func renderQuota(c echo.Context, status int, sheet *models.QuotaSheet, typed views.Form) error {
-	values := url.Values{"period": {string(models.Limit{Quota: &sheet.Quota}.Period())}}
-	for _, l := range sheet.Quota.Each() {
-		values.Set(l.Field(), l.Amount(l.Most))
-	}
-	for name, t := range map[string]models.Time{"expires": sheet.Quota.Expires, "ends": sheet.Ends} {
-		if t != 0 {
-			values.Set(name, views.TimeValue(t, views.ViewerOf(c.Request().Context()).Zone))
-		}
-	}
-	for name := range typed.Values {
-		values[name] = typed.Values[name]
-	}
+	values := views.LimitValues(sheet)
+	maps.Copy(values, views.MembershipValues(sheet))
+	maps.Copy(values, typed.Values)
 	typed.Values = values
 	return page.Render(c, status, views.QuotaPage(sheet, typed))
 }
 
 func (p UsagePages) showQuota(c echo.Context) error {
-	sheet, err := p.sheet(c)
+	sheet, err := p.sheet(c.Request().Context(), c)
 	if err != nil {
 		return err
 	}
@@ -50,8 +43,8 @@ func (p UsagePages) showQuota(c echo.Context) error {
 }
 
 // edit runs one of the quota page's forms, and then shows what the change leaves over.
-func (p UsagePages) edit(c echo.Context, change func(*form.Reader, *models.QuotaSheet) error) error {
-	sheet, err := p.sheet(c)
+func (p UsagePages) edit(c echo.Context, values func(*models.QuotaSheet) url.Values, change func(context.Context, *form.Reader, *models.QuotaSheet) error) error {
+	sheet, err := p.sheet(c.Request().Context(), c)
 	if err != nil {
 		return err
 	}
@@ -59,12 +52,22 @@ func (p UsagePages) edit(c echo.Context, change func(*form.Reader, *models.Quota
 	if err != nil {
 		return err
 	}
-	if err := change(r, sheet); r.Rejected(err) {
-		return renderQuota(c, http.StatusUnprocessableEntity, sheet, r.Form)
-	} else if err != nil {
+	stored := func(ctx context.Context) (url.Values, error) {
+		current, err := p.sheet(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		sheet = current
+		return values(current), nil
+	}
+	err = r.Edit(c.Request().Context(), stored, func(ctx context.Context) error { return change(ctx, r, sheet) })
+	if r.Rejected(err) {
+		return renderQuota(c, statusOf(err), sheet, r.Form)
+	}
+	if err != nil {
 		return err
 	}
-	if sheet, err = p.sheet(c); err != nil {
+	if sheet, err = p.sheet(c.Request().Context(), c); err != nil {
 		return err
 	}
 	if sheet.OverCount+len(sheet.AfterEnd) > 0 {
@@ -74,23 +77,23 @@ func (p UsagePages) edit(c echo.Context, change func(*form.Reader, *models.Quota
 }
 
 func (p UsagePages) setQuota(c echo.Context) error {
-	return p.edit(c, func(r *form.Reader, sheet *models.QuotaSheet) error {
+	return p.edit(c, views.LimitValues, func(ctx context.Context, r *form.Reader, sheet *models.QuotaSheet) error {
 		q := sheet.Quota
 		if q.Limits, q.Expires = readLimits(r, sheet.Pools), r.Time("expires"); r.Err() != nil {
 			return r.Err()
 		}
-		ctx, actor := caller(c)
+		_, actor := caller(c)
 		return p.Usage.SetQuota(ctx, actor, sheet.Community.Name, q)
 	})
 }
 
 func (p UsagePages) endMembership(c echo.Context) error {
-	return p.edit(c, func(r *form.Reader, sheet *models.QuotaSheet) error {
+	return p.edit(c, views.MembershipValues, func(ctx context.Context, r *form.Reader, sheet *models.QuotaSheet) error {
 		ends := r.Time("ends")
 		if r.Err() != nil {
 			return r.Err()
 		}
-		ctx, actor := caller(c)
+		_, actor := caller(c)
 		return p.Usage.EndMembership(ctx, actor, sheet.Community.Name, sheet.Quota.PersonID, ends)
 	})
 }

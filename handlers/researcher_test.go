@@ -16,6 +16,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/guard"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/queues"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -36,6 +37,7 @@ func newResearchPortal(t *testing.T, federation string, tries ...views.Suggestio
 	w := schedulertest.New(t, federation)
 	p := &researchPortal{World: w, t: t, bookings: booking.New(w.Store, w.Calendar)}
 	p.server = bareServer(t, handlers.Config{Now: w.Calendar.Now})
+	handlers.Once{Receipts: guard.NewReceipts(w.Store, w.Clock), Log: slog.Default()}.Mount(p.server)
 	reader, terms := agenda.New(w.Store, w.Calendar), contracts.New(w.Store, w.Calendar)
 	handlers.HomePage{Bookings: p.bookings, Contracts: terms, Agenda: reader, Suggestions: tries}.Mount(p.server)
 	p.queues = queues.New(p.Store, p.Calendar, p.bookings)

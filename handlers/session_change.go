@@ -1,8 +1,11 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"maps"
+	"net/http"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 
@@ -18,12 +21,24 @@ func (p BookingPages) resize(c echo.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
-	r.Require("workers")
-	workers := r.Int("workers")
-	if r.Err() != nil && b.ChangeableBy(actor) {
-		return p.showAgain(c, b, r, r.Err())
+	stored := func(ctx context.Context) (url.Values, error) {
+		current, err := p.Bookings.Get(ctx, actor, b.ID)
+		if err != nil {
+			return nil, err
+		}
+		session, err := p.Bookings.Session(ctx, actor, current)
+		return views.WorkersValues(session), err
 	}
-	resized, err := p.Bookings.Resize(ctx, actor, b.ID, workers)
+	var workers int
+	var resized *models.Booking
+	err = r.Edit(ctx, stored, func(ctx context.Context) (err error) {
+		r.Require("workers")
+		if workers = r.Int("workers"); r.Err() != nil && b.ChangeableBy(actor) {
+			return r.Err()
+		}
+		resized, err = p.Bookings.Resize(ctx, actor, b.ID, workers)
+		return err
+	})
 	if err != nil {
 		return p.showAgain(c, b, r, err)
 	}
@@ -72,6 +87,9 @@ func (p BookingPages) showAgain(c echo.Context, b *models.Booking, r *form.Reade
 	details.Form.Invalid = r.Invalid
 	if refused {
 		details.Shortages = refusal.Shortages
+	}
+	if errors.Is(answer, form.ErrStale) {
+		return page.Render(c, http.StatusConflict, views.BookingPage(details))
 	}
 	return page.Render(c, answerStatus(c, r, refused), views.BookingPage(details))
 }

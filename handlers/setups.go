@@ -1,7 +1,10 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
+	"net/url"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -22,10 +25,29 @@ func (p BookingPages) renderSetUps(c echo.Context, status int, typed views.Form)
 	}
 	for _, saved := range setUps {
 		if saved.ID.String() == c.QueryParam("edit") {
-			typed.Values = map[string][]string{"name": {saved.Name}, "setup": {saved.Lines}, "directory": {saved.Directory}}
+			typed = views.Opened(setUpValues(saved))
 		}
 	}
 	return page.Render(c, status, views.SetUpsPage(setUps, typed))
+}
+
+func setUpValues(saved models.SetUp) url.Values {
+	return url.Values{"name": {saved.Name}, "setup": {saved.Lines}, "directory": {saved.Directory}}
+}
+
+// editedSetUp gives what reads the set-up that a form was opened with. It is nil for a new one, or a copy under another name.
+func (p BookingPages) editedSetUp(actor models.Actor, r *form.Reader) form.Stored {
+	if r.Was == nil || r.Changed("name") {
+		return nil
+	}
+	was := r.Was
+	return func(ctx context.Context) (url.Values, error) {
+		setUps, err := p.Bookings.SetUps(ctx, actor)
+		if i := slices.IndexFunc(setUps, func(saved models.SetUp) bool { return saved.Name == was.Get("name") }); i >= 0 {
+			return setUpValues(setUps[i]), nil
+		}
+		return was, err // One that was removed meanwhile is made again.
+	}
 }
 
 func (p BookingPages) saveSetUp(c echo.Context) error {
@@ -34,12 +56,15 @@ func (p BookingPages) saveSetUp(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	setUp := models.SetUp{Name: r.Text("name"), Lines: r.Lines("setup"), Directory: r.Text("directory")}
-	if err = r.Err(); err == nil {
-		err = p.Bookings.SaveSetUp(ctx, actor, setUp)
-	}
+	err = r.Edit(ctx, p.editedSetUp(actor, r), func(ctx context.Context) error {
+		setUp := models.SetUp{Name: r.Text("name"), Lines: r.Lines("setup"), Directory: r.Text("directory")}
+		if r.Err() != nil {
+			return r.Err()
+		}
+		return p.Bookings.SaveSetUp(ctx, actor, setUp)
+	})
 	if r.Rejected(err) {
-		return p.renderSetUps(c, http.StatusUnprocessableEntity, r.Form)
+		return p.renderSetUps(c, statusOf(err), r.Form)
 	}
 	if err != nil {
 		return err

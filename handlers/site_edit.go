@@ -1,12 +1,15 @@
 package handlers
 
 import (
+	"cmp"
+	"context"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/hostlist"
 	"github.com/berth-portal/berth/scheduler/inventory"
@@ -19,12 +22,20 @@ func siteSpec(name string, v url.Values) inventory.SiteSpec {
 	}
 }
 
+func siteValues(site *models.Site) url.Values {
+	values := url.Values{"description": {site.Description}, "time_zone": {site.TimeZone}, "boot_time": {site.BootTime.String()}, "queue": {string(site.Settings.Policy)}}
+	if site.Settings.Uplink != 0 {
+		values.Set("uplink", site.Settings.Uplink.String())
+	}
+	return values
+}
+
 func (p InventoryPages) addSite(c echo.Context, _ *models.Stock) (*editor, error) {
 	ctx, actor := caller(c)
 	return &editor{
 		allowed: actor.IsOperator(), view: views.AddSite(),
 		initial: url.Values{"time_zone": {views.ViewerOf(ctx).Zone.String()}},
-		save: func(v url.Values) (models.InventoryReport, error) {
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.AddSite(ctx, actor, siteSpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.SitePath(typedName(v)) },
@@ -46,12 +57,9 @@ func (p InventoryPages) editSite(c echo.Context, stock *models.Stock) (*editor, 
 	if err != nil {
 		return nil, err
 	}
-	ctx, actor := caller(c)
-	e.initial = url.Values{"description": {site.Description}, "time_zone": {site.TimeZone}, "boot_time": {site.BootTime.String()}, "queue": {string(site.Settings.Policy)}}
-	if site.Settings.Uplink != 0 {
-		e.initial.Set("uplink", site.Settings.Uplink.String())
-	}
-	e.save = func(v url.Values) (models.InventoryReport, error) {
+	_, actor := caller(c)
+	e.stored = p.inStock(actor, func(stock *models.Stock) (url.Values, error) { return siteValues(stock.Site(site.ID)), nil })
+	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Inventory.EditSite(ctx, actor, siteSpec(site.Name, v))
 	}
 	return e, nil
@@ -70,8 +78,8 @@ func (p InventoryPages) addHosts(c echo.Context, stock *models.Stock) (*editor, 
 	if err != nil {
 		return nil, err
 	}
-	ctx, actor := caller(c)
-	e.save = func(v url.Values) (models.InventoryReport, error) {
+	_, actor := caller(c)
+	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Inventory.AddHosts(ctx, actor, site.Name, hostsSpec(v))
 	}
 	return e, nil
@@ -82,9 +90,15 @@ func (p InventoryPages) editHosts(c echo.Context, stock *models.Stock) (*editor,
 	if err != nil {
 		return nil, err
 	}
-	ctx, actor := caller(c)
-	e.initial = linkedHosts(c, stock, site)
-	e.save = func(v url.Values) (models.InventoryReport, error) {
+	_, actor := caller(c)
+	f, err := form.Read(c)
+	if err != nil {
+		return nil, err
+	}
+	if list := cmp.Or(f.Was.Get("names"), linkedHosts(c, stock, site)); list != "" {
+		e.stored = p.inStock(actor, func(stock *models.Stock) (url.Values, error) { return hostsValues(stock, site, list) })
+	}
+	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Inventory.EditHosts(ctx, actor, site.Name, hostsSpec(v))
 	}
 	return e, nil
@@ -95,29 +109,44 @@ func (p InventoryPages) removeHosts(c echo.Context, stock *models.Stock) (*edito
 	if err != nil {
 		return nil, err
 	}
-	ctx, actor := caller(c)
-	e.initial = linkedHosts(c, stock, site)
-	e.save = func(v url.Values) (models.InventoryReport, error) {
+	_, actor := caller(c)
+	e.initial = url.Values{"names": {linkedHosts(c, stock, site)}}
+	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Inventory.RemoveHosts(ctx, actor, site.Name, v.Get("names"))
 	}
 	return e, nil
 }
 
-// linkedHosts fills in a form from a link that names a class, or one host.
-func linkedHosts(c echo.Context, stock *models.Stock, site *models.Site) url.Values {
+// linkedHosts gives the host list of a link that names a class, or one host.
+func linkedHosts(c echo.Context, stock *models.Stock, site *models.Site) string {
 	for _, class := range stock.ClassesAt(site.ID) {
 		names := stock.HostNames(class.Hosts)
 		if host := c.QueryParam("host"); slices.Contains(names, host) {
-			names = []string{host}
-		} else if class.Name != c.QueryParam("class") {
+			return host
+		}
+		if class.Name == c.QueryParam("class") {
+			return hostlist.Compress(names)
+		}
+	}
+	return ""
+}
+
+// hostsValues fills in the form for hosts that were of one class when it was opened.
+func hostsValues(stock *models.Stock, site *models.Site, list string) (url.Values, error) {
+	hosts, err := inventory.FindHosts(stock.Inventory, site, "names", list)
+	if err != nil {
+		return nil, err
+	}
+	for _, class := range stock.ClassesAt(site.ID) {
+		if class.Hosts.Shared(hosts) < hosts.Len() {
 			continue
 		}
 		spec := inventory.HostsSpecOf(class.Hardware)
 		return url.Values{
-			"names": {hostlist.Compress(names)}, "cores": {spec.Cores}, "memory": {spec.Memory},
+			"names": {list}, "cores": {spec.Cores}, "memory": {spec.Memory},
 			"gpus": {spec.GPUs}, "gpu_model": {spec.GPUModel}, "cpu_model": {spec.CPUModel}, "labels": {strings.Join(spec.Labels, ", ")},
 			"speed": {spec.Speed}, "network": {spec.Network}, "fabric": {spec.Fabric}, "subnet": {spec.Subnet}, "numa_nodes": {spec.NUMANodes},
-		}
+		}, nil
 	}
-	return nil
+	return nil, models.Conflict("some of these hosts were changed while you had the form open, and they are no longer alike; choose them again on the site's page")
 }

@@ -1,7 +1,9 @@
 package handlers
 
 import (
+	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 
@@ -39,21 +41,31 @@ func (p UsagePages) restrict(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	var people []models.ID
-	for _, text := range r.Values["person"] {
-		id, err := models.ParseID(text)
+	community, contract := c.Param("name"), c.Param("contract")
+	stored := func(ctx context.Context) (url.Values, error) {
+		overview, err := p.Usage.Overview(ctx, actor, community)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		people = append(people, id)
+		return views.UsersValues(overview, contract), nil
 	}
-	restricted, contract := r.Text("who") == "chosen", c.Param("contract")
-	if err := p.Usage.Restrict(ctx, actor, c.Param("name"), contract, restricted, people); err != nil {
+	err = r.Edit(ctx, stored, func(ctx context.Context) error {
+		var people []models.ID
+		for _, text := range r.Values["person"] {
+			id, err := models.ParseID(text)
+			if err != nil {
+				return err
+			}
+			people = append(people, id)
+		}
+		return p.Usage.Restrict(ctx, actor, community, contract, r.Text("who") == "chosen", people)
+	}, "person")
+	if err != nil {
 		return err
 	}
-	if !restricted {
-		return page.Redirect(c, views.UsagePath(c.Param("name")), "Every member may use %s.", contract)
+	if r.Text("who") != "chosen" {
+		return page.Redirect(c, views.UsagePath(community), "Every member may use %s.", contract)
 	}
-	return page.Redirect(c, views.UsagePath(c.Param("name")), "Only the admins and %s may use %s. What is already booked stays.",
-		models.Count(len(people), "chosen member"), contract)
+	return page.Redirect(c, views.UsagePath(community), "Only the admins and %s may use %s. What is already booked stays.",
+		models.Count(len(r.Values["person"]), "chosen member"), contract)
 }

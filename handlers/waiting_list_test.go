@@ -22,7 +22,8 @@ func TestARefusalLeadsToTheWaitingListAndThenToTheBooking(t *testing.T) {
 		t.Fatal(err)
 	}
 	free := member.Get("/waiting-list").Expect(http.StatusOK, "free now", "For 128 credits")
+	otherTab := member.Get("/waiting-list")
 	free.Press("Book it").Expect(http.StatusOK, "Booked for Tue 2 Mar, 10:00–12:00 CET", "It came from the waiting list")
-	free.Press("Book it").Expect(http.StatusConflict, "it is booked")
+	otherTab.Press("Book it").Expect(http.StatusConflict, "it is booked")
 	member.Get("/book?repeat=FREQ%3DDAILY&until=2027-03-03&"+allOfSouth).Expect(http.StatusOK, "does not fit").Lacks("Or wait for it")
 }

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"crypto/rand"
 	"errors"
 	"maps"
 	"net/http"
@@ -36,7 +35,6 @@ func (p BookingPages) askWorkflow(c echo.Context) error {
 		view.Fields = maps.Clone(f.Values)
 		view.Fields.Del("later")
 		view.Fields.Set("max_cost", view.Offer.Cost.String())
-		view.Fields.Set("key", rand.Text())
 	}
 	return renderWorkflowForm(c, view, f, err)
 }
@@ -50,7 +48,7 @@ func (p BookingPages) createWorkflow(c echo.Context) error {
 	if f.read(views.ViewerOf(ctx)); f.Err() != nil {
 		return renderWorkflowForm(c, view, f, nil)
 	}
-	w, err := p.Bookings.BookWorkflow(ctx, actor, f.request, f.Text("key"))
+	w, err := p.Bookings.BookWorkflow(ctx, actor, f.request, "")
 	if err != nil {
 		return renderWorkflowForm(c, view, f, err)
 	}

@@ -69,7 +69,7 @@ func (f *workflowForm) read(viewer *views.Viewer) {
 	*req = models.WorkflowRequest{Name: f.Text("name"), Contract: f.Text("contract"), Queued: f.Text("when") == views.WhenQueued, MaxCost: f.Credits("max_cost")}
 	if !req.Queued {
 		f.Require("latest_end")
-		// The time at which it was asked stands for now, so that a second click is the same request.
+		// The time at which it was asked stands for now, so that the request is the one that was priced.
 		req.Window = models.Span{Start: cmp.Or(f.Time("earliest"), f.Time("asked"), viewer.Now), End: f.Time("latest_end")}
 	}
 	for _, row := range f.rows {

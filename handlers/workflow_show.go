@@ -1,12 +1,17 @@
 package handlers
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/guard"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -59,7 +64,17 @@ func (p BookingPages) previewCancelWorkflow(c echo.Context, w *models.Workflow) 
 
 func (p BookingPages) cancelWorkflow(c echo.Context, before *models.Workflow) error {
 	ctx, actor := caller(c)
-	w, err := p.Bookings.CancelWorkflow(ctx, actor, before.ID)
+	notOver := func(ctx context.Context) error {
+		current, err := p.Bookings.Workflow(ctx, actor, before.ID)
+		if err == nil && !slices.ContainsFunc(current.Bookings, func(b models.Booking) bool { return cancellable(&b) }) {
+			return form.ErrStale
+		}
+		return err
+	}
+	w, err := p.Bookings.CancelWorkflow(guard.Require(ctx, notOver), actor, before.ID)
+	if errors.Is(err, form.ErrStale) {
+		return page.Redirect(c, views.WorkflowPath(before.ID), "This workflow was already over or cancelled, so nothing more was done.")
+	}
 	if err != nil {
 		return err
 	}

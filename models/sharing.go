@@ -24,6 +24,8 @@ type SharingChange struct {
 	Description, MeetingURL *string
 	// CoOwners are members' addresses or numbers, and Attendees are any addresses.
 	CoOwners, Attendees *[]string
+	// These add to each booking's own lists, and take from them.
+	AddCoOwners, RemoveCoOwners, AddAttendees, RemoveAttendees []string
 	// Reach, left out, is all of a series.
 	Reach Reach
 }

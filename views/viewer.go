@@ -25,6 +25,8 @@ type Viewer struct {
 	Query url.Values
 	// Flash says what the previous request did.
 	Flash string
+	// Stale says that the request did nothing, because its form was out of date.
+	Stale bool
 	// AssetBase starts the address of each static file.
 	AssetBase string
 	// Libraries reports whether the calendar grid and htmx were built in.

@@ -50,7 +50,7 @@ type API struct {
 
 // Mount adds the routes. The server must also use Identify and WriteError.
 func (a API) Mount(e *echo.Echo) {
-	r := router{humaecho.NewV4WithGroup(e, e.Group(prefix), a.config()), a.Log}
+	r := router{humaecho.NewV4WithGroup(e, e.Group(prefix), a.config()), a.Log, a.subjects()}
 	r.UseMiddleware(r.requireToken, alwaysJSON)
 
 	route(r, "POST /offers", "find-offers", "Find slots that would work, earliest first", a.findOffers)
@@ -71,6 +71,7 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "DELETE /workflows/{id}", "cancel-workflow", "Cancel, or release, all of a workflow that is not over", a.cancelWorkflow)
 	route(r, "POST /waiting-list", "join-waiting-list", "Wait for a request that does not fit now", a.joinWaitingList, created)
 	route(r, "GET /waiting-list", "list-waits", "List your entries: the open ones, then those of the last 30 days", a.listWaits)
+	route(r, "GET /waiting-list/{id}", "get-wait", "Read one of your entries", a.getWait)
 	route(r, "POST /waiting-list/{id}/booking", "book-wait", "Book an entry that is free", a.bookWait, created)
 	route(r, "DELETE /waiting-list/{id}", "withdraw-wait", "Leave the waiting list", a.withdrawWait)
 	route(r, "GET /contracts", "list-contracts", "List the contracts that you can book with", a.listContracts)
@@ -78,6 +79,7 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /sites", "list-sites", "List the sites and their classes of host", a.listSites)
 	route(r, "GET /pools", "list-pools", "List the licences, instruments and links", a.listPools)
 	route(r, "GET /images", "list-images", "List the images that you can see, with their versions", a.listImages)
+	route(r, "GET /images/{name}", "get-image", "Read an image, with its versions", a.getImage)
 	route(r, "PUT /images/{name}", "put-image", "Upload an image, or its next version", a.uploadImage, takesFile)
 	route(r, "POST /images/{name}", "post-image", "The same as PUT", a.uploadImage, takesFile)
 	route(r, "GET /datasets", "list-datasets", "List the datasets that you can see, with their replicas and staged copies", a.listDatasets)
@@ -113,13 +115,14 @@ func (a API) config() huma.Config {
 	// huma's own pages load from a CDN, and its hook adds a $schema field to every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.Formats = map[string]huma.Format{echo.MIMEApplicationJSON: jsonFormat(), "json": jsonFormat()}
-	config.Transformers = []huma.Transformer{asProblem}
+	config.Transformers = []huma.Transformer{asProblem, addETag}
 	return config
 }
 
 type router struct {
 	huma.API
-	log *slog.Logger
+	log      *slog.Logger
+	subjects []subject
 }
 
 func created(op *huma.Operation) { op.DefaultStatus = http.StatusCreated }
@@ -137,8 +140,14 @@ func route[In, Out any](r router, pattern, id, summary string, handle func(conte
 	for _, option := range options {
 		option(&op)
 	}
+	r.acceptIfMatch(&op)
+	describeETag[Out](&op)
 	huma.Register(r.API, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(ctx, auth.Actor(ctx), in)
+		var out *Out
+		ctx, err := conditionally(ctx, auth.Actor(ctx))
+		if err == nil {
+			out, err = handle(ctx, auth.Actor(ctx), in)
+		}
 		if err == nil {
 			return out, nil
 		}

@@ -51,6 +51,8 @@ type bookingAnswer struct {
 	Contract  string `json:"contract"`
 	Owner     string `json:"owner"`
 	URL       string `json:"url" doc:"The booking's page."`
+
+	sequence int
 }
 
 type queueing struct {
@@ -121,7 +123,7 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen, NotGuaranteed: b.Unguaranteed(),
 		Parts: each(b.Seating, partOf), Pools: pools, Application: b.Application,
 		Cost: b.TotalCost().String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
-		URL: a.PublicURL + "/bookings/" + b.ID.String(),
+		URL: a.PublicURL + "/bookings/" + b.ID.String(), sequence: b.Sequence,
 	}
 	if b.State == models.Pending {
 		answer.Approvals, answer.DecideBy = models.Awaited(b.Approvals), instant(b.DecideBy)

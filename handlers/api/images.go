@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,9 +43,27 @@ func (a API) listImages(ctx context.Context, actor models.Actor, _ *struct{}) (*
 	if err != nil {
 		return nil, err
 	}
-	return replyList(shelf.Seen, nil, func(i *models.Image) image {
-		return image{i.Name, i.Description, shelf.CommunityOf(i), i.Classes, i.Licence, i.Login, each(i.Versions, imageVersionOf)}
-	})
+	return replyList(shelf.Seen, nil, func(i *models.Image) image { return imageOf(shelf, i) })
+}
+
+func imageOf(shelf *models.Shelf, i *models.Image) image {
+	return image{i.Name, i.Description, shelf.CommunityOf(i), i.Classes, i.Licence, i.Login, each(i.Versions, imageVersionOf)}
+}
+
+type imageInput struct {
+	Name string `path:"name"`
+}
+
+func (a API) getImage(ctx context.Context, actor models.Actor, in *imageInput) (*answer[image], error) {
+	shelf, err := a.Images.Shelf(ctx, actor)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(shelf.Seen, func(seen models.Image) bool { return seen.Name == in.Name })
+	if i < 0 {
+		return nil, models.ErrNotFound
+	}
+	return &answer[image]{imageOf(shelf, &shelf.Seen[i])}, nil
 }
 
 type upload struct {

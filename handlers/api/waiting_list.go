@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -49,6 +50,18 @@ func (a API) joinWaitingList(ctx context.Context, actor models.Actor, in *struct
 func (a API) listWaits(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[waitList], error) {
 	waits, err := a.Bookings.Waits(ctx, actor)
 	return reply(waits, err, func(waits []models.Wait) waitList { return waitList{each(waits, waitOf)} })
+}
+
+func (a API) getWait(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[waitAnswer], error) {
+	waits, err := a.Bookings.Waits(ctx, actor)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(waits, func(w models.Wait) bool { return w.ID == id(in.ID) })
+	if i < 0 {
+		return nil, models.ErrNotFound
+	}
+	return reply(&waits[i], nil, waitOf)
 }
 
 func (a API) bookWait(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {

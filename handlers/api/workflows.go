@@ -112,6 +112,9 @@ type workflowAnswer struct {
 	Cost     string               `json:"cost,omitempty"     doc:"Given, like the bookings, when one workflow is read."`
 	Bookings []itemAnswer         `json:"bookings,omitempty" nullable:"false"`
 	URL      string               `json:"url" doc:"The workflow's page."`
+
+	// sequence is the sum of its bookings'.
+	sequence int
 }
 
 type itemAnswer struct {
@@ -130,6 +133,9 @@ func (a API) workflowOf(w *models.Workflow) workflowAnswer {
 		return answer
 	}
 	answer.Cost = w.Cost().String()
+	for i := range w.Bookings {
+		answer.sequence += w.Bookings[i].Sequence
+	}
 	for i, item := range w.Items {
 		runs := w.BookingsOf(i)
 		answer.Bookings = append(answer.Bookings, itemAnswer{item.Name, item.After, item.AfterAny, models.AllSucceeded(runs), each(runs, a.bookingOf)})

@@ -89,7 +89,17 @@ func (s *Store) Transaction(ctx context.Context, write func(tx *Store) error) er
 			return ctx.Err()
 		}
 	}
-	return s.transact(s.with(ctx), write)
+	conditions := unmetConditions(ctx)
+	err := s.transact(s.with(ctx), func(tx *Store) error {
+		if err := tx.check(ctx, conditions); err != nil {
+			return err
+		}
+		return write(tx)
+	})
+	for _, c := range conditions {
+		c.met.Store(err == nil)
+	}
+	return err
 }
 
 // View lets read see the database as it was at one instant, and blocks no writer.
@@ -117,6 +127,9 @@ func (s *Store) isPostgres() bool { return s.db.Name() == "postgres" }
 // with starts a query. On SQLite it cannot be cancelled: watching the context
 // takes two goroutines for each statement, which cost more than most statements do.
 func (s *Store) with(ctx context.Context) *gorm.DB {
+	if tx, checking := ctx.Value(checkingKey{}).(*Store); checking {
+		s = tx
+	}
 	if !s.isPostgres() {
 		ctx = context.WithoutCancel(ctx)
 	}

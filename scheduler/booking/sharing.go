@@ -92,7 +92,11 @@ func (s *Service) ChangeSharing(ctx context.Context, actor models.Actor, id mode
 		}
 		news := sharingNews{}
 		for i := range bookings {
-			if err := reshare(ctx, tx, actor, &bookings[i], changed(&bookings[i], change, wanted), news); err != nil {
+			next, err := changed(&bookings[i], change, wanted)
+			if err != nil {
+				return err
+			}
+			if err := reshare(ctx, tx, actor, &bookings[i], next, news); err != nil {
 				return err
 			}
 		}
@@ -114,13 +118,17 @@ func checkSharing(change models.SharingChange, members []models.Person) (wanted 
 			invalid.Add("meeting_url", "use a link that starts with https:// or http://, has no spaces and is at most %d characters long", models.MaxMeetingURL)
 		}
 	}
-	if change.CoOwners != nil {
-		wanted.CoOwners = checkCoOwners(&invalid, *change.CoOwners, members)
-	}
-	if change.Attendees != nil {
-		wanted.Attendees = checkAttendees(&invalid, *change.Attendees)
-	}
+	wanted.CoOwners = checkCoOwners(&invalid, entering(change.CoOwners, change.AddCoOwners), members)
+	wanted.Attendees = checkAttendees(&invalid, entering(change.Attendees, change.AddAttendees))
 	return wanted, invalid.Err()
+}
+
+// entering gives all whom a change puts on a list.
+func entering(replacement *[]string, added []string) []string {
+	if replacement == nil {
+		return added
+	}
+	return slices.Concat(*replacement, added)
 }
 
 func isWebLink(text string) bool {
@@ -131,7 +139,7 @@ func isWebLink(text string) bool {
 
 func checkCoOwners(invalid *models.Invalid, names []string, members []models.Person) (people []models.Person) {
 	if len(names) > models.MaxCoOwners {
-		invalid.Add("co_owners", "a booking has at most %d co-owners; this has %d", models.MaxCoOwners, len(names))
+		countCoOwners(invalid, len(names))
 		return nil
 	}
 	for _, name := range names {
@@ -141,8 +149,18 @@ func checkCoOwners(invalid *models.Invalid, names []string, members []models.Per
 			invalid.Add("co_owners", "%.100q is not a member of the community; have an admin invite them, or add them as an attendee", name)
 		}
 	}
+	return people
+}
+
+func countCoOwners(invalid *models.Invalid, count int) {
+	if count > models.MaxCoOwners {
+		invalid.Add("co_owners", "a booking has at most %d co-owners; this has %d", models.MaxCoOwners, count)
+	}
+}
+
+func sortedPeople(people []models.Person) []models.Person {
 	slices.SortFunc(people, func(a, b models.Person) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.Compact(people)
+	return slices.CompactFunc(people, func(a, b models.Person) bool { return a.ID == b.ID })
 }
 
 func checkAttendees(invalid *models.Invalid, typed []string) (addresses []string) {
@@ -154,14 +172,19 @@ func checkAttendees(invalid *models.Invalid, typed []string) (addresses []string
 		}
 		addresses = append(addresses, address)
 	}
-	if addresses = slices.Compact(slices.Sorted(slices.Values(addresses))); len(addresses) > models.MaxAttendees {
-		invalid.Add("attendees", "a booking has at most %d attendees, and this has %d; invite a mailing list for more", models.MaxAttendees, len(addresses))
-	}
+	addresses = slices.Compact(slices.Sorted(slices.Values(addresses)))
+	countAttendees(invalid, len(addresses))
 	return addresses
 }
 
-// changed gives a booking's sharing with those parts of the wanted one that the change names.
-func changed(b *models.Booking, change models.SharingChange, wanted models.Participation) models.Participation {
+func countAttendees(invalid *models.Invalid, count int) {
+	if count > models.MaxAttendees {
+		invalid.Add("attendees", "a booking has at most %d attendees, and this has %d; invite a mailing list for more", models.MaxAttendees, count)
+	}
+}
+
+// changed gives a booking's sharing with the wanted texts that the change names, and with the wanted people added.
+func changed(b *models.Booking, change models.SharingChange, wanted models.Participation) (models.Participation, error) {
 	next := b.Shared()
 	if change.Description != nil {
 		next.Description = wanted.Description
@@ -170,12 +193,22 @@ func changed(b *models.Booking, change models.SharingChange, wanted models.Parti
 		next.MeetingURL = wanted.MeetingURL
 	}
 	if change.CoOwners != nil {
-		next.CoOwners = without(wanted.CoOwners, b.OwnerID)
+		next.CoOwners = nil
 	}
+	for _, name := range change.RemoveCoOwners {
+		if person, is := named(next.CoOwners, name); is {
+			next.CoOwners = without(next.CoOwners, person.ID)
+		}
+	}
+	next.CoOwners = sortedPeople(without(slices.Concat(next.CoOwners, wanted.CoOwners), b.OwnerID))
 	if change.Attendees != nil {
-		next.Attendees = wanted.Attendees
+		next.Attendees = nil
 	}
-	return next
+	next.Attendees = slices.Compact(slices.Sorted(slices.Values(append(missing(next.Attendees, change.RemoveAttendees), wanted.Attendees...))))
+	var invalid models.Invalid
+	countCoOwners(&invalid, len(next.CoOwners))
+	countAttendees(&invalid, len(next.Attendees))
+	return next, invalid.Err()
 }
 
 func without(people []models.Person, id models.ID) []models.Person {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/views"
 )
@@ -22,26 +23,46 @@ import (
 // Its Form is what to render again.
 type Reader struct {
 	views.Form
-	zone *time.Location
+	zone      *time.Location
+	previewed url.Values
 }
 
 // New reads values whose local times are in that zone.
 func New(values url.Values, zone *time.Location) *Reader {
 	own := url.Values{}
 	maps.Copy(own, values)
-	return &Reader{views.Form{Values: own, Notes: map[string]string{}}, zone}
+	return &Reader{Form: views.Form{Values: own, Notes: map[string]string{}}, zone: zone}
 }
 
 // Read reads a request's form and query, in the viewer's zone.
 func Read(c echo.Context) (*Reader, error) {
-	values, err := c.FormParams()
-	if errors.Is(err, echo.ErrStatusRequestEntityTooLarge) {
+	values, err := Posted(c)
+	if err != nil {
 		return nil, err
 	}
-	if err != nil {
+	r := New(values, views.ViewerOf(c.Request().Context()).Zone)
+	r.Values.Del(page.KeyField)
+	r.Was, r.previewed = r.takeValues(views.WasField), r.takeValues(views.PreviewedField)
+	return r, nil
+}
+
+// Posted gives a request's form and query as they were sent.
+func Posted(c echo.Context) (url.Values, error) {
+	values, err := c.FormParams()
+	if err != nil && !errors.Is(err, echo.ErrStatusRequestEntityTooLarge) {
 		return nil, echo.NewHTTPError(http.StatusBadRequest).SetInternal(err)
 	}
-	return New(values, views.ViewerOf(c.Request().Context()).Zone), nil
+	return values, err
+}
+
+// takeValues takes out a hidden field that holds a whole form's values. It gives nil if there is none.
+func (r *Reader) takeValues(name string) url.Values {
+	if !r.Values.Has(name) {
+		return nil
+	}
+	values, _ := url.ParseQuery(r.Values.Get(name)) // What cannot be read counts as out of date.
+	r.Values.Del(name)
+	return values
 }
 
 // Zone is the one in which it reads local times.
@@ -96,6 +117,14 @@ func (r *Reader) Lines(name string) string {
 
 // Checked reads a checkbox.
 func (r *Reader) Checked(name string) bool { return r.Values.Get(name) != "" }
+
+// Tick gives what a browser sends for a checkbox.
+func Tick(ticked bool) []string {
+	if ticked {
+		return []string{"on"}
+	}
+	return nil
+}
 
 // Int reads a whole number.
 func (r *Reader) Int(name string) int {

@@ -27,6 +27,9 @@ func Render(c echo.Context, status int, page templ.Component) error {
 	if name := viewer.Query.Get(views.ExportParam); name != "" && status == http.StatusOK {
 		return export(c, page, name)
 	}
+	if viewer.Stale {
+		status = http.StatusConflict
+	}
 	if cookie, err := c.Cookie(flashCookie); err == nil {
 		viewer.Flash, _ = url.QueryUnescape(cookie.Value) // What cannot be read is not shown.
 		setFlash(c, "", -1)
@@ -35,6 +38,9 @@ func Render(c echo.Context, status int, page templ.Component) error {
 	return Fragment(c, status, page)
 }
 
+// Stale marks the page that is rendered next as the answer to a form that was out of date.
+func Stale(c echo.Context) { views.ViewerOf(c.Request().Context()).Stale = true }
+
 // Fragment sends part of a page to a script. Nothing is sent if rendering fails.
 func Fragment(c echo.Context, status int, fragment templ.Component) error {
 	var body bytes.Buffer
@@ -42,7 +48,7 @@ func Fragment(c echo.Context, status int, fragment templ.Component) error {
 		return err
 	}
 	c.Response().Header().Set("Cache-Control", "no-store")
-	return c.HTMLBlob(status, body.Bytes())
+	return c.HTMLBlob(status, addKeys(body.Bytes(), views.ViewerOf(c.Request().Context()).Now))
 }
 
 // Redirect ends an action at another page, which will say what happened.

@@ -152,6 +152,12 @@ func (p *Page) resolve(reference string) *url.URL {
 // Press sends the form of the first button whose text starts so, after typing pairs of a field and a value.
 func (p *Page) Press(text string, typed ...string) *Page {
 	p.browser.t.Helper()
+	return p.Fill(text, typed...)()
+}
+
+// Fill is Press, but gives what sends the form, as often as it is called.
+func (p *Page) Fill(text string, typed ...string) (send func() *Page) {
+	p.browser.t.Helper()
 	button := p.find("button "+text, func(n *html.Node) bool { return n.Data == "button" && strings.HasPrefix(textOf(n), text) })
 	form := button
 	if id := attribute(button, "form"); id != "" {
@@ -160,13 +166,7 @@ func (p *Page) Press(text string, typed ...string) *Page {
 	for form.Data != "form" {
 		form = form.Parent
 	}
-	values := url.Values{}
-	for n := range form.Descendants() {
-		unticked := attribute(n, "type") == "radio" && !has(n, "checked")
-		if has(n, "name") && !unticked && n.Data != "button" {
-			values.Set(attribute(n, "name"), valueOf(n))
-		}
-	}
+	values := valuesOf(form)
 	if has(button, "name") {
 		values.Set(attribute(button, "name"), valueOf(button))
 	}
@@ -178,9 +178,9 @@ func (p *Page) Press(text string, typed ...string) *Page {
 	}
 	action := p.resolve(cmp.Or(attribute(form, "action"), p.URL.Path))
 	if attribute(form, "method") == "post" {
-		return p.browser.Send(http.MethodPost, action.RequestURI(), values.Encode())
+		return func() *Page { return p.browser.Send(http.MethodPost, action.RequestURI(), values.Encode()) }
 	}
-	return p.browser.Get(action.EscapedPath() + "?" + values.Encode())
+	return func() *Page { return p.browser.Get(action.EscapedPath() + "?" + values.Encode()) }
 }
 
 func (p *Page) field(name string) *html.Node {

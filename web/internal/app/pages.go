@@ -5,12 +5,14 @@ import (
 
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/scheduler/agenda"
+	"github.com/berth-portal/berth/scheduler/guard"
 	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/views"
 )
 
 // mountPages adds all but those about people.
 func (a *App) mountPages(e *echo.Echo) {
+	handlers.Once{Receipts: guard.NewReceipts(a.Store, a.Clock), Log: a.Log}.Mount(e)
 	reader := agenda.New(a.Store, a.Calendar)
 	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Inventory: a.Inventory, Suggestions: a.suggestions()}.Mount(e)
 	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues}.Mount(e)

@@ -16,6 +16,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/slurm"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/guard"
 	"github.com/berth-portal/berth/scheduler/licences"
 	"github.com/berth-portal/berth/scheduler/notices"
 	"github.com/berth-portal/berth/scheduler/runner"
@@ -56,7 +57,7 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyLicences: {Every: licences.Tick, Run: a.Licences.Poll},
 			models.DutyReplay:   {Every: models.Hour, Run: a.Replays.Run},
 			models.DutyFetch:    {Every: models.Hour, Run: a.Images.Fetch},
-			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Bookings.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy)},
+			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Bookings.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy, guard.NewReceipts(a.Store, a.Clock).Tidy)},
 
 			models.DutyNotices:   {Every: notices.Tick, Run: telling.Pass},
 			models.DutyReminders: {Every: models.Minute, Run: telling.Remind},

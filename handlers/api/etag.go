@@ -1,0 +1,160 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/guard"
+)
+
+// versioned is an answer about something that the API can change. Its version leaves out
+// what moves by itself, such as progress and forecasts, which would make every If-Match fail.
+type versioned interface{ version() any }
+
+func (b bookingAnswer) version() any  { return []any{b.ID, b.sequence} }
+func (w workflowAnswer) version() any { return []any{w.ID, w.sequence} }
+func (d dataset) version() any        { return []any{d.DatasetTerms, d.Replicas} }
+func (w waitAnswer) version() any     { return []any{w.ID, w.State} }
+func (i image) version() any          { return i }
+
+func tagOf(body any) (string, error) {
+	if v, ok := body.(versioned); ok {
+		body = v.version()
+	}
+	encoded, err := json.Marshal(body)
+	sum := sha256.Sum256(encoded)
+	return fmt.Sprintf(`"%x"`, sum[:12]), err
+}
+
+// addETag tags every read, and every answer that gives a changed thing back.
+func addETag(ctx huma.Context, status string, body any) (any, error) {
+	_, isVersioned := body.(versioned)
+	if !strings.HasPrefix(status, "2") || ctx.Method() != http.MethodGet && !isVersioned {
+		return body, nil
+	}
+	tag, err := tagOf(body)
+	ctx.SetHeader("ETag", tag)
+	return body, err
+}
+
+// A subject is something that routes change, at its own path or below it.
+type subject struct {
+	path, parameter string
+	// read gives nil for what a change would create.
+	read func(ctx context.Context, actor models.Actor, name string) (versioned, error)
+}
+
+func (a API) subjects() []subject {
+	return []subject{
+		{"/bookings/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+			b, err := a.Bookings.Get(ctx, actor, id(name))
+			return versionOf(reply(b, err, a.bookingOf))
+		}},
+		{"/workflows/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+			return versionOf(a.getWorkflow(ctx, actor, &bookingInput{name}))
+		}},
+		{"/waiting-list/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+			return versionOf(a.getWait(ctx, actor, &bookingInput{name}))
+		}},
+		{"/datasets/", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+			return versionOf(a.getDataset(ctx, actor, &datasetInput{name}))
+		}},
+		{"/images/", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+			found, err := a.getImage(ctx, actor, &imageInput{name})
+			if errors.Is(err, models.ErrNotFound) {
+				return nil, nil
+			}
+			return versionOf(found, err)
+		}},
+	}
+}
+
+func versionOf[T versioned](found *answer[T], err error) (versioned, error) {
+	if err != nil {
+		return nil, err
+	}
+	return found.Body, nil
+}
+
+// preconditionKey leads to the check that a request's If-Match asks for.
+type preconditionKey struct{}
+
+type precondition func(context.Context, models.Actor) error
+
+// acceptIfMatch lets an operation that changes a subject be made conditional.
+func (r router) acceptIfMatch(op *huma.Operation) {
+	i := slices.IndexFunc(r.subjects, func(s subject) bool { return strings.HasPrefix(op.Path, s.path+"{"+s.parameter+"}") })
+	if i < 0 || op.Method == http.MethodGet {
+		return
+	}
+	s := r.subjects[i]
+	op.Parameters = append(op.Parameters, &huma.Param{
+		Name: "If-Match", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
+		Description: "The ETag that you had from " + s.path + "{" + s.parameter + "}. If that has changed since, nothing is done.",
+	})
+	op.Responses[strconv.Itoa(http.StatusPreconditionFailed)] = &huma.Response{Description: "It has changed since If-Match was read", Content: op.Responses["default"].Content}
+	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
+		var tags []string
+		ctx.EachHeader(func(name, value string) {
+			if name != "If-Match" {
+				return
+			}
+			for tag := range strings.SplitSeq(value, ",") {
+				tags = append(tags, strings.TrimSpace(tag))
+			}
+		})
+		if tags != nil {
+			ctx = huma.WithValue(ctx, preconditionKey{}, s.matches(ctx.Param(s.parameter), tags))
+		}
+		next(ctx)
+	})
+}
+
+func (s subject) matches(name string, tags []string) precondition {
+	return func(ctx context.Context, actor models.Actor) error {
+		current, err := s.read(ctx, actor, name)
+		if err != nil {
+			return err
+		}
+		if current == nil {
+			return newProblem(http.StatusPreconditionFailed, "there is no such thing for If-Match to match; leave the header out to make it")
+		}
+		tag, err := tagOf(current)
+		if err != nil || slices.Contains(tags, tag) || slices.Contains(tags, "*") {
+			return err
+		}
+		return newProblem(http.StatusPreconditionFailed, "this has changed since you read it, so nothing was done; read it again, and send its ETag as If-Match, with the quotation marks")
+	}
+}
+
+// conditionally checks a request's If-Match at once, since a service may refuse before it
+// begins a transaction, and gives a context that checks it again in that transaction.
+func conditionally(ctx context.Context, actor models.Actor) (context.Context, error) {
+	check, given := ctx.Value(preconditionKey{}).(precondition)
+	if !given {
+		return ctx, nil
+	}
+	return guard.Require(ctx, func(ctx context.Context) error { return check(ctx, actor) }), check(ctx, actor)
+}
+
+// describeETag says in the description of an operation with that output whether it gives an ETag.
+func describeETag[Out any](op *huma.Operation) {
+	body, _ := reflect.TypeFor[Out]().FieldByName("Body")
+	if op.Method != http.MethodGet && (body.Type == nil || !body.Type.Implements(reflect.TypeFor[versioned]())) {
+		return
+	}
+	op.Responses[strconv.Itoa(op.DefaultStatus)] = &huma.Response{Headers: map[string]*huma.Param{
+		"ETag": {Description: "Changes when this does.", Schema: &huma.Schema{Type: huma.TypeString}},
+	}}
+}
