@@ -20,6 +20,7 @@ func (p InventoryPages) mountSurvey(e *echo.Echo) {
 	e.POST("/sites/:name/hosts/drain", p.drainHost(true, "%s is being drained: its shared instances are to be migrated, and it closes as soon as it is empty."), signedIn)
 	e.POST("/sites/:name/hosts/resume", p.drainHost(false, "%s is no longer drained here."), signedIn)
 	e.POST("/sites/:name/migrate", p.migrateMachine, signedIn)
+	e.POST("/sites/:name/orphans/remove", p.removeOrphans, signedIn)
 }
 
 // siteNews answers the page's polling, with nothing unless there is something new to show.
@@ -84,6 +85,18 @@ func (p InventoryPages) migrateMachine(c echo.Context) error {
 		return err
 	}
 	return page.Redirect(c, views.SitePath(c.Param("name")), "The machine is being migrated to %s, and goes on running meanwhile.", target.Name)
+}
+
+func (p InventoryPages) removeOrphans(c echo.Context) error {
+	f, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := caller(c)
+	if err := p.Survey.RemoveUnknown(ctx, actor, c.Param("name"), f.Values["orphan"]); err != nil {
+		return err
+	}
+	return page.Redirect(c, views.SitePath(c.Param("name")), "A worker is removing that from %s.", c.Param("name"))
 }
 
 // postedNumber reads a hidden field. What is no number names nothing.

@@ -29,11 +29,12 @@ func hostOf(name string, cores int) models.Host {
 // surveyActions each succeed once, in this order. The cloud's first host is the fifteenth.
 var surveyActions = []struct{ path, form string }{
 	{"test", ""}, {"discover", ""}, {"hosts/adopt", "discovery=1"}, {"migrate", "booking=1&part=0&rank=0&from=15"},
-	{"hosts/drain", "host=h1"}, {"hosts/resume", "host=h1"},
+	{"hosts/drain", "host=h1"}, {"hosts/resume", "host=h1"}, {"orphans/remove", "orphan=later+h3"},
 }
 
 func TestOnlyASitesOperatorsCanActOnItsSurvey(t *testing.T) {
 	c, bed := newSurveyedConsole(t)
+	bed.Site.Made = []site.Made{{UID: "unknown", Host: "h3", Name: "later"}}
 	bed.Boot(models.Part{Instances: 1, Size: models.Size{Cores: 1}})
 	operator := c.actor
 	for _, action := range surveyActions {
@@ -108,4 +109,19 @@ func TestTheHostFormsKeepPerformance(t *testing.T) {
 	c.post("/sites/north/hosts/add", "names=x1&cores=8&memory=1GiB&speed=fast&network=25&numa_nodes=9").wantWrong("speed numa_nodes network")
 	c.post("/sites/north/hosts/add", "names=x1&cores=8&memory=1GiB&speed=1.5&network=25Gb/s&fabric=infiniband&subnet=rack-1&numa_nodes=2")
 	pagetest.New(t, c.server, c.actor).Get("/sites/north/hosts/edit?host=x1").Press("Save", "cores", "16").Expect(http.StatusOK, "16 cores", shown)
+}
+
+func TestOnlyASitesOperatorsSeeAndRemoveWhatUnknownBookingsHave(t *testing.T) {
+	c, bed := newSurveyedConsole(t)
+	bed.Site.Made = []site.Made{{UID: "unknown", Host: "h3", Name: "later"}}
+	bed.Run(0)
+	operator := c.actor
+	c.actor = c.Actor("member@example.org")
+	c.get("/sites/cloud").want(http.StatusOK, "!does not know", "!later h3")
+	c.actor = operator
+	c.get("/sites/cloud").want(http.StatusOK, "1 item of bookings that Berth does not know", `value="later h3"`, "/sites/cloud/pause")
+	c.post("/sites/cloud/orphans/remove", "orphan=later+h3").want(http.StatusSeeOther)
+	c.get("/sites/cloud").want(http.StatusOK, "It goes at the next pass")
+	bed.Run(surveytest.Every)
+	c.get("/sites/cloud").want(http.StatusOK, "!does not know")
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Securing is how far one site that reserves has got with a booking, or would with an offer.
+// Securing is how far one site that reserves has got with a booking, or would with an offer. Any other site has one only while it is paused.
 type Securing struct {
 	Site *Site
 	// Reservations are those that serve the booking as it now is. Secured says that they are all that it needs there.
@@ -25,6 +25,8 @@ type Securing struct {
 func (s Securing) Text(when func(Time) string) string {
 	name := s.Site.Name
 	switch halt := s.Site.Halt(); {
+	case !s.Site.Driver.Reserves():
+		return fmt.Sprintf("%s, and nothing starts or stops there until that ends.", halt)
 	case s.AsJob:
 		return s.jobText()
 	case s.Claims():
@@ -91,9 +93,9 @@ func (s Securing) jobText() string {
 // Clusters are what was last learned of the sites that reserve.
 type Clusters map[ID]Cluster
 
-// AnyReserves reports whether any site does.
-func (inv *Inventory) AnyReserves() bool {
-	return slices.ContainsFunc(inv.Sites, func(s Site) bool { return s.Driver.Reserves() })
+// AnySecuring reports whether any site has a Securing to tell of.
+func (inv *Inventory) AnySecuring() bool {
+	return slices.ContainsFunc(inv.Sites, func(s Site) bool { return s.Driver.Reserves() || s.IsPaused() })
 }
 
 // awaiting gives an entry for each site that has to secure some of the hosts or pools, none of them secured yet.
@@ -102,6 +104,9 @@ func (c Clusters) awaiting(inv *Inventory, hostsAt []ID, pools map[string]int, s
 		site, cluster := &inv.Sites[i], c[inv.Sites[i].ID]
 		licensed := func(p Pool) bool {
 			return p.SiteID == site.ID && pools[p.Name] > 0 && cluster.Licences[site.Settings.Slurm.LicenceFor(&p)] > 0
+		}
+		if !site.Driver.Reserves() && site.IsPaused() && slices.Contains(hostsAt, site.ID) {
+			all = append(all, Securing{Site: site})
 		}
 		if !site.Driver.Reserves() || !slices.Contains(hostsAt, site.ID) && (site.Claims() || !slices.ContainsFunc(inv.Pools, licensed)) {
 			continue

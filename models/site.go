@@ -34,6 +34,9 @@ func (d Driver) RunsMembersCode() bool { return d.Boots() || d == DriverSlurm }
 // Reserves reports whether a part must be secured at the site before it can start.
 func (d Driver) Reserves() bool { return d == DriverSlurm }
 
+// CanPause reports whether the driver changes anything at its sites, which a pause would stop.
+func (d Driver) CanPause() bool { return d != DriverManual }
+
 // TakesImages reports whether images can be sent to the driver's hosts.
 func (d Driver) TakesImages() bool { return d.Boots() || d == DriverLocal }
 
@@ -50,7 +53,7 @@ type Site struct {
 	BootTime Seconds
 	// Settings come from the federation file only, since they decide what Berth runs.
 	Settings SiteSettings `gorm:"serializer:json"`
-	// Paused is set by its operators. See Halt.
+	// Paused is set by its operators, and by a restore. See Halt.
 	Paused bool `gorm:"<-:false"`
 	// LearnedBoot and LearnedRate, in bytes a second, are zero until the site has shown its own pace.
 	LearnedBoot Seconds `gorm:"<-:false"`
@@ -59,10 +62,13 @@ type Site struct {
 	LearnedOverhead time.Duration `gorm:"<-:false"`
 }
 
-// Halt says why Berth may change nothing at the site, neither reservations nor jobs. It is nil if Berth may.
+// IsPaused reports whether a pause is in force.
+func (s *Site) IsPaused() bool { return s.Paused && s.Driver.CanPause() }
+
+// Halt says why Berth may change nothing at the site. It is nil if Berth may.
 func (s *Site) Halt() error {
 	switch {
-	case s.Paused && s.Driver.Reserves():
+	case s.IsPaused():
 		return errors.New(s.Name + " is paused by its operators")
 	case s.Settings.Slurm.DryRun:
 		return errors.New(s.Name + " is in a dry run")
@@ -72,6 +78,13 @@ func (s *Site) Halt() error {
 
 // Halted reports whether there is such a reason.
 func (s *Site) Halted() bool { return s.Halt() != nil }
+
+// Unhalted gives the site for a change that an operator has asked for by name.
+func (s *Site) Unhalted() Site {
+	unhalted := *s
+	unhalted.Paused, unhalted.Settings.Slurm.DryRun = false, false
+	return unhalted
+}
 
 // Boot is the time that is held before each start.
 func (s *Site) Boot() Seconds { return cmp.Or(s.LearnedBoot, s.BootTime) }

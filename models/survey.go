@@ -1,6 +1,9 @@
 package models
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Survey is what was last seen when a site was compared with the calendar.
 type Survey struct {
@@ -17,15 +20,27 @@ type Survey struct {
 	Orphans []Orphan `gorm:"serializer:json"`
 }
 
+// Unknown gives the orphans that wait for an operator.
+func (s Survey) Unknown() []Orphan {
+	return slices.DeleteFunc(slices.Clone(s.Orphans), func(o Orphan) bool { return !o.Unknown })
+}
+
 // Stray is something at a site that the calendar does not account for.
 type Stray struct {
 	Host string `json:"host,omitempty"`
 	Name string `json:"name"`
 }
 
+// Key tells it from the site's other strays.
+func (s Stray) Key() string { return s.Name + " " + s.Host }
+
 // Orphan is a stray that Berth made.
 type Orphan struct {
 	Stray
+	// Unknown says that its booking is not stored, so that only an operator has it removed.
+	Unknown bool `json:"unknown,omitempty"`
+	// Login is the account whose jobs it is.
+	Login string `json:"login,omitempty"`
 	// Removed says that the site has been told to remove it, and Problem why that failed.
 	Removed bool   `json:"removed,omitempty"`
 	Problem string `json:"problem,omitempty"`
@@ -120,4 +135,6 @@ type Condition struct {
 	Findings        []HostFinding
 	Advice          []Advice
 	Machines        []SlotInUse
+	// Removals are the orphans of unknown bookings that operators have asked to be removed.
+	Removals []Stray
 }

@@ -69,7 +69,11 @@ func strayRows(survey models.Survey) (rows [][]string) {
 		rows = append(rows, []string{thing.Name, thing.Host, "not Berth's", ""})
 	}
 	for _, orphan := range survey.Orphans {
-		rows = append(rows, []string{orphan.Name, orphan.Host, "orphan", orphan.Problem})
+		kind := "orphan"
+		if orphan.Unknown {
+			kind = "of an unknown booking"
+		}
+		rows = append(rows, []string{orphan.Name, orphan.Host, kind, orphan.Problem})
 	}
 	return rows
 }

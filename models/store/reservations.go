@@ -47,7 +47,7 @@ func (s *Store) Clusters(ctx context.Context) (models.Clusters, error) {
 
 // FillInSecuring says of each booking whether its sites have secured it.
 func (s *Store) FillInSecuring(ctx context.Context, inv *models.Inventory, bookings []models.Booking, now models.Time) error {
-	if len(bookings) == 0 || !inv.AnyReserves() {
+	if len(bookings) == 0 || !inv.AnySecuring() {
 		return nil
 	}
 	clusters, err := s.Clusters(ctx)

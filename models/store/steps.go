@@ -37,6 +37,11 @@ func (s *Store) WakeSiteDuty(ctx context.Context, site *models.Site, duty models
 		due = CASE WHEN steps.due < excluded.due THEN steps.due ELSE excluded.due END`, site.ID, duty, due, site.Settings.Local.Worker).Error
 }
 
+// WakeDutiesOf makes all of one site's duties due.
+func (s *Store) WakeDutiesOf(ctx context.Context, site models.ID, now models.Time) error {
+	return wake(s.with(ctx).Where("site_id = ?", site), now).Error
+}
+
 // WakeStep makes a step due, and reports whether there is one.
 func (s *Store) WakeStep(ctx context.Context, id models.ID, now models.Time) (bool, error) {
 	result := wake(s.with(ctx).Where("id = ?", id), now)

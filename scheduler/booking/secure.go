@@ -36,7 +36,7 @@ func Revise(ctx context.Context, tx *calendar.Tx, id models.ID, news string) err
 
 // saySecuring fills in when the offers' sites would secure them.
 func (s *Service) saySecuring(ctx context.Context, q *quoter, offers []models.Offer) error {
-	if !q.snapshot.Inventory.AnyReserves() {
+	if !q.snapshot.Inventory.AnySecuring() {
 		return nil
 	}
 	clusters, err := s.store.Clusters(ctx)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -24,34 +23,9 @@ func (s *Service) Cluster(ctx context.Context, actor models.Actor, at *models.Si
 	return &cluster, err
 }
 
-// Pause stops every write to a site, or lets them go on.
-func (s *Service) Pause(ctx context.Context, actor models.Actor, siteName string, paused bool) error {
-	at, err := s.operated(ctx, actor, siteName)
-	if err != nil || at.Paused == paused {
-		return err
-	}
-	what := "Resumed site "
-	if paused {
-		what = "Paused site "
-	}
-	return s.Calendar.Write(ctx, func(tx *calendar.Tx) error {
-		tx.InventoryChanged()
-		if err := tx.SetPaused(ctx, at.ID, paused); err != nil {
-			return err
-		}
-		if err := tx.WakeSiteDuty(ctx, at, models.DutyReserve, tx.Now); err != nil {
-			return err
-		}
-		if err := tx.WakeDuty(ctx, models.DutyQueue, tx.Now); err != nil {
-			return err
-		}
-		return tx.Log(ctx, models.NewEvent(tx.Now, actor, what+at.Name))
-	})
-}
-
 // Plan gives the commands that a pass would run now. It calls the site, and changes nothing there or here.
 func (s *Service) Plan(ctx context.Context, actor models.Actor, siteName string) ([]string, error) {
-	at, err := s.operated(ctx, actor, siteName)
+	at, err := s.operatedCluster(ctx, actor, siteName)
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +51,11 @@ type Withdrawn struct {
 // Withdraw pauses a site, and removes all that Berth has made there. It calls the site.
 // Bookings stay on the calendar, and are secured again if the site is resumed.
 func (s *Service) Withdraw(ctx context.Context, actor models.Actor, siteName string) (gone Withdrawn, err error) {
-	if err := s.Pause(ctx, actor, siteName, true); err != nil {
+	at, err := s.operatedCluster(ctx, actor, siteName)
+	if err != nil {
 		return gone, err
 	}
-	at, err := s.operated(ctx, actor, siteName)
-	if err != nil {
+	if err := s.Pause(ctx, actor, siteName, true); err != nil {
 		return gone, err
 	}
 	p, err := s.begin(ctx, at.ID)
@@ -114,8 +88,9 @@ func (p *pass) withdraw(ctx context.Context, gone *Withdrawn) (found bool, err e
 	if gone.Jobs += jobs; err != nil {
 		return false, err
 	}
-	unhalted := *p.site
-	unhalted.Paused, unhalted.Settings.Slurm.DryRun, p.site = false, false, &unhalted
+	// The reservations of unknown bookings go too.
+	p.site, p.unknown = new(p.site.Unhalted()), nil
+	p.index()
 	for _, name := range slices.Sorted(maps.Keys(p.actual)) {
 		if err := p.apply(ctx, site.Change{From: p.actual[name]}); err != nil {
 			return false, fmt.Errorf("remove %s: %w", name, err)
@@ -138,9 +113,15 @@ func (s *Service) operated(ctx context.Context, actor models.Actor, siteName str
 		return nil, fmt.Errorf("%w: there is no site %q", models.ErrNotFound, siteName)
 	case !actor.Operates(at.ID):
 		return nil, models.ErrForbidden
-	case !at.Driver.Reserves():
-		return nil, models.Conflictf("%s has the %s driver, which makes no reservations", at.Name, at.Driver)
 	default:
 		return at, nil
 	}
+}
+
+func (s *Service) operatedCluster(ctx context.Context, actor models.Actor, siteName string) (*models.Site, error) {
+	at, err := s.operated(ctx, actor, siteName)
+	if err == nil && !at.Driver.Reserves() {
+		return nil, models.Conflictf("%s has the %s driver, which makes no reservations", at.Name, at.Driver)
+	}
+	return at, err
 }

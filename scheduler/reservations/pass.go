@@ -47,6 +47,9 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 	if err := p.look(ctx); err != nil {
 		return false, err
 	}
+	if err := p.retireUnknownIDs(ctx); err != nil {
+		return false, err
+	}
 	if err := p.takeIn(ctx); err != nil {
 		return false, err
 	}
@@ -173,6 +176,9 @@ func (p *pass) look(ctx context.Context) error {
 	}
 	p.cluster, p.stale = cluster, false
 	if err := p.readPlaceholders(ctx); err != nil {
+		return err
+	}
+	if err := p.readUnknown(ctx); err != nil {
 		return err
 	}
 	return p.readCalendar(ctx, p.site.ID)

@@ -28,6 +28,8 @@ type situation struct {
 	members, companions map[models.ID][]string
 	// placeholders are the bookings' at the site, by their jobs' IDs, which nobody can choose.
 	placeholders map[string]models.Placeholder
+	// unknown are the bookings that reservations there are named for, and that are not stored.
+	unknown map[models.ID]bool
 
 	// What follows is derived by index.
 	hosts  map[string]models.ID
@@ -59,7 +61,7 @@ func (s *situation) index() {
 }
 
 func (s *situation) owns(reservation string) bool {
-	return strings.HasPrefix(reservation, site.NamePrefix(*s.site))
+	return strings.HasPrefix(reservation, site.NamePrefix(*s.site)) && (len(s.unknown) == 0 || !s.unknown[site.BookingOf(*s.site, reservation)])
 }
 
 // node gives one that is down if the cluster has none of that name.

@@ -16,8 +16,7 @@ func (p *pass) withdrawPlaceholders(ctx context.Context) (jobs int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	unhalted := *p.site
-	unhalted.Paused, unhalted.Settings.Slurm.DryRun = false, false
+	unhalted := p.site.Unhalted()
 	for id, placeholders := range byBooking {
 		var b *models.Booking
 		err := p.Calendar.Write(ctx, func(tx *calendar.Tx) (err error) {

@@ -115,10 +115,16 @@ func (v *visit) reservationOf(slot models.Slot) *models.Reservation {
 	return nil
 }
 
-// unsecured finds the parts with a slot that their site has yet to reserve.
+// unsecured finds the parts with a slot that their site has yet to reserve, or at a paused site that reserves nothing.
 func (v *visit) unsecured(inv *models.Inventory) (parts []int) {
 	for _, h := range v.booking.Current() {
-		if h.PoolID != 0 || !inv.Site(h.SiteID).Driver.Reserves() || v.booking.PlaceholderOf(h.Part).Taken() {
+		if h.PoolID != 0 || v.booking.PlaceholderOf(h.Part).Taken() {
+			continue
+		}
+		if at := inv.Site(h.SiteID); !at.Driver.Reserves() {
+			if at.IsPaused() {
+				parts = append(parts, h.Part)
+			}
 			continue
 		}
 		if slices.ContainsFunc(v.booking.Slots(), func(s models.Slot) bool { return s.Part == h.Part && !s.Leaving && v.reservationOf(s) == nil }) {

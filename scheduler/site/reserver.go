@@ -2,6 +2,8 @@ package site
 
 import (
 	"context"
+	"regexp"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/hostlist"
@@ -107,6 +109,19 @@ func (r *Refusal) Error() string { return r.Reason }
 
 // NamePrefix begins the name of every reservation and job that Berth makes at a site.
 func NamePrefix(site models.Site) string { return "berth-" + site.Mark + "-" }
+
+var bookingInName = regexp.MustCompile(`^([1-9]\d{0,11})-`)
+
+// BookingOf gives the booking that a reservation's name says it is for, or 0 unless the name is one of those.
+func BookingOf(site models.Site, reservation string) models.ID {
+	rest, marked := strings.CutPrefix(reservation, NamePrefix(site))
+	match := bookingInName.FindStringSubmatch(rest)
+	if !marked || match == nil {
+		return 0
+	}
+	id, _ := models.ParseID(match[1]) // The pattern leaves only digits.
+	return id
+}
 
 // ExpandNodes reads a list such as n[1-4],gpu7.
 func ExpandNodes(list string) ([]string, error) { return hostlist.Expand(list, models.MaxAmount) }

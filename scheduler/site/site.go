@@ -71,6 +71,7 @@ type Slot struct {
 // Driver carries out decisions at one kind of site. Any call may be repeated,
 // by another process too, and must touch only what Berth made. An error means
 // that trying again may help; a part that cannot be had is an observation's Failure.
+// At a site that is halted, whatever would change something gives the halt as its error.
 // The sitetest package holds a driver to all this.
 type Driver interface {
 	// Start begins whatever of the work has not begun, and migrates the machines whose

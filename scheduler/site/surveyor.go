@@ -38,8 +38,11 @@ type HostReport struct {
 	Digests []string
 }
 
-// Made is a machine that Berth made, or what is left of one.
+// Made is a machine that Berth made, or what is left of one. On a cluster it is a reservation, or the jobs of one part.
 type Made struct {
+	// BookingID is set for a reservation, whose name has no UID. Login is set for jobs.
+	BookingID models.ID
+	Login     string
 	// UID, Part and Rank are those of the slot that it was made for.
 	UID        string
 	Part, Rank int

@@ -21,6 +21,9 @@ func (s *Service) Migrate(ctx context.Context, actor models.Actor, siteName stri
 	if err != nil {
 		return nil, err
 	}
+	if halt := at.Halt(); halt != nil {
+		return nil, models.Conflictf("%s; resume it first", halt)
+	}
 	return s.migrate(ctx, actor, at, bookingID, slot)
 }
 
@@ -51,7 +54,7 @@ func (s *Service) migrate(ctx context.Context, by models.Actor, at *models.Site,
 
 // migrateUnasked carries out the advice, at a site that is set to.
 func (p *pass) migrateUnasked(ctx context.Context) error {
-	if !p.site.Settings.Migration.Automatic {
+	if !p.site.Settings.Migration.Automatic || p.site.Halted() {
 		return nil
 	}
 	snapshot, err := p.Calendar.Snapshot(ctx)

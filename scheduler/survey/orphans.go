@@ -20,15 +20,29 @@ type place struct {
 
 func placeOf(made site.Made) place { return place{made.UID, made.Part, made.Rank, made.Host} }
 
-// removeOrphans reads the bookings after the site, and a driver hears only of what is stored,
+func strayOf(made site.Made) models.Stray {
+	return models.Stray{Host: clipped(made.Host), Name: clipped(made.Name)}
+}
+
+// tendOrphans reads the bookings after the site, and a driver hears only of what is stored,
 // so a machine that was started or moved during the survey is never taken for an orphan.
-func (p *pass) removeOrphans(ctx context.Context, all []site.Made, last []models.Orphan) (orphans []models.Orphan, err error) {
-	if len(all) == 0 {
-		return nil, nil
-	}
-	underway, err := p.Store.Bookings(ctx, models.BookingFilter{SiteID: p.site.ID, States: []models.State{models.Starting, models.Active}})
+func (p *pass) tendOrphans(ctx context.Context, all []site.Made, last []models.Orphan) ([]models.Orphan, error) {
+	known, unknown, err := p.byWhetherKnown(ctx, all)
 	if err != nil {
 		return last, err
+	}
+	waiting, waitingErr := p.tendUnknown(ctx, unknown, last)
+	if len(known) == 0 || p.site.Driver.Reserves() {
+		return waiting, waitingErr // At a cluster, what known bookings leave is for their steps and its reservations' duty.
+	}
+	orphans, err := p.removeOrphans(ctx, known, last)
+	return append(waiting, orphans...), errors.Join(waitingErr, err)
+}
+
+func (p *pass) removeOrphans(ctx context.Context, all []site.Made, last []models.Orphan) (orphans []models.Orphan, err error) {
+	underway, err := p.Store.Bookings(ctx, models.BookingFilter{SiteID: p.site.ID, States: []models.State{models.Starting, models.Active}})
+	if err != nil {
+		return nil, err
 	}
 	places := p.placesOf(underway...)
 	for _, made := range all {
@@ -61,38 +75,52 @@ func (p *pass) placesOf(bookings ...models.Booking) map[place]bool {
 
 // removeIfOrphan reads the booking anew, since removing the orphans before this one took time.
 func (p *pass) removeIfOrphan(ctx context.Context, made site.Made, last []models.Orphan) (*models.Orphan, error) {
-	orphan := &models.Orphan{Stray: models.Stray{Host: clipped(made.Host), Name: clipped(made.Name)}}
-	before := slices.IndexFunc(last, func(o models.Orphan) bool { return o.Stray == orphan.Stray })
+	orphan := &models.Orphan{Stray: strayOf(made)}
+	seenBefore := slices.ContainsFunc(last, func(o models.Orphan) bool { return o.Stray == orphan.Stray })
 	event := models.NewEvent(p.Calendar.Now(), models.System(), "")
 	var why string
 	switch b, err := p.Store.BookingByUID(ctx, clipped(made.UID)); {
 	case errors.Is(err, models.ErrNotFound):
-		why = "Berth knows no such booking"
+		return nil, nil // It has just been queued again, under another UID. The next pass lists it.
 	case err != nil:
 		return nil, err
 	case b.State.Final():
 		why, event.BookingID = "its booking is over", b.ID
 	case b.State == models.Ending, p.placesOf(*b)[placeOf(made)]:
 		return nil, nil // The runner shuts down what is ending, more gently than this would.
-	case before < 0:
+	case !seenBefore:
 		return orphan, nil // It may have migrated since the site was asked. The next pass will tell.
 	default:
 		why, event.BookingID = "its booking has no place for it there", b.ID
 	}
+	if p.site.Halted() {
+		return orphan, nil
+	}
+	return orphan, p.remove(ctx, made, orphan, last, event, why)
+}
+
+// remove notes in the orphan how that went. A site may take more than one pass over a removal, which is logged once.
+func (p *pass) remove(ctx context.Context, made site.Made, orphan *models.Orphan, last []models.Orphan, event models.Event, why string) error {
 	limited, cancel := context.WithTimeout(ctx, siteTimeout)
 	defer cancel()
-	// A site may take more than one pass over a removal, which is logged once.
-	orphan.Removed = before >= 0 && last[before].Removed
-	if problem := p.surveyor.Remove(limited, *p.site, p.hosts, made); problem != nil {
+	orphan.Removed = slices.ContainsFunc(last, func(o models.Orphan) bool { return o.Stray == orphan.Stray && o.Removed })
+	at := *p.site
+	if orphan.Unknown {
+		at = p.site.Unhalted()
+	}
+	if problem := p.surveyor.Remove(limited, at, p.hosts, made); problem != nil {
 		orphan.Problem = clipped(problem.Error())
 	}
 	if orphan.Removed || orphan.Problem != "" {
-		return orphan, nil
+		return nil
 	}
-	where := p.site.Name
-	if orphan.Host != "" {
-		where = orphan.Host + " at " + where
+	orphan.Removed, event.What = true, fmt.Sprintf("Removed the orphan %s from %s: %s", orphan.Name, whereIs(orphan.Stray, p.site), why)
+	return p.Store.Transaction(ctx, func(tx *store.Store) error { return tx.Log(ctx, event) })
+}
+
+func whereIs(orphan models.Stray, at *models.Site) string {
+	if orphan.Host == "" {
+		return at.Name
 	}
-	orphan.Removed, event.What = true, fmt.Sprintf("Removed the orphan %s from %s: %s", orphan.Name, where, why)
-	return orphan, p.Store.Transaction(ctx, func(tx *store.Store) error { return tx.Log(ctx, event) })
+	return orphan.Host + " at " + at.Name
 }

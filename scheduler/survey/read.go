@@ -38,6 +38,9 @@ func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID mode
 	if c.Discovery, err = s.Store.Inquiry(ctx, siteID, models.DiscoverHosts); err != nil {
 		return nil, err
 	}
+	if c.Removals, err = s.Store.Removals(ctx, siteID); err != nil {
+		return nil, err
+	}
 	c.Findings = findings(snapshot.Inventory, c.Discovery)
 	running, err := sc.running(ctx, s.Store)
 	for _, m := range running {

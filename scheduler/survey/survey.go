@@ -1,5 +1,5 @@
-// Package survey compares each site with the calendar. It removes Berth's
-// orphans, closes hosts that are down or drained, and advises migration. It
+// Package survey compares each site with the calendar. It removes the orphans
+// of known bookings, closes hosts that are down or drained, and advises migration. It
 // knows no kind of site, only what a site.Surveyor tells it.
 package survey
 
@@ -87,7 +87,7 @@ func (p *pass) compare(ctx context.Context) error {
 	}
 	// No one of these waits on another's success.
 	hostsErr := p.noteHosts(ctx, seen.Hosts)
-	orphans, orphansErr := p.removeOrphans(ctx, seen.Made, last.Orphans)
+	orphans, orphansErr := p.tendOrphans(ctx, seen.Made, last.Orphans)
 	foreign, imagesErr := p.reconcileImages(ctx, seen.Hosts)
 	for _, thing := range seen.Foreign {
 		foreign = append(foreign, models.Stray{Host: clipped(thing.Host), Name: clipped(thing.Name)})

@@ -41,6 +41,9 @@ type sighting struct {
 
 // Start boots the slots that have never run, and migrates those that say so.
 func (d Driver) Start(ctx context.Context, work site.Work) error {
+	if err := work.Site.Halt(); err != nil {
+		return err
+	}
 	if work.Image == nil {
 		return errNoImage
 	}
@@ -71,6 +74,9 @@ func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation
 // Stop presses each guest's power button and returns. A later call removes the
 // guest, once it is off or its grace is over.
 func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
+	if err := work.Site.Halt(); err != nil {
+		return models.Observation{Present: true}, err
+	}
 	sightings, err := d.eachSlot(ctx, work, place.stopEverywhere)
 	return d.summarise(sightings), err
 }

@@ -113,6 +113,9 @@ func (h *host) delays() (map[string]time.Duration, error) {
 
 // Remove acts only on the host where the machine was found: the same name on another may be the one that is wanted.
 func (d Driver) Remove(ctx context.Context, s models.Site, hosts []models.Host, made site.Made) error {
+	if err := s.Halt(); err != nil {
+		return err
+	}
 	i := slices.IndexFunc(hosts, func(h models.Host) bool { return h.Name == made.Host })
 	if i < 0 {
 		return fmt.Errorf("%s has no host %q", s.Name, made.Host)

@@ -60,6 +60,9 @@ func (d Driver) Start(ctx context.Context, work site.Work) error {
 	if work.Launches == nil || d.refusal(work) != "" {
 		return nil
 	}
+	if err := work.Site.Halt(); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(d.folder(work), 0o700); err != nil {
 		return err
 	}
@@ -101,6 +104,9 @@ func (d Driver) Observe(_ context.Context, work site.Work) (models.Observation, 
 
 // Warn asks the processes to end.
 func (d Driver) Warn(ctx context.Context, work site.Work) (err error) {
+	if work.Site.Halted() {
+		return nil
+	}
 	for _, p := range d.begun(work) {
 		err = errors.Join(err, p.signal(ctx, "TERM"))
 	}
@@ -109,6 +115,9 @@ func (d Driver) Warn(ctx context.Context, work site.Work) (err error) {
 
 // Stop ends the processes, and removes their files.
 func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
+	if err := work.Site.Halt(); err != nil {
+		return models.Observation{Present: true}, err
+	}
 	before, err := d.Observe(ctx, work)
 	if err != nil {
 		return before, err

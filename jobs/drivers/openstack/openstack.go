@@ -22,6 +22,9 @@ type Driver struct {
 
 // Start boots the slots that have no server in their place, and migrates those that ask for it.
 func (d *Driver) Start(ctx context.Context, work site.Work) error {
+	if err := work.Site.Halt(); err != nil {
+		return err
+	}
 	c, found, err := d.serversOf(ctx, work)
 	if err != nil {
 		return err
@@ -56,6 +59,9 @@ func (d *Driver) Observe(ctx context.Context, work site.Work) (models.Observatio
 
 // Stop deletes the work's servers, wherever they are. Nova does that in its own time.
 func (d *Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
+	if err := work.Site.Halt(); err != nil {
+		return models.Observation{Present: true}, err
+	}
 	c, found, err := d.serversOf(ctx, work)
 	if err != nil {
 		return models.Observation{}, err

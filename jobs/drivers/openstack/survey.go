@@ -42,6 +42,9 @@ func (d *Driver) Survey(ctx context.Context, s models.Site, hosts []models.Host)
 
 // Remove spares a server of the same slot on another host, which is the one that replaced it.
 func (d *Driver) Remove(ctx context.Context, s models.Site, _ []models.Host, made site.Made) error {
+	if err := s.Halt(); err != nil {
+		return err
+	}
 	c, err := d.connect(ctx, s)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package slurm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -48,8 +47,8 @@ func readHost(r record) models.Host {
 	return host
 }
 
-// Survey tells of hosts alone. Leftovers go with their reservations, and others' jobs belong there.
-func (Driver) Survey(ctx context.Context, at models.Site, hosts []models.Host) (survey site.Survey, err error) {
+// Survey lists nothing as foreign, since others' jobs belong there.
+func (d Driver) Survey(ctx context.Context, at models.Site, hosts []models.Host) (survey site.Survey, err error) {
 	nodes, err := nodesAt(ctx, at)
 	if err != nil {
 		return survey, err
@@ -68,12 +67,8 @@ func (Driver) Survey(ctx context.Context, at models.Site, hosts []models.Host) (
 		}
 		survey.Hosts = append(survey.Hosts, site.HostReport{Name: host.Name, Down: node.Down, Drained: node.Drained})
 	}
-	return survey, nil
-}
-
-// Remove is never needed, since a survey lists nothing as made.
-func (Driver) Remove(context.Context, models.Site, []models.Host, site.Made) error {
-	return errors.ErrUnsupported
+	survey.Made, err = d.made(ctx, at)
+	return survey, err
 }
 
 // Test goes no further than the first check if the cluster cannot be read.

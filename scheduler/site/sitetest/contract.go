@@ -38,6 +38,7 @@ func Run(t *testing.T, subject Subject) {
 		{"stopping leaves nothing, and can be repeated", trial.stopsForGood},
 		{"what was never started counts as stopped", trial.stopsNothing},
 		{"other bookings and parts are left alone", trial.leavesOthers},
+		{"a pause keeps work from starting and from stopping", trial.obeysAPause},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			work := subject.Work
@@ -81,6 +82,21 @@ func (t trial) leavesOthers(work site.Work) {
 		t.expectRunning(other, t.Starts)
 		t.stop(other)
 	}
+}
+
+func (t trial) obeysAPause(work site.Work) {
+	paused := work
+	if paused.Site.Paused = true; !paused.Site.Halted() {
+		t.Skip("the driver changes nothing at its sites")
+	}
+	if err := t.Open().Start(t.Context(), paused); err == nil || t.observe(work).Present {
+		t.Fatalf("it was started: %v", err)
+	}
+	t.start(work)
+	if seen, err := t.Open().Stop(t.Context(), paused); err == nil || !seen.Present || !t.observe(work).Ready {
+		t.Fatalf("it was stopped: %v", err)
+	}
+	t.stop(work)
 }
 
 func (t trial) start(work site.Work) {

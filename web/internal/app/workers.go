@@ -65,8 +65,8 @@ func (a *App) Runner() *runner.Runner {
 		},
 	}
 	r.SiteDuties = map[models.Duty]runner.SiteDuty{
-		models.DutyStage:   a.Images.Stage(r.Drivers, booking.Evacuate),
-		models.DutyData:    a.Datasets.Stage,
+		models.DutyStage:   a.Reservations.UnlessPaused(a.Images.Stage(r.Drivers, booking.Evacuate)),
+		models.DutyData:    a.Reservations.UnlessPaused(a.Datasets.Stage),
 		models.DutyQueue:   func(ctx context.Context, _ models.ID) (models.Time, error) { return a.Queues.Pass(ctx) },
 		models.DutyReserve: a.Reservations.Run,
 		models.DutySurvey:  a.survey(r.Drivers).Run,

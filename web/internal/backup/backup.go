@@ -39,6 +39,8 @@ type Report struct {
 	Imageless []string
 	// Differing are the files that a restore found with other content, and left.
 	Differing []string
+	// Paused are the sites that a restore has paused.
+	Paused []string
 }
 
 // Write makes a backup, as of the instant at which it begins. The file is whole or absent, and never replaces another.

@@ -57,10 +57,18 @@ func eachRelease(t *testing.T, test func(*testing.T, release)) {
 func (r release) restore(t *testing.T) (*apptest.Running, *clockwork.FakeClock) {
 	clock := clockwork.NewFakeClockAt(r.At)
 	berth := apptest.Start(t, apptest.Options{Settings: fresh(t), Clock: clock, NoWorkers: true})
-	if _, err := backup.Restore(t.Context(), berth.App, r.file); err != nil {
+	report, err := backup.Restore(t.Context(), berth.App, r.file)
+	if err != nil {
 		t.Fatalf("%v; %s", err, advice)
 	}
+	resume(t, berth, report)
 	return berth, clock
+}
+
+func resume(t *testing.T, berth *apptest.Running, report backup.Report) {
+	for _, site := range report.Paused {
+		check(berth.Reservations.Pause(t.Context(), models.System(), site, false))
+	}
 }
 
 func operator(t *testing.T, berth *apptest.Running, token string) apptest.Client {

@@ -62,7 +62,7 @@ func TestStoreRelease(t *testing.T) {
 	}
 
 	berth := apptest.Start(t, apptest.Options{Settings: fresh(t), Clock: clock, NoWorkers: true})
-	must(backup.Restore(t.Context(), berth.App, made))
+	resume(t, berth, must(backup.Restore(t.Context(), berth.App, made)))
 	stored.Answers = interview(t, berth, stored.Token)
 
 	out, from := must(os.Create(file)), must(zip.OpenReader(made))

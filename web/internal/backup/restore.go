@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/web/internal/app"
 )
@@ -83,7 +84,35 @@ func (r *Report) restore(ctx context.Context, a *app.App, saved *store.Store, ar
 	if r.Bookings, err = saved.BookingsEver(ctx); err != nil {
 		return err
 	}
+	if err := saved.Transaction(ctx, func(tx *store.Store) error { return r.guardLaterWork(ctx, tx, inventory, a.Calendar.Now()) }); err != nil {
+		return err
+	}
 	return a.Store.Fill(ctx, saved)
+}
+
+// skippedIDs is more bookings than are likely to have been made since a backup.
+const skippedIDs = 1_000_000
+
+// guardLaterWork keeps a restored database from harming what was booked after its backup. Slurm's
+// reservations and the links in mail name those bookings by ID, so no new booking may get one of theirs.
+func (r *Report) guardLaterWork(ctx context.Context, tx *store.Store, inventory *models.Inventory, now models.Time) error {
+	for _, at := range inventory.Sites {
+		if !at.Driver.CanPause() {
+			continue
+		}
+		if err := tx.SetPaused(ctx, at.ID, true); err != nil {
+			return err
+		}
+		if err := tx.Log(ctx, models.NewEvent(now, models.System(), "Paused site "+at.Name+", since a backup was restored")); err != nil {
+			return err
+		}
+		r.Paused = append(r.Paused, at.Name)
+	}
+	last, err := tx.LastBookingID(ctx)
+	if err != nil {
+		return err
+	}
+	return tx.SkipBookingIDs(ctx, last+skippedIDs)
 }
 
 // reseal lets the installation keep its own key, which a portal that is serving has already read.

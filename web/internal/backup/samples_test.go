@@ -29,6 +29,7 @@ func addSamples(t *testing.T, db *sql.DB) {
 		INSERT INTO frozen_versions VALUES (1, 1);
 		INSERT INTO membership_ends VALUES (1, 1, 1900000000);
 		INSERT INTO pace_samples VALUES (1, 1, 'boot', 30);
+		INSERT INTO removals VALUES (1, 'sample', 'sample');
 		INSERT INTO reminders VALUES ('sample', 1900000000);
 		INSERT INTO shortfall_warnings VALUES (1, 1);
 		-- As if each table's last rows had been deleted, whose ids must not come again.

@@ -19,6 +19,9 @@ type adminCommands struct {
 	Check checkCommand  `cmd:"" help:"Audit the stored rows. Exits 0 only when every promise holds."`
 	Slurm slurmCommands `cmd:"" help:"See, pause or undo what Berth does at a Slurm site."`
 
+	Pause  pauseCommand  `cmd:"" help:"Stop every change that Berth would make at some sites."`
+	Resume resumeCommand `cmd:"" help:"End a pause, such as the one after a restore."`
+
 	Backup    backupCommand    `cmd:"" help:"Write the database and the data folder to one file."`
 	Restore   restoreCommand   `cmd:"" help:"Read a backup into an unused installation, on SQLite or PostgreSQL."`
 	ForgetKey forgetKeyCommand `cmd:"" help:"Go on without a lost berth.key. Feeds, sessions' keys and all else that it sealed are deleted."`

@@ -50,6 +50,10 @@ func (c restoreCommand) Run(ctx context.Context, in invocation) error {
 		if report.Imageless != nil {
 			in.printf("Copy the files of these images to %s: %s.\n", filepath.Join(a.Settings.Data, "images"), strings.Join(report.Imageless, ", "))
 		}
+		if report.Paused != nil {
+			in.printf("These sites are paused, so that nothing made there since the backup is undone: %s.\n", strings.Join(report.Paused, ", "))
+			in.printf("Start Berth, look over each site's page, and resume it there or with berth admin resume --all.\n")
+		}
 		return check(ctx, in, a)
 	})
 }

@@ -20,8 +20,6 @@ type slurmSite struct {
 
 type (
 	planCommand     slurmSite
-	pauseCommand    slurmSite
-	resumeCommand   slurmSite
 	withdrawCommand slurmSite
 )
 
@@ -33,24 +31,6 @@ func (c planCommand) Run(ctx context.Context, in invocation) error {
 		}
 		for _, command := range commands {
 			in.printf("%s\n", command)
-		}
-		return err
-	})
-}
-
-func (c pauseCommand) Run(ctx context.Context, in invocation) error {
-	return setPaused(ctx, in, c.Site, true, "%s is paused. What Berth has made there stays as it is.\n")
-}
-
-func (c resumeCommand) Run(ctx context.Context, in invocation) error {
-	return setPaused(ctx, in, c.Site, false, "%s is not paused.\n")
-}
-
-func setPaused(ctx context.Context, in invocation, site string, paused bool, outcome string) error {
-	return in.withApp(ctx, func(a *app.App) error {
-		err := a.Reservations.Pause(ctx, models.System(), site, paused)
-		if err == nil {
-			in.printf(outcome, site)
 		}
 		return err
 	})

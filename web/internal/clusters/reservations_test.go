@@ -98,10 +98,10 @@ func TestAReservationFollowsItsBooking(t *testing.T) {
 	prefix := "berth-" + p.north().Mark + "-"
 	p.has(c, prefix+b.ID+"-licences", append(span(b), "Licenses=ansys:3", "NodeCnt=0")...)
 
-	for name, node := range map[string]string{prefix + "99-1": "n1", "berth-another-99-1": "n2"} {
+	for name, node := range map[string]string{prefix + b.ID + "-9": "n1", "berth-another-99-1": "n2"} {
 		c.Run("scontrol", "create", "reservation", "ReservationName="+name, "StartTime=now", "Duration=5", "Nodes="+node, "Users=root")
 	}
-	p.await("the leftover is gone", func() bool { return c.Reservations()[prefix+"99-1"] == nil })
+	p.await("the leftover is gone", func() bool { return c.Reservations()[prefix+b.ID+"-9"] == nil })
 	p.has(c, "berth-another-99-1", "Nodes=n2")
 }
 

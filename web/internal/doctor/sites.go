@@ -41,6 +41,13 @@ func (e examination) checkSites(ctx context.Context, a *app.App) error {
 			return err
 		}
 		e.checkSite(ctx, drivers[at.Driver], at, inv.Hosts(inv.HostsAt(at.ID)), logins)
+		survey, err := a.Store.SurveyOf(ctx, at.ID)
+		if err != nil {
+			return err
+		}
+		if unknown := survey.Unknown(); len(unknown) > 0 {
+			e.say(Note, "Site "+at.Name, "it has %s of bookings that Berth does not know; see to that at %s/sites/%s", models.Count(len(unknown), "item"), e.settings.Public(), at.Name)
+		}
 	}
 	return nil
 }
@@ -80,7 +87,10 @@ func (e examination) checkSite(ctx context.Context, driver site.Driver, at model
 	if at.Driver.Reserves() && len(logins) == 0 {
 		e.say(Note, subject, "nobody could use a reservation there; give members their logins, under logins in the federation file or on the site's page")
 	}
-	if halt := at.Halt(); halt != nil {
-		e.say(Note, subject, "%s; remove slurm.dry_run or run berth admin slurm resume %s, and this will also test the right to reserve", halt, at.Name)
+	if at.IsPaused() {
+		e.say(Note, subject, "it is paused, so nothing starts there; run berth admin resume %s", at.Name)
+	}
+	if at.Settings.Slurm.DryRun {
+		e.say(Note, subject, "it is in a dry run; remove slurm.dry_run, and this will also test the right to reserve")
 	}
 }

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// UnknownIDs gives those of some IDs that no booking has.
+func (s *Store) UnknownIDs(ctx context.Context, ids []models.ID) (map[models.ID]bool, error) {
+	return unknownBookings(ctx, s, "id", ids)
+}
+
+// UnknownUIDs gives those of some UIDs that no booking has.
+func (s *Store) UnknownUIDs(ctx context.Context, uids []string) (map[string]bool, error) {
+	return unknownBookings(ctx, s, "uid", uids)
+}
+
+func unknownBookings[T models.ID | string](ctx context.Context, s *Store, column string, values []T) (map[T]bool, error) {
+	unknown := map[T]bool{}
+	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(values))), batchSize) {
+		var known []T
+		if err := s.with(ctx).Table("bookings").Where(column+" IN ?", batch).Pluck(column, &known).Error; err != nil {
+			return nil, err
+		}
+		for _, value := range batch {
+			if !slices.Contains(known, value) {
+				unknown[value] = true
+			}
+		}
+	}
+	return unknown, nil
+}
+
+func bookingsTable() table { return table{name: "bookings", serial: "id"} }
+
+// LastBookingID is the highest that has been given out or skipped.
+func (s *Store) LastBookingID(ctx context.Context) (models.ID, error) {
+	last, err := s.lastSerial(ctx, bookingsTable())
+	return models.ID(last), err
+}
+
+// SkipBookingIDs sees to it that no new booking gets an ID up to the last. Nobody may be booking meanwhile.
+func (s *Store) SkipBookingIDs(ctx context.Context, last models.ID) error {
+	return s.skipSerials(ctx, bookingsTable(), int64(last))
+}
+
+// AskRemoval stores that an operator wants an orphan removed, and reports whether that is new.
+func (s *Store) AskRemoval(ctx context.Context, site models.ID, orphan models.Stray) (bool, error) {
+	result := s.with(ctx).Exec("INSERT INTO removals (site_id, host, name) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", site, orphan.Host, orphan.Name)
+	return result.RowsAffected > 0, result.Error
+}
+
+// Removals gives the orphans that a site's operators want removed.
+func (s *Store) Removals(ctx context.Context, site models.ID) ([]models.Stray, error) {
+	return all[models.Stray](s.with(ctx).Table("removals").Where("site_id = ?", site))
+}
+
+// DeleteRemoval forgets one.
+func (s *Store) DeleteRemoval(ctx context.Context, site models.ID, orphan models.Stray) error {
+	return s.with(ctx).Exec("DELETE FROM removals WHERE site_id = ? AND host = ? AND name = ?", site, orphan.Host, orphan.Name).Error
+}
