@@ -23,8 +23,9 @@ const (
 // seriesOrder is a valid request for a series. Its order is for any one occurrence.
 type seriesOrder struct {
 	order
-	asked  models.Request
-	starts []recurrence.Start
+	asked   models.Request
+	starts  []recurrence.Start
+	lengths recurrence.Lengths
 }
 
 func newSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*seriesOrder, error) {
@@ -42,7 +43,8 @@ func newSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*s
 		return nil, models.InvalidField("repeat.rrule", "%s", err)
 	}
 	req.Repeat, o.Repeat, o.MaxCost = &repeat, nil, nil
-	return &seriesOrder{o, req, starts}, nil
+	lengths := recurrence.LengthsOf(models.SpanOf(req.Start, req.Duration), starts, models.Zone(repeat.TimeZone))
+	return &seriesOrder{o, req, starts, lengths}, nil
 }
 
 // placeAll gives each occurrence its place or its clash. What is wrong with the first is wrong with the request.
@@ -54,7 +56,7 @@ func (w *seriesOrder) placeAll(ctx context.Context, b *batch, place func(*quoter
 	o := w.order
 	for i, start := range w.starts {
 		var placed models.Occurrence
-		o.Start = start.At
+		o.Start, o.Duration = start.At, w.lengths.From(start.At)
 		q, err := b.quoter(ctx, o, start.At)
 		if err == nil {
 			// A renewal may have frozen another version of an image, and the series keeps to one.

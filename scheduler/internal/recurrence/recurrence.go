@@ -4,6 +4,7 @@ package recurrence
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,19 +30,25 @@ func Expand(rule string, first models.Time, zone *time.Location) ([]Start, error
 		return nil, err
 	}
 	reading := models.Reading(first, zone)
-	option.Dtstart = reading.AddDate(shift, 0, 0)
+	count := option.Count
+	option.Dtstart, option.Count = reading.AddDate(shift, 0, 0), 0
+	followTheStandard(option)
 	parsed, err := rrule.NewRRule(*option)
 	if err != nil {
 		return nil, unreadable(err)
 	}
 	var starts []Start
-	for next := parsed.Iterator(); ; {
+	for next := parsed.Iterator(); count == 0 || len(starts) < count; {
 		shifted, more := next()
 		if !more {
 			break
 		}
+		wall := shifted.AddDate(-shift, 0, 0)
+		if wall.Before(reading) {
+			continue
+		}
 		start := Start{At: first}
-		if wall := shifted.AddDate(-shift, 0, 0); !wall.Equal(reading) {
+		if !wall.Equal(reading) {
 			at, note := models.OnClocks(wall, zone)
 			start = Start{models.TimeOf(at), note}
 		}
@@ -53,10 +60,49 @@ func Expand(rule string, first models.Time, zone *time.Location) ([]Start, error
 		}
 		starts = append(starts, start)
 	}
-	if len(starts) == 0 || len(starts) < option.Count {
+	if len(starts) == 0 || len(starts) < count {
 		return nil, errors.New("no dates from the start on match it, or too few; check its days and its end")
 	}
 	return starts, nil
+}
+
+// followTheStandard rewrites the rules that the library reads otherwise than iCalendar does. It may move the start back.
+func followTheStandard(option *rrule.ROption) {
+	weekdays := []rrule.Weekday{rrule.MO, rrule.TU, rrule.WE, rrule.TH, rrule.FR, rrule.SA, rrule.SU}
+	startDay := (int(option.Dtstart.Weekday()) + 6) % 7
+	namesNoDay := option.Byweekday == nil && option.Bymonthday == nil && option.Byyearday == nil
+	if namesNoDay && (option.Freq == rrule.WEEKLY || option.Byweekno != nil) {
+		option.Byweekday = weekdays[startDay : startDay+1]
+	}
+	// BYSETPOS counts from the start of the week, and the library would count from the series'.
+	if option.Freq == rrule.WEEKLY {
+		option.Dtstart = option.Dtstart.AddDate(0, 0, -(startDay-option.Wkst.Day()+7)%7)
+	}
+	// BYDAY=MO,1FR means the days that are either, and the library would take those that are both.
+	if !slices.ContainsFunc(option.Byweekday, isNumbered) {
+		return
+	}
+	var numbered []rrule.Weekday
+	for _, day := range option.Byweekday {
+		if isNumbered(day) {
+			numbered = append(numbered, day)
+			continue
+		}
+		for n := range mostWeeks(option) {
+			numbered = append(numbered, day.Nth(n+1))
+		}
+	}
+	option.Byweekday = numbered
+}
+
+func isNumbered(day rrule.Weekday) bool { return day.N() != 0 }
+
+// mostWeeks is that of a month or of a year, whichever the rule's numbered weekdays count in.
+func mostWeeks(option *rrule.ROption) int {
+	if option.Freq == rrule.YEARLY && option.Bymonth == nil {
+		return 53
+	}
+	return 5
 }
 
 // parse keeps the end apart, since the library is given readings of a clock and the end may be in UTC.
@@ -83,6 +129,10 @@ func parse(rule string, zone *time.Location) (option *rrule.ROption, until model
 		err = fmt.Errorf("use an INTERVAL from 1 to %d", models.MaxOccurrences)
 	case option.Byeaster != nil:
 		err = errors.New("BYEASTER is not part of iCalendar; name the dates another way")
+	case option.Freq > rrule.MONTHLY && slices.ContainsFunc(option.Byweekday, isNumbered):
+		err = errors.New("a numbered weekday could be that of the month or every so many weeks; use FREQ=MONTHLY, or an INTERVAL and no number")
+	case strings.Count(rule, "COUNT=") > 1 || strings.Count(rule, "UNTIL=") > 1 || strings.Count(rule, "BYDAY=") > 1:
+		err = errors.New("give each of COUNT, UNTIL and BYDAY once, and several days with commas between them")
 	case !weekdaysExist(option):
 		err = errors.New("a month has at most five of each weekday; use a number from 1 to 5, or -1 for the last")
 	}
@@ -99,9 +149,8 @@ func parse(rule string, zone *time.Location) (option *rrule.ROption, until model
 
 // weekdaysExist rules out the likes of a month's ninth Monday, for which the library reads past the end of its tables.
 func weekdaysExist(option *rrule.ROption) bool {
-	most := map[bool]int{true: 5, false: 53}[option.Freq != rrule.YEARLY || option.Bymonth != nil]
 	for _, day := range option.Byweekday {
-		if n := day.N(); max(n, -n) > most {
+		if n := day.N(); max(n, -n) > mostWeeks(option) {
 			return false
 		}
 	}

@@ -31,6 +31,12 @@ func TestOccurrencesKeepTheTimeOnTheClocks(t *testing.T) {
 		{"FREQ=MONTHLY;COUNT=3", "2027-01-31 09:00", "UTC", "01-31 09:00, 03-31 09:00, 05-31 09:00"},
 		{" rrule:freq=monthly;byday=-1fr;count=2; ", "2027-03-01 09:00", "UTC", "03-26 09:00, 04-30 09:00"},
 		{"FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=29;COUNT=1", "2027-03-01 09:00", "UTC", "02-29 09:00"},
+		{"FREQ=WEEKLY;BYDAY=MO,WE,FR;BYSETPOS=2;COUNT=3", "2027-02-16 09:00", "UTC", "02-17 09:00, 02-24 09:00, 03-03 09:00"},
+		{"FREQ=WEEKLY;BYDAY=MO,WE,FR;BYSETPOS=1;COUNT=2", "2027-02-16 09:00", "UTC", "02-22 09:00, 03-01 09:00"},
+		{"FREQ=WEEKLY;INTERVAL=2;WKST=SU;BYDAY=SU,WE;BYSETPOS=2;COUNT=2", "2027-02-16 09:00", "UTC", "02-17 09:00, 03-03 09:00"},
+		{"FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=1;COUNT=1", "2027-02-16 09:00", "UTC", "03-01 09:00"},
+		{"FREQ=MONTHLY;BYDAY=MO,-1FR;COUNT=3", "2027-02-16 09:00", "UTC", "02-22 09:00, 02-26 09:00, 03-01 09:00"},
+		{"FREQ=YEARLY;BYWEEKNO=20;COUNT=2", "2027-02-16 09:00", "UTC", "05-18 09:00, 05-16 09:00"},
 	} {
 		if got, err := expand(c.rule, c.start, c.zone); got != c.utc || err != nil {
 			t.Errorf("%s: %s, %v; want %s", c.rule, got, err, c.utc)
@@ -51,6 +57,8 @@ var refused = map[string]string{
 	"FREQ=DAILY;UNTIL=20291125":                          "at most 1000 occ",
 	"FREQ=MONTHLY;BYDAY=9MO;COUNT=2":                     "at most five",
 	"DTSTART:20270301T080000Z\nRRULE:FREQ=DAILY;COUNT=2": "leave DTSTART out",
+	"FREQ=WEEKLY;BYDAY=2TU;COUNT=2":                      "use FREQ=MONTHLY, or an INTERVAL",
+	"FREQ=WEEKLY;BYDAY=MO;BYDAY=TU;COUNT=2":              "once",
 	"every Monday":                                       "write it like",
 	"FREQ=DAILY;BYMONTH=13;COUNT=2":                      "write it like",
 	strings.Repeat("X", models.MaxRuleLength+1):          "at most 1000 characters",
@@ -69,6 +77,8 @@ func FuzzExpand(f *testing.F) {
 		f.Add(rule)
 	}
 	f.Add("FREQ=YEARLY;BYWEEKNO=53,-1;BYDAY=53SU,-53MO;BYYEARDAY=366;BYSETPOS=-1;WKST=SU;COUNT=1")
+	f.Add("FREQ=YEARLY;BYDAY=SU,1MO;COUNT=200")
+	f.Add("FREQ=MONTHLY;BYDAY=SU,1MO;COUNT=200")
 	f.Add("FREQ=MONTHLY;BYDAY=5SU,-5MO;COUNT=9")
 	f.Fuzz(func(t *testing.T, rule string) {
 		const first = models.Time(1_803_888_000)

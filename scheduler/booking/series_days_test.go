@@ -1,0 +1,36 @@
+package booking_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+)
+
+func TestWholeDaysStayWholeWhenTheClocksChange(t *testing.T) {
+	for _, c := range []struct {
+		start, rule string
+		hours       models.Seconds
+		want        string
+	}{
+		{"2027-03-27 00:00", "FREQ=DAILY;COUNT=4", 24, "[24h 23h 24h 24h]"},
+		{"2027-03-28 00:00", "FREQ=DAILY;COUNT=2", 23, "[23h 24h]"},
+		{"2027-10-30 00:00", "FREQ=DAILY;COUNT=3", 24, "[24h 25h 24h]"},
+		{"2027-03-26 09:00", "FREQ=DAILY;COUNT=3", 24, "[24h 23h 24h]"},
+		{"2027-03-20 00:00", "FREQ=WEEKLY;COUNT=2", 48, "[48h 47h]"},
+		{"2027-03-20 12:00", "FREQ=WEEKLY;COUNT=2", 24, "[24h 24h]"},
+	} {
+		t.Run(c.start+" "+c.rule, func(t *testing.T) {
+			w := newWorld(t)
+			req := south(4, 0, 1)
+			req.Start, req.Duration = models.TimeOf(must(time.ParseInLocation("2006-01-02 15:04", c.start, models.Zone("Europe/Berlin")))), c.hours*models.Hour
+			req.Repeat = &models.Repeat{Rule: c.rule, TimeZone: "Europe/Berlin"}
+			var lengths []models.Seconds
+			for _, occurrence := range w.book(req).Occurrences {
+				lengths = append(lengths, occurrence.Length())
+			}
+			equal(w, "lengths", fmt.Sprint(lengths), c.want)
+		})
+	}
+}
