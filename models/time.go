@@ -3,6 +3,7 @@ package models
 import (
 	"errors"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -39,10 +40,13 @@ const (
 	Day            = 24 * Hour
 )
 
+// Without its space, "1 30m" would be 130 minutes.
+var spaceInNumber = regexp.MustCompile(`\d +\d`)
+
 // ParseSeconds reads a length written as in Go, such as "1h30m".
 func ParseSeconds(text string) (Seconds, error) {
 	d, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
-	if err != nil {
+	if err != nil || spaceInNumber.MatchString(text) {
 		return 0, errors.New("write a length in hours, minutes and seconds, such as 2h or 1h30m")
 	}
 	if d%time.Second != 0 {

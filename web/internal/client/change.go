@@ -58,7 +58,7 @@ func (c *extendCommand) newLength(s *session, b *booking) (models.Seconds, error
 		present, _ := models.ParseSeconds(b.Duration) // The portal wrote it.
 		return present + more, err
 	}
-	end, err := s.readTime("--until", c.Until)
+	end, err := s.readTime("--until", c.Until, b.End)
 	switch {
 	case err != nil:
 		return 0, err

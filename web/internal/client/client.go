@@ -103,7 +103,7 @@ func (s *session) open(ctx context.Context) error {
 	}
 	zone, err := chooseZone(s.Zone, me.TimeZone)
 	if err == nil {
-		s.clock = clock{answer.at, zone}
+		s.clock = clock{now: answer.at, zone: zone}
 	}
 	return err
 }

@@ -15,6 +15,22 @@ import (
 type clock struct {
 	now  time.Time
 	zone *time.Location
+	// earliest, if it is set, takes the place of now for what names no full date: "17:00" is the first from then on.
+	earliest time.Time
+}
+
+func (c clock) from(earliest time.Time) clock {
+	c.earliest = earliest
+	return c
+}
+
+// startOfDay leaves a time that is not set so.
+func (c clock) startOfDay(t time.Time) time.Time {
+	if t.IsZero() {
+		return t
+	}
+	midnight, _ := models.OnClocks(models.Reading(models.TimeOf(t), c.zone).Truncate(24*time.Hour), c.zone)
+	return midnight
 }
 
 // chooseZone finds a zone by name where it can, since a series must name its own.
@@ -82,12 +98,25 @@ func (c clock) localise(sentence string) string {
 	})
 }
 
-// readTime reads a flag's time, if it was given, and says how.
-func (s *session) readTime(flag, text string) (time.Time, error) {
+// readSpan reads two flags' times, of which the second follows the first.
+func (s *session) readSpan(first, second flag) (start, end time.Time, err error) {
+	if start, err = s.readTime(first.name, first.value, time.Time{}); err != nil {
+		return start, end, err
+	}
+	var after time.Time
+	if !start.IsZero() {
+		after = start.Add(time.Second)
+	}
+	end, err = s.readTime(second.name, second.value, after)
+	return start, end, err
+}
+
+// readTime reads a flag's time, if it was given, and says how. The earliest may be left out.
+func (s *session) readTime(flag, text string, earliest time.Time) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	t, doubt, err := s.parse(text)
+	t, doubt, err := s.from(earliest).parse(text)
 	if err != nil {
 		return t, fail(exitInvalid, "%s: %q cannot be read: %s", flag, text, err)
 	}

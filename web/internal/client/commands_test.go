@@ -66,6 +66,16 @@ ID …
 1 …member@example.org…`)
 }
 
+func TestNumbersWithLeadingZerosAreDecimal(t *testing.T) {
+	newDesk(t).follow(logIn + `$ berth book --instances 010 --cores 1 --memory 1GiB --part instances=011,cores=1,memory=1GiB --start "2027-04-14 09:00" --end 17:00 --quiet 2>/dev/null
+1
+$ berth show 1 --json | grep -o '"instances": *[0-9]*' | tr -d ' '
+"instances":10
+"instances":11
+$ berth extend 1 --until 18:00 >/dev/null
+Read --until "18:00" as Wed 2027-04-14 18:00 …`)
+}
+
 func TestALostAnswerBooksOnce(t *testing.T) {
 	d := newDesk(t)
 	const book = "$ berth book --pool solver --start 'tomorrow 9:00' --duration 1h --quiet"
@@ -126,7 +136,7 @@ func TestWrongInputNamesItsFlagAndBooksNothing(t *testing.T) {
 		"--hosts 1 --start 03/04/2027":                           "--start: … day and month could be either way round…",
 		"--hosts 1 --start now --duration 2":                     "--duration: … with its unit…",
 		"--hosts 1 --start now --zone Berlin":                    "--zone: there is no zone \"Berlin\"…",
-		"--hosts 1 --start 14:00 --end 13:00":                    "--end: give a --start before it",
+		"--hosts 1 --start 14:00 --end today":                    "--end: give a --start before it",
 		"--hosts 1 --start now --repeat daily":                   "--repeat: a series must end…",
 		"--hosts 1 --start now --count 3":                        "…give --repeat too",
 		"--hosts 1 --queued --script latin.sh":                   "--script: latin.sh is empty, or is not text in UTF-8",

@@ -56,11 +56,13 @@ func (c *listCommand) query(s *session) (url.Values, error) {
 	if !c.All {
 		query.Set("state", cmp.Or(strings.Join(c.State, ","), notOver))
 	}
-	for _, bound := range []flag{{"from", c.From}, {"until", c.Until}} {
-		if t, err := s.readTime("--"+bound.name, bound.value); err != nil {
-			return nil, err
-		} else if !t.IsZero() {
-			query.Set(bound.name, t.UTC().Format(time.RFC3339))
+	from, until, err := s.readSpan(flag{"--from", c.From}, flag{"--until", c.Until})
+	if err != nil {
+		return nil, err
+	}
+	for name, t := range map[string]time.Time{"from": from, "until": until} {
+		if !t.IsZero() {
+			query.Set(name, t.UTC().Format(time.RFC3339))
 		}
 	}
 	return query, nil

@@ -91,19 +91,17 @@ func parsePart(text string) (p part, err error) {
 			flags[i] += "=" + value
 		}
 	}
-	_, err = kong.Must(&p, kong.NoDefaultHelp()).Parse(flags)
+	_, err = kong.Must(&p, kong.NoDefaultHelp(), DecimalNumbers()).Parse(flags)
 	return p, err
 }
 
 func (f *requestFlags) readWhen(s *session, r *request) (err error) {
 	var end time.Time
-	for _, t := range []struct {
-		flag, text string
-		into       *time.Time
-	}{{"--start", f.Start, &r.Start}, {"--end", f.End, &end}, {"--earliest", f.Earliest, &r.Window.Earliest}, {"--latest-end", f.LatestEnd, &r.Window.LatestEnd}} {
-		if *t.into, err = s.readTime(t.flag, t.text); err != nil {
-			return err
-		}
+	if r.Start, end, err = s.readSpan(flag{"--start", f.Start}, flag{"--end", f.End}); err != nil {
+		return err
+	}
+	if r.Window.Earliest, r.Window.LatestEnd, err = s.readSpan(flag{"--earliest", f.Earliest}, flag{"--latest-end", f.LatestEnd}); err != nil {
+		return err
 	}
 	if f.LatestEnd != "" && f.Earliest == "" {
 		r.Window.Earliest = s.now
@@ -139,7 +137,7 @@ func (f *requestFlags) readSeries(s *session, r *request) error {
 	case f.Count != nil:
 		r.Repeat.Rule += fmt.Sprint(";COUNT=", *f.Count)
 	case f.Until != "":
-		last, _, err := s.parse(f.Until)
+		last, _, err := s.from(s.startOfDay(r.Start)).parse(f.Until)
 		if err != nil {
 			return fail(exitInvalid, "--until: %q cannot be read: %s", f.Until, err)
 		}

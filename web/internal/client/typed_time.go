@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -14,15 +15,21 @@ import (
 var (
 	errUnreadableTime = errors.New(`write a time such as "tomorrow 09:00", "fri 2pm", "2027-03-22 14:00", "in 2h" or "now"`)
 
-	dayOrMonthFirst = regexp.MustCompile(`^\d{1,2}[./-]\d{1,2}([./-]\d{0,4})?$`)
-	dateThenT       = regexp.MustCompile(`(\d)t(\d)`)
-	// Where a zone has no letters for its time, its offset stands for them.
-	zoneLetters = regexp.MustCompile(`^([a-z]{3,5}|[+-]\d{2,4})$`)
+	dateThenT = regexp.MustCompile(`(\d)t(\d)`)
+	// utcOffset ends a text that has a time of day: "09:00 +0100", "9am utc+1", "09:00z".
+	utcOffset  = regexp.MustCompile(`^(.*(?::\d\d|[ap]m).*?) ?(?:z|utc|(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?)$`)
+	endsInDate = regexp.MustCompile(` \d+(-\w+)+$`)
+	// timeRange would also be a time with its offset.
+	timeRange   = regexp.MustCompile(`(?:^| )(\d\d?:\d\d) ?- ?(\d\d?:\d\d)$`)
+	zoneLetters = regexp.MustCompile(`^[a-z]{3,5}$`)
 )
 
 // parse reads a time as people type it. The doubt is set where the clocks skip that time, or pass it twice.
 func (c clock) parse(text string) (t time.Time, doubt string, err error) {
 	text = strings.ToLower(strings.TrimSpace(text))
+	if m := timeRange.FindStringSubmatch(text); m != nil && fmt.Sprintf("%05s", m[2]) > fmt.Sprintf("%05s", m[1]) {
+		return t, "", fmt.Errorf("-%s could be its end or an offset from UTC; give an end in a flag of its own, or write -%04s", m[2], strings.Replace(m[2], ":", "", 1))
+	}
 	if t, err = c.absolute(text); errors.As(err, new(*time.ParseError)) {
 		t, doubt, err = c.onClocks(text)
 	}
@@ -55,9 +62,14 @@ func firstLayout(text string, layouts ...string) (t time.Time, err error) {
 	return t, err
 }
 
-// onClocks reads a day, a time of day, or both in either order. The zone's letters may follow.
+// onClocks reads a day, a time of day, or both in either order. An offset, or the zone's letters, may follow.
 func (c clock) onClocks(text string) (time.Time, string, error) {
 	text = strings.NewReplacer(",", " ", " am", "am", " pm", "pm", "noon", "12:00").Replace(dateThenT.ReplaceAllString(text, "$1 $2"))
+	text, offset, err := cutOffset(text)
+	if err != nil {
+		return time.Time{}, "", err
+	}
+	c.zone = cmp.Or(offset, c.zone)
 	words := slices.DeleteFunc(strings.Fields(text), func(word string) bool { return word == "at" || word == "on" })
 	if len(words) == 0 {
 		return time.Time{}, "", errUnreadableTime
@@ -65,17 +77,14 @@ func (c clock) onClocks(text string) (time.Time, string, error) {
 	var sinceMidnight time.Duration
 	var letters string
 	for i, word := range words {
-		if t, err := firstLayout(word, "15:04", time.TimeOnly, "3pm", "3:04pm"); err == nil {
-			sinceMidnight = t.Sub(t.Truncate(24 * time.Hour))
-			if i > 0 && i == len(words)-2 && zoneLetters.MatchString(words[i+1]) || slices.Equal(words[i+1:], []string{"utc"}) {
+		var isTime bool
+		if sinceMidnight, isTime = timeOfDay(word); isTime {
+			if i > 0 && i == len(words)-2 && zoneLetters.MatchString(words[i+1]) {
 				letters, words = strings.ToUpper(words[i+1]), words[:i+1]
 			}
 			words = slices.Delete(words, i, i+1)
 			break
 		}
-	}
-	if letters == "UTC" {
-		c.zone = time.UTC
 	}
 	day, err := c.day(words, sinceMidnight)
 	if err != nil {
@@ -87,6 +96,27 @@ func (c clock) onClocks(text string) (time.Time, string, error) {
 	}
 	t, doubt := models.OnClocks(day.Add(sinceMidnight), c.zone)
 	return t, doubt, nil
+}
+
+func timeOfDay(word string) (sinceMidnight time.Duration, ok bool) {
+	if word == "24:00" {
+		return 24 * time.Hour, true
+	}
+	t, err := firstLayout(word, "15:04", time.TimeOnly, "3pm", "3:04pm")
+	return t.Sub(t.Truncate(24 * time.Hour)), err == nil
+}
+
+// cutOffset gives no zone if the text ends in none. The end of a date, as in "9:00 2027-03-22", is no offset.
+func cutOffset(text string) (rest string, zone *time.Location, err error) {
+	m := utcOffset.FindStringSubmatch(text)
+	if m == nil || endsInDate.MatchString(text) {
+		return text, nil, nil
+	}
+	offset, _ := time.ParseDuration(m[2] + cmp.Or(m[3], "0") + "h" + cmp.Or(m[4], "0") + "m")
+	if offset.Abs() > 14*time.Hour || m[4] > "59" {
+		return text, nil, errors.New("write an offset from UTC of at most 14 hours, such as +0100")
+	}
+	return m[1], time.FixedZone("", int(offset.Seconds())), nil
 }
 
 // lettered takes letters such as CET only from the user's own zone, since others use them for other offsets.
@@ -103,8 +133,9 @@ func (c clock) lettered(wall time.Time, letters string) (time.Time, error) {
 
 // day gives a date as if in UTC. Where the words could mean several, it is the next on which the time of day is still to come.
 func (c clock) day(words []string, sinceMidnight time.Duration) (time.Time, error) {
-	present := models.Reading(models.TimeOf(c.now), c.zone)
-	today := present.Truncate(24 * time.Hour)
+	today := models.Reading(models.TimeOf(c.now), c.zone).Truncate(24 * time.Hour)
+	present := models.Reading(models.TimeOf(cmp.Or(c.earliest, c.now)), c.zone)
+	firstDay := present.Truncate(24 * time.Hour)
 	next := func(from time.Time, matches func(time.Time) bool) (time.Time, error) {
 		for !matches(from) || from.Add(sinceMidnight).Before(present) {
 			from = from.AddDate(0, 0, 1)
@@ -114,13 +145,13 @@ func (c clock) day(words []string, sinceMidnight time.Duration) (time.Time, erro
 	text := strings.Join(words, " ")
 	switch {
 	case text == "":
-		return next(today, func(time.Time) bool { return true })
+		return next(firstDay, func(time.Time) bool { return true })
 	case text == "today":
 		return today, nil
 	case text == "tomorrow":
 		return today.AddDate(0, 0, 1), nil
 	case len(words) == 1 && namesWeekday(text):
-		return next(today, fallsOn(text))
+		return next(firstDay, fallsOn(text))
 	case len(words) == 2 && words[0] == "next" && namesWeekday(words[1]):
 		return next(today.AddDate(0, 0, 1), fallsOn(words[1]))
 	case namesWeekday(words[0]) && !namesWeekday(words[1]):
@@ -129,17 +160,13 @@ func (c clock) day(words []string, sinceMidnight time.Duration) (time.Time, erro
 			err = fmt.Errorf("%s is a %s", day.Format(time.DateOnly), day.Weekday())
 		}
 		return day, err
-	case dayOrMonthFirst.MatchString(words[0]):
-		return today, errors.New(`day and month could be either way round; write "2027-03-22" or "22 Mar", and a time of day with a colon`)
 	}
-	if day, err := firstLayout(text, "2006-1-2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"); err == nil {
-		return day, nil
+	day, err := parseDate(text)
+	if err != nil || day.Year() != 0 {
+		return day, err
 	}
-	if day, err := firstLayout(text, "2 Jan", "2 January", "Jan 2", "January 2"); err == nil {
-		present = today // Today's date means today, and not a year from now.
-		return next(today, func(t time.Time) bool { return t.Month() == day.Month() && t.Day() == day.Day() })
-	}
-	return today, errUnreadableTime
+	present = firstDay // Today's date means today, and not a year from now.
+	return next(firstDay, func(t time.Time) bool { return t.Month() == day.Month() && t.Day() == day.Day() })
 }
 
 // fallsOn takes three letters of a weekday, or more.
