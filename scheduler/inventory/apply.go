@@ -172,7 +172,7 @@ func (a *applier) sites(ctx context.Context) error {
 		a.checkDataChange(c.in("data").in("folder"), site)
 		groups := checkHostGroups(c.in("hosts"), site.Driver, entry.Hosts, &room)
 		a.checkHeadroom(c.in("headroom").in("hosts"), site, groups)
-		if groups, err = a.mergeHosts(ctx, c.in("hosts"), site.Name, groups); err != nil {
+		if groups, err = a.mergeHosts(ctx, c.in("hosts"), site.Name, entry.Hosts, groups); err != nil {
 			return err
 		}
 		logins := checkLogins(c.in("logins"), site, entry.Logins)

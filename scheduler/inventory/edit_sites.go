@@ -44,7 +44,9 @@ func (s *Service) AddHosts(ctx context.Context, actor models.Actor, siteName str
 		if taken := slices.DeleteFunc(slices.Clone(group.names), func(name string) bool { return present[name] == 0 }); len(taken) > 0 {
 			c.in("names").fail("leave out %s, which %s has already", listed(taken), site.Name)
 		}
-		newTakenNames("host", e.before.AllHostNames(site.ID)).useAll(c.in("names"), group.names)
+		stored := e.before.AllHostNames(site.ID)
+		newTakenNames("host", stored).useAll(c.in("names"), group.names)
+		c.in("names").refuseDoubts(rangeDoubts(stored, group.names), strings.Join(spec.Names, ","), group.names)
 		if site.Driver == models.DriverLibvirt {
 			c.in("names").fail("a libvirt host needs an address, which only the federation file may give: add it there, or discover it")
 		}

@@ -33,8 +33,13 @@ func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName 
 			return err
 		}
 		im := newHostImport(site, stored)
-		for _, row := range file.Rows {
-			im.read(row)
+		typed := make([]string, len(file.Rows))
+		for i, row := range file.Rows {
+			typed[i] = row.Cells["name"]
+		}
+		im.doubts = rangeDoubts(e.before.AllHostNames(site.ID), typed)
+		for i, row := range file.Rows {
+			im.read(row, i == len(file.Rows)-1)
 		}
 		if err := file.Err(); err != nil {
 			return err
@@ -64,6 +69,9 @@ type hostImport struct {
 	rows      map[string]int
 	// present is how many hosts the site will have, and named how many the file has named so far.
 	present, named, unchanged int
+	// doubts are by the text of a name's cell, and sum is that of the hosts so far.
+	doubts map[string]error
+	sum    models.Size
 
 	groups  []hostGroup
 	effects []hostEffect // one for each group
@@ -86,7 +94,7 @@ func newHostImport(site *models.Site, stored map[string]*models.Host) *hostImpor
 	return im
 }
 
-func (im *hostImport) read(row *sheet.Row) {
+func (im *hostImport) read(row *sheet.Row, last bool) {
 	if row.Cells == nil {
 		return
 	}
@@ -106,7 +114,12 @@ func (im *hostImport) read(row *sheet.Row) {
 		if host == nil && im.site.Driver == models.DriverLibvirt {
 			row.Fail("name", "%s is new, and a libvirt host needs an address: add it in the federation file, or discover it", name)
 		}
-		switch hardware := hardwareIn(row, before); {
+		hardware := hardwareIn(row, before)
+		if host == nil {
+			im.questionSummary(row, name, hardware, last)
+		}
+		im.sum.Cores, im.sum.Memory = im.sum.Cores+hardware.Cores, im.sum.Memory+hardware.Memory
+		switch {
 		case row.Wrong():
 			return
 		case isNew:
@@ -128,6 +141,9 @@ func (im *hostImport) names(row *sheet.Row) []string {
 	if !oneHostList.MatchString(text) {
 		row.Fail("name", "%.60q cannot be used: write one name without spaces or commas, or a range such as n[01-08]", text)
 		return nil
+	}
+	if doubt := im.doubts[text]; doubt != nil {
+		row.Fail("name", "%s", doubt)
 	}
 	if im.named > maxHosts {
 		return nil

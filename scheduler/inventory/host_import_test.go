@@ -66,10 +66,10 @@ sites:
 func TestEveryFaultOfAnImportIsListedAndNothingChanges(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	before := exportHosts(t, w, "south")
-	_, err := importHosts(t, w, "south", "Our hosts\nname;cores;memory\ngood;1;1GiB\na;0;1,5GiB\nb;4;128\n\nGOOD;1;1GiB\nnode 1;x;16G\n;1;1GiB\nc\xE9;1;1GiB\nd[1-99999];1;1GiB\n", true)
+	_, err := importHosts(t, w, "south", "Our hosts\nname;cores;memory\ngood;1;1GiB\na;0;1,500GiB\nb;4;128\n\nGOOD;1;1GiB\nnode 1;x;16G\n;1;1GiB\nc\xE9;1;1GiB\nd[1-99999];1;1GiB\n", true)
 	invalid, _ := errors.AsType[models.Invalid](err)
 	want := [][2]string{
-		{"row 4, cores", "whole number"}, {"row 4, memory", "a comma could mark decimals or thousands"}, {"row 5, memory", "the unit is missing"},
+		{"row 4, memory", "1500 or 1.500"}, {"row 4, cores", "whole number"}, {"row 5, memory", "the unit is missing"},
 		{"row 7, name", "good is in row 3 too"}, {"row 8, name", "without spaces"}, {"row 8, cores", "whole number"}, {"row 8, memory", "decimal or binary"},
 		{"row 9, name", "name at least one host"}, {"row 10, name", "not UTF-8"}, {"row 11, name", "at most 100000 hosts"},
 	}

@@ -20,7 +20,7 @@ type hostState struct {
 }
 
 // mergeHosts gives the file's hosts as they are to be stored, without those that stay removed.
-func (a *applier) mergeHosts(ctx context.Context, list checker, site string, groups []hostGroup) (merged []hostGroup, err error) {
+func (a *applier) mergeHosts(ctx context.Context, list checker, site string, entries []hostsEntry, groups []hostGroup) (merged []hostGroup, err error) {
 	var stored map[string]*models.Host
 	var known []string
 	if before := a.before.SiteNamed(site); before != nil {
@@ -29,8 +29,13 @@ func (a *applier) mergeHosts(ctx context.Context, list checker, site string, gro
 			return nil, err
 		}
 	}
-	taken := newTakenNames("host", known)
+	var described []string
+	for _, group := range groups {
+		described = append(described, group.names...)
+	}
+	taken, doubts := newTakenNames("host", known), rangeDoubts(known, described)
 	for i, group := range groups {
+		list.item(i).in("names").refuseDoubts(doubts, strings.Join(entries[i].Names, ","), group.names)
 		taken.useAll(list.item(i).in("names"), group.names)
 		var asGiven []string
 		for _, names := range a.alikeHosts(site, group, stored) {

@@ -3,6 +3,7 @@ package sheet
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,9 +41,10 @@ type dialect struct {
 const saveAsUTF8 = "save the file as “CSV UTF-8”, or as .xlsx"
 
 var (
-	plainNumber  = regexp.MustCompile(`^\d+([.,]\d+)?$`)
-	formulaError = regexp.MustCompile(`^#(N/A|(DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])$`)
-	scientific   = regexp.MustCompile(`^\d([.,]\d+)?[eE][+-]?\d{1,2}$`)
+	plainNumber   = regexp.MustCompile(`^\d+([.,]\d+)?$`)
+	numberAndUnit = regexp.MustCompile(`^(\d(?:[\d.,'’ ]*\d)?)( ?[A-Za-z/]+)$`)
+	formulaError  = regexp.MustCompile(`^#(N/A|(DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])$`)
+	scientific    = regexp.MustCompile(`^\d([.,]\d+)?[eE][+-]?\d{1,2}$`)
 	// thousandsOrDecimals is 1500 in one country and 1.5 in the next.
 	thousandsOrDecimals = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 )
@@ -60,15 +62,27 @@ func (d dialect) read(text string, p place) (string, error) {
 		return text, errors.New("it is the error of a formula; mend that, or clear the cell")
 	case p.Kind == Number:
 		return d.number(text)
-	case p.Kind == Quantity && p.unit != "" && plainNumber.MatchString(text):
-		number, err := d.number(text)
-		return number + p.unit, err
 	case p.Kind == Quantity:
-		return strings.Join(strings.Fields(text), " "), nil
+		return d.quantity(strings.Join(strings.Fields(text), " "), p.unit)
 	case p.Kind == Date:
 		return d.date(text)
 	}
 	return text, nil
+}
+
+// quantity takes the heading's unit for a number that has none.
+func (d dialect) quantity(text, unit string) (string, error) {
+	if m := numberAndUnit.FindStringSubmatch(text); m != nil {
+		// With its unit the cell is text, so in a workbook it has whatever separators its author uses.
+		d.separator = cmp.Or(d.separator, ';')
+		number, err := d.number(m[1])
+		return number + m[2], err
+	}
+	if unit == "" || !plainNumber.MatchString(ungrouped(text)) && !scientific.MatchString(text) {
+		return text, nil
+	}
+	number, err := d.number(text)
+	return number + unit, err
 }
 
 func (d dialect) number(text string) (string, error) {
@@ -82,7 +96,8 @@ func (d dialect) number(text string) (string, error) {
 	// A spreadsheet that separates cells with commas writes decimals with a point.
 	pointIsDecimal := d.separator == 0 || d.separator == ','
 	if thousandsOrDecimals.MatchString(text) && (strings.Contains(text, ",") || !pointIsDecimal) {
-		return text, errors.New("the separator could mark thousands or decimals; leave it out for thousands, or add a 0 at the end for decimals")
+		return text, fmt.Errorf("the separator could mark thousands or decimals, so it is %s or %s; leave it out for thousands, or add a 0 at the end for decimals",
+			strings.NewReplacer(",", "", ".", "").Replace(text), strings.Replace(text, ",", ".", 1))
 	}
 	whole, fraction, _ := strings.Cut(strings.Replace(text, ",", ".", 1), ".")
 	return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), "."), nil
@@ -115,7 +130,7 @@ func (d dialect) date(text string) (string, error) {
 		}
 	}
 	if readings = slices.Compact(readings); len(readings) > 1 {
-		return text, errors.New("day and month could be either way round; write the year first, such as 2027-03-22")
+		return text, fmt.Errorf("day and month could be either way round; write the year first: %.10s or %.10s", readings[0], readings[1])
 	}
 	return cmp.Or(append(readings, text)...), nil
 }

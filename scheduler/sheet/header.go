@@ -64,19 +64,31 @@ func readHeader(r record, columns []Column) *header {
 	return h
 }
 
-var headingWithUnit = regexp.MustCompile(`^(.+?)\s*[(\[]([A-Za-z/]+)[)\]]$`)
+// A unit stands in brackets or, if it is one of size, as the last word: "Memory (GiB)", "memory_gb".
+var headingWithUnit = regexp.MustCompile(`^(.+?)(?:\s*[(\[](?:in )?([A-Za-z/]+)[)\]]|(?: in)?[ _/]+((?i:[MGT]i?B)))$`)
+
+func splitUnit(heading string) (name, unit string) {
+	if match := headingWithUnit.FindStringSubmatch(trim(heading)); match != nil {
+		return match[1], match[2] + match[3]
+	}
+	return heading, ""
+}
 
 // placeOf finds a heading's column. Another name counts only where no heading has the column's own.
 func placeOf(heading string, columns []Column, headings []string) (place, bool) {
 	if i := slices.IndexFunc(columns, func(c Column) bool { return c.Name == heading }); i >= 0 {
 		return place{Column: columns[i]}, true
 	}
-	var unit string
-	if match := headingWithUnit.FindStringSubmatch(heading); match != nil {
-		heading, unit = match[1], match[2]
-	}
+	name, unit := splitUnit(heading)
 	for _, c := range columns {
-		named := spelledLike(heading)(c.Name) || slices.ContainsFunc(c.Also, spelledLike(heading)) && !slices.ContainsFunc(headings, spelledLike(c.Name))
+		if spelledLike(heading)(c.Name) {
+			return place{Column: c}, true
+		}
+		hasOwnName := func(other string) bool {
+			name, _ := splitUnit(other)
+			return spelledLike(name)(c.Name)
+		}
+		named := spelledLike(name)(c.Name) || slices.ContainsFunc(c.Also, spelledLike(name)) && !slices.ContainsFunc(headings, hasOwnName)
 		if named && (unit == "" || c.Kind == Quantity) {
 			return place{Column: c, unit: unit}, true
 		}

@@ -137,7 +137,13 @@ func parseCount(text string) (int, error) {
 }
 
 func parseMoment(text string, zone *time.Location) (models.Time, error) {
-	t, err := time.Parse(time.RFC3339, text)
+	var t time.Time
+	var err error
+	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04Z07:00", "2006-01-02 15:04 -0700"} {
+		if t, err = time.Parse(layout, text); err == nil {
+			break
+		}
+	}
 	if err != nil {
 		if t, err = models.ParseReading(text); err == nil {
 			t, _ = models.OnClocks(t, zone) // The preview shows the offset that was taken.

@@ -1,0 +1,42 @@
+package inventory
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/sheet"
+)
+
+// rangeDoubts are the new names among some that may be ranges without their brackets.
+func rangeDoubts(stored, names []string) map[string]error {
+	doubts := hostlist.Doubts(slices.Concat(stored, names))
+	for _, name := range stored {
+		delete(doubts, name)
+	}
+	return doubts
+}
+
+// refuseDoubts lets a name pass that was typed with brackets, since those say what is meant.
+func (c checker) refuseDoubts(doubts map[string]error, typed string, names []string) {
+	for _, name := range names {
+		if doubts[name] != nil && strings.Contains(typed, name) {
+			c.fail("%s", doubts[name])
+			return
+		}
+	}
+}
+
+// summaryWords are what spreadsheets, in the commonest languages, call a row that sums up others.
+var summaryWords = strings.Fields("total totals subtotal grandtotal sum average all summe gesamt gesamtergebnis ergebnis somme totale totaal suma soma summa razem celkem")
+
+// questionSummary refuses a new host that looks like the sum of the rows above it.
+func (im *hostImport) questionSummary(row *sheet.Row, name string, hardware models.Hardware, last bool) {
+	// Two rows add up to a larger host too often for that to say anything.
+	const enoughRows = 3
+	addsUp := last && im.named > enoughRows && hardware.Cores == im.sum.Cores && hardware.Memory == im.sum.Memory && !strings.ContainsAny(name, "0123456789")
+	if addsUp || slices.Contains(summaryWords, strings.ToLower(name)) {
+		row.Fail("name", "%s could be a host, or a row that sums up the others: remove the row and, if it is a host, add it on the site's page", name)
+	}
+}
