@@ -26,7 +26,7 @@ const (
 
 // add takes a new image, or a version of the one in the address.
 func (p ImagePages) add(c echo.Context, shelf *models.Shelf) (err error) {
-	_, actor := caller(c)
+	ctx, actor := caller(c)
 	view := views.Intake{Shelf: shelf}
 	view.Limit, view.Sources = p.Images.Intake()
 	if name := c.Param("name"); name != "" {
@@ -35,6 +35,9 @@ func (p ImagePages) add(c echo.Context, shelf *models.Shelf) (err error) {
 		}
 	} else if !shelf.OpenToAdd(actor) {
 		return models.ErrForbidden
+	}
+	if view.Storage, err = p.Inventory.Storage(ctx, actor); err != nil {
+		return err
 	}
 	if c.Request().Method == http.MethodGet {
 		return page.Render(c, http.StatusOK, views.AddImagePage(view, views.Form{}))

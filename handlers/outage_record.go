@@ -131,7 +131,7 @@ func readOutage(f *form.Reader, inv *models.Inventory) models.Outage {
 	case kind == "site" && site != nil:
 		if o.SiteID = site.ID; list != "" {
 			var err error
-			o.Hosts, err = inventory.FindHosts(inv, site, "hosts", list)
+			o.Hosts, err = inventory.FindPastHosts(inv, site, "hosts", list)
 			f.Rejected(err)
 		}
 	default:

@@ -76,7 +76,9 @@ type ImageVersion struct {
 	// Source is the file name or the address that it came from.
 	Source  string
 	AddedBy string
-	AddedAt Time
+	// PersonID is whose quota it counts against.
+	PersonID ID
+	AddedAt  Time
 	// FromFile says that the federation file gave it.
 	FromFile bool
 	// Deleted versions are kept so that their numbers are not used again.
@@ -165,4 +167,19 @@ type Fetch struct {
 	Size, Received Bytes
 	// Error says why it has failed.
 	Error string
+}
+
+// StorageUse is what a community or a person keeps in the portal's data folder, under a quota.
+type StorageUse struct {
+	// Community is empty for the person who asks.
+	Community   string
+	Quota, Used Bytes
+}
+
+func (u StorageUse) String() string {
+	amounts := " used " + u.Used.Rounded() + " of a storage quota of " + u.Quota.Rounded()
+	if u.Community == "" {
+		return "you have" + amounts
+	}
+	return u.Community + " has" + amounts
 }

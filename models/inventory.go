@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -163,15 +164,20 @@ func (inv *Inventory) Hosts(ids HostSet) []Host {
 	return hosts
 }
 
-// AllHostNames names a site's hosts, retired or not, in order of name.
-func (inv *Inventory) AllHostNames(site ID) (names []string) {
-	for _, host := range inv.hosts {
+// AllHostIDs indexes a site's hosts, retired or not, by name.
+func (inv *Inventory) AllHostIDs(site ID) map[string]ID {
+	byName := map[string]ID{}
+	for id, host := range inv.hosts {
 		if host.SiteID == site {
-			names = append(names, host.Name)
+			byName[host.Name] = id
 		}
 	}
-	slices.Sort(names)
-	return names
+	return byName
+}
+
+// AllHostNames names them, in order of name.
+func (inv *Inventory) AllHostNames(site ID) []string {
+	return slices.Sorted(maps.Keys(inv.AllHostIDs(site)))
 }
 
 // HostNames names the hosts of a set, in the order in which they were added.

@@ -53,6 +53,7 @@ type Replay struct {
 	// SiteID is set if the log is a site's own history. Otherwise File is where the upload waits, until it has been read.
 	SiteID   ID
 	File     string
+	FileSize Bytes
 	Policies []Policy `gorm:"serializer:json"`
 	// Testbed is set, in place of Policies, for a study of several sites. That has Showings in place of Trials.
 	Testbed *Testbed `gorm:"serializer:json"`

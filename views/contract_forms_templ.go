@@ -479,7 +479,7 @@ func termsForm(editor TermsEditor, inv *models.Inventory, form Form) templ.Compo
 			return templ_7745c5c3_Err
 		}
 		if ViewerOf(ctx).Actor.IsOperator() {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<p class=\"muted small\">If a federation file describes this too, applying that file again puts its own terms back.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<p class=\"muted small\">If a federation file describes this too, applying that file again keeps these terms, unless it is told to overwrite.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -207,7 +207,7 @@ func EditorPage(editor Editor, form Form, inUse *models.InUse) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "\">Go back</a></div><p class=\"muted small\">If a federation file describes this too, applying that file again puts its own values back.</p></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "\">Go back</a></div><p class=\"muted small\">If a federation file describes this too, applying that file again keeps your change, unless it is told to overwrite.</p></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -22,6 +22,7 @@ type Intake struct {
 	// Image is nil if a new one is being added.
 	Image   *models.Image
 	Limit   models.Bytes
+	Storage []models.StorageUse
 	Sources []string
 }
 
@@ -124,7 +125,7 @@ func AddImagePage(in Intake, form Form) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ViewerOf(ctx).Path).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `image_forms.templ`, Line: 81, Col: 99}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `image_forms.templ`, Line: 82, Col: 99}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -186,7 +187,26 @@ func AddImagePage(in Intake, form Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<progress hidden aria-label=\"Upload\"></progress><div class=\"row\"><button class=\"primary\">Add it</button> <a href=\"/images\">Go back</a> <span role=\"status\" data-news></span></div></form>")
+			for _, use := range in.Storage {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p class=\"muted small\">")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				var templ_7745c5c3_Var4 string
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(storageText(use))
+				if templ_7745c5c3_Err != nil {
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `image_forms.templ`, Line: 103, Col: 45}
+				}
+				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</p>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<progress hidden aria-label=\"Upload\"></progress><div class=\"row\"><button class=\"primary\">Add it</button> <a href=\"/images\">Go back</a> <span role=\"status\" data-news></span></div></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -198,6 +218,14 @@ func AddImagePage(in Intake, form Form) templ.Component {
 		}
 		return nil
 	})
+}
+
+// storageText keeps a community's name as it is spelt.
+func storageText(use models.StorageUse) string {
+	if use.Community == "" {
+		return Sentence(use.String())
+	}
+	return use.String() + "."
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -59,11 +59,12 @@ func (s *Store) SavePool(ctx context.Context, pool *models.Pool) error {
 	return s.writeSealed(pool, s.with(ctx).Save)
 }
 
-// DeleteUnusedPool deletes a pool, unless a hold or maintenance names it.
+// DeleteUnusedPool deletes a pool, unless a hold, maintenance or an outage names it.
 func (s *Store) DeleteUnusedPool(ctx context.Context, id models.ID) (deleted bool, err error) {
 	result := s.with(ctx).Exec(`DELETE FROM pools WHERE id = ?
 		AND NOT EXISTS (SELECT 1 FROM holds WHERE pool_id = pools.id)
-		AND NOT EXISTS (SELECT 1 FROM maintenances WHERE pool_id = pools.id)`, id)
+		AND NOT EXISTS (SELECT 1 FROM maintenances WHERE pool_id = pools.id)
+		AND NOT EXISTS (SELECT 1 FROM outages WHERE pool_id = pools.id)`, id)
 	return result.RowsAffected > 0, result.Error
 }
 

@@ -80,7 +80,7 @@ func personColumns() [][2]string {
 		{"grants", "person_id"}, {"credentials", "person_id"}, {"feeds", "person_id"}, {"ssh_keys", "person_id"},
 		{"bookings", "owner_id"}, {"workflows", "owner_id"}, {"maintenances", "created_by"}, {"events", "person_id"},
 		{"quotas", "person_id"}, {"contract_users", "person_id"}, {"membership_ends", "person_id"},
-		{"images", "owner_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
+		{"images", "owner_id"}, {"image_versions", "person_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
 		{"companions", "person_id"}, {"set_ups", "person_id"}, {"site_logins", "person_id"},
 		{"waits", "person_id"}, {"notices", "person_id"}, {"notice_choices", "person_id"}, {"mails", "person_id"}, {"participants", "person_id"},
 	}

@@ -29,7 +29,10 @@ const arriving = "arriving-"
 type Folder struct {
 	Path string
 	// Limit is the size of the largest file.
-	Limit models.Bytes
+	Limit  models.Bytes
+	Quotas Quotas
+	// Room is that of whoever sends the next file. It is set on a copy.
+	Room Room
 	// Sources are the addresses that may be fetched.
 	Sources Sources
 }
@@ -57,7 +60,7 @@ func (f Folder) Receive(ctx context.Context, content io.Reader, digest string) (
 	a.lock = flock.New(a.path)
 	err := a.lock.Lock()
 	if err == nil {
-		err = a.fill(source{ctx, content}, f.Limit, digest)
+		err = a.fill(source{ctx, content}, f, digest)
 	}
 	if err != nil {
 		a.Discard()
@@ -69,14 +72,15 @@ func (f Folder) Receive(ctx context.Context, content io.Reader, digest string) (
 	return a, nil
 }
 
-func (a *Arrival) fill(content io.Reader, limit models.Bytes, digest string) error {
+func (a *Arrival) fill(content io.Reader, f Folder, digest string) error {
+	limit := f.Limit
 	file, err := os.OpenFile(a.path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
 	hash := sha256.New()
-	size, err := io.CopyBuffer(io.MultiWriter(file, hash), io.LimitReader(content, int64(limit)+1), make([]byte, 256<<10))
+	size, err := io.CopyBuffer(io.MultiWriter(f.Quotas.Writer(file, f.Room), hash), io.LimitReader(content, int64(limit)+1), make([]byte, 256<<10))
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func explained(err error) (why string, fault error) {
 		return models.Storable(invalid[0].Message), nil
 	}
 	switch {
-	case errors.As(err, new(disks.Refused)):
+	case errors.As(err, new(disks.Refused)), errors.As(err, new(models.Conflict)):
 		return models.Storable(err.Error()), nil
 	case errors.Is(err, models.ErrForbidden):
 		return "you may no longer add to this image", nil

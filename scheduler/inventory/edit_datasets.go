@@ -123,7 +123,8 @@ func (s *Service) RemoveReplica(ctx context.Context, actor models.Actor, name, s
 		needs := func(r plan.Reader) bool {
 			return r.SiteID == site.ID || r.Source == siteName && !e.tx.Snapshot().Has(r.CopyOf)
 		}
-		if err := e.refuseIfHeld(ctx, "The replica at "+siteName, e.readersOf(name, needs)); err != nil {
+		readsThere := anyPart(func(part models.Part) bool { return part.Site == siteName && slices.Contains(part.Datasets, name) })
+		if err := e.refuseIfNeeded(ctx, "The replica at "+siteName, e.readersOf(name, needs), readsThere); err != nil {
 			return err
 		}
 		dataset := *stored
@@ -140,7 +141,8 @@ func (s *Service) RemoveDataset(ctx context.Context, actor models.Actor, name st
 		if err != nil {
 			return err
 		}
-		if err := e.refuseIfHeld(ctx, name, e.readersOf(name, anyReader)); err != nil {
+		reads := anyPart(func(part models.Part) bool { return slices.Contains(part.Datasets, name) })
+		if err := e.refuseIfNeeded(ctx, name, e.readersOf(name, anyReader), reads); err != nil {
 			return err
 		}
 		e.note("Removed dataset %s", name)

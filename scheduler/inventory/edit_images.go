@@ -24,20 +24,30 @@ type VersionSpec struct {
 
 // CheckVersion says what is wrong with a spec, before any bytes are sent for it.
 func (s *Service) CheckVersion(ctx context.Context, actor models.Actor, spec VersionSpec) error {
-	stock, err := s.Stock(ctx, actor)
-	if err == nil {
-		_, err = spec.image(ctx, s.store, stock.Inventory, actor)
-	}
+	_, err := s.imageFor(ctx, actor, spec)
 	return err
 }
 
-// AddVersion streams a file into the catalogue. What is wrong with the file itself is Invalid at the field "file".
-// If it is the image's latest version already, it gives that, and no changes.
+func (s *Service) imageFor(ctx context.Context, actor models.Actor, spec VersionSpec) (*models.Image, error) {
+	stock, err := s.Stock(ctx, actor)
+	if err != nil {
+		return nil, err
+	}
+	return spec.image(ctx, s.store, stock.Inventory, actor)
+}
+
+// AddVersion streams a file into the catalogue. What is wrong with the file itself is Invalid at the field "file",
+// and one for which there is no room is a Conflict. If it is the image's latest version already, it gives that, and no changes.
 func (s *Service) AddVersion(ctx context.Context, actor models.Actor, spec VersionSpec, content io.Reader) (version *models.ImageVersion, report models.InventoryReport, err error) {
-	if err := s.CheckVersion(ctx, actor, spec); err != nil {
+	image, err := s.imageFor(ctx, actor, spec)
+	if err != nil {
 		return nil, report, err
 	}
-	arrival, err := s.disks.Receive(ctx, content, newChecker().digest(spec.SHA256))
+	folder := s.disks
+	if folder.Room, err = s.roomToReceive(ctx, actor, image); err != nil {
+		return nil, report, err
+	}
+	arrival, err := folder.Receive(ctx, content, newChecker().digest(spec.SHA256))
 	if refused, is := errors.AsType[disks.Refused](err); is {
 		err = models.InvalidField("file", "%s", refused)
 	}
@@ -47,13 +57,16 @@ func (s *Service) AddVersion(ctx context.Context, actor models.Actor, spec Versi
 	defer arrival.Discard()
 	report, err = s.write(ctx, actor, func(e *edit) error {
 		image, err := spec.image(ctx, e.tx.Store, e.before, actor)
-		if err == nil {
-			err = e.putImage(ctx, image)
-		}
-		if err == nil {
-			version, err = e.putVersion(ctx, image, arrival, spec.Source, false)
-		}
 		if err != nil {
+			return err
+		}
+		if err := s.checkRoom(ctx, e, image, arrival); err != nil {
+			return err
+		}
+		if err := e.putImage(ctx, image); err != nil {
+			return err
+		}
+		if version, err = e.putVersion(ctx, image, arrival, spec.Source, false); err != nil {
 			return err
 		}
 		return arrival.Keep()
@@ -144,7 +157,7 @@ func (s *Service) DeleteVersion(ctx context.Context, actor models.Actor, name st
 		if version == nil {
 			return models.ErrNotFound
 		}
-		if err := e.refuseIfNeeded(ctx, version); err != nil {
+		if err := e.refuseIfVersionNeeded(ctx, version); err != nil {
 			return err
 		}
 		e.note("Deleted image %s", version)
@@ -163,7 +176,7 @@ func (s *Service) DeleteVersion(ctx context.Context, actor models.Actor, name st
 	})
 }
 
-func (e *edit) refuseIfNeeded(ctx context.Context, version *models.ImageVersion) error {
+func (e *edit) refuseIfVersionNeeded(ctx context.Context, version *models.ImageVersion) error {
 	for _, id := range version.FrozenBy {
 		contract, err := e.tx.Contract(ctx, id)
 		if err != nil {
@@ -174,6 +187,13 @@ func (e *edit) refuseIfNeeded(ctx context.Context, version *models.ImageVersion)
 		}
 	}
 	bookings, err := e.tx.BookingsUsing(ctx, version.ID)
+	if err != nil {
+		return err
+	}
+	queued, err := e.queuedNeeding(ctx, anyPart(func(part models.Part) bool { return part.Image == version.String() }))
+	for _, b := range queued {
+		bookings = append(bookings, b.ID)
+	}
 	if err != nil || len(bookings) == 0 {
 		return err
 	}

@@ -30,15 +30,16 @@ func (s *Service) EditPool(ctx context.Context, actor models.Actor, spec PoolSpe
 	})
 }
 
-// RemovePool deletes a pool that was never used. One that was is retired, with
-// a size of 0, so that past bookings can name it. It answers *models.InUse while any are to end.
+// RemovePool deletes a pool that was never used. One that was is retired, with a size
+// of 0, so that past bookings and outages can name it. It answers *models.InUse while any are to end.
 func (s *Service) RemovePool(ctx context.Context, actor models.Actor, name string) (models.InventoryReport, error) {
 	return s.writeAs(ctx, actor, actor.OperatesAny(), func(e *edit, _ checker) error {
 		pool, err := e.operatedPool(name)
 		if err != nil {
 			return err
 		}
-		if err := e.refuseIfHeld(ctx, name, slices.Collect(e.tx.Snapshot().PoolHolds(pool.ID, e.fromNow()))); err != nil {
+		holds := slices.Collect(e.tx.Snapshot().PoolHolds(pool.ID, e.fromNow()))
+		if err := e.refuseIfNeeded(ctx, name, holds, func(b *models.Booking) bool { return b.Pools[name] > 0 }); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(e.before.Images, func(i models.Image) bool { return i.Licence == name }) {

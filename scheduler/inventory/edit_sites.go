@@ -81,21 +81,13 @@ func (s *Service) RemoveHosts(ctx context.Context, actor models.Actor, siteName,
 		names := listed(e.before.HostNames(hosts))
 		holds := slices.DeleteFunc(slices.Collect(e.tx.Snapshot().HostHolds(site.ID, e.fromNow())),
 			func(h *models.Hold) bool { return h.Hosts.Shared(hosts) == 0 })
-		if err := e.refuseIfHeld(ctx, names, holds); err != nil {
+		if err := e.refuseIfNeeded(ctx, names, holds, e.needsHosts(hosts)); err != nil {
 			return err
 		}
 		e.note("Retired %s at %s: %s", models.Count(hosts.Len(), "host"), site.Name, names)
 		e.tx.InventoryChanged()
 		return e.tx.RetireHosts(ctx, hosts)
 	})
-}
-
-func (e *edit) refuseIfHeld(ctx context.Context, what string, holds []*models.Hold) error {
-	bookings, err := e.bookingsOf(ctx, holds)
-	if err != nil || len(bookings) == 0 {
-		return err
-	}
-	return &models.InUse{What: what, Bookings: bookings}
 }
 
 // writeAt is writeAs for the operators of one site.

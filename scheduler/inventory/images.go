@@ -97,7 +97,7 @@ func (e *edit) putVersion(ctx context.Context, image *models.Image, arrival *dis
 	}
 	version := &models.ImageVersion{
 		ImageID: image.ID, Image: image.Name, Digest: arrival.Digest, Format: arrival.Format, Size: arrival.Size, DiskSize: arrival.DiskSize,
-		Source: cmp.Or(printable(source), "an upload"), AddedBy: e.actor.Label(), AddedAt: e.tx.Now, FromFile: fromFile,
+		Source: cmp.Or(printable(source), "an upload"), AddedBy: e.actor.Label(), PersonID: e.actor.ID, AddedAt: e.tx.Now, FromFile: fromFile,
 	}
 	if err := e.tx.AddImageVersion(ctx, version); err != nil {
 		return nil, err

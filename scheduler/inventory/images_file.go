@@ -59,7 +59,10 @@ func (s *Service) receiveSource(ctx context.Context, beside, source, digest stri
 		return nil, err
 	}
 	defer func() { _ = content.Close() }()
-	return s.disks.Receive(ctx, content, digest)
+	// Even an unchanged image is copied to be read, and a disk that is nearly full must not stop a file from being applied.
+	folder := s.disks
+	folder.Quotas.Floor = 0
+	return folder.Receive(ctx, content, digest)
 }
 
 func openSource(path string) (io.ReadCloser, error) {

@@ -34,8 +34,18 @@ func FindHosts(inv *models.Inventory, site *models.Site, field, list string) (mo
 	return hosts, c.err()
 }
 
+// FindPastHosts is FindHosts for the record of what has been, in which retired ones have their place.
+func FindPastHosts(inv *models.Inventory, site *models.Site, field, list string) (models.HostSet, error) {
+	c := newChecker()
+	hosts := c.in(field).hostsAmong(inv.AllHostIDs(site.ID), site, list)
+	return hosts, c.err()
+}
+
 func (c checker) hostsOf(inv *models.Inventory, site *models.Site, list string) models.HostSet {
-	byName := hostIDs(inv, site)
+	return c.hostsAmong(hostIDs(inv, site), site, list)
+}
+
+func (c checker) hostsAmong(byName map[string]models.ID, site *models.Site, list string) models.HostSet {
 	var ids []models.ID
 	var unknown []string
 	for _, name := range c.hostNames(list, map[string]bool{}) {

@@ -13,6 +13,8 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/coalloc"
+	"github.com/berth-portal/berth/scheduler/disks"
+	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/replay"
 )
 
@@ -27,6 +29,8 @@ const (
 type Service struct {
 	// Solver is tried in studies of joint allocation, if it is set.
 	Solver coalloc.Solver
+	// Quotas bound the logs that wait for a worker.
+	Quotas disks.Quotas
 
 	store    *store.Store
 	calendar *calendar.Calendar
@@ -83,15 +87,34 @@ func (s *Service) Ask(ctx context.Context, actor models.Actor, req Request) (*mo
 		if err := s.store.Transaction(ctx, func(tx *store.Store) error { return tx.WakeReplays(ctx, r.AskedAt) }); err != nil {
 			return nil, err
 		}
-		if r.File, err = s.uploads.keep(req.File); err != nil {
+		room, err := inventory.PersonalRoom(ctx, s.store, s.Quotas, actor)
+		if err != nil {
+			return nil, err
+		}
+		if r.File, r.FileSize, err = s.uploads.keep(req.File, s.Quotas, room); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.store.Transaction(ctx, func(tx *store.Store) error { return tx.AddReplay(ctx, r) }); err != nil {
+	if err := s.store.Transaction(ctx, func(tx *store.Store) error { return s.add(ctx, tx, actor, r) }); err != nil {
 		s.uploads.remove(r.File)
 		return nil, err
 	}
 	return r, nil
+}
+
+// add checks the room again, since the person may have been sending other files meanwhile.
+func (s *Service) add(ctx context.Context, tx *store.Store, actor models.Actor, r *models.Replay) error {
+	if err := tx.LockPeople(ctx); err != nil {
+		return err
+	}
+	room, err := inventory.PersonalRoom(ctx, tx, s.Quotas, actor)
+	if err != nil {
+		return err
+	}
+	if err := room.Fit(r.FileSize); err != nil {
+		return err
+	}
+	return tx.AddReplay(ctx, r)
 }
 
 func (s *Service) check(ctx context.Context, actor models.Actor, req Request) (*models.Replay, error) {

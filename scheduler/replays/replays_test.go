@@ -16,6 +16,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/disks"
 	"github.com/berth-portal/berth/scheduler/runner"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -102,7 +103,8 @@ func TestAnUploadThatIsTooLargeOrBreaksOffLeavesNothing(t *testing.T) {
 func TestAFileThatADeadProcessLeftIsSwept(t *testing.T) {
 	w := newWorld(t)
 	for _, age := range []time.Duration{time.Hour, 25 * time.Hour} {
-		must(0, os.Chtimes(w.uploads.path(must(w.uploads.keep(jobs(1)))), time.Time{}, w.Clock.Now().Add(-age)))
+		stray, _, keepErr := w.uploads.keep(jobs(1), w.Quotas, disks.Room{})
+		must(0, os.Chtimes(w.uploads.path(must(stray, keepErr)), time.Time{}, w.Clock.Now().Add(-age)))
 	}
 	must(0, w.Service.Run(t.Context()))
 	w.expectFiles(1)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/disks"
 )
 
 // uploads is the folder in which logs wait for a worker.
@@ -18,29 +19,29 @@ type uploads struct {
 
 func (u uploads) path(name string) string { return filepath.Join(u.folder, name) }
 
-// keep streams a log to the disk, and gives its name there.
-func (u uploads) keep(log io.Reader) (string, error) {
+// keep streams a log to the disk, and gives its name there and its size.
+func (u uploads) keep(log io.Reader, quotas disks.Quotas, room disks.Room) (string, models.Bytes, error) {
 	if err := os.MkdirAll(u.folder, 0o700); err != nil {
-		return "", err
+		return "", 0, err
 	}
 	file, err := os.CreateTemp(u.folder, "log-")
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
-	size, err := io.Copy(file, io.LimitReader(log, int64(u.limit)+1))
+	size, err := io.Copy(quotas.Writer(file, room), io.LimitReader(log, int64(u.limit)+1))
 	switch _, ours := errors.AsType[*os.PathError](err); {
 	case size > int64(u.limit):
 		err = models.InvalidField("file", "the file is over %s; gzip it, or use berth replay", u.limit)
 	case err == nil:
 		err = file.Sync()
-	case !ours:
+	case !ours && !errors.As(err, new(models.Conflict)):
 		err = models.InvalidField("file", "the file did not arrive whole (%s); send it again", err)
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(file.Name())
-		return "", err
+		return "", 0, err
 	}
-	return filepath.Base(file.Name()), nil
+	return filepath.Base(file.Name()), models.Bytes(size), nil
 }
 
 // remove leaves what it cannot delete to sweep.

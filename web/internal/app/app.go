@@ -110,6 +110,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	cal.Locked, bookings.Refused = services.metrics.Locked, services.metrics.Refused
 	solver := cbc.Find()
 	services.Queues.Solver, services.Replays.Solver = solver, solver
+	services.Replays.Quotas = folder.Quotas
 	return services
 }
 

@@ -41,6 +41,10 @@ type Settings struct {
 	ImageSources string `placeholder:"LIST" help:"Where images may be fetched from: addresses such as https://images.example.org/public/, and any private networks that those lead to. Default: nowhere."`
 	ImageLimit   string `placeholder:"SIZE" help:"The largest file of an image. Default: 64GiB."`
 
+	CommunityStorage string `placeholder:"SIZE" help:"The most that one community's images may take; 0 for no quota. Default: 256GiB."`
+	PersonStorage    string `placeholder:"SIZE" help:"The most that one person's images and job logs may take; 0 for no quota. Default: 128GiB."`
+	DiskFloor        string `placeholder:"SIZE" help:"The free space on the data folder's disk that no upload may take; 0 for none. Default: a twentieth of the disk, up to 5GiB."`
+
 	SurveyEvery string `placeholder:"LENGTH" help:"How often each site is compared with the calendar. Default: 15s."`
 
 	RateLimit  float64 `default:"50" placeholder:"N" help:"Requests a second for each user; 0 for no limit. Default: ${default}."`
@@ -150,6 +154,21 @@ func (s Settings) disks() (folder disks.Folder, err error) {
 	}
 	if folder.Sources, err = disks.ParseSources(s.ImageSources); err != nil {
 		return folder, fmt.Errorf("BERTH_IMAGE_SOURCES: %w", err)
+	}
+	for _, quota := range []struct {
+		name, text string
+		into       *models.Bytes
+	}{
+		{"BERTH_COMMUNITY_STORAGE", cmp.Or(s.CommunityStorage, "256GiB"), &folder.Quotas.Community},
+		{"BERTH_PERSON_STORAGE", cmp.Or(s.PersonStorage, "128GiB"), &folder.Quotas.Person},
+		{"BERTH_DISK_FLOOR", cmp.Or(s.DiskFloor, disks.DefaultFloor(s.Data).String()), &folder.Quotas.Floor},
+	} {
+		if quota.text == "0" {
+			continue
+		}
+		if *quota.into, err = models.ParseBytes(quota.text); err != nil {
+			return folder, fmt.Errorf("%s: %w", quota.name, err)
+		}
 	}
 	return folder, nil
 }
