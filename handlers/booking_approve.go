@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -43,7 +44,15 @@ func (p BookingPages) approve(c echo.Context, b *models.Booking) error {
 
 func (p BookingPages) decline(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
-	if _, err := p.Bookings.Decline(ctx, actor, b.ID, c.FormValue("reason")); err != nil {
+	r, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	_, err = p.Bookings.Decline(ctx, actor, b.ID, r.Values.Get("reason"))
+	if errors.As(err, new(models.Invalid)) {
+		return p.showAgain(c, b, r, err)
+	}
+	if err != nil {
 		return err
 	}
 	return page.Redirect(c, "/approvals", "You declined “%s”. Its slot is free, and nothing was charged.", b.Name)

@@ -117,6 +117,9 @@ func (p BookingPages) renderForm(c echo.Context, view views.Book, f *requestForm
 		return answer
 	}
 	status := answerStatus(c, f.Reader, refused)
+	if view.WaitTerms.Invalid != nil {
+		status = http.StatusUnprocessableEntity
+	}
 	switch {
 	case f.Err() != nil:
 	case refused:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 
@@ -56,7 +57,22 @@ func (p BookingPages) joinWaitingList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.renderForm(c, view, f, nil, answer)
+	if !f.rejected(answer) && !f.Rejected(answer) {
+		return p.renderForm(c, view, f, nil, answer)
+	}
+	return p.renderWaitAgain(c, view, f)
+}
+
+// renderWaitAgain shows the refusal that led to the waiting list's form, and that form with what was typed in it.
+func (p BookingPages) renderWaitAgain(c echo.Context, view views.Book, f *requestForm) error {
+	ctx, actor := caller(c)
+	terms := views.Form{Values: url.Values{"max_cost": f.Values["max_cost"], "expires": f.Values["expires"]}, Invalid: f.Invalid, Notes: f.Notes}
+	request := form.New(f.Values, f.Zone())
+	request.Values.Del("max_cost")
+	asked := readRequest(request, views.ViewerOf(ctx).Now)
+	offers, answer := p.offers(ctx, actor, asked.request)
+	view.WaitTerms = terms
+	return p.renderForm(c, view, asked, offers, answer)
 }
 
 func (p BookingPages) listWaits(c echo.Context) error {

@@ -20,6 +20,8 @@ type Dossier struct {
 	Versions []ContractVersion
 	// ProposedRenewal is still being negotiated.
 	ProposedRenewal *ContractVersion
+	// BothSides says that the reader is an operator who also speaks for the community, as its admin or because it has none.
+	BothSides bool
 }
 
 // Latest is the last version, or the zero one.

@@ -1,11 +1,25 @@
 package models
 
+import "slices"
+
 // Stock is the inventory, with how much of it is free at one instant.
 type Stock struct {
 	*Inventory
 	// FreeHosts is indexed like the classes.
 	FreeHosts  []int
 	FreeInPool map[ID]int
+	// Outages are those that last.
+	Outages []Outage
+}
+
+// OutagesOf gives the outages that keep a pool from being used.
+func (s *Stock) OutagesOf(pool Pool) []Outage {
+	return slices.DeleteFunc(slices.Clone(s.Outages), func(o Outage) bool { return !o.Takes(Hold{PoolID: pool.ID, SiteID: pool.SiteID}) })
+}
+
+// OutagesAt gives the outages of a site or of its hosts.
+func (s *Stock) OutagesAt(site ID) []Outage {
+	return slices.DeleteFunc(slices.Clone(s.Outages), func(o Outage) bool { return o.SiteID != site || o.PoolID != 0 })
 }
 
 // HostsAt gives the hosts of a site that are not retired.

@@ -267,7 +267,7 @@ func approvalCard(inv *models.Inventory, b models.Booking) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = decision(&b).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = decision(&b, Form{}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -279,7 +279,7 @@ func approvalCard(inv *models.Inventory, b models.Booking) templ.Component {
 	})
 }
 
-func decision(b *models.Booking) templ.Component {
+func decision(b *models.Booking, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -352,7 +352,7 @@ func decision(b *models.Booking) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = formField(Form{}, Input{Name: "reason", ID: "reason-" + b.ID.String(), Label: "Reason, for its owner", Attrs: templ.Attributes{"maxlength": "200"}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formField(form, Input{Name: "reason", ID: "reason-" + b.ID.String(), Label: "Reason, for its owner", Attrs: templ.Attributes{"maxlength": "200"}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -378,7 +378,7 @@ func decision(b *models.Booking) templ.Component {
 }
 
 // awaiting opens the page of a pending booking.
-func awaiting(b *models.Booking) templ.Component {
+func awaiting(b *models.Booking, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -476,7 +476,7 @@ func awaiting(b *models.Booking) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if b.AwaitsApprovalOf(ViewerOf(ctx).Actor) {
-				templ_7745c5c3_Err = decision(b).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = decision(b, form).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -36,6 +36,8 @@ type Book struct {
 	Slots     []Slot
 	// Wait is offered with a refusal, if room could yet appear.
 	Wait *WaitOffer
+	// WaitTerms is the waiting list's form, if that came back.
+	WaitTerms Form
 	// Sites are the earliest slot at each. MayCompare says that they could be asked for.
 	Sites      []SiteSlot
 	MayCompare bool

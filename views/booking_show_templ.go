@@ -320,7 +320,7 @@ func BookingBody(d BookingDetails) templ.Component {
 			}
 		}
 		if d.State == models.Pending {
-			templ_7745c5c3_Err = awaiting(d.Booking).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = awaiting(d.Booking, d.Form).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -5,8 +5,6 @@ import (
 	"io"
 
 	"github.com/a-h/templ"
-
-	"github.com/berth-portal/berth/models"
 )
 
 // ExportParam names, in a page's address, one of its tables to download instead.
@@ -43,13 +41,7 @@ func (s sheet[T]) offer(ctx context.Context, rows []T) {
 	}
 	export.Columns = s.columns
 	for _, row := range rows {
-		values := s.values(row)
-		for i, value := range values {
-			if t, ok := value.(models.Time); value == nil || ok && (t == 0 || t == models.Forever) {
-				values[i] = ""
-			}
-		}
-		export.Rows = append(export.Rows, values)
+		export.Rows = append(export.Rows, s.values(row))
 	}
 }
 

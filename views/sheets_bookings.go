@@ -6,18 +6,26 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
+// endOf is no time for work that has no start yet, whose stored end is only its length.
+func endOf(b *models.Booking) models.Time {
+	if b.Unscheduled() {
+		return 0
+	}
+	return b.End
+}
+
 func bookingSheet(inv *models.Inventory) sheet[models.Booking] {
 	columns := []string{"Booking", "Name", "State", "Timing", "Start", "End", "What", "Owner", "Community", "Contract", "Cost", "Booked"}
 	return sheet[models.Booking]{"bookings", columns, func(b models.Booking) []any {
 		what := contents(inv, b.Seating, b.Pools)
-		return []any{b.ID, b.Name, b.State, b.Timing, b.Start, b.End, what, b.Owner.Label(), b.Community.Name, b.Contract.Name, b.TotalCost(), b.BookedAt}
+		return []any{b.ID, b.Name, b.State, b.Timing, b.Start, endOf(&b), what, b.Owner.Label(), b.Community.Name, b.Contract.Name, b.TotalCost(), b.BookedAt}
 	}}
 }
 
 // runSheet is for the bookings of one workflow or series, which differ in little.
 func runSheet() sheet[models.Booking] {
 	return sheet[models.Booking]{"bookings", []string{"Booking", "Name", "State", "Reason", "Start", "End", "Cost"}, func(b models.Booking) []any {
-		return []any{b.ID, b.Name, b.State, b.Reason, b.Start, b.End, b.TotalCost()}
+		return []any{b.ID, b.Name, b.State, b.Reason, b.Start, endOf(&b), b.TotalCost()}
 	}}
 }
 

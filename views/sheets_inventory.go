@@ -2,14 +2,15 @@ package views
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 )
 
 func siteSheet(stock *models.Stock) sheet[models.Site] {
-	return sheet[models.Site]{"sites", []string{"Site", "Description", "Driver", "Hosts free now", "All hosts", "Cores", "GPUs"}, func(s models.Site) []any {
+	return sheet[models.Site]{"sites", []string{"Site", "Description", "Driver", "Hosts free now", "All hosts", "Cores", "GPUs", "State"}, func(s models.Site) []any {
 		totals := totalsAt(stock, s.ID)
-		return []any{s.Name, s.Description, s.Driver, totals.free, totals.hosts, totals.cores, totals.gpus}
+		return []any{s.Name, s.Description, s.Driver, totals.free, totals.hosts, totals.cores, totals.gpus, downText(stock.OutagesAt(s.ID))}
 	}}
 }
 
@@ -44,9 +45,16 @@ func hostSheet(condition *models.Condition) sheet[classed] {
 	}}
 }
 
-func poolSheet(stock *models.Stock) sheet[models.Pool] {
-	return sheet[models.Pool]{"pools", []string{"Pool", "Description", "Kind", "Site", "Free now", "Size"}, func(p models.Pool) []any {
-		return []any{p.Name, p.Description, p.Kind, siteName(stock.Site(p.SiteID)), stock.FreeInPool[p.ID], p.Size}
+func poolSheet(stock *models.Stock, now models.Time) sheet[models.Pool] {
+	return sheet[models.Pool]{"pools", []string{"Pool", "Description", "Kind", "Site", "Free now", "Size", "State"}, func(p models.Pool) []any {
+		_, state := expiryWarning(p, now)
+		free := stock.FreeInPool[p.ID]
+		if p.Size == 0 {
+			state = "retired"
+		} else if down := downText(stock.OutagesOf(p)); down != "" {
+			free, state = 0, strings.TrimSuffix(down+", "+state, ", ")
+		}
+		return []any{p.Name, p.Description, p.Kind, siteName(stock.Site(p.SiteID)), free, p.Size, state}
 	}}
 }
 

@@ -37,9 +37,20 @@ func contractsOf(p models.Portfolio) (all []held) {
 	return all
 }
 
-func contractSheet() sheet[held] {
-	return sheet[held]{"contracts", []string{"Contract", "Community", "Tier", "Start", "End", "Budget", "Used", "Committed", "Free"}, func(c held) []any {
-		return []any{c.Name, c.community.Name, c.Tier, c.Period.Start, c.Period.End, orNothing(c.Budget), c.Used, c.Committed, orNothing(c.Free())}
+// contractMarks say when a contract is used, and by whom.
+func contractMarks(c models.Contract) (marks []string) {
+	if c.Default {
+		marks = append(marks, "default")
+	}
+	if c.Restricted {
+		marks = append(marks, "chosen members")
+	}
+	return marks
+}
+
+func contractSheet(now models.Time) sheet[held] {
+	return sheet[held]{"contracts", []string{"Contract", "Community", "Tier", "Start", "End", "Budget", "Used", "Committed", "Free", "Standing", "Use"}, func(c held) []any {
+		return []any{c.Name, c.community.Name, c.Tier, c.Period.Start, c.Period.End, orNothing(c.Budget), c.Used, c.Committed, orNothing(c.Free()), standingText(c.Contract, now), strings.Join(contractMarks(c.Contract), ", ")}
 	}}
 }
 
@@ -49,9 +60,19 @@ func proposalSheet(name string, p models.Portfolio) sheet[models.ContractVersion
 	}}
 }
 
+func personState(p models.Person) string {
+	switch {
+	case p.Suspended:
+		return "suspended"
+	case p.Placeholder():
+		return "has not signed in yet"
+	}
+	return ""
+}
+
 func memberSheet() sheet[models.Member] {
-	return sheet[models.Member]{"members", []string{"Name", "Email", "Role"}, func(m models.Member) []any {
-		return []any{m.Label(), m.Email, m.Role()}
+	return sheet[models.Member]{"members", []string{"Name", "Email", "Role", "From", "State"}, func(m models.Member) []any {
+		return []any{m.Label(), m.Email, m.Role(), origins(m.Grants), personState(m.Person)}
 	}}
 }
 
@@ -61,15 +82,15 @@ func useSheet() sheet[models.MemberUse] {
 		if m.Grants == nil {
 			limits = "no longer a member"
 		} else if m.Exception != nil {
-			limits = "an exception"
+			limits = "an exception: " + limitsText(m.Exception.Each(), "")
 		}
 		return []any{m.Label(), m.Email, m.Credits, float64(m.CoreTime) / float64(models.Hour), m.Open, limits}
 	}}
 }
 
 func appointmentSheet() sheet[models.Appointment] {
-	return sheet[models.Appointment]{"operators", []string{"Name", "Email", "Role", "From"}, func(a models.Appointment) []any {
-		return []any{a.Person.Label(), a.Person.Email, roleText(a.NamedGrant), a.Source.Origin()}
+	return sheet[models.Appointment]{"operators", []string{"Name", "Email", "Role", "From", "State"}, func(a models.Appointment) []any {
+		return []any{a.Person.Label(), a.Person.Email, roleText(a.NamedGrant), a.Source.Origin(), personState(a.Person)}
 	}}
 }
 

@@ -11,11 +11,22 @@ import (
 )
 
 type site struct {
-	Name        string  `json:"name"`
-	Description string  `json:"description"`
-	Driver      string  `json:"driver"`
-	TimeZone    string  `json:"time_zone"`
-	Classes     []class `json:"classes" nullable:"false" doc:"Its interchangeable hosts, the scarce ones last."`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Driver      string   `json:"driver"`
+	TimeZone    string   `json:"time_zone"`
+	Classes     []class  `json:"classes" nullable:"false" doc:"Its interchangeable hosts, the scarce ones last."`
+	Outages     []outage `json:"outages,omitempty" nullable:"false" doc:"Those of the site, or of some of its hosts, that last."`
+}
+
+type outage struct {
+	Since  time.Time `json:"since"`
+	Reason string    `json:"reason"`
+	Hosts  []string  `json:"hosts,omitempty" nullable:"false" doc:"Left out if all is down."`
+}
+
+func outagesOf(inv *models.Inventory, outages []models.Outage) []outage {
+	return each(outages, func(o *models.Outage) outage { return outage{o.Start.UTC(), o.Reason, inv.HostNames(o.Hosts)} })
 }
 
 type class struct {
@@ -39,7 +50,7 @@ func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*a
 		return nil, err
 	}
 	return replyList(stock.Sites, nil, func(s *models.Site) site {
-		return site{s.Name, s.Description, string(s.Driver), s.TimeZone, each(stock.ClassesAt(s.ID), classOf)}
+		return site{s.Name, s.Description, string(s.Driver), s.TimeZone, each(stock.ClassesAt(s.ID), classOf), outagesOf(stock.Inventory, stock.OutagesAt(s.ID))}
 	})
 }
 
@@ -61,6 +72,7 @@ type pool struct {
 	ClearDown     string        `json:"clear_down,omitempty" doc:"Held after each booking, and not charged."`
 	NeedsApproval bool          `json:"needs_approval" doc:"Whether each booking waits for an operator of its site."`
 	Seats         string        `json:"seats,omitempty" enum:"enforced,counted" doc:"Whether a licence's server keeps its seats for bookings."`
+	Outages       []outage      `json:"outages,omitempty" nullable:"false" doc:"Given while it is down."`
 }
 
 type entitlement struct {
@@ -68,12 +80,13 @@ type entitlement struct {
 	Cap       int    `json:"cap,omitempty" doc:"The most that it may hold at once. Left out for no cap."`
 }
 
-func poolOf(inv *models.Inventory, p *models.Pool) pool {
-	rules, written := p.Rules, inventory.SpecOfPool(inv, p)
+func poolOf(stock *models.Stock, p *models.Pool) pool {
+	rules, written := p.Rules, inventory.SpecOfPool(stock.Inventory, p)
 	converted := pool{
 		Name: p.Name, Description: p.Description, Kind: string(p.Kind), Site: written.Site, Size: p.Size, Unit: p.Unit(), Between: p.Ends,
 		ValidSites: rules.ValidSites, Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
 		SetUp: written.SetUp, ClearDown: written.ClearDown, NeedsApproval: rules.NeedsApproval,
+		Outages: outagesOf(stock.Inventory, stock.OutagesOf(*p)),
 	}
 	if rules.Expires != 0 {
 		converted.Expires = new(rules.Expires.UTC())
@@ -92,7 +105,7 @@ func (a API) listPools(ctx context.Context, actor models.Actor, _ *struct{}) (*a
 	if err != nil {
 		return nil, err
 	}
-	return replyList(stock.Pools, nil, func(p *models.Pool) pool { return poolOf(stock.Inventory, p) })
+	return replyList(stock.Pools, nil, func(p *models.Pool) pool { return poolOf(stock, p) })
 }
 
 type application struct {

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -20,7 +22,13 @@ func (s *Store) EventsOf(ctx context.Context, booking models.ID) ([]models.Event
 // FindEvents gives lines of the log, the latest first, each with the name of its booking.
 func (s *Store) FindEvents(ctx context.Context, f models.LogFilter, search models.Search) ([]models.LogLine, error) {
 	query := s.with(ctx).Table("events").Select("*, (SELECT name FROM bookings WHERE bookings.id = events.booking_id) AS booking")
-	query = narrowed(s.matching(query, search, "what", "who"), []condition{
+	for _, word := range search.Words() {
+		// A row shows its booking's name with a colon after it.
+		name := s.has(cmp.Or(strings.TrimSuffix(word, ":"), word), "name")
+		id, _ := models.ParseID(strings.TrimPrefix(word, "#")) // What is no number finds no number.
+		query = query.Where("? OR booking_id = ? OR booking_id IN (SELECT id FROM bookings WHERE ?)", s.has(word, "what", "who"), int64(id), name)
+	}
+	query = narrowed(query, []condition{
 		{f.Communities != nil, "community_id IN ?", f.Communities},
 		{f.During.Start != 0, "at >= ?", f.During.Start},
 		{f.During.End != 0, "at < ?", f.During.End},

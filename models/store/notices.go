@@ -157,14 +157,14 @@ func (s *Store) EndingWithin(ctx context.Context, span models.Span) ([]Imminent,
 		AND ends_at > ? AND ends_at <= ? AND ends_at - starts_at > ? AND timing <> 'queued' ORDER BY id`, span.Start, span.End, 2*span.Length()))
 }
 
-// Holding gives the people who have a role. If nobody has, it gives the operators, who can act in any.
+// Holding gives the people who have a role. If nobody has one that carries duties, it gives the operators, who can act in any.
 func (s *Store) Holding(ctx context.Context, scope models.Scope, now models.Time) ([]models.ID, error) {
 	var people []models.ID
 	err := s.with(ctx).Raw(`SELECT DISTINCT g.person_id FROM grants g LEFT JOIN membership_ends e USING (person_id, community_id)
 		WHERE g.role = ? AND COALESCE(g.community_id, 0) = ? AND COALESCE(g.site_id, 0) = ? AND (e.ends_at IS NULL OR e.ends_at > ?)
 		AND `+notSuspended+` ORDER BY 1`,
 		scope.Role, int64(scope.CommunityID), int64(scope.SiteID), now).Scan(&people).Error
-	if err == nil && len(people) == 0 && scope.Role != models.RoleOperator {
+	if err == nil && len(people) == 0 && scope.Role != models.RoleOperator && scope.Role != models.RoleMember {
 		return s.Holding(ctx, models.Scope{Role: models.RoleOperator}, now)
 	}
 	return people, err

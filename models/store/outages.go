@@ -22,9 +22,9 @@ func (s *Store) OutagesDuring(ctx context.Context, span models.Span) ([]models.O
 	return all[models.Outage](s.with(ctx).Where("ends_at > ? AND starts_at < ? AND NOT withdrawn", span.Start, span.End).Order("id + 0"))
 }
 
-// Outages gives those of a site, or with 0 of all: those that last, and then the latest first.
+// Outages gives those of a site, or with 0 of all: those that last, and then the latest first. It leaves a search's words to the caller.
 func (s *Store) Outages(ctx context.Context, site models.ID, search models.Search) ([]models.Outage, error) {
-	query := s.matching(s.with(ctx), search, "reason", "recorded_by")
+	query := s.with(ctx)
 	if site != 0 {
 		query = query.Where("site_id = ?", site)
 	}
@@ -54,4 +54,9 @@ func (s *Store) BookingsUnder(ctx context.Context, o models.Outage, now models.T
 // PoolHoldsDuring gives all that held some of a pool during a span, maintenance included.
 func (s *Store) PoolHoldsDuring(ctx context.Context, pool models.ID, span models.Span) ([]models.Hold, error) {
 	return scanHolds(s.with(ctx).Where("ends_at > ? AND starts_at < ? AND pool_id = ?", span.Start, span.End, pool))
+}
+
+// LastingOutages gives those that have yet to be closed.
+func (s *Store) LastingOutages(ctx context.Context) ([]models.Outage, error) {
+	return s.OutagesDuring(ctx, models.Span{Start: models.Forever - 1, End: models.Forever})
 }

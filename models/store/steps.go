@@ -83,10 +83,19 @@ func (s *Store) TroubledSteps(ctx context.Context, dueBefore models.Time, limit 
 	return all[models.Step](s.with(ctx).Where(troubled, dueBefore).Order("due, id").Limit(limit))
 }
 
-// LeaseStep takes a step that is due and that nobody holds, or gives models.ErrNotFound.
+// LeaseStep takes a step that is due and that its last worker has released, or gives models.ErrNotFound.
 func (s *Store) LeaseStep(ctx context.Context, id models.ID, worker, lease string, during models.Span) (*models.Step, error) {
+	return s.leaseStep(ctx, id, worker, lease, during, "lease = ''")
+}
+
+// TakeOverStep is LeaseStep for a step whose lease has run out without being released.
+func (s *Store) TakeOverStep(ctx context.Context, id models.ID, worker, lease string, during models.Span) (*models.Step, error) {
+	return s.leaseStep(ctx, id, worker, lease, during, "lease <> ''")
+}
+
+func (s *Store) leaseStep(ctx context.Context, id models.ID, worker, lease string, during models.Span, condition string) (*models.Step, error) {
 	steps, err := all[models.Step](s.with(ctx).Raw(`UPDATE steps SET lease = ?, leased_until = ?
-		WHERE id = ? AND due <= ? AND leased_until <= ? AND worker IN ('', ?) RETURNING *`,
+		WHERE id = ? AND due <= ? AND leased_until <= ? AND worker IN ('', ?) AND `+condition+` RETURNING *`,
 		lease, during.End, id, during.Start, during.Start, worker))
 	if err != nil {
 		return nil, err

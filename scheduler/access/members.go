@@ -3,6 +3,7 @@ package access
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -108,6 +109,10 @@ func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name strin
 		if err := SetRole(ctx, tx, roster.ID, member, role); err != nil {
 			return err
 		}
+		news := fmt.Sprintf("%s has changed your role in %s to %s.", actor.Label(), roster.Name, role)
+		if err := s.tellOfRole(ctx, tx, actor, member.Person, "Membership: "+roster.Name, news); err != nil {
+			return err
+		}
 		return s.logIn(ctx, tx, roster.ID, actor, "Changed the role of %s in %s to %s", member.Label(), roster.Name, role)
 	})
 }
@@ -125,8 +130,18 @@ func (s *Service) RemoveMember(ctx context.Context, actor models.Actor, name str
 		if err := revoke(ctx, tx, member.Grants); err != nil {
 			return err
 		}
+		news := fmt.Sprintf("%s has removed you from %s. What you had booked stays with its admins.", actor.Label(), roster.Name)
+		if err := s.tellOfRole(ctx, tx, actor, member.Person, "Removed from "+roster.Name, news); err != nil {
+			return err
+		}
 		return s.logIn(ctx, tx, roster.ID, actor, "Removed %s from %s", member.Label(), roster.Name)
 	})
+}
+
+// tellOfRole gives someone notice of what another has done to their roles.
+func (s *Service) tellOfRole(ctx context.Context, tx *store.Store, by models.Actor, person models.Person, subject, text string) error {
+	notice := models.Notice{At: s.now(), Kind: models.NoticeMembership, Subject: subject, Text: text, Link: "/profile", Seen: person.ID == by.ID}
+	return tx.Notify(ctx, notice, person.ID)
 }
 
 func (s *Service) changeMember(ctx context.Context, actor models.Actor, name string, person models.ID,

@@ -86,6 +86,10 @@ func (s *Service) Dismiss(ctx context.Context, actor models.Actor, grant models.
 		if err := tx.DeleteGrant(ctx, grant); err != nil {
 			return err
 		}
+		news := "You are no longer " + title(leaving.Site) + ", since " + actor.Label() + " has taken the role away."
+		if err := s.tellOfRole(ctx, tx, actor, leaving.Person, "Role ended: "+title(leaving.Site), news); err != nil {
+			return err
+		}
 		return s.log(ctx, tx, actor, "%s is no longer %s", leaving.Person.Label(), title(leaving.Site))
 	})
 }

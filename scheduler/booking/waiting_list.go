@@ -124,7 +124,7 @@ func (s *Service) BookWait(ctx context.Context, actor models.Actor, id models.ID
 	return b, err
 }
 
-// bookWait makes the booking and closes the entry, in one transaction.
+// bookWait makes the booking and closes the entry, in one transaction. Only Berth gives a time to book it from.
 func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wait, from models.Time) (*models.Booking, error) {
 	booked := &models.Booking{}
 	return booked, s.calendar.Write(ctx, func(tx *calendar.Tx) error {
@@ -142,8 +142,13 @@ func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wa
 		}
 		stored.Outcome, stored.ClosedAt, stored.BookingID = models.WaitBooked, tx.Now, booked.ID
 		came := event(tx, models.System(), booked, "It came from the waiting list", "", models.Span{})
-		if booked.State == models.Confirmed && w.Automatic && w.ToldAt == 0 {
-			came = came.Telling(models.NoticeConfirmed) // Booking is the owner's doing, which alone would not be new to them.
+		// The booking counts as its owner's doing, which alone would not be new to them.
+		switch byBerth := from != 0; {
+		case byBerth && booked.State == models.Pending:
+			came.What += ", and holds its place while it waits for approval from " + awaited(booked.Approvals)
+			came = came.Telling(models.NoticeSlotFreed)
+		case byBerth:
+			came = came.Telling(models.NoticeConfirmed)
 		}
 		return cmp.Or(tx.SaveWait(ctx, stored), tx.Log(ctx, came))
 	})

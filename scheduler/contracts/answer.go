@@ -8,15 +8,15 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
-// Accept agrees to the other side's version of that number, which must still be
-// the latest. It creates or amends the contract, and lists what no longer fits.
+// Accept agrees to the other side's version of that number, which must still be the latest.
+// Someone who speaks for both sides may accept their own. It creates or amends the contract, and lists what no longer fits.
 func (s *Service) Accept(ctx context.Context, actor models.Actor, name string, number int, note string) (report models.InventoryReport, err error) {
 	err = s.write(ctx, actor, name, func(c change) error {
 		v, err := c.open(number)
 		if err != nil {
 			return err
 		}
-		if v.Side == c.side {
+		if v.Side == c.side && !c.BothSides {
 			return models.Conflict("this version is your own side's: the other side must accept it")
 		}
 		if err := c.stillPossible(v); err != nil {

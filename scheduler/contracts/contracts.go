@@ -57,7 +57,7 @@ func (s *Service) write(ctx context.Context, actor models.Actor, name string, ac
 		return models.ErrUnauthenticated
 	}
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		dossier, err := readDossier(ctx, tx.Store, actor, name)
+		dossier, err := readDossier(ctx, tx.Store, actor, name, tx.Now)
 		if err != nil {
 			return err
 		}

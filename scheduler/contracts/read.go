@@ -56,7 +56,7 @@ func (s *Service) Dossier(ctx context.Context, actor models.Actor, name string) 
 		return nil, models.ErrUnauthenticated
 	}
 	err = s.store.View(ctx, func(st *store.Store) error {
-		d, err = readDossier(ctx, st, actor, name)
+		d, err = readDossier(ctx, st, actor, name, s.calendar.Now())
 		return err
 	})
 	return d, err
@@ -70,7 +70,7 @@ func ifAny[T any](row *T, err error) (*T, error) {
 	return row, err
 }
 
-func readDossier(ctx context.Context, st *store.Store, actor models.Actor, name string) (*models.Dossier, error) {
+func readDossier(ctx context.Context, st *store.Store, actor models.Actor, name string, now models.Time) (*models.Dossier, error) {
 	if !models.IsText(name) {
 		return nil, models.ErrNotFound
 	}
@@ -91,6 +91,14 @@ func readDossier(ctx context.Context, st *store.Store, actor models.Actor, name 
 		if err := readNegotiation(ctx, st, d); err != nil {
 			return nil, err
 		}
+	}
+	if actor.IsOperator() && d.Negotiating() {
+		// A community that has no admin is answered for by the operators.
+		admins, err := st.Holding(ctx, models.Scope{Role: models.RoleAdmin, CommunityID: communityID}, now)
+		if err != nil {
+			return nil, err
+		}
+		d.BothSides = slices.Contains(admins, actor.ID)
 	}
 	if contract == nil {
 		d.Renews, err = ifAny(st.Contract(ctx, d.Latest().RenewsID))

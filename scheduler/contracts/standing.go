@@ -44,8 +44,28 @@ func (s *Service) setStanding(ctx context.Context, actor models.Actor, name stri
 				return err
 			}
 		}
-		return c.record(ctx, c.Contract, strings.TrimSuffix(name+" was "+done+": "+note, ": "))
+		what := strings.TrimSuffix(name+" was "+done+": "+note, ": ")
+		if err := c.record(ctx, c.Contract, what); err != nil {
+			return err
+		}
+		return c.tellOfStanding(ctx, done, what)
 	})
+}
+
+// tellOfStanding tells all members, since any of them may be about to book, and the operators if it was not their doing.
+func (c change) tellOfStanding(ctx context.Context, done, what string) error {
+	consequence := "It takes no new bookings. What is booked stays."
+	if c.Contract.Standing == models.InForce {
+		consequence = "It takes bookings again."
+	}
+	roles := []models.Scope{{Role: models.RoleAdmin, CommunityID: c.Community.ID}, {Role: models.RoleMember, CommunityID: c.Community.ID}}
+	if c.side == models.CommunitySide {
+		roles = append(roles, models.Scope{Role: models.RoleOperator})
+	}
+	return c.tx.NotifyHolders(ctx, models.Notice{
+		At: c.tx.Now, Kind: models.NoticeContract, Subject: "Contract " + done + ": " + c.Name, Link: "/contracts/" + c.Name,
+		Text: c.actor.Label() + ": " + strings.TrimSuffix(what, ".") + ".\n" + consequence,
+	}, roles...)
 }
 
 // untie settles what depended on a contract that is being ended. A renewal that

@@ -23,7 +23,8 @@ func (s *Service) Stock(ctx context.Context, actor models.Actor) (*models.Stock,
 	for _, pool := range stock.Pools {
 		stock.FreeInPool[pool.ID] = snapshot.FreeInPool(pool, now)
 	}
-	return stock, nil
+	stock.Outages, err = s.store.LastingOutages(ctx)
+	return stock, err
 }
 
 // FindHosts gives the hosts of a site that a host list names. If it names any

@@ -105,6 +105,7 @@ func (s *Service) limitsNear(ctx context.Context) (due []reminder, err error) {
 	now, operators := s.Calendar.Now(), models.Scope{Role: models.RoleOperator}
 	for _, c := range contracts {
 		if c.Over(now) {
+			due = append(due, ranOut(now, &c)...)
 			continue
 		}
 		admins, link := models.Scope{Role: models.RoleAdmin, CommunityID: c.CommunityID}, "/contracts/"+c.Name
@@ -125,6 +126,18 @@ func (s *Service) limitsNear(ctx context.Context) (due []reminder, err error) {
 		}
 	}
 	return due, nil
+}
+
+// ranOut gives a reminder for a contract that has lately reached its end with nothing to take over.
+func ranOut(now models.Time, c *models.Contract) []reminder {
+	if c.Standing == models.Ended || c.RenewalID != 0 || now >= c.Period.End.Add(lastCall) {
+		return nil
+	}
+	members := []models.Scope{{Role: models.RoleAdmin, CommunityID: c.CommunityID}, {Role: models.RoleMember, CommunityID: c.CommunityID}}
+	return []reminder{{models.Notice{
+		Kind: models.NoticeContract, Subject: "Contract ended: " + c.Name, Link: "/contracts/" + c.Name,
+		Text: "Its period is over, and it has no renewal. It takes no new bookings.",
+	}, members, fmt.Sprintf("ended/%s/%d", c.ID, c.Period.End), c.Period.End.Add(lastCall)}}
 }
 
 // expiry gives a reminder, or none while the end is far off.

@@ -4,14 +4,17 @@
 package outages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/hostlist"
 )
 
 // Service keeps the record of outages.
@@ -28,7 +31,45 @@ func (s *Service) List(ctx context.Context, actor models.Actor, site models.ID, 
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
-	return s.store.Outages(ctx, site, search)
+	words := search.Words()
+	if len(words) == 0 {
+		return s.store.Outages(ctx, site, search)
+	}
+	// An outage stores its hosts as a set of numbers, in which no query could find a name.
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.store.Outages(ctx, site, models.Search{Sort: search.Sort, Descending: search.Descending})
+	found = slices.DeleteFunc(found, func(o models.Outage) bool {
+		text := strings.ToLower(searchText(snapshot.Inventory, o))
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	})
+	found = found[min(search.Skip, len(found)):]
+	return found[:min(cmp.Or(search.Take, len(found)), len(found))], err
+}
+
+// searchText has all that an outage's row shows, and the name of each of its hosts.
+func searchText(inv *models.Inventory, o models.Outage) string {
+	words := []string{o.Reason, o.RecordedBy}
+	switch pool, hosts := inv.Pool(o.PoolID), inv.HostNames(o.Hosts); {
+	case pool != nil:
+		words = append(words, pool.Name)
+	case len(hosts) > 0:
+		words = append(append(words, hostlist.Compress(hosts), "at"), hosts...)
+	default:
+		words = append(words, "all of")
+	}
+	if site := inv.Site(o.SiteID); site != nil {
+		words = append(words, site.Name)
+	}
+	if o.Withdrawn {
+		words = append(words, "withdrawn")
+	}
+	if o.Lasts() {
+		words = append(words, "still down since")
+	}
+	return strings.Join(words, " ")
 }
 
 // Get finds one.

@@ -25,8 +25,14 @@ type lease struct {
 func (r *Runner) lease(ctx context.Context, id models.ID) (*lease, error) {
 	l := &lease{runner: r}
 	err := r.Store.Transaction(ctx, func(tx *store.Store) (err error) {
-		l.step, err = tx.LeaseStep(ctx, id, r.Worker, rand.Text(), models.SpanOf(r.Calendar.Now(), leaseLength))
-		return err
+		during := models.SpanOf(r.Calendar.Now(), leaseLength)
+		if l.step, err = tx.LeaseStep(ctx, id, r.Worker, rand.Text(), during); !errors.Is(err, models.ErrNotFound) {
+			return err
+		}
+		if l.step, err = tx.TakeOverStep(ctx, id, r.Worker, rand.Text(), during); err != nil {
+			return err
+		}
+		return r.noteTakeOver(ctx, tx, l.step)
 	})
 	return l, err
 }

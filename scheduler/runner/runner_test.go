@@ -220,7 +220,7 @@ func TestAWriteUnderAStaleLeaseIsRefused(t *testing.T) {
 	b := w.book(0, 3600, "south")
 	step := w.stepOf(b)
 	// Stands for a worker that stalls past its lease, which another then takes.
-	w.site.duringStart = func() { must(w.Store.LeaseStep(w.Context(), step.ID, "", "another", models.SpanOf(b.End, 10))) }
+	w.site.duringStart = func() { must(w.Store.TakeOverStep(w.Context(), step.ID, "", "another", models.SpanOf(b.End, 10))) }
 	w.ok(w.runner.Run(w.Context(), step.ID))
 	w.expect(b, models.Starting, 1)
 	if lease := w.stepOf(b).Lease; lease != "another" {
@@ -236,6 +236,10 @@ func TestAKilledWorkersStepIsTakenOnceItsLeaseRunsOut(t *testing.T) {
 	w.expect(b, models.Confirmed, 0)
 	w.runUntil(4)
 	w.expect(b, models.Active, 1)
+	history := must(w.Store.EventsOf(w.Context(), b.ID))
+	if history = slices.DeleteFunc(history, func(e models.Event) bool { return !strings.Contains(e.What, "died or stalled") }); len(history) != 1 {
+		t.Errorf("the history has %d lines about the dead worker", len(history))
+	}
 }
 
 func TestAnApplicationIsLeftToTheWorkerThatItsSiteNames(t *testing.T) {

@@ -2,6 +2,8 @@ package runner_test
 
 import (
 	"errors"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
@@ -82,5 +84,26 @@ func TestAWorkerDroppedWhileItsSiteIsSilentKeepsItsHostUntilItsMachineHasGone(t 
 	w.runUntil(400)
 	if w.expectOn(b, models.Active, "h1"); len(w.cloud.machines) != 1 {
 		t.Errorf("the cloud has %v", w.cloud.machines)
+	}
+}
+
+func TestAWorkerThatDiesLeavesOneLineInTheHistory(t *testing.T) {
+	w := newWorld(t, `
+sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: "l[1-2]", cores: 16, memory: 1GiB}]}]
+applications: [{name: crew, elastic: true, worker: {run: work}}]`)
+	for rank, host := range []string{"l1", "l2"} {
+		w.site.processes = append(w.site.processes, models.Process{Rank: rank, Host: host, Running: true, Report: "berth: ready\n"})
+	}
+	b := must(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: models.Hour, Application: "crew", Parts: []models.Part{{Site: "lab", Hosts: 2}}}, ""))
+	w.runUntil(100)
+	w.site.processes[1].Running, w.site.processes[1].ExitCode = false, new(137)
+	w.runUntil(200)
+	w.site.processes[1].Output = "Killed"
+	w.runUntil(300)
+	w.expect(b, models.Active, 1)
+	history := must(w.Store.EventsOf(w.Context(), b.ID))
+	history = slices.DeleteFunc(history, func(e models.Event) bool { return !strings.HasPrefix(e.What, "A worker failed on l2: exit code 137") })
+	if len(history) != 1 || history[0].Untold != models.NoticeAtRisk {
+		t.Errorf("the history has %v", history)
 	}
 }

@@ -129,7 +129,9 @@ func (v *visit) record(ctx context.Context, seen []models.Observation) error {
 		machines[i].BookingID, machines[i].Console, machines[i].Trouble = v.booking.ID, models.Storable(machines[i].Console), models.Storable(machines[i].Trouble)
 	}
 	return errors.Join(
-		keep(ctx, v, processes, (*store.Store).ProcessesOf, (*store.Store).SaveProcesses),
+		keep(ctx, v, processes, (*store.Store).ProcessesOf, func(tx *store.Store, ctx context.Context, changed []models.Process) error {
+			return v.saveProcesses(ctx, tx, changed)
+		}),
 		keep(ctx, v, machines, (*store.Store).MachinesOf, (*store.Store).SaveMachines))
 }
 

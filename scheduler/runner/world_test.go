@@ -23,6 +23,8 @@ type faultySite struct {
 	duringStart, duringObserve          func()
 	// mute processes have yet to say that they are ready.
 	mute bool
+	// processes, if set, are what it reports of a session.
+	processes []models.Process
 }
 
 func (f *faultySite) Start(_ context.Context, work site.Work) error {
@@ -49,6 +51,9 @@ func (f *faultySite) Observe(_ context.Context, work site.Work) (models.Observat
 		if f.mute {
 			seen.Processes[0].Report = ""
 		}
+	}
+	if there && f.processes != nil {
+		seen.Processes = slices.Clone(f.processes)
 	}
 	return seen, f.observeError
 }

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+
+	"github.com/berth-portal/berth/models"
 )
 
 // Table is a header and its rows, on their way to a CSV file.
@@ -18,10 +20,13 @@ type Table struct{ rows [][]string }
 func New(columns ...string) *Table { return &Table{rows: [][]string{columns}} }
 
 // Add appends a row of values as they print. Numbers, such as negative credits,
-// stay numbers in a spreadsheet, and everything else stays text.
+// stay numbers in a spreadsheet, and everything else stays text. Nil, and a time that is not set, leave the cell empty.
 func (t *Table) Add(cells ...any) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
+		if cell == nil || cell == any(models.Time(0)) || cell == any(models.Forever) {
+			continue
+		}
 		row[i] = fmt.Sprint(cell)
 		if value := reflect.ValueOf(cell); !value.CanInt() && !value.CanFloat() {
 			row[i] = guard(row[i])

@@ -49,6 +49,15 @@ func (s *Service) EndMembership(ctx context.Context, actor models.Actor, name st
 			return "", models.InvalidField("ends", askAnotherAdmin)
 		}
 		at = max(at, tx.Now)
+		if at != b.ends[person] {
+			err := tx.Notify(ctx, models.Notice{
+				At: tx.Now, Kind: models.NoticeMembership, Subject: "Membership ends: " + name, Link: "/profile",
+				Text: fmt.Sprintf("%s has set your membership of %s to end on %s.", actor.Label(), name, at.UTC().Format("2 January 2006 at 15:04 UTC")),
+			}, person)
+			if err != nil {
+				return "", err
+			}
+		}
 		return fmt.Sprintf("Set the membership of %s in %s to end at %s", member.Label(), name, at), tx.SetMembershipEnd(ctx, b.community.ID, person, at)
 	})
 }

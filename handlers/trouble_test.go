@@ -1,0 +1,174 @@
+package handlers_test
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/berth-portal/berth/handlers"
+	"github.com/berth-portal/berth/handlers/internal/pagetest"
+	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/notices"
+	"github.com/berth-portal/berth/scheduler/outages"
+	"github.com/berth-portal/berth/scheduler/statements"
+	"github.com/berth-portal/berth/scheduler/usage"
+)
+
+// wholePortal has the pages on which trouble is made, and those on which it shows.
+type wholePortal struct{ *researchPortal }
+
+func newWholePortal(t *testing.T) wholePortal {
+	p, _ := newNoticePortal(t)
+	pages, books := inventoryPages(p.World), statements.New(p.Store, p.Calendar)
+	pages.Mount(p.server)
+	handlers.OutagePages{Outages: outages.New(p.Store, p.Calendar), Inventory: pages.Inventory}.Mount(p.server)
+	handlers.ContractPages{Contracts: contracts.New(p.Store, p.Calendar), Inventory: pages.Inventory, Statements: books}.Mount(p.server)
+	handlers.StatementPages{Statements: books}.Mount(p.server)
+	handlers.UsagePages{Usage: usage.New(p.Store, p.Calendar)}.Mount(p.server)
+	return wholePortal{p}
+}
+
+// news gives someone's inbox once the workers have done their duties.
+func (p wholePortal) news(name string) *pagetest.Page {
+	p.t.Helper()
+	service := &notices.Service{Store: p.Store, Calendar: p.Calendar}
+	for range 2 {
+		if err := errors.Join(service.Remind(p.t.Context()), service.Pass(p.t.Context())); err != nil {
+			p.t.Fatal(err)
+		}
+	}
+	return p.as(name).Get("/notices")
+}
+
+func (p wholePortal) recordOutage(query string) *pagetest.Page {
+	p.t.Helper()
+	return p.as("operator").Get("/outages/new?"+query).Press("Save this").Expect(http.StatusOK, "The outage is saved")
+}
+
+func TestASuspendedContractIsToldOfAndShows(t *testing.T) {
+	p := newWholePortal(t)
+	const contract = "/contracts/physics-silver"
+	p.as("operator").Get(contract+"/suspend").Press("Suspend", "note", "Unpaid")
+	for _, name := range []string{"member", "lead"} {
+		p.news(name).Expect(http.StatusOK, "Contract suspended: physics-silver", "Unpaid", "takes no new bookings")
+	}
+	p.news("other").Lacks("physics-silver")
+	for _, page := range []string{"/", "/communities/physics", "/communities/physics/usage", "/contracts?q=suspended"} {
+		p.as("lead").Get(page).Expect(http.StatusOK, "physics-silver", "suspended")
+	}
+
+	p.as("operator").Get(contract + "/resume").Press("Resume")
+	p.news("member").Expect(http.StatusOK, "Contract resumed: physics-silver")
+	p.as("lead").Get("/").Lacks("suspended")
+	p.as("lead").Get(contract + "/end").Press("End")
+	for _, name := range []string{"member", "operator"} {
+		p.news(name).Expect(http.StatusOK, "Contract ended: physics-silver")
+	}
+}
+
+func TestAContractThatRunsOutIsToldOf(t *testing.T) {
+	p := newWholePortal(t)
+	p.as("operator").Get("/contracts/physics-silver/amend").Press("Save without", "end", "2027-03-02")
+	p.news("member").Lacks("Contract ended")
+	p.Clock.Advance(48 * time.Hour)
+	if inbox := p.news("member").Text(); strings.Count(inbox, "Contract ended: physics-silver") != 1 {
+		t.Error(inbox)
+	}
+}
+
+func TestAnOperatorWhoIsTheOnlyAdminFinishesARenewal(t *testing.T) {
+	p := newWholePortal(t)
+	p.Apply(`communities: [{name: solo, admins: operator@example.org, contracts: [{name: solo-silver, end: 2027-06-30}]}]`)
+	p.as("operator").Get("/contracts/solo-silver/renew").Press("Propose").Press("Accept").Expect(http.StatusOK, "is agreed", "It follows on from solo-silver")
+
+	// Where the community has an admin of its own, the answer is theirs.
+	p.as("operator").Get("/contracts/physics-silver/amend").Press("Propose", "budget", "5").Expect(http.StatusOK, "waiting for the other side").Lacks("Accept version")
+	p.as("operator").Send(http.MethodPost, "/contracts/physics-silver/answer", "answer=accept&version=2").Expect(http.StatusConflict, "the other side must accept")
+}
+
+func TestSomeoneWhoIsRemovedIsTold(t *testing.T) {
+	p := newWholePortal(t)
+	p.as("lead").Get("/communities/physics").Press("Remove")
+	p.news("colleague").Expect(http.StatusOK, "Removed from physics", "lead@example.org has removed you")
+	p.as("lead").Get("/communities/physics/quotas/"+p.Actor("member@example.org").ID.String()).Press("Save the end", "ends", "2027-04-01T12:00")
+	p.news("member").Expect(http.StatusOK, "Membership ends: physics", "1 April 2027")
+}
+
+func TestAWaitThatIsBookedAndNeedsApprovalIsToldOf(t *testing.T) {
+	p := newWholePortal(t)
+	p.Apply(`pools: [{name: scope, kind: instrument, site: north, size: 1, needs_approval: true}]`)
+	const asked = "/book?what=pool/scope&count=1&start=2027-03-05T10:00&duration=1h"
+	taken := p.as("other").Get(asked).Press("Book")
+	p.as("member").Get(asked + "&name=Slides").Press("Book it when")
+	taken.Follow("Cancel").Press("Cancel")
+	if err := p.bookings.ServeWaitingList(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	p.news("member").Expect(http.StatusOK, "Slot freed: Slides", "while it waits for approval")
+}
+
+func TestWrongInputKeepsTheWaitingListsForm(t *testing.T) {
+	p := newWholePortal(t)
+	const allOfSouth = "what=hosts/south&count=4&start=2027-03-02T10:00&duration=2h"
+	p.book("other", allOfSouth)
+	again := p.as("member").Get("/book?name=Wing&"+allOfSouth).Press("Book it when", "max_cost", "lots", "expires", "2027-03-02T08:00").Expect(http.StatusUnprocessableEntity)
+	if again.Value("max_cost") != "lots" || again.Value("expires") != "2027-03-02T08:00" || again.Value("name") != "Wing" {
+		t.Error(again.Text())
+	}
+	again = again.Press("Book it when", "max_cost", "200", "expires", "2027-03-02T11:00").Expect(http.StatusUnprocessableEntity)
+	if !strings.Contains(again.Message("expires"), "latest start") {
+		t.Error(again.Message("expires"))
+	}
+	again.Press("Book it when", "expires", "2027-03-02T08:00").Expect(http.StatusOK, "for up to 200 credits", "Wing")
+}
+
+func TestAReasonThatIsRefusedIsKept(t *testing.T) {
+	p := newWholePortal(t)
+	p.Apply(`pools: [{name: scope, kind: instrument, site: north, size: 1, needs_approval: true}]`)
+	p.as("member").Get("/book?what=pool/scope&count=1&start=2027-03-05T10:00&duration=1h").Press("Book")
+	long := strings.Repeat("No. ", 60)
+	if again := p.as("operator").Get("/approvals").Press("Decline", "reason", long).Expect(http.StatusUnprocessableEntity); again.Value("reason") != long {
+		t.Error(again.Text())
+	}
+}
+
+func TestWhatIsDownSaysSo(t *testing.T) {
+	p := newWholePortal(t)
+	outage := p.recordOutage("what=pool/wind-tunnel&start=2027-03-01T08:00&reason=Fan+drive")
+	p.recordOutage("what=site/north&hosts=n01&start=2027-03-01T08:00&reason=Disk")
+	member := p.as("member")
+	member.Get("/pools/wind-tunnel").Expect(http.StatusOK, "wind-tunnel is down", "Fan drive", "0 of 1")
+	member.Get("/pools?q=down").Expect(http.StatusOK, "wind-tunnel").Lacks("solver")
+	member.Get("/sites/north").Expect(http.StatusOK, "north is partly down", "Disk")
+	member.Get("/sites/south").Lacks("south is down", "partly down")
+	outage.Follow("It is over").Press("Save this")
+	member.Get("/pools/wind-tunnel").Lacks("is down")
+}
+
+func TestSearchesFindWhatTheirRowsShow(t *testing.T) {
+	p := newWholePortal(t)
+	p.book("member", oneAtNorth+"&name=Flutter")
+	p.recordOutage("what=pool/wind-tunnel&start=2027-03-01T08:00&reason=Fan")
+	p.recordOutage("what=site/north&hosts=n01,n02,n03&start=2027-03-01T07:00&end=2027-03-01T08:00&reason=Disks")
+	operator := p.as("operator")
+	for query, want := range map[string]string{"wind-tunnel": "Fan", "still+down": "Fan", "north": "Disks", "n[01-03]+at": "Disks", "n02": "Disks", "n04": ""} {
+		if got := column(t, operator.Get("/outages?export=outages&q="+query), "Reason"); got != want {
+			t.Errorf("outages with %s: %q", query, got)
+		}
+	}
+	for _, query := range []string{"flutter", "Flutter:+member@"} {
+		if got := column(t, operator.Get("/audit?export=changes&q="+query), "Name"); got != "Flutter" {
+			t.Errorf("the audit with %s: %q", query, got)
+		}
+	}
+}
+
+func TestQueuedWorkIsExportedWithNoTimes(t *testing.T) {
+	p := newWholePortal(t)
+	p.as("member").Get("/book?what=hosts/north&count=1&duration=2h&when=queued").Press("Queue")
+	if file := p.as("member").Get("/bookings?export=bookings"); column(t, file, "State") != "queued" || column(t, file, "End") != "" {
+		t.Error(file.Body)
+	}
+}
