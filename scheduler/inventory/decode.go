@@ -12,8 +12,8 @@ const (
 	// maxNodes and maxDecodedSize bound the work that aliases can ask for, by their number and by their length.
 	maxNodes       = 500_000
 	maxDecodedSize = 128 << 20
-	// maxMarks allows for two to each value, as in ", cores: 4".
-	maxMarks = 2 * maxNodes
+	// maxLikelyValues leaves room for punctuation in texts and comments.
+	maxLikelyValues = maxNodes + 50_000
 	// keySize is about what a key takes beside its text.
 	keySize = 64
 )

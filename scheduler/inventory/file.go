@@ -69,7 +69,7 @@ func readFile(name string, r io.Reader) (*file, error) {
 	if len(data) > int(maxFileSize) {
 		return nil, fmt.Errorf("%s is larger than %s: split it, or name hosts with lists such as n[001-500]", name, maxFileSize)
 	}
-	if marksIn(data) > maxMarks {
+	if likelyValues(data) > maxLikelyValues {
 		return nil, fmt.Errorf("%s has over %d values: split it, or name hosts with lists such as n[001-500]", name, maxNodes)
 	}
 	var documents []yaml.Node
@@ -94,20 +94,27 @@ func readFile(name string, r io.Reader) (*file, error) {
 	return f, nil
 }
 
-// marksIn counts the characters with which YAML begins a key or a value, also where they are only text.
+// likelyValues counts the entries of lists and mappings by their punctuation, also where that is only text.
 // The parser builds its whole tree before anything can be counted, at some hundred bytes for each value.
-func marksIn(data []byte) (marks int) {
+func likelyValues(data []byte) (n int) {
+	// counted is set from a comma or a bracket to the colon of the same entry.
+	counted := false
 	for i, b := range data {
 		switch b {
-		case ',', ':', '?', '[', '{':
-			marks++
+		case ',', '[', '{':
+			n, counted = n+1, true
+		case ':', '?':
+			if !counted {
+				n++
+			}
+			counted = false
 		case '-':
 			if i+1 < len(data) && (data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf) {
-				marks++
+				n++
 			}
 		}
 	}
-	return marks
+	return n
 }
 
 func syntaxError(name string, data []byte, err error) error {

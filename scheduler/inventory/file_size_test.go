@@ -14,6 +14,7 @@ func TestAHugeFileIsRefusedInLittleMemory(t *testing.T) {
 		"a block list":           "operators:\n" + filled("- a\n"),
 		"empty entries":          "sites:\n" + filled("-\n"),
 		"a mapping":              "{" + filled("a,") + "}",
+		"a million keys":         "{" + strings.Repeat("a,", 990_000) + "}",
 		"aliases":                "operators: [&a a" + filled(",*a") + "]",
 		"aliases of a long text": "operators: [&a " + strings.Repeat("a", 1_000_000) + strings.Repeat(",*a", 100_000) + "]",
 		"aliases of many keys":   "pools: [&a {" + strings.Repeat("name: a,", 20_000) + "}" + strings.Repeat(",*a", 20_000) + "]",
