@@ -3,6 +3,7 @@ package inventory_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -146,10 +147,11 @@ var pageChanges = map[string]pageChange{
 	}, [2]string{}},
 }
 
-func eachPageChange(t *testing.T, test func(*testing.T, *merging, pageChange)) {
-	for name, change := range pageChanges {
+func eachPageChange(t *testing.T, changes map[string]pageChange, test func(*testing.T, *merging, pageChange)) {
+	for name, change := range changes {
 		for _, release := range []string{"recorded", "first release"} {
 			t.Run(name+", "+release, func(t *testing.T) {
+				t.Parallel()
 				m := newMerging(t)
 				must(0, change.make(m))
 				if release != "recorded" {
@@ -170,7 +172,7 @@ var (
 )
 
 func TestAddingAMemberUndoesNoChangeOfAPage(t *testing.T) {
-	eachPageChange(t, func(t *testing.T, m *merging, _ pageChange) {
+	eachPageChange(t, pageChanges, func(t *testing.T, m *merging, _ pageChange) {
 		report := must(m.apply(plainly, oneMore...))
 		wantChanges(t, report, "Added 1 member of physics: new@example.org")
 		if len(report.Kept) == 0 {
@@ -182,16 +184,18 @@ func TestAddingAMemberUndoesNoChangeOfAPage(t *testing.T) {
 		if len(drift.Changes) == 0 {
 			t.Fatal("the page's change is gone")
 		}
-		wantChanges(t, must(m.apply(plainly, oneMore...)))
+		wantChanges(t, must(m.apply(overwriting, append(anyVersion, oneMore...)...)), drift.Changes...)
+		if report := must(m.apply(plainly, append(anyVersion, oneMore...)...)); len(report.Changes)+len(report.Kept) > 0 {
+			t.Errorf("once overwritten, there is still %+v", report)
+		}
 	})
 }
 
 func TestAValueThatBothChangedStopsEverythingUntilOverwritten(t *testing.T) {
-	eachPageChange(t, func(t *testing.T, m *merging, change pageChange) {
+	contested := maps.Clone(pageChanges)
+	maps.DeleteFunc(contested, func(_ string, change pageChange) bool { return change.rival[0] == "" })
+	eachPageChange(t, contested, func(t *testing.T, m *merging, change pageChange) {
 		edits := append(change.rival[:], oneMore...)
-		if change.rival[0] == "" {
-			return
-		}
 		if _, err := m.apply(plainly, edits...); !errors.Is(err, inventory.ErrBothChanged) {
 			t.Fatalf("got %v", err)
 		}
@@ -202,15 +206,6 @@ func TestAValueThatBothChangedStopsEverythingUntilOverwritten(t *testing.T) {
 		wantChanges(t, must(m.apply(overwriting, edits...)), dry.Changes...)
 		if report := must(m.apply(plainly, edits...)); len(report.Changes)+len(report.Kept) > 0 || len(dry.Changes) < 2 {
 			t.Errorf("after %q, there is still %+v", dry.Changes, report)
-		}
-	})
-}
-
-func TestOverwritingRestoresTheFile(t *testing.T) {
-	eachPageChange(t, func(t *testing.T, m *merging, _ pageChange) {
-		must(m.apply(overwriting, anyVersion...))
-		if report := must(m.apply(plainly, anyVersion...)); len(report.Changes)+len(report.Kept) > 0 {
-			t.Errorf("there is still %+v", report)
 		}
 	})
 }
