@@ -34,6 +34,8 @@ type Machine struct {
 	Name  string
 	Host  string
 	State MachineState
+	// ServerID is the site's own for it, where names are not enough.
+	ServerID string
 	// Trouble says why it is broken, or why it could not be migrated.
 	Trouble string
 	// Address and Port are where its SSH server is reached, once that is known. Port zero is 22.

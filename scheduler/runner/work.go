@@ -35,7 +35,10 @@ func (v *visit) readSurroundings(ctx context.Context, inv *models.Inventory) (er
 			return err
 		}
 	}
-	return v.describeWorks(ctx, inv)
+	if err := v.describeWorks(ctx, inv); err != nil {
+		return err
+	}
+	return v.describeMachines(ctx)
 }
 
 // describeWorks describes each part of the booking to its driver.
@@ -93,6 +96,18 @@ func (v *visit) noteSuccessors(snapshot *plan.Snapshot, now models.Time) {
 			}
 		}
 	}
+}
+
+func (v *visit) describeMachines(ctx context.Context) error {
+	if !slices.ContainsFunc(v.works, func(w site.Work) bool { return w.Site.Driver.Boots() }) {
+		return nil
+	}
+	machines, err := v.Store.MachinesOf(ctx, v.booking.ID)
+	for i := range v.works {
+		work := &v.works[i]
+		work.LastSeen = slices.DeleteFunc(slices.Clone(machines), func(m models.Machine) bool { return m.Part != work.Part })
+	}
+	return err
 }
 
 func (v *visit) describeMember(ctx context.Context, work *site.Work) error {

@@ -29,6 +29,8 @@ type Work struct {
 	// Image is on every host of the slots before Start is called. It is nil if the part has none.
 	Image *models.ImageVersion
 	Guest Guest
+	// LastSeen are the part's machines as they were last observed.
+	LastSeen []models.Machine
 }
 
 // Member is a booking's owner, as a site knows them.

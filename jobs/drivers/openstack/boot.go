@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/gophercloud/gophercloud/v2/openstack"
@@ -36,6 +37,10 @@ func (c *cloud) boot(ctx context.Context, work site.Work, slots []site.Slot) (er
 	if err != nil {
 		return err
 	}
+	// Workers need not reach Placement. If they cannot, a host is taken to have shared cores, as most do.
+	stocks, _ := c.stocks(ctx, func(host string) bool {
+		return slices.ContainsFunc(slots, func(slot site.Slot) bool { return slot.Host.Name == host })
+	})
 	// A server keeps a copy of its flavour, so each is needed only for the length of this call.
 	made := map[flavour]string{}
 	defer func() {
@@ -45,7 +50,7 @@ func (c *cloud) boot(ctx context.Context, work site.Work, slots []site.Slot) (er
 	}()
 	for _, slot := range slots {
 		request.Name = c.slotName(work.UID, work.Part, slot.Rank)
-		f := flavourFor(slot, work.Image, c.settings)
+		f := flavourFor(slot, work.Image, c.settings).fitTo(stocks[slot.Host.Name])
 		if made[f] == "" {
 			made[f] = request.Name
 			if err := c.createFlavour(ctx, request.Name, f); err != nil {

@@ -48,7 +48,7 @@ func (d *Driver) Test(ctx context.Context, s models.Site, hosts []models.Host) [
 		case host.Down != "":
 			list.add(what, errors.New(host.Down), "Compare with `openstack compute service list`.")
 		case host.Drained != "":
-			list.add(what, errors.New(host.Drained), "Enable it with `openstack compute service set --enable`.")
+			list.add(what, errors.New(host.Drained), "See `openstack compute service list`, and enable it with `openstack compute service set --enable`.")
 		default:
 			list.add(what, nil, "")
 		}

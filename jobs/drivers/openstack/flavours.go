@@ -15,13 +15,14 @@ import (
 // flavour is a slot in Nova's terms.
 type flavour struct {
 	models.Size
-	disk      models.Bytes
-	dedicated bool
+	disk models.Bytes
+	// numaNodes is how many its cores are pinned in, and zero if they are shared.
+	numaNodes int
 	gpuAlias  string
 }
 
 func flavourFor(slot site.Slot, image *models.ImageVersion, settings models.OpenStackSettings) flavour {
-	f := flavour{slot.Size, max(settings.Disk, image.DiskSize, image.Size, 1), len(slot.Pins) > 0, settings.GPUAlias}
+	f := flavour{slot.Size, max(settings.Disk, image.DiskSize, image.Size, 1), min(1, len(slot.Pins)), settings.GPUAlias}
 	if slot.Whole {
 		f.Bandwidth = 0 // It shares the link with nobody.
 	}
@@ -30,9 +31,9 @@ func flavourFor(slot site.Slot, image *models.ImageVersion, settings models.Open
 
 func (f flavour) extraSpecs() flavors.ExtraSpecsOpts {
 	specs := flavors.ExtraSpecsOpts{}
-	if f.dedicated {
-		// Nova takes no list of cores. It pins as many, in one NUMA node of its own choice.
-		specs["hw:cpu_policy"], specs["hw:numa_nodes"] = "dedicated", "1"
+	if f.numaNodes > 0 {
+		// Nova takes no list of cores. It pins as many, in NUMA nodes of its own choice.
+		specs["hw:cpu_policy"], specs["hw:numa_nodes"] = "dedicated", strconv.Itoa(f.numaNodes)
 	}
 	if f.Bandwidth > 0 {
 		kilobytes := strconv.FormatInt(int64(f.Bandwidth.Rate()/1000), 10)

@@ -17,7 +17,7 @@ import (
 const failureStands = 2 * time.Minute
 
 func (s *server) awaitsMigration(slot site.Slot) bool {
-	return slot.From != nil && s.Host != slot.Host.Name && s.TaskState == "" && s.Status != "BUILD" && s.Status != "ERROR"
+	return slot.From != nil && s.last == nil && s.Host != slot.Host.Name && s.TaskState == "" && s.Status != "BUILD" && s.Status != "ERROR"
 }
 
 func (c *cloud) migrate(ctx context.Context, s *server, host string) error {

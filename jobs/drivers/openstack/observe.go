@@ -53,7 +53,7 @@ func (c *cloud) observe(ctx context.Context, work site.Work, found serverList) (
 				return seen, err
 			}
 		}
-		seen.Ready = seen.Ready && m.State != models.Booting && m.State != models.Broken
+		seen.Ready = seen.Ready && m.State != models.Booting && m.State != models.Broken && m.State != models.Unreachable
 		steady = steady && slot.From == nil && m.State != models.Migrating
 		seen.Machines, shown = append(seen.Machines, m), append(shown, own)
 	}
@@ -79,9 +79,14 @@ func (c *cloud) readFault(ctx context.Context, s *server) error {
 }
 
 func (s *server) machine(work site.Work) models.Machine {
+	if s.last != nil {
+		m := *s.last
+		m.State, m.Trouble = models.Unreachable, cellDown
+		return m
+	}
 	m := models.Machine{
 		BookingID: work.BookingID, Part: work.Part, Rank: s.made.Rank,
-		Name: s.Name, Host: s.host(), State: s.state(), Address: s.address(),
+		Name: s.Name, ServerID: s.ID, Host: s.host(), State: s.state(), Address: s.address(),
 	}
 	if m.State == models.Broken {
 		m.Trouble = cmp.Or(brief(s.Fault.Message), "Nova has the server in ERROR, and gives no reason")
@@ -136,7 +141,7 @@ func (c *cloud) readConsoles(ctx context.Context, list serverList, machines []mo
 	var readers errgroup.Group
 	readers.SetLimit(consolesAtOnce)
 	for i, s := range list {
-		if s.Host == "" || s.state() == models.Booting {
+		if s.Host == "" || s.last != nil || s.state() == models.Booting {
 			continue
 		}
 		readers.Go(func() error {

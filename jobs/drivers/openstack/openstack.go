@@ -71,7 +71,7 @@ func (d *Driver) Stop(ctx context.Context, work site.Work) (models.Observation, 
 		return last, err
 	}
 	for i, m := range last.Machines {
-		if m.State != models.Gone {
+		if m.State != models.Gone && m.State != models.Unreachable {
 			last.Machines[i].State = models.Stopping
 		}
 	}
@@ -84,5 +84,9 @@ func (d *Driver) serversOf(ctx context.Context, work site.Work) (*cloud, serverL
 		return nil, nil, err
 	}
 	found, err := c.serversOf(ctx, work.UID, work.Part)
-	return c, found, err
+	if err != nil {
+		return nil, nil, err
+	}
+	unlisted, err := c.unlisted(ctx, work, found)
+	return c, append(unlisted, found...), err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -27,6 +28,8 @@ const (
 type server struct {
 	servers.Server
 	made site.Made
+	// last is how it was last seen. It is set only if its cell is down, so that Nova tells nothing of it.
+	last *models.Machine
 }
 
 type serverList []*server
@@ -44,7 +47,7 @@ func (c *cloud) own(s servers.Server) *server {
 	if s.TenantID != c.project || s.Tags == nil || !slices.Contains(*s.Tags, c.mark) || badPart != nil || badRank != nil {
 		return nil
 	}
-	return &server{s, site.Made{UID: s.Metadata[keyUID], Part: part, Rank: rank, Host: s.Host, Name: s.Name}}
+	return &server{Server: s, made: site.Made{UID: s.Metadata[keyUID], Part: part, Rank: rank, Host: s.Host, Name: s.Name}}
 }
 
 func (c *cloud) listServers(ctx context.Context, filter servers.ListOpts) ([]servers.Server, error) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
-	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/services"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -59,13 +58,20 @@ func (d *Driver) Remove(ctx context.Context, s models.Site, _ []models.Host, mad
 	return errors.Join(err, c.deleteServers(ctx, found))
 }
 
+// computeService stands in for gophercloud's type, which cannot read one from a cell that is down, since that has no ID.
+type computeService struct {
+	Host, State, Status string
+	ForcedDown          bool   `json:"forced_down"`
+	DisabledReason      string `json:"disabled_reason"`
+}
+
 func (c *cloud) hostReports(ctx context.Context, hosts []models.Host) ([]site.HostReport, error) {
-	list, err := all(ctx, services.List(c.nova, services.ListOpts{Binary: "nova-compute"}), services.ExtractServices)
-	if err != nil {
+	var list struct{ Services []computeService }
+	if _, err := c.nova.Get(ctx, c.nova.ServiceURL("os-services")+"?binary=nova-compute", &list, nil); err != nil { //nolint:bodyclose // gophercloud closes it.
 		return nil, failed("list compute services", err)
 	}
-	byHost := map[string]services.Service{}
-	for _, service := range list {
+	byHost := map[string]computeService{}
+	for _, service := range list.Services {
 		byHost[service.Host] = service
 	}
 	reports := make([]site.HostReport, len(hosts))
@@ -75,6 +81,9 @@ func (c *cloud) hostReports(ctx context.Context, hosts []models.Host) ([]site.Ho
 		switch {
 		case !known:
 			reports[i].Down = "Nova has no compute service on a host of this name"
+		case service.Status == statusUnknown:
+			// Its servers most likely run on, and would be replaced if it were marked down.
+			reports[i].Drained = "It takes no new servers, since " + cellDown
 		case service.ForcedDown:
 			reports[i].Down = "Its compute service has been forced down"
 		case service.State != "up":

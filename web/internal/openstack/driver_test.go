@@ -199,7 +199,7 @@ func TestDiscoveryLeavesOutWhatAHostReserves(t *testing.T) {
 	b := newBed(t)
 	hosts, err := b.driver.Discover(t.Context(), b.site, nil)
 	b.must(err)
-	if len(hosts) != 2 || hosts[1].Name != "host2" || hosts[1].CPUModel != "Nehalem" || hosts[1].Size != (models.Size{Cores: 1000, Memory: (800000 - 512) * models.MiB}) {
+	if len(hosts) != 3 || hosts[1].Name != "host2" || hosts[1].CPUModel != "Nehalem" || hosts[1].Size != (models.Size{Cores: 1000, Memory: (800000 - 512) * models.MiB}) {
 		t.Errorf("%+v", hosts)
 	}
 }

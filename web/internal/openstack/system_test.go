@@ -116,9 +116,11 @@ func TestServersRunOnTheHostsThatBerthChoseAndAreGoneAfterwards(t *testing.T) {
 	t.Parallel()
 	p := newPortal(t, "")
 	p.must(p.berth.Survey().Ask(t.Context(), models.System(), "cloud", models.DiscoverHosts))
-	await(t, "the hosts are discovered", func() bool { return len(p.condition().Findings) == 2 })
-	_, err := p.berth.Survey().Adopt(t.Context(), models.System(), "cloud", 1, "")
-	p.must(err)
+	await(t, "the hosts are discovered", func() bool { return len(p.condition().Findings) == 3 })
+	for _, host := range bothHosts {
+		_, err := p.berth.Survey().Adopt(t.Context(), models.System(), "cloud", 1, host.Name)
+		p.must(err)
+	}
 
 	b := p.await(p.book(`"hosts": 2`), "active", "host1", "host2")
 	for _, m := range b.Parts[0].Machines {

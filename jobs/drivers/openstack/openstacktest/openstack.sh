@@ -3,8 +3,9 @@
 # clouds.yaml, and removes it all when standard input closes. Run it as root.
 #
 # Keystone, Glance, Placement, Neutron and Nova are the real services, on their
-# own PostgreSQL and RabbitMQ. The hosts, host1 and host2, use Nova's fake
-# hypervisor, so a server becomes ACTIVE with no guest behind it.
+# own PostgreSQL and RabbitMQ. The hosts, host1 to host3, use Nova's fake
+# hypervisor, so a server becomes ACTIVE with no guest behind it. host3 has only
+# dedicated CPUs: four in each of two NUMA nodes.
 set -euo pipefail
 
 die() { echo "openstack.sh: $*" >&2; exit 1; }
@@ -20,6 +21,27 @@ if module.startswith("nova."):
     import nova.monkey_patch
     from oslo_utils import netutils
     netutils.get_my_ipv4 = lambda: "127.0.0.1"
+if sys.argv[-1].endswith("/host3.conf"):
+    import json
+    from nova import objects
+    objects.register_all()
+    from nova.virt import fake
+    class Dedicated(fake.FakeDriverWithCaching):
+        vcpus = 8
+        def get_available_resource(self, node):
+            found = super().get_available_resource(node)
+            cells = [objects.NUMACell(
+                id=n, cpuset=set(), pcpuset=set(range(4 * n, 4 * n + 4)), pinned_cpus=set(), cpu_usage=0, memory_usage=0, mempages=[],
+                memory=self.memory_mb // 2, siblings=[{cpu} for cpu in range(4 * n, 4 * n + 4)], socket=n) for n in range(2)]
+            info = json.loads(found["cpu_info"])
+            info["topology"]["cells"] = 2
+            return dict(found, numa_topology=objects.NUMATopology(cells=cells)._to_json(), cpu_info=json.dumps(info))
+        def update_provider_tree(self, tree, node, allocations=None):
+            super().update_provider_tree(tree, node, allocations)
+            stock = tree.data(node).inventory
+            stock["PCPU"] = dict(stock.pop("VCPU"), allocation_ratio=1.0)
+            tree.update_inventory(node, stock)
+    fake.Dedicated = Dedicated
 sys.exit(getattr(importlib.import_module(module), function)())'
 entry=(/usr/bin/python3 -W ignore -c "$launcher")
 as_postgres=(setpriv --reuid=postgres --regid=postgres --clear-groups env -C /)
@@ -280,6 +302,7 @@ write_config() {
 	for ((i = 1; i <= hosts; i++)); do
 		printf '[DEFAULT]\nhost = host%d\n' "$i" >"host$i.conf"
 	done
+	echo 'compute_driver = fake.Dedicated' >>host3.conf
 	cat >"$dir/clouds.yaml" <<CONF
 clouds:
   test:
@@ -440,7 +463,7 @@ stop() {
 }
 
 ((EUID == 0)) || die "must run as root"
-hosts=2
+hosts=3
 # A socket's path must be short, which TMPDIR may not be.
 dir=$(mktemp -d /tmp/berth-os.XXXXXX)
 trap 'tail -n 20 "$dir/log/schemas.log" >&2 || true; stop; rm -rf "$dir"' EXIT

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -28,7 +29,7 @@ const Name = "test"
 //go:embed openstack.sh
 var script string
 
-// Cloud has the hosts host1 and host2, and pages of three.
+// Cloud has the hosts host1 and host2, host3 whose CPUs are all dedicated, and pages of three.
 type Cloud struct {
 	// File is the path of its clouds.yaml.
 	File string
@@ -100,6 +101,21 @@ func (c *Cloud) logIn() error {
 	}
 	c.Nova.Microversion = "2.81"
 	return nil
+}
+
+// TakeCellDown hides the tables of Nova's one cell, until the test ends or revive is called. No other test may run meanwhile.
+func (c *Cloud) TakeCellDown(t testing.TB) (revive func()) {
+	run := func(statement string) {
+		psql := exec.CommandContext(context.Background(), "psql", "-qX", "-h", filepath.Join(filepath.Dir(c.File), "pg"), "-U", "postgres", "nova", "-c", statement)
+		if output, err := psql.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	// A refused connection would do as well, but Zed answers that with a fault of its own.
+	run("ALTER SCHEMA public RENAME TO hidden")
+	revive = sync.OnceFunc(func() { run("ALTER SCHEMA hidden RENAME TO public") })
+	t.Cleanup(revive)
+	return revive
 }
 
 // Call makes a request that must succeed, and decodes its answer unless that is nil.
