@@ -9,6 +9,8 @@ type LibvirtSettings struct {
 	// Network is one of libvirt's, and Bridge one of the host's. With neither, guests have user-mode networking.
 	Network string `json:"network,omitempty"`
 	Bridge  string `json:"bridge,omitempty"`
+	// Outbound lets guests with user-mode networking make connections, and so also reach their host's loopback.
+	Outbound bool `json:"outbound,omitempty"`
 	// ReadyText is what a guest prints on its console once it can be used. Without one it is ready once it runs.
 	ReadyText string `json:"ready_text,omitempty"`
 	// ShutdownGrace is how long a guest has to obey its power button.
@@ -19,3 +21,6 @@ type LibvirtSettings struct {
 
 // UserMode reports whether each guest is behind QEMU's own private network.
 func (s *LibvirtSettings) UserMode() bool { return s.Network == "" && s.Bridge == "" }
+
+// Confined reports whether guests take SSH, and can reach nothing.
+func (s *LibvirtSettings) Confined() bool { return s.UserMode() && !s.Outbound }

@@ -31,7 +31,7 @@ type bed struct {
 func emptyBed(t *testing.T, image libvirttest.Image, hosts ...*libvirttest.Host) *bed {
 	b := &bed{T: t, clock: clockwork.NewFakeClock(), hosts: hosts, image: image}
 	b.driver = libvirt.Driver{Clock: b.clock}
-	b.work = site.Work{Site: models.Site{Name: "cloud", Mark: "mark"}, BookingID: 7, UID: rand.Text(), Image: &image.Version}
+	b.work = site.Work{Site: models.Site{Name: "cloud", Mark: "mark", Driver: models.DriverLibvirt}, BookingID: 7, UID: rand.Text(), Image: &image.Version}
 	b.work.Site.Settings.Libvirt = models.LibvirtSettings{DomainType: "qemu", Pool: "default", ReadyText: "BOOT-OK"}
 	for rank, h := range hosts {
 		b.work.Slots = append(b.work.Slots, site.Slot{Rank: rank, Host: h.Model(), Size: models.Size{Cores: 1, Memory: 192 * models.MiB}})

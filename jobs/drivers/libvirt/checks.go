@@ -47,6 +47,9 @@ func (h *host) checks(model models.Host, actual hardware) []models.Check {
 	if settings.Bridge != "" {
 		checks = append(checks, check("Bridge "+settings.Bridge, h.bridgeProblem(settings.Bridge)))
 	}
+	if settings.Confined() {
+		checks = append(checks, check("Keeping guests from their host", h.confinementProblem()))
+	}
 	if model.Cores > 0 {
 		checks = append(checks, check("Cores and memory", sizeProblem(model.Hardware, actual)))
 	}
@@ -95,6 +98,17 @@ func (h *host) networkProblem(name string) string {
 func (h *host) bridgeProblem(name string) string {
 	if _, err := h.InterfaceLookupByName(name); err != nil {
 		return fmt.Sprintf("It was not found: %s. Add it to the host's network settings, or change libvirt.bridge.", err)
+	}
+	return ""
+}
+
+func (h *host) confinementProblem() string {
+	onlyPasst, err := h.onlyPasst()
+	switch {
+	case err != nil:
+		return fmt.Sprintf("What the host can do cannot be read: %s.", err)
+	case onlyPasst:
+		return errOnlyPasst.Error()
 	}
 	return ""
 }

@@ -14,6 +14,9 @@ type surroundings struct {
 	pool       *pool
 	hardware   hardware
 	neighbours []*guest
+	// onlyPasst and listen are for user-mode networking.
+	onlyPasst bool
+	listen    string
 }
 
 func (p place) surroundings(h *host) (s surroundings, err error) {
@@ -22,6 +25,12 @@ func (p place) surroundings(h *host) (s surroundings, err error) {
 	}
 	if s.hardware, err = h.hardware(); err != nil {
 		return s, err
+	}
+	if p.settings().UserMode() {
+		_, s.listen = h.forwarding()
+		if s.onlyPasst, err = h.onlyPasst(); err != nil {
+			return s, err
+		}
 	}
 	guests, err := h.guests()
 	s.neighbours = slices.DeleteFunc(guests, func(g *guest) bool { return g.Name == p.name })
@@ -67,10 +76,27 @@ func (p place) equip(domain *libvirtxml.Domain, s surroundings) (err error) {
 	if p.slot.Whole {
 		domain.Memory = memoryOf(min(p.slot.Memory, s.hardware.guestMemory()))
 	}
+	if p.slot.Cores > maxCoresWithoutIOMMU {
+		addIOMMU(domain)
+	}
+	if p.settings().UserMode() {
+		if err := p.setUserMode(domain, s); err != nil {
+			return err
+		}
+	}
 	if domain.Devices.Hostdevs, err = passthrough(p.slot, s.neighbours); err != nil {
 		return err
 	}
 	return p.fit(domain, s)
+}
+
+// maxCoresWithoutIOMMU is as many as interrupts can address unless an IOMMU remaps them.
+const maxCoresWithoutIOMMU = 255
+
+// addIOMMU does what libvirt does by itself from 10.10 on, but with the caching mode that a GPU behind it needs.
+func addIOMMU(domain *libvirtxml.Domain) {
+	domain.Features.IOAPIC = &libvirtxml.DomainFeatureIOAPIC{Driver: "qemu"}
+	domain.Devices.IOMMUs = []libvirtxml.DomainIOMMU{{Model: "intel", Driver: &libvirtxml.DomainIOMMUDriver{IntRemap: "on", CachingMode: "on", EIM: "on"}}}
 }
 
 // fit sets what may differ between the hosts of a guest that migrates.
@@ -82,6 +108,9 @@ func (p place) fit(domain *libvirtxml.Domain, s surroundings) error {
 	devices.Serials[0].Log = &libvirtxml.DomainChardevLog{File: s.pool.path(p.name + consoleEnding), Append: "on"}
 	// libvirt makes the console again, as a copy of the serial port.
 	devices.Consoles = nil
+	if err := p.forwardThroughPasst(domain, s); err != nil {
+		return err
+	}
 	return pin(domain, p.slot, s.hardware, s.neighbours)
 }
 

@@ -2,9 +2,11 @@ package libvirt
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
-// These check what a small test machine cannot show: two NUMA nodes, GPUs and traffic shaping.
+// These check what a small test machine cannot show: two NUMA nodes, GPUs, traffic shaping and passt.
 
 // twoSockets has 64 GiB and numbers its CPUs as many servers do: the nodes take turns, and a core's second thread is 4 on.
 func twoSockets(t *testing.T) hardware {
@@ -50,7 +52,7 @@ func TestGeneratedConfiguration(t *testing.T) {
 		work.Site.Settings.Libvirt = models.LibvirtSettings{DomainType: "kvm", Network: "research"}
 		p := placeOf(work, slot, nil)
 		domain := p.domain()
-		err := p.equip(domain, surroundings{&pool{folder: "/pool"}, twoSockets(t), neighbours})
+		err := p.equip(domain, surroundings{pool: &pool{folder: "/pool"}, hardware: twoSockets(t), neighbours: neighbours})
 		return &guest{definition: *domain, tag: tag{Dedicated: slot.Pins != nil}}, err
 	}
 	neighbour, err := generate(site.Slot{Host: host, Size: models.Size{Cores: 2, GPUs: 1}, Pins: []int{0, 1}})
@@ -87,6 +89,43 @@ func TestGeneratedConfiguration(t *testing.T) {
 		if slices.ContainsFunc(test.want, func(part string) bool { return !strings.Contains(text, part) }) {
 			t.Errorf("%s: want %q in\n%s", name, test.want, text)
 		}
+	}
+}
+
+func TestAHostWithOnlyPasstForwardsAPortOrSaysWhyItBootsNothing(t *testing.T) {
+	lacks := func(backends string) bool {
+		var capabilities libvirtxml.DomainCaps
+		if err := capabilities.Unmarshal(`<domainCapabilities><devices>` + backends + `</devices></domainCapabilities>`); err != nil {
+			t.Fatal(err)
+		}
+		return lacksSLIRP(capabilities)
+	}
+	const listing = `<interface supported="yes"><enum name="backendType">%s<value>passt</value></enum></interface>`
+	if lacks("") || lacks(fmt.Sprintf(listing, "<value>default</value>")) || !lacks(fmt.Sprintf(listing, "")) {
+		t.Error("SLIRP is missing only where libvirt lists back ends and leaves it out")
+	}
+
+	generate := func(outbound bool, neighbours ...*guest) (*guest, error) {
+		work := site.Work{UID: "uid", Image: &models.ImageVersion{Format: models.QCOW2}}
+		work.Site.Settings.Libvirt.Outbound = outbound
+		p := placeOf(work, site.Slot{Size: models.Size{Cores: 1}}, nil)
+		domain := p.domain()
+		err := p.equip(domain, surroundings{pool: &pool{}, hardware: twoSockets(t), neighbours: neighbours, onlyPasst: true})
+		return &guest{definition: *domain, host: &host{site: work.Site, uri: &url.URL{Scheme: "qemu+ssh", Host: "h1.example.org"}}}, err
+	}
+	if _, err := generate(false); !errors.Is(err, errOnlyPasst) {
+		t.Errorf("with no key: %v", err)
+	}
+	first, _ := generate(true)
+	second, err := generate(true, first)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The host has no connection, so asking QEMU's monitor would fail the test.
+	address, port := second.sshAddress()
+	text, _ := second.definition.Marshal()
+	if address != "h1.example.org" || port == passtPort(&first.definition) || !strings.Contains(text, fmt.Sprintf(`<range start="%d" to="22"`, port)) {
+		t.Errorf("it is reached at %s:%d, and is\n%s", address, port, text)
 	}
 }
 

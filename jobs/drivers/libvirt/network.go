@@ -1,25 +1,12 @@
 package libvirt
 
 import (
-	"fmt"
-	"hash/crc32"
 	"net/netip"
-	"regexp"
-	"strconv"
 	"strings"
 
 	virt "github.com/digitalocean/go-libvirt"
 	"libvirt.org/go/libvirtxml"
 )
-
-// With user-mode networking, each guest's SSH server is given one of these ports of its host.
-const (
-	firstPort, ports = 22000, 1000
-	portsTried       = 20
-)
-
-// forwardedPort finds the host's port in the monitor's table of connections.
-var forwardedPort = regexp.MustCompile(`TCP\[HOST_FORWARD\]\s+\d+\s+\S+\s+(\d+)\s+\S+\s+22\s`)
 
 func (p place) networkInterface() libvirtxml.DomainInterface {
 	source := &libvirtxml.DomainInterfaceSource{}
@@ -82,34 +69,4 @@ func (g *guest) addressAmong(cards []virt.DomainInterface) string {
 func (g *guest) hasCard(mac string) bool {
 	cards := g.definition.Devices.Interfaces
 	return len(cards) > 0 && cards[0].MAC != nil && strings.EqualFold(cards[0].MAC.Address, mac)
-}
-
-// forward gives the port that leads to the guest's port 22, opening one if need be. libvirt has no setting for
-// that, so QEMU's monitor is asked. A host that is reached through a local socket listens on its loopback only.
-func (g *guest) forward() (address string, port int) {
-	address, listen := g.host.uri.Hostname(), ""
-	if transportOf(g.host.uri) == "unix" {
-		address, listen = "127.0.0.1", "127.0.0.1"
-	}
-	table, err := g.monitor("info usernet")
-	if err != nil {
-		return "", 0
-	}
-	if match := forwardedPort.FindStringSubmatch(table); match != nil {
-		port, _ = strconv.Atoi(match[1])
-		return address, port
-	}
-	// Beginning from its name, a guest tends to keep its port when it migrates.
-	for i := range portsTried {
-		port = firstPort + (int(crc32.ChecksumIEEE([]byte(g.Name))%ports)+i)%ports
-		if refusal, err := g.monitor(fmt.Sprintf("hostfwd_add tcp:%s:%d-:22", listen, port)); err == nil && refusal == "" {
-			return address, port
-		}
-	}
-	return "", 0
-}
-
-func (g *guest) monitor(command string) (string, error) {
-	const humanMonitor = 1
-	return g.host.QEMUDomainMonitorCommand(g.Domain, command, humanMonitor)
 }

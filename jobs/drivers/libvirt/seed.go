@@ -24,7 +24,7 @@ func (p place) seed() ([]byte, error) {
 	if p.slot.Script != "" {
 		guest.UserData = cloudinit.Archive(guest, p.slot.Script)
 	}
-	return iso("cidata", map[string]string{
+	files := map[string]string{
 		"meta-data": asYAML(map[string]any{
 			"instance-id":    p.name,
 			"local-hostname": fmt.Sprintf("berth-%d-%d-%d", p.work.BookingID, p.work.Part, p.slot.Rank),
@@ -32,7 +32,11 @@ func (p place) seed() ([]byte, error) {
 		}),
 		"vendor-data": "#cloud-config\n" + asYAML(vendor),
 		"user-data":   guest.UserData,
-	})
+	}
+	if p.settings().Confined() {
+		files["network-config"] = confinedNetwork
+	}
+	return iso("cidata", files)
 }
 
 // asYAML writes JSON, which is YAML in which no string can be taken for anything else.

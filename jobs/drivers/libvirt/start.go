@@ -36,7 +36,7 @@ func (p place) boot(h *host) error {
 	if trouble = p.equip(domain, s); trouble != nil {
 		// The bare domain is never booted. It only carries the reason.
 		domain = p.domain()
-		domain.Devices = nil
+		domain.Devices, domain.VCPU = nil, nil
 	}
 	g, err := h.define(domain)
 	if err != nil {
