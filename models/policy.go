@@ -42,8 +42,21 @@ func (s *Site) Runs(application string) bool {
 		return false
 	case application == "":
 		return s.Driver.RunsMembersCode()
+	case has == nil:
+		return s.Driver.RunsMembersCode() || !TakesMembersCode(application)
 	}
-	return has == nil || slices.Contains(has, application)
+	return slices.Contains(has, application)
+}
+
+// TakesMembersCode reports whether an application is a built-in one, all of which run whatever a member sends them.
+// Where every session has the same account, the federation file must ask for those by name.
+func TakesMembersCode(application string) bool {
+	return slices.Contains([]string{"dask", "mpi", "proof", "proof-lite"}, application)
+}
+
+// IsolatesGuests reports whether nothing can connect to the site's machines but SSH, so that they cannot work together.
+func (s *Site) IsolatesGuests() bool {
+	return s.Driver == DriverLibvirt && s.Settings.Libvirt.UserMode()
 }
 
 // HeadroomSettings keep some hosts for sessions no longer than MaxLength.

@@ -16,6 +16,7 @@ sites:
   - name: burst
     driver: local
     local: {user: apps}
+    applications: [nap, mpi]
     headroom: {hosts: "b[3-4]", max_length: 1h}
     hosts: [{names: "b[1-4]", cores: 4, memory: 8GiB}]
 applications: [{name: nap, command: [sleep, "60"]}]

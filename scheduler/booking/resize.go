@@ -38,6 +38,8 @@ func (s *Service) Resize(ctx context.Context, actor models.Actor, id models.ID, 
 			return models.Conflict("this session runs in an ordinary Slurm job, which keeps the nodes that it began with; start another session instead")
 		case workers < has-len(spare) || workers > maxWorkers:
 			return models.InvalidField("workers", "use a number from %d to %d, or end the session", has-len(spare), maxWorkers)
+		case workers > has && running.IsIsolated():
+			return models.Conflict("the machines of this session's site cannot reach each other, so it can have no more workers")
 		case workers == has:
 			return nil
 		case workers > has:

@@ -24,10 +24,7 @@ func checkRun(invalid *models.Invalid, req models.Request) {
 	for _, name := range slices.Sorted(maps.Keys(run.Parameters)) {
 		checkText(invalid, "parameters."+name, run.Parameters[name], models.MaxParameter)
 	}
-	workers := 0
-	for _, part := range req.Parts {
-		workers += part.Hosts + part.Instances
-	}
+	workers := slotsOf(req.Parts)
 	switch {
 	case req.Application != "" && run.Script != "":
 		invalid.Add("script", "give an application or a script, not both")
@@ -41,6 +38,13 @@ func checkRun(invalid *models.Invalid, req models.Request) {
 	case run.LeastWorkers < 0 || run.LeastWorkers > workers:
 		invalid.Add("least_workers", "use a number up to the %d asked for, or leave it out", workers)
 	}
+}
+
+func slotsOf(parts []models.Part) (slots int) {
+	for _, part := range parts {
+		slots += part.Hosts + part.Instances
+	}
+	return slots
 }
 
 // maxWorkers bounds a session, each of whose workers is watched on its own.
@@ -201,12 +205,22 @@ func (g gate) cannotJoin(site *models.Site) string {
 	return g.cannotRunBeside(site, others)
 }
 
+// workers counts the slots of the parts that are not merely held.
+func (g gate) workers() int {
+	return slotsOf(slices.DeleteFunc(slices.Clone(g.Parts), func(part models.Part) bool {
+		named := g.snapshot.Inventory.SiteNamed(part.Site)
+		return named != nil && !named.Runs(g.Application)
+	}))
+}
+
 func (g gate) cannotRunBeside(site *models.Site, others []*models.Site) string {
 	switch {
 	case !site.Runs(g.Application):
 		return fmt.Sprintf("%s does not run %s; choose another site", site.Name, g.runs())
 	case g.Run.HasMembersCode() && !site.Driver.RunsMembersCode():
 		return fmt.Sprintf("%s does not run members' own lines; leave out the set-up and the directory, or choose another site", site.Name)
+	case site.IsolatesGuests() && g.recipe.HasMaster() && g.workers() > 1:
+		return fmt.Sprintf("the machines of %s cannot reach each other, so %s can have only one there; ask for one larger machine, or choose another site", site.Name, g.Application)
 	case g.recipe.Unguarded && !site.Settings.Sessions.PrivateNetwork:
 		return fmt.Sprintf("%s admits anyone who can reach it, and the network of %s is not declared private; choose another site", g.Application, site.Name)
 	}

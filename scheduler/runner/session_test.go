@@ -107,3 +107,13 @@ applications: [{name: crew, elastic: true, worker: {run: work}}]`)
 		t.Errorf("the history has %v", history)
 	}
 }
+
+func TestASessionFailsOnceItsSiteNoLongerRunsItsApplication(t *testing.T) {
+	w := newWorld(t, slowStarter)
+	b := w.startSession()
+	w.Apply(strings.Replace(slowStarter, "driver: local,", "driver: local, applications: [mpi],", 1))
+	w.runUntil(5 * models.Minute)
+	if b = w.expect(b, models.Failed, 0); !strings.Contains(b.Reason, "no longer runs nap") {
+		t.Error(b.Reason)
+	}
+}

@@ -14,6 +14,9 @@ const patience = 2 * models.Minute
 
 // Observe completes what a site reported of a part with what its processes have said.
 func (s *Session) Observe(part int, seen models.Observation) models.Observation {
+	if len(s.units) == 0 {
+		seen.Failure = fmt.Sprintf("its site no longer runs %s; ask the site's operators", cmp.Or(s.Application, "members' scripts"))
+	}
 	if !s.Runs(part) {
 		return seen
 	}

@@ -2,6 +2,8 @@
 # The settings are Open MPI's, in variables, so that another mpirun is not given options that it lacks.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 [[ $BERTH_ADDRESS != 127.* ]] || export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo
+# Ranks that share a host need no ports, which anyone there could connect to.
+[[ $BERTH_DRIVER != local && $SLURM_JOB_NUM_NODES != 1 ]] || export OMPI_MCA_btl=${OMPI_MCA_btl-self,vader}
 # One core is all that it would bind a rank to.
 ((BERTH_CORES == 1)) || export OMPI_MCA_hwloc_base_binding_policy=none
 

@@ -65,6 +65,11 @@ func (s *Session) Runs(part int) bool {
 	return slices.ContainsFunc(s.units, func(u unit) bool { return u.first().Part == part })
 }
 
+// IsIsolated reports whether it has a master that no other machine could reach.
+func (s *Session) IsIsolated() bool {
+	return s.Recipe.HasMaster() && len(s.units) > 0 && s.units[0].site.IsolatesGuests()
+}
+
 // Workers counts the slots that something runs in, and that are not leaving.
 func (s *Session) Workers() (n int) {
 	for _, u := range s.units {

@@ -84,7 +84,8 @@ func (d Driver) Start(ctx context.Context, work site.Work) error {
 // without an application are ready as they are.
 func (d Driver) Observe(_ context.Context, work site.Work) (models.Observation, error) {
 	if work.Launches == nil {
-		return models.Observation{Ready: true}, nil
+		// Its application may have been taken off the site's list since it was started.
+		return models.Observation{Ready: true, Present: len(d.begun(work)) > 0}, nil
 	}
 	if _, err := os.Stat(d.folder(work)); errors.Is(err, fs.ErrNotExist) {
 		return models.Observation{Failure: d.refusal(work)}, nil

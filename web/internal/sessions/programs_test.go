@@ -78,12 +78,13 @@ func TestMPIOnThisMachine(t *testing.T) {
 		return
 	}
 	folder := programs(t)
-	p := start(t, `sites: [{name: lab, driver: local, hosts: [{names: "l[1-4]", cores: 2, memory: 2GiB}]}]`)
+	p := start(t, `sites: [{name: lab, driver: local, applications: [mpi], hosts: [{names: "l[1-4]", cores: 2, memory: 2GiB}]}]`)
 	b := p.awaitState(p.book(now(`"application": "mpi", "parts": [{"instances": 3}], "parameters": {"program": "`+folder+`/ranks $(id) it's"}`)), "done")
 	expectIn(t, p.output(b), "3 ranks add up to 3, given <$(id)> <it's>")
 
 	b = p.awaitState(p.book(now(`"application": "mpi", "parts": [{"instances": 4}]`)), "active")
 	expectIn(t, shell(t, folder, strings.Replace(b.Connect["shell"], "PROGRAM", "./ranks", 1)), "4 ranks add up to 6")
+	expectIn(t, shell(t, folder, strings.Replace(b.Connect["shell"], "PROGRAM", "printenv OMPI_MCA_btl", 1)), "self,vader")
 	t.Log("what the line started ends with the session")
 	shell(t, folder, "{ "+strings.Replace(b.Connect["shell"], "PROGRAM", "sh -c 'touch begun; exec sleep 600'", 1)+"} >/dev/null 2>&1 & until [ -e begun ]; do sleep 0.05; done")
 	p.end(b)
@@ -95,8 +96,8 @@ func TestPROOFOnThisMachineIsLiteUnlessItsNetworkIsPrivate(t *testing.T) {
 	}
 	folder, setUp := programs(t), activateROOT(t)
 	p := start(t, fmt.Sprintf(`sites:
-  - {name: lab, driver: local, setup: %[1]q, hosts: [{names: l1, cores: 2, memory: 2GiB}]}
-  - {name: vault, driver: local, private_network: true, setup: %[1]q, hosts: [{names: v1, cores: 2, memory: 2GiB}]}`, setUp))
+  - {name: lab, driver: local, applications: [proof, proof-lite], setup: %[1]q, hosts: [{names: l1, cores: 2, memory: 2GiB}]}
+  - {name: vault, driver: local, applications: [proof, proof-lite], private_network: true, setup: %[1]q, hosts: [{names: v1, cores: 2, memory: 2GiB}]}`, setUp))
 	b := p.awaitState(p.book(now(`"application": "proof", "parts": [{"site": "lab", "instances": 2}]`)), "active")
 	expectIn(t, shell(t, folder, selecting(b.Connect["shell"], "")), "100000 entries from 2 workers")
 	p.end(b)

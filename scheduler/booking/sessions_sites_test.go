@@ -1,0 +1,48 @@
+package booking_test
+
+import (
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/session"
+)
+
+func TestALocalSiteRunsMembersCodeOnlyWhereTheFileNamesIt(t *testing.T) {
+	w := newWorld(t, `
+sites:
+  - {name: lab, driver: local, local: {user: apps}, private_network: true, hosts: [{names: l1, cores: 8, memory: 1GiB}]}
+  - {name: open, driver: local, local: {user: apps}, applications: [dask], hosts: [{names: o1, cores: 8, memory: 1GiB}]}
+applications: [{name: render, command: [render]}]`)
+	running := func(application, site string) models.Request {
+		return models.Request{Start: at(10), Duration: models.Hour, Application: application, Parts: []models.Part{{Site: site, Instances: 1}}}
+	}
+	for _, builtIn := range session.Applications(new(models.Inventory)) {
+		w.expectInvalid(w.try(running(builtIn.Name, "lab")), "application", "")
+	}
+	w.book(running("render", "lab"))
+	equal(w, "where Dask goes", w.siteOf(w.book(running("dask", ""))), "open")
+}
+
+func TestGuestsThatCannotReachEachOtherShareNoSession(t *testing.T) {
+	w := newWorld(t, `
+sites:
+  - {name: plain, driver: libvirt, hosts: [{names: p1, cores: 8, memory: 8GiB, uri: "qemu:///system"}]}
+  - {name: bridged, driver: libvirt, libvirt: {bridge: br0}, hosts: [{names: b1, cores: 8, memory: 8GiB, uri: "qemu:///system"}]}`)
+	w.AddImage("os", diskstest.Raw("os", 1024))
+	dask := func(site string, guests int) models.Request {
+		part := models.Part{Site: site, Instances: guests, Image: "os", Size: models.Size{Cores: 1, Memory: models.GiB}}
+		return models.Request{Start: at(10), Duration: models.Hour, Application: "dask", Parts: []models.Part{part}}
+	}
+	w.expectInvalid(w.try(dask("plain", 2)), "application", "the machines of plain cannot reach each other")
+	equal(w, "where two go", w.siteOf(w.book(dask("", 2))), "bridged")
+
+	alone := w.book(dask("plain", 1))
+	w.begin(alone)
+	_, err := w.Resize(w.Context(), w.member, alone.ID, 2)
+	equal(w, "adding one", string(errorOf[models.Conflict](w, err)), "the machines of this session's site cannot reach each other, so it can have no more workers")
+}
+
+func (w *world) siteOf(b *models.Booking) string {
+	return must(w.Calendar.Snapshot(w.Context())).Inventory.Site(b.SiteOf(0)).Name
+}
