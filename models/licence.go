@@ -49,6 +49,14 @@ type Feature struct {
 	Name   string `json:"feature"`
 	Issued int    `json:"issued"`
 	InUse  int    `json:"in_use"`
+	// Checkouts are those of the seats in use whose users the server names.
+	Checkouts []Checkout `json:"-"`
+}
+
+// Checkout is some seats that one user has on one host.
+type Checkout struct {
+	User, Host string
+	Seats      int
 }
 
 // LicenceState is what was last heard from a pool's licence server.
@@ -63,7 +71,7 @@ type LicenceState struct {
 	KnownAt Time
 	Issued  int
 	InUse   int
-	// Outside is how many of those in use no begun booking held.
+	// Outside is how many of those in use were no begun booking's.
 	Outside int
 }
 

@@ -37,11 +37,16 @@ func (a Answer) about(name string) (models.Feature, error) {
 func (s *Service) Record(ctx context.Context, pool *models.Pool, answer Answer) error {
 	// A booking that ended while the command ran may still have been seen to use its seats.
 	during := models.Span{Start: answer.Asked, End: answer.Given + 1}
-	booked, err := s.booked(ctx, pool, during)
+	holds, err := s.bookedHolds(ctx, pool, during)
+	if err != nil {
+		return err
+	}
+	holders, err := s.holders(ctx, holds)
 	if err != nil {
 		return err
 	}
 	feature, problem := answer.about(pool.Server.Feature)
+	outside := outsideUse(feature, holders, seatsOf(holds).Peak(during))
 	return s.store.Transaction(ctx, func(tx *store.Store) error {
 		state, err := tx.LicenceState(ctx, pool.ID)
 		if err != nil || state.PolledAt > answer.Asked {
@@ -50,7 +55,7 @@ func (s *Service) Record(ctx context.Context, pool *models.Pool, answer Answer) 
 		if problem == nil {
 			state = models.LicenceState{
 				PoolID: pool.ID, KnownAt: answer.Given,
-				Issued: feature.Issued, InUse: feature.InUse, Outside: max(0, feature.InUse-booked.Peak(during)),
+				Issued: feature.Issued, InUse: feature.InUse, Outside: outside,
 			}
 			err = tx.AddLicenceSample(ctx, models.LicenceSample{
 				PoolID: pool.ID, Span: models.SpanOf(answer.Given, pool.Server.Fresh()), Issued: feature.Issued, InUse: feature.InUse,
@@ -67,8 +72,8 @@ func (s *Service) Record(ctx context.Context, pool *models.Pool, answer Answer) 
 	})
 }
 
-// booked counts the seats that bookings hold over a span. The calendar has those that have not ended; the store, the rest.
-func (s *Service) booked(ctx context.Context, pool *models.Pool, span models.Span) (*timeline.Timeline, error) {
+// bookedHolds gives those that bookings have of a pool over a span. The calendar has those that have not ended; the store, the rest.
+func (s *Service) bookedHolds(ctx context.Context, pool *models.Pool, span models.Span) ([]models.Hold, error) {
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -81,11 +86,13 @@ func (s *Service) booked(ctx context.Context, pool *models.Pool, span models.Spa
 	for h := range snapshot.PoolHolds(pool.ID, models.Span{Start: now, End: max(span.End, now+1)}) {
 		holds = append(holds, *h)
 	}
-	booked := timeline.New()
+	return slices.DeleteFunc(holds, func(h models.Hold) bool { return h.BookingID == 0 || !h.Overlaps(span) }), nil
+}
+
+func seatsOf(holds []models.Hold) *timeline.Timeline {
+	seats := timeline.New()
 	for _, h := range holds {
-		if h.BookingID != 0 {
-			booked.Add(h.Span, h.Amount)
-		}
+		seats.Add(h.Span, h.Amount)
 	}
-	return booked, nil
+	return seats
 }

@@ -29,10 +29,11 @@ func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool
 	if !actor.Operates(pool.SiteID) {
 		use.State.Problem = ""
 	}
-	booked, err := s.booked(ctx, pool, use.Span)
+	holds, err := s.bookedHolds(ctx, pool, use.Span)
 	if err != nil {
 		return nil, err
 	}
+	booked := seatsOf(holds)
 	samples, err := s.store.LicenceSamples(ctx, pool.ID, start)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,6 +19,9 @@ import (
 
 // MaxSize is the most output that is read: some 150,000 checkouts.
 const MaxSize = 16 * models.MiB
+
+// colourCode is what grep or a terminal's log leaves around a word.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
 
 // The lines that matter, once their spaces are single.
 var (
@@ -40,7 +42,7 @@ var (
 )
 
 // Parse gives the counted features, in the order in which they first appear.
-// One that several servers, or several of RLM's licence pools, provide is summed.
+// One that several servers or vendors, or several of RLM's licence pools, provide is summed.
 func Parse(r io.Reader) ([]models.Feature, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(MaxSize)+1))
 	if err != nil {
@@ -53,14 +55,16 @@ func Parse(r io.Reader) ([]models.Feature, error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
 		return nil, err
 	}
-	s := status{features: []models.Feature{}, places: map[string]int{}, listed: map[[2]string]bool{}}
-	number := 0
+	data = colourCode.ReplaceAll(data, nil)
+	s := status{features: []models.Feature{}, places: map[string]int{}}
+	at := 0
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
-		number++
+		at++
 		if line = strings.Join(strings.Fields(line), " "); !s.read(line) {
-			return nil, fmt.Errorf("line %d: %.120q has no counts that can be read: save the output whole, with its lines unbroken", number, line)
+			return nil, fmt.Errorf("line %d: %.120q has no counts that can be read: save the output whole, with its lines unbroken", at, line)
 		}
 	}
+	s.addListings()
 	if err := s.whyEmpty(); err != nil {
 		return nil, err
 	}
@@ -71,10 +75,11 @@ func Parse(r io.Reader) ([]models.Feature, error) {
 type status struct {
 	features []models.Feature
 	places   map[string]int
-	// listed has each FlexLM server's features, since lmstat may print the same totals twice.
-	listed map[[2]string]bool
-	// server and product are those that the lines are about.
-	server, product string
+	listings []listing
+	// listing is the one that the lines are about. It is nil below a feature that is not counted.
+	listing *listing
+	// server, daemon and product are those that the lines are about.
+	server, daemon, product string
 
 	daemonUp, serverUp, fileOnly bool
 	// trouble is the first line that tells of a fault; refused, the first on which a feature's use was not given.
@@ -89,19 +94,30 @@ func (s *status) read(line string) bool {
 	if strings.HasPrefix(strings.ToLower(line), "count:") && s.product != "" {
 		counts := rlmCounts.FindStringSubmatch(line)
 		if counts != nil {
-			s.add(s.product, counts[1], counts[2])
+			s.add(models.Feature{Name: s.product, Issued: number(counts[1]), InUse: number(counts[2])})
 		}
 		s.product = ""
 		return counts != nil || rlmNoCount.MatchString(line)
 	}
-	switch product := rlmProduct.FindStringSubmatch(line); {
+	// There may be very many checkouts.
+	if who, since, found := strings.Cut(line, ", start "); found {
+		if s.listing != nil {
+			s.listing.readFlexCheckout(who, since)
+		}
+		return true
+	}
+	switch product, vendor := rlmProduct.FindStringSubmatch(line), flexVendor.FindStringSubmatch(line); {
+	case vendor != nil:
+		if s.listing != nil {
+			s.listing.vendor = vendor[1]
+		}
+	case s.readRLMCheckout(line):
 	case product != nil:
 		s.product = product[1]
-	case strings.Contains(line, ", start "): // A checkout, of which there may be very many.
 	case serverLine.MatchString(line):
 		s.server = line
 	case daemonUp.MatchString(line):
-		s.daemonUp = true
+		s.daemonUp, s.daemon = true, strings.Fields(line)[0]
 	case serverUp.MatchString(line):
 		s.serverUp = true
 	case fileOnly.MatchString(line):
@@ -113,12 +129,12 @@ func (s *status) read(line string) bool {
 }
 
 func (s *status) readUsers(line, feature, rest string) bool {
+	s.listing = nil
 	switch totals := flexTotals.FindStringSubmatch(rest); {
 	case totals != nil:
-		if key := [2]string{s.server, feature}; !s.listed[key] {
-			s.listed[key] = true
-			s.add(feature, totals[1], totals[2])
-		}
+		counts := models.Feature{Name: feature, Issued: number(totals[1]), InUse: number(totals[2])}
+		s.listings = append(s.listings, listing{Feature: counts, server: s.server, daemon: s.daemon})
+		s.listing = &s.listings[len(s.listings)-1]
 	case flexNoCount.MatchString(rest):
 		s.daemonUp = true
 	case trouble.MatchString(rest):
@@ -129,15 +145,13 @@ func (s *status) readUsers(line, feature, rest string) bool {
 	return true
 }
 
-// add takes counts that a pattern has limited to nine digits.
-func (s *status) add(name, issued, inUse string) {
-	if _, known := s.places[name]; !known {
-		s.places[name], s.features = len(s.features), append(s.features, models.Feature{Name: name})
+func (s *status) add(more models.Feature) {
+	if _, known := s.places[more.Name]; !known {
+		s.places[more.Name], s.features = len(s.features), append(s.features, models.Feature{Name: more.Name})
 	}
-	seats, _ := strconv.Atoi(issued)
-	used, _ := strconv.Atoi(inUse)
-	feature := &s.features[s.places[name]]
-	feature.Issued, feature.InUse = feature.Issued+seats, feature.InUse+used
+	feature := &s.features[s.places[more.Name]]
+	feature.Issued, feature.InUse = feature.Issued+more.Issued, feature.InUse+more.InUse
+	feature.Checkouts = append(feature.Checkouts, more.Checkouts...)
 }
 
 // whyEmpty is nil if there are counts, or if a server that is up has none to give.

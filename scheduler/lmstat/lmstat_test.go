@@ -53,7 +53,11 @@ func parsed(text string) string {
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	return fmt.Sprint(features)
+	var counts []string
+	for _, f := range features {
+		counts = append(counts, fmt.Sprintf("{%s %d %d}", f.Name, f.Issued, f.InUse))
+	}
+	return fmt.Sprint(counts)
 }
 
 func TestCountsComeFromTheTotals(t *testing.T) {
@@ -64,6 +68,7 @@ func TestCountsComeFromTheTotals(t *testing.T) {
 		"saved on Windows":             {"\ufeff" + strings.ReplaceAll(flex, "\n", "\r\n"), counts},
 		"saved by PowerShell":          {utf16, counts},
 		"pasted from a page":           {strings.ReplaceAll(flex, " ", "\u00a0"), counts},
+		"coloured by grep":             {strings.ReplaceAll(flex, "Users of", "\x1b[01;31m\x1b[KUsers of\x1b[m\x1b[K"), counts},
 		"a server listed twice":        {flex + flex, counts},
 		"two servers":                  {flex + strings.ReplaceAll(flex, "27000", "27001"), "[{mesh 2 2} {flow 20 14}]"},
 		"reservations apart":           {"Users of f: (Total of 9 licenses issued; Total of 2 floating non-reserved licenses in use)", "[{f 9 2}]"},
@@ -72,6 +77,46 @@ func TestCountsComeFromTheTotals(t *testing.T) {
 	} {
 		if got := parsed(c.text); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestVendorsWithAFeatureOfOneNameAreSummed(t *testing.T) {
+	users := func(issued, inUse int, vendor string) string {
+		text := fmt.Sprintf("Users of FLOW:  (Total of %d licenses issued;  Total of %d licenses in use)\n", issued, inUse)
+		if vendor != "" {
+			text += `  "FLOW" v1.0, vendor: ` + vendor + ", expiry: permanent\n"
+		}
+		return text
+	}
+	const first, second = "vend1: UP v11.19.7\n", "vend2: UP v11.19.7\n"
+	for name, c := range map[string]struct{ text, want string }{
+		"each under its daemon":        {first + users(2, 1, "") + second + users(5, 4, ""), "[{FLOW 7 5}]"},
+		"with the same counts":         {first + users(5, 0, "") + second + users(5, 0, ""), "[{FLOW 10 0}]"},
+		"both daemons first":           {first + second + users(2, 1, "") + users(5, 4, ""), "[{FLOW 7 5}]"},
+		"told apart only by the lines": {first + second + users(5, 1, "vend1") + users(5, 1, "vend2"), "[{FLOW 10 2}]"},
+		"one of them unused":           {first + second + users(5, 1, "vend1") + users(5, 0, ""), "[{FLOW 10 1}]"},
+		"one vendor's, printed twice":  {first + users(5, 1, "vend1") + users(5, 1, "vend1") + users(5, 1, ""), "[{FLOW 5 1}]"},
+	} {
+		if got := parsed("License server status: 27000@lic1\n" + c.text); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestCheckoutsAreReadAndQueuesAndReservationsAreNot(t *testing.T) {
+	const more = `    Ann PC-7 PC-7 Flow Solver (v3.0) (a/27000 103), start Mon 3/1 9:00, PID: 77, 2 licenses (linger: 60)
+    bob n03 :0.0 (v3.0) (a/27000 104), start Mon 3/1 9:00
+Users of site:  (Uncounted, node-locked)
+    eve n04 :0.0 (v3.0) (a/27000 105), start Mon 3/1 9:00
+`
+	for text, want := range map[string]string{flex + more + flex: "[{user1 n01 4} {Ann PC-7 2} {bob n03 1}]", rlm: "[{user1 n01 1}]"} {
+		features, err := Parse(strings.NewReader(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(features[len(features)-1].Checkouts); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
