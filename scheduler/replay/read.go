@@ -135,23 +135,37 @@ func Read(file io.Reader, processors int) (*Log, error) {
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	lines.Split(splitLines)
 	var r reader
-	number := 1
-	for ; lines.Scan(); number++ {
+	for r.number = 1; lines.Scan(); r.number++ {
 		// A file that breaks off leaves half a line, which is not what is wrong with it.
 		if err := r.line(lines.Bytes()); err != nil && source.err == nil && limited.N > 0 {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+			if !errors.As(err, new(lineError)) {
+				err = lineError{r.number, err}
+			}
+			return nil, err
 		}
 	}
 	switch err := lines.Err(); {
 	case limited.N == 0:
 		return nil, fmt.Errorf("the log is over %s unpacked; replay a part of it", models.Bytes(maxText))
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d: it is longer than %s, so this is no job log", number, models.Bytes(maxLine))
+		return nil, fmt.Errorf("line %d: it is longer than %s, so this is no job log", r.number, models.Bytes(maxLine))
 	case err != nil:
 		return nil, unreadable(err)
 	}
+	if r.sacct != nil {
+		if err := r.sacct.finish(); err != nil {
+			return nil, err
+		}
+	}
 	return r.Log(cmp.Or(processors, r.maxProcs, r.maxNodes))
 }
+
+type lineError struct {
+	number int
+	err    error
+}
+
+func (e lineError) Error() string { return fmt.Sprintf("line %d: %s", e.number, e.err) }
 
 // watched remembers why its reader failed.
 type watched struct {
@@ -205,6 +219,9 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 // reader takes lines, and knows the format from the first that is no comment.
 type reader struct {
 	Builder
+	// number is that of the line. Sacct is nil unless that is the format.
+	number             int
+	sacct              *sacct
 	job                func(line []byte) error
 	maxProcs, maxNodes int
 	users              map[string]int64
@@ -214,11 +231,12 @@ func (r *reader) line(line []byte) error {
 	switch trimmed := bytes.TrimSpace(line); {
 	case len(trimmed) == 0:
 		return nil
-	case trimmed[0] == ';' || trimmed[0] == '#':
+	case (trimmed[0] == ';' || trimmed[0] == '#') && (r.sacct == nil || !r.sacct.isBrokenOff()):
 		return r.comment(string(trimmed[1:]))
 	case r.job != nil:
 	case isSacct(string(line)):
-		r.job = (&sacct{reader: r}).line
+		r.sacct = &sacct{reader: r}
+		r.job = r.sacct.line
 	default:
 		r.job = r.swfJob
 	}

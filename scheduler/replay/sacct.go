@@ -26,7 +26,10 @@ var (
 	sacctLine   = regexp.MustCompile(`^\s*[^\s|]*\||^(\S*[\t;,]){10}\d{4}-\d\d-\d\dT`)
 	sacctLength = regexp.MustCompile(`^(?:(?:(\d{1,6})-)?(\d{1,9}):)?(\d{1,9}):(\d\d)(?:\.\d+)?$`)
 	sacctJob    = regexp.MustCompile(`^(\d{1,18})([_+][^.]*)?(\..*)?$`)
-	sacctRule   = regexp.MustCompile(`-+`)
+	sacctTime   = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d`)
+	// sacctCutLength is a length whose seconds did not fit its column of a table.
+	sacctCutLength = regexp.MustCompile(`^(\d+-\d\d:\d\d)(?::\d?)?\+$`)
+	sacctRule      = regexp.MustCompile(`-+`)
 )
 
 func isSacct(line string) bool { return sacctHeader.MatchString(line) || sacctLine.MatchString(line) }
@@ -34,12 +37,17 @@ func isSacct(line string) bool { return sacctHeader.MatchString(line) || sacctLi
 // sacct reads Slurm's accounting, whether delimited or set as a table.
 type sacct struct {
 	*reader
-	header  string
-	columns map[string]int
-	width   int
-	// delimiter is empty for a table, whose rule of dashes gives the cells.
+	header    string
+	names     []string
+	columns   map[string]int
+	stretches []stretch
+	// delimiter is empty for a table, whose rule of dashes gives the cells. So many are trailing at the header's end.
 	delimiter string
+	trailing  int
 	cells     [][]int
+	// record is the last one, which began on recordLine. It is added only once it is known not to go on.
+	record     string
+	recordLine int
 }
 
 func (s *sacct) line(raw []byte) error {
@@ -55,16 +63,33 @@ func (s *sacct) line(raw []byte) error {
 	case s.delimiter == "" && strings.Trim(line, "- ") == "":
 		s.cells = sacctRule.FindAllStringIndex(line, -1)
 		return nil
+	case s.continues(line):
+		s.record += "\n" + line
+		return nil
 	}
-	fields := s.split(line)
-	if len(fields) < s.width {
-		if s.header == "" {
-			return fmt.Errorf("it has %s, where sacct output with no header must have Open XDMoD's %d; keep the header, or %s",
-				models.Count(len(fields), "field"), s.width, sacctAdvice)
-		}
-		return fmt.Errorf("it has %s, where the header has %d; mend it, or start it with ; to leave it out", models.Count(len(fields), "field"), s.width)
+	err := s.finish()
+	s.record, s.recordLine = line, s.number
+	return err
+}
+
+// isBrokenOff reports whether the last record awaits its rest, which may look like a comment.
+func (s *sacct) isBrokenOff() bool {
+	return s.record != "" && len(s.stretches) > 1 && !s.isWhole(s.record)
+}
+
+// finish adds the last record.
+func (s *sacct) finish() error {
+	if s.record == "" {
+		return nil
 	}
-	return s.add(&row{columns: s.columns, fields: fields})
+	fields, err := s.align(s.split(s.record))
+	if err == nil {
+		err = s.add(&row{columns: s.columns, fields: fields})
+	}
+	if s.record = ""; err != nil {
+		return lineError{s.recordLine, err}
+	}
+	return nil
 }
 
 // begin learns the columns from the first line.
@@ -76,12 +101,18 @@ func (s *sacct) begin(line string) error {
 	}
 	names := strings.Fields(xdmodColumns)
 	if sacctHeader.MatchString(line) && !strings.ContainsAny(line, ":") {
-		s.header, names = line, s.split(strings.ToLower(strings.TrimRight(line, s.delimiter+" \t")))
+		trimmed := strings.TrimRight(line, s.delimiter+" \t")
+		s.header, names = line, s.split(strings.ToLower(trimmed))
+		if s.delimiter != "" {
+			s.trailing = strings.Count(line[len(trimmed):], s.delimiter)
+		}
 	}
-	s.columns, s.width = map[string]int{}, len(names)
+	s.names, s.columns = names, map[string]int{}
 	for i, name := range names {
-		s.columns[strings.TrimSpace(name)] = i
+		s.names[i] = strings.TrimSpace(name)
+		s.columns[s.names[i]] = i
 	}
+	s.stretches = stretchesOf(s.names)
 	has := func(name string) bool { _, found := s.columns[strings.ToLower(name)]; return found }
 	for _, needed := range [][]string{{"Submit"}, {"NCPUS", "AllocCPUS", "ReqCPUS"}, {"Elapsed", "ElapsedRaw", "End"}, {"Start", "Elapsed", "ElapsedRaw"}} {
 		if !slices.ContainsFunc(needed, has) {
@@ -118,7 +149,9 @@ func (s *sacct) add(r *row) error {
 	if id == nil {
 		return errors.New("it has no job number")
 	}
-	if id[3] != "" || strings.Contains(r.text("jobid"), ".") {
+	// A table may cut a step's number short of its dot. Only a job has a user.
+	cutStep := strings.HasSuffix(id[0], "+") && r.has("user") && r.text("user") == ""
+	if id[3] != "" || strings.Contains(r.text("jobid"), ".") || cutStep {
 		s.skip(jobStep)
 		return nil
 	}
@@ -130,6 +163,9 @@ func (s *sacct) add(r *row) error {
 	// The elapsed time is right across a change of the clocks, and leaves out suspensions.
 	job.Run = cmp.Or(r.length("elapsed"), models.Seconds(r.count("elapsedraw")))
 	start, end := r.time("start"), r.time("end")
+	if lost := models.Seconds(end-start) - job.Run; strings.HasSuffix(r.text("elapsed"), "+") && lost > 0 && lost < models.Minute {
+		job.Run += lost
+	}
 	if start >= 0 {
 		job.Waited, job.Run = models.Seconds(start-job.Submitted), cmp.Or(job.Run, models.Seconds(end-start))
 	}
@@ -161,7 +197,7 @@ func (r *row) text(column string) string {
 		return ""
 	}
 	switch text := strings.TrimSpace(r.fields[r.columns[column]]); text {
-	case "Unknown", "None", "UNLIMITED", "Partition_Limit", "Partition+", "INVALID":
+	case "Unknown", "None", "UNLIMITED", "Partition_Limit", "Partition+", "Partition_+", "INVALID":
 		return ""
 	default:
 		return text
@@ -169,7 +205,11 @@ func (r *row) text(column string) string {
 }
 
 func (r *row) fail(column, example string) {
-	if r.err == nil {
+	switch {
+	case r.err != nil:
+	case strings.HasSuffix(r.text(column), "+"):
+		r.err = fmt.Errorf("%s is %.40q, which sacct has cut short; %s", column, r.text(column), sacctAdvice)
+	default:
 		r.err = fmt.Errorf("%s is %.40q; write it like %s", column, r.text(column), example)
 	}
 }
@@ -208,7 +248,11 @@ func (r *row) minutes(column string) models.Seconds {
 }
 
 func (r *row) length(column string) (length models.Seconds) {
-	parts := sacctLength.FindStringSubmatch(cmp.Or(r.text(column), "00:00"))
+	text := cmp.Or(r.text(column), "00:00")
+	if strings.HasSuffix(text, "+") {
+		text = sacctCutLength.ReplaceAllString(text, "$1:00")
+	}
+	parts := sacctLength.FindStringSubmatch(text)
 	if parts == nil {
 		r.fail(column, "1-12:30:00")
 		return 0
