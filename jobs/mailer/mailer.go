@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	netmail "net/mail"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -25,6 +26,8 @@ const timeout = 30 * time.Second
 type Settings struct {
 	// URL is smtp:// for STARTTLS, smtps:// for TLS, or smtp+plain:// for neither.
 	URL, User, Password, From string
+	// Host is what Berth calls itself in EHLO. Empty is the machine's own name, which many relays refuse for having no domain.
+	Host string
 }
 
 // Mailer sends through one server.
@@ -70,10 +73,24 @@ func New(s Settings, more ...mail.Option) (*Mailer, error) {
 	}
 	m.from.Name = cmp.Or(m.from.Name, "Berth")
 	m.options = append([]mail.Option{schemes[server.Scheme].security, mail.WithPort(m.port), mail.WithTimeout(timeout)}, more...)
+	if s.Host != "" {
+		m.options = append(m.options, mail.WithHELO(greeting(s.Host)))
+	}
 	if s.User != "" {
 		m.options = append(m.options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(s.User), mail.WithPassword(s.Password))
 	}
 	return m, nil
+}
+
+// greeting puts an address in brackets, as SMTP has it.
+func greeting(host string) string {
+	switch address, err := netip.ParseAddr(host); {
+	case err != nil:
+		return host
+	case address.Is6():
+		return "[IPv6:" + host + "]"
+	}
+	return "[" + host + "]"
 }
 
 // Server is the host and the port.

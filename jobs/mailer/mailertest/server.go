@@ -43,6 +43,7 @@ type Server struct {
 	down     bool
 	answers  map[string]int
 	received []received
+	greeting string
 }
 
 type received struct {
@@ -58,9 +59,10 @@ func Start(t testing.TB, scheme string) *Server {
 		t.Fatal(err)
 	}
 	s := &Server{t: t, URL: scheme + "://" + listener.Addr().String(), answers: map[string]int{}}
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) {
+	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		s.greeting = conn.Hostname()
 		if s.down {
 			return nil, &smtp.SMTPError{Code: 421, Message: "shutting down"}
 		}
@@ -80,6 +82,13 @@ func Start(t testing.TB, scheme string) *Server {
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 	return s
+}
+
+// Greeting is what the last client called itself.
+func (s *Server) Greeting() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.greeting
 }
 
 // SetDown makes it turn every client away, or work again.

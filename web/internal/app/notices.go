@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"net/url"
 
 	"github.com/berth-portal/berth/jobs/mailer"
 	"github.com/berth-portal/berth/scheduler/notices"
@@ -34,5 +35,9 @@ func (s Settings) mailer() (*mailer.Mailer, error) {
 	if s.SMTPURL == "" || s.Demo {
 		return nil, ErrNoMail
 	}
-	return mailer.New(mailer.Settings{URL: s.SMTPURL, User: s.SMTPUser, Password: s.SMTPPassword, From: s.MailFrom})
+	settings := mailer.Settings{URL: s.SMTPURL, User: s.SMTPUser, Password: s.SMTPPassword, From: s.MailFrom}
+	if public, err := url.Parse(s.PublicURL); err == nil && !isLoopback(public.Host) {
+		settings.Host = public.Hostname()
+	}
+	return mailer.New(settings)
 }
