@@ -6,17 +6,36 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"golang.org/x/oauth2"
 )
 
-// Check finds the provider, and has it refuse a made-up code: how it does so tells whether it knows the client.
-func (p Provider) Check(ctx context.Context, publicURL string) error {
+// Check finds the provider, and sees that it knows the client. Its advice is about settings without which people may get no role.
+func (p Provider) Check(ctx context.Context, publicURL string) (advice []string, err error) {
 	c := &client{Provider: p, redirectURL: publicURL + CallbackPath}
 	provider, err := c.discover(ctx)
 	if err != nil {
-		return fmt.Errorf("%.300s; BERTH_OIDC_ISSUER must be exactly the issuer in the provider's /.well-known/openid-configuration, and this machine must reach it", err.Error())
+		return nil, fmt.Errorf("%.300s; BERTH_OIDC_ISSUER must be exactly the issuer in the provider's /.well-known/openid-configuration, and this machine must reach it", err.Error())
 	}
+	return p.advise(provider), c.checkClient(ctx, provider)
+}
+
+func (p Provider) advise(provider *endpoints) (advice []string) {
+	if !p.TrustEmail && !slices.Contains(provider.claims, "email_verified") {
+		advice = append(advice, "the provider does not list the claim email_verified, without which addresses give no role; if it sends none, as CILogon does not, and checks addresses, set BERTH_OIDC_TRUST_EMAIL=true")
+	}
+	listed := func(name string) bool {
+		return slices.Contains(provider.claims, name) || slices.Contains(provider.oauth.Scopes, name)
+	}
+	if len(p.GroupClaims) == 0 && !slices.ContainsFunc(p.groupClaims(), listed) {
+		advice = append(advice, "the provider lists none of the usual claims for groups; if it sends them under another name, such as isMemberOf, give that in BERTH_OIDC_GROUP_CLAIMS")
+	}
+	return advice
+}
+
+// checkClient has the provider refuse a made-up code: how it does so tells whether it knows the client.
+func (c *client) checkClient(ctx context.Context, provider *endpoints) (err error) {
 	// Left to itself, the library tries the secret in both places and reports only the second answer.
 	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
 		config := *provider.oauth

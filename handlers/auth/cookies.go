@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -55,10 +56,14 @@ func (c cookies) clear(w http.ResponseWriter, name string) { c.set(w, name, "", 
 // attempt is one sign-in on its way through the provider. It waits in a cookie
 // named for its state, so that several tabs can sign in at once. The cookie needs
 // no signature: its job is to show that the same browser set out and came back.
-type attempt struct{ state, nonce, verifier, next string }
+type attempt struct {
+	state, nonce, verifier, next string
+	// second marks the try that follows a refusal of some scopes.
+	second bool
+}
 
 func newAttempt(next string) attempt {
-	return attempt{rand.Text(), rand.Text(), oauth2.GenerateVerifier(), LocalPath(next)}
+	return attempt{state: rand.Text(), nonce: rand.Text(), verifier: oauth2.GenerateVerifier(), next: LocalPath(next)}
 }
 
 func (c cookies) keep(w http.ResponseWriter, r *http.Request, a attempt) {
@@ -73,18 +78,18 @@ func (c cookies) keep(w http.ResponseWriter, r *http.Request, a attempt) {
 		c.clear(w, attemptCookie+state)
 	}
 	next := base64.RawURLEncoding.EncodeToString([]byte(a.next))
-	c.set(w, attemptCookie+a.state, a.nonce+"."+a.verifier+"."+next, attemptLife)
+	c.set(w, attemptCookie+a.state, a.nonce+"."+a.verifier+"."+next+"."+strconv.FormatBool(a.second), attemptLife)
 }
 
 // take finds the attempt with that state, which then cannot be used again.
 func (c cookies) take(w http.ResponseWriter, r *http.Request, state string) (attempt, bool) {
 	fields := strings.Split(c.get(r, attemptCookie+state), ".")
-	if len(fields) != 3 || fields[0] == "" {
+	if len(fields) != 4 || fields[0] == "" {
 		return attempt{}, false
 	}
 	c.clear(w, attemptCookie+state)
 	next, err := base64.RawURLEncoding.DecodeString(fields[2])
-	return attempt{state, fields[0], fields[1], LocalPath(string(next))}, err == nil
+	return attempt{state, fields[0], fields[1], LocalPath(string(next)), fields[3] == "true"}, err == nil
 }
 
 // LocalPath gives an address to go to after signing in: next if that is a path

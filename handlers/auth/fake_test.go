@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,26 +31,40 @@ type fake struct {
 	// formOnly spends the code on a request that has the client in a header. It says so only in methods.
 	formOnly, spent bool
 	methods         []string
+	// offered and claims are the scopes and claims that it lists. If allowed is set, it refuses any other scope:
+	// at once, as Keycloak does, or as Indigo IAM does only once somebody has signed in, and naming those allowed.
+	offered, claims, allowed []string
+	checksAfterSignIn        bool
 	// asked is the last authorisation request.
 	asked url.Values
 }
 
 func newFake(t *testing.T) *fake {
 	public, private, _ := ed25519.GenerateKey(nil)
-	f := &fake{key: private}
+	f := &fake{key: private, offered: []string{"phone", "wlcg.groups"}}
 	mux := http.NewServeMux()
 	mux.Handle("/keys", &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: public, KeyID: "key", Algorithm: oidc.EdDSA}}})
 	mux.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, claims{
 			"issuer": f.URL, "authorization_endpoint": f.URL + "/auth", "token_endpoint": f.URL + "/token",
 			"userinfo_endpoint": f.URL + "/userinfo", "jwks_uri": f.URL + "/keys",
-			"id_token_signing_alg_values_supported": []string{oidc.EdDSA}, "scopes_supported": []string{"phone", "wlcg.groups"},
+			"id_token_signing_alg_values_supported": []string{oidc.EdDSA}, "scopes_supported": f.offered, "claims_supported": f.claims,
 			"token_endpoint_auth_methods_supported": f.methods,
 		})
 	})
 	mux.HandleFunc("/auth", func(w http.ResponseWriter, r *http.Request) {
 		f.asked = r.URL.Query()
 		back := url.Values{"code": f.asked["nonce"], "state": f.asked["state"]}
+		lacks := f.allowed != nil && slices.ContainsFunc(strings.Fields(f.asked.Get("scope")), func(s string) bool { return !slices.Contains(f.allowed, s) })
+		switch {
+		case lacks && !f.checksAfterSignIn:
+			back.Set("error", "invalid_scope")
+		case f.asked.Get("prompt") == "none":
+			back.Set("error", "login_required")
+		case lacks:
+			back.Set("error", "invalid_scope")
+			back.Set("scope", strings.Join(f.allowed, " "))
+		}
 		http.Redirect(w, r, f.asked.Get("redirect_uri")+"?"+back.Encode(), http.StatusFound)
 	})
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {

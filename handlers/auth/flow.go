@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/oauth2"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
@@ -71,16 +72,46 @@ func (f *Flow) StartURL(next, hint string) string {
 // Start sends the browser to the provider.
 func (f *Flow) Start(c echo.Context) error {
 	a := newAttempt(c.QueryParam("next"))
-	address, err := f.client.authorisationURL(c.Request().Context(), a, c.QueryParam("as"))
+	provider, err := f.client.discover(c.Request().Context())
 	if err != nil {
-		return &Failure{http.StatusBadGateway, "The identity provider cannot be reached. Try again in a moment.", err, a.next}
+		return unreachable(err, a)
+	}
+	var options []oauth2.AuthCodeOption
+	if hint := c.QueryParam("as"); hint != "" {
+		options = append(options, oauth2.SetAuthURLParam("login_hint", hint))
 	}
 	f.cookies.keep(c.Response(), c.Request(), a)
-	return c.Redirect(http.StatusSeeOther, address)
+	return c.Redirect(http.StatusSeeOther, a.address(provider.oauth, options...))
+}
+
+func unreachable(cause error, a attempt) error {
+	return &Failure{http.StatusBadGateway, "The identity provider cannot be reached. Try again in a moment.", cause, a.next}
+}
+
+// refused gives the address of a second try, where the provider has refused scopes that Berth chose, and otherwise the failure.
+// What one browser brings back could be made up, so it narrows nobody else's scopes.
+func (f *Flow) refused(c echo.Context, a attempt, code string) (again string, err error) {
+	cause := fmt.Errorf("%.100q: %.500q", code, c.QueryParam("error_description"))
+	message := fmt.Sprintf("The identity provider did not sign you in. It said %.100q.", code)
+	if code != invalidScope {
+		return "", &Failure{http.StatusForbidden, message, cause, a.next}
+	}
+	if a.second || len(f.client.Scopes) > 0 {
+		message += " An operator must allow Berth's client the scopes that it asks for, or name others in BERTH_OIDC_SCOPES."
+		return "", &Failure{http.StatusForbidden, message, cause, a.next}
+	}
+	provider, err := f.client.discover(c.Request().Context())
+	if err != nil {
+		return "", unreachable(err, a)
+	}
+	config, second := *provider.oauth, newAttempt(a.next)
+	config.Scopes, second.second = narrowed(config.Scopes, c.QueryParam("scope")), true
+	f.cookies.keep(c.Response(), c.Request(), second)
+	return second.address(&config), nil
 }
 
 // Finish signs in the browser that the provider has sent back. It gives the
-// page to go on to, and any warnings for the person.
+// address to go on to, and any warnings for the person.
 func (f *Flow) Finish(c echo.Context) (next string, warnings []string, err error) {
 	ctx := c.Request().Context()
 	a, ok := f.cookies.take(c.Response(), c.Request(), c.QueryParam("state"))
@@ -88,14 +119,14 @@ func (f *Flow) Finish(c echo.Context) (next string, warnings []string, err error
 		return "", nil, &Failure{http.StatusBadRequest, "This sign-in has expired, or began in another browser. Allow cookies and try again.", nil, "/"}
 	}
 	if code := c.QueryParam("error"); code != "" {
-		cause := fmt.Errorf("%.100q: %.500q", code, c.QueryParam("error_description"))
-		return "", nil, &Failure{http.StatusForbidden, fmt.Sprintf("The identity provider did not sign you in. It said %.100q.", code), cause, a.next}
+		next, err = f.refused(c, a, code)
+		return next, nil, err
 	}
 	identity, err := f.client.identify(ctx, a, c.QueryParam("code"))
 	if err != nil {
 		return "", nil, unaccepted(err, a)
 	}
-	login, err := f.access.SignIn(ctx, identity)
+	login, err := f.access.SignIn(ctx, identity.Identity)
 	if errors.As(err, new(models.Invalid)) {
 		return "", nil, unaccepted(err, a)
 	}
@@ -106,8 +137,16 @@ func (f *Flow) Finish(c echo.Context) (next string, warnings []string, err error
 		return "", nil, err
 	}
 	f.cookies.set(c.Response(), loginCookie, login.Secret, login.Life)
+	if identity.unvouched {
+		if actor, err := f.access.Authenticate(ctx, models.Login, login.Secret); err == nil && len(actor.Grants) == 0 {
+			login.Warnings = append(login.Warnings, unvouchedWarning)
+		}
+	}
 	return a.next, login.Warnings, nil
 }
+
+const unvouchedWarning = "Your identity provider does not say whether your email address is verified, so no invitation can reach you. " +
+	"If it checks addresses, an operator can set BERTH_OIDC_TRUST_EMAIL. If it sends your groups under names of its own, they can set BERTH_OIDC_GROUP_CLAIMS."
 
 func unaccepted(cause error, a attempt) error {
 	const message = "The identity provider's answer could not be accepted. Try again; if this goes on, the portal's log has the reason."

@@ -27,7 +27,7 @@ func TestClaimsAreReadFromTheTokenAndFromUserInfo(t *testing.T) {
 		"verified as text":         {nil, claims{"email": member, "email_verified": "true"}, []string{physics}},
 		"verified by Entra":        {claims{"email": member, "xms_edov": true}, nil, []string{physics}},
 		"unverified":               {claims{"email": member, "email_verified": false}, nil, []string{none}},
-		"not said to be verified":  {claims{"email": member}, claims{"email": member}, []string{none}},
+		"not said to be verified":  {claims{"email": member}, claims{"email": member}, []string{"no invitation can reach you"}},
 		"another address verified": {claims{"email": member}, claims{"email": "b@example.org", "email_verified": true}, []string{none}},
 		"entitlements":             {claims{"entitlements": []string{entitlement}}, nil, []string{vo}},
 		"one eduPerson value":      {nil, claims{"eduperson_entitlement": entitlement}, []string{vo}},

@@ -12,8 +12,6 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
-
-	"github.com/berth-portal/berth/models"
 )
 
 const providerTimeout = 10 * time.Second
@@ -26,6 +24,10 @@ type Provider struct {
 	ClientSecret string
 	// Scopes, if set, are asked for in place of those that Berth would choose.
 	Scopes []string
+	// TrustEmail takes an address for verified unless the provider says that it is not.
+	TrustEmail bool
+	// GroupClaims, if set, name the claims that hold groups, in place of the usual ones.
+	GroupClaims []string
 	// Transport, if set, carries Berth's own requests to the provider.
 	Transport http.RoundTripper
 }
@@ -41,10 +43,16 @@ type client struct {
 type endpoints struct {
 	*oidc.Provider
 	oauth *oauth2.Config
+	// claims are those that the provider says it may send, if it says.
+	claims []string
 }
 
 func (c *client) context(ctx context.Context) context.Context {
-	return oidc.ClientContext(ctx, &http.Client{Transport: c.Transport, Timeout: providerTimeout})
+	return oidc.ClientContext(ctx, c.httpClient())
+}
+
+func (c *client) httpClient() *http.Client {
+	return &http.Client{Transport: c.Transport, Timeout: providerTimeout}
 }
 
 func (c *client) discover(ctx context.Context) (*endpoints, error) {
@@ -57,6 +65,7 @@ func (c *client) discover(ctx context.Context) (*endpoints, error) {
 	}
 	var metadata struct {
 		Scopes      []string `json:"scopes_supported"`
+		Claims      []string `json:"claims_supported"`
 		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 	}
 	if err := provider.Claims(&metadata); err != nil {
@@ -64,8 +73,10 @@ func (c *client) discover(ctx context.Context) (*endpoints, error) {
 	}
 	found := &endpoints{provider, &oauth2.Config{
 		ClientID: c.ClientID, ClientSecret: c.ClientSecret, RedirectURL: c.redirectURL,
-		Endpoint: provider.Endpoint(), Scopes: c.scopes(metadata.Scopes),
-	}}
+		Endpoint: provider.Endpoint(),
+	}, metadata.Claims}
+	// The choice is kept for everyone, so one browser's leaving must not cut it short.
+	found.oauth.Scopes = c.chooseScopes(context.WithoutCancel(ctx), *found.oauth, metadata.Scopes)
 	// Left to itself the library first tries a header, and a provider may spend the code on that try.
 	if c.ClientSecret == "" || slices.Contains(metadata.AuthMethods, "client_secret_post") && !slices.Contains(metadata.AuthMethods, "client_secret_basic") {
 		found.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
@@ -74,71 +85,46 @@ func (c *client) discover(ctx context.Context) (*endpoints, error) {
 	return found, nil
 }
 
-// scopes asks for groups only in the ways that the provider offers, since many refuse an unknown scope.
-func (c *client) scopes(offered []string) []string {
-	scopes := slices.Clone(c.Scopes)
-	if len(scopes) == 0 {
-		scopes = []string{"email", "profile"}
-		for _, name := range groupClaims() {
-			if slices.Contains(offered, name) {
-				scopes = append(scopes, name)
-			}
-		}
-	}
-	if !slices.Contains(scopes, oidc.ScopeOpenID) {
-		scopes = slices.Insert(scopes, 0, oidc.ScopeOpenID)
-	}
-	return scopes
-}
-
-// authorisationURL is where the browser goes to sign in.
-func (c *client) authorisationURL(ctx context.Context, a attempt, hint string) (string, error) {
-	provider, err := c.discover(ctx)
-	if err != nil {
-		return "", err
-	}
-	options := []oauth2.AuthCodeOption{oidc.Nonce(a.nonce), oauth2.S256ChallengeOption(a.verifier)}
-	if hint != "" {
-		options = append(options, oauth2.SetAuthURLParam("login_hint", hint))
-	}
-	return provider.oauth.AuthCodeURL(a.state, options...), nil
+// address is where the browser goes to sign in.
+func (a attempt) address(config *oauth2.Config, options ...oauth2.AuthCodeOption) string {
+	return config.AuthCodeURL(a.state, append(options, oidc.Nonce(a.nonce), oauth2.S256ChallengeOption(a.verifier))...)
 }
 
 // identify redeems the code that the browser brought back.
-func (c *client) identify(ctx context.Context, a attempt, code string) (identity models.Identity, err error) {
+func (c *client) identify(ctx context.Context, a attempt, code string) (found identity, err error) {
 	provider, err := c.discover(ctx)
 	if err != nil {
-		return identity, err
+		return found, err
 	}
 	ctx = c.context(ctx)
 	token, err := provider.oauth.Exchange(ctx, code, oauth2.VerifierOption(a.verifier))
 	if err != nil {
-		return identity, fmt.Errorf("redeem the code: %w", err)
+		return found, fmt.Errorf("redeem the code: %w", err)
 	}
 	signed, _ := token.Extra("id_token").(string)
 	idToken, err := provider.Verifier(&oidc.Config{ClientID: c.ClientID}).Verify(ctx, signed)
 	if err != nil {
-		return identity, fmt.Errorf("verify the ID token: %w", err)
+		return found, fmt.Errorf("verify the ID token: %w", err)
 	}
 	if subtle.ConstantTimeCompare([]byte(idToken.Nonce), []byte(a.nonce)) != 1 {
-		return identity, errors.New("the ID token has another sign-in's nonce")
+		return found, errors.New("the ID token has another sign-in's nonce")
 	}
 	var inToken claims
 	if err := idToken.Claims(&inToken); err != nil {
-		return identity, err
+		return found, err
 	}
 	// The library accepts any token that has Berth among its audiences.
 	if party := inToken.text("azp"); party != c.ClientID && (party != "" || len(idToken.Audience) > 1) {
-		return identity, errors.New("the ID token was issued to another client")
+		return found, errors.New("the ID token was issued to another client")
 	}
 	// To go on without userinfo would take away the roles of those whose groups are there.
 	inUserInfo, err := provider.userInfo(ctx, token, idToken.Subject)
 	if err != nil {
-		return identity, fmt.Errorf("read userinfo: %w", err)
+		return found, fmt.Errorf("read userinfo: %w", err)
 	}
-	identity = merge(inToken, inUserInfo)
-	identity.Issuer, identity.Subject = c.Issuer, idToken.Subject
-	return identity, nil
+	found = c.merge(inToken, inUserInfo)
+	found.Issuer, found.Subject = c.Issuer, idToken.Subject
+	return found, nil
 }
 
 func (e *endpoints) userInfo(ctx context.Context, token *oauth2.Token, subject string) (found claims, err error) {

@@ -54,7 +54,10 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 
 // Provider is the identity provider of the settings.
 func (s Settings) Provider() auth.Provider {
-	return auth.Provider{Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Scopes: strings.Fields(s.OIDCScopes)}
+	return auth.Provider{
+		Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Scopes: strings.Fields(s.OIDCScopes),
+		TrustEmail: s.OIDCTrustEmail, GroupClaims: strings.Fields(strings.ReplaceAll(s.OIDCGroupClaims, ",", " ")),
+	}
 }
 
 // demoAccounts get their roles from the demo's federation file, by address.

@@ -31,7 +31,9 @@ type Settings struct {
 	OIDCIssuer       string `name:"oidc-issuer" placeholder:"URL" help:"The identity provider. Without one, only API tokens work."`
 	OIDCClientID     string `name:"oidc-client-id" placeholder:"ID" help:"Berth's client at the provider."`
 	OIDCClientSecret string `name:"oidc-client-secret" placeholder:"SECRET" help:"That client's secret. Prefer the variable: others on the machine can read flags."`
-	OIDCScopes       string `name:"oidc-scopes" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between. Default: email, profile and the group scopes that the provider offers."`
+	OIDCScopes       string `name:"oidc-scopes" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between. Default: email, profile and the group scopes that the provider offers and allows."`
+	OIDCTrustEmail   bool   `name:"oidc-trust-email" help:"Take the provider's addresses for verified, unless it says that they are not. CILogon needs this."`
+	OIDCGroupClaims  string `name:"oidc-group-claims" placeholder:"CLAIMS" help:"The claims that hold groups, with spaces between. Default: groups wlcg.groups entitlements eduperson_entitlement."`
 
 	SMTPURL      string `name:"smtp-url" placeholder:"URL" help:"The mail server: smtp://host:587 for STARTTLS, smtps://host:465 for TLS, or smtp+plain://host:25. Default: no mail."`
 	SMTPUser     string `name:"smtp-user" placeholder:"NAME" help:"Who Berth signs in to it as. Default: nobody."`

@@ -186,10 +186,14 @@ func (e examination) checkSignIn(ctx context.Context) {
 	case e.settings.OIDCIssuer == "":
 		e.say(Note, "Sign-in", "only API tokens work; register a client with the redirect URI %s, and set BERTH_OIDC_ISSUER, BERTH_OIDC_CLIENT_ID and BERTH_OIDC_CLIENT_SECRET", public+auth.CallbackPath)
 	default:
-		if err := e.settings.Provider().Check(ctx, public); err != nil {
+		advice, err := e.settings.Provider().Check(ctx, public)
+		if err != nil {
 			e.say(Failed, "Sign-in", "%s", err)
 		} else {
 			e.say(OK, "Sign-in", "%s answers, and does not refuse the client, whose redirect URI must be %s", e.settings.OIDCIssuer, public+auth.CallbackPath)
+		}
+		for _, line := range advice {
+			e.say(Note, "Sign-in", "%s", line)
 		}
 	}
 }
