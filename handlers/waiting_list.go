@@ -1,10 +1,12 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -94,7 +96,26 @@ func (p BookingPages) bookWait(c echo.Context) error {
 		return err
 	}
 	ctx, actor := caller(c)
-	b, err := p.Bookings.BookWait(ctx, actor, id)
+	r, err := form.Read(c)
+	if err != nil {
+		return err
+	}
+	shown := func(ctx context.Context) (url.Values, error) {
+		waits, err := p.Bookings.Waits(ctx, actor)
+		if i := slices.IndexFunc(waits, func(w models.Wait) bool { return w.ID == id }); i >= 0 {
+			return views.WaitValues(waits[i]), nil
+		}
+		return nil, cmp.Or(err, models.ErrNotFound)
+	}
+	var b *models.Booking
+	err = r.Confirm(ctx, shown, func(ctx context.Context) (err error) {
+		b, err = p.Bookings.BookWait(ctx, actor, id)
+		return err
+	})
+	if errors.Is(err, form.ErrStale) {
+		page.Stale(c)
+		return p.listWaits(c)
+	}
 	if err != nil {
 		return err
 	}

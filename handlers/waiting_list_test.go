@@ -3,6 +3,7 @@ package handlers_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
@@ -26,4 +27,27 @@ func TestARefusalLeadsToTheWaitingListAndThenToTheBooking(t *testing.T) {
 	free.Press("Book it").Expect(http.StatusOK, "Booked for Tue 2 Mar, 10:00–12:00 CET", "It came from the waiting list")
 	otherTab.Press("Book it").Expect(http.StatusConflict, "it is booked")
 	member.Get("/book?repeat=FREQ%3DDAILY&until=2027-03-03&"+allOfSouth).Expect(http.StatusOK, "does not fit").Lacks("Or wait for it")
+}
+
+func TestAnEntryIsNotBookedAtAPriceThatItsPageDidNotShow(t *testing.T) {
+	p := newWholePortal(t)
+	const allOfSouth = "what=hosts/south&count=4&start=2027-03-02T10:00&duration=2h"
+	serve := func() {
+		if err := p.bookings.ServeWaitingList(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	taken := p.book("other", allOfSouth)
+	p.as("member").Get("/book?" + allOfSouth).Press("Tell me")
+	taken.Follow("Cancel").Press("Cancel")
+	serve()
+	cheap := p.as("member").Get("/waiting-list").Expect(http.StatusOK, "For 128 credits")
+
+	p.Clock.Advance(time.Hour)
+	taken = p.book("other", allOfSouth)
+	serve()
+	p.as("operator").Get("/contracts/physics-silver/amend").Press("Save without", "prices.core_hour", "2")
+	taken.Follow("Cancel").Press("Cancel")
+	serve()
+	cheap.Press("Book it").Expect(http.StatusConflict, "Nothing was done", "For 256 credits").Press("Book it").Expect(http.StatusOK, "256 credits set aside")
 }
