@@ -56,6 +56,10 @@ func (f flavour) fitTo(host stock) flavour {
 	}
 	nodes := max(1, host.numaNodes)
 	f.numaNodes = min(nodes, f.Cores, max(sharesOf(f.Cores, host.dedicated, nodes), sharesOf(int(f.Memory), int(host.memory), nodes)))
+	if f.numaNodes > 1 {
+		// A host's nodes have nearly the same memory, and Nova does not tell how nearly.
+		f.Memory = min(f.Memory, host.memory-host.memory/32)
+	}
 	f.Cores -= f.Cores % f.numaNodes
 	f.Memory -= f.Memory % (models.Bytes(f.numaNodes) * models.MiB)
 	return f

@@ -28,7 +28,8 @@ func (d *Driver) Survey(ctx context.Context, s models.Site, hosts []models.Host)
 	for _, host := range hosts {
 		known[host.Name] = true
 	}
-	list, err := c.listServers(ctx, servers.ListOpts{AllTenants: true})
+	// Given a page size, Nova leaves out a cell that is down. Otherwise it tries to list stubs of its servers, at which Zed fails.
+	list, err := c.listServers(ctx, servers.ListOpts{AllTenants: true, Limit: 1000})
 	for _, server := range list {
 		if own := c.own(server); own != nil {
 			survey.Made = append(survey.Made, own.made)

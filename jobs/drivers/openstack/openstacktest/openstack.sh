@@ -31,7 +31,8 @@ if sys.argv[-1].endswith("/host3.conf"):
         def get_available_resource(self, node):
             found = super().get_available_resource(node)
             cells = [objects.NUMACell(
-                id=n, cpuset=set(), pcpuset=set(range(4 * n, 4 * n + 4)), pinned_cpus=set(), cpu_usage=0, memory_usage=0, mempages=[],
+                id=n, cpuset=set(), pcpuset=set(range(4 * n, 4 * n + 4)), pinned_cpus=set(), cpu_usage=0, memory_usage=0,
+                mempages=[objects.NUMAPagesTopology(size_kb=4, total=self.memory_mb * 128, used=0, reserved=0)],
                 memory=self.memory_mb // 2, siblings=[{cpu} for cpu in range(4 * n, 4 * n + 4)], socket=n) for n in range(2)]
             info = json.loads(found["cpu_info"])
             info["topology"]["cells"] = 2
