@@ -23,7 +23,7 @@ func (p Provider) Check(ctx context.Context, publicURL string) (advice []string,
 
 func (p Provider) advise(provider *endpoints) (advice []string) {
 	if !p.TrustEmail && !slices.Contains(provider.claims, "email_verified") {
-		advice = append(advice, "the provider does not list the claim email_verified, without which addresses give no role; if it sends none, as CILogon does not, and checks addresses, set BERTH_OIDC_TRUST_EMAIL=true")
+		advice = append(advice, "the provider does not list the claim email_verified, without which addresses give no role; if it checks addresses but never says so, like CILogon, set BERTH_OIDC_TRUST_EMAIL=true")
 	}
 	listed := func(name string) bool {
 		return slices.Contains(provider.claims, name) || slices.Contains(provider.oauth.Scopes, name)

@@ -15,6 +15,6 @@ func (forgetKeyCommand) Run(ctx context.Context, in invocation) error {
 		return err
 	}
 	in.printf("The database has a new key. People must subscribe to their feeds again, and sessions that run cannot be connected to.\n")
-	in.printf("If any pool polls a licence server, apply the federation file with --overwrite to give it its command again.\n")
+	in.printf("If any pool polls a licence server, apply the federation file to give it its command again.\n")
 	return nil
 }
