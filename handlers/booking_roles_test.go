@@ -64,9 +64,10 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"POST /bookings/:id/freeze":  {"", changing},
 		"POST /bookings/:id/cancel":  {"", changing},
 
-		"GET /bookings/:id/sharing":    {"", changing},
-		"POST /bookings/:id/sharing":   {"description=Review", changing},
-		"POST /bookings/:id/hand-over": {"to=colleague@example.org", changing},
+		"GET /bookings/:id/sharing":         {"", changing},
+		"POST /bookings/:id/sharing":        {"description=Review", changing},
+		"POST /bookings/:id/hand-over":      {"to=colleague@example.org", changing},
+		"POST /bookings/:id/hand-over/drop": {"", [...]int{401, 404, 404, 403, 403, 409, 409, 409}}, // It is offered to nobody.
 		// The lead has nothing to hand over. TestARemovedMembersBookingsAreOffered has someone who has.
 		"GET /communities/:name/members/:person/hand-over":  {"", [...]int{401, 403, 403, 403, 403, 403, 200, 200}},
 		"POST /communities/:name/members/:person/hand-over": {"", [...]int{401, 403, 403, 403, 403, 403, 422, 422}},

@@ -129,7 +129,8 @@ func (p BookingPages) handOver(c echo.Context, b *models.Booking) error {
 	if errors.Is(err, form.ErrStale) {
 		return p.showStale(c, p.show)
 	}
-	if conflict, is := errors.AsType[models.Conflict](err); is {
+	// Someone who is only accepting has no form to go back to.
+	if conflict, is := errors.AsType[models.Conflict](err); is && b.ChangeableBy(actor) {
 		err = models.InvalidField("to", "%s", conflict)
 	}
 	switch {
@@ -137,8 +138,21 @@ func (p BookingPages) handOver(c echo.Context, b *models.Booking) error {
 		return p.renderSharing(c, http.StatusUnprocessableEntity, b, views.Form{}, r.Form)
 	case err != nil:
 		return err
+	case handed.OfferedToID != 0:
+		return page.Redirect(c, views.BookingPath(b.ID), "%s is asked to take it over, and you are told of the answer.", handed.OfferedTo.Label())
+	case handed.OwnerID == actor.ID:
+		return page.Redirect(c, views.BookingPath(b.ID), "It is yours, and counts in your quotas.")
 	}
 	return page.Redirect(c, views.BookingPath(b.ID), "It is handed over to %s, and counts in their quotas.", handed.Owner.Label())
+}
+
+func (p BookingPages) dropHandOver(c echo.Context, b *models.Booking) error {
+	ctx, actor := caller(c)
+	kept, err := p.Bookings.DropHandOver(ctx, actor, b.ID)
+	if err != nil {
+		return err
+	}
+	return page.Redirect(c, views.BookingPath(b.ID), "It stays with %s.", kept.Owner.Label())
 }
 
 func (p BookingPages) showBelongings(c echo.Context) error {

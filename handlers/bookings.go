@@ -60,6 +60,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.GET("/bookings/:id/sharing", p.withBooking(p.showSharing))
 	e.POST("/bookings/:id/sharing", p.withBooking(p.changeSharing))
 	e.POST("/bookings/:id/hand-over", p.withBooking(p.handOver))
+	e.POST("/bookings/:id/hand-over/drop", p.withBooking(p.dropHandOver))
 	e.GET("/communities/:name/members/:person/hand-over", p.showBelongings, signedIn)
 	e.POST("/communities/:name/members/:person/hand-over", p.handOverAll, signedIn)
 	e.POST("/bookings/:id/keep", p.withBooking(p.keep))

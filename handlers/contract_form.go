@@ -22,7 +22,7 @@ func proposalFields(p *contracts.Proposal) map[string]*string {
 	return map[string]*string{
 		"name": &p.Name, "note": &p.Note, "start": &p.Start, "end": &p.End, "carry_over": &p.CarryOver, "carry_up_to": &p.CarryUpTo,
 		"tier": &p.Tier, "budget": &p.Budget, "hours": &p.Hours, "time_zone": &p.TimeZone, "data.erase": &p.Data.Erase,
-		"prices.core_hour": &p.Prices.CoreHour, "prices.gpu_hour": &p.Prices.GPUHour,
+		"prices.core_hour": &p.Prices.CoreHour, "prices.gpu_hour": &p.Prices.GPUHour, "prices.count_memory": &p.Prices.CountMemory,
 		"steering.gap_surcharge": &s.GapSurcharge, "steering.gap_under": &s.GapUnder,
 		"steering.window_discount": &s.WindowDiscount, "steering.window_times": &s.WindowTimes,
 		"steering.idle_discount": &s.IdleDiscount, "steering.idle_under": &s.IdleUnder, "steering.idle_within": &s.IdleWithin,

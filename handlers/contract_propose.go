@@ -120,6 +120,7 @@ func (p ContractPages) renew(c echo.Context, stock *models.Stock) error {
 		return models.ErrNotFound
 	}
 	terms, name := d.Contract.Agreed(), ""
+	terms.Prices.CountMemory = true // A renewal is a new contract.
 	if end := terms.Period.End; end != models.Forever {
 		terms.Period.End = models.TimeOf(end.UTC().AddDate(1, 0, 0))
 		name = yearSuffix.ReplaceAllString(d.Name, "") + end.UTC().Format("-2006-01")

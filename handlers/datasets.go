@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -32,6 +33,7 @@ func (p DatasetPages) Mount(e *echo.Echo) {
 	e.Match(both, "/datasets/:name/edit", p.named(p.edit))
 	e.Match(both, "/datasets/:name/remove", p.named(p.remove))
 	e.Match(both, "/datasets/:name/replicas/add", p.named(p.addReplica))
+	e.Match(both, "/datasets/:name/replicas/:site/edit", p.named(p.editReplica))
 	e.Match(both, "/datasets/:name/replicas/:site/remove", p.named(p.removeReplica))
 	e.POST("/datasets/:name/copies/:site/evict", p.evict, signedIn)
 }
@@ -71,20 +73,27 @@ func datasetSpec(name string, v url.Values) inventory.DatasetSpec {
 	}
 }
 
-func (p DatasetPages) datasetValues(ctx context.Context, actor models.Actor, name string) (url.Values, error) {
-	l, err := p.Datasets.Library(ctx, actor)
-	if err != nil {
-		return nil, err
+// stored makes what an editor calls to read its fields from the dataset as it is by then.
+func (p DatasetPages) stored(actor models.Actor, name string, values func(*models.Dataset) url.Values) func(context.Context) (url.Values, error) {
+	return func(ctx context.Context) (url.Values, error) {
+		l, err := p.Datasets.Library(ctx, actor)
+		if err != nil {
+			return nil, err
+		}
+		d := l.SeenNamed(name)
+		if d == nil {
+			return nil, models.ErrNotFound
+		}
+		return values(d), nil
 	}
-	d := l.SeenNamed(name)
-	if d == nil {
-		return nil, models.ErrNotFound
-	}
+}
+
+func datasetValues(d *models.Dataset) url.Values {
 	spec := inventory.SpecOfDataset(d)
 	return url.Values{
 		"description": {spec.Description}, "size": {spec.Size}, "sha256": {spec.SHA256}, "owner": {spec.Owner}, "readers": {strings.Join(spec.Readers, ", ")},
 		"forbidden_sites": {strings.Join(spec.ForbiddenSites, ", ")}, "erase": form.Tick(d.Rules.Erase), "public": form.Tick(d.Public),
-	}, nil
+	}
 }
 
 func replicaSpec(v url.Values) inventory.ReplicaSpec {
@@ -111,7 +120,7 @@ func (p DatasetPages) edit(c echo.Context, l *models.Library, d *models.Dataset)
 	_, actor := caller(c)
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities), view: views.EditDataset(l, d, actor),
-		stored: func(ctx context.Context) (url.Values, error) { return p.datasetValues(ctx, actor, d.Name) },
+		stored: p.stored(actor, d.Name, datasetValues),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.EditDataset(ctx, actor, datasetSpec(d.Name, v))
 		},
@@ -137,6 +146,24 @@ func (p DatasetPages) addReplica(c echo.Context, l *models.Library, d *models.Da
 		allowed: d.ManagedBy(actor, l.Communities) && actor.OperatesAny(), view: views.AddReplica(l, d, actor),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Inventory.PutReplica(ctx, actor, d.Name, replicaSpec(v))
+		},
+	}
+	return e.answer(c)
+}
+
+func (p DatasetPages) editReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
+	_, actor := caller(c)
+	site := c.Param("site")
+	if d.ReplicaAt(site) == nil {
+		return models.ErrNotFound
+	}
+	e := editor{
+		allowed: actor.Operates(l.SiteNamed(site).ID), view: views.EditReplica(d, site),
+		stored: p.stored(actor, d.Name, func(d *models.Dataset) url.Values {
+			return url.Values{"path": {cmp.Or(d.ReplicaAt(site), new(models.Replica)).Path}}
+		}),
+		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
+			return p.Inventory.PutReplica(ctx, actor, d.Name, inventory.ReplicaSpec{Site: site, Path: v.Get("path")})
 		},
 	}
 	return e.answer(c)

@@ -64,6 +64,7 @@ func TestEveryDatasetRouteAnswersEveryRole(t *testing.T) {
 	const signIn = 0
 	managers, hosts := []int{signIn, 404, 404, 403, 403, 200, 200}, []int{signIn, 404, 404, 403, 200, 200, 200}
 	adders, both := []int{signIn, 403, 403, 403, 200, 403, 200}, []int{signIn, 404, 404, 403, 403, 403, 200}
+	providers := []int{signIn, 404, 404, 403, 200, 403, 200}
 	routes := map[string][]int{
 		"GET /datasets":                              {signIn, 200, 200, 200, 200, 200, 200},
 		"GET /datasets/:name":                        {signIn, 404, 404, 200, 200, 200, 200},
@@ -75,6 +76,8 @@ func TestEveryDatasetRouteAnswersEveryRole(t *testing.T) {
 		"POST /datasets/:name/remove":                managers,
 		"GET /datasets/:name/replicas/add":           both,
 		"POST /datasets/:name/replicas/add":          both,
+		"GET /datasets/:name/replicas/:site/edit":    providers,
+		"POST /datasets/:name/replicas/:site/edit":   providers,
 		"GET /datasets/:name/replicas/:site/remove":  hosts,
 		"POST /datasets/:name/replicas/:site/remove": hosts,
 		"POST /datasets/:name/copies/:site/evict":    {signIn, 404, 404, 403, 409, 409, 409}, // There is no copy.

@@ -44,8 +44,8 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 	p.mountSurvey(e)
 
 	e.GET("/maintenance", p.stocked(p.listMaintenance))
-	e.GET("/maintenance/new", p.stocked(p.previewMaintenance))
-	e.POST("/maintenance/new", p.stocked(p.saveMaintenance))
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/maintenance/new", p.stocked(p.planMaintenance))
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/maintenance/:id/edit", p.stocked(p.editMaintenance))
 	e.GET("/maintenance/:id", p.stocked(p.showMaintenance))
 	e.POST("/maintenance/:id/remove", p.removeMaintenance, signedIn)
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/views"
 )
 
 func TestAnOperatorBuildsASite(t *testing.T) {
@@ -158,8 +159,8 @@ func TestMaintenanceIsPreviewedSavedAndRemoved(t *testing.T) {
 	if c.version() != before {
 		t.Error("the preview changed something")
 	}
-	saved := c.post("/maintenance/new", asShown(preview.text)).want(http.StatusSeeOther, "1 booking re-seated, 1 stranded")
-	c.get(saved.location).want(http.StatusOK, "1 stranded booking", "Immovable", "Re-seated", "Movable")
+	saved := c.post("/maintenance/new", asShown(preview.text)).want(http.StatusSeeOther, "1 booking moved out of its way, 1 stranded")
+	c.get(saved.location).want(http.StatusOK, "1 stranded booking", "Immovable", "Movable")
 	c.get("/maintenance/1").want(http.StatusOK, "Immovable", "!Movable")
 	c.get("/maintenance").want(http.StatusOK, "Firmware", "1 stranded")
 	c.wantNoBreach()
@@ -172,6 +173,23 @@ func TestMaintenanceIsPreviewedSavedAndRemoved(t *testing.T) {
 	c.actor = c.Actor("north-operator@example.org")
 	c.post("/maintenance/1/remove", "").want(http.StatusSeeOther)
 	c.get("/maintenance").want(http.StatusOK, "None is planned")
+}
+
+func TestMaintenanceIsEditedAndKeepsItsPageWhenItIsOver(t *testing.T) {
+	c := newConsole(t)
+	c.book("Immovable", nil, models.Part{Site: "north", Hosts: 2, Size: models.Size{GPUs: 1}})
+	c.post("/maintenance/new", asShown(c.get("/maintenance/new?site=north"+tomorrowMorning).want(http.StatusOK, "will not be charged").text)).want(http.StatusSeeOther)
+
+	edit := strings.Replace(asShown(c.get("/maintenance/1/edit").text), "reason=Firmware", "reason=Cooling", 1)
+	preview := c.post("/maintenance/1/edit", edit+"&"+views.PreviewButton+"=yes").want(http.StatusOK, "Not saved yet: Cooling", "Immovable")
+	c.get("/maintenance/1").want(http.StatusOK, "Firmware")
+	c.post("/maintenance/1/edit", asShown(preview.text)).want(http.StatusSeeOther)
+	c.get("/maintenance").want(http.StatusOK, "Cooling", "!Firmware")
+
+	c.Clock.Advance(3 * models.Day.Duration())
+	c.get("/maintenance/1").want(http.StatusOK, "Cooling", "!Call it off")
+	c.get("/maintenance").want(http.StatusOK, "None is planned")
+	c.get("/maintenance?past=year").want(http.StatusOK, "Cooling")
 }
 
 func TestMaintenanceOnSomeOfAPool(t *testing.T) {

@@ -1,10 +1,12 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -15,60 +17,115 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-// previewMaintenance shows the form and, once it has been sent, whom it would hit.
-func (p InventoryPages) previewMaintenance(c echo.Context, stock *models.Stock) error {
+// planMaintenance shows the form for new maintenance and, once it has been sent, whom that would hit.
+func (p InventoryPages) planMaintenance(c echo.Context, stock *models.Stock) error {
 	ctx := c.Request().Context()
 	f, err := maintenanceForm(c)
 	if err != nil {
 		return err
 	}
-	if !f.Values.Has("start") {
+	if c.Request().Method == http.MethodGet && !f.Values.Has("start") {
 		zone, soon := views.ViewerOf(ctx).Zone, views.ViewerOf(ctx).Now.Add(models.Day)
 		soon -= soon % models.Time(models.Hour)
 		f.Values.Set("start", views.TimeValue(soon, zone))
 		f.Values.Set("end", views.TimeValue(soon.Add(4*models.Hour), zone))
-		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(stock.Inventory, f.Form, nil))
+		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(stock.Inventory, 0, f.Form, nil))
 	}
-	return p.renderMaintenancePreview(c, f, stock)
+	return p.previewOrSaveMaintenance(c, stock.Inventory, f, 0)
 }
 
-func (p InventoryPages) renderMaintenancePreview(c echo.Context, f *form.Reader, stock *models.Stock) error {
-	ctx, actor := caller(c)
-	m := readMaintenance(f, stock.Inventory)
-	impact, err := p.Maintenance.Preview(ctx, actor, m)
-	if err != nil || f.Err() != nil {
-		return refuseMaintenance(c, f, stock, err)
-	}
-	preview := describeMaintenance(stock.Inventory, m)
-	preview.Impact = impact
-	return page.Render(c, http.StatusOK, views.PlanMaintenancePage(stock.Inventory, f.Form, &preview))
-}
-
-func (p InventoryPages) saveMaintenance(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) editMaintenance(c echo.Context, stock *models.Stock) error {
 	ctx, actor := caller(c)
 	f, err := maintenanceForm(c)
 	if err != nil {
 		return err
 	}
-	if !f.AsPreviewed() {
-		return p.renderMaintenancePreview(c, f, stock)
-	}
-	m := readMaintenance(f, stock.Inventory)
-	if f.Err() != nil {
-		_, err := p.Maintenance.Preview(ctx, actor, m)
-		return refuseMaintenance(c, f, stock, err)
-	}
-	impact, err := p.Maintenance.Schedule(ctx, actor, &m)
+	id, err := models.ParseID(c.Param("id"))
 	if err != nil {
-		return refuseMaintenance(c, f, stock, err)
+		return err
+	}
+	stored, err := p.storedMaintenance(actor, stock.Inventory, id)(ctx)
+	if err != nil {
+		return err
+	}
+	if c.Request().Method == http.MethodGet {
+		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(stock.Inventory, id, views.Opened(stored), nil))
+	}
+	if err := f.Merge(stored); f.Rejected(err) {
+		return page.Render(c, statusOf(err), views.PlanMaintenancePage(stock.Inventory, id, f.Form, nil))
+	}
+	return p.previewOrSaveMaintenance(c, stock.Inventory, f, id)
+}
+
+// storedMaintenance gives what reads the form's values for maintenance that the actor operates.
+func (p InventoryPages) storedMaintenance(actor models.Actor, inv *models.Inventory, id models.ID) form.Stored {
+	return func(ctx context.Context) (url.Values, error) {
+		m, err := p.Maintenance.Get(ctx, actor, id)
+		if err != nil {
+			return nil, err
+		}
+		described := describeMaintenance(inv, *m)
+		values := url.Values{"start": {m.Start.String()}, "end": {m.End.String()}, "reason": {m.Reason}}
+		target, name, field, share := "site", "", "hosts", described.HostList
+		if described.Pool != nil {
+			target, name, field, share = "pool", described.Pool.Name, "amount", strconv.Itoa(m.Amount)
+		} else {
+			name = described.Site.Name
+		}
+		if m.Whole {
+			share = ""
+		}
+		values.Set(target, name)
+		values.Set(field, share)
+		return values, actor.Allow(actor.Operates(m.SiteID))
+	}
+}
+
+func (p InventoryPages) previewOrSaveMaintenance(c echo.Context, inv *models.Inventory, f *form.Reader, id models.ID) error {
+	ctx, actor := caller(c)
+	saving := c.Request().Method == http.MethodPost && f.AsPreviewed()
+	m := readMaintenance(f, inv)
+	m.ID = id
+	if saving && f.Err() == nil {
+		impact, err := p.saveMaintenance(ctx, actor, inv, f, &m)
+		if err != nil {
+			return refuseMaintenance(c, f, inv, id, err)
+		}
+		return showSavedMaintenance(c, m.ID, impact)
+	}
+	impact, err := p.Maintenance.Preview(ctx, actor, m)
+	if err != nil || f.Err() != nil {
+		return refuseMaintenance(c, f, inv, id, err)
+	}
+	preview := describeMaintenance(inv, m)
+	preview.Impact = impact
+	return page.Render(c, http.StatusOK, views.PlanMaintenancePage(inv, id, f.Form, &preview))
+}
+
+// saveMaintenance refuses a change to maintenance that is no longer as the form found it.
+func (p InventoryPages) saveMaintenance(ctx context.Context, actor models.Actor, inv *models.Inventory, f *form.Reader, m *models.Maintenance) (impact models.Impact, err error) {
+	if m.ID == 0 {
+		return p.Maintenance.Schedule(ctx, actor, m)
+	}
+	err = f.Confirm(ctx, p.storedMaintenance(actor, inv, m.ID), func(ctx context.Context) (err error) {
+		impact, err = p.Maintenance.Schedule(ctx, actor, m)
+		return err
+	})
+	return impact, err
+}
+
+func showSavedMaintenance(c echo.Context, id models.ID, impact models.Impact) error {
+	moved := slices.Clone(impact.Reseated)
+	for _, relocation := range impact.Moved {
+		moved = append(moved, relocation.Booking)
 	}
 	query := url.Values{}
-	for _, b := range impact.Reseated[:min(len(impact.Reseated), views.MaxListedBookings)] {
-		query.Add("reseated", b.ID.String())
+	for _, b := range moved[:min(len(moved), views.MaxListedBookings)] {
+		query.Add("moved", b.ID.String())
 	}
-	next := url.URL{Path: views.MaintenancePath(m.ID), RawQuery: query.Encode()}
-	return page.Redirect(c, next.String(), "The maintenance is on the calendar: %s re-seated, %d stranded.",
-		models.Count(len(impact.Reseated), "booking"), len(impact.Stranded))
+	next := url.URL{Path: views.MaintenancePath(id), RawQuery: query.Encode()}
+	return page.Redirect(c, next.String(), "The maintenance is on the calendar: %s moved out of its way, %d stranded.",
+		models.Count(len(moved), "booking"), len(impact.Stranded))
 }
 
 func maintenanceForm(c echo.Context) (*form.Reader, error) {
@@ -78,7 +135,7 @@ func maintenanceForm(c echo.Context) (*form.Reader, error) {
 	return form.Read(c)
 }
 
-// readMaintenance takes an empty host list, or amount, to mean all.
+// readMaintenance takes an empty host list to mean the whole site, and an empty amount the whole pool.
 func readMaintenance(f *form.Reader, inv *models.Inventory) models.Maintenance {
 	f.Require("start", "end")
 	m := models.Maintenance{Span: models.Span{Start: f.Time("start"), End: f.Time("end")}, Reason: f.Text("reason")}
@@ -88,8 +145,8 @@ func readMaintenance(f *form.Reader, inv *models.Inventory) models.Maintenance {
 			f.Invalid.Add("pool", "choose a pool from the list")
 			return m
 		}
-		m.PoolID, m.SiteID, m.Amount = pool.ID, pool.SiteID, pool.Size
-		if f.Text("amount") != "" {
+		m.PoolID, m.SiteID, m.Amount, m.Whole = pool.ID, pool.SiteID, pool.Size, f.Text("amount") == ""
+		if !m.Whole {
 			m.Amount = f.Int("amount")
 		}
 		return m
@@ -99,22 +156,25 @@ func readMaintenance(f *form.Reader, inv *models.Inventory) models.Maintenance {
 		f.Invalid.Add("site", "choose a site from the list")
 		return m
 	}
-	m.SiteID, m.Hosts = site.ID, inv.HostsAt(site.ID)
-	if list := f.Text("hosts"); list != "" {
+	m.SiteID, m.Whole = site.ID, f.Text("hosts") == ""
+	if !m.Whole {
 		var err error
-		m.Hosts, err = inventory.FindHosts(inv, site, "hosts", list)
+		m.Hosts, err = inventory.FindHosts(inv, site, "hosts", f.Text("hosts"))
 		f.Rejected(err)
 	}
 	return m
 }
 
 // refuseMaintenance sends the form back, with the service's word on each field that could be read.
-func refuseMaintenance(c echo.Context, f *form.Reader, stock *models.Stock, err error) error {
-	nowhere := f.Invalid.For("site") != "" || f.Invalid.For("pool") != ""
-	if invalid, ok := errors.AsType[models.Invalid](err); ok && !nowhere {
-		f.Rejected(slices.DeleteFunc(invalid, func(problem models.FieldError) bool { return f.Invalid.For(problem.Field) != "" }))
-	} else if err != nil && !nowhere {
+func refuseMaintenance(c echo.Context, f *form.Reader, inv *models.Inventory, id models.ID, err error) error {
+	if f.Invalid.For("site") != "" || f.Invalid.For("pool") != "" {
+		err = nil // The service was told of no place.
+	}
+	if invalid, ok := errors.AsType[models.Invalid](err); ok {
+		err = slices.DeleteFunc(invalid, func(problem models.FieldError) bool { return f.Invalid.For(problem.Field) != "" })
+	}
+	if err != nil && !f.Rejected(err) {
 		return err
 	}
-	return page.Render(c, http.StatusUnprocessableEntity, views.PlanMaintenancePage(stock.Inventory, f.Form, nil))
+	return page.Render(c, http.StatusUnprocessableEntity, views.PlanMaintenancePage(inv, id, f.Form, nil))
 }

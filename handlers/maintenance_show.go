@@ -38,36 +38,55 @@ func (p InventoryPages) plannedMaintenance(c echo.Context, stock *models.Stock, 
 }
 
 func (p InventoryPages) listMaintenance(c echo.Context, stock *models.Stock) error {
-	planned, err := p.plannedMaintenance(c, stock, func(models.Maintenance) bool { return true })
+	if !c.QueryParams().Has("past") {
+		planned, err := p.plannedMaintenance(c, stock, func(models.Maintenance) bool { return true })
+		if err != nil {
+			return err
+		}
+		return page.Render(c, http.StatusOK, views.MaintenanceListPage(planned, false))
+	}
+	ctx, actor := caller(c)
+	now := views.ViewerOf(ctx).Now
+	all, err := p.Maintenance.List(ctx, actor, models.Span{Start: now.Add(-models.MaxDuration), End: now})
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.MaintenanceListPage(planned))
+	var past []views.Planned
+	for _, m := range slices.Backward(all) {
+		if m.End <= now {
+			past = append(past, describeMaintenance(stock.Inventory, m))
+		}
+	}
+	return page.Render(c, http.StatusOK, views.MaintenanceListPage(past, true))
 }
 
 func (p InventoryPages) showMaintenance(c echo.Context, stock *models.Stock) error {
-	planned, err := p.plannedMaintenance(c, stock, func(m models.Maintenance) bool { return m.ID.String() == c.Param("id") })
+	ctx, actor := caller(c)
+	id, err := models.ParseID(c.Param("id"))
 	if err != nil {
 		return err
 	}
-	if len(planned) == 0 {
-		return models.ErrNotFound
+	m, err := p.Maintenance.Get(ctx, actor, id)
+	if err != nil {
+		return err
 	}
-	if ctx, actor := caller(c); planned[0].StrandedCount > 0 {
-		if planned[0].Stranded, err = p.Maintenance.Stranded(ctx, actor, planned[0].ID); err != nil {
+	planned := describeMaintenance(stock.Inventory, *m)
+	if actor.Operates(m.SiteID) {
+		if planned.Stranded, err = p.Maintenance.Stranded(ctx, actor, id); err != nil {
 			return err
 		}
 	}
-	if planned[0].Reseated, err = p.justReseated(c); err != nil {
+	moved, err := p.justMoved(c)
+	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.MaintenancePage(planned[0]))
+	return page.Render(c, http.StatusOK, views.MaintenancePage(planned, moved))
 }
 
-// justReseated reads the bookings that saving put in the address, as far as the caller may see them.
-func (p InventoryPages) justReseated(c echo.Context) ([]models.Booking, error) {
+// justMoved reads the bookings that saving put in the address, as far as the caller may see them.
+func (p InventoryPages) justMoved(c echo.Context) ([]models.Booking, error) {
 	ctx, actor := caller(c)
-	ids := c.QueryParams()["reseated"]
+	ids := c.QueryParams()["moved"]
 	var bookings []models.Booking
 	for _, text := range ids[:min(len(ids), views.MaxListedBookings)] {
 		id, _ := models.ParseID(text) // No booking has the ID that an unreadable one gives.

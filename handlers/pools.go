@@ -26,7 +26,7 @@ func (p InventoryPages) showPool(c echo.Context, stock *models.Stock) error {
 	if pool == nil {
 		return models.ErrNotFound
 	}
-	planned, err := p.plannedMaintenance(c, stock, func(m models.Maintenance) bool { return m.PoolID == pool.ID })
+	planned, err := p.plannedMaintenance(c, stock, func(m models.Maintenance) bool { return m.AmountOf(*pool) > 0 })
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,8 @@ func TestASeriesIsPreviewedChangedAndCancelledOnItsPages(t *testing.T) {
 		Press("Book Tue 2 Mar, 09:00").Expect(http.StatusOK, "Booked 3 times, with 192 credits", "1 of 3 in a series", "Every week, by the clocks of Europe/Berlin")
 	first.Press("Check time and price", "start", "2027-03-02T11:00", "scope", "all").Expect(http.StatusOK, "2 of the 3 times", "left as it is").
 		Press("Change those that fit").Expect(http.StatusOK, "Changed 2 of 3 occurrences", "Tue 16 Mar, 11:00", "Tue 23 Mar, 09:00").
-		Follow("Tue 16 Mar").Follow("Cancel").Follow("This and the following").Expect(http.StatusOK, "Cancel 2 occurrences", "128 credits").
-		Press("Cancel them").Expect(http.StatusOK, "Cancelled 2 occurrences")
+		Follow("Tue 16 Mar").Follow("Cancel").Follow("This and the following").Expect(http.StatusOK, "Cancel 2 occurrences", "Tue 16 Mar", "Tue 23 Mar", "128 credits").
+		Press("Cancel them").Expect(http.StatusOK, "Cancelled 2 bookings")
 }
 
 func TestASeriesEndsOnTheDateThatWasTyped(t *testing.T) {

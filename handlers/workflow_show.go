@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/guard"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -52,31 +51,40 @@ func (BookingPages) showWorkflow(c echo.Context, w *models.Workflow) error {
 
 func (p BookingPages) previewCancelWorkflow(c echo.Context, w *models.Workflow) error {
 	ctx, actor := caller(c)
-	refund, err := p.Bookings.WorkflowRefund(ctx, actor, w.ID)
+	cancellation, err := p.Bookings.PreviewCancelWorkflow(ctx, actor, w.ID)
 	if err != nil {
 		return err
 	}
-	if w.Over() {
-		return page.Redirect(c, views.WorkflowPath(w.ID), "This workflow is already over, so there is nothing to cancel.")
+	if len(cancellation) == 0 {
+		return page.Redirect(c, views.WorkflowPath(w.ID), "This workflow was already over or cancelled, so nothing more was done.")
 	}
-	return page.Render(c, http.StatusOK, views.WorkflowCancelPage(w, refund))
+	return page.Render(c, http.StatusOK, views.WorkflowCancelPage(w, cancellation))
 }
 
 func (p BookingPages) cancelWorkflow(c echo.Context, before *models.Workflow) error {
 	ctx, actor := caller(c)
-	notOver := func(ctx context.Context) error {
-		current, err := p.Bookings.Workflow(ctx, actor, before.ID)
-		if err == nil && !slices.ContainsFunc(current.Bookings, func(b models.Booking) bool { return cancellable(&b) }) {
-			return form.ErrStale
-		}
+	r, err := form.Read(c)
+	if err != nil {
 		return err
 	}
-	w, err := p.Bookings.CancelWorkflow(guard.Require(ctx, notOver), actor, before.ID)
+	shown := func(ctx context.Context) (url.Values, error) {
+		cancellation, err := p.Bookings.PreviewCancelWorkflow(ctx, actor, before.ID)
+		if err == nil && len(cancellation) == 0 {
+			err = form.ErrStale
+		}
+		return views.WorkflowCancelValues(cancellation), err
+	}
+	var w *models.Workflow
+	err = r.Confirm(ctx, shown, func(ctx context.Context) (err error) {
+		w, err = p.Bookings.CancelWorkflow(ctx, actor, before.ID)
+		return err
+	})
 	if errors.Is(err, form.ErrStale) {
-		return page.Redirect(c, views.WorkflowPath(before.ID), "This workflow was already over or cancelled, so nothing more was done.")
+		page.Stale(c)
+		return p.withWorkflow(p.previewCancelWorkflow)(c)
 	}
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, views.WorkflowPath(w.ID), "Cancelled. %s went back, and Berth is stopping whatever runs.", views.CreditsText(before.Cost()-w.Cost()))
+	return page.Redirect(c, views.WorkflowPath(w.ID), "%s", views.CancelledText(w.Bookings[0].Contract.Name, w.Cancellation))
 }

@@ -22,7 +22,7 @@ func TestAWorkflowIsMadeFollowedAndCancelledOnItsPages(t *testing.T) {
 		Press("Book it all").Expect(http.StatusOK, "Booked 7 bookings", "<Scan>", "6 confirmed", "sweep 6/6", "After the success of sweep")
 
 	made.Follow("sweep 2/6").Expect(http.StatusOK, "Before and after", "merge").Follow("Cancel").
-		Expect(http.StatusOK, "“merge” can only follow its success").Press("Cancel the booking").Follow("See the whole workflow").
+		Expect(http.StatusOK, "Another booking is cancelled too", "merge").Press("Cancel the booking").Follow("See the whole workflow").
 		Expect(http.StatusOK, "1 of 6 unsuccessful", "It depends on “sweep 2/6”, which was cancelled").
 		Follow("Cancel all").Expect(http.StatusOK, "80 credits").Press("Cancel the workflow").Expect(http.StatusOK, "7 cancelled").Lacks("Cancel all")
 	p.as("member").Get("/workflows").Expect(http.StatusOK, "<Scan>", "7 cancelled")

@@ -70,6 +70,8 @@ type Booking struct {
 	Run         Run `gorm:"serializer:json"`
 	// UserData is given to each machine through cloud-init.
 	UserData string
+	// TextDigest names its Text, if that is long and so is stored apart. The store keeps it true.
+	TextDigest string
 
 	// Cores and GPUs are all that its parts occupy. A whole host counts with all that it has.
 	Cores int
@@ -85,9 +87,16 @@ type Booking struct {
 	Items      []CostItem `gorm:"serializer:json"`
 	// Cost is committed until the booking is final, and from then on is what was charged.
 	Cost Credits
-	// CancelFee is what cancelling would have cost when it was last moved or
-	// shortened. It is the least that cancelling costs from then on.
+	// RenewalID is set once it has grown after its contract's end. That renewal pays for what it costs above RenewalAbove.
+	RenewalID    ID
+	RenewalAbove Credits
+	// CancelFee is the most that cancelling would have cost when it was moved, was shortened or started.
+	// From then on, giving up its time costs at least that.
 	CancelFee Credits
+	// Fee is the part of the Cost that pays for no time, once it has been cancelled or released.
+	Fee Credits
+	// ForNow says that it was booked to start at once, and so owes no fee.
+	ForNow bool
 
 	// IdempotencyKey and RequestDigest recognise a repeated request.
 	IdempotencyKey string
@@ -104,16 +113,22 @@ type Booking struct {
 	// Queue is set if its timing is BestEffort. RunOf marks the record of an earlier run of another booking, which was preempted.
 	Queue *Queueing `gorm:"serializer:json"`
 	RunOf ID
+	// WantedUntil is the end that preemptible work had before it was cut short, until it has that again.
+	WantedUntil Time
 	// Dependent says that it depends on other bookings. WorkflowItem indexes the items of its workflow, if it has one.
-	Dependent    bool
-	WorkflowID   ID
-	WorkflowItem int
-	SeriesID     ID
+	Dependent bool
+	// EndedOutOfTurn says that it has ended and something that it depends on has not. The store keeps it true.
+	EndedOutOfTurn bool `gorm:"<-:false"`
+	WorkflowID     ID
+	WorkflowItem   int
+	SeriesID       ID
 	// Claiming is nil until it has had a placeholder at a Slurm site.
 	Claiming *Claiming `gorm:"serializer:json"`
 	// Moved has every slot, once any has been given another host while under way. See Slots.
 	Moved []Slot `gorm:"serializer:json"`
 
+	// OfferedToID is the member who has been asked to take it over, and has yet to answer.
+	OfferedToID ID
 	// Sharing is nil unless it has ever been shared.
 	Sharing *Participation `gorm:"serializer:json"`
 
@@ -125,9 +140,12 @@ type Booking struct {
 	Securing []Securing `gorm:"-"`
 	// Occurrences answer a request, or a change, for a series.
 	Occurrences []Occurrence `gorm:"-"`
-	Owner       Person       `gorm:"-"`
-	Community   Community    `gorm:"-"`
-	Contract    Contract     `gorm:"-"`
+	// Cancellation answers a cancellation, with all that went.
+	Cancellation Cancellation `gorm:"-"`
+	Owner        Person       `gorm:"-"`
+	OfferedTo    Person       `gorm:"-"`
+	Community    Community    `gorm:"-"`
+	Contract     Contract     `gorm:"-"`
 }
 
 // VisibleTo reports whether the actor may read the booking: its community may,
@@ -142,17 +160,49 @@ func (b *Booking) ChangeableBy(a Actor) bool {
 	return a.Administers(b.CommunityID) || b.OwnedBy(a)
 }
 
+// IsOwnOf reports whether the actor is the owner, as whom the booking's work runs, and still in the community.
+func (b *Booking) IsOwnOf(a Actor) bool { return a.ID == b.OwnerID && a.BelongsTo(b.CommunityID) }
+
+// IsOfferedTo reports whether the actor has been asked to take the booking over.
+func (b *Booking) IsOfferedTo(a Actor) bool {
+	return b.OfferedToID != 0 && b.OfferedToID == a.ID && a.BelongsTo(b.CommunityID)
+}
+
 // AwaitsApprovalOf reports whether the booking is pending for want of an approval that the actor can give.
 func (b *Booking) AwaitsApprovalOf(a Actor) bool {
 	return b.State == Pending && slices.ContainsFunc(b.Approvals, func(needed Approval) bool { return needed.GivenBy == "" && needed.CanGive(a) })
 }
 
+// Cancellable reports whether anything is left to call off. Work that is being preempted may yet run again.
+func (b *Booking) Cancellable() bool {
+	return !b.State.Final() && (b.State != Ending || b.Outcome == Queued)
+}
+
+// Unfinished reports whether its script, or an application that ends by itself, was stopped before it had.
+func (b *Booking) Unfinished() bool { return b.Delivery != nil && b.Delivery.Unfinished }
+
+// RenewalShare is how much of a cost the renewal of its contract pays.
+func (b *Booking) RenewalShare(cost Credits) Credits {
+	if b.RenewalID == 0 {
+		return 0
+	}
+	return max(0, cost-b.RenewalAbove)
+}
+
 // Use is what the booking takes of quotas, or nil if it came to nothing.
 func (b *Booking) Use() *Use {
-	if b.Unscheduled() || b.StartedAt == 0 && b.State.Final() {
+	use := &Use{BookingID: b.ID, CommunityID: b.CommunityID, PersonID: b.OwnerID, ContractID: b.ContractID, Cost: b.Cost}
+	use.RenewalID, use.RenewalCost = b.RenewalID, b.RenewalShare(b.Cost)
+	switch {
+	case b.StartedAt != 0 || b.EndedAt == 0:
+		use.Span, use.Cores, use.GPUs, use.Pools = b.Span, b.Cores, b.GPUs, b.Pools
+	case b.Cost > 0:
+		// A fee counts on the day of the cancellation, as it does on the statement.
+		use.Span = SpanOf(max(b.EndedAt-1, PerDay.Around(b.EndedAt).Start), 1)
+	default:
 		return nil
 	}
-	return &Use{b.ID, b.CommunityID, b.OwnerID, b.ContractID, b.Span, b.Cores, b.GPUs, b.Pools, b.Cost}
+	return use
 }
 
 // SiteOf gives the site at which a part has its hosts, or none if it holds nothing.

@@ -19,7 +19,7 @@ type Contract struct {
 	Default  bool `gorm:"column:is_default"`
 	Standing Standing
 	// RenewalID is the contract that takes over at the end of the period. A
-	// booking that starts before then may cross into it, and is paid for by this one.
+	// booking that starts before then may cross into it. This one pays for what is booked by its end, and the renewal for what is added later.
 	RenewalID ID
 	// Restricted means that only the members whom an admin chose may use it.
 	Restricted bool `gorm:"<-:false"`
@@ -63,6 +63,9 @@ func (c *Contract) Agree(terms Terms) {
 
 // Over reports whether the contract will never again pay for a new booking.
 func (c *Contract) Over(now Time) bool { return c.Standing == Ended || c.Period.End <= now }
+
+// Lapsed reports whether it is over with no renewal, and so cannot be a default.
+func (c *Contract) Lapsed(now Time) bool { return c.Over(now) && c.RenewalID == 0 }
 
 // Renewable reports whether a renewal could follow it.
 func (c *Contract) Renewable() bool {

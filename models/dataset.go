@@ -172,8 +172,10 @@ type DatasetCopy struct {
 	// Since is when it entered its state, and UsedAt when a booking last wanted it and it was seen to be there.
 	Since, UsedAt Time
 	// Failed has the source of each attempt that failed, and Error is the last one's.
-	Failed  []string `gorm:"serializer:json"`
-	Error   string
+	Failed []string `gorm:"serializer:json"`
+	Error  string
+	// FaultOf is the site whose replica was to blame for the last failure, if one was.
+	FaultOf ID
 	RetryAt Time
 	// EraseFor are the bookings for whose sake it is removed as soon as none reads it.
 	EraseFor []ID `gorm:"serializer:json"`

@@ -1,6 +1,10 @@
 package models
 
-import "github.com/shopspring/decimal"
+import (
+	"cmp"
+
+	"github.com/shopspring/decimal"
+)
 
 // Guarantees are what a contract promises of each booking. What is not set is not promised.
 type Guarantees struct {
@@ -17,6 +21,9 @@ type Guarantees struct {
 	// JointCostOn says who bears the cost of the other parts, when one provider's spoils a joint booking.
 	JointCostOn Bearer `json:"joint_cost_on,omitempty"`
 }
+
+// Tolerance is how late a booking may start and still cost its whole price.
+func (g Guarantees) Tolerance() Seconds { return cmp.Or(g.StartWithin, Minute) }
 
 // Bearer is who pays for parts that stood idle through another's fault.
 type Bearer string

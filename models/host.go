@@ -3,6 +3,8 @@ package models
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/shopspring/decimal"
 )
 
 // Size is an amount of each thing that a host has.
@@ -35,6 +37,16 @@ func (h *Hardware) CoreSpeed() float64 { return cmp.Or(h.Speed, 1) }
 
 // NodeCores is the cores of one NUMA node. Berth numbers a host's cores from zero, node by node.
 func (h *Hardware) NodeCores() int { return h.Cores / max(1, h.NUMANodes) }
+
+// MemoryCores is how many cores, beyond its own, an instance's share of the host's memory stands for.
+func (h *Hardware) MemoryCores(instance Size) decimal.Decimal {
+	// Most instances have none, and are spared the arithmetic.
+	if float64(instance.Memory)*float64(h.Cores) <= float64(instance.Cores)*float64(h.Memory) {
+		return decimal.Zero
+	}
+	share := decimal.NewFromInt(int64(instance.Memory)).Mul(decimal.NewFromInt(int64(h.Cores))).Div(decimal.NewFromInt(int64(h.Memory)))
+	return share.Sub(decimal.NewFromInt(int64(instance.Cores)))
+}
 
 // Performance words what is known of the hardware beyond its size and models.
 func (h *Hardware) Performance() (words []string) {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/shopspring/decimal"
 )
 
 // Class is the interchangeable hosts of a site. Classes are derived from the
@@ -187,4 +189,16 @@ func (inv *Inventory) HostNames(set HostSet) []string {
 		names = append(names, inv.hosts[id].Name)
 	}
 	return names
+}
+
+// MemoryCores adds up the Hardware.MemoryCores of the instances in some holds.
+func (inv *Inventory) MemoryCores(holds []Hold) (sum decimal.Decimal) {
+	for _, h := range holds {
+		for _, class := range inv.ClassesAt(h.SiteID) {
+			if n := h.Instances * h.Hosts.Shared(class.Hosts); n > 0 {
+				sum = sum.Add(class.MemoryCores(h.Size).Mul(decimal.NewFromInt(int64(n))))
+			}
+		}
+	}
+	return sum
 }

@@ -11,7 +11,7 @@ const (
 	EntryRelease EntryKind = "release"
 	// EntryCharge turns committed credit into used credit.
 	EntryCharge EntryKind = "charge"
-	// EntryFee does the same for a late cancellation.
+	// EntryFee does the same for cancelling late, or for releasing so early that the time costs less than that.
 	EntryFee EntryKind = "fee"
 	// EntryUnusable credits time that was charged and could not be used.
 	EntryUnusable EntryKind = "unusable"
@@ -59,4 +59,12 @@ type LedgerTotal struct {
 	Kind       EntryKind
 	Used       Credits
 	Entries    int
+}
+
+// MemberTotal is the sum of a month's entries for the bookings of one member, in one contract.
+type MemberTotal struct {
+	ContractID ID
+	Month      Month
+	PersonID   ID
+	Used       Credits
 }

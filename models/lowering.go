@@ -1,6 +1,6 @@
 package models
 
-// Lowering records that some hosts, a pool or a budget became smaller. What was
+// Lowering records that some hosts, a pool or a budget became smaller, or hosts became of another kind. What was
 // booked by then stays booked, and this row is what tells that excess from a breach.
 type Lowering struct {
 	ID ID

@@ -15,8 +15,10 @@ const (
 	NoticeReady      NoticeKind = "ready"
 	NoticeEnding     NoticeKind = "ending"
 	NoticeAtRisk     NoticeKind = "at-risk"
+	NoticeAllClear   NoticeKind = "all-clear"
 	NoticePreempted  NoticeKind = "preempted"
 	NoticeFailed     NoticeKind = "failed"
+	NoticeUnfinished NoticeKind = "unfinished"
 	NoticeSlotFreed  NoticeKind = "slot-freed"
 	NoticeApproval   NoticeKind = "approval"
 	NoticeBudget     NoticeKind = "budget"
@@ -48,8 +50,10 @@ func NoticeTopics() []NoticeTopic {
 		{NoticeReady, "Ready", "its hosts or its session can be used", true},
 		{NoticeEnding, "Ending soon", "it is about to end, or to be released because nobody is using it", true},
 		{NoticeAtRisk, "At risk", "it may lack hosts or licence seats, or is going to be preempted", true},
+		{NoticeAllClear, "All clear", "it is no longer at risk, or is not going to be preempted after all", true},
 		{NoticePreempted, "Preempted", "it is stopped to make room for a higher tier", true},
 		{NoticeFailed, "Failed", "it could not be delivered, or broke off", true},
+		{NoticeUnfinished, "Did not finish", "its script or program is stopped because its time has run out", true},
 		{NoticeSlotFreed, "Slot freed", "a time that you are waiting for can be had", true},
 		{NoticeApproval, "Approval wanted", "a booking waits for your approval", false},
 		{NoticeBudget, "Budget low", "a contract of a community that you administer has a tenth of its budget left", false},

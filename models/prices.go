@@ -10,6 +10,8 @@ import (
 type Prices struct {
 	CoreHour decimal.Decimal `json:"core_hour"`
 	GPUHour  decimal.Decimal `json:"gpu_hour"`
+	// CountMemory charges and counts an instance by the larger of its shares of a host's cores and memory.
+	CountMemory bool `json:"count_memory,omitempty"`
 	// PoolHour is keyed by the pool's name.
 	PoolHour map[string]decimal.Decimal `json:"pool_hour,omitempty"`
 	Steering Steering                   `json:"steering,omitzero"`
@@ -52,7 +54,7 @@ type CostItem struct {
 	Adjustment Adjustment `json:"adjustment,omitempty"`
 }
 
-// Adjustment is a rule of Steering that changed a price.
+// Adjustment is a rule that changed a price.
 type Adjustment string
 
 // The adjustments. The surcharge's price is for the whole booking, and the others' for each hour.
@@ -63,6 +65,7 @@ const (
 	Rebate         Adjustment = "rebate"
 	DiscountLost   Adjustment = "dropped"
 	AgreedPrice    Adjustment = "agreed"
+	MemoryShare    Adjustment = "memory"
 )
 
 // CreditSeconds is the line's exact cost for a length of time, times the seconds in an hour.

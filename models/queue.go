@@ -36,7 +36,7 @@ type Queueing struct {
 	// Profile is its own, with what that leaves out from its application's. Allocated is set once joint allocation has placed it.
 	Profile   Profile    `json:"profile,omitzero"`
 	Allocated *Allocated `json:"allocated,omitempty"`
-	// MaxHourly is the price that its owner agreed to, if any. It holds on whatever hosts come free.
+	// MaxHourly is the price that was set aside for it. It holds on whatever hosts come free.
 	MaxHourly *decimal.Decimal `json:"max_hourly,omitempty"`
 	// Raised is set by an operator, and puts it before all that is not.
 	Raised bool `json:"raised,omitempty"`

@@ -87,7 +87,7 @@ func (p Period) Around(t Time) Span {
 	return Span{TimeOf(start), TimeOf(start.AddDate(0, months, days))}
 }
 
-// Use is a booking as quotas count it.
+// Use is a booking as quotas count it. Work that waits in a queue has a span from zero.
 type Use struct {
 	BookingID   ID `json:"booking"`
 	CommunityID ID `json:"community"`
@@ -98,7 +98,24 @@ type Use struct {
 	GPUs  int            `json:"gpus,omitempty"`
 	Pools map[string]int `json:"pools,omitempty"`
 	Cost  Credits        `json:"cost,omitempty"`
+	// RenewalCost is the part of the Cost that the contract's renewal pays.
+	RenewalID   ID      `json:"renewal,omitempty"`
+	RenewalCost Credits `json:"renewal_cost,omitempty"`
 }
+
+// CostTo is how much of the cost a contract pays.
+func (u *Use) CostTo(contract ID) Credits {
+	switch contract {
+	case u.ContractID:
+		return u.Cost - u.RenewalCost
+	case u.RenewalID:
+		return u.RenewalCost
+	}
+	return 0
+}
+
+// Waits reports whether the booking has no time yet.
+func (u *Use) Waits() bool { return u.Start == 0 }
 
 // CostIn is the share of the cost that falls in a span which the booking
 // overlaps. The shares of adjoining spans add up exactly.
@@ -123,6 +140,8 @@ type Approval struct {
 	From, Why string
 	// GivenBy is who gave it, once someone has.
 	GivenBy string `json:",omitempty"`
+	// OfWorkflow says that it is the booking's workflow that needs it, and that one answer is for all of that.
+	OfWorkflow bool `json:",omitempty"`
 }
 
 // CanGive reports whether the actor has the role that the approval needs.

@@ -150,9 +150,12 @@ type Seating struct {
 // Offer is a start, a placement and a price that would work. It holds nothing.
 type Offer struct {
 	Span
-	Cost    Credits
-	Items   []CostItem
-	Seating []Seating
+	Cost  Credits
+	Items []CostItem
+	// Payer names the contract that would pay for it, or for what a change adds. PayerFree is what that has free, unless it has no limit.
+	Payer     string
+	PayerFree *Credits
+	Seating   []Seating
 	// Parts are what the booking would have: those that were asked for, a split one as one for each site.
 	Parts []Part
 	// Moves are the datasets that would be fetched for it.
@@ -167,6 +170,10 @@ type Offer struct {
 	AtOnce bool
 	// Victims are the preemptible work that it would displace.
 	Victims []Victim
+	// CancelFee is what cancelling would cost from the moment that a change is made.
+	CancelFee Credits
+	// MissesDeadline is the deadline of the booking's workflow, if a change would make it end after that.
+	MissesDeadline Time
 	// Differs says what an alternative gives up besides its time, such as "3 hosts instead of 4".
 	Differs string
 	// Occurrences are those of a series. Its Cost is then that of them all, and the rest is the first one's.

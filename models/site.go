@@ -170,23 +170,3 @@ type LocalSettings struct {
 	// Worker names the worker on whose machine the processes run. Empty means any.
 	Worker string `json:"worker,omitempty"`
 }
-
-// Maintenance takes some of a site's hosts, or some of a pool, out of use.
-type Maintenance struct {
-	ID     ID
-	SiteID ID
-	Hosts  HostSet `gorm:"type:text"`
-	PoolID ID
-	Amount int
-	Span
-	Reason    string
-	CreatedBy ID
-}
-
-// Impact is what maintenance does to the bookings in its way.
-type Impact struct {
-	// Reseated bookings keep their time and price, on other hosts.
-	Reseated []Booking
-	// Stranded bookings have begun, or have nowhere to go. They are left as they are.
-	Stranded []Booking
-}

@@ -93,6 +93,7 @@ func (t Terms) Scope() []Clause {
 		clause("start", t.Period.Start != 0, boundText(t.Period.Start, 0), "none"),
 		clause("end", t.Period.End != Forever, boundText(t.Period.End, Day), "none"),
 		budget,
+		clause("instances", t.Prices.CountMemory, "charged and counted by the larger of their shares of a host's cores and memory", "charged and counted by their cores"),
 		clause("carry-over", t.IsRenewal(), t.CarryOver.String(), "none"),
 		clause("sites", len(t.Sites) > 0, strings.Join(t.Sites, ", "), "all sites"),
 		clause("sites closed to data", len(t.Data.ForbiddenSites) > 0, "no datasets at "+strings.Join(t.Data.ForbiddenSites, ", "), "none"),

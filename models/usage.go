@@ -1,5 +1,7 @@
 package models
 
+import "slices"
+
 // Usage is how a community stands against its budgets and its quotas.
 type Usage struct {
 	Community
@@ -14,13 +16,23 @@ type Usage struct {
 	Former []MemberUse
 }
 
+// Total adds up the members, and those who have left.
+func (u *Usage) Total() (total MemberUse) {
+	for _, m := range slices.Concat(u.Members, u.Former) {
+		total.Used, total.Committed = total.Used+m.Used, total.Committed+m.Committed
+		total.CoreTime, total.Open = total.CoreTime+m.CoreTime, total.Open+m.Open
+	}
+	return total
+}
+
 // MemberUse is one member's share.
 type MemberUse struct {
 	Member
 	// Ends is when the membership does, if it does.
 	Ends Time
-	// Credits and CoreTime are what falls in the month, used or still to come.
-	Credits  Credits
+	// Used is their part of the month's statements, and Committed of what the contracts have set aside.
+	Used, Committed Credits
+	// CoreTime is what falls in the month, used or still to come.
 	CoreTime Seconds
 	Open     int
 	// Exception is the member's own quota, if one is in force.

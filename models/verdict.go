@@ -8,7 +8,9 @@ import (
 
 // Delivery is what Berth recorded of a booking as it ran. With StartedAt, it is what the booking is judged from.
 type Delivery struct {
-	// Behind is how long after its time Berth began to get the booking ready.
+	// HeldUp is set if it had to wait for maintenance to end, or for another replica of its data.
+	HeldUp HoldUp `json:"held_up,omitzero"`
+	// Behind is how long after its time, or after that wait, Berth began to get the booking ready.
 	Behind Seconds `json:"behind,omitempty"`
 	// Ready is when each part was first seen to be ready; zero for one that is not.
 	Ready []Time `json:"ready,omitempty"`
@@ -30,6 +32,20 @@ type Delivery struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Fault is set if it failed through no doing of its owner's.
 	Fault *Fault `json:"fault,omitempty"`
+}
+
+// HoldUp is a wait before a start that is one site's doing.
+type HoldUp struct {
+	SiteID ID   `json:"site,omitempty"`
+	Until  Time `json:"until"`
+}
+
+// HeldUpUntil is when the booking's wait for a site ends, if it has had one.
+func (b *Booking) HeldUpUntil() Time {
+	if b.Delivery == nil {
+		return 0
+	}
+	return b.Delivery.HeldUp.Until
 }
 
 // Spread is the time from the first part being ready to the last, once all are.

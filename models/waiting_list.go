@@ -1,5 +1,11 @@
 package models
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
 // Limits of the waiting list.
 const (
 	// MaxWaits is how many open entries one person may have.
@@ -46,4 +52,19 @@ func (r *Request) LatestStart() Time {
 		return r.Window.End.Add(-r.Duration)
 	}
 	return r.Start
+}
+
+// Bounds is all the time that a fixed or a flexible request could take.
+func (r *Request) Bounds() Span { return cmp.Or(r.Window, SpanOf(r.Start, r.Duration)) }
+
+// MetBy reports whether a booking, with its seating, is what the entry waits for: as much, as long, and at a time and a place that it accepts.
+func (w *Wait) MetBy(b *Booking) bool {
+	req := w.Request
+	alike := func(asked Part, got Seating) bool {
+		part := got.Part
+		return (asked.Site == "" || asked.Site == part.Site) && (asked.Class == "" || asked.Class == part.Class) &&
+			asked.Hosts == part.Hosts && asked.Instances == part.Instances && asked.Cores <= part.Cores && asked.GPUs <= part.GPUs
+	}
+	return b.Length() == req.Duration && req.Bounds().Within(b.Span) == b.Span &&
+		maps.Equal(req.Pools, b.Pools) && slices.EqualFunc(req.Parts, b.Seating, alike)
 }

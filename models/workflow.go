@@ -45,7 +45,7 @@ func DependencyNumbers(dependencies []Dependency) (after, afterAny []string) {
 
 // Succeeded reports whether the booking is done, and what it ran was not cut off.
 func (b *Booking) Succeeded() bool {
-	return b.State == Done && (b.Delivery == nil || !b.Delivery.Unfinished)
+	return b.State == Done && !b.Unfinished()
 }
 
 // AllSucceeded reports whether each of some bookings has.
@@ -62,9 +62,10 @@ type Neighbour struct {
 // Neighbours are the bookings that one depends on, and those that depend on it.
 type Neighbours struct{ Before, After []Neighbour }
 
-// Awaited lists the bookings that have yet to end before this one may begin.
+// Awaited lists the bookings that have yet to end before this one may begin. One that ended out of turn
+// has ended only when all that it waited for has.
 func (n Neighbours) Awaited() []Neighbour {
-	return slices.DeleteFunc(slices.Clone(n.Before), func(b Neighbour) bool { return b.State.Final() })
+	return slices.DeleteFunc(slices.Clone(n.Before), func(b Neighbour) bool { return b.State.Final() && !b.EndedOutOfTurn })
 }
 
 // WorkflowItem is one booking of a workflow, or a sweep of them. It names the items that it depends on.
@@ -115,6 +116,8 @@ type Workflow struct {
 	// Bookings are filled in when one workflow is read, and States when several are listed.
 	Bookings []Booking     `gorm:"-"`
 	States   map[State]int `gorm:"-"`
+	// Cancellation answers a cancellation, with all that went.
+	Cancellation Cancellation `gorm:"-"`
 }
 
 // BookingsOf gives those of one item.
@@ -140,7 +143,7 @@ func (w *Workflow) Over() bool {
 	return true
 }
 
-// ChangeableBy reports whether the actor may cancel the workflow.
+// ChangeableBy reports whether the actor may cancel any of the workflow, whose bookings may have been handed over or shared.
 func (w *Workflow) ChangeableBy(a Actor) bool {
-	return (&Booking{OwnerID: w.OwnerID, CommunityID: w.CommunityID}).ChangeableBy(a)
+	return slices.ContainsFunc(w.Bookings, func(b Booking) bool { return b.ChangeableBy(a) && (b.Cancellable() || w.Over()) })
 }

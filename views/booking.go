@@ -39,7 +39,7 @@ func movable(b *models.Booking) bool {
 }
 
 func cancellable(ctx context.Context, b *models.Booking) bool {
-	return b.ChangeableBy(ViewerOf(ctx).Actor) && !b.State.Final() && (b.State != models.Ending || b.Outcome == models.Queued)
+	return b.ChangeableBy(ViewerOf(ctx).Actor) && b.Cancellable()
 }
 
 // retimeable reports whether the viewer may still change the booking's time.
@@ -51,11 +51,15 @@ func retimeable(ctx context.Context, b *models.Booking) bool {
 func outlook(ctx context.Context, b *models.Booking) string {
 	now := ViewerOf(ctx).Now
 	switch {
+	case b.Reason != "" && b.Reason != "Cancelled" && b.Fee > 0:
+		return Sentence(b.Reason + ", for a fee of " + CreditsText(b.Fee))
 	case b.Reason != "" && b.Reason != "Cancelled":
 		return Sentence(b.Reason)
+	case b.State == models.Confirmed && b.HeldUpUntil() > max(now, b.Start):
+		return "Starts when the maintenance is over, at " + TimeText(ctx, b.HeldUpUntil()) + ". The time until then is not charged."
 	case b.State == models.Queued:
 		return "Starts when there is room."
-	case b.State == models.Active && b.Endless():
+	case b.State == models.Active && b.Endless() && b.WantedUntil == 0:
 		return "Runs until it is released or preempted, or its budget runs out."
 	case b.State == models.Active && b.CutShort():
 		return "Will be preempted in " + roughly(max(0, models.Seconds(b.End-now))) + ", if the room is still needed."

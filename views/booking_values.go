@@ -1,6 +1,9 @@
 package views
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"net/url"
 	"strconv"
 
@@ -26,22 +29,26 @@ func WorkersValues(session *models.SessionStatus) url.Values {
 	return url.Values{"workers": {strconv.Itoa(session.Workers)}}
 }
 
-// CancelValues are what someone who cancels a booking agrees to. They leave out what changes by itself,
-// such as the time of queued work and the refund of a booking that is running.
-func CancelValues(b *models.Booking, refund models.Credits) url.Values {
-	values := url.Values{}
-	if b.Queue == nil {
-		values = TimeValues(b)
+// CancelValues are what someone who cancels agrees to: which bookings go, at which times, and for what fee.
+// They leave out what changes by itself, such as the time of queued work and the bill of a booking that is running.
+func CancelValues(cancellation models.Cancellation) url.Values {
+	going := sha256.New()
+	for _, one := range cancellation {
+		if one.Queue != nil {
+			one.Span = models.Span{}
+		}
+		_, _ = fmt.Fprintln(going, one.ID, one.Span) // A hash takes all that it is given.
 	}
-	if b.StartedAt == 0 {
-		values.Set("refund", refund.String())
-	}
+	values := WorkflowCancelValues(cancellation)
+	values.Set("bookings", hex.EncodeToString(going.Sum(nil)))
 	return values
 }
 
-// SeriesCancelValues are CancelValues for several occurrences.
-func SeriesCancelValues(b *models.Booking, occurrences int, refund models.Credits) url.Values {
-	values := CancelValues(b, refund)
-	values.Set("occurrences", strconv.Itoa(occurrences))
-	return values
+// WorkflowCancelValues are the fee alone, since a workflow's bookings end and move up by themselves.
+func WorkflowCancelValues(cancellation models.Cancellation) url.Values {
+	var fee models.Credits
+	for _, one := range cancellation {
+		fee += one.CancelFee
+	}
+	return url.Values{"fee": {fee.String()}}
 }

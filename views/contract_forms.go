@@ -192,6 +192,12 @@ func priceRow(inv *models.Inventory) []Input {
 	return row
 }
 
+func memoryInput() Input {
+	return Input{Name: "prices.count_memory", Label: "An instance is charged and counted by", Options: []Option{
+		{Value: "true", Label: "The larger of its shares of a host's cores and memory"}, {Value: "false", Label: "Its cores alone"},
+	}}
+}
+
 func steeringRows() [][]Input {
 	return [][]Input{{
 		decimalInput("steering.gap_surcharge", "Surcharge for idle gaps, %", "Off"), lengthInput("steering.gap_under", "For gaps under", "2h"),

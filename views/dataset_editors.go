@@ -69,6 +69,15 @@ func AddReplica(l *models.Library, d *models.Dataset, actor models.Actor) Editor
 	}
 }
 
+// EditReplica is the form for the path of a replica.
+func EditReplica(d *models.Dataset, site string) Editor {
+	return Editor{
+		Title: "Correct the path of " + d.Name + " at " + site, Submit: "Save", Back: DatasetPath(d.Name),
+		Rows:     [][]Input{{{Name: "path", Label: "Path", Required: true, Attrs: verbatim()}}},
+		Sentence: "The same data must be at this path already.",
+	}
+}
+
 // RemoveReplica asks before a replica is forgotten.
 func RemoveReplica(d *models.Dataset, site string) Editor {
 	return Editor{

@@ -77,14 +77,14 @@ func memberSheet() sheet[models.Member] {
 }
 
 func useSheet() sheet[models.MemberUse] {
-	return sheet[models.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits"}, func(m models.MemberUse) []any {
+	return sheet[models.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Set aside"}, func(m models.MemberUse) []any {
 		limits := "the default"
 		if m.Grants == nil {
 			limits = "no longer a member"
 		} else if m.Exception != nil {
 			limits = "an exception: " + limitsText(m.Exception.Each(), "")
 		}
-		return []any{m.Label(), m.Email, m.Credits, float64(m.CoreTime) / float64(models.Hour), m.Open, limits}
+		return []any{m.Label(), m.Email, m.Used + m.Committed, float64(m.CoreTime) / float64(models.Hour), m.Open, limits, m.Used, m.Committed}
 	}}
 }
 

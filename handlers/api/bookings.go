@@ -10,10 +10,11 @@ import (
 )
 
 type bookingAnswer struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	State  string `json:"state" enum:"pending,queued,confirmed,starting,active,ending,done,cancelled,preempted,failed"`
-	Reason string `json:"reason,omitempty" doc:"Why it was cancelled, was released early or failed."`
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	State      string `json:"state" enum:"pending,queued,confirmed,starting,active,ending,done,cancelled,preempted,failed"`
+	Reason     string `json:"reason,omitempty" doc:"Why it was cancelled, was released early, failed or did not finish."`
+	Unfinished bool   `json:"unfinished,omitempty" doc:"Its script or program was stopped before it had finished, as at its time limit."`
 
 	Approvals []string   `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval it waits for."`
 	DecideBy  *time.Time `json:"decide_by,omitempty" doc:"When a pending booking is cancelled, unless it has been approved."`
@@ -30,6 +31,7 @@ type bookingAnswer struct {
 	Workflow      string       `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
 	Series        string       `json:"series,omitempty" doc:"The same for all the bookings of a series."`
 	Occurrences   []occurrence `json:"occurrences,omitempty" nullable:"false" doc:"In the answer to a request, a change or a cancellation for a series."`
+	CancelledToo  []cancelled  `json:"cancelled_too,omitempty" nullable:"false" doc:"In the answer to a cancellation: what needed its success."`
 	After         []string     `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
 	AfterAny      []string     `json:"after_any,omitempty" nullable:"false"`
 
@@ -47,12 +49,24 @@ type bookingAnswer struct {
 	Attendees   []string `json:"attendees,omitempty" nullable:"false"`
 
 	Cost      string `json:"cost" doc:"In credits: committed until the booking is over, and then what was charged."`
+	Fee       string `json:"fee,omitempty" doc:"The part of the cost that is a fee for cancelling late or releasing early."`
 	Community string `json:"community"`
 	Contract  string `json:"contract"`
 	Owner     string `json:"owner"`
+	OfferedTo string `json:"offered_to,omitempty" doc:"The member who has been asked to take it over, and has yet to answer."`
 	URL       string `json:"url" doc:"The booking's page."`
 
 	sequence int
+}
+
+type cancelled struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Fee  string `json:"fee"`
+}
+
+func cancelledOf(c *models.CalledOff) cancelled {
+	return cancelled{c.ID.String(), c.Name, c.Fee.String()}
 }
 
 type queueing struct {
@@ -124,6 +138,10 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 		Parts: each(b.Seating, partOf), Pools: pools, Application: b.Application,
 		Cost: b.TotalCost().String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
 		URL: a.PublicURL + "/bookings/" + b.ID.String(), sequence: b.Sequence,
+	}
+	answer.Unfinished, answer.Fee, answer.CancelledToo = b.Unfinished(), textOf(b.Fee), each(b.Cancellation.Dependants(), cancelledOf)
+	if b.OfferedToID != 0 {
+		answer.OfferedTo = addressOf(&b.OfferedTo)
 	}
 	if b.State == models.Pending {
 		answer.Approvals, answer.DecideBy = models.Awaited(b.Approvals), instant(b.DecideBy)

@@ -57,9 +57,10 @@ type guarantees struct {
 }
 
 type prices struct {
-	CoreHour string            `json:"core_hour"`
-	GPUHour  string            `json:"gpu_hour"`
-	PoolHour map[string]string `json:"pool_hour" doc:"By the pool's name."`
+	CoreHour    string            `json:"core_hour"`
+	GPUHour     string            `json:"gpu_hour"`
+	PoolHour    map[string]string `json:"pool_hour" doc:"By the pool's name."`
+	CountMemory bool              `json:"count_memory" doc:"An instance is charged and counted by the larger of its shares of a host's cores and memory."`
 }
 
 func contractOf(c *models.Contract) contract {
@@ -67,7 +68,7 @@ func contractOf(c *models.Contract) contract {
 	return contract{
 		Name: c.Name, Tier: string(c.Tier), Default: c.Default, Start: instant(c.Period.Start), End: instant(c.Period.End),
 		Budget: amount(c.Budget), Used: c.Used.String(), Committed: c.Committed.String(), Free: amount(c.Free()),
-		Prices:   prices{c.Prices.CoreHour.String(), c.Prices.GPUHour.String(), written.Prices.PoolHour},
+		Prices:   prices{c.Prices.CoreHour.String(), c.Prices.GPUHour.String(), written.Prices.PoolHour, c.Prices.CountMemory},
 		Standing: cmp.Or(string(c.Standing), "in-force"), Restricted: c.Restricted,
 		Steering: steering{
 			s.GapSurcharge, written.Steering.GapUnder, s.WindowDiscount, s.WindowTimes,

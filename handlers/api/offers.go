@@ -11,6 +11,7 @@ type offer struct {
 	Start       time.Time       `json:"start"`
 	End         time.Time       `json:"end"`
 	Cost        string          `json:"cost" doc:"In credits." example:"256"`
+	Contract    string          `json:"contract,omitempty" doc:"The one that would pay."`
 	Items       []costItem      `json:"items" nullable:"false" doc:"What the cost is made of. It is rounded once, so the items may differ from it by a millionth each."`
 	Approvals   []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
 	Parts       []partRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
@@ -59,7 +60,7 @@ func siteOfferOf(s *models.SiteOffer) siteOffer {
 func slotOf(o *models.Offer) offer {
 	parts := each(o.Seating, func(s *models.Seating) partRequest { return partRequestOf(&s.Part) })
 	return offer{
-		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Parts: parts, Differs: o.Differs, Displaces: displacedBy(o), Occurrences: each(o.Occurrences, occurrenceOf),
+		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Contract: o.Payer, Parts: parts, Differs: o.Differs, Displaces: displacedBy(o), Occurrences: each(o.Occurrences, occurrenceOf),
 		Items: itemsOf(o.Items, o.Length()), Approvals: models.Awaited(o.Approvals), Securing: each(o.Securing, securingOf),
 		ToMove: int64(o.ToMove()), Moves: each(o.Moves, moveOf),
 	}

@@ -32,6 +32,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"PATCH /bookings/:id":                   {`{"name": "Renamed"}`, changers},
 		"PATCH /bookings/:id/sharing":           {`{"description": "Review"}`, changers},
 		"PUT /bookings/:id/owner":               {`{"to": "colleague@example.org"}`, changers},
+		"DELETE /bookings/:id/hand-over":        {"", []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is offered to nobody.
 		"DELETE /bookings/:id":                  {"", changers},
 		"PUT /bookings/:id/workers":             {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
 		"POST /workflows/offers":                {flow, []int{401, 403, 403, 200, 200, 200, 403, 403}},
@@ -57,7 +58,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"GET /datasets/:name":                   {"", readers},
 		"PUT /datasets/:name":                   {`{"size": "2GB", "owner": "physics"}`, managers},
 		"DELETE /datasets/:name":                {"", managers},
-		"PUT /datasets/:name/replicas/:site":    {`{"path": "/data/other"}`, []int{401, 404, 404, 403, 403, 403, 403, 200}},
+		"PUT /datasets/:name/replicas/:site":    {`{"path": "/data/other"}`, []int{401, 404, 404, 403, 403, 403, 200, 200}},
 		"DELETE /datasets/:name/replicas/:site": {"", []int{401, 404, 404, 403, 403, 200, 200, 200}},
 		"GET /applications":                     {"", anyone},
 		"GET /me":                               {"", anyone},

@@ -27,13 +27,18 @@ func (a API) shareBooking(ctx context.Context, actor models.Actor, in *sharingIn
 type handOverInput struct {
 	ID   string `path:"id"`
 	Body struct {
-		To    string       `json:"to" doc:"A member of its community, by address."`
+		To    string       `json:"to" doc:"A member of its community, by address. To accept, give your own."`
 		Scope models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences. Default: all."`
 	}
 }
 
 func (a API) handOverBooking(ctx context.Context, actor models.Actor, in *handOverInput) (*answer[bookingAnswer], error) {
 	b, err := a.Bookings.HandOver(ctx, actor, id(in.ID), in.Body.To, in.Body.Scope)
+	return reply(b, err, a.bookingOf)
+}
+
+func (a API) dropHandOver(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {
+	b, err := a.Bookings.DropHandOver(ctx, actor, id(in.ID))
 	return reply(b, err, a.bookingOf)
 }
 

@@ -14,13 +14,14 @@ type Rows struct {
 	Contracts []models.Contract
 	Lowerings []models.Lowering
 	// Bookings have only what they asked for, whose they are, their times, state and cost; and once final, their terms.
-	Bookings []models.Booking
-	Holds    []models.Hold
-	Ledger   []models.LedgerEntry
-	Totals   []models.LedgerTotal
-	Verdicts []models.Verdict
-	Outages  []models.Outage
-	Quotas   []models.Quota
+	Bookings     []models.Booking
+	Holds        []models.Hold
+	Ledger       []models.LedgerEntry
+	Totals       []models.LedgerTotal
+	MemberTotals []models.MemberTotal
+	Verdicts     []models.Verdict
+	Outages      []models.Outage
+	Quotas       []models.Quota
 	// Communities and People give the names of whom a quota binds.
 	Communities []models.Community
 	People      []models.Person
@@ -37,12 +38,12 @@ func (s *Store) AllRows(ctx context.Context) (*Rows, error) {
 				return err
 			}
 		}
-		for name, table := range map[string]any{"ledger_totals": &r.Totals, "verdicts": &r.Verdicts, "quotas": &r.Quotas} {
+		for name, table := range map[string]any{"ledger_totals": &r.Totals, "member_totals": &r.MemberTotals, "verdicts": &r.Verdicts, "quotas": &r.Quotas} {
 			if err := tx.with(ctx).Table(name).Order("1").Find(table).Error; err != nil {
 				return err
 			}
 		}
-		columns := `id, owner_id, community_id, contract_id, state, starts_at, ends_at, parts, pools, cores, gpus, cost, booked_at, started_at, ended_at, eager,
+		columns := `id, owner_id, community_id, contract_id, state, starts_at, ends_at, parts, pools, cores, gpus, cost, fee, renewal_id, booked_at, started_at, ended_at, eager,
 			CASE WHEN ended_at > 0 THEN items END AS items, CASE WHEN ended_at > 0 THEN guarantees END AS guarantees, delivery, moved, run_of`
 		if r.Bookings, err = all[models.Booking](tx.with(ctx).Select(columns).Order("id")); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,12 +15,27 @@ import (
 
 // AddBooking stores a new booking, and gives it its ID.
 func (s *Store) AddBooking(ctx context.Context, b *models.Booking) error {
-	return s.with(ctx).Create(b).Error
+	row, err := s.rowOf(ctx, b)
+	if err != nil {
+		return err
+	}
+	err = s.with(ctx).Create(row).Error
+	b.ID = row.ID
+	return err
 }
 
 // SaveBooking stores a booking that has changed.
 func (s *Store) SaveBooking(ctx context.Context, b *models.Booking) error {
-	return s.with(ctx).Select("*").Omit("owner_id", "community_id", "contract_id").Updates(b).Error
+	former := b.TextDigest
+	row, err := s.rowOf(ctx, b)
+	if err != nil {
+		return err
+	}
+	err = s.with(ctx).Select("*").Omit("owner_id", "community_id", "contract_id").Updates(row).Error
+	if err != nil || former == "" || former == b.TextDigest {
+		return err
+	}
+	return s.dropUnusedText(ctx, former)
 }
 
 // BookingWithHolds finds a booking with its holds alone, which is all that deciding needs.
@@ -30,7 +46,7 @@ func (s *Store) BookingWithHolds(ctx context.Context, id models.ID) (*models.Boo
 	}
 	b.Counted = b.Use()
 	b.Holds, err = scanHolds(s.with(ctx).Where("booking_id = ?", id).Order("id"))
-	return b, cmp.Or(err, s.fillInParticipants(ctx, *b))
+	return b, cmp.Or(err, s.fillInTexts(ctx, b), s.fillInParticipants(ctx, *b))
 }
 
 // BookingByKey finds the booking that a person made with an idempotency key.
@@ -155,6 +171,7 @@ func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {
 	byID := make(map[models.ID]*models.Booking, len(bookings))
 	for i := range bookings {
 		byID[bookings[i].ID] = &bookings[i]
+		bookings[i].Counted = bookings[i].Use()
 	}
 	holds, err := scanHolds(s.with(ctx).Where("booking_id IN ?", distinct(bookings, func(b *models.Booking) models.ID { return b.ID })))
 	if err != nil {
@@ -164,7 +181,13 @@ func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {
 	for _, h := range holds {
 		byID[h.BookingID].Holds = append(byID[h.BookingID].Holds, h)
 	}
+	if slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.OfferedToID != 0 }) {
+		err = attach(s.with(ctx), bookings, func(p *models.Person) models.ID { return p.ID },
+			func(b *models.Booking) (models.ID, *models.Person) { return b.OfferedToID, &b.OfferedTo })
+	}
 	return cmp.Or(
+		err,
+		s.fillInTexts(ctx, slices.Collect(maps.Values(byID))...),
 		s.fillInParticipants(ctx, bookings...),
 		attach(s.with(ctx), bookings, func(p *models.Person) models.ID { return p.ID },
 			func(b *models.Booking) (models.ID, *models.Person) { return b.OwnerID, &b.Owner }),

@@ -6,7 +6,7 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// Post appends an entry to the ledger, and moves its contract's balances and its month's total by as much.
+// Post appends an entry to the ledger, and moves its contract's balances and its month's totals by as much.
 func (s *Store) Post(ctx context.Context, e models.LedgerEntry) error {
 	return s.Together(ctx, func() error {
 		err := s.write(ctx, `INSERT INTO ledger_entries (contract_id, booking_id, at, kind, committed, used, starts_at, ends_at,
@@ -16,6 +16,11 @@ func (s *Store) Post(ctx context.Context, e models.LedgerEntry) error {
 			err = s.write(ctx, `INSERT INTO ledger_totals VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (contract_id, month, borne_by, kind)
 				DO UPDATE SET used = ledger_totals.used + excluded.used, entries = ledger_totals.entries + 1`,
 				e.ContractID, e.Month, int64(e.BorneBy), e.Kind, e.Used)
+		}
+		if err == nil && e.Month != 0 {
+			err = s.write(ctx, `INSERT INTO member_totals VALUES (?, ?, (SELECT owner_id FROM bookings WHERE id = ?), ?)
+				ON CONFLICT (contract_id, month, person_id) DO UPDATE SET used = member_totals.used + excluded.used`,
+				e.ContractID, e.Month, e.BookingID, e.Used)
 		}
 		if err != nil {
 			return err
@@ -32,6 +37,25 @@ func (s *Store) EntriesOf(ctx context.Context, booking models.ID) ([]models.Ledg
 // LedgerTotals gives a contract's totals, the earliest month first.
 func (s *Store) LedgerTotals(ctx context.Context, contract models.ID) ([]models.LedgerTotal, error) {
 	return all[models.LedgerTotal](s.with(ctx).Where("contract_id = ?", contract).Order("month, borne_by, kind"))
+}
+
+// Spending is one person's part of a community's balances.
+type Spending struct {
+	PersonID        models.ID
+	Used, Committed models.Credits
+	Open            int
+}
+
+// SpendingByMember gives what each person has on a month's statements, and has set aside in bookings that have not ended.
+func (s *Store) SpendingByMember(ctx context.Context, community models.ID, month models.Month) ([]Spending, error) {
+	return all[Spending](s.with(ctx).Raw(`
+		SELECT person_id, CAST(SUM(used) AS BIGINT) AS used, CAST(SUM(committed) AS BIGINT) AS committed, CAST(SUM(open) AS BIGINT) AS open FROM (
+			SELECT person_id, used, 0 AS committed, 0 AS open FROM member_totals
+			WHERE month = ? AND contract_id IN (SELECT id FROM contracts WHERE community_id = ?)
+			UNION ALL
+			SELECT owner_id, 0, SUM(cost), COUNT(*) FROM bookings
+			WHERE community_id = ? AND state IN ('pending', 'queued', 'confirmed', 'starting', 'active', 'ending') GROUP BY owner_id
+		) parts GROUP BY person_id ORDER BY person_id`, month, community, community))
 }
 
 // RevenueTotals gives the totals of all contracts together, from one month to another.
@@ -52,7 +76,7 @@ func (s *Store) StatementLines(ctx context.Context, contract models.ID, month mo
 func (s *Store) CountUnsettled(ctx context.Context, c *models.Contract, span models.Span) (int, error) {
 	var n int64
 	err := s.with(ctx).Table("bookings").Where(`community_id = ? AND state IN ('confirmed', 'starting', 'active', 'ending')
-		AND starts_at < ? AND ends_at + 0 > ? AND contract_id = ?`, c.CommunityID, span.End, span.Start, c.ID).Count(&n).Error
+		AND starts_at < ? AND ends_at + 0 > ? AND (contract_id = ? OR renewal_id = ?)`, c.CommunityID, span.End, span.Start, c.ID, c.ID).Count(&n).Error
 	return int(n), err
 }
 

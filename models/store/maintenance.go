@@ -7,12 +7,12 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// SaveMaintenance creates or updates maintenance. Its hold is stored apart.
+// SaveMaintenance creates or updates maintenance. Its holds are stored apart.
 func (s *Store) SaveMaintenance(ctx context.Context, m *models.Maintenance) error {
 	return s.with(ctx).Save(m).Error
 }
 
-// DeleteMaintenance removes maintenance whose hold has gone.
+// DeleteMaintenance removes maintenance whose holds have gone.
 func (s *Store) DeleteMaintenance(ctx context.Context, m *models.Maintenance) error {
 	return s.with(ctx).Delete(m).Error
 }
@@ -26,4 +26,9 @@ func (s *Store) Maintenance(ctx context.Context, id models.ID) (*models.Maintena
 func (s *Store) MaintenanceDuring(ctx context.Context, span models.Span) ([]models.Maintenance, error) {
 	return all[models.Maintenance](s.with(ctx).
 		Where("ends_at > ? AND starts_at < ?", span.Start, cmp.Or(span.End, models.Forever)).Order("starts_at, id"))
+}
+
+// WakeHeldUp makes the steps due of those of some bookings that may be waiting for maintenance to end.
+func (s *Store) WakeHeldUp(ctx context.Context, bookings []models.ID, now models.Time) error {
+	return wake(s.with(ctx).Where("booking_id IN (SELECT id FROM bookings WHERE id IN ? AND state = 'confirmed' AND delivery IS NOT NULL)", bookings), now).Error
 }

@@ -9,19 +9,19 @@ import (
 
 // UnknownIDs gives those of some IDs that no booking has.
 func (s *Store) UnknownIDs(ctx context.Context, ids []models.ID) (map[models.ID]bool, error) {
-	return unknownBookings(ctx, s, "id", ids)
+	return unknownIn(ctx, s, "bookings", "id", ids)
 }
 
-// UnknownUIDs gives those of some UIDs that no booking has.
+// UnknownUIDs gives those of some UIDs that no booking has, or has had.
 func (s *Store) UnknownUIDs(ctx context.Context, uids []string) (map[string]bool, error) {
-	return unknownBookings(ctx, s, "uid", uids)
+	return unknownIn(ctx, s, "(SELECT uid FROM bookings UNION ALL SELECT uid FROM abandoned_starts) AS known", "uid", uids)
 }
 
-func unknownBookings[T models.ID | string](ctx context.Context, s *Store, column string, values []T) (map[T]bool, error) {
+func unknownIn[T models.ID | string](ctx context.Context, s *Store, table, column string, values []T) (map[T]bool, error) {
 	unknown := map[T]bool{}
 	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(values))), batchSize) {
 		var known []T
-		if err := s.with(ctx).Table("bookings").Where(column+" IN ?", batch).Pluck(column, &known).Error; err != nil {
+		if err := s.with(ctx).Table(table).Where(column+" IN ?", batch).Pluck(column, &known).Error; err != nil {
 			return nil, err
 		}
 		for _, value := range batch {

@@ -78,7 +78,7 @@ func (s *Store) LockPeople(ctx context.Context) error {
 func personColumns() [][2]string {
 	return [][2]string{
 		{"grants", "person_id"}, {"credentials", "person_id"}, {"feeds", "person_id"}, {"ssh_keys", "person_id"},
-		{"bookings", "owner_id"}, {"workflows", "owner_id"}, {"maintenances", "created_by"}, {"events", "person_id"},
+		{"bookings", "owner_id"}, {"bookings", "offered_to_id"}, {"member_totals", "person_id"}, {"workflows", "owner_id"}, {"maintenances", "created_by"}, {"events", "person_id"},
 		{"quotas", "person_id"}, {"contract_users", "person_id"}, {"membership_ends", "person_id"},
 		{"images", "owner_id"}, {"image_versions", "person_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
 		{"companions", "person_id"}, {"set_ups", "person_id"}, {"site_logins", "person_id"},
@@ -93,6 +93,9 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 	}
 	// What both have would break a unique index, so the first statements drop one copy.
 	statements := []string{
+		`INSERT INTO member_totals SELECT contract_id, month, CAST(@into AS BIGINT), used FROM member_totals WHERE person_id = @from
+			ON CONFLICT (contract_id, month, person_id) DO UPDATE SET used = member_totals.used + excluded.used`,
+		`DELETE FROM member_totals WHERE person_id = @from`,
 		`DELETE FROM companions WHERE person_id = @from AND booking_id IN (SELECT booking_id FROM companions WHERE person_id = @into)`,
 		`DELETE FROM notice_choices WHERE person_id = @from AND kind IN (SELECT kind FROM notice_choices WHERE person_id = @into)`,
 		`DELETE FROM site_logins WHERE person_id = @from AND site_id IN (SELECT site_id FROM site_logins WHERE person_id = @into)`,

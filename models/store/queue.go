@@ -31,6 +31,12 @@ func (s *Store) Queued(ctx context.Context) ([]Revision, error) {
 	return queued, rows.Err()
 }
 
+// CutShort lists the active work that is going to be preempted, the oldest first.
+func (s *Store) CutShort(ctx context.Context) (ids []models.ID, err error) {
+	err = s.with(ctx).Table("bookings").Where("wanted_until > 0 AND state = 'active'").Order("id").Pluck("id", &ids).Error
+	return ids, err
+}
+
 // Run is how long some queued work of a person's took.
 type Run struct {
 	OwnerID models.ID
@@ -40,7 +46,7 @@ type Run struct {
 // LatestRuns gives those of the queued bookings that ended last, without having been preempted, the latest first.
 func (s *Store) LatestRuns(ctx context.Context, limit int) ([]Run, error) {
 	return all[Run](s.with(ctx).Raw(`SELECT owner_id, ends_at - starts_at AS took FROM bookings
-		WHERE timing = 'queued' AND started_at > 0 AND ended_at > 0 AND state <> 'preempted' ORDER BY ended_at DESC, id DESC LIMIT ?`, limit))
+		WHERE timing = 'queued' AND started_at > 0 AND ended_at > 0 AND state NOT IN ('preempted', 'cancelled') ORDER BY ended_at DESC, id DESC LIMIT ?`, limit))
 }
 
 // CoreSeconds sums, by community, what the bookings that started during a span have had of it.
@@ -51,7 +57,7 @@ func (s *Store) CoreSeconds(ctx context.Context, during models.Span) (map[models
 	}
 	sums, err := all[sum](s.with(ctx).Raw(`SELECT community_id,
 		CAST(SUM(cores * (CASE WHEN ends_at < @end THEN ends_at ELSE @end END - starts_at)) AS DOUBLE PRECISION) AS total FROM bookings
-		WHERE state IN ('active', 'ending', 'done', 'preempted', 'failed') AND starts_at >= @start AND starts_at < @end AND started_at > 0
+		WHERE state IN ('active', 'ending', 'done', 'cancelled', 'preempted', 'failed') AND starts_at >= @start AND starts_at < @end AND started_at > 0
 		GROUP BY community_id`, map[string]any{"start": during.Start, "end": during.End}))
 	used := map[models.ID]float64{}
 	for _, s := range sums {
@@ -88,8 +94,10 @@ func (s *Store) HandOverRun(ctx context.Context, from, to models.ID) error {
 }
 
 // ForgetRun deletes the processes and machines of a start that came to nothing, which the next would take for its own.
+// It keeps its UID, by which a survey knows what it has left at a site.
 func (s *Store) ForgetRun(ctx context.Context, booking models.ID) error {
 	return cmp.Or(
+		s.with(ctx).Exec("INSERT INTO abandoned_starts (uid) SELECT uid FROM bookings WHERE id = ?", booking).Error,
 		s.with(ctx).Exec("DELETE FROM processes WHERE booking_id = ?", booking).Error,
 		s.with(ctx).Exec("DELETE FROM machines WHERE booking_id = ?", booking).Error)
 }

@@ -51,28 +51,29 @@ func (s *Store) RestrictContract(ctx context.Context, contract models.ID, restri
 	return s.with(ctx).Exec("UPDATE contracts SET restricted = ? WHERE id = ?", restricted, contract).Error
 }
 
-// UsesSince gives what quotas count of the bookings that end after a time. It
-// agrees with models.Booking.Use, and reads by hand since a process loads them all as it starts.
+// UsesSince gives what quotas count of the bookings that are open, or ended after a time.
+// It reads by hand since a process loads them all as it starts.
 func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, error) {
-	rows, err := s.with(ctx).Raw(`SELECT id, community_id, owner_id, contract_id, starts_at, ends_at, cores, gpus, pools, cost
-		FROM bookings WHERE ends_at > ? AND starts_at > 0 AND (started_at <> 0 OR ended_at = 0)`, t).Rows()
+	rows, err := s.with(ctx).Raw(`SELECT id, community_id, owner_id, contract_id, starts_at, ends_at, started_at, ended_at, cores, gpus, pools,
+		cost, COALESCE(renewal_id, 0), renewal_above
+		FROM bookings WHERE ended_at = 0 OR (ended_at >= ? OR ends_at > ?) AND (started_at <> 0 OR cost > 0)`, t, t).Rows()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }()
 	var uses []models.Use
+	var b models.Booking
 	for rows.Next() {
-		uses = append(uses, models.Use{})
-		u := &uses[len(uses)-1]
 		var pools []byte
-		err := rows.Scan((*int64)(&u.BookingID), (*int64)(&u.CommunityID), (*int64)(&u.PersonID), (*int64)(&u.ContractID), (*int64)(&u.Start), (*int64)(&u.End),
-			&u.Cores, &u.GPUs, &pools, (*int64)(&u.Cost))
-		if err == nil && len(pools) > len("{}") {
-			err = json.Unmarshal(pools, &u.Pools)
+		err := rows.Scan((*int64)(&b.ID), (*int64)(&b.CommunityID), (*int64)(&b.OwnerID), (*int64)(&b.ContractID), (*int64)(&b.Start), (*int64)(&b.End),
+			(*int64)(&b.StartedAt), (*int64)(&b.EndedAt), &b.Cores, &b.GPUs, &pools, (*int64)(&b.Cost), (*int64)(&b.RenewalID), (*int64)(&b.RenewalAbove))
+		if b.Pools = nil; err == nil && len(pools) > len("{}") {
+			err = json.Unmarshal(pools, &b.Pools)
 		}
 		if err != nil {
 			return nil, err
 		}
+		uses = append(uses, *b.Use())
 	}
 	return uses, rows.Err()
 }

@@ -17,6 +17,11 @@ func (s *Store) NextHandOver(ctx context.Context, now models.Time) (*models.Cont
 	return one[models.Contract](s.with(ctx).Where("renewal_id IS NOT NULL AND handed_over = 0 AND ends_at <= ?", now).Order("ends_at, id"))
 }
 
+// NextLapsedDefault finds a default contract that has reached its end with no renewal.
+func (s *Store) NextLapsedDefault(ctx context.Context, now models.Time) (*models.Contract, error) {
+	return one[models.Contract](s.with(ctx).Where("is_default AND renewal_id IS NULL AND ends_at <= ?", now).Order("id"))
+}
+
 // InheritUsers lets the same members use a renewal as may use the contract before
 // it, unless an admin has chosen otherwise for the renewal since it last inherited.
 func (s *Store) InheritUsers(ctx context.Context, from, renewal models.ID) error {

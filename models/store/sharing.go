@@ -30,8 +30,12 @@ func (s *Store) SaveParticipants(ctx context.Context, b *models.Booking) error {
 	return s.with(ctx).Create(&rows).Error
 }
 
-// SaveOwner stores a booking's new owner, which SaveBooking does not. The idempotency key was the last one's.
+// SaveOwner stores a booking's new owner, which SaveBooking does not. The idempotency key was the last one's,
+// and so was the choice of who may connect.
 func (s *Store) SaveOwner(ctx context.Context, b *models.Booking) error {
+	if err := s.with(ctx).Exec("DELETE FROM companions WHERE booking_id = ?", b.ID).Error; err != nil {
+		return err
+	}
 	return s.with(ctx).Exec("UPDATE bookings SET owner_id = ?, idempotency_key = '' WHERE id = ?", b.OwnerID, b.ID).Error
 }
 

@@ -23,3 +23,15 @@ func (s *Store) OpenWaits(ctx context.Context) ([]models.Wait, error) {
 func (s *Store) WaitsOf(ctx context.Context, person models.ID, since models.Time) ([]models.Wait, error) {
 	return all[models.Wait](s.with(ctx).Where("person_id = ? AND (outcome = '' OR closed_at >= ?)", person, since).Order("outcome <> '', id DESC").Limit(models.MaxPage))
 }
+
+// ToldWaits gives the open entries whose owners have been told since a time, in the list's order.
+func (s *Store) ToldWaits(ctx context.Context, since models.Time) ([]models.Wait, error) {
+	return all[models.Wait](s.with(ctx).Where("outcome = '' AND told_at > ?", since).Order("id"))
+}
+
+// WaitingListIsDue reports whether the list has entries that are untold, and became due to be served between two times.
+func (s *Store) WaitingListIsDue(ctx context.Context, from, until models.Time) (due bool, err error) {
+	err = s.with(ctx).Raw(`SELECT EXISTS (SELECT 1 FROM steps WHERE duty = ? AND duty <> '' AND site_id IS NULL AND due BETWEEN ? AND ?)
+		AND EXISTS (SELECT 1 FROM waits WHERE outcome = '' AND told_at = 0)`, models.DutyReplace, from, until).Row().Scan(&due)
+	return due, err
+}

@@ -6,9 +6,9 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// awaitsOthers is the condition that a row of bookings depends on one that has not ended.
+// awaitsOthers is the condition that a row of bookings depends on one that has not ended, or has ended out of turn.
 const awaitsOthers = `(bookings.dependent AND EXISTS (SELECT 1 FROM dependencies JOIN bookings earlier ON earlier.id = dependencies.after_id
-	WHERE dependencies.booking_id = bookings.id AND earlier.ended_at = 0))`
+	WHERE dependencies.booking_id = bookings.id AND (earlier.ended_at = 0 OR earlier.ended_out_of_turn)))`
 
 // AddDependencies stores those of a new booking.
 func (s *Store) AddDependencies(ctx context.Context, dependencies []models.Dependency) error {
@@ -32,6 +32,24 @@ func (s *Store) DependenciesOn(ctx context.Context, booking models.ID) ([]models
 func (s *Store) AwaitsOthers(ctx context.Context, booking models.ID) (awaits bool, err error) {
 	err = s.with(ctx).Raw("SELECT "+awaitsOthers+" FROM bookings WHERE id = ?", booking).Row().Scan(&awaits)
 	return awaits, err
+}
+
+// NoteTurn records whether a booking that has just ended did so before something that it depends on.
+func (s *Store) NoteTurn(ctx context.Context, booking models.ID) (outOfTurn bool, err error) {
+	err = s.with(ctx).Raw("UPDATE bookings SET ended_out_of_turn = "+awaitsOthers+" WHERE id = ? RETURNING ended_out_of_turn", booking).Row().Scan(&outOfTurn)
+	return outOfTurn, err
+}
+
+// ReachTurns finds the dependants of a booking that ended out of turn and now wait for nothing, and takes that mark off them.
+func (s *Store) ReachTurns(ctx context.Context, after models.ID) (ids []models.ID, err error) {
+	err = s.with(ctx).Raw(`UPDATE bookings SET ended_out_of_turn = FALSE
+		WHERE id IN (SELECT booking_id FROM dependencies WHERE after_id = ?) AND ended_out_of_turn AND NOT `+awaitsOthers+` RETURNING id`, after).Scan(&ids).Error
+	return ids, err
+}
+
+// WakeDependants makes the steps of what depends on a booking due.
+func (s *Store) WakeDependants(ctx context.Context, after models.ID, now models.Time) error {
+	return wake(s.with(ctx).Where("booking_id IN (SELECT booking_id FROM dependencies WHERE after_id = ?)", after), now).Error
 }
 
 // AddWorkflow stores a new workflow without its bookings, and gives it its ID.

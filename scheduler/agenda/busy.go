@@ -63,9 +63,12 @@ func join(stretches []models.Busy, gap models.Seconds) []models.Busy {
 func (r *reading) closures(maintenance []models.Maintenance) []models.Closure {
 	var closures []models.Closure
 	for _, m := range maintenance {
-		hold := models.Hold{SiteID: m.SiteID, Hosts: m.Hosts, PoolID: m.PoolID, Amount: m.Amount}
 		for i, row := range r.page {
-			if share := row.Share(&hold); share > 0 && m.End > r.now {
+			share := row.Share(&models.Hold{SiteID: m.SiteID, Hosts: m.Hosts})
+			if row.Pool != nil {
+				share = m.AmountOf(*row.Pool)
+			}
+			if share > 0 && m.End > r.now {
 				closures = append(closures, models.Closure{Span: m.Span, Row: i, Amount: share, Reason: m.Reason})
 			}
 		}

@@ -49,6 +49,7 @@ func Check(rows *store.Rows, now models.Time) Report {
 	a.checkBookings()
 	a.checkLedger()
 	a.checkTotals()
+	a.checkMemberTotals()
 	a.checkSettlements()
 	a.checkQuotas()
 	return a.report

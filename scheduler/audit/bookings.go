@@ -3,6 +3,7 @@ package audit
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -111,13 +112,14 @@ func (a *auditor) checkPart(b *models.Booking, index int, holds []*models.Hold) 
 
 // checkSeats looks at the hosts themselves, as they are today.
 func (a *auditor) checkSeats(b *models.Booking, part models.Part, h *models.Hold) {
-	var absent, small *models.Host
+	var absent, unfit *models.Host
+	var lack string
 	exist := a.eachHost(h, func(host *models.Host) {
 		if host.SiteID != h.SiteID || host.Retired && h.End > a.now {
 			absent = host
 		}
-		if h.Instances == 0 && (host.Cores < part.Cores || host.Memory < part.Memory || host.GPUs < part.GPUs) {
-			small = host
+		if why := shortOf(part, host, h.Instances == 0); why != "" {
+			unfit, lack = host, why
 		}
 	})
 	switch {
@@ -125,16 +127,32 @@ func (a *auditor) checkSeats(b *models.Booking, part models.Part, h *models.Hold
 		a.breach(AllOrNothing, "booking %s has hold %s on a host that does not exist", b.ID, h.ID)
 	case absent != nil:
 		a.breach(AllOrNothing, "booking %s holds %s, which is retired or of another site", b.ID, a.hostName(absent))
-	case small == nil || h.End <= a.now:
+	case unfit == nil || h.End <= a.now:
 	case a.keptAt(h):
-		a.excess("booking %s holds %s, which was made smaller than it asked for", b.ID, a.hostName(small))
+		a.excess("booking %s holds %s, which was made %s than it asked for", b.ID, a.hostName(unfit), lack)
 	default:
-		a.breach(AllOrNothing, "booking %s holds %s, which is smaller than it asked for", b.ID, a.hostName(small))
+		a.breach(AllOrNothing, "booking %s holds %s, which is %s than it asked for", b.ID, a.hostName(unfit), lack)
 	}
 }
 
+// shortOf says how a host differs from what a part asks for, if it does. Whether instances fit on it is checked with its load.
+func shortOf(part models.Part, host *models.Host, whole bool) string {
+	lacksLabel := slices.ContainsFunc(part.Labels, func(label string) bool { return !slices.Contains(host.Labels, label) })
+	switch {
+	case whole && (host.Cores < part.Cores || host.Memory < part.Memory || host.GPUs < part.GPUs):
+		return "smaller"
+	case host.CoreSpeed() < part.Speed:
+		return "slower"
+	case lacksLabel, !strings.Contains(strings.ToLower(host.CPUModel), strings.ToLower(part.CPUModel)),
+		part.GPUModel != "" && !strings.EqualFold(part.GPUModel, host.GPUModel),
+		part.Fabric != "" && !strings.EqualFold(part.Fabric, host.Fabric):
+		return "of another kind"
+	}
+	return ""
+}
+
 // keptAt reports whether a hold's booking was on hosts of its site as they
-// shrank. It may since have been re-seated among them, or extended.
+// changed. It may since have been re-seated among them, or extended.
 func (a *auditor) keptAt(h *models.Hold) bool {
 	return slices.ContainsFunc(a.Lowerings, func(l models.Lowering) bool {
 		return l.SiteID == h.SiteID && a.keptFor(&l, h) != nil

@@ -1,7 +1,10 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -50,7 +53,7 @@ func (a *auditor) checkLedger() {
 }
 
 func (a *auditor) checkEntry(e *models.LedgerEntry) {
-	if b := a.bookings[e.BookingID]; b == nil || b.ContractID != e.ContractID {
+	if b := a.bookings[e.BookingID]; b == nil || b.ContractID != e.ContractID && b.RenewalID != e.ContractID {
 		a.breach(BooksAddUp, "ledger entry %s is for no booking of its contract", e.ID)
 	}
 	switch {
@@ -95,6 +98,27 @@ func (a *auditor) checkTotals() {
 		if off[k] != 0 && k.month != 0 {
 			a.breach(BooksAddUp, "the statement of contract %s for %s differs from its %s entries by %s", k.contract, k.month, k.kind, off[k])
 		}
+	}
+}
+
+// checkMemberTotals does the same for the sums by member.
+func (a *auditor) checkMemberTotals() {
+	off := map[models.MemberTotal]models.Credits{}
+	for _, t := range a.MemberTotals {
+		off[models.MemberTotal{ContractID: t.ContractID, Month: t.Month, PersonID: t.PersonID}] += t.Used
+	}
+	for i := range a.Ledger {
+		e := &a.Ledger[i]
+		if b := a.bookings[e.BookingID]; b != nil && e.Month != 0 {
+			off[models.MemberTotal{ContractID: e.ContractID, Month: e.Month, PersonID: b.OwnerID}] -= e.Used
+		}
+	}
+	maps.DeleteFunc(off, func(_ models.MemberTotal, by models.Credits) bool { return by == 0 })
+	inOrder := func(x, y models.MemberTotal) int {
+		return cmp.Or(cmp.Compare(x.ContractID, y.ContractID), cmp.Compare(x.Month, y.Month), cmp.Compare(x.PersonID, y.PersonID))
+	}
+	for _, t := range slices.SortedFunc(maps.Keys(off), inOrder) {
+		a.breach(BooksAddUp, "what person %s used of contract %s in %s differs from their entries by %s", t.PersonID, t.ContractID, t.Month, off[t])
 	}
 }
 

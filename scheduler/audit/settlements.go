@@ -32,11 +32,11 @@ func (a *auditor) checkSettlements() {
 
 func (a *auditor) checkSettlement(b *models.Booking, v *models.Verdict, posted models.Takings) {
 	var due models.Takings
-	if b.State == models.Cancelled {
-		due.Fees = b.Cost
-	}
 	if v != nil {
 		due = dueUnder(b, v)
+	}
+	if b.State == models.Cancelled || b.State == models.Done {
+		due.Fees = b.Fee
 	}
 	for _, c := range []struct {
 		what        string

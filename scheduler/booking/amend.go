@@ -66,7 +66,8 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 			return err
 		}
 		what, was := describeChange(b.Span, offer.Span), b.State
-		b.CancelFee = cancelFee(tx.Snapshot(), b, actor, tx.Now)
+		b.CancelFee = max(b.CancelFee, cancelFee(r.snapshot, b, actor, tx.Now))
+		b.ForNow = b.ForNow && offer.Start == b.Start
 		r.gate(r.wanted).await(b, &offer)
 		if b.State == models.Pending {
 			what += "; it waits for approval from " + awaited(b.Approvals)
@@ -118,7 +119,7 @@ func retime(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer model
 	if err := schedule(ctx, tx, b); err != nil {
 		return err
 	}
-	if err := reprice(ctx, tx, b, offer.Cost); err != nil {
+	if err := payFor(ctx, tx, b, offer.Cost); err != nil {
 		return err
 	}
 	return tx.RoomFreed(ctx, tx.Now)

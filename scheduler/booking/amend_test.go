@@ -11,7 +11,7 @@ import (
 func TestCancellingGivesEverythingBack(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(south(4, 34, 36))
-	equal(w, "refund", must(w.Refund(w.Context(), w.member, b.ID)), b.Cost)
+	equal(w, "refund", must(w.PreviewCancel(w.Context(), w.member, b.ID, "")).Refund(), b.Cost)
 	for range 2 {
 		cancelled := must(w.Cancel(w.Context(), w.member, b.ID))
 		equal(w, "cancelled", fmt.Sprint(cancelled.State, cancelled.Cost, cancelled.Sequence), fmt.Sprint(models.Cancelled, models.Credits(0), 1))
@@ -26,7 +26,7 @@ func TestReleasingEarlyPaysForTheTimeUsed(t *testing.T) {
 	b := w.book(south(4, 10, 14))
 	w.begin(b)
 	w.setClock(at(11))
-	equal(w, "refund", must(w.Refund(w.Context(), w.member, b.ID)), 192*models.Credit)
+	equal(w, "refund", must(w.PreviewCancel(w.Context(), w.member, b.ID, "")).Refund(), 192*models.Credit)
 	released := must(w.Cancel(w.Context(), w.member, b.ID))
 	equal(w, "released", fmt.Sprint(released.State, released.Span), fmt.Sprint(models.Ending, between(10, 11)))
 	w.expectCommitted("64")

@@ -2,16 +2,13 @@ package booking
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/internal/pricing"
 	"github.com/berth-portal/berth/scheduler/internal/quota"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
 )
 
 // A booking that needs approval is refused with less than the least time for
@@ -21,12 +18,12 @@ const (
 	timeToApprove      = 15 * models.Minute
 )
 
-// judgeApprovals gives at once those that the asker could give, and keeps those
-// that the booking had, if it asks for no more than was approved.
+// judgeApprovals gives at once the new ones that the asker could give, and keeps those
+// that the booking had, if it asks for no more than was approved. A change approves nothing that was awaited.
 func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.Limit) {
 	offer.Approvals = nil
 	need := func(a models.Approval, stillCovers func(*models.Booking) bool) {
-		if a.CanGive(g.asker) {
+		if a.CanGive(g.asker) && !g.stillAwaits(a.Scope) {
 			a.GivenBy = g.asker.Label()
 		} else if b := g.changing; b != nil && stillCovers(b) {
 			i := slices.IndexFunc(b.Approvals, func(had models.Approval) bool { return had.Scope == a.Scope })
@@ -37,11 +34,8 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 		}
 		offer.Approvals = append(offer.Approvals, a)
 	}
-	if above, _ := quota.NeedsApproval(limits, g.use(offer)); above != nil {
-		need(models.Approval{
-			Scope: models.Scope{Role: models.RoleAdmin, CommunityID: g.community.ID},
-			From:  "an admin of " + g.community.Name, Why: fmt.Sprintf("it is above %s %s", above.Amount(above.Most), above.What()),
-		}, func(b *models.Booking) bool {
+	if approval, needed := g.adminsApproval(offer, limits); needed {
+		need(approval, func(b *models.Booking) bool {
 			return offer.Cost <= b.Cost && int64(offer.Cores)*int64(offer.Length()) <= int64(b.Cores)*int64(b.Length())
 		})
 	}
@@ -72,6 +66,35 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 	}
 }
 
+// adminsApproval gives the one that an offer needs for its own size, or for that of its workflow.
+func (g gate) adminsApproval(offer *models.Offer, limits []models.Limit) (_ models.Approval, needed bool) {
+	if g.changing != nil {
+		if i := slices.IndexFunc(g.changing.Approvals, awaitedForWorkflow); i >= 0 {
+			return g.changing.Approvals[i], true
+		}
+	}
+	above, _ := quota.NeedsApproval(limits, *cmp.Or(g.workflow, new(quota.SizeOf(offer))))
+	if above == nil {
+		return models.Approval{}, false
+	}
+	approval := models.Approval{
+		Scope: models.Scope{Role: models.RoleAdmin, CommunityID: g.community.ID},
+		From:  "an admin of " + g.community.Name, Why: fmt.Sprintf("it is above %s %s", above.Amount(above.Most), above.What()),
+	}
+	if g.workflow != nil {
+		approval.OfWorkflow = true
+		approval.Why = fmt.Sprintf("its workflow, at %s credits in all, is above %s %s", g.workflow.Cost, above.Amount(above.Most), above.What())
+	}
+	return approval, true
+}
+
+func awaitedForWorkflow(a models.Approval) bool { return a.OfWorkflow && a.GivenBy == "" }
+
+// stillAwaits reports whether the booking that is being changed waits for an approval.
+func (g gate) stillAwaits(scope models.Scope) bool {
+	return g.changing != nil && slices.ContainsFunc(g.changing.Approvals, func(a models.Approval) bool { return a.Scope == scope && a.GivenBy == "" })
+}
+
 // lead is how long before its start an offer's hosts begin to get ready.
 func (g gate) lead(offer *models.Offer) (lead models.Seconds) {
 	for _, seating := range offer.Seating {
@@ -96,79 +119,8 @@ func (g gate) await(b *models.Booking, offer *models.Offer) {
 		b.State, b.DecideBy = models.Confirmed, 0
 		return
 	}
-	_, within := quota.NeedsApproval(g.limits(offer.End), g.use(offer))
+	_, within := quota.NeedsApproval(g.limits(offer.End), quota.SizeOf(offer))
 	if b.State, b.DecideBy = models.Pending, cmp.Or(b.DecideBy, g.now.Add(within)); !g.Queued {
 		b.DecideBy = min(b.DecideBy, offer.Start.Add(-g.lead(offer)))
 	}
-}
-
-// Awaiting lists the pending bookings that the actor can approve, the most urgent first.
-func (s *Service) Awaiting(ctx context.Context, actor models.Actor) ([]models.Booking, error) {
-	if !actor.Known() {
-		return nil, models.ErrUnauthenticated
-	}
-	if !slices.ContainsFunc(actor.Grants, func(g models.Grant) bool { return g.Role != models.RoleMember }) {
-		return nil, nil
-	}
-	const most = 10 * models.MaxPage
-	pending, err := s.read(ctx, models.BookingFilter{States: []models.State{models.Pending}, Order: models.Soonest, Limit: most})
-	pending = slices.DeleteFunc(pending, func(b models.Booking) bool { return !b.AwaitsApprovalOf(actor) })
-	slices.SortStableFunc(pending, func(a, b models.Booking) int { return int(a.DecideBy - b.DecideBy) })
-	return pending, err
-}
-
-// Approve gives every approval that the actor can. The booking must still be at
-// the revision that they saw. With the last approval it is confirmed, at no further cost.
-func (s *Service) Approve(ctx context.Context, actor models.Actor, id models.ID, sequence int) (*models.Booking, error) {
-	return s.decide(ctx, actor, id, func(tx *calendar.Tx, b *models.Booking) error {
-		if b.Sequence != sequence {
-			return models.Conflict("this booking has changed since you saw it; look at it again")
-		}
-		for i, a := range b.Approvals {
-			if a.GivenBy == "" && a.CanGive(actor) {
-				b.Approvals[i].GivenBy = actor.Label()
-			}
-		}
-		if others := awaited(b.Approvals); others != "" {
-			if err := save(ctx, tx, b); err != nil {
-				return err
-			}
-			return tx.Log(ctx, event(tx, actor, b, "Approved; it still waits for "+others, "", models.Span{}))
-		}
-		move := lifecycle.Move{To: models.Confirmed}
-		if b.Unscheduled() {
-			move.To = models.Queued
-		}
-		if err := Move(ctx, tx, actor, b, move); err != nil {
-			return err
-		}
-		return schedule(ctx, tx, b)
-	})
-}
-
-// Decline cancels a pending booking, at no cost, and tells its owner why.
-func (s *Service) Decline(ctx context.Context, actor models.Actor, id models.ID, why string) (*models.Booking, error) {
-	var invalid models.Invalid
-	if checkName(&invalid, "reason", why); invalid != nil {
-		return nil, invalid
-	}
-	return s.decide(ctx, actor, id, func(tx *calendar.Tx, b *models.Booking) error {
-		return Move(ctx, tx, actor, b, lifecycle.Move{To: models.Cancelled, Why: strings.TrimSuffix("Declined: "+strings.TrimSpace(why), ": ")})
-	})
-}
-
-func (s *Service) decide(ctx context.Context, actor models.Actor, id models.ID, decide func(*calendar.Tx, *models.Booking) error) (*models.Booking, error) {
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		b, err := visible(ctx, tx.Store, actor, id)
-		switch {
-		case err != nil:
-			return err
-		case !slices.ContainsFunc(b.Approvals, func(a models.Approval) bool { return a.CanGive(actor) }):
-			return fmt.Errorf("%w: this booking does not need your approval", models.ErrForbidden)
-		case !b.AwaitsApprovalOf(actor) || tx.Now >= b.DecideBy:
-			return models.Conflict("this booking no longer waits for your approval")
-		}
-		return decide(tx, b)
-	})
-	return s.getAfter(ctx, actor, id, err)
 }

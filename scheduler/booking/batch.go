@@ -88,9 +88,7 @@ func (b *batch) try(q *quoter, from models.Time) (_ models.Offer, holds []models
 	if err != nil {
 		return offer, nil, err
 	}
-	if q.contract.Committed += offer.Cost; q.Queued {
-		return offer, nil, nil
-	}
+	q.contract.Committed += offer.Cost
 	if offer.Victims != nil {
 		b.snapshot = b.snapshot.Without(offer.Victims, b.now)
 		_, edit, _ = b.snapshot.Place(q.demand, offer.Start) // The victims were chosen so that it fits.
@@ -98,6 +96,9 @@ func (b *batch) try(q *quoter, from models.Time) (_ models.Offer, holds []models
 	b.lastID++
 	use := q.use(&offer)
 	use.BookingID, use.CommunityID, use.PersonID, use.ContractID = b.lastID, q.community.ID, q.owner, q.contract.ID
+	if q.Queued {
+		edit, use.Span = models.Edit{}, models.SpanOf(0, q.Duration)
+	}
 	return offer, b.suppose(edit, &use), nil
 }
 

@@ -102,7 +102,10 @@ func (s *Service) book(ctx context.Context, req models.Request, o order, b *mode
 			return err
 		}
 		version = tx.Version()
-		return q.book(ctx, tx, b, notBefore)
+		if err := q.book(ctx, tx, b, notBefore); err != nil || q.Queued {
+			return err
+		}
+		return closeWaitFor(ctx, tx, b)
 	})
 	if errors.Is(err, errNoRoom) {
 		return 0, q.refusal()
@@ -133,6 +136,7 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 	b.Prices, b.Guarantees, b.Items, b.Cost = q.prices(), q.contract.Guarantees, offer.Items, offer.Cost
 	b.Cores, b.GPUs, b.Run, b.UserData = offer.Cores, offer.GPUs, q.Run, q.UserData
 	b.Eager = q.atOnce && q.IsSession() && len(q.Pools) == 0 // Pools are not held before the start.
+	b.ForNow = !q.Queued && (q.atOnce || q.flexible() && offer.Start <= q.snapshot.Soonest(q.demand))
 	b.BookedAt, b.ChangedAt, b.Dependent = tx.Now, tx.Now, len(q.After) > 0
 	what := "Booked"
 	q.await(b, &offer)
@@ -144,6 +148,9 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 	}
 	if b.State == models.Pending {
 		what += "; it waits for approval from " + awaited(b.Approvals)
+	}
+	if err := keepText(ctx, tx, q.asker, b); err != nil {
+		return err
 	}
 	if err := tx.AddBooking(ctx, b); err != nil {
 		return err
@@ -161,7 +168,7 @@ func (q *quoter) book(ctx context.Context, tx *calendar.Tx, b *models.Booking, n
 	return tx.Together(ctx, func() error {
 		return cmp.Or(
 			schedule(ctx, tx, b),
-			post(ctx, tx, b, models.LedgerEntry{Kind: models.EntryCommit, Committed: b.Cost}),
+			post(ctx, tx, b, 0, models.LedgerEntry{Kind: models.EntryCommit, Committed: b.Cost}),
 			tx.Log(ctx, event(tx, q.asker, b, what, b.State, b.Span).Telling(noticeOfBooking(b))))
 	})
 }

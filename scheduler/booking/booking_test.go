@@ -272,7 +272,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		expect("processes", want.read)(w.Processes(ctx, actor, id))
 		expect("preview", want.change)(w.Preview(ctx, actor, id, rename))
 		expect("amend", want.change)(w.Amend(ctx, actor, id, rename))
-		expect("refund", want.change)(w.Refund(ctx, actor, id))
+		expect("refund", want.change)(w.PreviewCancel(ctx, actor, id, ""))
 		expect("cancel", want.change)(w.Cancel(ctx, actor, id))
 		expect("book", want.book)(w.Book(ctx, actor, atNorth, ""))
 		atNorth.Start += 60

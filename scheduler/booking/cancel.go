@@ -1,112 +1,169 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/pricing"
 	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/plan"
 )
 
-// Cancel calls off a booking that has not started, or releases early one that
-// has. Asking again changes nothing.
+// PreviewCancel gives what Cancel, or with a wider reach CancelSeries, would do now.
+func (s *Service) PreviewCancel(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (models.Cancellation, error) {
+	asked, err := toCancel(ctx, s.store, actor, id, reach)
+	if err != nil {
+		return nil, err
+	}
+	return s.previewCancel(ctx, actor, asked)
+}
+
+func (s *Service) previewCancel(ctx context.Context, actor models.Actor, asked []models.Booking) (models.Cancellation, error) {
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return decideCancellation(ctx, s.store, snapshot, s.calendar.Now(), actor, asked)
+}
+
+// Cancel calls off a booking that has not started, or releases early one that has, and
+// with it all that needed its success. Asking again changes nothing.
 func (s *Service) Cancel(ctx context.Context, actor models.Actor, id models.ID) (*models.Booking, error) {
+	return s.CancelSeries(ctx, actor, id, models.ThisOne)
+}
+
+// CancelSeries is Cancel for all the occurrences that a reach takes in. It answers with the one that was named.
+func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, error) {
+	var cancellation models.Cancellation
 	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		b, err := changeable(ctx, tx.Store, actor, id)
+		asked, err := toCancel(ctx, tx.Store, actor, id, reach)
 		if err != nil {
 			return err
 		}
-		return cancel(ctx, tx, actor, b)
+		cancellation, err = cancelAll(ctx, tx, actor, asked)
+		return err
 	})
-	return s.getAfter(ctx, actor, id, err)
+	b, err := s.getAfter(ctx, actor, id, err)
+	if err != nil {
+		return nil, err
+	}
+	b.Cancellation = cancellation
+	for _, one := range cancellation {
+		if reach.Several() && one.Because == "" {
+			b.Occurrences = append(b.Occurrences, models.Occurrence{BookingID: one.ID, Span: one.Span, Cost: one.Cost - one.Refund})
+		}
+	}
+	return b, nil
 }
 
-func cancel(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models.Booking) error {
-	move := lifecycle.Move{To: models.Cancelled}
+// toCancel gives the bookings that a request to cancel is for.
+func toCancel(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach) ([]models.Booking, error) {
+	if reach.Several() {
+		_, series, err := reached(ctx, st, actor, id, reach)
+		if err != nil {
+			return nil, err
+		}
+		return series.Bookings, nil
+	}
+	b, err := changeable(ctx, st, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	if b.State.Final() && b.State != models.Cancelled {
+		return nil, models.Conflictf("this booking is already over (%s), so there is nothing to cancel", b.State)
+	}
+	return []models.Booking{*b}, nil
+}
+
+// decideCancellation finds all that goes with some bookings, and what each pays. It passes over those that are over, and writes nothing.
+func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, by models.Actor, asked []models.Booking) (all models.Cancellation, err error) {
+	seen := map[models.ID]bool{}
+	for _, b := range asked {
+		if seen[b.ID] = true; b.Cancellable() {
+			all = append(all, models.CalledOff{Booking: b})
+		}
+	}
+	for i := 0; i < len(all); i++ {
+		if err := priceCallingOff(ctx, st, snapshot, now, by, &all[i]); err != nil {
+			return nil, err
+		}
+		b := all[i].Booking
+		if b.State == models.Active && !endsByItself(snapshot.Inventory, &b) {
+			continue // To be stopped is its ordinary end, and a success.
+		}
+		needy, err := needingSuccessOf(ctx, st, b.ID, seen)
+		if err != nil {
+			return nil, err
+		}
+		if b.State = models.Cancelled; all[i].State == models.Active {
+			b.State = models.Done
+		}
+		for _, dependant := range needy {
+			all = append(all, models.CalledOff{Booking: dependant, Because: lacksSuccessOf(&b)})
+		}
+	}
+	slices.SortFunc(all, func(a, b models.CalledOff) int { return cmp.Compare(a.ID, b.ID) })
+	return all, nil
+}
+
+func priceCallingOff(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, by models.Actor, c *models.CalledOff) error {
+	if c.State == models.Ending {
+		// It is in its grace, and pays for the run that it has had as any that is preempted does.
+		_, rebated, err := withRebate(&c.Booking)
+		c.Refund = c.Cost - rebated
+		return err
+	}
+	c.CancelFee = cancelFee(snapshot, &c.Booking, by, now)
+	bill, err := billUntil(ctx, st, snapshot.Inventory, c.Booking, now, now)
+	c.Fee, c.Refund = bill.fee, c.Cost-(bill.price-bill.unusable+bill.fee)
+	return err
+}
+
+// cancelAll decides on a cancellation, and records it.
+func cancelAll(ctx context.Context, tx *calendar.Tx, by models.Actor, asked []models.Booking) (models.Cancellation, error) {
+	all, err := decideCancellation(ctx, tx.Store, tx.Snapshot(), tx.Now, by, asked)
+	if err != nil {
+		return nil, err
+	}
+	// The last goes first, so that none is set free to start by the end of another.
+	for _, one := range slices.Backward(all) {
+		if err := callOff(ctx, tx, by, &one.Booking, one.Because); err != nil {
+			return nil, err
+		}
+	}
+	if len(all) > 1 {
+		_, err = countStored(ctx, tx, by, models.Bytes(len(all))*rowsSize)
+	}
+	return all, err
+}
+
+func callOff(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, why string) error {
+	move := lifecycle.Move{To: models.Cancelled, Why: why}
 	switch b.State {
 	case models.Ending:
-		if b.Outcome != models.Queued {
-			return nil
-		}
-		b.Outcome = models.Preempted // It is not to be queued again.
-		return save(ctx, tx, b)
-	case models.Cancelled:
-		return nil
-	case models.Done, models.Failed, models.Preempted:
-		return models.Conflictf("this booking is already over (%s), so there is nothing to cancel", b.State)
+		return callOffInGrace(ctx, tx, by, b)
 	case models.Starting:
 		move = lifecycle.Move{To: models.Ending, Outcome: models.Cancelled, Why: "Cancelled while it was starting"}
 	case models.Active:
 		move = lifecycle.Move{To: models.Ending, Outcome: models.Done, Why: "Released early"}
 	}
-	b.CancelFee = cancelFee(tx.Snapshot(), b, actor, tx.Now)
-	if err := Move(ctx, tx, actor, b, move); err != nil {
+	if err := Move(ctx, tx, by, b, move); err != nil {
 		return err
 	}
 	return tx.WakeBooking(ctx, b.ID, tx.Now)
 }
 
-// cancelAll passes over those that are over. It gives the others, with what each still costs.
-func cancelAll(ctx context.Context, tx *calendar.Tx, actor models.Actor, bookings []models.Booking) (cancelled []models.Occurrence, err error) {
-	// The last goes first, so that none is set free to start by the end of another.
-	for _, listed := range slices.Backward(bookings) {
-		b, err := tx.BookingWithHolds(ctx, listed.ID)
-		if err == nil && !b.State.Final() {
-			err = cancel(ctx, tx, actor, b)
-			cancelled = append(cancelled, models.Occurrence{BookingID: b.ID, Span: b.Span, Cost: b.Cost})
-		}
-		if err != nil {
-			return nil, err
-		}
+// callOffInGrace keeps work that is being preempted from being queued again.
+func callOffInGrace(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking) error {
+	b.Outcome, b.Reason = models.Cancelled, "Cancelled while it was being preempted"
+	if err := rebate(ctx, tx, b); err != nil {
+		return err
 	}
-	slices.Reverse(cancelled)
-	return cancelled, nil
-}
-
-func (s *Service) refundAll(ctx context.Context, actor models.Actor, bookings []models.Booking) (total models.Credits, err error) {
-	for i := range bookings {
-		refund, err := s.refund(ctx, actor, &bookings[i])
-		if err != nil {
-			return 0, err
-		}
-		total += refund
+	if err := save(ctx, tx, b); err != nil {
+		return err
 	}
-	return total, nil
-}
-
-// Refund is the credit that cancelling or releasing a booking now would give back.
-func (s *Service) Refund(ctx context.Context, actor models.Actor, id models.ID) (models.Credits, error) {
-	b, err := changeable(ctx, s.store, actor, id)
-	if err != nil {
-		return 0, err
-	}
-	return s.refund(ctx, actor, b)
-}
-
-func (s *Service) refund(ctx context.Context, actor models.Actor, b *models.Booking) (models.Credits, error) {
-	if b.State.Final() || b.State == models.Ending {
-		return 0, nil
-	}
-	now := s.calendar.Now()
-	if b.StartedAt == 0 {
-		snapshot, err := s.calendar.Snapshot(ctx)
-		if err != nil {
-			return 0, err
-		}
-		return b.Cost - cancelFee(snapshot, b, actor, now), nil
-	}
-	owed, err := s.owedIfReleased(ctx, *b, now)
-	return b.Cost - owed, err
-}
-
-// cancelFee is nothing for what is pending, what is late or under maintenance through no
-// fault of its owner's, and what an operator from outside the community cancels.
-func cancelFee(snapshot *plan.Snapshot, b *models.Booking, by models.Actor, now models.Time) models.Credits {
-	if b.State == models.Pending || b.StartedAt != 0 || now > b.Start || !by.BelongsTo(b.CommunityID) || slices.ContainsFunc(b.Holds, snapshot.Closed) {
-		return 0
-	}
-	return pricing.CancelFee(b, now)
+	return tx.Log(ctx, event(tx, by, b, b.Reason, "", models.Span{}).Telling(models.NoticeCancelled))
 }

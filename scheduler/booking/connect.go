@@ -43,7 +43,7 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 	if status.Companions, err = s.store.Companions(ctx, b.ID); err != nil {
 		return nil, err
 	}
-	if b.OwnedBy(actor) && !b.State.Final() {
+	if b.IsOwnOf(actor) && !b.State.Final() {
 		if status.Colleagues, err = s.colleagues(ctx, b, status.Companions); err != nil {
 			return nil, err
 		}
@@ -67,27 +67,28 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 
 func mayConnect(actor models.Actor, b *models.Booking, companions []models.Person) bool {
 	return actor.BelongsTo(b.CommunityID) &&
-		(b.OwnedBy(actor) || slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID }))
+		(b.IsOwnOf(actor) || slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID }))
 }
 
 func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []models.Person) (others []models.Person, err error) {
 	members, err := s.store.Members(ctx, b.CommunityID)
 	for _, member := range members {
-		if !slices.Contains(b.Owners(), member.ID) && !slices.Contains(added, member.Person) {
+		if member.ID != b.OwnerID && !slices.Contains(added, member.Person) {
 			others = append(others, member.Person)
 		}
 	}
 	return others, err
 }
 
-// LetConnect lets another member of its community connect to a session, or stops showing them how. Only its owners may.
+// LetConnect lets another member of its community connect to a session, or stops showing them how. Only its owner may,
+// since whoever connects runs code as them.
 func (s *Service) LetConnect(ctx context.Context, actor models.Actor, id, person models.ID, added bool) error {
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		b, err := changeable(ctx, tx.Store, actor, id)
 		if err != nil {
 			return err
 		}
-		if !b.OwnedBy(actor) {
+		if !b.IsOwnOf(actor) {
 			return fmt.Errorf("%w: only a session's owner can let others connect", models.ErrForbidden)
 		}
 		companions, err := tx.Companions(ctx, id)
@@ -115,4 +116,22 @@ func (s *Service) LetConnect(ctx context.Context, actor models.Actor, id, person
 			tx.SetCompanion(ctx, id, person, added), save(ctx, tx, b),
 			tx.Log(ctx, event(tx, actor, b, fmt.Sprintf(what, other.Label()), "", models.Span{})))
 	})
+}
+
+// admitCoOwners lets in the co-owners whom the owner has added, and nobody else's. Those who are taken off lose that.
+func admitCoOwners(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models.Booking, before, after []models.Person) error {
+	for _, gone := range missing(before, after) {
+		if err := tx.SetCompanion(ctx, b.ID, gone.ID, false); err != nil {
+			return err
+		}
+	}
+	if !b.IsOwnOf(actor) {
+		return nil
+	}
+	for _, added := range missing(after, before) {
+		if err := tx.SetCompanion(ctx, b.ID, added.ID, true); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -45,6 +45,8 @@ func (o *order) follow(ctx context.Context, st *store.Store) error {
 			invalid.Add(field, "booking %s is named twice; name it once", b.ID)
 		case b.State.Final() && !d.AnyEnd && !b.Succeeded():
 			invalid.Add(field, "“%s” %s, so nothing can follow its success; leave it out", b.Name, fate(b))
+		case b.EndedOutOfTurn && !o.Queued:
+			invalid.Add(field, "“%s” %s, and what it waited for has yet to end; follow that instead, or queue this booking", b.Name, fate(b))
 		case b.State.Final() || o.Queued:
 		case b.Queue != nil:
 			invalid.Add(field, "nobody knows when the queued “%s” will end; queue this booking too", b.Name)
@@ -113,31 +115,79 @@ func dependenciesOf(b *models.Booking, after []models.Dependency) []models.Depen
 	return dependencies
 }
 
-// tellDependants follows a booking's end. What needed a success that did not come is cancelled, and so on down the graph.
+// tellDependants follows a booking's end. What needed a success that did not come is cancelled at no cost, and so on down the graph.
+// What goes because someone cancelled the booking has gone before it, with its fees.
 func tellDependants(ctx context.Context, tx *calendar.Tx, by models.Actor, ended *models.Booking) error {
+	outOfTurn := false
+	if ended.Dependent {
+		var err error
+		if outOfTurn, err = tx.NoteTurn(ctx, ended.ID); err != nil {
+			return err
+		}
+	}
 	dependencies, err := tx.DependenciesOn(ctx, ended.ID)
-	if err != nil {
+	if err != nil || len(dependencies) == 0 {
 		return err
 	}
 	for _, d := range dependencies {
 		if d.AnyEnd || ended.Succeeded() {
-			// Queued ones have no step, and the end has woken the queue.
-			if err := tx.WakeBooking(ctx, d.BookingID, tx.Now); err != nil {
-				return err
-			}
 			continue
 		}
+		// Each is read anew, since the end of one may have cancelled the next.
 		b, err := tx.BookingWithHolds(ctx, d.BookingID)
-		if err == nil && !b.State.Final() && b.State != models.Ending {
-			// A failure costs them nothing, but cancelling one booking is no way round the others' fees.
-			b.CancelFee = cancelFee(tx.Snapshot(), b, by, tx.Now)
-			err = Move(ctx, tx, by, b, lifecycle.Move{To: models.Cancelled, Why: fmt.Sprintf("It depends on “%s”, which %s", ended.Name, fate(ended))})
+		if err == nil && b.Cancellable() {
+			b.CancelFee = 0
+			err = callOff(ctx, tx, by, b, lacksSuccessOf(ended))
 		}
 		if err != nil {
 			return err
 		}
 	}
+	if outOfTurn {
+		return nil
+	}
+	return releaseDependants(ctx, tx, ended.ID)
+}
+
+// releaseDependants wakes what waited for a booking, and what waited for it through others that ended out of turn.
+// Queued ones have no step, and the end has woken the queue.
+func releaseDependants(ctx context.Context, tx *calendar.Tx, id models.ID) error {
+	if err := tx.WakeDependants(ctx, id, tx.Now); err != nil {
+		return err
+	}
+	reached, err := tx.ReachTurns(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, next := range reached {
+		if err := releaseDependants(ctx, tx, next); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// needingSuccessOf reads the open bookings that can only follow a booking's success, but for those that have been seen. It marks them as seen.
+func needingSuccessOf(ctx context.Context, st *store.Store, id models.ID, seen map[models.ID]bool) ([]models.Booking, error) {
+	dependencies, err := st.DependenciesOn(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var ids []models.ID
+	for _, d := range dependencies {
+		if !d.AnyEnd && !seen[d.BookingID] {
+			ids, seen[d.BookingID] = append(ids, d.BookingID), true
+		}
+	}
+	if ids == nil {
+		return nil, nil
+	}
+	needy, err := st.Bookings(ctx, models.BookingFilter{IDs: ids})
+	return slices.DeleteFunc(needy, func(b models.Booking) bool { return !b.Cancellable() }), err
+}
+
+func lacksSuccessOf(b *models.Booking) string {
+	return fmt.Sprintf("It depends on “%s”, which %s", b.Name, fate(b))
 }
 
 // fate says how a booking came to no success.

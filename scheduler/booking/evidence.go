@@ -82,18 +82,6 @@ func (e Evidence) Verdict() models.Verdict {
 	return v
 }
 
-// owedIfReleased is the price of the time that an active booking has been able to use.
-func (s *Service) owedIfReleased(ctx context.Context, b models.Booking, now models.Time) (models.Credits, error) {
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if err != nil {
-		return 0, err
-	}
-	b.Span = kept(&b, now)
-	evidence, err := Gather(ctx, s.store, snapshot.Inventory, &b, now)
-	verdict := evidence.Verdict()
-	return verdict.Price - verdict.Uncharged, err
-}
-
 // Verdict gives a booking's, or nil if it has none: it has not ended, or was called off.
 func (s *Service) Verdict(ctx context.Context, actor models.Actor, b *models.Booking) (*models.Verdict, error) {
 	if !b.VisibleTo(actor) {

@@ -13,15 +13,32 @@ import (
 	"github.com/berth-portal/berth/scheduler/internal/quota"
 )
 
-// HandOver gives a booking to another member, named by address or number, in whose quotas it then counts.
-// Of a series it gives all that the reach takes in, or none.
+// HandOver gives a booking to another member, named by address or number, in whose quotas it then counts. Unless an admin
+// gives it, it is only offered to them, and they accept by naming themselves. Of a series it is for all that the reach takes in, or none.
 func (s *Service) HandOver(ctx context.Context, actor models.Actor, id models.ID, to string, reach models.Reach) (*models.Booking, error) {
 	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		bookings, err := sharedReach(ctx, tx, actor, id, reach)
+		b, err := visible(ctx, tx.Store, actor, id)
 		if err != nil {
 			return err
 		}
-		left, err := handOver(ctx, tx, actor, bookings[0].CommunityID, bookings, to)
+		var bookings []models.Booking
+		if _, self := named([]models.Person{actor.Person}, to); self && b.IsOfferedTo(actor) {
+			bookings, err = offeredWith(ctx, tx, b, reach)
+		} else {
+			bookings, err = sharedReach(ctx, tx, actor, id, reach)
+		}
+		if err != nil {
+			return err
+		}
+		h, err := heirNamed(ctx, tx, b.CommunityID, to)
+		if err != nil {
+			return err
+		}
+		give := handOver
+		if h.ID != actor.ID && (!actor.Administers(b.CommunityID) || runsOwnersCode(b)) {
+			give = offerTo
+		}
+		left, err := give(ctx, tx, actor, bookings, h)
 		switch {
 		case err != nil || left == nil:
 			return err
@@ -54,9 +71,14 @@ func (s *Service) HandOverAll(ctx context.Context, actor models.Actor, name stri
 	}
 	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		bookings, err := belongings(ctx, tx.Store, community, person)
-		if err == nil {
-			left, err = handOver(ctx, tx, actor, community, bookings, to)
+		if err != nil {
+			return err
 		}
+		h, err := heirNamed(ctx, tx, community, to)
+		if err != nil {
+			return err
+		}
+		left, err = handOver(ctx, tx, actor, bookings, h)
 		handed = len(bookings) - len(left)
 		return err
 	})
@@ -84,14 +106,10 @@ func belongings(ctx context.Context, st *store.Store, community, person models.I
 	if person == 0 {
 		return nil, models.ErrNotFound
 	}
-	bookings, err := st.Bookings(ctx, models.BookingFilter{
+	return st.Bookings(ctx, models.BookingFilter{
 		OwnerID: person, Communities: []models.ID{community}, Order: models.Soonest, Limit: models.MaxOccurrences,
 		States: []models.State{models.Pending, models.Queued, models.Confirmed, models.Starting, models.Active},
 	})
-	for i := range bookings {
-		bookings[i].Counted = bookings[i].Use()
-	}
-	return bookings, err
 }
 
 // heir is a member who is to be given bookings, with what binds them.
@@ -132,11 +150,7 @@ func heirNamed(ctx context.Context, tx *calendar.Tx, community models.ID, name s
 	return h, err
 }
 
-func handOver(ctx context.Context, tx *calendar.Tx, actor models.Actor, community models.ID, bookings []models.Booking, to string) (left []models.Unhanded, err error) {
-	h, err := heirNamed(ctx, tx, community, to)
-	if err != nil {
-		return nil, err
-	}
+func handOver(ctx context.Context, tx *calendar.Tx, actor models.Actor, bookings []models.Booking, h heir) (left []models.Unhanded, err error) {
 	news := sharingNews{}
 	for i := range bookings {
 		b := &bookings[i]
@@ -147,9 +161,14 @@ func handOver(ctx context.Context, tx *calendar.Tx, actor models.Actor, communit
 			left = append(left, models.Unhanded{Booking: *b, Why: why})
 			continue
 		}
-		news.add(b.OwnerID, "", message{"Handed over", "handed it over to " + h.Label()}, b)
-		news.add(h.ID, "", message{"Handed over", "handed it over to you"}, b)
-		if b.OwnerID, b.IdempotencyKey = h.ID, ""; b.Sharing != nil {
+		toOld, toNew := "handed it over to "+h.Label(), "handed it over to you"
+		if actor.ID == h.ID {
+			toOld, toNew = "took it over", "took it over"
+		}
+		news.add(b.OwnerID, "", message{"Handed over", toOld}, b)
+		news.add(h.ID, "", message{"Handed over", toNew}, b)
+		b.OwnerID, b.OfferedToID, b.IdempotencyKey = h.ID, 0, ""
+		if b.Sharing != nil {
 			b.Sharing.CoOwners = without(b.Sharing.CoOwners, h.ID)
 		}
 		err := cmp.Or(tx.SaveOwner(ctx, b), tx.SaveParticipants(ctx, b), save(ctx, tx, b), wakeReserving(ctx, tx, b),
@@ -181,10 +200,14 @@ func (h heir) cannotRun(inv *models.Inventory, by models.Actor, b *models.Bookin
 			return fmt.Sprintf("%s has no login at %s; ask its operator to set one, or choose another member", h.Label(), site.Name)
 		}
 	}
-	if b.IsSession() && by.ID != h.ID && (b.Run.HasMembersCode() || len(b.Run.Parameters) > 0) {
-		return "it would run someone else's script or parameters as " + h.Label() + "; add them as a co-owner, and they can take it over themselves"
+	if by.ID != h.ID && runsOwnersCode(b) {
+		return "it would run someone else's script or parameters as " + h.Label() + "; offer it from its own page, where they can read those first"
 	}
 	return ""
+}
+
+func runsOwnersCode(b *models.Booking) bool {
+	return b.IsSession() && (b.Run.HasMembersCode() || len(b.Run.Parameters) > 0)
 }
 
 // cannotAfford checks what binds the member. What binds the community is not changed by a hand-over.
@@ -192,17 +215,21 @@ func (h heir) cannotAfford(tx *calendar.Tx, by models.Actor, b *models.Booking) 
 	if h.barred[b.ContractID] != nil {
 		return "its contract is kept for some members, and " + h.Label() + " is not one; an admin can add them"
 	}
-	if !h.At(b.End - 1).BelongsTo(b.CommunityID) {
+	if !h.At(max(b.End-1, tx.Now)).BelongsTo(b.CommunityID) {
 		return "the membership of " + h.Label() + " ends before the booking does; choose another member"
 	}
-	if b.Counted == nil {
-		return "" // Queued work is judged when it starts.
-	}
-	limits, use := quota.Binding(h.quotas, h.ID, b.End), *b.Counted
+	use := *b.Counted
 	use.BookingID = 0 // It is one more that they have open.
+	if use.Waits() {
+		use.Span = models.SpanOf(tx.Now, use.Length())
+	}
+	limits := quota.Binding(h.quotas, h.ID, use.End)
 	for _, l := range limits {
 		account := quota.Account{Book: tx.Snapshot().Book(b.CommunityID), Person: h.ID, Now: tx.Now}
 		if l.Measure == models.CoresAtOnce || l.Measure == models.GPUsAtOnce || l.Measure == models.PoolAtOnce {
+			if b.Unscheduled() {
+				continue // That is judged when it starts.
+			}
 			account.Now = min(tx.Now, b.Start) // The part that has passed becomes theirs too.
 		}
 		if _, breaks := account.Check(l, use); breaks && l.Quota.Level != models.CommunityQuota {
@@ -210,7 +237,7 @@ func (h heir) cannotAfford(tx *calendar.Tx, by models.Actor, b *models.Booking) 
 		}
 	}
 	approved := slices.ContainsFunc(b.Approvals, func(a models.Approval) bool { return a.Role == models.RoleAdmin })
-	if above, _ := quota.NeedsApproval(limits, use); above != nil && !approved && !by.Administers(b.CommunityID) && !h.Administers(b.CommunityID) {
+	if above, _ := quota.NeedsApproval(limits, quota.Size{Cost: use.Cost, CoreTime: use.CoreTimeIn(use.Span)}); above != nil && !approved && !by.Administers(b.CommunityID) && !h.Administers(b.CommunityID) {
 		return "a booking this large by " + h.Label() + " needs approval; ask an admin to hand it over"
 	}
 	return ""

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -82,8 +85,8 @@ func (j *job) span() models.Span {
 }
 
 // offer prices it for some hosts, and says which rule keeps it from having them now, if any does.
-func (j *job) offer(span models.Span, size models.Size) (offer models.Offer, why string, err error) {
-	if offer, err = j.price(plan.Fit{Span: span, Parts: []plan.Usage{{Site: j.site, Cores: size.Cores, GPUs: size.GPUs}}}); err != nil {
+func (j *job) offer(span models.Span, size models.Size, memoryCores decimal.Decimal) (offer models.Offer, why string, err error) {
+	if offer, err = j.price(plan.Fit{Span: span, Parts: []plan.Usage{{Site: j.site, Cores: size.Cores, GPUs: size.GPUs, MemoryCores: memoryCores}}}); err != nil {
 		return offer, "", err
 	}
 	if first, _ := j.starts(); first > span.Start {
@@ -115,7 +118,7 @@ func (s *Service) Submit(ctx context.Context, id models.ID, submitted []*models.
 		span, priced := j.span(), models.Size{Cores: b.Cores, GPUs: b.GPUs}
 		held := models.Span{Start: tx.Now, End: span.End}
 		among := j.snapshot.Suited(b.Parts[0], j.site, priced, underMaintenance(j.snapshot, j.site.ID, held))
-		if _, why, err = j.offer(span, priced); err != nil {
+		if _, why, err = j.offer(span, priced, decimal.Zero); err != nil {
 			return err
 		}
 		if why = cmp.Or(why, j.heldBack(held, among, submitted)); why != "" {
@@ -195,7 +198,8 @@ func Admit(ctx context.Context, tx *calendar.Tx, b *models.Booking, tasks map[st
 	if !fits {
 		return "the nodes that its job got are booked, closed, or more than " + j.site.Name + " lends", nil
 	}
-	offer, why, err := j.offer(span, sizeOn(inv, b.Parts[0], hosts))
+	given := slices.DeleteFunc(slices.Clone(edit.Put), func(h models.Hold) bool { return h.BookingID != 0 })
+	offer, why, err := j.offer(span, sizeOn(inv, b.Parts[0], hosts), inv.MemoryCores(given))
 	if why != "" || err != nil {
 		return why, err
 	}

@@ -37,10 +37,15 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		return requeue(ctx, tx, b)
 	}
 	kind := noticeOfMove(b, move)
-	if b.State == models.Pending && move.To == models.Cancelled {
-		b.CancelFee = 0
+	unfinished := move.To == models.Ending && move.Outcome == models.Done && !move.Completed && endsByItself(tx.Snapshot().Inventory, b)
+	if unfinished && move.Why == "" {
+		move.Why, kind = "Its time ran out before it had finished", models.NoticeUnfinished
 	}
+	b.CancelFee = feeFrom(b, move, tx.Now)
 	b.State, b.Outcome, b.Reason = move.To, move.Outcome, cmp.Or(move.Why, b.Reason)
+	if !b.Cancellable() {
+		b.OfferedToID = 0
+	}
 	recordDelivery(b, move, tx.Now)
 	var err error
 	switch move.To {
@@ -53,7 +58,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 		err = cmp.Or(learnBoot(ctx, tx, b), apply(ctx, tx, b, models.Edit{Drop: b.Transfers()}))
 		b.Delivery.Replaced = nil
 	case models.Ending:
-		b.Delivery.Unfinished = move.Outcome == models.Done && !move.Completed && endsByItself(tx.Snapshot().Inventory, b)
+		b.Delivery.Unfinished = unfinished
 		// A second is kept of what has only just begun, so that the hosts' next booking knows to wait.
 		end := max(min(tx.Now, cmp.Or(move.EndedAt, tx.Now)), lastBegun(b, tx.Now)+1, move.GraceUntil)
 		if b.StartedAt != 0 {
@@ -125,7 +130,8 @@ func recordDelivery(b *models.Booking, move lifecycle.Move, now models.Time) {
 	}
 	switch move.To {
 	case models.Starting:
-		b.Delivery.Behind = models.Seconds(max(0, now-lifecycle.Begins(b)))
+		b.Delivery.HeldUp.Until = min(b.Delivery.HeldUp.Until, now) // Maintenance may have been ended early.
+		b.Delivery.Behind = models.Seconds(max(0, now-max(lifecycle.Begins(b), b.Delivery.HeldUp.Until)))
 	case models.Ending:
 		b.Delivery.Due = b.End
 	}
@@ -137,14 +143,18 @@ func recordDelivery(b *models.Booking, move lifecycle.Move, now models.Time) {
 // giveBack frees what a booking holds after a time, and the credit that it no longer needs.
 func giveBack(ctx context.Context, tx *calendar.Tx, b *models.Booking, end models.Time) error {
 	used := kept(b, end)
-	credits, err := cost(b.Items, used.Length())
+	price, err := cost(b.Items, used.Length())
 	if err != nil {
 		return err
 	}
-	if cmp.Or(b.Outcome, b.State) == models.Cancelled {
-		credits = b.CancelFee
+	if b.Fee = 0; keptFee(b) > price {
+		bill, err := billUntil(ctx, tx.Store, tx.Snapshot().Inventory, *b, end, tx.Now)
+		if err != nil {
+			return err
+		}
+		b.Fee = bill.fee
 	}
-	if err := reprice(ctx, tx, b, credits); err != nil {
+	if err := reprice(ctx, tx, b, price+b.Fee); err != nil {
 		return err
 	}
 	if b.StartedAt != 0 {

@@ -33,7 +33,7 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	limits, account, use := g.limits(offer.End), g.account(offer), g.use(offer)
 	for _, l := range limits {
 		account.Now = g.countsFrom(offer, l)
-		if excess, breaks := account.Check(l, use); breaks {
+		if excess, breaks := g.check(account, l, use); breaks {
 			o.add(models.Shortage{
 				What: l.What() + " in the quota", Needed: l.Amount(excess.Needed), Free: l.Amount(excess.Free), Span: excess.Span,
 				Limit: l.String() + ", " + l.Origin(), Frees: excess.Frees,
@@ -43,6 +43,13 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	g.judgeApprovals(&o, offer, limits)
 	g.judgeMoney(&o, offer)
 	return o
+}
+
+func (g gate) check(account quota.Account, l models.Limit, use models.Use) (quota.Excess, bool) {
+	if g.Queued && g.changing == nil {
+		return account.CheckQueued(l, use)
+	}
+	return account.Check(l, use)
 }
 
 // countsFrom is when an offer begins to take more of a limit, which for a booking under way may have passed.
@@ -123,6 +130,10 @@ func (g gate) account(offer *models.Offer) quota.Account {
 	if offer.Victims != nil {
 		account.Book = g.snapshot.Without(offer.Victims, g.now).Book(g.community.ID)
 	}
+	if g.changing != nil && g.changing.Unscheduled() {
+		// Waiting work was counted as it was accepted. Under a limit that has been lowered since, none of it could otherwise start.
+		account.Book = account.WithoutWaiting()
+	}
 	for _, seating := range offer.Seating {
 		account.Zones = append(account.Zones, models.Zone(g.snapshot.Inventory.SiteNamed(seating.Part.Site).TimeZone))
 	}
@@ -144,7 +155,7 @@ func (g gate) whenEachFrees(shortages []models.Shortage, offer *models.Offer) {
 		i := slices.IndexFunc(shortages, func(s models.Shortage) bool { return s.Limit == l.String()+", "+l.Origin() })
 		use := g.use(offer)
 		for round := 0; i >= 0 && round < maxRounds && use.Start < models.Forever; round++ {
-			excess, breaks := account.Check(l, use)
+			excess, breaks := g.check(account, l, use)
 			if !breaks {
 				shortages[i].Frees = use.Start
 				break
@@ -155,7 +166,10 @@ func (g gate) whenEachFrees(shortages []models.Shortage, offer *models.Offer) {
 }
 
 func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
-	c := g.contract
+	c, needed := g.payerAt(g.now), offer.Cost
+	if c != g.contract && g.changing != nil {
+		needed -= g.changing.Cost
+	}
 	free := c.Free()
 	if free == nil {
 		// Even without a budget, the balances must not overflow.
@@ -163,8 +177,8 @@ func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
 	}
 	// Other hosts may be cheaper later, but a search for them would be a long one. It goes on only if another rule sends it on.
 	notBefore := cmp.Or(o.notBefore, models.Forever)
-	if left := max(*free, 0); offer.Cost > left {
-		shortage := models.Shortage{What: "credits in " + c.Name, Needed: offer.Cost.String(), Free: left.String()}
+	if left := max(*free, 0); needed > left {
+		shortage := models.Shortage{What: "credits in " + c.Name, Needed: needed.String(), Free: left.String()}
 		if c.Budget != nil {
 			shortage.Limit = fmt.Sprintf("its budget is %s, as agreed with the operators", c.Budget)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/internal/quota"
 )
 
 // order is a valid request from someone who may make it, with whoever pays.
@@ -21,8 +22,8 @@ type order struct {
 	// recipe is the application's, once that has been settled.
 	recipe  models.Recipe
 	endless bool
-	// agreed says that its price is part of one that the asker has agreed to as a whole.
-	agreed bool
+	// workflow is the size of all its workflow, if that needs approval.
+	workflow *quota.Size
 	// putOff is how long its transfers are put off.
 	putOff models.Seconds
 	// unhurried gives the application its whole start-up, however near the start that was asked for.
@@ -36,9 +37,10 @@ type order struct {
 	// asker may be an admin who changes the booking of another owner, whose quotas then apply.
 	asker models.Actor
 	owner models.ID
-	// changing is the booking that the order would replace, if any. One that Berth moves keeps its price.
-	changing     *models.Booking
-	movedByBerth bool
+	// changing is the booking that the order would replace, if any. One that Berth moves keeps its price or,
+	// if it is repriced for other hardware, pays no more than that.
+	changing               *models.Booking
+	movedByBerth, repriced bool
 }
 
 // newOrder does the checks that need neither the database nor the lock.
@@ -87,7 +89,7 @@ func (o *order) lookUp(ctx context.Context, st *store.Store, from models.Time) (
 	}
 	o.community = *community
 	if contract == nil {
-		contract, err = defaultContract(ctx, st, community)
+		contract, err = defaultContract(ctx, st, community, from)
 	} else if contract.CommunityID != community.ID {
 		err = models.InvalidField("contract", "%s is not a contract of %s; leave one of the two out", o.Contract, community.Name)
 	}
@@ -119,20 +121,32 @@ func (o *order) findCommunity(ctx context.Context, st *store.Store, contract *mo
 	}
 }
 
-func defaultContract(ctx context.Context, st *store.Store, community *models.Community) (*models.Contract, error) {
+// defaultContract gives the default, or the only one to choose from. One that has run out with no renewal is passed over.
+func defaultContract(ctx context.Context, st *store.Store, community *models.Community, now models.Time) (*models.Contract, error) {
 	contracts, err := st.ContractsOf(ctx, community.ID)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for i, contract := range contracts {
-		if contract.Default || len(contracts) == 1 {
-			return &contracts[i], nil
-		}
-		names = append(names, contract.Name)
+	if len(contracts) == 1 {
+		return &contracts[0], nil
 	}
-	if names == nil {
-		return nil, models.InvalidField("contract", "%s has no contract yet; ask an operator for one", community.Name)
+	var choices []*models.Contract
+	var names []string
+	for i := range contracts {
+		c := &contracts[i]
+		follows := slices.ContainsFunc(contracts, func(other models.Contract) bool { return other.RenewalID == c.ID && !other.Over(now) })
+		switch {
+		case c.Default && !c.Lapsed(now):
+			return c, nil
+		case !c.Over(now) && !follows:
+			choices, names = append(choices, c), append(names, c.Name)
+		}
+	}
+	switch len(choices) {
+	case 0:
+		return nil, models.InvalidField("contract", "%s has no contract that is still running; ask an operator for one", community.Name)
+	case 1:
+		return choices[0], nil
 	}
 	return nil, models.InvalidField("contract", "%s has no default contract; use one of %s", community.Name, strings.Join(names, ", "))
 }

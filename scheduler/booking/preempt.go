@@ -3,7 +3,6 @@ package booking
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
@@ -73,6 +72,7 @@ func cutShort(ctx context.Context, tx *calendar.Tx, b *models.Booking, at models
 		return cmp.Or(Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Ending, Outcome: models.Queued, Why: "Preempted while it was starting"}),
 			tx.WakeBooking(ctx, b.ID, tx.Now))
 	}
+	b.WantedUntil = max(b.WantedUntil, b.End)
 	b.End = min(b.End, max(at, b.Start+1))
 	credits, err := cost(b.Items, b.Length())
 	if err != nil {
@@ -82,107 +82,22 @@ func cutShort(ctx context.Context, tx *calendar.Tx, b *models.Booking, at models
 		tx.WakeBooking(ctx, b.ID, tx.Now), tx.Log(ctx, event(tx, models.System(), b, "Will be preempted, to make room for a booking of a higher tier", "", b.Span).Telling(models.NoticeAtRisk)))
 }
 
-// Prolong is for active work whose held time is running out before it would like. It holds as much
-// more as can be had, up to its length or by another stint. If none can, the work is warned, and ends with its time.
-func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
-	o, err := reorder(ctx, tx.Store, b)
+// rebate takes the contract's share off the price of a run that was preempted.
+func rebate(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	items, credits, err := withRebate(b)
 	if err != nil {
 		return err
 	}
-	seat(tx.Snapshot().Inventory, b)
-	r := &retimer{booking: b, order: o, snapshot: tx.Snapshot().Apply(models.Edit{Uncount: b.Counted}), now: tx.Now, wanted: models.SpanOf(b.Start, b.Queue.Length)}
-	wantedAt := models.Forever
-	if b.Endless() {
-		if wantedAt, err = wantedByQueue(ctx, tx, b); err != nil {
-			return err
-		}
-		r.wanted.End = min(b.End.Add(models.Stint), b.Start.Add(models.MaxDuration), wantedAt)
-	}
-	if longest := r.longestExtension(); longest != nil && awaited(longest[0].Approvals) == "" {
-		offer, edit, err := r.plan(longest[0].Span)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(retime(ctx, tx, b, offer, edit), save(ctx, tx, b))
-	}
-	move := lifecycle.Move{To: models.Ending, Outcome: models.Queued, Why: "Preempted, to make room for a booking of a higher tier", GraceUntil: b.End}
-	if b.Queue.EndIfPreempted {
-		move.Outcome = models.Preempted
-	}
-	// Work that has a length is unfinished whatever stops it, even if that is the budget or the quota that it gave up when it was cut short.
-	if _, short := tx.Snapshot().Extend(b.Current(), 1); short == nil && b.Endless() && wantedAt > b.End {
-		move.Outcome, move.Why = models.Done, "Ended, since "+r.whyNoLonger()
-	}
-	return Move(ctx, tx, models.System(), b, move)
+	b.Items = items
+	return reprice(ctx, tx, b, credits)
 }
 
-// maxConsidered bounds the queued bookings that work with no end looks out for.
-const maxConsidered = 50
-
-// wantedByQueue is when queued work of a higher tier is forecast to need what a booking would hold for another stint, or Forever.
-func wantedByQueue(ctx context.Context, tx *calendar.Tx, b *models.Booking) (models.Time, error) {
-	forecasts, err := tx.Forecasts(ctx)
-	if err != nil {
-		return 0, err
-	}
-	ids, soon := []models.ID{}, map[models.ID]models.Forecast{}
-	for _, f := range forecasts.Entries {
-		if f.Begins < b.End.Add(models.Stint) && len(ids) < maxConsidered {
-			ids, soon[f.BookingID] = append(ids, f.BookingID), f
-		}
-	}
-	waiting, err := tx.Bookings(ctx, models.BookingFilter{IDs: ids, States: []models.State{models.Queued}})
-	if err != nil {
-		return 0, err
-	}
-	at := models.Forever
-	for i := range waiting {
-		if waiting[i].Queue.Preemptible {
-			continue
-		}
-		w, err := NewWaiter(ctx, tx.Store, tx.Snapshot(), tx.Now, &waiting[i], func(site models.ID) bool { return site == b.SiteOf(0) })
-		if errors.As(err, new(models.Invalid)) {
-			continue
-		} else if err != nil {
-			return 0, err
-		}
-		if f := soon[waiting[i].ID]; w.keptOutBy(b, f) {
-			at = min(at, max(f.Begins, b.End))
-		}
-	}
-	return at, nil
-}
-
-// keptOutBy reports whether a booking's going on is all that would keep the waiter from its forecast start.
-func (w *Waiter) keptOutBy(b *models.Booking, f models.Forecast) bool {
-	stopped, demand := w.q.snapshot, w.q.demand
-	longer, short := stopped.Extend(b.Current(), max(1, models.Seconds(f.Begins+1-b.End)))
-	if _, fits := stopped.Fits(demand, f.Start); !fits || short != nil {
-		return false
-	}
-	_, fits := stopped.Apply(longer).Fits(demand, f.Start)
-	return !fits
-}
-
-// whyNoLonger names the rule that keeps a booking from another second.
-func (r *retimer) whyNoLonger() string {
-	_, _, shortages, err := r.resize(r.booking.End + 1)
-	if invalid, is := errors.AsType[models.Invalid](err); is {
-		return invalid[0].Message
-	}
-	if len(shortages) > 0 {
-		return "there are no more " + shortages[0].What
-	}
-	return "it has run for as long as it may"
-}
-
-// rebate takes the contract's share off the price of a run that was preempted.
-func rebate(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+func withRebate(b *models.Booking) ([]models.CostItem, models.Credits, error) {
 	percent := b.Prices.Steering.Rebate
 	if percent == 0 || b.StartedAt == 0 {
-		return nil
+		return b.Items, b.Cost, nil
 	}
-	b.Items = pricing.Rebated(b.Items, fmt.Sprintf("Rebate for preemption (%d%%)", percent), percent)
-	credits, err := cost(b.Items, b.Length())
-	return cmp.Or(err, reprice(ctx, tx, b, credits))
+	items := pricing.Rebated(b.Items, fmt.Sprintf("Rebate for preemption (%d%%)", percent), percent)
+	credits, err := cost(items, b.Length())
+	return items, credits, err
 }

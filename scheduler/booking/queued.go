@@ -21,9 +21,7 @@ func (q *quoter) enqueue(b *models.Booking, offer models.Offer) {
 	if !q.endless {
 		b.Queue.Length = q.Duration
 	}
-	if q.MaxCost != nil || q.agreed {
-		b.Queue.MaxHourly = new(pricing.Hourly(*cmp.Or(q.MaxCost, &offer.Cost), q.Duration))
-	}
+	b.Queue.MaxHourly = new(pricing.Hourly(offer.Cost, q.Duration))
 	if len(offer.Seating) > 0 {
 		site := q.snapshot.Inventory.SiteNamed(offer.Seating[0].Part.Site)
 		// Whether a job gives way is for its tier's settings at the site to say.
@@ -146,7 +144,7 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	}
 	// Sites know work by its UID, and calendar apps keep the old one for the run that it had.
 	b.State, b.Outcome, b.Reason, b.Queue, b.UID = models.Queued, "", "", &queue, rand.Text()
-	b.Span, b.StartedAt, b.Delivery, b.Moved = models.SpanOf(0, cmp.Or(queue.Length, models.Stint)), 0, nil, nil
+	b.Span, b.StartedAt, b.WantedUntil, b.Delivery, b.Moved = models.SpanOf(0, cmp.Or(queue.Length, models.Stint)), 0, 0, nil, nil
 	// Its price is set aside again when it starts, if the budget then has it.
 	return cmp.Or(reprice(ctx, tx, b, 0), tx.DeleteSessionKeys(ctx, b.ID), save(ctx, tx, b), schedule(ctx, tx, b),
 		tx.Log(ctx, event(tx, models.System(), b, "Queued again", b.State, models.Span{})))

@@ -150,21 +150,26 @@ func (q *quoter) place(from, last models.Time) (models.Offer, models.Edit, error
 
 func (q *quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	offer = models.Offer{Span: fit.Span, Victims: fit.Victims, Request: q.Request, AtOnce: q.atOnce && fit.Start == q.Start}
+	offer.Payer, offer.PayerFree = q.contract.Name, q.contract.Free()
 	if offer.Parts, offer.Moves = q.Parts, fit.Moves; fit.Split != nil {
 		offer.Parts = fit.Split
 	}
 	for i, part := range offer.Parts {
 		part.Site = fit.Parts[i].Site.Name
 		offer.Seating = append(offer.Seating, models.Seating{Part: part})
-		offer.Cores, offer.GPUs = offer.Cores+fit.Parts[i].Cores, offer.GPUs+fit.Parts[i].GPUs
+		offer.Cores, offer.GPUs = offer.Cores+pricing.CountedCores(q.contract.Prices, fit.Parts[i]), offer.GPUs+fit.Parts[i].GPUs
 	}
-	if q.movedByBerth {
+	priced := pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now}
+	switch {
+	case q.repriced:
+		offer.Items = pricing.NoDearer(q.changing, priced)
+	case q.movedByBerth:
 		offer.Items = q.changing.Items
-	} else {
-		offer.Items = pricing.Items(q.prices(), pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now})
+	default:
+		offer.Items = pricing.Items(q.prices(), priced)
 	}
-	if b := q.changing; b != nil && b.Queue != nil && b.Queue.MaxHourly != nil {
-		offer.Items = pricing.Capped(offer.Items, *b.Queue.MaxHourly)
+	if b := q.changing; b != nil && b.Queue != nil {
+		offer.Items = pricing.Capped(offer.Items, pricing.MaxHourly(b))
 	}
 	offer.Cost, err = cost(offer.Items, fit.Length())
 	offer.Request.MaxCost = new(offer.Cost)

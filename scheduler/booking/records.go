@@ -98,28 +98,6 @@ func cutAt(inv *models.Inventory, holds []models.Hold, end models.Time) models.E
 	return edit
 }
 
-// post writes a booking's entry to the ledger, unless it moves nothing.
-func post(ctx context.Context, tx *calendar.Tx, b *models.Booking, entry models.LedgerEntry) error {
-	if entry.Committed == 0 && entry.Used == 0 {
-		return nil
-	}
-	entry.ContractID, entry.BookingID, entry.At = b.ContractID, b.ID, tx.Now
-	if entry.Span == (models.Span{}) {
-		entry.Span = b.Span
-	}
-	return tx.Post(ctx, entry)
-}
-
-// reprice commits more of the contract's credit to a booking, or gives some back.
-func reprice(ctx context.Context, tx *calendar.Tx, b *models.Booking, cost models.Credits) error {
-	entry := models.LedgerEntry{Kind: models.EntryCommit, Committed: cost - b.Cost}
-	if cost < b.Cost {
-		entry.Kind = models.EntryRelease
-	}
-	b.Cost = cost
-	return post(ctx, tx, b, entry)
-}
-
 // save stores a changed booking as its next revision.
 func save(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	b.Sequence, b.ChangedAt = b.Sequence+1, tx.Now

@@ -80,6 +80,9 @@ func Overcome(ctx context.Context, tx *calendar.Tx, b *models.Booking, setback S
 		why += "; no other host could take its place"
 	}
 	if s, _ := session.New(tx.Snapshot().Inventory, b); b.IsSession() && s.CanLose(which) {
+		if !setback.MembersFault {
+			b.CancelFee = 0 // It no longer gets what it booked.
+		}
 		return cmp.Or(dismiss(ctx, tx, b, which), tx.Log(ctx, event(tx, models.System(), b, "Goes on with fewer workers: "+why, "", models.Span{}).Telling(models.NoticeAtRisk)))
 	}
 	if setback.MayPass && b.State != models.Starting {

@@ -8,6 +8,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/plan"
 )
 
@@ -28,15 +29,16 @@ func (s *Service) Replace(ctx context.Context) error {
 }
 
 func (s *Service) replace(ctx context.Context, id models.ID) error {
-	snapshot, err := s.calendar.Snapshot(ctx)
+	start, err := s.earlierStart(ctx, id)
 	if err != nil {
 		return err
 	}
-	if _, _, _, err := earlier(ctx, s.store, snapshot, s.calendar.Now(), id); err != nil {
-		return err
-	}
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		b, offer, edit, err := earlier(ctx, tx.Store, tx.Snapshot(), tx.Now, id)
+		b, err := tx.BookingWithHolds(ctx, id)
+		if err != nil {
+			return err
+		}
+		offer, edit, err := earlier(ctx, tx.Store, tx.Snapshot(), tx.Now, b, start)
 		if err != nil {
 			return err
 		}
@@ -50,28 +52,52 @@ func (s *Service) replace(ctx context.Context, id models.ID) error {
 	})
 }
 
-// earlier places a booking that Berth may move at an earlier start, under the
-// same rules as any other change, or gives errNoRoom.
-func earlier(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, id models.ID) (b *models.Booking, offer models.Offer, edit models.Edit, err error) {
-	if b, err = st.BookingWithHolds(ctx, id); err != nil {
-		return b, offer, edit, err
+// earlierStart finds one that leaves the waiting list its room, or gives errNoRoom.
+func (s *Service) earlierStart(ctx context.Context, id models.ID) (models.Time, error) {
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return 0, err
 	}
+	b, err := s.store.BookingWithHolds(ctx, id)
+	if err != nil {
+		return 0, err
+	}
+	offer, _, err := earlier(ctx, s.store, snapshot, s.calendar.Now(), b, 0)
+	if err != nil {
+		return 0, err
+	}
+	waits, err := s.firstInLine(ctx, models.Span{Start: offer.Start - (b.Start - lifecycle.Begins(b)), End: b.End})
+	if err != nil || len(waits) == 0 {
+		return offer.Start, err
+	}
+	trial, err := s.trialAfter(ctx, waits)
+	if err != nil {
+		return 0, err
+	}
+	b.Holds = trial.current(b.Holds)
+	offer, _, err = earlier(ctx, s.store, trial.snapshot, trial.now, b, 0)
+	return offer.Start, err
+}
+
+// earlier places a booking that Berth may move at an earlier start, from some time on, under the
+// same rules as any other change, or gives errNoRoom.
+func earlier(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking, from models.Time) (offer models.Offer, edit models.Edit, err error) {
 	if b.State != models.Confirmed || b.Timing != models.Flexible || b.Frozen {
-		return b, offer, edit, errNoRoom
+		return offer, edit, errNoRoom
 	}
 	o, err := reorder(ctx, st, b)
 	if err != nil {
-		return b, offer, edit, err
+		return offer, edit, err
 	}
-	o.Window, o.movedByBerth = models.Span{Start: b.Window.Start, End: b.End - 1}, true
+	o.Window, o.movedByBerth = models.Span{Start: max(b.Window.Start, from), End: b.End - 1}, true
 	q, err := newQuoter(snapshot.Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), now, o)
 	if err != nil {
-		return b, offer, edit, errNoRoom // The inventory or the rules have changed since; it keeps what it has.
+		return offer, edit, errNoRoom // The inventory or the rules have changed since; it keeps what it has.
 	}
 	q.demand = q.demand.Like(b.Holds)
 	if offer, edit, err = q.place(q.starts()); err == nil && awaited(offer.Approvals) != "" {
 		err = errNoRoom // An instrument's operator approved the time that it has.
 	}
 	edit.Drop = slices.Concat(b.Holds, edit.Drop)
-	return b, offer, edit, err
+	return offer, edit, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/internal/pricing"
+	"github.com/berth-portal/berth/scheduler/plan"
 	"github.com/berth-portal/berth/scheduler/session"
 )
 
@@ -45,6 +46,7 @@ func (s *Service) Resize(ctx context.Context, actor models.Actor, id models.ID, 
 		case workers > has:
 			err = r.addWorkers(ctx, tx, running, workers-has)
 		default:
+			b.CancelFee = cancelFee(tx.Snapshot(), b, actor, tx.Now)
 			err = dismiss(ctx, tx, b, func(slot models.Slot) bool { return slices.ContainsFunc(spare[:has-workers], slot.Is) })
 		}
 		return cmp.Or(err, tx.Log(ctx, event(tx, actor, b, fmt.Sprintf("Changed from %s to %d", models.Count(has, "worker"), workers), "", models.Span{})))
@@ -55,7 +57,7 @@ func (s *Service) Resize(ctx context.Context, actor models.Actor, id models.ID, 
 // addWorkers adds them to the first part that has room for all.
 func (r *retimer) addWorkers(ctx context.Context, tx *calendar.Tx, running *session.Session, n int) error {
 	b, most := r.booking, 0
-	if err := mayUse(ctx, tx.Store, r.order.asker, r.order.contract); err != nil {
+	if err := mayUse(ctx, tx.Store, r.order.asker, r.order.payerAt(tx.Now)); err != nil {
 		return err
 	}
 	for part := range b.Parts {
@@ -86,13 +88,14 @@ func (r *retimer) join(ctx context.Context, tx *calendar.Tx, part int, places []
 	for i, place := range places {
 		slots = append(slots, models.Slot{Part: part, Rank: rank + i, HostID: place.HostID, Pins: place.Pins, Attempt: b.Sequence + 1, Joining: tx.Now})
 	}
-	added, all := occupied(inv, b, places), occupied(inv, b, slots)
+	added, all := occupied(inv, b, slots[len(slots)-len(places):]), occupied(inv, b, slots)
 	// Quotas count a booking at its largest.
-	offer := models.Offer{Span: b.Span, Seating: b.Seating, Approvals: b.Approvals, Cores: max(b.Cores, all.Cores), GPUs: max(b.GPUs, all.GPUs)}
-	offer.Items = pricing.Resized(b.Items, b.Prices, b.SiteOf(part), added, models.Seconds(max(0, tx.Now-b.Start)))
+	offer := models.Offer{Span: b.Span, Seating: b.Seating, Approvals: b.Approvals, Cores: max(b.Cores, pricing.CountedCores(b.Prices, all)), GPUs: max(b.GPUs, all.GPUs)}
+	offer.Items = pricing.Resized(b.Items, b.Prices, added, models.Seconds(max(0, tx.Now-b.Start)))
 	if offer.Cost, err = cost(offer.Items, b.Length()); err != nil {
 		return err
 	}
+	offer.Cost = max(offer.Cost, keptFee(b))
 	g := r.gate(b.Span)
 	if err := g.admitLonger(b.End); err != nil {
 		return err
@@ -105,17 +108,21 @@ func (r *retimer) join(ctx context.Context, tx *calendar.Tx, part int, places []
 	}
 	b.Items, b.Cores, b.GPUs = offer.Items, offer.Cores, offer.GPUs
 	recount(b, part, len(places))
-	return cmp.Or(reprice(ctx, tx, b, offer.Cost), moveSlots(ctx, tx, b, part, slots, room))
+	if err := payFor(ctx, tx, b, offer.Cost); err != nil {
+		return err
+	}
+	return moveSlots(ctx, tx, b, part, slots, room)
 }
 
-// occupied is the cores and GPUs that some slots are charged for.
-func occupied(inv *models.Inventory, b *models.Booking, slots []models.Slot) (sum models.Size) {
+// occupied is what some slots are charged for, with the site of the first.
+func occupied(inv *models.Inventory, b *models.Booking, slots []models.Slot) plan.Usage {
+	sum := plan.Usage{Site: inv.Site(b.SiteOf(slots[0].Part))}
 	for _, slot := range slots {
-		size := b.Parts[slot.Part].Size
+		size, host := b.Parts[slot.Part].Size, inv.Host(slot.HostID)
 		if b.Parts[slot.Part].WholeHosts() > 0 {
-			size = inv.Host(slot.HostID).Size
+			size = host.Size
 		}
-		sum.Cores, sum.GPUs = sum.Cores+size.Cores, sum.GPUs+size.GPUs
+		sum.Cores, sum.GPUs, sum.MemoryCores = sum.Cores+size.Cores, sum.GPUs+size.GPUs, sum.MemoryCores.Add(host.MemoryCores(size))
 	}
 	return sum
 }
@@ -142,16 +149,17 @@ func dismiss(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func
 func Release(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot models.Slot) error {
 	size, from := occupied(tx.Snapshot().Inventory, b, []models.Slot{slot}), cmp.Or(slot.Joining, slot.EmptySince, tx.Now)
 	if b.StartedAt == 0 {
-		from, b.Cores, b.GPUs = b.Start, b.Cores-size.Cores, b.GPUs-size.GPUs
+		from, b.Cores, b.GPUs = b.Start, max(0, b.Cores-pricing.CountedCores(b.Prices, size)), b.GPUs-size.GPUs
 	}
-	b.Items = pricing.Resized(b.Items, b.Prices, b.SiteOf(slot.Part), models.Size{Cores: -size.Cores, GPUs: -size.GPUs}, models.Seconds(max(0, from-b.Start)))
+	dropped := plan.Usage{Site: size.Site, Cores: -size.Cores, GPUs: -size.GPUs, MemoryCores: size.MemoryCores.Neg()}
+	b.Items = pricing.Resized(b.Items, b.Prices, dropped, models.Seconds(max(0, from-b.Start)))
 	credits, err := cost(b.Items, b.Length())
 	if err != nil {
 		return err
 	}
 	recount(b, slot.Part, -1)
 	return cmp.Or(
-		reprice(ctx, tx, b, credits),
+		reprice(ctx, tx, b, max(credits, keptFee(b))),
 		tx.DeleteProcess(ctx, b.ID, slot.Part, slot.Rank),
 		setSlots(ctx, tx, b, slot.Part, slices.DeleteFunc(slices.Clone(b.Slots()), slot.Is)))
 }

@@ -22,6 +22,8 @@ type retimer struct {
 	snapshot *plan.Snapshot
 	now      models.Time
 	wanted   models.Span
+	// deadline is that of the booking's workflow, if it has one.
+	deadline models.Time
 }
 
 func newRetimer(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, actor models.Actor, id models.ID, a models.Amendment) (*retimer, error) {
@@ -37,9 +39,16 @@ func newRetimer(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, n
 	if r.order, err = reorder(ctx, st, b); err != nil {
 		return nil, err
 	}
+	if b.WorkflowID != 0 {
+		workflow, err := st.Workflow(ctx, b.WorkflowID)
+		if err != nil {
+			return nil, err
+		}
+		r.deadline = workflow.Window.End
+	}
 	r.order.asker, r.order.MaxCost = actor, a.MaxCost
 	if r.wanted.Start != b.Start || r.wanted.End > b.End {
-		err = mayUse(ctx, st, actor, r.order.contract)
+		err = mayUse(ctx, st, actor, r.order.payerAt(now))
 	}
 	return r, err
 }
@@ -100,10 +109,27 @@ func (r *retimer) plan(span models.Span) (models.Offer, models.Edit, error) {
 // planWithQuoter also gives the quoter that placed the booking anew, if one did.
 func (r *retimer) planWithQuoter(span models.Span) (models.Offer, models.Edit, *quoter, error) {
 	offer, edit, q, err := r.place(span)
-	if fee := cancelFee(r.snapshot, r.booking, r.order.asker, r.now); err == nil && offer.Cost < fee {
-		err = models.InvalidField("duration", "so near its start, cancelling this booking costs %s credits, and it cannot be cut to less than that; keep more of it, or cancel it", fee)
+	if err != nil {
+		return offer, edit, q, err
 	}
-	return offer, edit, q, err
+	if fee := cancelFee(r.snapshot, r.booking, r.order.asker, r.now); offer.Cost < fee {
+		instead := "so near its start, cancelling this booking costs %s credits, and it cannot be cut to less than that; keep more of it, or cancel it"
+		if r.booking.StartedAt != 0 {
+			instead = "releasing this booking costs at least its cancellation fee of %s credits, and it cannot be cut to less than that; keep more of it, or release it"
+		}
+		return offer, edit, q, models.InvalidField("duration", instead, fee)
+	}
+	r.sayConsequences(&offer)
+	return offer, edit, q, nil
+}
+
+// sayConsequences fills in what a change brings with it besides its time and its price.
+func (r *retimer) sayConsequences(offer *models.Offer) {
+	offer.Payer, offer.PayerFree = r.order.payerAt(r.now).Name, nil
+	offer.CancelFee = feeAfter(r.snapshot, r.booking, offer, r.order.asker, r.now)
+	if r.deadline != 0 && offer.End > max(r.deadline, r.booking.End) {
+		offer.MissesDeadline = r.deadline
+	}
 }
 
 // makeRoom is plan for the time that is wanted, having cut short any work that must give way to it.
@@ -156,6 +182,9 @@ func (r *retimer) resize(end models.Time) (offer models.Offer, edit models.Edit,
 	if offer.Cost, err = cost(offer.Items, offer.Length()); err != nil {
 		return offer, edit, nil, err
 	}
+	if end >= b.End {
+		offer.Cost = max(offer.Cost, keptFee(b))
+	}
 	offer.Request.Start, offer.Request.Duration, offer.Request.MaxCost = b.Start, offer.Length(), new(offer.Cost)
 	g := r.gate(offer.Span)
 	if end <= b.End {
@@ -200,6 +229,7 @@ func (r *retimer) refusal() *models.Refusal {
 	fee := cancelFee(r.snapshot, r.booking, r.order.asker, r.now)
 	for _, offer := range anew.Alternatives {
 		if shorter := offer.Length() < r.wanted.Length(); offer.Cost >= fee && (offer.Differs == "" || shorter && !extending) {
+			r.sayConsequences(&offer)
 			refusal.Alternatives = append(refusal.Alternatives, offer)
 		}
 	}

@@ -208,7 +208,7 @@ func TestCancellingNearTheStartCostsAFeeThatChangesDoNotEscape(t *testing.T) {
 	w.expectInvalid(w.amend(near, models.Amendment{Duration: new(models.Minute)}), "duration", "cancelling this booking costs 4")
 	w.limit(models.DefaultQuota, models.Limits{ApproveAboveCredits: new(16 * models.Credit)})
 	_ = errorOf[*models.Refusal](w, w.amend(near, models.Amendment{Duration: new(2 * hour)}))
-	equal(w, "said beforehand", must(w.Refund(w.Context(), w.member, near.ID)).String(), "12")
+	equal(w, "said beforehand", must(w.PreviewCancel(w.Context(), w.member, near.ID, "")).Refund().String(), "12")
 	for b, want := range map[*models.Booking]string{far: "0", near: "4", moved: "4"} {
 		equal(w, "charged", must(w.Cancel(w.Context(), w.member, b.ID)).Cost.String(), want)
 	}

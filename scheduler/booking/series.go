@@ -277,6 +277,9 @@ func (s *Service) storeSeries(ctx context.Context, actor models.Actor, req model
 		if first, err = firstWithKey(ctx, tx.Store, &keyed); err != nil || first != 0 {
 			return err
 		}
+		if err := allowStoring(ctx, tx, actor, rowsSize); err != nil {
+			return err
+		}
 		series := &models.Series{Rule: w.asked.Repeat.Rule, TimeZone: w.asked.Repeat.TimeZone}
 		if err := tx.AddSeries(ctx, series); err != nil {
 			return err

@@ -82,11 +82,12 @@ func (s *Service) previewSeries(ctx context.Context, c *seriesChange) (*models.O
 	}
 	offer, dearer := &models.Offer{}, map[models.ID]models.Credits{}
 	for _, change := range c.each {
-		o, err := b.tryChange(ctx, c.actor, change, dearer)
+		o, fee, err := b.tryChange(ctx, c.actor, change, dearer)
 		if err != nil {
 			return nil, err
 		}
 		offer.Occurrences, offer.Cost = append(offer.Occurrences, o), offer.Cost+o.Cost
+		offer.CancelFee += fee
 	}
 	slices.SortFunc(offer.Occurrences, func(a, b models.Occurrence) int { return cmp.Compare(a.Start, b.Start) })
 	offer.Span = offer.Occurrences[0].Span
@@ -96,8 +97,8 @@ func (s *Service) previewSeries(ctx context.Context, c *seriesChange) (*models.O
 	return offer, nil
 }
 
-// tryChange takes what the changes before it have added to each contract's commitments.
-func (b *batch) tryChange(ctx context.Context, actor models.Actor, change occurrenceChange, dearer map[models.ID]models.Credits) (models.Occurrence, error) {
+// tryChange takes what the changes before it have added to each contract's commitments. It also gives what cancelling would then cost.
+func (b *batch) tryChange(ctx context.Context, actor models.Actor, change occurrenceChange, dearer map[models.ID]models.Credits) (_ models.Occurrence, fee models.Credits, _ error) {
 	was := change.booking
 	o := models.Occurrence{BookingID: was.ID, Span: models.SpanOf(*change.Start, *cmp.Or(change.Duration, new(was.Length()))), Cost: was.Cost, Note: change.note}
 	r, err := newRetimer(ctx, b.store, b.snapshot, b.now, actor, was.ID, change.Amendment)
@@ -117,15 +118,16 @@ func (b *batch) tryChange(ctx context.Context, actor models.Actor, change occurr
 	case errors.Is(err, errNoRoom):
 		o.Clash = r.clash()
 	case err != nil:
-		return o, err
+		return o, 0, err
 	case offer.Start != 0:
 		use := *r.booking.Counted
 		use.Span, use.Cost, use.Cores, use.GPUs = offer.Span, offer.Cost, offer.Cores, offer.GPUs
 		edit.Uncount, o.Span, o.Cost = r.booking.Counted, offer.Span, offer.Cost
 		dearer[was.ContractID] += offer.Cost - was.Cost
 		b.suppose(edit, &use)
+		return o, offer.CancelFee, nil
 	}
-	return o, nil
+	return o, 0, nil
 }
 
 // current gives stored holds as a trial has them, which may have re-seated them.
@@ -192,32 +194,4 @@ func (c *seriesChange) make(ctx context.Context, tx *calendar.Tx, previewed []mo
 		}
 	}
 	return nil
-}
-
-// CancelSeries cancels, or releases, a booking and others of its series. It answers with the one, and every occurrence that it reached.
-func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, error) {
-	var occurrences []models.Occurrence
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		_, series, err := reached(ctx, tx.Store, actor, id, reach)
-		if err != nil {
-			return err
-		}
-		occurrences, err = cancelAll(ctx, tx, actor, series.Bookings)
-		return err
-	})
-	b, err := s.getAfter(ctx, actor, id, err)
-	if err == nil {
-		b.Occurrences = occurrences
-	}
-	return b, err
-}
-
-// SeriesRefund counts what CancelSeries would reach, and gives the credit that would come back.
-func (s *Service) SeriesRefund(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (bookings int, refund models.Credits, err error) {
-	_, series, err := reached(ctx, s.store, actor, id, reach)
-	if err != nil {
-		return 0, 0, err
-	}
-	refund, err = s.refundAll(ctx, actor, series.Bookings)
-	return len(series.Bookings), refund, err
 }

@@ -1,8 +1,10 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -12,9 +14,13 @@ import (
 // settle uses up what a booking that has just become final still has committed,
 // judges it, and credits what the verdict says.
 func settle(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
-	entries := guarantee.Fees(b, b.Cost, models.MonthOf(tx.Now))
+	entries := guarantee.Fees(b, b.Fee, models.MonthOf(tx.Now))
 	if b.StartedAt != 0 {
-		entries = guarantee.Charges(b)
+		entries = append(guarantee.Charges(b), entries...)
+		if b.RenewalID != 0 {
+			// The renewal pays for the last of its time.
+			slices.SortStableFunc(entries, func(x, y models.LedgerEntry) int { return cmp.Compare(x.Month, y.Month) })
+		}
 		if err := countOccupancy(ctx, tx, b); err != nil {
 			return err
 		}
@@ -30,7 +36,7 @@ func settle(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		}
 		entries, b.Cost = append(entries, guarantee.Credits(b, verdict)...), b.Cost-verdict.Uncharged
 	}
-	return postAll(ctx, tx, b, entries)
+	return post(ctx, tx, b, 0, entries...)
 }
 
 // JudgeAgain brings a booking's verdict up to date with the outages, and adds the
@@ -54,7 +60,7 @@ func JudgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, id models
 		return 0, err
 	}
 	difference := guarantee.Difference(posted, guarantee.Credits(b, verdict), models.MonthOf(tx.Now))
-	if err := postAll(ctx, tx, b, difference); err != nil {
+	if err := post(ctx, tx, b, b.Cost, difference...); err != nil {
 		return 0, err
 	}
 	if credited = verdict.Credited() - last.Credited(); credited == 0 {
@@ -69,15 +75,6 @@ func JudgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, id models
 		what = fmt.Sprintf("%s: a credit of %s taken back", why, -credited)
 	}
 	return credited, tx.Log(ctx, event(tx, by, b, what, "", models.Span{}))
-}
-
-func postAll(ctx context.Context, tx *calendar.Tx, b *models.Booking, entries []models.LedgerEntry) error {
-	for _, entry := range entries {
-		if err := post(ctx, tx, b, entry); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // countOccupancy adds what a booking held to its sites' and pools' months, whether or not it had a price.

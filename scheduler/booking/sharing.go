@@ -62,9 +62,6 @@ func sharedReach(ctx context.Context, tx *calendar.Tx, actor models.Actor, id mo
 		if err != nil {
 			return nil, err
 		}
-		for i := range series.Bookings {
-			series.Bookings[i].Counted = series.Bookings[i].Use()
-		}
 		if len(series.Bookings) > 0 {
 			return series.Bookings, nil
 		}
@@ -251,12 +248,27 @@ func reshare(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models
 	if events == nil {
 		return nil
 	}
+	var size models.Bytes
 	for _, e := range events {
+		// The names in a line of the history are also in the participants' rows, and in an index of those.
+		size += 3 * models.Bytes(len(e.What))
 		if err := tx.Log(ctx, e); err != nil {
 			return err
 		}
 	}
+	if err := admitCoOwners(ctx, tx, actor, b, was.CoOwners, next.CoOwners); err != nil {
+		return err
+	}
 	b.Sharing = &next
+	if err := keepText(ctx, tx, actor, b); err != nil {
+		return err
+	}
+	// Taking people off is never refused.
+	if len(missing(next.Attendees, was.Attendees))+len(missing(next.CoOwners, was.CoOwners)) > 0 {
+		if err := allowStoring(ctx, tx, actor, size); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(save(ctx, tx, b), tx.SaveParticipants(ctx, b), wakeReserving(ctx, tx, b))
 }
 

@@ -13,6 +13,8 @@ import (
 // them, they must be read under the lock.
 type terms struct {
 	contract *models.Contract
+	// renewal is set if one is in force that follows on from the contract.
+	renewal *models.Contract
 	// reach is when a booking must have ended: the contract's end, or its renewal's.
 	reach  models.Time
 	quotas []models.Quota
@@ -28,7 +30,7 @@ func termsOf(ctx context.Context, st *store.Store, contract *models.Contract, pe
 			return t, err
 		}
 		if renewal.Standing == models.InForce && renewal.Period.Start <= t.reach {
-			t.reach = max(t.reach, renewal.Period.End)
+			t.renewal, t.reach = renewal, max(t.reach, renewal.Period.End)
 		}
 	}
 	if t.logins, err = st.LoginsOf(ctx, person); err != nil {
@@ -36,6 +38,14 @@ func termsOf(ctx context.Context, st *store.Store, contract *models.Contract, pe
 	}
 	t.quotas, err = st.QuotasOn(ctx, contract.CommunityID, person)
 	return t, err
+}
+
+// payerAt gives the contract that pays for what is added to a booking at a time.
+func (t terms) payerAt(now models.Time) *models.Contract {
+	if t.renewal != nil && now >= t.contract.Period.End {
+		return t.renewal
+	}
+	return t.contract
 }
 
 // inForceAt follows a contract's renewals to the one whose period has not ended at a time.

@@ -70,28 +70,12 @@ func (s *Service) serve(ctx context.Context, w *models.Wait, ahead []models.Wait
 }
 
 // offerBehind finds what an entry could have, at any price, once some others have had theirs.
-func (s *Service) offerBehind(ctx context.Context, w *models.Wait, ahead []models.Wait) (owner models.Actor, offer models.Offer, err error) {
-	b, err := s.trial(ctx)
+func (s *Service) offerBehind(ctx context.Context, w *models.Wait, ahead []models.Wait) (models.Actor, models.Offer, error) {
+	b, err := s.trialAfter(ctx, ahead)
 	if err != nil {
-		return owner, offer, err
+		return models.Actor{}, models.Offer{}, err
 	}
-	try := func(w *models.Wait) error {
-		if owner, err = s.store.Actor(ctx, w.PersonID); err != nil {
-			return err
-		}
-		req := w.Request
-		owner, req.MaxCost = owner.At(b.now), nil
-		q, err := b.quoterOf(ctx, owner, req)
-		if err == nil {
-			offer, _, err = b.try(q, 0)
-		}
-		return err
-	}
-	for i := range ahead {
-		_ = try(&ahead[i]) // One that no longer fits needs no room.
-	}
-	err = try(w)
-	return owner, offer, err
+	return b.tryWait(ctx, w)
 }
 
 // tell stores what has become of an entry, with a notice if there is a subject for one.
@@ -110,7 +94,7 @@ func (s *Service) tell(ctx context.Context, w *models.Wait, subject, text string
 		}
 		return tx.Notify(ctx, models.Notice{
 			At: tx.Now, Kind: models.NoticeSlotFreed, Subject: subject + ": " + w.Request.Name, Text: text, Link: "/waiting-list",
-			Span: cmp.Or(w.Freed, w.Request.Window, models.SpanOf(w.Request.Start, w.Request.Duration)),
+			Span: cmp.Or(w.Freed, w.Request.Bounds()),
 		}, w.PersonID)
 	})
 }

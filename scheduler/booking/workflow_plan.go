@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/internal/quota"
 	"github.com/berth-portal/berth/scheduler/internal/workflow"
 )
 
@@ -19,6 +20,8 @@ type workflowOrder struct {
 	orders []order
 	// alike keeps the runs of a sweep to the classes that its first one got.
 	alike bool
+	// whole is the size of all its bookings together, if that needs approval.
+	whole *quota.Size
 }
 
 func newWorkflowOrder(actor models.Actor, req models.WorkflowRequest, now models.Time) (*workflowOrder, error) {
@@ -43,7 +46,6 @@ func newWorkflowOrder(actor models.Actor, req models.WorkflowRequest, now models
 		} else if err != nil {
 			return nil, err
 		}
-		o.agreed = req.MaxCost != nil
 		w.orders, lengths = append(w.orders, o), append(lengths, r.Duration)
 	}
 	if invalid != nil {
@@ -108,6 +110,7 @@ func (w *workflowOrder) placeAll(ctx context.Context, b *batch, deadline models.
 	ids, ends := make([][]models.ID, len(w.Items)), make([]bound, len(w.Items))
 	for _, i := range w.Order {
 		o := w.orders[i]
+		o.workflow = w.whole
 		for _, e := range w.Before[i] {
 			for _, id := range ids[e.Item] {
 				o.After = append(o.After, models.Dependency{AfterID: id, AnyEnd: e.AnyEnd})
@@ -160,8 +163,27 @@ func runName(item models.WorkflowItem, run int) string {
 	return string(name[:min(len(name), models.MaxNameLength-len(number))]) + number
 }
 
-// try places the whole workflow on a snapshot. With errNoRoom it gives the quoter that found none, unless time ran out between two.
-func (s *Service) try(ctx context.Context, w *workflowOrder, deadline models.Time) (offer *models.WorkflowOffer, stuck *quoter, err error) {
+// try places the whole workflow on a snapshot. It gives the last quoter too, which with errNoRoom is the one that found none, unless time ran out between two.
+func (s *Service) try(ctx context.Context, w *workflowOrder, deadline models.Time) (offer *models.WorkflowOffer, last *quoter, err error) {
+	w.whole = nil
+	if offer, last, err = s.tryOnce(ctx, w, deadline); err != nil {
+		return offer, last, err
+	}
+	var whole quota.Size
+	runs := slices.Concat(offer.Offers...)
+	for i := range runs {
+		size := quota.SizeOf(&runs[i])
+		whole.Cost, whole.CoreTime = whole.Cost+size.Cost, whole.CoreTime+size.CoreTime
+	}
+	if above, _ := quota.NeedsApproval(last.limits(offer.End), whole); above == nil || len(runs) == 1 {
+		return offer, last, nil
+	}
+	// Its bookings must then leave time for the approval.
+	w.whole = &whole
+	return s.tryOnce(ctx, w, deadline)
+}
+
+func (s *Service) tryOnce(ctx context.Context, w *workflowOrder, deadline models.Time) (offer *models.WorkflowOffer, last *quoter, err error) {
 	b, err := s.trial(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -172,16 +194,16 @@ func (s *Service) try(ctx context.Context, w *workflowOrder, deadline models.Tim
 		if run > 0 && !w.Queued {
 			from = offer.Offers[item][run-1].Start // What did not fit the last run does not fit this one.
 		}
+		last = q
 		found, holds, err := b.try(q, from)
 		if err != nil {
-			stuck = q
 			return nil, err
 		}
 		offer.Offers[item], offer.Cost = append(offer.Offers[item], found), offer.Cost+found.Cost
 		offer.Span = models.Span{Start: min(offer.Start, found.Start), End: max(offer.End, found.End)}
 		return &models.Booking{Span: found.Span, Holds: holds}, nil
 	})
-	return offer, stuck, err
+	return offer, last, err
 }
 
 func (s *Service) quoteWorkflow(ctx context.Context, w *workflowOrder) (*models.WorkflowOffer, error) {
@@ -203,10 +225,11 @@ func (s *Service) quoteWorkflow(ctx context.Context, w *workflowOrder) (*models.
 	}
 	// The earliest times may put some runs on dear hosts, which the deadline does not call for.
 	if w.alike = !w.Queued && slices.ContainsFunc(offer.Offers, differInCost); w.alike {
+		whole := w.whole
 		if alike, _, err := s.try(ctx, w, w.Window.End); err == nil && alike.Cost < offer.Cost {
 			offer = alike
 		} else {
-			w.alike = false
+			w.alike, w.whole = false, whole
 		}
 	}
 	return offer, w.judgeCost(offer.Cost)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -50,6 +51,9 @@ func (s *Service) bookWorkflow(ctx context.Context, actor models.Actor, req mode
 	}
 	err = s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
 		if row.ID, err = firstWorkflow(ctx, tx.Store, &row); err != nil || row.ID != 0 {
+			return err
+		}
+		if err := allowStoring(ctx, tx, actor, rowsSize); err != nil {
 			return err
 		}
 		var cost models.Credits
@@ -126,35 +130,48 @@ func (s *Service) FindWorkflows(ctx context.Context, actor models.Actor, search 
 	return s.store.Workflows(ctx, actor.Seen(), 0, search)
 }
 
-// CancelWorkflow calls off, or releases, all of it that is not over.
+// CancelWorkflow calls off, or releases, all of it that is not over and that the actor may change.
 func (s *Service) CancelWorkflow(ctx context.Context, actor models.Actor, id models.ID) (*models.Workflow, error) {
-	w, err := s.changeableWorkflow(ctx, actor, id)
-	if err != nil {
+	if _, err := s.changeableWorkflow(ctx, actor, id); err != nil {
 		return nil, err
 	}
-	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		_, err := cancelAll(ctx, tx, actor, w.Bookings)
+	var cancellation models.Cancellation
+	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		bookings, err := tx.Bookings(ctx, models.BookingFilter{WorkflowID: id, WithoutRuns: true})
+		if err != nil {
+			return err
+		}
+		cancellation, err = cancelAll(ctx, tx, actor, changeableAmong(bookings, actor))
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return s.Workflow(ctx, actor, id)
+	w, err := s.Workflow(ctx, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	w.Cancellation = cancellation
+	return w, nil
 }
 
-// WorkflowRefund is the credit that cancelling a workflow now would give back.
-func (s *Service) WorkflowRefund(ctx context.Context, actor models.Actor, id models.ID) (models.Credits, error) {
+// PreviewCancelWorkflow gives what CancelWorkflow would do now.
+func (s *Service) PreviewCancelWorkflow(ctx context.Context, actor models.Actor, id models.ID) (models.Cancellation, error) {
 	w, err := s.changeableWorkflow(ctx, actor, id)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return s.refundAll(ctx, actor, w.Bookings)
+	return s.previewCancel(ctx, actor, changeableAmong(w.Bookings, actor))
+}
+
+func changeableAmong(bookings []models.Booking, actor models.Actor) []models.Booking {
+	return slices.DeleteFunc(bookings, func(b models.Booking) bool { return !b.ChangeableBy(actor) })
 }
 
 func (s *Service) changeableWorkflow(ctx context.Context, actor models.Actor, id models.ID) (*models.Workflow, error) {
 	w, err := s.Workflow(ctx, actor, id)
 	if err == nil && !w.ChangeableBy(actor) {
-		return nil, fmt.Errorf("%w: only a workflow's owner, or an admin of its community, can cancel it", models.ErrForbidden)
+		return nil, fmt.Errorf("%w: only the owners of a workflow's bookings, or an admin of its community, can cancel it", models.ErrForbidden)
 	}
 	return w, err
 }

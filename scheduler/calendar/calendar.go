@@ -119,37 +119,20 @@ func (c *Calendar) load(ctx context.Context, latest int64) (*version, error) {
 		return v, err
 	}
 	v := &version{loadedAt: c.Now()}
-	var inventory *models.Inventory
-	var holds []models.Hold
-	var uses []models.Use
-	var cached []models.Cached
-	var stocked []models.CopyOf
+	var stored rows
 	// Others wait for this load, so it outlives the caller that happened to begin it.
 	ctx = context.WithoutCancel(ctx)
 	err := c.store.View(ctx, func(st *store.Store) (err error) {
 		if v.number, err = st.CalendarVersion(ctx); err != nil {
 			return err
 		}
-		if inventory, err = st.Inventory(ctx); err != nil {
-			return err
-		}
-		// Quotas look back to the start of the year, and rates of spending a month.
-		if uses, err = st.UsesSince(ctx, min(models.PerYear.Around(v.loadedAt).Start, v.loadedAt.Add(-32*models.Day))); err != nil {
-			return err
-		}
-		if cached, err = st.CachedVersions(ctx); err != nil {
-			return err
-		}
-		if stocked, err = st.HeldDatasets(ctx); err != nil {
-			return err
-		}
-		holds, err = st.OpenHolds(ctx, v.loadedAt)
+		stored, err = readRows(ctx, st, v.loadedAt)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	v.Snapshot = plan.NewSnapshot(inventory, holds).Counting(uses).Apply(models.Edit{Cache: cached, Stock: stocked})
+	v.Snapshot = stored.snapshot()
 	c.cached.Store(v)
 	return v, nil
 }

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,7 +23,7 @@ type Tx struct {
 }
 
 // Snapshot is the calendar with this transaction's edits so far, and the
-// inventory as it was when the transaction began.
+// inventory as it was when the transaction began, or was last reloaded.
 func (tx *Tx) Snapshot() *plan.Snapshot { return tx.snapshot }
 
 // Version numbers the change that the transaction makes. Versions have no gaps.
@@ -83,6 +84,28 @@ func (tx *Tx) wakeData(ctx context.Context) error {
 
 // InventoryChanged tells every process that sites, hosts or pools are different.
 func (tx *Tx) InventoryChanged() { tx.change.Reload = true }
+
+// Reload builds the snapshot anew, so that bookings can be placed on an inventory that the transaction has changed.
+// It reads the whole calendar under the lock, so it is for when some booking or closure must follow such a change.
+func (tx *Tx) Reload(ctx context.Context) error {
+	stored, err := readRows(ctx, tx.Store, tx.Now)
+	if err == nil {
+		tx.snapshot, tx.change.Reload = stored.snapshot(), true
+	}
+	return err
+}
+
+// errRehearsed rolls a rehearsal back.
+var errRehearsed = errors.New("only rehearsed")
+
+// Rehearse is Write, with all that it did undone. It is for previews that must be the very action.
+func (c *Calendar) Rehearse(ctx context.Context, decide func(tx *Tx) error) error {
+	err := c.Write(ctx, func(tx *Tx) error { return cmp.Or(decide(tx), errRehearsed) })
+	if errors.Is(err, errRehearsed) {
+		return nil
+	}
+	return err
+}
 
 // Write runs decide once, under the calendar lock and on an up-to-date
 // snapshot, and commits all that it did or none.

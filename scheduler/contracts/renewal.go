@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -29,24 +30,40 @@ func (c change) linkRenewal(ctx context.Context) error {
 	return c.tx.InheritUsers(ctx, c.Renews.ID, renewal.ID)
 }
 
-// HandOver lets each renewal whose time has come take over. Any number of workers may call it.
+// HandOver lets each renewal whose time has come take over, and takes the default from what has ended with none.
+// Any number of workers may call it.
 func (s *Service) HandOver(ctx context.Context) error {
+	if err := s.atEachEnd(ctx, (*store.Store).NextHandOver, change.handOver); err != nil {
+		return err
+	}
+	return s.atEachEnd(ctx, (*store.Store).NextLapsedDefault, change.dropDefault)
+}
+
+// atEachEnd changes the contracts that next finds, until it finds none.
+func (s *Service) atEachEnd(ctx context.Context,
+	next func(*store.Store, context.Context, models.Time) (*models.Contract, error), do func(change, context.Context, *models.Contract) error,
+) error {
 	for {
 		// Nearly always there is none, which can be seen without the lock.
-		if due, err := ifAny(s.store.NextHandOver(ctx, s.calendar.Now())); due == nil {
+		if due, err := ifAny(next(s.store, ctx, s.calendar.Now())); due == nil {
 			return err
 		}
 		err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-			old, err := ifAny(tx.NextHandOver(ctx, tx.Now))
-			if old == nil {
+			ended, err := ifAny(next(tx.Store, ctx, tx.Now))
+			if ended == nil {
 				return err
 			}
-			return change{tx: tx, actor: models.System()}.handOver(ctx, old)
+			return do(change{tx: tx, actor: models.System()}, ctx, ended)
 		})
 		if err != nil {
 			return err
 		}
 	}
+}
+
+func (c change) dropDefault(ctx context.Context, lapsed *models.Contract) error {
+	lapsed.Default = false
+	return c.record(ctx, lapsed, lapsed.Name+" has reached its end with no renewal, and is no longer the default")
 }
 
 // handOver moves budget, not ledger entries: what is used or committed stays with the contract that paid.

@@ -1,6 +1,8 @@
 package contracts_test
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -8,10 +10,12 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
 )
 
 func (w *world) handOverIn(hours models.Seconds) {
@@ -187,5 +191,60 @@ func TestAFrozenEnvironmentCarriesIntoTheRenewal(t *testing.T) {
 		if _, err := catalogue.DeleteVersion(t.Context(), w.operator, version); err == nil || !strings.Contains(err.Error(), "contract next has frozen") {
 			t.Errorf("deleting %s gave %v", version, err)
 		}
+	}
+}
+
+func TestTheRenewalPaysForWhatABookingGrowsByAfterTheOldEnd(t *testing.T) {
+	w := newWorld(t)
+	w.renew(silver, "next", "", "all", "")
+	b, bookings := w.booked(39, 10), booking.New(w.Store, w.Calendar)
+	move := func(moves ...lifecycle.Move) {
+		w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+			stored, err := tx.BookingWithHolds(w.Context(), b.ID)
+			for _, move := range moves {
+				err = errors.Join(err, booking.Move(w.Context(), tx, models.System(), stored, move))
+			}
+			return err
+		}))
+	}
+	expect := func(want string) {
+		t.Helper()
+		old, next := w.contract(silver), w.contract("next")
+		if got := fmt.Sprint(old.Committed, old.Used, next.Committed, next.Used); got != want {
+			t.Errorf("committed and used are %s, want %s", got, want)
+		}
+	}
+	last := func(hours models.Seconds) error {
+		_, err := bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Duration: new(hours * models.Hour)})
+		return err
+	}
+	w.handOverIn(39)
+	move(lifecycle.Move{To: models.Starting}, lifecycle.Move{To: models.Active})
+	w.handOverIn(2)
+	if offer, err := bookings.Preview(w.Context(), w.member, b.ID, models.Amendment{Duration: new(15 * models.Hour)}); err != nil || offer.Payer != "next" {
+		t.Fatalf("offered %v: %v", offer, err)
+	}
+	w.refused(last(200), "credits in next: 3040 needed, 2840 free")
+	w.ok(last(15))
+	expect("160 0 80 0")
+	w.ok(last(8))
+	w.ok(last(12))
+	expect("128 0 64 0")
+	w.handOverIn(10)
+	move(lifecycle.Move{To: models.Ending, Outcome: models.Done}, lifecycle.Move{To: models.Done})
+	expect("0 128 0 64")
+}
+
+func TestAContractThatHasRunOutIsNobodysDefault(t *testing.T) {
+	w := newWorld(t)
+	w.Apply(`communities: [{name: physics, admins: lead@example.org, members: member@example.org, contracts: [{name: lasting}]}]`)
+	w.Clock.Advance((41 * models.Hour).Duration())
+	if b := w.booked(1, 1); b.Contract.Name != "lasting" {
+		t.Errorf("paid by %s", b.Contract.Name)
+	}
+	w.handOverIn(0)
+	w.Apply(ending)
+	if w.contract(silver).Default {
+		t.Error("it is still marked as the default")
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
 )
 
 // removeAgainAfter is the pause between attempts at a removal, which are never given up.
@@ -42,7 +44,19 @@ func (s *situation) finish(ctx context.Context, tx *calendar.Tx, t *task) error 
 // arrived frees the link, and wakes the bookings that were waiting.
 func (s *situation) arrived(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy, t *task) error {
 	what := fmt.Sprintf("Copied %s from %s to %s, and verified it: %s in %s", c.Dataset, c.Source, s.site.Name, t.size.Rounded(), models.Seconds(max(1, s.now-c.Since)))
-	c.State, c.Since, c.UsedAt, c.Moved, c.SHA256, c.Failed, c.Error = models.DataHeld, s.now, s.now, t.size, t.digest, nil, ""
+	if wait := (models.HoldUp{SiteID: c.FaultOf, Until: s.now}); c.FaultOf != 0 {
+		err := s.eachWaiting(ctx, tx, t.dataset, func(b *models.Booking) error {
+			if s.now <= lifecycle.Begins(b) {
+				return nil
+			}
+			return booking.NoteHoldUp(ctx, tx, b, wait)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	c.State, c.Since, c.UsedAt, c.Moved, c.SHA256 = models.DataHeld, s.now, s.now, t.size, t.digest
+	c.Failed, c.Error, c.FaultOf = nil, "", 0
 	for _, b := range s.waiting[c.Dataset] {
 		if err := tx.WakeBooking(ctx, b.ID, s.now); err != nil {
 			return err
@@ -54,6 +68,10 @@ func (s *situation) arrived(ctx context.Context, tx *calendar.Tx, c models.Datas
 // failed frees the link. The next decision holds one for another try, or gives up.
 func (s *situation) failed(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy, t *task) error {
 	c.State, c.Since, c.Moved, c.Failed, c.Error = models.DataWaiting, s.now, 0, append(c.Failed, c.Source), storable(t.err)
+	c.FaultOf = 0
+	if t.replicaAtFault {
+		c.FaultOf = t.source.ID
+	}
 	what := fmt.Sprintf("Copying %s from %s to %s failed: %s", c.Dataset, c.Source, s.site.Name, c.Error)
 	return cmp.Or(save(ctx, tx, c), release(ctx, tx, s.transfersOfWaiting(c.CopyOf)), tell(ctx, tx, bookingsOf(s.readers[c.Dataset]), what))
 }

@@ -60,7 +60,7 @@ func (s *situation) replan(ctx context.Context, tx *calendar.Tx, dataset *models
 	readers := s.readers[dataset.Name]
 	return s.eachWaiting(ctx, tx, dataset, func(b *models.Booking) error {
 		if !found || transfer.End >= b.End {
-			return booking.Fail(ctx, tx, b, s.site.ID, why)
+			return booking.Fail(ctx, tx, b, cmp.Or(c.FaultOf, s.site.ID), why)
 		}
 		transfer.BookingID, transfer.Part = b.ID, readers[slices.IndexFunc(readers, func(r plan.Reader) bool { return r.BookingID == b.ID })].Part
 		return tx.Apply(ctx, models.Edit{Put: []models.Hold{transfer}})

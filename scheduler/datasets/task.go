@@ -14,8 +14,9 @@ import (
 const patience = 2 * models.Minute
 
 var (
-	errUnwanted = errors.New("nobody wants the copy any more")
-	errLost     = errors.New("it is no longer there, or not whole")
+	errUnwanted   = errors.New("nobody wants the copy any more")
+	errWrongBytes = errors.New("what arrived")
+	errLost       = errors.New("it is no longer there, or not whole")
 )
 
 type kind int
@@ -42,6 +43,8 @@ type task struct {
 	size   models.Bytes
 	digest string
 	err    error
+	// replicaAtFault says that a fetch failed because of what is, or is not, at its source.
+	replicaAtFault bool
 }
 
 // partial is where a copy arrives. No dataset has such a name.
@@ -83,7 +86,7 @@ func (sh *shift) call(ctx context.Context, t *task) error {
 		ctx, done := sh.within(ctx, t.site, t.copy.Size)
 		defer done()
 		_ = sh.mover.Remove(ctx, t.site, t.partial()) // If this fails too, verifying will tell.
-		return err
+		return sh.blame(ctx, t, err)
 	}
 	ctx, done := sh.within(ctx, t.site, t.copy.Size)
 	defer done()
@@ -95,6 +98,27 @@ func (sh *shift) call(ctx context.Context, t *task) error {
 		return errLost
 	}
 	return err
+}
+
+// blame looks at the replica after a fetch has failed, since the transfer command's own words cannot be relied on.
+func (sh *shift) blame(ctx context.Context, t *task, failure error) error {
+	notAsCatalogued := errors.Is(failure, errWrongBytes) && t.dataset.SHA256 != ""
+	if data := t.source.Settings.Data; data.Address != "" && len(data.CommandPrefix) == 0 {
+		t.replicaAtFault = notAsCatalogued // It is on another machine, at which Berth runs no commands.
+		return failure
+	}
+	replica := t.dataset.ReplicaAt(t.source.Name).Path
+	if notAsCatalogued {
+		digest, _ := sh.mover.Digest(ctx, t.source, replica) // One that cannot be read is at fault too.
+		t.replicaAtFault = digest != t.dataset.SHA256
+		return failure
+	}
+	size, err := sh.mover.Measure(ctx, t.source, replica)
+	t.replicaAtFault = err != nil || t.checkSize(size) != nil
+	if errors.Is(err, models.ErrNotFound) {
+		return fmt.Errorf("%s has nothing at %s, and its operators can correct that path: %w", t.source.Name, replica, failure)
+	}
+	return failure
 }
 
 func (sh *shift) fetch(ctx context.Context, t *task) error {
@@ -183,7 +207,7 @@ func (sh *shift) verify(ctx context.Context, t *task, arrived string, expected <
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case t.digest != want:
-		return fmt.Errorf("what arrived has the SHA-256 %.12s…, and should have %.12s…", t.digest, want)
+		return fmt.Errorf("%w has the SHA-256 %.12s…, and should have %.12s…", errWrongBytes, t.digest, want)
 	}
 	return sh.mover.Keep(ctx, t.site, arrived, t.copy.Path)
 }

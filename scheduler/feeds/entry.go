@@ -95,7 +95,7 @@ func describe(inv *models.Inventory, b *models.Booking, parts []models.Part) str
 	return strings.Join(lines, "\n")
 }
 
-// maintenanceEntry is given a stamp, since maintenance never changes and has none of its own.
+// maintenanceEntry is given a stamp, since maintenance has none of its own. One that is given other times is another event.
 func maintenanceEntry(inv *models.Inventory, m models.Maintenance, stamp models.Time) Entry {
 	entry := Entry{
 		UID:       fmt.Sprintf("berth-maintenance-%s-%d-%d", m.ID, m.Start, m.End),
@@ -107,7 +107,9 @@ func maintenanceEntry(inv *models.Inventory, m models.Maintenance, stamp models.
 	}
 	if pool := inv.Pool(m.PoolID); pool != nil {
 		entry.Title = "Maintenance: " + pool.Share(m.Amount)
-	} else if site := inv.Site(m.SiteID); site != nil {
+	} else if site := inv.Site(m.SiteID); site != nil && m.Whole {
+		entry.Title, entry.Location = "Maintenance: all of "+site.Name, site.Name
+	} else if site != nil {
 		entry.Title, entry.Location = fmt.Sprintf("Maintenance: %s at %s", models.Count(m.Hosts.Len(), "host"), site.Name), site.Name
 	}
 	return entry

@@ -119,8 +119,8 @@ func (s *Service) bookings(ctx context.Context, filter models.BookingFilter, tod
 
 // concerns counts a site's pools as the site's, as the bookings' holds do.
 func concerns(inv *models.Inventory, m models.Maintenance, topic models.Topic) bool {
-	if topic.PoolID != 0 {
-		return m.PoolID == topic.PoolID
+	if pool := inv.Pool(topic.PoolID); pool != nil {
+		return m.AmountOf(*pool) > 0
 	}
 	pool := inv.Pool(m.PoolID)
 	return m.SiteID == topic.SiteID || pool != nil && pool.SiteID == topic.SiteID

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func (s *Service) ApplyWith(ctx context.Context, actor models.Actor, fileName st
 			return err
 		}
 		if options.DryRun {
-			return errUnchanged
+			return cmp.Or(e.followInventory(ctx), errUnchanged)
 		}
 		return a.keepAll(ctx)
 	})

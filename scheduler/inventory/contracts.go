@@ -144,7 +144,7 @@ func (e *edit) putDefault(ctx context.Context, contract *models.Contract, isDefa
 			return err
 		}
 	}
-	if contract.Default == isDefault || isDefault && contract.Standing == models.Ended {
+	if contract.Default == isDefault || isDefault && (contract.Standing == models.Ended || contract.Lapsed(e.tx.Now)) {
 		return nil
 	}
 	if !isDefault {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -67,6 +68,10 @@ func (a *applier) contracts(ctx context.Context, list checker, community *models
 func (a *applier) mergeContract(ctx context.Context, c checker, spec ContractSpec, stored *models.Contract) (models.ContractVersion, error) {
 	names := catalogue{a.siteNames, a.poolNames}
 	spec.Note, spec.Hours = fromFileNote, a.hoursAsStored(spec.Hours, stored.Hours)
+	if stored.ID != 0 {
+		// A file that is silent on this term leaves it as it was agreed.
+		spec.Prices.CountMemory = orElse(spec.Prices.CountMemory, strconv.FormatBool(stored.Prices.CountMemory))
+	}
 	// A renewal binds the dates and the budget that will be stored, which may not be the file's.
 	unbound := *stored
 	unbound.RenewalID, unbound.CarryOver, unbound.CarriedIn, unbound.CarriedOut = 0, models.CarryOver{}, 0, 0

@@ -28,13 +28,16 @@ func (s *Service) AddDataset(ctx context.Context, actor models.Actor, spec Datas
 	})
 }
 
-// PutReplica adds a replica of a dataset, or gives it another path. Whoever manages the dataset must also operate the site.
+// PutReplica adds a replica of a dataset, or gives it another path. The actor must operate the site and, to add one, manage the dataset.
 func (s *Service) PutReplica(ctx context.Context, actor models.Actor, name string, spec ReplicaSpec) (models.InventoryReport, error) {
 	return s.writeAs(ctx, actor, true, func(e *edit, c checker) error {
-		// Otherwise one site's operator could pass off other bytes as anyone's dataset.
-		dataset, err := e.managedDataset(ctx, name)
+		dataset, managed, err := e.seenDataset(ctx, name)
 		if err != nil {
 			return err
+		}
+		// Otherwise one site's operator could pass off other bytes as anyone's dataset.
+		if !managed && dataset.ReplicaAt(strings.TrimSpace(spec.Site)) == nil {
+			return models.ErrForbidden
 		}
 		return e.addReplica(ctx, c, *dataset, spec)
 	})

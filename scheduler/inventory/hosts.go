@@ -229,6 +229,7 @@ func (e *edit) putHosts(ctx context.Context, site *models.Site, groups []hostGro
 		}
 		e.noteHosts("Added %s at %s: %s (%s)", site, arriving, group.Hardware)
 		e.noteHosts("Changed %s at %s: %s (now %s)", site, altered, group.Hardware)
+		e.altered = e.altered.Union(models.HostsOf(updated...))
 		if err := e.tx.SetHardware(ctx, models.HostsOf(updated...), group.Hardware); err != nil {
 			return err
 		}

@@ -1,6 +1,6 @@
 // Package inventory keeps the sites, hosts, pools, communities and contracts as
 // operators describe them, in a federation file or on a page. It never cancels
-// or moves a booking, and knows nothing of drivers or HTTP.
+// a booking, and knows nothing of drivers or HTTP.
 package inventory
 
 import (
@@ -39,6 +39,8 @@ type edit struct {
 	// before is the inventory as the edit found it.
 	before *models.Inventory
 	report models.InventoryReport
+	// altered are the hosts that it has given other hardware.
+	altered models.HostSet
 	// changedUnseen commits an edit that has nothing to report.
 	changedUnseen bool
 }
@@ -52,6 +54,9 @@ func (s *Service) write(ctx context.Context, actor models.Actor, change func(*ed
 	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		e = &edit{tx: tx, actor: actor, before: tx.Snapshot().Inventory}
 		if err := change(e); err != nil {
+			return err
+		}
+		if err := e.followInventory(ctx); err != nil {
 			return err
 		}
 		if len(e.report.Changes) == 0 && !e.changedUnseen {

@@ -41,6 +41,8 @@ type PricesSpec struct {
 	CoreHour string            `yaml:"core_hour"`
 	GPUHour  string            `yaml:"gpu_hour"`
 	PoolHour map[string]string `yaml:"pool_hour"`
+	// CountMemory is true if it is left out.
+	CountMemory string `yaml:"count_memory"`
 }
 
 // SteeringSpec is models.Steering as people type it.
@@ -103,6 +105,7 @@ func (c checker) zoneName(text string) string {
 
 func (spec PricesSpec) check(c checker, pools map[string]bool) models.Prices {
 	prices := models.Prices{CoreHour: c.in("core_hour").price(spec.CoreHour), GPUHour: c.in("gpu_hour").price(spec.GPUHour)}
+	prices.CountMemory = c.in("count_memory").flag(orElse(spec.CountMemory, "true"))
 	for _, name := range slices.Sorted(maps.Keys(spec.PoolHour)) {
 		field := c.in("pool_hour").in(name)
 		field.known(pools, "pool", name)

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -13,7 +14,7 @@ func SpecOf(t models.Terms) ContractSpec {
 	spec := ContractSpec{Start: writtenBound(t.Period.Start, 0), End: writtenBound(t.Period.End, models.Day), TermsSpec: TermsSpec{
 		Tier: string(t.Tier), Sites: t.Sites, Hours: t.Hours.Written(), TimeZone: t.Hours.TimeZone,
 		Data:   DataRulesSpec{t.Data.ForbiddenSites, written(t.Data.Erase)},
-		Prices: PricesSpec{written(t.Prices.CoreHour), written(t.Prices.GPUHour), map[string]string{}},
+		Prices: PricesSpec{written(t.Prices.CoreHour), written(t.Prices.GPUHour), map[string]string{}, strconv.FormatBool(t.Prices.CountMemory)},
 		Steering: SteeringSpec{
 			GapSurcharge: written(s.GapSurcharge), GapUnder: written(s.GapUnder),
 			WindowDiscount: written(s.WindowDiscount), WindowTimes: written(s.WindowTimes),

@@ -35,8 +35,8 @@ type Facts struct {
 	Moving []int
 	// Surveyed are the parts at sites where a periodic pass removes what is left behind.
 	Surveyed []int
-	// Closed is a hold of its own over whose start maintenance lies, if there is one.
-	Closed *models.Hold
+	// Closed says whose maintenance keeps it from beginning, and until when. It is zero if none does.
+	Closed models.HoldUp
 	// AwaitsOthers says that a booking that it depends on has not ended.
 	AwaitsOthers bool
 	// HoldsInstrument keeps a booking going after its application has ended.
@@ -55,6 +55,8 @@ type Decision struct {
 	Move        Move
 	Start, Stop []int
 	Next        models.Time
+	// HeldUp is a wait for maintenance that the booking has yet to record.
+	HeldUp models.HoldUp
 }
 
 // Decide says what a booking needs now.
@@ -97,8 +99,12 @@ func confirmed(b *models.Booking, f Facts) Decision {
 		return move(models.Failed, "The booking before it on these hosts could not be ended in time").blaming(b.SiteOf(0))
 	case f.Now >= b.End:
 		return move(models.Failed, "Its time passed before Berth could start it").blaming(berth)
-	case f.Closed != nil:
+	case f.Closed.Until != 0 && UsableAfter(b, f.Closed) >= b.End:
 		return move(models.Failed, "What it booked is under maintenance, and there was nowhere to move it to").blaming(f.Closed.SiteID)
+	case f.Closed.Until != 0 && f.Closed.Until != b.HeldUpUntil():
+		return Decision{HeldUp: f.Closed}
+	case f.Closed.Until != 0:
+		return Decision{Next: f.Closed.Until}
 	case waiting:
 		return f.soon()
 	default:

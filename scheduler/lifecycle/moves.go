@@ -49,6 +49,11 @@ func Begins(b *models.Booking) models.Time {
 	return begins
 }
 
+// UsableAfter is when a booking can be used if it cannot begin until a wait is over.
+func UsableAfter(b *models.Booking, wait models.HoldUp) models.Time {
+	return max(b.Start, wait.Until+b.Start-Begins(b))
+}
+
 // ProlongAt is when active work that holds less than it would like must get more, or be warned.
 func ProlongAt(b *models.Booking) models.Time {
 	if b.State != models.Active || !b.CutShort() || b.Holds[0].Yield == nil {

@@ -1,16 +1,16 @@
-// Package maintenance takes hosts, or some of a pool, out of use for a span. It
-// re-seats the bookings in the way where it can, and cancels none.
+// Package maintenance takes hosts, a site or some of a pool out of use for a span.
+// It moves the bookings in the way where it can, and cancels none.
 package maintenance
 
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/plan"
 )
 
 // Service plans maintenance.
@@ -22,63 +22,99 @@ type Service struct {
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
-// Preview shows whom maintenance would hit, and changes nothing.
+// Preview shows what Schedule would do, and changes nothing.
 func (s *Service) Preview(ctx context.Context, actor models.Actor, m models.Maintenance) (models.Impact, error) {
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if err != nil {
-		return models.Impact{}, err
-	}
-	if err := admit(snapshot.Inventory, s.calendar.Now(), actor, &m); err != nil {
-		return models.Impact{}, err
-	}
-	const unsaved = 1 << 62
-	hold := holdOf(m)
-	hold.ID, hold.MaintenanceID = unsaved, unsaved
-	return s.foresee(ctx, snapshot.Apply(models.Edit{Put: []models.Hold{hold}}), hold)
+	return s.schedule(ctx, actor, &m, s.calendar.Rehearse)
 }
 
-// Schedule saves maintenance, and re-seats what it can.
+// Schedule saves maintenance, which is new unless it has an ID, and moves what it can out of its way.
 func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Maintenance) (models.Impact, error) {
-	var reseated, stranded []models.ID
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
-		if err := admit(tx.Snapshot().Inventory, tx.Now, actor, m); err != nil {
+	return s.schedule(ctx, actor, m, s.calendar.Write)
+}
+
+func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Maintenance, write func(context.Context, func(*calendar.Tx) error) error) (models.Impact, error) {
+	if err := actor.Allow(actor.OperatesAny()); err != nil {
+		return models.Impact{}, err
+	}
+	var done clearing
+	err := write(ctx, func(tx *calendar.Tx) (err error) {
+		var old *models.Maintenance
+		if m.ID != 0 {
+			if old, err = operated(ctx, tx.Store, actor, m.ID); err != nil {
+				return err
+			}
+		}
+		if err := admit(tx.Snapshot().Inventory, tx.Now, actor, m, old); err != nil {
 			return err
 		}
-		reseated, stranded, err = schedule(ctx, tx, actor, m)
+		done, err = put(ctx, tx, actor, m, old)
 		return err
 	})
 	if err != nil {
 		return models.Impact{}, err
 	}
-	return s.impact(ctx, reseated, stranded)
+	impact := models.Impact{Moved: done.moved}
+	if impact.Reseated, err = s.bookings(ctx, done.reseated); err != nil {
+		return impact, err
+	}
+	impact.Stranded, err = s.foresee(ctx, done.after, *m, done.stranded)
+	return impact, err
 }
 
 // Impose is Schedule for Berth's own maintenance, which may be open-ended.
 func Impose(ctx context.Context, tx *calendar.Tx, m *models.Maintenance) error {
-	_, _, err := schedule(ctx, tx, models.System(), m)
+	_, err := put(ctx, tx, models.System(), m, nil)
 	return err
 }
 
-func schedule(ctx context.Context, tx *calendar.Tx, actor models.Actor, m *models.Maintenance) (reseated, stranded []models.ID, err error) {
-	m.ID, m.CreatedBy = 0, actor.ID
-	if err := tx.SaveMaintenance(ctx, m); err != nil {
-		return nil, nil, err
+// put stores maintenance in place of an old version, if there is one, and tells those whom that concerns.
+func put(ctx context.Context, tx *calendar.Tx, actor models.Actor, m, old *models.Maintenance) (clearing, error) {
+	did := "Planned"
+	var already []models.ID
+	m.CreatedBy = actor.ID
+	if old != nil {
+		did, m.CreatedBy, already = "Changed", old.CreatedBy, inTheWay(tx.Snapshot(), tx.Now, *old)
 	}
-	put := []models.Hold{holdOf(*m)}
-	if err := tx.Apply(ctx, models.Edit{Put: put}); err != nil {
-		return nil, nil, err
+	if err := save(ctx, tx, m); err != nil {
+		return clearing{}, err
 	}
-	if reseated, stranded, err = reseat(ctx, tx, put[0]); err != nil {
-		return nil, nil, err
+	if old != nil {
+		if err := reopen(ctx, tx, actor, old, without(already, inTheWay(tx.Snapshot(), tx.Now, *m))); err != nil {
+			return clearing{}, err
+		}
+	}
+	done, err := clearWay(ctx, tx, *m)
+	if err != nil {
+		return done, err
 	}
 	news := "Maintenance is planned during this booking, with nowhere to move it to: " + m.Reason
 	if m.End == models.Forever {
 		news = m.Reason + ". Berth looks for another host until that is over"
 	}
-	if err := tx.LogForEach(ctx, stranded, models.NewEvent(tx.Now, actor, news).Telling(models.NoticeAtRisk)); err != nil {
-		return nil, nil, err
+	toTell := done.stranded
+	if old != nil && old.Span == m.Span {
+		toTell = without(toTell, already)
 	}
-	return reseated, stranded, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Planned maintenance %s: %s", m.ID, m.Reason)))
+	if err := tx.LogForEach(ctx, toTell, models.NewEvent(tx.Now, actor, news).Telling(models.NoticeAtRisk)); err != nil {
+		return done, err
+	}
+	// One that is waiting for it to end must look again.
+	if err := wake(ctx, tx, already); err != nil {
+		return done, err
+	}
+	return done, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("%s maintenance %s: %s", did, m.ID, m.Reason)))
+}
+
+// save stores maintenance with the holds that it calls for, in place of those that it had.
+func save(ctx context.Context, tx *calendar.Tx, m *models.Maintenance) error {
+	if err := tx.SaveMaintenance(ctx, m); err != nil {
+		return err
+	}
+	had, err := tx.HoldsOfMaintenance(ctx, m.ID)
+	if err != nil {
+		return err
+	}
+	return tx.Apply(ctx, models.Edit{Drop: had, Put: holdsOf(tx.Snapshot().Inventory, *m)})
 }
 
 // Remove calls off maintenance, or ends it now if it has begun.
@@ -88,118 +124,99 @@ func (s *Service) Remove(ctx context.Context, actor models.Actor, id models.ID) 
 
 // End is Remove, within a transaction.
 func End(ctx context.Context, tx *calendar.Tx, actor models.Actor, id models.ID) error {
-	m, holds, err := operated(ctx, tx.Store, actor, id)
+	m, err := operated(ctx, tx.Store, actor, id)
 	if err != nil {
 		return err
 	}
 	if m.End <= tx.Now {
 		return models.Conflict("this maintenance is already over")
 	}
-	rest := holdOf(*m)
-	rest.Start = max(rest.Start, tx.Now)
-	if err := tell(ctx, tx, actor, tx.Snapshot().Stranded(rest), "No longer in the way: "+m.Reason); err != nil {
+	freed := inTheWay(tx.Snapshot(), tx.Now, *m)
+	m.End = tx.Now
+	if m.Start < m.End {
+		err = save(ctx, tx, m)
+	} else {
+		err = erase(ctx, tx, m)
+	}
+	if err != nil {
 		return err
 	}
-	edit, store := models.Edit{Drop: holds}, tx.DeleteMaintenance
-	if m.End = tx.Now; m.Start < m.End {
-		edit.Put, store = []models.Hold{holdOf(*m)}, tx.SaveMaintenance
-	}
-	if err := tx.Apply(ctx, edit); err != nil {
+	if err := reopen(ctx, tx, actor, m, freed); err != nil {
 		return err
 	}
-	if err := store(ctx, m); err != nil {
-		return err
-	}
-	if err := tx.RoomFreed(ctx, tx.Now); err != nil {
+	if err := wake(ctx, tx, freed); err != nil {
 		return err
 	}
 	return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed maintenance %s: %s", m.ID, m.Reason)))
 }
 
-// List gives the maintenance during a span, soonest first. Everyone may know of it.
-func (s *Service) List(ctx context.Context, actor models.Actor, during models.Span) ([]models.Maintenance, error) {
-	if !actor.Known() {
-		return nil, models.ErrUnauthenticated
-	}
-	return s.store.MaintenanceDuring(ctx, during)
-}
-
-// Stranded gives the bookings that are still in the way of maintenance.
-func (s *Service) Stranded(ctx context.Context, actor models.Actor, id models.ID) ([]models.Booking, error) {
-	m, _, err := operated(ctx, s.store, actor, id)
+func erase(ctx context.Context, tx *calendar.Tx, m *models.Maintenance) error {
+	holds, err := tx.HoldsOfMaintenance(ctx, m.ID)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	ids, err := s.inTheWay(ctx, *m)
+	if err := tx.Apply(ctx, models.Edit{Drop: holds}); err != nil {
+		return err
+	}
+	return tx.DeleteMaintenance(ctx, m)
+}
+
+// reopen tells the bookings that maintenance no longer lies over, and offers its room to others.
+func reopen(ctx context.Context, tx *calendar.Tx, actor models.Actor, m *models.Maintenance, freed []models.ID) error {
+	if err := tx.LogForEach(ctx, freed, models.NewEvent(tx.Now, actor, "No longer in the way: "+m.Reason)); err != nil {
+		return err
+	}
+	return tx.RoomFreed(ctx, tx.Now)
+}
+
+// KeepWhole follows a change to the inventory. Maintenance of all of a site or a pool takes in what has been added to that.
+func KeepWhole(ctx context.Context, tx *calendar.Tx) error {
+	planned, err := tx.MaintenanceDuring(ctx, models.Span{Start: tx.Now})
+	planned = slices.DeleteFunc(planned, func(m models.Maintenance) bool { return !m.Whole })
+	if err != nil || len(planned) == 0 {
+		return err
+	}
+	inv, err := tx.Inventory(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return s.bookings(ctx, ids)
-}
-
-// CountStranded counts them from the calendar in memory, and reads no booking.
-func (s *Service) CountStranded(ctx context.Context, actor models.Actor, m models.Maintenance) (int, error) {
-	if !actor.Operates(m.SiteID) {
-		return 0, models.ErrForbidden
-	}
-	ids, err := s.inTheWay(ctx, m)
-	return len(ids), err
-}
-
-func (s *Service) inTheWay(ctx context.Context, m models.Maintenance) ([]models.ID, error) {
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if m.Start = max(m.Start, s.calendar.Now()); err != nil || m.Start >= m.End {
-		return nil, err
-	}
-	return snapshot.Stranded(holdOf(m)), nil
-}
-
-func operated(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Maintenance, []models.Hold, error) {
-	if !actor.Known() {
-		return nil, nil, models.ErrUnauthenticated
-	}
-	m, err := st.Maintenance(ctx, id)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !actor.Operates(m.SiteID) {
-		return nil, nil, models.ErrForbidden
-	}
-	holds, err := st.HoldsOfMaintenance(ctx, id)
-	return m, holds, err
-}
-
-func holdOf(m models.Maintenance) models.Hold {
-	return models.Hold{MaintenanceID: m.ID, Span: m.Span, SiteID: m.SiteID, Hosts: m.Hosts, PoolID: m.PoolID, Amount: m.Amount}
-}
-
-// rescue plans the re-seating for a hold of maintenance that is on the calendar.
-func rescue(snapshot *plan.Snapshot, hold models.Hold) (edit models.Edit, reseated, stranded []models.ID) {
-	edit, stranded = snapshot.Rescue(hold)
-	reseated = slices.DeleteFunc(snapshot.Stranded(hold), func(id models.ID) bool {
-		_, still := slices.BinarySearch(stranded, id)
-		return still
+	before := tx.Snapshot().Inventory
+	planned = slices.DeleteFunc(planned, func(m models.Maintenance) bool {
+		return reflect.DeepEqual(holdsOf(before, m), holdsOf(inv, widened(inv, m)))
 	})
-	return edit, reseated, stranded
-}
-
-func (s *Service) impact(ctx context.Context, reseated, stranded []models.ID) (impact models.Impact, err error) {
-	if impact.Reseated, err = s.bookings(ctx, reseated); err != nil {
-		return impact, err
+	if len(planned) == 0 {
+		return nil
 	}
-	impact.Stranded, err = s.bookings(ctx, stranded)
-	return impact, err
-}
-
-func (s *Service) bookings(ctx context.Context, ids []models.ID) ([]models.Booking, error) {
-	var bookings []models.Booking
-	for batch := range slices.Chunk(ids, models.MaxPage) {
-		found, err := s.store.Bookings(ctx, models.BookingFilter{IDs: batch})
-		if err != nil {
-			return nil, err
+	if err := tx.Reload(ctx); err != nil {
+		return err
+	}
+	for _, m := range planned {
+		if err := save(ctx, tx, new(widened(inv, m))); err != nil {
+			return err
 		}
-		bookings = append(bookings, found...)
 	}
-	slices.SortStableFunc(bookings, func(a, b models.Booking) int { return int(a.Start - b.Start) })
-	return bookings, nil
+	return nil
+}
+
+// widened gives maintenance of a whole site or pool with all that the inventory has of that.
+func widened(inv *models.Inventory, m models.Maintenance) models.Maintenance {
+	if pool := inv.Pool(m.PoolID); pool != nil {
+		m.Amount = pool.Size
+	} else {
+		m.Hosts = m.Hosts.Union(inv.HostsAt(m.SiteID))
+	}
+	return m
+}
+
+// holdsOf gives one for the hosts that maintenance closes, if any, and one for each pool.
+func holdsOf(inv *models.Inventory, m models.Maintenance) (holds []models.Hold) {
+	if len(m.Hosts) > 0 {
+		holds = append(holds, models.Hold{MaintenanceID: m.ID, Span: m.Span, SiteID: m.SiteID, Hosts: m.Hosts})
+	}
+	for _, pool := range inv.Pools {
+		if amount := m.AmountOf(pool); amount > 0 {
+			holds = append(holds, models.Hold{MaintenanceID: m.ID, Span: m.Span, SiteID: m.SiteID, PoolID: pool.ID, Amount: amount})
+		}
+	}
+	return holds
 }

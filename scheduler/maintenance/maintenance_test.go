@@ -64,6 +64,15 @@ func (w *world) expect(what string, bookings []models.Booking, want string) {
 	}
 }
 
+func (w *world) expectStranded(what string, stranded []models.Stranded, want string) {
+	w.Helper()
+	var bookings []models.Booking
+	for _, s := range stranded {
+		bookings = append(bookings, s.Booking)
+	}
+	w.expect(what, bookings, want)
+}
+
 func (w *world) hostsOf(b *models.Booking) string {
 	return fmt.Sprint(must(w.bookings.Get(w.Context(), models.System(), b.ID)).Seating[0].Hosts)
 }
@@ -81,15 +90,15 @@ func TestMaintenanceReseatsWhatItCanAndListsTheRest(t *testing.T) {
 	}
 	for _, impact := range []models.Impact{preview, must(w.Schedule(w.Context(), models.System(), &m))} {
 		w.expect("re-seated", impact.Reseated, "[shared]")
-		w.expect("stranded", impact.Stranded, "[whole]")
+		w.expectStranded("stranded", impact.Stranded, "[whole]")
 	}
-	w.expect("still stranded", must(w.Stranded(w.Context(), models.System(), m.ID)), "[whole]")
+	w.expectStranded("still stranded", must(w.Stranded(w.Context(), models.System(), m.ID)), "[whole]")
 
 	must(w.bookings.Cancel(w.Context(), models.System(), bystander.ID))
 	if err := w.Rescue(w.Context()); err != nil {
 		t.Fatal(err)
 	}
-	w.expect("once there is room", must(w.Stranded(w.Context(), models.System(), m.ID)), "[]")
+	w.expectStranded("once there is room", must(w.Stranded(w.Context(), models.System(), m.ID)), "[]")
 	if hosts := w.hostsOf(shared) + w.hostsOf(whole); hosts != "[s04][s03]" {
 		t.Fatalf("they are on %s", hosts)
 	}
@@ -100,9 +109,9 @@ func TestMaintenanceOnAPoolHoldsItUntilItIsRemoved(t *testing.T) {
 	seats := models.Request{Pools: map[string]int{"solver": 4}}
 	must(w.book("seats", seats))
 	m := models.Maintenance{PoolID: w.inv.PoolNamed("solver").ID, Amount: 7, Span: w.tomorrow, Reason: "Upgrade"}
-	w.expect("with 7 out", must(w.Preview(w.Context(), models.System(), m)).Stranded, "[seats]")
+	w.expectStranded("with 7 out", must(w.Preview(w.Context(), models.System(), m)).Stranded, "[seats]")
 	m.Amount = 6
-	w.expect("with 6 out", must(w.Schedule(w.Context(), models.System(), &m)).Stranded, "[]")
+	w.expectStranded("with 6 out", must(w.Schedule(w.Context(), models.System(), &m)).Stranded, "[]")
 	if _, err := w.book("more", seats); !errors.As(err, new(*models.Refusal)) {
 		t.Fatalf("got %v", err)
 	}

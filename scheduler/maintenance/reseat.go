@@ -2,6 +2,7 @@ package maintenance
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -10,87 +11,151 @@ import (
 	"github.com/berth-portal/berth/scheduler/plan"
 )
 
-// Rescue tries again to re-seat stranded bookings, since room may have appeared.
+// clearing is what was done about the bookings in the way of some maintenance.
+type clearing struct {
+	reseated, stranded []models.ID
+	moved              []models.Relocation
+	// after is the calendar that it left.
+	after *plan.Snapshot
+}
+
+// Rescue tries again to move stranded bookings, since room may have appeared.
 // It takes the lock only where a snapshot shows that some can move.
 func (s *Service) Rescue(ctx context.Context) error {
-	now := s.calendar.Now()
-	planned, err := s.store.MaintenanceDuring(ctx, models.Span{Start: now, End: models.Forever})
+	planned, err := s.store.MaintenanceDuring(ctx, models.Span{Start: s.calendar.Now()})
 	if err != nil {
 		return err
 	}
 	for _, m := range planned {
-		snapshot, err := s.calendar.Snapshot(ctx)
-		if err != nil {
-			return err
+		can, err := s.canMoveAny(ctx, m)
+		if can {
+			err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+				current, err := tx.Maintenance(ctx, m.ID)
+				if err == nil {
+					_, err = clearWay(ctx, tx, *current)
+				}
+				return err
+			})
 		}
-		impact, err := s.foresee(ctx, snapshot, holdOf(m))
-		if err != nil {
-			return err
-		}
-		if len(impact.Reseated) == 0 {
-			continue
-		}
-		err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-			holds, err := tx.HoldsOfMaintenance(ctx, m.ID)
-			if err == nil && len(holds) > 0 {
-				_, _, err = reseat(ctx, tx, holds[0])
-			}
-			return err
-		})
-		if err != nil {
+		if err != nil && !errors.Is(err, models.ErrNotFound) { // It has just been called off.
 			return err
 		}
 	}
 	return nil
 }
 
-// foresee says what reseat would do about a hold that is on the calendar.
-func (s *Service) foresee(ctx context.Context, snapshot *plan.Snapshot, hold models.Hold) (models.Impact, error) {
-	edit, reseated, stranded := rescue(snapshot, hold)
-	impact, err := s.impact(ctx, reseated, stranded)
-	snapshot = snapshot.Apply(edit)
-	impact.Stranded = slices.DeleteFunc(impact.Stranded, func(b models.Booking) bool {
-		can := pinned(&b) && booking.CanReseat(snapshot, s.calendar.Now(), &b, hold.Hosts)
-		if can {
-			impact.Reseated = append(impact.Reseated, b)
+func (s *Service) canMoveAny(ctx context.Context, m models.Maintenance) (bool, error) {
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return false, err
+	}
+	now := s.calendar.Now()
+	if edit, _ := snapshot.Rescue(hostsToCome(m, now)); len(edit.Put) > 0 {
+		return true, nil
+	}
+	stranded, err := s.bookings(ctx, inTheWay(snapshot, now, m))
+	if err != nil {
+		return false, err
+	}
+	for i := range stranded {
+		b := &stranded[i]
+		if pinned(b) && booking.CanReseat(snapshot, now, b, m.Hosts) {
+			return true, nil
 		}
-		return can
-	})
-	return impact, err
+		if can, err := booking.CanPlaceAnew(ctx, s.store, snapshot, now, b); can || err != nil {
+			return can, err
+		}
+	}
+	return false, nil
 }
 
 func pinned(b *models.Booking) bool {
 	return slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return h.Pinned })
 }
 
-func reseat(ctx context.Context, tx *calendar.Tx, hold models.Hold) (reseated, stranded []models.ID, err error) {
-	edit, reseated, stranded := rescue(tx.Snapshot(), hold)
-	if err := tx.Apply(ctx, edit); err != nil {
-		return nil, nil, err
-	}
-	// What is pinned before it begins, for its image or its reservation, is not the planner's to move.
-	for h := range tx.Snapshot().HostHolds(hold.SiteID, hold.Span) {
-		i := slices.Index(stranded, h.BookingID)
-		if i < 0 || !h.Pinned || h.Start <= tx.Now {
-			continue
-		}
-		if moved, err := booking.Reseat(ctx, tx, h.BookingID, hold.Hosts); err != nil {
-			return nil, nil, err
-		} else if moved {
-			reseated, stranded = append(reseated, h.BookingID), slices.Delete(stranded, i, i+1)
-		}
-	}
-	return reseated, stranded, tell(ctx, tx, models.System(), reseated, "Given other hosts because of maintenance, at the same time and price")
+// hostsToCome is the hold of maintenance on its hosts, for the time that has not passed.
+func hostsToCome(m models.Maintenance, now models.Time) models.Hold {
+	return models.Hold{MaintenanceID: m.ID, Span: models.Span{Start: max(m.Start, now), End: m.End}, SiteID: m.SiteID, Hosts: m.Hosts}
 }
 
-// tell writes a line in the log of each booking.
-func tell(ctx context.Context, tx *calendar.Tx, by models.Actor, bookings []models.ID, what string) error {
-	for _, id := range bookings {
-		event := models.NewEvent(tx.Now, by, what)
-		event.BookingID = id
-		if err := tx.Log(ctx, event); err != nil {
+// inTheWay gives the bookings that the rest of some maintenance lies over, in order of ID.
+func inTheWay(snapshot *plan.Snapshot, now models.Time, m models.Maintenance) (ids []models.ID) {
+	m.Start = max(m.Start, now)
+	if m.Start >= m.End {
+		return nil
+	}
+	for _, hold := range holdsOf(snapshot.Inventory, m) {
+		ids = append(ids, snapshot.Stranded(hold)...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// clearWay gives the bookings under some maintenance other hosts of the same class, or else places them anew. The oldest go first.
+func clearWay(ctx context.Context, tx *calendar.Tx, m models.Maintenance) (done clearing, err error) {
+	hit := inTheWay(tx.Snapshot(), tx.Now, m)
+	if err := reseat(ctx, tx, hostsToCome(m, tx.Now)); err != nil {
+		return done, err
+	}
+	left := inTheWay(tx.Snapshot(), tx.Now, m)
+	done.reseated = without(hit, left)
+	news := models.NewEvent(tx.Now, models.System(), "Given other hosts because of maintenance, at the same time and price")
+	if err := tx.LogForEach(ctx, done.reseated, news); err != nil {
+		return done, err
+	}
+	if err := wake(ctx, tx, done.reseated); err != nil {
+		return done, err
+	}
+	for _, id := range left {
+		// In a pool, moving one booking may leave enough for the next.
+		if m.PoolID != 0 && !slices.Contains(inTheWay(tx.Snapshot(), tx.Now, m), id) {
+			continue
+		}
+		moved, err := booking.PlaceAnew(ctx, tx, id, "of maintenance")
+		if err != nil {
+			return done, err
+		}
+		if moved != nil {
+			done.moved = append(done.moved, *moved)
+		}
+	}
+	done.stranded, done.after = inTheWay(tx.Snapshot(), tx.Now, m), tx.Snapshot()
+	return done, nil
+}
+
+func reseat(ctx context.Context, tx *calendar.Tx, hold models.Hold) error {
+	edit, stranded := tx.Snapshot().Rescue(hold)
+	if err := tx.Apply(ctx, edit); err != nil {
+		return err
+	}
+	// What is pinned before it begins, for its image or its reservation, is not the planner's to move.
+	tried := map[models.ID]bool{}
+	for h := range tx.Snapshot().HostHolds(hold.SiteID, hold.Span) {
+		if _, is := slices.BinarySearch(stranded, h.BookingID); !is || tried[h.BookingID] || !h.Pinned || h.Start <= tx.Now {
+			continue
+		}
+		tried[h.BookingID] = true
+		if _, err := booking.Reseat(ctx, tx, h.BookingID, hold.Hosts); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// wake has those of some bookings that are waiting for maintenance to end look again.
+func wake(ctx context.Context, tx *calendar.Tx, bookings []models.ID) error {
+	for batch := range slices.Chunk(bookings, models.MaxPage) {
+		if err := tx.WakeHeldUp(ctx, batch, tx.Now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// without takes some IDs out of others. Both are in order.
+func without(ids, others []models.ID) []models.ID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id models.ID) bool {
+		_, found := slices.BinarySearch(others, id)
+		return found
+	})
 }

@@ -77,6 +77,11 @@ func (n need) perHost(site *models.Site, class *models.Class) int {
 	return placement.Host{Site: site, Hardware: &class.Hardware}.Room(n.instance())
 }
 
+// outweighsCores reports whether the part is of instances that would take more of some class's memory than of its cores.
+func (n need) outweighsCores(classes []*models.Class) bool {
+	return n.Instances > 0 && slices.ContainsFunc(classes, func(class *models.Class) bool { return class.MemoryCores(n.Size).IsPositive() })
+}
+
 // leastLoad is the least of a site's cores that the part could occupy, as models.Site.CoreLoad weighs them.
 func (n need) leastLoad(c choice) int {
 	smallest := slices.MinFunc(c.classes, func(a, b *models.Class) int { return a.Cores - b.Cores })

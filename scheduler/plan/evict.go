@@ -89,22 +89,3 @@ func (s *Snapshot) Rescue(maintenance models.Hold) (edit models.Edit, stranded [
 	}
 	return d.edit(), d.Stranded(maintenance)
 }
-
-// Closed reports whether maintenance keeps a booking's hold from being used at its start.
-func (s *Snapshot) Closed(h models.Hold) bool {
-	start := models.SpanOf(h.Start, 1)
-	for other := range s.holdsAt(h.SiteID, start, closed) {
-		// Whether others' use leaves room is for the site to say, when it is asked to secure the hold.
-		if !other.Outside && other.Hosts.Shared(h.Hosts) > 0 {
-			return true
-		}
-	}
-	// In a pool, those that have begun come first.
-	taken, underMaintenance := h.Amount, false
-	for other := range s.PoolHolds(h.PoolID, start) {
-		if cannotMove(*other) && other.ID != h.ID {
-			taken, underMaintenance = taken+other.Amount, underMaintenance || other.MaintenanceID != 0
-		}
-	}
-	return underMaintenance && taken > s.Inventory.Pool(h.PoolID).Size
-}

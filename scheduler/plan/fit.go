@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/coalloc"
 )
@@ -29,6 +31,8 @@ type Fit struct {
 type Usage struct {
 	Site        *models.Site
 	Cores, GPUs int
+	// MemoryCores is what its instances' memory stands for beyond those cores, on the hosts that they would have.
+	MemoryCores decimal.Decimal
 	// Shares are its whole hosts.
 	Shares []Share
 }
@@ -227,6 +231,9 @@ func (f *fitter) finish(shares []share) bool {
 	for i := range f.demand.parts {
 		n := &f.demand.parts[i]
 		f.fit.Parts[i] = Usage{Site: f.chosen[i].site, Cores: n.Instances * n.Cores, GPUs: n.Instances * n.GPUs}
+		if c := f.chosen[i]; !f.countOnly && n.outweighsCores(c.classes) {
+			f.fit.Parts[i].MemoryCores = f.snapshot.Inventory.MemoryCores(f.draft.fresh(c.site.ID, f.held(c.site), i))
+		}
 	}
 	for _, s := range shares {
 		if usage := &f.fit.Parts[s.part]; s.hosts > 0 {

@@ -19,6 +19,8 @@ const (
 	every = models.Seconds(30)
 	// maxRounds bounds how often one pass begins again, having found that a rule holds some booking back.
 	maxRounds = 8
+	// waitingListFirst is the longest that a pass stands back for the waiting list to be served.
+	waitingListFirst = models.Seconds(5)
 	// remembered is how many past runs the adaptive policy learns from.
 	remembered = 2000
 )
@@ -49,6 +51,13 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 	solving, cancel := context.WithTimeout(ctx, coalloc.Limit)
 	defer cancel()
 	p := &pass{Service: s, now: s.calendar.Now(), held: map[string]string{}, started: map[*waiting]bool{}, solving: solving}
+	// Room that has been freed goes first to the work that was cut short for it, and then to the waiting list.
+	if err := s.bookings.Regain(ctx); err != nil {
+		return 0, err
+	}
+	if first, err := s.store.WaitingListIsDue(ctx, p.now.Add(-waitingListFirst), p.now); first || err != nil {
+		return p.now + 1, err
+	}
 	all, err := s.load(ctx)
 	if err != nil {
 		return 0, err
@@ -83,7 +92,7 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 
 // layOut puts the bookings in their queues, on a fresh copy of the calendar.
 func (p *pass) layOut(ctx context.Context, all []*waiting) error {
-	snapshot, err := p.calendar.Snapshot(ctx)
+	snapshot, err := p.bookings.WithHeadStarts(ctx)
 	if err != nil {
 		return err
 	}

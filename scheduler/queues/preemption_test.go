@@ -67,7 +67,12 @@ func TestAVictimGoesOnIfTheRoomIsNotNeededAfterAll(t *testing.T) {
 	victim := w.book(queued("bronze", 8, 1000))
 	silver := w.book(w.fixed(500, 1, 10))
 	w.equal("cut short", w.reread(victim).Length(), models.Seconds(500))
+	next := w.book(queued("bronze", 8, 100))
 	must(w.bookings.Cancel(t.Context(), w.member, silver.ID))
+	w.work()
+	history := must(w.bookings.History(t.Context(), w.member, victim.ID))
+	w.equal("at once", []any{w.reread(victim).CutShort(), history[len(history)-1].Untold}, "[false all-clear]")
+	w.equal("the next one's forecast", int64(must(w.queues.Forecast(t.Context(), w.member, next)).Start-w.zero), 1000)
 	w.runUntil(1000)
 	w.equal("afterwards", []any{w.states(victim), w.reread(victim).Queue.Preemptions, w.used("bronze")}, "[[done] 0 8000]")
 }
@@ -77,9 +82,10 @@ func TestAVictimThatIsCancelledInItsGraceIsNotQueuedAgain(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	victim := w.book(queued("bronze", 8, 1000))
 	w.book(urgent(1, 10))
+	w.equal("refund", must(w.bookings.PreviewCancel(t.Context(), w.member, victim.ID, "")).Refund(), 20)
 	must(w.bookings.Cancel(t.Context(), w.member, victim.ID))
 	w.runUntil(100)
-	w.equal("afterwards", []any{w.states(victim), w.used("bronze")}, "[[preempted] 60]")
+	w.equal("afterwards", []any{w.states(victim), w.used("bronze")}, "[[cancelled] 60]")
 }
 
 func TestWorkWithNoEndRunsUntilItsBudgetDoes(t *testing.T) {

@@ -122,7 +122,7 @@ func TestOthersQueuedWorkDoesNotCrowdOursOffTheCalendar(t *testing.T) {
 	w.equal("tentative", len(must(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
 }
 
-func TestQueuedWorkKeepsItsAgreedPriceOnLargerHosts(t *testing.T) {
+func TestQueuedWorkCostsNoMoreThanWasSetAside(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, models.EASY)
 	w.Apply(`sites: [{name: lab, driver: manual, hosts: [{names: "big[1-4]", cores: 3, memory: 1GiB}]}]`)
@@ -136,8 +136,8 @@ func TestQueuedWorkKeepsItsAgreedPriceOnLargerHosts(t *testing.T) {
 	}, ""))
 	must(w.bookings.Cancel(t.Context(), w.member, large.ID))
 	w.runUntil(200)
-	w.equal("costs", []any{w.reread(open).Cost, w.reread(agreed).Cost, w.reread(&sweep.Bookings[1]).Cost}, "[210 70 70]")
-	w.equal("the ledger", w.used("bronze"), "420")
+	w.equal("costs", []any{w.reread(open).Cost, w.reread(agreed).Cost, w.reread(&sweep.Bookings[1]).Cost}, "[70 70 70]")
+	w.equal("the ledger", w.used("bronze"), "280")
 }
 
 func TestCancellingQueuedWorkCostsNothing(t *testing.T) {

@@ -187,7 +187,7 @@ func TestCancellingAWorkflowStartsNoneOfIt(t *testing.T) {
 	w.runUntil(30)
 	_, err := w.bookings.CancelWorkflow(t.Context(), w.Actor("other@example.org"), flow.ID)
 	w.equal("another community", err, models.ErrNotFound)
-	w.equal("refund", must(w.bookings.WorkflowRefund(t.Context(), w.member, flow.ID)), 80)
+	w.equal("refund", must(w.bookings.PreviewCancelWorkflow(t.Context(), w.member, flow.ID)).Refund(), 80)
 	must(w.bookings.CancelWorkflow(t.Context(), w.member, flow.ID))
 	w.runUntil(200)
 	w.equal("states", w.states(b...), "[done cancelled]")

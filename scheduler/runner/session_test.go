@@ -117,3 +117,35 @@ func TestASessionFailsOnceItsSiteNoLongerRunsItsApplication(t *testing.T) {
 		t.Error(b.Reason)
 	}
 }
+
+func TestAJobThatIsStoppedAtItsLimitDidNotFinish(t *testing.T) {
+	w := newWorld(t, slowStarter)
+	req := models.Request{Start: w.zero.Add(100), Duration: models.Minute, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}}}
+	b := must(w.bookings.Book(w.Context(), w.member, req, ""))
+	w.runUntil(300)
+	if ended := w.expect(b, models.Done, 0); !ended.Unfinished() || ended.Succeeded() || ended.Reason != "Its time ran out before it had finished" {
+		t.Errorf("it ended as %+v, since %q", ended.Delivery, ended.Reason)
+	}
+	events := must(w.bookings.History(w.Context(), w.member, b.ID))
+	if !slices.ContainsFunc(events, func(e models.Event) bool { return e.Untold == models.NoticeUnfinished }) {
+		t.Errorf("nobody is told: %v", events)
+	}
+}
+
+func TestDroppingWorkersDoesNotEscapeTheFee(t *testing.T) {
+	w := newCloudWorld(t)
+	w.Apply(`
+applications: [{name: crew, elastic: true, worker: {run: work}}]
+communities:
+  - name: physics
+    members: [member@example.org]
+    contracts: [{name: physics-silver, default: true, prices: {core_hour: 1}, steering: {cancel_fee: 75, cancel_within: 1h}}]`)
+	part := models.Part{Instances: 2, Size: models.Size{Cores: 2}, Image: "os"}
+	b := must(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(100), Duration: models.Hour, Application: "crew", Parts: []models.Part{part}}, ""))
+	w.runUntil(110)
+	must(w.bookings.Resize(w.Context(), w.member, b.ID, 1))
+	w.runUntil(4000)
+	if ended := w.expect(b, models.Done, 0); ended.Cost != b.Cost*3/4 || ended.Fee == 0 {
+		t.Errorf("it was booked for %s, and cost %s with a fee of %s", b.Cost, ended.Cost, ended.Fee)
+	}
+}

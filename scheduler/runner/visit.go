@@ -116,6 +116,10 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 	switch {
 	case decision.Move.To != "":
 		return 0, false, v.move(ctx, decision.Move)
+	case decision.HeldUp.Until != 0:
+		return 0, false, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
+			return booking.AwaitReopening(ctx, tx, b, decision.HeldUp)
+		})
 	case now.starts+now.stops > 0 && now != v.acted:
 		v.acted = now
 		return 0, false, v.act(ctx, decision)
@@ -143,10 +147,8 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 	if f.Now = v.Calendar.Now(); b.State == models.Ending {
 		v.noteSuccessors(snapshot, f.Now)
 	}
-	if b.State == models.Confirmed || b.State == models.Starting {
-		if holds := b.Current(); slices.ContainsFunc(holds, snapshot.Closed) {
-			f.Closed = &holds[slices.IndexFunc(holds, snapshot.Closed)]
-		}
+	if b.State == models.Confirmed {
+		f.Closed = snapshot.Reopening(b.Current(), f.Now)
 	}
 	for _, slot := range b.Moved {
 		if !slot.Settled() && !slices.Contains(f.Moving, slot.Part) {

@@ -67,7 +67,7 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 		if work.Image = inv.VersionNamed(part.Image); work.Image != nil {
 			work.Guest = site.Guest{Login: inv.ImageNamed(part.Image).Login, UserData: b.UserData}
 			var err error
-			if work.Guest.Keys, err = v.ownersKeys(ctx); err != nil {
+			if work.Guest.Keys, err = v.admittedKeys(ctx); err != nil {
 				return err
 			}
 		}
@@ -160,18 +160,23 @@ func slotOf(inv *models.Inventory, part models.Part, place models.Slot) site.Slo
 	return slot
 }
 
-// ownersKeys are the SSH keys of the booking's owner, and of its co-owners who are still in the community.
-func (v *visit) ownersKeys(ctx context.Context) (lines []string, err error) {
-	for _, id := range v.booking.Owners() {
-		if id != v.booking.OwnerID {
-			other, err := v.Store.Actor(ctx, id)
-			if err != nil {
-				return nil, err
-			}
-			if !v.booking.OwnedBy(other.At(v.Calendar.Now())) {
-				continue
-			}
+// admittedKeys are the SSH keys of the booking's owner, and of the co-owners whom the owner lets in and who are still in the community.
+func (v *visit) admittedKeys(ctx context.Context) (lines []string, err error) {
+	companions, err := v.Store.Companions(ctx, v.booking.ID)
+	if err != nil {
+		return nil, err
+	}
+	people := []models.ID{v.booking.OwnerID}
+	for _, companion := range companions {
+		other, err := v.Store.Actor(ctx, companion.ID)
+		if err != nil {
+			return nil, err
 		}
+		if v.booking.OwnedBy(other.At(v.Calendar.Now())) {
+			people = append(people, other.ID)
+		}
+	}
+	for _, id := range people {
 		keys, err := v.Store.SSHKeysOf(ctx, id)
 		if err != nil {
 			return nil, err

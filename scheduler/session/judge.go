@@ -117,6 +117,9 @@ func (s *Session) judge(i int, now models.Time) Need {
 		return Need{}
 	}
 	due := s.Start
+	if until := s.HeldUpUntil(); until != 0 {
+		due = max(due, until.Add(u.site.Boot()+s.Recipe.Startup))
+	}
 	if s.State == models.Active {
 		if slices.ContainsFunc(u.slots, func(slot models.Slot) bool { return slot.EmptySince != 0 }) && !s.restartable(i) {
 			return Need{Kind: GiveUp, Why: "A host failed, and the application cannot go on without what ran there"}

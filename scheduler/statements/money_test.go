@@ -121,7 +121,7 @@ func TestAnOutageThatLastsCountsUntilItIsClosed(t *testing.T) {
 	w.expect("nothing has ended", must(w.save(o)), "0")
 	w.runUntil(300)
 	w.expect("used", w.balanced().Used, "16")
-	w.expect("refund", must(w.bookings.Refund(w.Context(), w.member, running.ID)), "144")
+	w.expect("refund", must(w.bookings.PreviewCancel(w.Context(), w.member, running.ID, "")).Refund(), "144")
 	o.End = w.at(150)
 	w.expect("closed", must(w.save(o)), "-8")
 	w.runUntil(1000)

@@ -33,6 +33,8 @@ type made struct {
 	what []string
 	// due is the end that it had before it was cut short.
 	due models.Time
+	// fee is what it paid for being released early. It is settled once, when the booking ends.
+	fee *models.Credits
 }
 
 type down struct {
@@ -52,7 +54,7 @@ func TestTheBooksAddUpWhateverHappens(t *testing.T) {
 			}
 			r.runUntil(r.now() + models.Hour)
 			r.check()
-			for _, kind := range []string{"committed", "fee", "failure", "unusable", "penalty"} {
+			for _, kind := range []string{"committed", "fee", "fee on release", "failure", "unusable", "penalty"} {
 				if r.seen[kind] == 0 {
 					t.Errorf("the trial met no %s: %v", kind, r.seen)
 				}
@@ -92,7 +94,7 @@ func (r *trial) bookOne() {
 	start, what := r.now()+r.upTo(500), r.someOf(3)
 	b, err := r.bookings.Book(r.Context(), r.member, r.request(start, start+60+r.upTo(1200), what...), "")
 	if !r.refused(err) {
-		r.made = append(r.made, &made{b, what, b.End})
+		r.made = append(r.made, &made{Booking: b, what: what, due: b.End})
 		r.sites.readyAt[part{b.ID, "south"}] = b.Start.Add(r.upTo(60) - 30)
 	}
 }
@@ -200,6 +202,12 @@ func (r *trial) owedFor(m *made) models.Credits {
 			}
 		}
 	}
+	if m.fee == nil {
+		if m.fee = new(models.Credits); usable == m.Length() && m.State == models.Done && m.CancelFee > m.price(usable) {
+			*m.fee = m.CancelFee - m.price(usable)
+			r.seen["fee on release"]++
+		}
+	}
 	penalised := models.Credits(0)
 	switch lost := m.Length() - usable; {
 	case m.State == models.Failed:
@@ -212,5 +220,5 @@ func (r *trial) owedFor(m *made) models.Credits {
 	case lost > 0:
 		r.seen["unusable"]++
 	}
-	return m.price(usable) - halfUp(int64(penalised)*15, 100)
+	return m.price(usable) + *m.fee - halfUp(int64(penalised)*15, 100)
 }

@@ -81,7 +81,7 @@ func (p *pass) removeIfOrphan(ctx context.Context, made site.Made, last []models
 	var why string
 	switch b, err := p.Store.BookingByUID(ctx, clipped(made.UID)); {
 	case errors.Is(err, models.ErrNotFound):
-		return nil, nil // It has just been queued again, under another UID. The next pass lists it.
+		why = "its booking was queued again before it had started"
 	case err != nil:
 		return nil, err
 	case b.State.Final():

@@ -29,12 +29,13 @@ func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.
 	var recent models.Credits
 	firstUse := now
 	for use := range uses(models.SpanOf(first, models.Seconds(len(paidOn))*models.Day)) {
-		if use.ContractID != contract.ID || dayOf(use.End) >= len(paidOn) {
+		cost := use.CostTo(contract.ID)
+		if use.ContractID != contract.ID && cost == 0 || dayOf(use.End) >= len(paidOn) {
 			continue
 		}
-		paidOn[dayOf(use.End)] += use.Cost
+		paidOn[dayOf(use.End)] += cost
 		if use.End <= now {
-			recent, firstUse = recent+use.Cost, min(firstUse, use.Start)
+			recent, firstUse = recent+cost, min(firstUse, use.Start)
 		}
 	}
 	// A young contract's rate is over its own days, but a week at least, so that one busy day does not set it.

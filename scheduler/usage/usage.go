@@ -5,6 +5,7 @@ package usage
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -141,20 +142,19 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 	return usage, nil
 }
 
+// byMember takes credits from the books, so that they add up to the contracts' figures.
 func (s *Service) byMember(ctx context.Context, b *books, usage *models.Usage) error {
+	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now))
+	if err != nil {
+		return err
+	}
 	sums := map[models.ID]models.MemberUse{}
-	var people []models.ID
-	for use := range b.Uses(models.Span{Start: usage.Month.Start, End: models.Forever}) {
-		sum, seen := sums[use.PersonID]
-		if !seen {
-			people = append(people, use.PersonID)
-		}
-		if use.Overlaps(usage.Month) {
-			sum.Credits, sum.CoreTime = sum.Credits+use.CostIn(usage.Month), sum.CoreTime+use.CoreTimeIn(usage.Month)
-		}
-		if use.End > b.now {
-			sum.Open++
-		}
+	for _, spent := range spending {
+		sums[spent.PersonID] = models.MemberUse{Used: spent.Used, Committed: spent.Committed, Open: spent.Open}
+	}
+	for use := range b.Uses(usage.Month) {
+		sum := sums[use.PersonID]
+		sum.CoreTime += use.CoreTimeIn(usage.Month)
 		sums[use.PersonID] = sum
 	}
 	for _, member := range b.members {
@@ -166,15 +166,14 @@ func (s *Service) byMember(ctx context.Context, b *books, usage *models.Usage) e
 		usage.Members = append(usage.Members, row)
 		delete(sums, member.ID)
 	}
-	for _, id := range people {
-		if row, former := sums[id]; former {
-			person, err := s.store.Person(ctx, id)
-			if err != nil {
-				return err
-			}
-			row.Person = *person
-			usage.Former = append(usage.Former, row)
+	for _, id := range slices.Sorted(maps.Keys(sums)) {
+		person, err := s.store.Person(ctx, id)
+		if err != nil {
+			return err
 		}
+		row := sums[id]
+		row.Person = *person
+		usage.Former = append(usage.Former, row)
 	}
 	return nil
 }

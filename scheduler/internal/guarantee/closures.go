@@ -22,6 +22,9 @@ func Maintenance(b *models.Booking, inv *models.Inventory, m models.Maintenance,
 	if pool := inv.Pool(m.PoolID); pool != nil {
 		spans = overfull(pool.Size, poolHolds, m.Span)
 	}
+	if m.Whole {
+		m.Hosts = nil // That takes in the site's pools.
+	}
 	var losses []models.Loss
 	for _, span := range spans {
 		closed := models.Outage{SiteID: m.SiteID, Hosts: m.Hosts, PoolID: m.PoolID, Span: span, Reason: m.Reason}

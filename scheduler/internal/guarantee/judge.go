@@ -12,9 +12,6 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// grace is how late a start may be and still cost its whole price, where the contract promises no tolerance.
-const grace = models.Minute
-
 // Judges reports whether a booking that has ended gets a verdict. One that was
 // called off before it could be used was owed nothing.
 func Judges(b *models.Booking) bool { return b.StartedAt != 0 || delivery(b).Fault != nil }

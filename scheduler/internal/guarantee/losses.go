@@ -10,7 +10,7 @@ import (
 // lossesWhileHeld gives the closures and, if the start was beyond its tolerance, the whole delay; the earliest first.
 func lossesWhileHeld(b *models.Booking, closures []models.Loss) []models.Loss {
 	all := closures
-	if delay(b, closures) > cmp.Or(b.Guarantees.StartWithin, grace) {
+	if delay(b, closures) > b.Guarantees.Tolerance() {
 		all = slices.Concat(closures, delays(b))
 	}
 	var losses []models.Loss
@@ -23,7 +23,7 @@ func lossesWhileHeld(b *models.Booking, closures []models.Loss) []models.Loss {
 	return losses
 }
 
-// delays shares out a late start. Berth answers for as long as it was behind,
+// delays shares out a late start. A site that held it up answers for that time, Berth for as long as it was then behind,
 // each site until its part was ready, and Berth again for any time after that.
 func delays(b *models.Booking) []models.Loss {
 	var losses []models.Loss
@@ -32,8 +32,11 @@ func delays(b *models.Booking) []models.Loss {
 			losses = append(losses, models.Loss{Span: models.Span{Start: from, End: to}, Cause: models.LostToDelay, SiteID: site, Parts: parts})
 		}
 	}
-	asked := min(b.Start.Add(delivery(b).Behind), b.StartedAt)
-	add(0, b.Start, asked)
+	d := delivery(b)
+	free := min(max(b.Start, d.HeldUp.Until), b.StartedAt)
+	add(d.HeldUp.SiteID, b.Start, free)
+	asked := min(free.Add(d.Behind), b.StartedAt)
+	add(0, free, asked)
 	allReady := asked
 	for part := range b.Parts {
 		add(b.SiteOf(part), asked, readyAt(b, part), part)

@@ -51,6 +51,13 @@ var constraints = [...]constraint{
 	{"duration", "headroom, which is kept for short sessions", func(w *Wish, c *models.Class) bool { return !c.Headroom || w.MayUseHeadroom }},
 }
 
+// IsOfKind reports whether a class has the models, the speed, the fabric and the labels that a part asks for, whatever its size.
+func IsOfKind(part models.Part, class *models.Class) bool {
+	wish := &Wish{Part: part, MayUseHeadroom: true}
+	wish.Size, wish.Class = models.Size{}, ""
+	return !slices.ContainsFunc(constraints[:], func(c constraint) bool { return !c.met(wish, class) })
+}
+
 // At gives the wish at a site, for a session of some length, or of none if it is no session.
 func (w Wish) At(site *models.Site, session models.Seconds) *Wish {
 	w.MayUseHeadroom = session > 0 && session <= site.Settings.Headroom.MaxLength

@@ -13,12 +13,9 @@ func Hourly(cost models.Credits, length models.Seconds) decimal.Decimal {
 	return cost.Decimal().Mul(decimal.NewFromInt(int64(models.Hour))).Div(decimal.NewFromInt(int64(length)))
 }
 
-// Capped gives unsteered items with no more than some price for an hour. Each site bears the excess by its share of the price.
+// Capped gives items that have no surcharge with no more than some price for an hour. Each site bears the excess by its share of the price.
 func Capped(items []models.CostItem, most decimal.Decimal) []models.CostItem {
-	var hourly decimal.Decimal
-	for _, item := range items {
-		hourly = hourly.Add(item.Price.Mul(decimal.NewFromInt(int64(item.Units))))
-	}
+	hourly := hourlyOf(items)
 	if hourly.LessThanOrEqual(most) {
 		return items
 	}
@@ -28,4 +25,30 @@ func Capped(items []models.CostItem, most decimal.Decimal) []models.CostItem {
 		capped.add(models.CostItem{What: "Kept to the agreed price", SiteID: item.SiteID, Units: 1, Price: off, Adjustment: models.AgreedPrice})
 	}
 	return capped
+}
+
+// MaxHourly is the most that an hour of queued work may cost. Work that has none stored is held to its present price.
+func MaxHourly(b *models.Booking) decimal.Decimal {
+	if b.Queue.MaxHourly != nil {
+		return *b.Queue.MaxHourly
+	}
+	return hourlyOf(b.Items)
+}
+
+func hourlyOf(items []models.CostItem) (hourly decimal.Decimal) {
+	for _, item := range items {
+		hourly = hourly.Add(item.Price.Mul(decimal.NewFromInt(int64(item.Units))))
+	}
+	return hourly
+}
+
+// NoDearer gives the items of a booking that Berth has given other hardware. It keeps the discount
+// that its window earned, nothing else steers it, and it costs no more than it did.
+func NoDearer(was *models.Booking, is Booking) []models.CostItem {
+	prices := was.Prices
+	prices.Steering, is.Window = models.Steering{}, models.Span{End: models.Forever}
+	if was.Discounted() {
+		prices.Steering.WindowDiscount = was.Prices.Steering.WindowDiscount
+	}
+	return Capped(Items(prices, is), Hourly(was.Cost, was.Length()))
 }

@@ -32,6 +32,7 @@ func Items(prices models.Prices, b Booking) []models.CostItem {
 	for _, part := range b.Parts {
 		items.add(models.CostItem{What: "core", SiteID: part.Site.ID, Units: part.Cores, Price: prices.CoreHour})
 		items.add(models.CostItem{What: "GPU", SiteID: part.Site.ID, Units: part.GPUs, Price: prices.GPUHour})
+		items.add(memoryItem(prices, part))
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Pools)) {
 		pool := b.Calendar.Inventory.PoolNamed(name)
@@ -39,6 +40,23 @@ func Items(prices models.Prices, b Booking) []models.CostItem {
 	}
 	items.steer(prices, b)
 	return items
+}
+
+// memoryItem charges for memory as for the cores that it stands for, if the prices count it.
+func memoryItem(prices models.Prices, part plan.Usage) models.CostItem {
+	item := models.CostItem{What: "Memory beyond its cores' share", SiteID: part.Site.ID, Units: 1, Adjustment: models.MemoryShare}
+	if prices.CountMemory && !part.MemoryCores.IsZero() {
+		item.Price = prices.CoreHour.Mul(part.MemoryCores)
+	}
+	return item
+}
+
+// CountedCores is what quotas count of a part, to the nearest core.
+func CountedCores(prices models.Prices, part plan.Usage) int {
+	if !prices.CountMemory || part.MemoryCores.IsZero() {
+		return part.Cores
+	}
+	return part.Cores + int(part.MemoryCores.Round(0).IntPart())
 }
 
 func (items *bill) add(item models.CostItem) {
@@ -60,11 +78,20 @@ func (items *bill) add(item models.CostItem) {
 
 // Resized gives the items of a booking that has more cores and GPUs at a site from some way into it, or fewer.
 // Those that are added get no discount, and those that go take their share of any with them.
-func Resized(items []models.CostItem, prices models.Prices, site models.ID, by models.Size, from models.Seconds) []models.CostItem {
-	resized := bill(slices.Clone(items))
+func Resized(items []models.CostItem, prices models.Prices, by plan.Usage, from models.Seconds) []models.CostItem {
+	resized, site := bill(slices.Clone(items)), by.Site.ID
 	before := resized.hourly(site, false)
 	resized.add(models.CostItem{What: "core", SiteID: site, Units: by.Cores, Price: prices.CoreHour, From: from})
 	resized.add(models.CostItem{What: "GPU", SiteID: site, Units: by.GPUs, Price: prices.GPUHour, From: from})
+	// A worker may have been moved to a host on which its memory weighs more. No more comes back than was charged.
+	memory, charged := memoryItem(prices, by), decimal.Zero
+	for _, item := range items {
+		if item.Adjustment == models.MemoryShare && item.SiteID == site {
+			charged = charged.Add(item.Price)
+		}
+	}
+	memory.From, memory.Price = from, decimal.Max(memory.Price, charged.Neg())
+	resized.add(memory)
 	if after, discount := resized.hourly(site, false), resized.hourly(site, true); after.LessThan(before) {
 		lost := discount.Mul(after.Sub(before)).Div(before)
 		resized.add(models.CostItem{What: "Discount of dropped workers", SiteID: site, Units: 1, Price: lost, From: from, Adjustment: models.DiscountLost})
@@ -85,7 +112,8 @@ func Rebated(items []models.CostItem, what string, share int) []models.CostItem 
 // hourly sums the price of an hour of a site's hosts, once every line has begun; or that of their discounts.
 func (items *bill) hourly(site models.ID, discounts bool) (sum decimal.Decimal) {
 	for _, item := range *items {
-		if item.SiteID == site && item.PoolID == 0 && item.Adjustment != models.GapSurcharge && (item.Adjustment != "") == discounts {
+		isDiscount := item.Adjustment != "" && item.Adjustment != models.MemoryShare
+		if item.SiteID == site && item.PoolID == 0 && item.Adjustment != models.GapSurcharge && isDiscount == discounts {
 			sum = sum.Add(item.Price.Mul(decimal.NewFromInt(int64(item.Units))))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/plan"
 )
 
 func TestWorkersPayForTheirOwnTimeAndTakeTheirDiscountAlong(t *testing.T) {
@@ -23,7 +24,7 @@ func TestWorkersPayForTheirOwnTimeAndTakeTheirDiscountAlong(t *testing.T) {
 		{+4, 2, 4, "16"}, // and two hours of four at the full price
 		{0, 0, 2, "6"},   // released before those have begun
 	} {
-		items = Resized(items, prices, 1, models.Size{Cores: step.cores}, step.from*models.Hour)
+		items = Resized(items, prices, plan.Usage{Site: &models.Site{ID: 1}, Cores: step.cores}, step.from*models.Hour)
 		if cost, err := Cost(items, step.ends*models.Hour); err != nil || cost.String() != step.want {
 			t.Errorf("after %+v: %s, %v", step, cost, err)
 		}

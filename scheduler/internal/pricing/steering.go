@@ -34,7 +34,7 @@ func (items *bill) steer(prices models.Prices, b Booking) {
 			adjust(models.GapSurcharge, "Idle-gap surcharge", rules.GapSurcharge, percent(b.gapPrice(prices, part), rules.GapSurcharge))
 		case wide:
 			adjust(models.WindowDiscount, "Wide-window discount", rules.WindowDiscount,
-				percent(hourly(prices, part.Cores, part.GPUs).Sub(idle), rules.WindowDiscount).Neg())
+				percent(hourly(prices, part.Cores, part.GPUs).Add(memoryItem(prices, part).Price).Sub(idle), rules.WindowDiscount).Neg())
 		}
 	}
 }
@@ -67,10 +67,13 @@ func (b Booking) gapPrice(prices models.Prices, part plan.Usage) (price decimal.
 	return price.Div(decimal.NewFromInt(int64(models.Hour)))
 }
 
-// CancelFee is what cancelling a booking that has not started would cost now.
+// CancelFee is the least that giving up a booking's time would cost now. Once it has started, that stays as it was just before.
 func CancelFee(b *models.Booking, now models.Time) models.Credits {
+	if b.State == models.Pending || b.Queue != nil || b.ForNow {
+		return 0
+	}
 	fee, rules := b.CancelFee, b.Prices.Steering
-	if b.Start < now.Add(rules.CancelWithin) {
+	if b.StartedAt == 0 && b.Start < now.Add(rules.CancelWithin) {
 		due, _ := models.RoundCredits(percent(b.Cost.Decimal(), rules.CancelFee)) // A share of a cost is in range.
 		fee = max(fee, due)
 	}
@@ -82,7 +85,7 @@ func CancelFee(b *models.Booking, now models.Time) models.Credits {
 func Lengthened(items []models.CostItem, from, to models.Seconds) []models.CostItem {
 	items = slices.Clone(items)
 	for i, item := range items {
-		if to > from && item.Price.IsNegative() {
+		if to > from && item.Price.IsNegative() && item.Adjustment != models.MemoryShare {
 			items[i].Price = item.Price.Mul(decimal.NewFromInt(int64(from))).Div(decimal.NewFromInt(int64(to)))
 		}
 	}

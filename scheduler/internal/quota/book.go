@@ -17,6 +17,8 @@ const everyone models.ID = 0
 type Book struct {
 	uses   timeline.Index[*models.Use]
 	totals map[models.ID]days
+	// waiting is the queued work that has no time yet.
+	waiting timeline.Index[*models.Use]
 }
 
 // tally is what falls on some days, UTC.
@@ -37,16 +39,28 @@ func dayOf(t models.Time) int { return int(t / models.Time(models.Day)) }
 // Uses yields the bookings that overlap a span. They must not be changed.
 func (b Book) Uses(span models.Span) iter.Seq[*models.Use] { return b.uses.Overlapping(span) }
 
+// WithoutWaiting leaves out the work that waits in a queue.
+func (b Book) WithoutWaiting() Book { return Book{uses: b.uses, totals: b.totals} }
+
 // With gives the book with more bookings, which it keeps.
 func (b Book) With(uses ...*models.Use) Book {
+	scheduled := make([]*models.Use, 0, len(uses))
 	for _, use := range uses {
-		b.uses = b.uses.With(use.Span, use.BookingID, use)
+		if use.Waits() {
+			b.waiting = b.waiting.With(use.Span, use.BookingID, use)
+		} else {
+			b.uses, scheduled = b.uses.With(use.Span, use.BookingID, use), append(scheduled, use)
+		}
 	}
-	return b.tallied(uses, +1)
+	return b.tallied(scheduled, +1)
 }
 
 // Without ignores a booking that is too old to be in the book.
 func (b Book) Without(use *models.Use) Book {
+	if use.Waits() {
+		b.waiting, _ = b.waiting.Without(use.Start, use.BookingID)
+		return b
+	}
 	var found bool
 	if b.uses, found = b.uses.Without(use.Start, use.BookingID); !found {
 		return b
@@ -55,6 +69,9 @@ func (b Book) Without(use *models.Use) Book {
 }
 
 func (b Book) tallied(uses []*models.Use, sign int) Book {
+	if len(uses) == 0 {
+		return b
+	}
 	changed := map[models.ID]days{}
 	for _, use := range uses {
 		for _, person := range []models.ID{everyone, use.PersonID} {
@@ -69,7 +86,8 @@ func (b Book) tallied(uses []*models.Use, sign int) Book {
 	totals := make(map[models.ID]days, len(b.totals)+len(changed))
 	maps.Copy(totals, b.totals)
 	maps.Copy(totals, changed)
-	return Book{b.uses, totals}
+	b.totals = totals
+	return b
 }
 
 func (d *days) add(use *models.Use, sign int) {

@@ -80,14 +80,29 @@ func (a Account) whose(l models.Limit) models.ID {
 }
 
 func (a Account) counted(l models.Limit, span models.Span) iter.Seq[*models.Use] {
+	return a.among(l, a.Uses(span))
+}
+
+// queued yields the waiting work that a limit counts.
+func (a Account) queued(l models.Limit) iter.Seq[*models.Use] {
+	return a.among(l, a.waiting.Overlapping(models.Span{End: models.Forever}))
+}
+
+func (a Account) among(l models.Limit, uses iter.Seq[*models.Use]) iter.Seq[*models.Use] {
 	return func(yield func(*models.Use) bool) {
 		whose := a.whose(l)
-		for use := range a.Uses(span) {
+		for use := range uses {
 			if (whose == everyone || use.PersonID == whose) && !yield(use) {
 				return
 			}
 		}
 	}
+}
+
+// startingNow is how waiting work counts in a period, since it may start at any moment.
+func (a Account) startingNow(use models.Use) models.Use {
+	use.Span = models.SpanOf(a.Now, use.Length())
+	return use
 }
 
 func held(l models.Limit, use *models.Use) int {
@@ -134,10 +149,26 @@ func share(l models.Limit, use *models.Use, period models.Span) int64 {
 
 func (a Account) taken(l models.Limit, period models.Span) int64 {
 	total := a.total(a.whose(l), period)
+	taken := int64(total.credits)
 	if l.Measure == models.CoreTimeInPeriod {
-		return int64(total.coreTime)
+		taken = int64(total.coreTime)
 	}
-	return int64(total.credits)
+	for waiting := range a.queued(l) {
+		if use := a.startingNow(*waiting); use.Overlaps(period) {
+			taken += share(l, &use, period)
+		}
+	}
+	return taken
+}
+
+// CheckQueued is Check for work that is joining a queue. In a period it counts from now, whenever it is expected to have room.
+func (a Account) CheckQueued(l models.Limit, use models.Use) (Excess, bool) {
+	if l.Measure != models.CreditsInPeriod && l.Measure != models.CoreTimeInPeriod {
+		return a.Check(l, use)
+	}
+	excess, breaks := a.inPeriods(l, a.startingNow(use))
+	excess.NotBefore = models.Forever
+	return excess, breaks
 }
 
 func (a Account) inPeriods(l models.Limit, use models.Use) (Excess, bool) {
@@ -173,6 +204,9 @@ func (a Account) unended(l models.Limit) int64 {
 			n++
 		}
 	}
+	for range a.queued(l) {
+		n++
+	}
 	return int64(n)
 }
 
@@ -187,8 +221,10 @@ func (a Account) open(l models.Limit, use models.Use) (Excess, bool) {
 		ends = append(ends, other.End)
 	}
 	excess := Excess{Needed: 1, NotBefore: models.Forever}
-	if slices.Sort(ends); l.Most > 0 {
-		excess.Frees = ends[n-l.Most]
+	// Nobody knows when waiting work will end.
+	if toEnd := n - l.Most + 1; l.Most > 0 && toEnd <= int64(len(ends)) {
+		slices.Sort(ends)
+		excess.Frees = ends[toEnd-1]
 	}
 	return excess, true
 }
@@ -210,13 +246,24 @@ func (a Account) Headroom(l models.Limit) models.Headroom {
 	return room
 }
 
-// NeedsApproval gives the first threshold that a booking is above, and how long it may wait.
-func NeedsApproval(limits []models.Limit, use models.Use) (above *models.Limit, within models.Seconds) {
+// Size is what the thresholds for approval look at, of a booking or a whole workflow.
+type Size struct {
+	Cost     models.Credits
+	CoreTime models.Seconds
+}
+
+// SizeOf gives an offer's.
+func SizeOf(offer *models.Offer) Size {
+	return Size{offer.Cost, models.Seconds(offer.Cores) * offer.Length()}
+}
+
+// NeedsApproval gives the first threshold that a size is above, and how long it may wait.
+func NeedsApproval(limits []models.Limit, size Size) (above *models.Limit, within models.Seconds) {
 	within = 2 * models.Day
 	for i, l := range slices.Backward(limits) {
 		switch {
-		case l.Measure == models.ApprovalByCredits && int64(use.Cost) > l.Most,
-			l.Measure == models.ApprovalByCoreTime && int64(use.Cores)*int64(use.Length()) > l.Most:
+		case l.Measure == models.ApprovalByCredits && int64(size.Cost) > l.Most,
+			l.Measure == models.ApprovalByCoreTime && int64(size.CoreTime) > l.Most:
 			above = &limits[i]
 		case l.Measure == models.ApprovalDeadline:
 			within = models.Seconds(l.Most)

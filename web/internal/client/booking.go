@@ -26,13 +26,14 @@ type booking struct {
 		Forecast time.Time `json:"forecast_start"`
 		Why      string
 	}
-	Parts       []seating
-	Pools       map[string]int
-	Securing    []struct{ Text string }
-	Data        []struct{ Dataset, Site, Path, State string }
-	Workers     struct{ Total, Ready int }
-	Connect     map[string]string
-	Occurrences []occurrence
+	Parts        []seating
+	Pools        map[string]int
+	Securing     []struct{ Text string }
+	Data         []struct{ Dataset, Site, Path, State string }
+	Workers      struct{ Total, Ready int }
+	Connect      map[string]string
+	Occurrences  []occurrence
+	CancelledToo []struct{ ID, Name, Fee string } `json:"cancelled_too"`
 }
 
 type seating struct {

@@ -115,6 +115,9 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 				s.out.line("These of its series are cancelled:")
 				s.out.table(s.occurrenceRows(b.Occurrences))
 			}
+			for _, other := range b.CancelledToo {
+				s.out.line("Booking %s (%s) needed its success, and is cancelled too, for a fee of %s credits.", other.ID, other.Name, other.Fee)
+			}
 		})
 		return nil
 	})

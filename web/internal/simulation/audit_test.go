@@ -30,10 +30,12 @@ func (w *world) audit() {
 		}
 	}
 	w.judgeCharges(rows.Ledger)
+	w.judgeFees(stored, rows.Ledger)
+	w.judgeShares()
 	w.judgeCaches()
 }
 
-// judgeKept is for promise 5. Berth may move a flexible booking earlier, and take time off one that ends.
+// judgeKept is for promise 5. Berth may move a flexible booking earlier, or anywhere in its window to escape maintenance, and take time off one that ends.
 func (w *world) judgeKept(promised, b *models.Booking) {
 	switch {
 	case b == nil:
@@ -44,7 +46,7 @@ func (w *world) judgeKept(promised, b *models.Booking) {
 	case b.Cost > promised.Cost:
 		w.broken("booking %s was acknowledged for %s, and costs %s", b.ID, promised.Cost, b.Cost)
 	case b.State == models.Ending || b.State.Final() || b.Span == promised.Span:
-	case promised.Timing != models.Flexible || promised.Frozen || b.Length() != promised.Length() || b.Start > promised.Start || b.Start < promised.Window.Start:
+	case promised.Timing != models.Flexible || promised.Frozen || b.Length() != promised.Length() || w.fair && b.Start > promised.Start || b.Within(promised.Window) != b.Span:
 		w.broken("booking %s was acknowledged for %v, and has %v", b.ID, promised.Span, b.Span)
 	}
 }
@@ -52,13 +54,13 @@ func (w *world) judgeKept(promised, b *models.Booking) {
 // judgeCharges finds a second that is charged twice for the same thing, or a second fee.
 func (w *world) judgeCharges(ledger []models.LedgerEntry) {
 	type item struct {
-		booking models.ID
-		kind    models.EntryKind
+		booking, contract models.ID
+		kind              models.EntryKind
 		models.Attribution
 	}
 	paid := map[item][]models.Span{}
 	for _, e := range ledger {
-		if key := (item{e.BookingID, e.Kind, e.Attribution}); e.Kind == models.EntryCharge || e.Kind == models.EntryFee {
+		if key := (item{e.BookingID, e.ContractID, e.Kind, e.Attribution}); e.Kind == models.EntryCharge || e.Kind == models.EntryFee {
 			if slices.ContainsFunc(paid[key], e.Overlaps) {
 				w.broken("booking %s has a second %s for %v", e.BookingID, e.Kind, e.Span)
 			}

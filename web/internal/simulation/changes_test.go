@@ -73,6 +73,7 @@ func (w *world) amend(p *process, b *models.Booking, change func(*models.Booking
 		w.broken("%v for %s was previewed, and the booking has %v for %s", preview.Span, preview.Cost, changed.Span, changed.Cost)
 	default:
 		w.acknowledge(changed)
+		w.noteChange(b, false)
 	}
 	return err
 }
@@ -89,39 +90,65 @@ func (w *world) resize(p *process) error {
 	return err
 }
 
+// handOver has the owner offer a booking, an admin give it, or whoever was offered it accept.
 func (w *world) handOver(p *process) error {
 	b := w.someBooking(nil, append(scheduled, models.Queued)...)
 	if b == nil {
 		return errNoOccasion
 	}
 	c := w.communityOf(b)
-	to := c.member
+	to, by := c.member, w.keeper(b)
 	if b.OwnerID == to.ID {
 		to = c.admin
 	}
-	_, err := p.Bookings.HandOver(p.ctx, w.keeper(b), b.ID, to.Email, models.ThisOne)
-	if err == nil {
-		// Its key was its first owner's.
-		w.booked = slices.DeleteFunc(w.booked, func(a asked) bool { return a.booking == b.ID })
+	if b.OfferedToID == to.ID {
+		by = to
 	}
-	return err
+	after, err := p.Bookings.HandOver(p.ctx, by, b.ID, to.Email, models.ThisOne)
+	if err != nil {
+		return err
+	}
+	hasCode := b.Run.HasMembersCode() || len(b.Run.Parameters) > 0
+	if moved := after.OwnerID == to.ID; moved != (by.ID == to.ID || by.ID == c.admin.ID && !hasCode) {
+		w.broken("%s handed booking %s to %s, and its owner is person %s", by.Email, b.ID, to.Email, after.OwnerID)
+	}
+	// Its key was its first owner's.
+	w.booked = slices.DeleteFunc(w.booked, func(a asked) bool { return a.booking == b.ID })
+	return nil
 }
 
-// cancelling holds Berth to the refund that it names beforehand.
 func cancelling(states ...models.State) func(*world, *process) error {
 	return func(w *world, p *process) error {
 		b := w.someBooking(nil, states...)
 		if b == nil {
 			return errNoOccasion
 		}
-		by := pick(w, w.keeper(b), w.keeper(b), w.operator)
-		refund := must(p.Bookings.Refund(p.ctx, by, b.ID))
-		after, err := p.Bookings.Cancel(p.ctx, by, b.ID)
-		if err == nil && b.State != models.Ending && b.StartedAt == 0 && after.Cost != b.Cost-refund {
-			w.broken("%s of %s was to come back, and booking %s now costs %s", refund, b.Cost, b.ID, after.Cost)
-		}
+		return w.cancel(p, pick(w, w.keeper(b), w.keeper(b), w.operator), b)
+	}
+}
+
+// cancel holds Berth to all that it says beforehand would go, and to each refund.
+func (w *world) cancel(p *process, by models.Actor, b *models.Booking) error {
+	preview, previewErr := w.other(p).Bookings.PreviewCancel(p.ctx, by, b.ID, models.ThisOne)
+	_, err := p.Bookings.Cancel(p.ctx, by, b.ID)
+	if (err == nil) != (previewErr == nil) {
+		w.broken("the preview of a cancellation answered %v, and cancelling answered %v", previewErr, err)
+	}
+	if err != nil {
 		return err
 	}
+	for _, off := range preview {
+		switch after := w.booking(off.ID); {
+		case !after.State.Final() && after.State != models.Ending:
+			w.broken("booking %s was to be cancelled, and is %s", off.ID, after.State)
+		case after.State.Final() && off.State != models.Ending && after.Cost != off.Cost-off.Refund:
+			w.broken("%s of %s was to come back, and booking %s now costs %s", off.Refund, off.Cost, off.ID, after.Cost)
+		}
+	}
+	if by.BelongsTo(b.CommunityID) && b.State != models.Ending {
+		w.noteChange(b, true)
+	}
+	return nil
 }
 
 func (w *world) cancelSeries(p *process) error {

@@ -82,10 +82,47 @@ func (w *world) planMaintenance(p *process) error {
 		site := pick(w, siteNames...)
 		host := w.someHost(site)
 		m.SiteID, m.Hosts = host.SiteID, models.HostsOf(host.ID, w.someHost(site).ID)
+		m.Whole = w.chance(15)
 	}
+	return w.schedule(p, m)
+}
+
+func (w *world) changeMaintenance(p *process) error {
+	planned := must(w.store.MaintenanceDuring(p.ctx, models.Span{Start: w.now.Add(models.Minute), End: models.Forever}))
+	if len(planned) == 0 {
+		return errNoOccasion
+	}
+	m := pick(w, planned...)
+	m.End = max(w.now, m.Start).Add(w.minutes(2, 30))
+	return w.schedule(p, m)
+}
+
+// schedule has the other process preview the maintenance, which must change nothing, and then be what happens.
+func (w *world) schedule(p *process, m models.Maintenance) error {
 	w.say("  of", m)
-	_, err := p.Maintenance.Schedule(p.ctx, w.operator, &m)
+	before := w.dataVersion()
+	preview, previewErr := w.other(p).Maintenance.Preview(p.ctx, w.operator, m)
+	if w.dataVersion() != before {
+		w.broken("a preview changed the database")
+	}
+	impact, err := p.Maintenance.Schedule(p.ctx, w.operator, &m)
+	if (err == nil) != (previewErr == nil) || err == nil && outcomesOf(preview) != outcomesOf(impact) {
+		w.broken("maintenance was previewed as %s (%v), and did %s (%v)", outcomesOf(preview), previewErr, outcomesOf(impact), err)
+	}
 	return err
+}
+
+func outcomesOf(impact models.Impact) (text string) {
+	for _, b := range impact.Reseated {
+		text += fmt.Sprintln(b.ID, "has other hosts")
+	}
+	for _, b := range impact.Moved {
+		text += fmt.Sprintln(b.ID, "moves to", b.Span, b.Cost)
+	}
+	for _, b := range impact.Stranded {
+		text += fmt.Sprintln(b.ID, "stays", b.Fails, b.StartsAt, b.Uncharged, b.Penalty)
+	}
+	return text
 }
 
 func (w *world) removeMaintenance(p *process) error {

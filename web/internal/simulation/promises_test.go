@@ -20,6 +20,7 @@ type onlooker struct {
 	states []models.State
 	// promised has each booking as it was last acknowledged.
 	promised    map[models.ID]*models.Booking
+	debts       map[models.ID]debt
 	booked      []asked
 	lastRefused asked
 	favourite   models.ID
@@ -32,6 +33,7 @@ func newOnlooker(db *sql.DB) onlooker {
 		version:  must(db.Prepare("PRAGMA data_version")),                                                                  //nolint:noctx // It does not wait.
 		log:      must(db.Prepare("SELECT id, COALESCE(booking_id, 0), state, what FROM events WHERE id > ? ORDER BY id")), //nolint:noctx // Nor does this.
 		promised: map[models.ID]*models.Booking{},
+		debts:    map[models.ID]debt{},
 	}
 }
 
@@ -89,6 +91,7 @@ var outcomes = []struct {
 	{name: "claimed on Slurm", words: "Claimed "},
 	{name: "dataset copied", words: "and verified it"},
 	{name: "given other hosts", words: "Given other hosts"},
+	{name: feeKept},
 	{name: "placed jointly", words: "placed by", rare: true},
 	{name: "moved earlier in a window", words: "Moved earlier", rare: true},
 	{name: "came from the waiting list", words: "from the waiting list", rare: true},
@@ -113,7 +116,7 @@ func (w *world) readLog() {
 		text := string(e.State) + ": " + e.What
 		w.say("    log", e.BookingID, text)
 		for _, o := range outcomes {
-			if strings.Contains(text, o.words) {
+			if o.words != "" && strings.Contains(text, o.words) {
 				w.tally.outcomes[o.name]++
 			}
 		}

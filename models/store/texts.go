@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// longText is the size above which a booking's text is stored apart, so that a series or a sweep has it once.
+// A shorter one stays in the row, and costs no query.
+const longText = models.KiB
+
+type text struct {
+	Digest string
+	Body   models.BookingText `gorm:"serializer:json"`
+}
+
+// KeepText stores a booking's text if it is long and new, and gives the bytes that it has added.
+func (s *Store) KeepText(ctx context.Context, b *models.Booking) (added models.Bytes, err error) {
+	_, added, err = s.keepText(ctx, b.Text())
+	return added, err
+}
+
+func (s *Store) keepText(ctx context.Context, t models.BookingText) (digest string, added models.Bytes, err error) {
+	if t.Size() <= longText {
+		return "", 0, nil
+	}
+	body, err := json.Marshal(t)
+	if err != nil {
+		return "", 0, err
+	}
+	digest = fmt.Sprintf("%x", sha256.Sum256(body))
+	var kept bool
+	if err := s.with(ctx).Raw("SELECT EXISTS (SELECT 1 FROM texts WHERE digest = ?)", digest).Row().Scan(&kept); err != nil || kept {
+		return digest, 0, err
+	}
+	return digest, t.Size(), s.with(ctx).Exec("INSERT INTO texts (digest, body) VALUES (?, ?)", digest, string(body)).Error
+}
+
+// rowOf gives a booking as its row has it, and stores its text if that is kept apart.
+func (s *Store) rowOf(ctx context.Context, b *models.Booking) (_ *models.Booking, err error) {
+	if b.TextDigest, _, err = s.keepText(ctx, b.Text()); err != nil || b.TextDigest == "" {
+		return b, err
+	}
+	row := *b
+	row.SetText(models.BookingText{})
+	return &row, nil
+}
+
+func (s *Store) dropUnusedText(ctx context.Context, digest string) error {
+	return s.with(ctx).Exec(`DELETE FROM texts WHERE digest = ?
+		AND NOT EXISTS (SELECT 1 FROM bookings WHERE text_digest = texts.digest AND text_digest <> '')`, digest).Error
+}
+
+// fillInTexts asks nothing of the database unless one of the bookings has a long text.
+func (s *Store) fillInTexts(ctx context.Context, bookings ...*models.Booking) error {
+	having := map[string][]*models.Booking{}
+	var digests []string
+	for _, b := range bookings {
+		if b.TextDigest == "" {
+			continue
+		}
+		if having[b.TextDigest] == nil {
+			digests = append(digests, b.TextDigest)
+		}
+		having[b.TextDigest] = append(having[b.TextDigest], b)
+	}
+	if digests == nil {
+		return nil
+	}
+	texts, err := all[text](s.with(ctx).Where("digest IN ?", digests))
+	for _, t := range texts {
+		for _, b := range having[t.Digest] {
+			b.SetText(t.Body)
+		}
+	}
+	return err
+}
+
+// CountStored adds to what a person has stored on a day, and gives the day's sum.
+func (s *Store) CountStored(ctx context.Context, person models.ID, day models.Time, more models.Bytes) (sum models.Bytes, err error) {
+	err = s.with(ctx).Raw(`UPDATE people SET stored = @more + CASE WHEN stored_on = @day THEN stored ELSE 0 END, stored_on = @day
+		WHERE id = @person RETURNING stored`, map[string]any{"person": person, "day": day, "more": more}).Row().Scan(&sum)
+	return sum, err
+}

@@ -1,0 +1,138 @@
+package maintenance_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/audit"
+)
+
+func (w *world) says(got any, want string) {
+	w.Helper()
+	if !strings.Contains(fmt.Sprint(got), want) {
+		w.Fatalf("got %v, want %q", got, want)
+	}
+}
+
+// closeSouth checks that the preview is what then happens, and audits the book.
+func (w *world) closeSouth(span models.Span) (*models.Maintenance, models.Impact) {
+	w.Helper()
+	m := &models.Maintenance{SiteID: w.inv.SiteNamed("south").ID, Whole: true, Span: span, Reason: "Power"}
+	describe := func(impact models.Impact) (text string) {
+		for _, moved := range impact.Moved {
+			text += fmt.Sprint(moved.ID, moved.Span, moved.Cost, moved.Seating)
+		}
+		return fmt.Sprint(text, len(impact.Reseated), len(impact.Stranded))
+	}
+	version := must(w.Store.CalendarVersion(w.Context()))
+	preview := must(w.Preview(w.Context(), models.System(), *m))
+	if must(w.Store.CalendarVersion(w.Context())) != version {
+		w.Fatal("the preview changed the calendar")
+	}
+	impact := must(w.Schedule(w.Context(), models.System(), m))
+	w.says(describe(impact), describe(preview))
+	w.audit()
+	return m, impact
+}
+
+func (w *world) audit() audit.Report {
+	w.Helper()
+	report := audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now())
+	if report.Breaches != nil {
+		w.Fatal(report.Breaches)
+	}
+	return report
+}
+
+func TestABookingThatNamedNoSiteIsPlacedAnewAtNoHigherPrice(t *testing.T) {
+	w := newWorld(t)
+	north := must(w.book("north", at("north", models.Part{Hosts: 10})))
+	open := must(w.book("open", at("", models.Part{Hosts: 2})))
+	must(w.bookings.Cancel(w.Context(), models.System(), north.ID))
+	_, impact := w.closeSouth(w.tomorrow)
+	moved := impact.Moved[0]
+	// North's hosts have twice the cores.
+	w.says([]any{moved.ID, moved.Span, moved.Seating[0].Part, moved.Cost}, fmt.Sprint([]any{open.ID, open.Span, "2 hosts at north", "32"}))
+	w.expectStranded("stranded", impact.Stranded, "[]")
+}
+
+func TestABookingWithAWindowIsPlacedAnewWithinItUnlessItIsFrozen(t *testing.T) {
+	w := newWorld(t)
+	member := w.Actor("member@example.org")
+	req := at("south", models.Part{Hosts: 1})
+	req.Window, req.Duration = models.SpanOf(w.tomorrow.Start, 5*models.Hour), models.Hour
+	must(w.bookings.Book(w.Context(), member, req, ""))
+	req.Name = "frozen"
+	must(w.bookings.Amend(w.Context(), member, must(w.bookings.Book(w.Context(), member, req, "")).ID, models.Amendment{Freeze: true}))
+	_, impact := w.closeSouth(w.tomorrow)
+	w.says([]any{impact.Moved[0].Start, impact.Moved[0].Cost, impact.Moved[0].Timing}, fmt.Sprint([]any{w.tomorrow.End, "16", "flexible"}))
+	w.expectStranded("stranded", impact.Stranded, "[frozen]")
+	w.says(impact.Stranded[0].Fails, "true")
+}
+
+func TestASiteThatIsClosedWholeStaysClosedAsItGrows(t *testing.T) {
+	w := newWorld(t)
+	must(w.book("hosts", at("south", models.Part{Hosts: 1})))
+	must(w.book("tunnel", models.Request{Pools: map[string]int{"wind-tunnel": 1}}))
+	m, impact := w.closeSouth(w.tomorrow)
+	w.expectStranded("stranded", impact.Stranded, "[hosts tunnel]")
+	w.Apply(`
+sites: [{name: south, time_zone: America/Chicago, hosts: [{names: "s[01-08]", cores: 16, memory: 64GiB}]}]
+pools: [{name: wind-tunnel, kind: instrument, site: south, size: 3}, {name: scope, kind: instrument, site: south, size: 1}]`)
+	if err := w.Rescue(w.Context()); err != nil {
+		t.Fatal(err)
+	}
+	w.expectStranded("afterwards", must(w.Stranded(w.Context(), models.System(), m.ID)), "[hosts tunnel]")
+	for _, req := range []models.Request{at("south", models.Part{Hosts: 1}), {Pools: map[string]int{"wind-tunnel": 1}}, {Pools: map[string]int{"scope": 1}}} {
+		if _, err := w.book("more", req); !errors.As(err, new(*models.Refusal)) {
+			t.Errorf("%v: %v", req, err)
+		}
+	}
+	w.audit()
+}
+
+func TestMaintenanceCanBeChangedButNotWhatHasPassedOfIt(t *testing.T) {
+	w := newWorld(t)
+	must(w.book("hosts", at("south", models.Part{Hosts: 1})))
+	m, _ := w.closeSouth(w.tomorrow)
+	m.Span = models.SpanOf(w.tomorrow.End, 2*models.Hour)
+	w.expectStranded("once it is later", must(w.Schedule(w.Context(), models.System(), m)).Stranded, "[]")
+	must(w.book("more", at("south", models.Part{Hosts: 3})))
+	w.says(len(must(w.List(w.Context(), models.System(), models.Span{}))), "1")
+
+	w.Clock.Advance(m.Start.Add(models.Hour).UTC().Sub(w.Clock.Now()))
+	m.End = m.End.Add(models.Hour)
+	must(w.Schedule(w.Context(), models.System(), m))
+	later := *m
+	later.Start = later.Start.Add(models.Minute)
+	_, err := w.Schedule(w.Context(), models.System(), &later)
+	w.says(err, "only its end and its reason can change")
+	w.Clock.Advance(models.Day.Duration())
+	_, err = w.Schedule(w.Context(), models.System(), m)
+	w.says(err, "this maintenance is over")
+	w.audit()
+}
+
+func TestBookingsFollowHostsThatChangeTheirKind(t *testing.T) {
+	const hosts = `sites: [{name: north, time_zone: Europe/Berlin, hosts: [{names: %s, cores: 64, memory: 512GiB, gpus: 4, gpu_model: %s, labels: [%s]}]}]`
+	for name, changed := range map[string][]any{"model": {"g1", "V100", "fast"}, "label": {"g1", "A100", "slow"}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.Apply(fmt.Sprintf(hosts, `"g[1-2]"`, "A100", "fast"))
+			b := must(w.book("picky", at("north", models.Part{Hosts: 1, GPUModel: "A100", Labels: []string{"fast"}})))
+			w.says(w.hostsOf(b), "g1")
+			w.says(w.Apply(fmt.Sprintf(hosts, changed...)).Changes, "Moved 1 booking")
+			w.says(w.hostsOf(b), "g2")
+
+			changed[0] = "g2"
+			w.expect("with nowhere to go", w.Apply(fmt.Sprintf(hosts, changed...)).Excesses[0].Bookings, "[picky]")
+			w.says(w.audit().Excesses, "holds g2 at north, which was made of another kind")
+			rows := must(w.Store.AllRows(w.Context()))
+			rows.Lowerings = nil
+			w.says(audit.Check(rows, w.Calendar.Now()).Breaches, "of another kind")
+		})
+	}
+}
