@@ -59,8 +59,12 @@ func newSeriesChange(ctx context.Context, st *store.Store, now models.Time, acto
 		other := &series.Bookings[i]
 		start := recurrence.Shifted(other.Start, b.Start, wanted.Start, models.Zone(series.TimeZone))
 		change := occurrenceChange{models.Amendment{Name: a.Name, Start: &start.At}, other, start.Note}
+		model := other.Span
 		if wanted.Length() != b.Length() {
-			change.Duration = a.Duration
+			model, change.Duration = wanted, a.Duration
+		}
+		if length := lengthAt(series, i, model, start.At); length != model.Length() {
+			change.Duration = &length
 		}
 		c.each = append(c.each, change)
 	}
@@ -72,6 +76,18 @@ func newSeriesChange(ctx context.Context, st *store.Store, now models.Time, acto
 		slices.Reverse(c.each)
 	}
 	return c, nil
+}
+
+// lengthAt gives the length of an occurrence that is to be like a span, from another start. Whole days stay whole.
+func lengthAt(series *models.Series, i int, like models.Span, start models.Time) models.Seconds {
+	var around []recurrence.Start
+	for _, b := range series.Bookings[max(0, i-1):min(len(series.Bookings), i+2)] {
+		around = append(around, recurrence.Start{At: b.Start})
+	}
+	if start == like.Start {
+		return like.Length()
+	}
+	return recurrence.LengthsOf(like, around, models.Zone(series.TimeZone)).From(start)
 }
 
 // previewSeries gives each occurrence as it would be, or with its clash as it would have been.

@@ -34,3 +34,19 @@ func TestWholeDaysStayWholeWhenTheClocksChange(t *testing.T) {
 		})
 	}
 }
+
+func TestWholeDaysThatAreMovedOverAChangeOfTheClocksStayWhole(t *testing.T) {
+	w := newWorld(t)
+	midnight := func(day int) models.Time {
+		return models.TimeOf(time.Date(2027, time.March, day, 0, 0, 0, 0, models.Zone("Europe/Berlin")))
+	}
+	req := south(4, 0, 1)
+	req.Start, req.Duration, req.Repeat = midnight(20), models.Day, &models.Repeat{Rule: "FREQ=DAILY;COUNT=3", TimeZone: "Europe/Berlin"}
+	first := w.book(req)
+	for _, day := range []int{27, 28, 20} {
+		w.ok(w.amend(first, models.Amendment{Start: new(midnight(day)), Reach: models.WholeSeries}))
+		for i, b := range must(w.Store.Series(w.Context(), first.SeriesID)).Bookings {
+			equal(w, fmt.Sprint("day ", day+i), b.Span, models.Span{Start: midnight(day + i), End: midnight(day + i + 1)})
+		}
+	}
+}
