@@ -59,7 +59,7 @@ func NoticeTopics() []NoticeTopic {
 		{NoticeBudget, "Budget low", "a contract of a community that you administer has a tenth of its budget left", false},
 		{NoticeExpiring, "Expiring", "a licence or a contract that you look after is about to end", false},
 		{NoticeContract, "Contract", "the other side proposes terms, or answers yours", false},
-		{NoticeMembership, "Membership", "you are invited to a community", false},
+		{NoticeMembership, "Membership", "you join or leave a community, or a role of yours changes or is about to lapse", false},
 	}
 }
 
