@@ -77,7 +77,7 @@ func memberSheet() sheet[models.Member] {
 }
 
 func useSheet() sheet[models.MemberUse] {
-	return sheet[models.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Set aside"}, func(m models.MemberUse) []any {
+	return sheet[models.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Committed"}, func(m models.MemberUse) []any {
 		limits := "the default"
 		if m.Grants == nil {
 			limits = "no longer a member"

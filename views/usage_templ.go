@@ -282,11 +282,11 @@ func UsagePage(u *models.Usage) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = listTable(list, "Member", ">Credits used", ">Set aside", ">Core-hours", ">Open bookings", "Limits", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = listTable(list, "Member", ">Used", ">Committed", ">Core-hours", ">Open bookings", "Limits", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</div><p class=\"muted small\">Credits used are those on the month's statements, fees included. Credits set aside are those of bookings that have not ended. Core-hours count the month in UTC, with what is booked for the rest of it.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</div><p class=\"muted small\">Credits used are those on the month's statements, fees included. Credits committed are those of bookings that have not ended. Core-hours count the month in UTC, with what is booked for the rest of it.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -387,7 +387,7 @@ func useCells(m models.MemberUse) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "</td><td class=\"right number\" data-unit=\"set aside\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "</td><td class=\"right number\" data-unit=\"committed\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
