@@ -37,7 +37,7 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 	e.GET("/sites/:name", p.stocked(p.showSite))
 	e.Match([]string{http.MethodGet, http.MethodPost}, "/sites/:name/logins", p.stocked(p.logins))
 	e.POST("/sites/:name/pause", p.pauseSite(true, "%s is paused. What Berth has made there stays as it is."), signedIn)
-	e.POST("/sites/:name/resume", p.pauseSite(false, "%s is no longer paused. Its reservations now catch up with the calendar."), signedIn)
+	e.POST("/sites/:name/resume", p.pauseSite(false, "%s is no longer paused. It now catches up with the calendar."), signedIn)
 	e.GET("/pools", p.stocked(p.listPools))
 	e.GET("/pools/:name", p.stocked(p.showPool))
 	e.GET("/operate/communities", p.listCommunities)
