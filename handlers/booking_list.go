@@ -39,6 +39,9 @@ func (p BookingPages) list(c echo.Context) error {
 	if list.Bookings, err = p.Bookings.Find(ctx, actor, filter, views.SearchOf(ctx)); err != nil {
 		return err
 	}
+	if err := p.Bookings.MarkRisksIn(ctx, actor, list.Bookings); err != nil {
+		return err
+	}
 	return page.Render(c, http.StatusOK, views.BookingListPage(list))
 }
 

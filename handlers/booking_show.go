@@ -67,6 +67,9 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 		return d, err
 	}
 	d.Inventory = catalogue.Inventory
+	if err := p.Bookings.MarkRisks(ctx, actor, b); err != nil {
+		return d, err
+	}
 	if d.Shortfalls, err = shortfallsOf(c, p.Licences, func(short *models.Booking) bool { return short.ID == b.ID }); err != nil {
 		return d, err
 	}

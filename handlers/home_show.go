@@ -46,6 +46,9 @@ func (p HomePage) show(c echo.Context) error {
 	if home.Next, home.More, err = p.next(ctx, actor); err != nil {
 		return err
 	}
+	if err := p.Bookings.MarkRisksIn(ctx, actor, home.Next); err != nil {
+		return err
+	}
 	if home.Contracts, err = p.Contracts.List(ctx, actor); err != nil {
 		return err
 	}

@@ -161,7 +161,8 @@ func TestMaintenanceIsPreviewedSavedAndRemoved(t *testing.T) {
 	}
 	saved := c.post("/maintenance/new", asShown(preview.text)).want(http.StatusSeeOther, "1 booking moved out of its way, 1 stranded")
 	c.get(saved.location).want(http.StatusOK, "1 stranded booking", "Immovable", "Movable")
-	c.get("/maintenance/1").want(http.StatusOK, "Immovable", "!Movable")
+	path, _, _ := strings.Cut(saved.location, "?")
+	c.get(path).want(http.StatusOK, "Immovable", "!Movable")
 	c.get("/maintenance").want(http.StatusOK, "Firmware", "1 stranded")
 	c.wantNoBreach()
 
@@ -171,7 +172,7 @@ func TestMaintenanceIsPreviewedSavedAndRemoved(t *testing.T) {
 	c.get(saved.location).want(http.StatusOK, "Firmware", "!ovable", "!Call it off")
 
 	c.actor = c.Actor("north-operator@example.org")
-	c.post("/maintenance/1/remove", "").want(http.StatusSeeOther)
+	c.post(path+"/remove", "").want(http.StatusSeeOther)
 	c.get("/maintenance").want(http.StatusOK, "None is planned")
 }
 

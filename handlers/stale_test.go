@@ -129,11 +129,11 @@ func TestMaintenanceSentManyTimesAtOnceIsSavedOnce(t *testing.T) {
 	}
 	sending.Wait()
 	for _, answer := range answers {
-		if answer.Status != http.StatusOK || answer.URL.Path != "/maintenance/1" {
+		if answer.Status != http.StatusOK || answer.URL.Path != answers[0].URL.Path {
 			t.Errorf("one ended at %s, with %d", answer.URL, answer.Status)
 		}
 	}
-	p.as("operator").Get("/maintenance/2").Expect(http.StatusNotFound)
+	p.as("operator").Get("/maintenance").Expect(http.StatusOK, "Firmware", "1 row")
 }
 
 func TestReloadingANewTokenMakesNoOther(t *testing.T) {

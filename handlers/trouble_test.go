@@ -9,7 +9,11 @@ import (
 
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/contracts"
+	"github.com/berth-portal/berth/scheduler/lifecycle"
 	"github.com/berth-portal/berth/scheduler/notices"
 	"github.com/berth-portal/berth/scheduler/outages"
 	"github.com/berth-portal/berth/scheduler/statements"
@@ -170,5 +174,126 @@ func TestQueuedWorkIsExportedWithNoTimes(t *testing.T) {
 	p.as("member").Get("/book?what=hosts/north&count=1&duration=2h&when=queued").Press("Queue")
 	if file := p.as("member").Get("/bookings?export=bookings"); column(t, file, "State") != "queued" || column(t, file, "End") != "" {
 		t.Error(file.Body)
+	}
+}
+
+// run takes a booking to its start, where it is active.
+func (p wholePortal) run(page *pagetest.Page) *models.Booking {
+	b := p.shownOn(page)
+	p.Clock.Advance(b.Start.UTC().Sub(p.Clock.Now()))
+	p.advance(b.ID, 0, models.Starting, models.Active)
+	return b
+}
+
+func (p wholePortal) end(b *models.Booking) {
+	p.t.Helper()
+	p.Clock.Advance(b.End.UTC().Sub(p.Clock.Now()))
+	for _, move := range []lifecycle.Move{{To: models.Ending, Outcome: models.Done}, {To: models.Done}} {
+		err := p.Calendar.Write(p.t.Context(), func(tx *calendar.Tx) error {
+			stored, err := tx.BookingWithHolds(p.t.Context(), b.ID)
+			if err != nil {
+				return err
+			}
+			return booking.Move(p.t.Context(), tx, models.System(), stored, move)
+		})
+		if err != nil {
+			p.t.Fatal(err)
+		}
+	}
+}
+
+func TestEveryRiskIsFollowedByOneAllClear(t *testing.T) {
+	edit := func(path, button string, typed ...string) func(*pagetest.Browser) {
+		return func(operator *pagetest.Browser) { operator.Get(path).Press(button, typed...).Expect(http.StatusOK) }
+	}
+	callOff := func(operator *pagetest.Browser) { operator.Get("/maintenance").Follow("Power").Press("Call it off") }
+	const amend, hosts = "/contracts/physics-silver/amend", "/sites/south/hosts/edit?host=s01"
+	for cause, steps := range map[string][2]func(*pagetest.Browser){
+		"closed hosts":    {edit("/maintenance/new?site=south&reason=Power&start=2027-03-01T19:00&end=2027-03-01T21:00", "Save"), callOff},
+		"a closed pool":   {edit("/maintenance/new?pool=solver&reason=Power&start=2027-03-01T19:00&end=2027-03-01T21:00", "Save"), callOff},
+		"a smaller pool":  {edit("/pools/solver/edit", "Save", "size", "1"), edit("/pools/solver/edit", "Save", "size", "4")},
+		"a pool's hours":  {edit("/pools/solver/edit", "Save", "hours", "Sat 09:00-10:00"), edit("/pools/solver/edit", "Save", "hours", "", "time_zone", "")},
+		"a smaller host":  {edit(hosts, "Save", "cores", "8"), edit(hosts, "Save", "cores", "16")},
+		"a lower budget":  {edit(amend, "Save without", "budget", "1"), edit(amend, "Save without", "budget", "5000")},
+		"a shorter term":  {edit(amend, "Save without", "end", "2027-03-01T12:00:00Z"), edit(amend, "Save without", "end", "")},
+		"a pool's outage": {edit("/outages/new?what=pool/solver&start=2027-03-01T08:00&reason=Server", "Save"), edit("/outages/1/correct?close=now", "Save")},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			p := newWholePortal(t)
+			p.book("member", "name=Wing&what=hosts/south&count=4&pool.solver=4&start=2027-03-01T20:00&duration=2h")
+			steps[0](p.as("operator"))
+			p.news("member").Expect(http.StatusOK, "At risk: Wing").Lacks("All clear:")
+			steps[1](p.as("operator"))
+			p.news("member")
+			if inbox := p.news("member").Text(); strings.Count(inbox, "All clear: Wing") != 1 {
+				t.Error(inbox)
+			}
+		})
+	}
+}
+
+func TestAStrandedBookingSaysSo(t *testing.T) {
+	p := newWholePortal(t)
+	page := p.book("member", "what=hosts/south&count=4&start=2027-03-05T10:00&duration=2h").URL.Path
+	maintenance := p.as("operator").Get("/maintenance/new?site=south&reason=Power+work&start=2027-03-05T09:00&end=2027-03-05T13:00").Press("Save")
+	p.as("member").Get(page).Expect(http.StatusOK, "It is stranded by maintenance: Power work")
+	for _, list := range []string{"/", "/bookings"} {
+		p.as("member").Get(list).Expect(http.StatusOK, "at risk")
+	}
+	maintenance.Press("Call it off")
+	p.as("member").Get(page).Lacks("It is stranded")
+	p.as("member").Get("/bookings").Lacks("at risk")
+}
+
+func TestAnOutageAndItsCreditAreToldOf(t *testing.T) {
+	p := newWholePortal(t)
+	page := p.book("member", "name=Wing&what=hosts/south&count=1&start=2027-03-02T10:00&duration=2h")
+	b := p.run(page)
+	p.Clock.Advance(30 * time.Minute)
+	outage := p.recordOutage("what=site/south&start=2027-03-02T10:30&reason=Power+cut")
+	p.news("member").Expect(http.StatusOK, "Outage: Wing", "is down: Power cut").Lacks("At risk:")
+	p.as("member").Get(page.URL.Path).Expect(http.StatusOK, "What it needs is down: Power cut")
+	p.Clock.Advance(30 * time.Minute)
+	outage.Follow("It is over").Press("Save this")
+	p.news("member").Expect(http.StatusOK, "is over: Power cut")
+	p.end(b)
+	p.news("member").Expect(http.StatusOK, "It lost time to an outage: 8 credited")
+	p.recordOutage("what=site/south&start=2027-03-02T11:45&end=2027-03-02T12:00&reason=Network")
+	p.news("member").Expect(http.StatusOK, "(Network): 4 credited")
+}
+
+func TestImposedTermsAreToldOf(t *testing.T) {
+	p := newWholePortal(t)
+	p.news("lead").Lacks("Terms set")
+	p.as("operator").Get("/contracts/physics-silver/amend").Press("Save without", "budget", "7000", "note", "Cuts")
+	p.news("lead").Expect(http.StatusOK, "Terms set: physics-silver", "to 7", "Cuts")
+	p.Apply(`communities: [{name: biology, admins: boss@example.org, members: other@example.org, contracts: [{name: biology-silver, tier: gold, default: true}]}]`)
+	p.news("boss").Expect(http.StatusOK, "Terms set: biology-silver", "gold")
+}
+
+func TestRenamingLeavesAFinalStatementAsItWas(t *testing.T) {
+	p := newWholePortal(t)
+	page := p.book("member", oneAtNorth+"&name=As+it+ran")
+	p.end(p.run(page))
+	p.recordOutage("what=site/north&start=2027-03-02T11:00&end=2027-03-02T11:30&reason=Network")
+	p.Clock.Advance(31 * 24 * time.Hour)
+	const statement = "/contracts/physics-silver/statements/2027-03"
+	before := p.as("member").Get(statement + ".csv").Body
+	p.as("member").Get(page.URL.Path).Press("Rename", "name", "Afterthought").Expect(http.StatusOK, "Renamed")
+	p.as("member").Get(statement).Expect(http.StatusOK, "final", "As it ran", "member@example.org").Lacks("Afterthought")
+	if after := p.as("member").Get(statement + ".csv").Body; after != before {
+		t.Errorf("it was\n%s\nand is\n%s", before, after)
+	}
+}
+
+func TestBookingsAreFoundByWhatTheyHold(t *testing.T) {
+	p := newWholePortal(t)
+	p.book("member", oneAtNorth+"&name=First&pool.solver=1")
+	p.book("other", onWednesday+"&name=Second")
+	for query, want := range map[string]string{"north": "First", "solver": "First", "south+biology": "Second", "confirmed": "First | Second", "site": ""} {
+		if got := column(t, p.as("operator").Get("/bookings?whose=all&export=bookings&q="+query), "Name"); got != want {
+			t.Errorf("with %s: %q", query, got)
+		}
 	}
 }

@@ -140,6 +140,8 @@ type Booking struct {
 	Securing []Securing `gorm:"-"`
 	// Occurrences answer a request, or a change, for a series.
 	Occurrences []Occurrence `gorm:"-"`
+	// Risks are filled in only for those who ask.
+	Risks []Risk `gorm:"-"`
 	// Cancellation answers a cancellation, with all that went.
 	Cancellation Cancellation `gorm:"-"`
 	Owner        Person       `gorm:"-"`

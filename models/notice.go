@@ -15,6 +15,7 @@ const (
 	NoticeReady      NoticeKind = "ready"
 	NoticeEnding     NoticeKind = "ending"
 	NoticeAtRisk     NoticeKind = "at-risk"
+	NoticeOutage     NoticeKind = "outage"
 	NoticeAllClear   NoticeKind = "all-clear"
 	NoticePreempted  NoticeKind = "preempted"
 	NoticeFailed     NoticeKind = "failed"
@@ -51,14 +52,15 @@ func NoticeTopics() []NoticeTopic {
 		{NoticeEnding, "Ending soon", "it is about to end, or to be released because nobody is using it", true},
 		{NoticeAtRisk, "At risk", "it may lack hosts or licence seats, or is going to be preempted", true},
 		{NoticeAllClear, "All clear", "it is no longer at risk, or is not going to be preempted after all", true},
+		{NoticeOutage, "Outage", "what it is using is down or is back, or it is credited for that", true},
 		{NoticePreempted, "Preempted", "it is stopped to make room for a higher tier", true},
 		{NoticeFailed, "Failed", "it could not be delivered, or broke off", true},
 		{NoticeUnfinished, "Did not finish", "its script or program is stopped because its time has run out", true},
-		{NoticeSlotFreed, "Slot freed", "a time that you are waiting for can be had", true},
+		{NoticeSlotFreed, "Slot freed", "a time that you are waiting for can be had, or awaits approval", true},
 		{NoticeApproval, "Approval wanted", "a booking waits for your approval", false},
 		{NoticeBudget, "Budget low", "a contract of a community that you administer has a tenth of its budget left", false},
 		{NoticeExpiring, "Expiring", "a licence or a contract that you look after is about to end", false},
-		{NoticeContract, "Contract", "the other side proposes terms, or answers yours", false},
+		{NoticeContract, "Contract", "terms are proposed, answered or set, or a contract is suspended, resumed or ended", false},
 		{NoticeMembership, "Membership", "you join or leave a community, or a role of yours changes or is about to lapse", false},
 	}
 }

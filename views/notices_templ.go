@@ -170,7 +170,7 @@ func noticeTone(kind models.NoticeKind) colouring {
 	switch kind {
 	case models.NoticeFailed, models.NoticePreempted:
 		return toneBad
-	case models.NoticeAtRisk, models.NoticeEnding, models.NoticeApproval, models.NoticeBudget, models.NoticeExpiring:
+	case models.NoticeAtRisk, models.NoticeOutage, models.NoticeEnding, models.NoticeApproval, models.NoticeBudget, models.NoticeExpiring:
 		return toneWarn
 	}
 	return toneInfo

@@ -16,6 +16,8 @@ type bookingAnswer struct {
 	Reason     string `json:"reason,omitempty" doc:"Why it was cancelled, was released early, failed or did not finish."`
 	Unfinished bool   `json:"unfinished,omitempty" doc:"Its script or program was stopped before it had finished, as at its time limit."`
 
+	Risks []risk `json:"risks,omitempty" nullable:"false" doc:"The maintenance that strands it, and the outages of what it needs."`
+
 	Approvals []string   `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval it waits for."`
 	DecideBy  *time.Time `json:"decide_by,omitempty" doc:"When a pending booking is cancelled, unless it has been approved."`
 
@@ -67,6 +69,17 @@ type cancelled struct {
 
 func cancelledOf(c *models.CalledOff) cancelled {
 	return cancelled{c.ID.String(), c.Name, c.Fee.String()}
+}
+
+type risk struct {
+	Cause  string     `json:"cause" enum:"maintenance,outage"`
+	Reason string     `json:"reason"`
+	Start  time.Time  `json:"start"`
+	End    *time.Time `json:"end" doc:"Null while no end is known."`
+}
+
+func riskOf(r *models.Risk) risk {
+	return risk{string(r.Cause), r.Reason, r.Start.UTC(), instant(r.End)}
 }
 
 type queueing struct {
@@ -158,7 +171,7 @@ func (a API) bookingOf(b *models.Booking) bookingAnswer {
 	}
 	shared := b.Shared()
 	answer.Description, answer.MeetingURL, answer.CoOwners, answer.Attendees = shared.Description, shared.MeetingURL, each(shared.CoOwners, addressOf), shared.Attendees
-	answer.Securing = each(b.Securing, securingOf)
+	answer.Securing, answer.Risks = each(b.Securing, securingOf), each(b.Risks, riskOf)
 	if b.Delivery != nil {
 		for i, ready := range b.Delivery.Ready {
 			answer.Parts[i].ReadyAt = instant(ready)
@@ -226,6 +239,9 @@ func (a API) listBookings(ctx context.Context, actor models.Actor, in *listInput
 		filter.During.End = timeOf(in.Until)
 	}
 	page, next, err := a.Bookings.List(ctx, actor, filter)
+	if err == nil {
+		err = a.Bookings.MarkRisksIn(ctx, actor, page)
+	}
 	return reply(page, err, func(page []models.Booking) bookingList { return bookingList{each(page, a.bookingOf), next} })
 }
 
@@ -247,6 +263,9 @@ func (a API) getBooking(ctx context.Context, actor models.Actor, in *bookingInpu
 // inFull answers with a booking and all that runs in it.
 func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, err error) (*answer[bookingAnswer], error) {
 	if err != nil {
+		return nil, err
+	}
+	if err := a.Bookings.MarkRisks(ctx, actor, b); err != nil {
 		return nil, err
 	}
 	machines, err := a.Bookings.Machines(ctx, actor, b)

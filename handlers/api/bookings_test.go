@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/outages"
 )
 
 const wingTest = `{
@@ -194,4 +195,22 @@ func TestMeKeepsOneFeedAddress(t *testing.T) {
 	}
 	member.do("GET /me", "").has("feed_url", me.raw("feed_url"))
 	member.do("GET /pools", "").has("items.1", `{"name":"wind-tunnel","description":"","kind":"instrument","site":"south","size":1,"unit":"unit","needs_approval":false}`)
+}
+
+func TestWhatIsDownShowsInBookingsAndPools(t *testing.T) {
+	p := newPortal(t)
+	member := p.as("member")
+	path := member.book(`{"start": "2027-03-01T20:00:00Z", "duration": "2h", "pools": {"wind-tunnel": 1}}`)
+	member.do("GET "+path, "").has("risks", "")
+	snapshot, err := p.Calendar.Snapshot(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	down := &models.Outage{PoolID: snapshot.Inventory.PoolNamed("wind-tunnel").ID, Span: models.Span{Start: p.Calendar.Now()}, Reason: "Fan"}
+	if _, err := outages.New(p.Store, p.Calendar).Save(t.Context(), p.Actor("operator@example.org"), down); err != nil {
+		t.Fatal(err)
+	}
+	member.do("GET "+path, "").has("risks", `[{"cause":"outage","reason":"Fan","start":"2027-03-01T08:00:00Z","end":null}]`)
+	member.do("GET /bookings", "").has("items.0.risks.0.reason", `"Fan"`)
+	member.do("GET /pools", "").has("items.0.outages", "").has("items.1.outages.0.reason", `"Fan"`)
 }

@@ -121,8 +121,9 @@ func (s *Store) FindBookings(ctx context.Context, filter models.BookingFilter, s
 func (s *Store) searching(ctx context.Context, filter models.BookingFilter, search models.Search) *gorm.DB {
 	query := s.selecting(ctx, filter).Table("bookings")
 	for _, word := range search.Words() {
-		id, _ := models.ParseID(strings.TrimPrefix(word, "#")) // What is no number finds no number.
-		query = query.Where("? OR id = ? OR owner_id IN (SELECT id FROM people WHERE ?)", s.has(word, "name"), int64(id), s.has(word, "people.name", "email"))
+		showing, err := s.showing(ctx, word)
+		query = query.Where("?", showing)
+		_ = query.AddError(err) // Running it gives the error.
 	}
 	return query
 }

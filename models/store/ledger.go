@@ -3,15 +3,24 @@ package store
 import (
 	"context"
 
+	"gorm.io/gorm"
+
 	"github.com/berth-portal/berth/models"
 )
 
 // Post appends an entry to the ledger, and moves its contract's balances and its month's totals by as much.
 func (s *Store) Post(ctx context.Context, e models.LedgerEntry) error {
+	// An entry for a statement keeps the names of the day, so that no renaming changes a statement that is final.
+	var name, owner any = "", ""
+	if e.Month != 0 {
+		name = gorm.Expr("COALESCE((SELECT name FROM bookings WHERE id = ?), '')", e.BookingID)
+		owner = gorm.Expr(`COALESCE((SELECT COALESCE(NULLIF(p.name, ''), NULLIF(p.email, ''), p.subject)
+			FROM bookings b JOIN people p ON p.id = b.owner_id WHERE b.id = ?), '')`, e.BookingID)
+	}
 	return s.Together(ctx, func() error {
 		err := s.write(ctx, `INSERT INTO ledger_entries (contract_id, booking_id, at, kind, committed, used, starts_at, ends_at,
-			month, site_id, pool, fault_of, borne_by) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			e.ContractID, e.BookingID, e.At, e.Kind, e.Committed, e.Used, e.Start, e.End, e.Month, e.SiteID, e.Pool, e.FaultOf, e.BorneBy)
+			month, site_id, pool, fault_of, borne_by, booking_name, owner_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			e.ContractID, e.BookingID, e.At, e.Kind, e.Committed, e.Used, e.Start, e.End, e.Month, e.SiteID, e.Pool, e.FaultOf, e.BorneBy, name, owner)
 		if err == nil && e.Month != 0 {
 			err = s.write(ctx, `INSERT INTO ledger_totals VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (contract_id, month, borne_by, kind)
 				DO UPDATE SET used = ledger_totals.used + excluded.used, entries = ledger_totals.entries + 1`,
@@ -67,9 +76,8 @@ func (s *Store) RevenueTotals(ctx context.Context, first, last models.Month) ([]
 // StatementLines gives a contract's entries of a month, from after one, in the order in which they were made.
 func (s *Store) StatementLines(ctx context.Context, contract models.ID, month models.Month, after models.ID, limit int) ([]models.StatementLine, error) {
 	return all[models.StatementLine](s.with(ctx).Raw(`
-		SELECT e.*, b.name AS booking, COALESCE(NULLIF(p.name, ''), NULLIF(p.email, ''), p.subject) AS owner
-		FROM (SELECT * FROM ledger_entries WHERE contract_id = ? AND month = ? AND month > 0 AND id > ? ORDER BY id LIMIT ?) e
-		JOIN bookings b ON b.id = e.booking_id JOIN people p ON p.id = b.owner_id ORDER BY e.id`, contract, month, int64(after), limit))
+		SELECT *, booking_name AS booking, owner_name AS owner FROM ledger_entries
+		WHERE contract_id = ? AND month = ? AND month > 0 AND id > ? ORDER BY id LIMIT ?`, contract, month, int64(after), limit))
 }
 
 // CountUnsettled counts a contract's bookings that have time in a span and are not final.

@@ -60,3 +60,15 @@ func (s *Store) PoolHoldsDuring(ctx context.Context, pool models.ID, span models
 func (s *Store) LastingOutages(ctx context.Context) ([]models.Outage, error) {
 	return s.OutagesDuring(ctx, models.Span{Start: models.Forever - 1, End: models.Forever})
 }
+
+// OpenAmong gives those of some bookings that have not ended.
+func (s *Store) OpenAmong(ctx context.Context, bookings []models.ID) (open []models.ID, err error) {
+	for batch := range slices.Chunk(bookings, 5*batchSize) {
+		found, err := all[models.ID](s.with(ctx).Table("bookings").Select("id").Where("id IN ? AND ended_at = 0", batch).Order("id"))
+		if err != nil {
+			return nil, err
+		}
+		open = append(open, found...)
+	}
+	return open, nil
+}

@@ -69,7 +69,11 @@ func (s *Store) WorkflowByKey(ctx context.Context, owner models.ID, key string) 
 
 // Workflows lists those of some communities, or with nil of all, from the latest before an ID. It counts their bookings by state.
 func (s *Store) Workflows(ctx context.Context, communities []models.ID, before models.ID, search models.Search) ([]models.Workflow, error) {
-	query := arranged(s.matching(s.with(ctx), search, "name"), search, map[string]string{"workflow": "LOWER(name)", "made": "booked_at"}, "id DESC")
+	query := s.with(ctx)
+	for _, word := range search.Words() {
+		query = query.Where("? OR EXISTS (SELECT 1 FROM bookings WHERE workflow_id = workflows.id AND state = ?)", s.has(word, "workflows.name"), word)
+	}
+	query = arranged(query, search, map[string]string{"workflow": "LOWER(name)", "made": "booked_at"}, "id DESC")
 	if communities != nil {
 		query = query.Where("community_id IN ?", communities)
 	}

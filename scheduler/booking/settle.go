@@ -34,9 +34,21 @@ func settle(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		if err := tx.SaveVerdict(ctx, &verdict, nil); err != nil {
 			return err
 		}
+		if err := tellOfCredit(ctx, tx, b, verdict); err != nil {
+			return err
+		}
 		entries, b.Cost = append(entries, guarantee.Credits(b, verdict)...), b.Cost-verdict.Uncharged
 	}
 	return post(ctx, tx, b, 0, entries...)
+}
+
+// tellOfCredit says what a booking that has just ended gets back, if an outage took some of its time.
+func tellOfCredit(ctx context.Context, tx *calendar.Tx, b *models.Booking, verdict models.Verdict) error {
+	if verdict.Credited() == 0 || !slices.ContainsFunc(verdict.Losses, func(l models.Loss) bool { return l.Cause == models.LostToOutage }) {
+		return nil
+	}
+	what := fmt.Sprintf("It lost time to an outage: %s credited", verdict.Credited())
+	return tx.Log(ctx, event(tx, models.System(), b, what, "", models.Span{}).Telling(models.NoticeOutage))
 }
 
 // JudgeAgain brings a booking's verdict up to date with the outages, and adds the
@@ -74,7 +86,7 @@ func JudgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, id models
 	if credited < 0 {
 		what = fmt.Sprintf("%s: a credit of %s taken back", why, -credited)
 	}
-	return credited, tx.Log(ctx, event(tx, by, b, what, "", models.Span{}))
+	return credited, tx.Log(ctx, event(tx, by, b, what, "", models.Span{}).Telling(models.NoticeOutage))
 }
 
 // countOccupancy adds what a booking held to its sites' and pools' months, whether or not it had a price.

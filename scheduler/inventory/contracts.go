@@ -3,6 +3,7 @@ package inventory
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -134,7 +135,17 @@ func (e *edit) impose(ctx context.Context, community *models.Community, v models
 	}
 	v.CommunityID, v.Outcome = community.ID, models.Imposed
 	v.OpenedBy, v.Side, v.Who, v.At = models.OperatorSide, models.OperatorSide, e.actor.Label(), e.tx.Now
-	return contract, e.tx.AddVersion(ctx, &v)
+	if err := e.tx.AddVersion(ctx, &v); err != nil {
+		return nil, err
+	}
+	// The contracts with which the file sets a community up are no news to anyone.
+	if v.Number == 1 && e.actor.ID == 0 {
+		return contract, nil
+	}
+	return contract, e.tx.NotifyHolders(ctx, models.Notice{
+		At: e.tx.Now, Kind: models.NoticeContract, Subject: "Terms set: " + v.Name, Link: "/contracts/" + v.Name,
+		Text: strings.TrimSpace(fmt.Sprintf("%s has set these terms directly. %s.\n%s", e.actor.Label(), e.report.Changes[len(e.report.Changes)-1], v.Note)),
+	}, models.Scope{Role: models.RoleAdmin, CommunityID: community.ID})
 }
 
 // putDefault follows a contract to the renewal that has taken over from it. One that has ended cannot be the default.

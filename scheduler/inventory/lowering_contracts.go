@@ -8,6 +8,21 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
+type contractTerm struct {
+	what   string
+	covers func(*models.Contract, models.Booking) bool
+}
+
+func (e *edit) contractTerms() []contractTerm {
+	return []contractTerm{
+		{"The period of %s no longer covers what is booked", periodCovers},
+		{"The sites of %s no longer cover what is booked", e.sitesCover},
+		{"The data rules of %s now forbid a site where datasets are booked", e.dataCovers},
+		{"The hours of %s no longer cover what is booked", hoursCover},
+		{"The tier of %s no longer allows the timing of what is booked", e.tierCovers},
+	}
+}
+
 // lowerContract lists the bookings that fitted a contract's terms and no longer do.
 func (e *edit) lowerContract(ctx context.Context, from, to *models.Contract) error {
 	open, err := e.tx.Bookings(ctx, models.BookingFilter{ContractID: from.ID, States: notFinal, Order: models.Soonest})
@@ -23,16 +38,7 @@ func (e *edit) lowerContract(ctx context.Context, from, to *models.Contract) err
 			return err
 		}
 	}
-	for _, term := range []struct {
-		what   string
-		covers func(*models.Contract, models.Booking) bool
-	}{
-		{"The period of %s no longer covers what is booked", periodCovers},
-		{"The sites of %s no longer cover what is booked", e.sitesCover},
-		{"The data rules of %s now forbid a site where datasets are booked", e.dataCovers},
-		{"The hours of %s no longer cover what is booked", hoursCover},
-		{"The tier of %s no longer allows the timing of what is booked", e.tierCovers},
-	} {
+	for _, term := range e.contractTerms() {
 		outside := slices.DeleteFunc(slices.Clone(open), func(b models.Booking) bool { return term.covers(to, b) || !term.covers(from, b) })
 		if len(outside) == 0 {
 			continue

@@ -10,6 +10,24 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
+type poolRule struct {
+	what   string
+	breaks func(*models.Pool, []models.Booking) map[models.ID]bool
+	// tighter is for a limit that what is booked may have exceeded already.
+	tighter bool
+}
+
+func (e *edit) poolRules(lowerCap bool) []poolRule {
+	return []poolRule{
+		{"Pool %s now expires before what is booked has ended", eachBreaking(outlives), false},
+		{"Pool %s is no longer valid at the sites that are booked with it", eachBreaking(e.atInvalidSite), false},
+		{"Pool %s is booked by a community that is no longer entitled to it", eachBreaking(notEntitled), false},
+		{"The opening hours of %s no longer cover what is booked", eachBreaking(outOfHours), false},
+		{"A community's cap on %s was lowered below what it has booked", e.overCaps, lowerCap},
+		{"What is booked leaves too little time to set up and clear down %s", e.tooClose, false},
+	}
+}
+
 // narrowPool lists the bookings that kept a pool's rules and no longer do.
 func (e *edit) narrowPool(ctx context.Context, from, to *models.Pool) error {
 	if reflect.DeepEqual(from.Rules, to.Rules) {
@@ -20,19 +38,7 @@ func (e *edit) narrowPool(ctx context.Context, from, to *models.Pool) error {
 		return err
 	}
 	open = slices.DeleteFunc(open, func(b models.Booking) bool { return b.State.Final() })
-	for _, rule := range []struct {
-		what   string
-		breaks func(*models.Pool, []models.Booking) map[models.ID]bool
-		// tighter is for a limit that what is booked may have exceeded already.
-		tighter bool
-	}{
-		{"Pool %s now expires before what is booked has ended", eachBreaking(outlives), false},
-		{"Pool %s is no longer valid at the sites that are booked with it", eachBreaking(e.atInvalidSite), false},
-		{"Pool %s is booked by a community that is no longer entitled to it", eachBreaking(notEntitled), false},
-		{"The opening hours of %s no longer cover what is booked", eachBreaking(outOfHours), false},
-		{"A community's cap on %s was lowered below what it has booked", e.overCaps, capLowered(from, to)},
-		{"What is booked leaves too little time to set up and clear down %s", e.tooClose, false},
-	} {
+	for _, rule := range e.poolRules(capLowered(from, to)) {
 		before, after := rule.breaks(from, open), rule.breaks(to, open)
 		misfits := slices.DeleteFunc(slices.Clone(open), func(b models.Booking) bool { return !after[b.ID] || before[b.ID] && !rule.tighter })
 		if len(misfits) == 0 {

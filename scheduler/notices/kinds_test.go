@@ -96,7 +96,7 @@ func TestAdminsAndOperatorsAreToldOfBudgetsAndExpiries(t *testing.T) {
 	}
 	budget("70")
 	w.book("First", 20*models.Day)
-	w.expectMail("member: Confirmed: First")
+	w.expectMail("lead: Terms set: physics-silver", "member: Confirmed: First")
 	b := w.book("Second", 21*models.Day)
 	if m := w.expectMail("lead: Budget low: physics-silver", "member: Confirmed: Second")[0]; !strings.Contains(m.Text, "6 of its 70 credits") {
 		t.Error(m.Text)

@@ -47,13 +47,16 @@ func (s *Service) Mails() bool { return s.Sender != nil || s.Demo }
 
 // Pass turns the log into notices, and into mail those notices that have waited for company long enough.
 func (s *Service) Pass(ctx context.Context) error {
-	return errors.Join(s.relay(ctx), s.compose(ctx))
+	return errors.Join(s.relay(ctx), s.clear(ctx, watchedClosely), s.compose(ctx))
 }
 
 // Tidy deletes what is too old to be read again.
 func (s *Service) Tidy(ctx context.Context) error {
 	now := s.Calendar.Now()
 	return s.Store.Transaction(ctx, func(tx *store.Store) error {
+		if err := tx.DeleteOldWarnings(ctx); err != nil {
+			return err
+		}
 		return tx.DeleteOldNotices(ctx, now.Add(-keepNotices), now.Add(-keepMail), now)
 	})
 }

@@ -29,8 +29,15 @@ func (s *Service) relay(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		owed, err := s.owedAllClear(ctx, events)
+		if err != nil {
+			return err
+		}
 		err = s.once(ctx, func(tx *store.Store) error {
 			if err := tx.MarkTold(ctx, mapped(events, func(e models.Event) models.ID { return e.ID })); err != nil {
+				return err
+			}
+			if err := tx.AddWarnings(ctx, owed, s.Calendar.Now(), calm); err != nil {
 				return err
 			}
 			return tx.AddNotices(ctx, notices)

@@ -31,7 +31,7 @@ func (s *Service) Remind(ctx context.Context) error {
 	return errors.Join(
 		s.remindOwners(ctx, models.NoticeStarting, "It starts in %s", starting),
 		s.remindOwners(ctx, models.NoticeEnding, "It ends in %s; extend it if you need longer", ending),
-		s.remindOfLimits(ctx))
+		s.remindOfLimits(ctx), s.warnOfOutages(ctx), s.clear(ctx, everyWarning))
 }
 
 // remindOwners reminds again of a booking that has moved, since the key has its time.

@@ -120,6 +120,9 @@ func Record(ctx context.Context, tx *calendar.Tx, actor models.Actor, o *models.
 		}
 		credited += credit
 	}
+	if err := c.tellRunning(ctx, tx, actor); err != nil {
+		return 0, err
+	}
 	logged := models.NewEvent(tx.Now, actor, what)
 	logged.Span = o.Span
 	return credited, tx.Log(ctx, logged)
@@ -134,6 +137,26 @@ type change struct {
 	last, next *models.Outage
 	// bookings are those under either version.
 	bookings []models.ID
+}
+
+// tellRunning tells those whose bookings are under way. Those that have ended hear of their credit, and those to come are reminded.
+func (c *change) tellRunning(ctx context.Context, tx *calendar.Tx, actor models.Actor) error {
+	running, err := tx.OpenAmong(ctx, c.bookings)
+	if err != nil {
+		return err
+	}
+	const credited = ". The time that it loses is credited when it ends"
+	what := "What it is using is down: " + c.next.Reason + credited
+	switch {
+	case c.next.Withdrawn:
+		what = "An outage was recorded by mistake, and is withdrawn: " + c.next.Reason
+	case !c.next.Lasts():
+		what = "An outage of what it is using is over: " + c.next.Reason + credited
+	}
+	if err := tx.LogForEach(ctx, running, models.NewEvent(tx.Now, actor, what).Telling(models.NoticeOutage)); err != nil {
+		return err
+	}
+	return tx.WakeDuty(ctx, models.DutyReminders, tx.Now)
 }
 
 func (c *change) verb() string {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -103,13 +104,16 @@ func page(ctx context.Context, tx *store.Store, st *models.Statement, after mode
 	if len(st.Lines) > linesPerPage {
 		st.Lines, st.Next = st.Lines[:linesPerPage], st.Lines[linesPerPage-1].ID
 	}
-	var credited []models.ID
+	credited := map[models.ID]string{}
 	for _, line := range st.Lines {
 		if line.Kind.IsCredit() {
-			credited = append(credited, line.BookingID)
+			credited[line.BookingID] = line.Booking
 		}
 	}
-	st.Faults, err = tx.Judged(ctx, credited)
+	st.Faults, err = tx.Judged(ctx, slices.Collect(maps.Keys(credited)))
+	for i := range st.Faults {
+		st.Faults[i].Name = credited[st.Faults[i].ID] // As its lines have it.
+	}
 	st.Faults = slices.DeleteFunc(st.Faults, func(j models.Judged) bool { return j.Verdict.Credited() == 0 })
 	slices.SortStableFunc(st.Faults, func(a, b models.Judged) int { return cmp.Compare(a.Start, b.Start) })
 	return err
