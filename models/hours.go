@@ -37,20 +37,45 @@ func (h Hours) Doubtful() bool {
 	return err != nil || !slices.Equal(read.Open, h.Open)
 }
 
-// Written gives a text that ParseHours reads as these hours. In doubtful ones, days without
-// times were stored as whole days and all times as those of a 24-hour clock, so it says that.
+// Written gives a text that ParseHours reads as these hours. Doubtful ones are spelt out day by day.
 func (h Hours) Written() string {
 	if !h.Doubtful() {
 		return h.Text
 	}
-	clauses := strings.FieldsFunc(h.Text, func(r rune) bool { return r == ',' || r == ';' })
-	for i, clause := range clauses {
-		clauses[i] = shortHour.ReplaceAllString(strings.TrimSpace(clause), "0$0")
-		if !strings.Contains(clause, ":") {
-			clauses[i] += " " + allDay
+	var clauses []string
+	for first, last := 0, 0; first < len(weekdays); first = last + 1 {
+		times := h.timesOn(first)
+		for last = first; last+1 < len(weekdays) && h.timesOn(last+1) == times; {
+			last++
+		}
+		days := dayName(first)
+		if last > first {
+			days += "-" + dayName(last)
+		}
+		if times != "" {
+			clauses = append(clauses, days+" "+times)
 		}
 	}
 	return strings.Join(clauses, ", ")
+}
+
+// dayName counts from Monday, as timesOn does.
+func dayName(day int) string { return time.Weekday((day + 1) % 7).String()[:3] }
+
+func (h Hours) timesOn(day int) string {
+	if h.Always() {
+		return allDay
+	}
+	var times []string
+	// The week's last stretch may run into the next week.
+	for _, midnight := range []int{day*minutesPerDay + minutesPerWeek, day * minutesPerDay} {
+		for _, open := range h.Open {
+			if from, to := max(open[0]-midnight, 0), min(open[1]-midnight, minutesPerDay); from < to {
+				times = append(times, timesText(from, to))
+			}
+		}
+	}
+	return strings.Join(times, ", ")
 }
 
 // WereTyped reports whether the hours were stored from this text.

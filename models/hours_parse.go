@@ -19,8 +19,7 @@ var (
 	// A clause has days, times or both, and then what separates it from the next.
 	hoursClause = regexp.MustCompile(`^(?:([a-z]{3})[a-z]*(?:(?: ?- ?| to )([a-z]{3})[a-z]*)?)??` +
 		`(?:(?:^|:? )(` + allDay + `|(\d\d?):(\d\d)(?: ?- ?| to )(\d\d?):(\d\d)))?( ?[,;/&+][ ,;]*(?:and )?| and |$)`)
-	shortHour = regexp.MustCompile(`\b\d:`)
-	errHours  = errors.New("write days and times such as Mon-Fri 08:00-18:00, Sat 09:00-12:00; a night such as Mon-Fri 20:00-06:00; or whole days such as Sat-Sun")
+	errHours = errors.New("write days and times such as Mon-Fri 08:00-18:00, Sat 09:00-12:00; a night such as Mon-Fri 20:00-06:00; or whole days such as Sat-Sun")
 )
 
 // openClause is one item of opening hours, such as "Mon-Fri 08:00-18:00", "Sat" or "13:00-17:00".
@@ -52,6 +51,9 @@ func ParseHours(text, zone string) (Hours, error) {
 		return Hours{}, err
 	}
 	if err := shareTimes(clauses); err != nil {
+		return Hours{}, err
+	}
+	if err := refuseExceptions(clauses); err != nil {
 		return Hours{}, err
 	}
 	h.Open = openStretches(clauses)
@@ -104,6 +106,9 @@ func (c *openClause) readTimes(fromHour, fromMinute, toHour, toMinute string) er
 	if c.from >= minutesPerDay || c.to > minutesPerDay {
 		return errHours
 	}
+	if len(fromHour) == 1 && c.from >= 60 && c.from < 6*60 && c.to > c.from && c.to < noon {
+		return fmt.Errorf("%s could be in the afternoon or early in the morning: write %s or %s", c.times, timesText(c.from+noon, c.to+noon), timesText(c.from, c.to))
+	}
 	if c.to > c.from {
 		return nil
 	}
@@ -112,6 +117,13 @@ func (c *openClause) readTimes(fromHour, fromMinute, toHour, toMinute string) er
 	}
 	c.to += minutesPerDay
 	return nil
+}
+
+func timesText(from, to int) string {
+	if from == 0 && to == minutesPerDay {
+		return allDay
+	}
+	return fmt.Sprintf("%02d:%02d-%02d:%02d", from/60, from%60, to/60, to%60)
 }
 
 func minuteOf(hour, minute string) int {
@@ -149,13 +161,14 @@ func shareTimes(clauses []openClause) error {
 	return nil
 }
 
-// isWholeWeekend knows "Sat-Sun, Mon-Fri 18:00-08:00".
+// isWholeWeekend knows "Sat-Sun, Mon-Fri 18:00-08:00". Only times at night show that the weekend does not share them.
 func isWholeWeekend(bare []openClause, timed openClause) bool {
 	var days []int
 	for _, clause := range bare {
 		days = append(days, clause.days...)
 	}
-	return slices.Equal(days, []int{5, 6}) && (len(bare) == 1 || len(timed.days) > 1)
+	atNight := timed.from == 0 || timed.to >= minutesPerDay
+	return atNight && slices.Equal(days, []int{5, 6}) && (len(bare) == 1 || len(timed.days) > 1)
 }
 
 // isListOfDays knows "Mon, Wed, Fri 09:00-17:00" and "Mon-Wed,Fri 09:00-17:00". A comma with
@@ -174,6 +187,21 @@ func doubtAboutDays(bare []openClause, timed openClause) error {
 	}
 	days := strings.Join(texts, ",")
 	return fmt.Errorf(`%[1]s could be open %[2]s, or %[3]s: write "%[1]s %[2]s, %[4]s" or "%[1]s %[3]s, %[4]s"`, days, allDay, timed.times, timed.text)
+}
+
+// refuseExceptions knows "Mon-Fri 08:00-18:00, Fri 08:00-12:00", where Friday may be meant to close early.
+func refuseExceptions(clauses []openClause) error {
+	for i, later := range clauses {
+		for _, earlier := range clauses[:i] {
+			sharesADay := slices.ContainsFunc(later.days, func(day int) bool { return slices.Contains(earlier.days, day) })
+			overlaps := later.from < earlier.to && earlier.from < later.to
+			covers := later.from <= earlier.from && later.to >= earlier.to
+			if sharesADay && len(later.days) < len(earlier.days) && overlaps && !covers {
+				return fmt.Errorf("%q could add to %q or take its place on those days: name each day once, with all its times", later.text, earlier.text)
+			}
+		}
+	}
+	return nil
 }
 
 func openStretches(clauses []openClause) (stretches [][2]int) {

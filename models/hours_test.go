@@ -56,6 +56,8 @@ func TestDaysInAListShareTheirTimes(t *testing.T) {
 		"Mon,Tue 09:00-12:00, 13:00-17:00":            "Mon-Tue 09:00-12:00, Mon-Tue 13:00-17:00",
 		"Sat-Sun, Mon-Fri 20:00-6:00":                 "Sat-Sun 00:00-24:00, Mon-Fri 20:00-06:00",
 		"Mon-Fri 08:00-18:00, Sat":                    "Mon-Fri 08:00-18:00, Sat 00:00-24:00",
+		"Sat-Sun,Wed 10:00-14:00":                     "Sat-Sun 10:00-14:00, Wed 10:00-14:00",
+		"Mon-Fri 08:00-18:00, Fri 18:00-22:00":        "Mon-Thu 08:00-18:00, Fri 08:00-22:00",
 		"Mon-Fri all day, Sat 09:00-12:00":            "Mon-Fri 00:00-24:00, Sat 09:00-12:00",
 	} {
 		got, err := ParseHours(typed, "UTC")
@@ -67,9 +69,12 @@ func TestDaysInAListShareTheirTimes(t *testing.T) {
 
 func TestHoursWithTwoMeaningsAreRefusedWithBoth(t *testing.T) {
 	for typed, both := range map[string]string{
-		"Mon-Fri, Sat 09:00-12:00": `write "Mon-Fri all day, Sat 09:00-12:00" or "Mon-Fri 09:00-12:00, Sat 09:00-12:00"`,
-		"Mon; Wed 09:00-17:00":     "Mon could be open all day, or 09:00-17:00",
-		"Mon-Fri 9:00-5:00":        "write 17:00 or 05:00",
+		"Mon-Fri, Sat 09:00-12:00":             `write "Mon-Fri all day, Sat 09:00-12:00" or "Mon-Fri 09:00-12:00, Sat 09:00-12:00"`,
+		"Mon; Wed 09:00-17:00":                 "Mon could be open all day, or 09:00-17:00",
+		"Sat-Sun, Mon-Wed 09:00-17:00":         "Sat-Sun could be open all day, or 09:00-17:00",
+		"Mon-Fri 9:00-12:00, 1:00-5:30":        "write 13:00-17:30 or 01:00-05:30",
+		"Mon-Fri 08:00-18:00; Fri 08:00-12:00": `"Fri 08:00-12:00" could add to "Mon-Fri 08:00-18:00" or take its place`,
+		"Mon-Fri 9:00-5:00":                    "write 17:00 or 05:00",
 	} {
 		if _, err := ParseHours(typed, "UTC"); err == nil || !strings.Contains(err.Error(), both) {
 			t.Errorf("%q: got %v, want %s", typed, err, both)
@@ -78,9 +83,15 @@ func TestHoursWithTwoMeaningsAreRefusedWithBoth(t *testing.T) {
 }
 
 func TestStoredHoursAreWrittenAsTheyAreKept(t *testing.T) {
-	stored := Hours{Text: "Mon,Wed,Fri 9:00-17:00", TimeZone: "UTC", Open: [][2]int{{0, 1440}, {2880, 4320}, {6300, 6780}}}
-	again, err := ParseHours(stored.Written(), "UTC")
-	if !stored.Doubtful() || stored.String() != "Mon all day, Wed all day, Fri 09:00-17:00 (UTC)" || err != nil || !slices.Equal(again.Open, stored.Open) || again.Doubtful() {
-		t.Errorf("%s reads as %v, %v", stored, again.Open, err)
+	for typed, kept := range map[string]string{
+		"Mon,Wed,Fri 9:00-17:00":               "Mon all day, Wed all day, Fri 09:00-17:00",
+		"Mon-Fri 08:00-18:00; Fri 08:00-12:00": "Mon-Fri 08:00-18:00",
+		"Sun 9:00-5:00, Mon 9:00-12:00":        "Mon 00:00-05:00, 09:00-12:00, Sun 09:00-24:00",
+		"Mon-Sun, Sat 09:00-12:00":             "Mon-Sun all day",
+	} {
+		stored, err := ParseHours(kept, "UTC")
+		if stored.Text = typed; err != nil || !stored.Doubtful() || stored.String() != kept+" (UTC)" {
+			t.Errorf("%q is written as %s, %v", typed, stored, err)
+		}
 	}
 }
