@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -67,7 +68,19 @@ func (a *applier) contracts(ctx context.Context, list checker, community *models
 // mergeContract gives the version that a contract, which may be the zero one, is to have.
 func (a *applier) mergeContract(ctx context.Context, c checker, spec ContractSpec, stored *models.Contract) (models.ContractVersion, error) {
 	names := catalogue{a.siteNames, a.poolNames}
-	spec.Note, spec.Hours = fromFileNote, a.hoursAsStored(spec.Hours, stored.Hours)
+	m, hours := a.merger(c, "contract "+strings.TrimSpace(spec.Name)), stored.Hours
+	if stored.ID != 0 && m.last == nil {
+		versions, err := a.tx.VersionsOf(ctx, stored.CommunityID, stored.Name, -1)
+		if err != nil {
+			return models.ContractVersion{}, err
+		}
+		if i := slices.IndexFunc(versions, isFromFile); i >= 0 {
+			m.assume(valuesOf(SpecOf(versions[i].Terms)))
+			hours = versions[i].Terms.Hours
+		}
+		m.assume(nil)
+	}
+	spec.Note, spec.Hours = fromFileNote, m.hoursAsStored(spec.Hours, hours)
 	if stored.ID != 0 {
 		// A file that is silent on this term leaves it as it was agreed.
 		spec.Prices.CountMemory = orElse(spec.Prices.CountMemory, strconv.FormatBool(stored.Prices.CountMemory))
@@ -79,20 +92,10 @@ func (a *applier) mergeContract(ctx context.Context, c checker, spec ContractSpe
 	if c.failed() {
 		return v, nil
 	}
-	m, merged := a.merger(c, "contract "+v.Name), SpecOf(v.Terms)
+	merged := SpecOf(v.Terms)
 	if stored.ID == 0 {
 		m.adds(merged)
 		return v, nil
-	}
-	if m.last == nil {
-		versions, err := a.tx.VersionsOf(ctx, stored.CommunityID, stored.Name, -1)
-		if err != nil {
-			return v, err
-		}
-		if i := slices.IndexFunc(versions, isFromFile); i >= 0 {
-			m.assume(valuesOf(SpecOf(versions[i].Terms)))
-		}
-		m.assume(nil)
 	}
 	m.merge(&merged, SpecOf(stored.Agreed()), func(c checker) {
 		merged.Name, merged.Note = v.Name, fromFileNote

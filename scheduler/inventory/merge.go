@@ -215,9 +215,17 @@ func pairsText(pairs map[string]string) string {
 	return strings.Join(entries, ", ")
 }
 
-// hoursAsStored gives hours that were stored from the same text their stored meaning.
-func (a *applier) hoursAsStored(typed string, stored models.Hours) string {
-	if !a.Overwrite && stored.WereTyped(typed) {
+// hoursAsStored gives doubtful hours their stored meaning for as long as the file has the same text.
+// The record keeps that text, since any other change to the thing stores them spelt out.
+func (m *merger) hoursAsStored(typed string, stored models.Hours) string {
+	const key = "hours as typed"
+	switch {
+	case m.a.Overwrite || typed == "":
+	case m.last != nil && m.last.Given[key] == typed:
+		m.given[key] = typed
+		return m.last.Given["hours"]
+	case stored.Doubtful() && stored.WereTyped(typed):
+		m.given[key] = typed
 		return stored.Written()
 	}
 	return typed

@@ -307,6 +307,9 @@ func TestStoredHoursKeepTheirMeaningUntilOverwritten(t *testing.T) {
 	m.forget()
 	wantChanges(t, must(m.apply(plainly)))
 	wantChanges(t, must(m.s.EditPool(t.Context(), m.operator, inventory.SpecOfPool(m.inventory(), &pool))))
+	m.file = strings.Replace(file, "size: 1", "size: 2", 1)
+	must(m.apply(plainly))
+	wantChanges(t, must(m.apply(plainly)))
 	if opens() != monday {
 		t.Errorf("the stored hours changed: it opens at %s", opens())
 	}

@@ -182,12 +182,15 @@ func (a *applier) pools(ctx context.Context) error {
 
 // mergePool gives a pool as it is to be stored, with its site's name. It is not wanted if it stays removed.
 func (a *applier) mergePool(c checker, spec PoolSpec, around surroundings) (pool models.Pool, site string, wanted bool) {
-	stored := a.before.PoolNamed(strings.TrimSpace(spec.Name))
+	name := strings.TrimSpace(spec.Name)
+	m, stored := a.merger(c, "pool "+name), a.before.PoolNamed(name)
+	var hours models.Hours
 	if stored != nil {
-		spec.Hours = a.hoursAsStored(spec.Hours, stored.Rules.Hours)
+		hours = stored.Rules.Hours
 	}
+	spec.Hours = m.hoursAsStored(spec.Hours, hours)
 	pool = spec.check(c, around)
-	m, merged := a.merger(c, "pool "+pool.Name), specOfPool(&pool, strings.TrimSpace(spec.Site))
+	merged := specOfPool(&pool, strings.TrimSpace(spec.Site))
 	if stored == nil {
 		return pool, merged.Site, m.creates(merged)
 	}

@@ -66,15 +66,18 @@ func (a *applier) templates(ctx context.Context) error {
 	for i, spec := range a.file.Templates {
 		c := a.file.check.in("templates").item(i)
 		stored, err := a.templateNamed(ctx, spec.Name)
+		var hours models.Hours
 		if err == nil {
-			spec.Hours = a.hoursAsStored(spec.Hours, stored.Terms.Hours)
+			hours = stored.Terms.Hours
 		} else if !errors.Is(err, models.ErrNotFound) {
 			return err
 		}
+		m := a.merger(c, "template "+strings.TrimSpace(spec.Name))
+		spec.Hours = m.hoursAsStored(spec.Hours, hours)
 		template := spec.check(c, names)
 		c.in("name").once(described, template.Name)
 		taken.use(c.in("name"), template.Name)
-		m, merged := a.merger(c, "template "+template.Name), specOfTemplate(&template)
+		merged := specOfTemplate(&template)
 		if stored != nil {
 			m.merge(&merged, specOfTemplate(stored), func(c checker) { template = merged.check(c, names.with(stored.Terms)) })
 		} else if !m.creates(merged) {
