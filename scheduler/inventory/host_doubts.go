@@ -29,14 +29,17 @@ func (c checker) refuseDoubts(doubts map[string]error, typed string, names []str
 }
 
 // summaryWords are what spreadsheets, in the commonest languages, call a row that sums up others.
-var summaryWords = strings.Fields("total totals subtotal grandtotal sum average all summe gesamt gesamtergebnis ergebnis somme totale totaal suma soma summa razem celkem")
+var summaryWords = strings.Fields(`total totals subtotal grandtotal sum average all summe gesamt gesamtsumme insgesamt zwischensumme
+	ergebnis gesamtergebnis teilergebnis somme soustotal totaux totale totales totaal eindtotaal totalt suma soma summa razem celkem`)
+
+var joiners = strings.NewReplacer("-", "", "_", "", ".", "")
 
 // questionSummary refuses a new host that looks like the sum of the rows above it.
 func (im *hostImport) questionSummary(row *sheet.Row, name string, hardware models.Hardware, last bool) {
 	// Two rows add up to a larger host too often for that to say anything.
 	const enoughRows = 3
 	addsUp := last && im.named > enoughRows && hardware.Cores == im.sum.Cores && hardware.Memory == im.sum.Memory && !strings.ContainsAny(name, "0123456789")
-	if addsUp || slices.Contains(summaryWords, strings.ToLower(name)) {
+	if addsUp || slices.Contains(summaryWords, joiners.Replace(strings.ToLower(name))) {
 		row.Fail("name", "%s could be a host, or a row that sums up the others: remove the row and, if it is a host, add it on the site's page", name)
 	}
 }

@@ -15,12 +15,13 @@ func sample(name string) string { return string(must(os.ReadFile("testdata/" + n
 func TestWhatASheetCouldMeanInTwoWaysIsQuestionedByRow(t *testing.T) {
 	w := schedulertest.New(t, "sites: [{name: east}]")
 	for file, wanted := range map[string][]string{
-		sample("hosts-thousands.csv"):                           {"row 2, memory", "1536 or 1.536", "row 3, memory", "131072 or 131.072"},
-		sample("hosts-total.csv"):                               {"row 4, name: Total could be a host, or a row that sums up"},
-		sample("hosts-dash-range.csv"):                          {"row 2, name: c01-c08 could be 8 hosts or one: write c[01-08] for the range, or c[01]-c08"},
-		"name,cores,memory\nc[1-4],32,1GiB\nCluster,128,4GiB":   {"row 3, name: Cluster could be a host"},
-		"name;cores;memory;network\nc1;32;1GiB;1.000 Mb/s":      {"row 2, network", "1000 or 1.000"},
-		"name,cores,memory\nc1,32,\"131,072 MB\"\nc01-08,1,1GB": {"131072 or 131.072", "row 3, name: c01-08 could be 8 hosts"},
+		sample("hosts-thousands.csv"):                                            {"row 2, memory", "1536 or 1.536", "row 3, memory", "131072 or 131.072"},
+		sample("hosts-total.csv"):                                                {"row 4, name: Total could be a host, or a row that sums up"},
+		sample("hosts-dash-range.csv"):                                           {"row 2, name: c01-c08 could be 8 hosts or one: write c[01-08] for the range, or c[01]-c08"},
+		"name,cores,memory\nc[1-4],32,1GiB\nCluster,128,4GiB":                    {"row 3, name: Cluster could be a host"},
+		"name;cores;memory\nc1;32;1GiB\nSous-total;32;1GiB\nGesamtsumme;32;1GiB": {"row 3, name: Sous-total could be", "row 4, name: Gesamtsumme could be"},
+		"name;cores;memory;network\nc1;32;1GiB;1.000 Mb/s":                       {"row 2, network", "1000 or 1.000"},
+		"name,cores,memory\nc1,32,\"131,072 MB\"\nc01-08,1,1GB":                  {"131072 or 131.072", "row 3, name: c01-08 could be 8 hosts"},
 	} {
 		_, err := importHosts(t, w, "east", file, true)
 		for _, want := range wanted {
