@@ -39,8 +39,8 @@ func (s *status) addListings() {
 		} else if l.vendor == "" && earlier.InUse == l.InUse {
 			continue
 		}
-		// One that nobody uses names no vendor, and so differs from one that is in use.
-		key.daemon += " " + l.vendor
+		// One that nobody uses names no vendor, nor does output that was filtered. What is in use then tells them apart.
+		key.daemon += " " + cmp.Or(l.vendor, strconv.Itoa(l.InUse))
 		if !counted[key] {
 			counted[key] = true
 			s.add(l.Feature)

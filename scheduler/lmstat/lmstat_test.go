@@ -95,6 +95,7 @@ func TestVendorsWithAFeatureOfOneNameAreSummed(t *testing.T) {
 		"with the same counts":         {first + users(5, 0, "") + second + users(5, 0, ""), "[{FLOW 10 0}]"},
 		"both daemons first":           {first + second + users(2, 1, "") + users(5, 4, ""), "[{FLOW 7 5}]"},
 		"told apart only by the lines": {first + second + users(5, 1, "vend1") + users(5, 1, "vend2"), "[{FLOW 10 2}]"},
+		"told apart only by their use": {first + second + users(5, 1, "") + users(5, 4, ""), "[{FLOW 10 5}]"},
 		"one of them unused":           {first + second + users(5, 1, "vend1") + users(5, 0, ""), "[{FLOW 10 1}]"},
 		"one vendor's, printed twice":  {first + users(5, 1, "vend1") + users(5, 1, "vend1") + users(5, 1, ""), "[{FLOW 5 1}]"},
 	} {
