@@ -107,6 +107,9 @@ func (s *session) readSpan(first, second flag) (start, end time.Time, err error)
 	if !start.IsZero() {
 		after = start.Add(time.Second)
 	}
+	if doubt := s.from(after).doubtAboutEnd(first.value, second.value); doubt != nil {
+		return start, end, fail(exitInvalid, "%s: %q cannot be read: %s", second.name, second.value, doubt)
+	}
 	end, err = s.readTime(second.name, second.value, after)
 	return start, end, err
 }

@@ -62,6 +62,9 @@ var typedTimes = map[string]string{
 	"22.03.27":               "the year in full",
 	"31.04.2027":             "no such date",
 	"2027-03-22 09:00-12:00": "its end or an offset",
+	"fri 22:00-06:00":        "its end or an offset",
+	"tomorrow 9:00-5:00":     "give an end in a flag of its own, or write -0500",
+	"tomorrow 9am-11":        "its end or an offset",
 	"2027-03-22 09:00 +2500": "at most 14 hours",
 	"tue 2027-03-22 9:00":    "2027-03-22 is a Monday",
 	"2027-07-01 9:00 CET":    "do not show CET then",
@@ -94,6 +97,9 @@ func TestATimeWithoutAFullDateFollowsTheOneBeforeIt(t *testing.T) {
 	}{
 		{requestFlags{Start: "2027-04-14 09:00", End: "17:00"}, "8h"},
 		{requestFlags{Start: "2027-04-14 22:00", End: "6am"}, "8h"},
+		{requestFlags{Start: "2027-04-14 22:00", End: "6:00"}, "8h"},
+		{requestFlags{Start: "2027-04-14 09:00 +0200", End: "17:00"}, "8h"},
+		{requestFlags{Start: "2027-04-14 09:00 UTC", End: "17:00 +0000"}, "8h"},
 		{requestFlags{Start: "2027-04-14 09:00", End: "09:00"}, "24h"},
 		{requestFlags{Start: "2027-04-14 09:00", End: "24:00"}, "15h"},
 		{requestFlags{Start: "2027-04-14 09:00", End: "fri 09:00"}, "48h"},
@@ -107,6 +113,19 @@ func TestATimeWithoutAFullDateFollowsTheOneBeforeIt(t *testing.T) {
 			t.Errorf("%s: %v", c.want, err)
 		} else if got := cmp.Or(r.Duration, r.Repeat.Rule, r.Window.LatestEnd.UTC().Format(time.RFC3339)); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
+func TestAnEndWithTwoMeaningsIsRefusedWithBoth(t *testing.T) {
+	for both, flags := range map[string]requestFlags{
+		"write 17:30 or 05:30":                 {Start: "2027-04-14 09:00", End: "5:30"},
+		`write "17:00 +0200" or "17:00 -0500"`: {Start: "2027-04-14 09:00 -0500", End: "17:00"},
+		`write "5pm +0200" or "5pm +0000"`:     {Earliest: "2027-04-14T09:00:00Z", LatestEnd: "5pm"},
+	} {
+		_, err := flags.read(&session{clock: monday("Europe/Berlin"), notes: terminal{io.Discard}})
+		if err == nil || !strings.Contains(err.Error(), both) {
+			t.Errorf("got %v, want %s", err, both)
 		}
 	}
 }

@@ -20,15 +20,17 @@ var (
 	utcOffset  = regexp.MustCompile(`^(.*(?::\d\d|[ap]m).*?) ?(?:z|utc|(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?)$`)
 	endsInDate = regexp.MustCompile(` \d+(-\w+)+$`)
 	// timeRange would also be a time with its offset.
-	timeRange   = regexp.MustCompile(`(?:^| )(\d\d?:\d\d) ?- ?(\d\d?:\d\d)$`)
+	timeRange   = regexp.MustCompile(`(?:^| )(\d\d?:\d\d|\d\d? ?[ap]m)( ?- ?)(\d\d?)(?::(\d\d))?$`)
+	isoDate     = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:`)
+	shortHour   = regexp.MustCompile(`^[1-9]:\d\d$`)
 	zoneLetters = regexp.MustCompile(`^[a-z]{3,5}$`)
 )
 
 // parse reads a time as people type it. The doubt is set where the clocks skip that time, or pass it twice.
 func (c clock) parse(text string) (t time.Time, doubt string, err error) {
 	text = strings.ToLower(strings.TrimSpace(text))
-	if m := timeRange.FindStringSubmatch(text); m != nil && fmt.Sprintf("%05s", m[2]) > fmt.Sprintf("%05s", m[1]) {
-		return t, "", fmt.Errorf("-%s could be its end or an offset from UTC; give an end in a flag of its own, or write -%04s", m[2], strings.Replace(m[2], ":", "", 1))
+	if err := doubtAboutRange(text); err != nil {
+		return t, "", err
 	}
 	if t, err = c.absolute(text); errors.As(err, new(*time.ParseError)) {
 		t, doubt, err = c.onClocks(text)
@@ -37,6 +39,41 @@ func (c clock) parse(text string) (t time.Time, doubt string, err error) {
 		err = errors.New("write the year in full, such as 2027")
 	}
 	return t.Truncate(time.Second), doubt, err
+}
+
+// doubtAboutRange lets an offset pass if it is written as programs write one, and is no later time of the same day.
+func doubtAboutRange(text string) error {
+	m := timeRange.FindStringSubmatch(text)
+	if m == nil {
+		return nil
+	}
+	from, dash, hour, minute := m[1], m[2], m[3], cmp.Or(m[4], "00")
+	isLater := m[4] != "" && fmt.Sprintf("%02s:%s", hour, minute) > fmt.Sprintf("%05s", from)
+	if !isLater && (dash == " -" || isoDate.MatchString(text)) {
+		return nil
+	}
+	return fmt.Errorf("-%[1]s:%[2]s could be its end or an offset from UTC; give an end in a flag of its own, or write -%02[1]s%[2]s", hour, minute)
+}
+
+// doubtAboutEnd is for a time of day alone, which the start before it can give a second meaning. The clock is set from that start.
+func (c clock) doubtAboutEnd(startText, endText string) error {
+	const noon = 12 * time.Hour
+	endText = strings.TrimSpace(endText)
+	sinceMidnight, isBare := timeOfDay(strings.ToLower(strings.ReplaceAll(endText, " ", "")))
+	if !isBare || c.earliest.IsZero() {
+		return nil
+	}
+	end, _, _ := c.parse(endText)
+	if _, offset, _ := cutOffset(strings.ToLower(strings.TrimSpace(startText))); offset != nil {
+		if other, _, _ := (clock{c.now, offset, c.earliest}).parse(endText); !other.Equal(end) {
+			return fmt.Errorf("it could be in %s or at the offset of the time before it; write %q or %q",
+				c.zone, endText+end.In(c.zone).Format(" -0700"), endText+other.Format(" -0700"))
+		}
+	}
+	if shortHour.MatchString(endText) && c.earliest.In(c.zone).Hour() <= 12 && end.Add(-noon).After(c.earliest) {
+		return fmt.Errorf("it could be in the afternoon or on the next morning; write %s or 0%s", time.Time{}.Add(sinceMidnight+noon).Format("15:04"), endText)
+	}
+	return nil
 }
 
 // absolute reads what means the same in every zone.
