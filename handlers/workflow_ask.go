@@ -52,8 +52,15 @@ func (p BookingPages) createWorkflow(c echo.Context) error {
 	if err != nil {
 		return renderWorkflowForm(c, view, f, err)
 	}
+	did := "Booked"
+	switch {
+	case w.States[models.Pending] > 0:
+		did = "Asked for"
+	case f.request.Queued:
+		did = "Queued"
+	}
 	return page.Redirect(c, views.WorkflowPath(w.ID), "%s %s, with %s set aside. This page follows the workflow.",
-		map[bool]string{true: "Queued", false: "Booked"}[f.request.Queued], models.Count(len(w.Bookings), "booking"), views.CreditsText(w.Cost()))
+		did, models.Count(len(w.Bookings), "booking"), views.CreditsText(w.Cost()))
 }
 
 func (p BookingPages) openWorkflowForm(c echo.Context) (view views.WorkflowForm, f *workflowForm, err error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/views"
 )
@@ -51,4 +52,17 @@ func TestOneBookingIsQueuedAfterAnother(t *testing.T) {
 	p.pass()
 	p.as("member").Get("/queue").Expect(http.StatusOK, "Waiting for other bookings").Follow("1 host").Expect(http.StatusOK, "Before and after")
 	p.as("other").Get("/queue").Expect(http.StatusOK).Lacks(views.BookingPath(p.shownOn(second).ID))
+}
+
+func TestTheListOfApprovalsSaysThatAnAnswerIsForAWholeWorkflow(t *testing.T) {
+	p := newWholePortal(t)
+	quota := models.Quota{CommunityID: p.Actor("member@example.org").Communities()[0], Level: models.DefaultQuota}
+	quota.Limits.ApproveAboveCredits = new(20 * models.Credit)
+	if err := p.Store.PutQuota(t.Context(), quota); err != nil {
+		t.Fatal(err)
+	}
+	p.as("member").Get("/workflows").Follow("New sweep").
+		Press("See times", "earliest", "2027-03-02T10:00", "latest_end", "2027-03-02T12:00", "1:what", "hosts/south", "1:runs", "6").
+		Press("Book it all").Expect(http.StatusOK, "Asked for 6 bookings")
+	p.as("lead").Get("/approvals").Expect(http.StatusOK, "96 credits in all").Follow("its workflow").Expect(http.StatusOK, "6 pending")
 }

@@ -35,9 +35,14 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 		offer.Approvals = append(offer.Approvals, a)
 	}
 	if approval, needed := g.adminsApproval(offer, limits); needed {
-		need(approval, func(b *models.Booking) bool {
+		noLarger := func(b *models.Booking) bool {
 			return offer.Cost <= b.Cost && int64(offer.Cores)*int64(offer.Length()) <= int64(b.Cores)*int64(b.Length())
-		})
+		}
+		if g.changing != nil && approval.OfWorkflow && !g.movedByBerth && !noLarger(g.changing) {
+			// The one answer for all the workflow is given to the sum that was asked for.
+			o.add(models.Ruled("its workflow waits for approval as a whole, so no booking of it can grow until that is given"), models.Forever)
+		}
+		need(approval, noLarger)
 	}
 	for _, pool := range g.pools {
 		if pool.Rules.NeedsApproval {

@@ -104,3 +104,19 @@ func TestTheQueueLeavesTheWaitingListItsHeadStart(t *testing.T) {
 	w.runUntil(models.HeadStart + 60)
 	w.equal("after it", w.states(long), "[active]")
 }
+
+func TestNoBookingGrowsWhileItsWorkflowWaitsForApproval(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, models.EASY)
+	w.limit(models.Limits{ApproveAboveCredits: new(200 * models.Credit)})
+	_, runs := w.bookFlow(w.flowWithin(1000, 5000, step("sweep", 1, 100).times(3)))
+	resize := func(length models.Seconds) (*models.Booking, error) {
+		return w.bookings.Amend(t.Context(), w.member, runs[2].ID, models.Amendment{Duration: &length})
+	}
+	_, err := resize(10_000)
+	w.says(err, "its workflow waits for approval as a whole")
+	w.equal("shortened", must(resize(50)).State, models.Pending)
+	must(w.bookings.Approve(t.Context(), w.Actor("operator@example.org"), runs[0].ID, runs[0].Sequence))
+	must(resize(10_000))
+	w.equal("extended afterwards", w.states(runs...), "[confirmed confirmed pending]")
+}
