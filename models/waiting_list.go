@@ -60,11 +60,18 @@ func (r *Request) Bounds() Span { return cmp.Or(r.Window, SpanOf(r.Start, r.Dura
 // MetBy reports whether a booking, with its seating, is what the entry waits for: as much, as long, and at a time and a place that it accepts.
 func (w *Wait) MetBy(b *Booking) bool {
 	req := w.Request
-	alike := func(asked Part, got Seating) bool {
-		part := got.Part
-		return (asked.Site == "" || asked.Site == part.Site) && (asked.Class == "" || asked.Class == part.Class) &&
-			asked.Hosts == part.Hosts && asked.Instances == part.Instances && asked.Cores <= part.Cores && asked.GPUs <= part.GPUs
-	}
-	return b.Length() == req.Duration && req.Bounds().Within(b.Span) == b.Span &&
-		maps.Equal(req.Pools, b.Pools) && slices.EqualFunc(req.Parts, b.Seating, alike)
+	return b.Length() == req.Duration && req.Bounds().Within(b.Span) == b.Span && maps.Equal(req.Pools, b.Pools) &&
+		slices.EqualFunc(req.Parts, b.Seating, func(asked Part, got Seating) bool { return got.Part.meets(asked) })
+}
+
+// meets reports whether a part has as many hosts or instances as another, and asks for at least as much of each.
+func (p Part) meets(asked Part) bool {
+	accepts := func(wanted, has string) bool { return wanted == "" || wanted == has }
+	lacks := func(label string) bool { return !slices.Contains(p.Labels, label) }
+	sameCount := p.Hosts == asked.Hosts && p.Instances == asked.Instances
+	asLarge := p.Cores >= asked.Cores && p.Memory >= asked.Memory && p.GPUs >= asked.GPUs && p.Bandwidth >= asked.Bandwidth && p.Speed >= asked.Speed
+	sameKind := accepts(asked.Class, p.Class) && accepts(asked.GPUModel, p.GPUModel) && accepts(asked.CPUModel, p.CPUModel) &&
+		accepts(asked.Fabric, p.Fabric) && !slices.ContainsFunc(asked.Labels, lacks)
+	samePlace := accepts(asked.Site, p.Site) && (p.OneSubnet || !asked.OneSubnet) && cmp.Or(p.Sharing, Shared) == cmp.Or(asked.Sharing, Shared)
+	return sameCount && asLarge && sameKind && samePlace
 }

@@ -61,28 +61,11 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 	b := r.booking
 	var events []models.Event
 	if r.wanted != b.Span {
-		offer, edit, err := r.makeRoom(ctx, tx)
+		moved, err := r.changeTime(ctx, tx, actor)
 		if err != nil {
 			return err
 		}
-		what, was := describeChange(b.Span, offer.Span), b.State
-		b.CancelFee = max(b.CancelFee, cancelFee(r.snapshot, b, actor, tx.Now))
-		b.ForNow = b.ForNow && offer.Start == b.Start
-		r.gate(r.wanted).await(b, &offer)
-		if b.State == models.Pending {
-			what += "; it waits for approval from " + awaited(b.Approvals)
-		}
-		if events = append(events, event(tx, actor, b, what, "", offer.Span).Telling(models.NoticeMoved)); b.State != was {
-			events[0].State = b.State
-		}
-		if b.Queue != nil {
-			b.Queue.Length = offer.Length()
-		} else if offer.Start != b.Start || b.Timing == models.Flexible && offer.End > b.Window.End {
-			b.Timing, b.Window = models.Fixed, models.Span{}
-		}
-		if err := retime(ctx, tx, b, offer, edit); err != nil {
-			return err
-		}
+		events = append(events, moved)
 	}
 	if a.Name != nil && *a.Name != b.Name {
 		events = append(events, event(tx, actor, b, fmt.Sprintf("Renamed from “%s”", b.Name), "", models.Span{}).Telling(models.NoticeMoved))
@@ -104,6 +87,36 @@ func (r *retimer) amend(ctx context.Context, tx *calendar.Tx, actor models.Actor
 		}
 	}
 	return save(ctx, tx, b)
+}
+
+// changeTime gives the booking the time that is wanted, and gives the line for its history.
+func (r *retimer) changeTime(ctx context.Context, tx *calendar.Tx, actor models.Actor) (models.Event, error) {
+	b, former := r.booking, *r.booking
+	offer, edit, err := r.makeRoom(ctx, tx)
+	if err != nil {
+		return models.Event{}, err
+	}
+	what := describeChange(b.Span, offer.Span)
+	b.CancelFee = max(b.CancelFee, cancelFee(r.snapshot, b, actor, tx.Now))
+	b.ForNow = b.ForNow && offer.Start == b.Start
+	r.gate(r.wanted).await(b, &offer)
+	if b.State == models.Pending {
+		what += "; it waits for approval from " + awaited(b.Approvals)
+	}
+	moved := event(tx, actor, b, what, "", offer.Span).Telling(models.NoticeMoved)
+	if b.State != former.State {
+		moved.State = b.State
+	}
+	if b.Queue != nil {
+		b.Queue.Length = offer.Length()
+	} else if offer.Start != b.Start || b.Timing == models.Flexible && offer.End > b.Window.End {
+		b.Timing, b.Window = models.Fixed, models.Span{}
+	}
+	if err := retime(ctx, tx, b, offer, edit); err != nil {
+		return moved, err
+	}
+	seat(tx.Snapshot().Inventory, b)
+	return moved, closeWaitFor(ctx, tx, b, &former)
 }
 
 // retime gives a booking the time, the holds and the price of an offer.

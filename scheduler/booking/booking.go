@@ -105,7 +105,7 @@ func (s *Service) book(ctx context.Context, req models.Request, o order, b *mode
 		if err := q.book(ctx, tx, b, notBefore); err != nil || q.Queued {
 			return err
 		}
-		return closeWaitFor(ctx, tx, b)
+		return closeWaitFor(ctx, tx, b, nil)
 	})
 	if errors.Is(err, errNoRoom) {
 		return 0, q.refusal()

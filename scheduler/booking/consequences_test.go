@@ -91,3 +91,35 @@ func TestAnEntryClosesWhenItsOwnerBooksThatSlot(t *testing.T) {
 	equal(l.world, "its booking", must(l.Store.Wait(l.Context(), entry.ID)).BookingID, b.ID)
 	l.expect("booked told", entry, larger)
 }
+
+func TestAnEntryClosesWhenItsOwnerMovesABookingThereOrBooksASeries(t *testing.T) {
+	l := newLine(t)
+	other := l.Actor("other@example.org")
+	move := func(b *models.Booking, start float64) {
+		must(l.Amend(l.Context(), other, b.ID, models.Amendment{Start: new(at(start))}))
+	}
+	fallback := must(l.Book(l.Context(), other, south(1, 30, 31), ""))
+	first, inSeries := l.wait("other", south(1, 20, 21), false), l.wait("other", south(2, 20, 21), false)
+	l.free()
+	move(fallback, 20)
+	l.expect("booked told", first, inSeries)
+
+	second := l.wait("other", inWindow(south(1, 20, 21), 20, 22), false)
+	move(fallback, 21)
+	series := south(2, 20, 21)
+	series.Repeat = &models.Repeat{Rule: "FREQ=DAILY;COUNT=2"}
+	must(l.Book(l.Context(), other, series, ""))
+	l.expect("booked told", inSeries, second)
+}
+
+func TestAnEntryStaysWhenItsOwnerMakesDoWithOtherHardware(t *testing.T) {
+	l := newLine(t)
+	l.Apply(`sites: [{name: south, time_zone: America/Chicago, hosts: [{names: big, cores: 16, memory: 1TiB, labels: [fast]}]}]`)
+	l.book(south(1, 20, 22))
+	large, labelled := south(1, 20, 22), south(1, 20, 22)
+	large.Parts[0].Memory, labelled.Parts[0].Labels = models.TiB, []string{"fast"}
+	entries := []*models.Wait{l.wait("other", large, false), l.wait("other", labelled, false)}
+	l.free()
+	must(l.Book(l.Context(), l.Actor("other@example.org"), south(1, 20, 22), ""))
+	l.expect("waiting waiting", entries...)
+}

@@ -57,10 +57,11 @@ func (b *batch) tryWait(ctx context.Context, w *models.Wait) (owner models.Actor
 	return owner, offer, err
 }
 
-// closeWaitFor closes the entry, if there is one, that a booking's owner no longer needs now that they have made it.
-func closeWaitFor(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+// closeWaitFor closes the entry, if there is one, that a booking's owner no longer needs now that they have made it, or changed it
+// from a former one. An entry that the former one met as well is for a second booking like it.
+func closeWaitFor(ctx context.Context, tx *calendar.Tx, b, former *models.Booking) error {
 	open, err := tx.WaitsOf(ctx, b.OwnerID, models.Forever)
-	i := slices.IndexFunc(open, func(w models.Wait) bool { return w.MetBy(b) })
+	i := slices.IndexFunc(open, func(w models.Wait) bool { return w.MetBy(b) && (former == nil || !w.MetBy(former)) })
 	if err != nil || i < 0 {
 		return err
 	}

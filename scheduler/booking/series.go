@@ -289,9 +289,11 @@ func (s *Service) storeSeries(ctx context.Context, actor models.Actor, req model
 		occurrences, err := w.placeAll(ctx, b, func(q *quoter) (models.Occurrence, error) {
 			booking := keyed
 			booking.SeriesID, keyed = series.ID, models.Booking{}
-			err := b.book(ctx, q, 0, &booking)
+			if err := b.book(ctx, q, 0, &booking); err != nil {
+				return models.Occurrence{}, err
+			}
 			first, cost = cmp.Or(first, booking.ID), cost+booking.Cost
-			return models.Occurrence{}, err
+			return models.Occurrence{}, closeWaitFor(ctx, tx, &booking, nil)
 		})
 		if err == nil && (models.Clashes(occurrences) > 0 || req.MaxCost != nil && cost > *req.MaxCost) {
 			err = errNoRoom
