@@ -52,7 +52,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	case models.Confirmed, models.Queued:
 		b.DecideBy = 0
 	case models.Starting:
-		err = pin(ctx, tx, b)
+		err = apply(ctx, tx, b, pinning(b.Holds))
 	case models.Active:
 		b.StartedAt = tx.Now
 		err = cmp.Or(learnBoot(ctx, tx, b), apply(ctx, tx, b, models.Edit{Drop: b.Transfers()}))
@@ -92,13 +92,13 @@ func lastBegun(b *models.Booking, now models.Time) models.Time {
 	return last
 }
 
-func pin(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
-	edit := models.Edit{Drop: b.Holds}
-	for _, h := range b.Holds {
+func pinning(holds []models.Hold) models.Edit {
+	edit := models.Edit{Drop: holds}
+	for _, h := range holds {
 		h.Pinned = true
 		edit.Put = append(edit.Put, h)
 	}
-	return apply(ctx, tx, b, edit)
+	return edit
 }
 
 // learnBoot tells each cloud site how long it took, unless a host failed on the way or an application took some of the time.

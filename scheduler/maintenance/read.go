@@ -65,12 +65,9 @@ func operated(ctx context.Context, st *store.Store, actor models.Actor, id model
 	return m, nil
 }
 
-func (s *Service) foresee(ctx context.Context, snapshot *plan.Snapshot, m models.Maintenance, ids []models.ID) (stranded []models.Stranded, err error) {
+func (s *Service) foresee(ctx context.Context, snapshot *plan.Snapshot, m models.Maintenance, ids []models.ID) ([]models.Stranded, error) {
 	bookings, err := s.bookings(ctx, ids)
-	for _, b := range bookings {
-		stranded = append(stranded, booking.Foresee(snapshot, s.calendar.Now(), b, m))
-	}
-	return stranded, err
+	return booking.Foresee(snapshot, s.calendar.Now(), bookings, m), err
 }
 
 // bookings reads some, soonest first.

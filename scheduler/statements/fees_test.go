@@ -154,3 +154,25 @@ func TestABookingThatWaitsForMaintenanceStartsWhenThatIsEndedEarly(t *testing.T)
 	w.expect("cost", w.cost(b), "28")
 	w.balanced()
 }
+
+func TestThePreviewOfMaintenanceOnPartOfAPoolSaysWhoGetsTheRest(t *testing.T) {
+	w := newWorld(t, "prices: {pool_hour: {solver: 4}}\nguarantees: {start_within: 5m, penalty: 10}")
+	closures := maintenance.New(w.Store, w.Calendar)
+	w.book(100, 3700, "solver")
+	w.book(200, 2000, "solver")
+	w.book(1900, 7300, "solver")
+	m := models.Maintenance{PoolID: w.inventory().PoolNamed("solver").ID, Amount: 9, Span: w.span(0, 9000), Reason: "Upgrade"}
+	preview := must(closures.Preview(w.Context(), w.operator, m))
+	must(closures.Schedule(w.Context(), w.operator, &m))
+	w.runUntil(9000)
+	var states []models.State
+	for _, foreseen := range preview.Stranded {
+		b := must(w.bookings.Get(w.Context(), w.member, foreseen.ID))
+		v := must(w.bookings.Verdict(w.Context(), w.member, b))
+		w.expect("foreseen", fmt.Sprint(foreseen.Fails, foreseen.Lost, foreseen.Uncharged, foreseen.Penalty),
+			fmt.Sprint(b.State == models.Failed, v.Lost, foreseen.Cost-b.Cost, v.Penalty))
+		states = append(states, b.State)
+	}
+	w.expect("states", states, "[done failed done]")
+	w.expect("the late start", preview.Stranded[2].StartsAt, w.at(3700).String())
+}
