@@ -56,7 +56,7 @@ func (w *seriesOrder) placeAll(ctx context.Context, b *batch, place func(*quoter
 	o := w.order
 	for i, start := range w.starts {
 		var placed models.Occurrence
-		o.Start, o.Duration = start.At, w.lengths.From(start.At)
+		o.Start, o.Duration = start.At, w.lengths.From(start)
 		q, err := b.quoter(ctx, o, start.At)
 		if err == nil {
 			// A renewal may have frozen another version of an image, and the series keeps to one.

@@ -63,7 +63,7 @@ func newSeriesChange(ctx context.Context, st *store.Store, now models.Time, acto
 		if wanted.Length() != b.Length() {
 			model, change.Duration = wanted, a.Duration
 		}
-		if length := lengthAt(series, i, model, start.At); length != model.Length() {
+		if length := lengthAt(series, i, model, start); length != model.Length() {
 			change.Duration = &length
 		}
 		c.each = append(c.each, change)
@@ -79,12 +79,12 @@ func newSeriesChange(ctx context.Context, st *store.Store, now models.Time, acto
 }
 
 // lengthAt gives the length of an occurrence that is to be like a span, from another start. Whole days stay whole.
-func lengthAt(series *models.Series, i int, like models.Span, start models.Time) models.Seconds {
+func lengthAt(series *models.Series, i int, like models.Span, start recurrence.Start) models.Seconds {
 	var around []recurrence.Start
 	for _, b := range series.Bookings[max(0, i-1):min(len(series.Bookings), i+2)] {
 		around = append(around, recurrence.Start{At: b.Start})
 	}
-	if start == like.Start {
+	if start.At == like.Start {
 		return like.Length()
 	}
 	return recurrence.LengthsOf(like, around, models.Zone(series.TimeZone)).From(start)

@@ -35,6 +35,18 @@ func TestWholeDaysStayWholeWhenTheClocksChange(t *testing.T) {
 	}
 }
 
+func TestADayWhoseMidnightIsSkippedEndsAtTheNext(t *testing.T) {
+	w := newWorld(t)
+	req := south(4, 0, 1)
+	req.Start, req.Duration = models.TimeOf(time.Date(2027, time.September, 4, 0, 0, 0, 0, models.Zone("America/Santiago"))), models.Day
+	req.Repeat = &models.Repeat{Rule: "FREQ=DAILY;COUNT=3", TimeZone: "America/Santiago"}
+	var lengths []models.Seconds
+	for _, occurrence := range w.book(req).Occurrences {
+		lengths = append(lengths, occurrence.Length())
+	}
+	equal(w, "lengths", fmt.Sprint(lengths), "[24h 23h 24h]")
+}
+
 func TestWholeDaysThatAreMovedOverAChangeOfTheClocksStayWhole(t *testing.T) {
 	w := newWorld(t)
 	midnight := func(day int) models.Time {

@@ -34,10 +34,10 @@ func LengthsOf(asked models.Span, starts []Start, zone *time.Location) Lengths {
 }
 
 // From gives the length of the occurrence with that start.
-func (l Lengths) From(start models.Time) models.Seconds {
+func (l Lengths) From(start Start) models.Seconds {
 	if l.onClocks == 0 {
 		return l.asked
 	}
-	end, _ := models.OnClocks(models.Reading(start, l.zone).Add(l.onClocks.Duration()), l.zone)
-	return models.Seconds(models.TimeOf(end) - start)
+	end, _ := models.OnClocks(models.Reading(start.At, l.zone).Add(l.onClocks.Duration()-start.skipped), l.zone)
+	return models.Seconds(models.TimeOf(end) - start.At)
 }

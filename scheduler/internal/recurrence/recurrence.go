@@ -21,6 +21,13 @@ const shift = 19 * 400
 type Start struct {
 	At   models.Time
 	Note string
+	// skipped is how much later than was asked the clocks show at the start.
+	skipped time.Duration
+}
+
+func startOnClocks(wall time.Time, zone *time.Location) Start {
+	at, note := models.OnClocks(wall, zone)
+	return Start{models.TimeOf(at), note, models.Reading(models.TimeOf(at), zone).Sub(wall)}
 }
 
 // Expand gives the starts of a rule from a first time on. Its errors are for whoever wrote the rule.
@@ -49,8 +56,7 @@ func Expand(rule string, first models.Time, zone *time.Location) ([]Start, error
 		}
 		start := Start{At: first}
 		if !wall.Equal(reading) {
-			at, note := models.OnClocks(wall, zone)
-			start = Start{models.TimeOf(at), note}
+			start = startOnClocks(wall, zone)
 		}
 		if start.At > until {
 			break
@@ -167,6 +173,5 @@ func Shifted(start, from, to models.Time, zone *time.Location) Start {
 		return Start{At: start + to - from}
 	}
 	date := func(t models.Time) time.Time { return models.Reading(t, zone).Truncate(24 * time.Hour) }
-	at, note := models.OnClocks(models.Reading(to, zone).Add(date(start).Sub(date(from))), zone)
-	return Start{models.TimeOf(at), note}
+	return startOnClocks(models.Reading(to, zone).Add(date(start).Sub(date(from))), zone)
 }
