@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// dashed is a name that may be a range without its brackets: c01-c08, c01-08 or c01..08.
-var dashed = regexp.MustCompile(`^(.*?\D)(\d{1,9})(-|\.\.\.?)(.*\D)?(\d{1,9})$`)
+// dashed is a name that may be a range without its brackets: c01-c08, c01-08 or c01..08, perhaps with a domain.
+var dashed = regexp.MustCompile(`^(.*?\D)(\d{1,9})(-|\.\.\.?)(.*\D)?(\d{1,9})(\.[A-Za-z].*)?$`)
 
 var oneWord = regexp.MustCompile(`^[A-Za-z_]+$`)
 
@@ -27,11 +27,11 @@ func Doubts(names []string) map[string]error {
 		placed[prefix] = placed[prefix] || byStem[stem] > 1 || number(m[5]) <= number(m[2])
 	}
 	for name, m := range matches {
-		prefix, first, dash, again, last := m[1], m[2], m[3], m[4], m[5]
+		prefix, first, dash, again, last, domain := m[1], m[2], m[3], m[4], m[5], m[6]
 		short := again == "" && oneWord.MatchString(prefix) && !placed[prefix]
 		if count := number(last) - number(first) + 1; count > 1 && (again == prefix || short) {
-			doubts[name] = fmt.Errorf("%s could be %d hosts or one: write %s[%s-%s] for the range, or %[3]s[%[4]s]%[6]s for one host of that name",
-				name, count, prefix, first, last, dash+again+last)
+			doubts[name] = fmt.Errorf("%s could be %d hosts or one: write %s[%s-%s]%s for the range, or %[3]s[%[4]s]%[7]s for one host of that name",
+				name, count, prefix, first, last, domain, dash+again+last+domain)
 		}
 	}
 	return doubts

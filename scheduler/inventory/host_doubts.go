@@ -28,6 +28,17 @@ func (c checker) refuseDoubts(doubts map[string]error, typed string, names []str
 	}
 }
 
+// questionCores is given the headings that were left out. In sinfo's output, CORES beside CPUS and SOCKETS are those of one socket.
+func questionCores(ignored []string) error {
+	has := func(heading string) bool {
+		return slices.ContainsFunc(ignored, func(other string) bool { return strings.EqualFold(other, heading) })
+	}
+	if !has("cpus") || !has("sockets") {
+		return nil
+	}
+	return models.InvalidField("", "beside CPUs and sockets, cores could be those of a host or of each socket: remove the column of CPUs if they are a host's, or else that of cores")
+}
+
 // summaryWords are what spreadsheets, in the commonest languages, call a row that sums up others.
 var summaryWords = strings.Fields(`total totals subtotal grandtotal sum average all summe gesamt gesamtsumme insgesamt zwischensumme
 	ergebnis gesamtergebnis teilergebnis somme soustotal totaux totale totales totaal eindtotaal totalt suma soma summa razem celkem`)

@@ -26,6 +26,9 @@ func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName 
 	if err != nil {
 		return nil, err
 	}
+	if err := questionCores(file.Ignored); err != nil {
+		return nil, err
+	}
 	result := &models.Import{Ignored: file.Ignored}
 	_, err = s.writeAt(ctx, actor, siteName, func(e *edit, _ checker, site *models.Site) error {
 		stored, err := e.hostsByName(ctx, site)

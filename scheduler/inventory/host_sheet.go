@@ -12,7 +12,7 @@ import (
 // hostColumns are named as the keys of the federation file.
 func hostColumns() []sheet.Column {
 	return []sheet.Column{
-		{Name: "name", Required: true, Also: []string{"names", "host", "hostname", "node", "nodename", "nodelist"}},
+		{Name: "name", Required: true, Also: []string{"names", "host", "hostname", "hostnames", "node", "nodename", "nodelist"}},
 		{Name: "cores", Kind: sheet.Number, Required: true, Also: []string{"vcpus", "vcpu", "cpus", "ncpus", "cpu cores", "total cores", "core count", "cputot"}},
 		{Name: "memory", Kind: sheet.Quantity, Required: true, Also: []string{"ram", "mem", "real memory", "total memory"}},
 		{Name: "gpus", Kind: sheet.Number},
