@@ -60,6 +60,17 @@ type Site struct {
 	LearnedRate Bytes   `gorm:"<-:false"`
 	// LearnedOverhead is what a transfer takes however small the image.
 	LearnedOverhead time.Duration `gorm:"<-:false"`
+	// JobLimits are the time limits of a cluster's partitions, by name. Under no name is the longest of those that are lent.
+	JobLimits map[string]Seconds `gorm:"<-:false;serializer:json"`
+}
+
+// LongestJob is how long the site lets a job of some tier run, or zero if no limit is known.
+// Where its operators have set a length themselves, they know better: a QOS can lift a partition's limit.
+func (s *Site) LongestJob(tier Tier) Seconds {
+	if !s.Driver.Reserves() || s.Settings.Lending.MaxLength > 0 {
+		return 0
+	}
+	return s.JobLimits[s.Settings.Slurm.Jobs.Tiers[tier].Partition]
 }
 
 // IsPaused reports whether a pause is in force.

@@ -40,6 +40,12 @@ func (g gate) cannotQueueAt(site *models.Site) string {
 	return g.WhyNotOneJob(g.snapshot.Inventory, site)
 }
 
+// outlastsJobsAt reports whether the order would be a job that the site never starts. One that is running can be given more time.
+func (g gate) outlastsJobsAt(site *models.Site) bool {
+	longest, isJob := site.LongestJob(g.contract.Tier), g.IsSession() || g.Queued || site.Claims()
+	return longest > 0 && isJob && g.Duration+g.recipe.Startup > longest && (g.changing == nil || !g.changing.State.Underway())
+}
+
 // lookPastOthers lets work join a Slurm site's own queue though the time limits of the jobs there leave no room in sight. Few run that long.
 func (q *quoter) lookPastOthers() {
 	if !q.Queued || len(q.Parts) != 1 || q.changing != nil {

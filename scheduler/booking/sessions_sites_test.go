@@ -1,9 +1,12 @@
 package booking_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/session"
 )
@@ -45,4 +48,23 @@ sites:
 
 func (w *world) siteOf(b *models.Booking) string {
 	return must(w.Calendar.Snapshot(w.Context())).Inventory.Site(b.SiteOf(0)).Name
+}
+
+func TestWhatSlurmWouldNeverStartIsRefused(t *testing.T) {
+	const cluster = `sites: [{name: cluster, driver: slurm, %s logins: {member@example.org: physics01}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`
+	w := newWorld(t, fmt.Sprintf(cluster, ""))
+	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+		tx.InventoryChanged()
+		return tx.SetJobLimits(w.Context(), tx.Snapshot().Inventory.SiteNamed("cluster").ID, map[string]models.Seconds{"": 2 * hour})
+	}))
+	request := func(from, to float64, script string) models.Request {
+		req := south(1, from, to)
+		req.Parts[0].Site, req.Run.Script = "cluster", script
+		return req
+	}
+	equal(w, "refused", strings.Contains(fmt.Sprint(w.try(request(10, 13, "solve"))), "cluster lets a job run for at most 2h"), true)
+	w.book(request(10, 12, "solve"))
+	w.book(request(20, 30, "")) // A reservation alone is no job.
+	w.Apply(fmt.Sprintf(cluster, "lending: {max_length: 24h},"))
+	w.book(request(40, 43, "solve"))
 }

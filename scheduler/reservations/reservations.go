@@ -47,7 +47,7 @@ func (s *Service) Run(ctx context.Context, siteID models.ID) (next models.Time, 
 	if err = errors.Join(append(p.troubles, err)...); finished || err != nil {
 		next = next.Add(p.site.Settings.Slurm.Poll())
 	}
-	return next, errors.Join(err, p.saveCluster(ctx, err))
+	return next, errors.Join(err, p.saveCluster(ctx, err), p.learnJobLimits(ctx))
 }
 
 // saveCluster writes only if something is new.

@@ -100,8 +100,7 @@ func (s *situation) onHeadroom(host models.ID) bool {
 // Every partition of Berth's hosts counts, lent or not, since jobs come through them all.
 func (s *situation) lead() (longest models.Seconds) {
 	for _, partition := range s.cluster.Partitions {
-		reaches := func(n site.Node) bool { return s.hosts[n.Name] != 0 && slices.Contains(n.Partitions, partition.Name) }
-		if len(s.hosts) > 0 && !slices.ContainsFunc(s.cluster.Nodes, reaches) {
+		if len(s.hosts) > 0 && !s.reachesHosts(partition) {
 			continue
 		}
 		if partition.MaxTime == 0 {
@@ -110,6 +109,10 @@ func (s *situation) lead() (longest models.Seconds) {
 		longest = max(longest, partition.MaxTime)
 	}
 	return longest + margin
+}
+
+func (s *situation) reachesHosts(partition site.Partition) bool {
+	return slices.ContainsFunc(s.cluster.Nodes, func(n site.Node) bool { return s.hosts[n.Name] != 0 && slices.Contains(n.Partitions, partition.Name) })
 }
 
 // partitionOf gives a lent partition that has all of some nodes, if there is one: the default, if it can.

@@ -199,3 +199,15 @@ func TestWholeHostsAreNeverAskedForOverOthersCores(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLongestJobIsThatOfTheLongestLentPartition(t *testing.T) {
+	s := newSituation()
+	s.cluster.Nodes[0].Partitions = []string{"main", "long", "private"}
+	s.cluster.Partitions = []site.Partition{{Name: "main", MaxTime: 60}, {Name: "long", MaxTime: 600}, {Name: "private"}, {Name: "elsewhere", MaxTime: 900}}
+	s.index()
+	for lent, want := range map[string]models.Seconds{"main": 60, "main long elsewhere": 600, "main private": 0} {
+		if s.site.Settings.Slurm.Partitions = strings.Fields(lent); s.jobLimits()[""] != want {
+			t.Errorf("lending %s: got %v, want %d", lent, s.jobLimits(), want)
+		}
+	}
+}

@@ -413,12 +413,12 @@ func TestTestingAConnectionFindsShortAndMissingPartitions(t *testing.T) {
 		reserveOnly bool
 		want        string
 	}{
-		"no cap":       {lent: "short", want: tooShort},
+		"no cap":       {lent: "short"},
 		"a longer cap": {lent: "short", longest: models.Hour, want: tooShort},
 		"an equal cap": {lent: "short", longest: 5 * models.Minute},
 		"no sessions":  {lent: "short", reserveOnly: true},
 		"not lent":     {lent: "main"},
-		"a tier's":     {lent: "main", gold: "short", want: tooShort},
+		"a tier's":     {lent: "main", gold: "short", longest: models.Hour, want: tooShort},
 		"missing":      {lent: "main", gold: "absent", want: "Slurm has no absent; correct slurm.tiers.gold.partition"},
 	} {
 		at, got := b.Site(), ""

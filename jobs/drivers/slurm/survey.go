@@ -130,15 +130,23 @@ func tiersExist(jobs models.SlurmJobs, partitions []site.Partition) models.Check
 }
 
 // sessionsFit finds the partitions where a session could be booked whose jobs would never start.
+// With no length set, Berth keeps to the longest of their limits, which is too long for the others.
 func sessionsFit(at models.Site, partitions []site.Partition) models.Check {
 	check := models.Check{What: "The longest session fits the partitions' time limits"}
 	settings, longest := at.Settings.Slurm, at.Settings.Lending.MaxLength
+	if longest == 0 {
+		for _, p := range partitions {
+			if settings.Lends([]string{p.Name}) {
+				longest = max(longest, cmp.Or(p.MaxTime, models.MaxDuration))
+			}
+		}
+	}
 	tiers := slices.Collect(maps.Values(settings.Jobs.Tiers))
 	var limits []string
 	least := models.MaxDuration
 	for _, p := range partitions {
-		used := settings.Lends([]string{p.Name}) || slices.ContainsFunc(tiers, func(t models.SlurmTier) bool { return t.Partition == p.Name })
-		if used && p.MaxTime > 0 && p.MaxTime < cmp.Or(longest, models.MaxDuration) {
+		ofTier := slices.ContainsFunc(tiers, func(t models.SlurmTier) bool { return t.Partition == p.Name })
+		if used := settings.Lends([]string{p.Name}) || ofTier && at.Settings.Lending.MaxLength > 0; used && p.MaxTime > 0 && p.MaxTime < longest {
 			limits, least = append(limits, fmt.Sprintf("%s on %s", p.MaxTime, p.Name)), min(least, p.MaxTime)
 		}
 	}

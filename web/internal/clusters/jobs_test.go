@@ -148,10 +148,8 @@ func TestQueuedWorkIsAnOrdinaryJob(t *testing.T) {
 	p.call(http.MethodDelete, "/bookings/"+next.ID, "", http.StatusOK)
 	p.call(http.MethodDelete, "/bookings/"+plain.ID, "", http.StatusOK)
 
-	tooLong := p.call(http.MethodPost, "/bookings", `{"queued": true, "duration": "11m", "parts": [{"hosts": 1}]}`, http.StatusCreated)
-	if tooLong = p.state(tooLong, "failed"); !strings.Contains(tooLong.Reason, "MaxTime") || tooLong.Cost != "0" {
-		t.Errorf("%+v", tooLong)
-	}
+	t.Log("what the tier's partition would never start is refused")
+	p.call(http.MethodPost, "/bookings", `{"queued": true, "duration": "11m", "parts": [{"site": "north", "hosts": 1}]}`, http.StatusUnprocessableEntity)
 	p.state(plain, "done")
 	p.equal("jobs left", c.Run("squeue", "-h", "-t", "pending,running"), "")
 }

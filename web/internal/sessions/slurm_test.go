@@ -266,7 +266,7 @@ func TestASessionLongerThanItsPartitionAllowsFailsAndSaysSo(t *testing.T) {
 	t.Parallel()
 	cluster := slurmtest.Start(t, 3)
 	cluster.Run("scontrol", "update", "PartitionName=main", "MaxTime=5")
-	c := serveCluster(t, cluster, "", "")
+	c := serveCluster(t, cluster, "lending: {max_length: 24h}", "")
 	b := c.awaitState(c.book(now(`"application": "echo", "parts": [{"instances": 2}]`)), "failed")
 	if b.Cost != "0" || !strings.Contains(b.Reason, "the session is longer than cluster lets a job run") {
 		t.Errorf("%+v", b)
