@@ -179,16 +179,17 @@ func TestMaintenanceIsPreviewedSavedAndRemoved(t *testing.T) {
 func TestMaintenanceIsEditedAndKeepsItsPageWhenItIsOver(t *testing.T) {
 	c := newConsole(t)
 	c.book("Immovable", nil, models.Part{Site: "north", Hosts: 2, Size: models.Size{GPUs: 1}})
-	c.post("/maintenance/new", asShown(c.get("/maintenance/new?site=north"+tomorrowMorning).want(http.StatusOK, "will not be charged").text)).want(http.StatusSeeOther)
+	first := c.get("/maintenance/new?site=north"+tomorrowMorning).want(http.StatusOK, "will not be charged")
+	here := c.post("/maintenance/new", asShown(first.text)).want(http.StatusSeeOther).location
 
-	edit := strings.Replace(asShown(c.get("/maintenance/1/edit").text), "reason=Firmware", "reason=Cooling", 1)
-	preview := c.post("/maintenance/1/edit", edit+"&"+views.PreviewButton+"=yes").want(http.StatusOK, "Not saved yet: Cooling", "Immovable")
-	c.get("/maintenance/1").want(http.StatusOK, "Firmware")
-	c.post("/maintenance/1/edit", asShown(preview.text)).want(http.StatusSeeOther)
+	edit := strings.Replace(asShown(c.get(here+"/edit").text), "reason=Firmware", "reason=Cooling", 1)
+	preview := c.post(here+"/edit", edit+"&"+views.PreviewButton+"=yes").want(http.StatusOK, "Not saved yet: Cooling", "Immovable")
+	c.get(here).want(http.StatusOK, "Firmware")
+	c.post(here+"/edit", asShown(preview.text)).want(http.StatusSeeOther)
 	c.get("/maintenance").want(http.StatusOK, "Cooling", "!Firmware")
 
 	c.Clock.Advance(3 * models.Day.Duration())
-	c.get("/maintenance/1").want(http.StatusOK, "Cooling", "!Call it off")
+	c.get(here).want(http.StatusOK, "Cooling", "!Call it off")
 	c.get("/maintenance").want(http.StatusOK, "None is planned")
 	c.get("/maintenance?past=year").want(http.StatusOK, "Cooling")
 }
