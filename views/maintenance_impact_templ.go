@@ -367,7 +367,9 @@ func outcomeText(ctx context.Context, s models.Stranded) string {
 	var text string
 	switch {
 	case s.Fails:
-		text = "It fails at its start, since none of its time is left."
+		if text = "It fails at its start, since none of its time is left."; s.WorkflowID != 0 {
+			text += " Whatever needs its success is then cancelled."
+		}
 	case s.StartsAt != 0:
 		text = fmt.Sprintf("It starts late, at %s, and loses %s.", TimeText(ctx, s.StartsAt), LengthText(s.Lost))
 	case s.Lost > 0:

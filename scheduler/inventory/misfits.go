@@ -56,7 +56,7 @@ func (e *edit) moveMisfits(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if moved == nil {
+		if !slices.ContainsFunc(moved, func(r models.Relocation) bool { return r.ID == b.ID }) {
 			left = append(left, b)
 		}
 	}

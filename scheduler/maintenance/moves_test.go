@@ -94,6 +94,34 @@ pools: [{name: wind-tunnel, kind: instrument, site: south, size: 3}, {name: scop
 	w.audit()
 }
 
+func TestAWorkflowMovesLaterAsAWholeIfItsDeadlineAllows(t *testing.T) {
+	for name, c := range map[string]struct {
+		deadline        models.Seconds
+		moved, stranded string
+	}{
+		"with room":          {9 * models.Hour, "[4h 4h 4h 4h 5h 5h 6h 7h]", "0"},
+		"with none for tidy": {7 * models.Hour, "[4h 4h 4h 4h 5h 6h]", "2"},
+		"with none at all":   {5 * models.Hour, "[4h]", "7"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			one := at("south", models.Part{Hosts: 1})
+			one.Duration = models.Hour
+			must(w.bookings.BookWorkflow(w.Context(), w.Actor("member@example.org"), models.WorkflowRequest{
+				Window: models.SpanOf(w.tomorrow.Start, c.deadline), Requests: []models.Request{one, one, one},
+				Items: []models.WorkflowItem{{Name: "sweep", Runs: 6}, {Name: "merge", After: []string{"sweep"}}, {Name: "tidy", AfterAny: []string{"merge"}}},
+			}, ""))
+			_, impact := w.closeSouth(models.SpanOf(w.tomorrow.Start, 4*models.Hour))
+			var starts []models.Seconds
+			for _, moved := range impact.Moved {
+				starts = append(starts, models.Seconds(moved.Start-w.tomorrow.Start))
+			}
+			w.says(starts, c.moved)
+			w.says(len(impact.Stranded), c.stranded)
+		})
+	}
+}
+
 func TestMaintenanceCanBeChangedButNotWhatHasPassedOfIt(t *testing.T) {
 	w := newWorld(t)
 	must(w.book("hosts", at("south", models.Part{Hosts: 1})))

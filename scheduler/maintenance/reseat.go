@@ -1,8 +1,10 @@
 package maintenance
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -106,19 +108,25 @@ func clearWay(ctx context.Context, tx *calendar.Tx, m models.Maintenance) (done 
 	if err := wake(ctx, tx, done.reseated); err != nil {
 		return done, err
 	}
+	moved := map[models.ID]models.Relocation{}
 	for _, id := range left {
-		// In a pool, moving one booking may leave enough for the next.
-		if m.PoolID != 0 && !slices.Contains(inTheWay(tx.Snapshot(), tx.Now, m), id) {
+		// One may have moved with another that it depends on. In a pool, moving one may leave enough for the next.
+		if _, has := moved[id]; has || m.PoolID != 0 && !slices.Contains(inTheWay(tx.Snapshot(), tx.Now, m), id) {
 			continue
 		}
-		moved, err := booking.PlaceAnew(ctx, tx, id, "of maintenance")
+		relocations, err := booking.PlaceAnew(ctx, tx, id, "of maintenance")
 		if err != nil {
 			return done, err
 		}
-		if moved != nil {
-			done.moved = append(done.moved, *moved)
+		for _, r := range relocations {
+			if earlier, has := moved[r.ID]; has {
+				r.FormerSpan, r.FormerCost = earlier.FormerSpan, earlier.FormerCost
+			}
+			moved[r.ID] = r
 		}
 	}
+	done.moved = slices.SortedFunc(maps.Values(moved), func(a, b models.Relocation) int { return cmp.Compare(a.ID, b.ID) })
+	done.reseated = slices.DeleteFunc(done.reseated, func(id models.ID) bool { return moved[id].ID != 0 })
 	done.stranded, done.after = inTheWay(tx.Snapshot(), tx.Now, m), tx.Snapshot()
 	return done, nil
 }
