@@ -18,12 +18,12 @@ const (
 	TransactionMode PoolMode = "transaction"
 )
 
-// sharedPoolers each stand in front of sharedPostgres.
+// sharedPoolers each stand in front of quickPostgres.
 var sharedPoolers = map[PoolMode]func() (*server, error){SessionMode: pooler(SessionMode), TransactionMode: pooler(TransactionMode)}
 
 func pooler(mode PoolMode) func() (*server, error) {
 	return sync.OnceValues(func() (*server, error) {
-		postgres, err := sharedPostgres()
+		postgres, err := quickPostgres()
 		if err != nil {
 			return nil, err
 		}
@@ -34,9 +34,19 @@ func pooler(mode PoolMode) func() (*server, error) {
 // PooledURL makes an empty database, and gives its address at a real PgBouncer.
 func PooledURL(t testing.TB, mode PoolMode) string {
 	t.Helper()
+	return pooledCopy(t, mode, blank)
+}
+
+func pooledCopy(t testing.TB, mode PoolMode, template string) string {
+	t.Helper()
 	pooler, err := sharedPoolers[mode]()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return pooler.url(newDatabase(t))
+	server, _ := quickPostgres() // The pooler has started it.
+	database, err := server.newDatabase(t.Context(), template)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pooler.url(database)
 }

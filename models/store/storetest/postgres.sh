@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs PostgreSQL on a unix socket in a temporary folder, and prints that folder.
+# Runs PostgreSQL on a unix socket in a temporary folder, and prints that folder. Its argument is one more setting.
 # Each line of input crashes the server, and is answered once it is back.
 # It is all removed when standard input closes.
 set -euo pipefail
@@ -18,7 +18,7 @@ fi
 trap '"${as_owner[@]}" pg_ctl stop -s -D data -m immediate || true; rm -rf "$folder"' EXIT
 
 "${as_owner[@]}" initdb -D data -U berth -A trust -E UTF8 --no-locale --no-sync >/dev/null
-"${as_owner[@]}" pg_ctl start -s -D data -l log -o "-c listen_addresses= -k $folder -N 300" </dev/null
+"${as_owner[@]}" pg_ctl start -s -D data -l log -o "-c listen_addresses= -k $folder -N 300 -c $1" </dev/null
 echo "$folder"
 exec 3>&1 >/dev/null 2>&1
 while read -r; do

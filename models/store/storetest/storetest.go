@@ -19,7 +19,11 @@ func New(t testing.TB) (open func() *store.Store) {
 	folder := t.TempDir()
 	connect, address := store.OpenSQLite, filepath.Join(folder, "berth.db")
 	if onPostgres {
-		connect, address = store.OpenPostgres, PooledURL(t, TransactionMode)
+		template, err := migrated()
+		if err != nil {
+			t.Fatal(err)
+		}
+		connect, address = store.OpenPostgres, pooledCopy(t, TransactionMode, template)
 	}
 	return func() *store.Store {
 		t.Helper()
