@@ -108,6 +108,11 @@ func likelyValues(data []byte) (n int) {
 				n++
 			}
 			counted = false
+		case '"', '\'', '&', '*', '!':
+			// With no punctuation before them these are a mistake, which the parser finds only at the end of the line.
+			if i > 1 && data[i-1] == ' ' && !strings.ContainsRune(",[{:-", rune(data[i-2])) {
+				n++
+			}
 		case '-':
 			if i+1 < len(data) && (data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf) {
 				n++

@@ -13,6 +13,7 @@ func TestAHugeFileIsRefusedInLittleMemory(t *testing.T) {
 		"a flow list":            "operators: [" + filled("a,") + "]",
 		"a block list":           "operators:\n" + filled("- a\n"),
 		"empty entries":          "sites:\n" + filled("-\n"),
+		"a list with no commas":  filled(`"a" `),
 		"a mapping":              "{" + filled("a,") + "}",
 		"a million keys":         "{" + strings.Repeat("a,", 990_000) + "}",
 		"aliases":                "operators: [&a a" + filled(",*a") + "]",
