@@ -117,11 +117,11 @@ func TestOnlyASitesOperatorsSeeAndRemoveWhatUnknownBookingsHave(t *testing.T) {
 	bed.Run(0)
 	operator := c.actor
 	c.actor = c.Actor("member@example.org")
-	c.get("/sites/cloud").want(http.StatusOK, "!does not know", "!later h3")
+	c.get("/sites/cloud").want(http.StatusOK, "!cannot account for", "!later h3")
 	c.actor = operator
-	c.get("/sites/cloud").want(http.StatusOK, "1 item here for bookings that it does not know", `value="later h3"`, "/sites/cloud/pause")
+	c.get("/sites/cloud").want(http.StatusOK, "1 item here that it cannot account for", `value="later h3"`, "/sites/cloud/pause")
 	c.post("/sites/cloud/orphans/remove", "orphan=later+h3").want(http.StatusSeeOther)
 	c.get("/sites/cloud").want(http.StatusOK, "It goes at the next pass")
 	bed.Run(surveytest.Every)
-	c.get("/sites/cloud").want(http.StatusOK, "!does not know")
+	c.get("/sites/cloud").want(http.StatusOK, "!cannot account for")
 }

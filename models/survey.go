@@ -37,7 +37,7 @@ func (s Stray) Key() string { return s.Name + " " + s.Host }
 // Orphan is a stray that Berth made.
 type Orphan struct {
 	Stray
-	// Unknown says that its booking is not stored, so that only an operator has it removed.
+	// Unknown says that its booking is not stored, or is under way and has no such machine there, so that only an operator has it removed.
 	Unknown bool `json:"unknown,omitempty"`
 	// Login is the account whose jobs it is.
 	Login string `json:"login,omitempty"`

@@ -71,7 +71,7 @@ func strayRows(survey models.Survey) (rows [][]string) {
 	for _, orphan := range survey.Orphans {
 		kind := "orphan"
 		if orphan.Unknown {
-			kind = "of an unknown booking"
+			kind = "not accounted for"
 		}
 		rows = append(rows, []string{orphan.Name, orphan.Host, kind, orphan.Problem})
 	}

@@ -58,7 +58,7 @@ func unknownNotice(survey models.Survey) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " here for bookings that it does not know</a>. It removes none of them until you say so.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " here that it cannot account for</a>. It leaves them for you.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -92,7 +92,7 @@ func unknownOrphans(site SiteDetails) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if unknown := site.Condition.Unknown(); len(unknown) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<section class=\"card\" id=\"unknown\"><h2>Of unknown bookings</h2><p class=\"muted\">These bear this site's mark, but Berth has no such bookings. That happens after a restore, so somebody may be working in them. ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<section class=\"card\" id=\"unknown\"><h2>Not accounted for</h2><p class=\"muted\">These bear this site's mark, but Berth has no such bookings, or expects their machines elsewhere. That happens after a restore or a move at the site, so somebody may be working in them. ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

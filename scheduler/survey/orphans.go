@@ -20,6 +20,8 @@ type place struct {
 
 func placeOf(made site.Made) place { return place{made.UID, made.Part, made.Rank, made.Host} }
 
+func slotOf(made site.Made) place { return place{made.UID, made.Part, made.Rank, ""} }
+
 func strayOf(made site.Made) models.Stray {
 	return models.Stray{Host: clipped(made.Host), Name: clipped(made.Name)}
 }
@@ -31,23 +33,51 @@ func (p *pass) tendOrphans(ctx context.Context, all []site.Made, last []models.O
 	if err != nil {
 		return last, err
 	}
-	waiting, waitingErr := p.tendUnknown(ctx, unknown, last)
 	if len(known) == 0 || p.site.Driver.Reserves() {
-		return waiting, waitingErr // At a cluster, what known bookings leave is for their steps and its reservations' duty.
+		return p.tendUnknown(ctx, unknown, last) // At a cluster, what known bookings leave is for their steps and its reservations' duty.
 	}
-	orphans, err := p.removeOrphans(ctx, known, last)
+	underway, err := p.Store.Bookings(ctx, models.BookingFilter{SiteID: p.site.ID, States: []models.State{models.Starting, models.Active}})
+	if err != nil {
+		return last, err
+	}
+	leftOver, astray := p.outOfPlace(known, underway, last)
+	waiting, waitingErr := p.tendUnknown(ctx, append(unknown, astray...), last)
+	orphans, err := p.removeOrphans(ctx, leftOver, last)
 	return append(waiting, orphans...), errors.Join(waitingErr, err)
 }
 
-func (p *pass) removeOrphans(ctx context.Context, all []site.Made, last []models.Orphan) (orphans []models.Orphan, err error) {
-	underway, err := p.Store.Bookings(ctx, models.BookingFilter{SiteID: p.site.ID, States: []models.State{models.Starting, models.Active}})
-	if err != nil {
-		return nil, err
+// outOfPlace divides the machines that are not where a booking under way has them. Those that are astray belong to such a
+// booking, and no other machine has taken their place: they were moved at the site or made after a backup, and may be in use.
+func (p *pass) outOfPlace(all []site.Made, underway []models.Booking, last []models.Orphan) (leftOver, astray []site.Made) {
+	places, live, filled := p.placesOf(underway...), map[string]bool{}, map[place]bool{}
+	for i := range underway {
+		live[underway[i].UID] = true
 	}
-	places := p.placesOf(underway...)
 	for _, made := range all {
-		if places[placeOf(made)] || len(orphans) == maxListed {
-			continue
+		if places[placeOf(made)] {
+			filled[slotOf(made)] = true
+		}
+	}
+	for _, made := range all {
+		i := slices.IndexFunc(last, func(o models.Orphan) bool { return o.Stray == strayOf(made) })
+		waited := i >= 0 && last[i].Unknown
+		// Seen only once, it may have migrated since the site was asked. Nothing does at a site that is halted.
+		settled := i >= 0 || p.site.Halted()
+		switch {
+		case places[placeOf(made)]:
+		case live[made.UID] && (waited || settled && !filled[slotOf(made)]):
+			astray = append(astray, made)
+		default:
+			leftOver = append(leftOver, made)
+		}
+	}
+	return leftOver, astray
+}
+
+func (p *pass) removeOrphans(ctx context.Context, leftOver []site.Made, last []models.Orphan) (orphans []models.Orphan, err error) {
+	for _, made := range leftOver {
+		if len(orphans) == maxListed {
+			break
 		}
 		orphan, problem := p.removeIfOrphan(ctx, made, last)
 		if err = errors.Join(err, problem); orphan != nil {

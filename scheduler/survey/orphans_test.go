@@ -26,8 +26,8 @@ func TestOrphansAreRemovedAndAllElseIsLeft(t *testing.T) {
 	w.run(pass)
 	w.equal("after one pass", w.atSite(), "[misplaced@h3 surplus@h1 unknown@h1 unplaced@ vm1-0@h1]")
 	w.run(pass)
-	w.equal("after two", w.atSite(), "[unknown@h1 unplaced@ vm1-0@h1]")
-	w.equal("logged", []int{w.logged(over, "Removed the orphan over from h1 at cloud"), w.logged(live, "Removed the orphan")}, "[1 2]")
+	w.equal("after two", w.atSite(), "[surplus@h1 unknown@h1 unplaced@ vm1-0@h1]")
+	w.equal("logged", []int{w.logged(over, "Removed the orphan over from h1 at cloud"), w.logged(live, "Removed the orphan")}, "[1 1]")
 	w.equal("reported", w.condition().Foreign, "[{h2 theirs}]")
 }
 
@@ -59,6 +59,28 @@ func TestWhatBelongsToAnUnknownBookingGoesOnlyWhenAnOperatorAsks(t *testing.T) {
 	}
 }
 
+func TestAMachineThatIsAstrayStaysUntilAnOperatorAsksOrItsBookingEnds(t *testing.T) {
+	w := newWorld(t, "")
+	live := w.Boot(instances(1, 1))
+	w.Site.Made[0].Host = "h2"
+	w.Site.Made = append(w.Site.Made, site.Made{UID: live.UID, Rank: 1, Host: "h3", Name: "added"})
+	survey := func(passes int) {
+		for range passes {
+			must(w.Survey.Run(t.Context(), live.SiteOf(0)))
+		}
+	}
+	survey(5)
+	waiting := w.condition().Unknown()
+	w.equal("left and listed", []any{w.atSite(), len(waiting)}, "[[added@h3 vm1-0@h2] 2]")
+
+	w.ok(w.Survey.RemoveUnknown(t.Context(), w.operator, "cloud", []string{waiting[1].Key()}))
+	survey(1)
+	w.equal("once asked", w.atSite(), "[vm1-0@h2]")
+	must(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), live.ID))
+	w.run(3 * pass)
+	w.equal("once its booking is over", w.atSite(), "[]")
+}
+
 func TestManyUnknownMachinesKeepNoOrphanFromBeingRemoved(t *testing.T) {
 	w := newWorld(t, "")
 	over := w.Book(models.Day, instances(1, 1))
@@ -79,14 +101,14 @@ func TestAPausedCloudKeepsItsOrphansAndStartsNothingUntilItIsResumed(t *testing.
 	w := newWorld(t, "")
 	live := w.Boot(instances(1, 1))
 	w.pause(true)
-	w.Site.Made = append(w.Site.Made, site.Made{UID: live.UID, Rank: 1, Host: "h3", Name: "added"})
+	w.Site.Made = append(w.Site.Made, site.Made{UID: live.UID, Host: "h3", Name: "twin"})
 	next := w.Book(pass, instances(1, 1))
 	w.run(5 * models.Minute)
-	w.equal("paused", []any{w.atSite(), w.reread(next).State, len(w.condition().Orphans)}, "[[added@h3 vm1-0@h1] confirmed 1]")
+	w.equal("paused", []any{w.atSite(), w.reread(next).State, len(w.condition().Orphans)}, "[[twin@h3 vm1-0@h1] confirmed 1]")
 	shown := must(booking.New(w.Store, w.Calendar).Get(t.Context(), models.System(), next.ID)).Securing
 	w.equal("its owner reads", shown[0].Text(models.Time.String), "cloud is paused by its operators, and nothing starts or stops there until that ends.")
 
 	w.pause(false)
 	w.run(pass)
-	w.equal("resumed", []any{len(w.atSite()), slices.Contains(w.atSite(), "added@h3"), w.reread(next).State}, "[2 false active]")
+	w.equal("resumed", []any{len(w.atSite()), slices.Contains(w.atSite(), "twin@h3"), w.reread(next).State}, "[2 false active]")
 }

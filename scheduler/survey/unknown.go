@@ -75,7 +75,7 @@ func (p *pass) byWhetherKnown(ctx context.Context, all []site.Made) (known, unkn
 	return known, unknown, nil
 }
 
-// tendUnknown lists what belongs to unknown bookings, and removes those that operators have asked to, paused or not.
+// tendUnknown lists what is astray or belongs to unknown bookings, and removes those that operators have asked to, paused or not.
 func (p *pass) tendUnknown(ctx context.Context, unknown []site.Made, last []models.Orphan) (orphans []models.Orphan, err error) {
 	asked, err := p.Store.Removals(ctx, p.site.ID)
 	if err != nil {
@@ -107,7 +107,7 @@ func (p *pass) tendUnknown(ctx context.Context, unknown []site.Made, last []mode
 		if !isNews {
 			return nil
 		}
-		what := fmt.Sprintf("Found %s at %s for bookings that Berth does not know, and left that for an operator", models.Count(len(unknown), "item"), p.site.Name)
+		what := fmt.Sprintf("Found %s at %s that Berth cannot account for, and left that for an operator", models.Count(len(unknown), "item"), p.site.Name)
 		return tx.Log(ctx, models.NewEvent(p.Calendar.Now(), models.System(), what))
 	}))
 }

@@ -46,7 +46,7 @@ func (e examination) checkSites(ctx context.Context, a *app.App) error {
 			return err
 		}
 		if unknown := survey.Unknown(); len(unknown) > 0 {
-			e.say(Note, "Site "+at.Name, "it has %s of bookings that Berth does not know; see to that at %s/sites/%s", models.Count(len(unknown), "item"), e.settings.Public(), at.Name)
+			e.say(Note, "Site "+at.Name, "it has %s that Berth cannot account for; see to that at %s/sites/%s", models.Count(len(unknown), "item"), e.settings.Public(), at.Name)
 		}
 	}
 	return nil
