@@ -68,24 +68,12 @@ linters:
           deny:
             - {pkg: gorm.io, desc: queries live in models/store}
         pure:
-          files:
-            - "${base-path}/scheduler/{timeline,plan,lifecycle,coalloc,replay,hostlist,sheet,lmstat,session}/**"
-            - "${base-path}/scheduler/internal/{queue,placement,pricing,quota,guarantee,staging,workflow,recurrence}/**"
-            - "!$test"
+          files: ["${base-path}/scheduler/{pure,formats}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/berth-portal/berth/models$
-            - github.com/berth-portal/berth/scheduler/coalloc
-            - github.com/berth-portal/berth/scheduler/internal/guarantee
-            - github.com/berth-portal/berth/scheduler/hostlist
-            - github.com/berth-portal/berth/scheduler/lifecycle
-            - github.com/berth-portal/berth/scheduler/internal/placement
-            - github.com/berth-portal/berth/scheduler/plan
-            - github.com/berth-portal/berth/scheduler/internal/pricing
-            - github.com/berth-portal/berth/scheduler/internal/queue
-            - github.com/berth-portal/berth/scheduler/internal/quota
-            - github.com/berth-portal/berth/scheduler/internal/staging
-            - github.com/berth-portal/berth/scheduler/timeline
+            - github.com/berth-portal/berth/scheduler/formats
+            - github.com/berth-portal/berth/scheduler/pure
           deny:
             - {pkg: github.com/berth-portal/berth, desc: pure packages import only each other and models}
             - {pkg: database, desc: pure packages have no database}
@@ -123,7 +111,7 @@ linters:
         client:
           files: ["${base-path}/web/internal/client/**", "!$test"]
           list-mode: lax
-          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/hostlist]
+          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/formats/hostlist]
           deny:
             - {pkg: github.com/berth-portal/berth, desc: the booking commands reach a portal through its API alone}
         views:

@@ -11,8 +11,8 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/agenda"
-	"github.com/berth-portal/berth/scheduler/queues"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/views"
 )
 

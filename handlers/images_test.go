@@ -16,16 +16,16 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/agenda"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/contracts"
-	"github.com/berth-portal/berth/scheduler/disks"
-	"github.com/berth-portal/berth/scheduler/disks/diskstest"
-	"github.com/berth-portal/berth/scheduler/images"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/site"
-	"github.com/berth-portal/berth/scheduler/statements"
 )
 
 // library is the pages about images, with a site that takes them.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/features/usage"
+	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/sheet"
-	"github.com/berth-portal/berth/scheduler/usage"
 	"github.com/berth-portal/berth/views"
 )
 

@@ -13,11 +13,11 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/licences"
-	"github.com/berth-portal/berth/scheduler/maintenance"
-	"github.com/berth-portal/berth/scheduler/reservations"
-	"github.com/berth-portal/berth/scheduler/survey"
+	"github.com/berth-portal/berth/scheduler/workers/licences"
+	"github.com/berth-portal/berth/scheduler/workers/reservations"
+	"github.com/berth-portal/berth/scheduler/workers/survey"
 	"github.com/berth-portal/berth/views"
 )
 

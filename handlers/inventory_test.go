@@ -17,11 +17,11 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/maintenance"
-	"github.com/berth-portal/berth/scheduler/reservations"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
-	"github.com/berth-portal/berth/scheduler/survey"
+	"github.com/berth-portal/berth/scheduler/workers/reservations"
+	"github.com/berth-portal/berth/scheduler/workers/survey"
 )
 
 // console is the inventory's pages on real services, used by one person at a time.

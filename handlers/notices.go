@@ -10,7 +10,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/notices"
+	"github.com/berth-portal/berth/scheduler/features/notices"
 	"github.com/berth-portal/berth/views"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
-	"github.com/berth-portal/berth/scheduler/feeds"
-	"github.com/berth-portal/berth/scheduler/notices"
+	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/features/notices"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/guard"
+	"github.com/berth-portal/berth/scheduler/calendar/guard"
 	"github.com/berth-portal/berth/views"
 )
 

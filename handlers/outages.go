@@ -9,9 +9,9 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/features/outages"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/outages"
 	"github.com/berth-portal/berth/views"
 )
 

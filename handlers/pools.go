@@ -13,7 +13,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/licences"
+	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/views"
 )
 

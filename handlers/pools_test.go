@@ -8,10 +8,10 @@ import (
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/agenda"
-	"github.com/berth-portal/berth/scheduler/contracts"
-	"github.com/berth-portal/berth/scheduler/licences"
-	"github.com/berth-portal/berth/scheduler/queues"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/queues"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
+	"github.com/berth-portal/berth/scheduler/workers/licences"
 )
 
 // withPolledSolver gives solver, at north, a licence server, and a function that has it print something a minute later.

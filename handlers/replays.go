@@ -10,12 +10,12 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/replays"
+	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/views"
 )
 
 // ReplayPages let operators compare queue policies on a job log.
-type ReplayPages struct{ Replays *replays.Service }
+type ReplayPages struct{ Replays *comparisons.Service }
 
 // Mount adds the pages' routes.
 func (p ReplayPages) Mount(e *echo.Echo) {
@@ -25,7 +25,7 @@ func (p ReplayPages) Mount(e *echo.Echo) {
 }
 
 func (p ReplayPages) list(c echo.Context) (err error) {
-	view := views.Replays{Limit: replays.MaxUpload}
+	view := views.Replays{Limit: comparisons.MaxUpload}
 	if view.Sites, err = p.Replays.Sites(caller(c)); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (p ReplayPages) ask(c echo.Context, view views.Replays) error {
 		return echo.NewHTTPError(http.StatusBadRequest).SetInternal(err)
 	}
 	f := form.New(values, nil)
-	req := replays.Request{
+	req := comparisons.Request{
 		Site: f.Text("site"), Processors: f.Int("processors"),
 		Study: f.Text("study"), Sites: f.Text("sites"), Uplink: f.Text("uplink"), Dataset: f.Text("dataset"),
 	}

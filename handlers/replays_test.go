@@ -10,7 +10,7 @@ import (
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/replays"
+	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -18,7 +18,7 @@ const twoJobs = "1 0 0 60 2 -1 -1 2 60 -1 1 1 1 -1 -1 -1 -1 -1\n2 0 60 30 2 -1 -
 
 func withReplays(t *testing.T) (*library, handlers.ReplayPages) {
 	l := newLibrary(t, "")
-	pages := handlers.ReplayPages{Replays: replays.New(l.Store, l.Calendar, t.TempDir())}
+	pages := handlers.ReplayPages{Replays: comparisons.New(l.Store, l.Calendar, t.TempDir())}
 	pages.Mount(l.server)
 	return l, pages
 }
@@ -85,7 +85,7 @@ func TestWhoMayReplay(t *testing.T) {
 			t.Errorf("%s %s has no expected answers", route.Method, route.Path)
 		}
 		for i, want := range statuses {
-			r, err := pages.Replays.Ask(t.Context(), l.Actor("north-operator@example.org"), replays.Request{Site: "north", Policies: models.Policies()})
+			r, err := pages.Replays.Ask(t.Context(), l.Actor("north-operator@example.org"), comparisons.Request{Site: "north", Policies: models.Policies()})
 			l.ok(err)
 			body, kind := uploadForm("easy", "on", "site", "north")
 			got := l.as(roles[i]).Send(route.Method, strings.Replace(route.Path, ":id", r.ID.String(), 1), body, "Content-Type", kind)

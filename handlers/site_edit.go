@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/views"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
-	"github.com/berth-portal/berth/scheduler/survey/surveytest"
+	"github.com/berth-portal/berth/scheduler/workers/survey/surveytest"
 )
 
 func newSurveyedConsole(t *testing.T) (*console, *surveytest.Bed) {

@@ -15,8 +15,8 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
-	"github.com/berth-portal/berth/scheduler/guard"
-	"github.com/berth-portal/berth/scheduler/outages"
+	"github.com/berth-portal/berth/scheduler/calendar/guard"
+	"github.com/berth-portal/berth/scheduler/features/outages"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/sheet"
+	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/views"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/statements"
+	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/views"
 )
 

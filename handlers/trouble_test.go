@@ -12,12 +12,12 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/contracts"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
-	"github.com/berth-portal/berth/scheduler/notices"
-	"github.com/berth-portal/berth/scheduler/outages"
-	"github.com/berth-portal/berth/scheduler/statements"
-	"github.com/berth-portal/berth/scheduler/usage"
+	"github.com/berth-portal/berth/scheduler/features/notices"
+	"github.com/berth-portal/berth/scheduler/features/outages"
+	"github.com/berth-portal/berth/scheduler/features/statements"
+	"github.com/berth-portal/berth/scheduler/features/usage"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
 // wholePortal has the pages on which trouble is made, and those on which it shows.

@@ -10,8 +10,8 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
+	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
-	"github.com/berth-portal/berth/scheduler/usage"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/guard"
+	"github.com/berth-portal/berth/scheduler/calendar/guard"
 )
 
 // versioned is an answer about something that the API can change. Its version leaves out

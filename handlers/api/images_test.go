@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-portal/berth/scheduler/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 )
 
 func TestAnImageIsUploadedAsTheBody(t *testing.T) {

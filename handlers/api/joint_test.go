@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/queues"
+	"github.com/berth-portal/berth/scheduler/features/queues"
 )
 
 func TestQueuedWorkGivesItsProfileAndLearnsHowItWasPlaced(t *testing.T) {

@@ -18,11 +18,11 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/contracts"
-	"github.com/berth-portal/berth/scheduler/datasets"
-	"github.com/berth-portal/berth/scheduler/feeds"
-	"github.com/berth-portal/berth/scheduler/images"
+	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
+	"github.com/berth-portal/berth/scheduler/inventory/datasets"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 )
 
 func TestEveryRouteAnswersEveryRole(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/feeds"
-	"github.com/berth-portal/berth/scheduler/icalendar"
+	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/formats/icalendar"
 )
 
 // robots must allow the feeds, since hosted calendars obey it.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
-	"github.com/berth-portal/berth/scheduler/maintenance"
+	"github.com/berth-portal/berth/scheduler/features/maintenance"
 )
 
 func TestATitleReadsBackExactly(t *testing.T) {

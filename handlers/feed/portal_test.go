@@ -18,7 +18,7 @@ import (
 	"github.com/berth-portal/berth/handlers/feed"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/feeds"
+	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/pollers"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/coalloc"
+	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 )
 
 const (

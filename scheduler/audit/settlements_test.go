@@ -11,7 +11,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/audit"
-	"github.com/berth-portal/berth/scheduler/outages"
+	"github.com/berth-portal/berth/scheduler/features/outages"
 )
 
 func TestFaultsPlantedInASettlementAreFound(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/internal/pricing"
-	"github.com/berth-portal/berth/scheduler/internal/quota"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // A booking that needs approval is refused with less than the least time for

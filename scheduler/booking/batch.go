@@ -8,7 +8,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // maxAttempts bounds how often several bookings are planned again, because another took their room before the lock was had.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/pricing"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
 )
 
 // movePart gives a part that names no site, and has missed a claim, another one if any has room and can have its data by the start.

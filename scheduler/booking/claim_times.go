@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/coalloc"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/coalloc"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
 func timetableOf(c *models.Claiming) coalloc.Timetable {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/internal/guarantee"
+	"github.com/berth-portal/berth/scheduler/pure/guarantee"
 )
 
 // Evidence is all that a booking is judged on, as it is known at one time.

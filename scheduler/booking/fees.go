@@ -7,9 +7,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/internal/pricing"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
 )
 
 // cancelFee is the least that it costs for someone to give up a booking's time now. It is nothing for an

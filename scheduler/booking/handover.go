@@ -10,7 +10,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/quota"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // HandOver gives a booking to another member, named by address or number, in whose quotas it then counts. Unless an admin

@@ -11,9 +11,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/hostlist"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // A job that was taken back is submitted again after a pause, which doubles from the first to the longest.

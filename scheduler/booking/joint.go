@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // Allotment is the hosts that joint allocation has chosen for a queued booking, and how it did.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/pace"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/inventory/pace"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
 var onSchedule = map[models.State]string{

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/internal/quota"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // maxRounds bounds how often a search is sent on to a later start by a rule.

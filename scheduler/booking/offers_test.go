@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/usage"
+	"github.com/berth-portal/berth/scheduler/features/usage"
 )
 
 func TestALaterSlotForASessionAllowsItsWholeStartUp(t *testing.T) {

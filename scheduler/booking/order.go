@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/internal/quota"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // order is a valid request from someone who may make it, with whoever pays.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
 // Nothing here checks who is asking. Each booking was read in the same transaction.

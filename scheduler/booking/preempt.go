@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/pricing"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
 )
 
 // yieldOf describes preemptible work that is about to have some holds. It is nil for any other.

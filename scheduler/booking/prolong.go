@@ -7,8 +7,8 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // Prolong is for active work whose held time is running out before it would like. It holds as much

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/internal/pricing"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
 )
 
 // tooShortForThisSecond is a length that could be over before a worker had seen it, since this second is partly gone.

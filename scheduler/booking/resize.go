@@ -10,9 +10,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/pricing"
-	"github.com/berth-portal/berth/scheduler/plan"
-	"github.com/berth-portal/berth/scheduler/session"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
+	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
 // Resize gives a running session another number of workers. New ones are paid for from now, and

@@ -10,7 +10,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/recurrence"
+	"github.com/berth-portal/berth/scheduler/pure/recurrence"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/recurrence"
+	"github.com/berth-portal/berth/scheduler/pure/recurrence"
 )
 
 // reached gives a booking's series with only what a reach takes in: the booking itself unless it is over, and the others that have yet to begin.

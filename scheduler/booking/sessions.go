@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/session"
+	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
 func checkText(invalid *models.Invalid, field, text string, limit models.Bytes) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/disks/diskstest"
-	"github.com/berth-portal/berth/scheduler/session"
+	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
 func TestALocalSiteRunsMembersCodeOnlyWhereTheFileNamesIt(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/internal/guarantee"
+	"github.com/berth-portal/berth/scheduler/pure/guarantee"
 )
 
 // settle uses up what a booking that has just become final still has committed,

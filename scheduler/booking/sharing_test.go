@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
-	"github.com/berth-portal/berth/scheduler/feeds"
+	"github.com/berth-portal/berth/scheduler/features/feeds"
 )
 
 const withColleague = `communities: [{name: physics, admins: lead@example.org, members: [member@example.org, colleague@example.org]}]`

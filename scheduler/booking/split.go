@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 func splits(part models.Part) bool { return part.Splittable && part.Site == "" }

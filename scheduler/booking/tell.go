@@ -2,7 +2,7 @@ package booking
 
 import (
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/lifecycle"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
 // noticeOfMove gives the kind of notice that a move makes, if any. What leaves through ending is told of on the way in.

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/internal/quota"
-	"github.com/berth-portal/berth/scheduler/internal/workflow"
+	"github.com/berth-portal/berth/scheduler/pure/graph"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // workflowOrder is a valid request for a workflow, from someone who may make it.
 type workflowOrder struct {
 	models.WorkflowRequest
-	*workflow.Graph
+	*graph.Graph
 	// orders has one for each item, without its time.
 	orders []order
 	// alike keeps the runs of a sweep to the classes that its first one got.
@@ -52,7 +52,7 @@ func newWorkflowOrder(actor models.Actor, req models.WorkflowRequest, now models
 		return nil, invalid
 	}
 	var err error
-	w.Graph, err = workflow.New(req.Items, lengths)
+	w.Graph, err = graph.New(req.Items, lengths)
 	return w, err
 }
 
@@ -73,10 +73,10 @@ func validateWorkflow(req models.WorkflowRequest, now models.Time) error {
 	total := 0
 	for i, item := range req.Items {
 		if strings.TrimSpace(item.Name) == "" || strings.Contains(item.Name, ",") {
-			invalid.Add(workflow.Field(i, "name"), "give it a name without a comma, by which others can depend on it")
+			invalid.Add(graph.Field(i, "name"), "give it a name without a comma, by which others can depend on it")
 		}
 		if item.Runs < 0 || item.Runs > models.MaxWorkflowBookings {
-			invalid.Add(workflow.Field(i, "runs"), "use a whole number from 1 to %d", models.MaxWorkflowBookings)
+			invalid.Add(graph.Field(i, "runs"), "use a whole number from 1 to %d", models.MaxWorkflowBookings)
 		} else {
 			total += item.Size()
 		}
@@ -96,7 +96,7 @@ func ofItem(item int, err error) error {
 	invalid = slices.Clone(invalid)
 	for i, fault := range invalid {
 		if fault.Field != "community" && fault.Field != "contract" {
-			invalid[i].Field = workflow.Field(item, fault.Field)
+			invalid[i].Field = graph.Field(item, fault.Field)
 		}
 	}
 	return invalid

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 )
 
 // AdoptHosts adds or updates hosts as a site has described them, within the limits of typed ones.

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/disks"
-	"github.com/berth-portal/berth/scheduler/session"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
+	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
 // ApplyOptions change how a federation file is applied.

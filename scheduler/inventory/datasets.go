@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // DataRulesSpec is models.DataRules as people type them.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
 // VersionSpec says what a file is to be in the catalogue. Of an image that exists, the name is enough.

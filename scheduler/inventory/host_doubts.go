@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
-	"github.com/berth-portal/berth/scheduler/sheet"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/sheet"
 )
 
 // rangeDoubts are the new names among some that may be ranges without their brackets.

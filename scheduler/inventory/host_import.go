@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
-	"github.com/berth-portal/berth/scheduler/sheet"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/sheet"
 )
 
 // errDeclined rolls back an import that was only to be previewed.

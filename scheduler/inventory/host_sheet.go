@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/sheet"
+	"github.com/berth-portal/berth/scheduler/formats/sheet"
 )
 
 // hostColumns are named as the keys of the federation file.

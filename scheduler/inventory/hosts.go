@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 )
 
 // Limits of hosts. Cores, memory and GPUs times the most hosts stay within 64 bits.

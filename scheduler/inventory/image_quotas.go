@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
 // maxImages bounds a community's images, and their versions too, since every process keeps the whole catalogue in memory.

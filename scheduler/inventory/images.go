@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
 // A login goes into cloud-init's data and an ssh line.

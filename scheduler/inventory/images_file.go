@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
 type imageEntry struct {

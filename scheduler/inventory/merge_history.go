@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 )
 
 // A thing has no record if it was added on a page, or applied by the first release, which kept none. The log then

@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/internal/placement"
-	"github.com/berth-portal/berth/scheduler/maintenance"
+	"github.com/berth-portal/berth/scheduler/features/maintenance"
+	"github.com/berth-portal/berth/scheduler/pure/placement"
 )
 
 // followInventory keeps what is on the calendar right after an edit has changed the hosts or the pools.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/internal/placement"
+	"github.com/berth-portal/berth/scheduler/pure/placement"
 )
 
 // Work that waits in a queue holds nothing yet, so the calendar does not show what it needs. Without that it would be cancelled.

@@ -18,8 +18,8 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/models/store/storetest"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/disks"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
 // Federation has two sites, a licence, an instrument, two communities and a person in each role.

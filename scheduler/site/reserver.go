@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 )
 
 // Reserver is a driver for a cluster that Berth shares with others, where hosts must be secured before they can be used.

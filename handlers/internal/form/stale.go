@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/guard"
+	"github.com/berth-portal/berth/scheduler/calendar/guard"
 	"github.com/berth-portal/berth/views"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/sheet"
+	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/views"
 )
 

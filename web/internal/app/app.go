@@ -22,18 +22,18 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/contracts"
-	"github.com/berth-portal/berth/scheduler/datasets"
-	"github.com/berth-portal/berth/scheduler/images"
+	"github.com/berth-portal/berth/scheduler/features/comparisons"
+	"github.com/berth-portal/berth/scheduler/features/maintenance"
+	"github.com/berth-portal/berth/scheduler/features/outages"
+	"github.com/berth-portal/berth/scheduler/features/queues"
+	"github.com/berth-portal/berth/scheduler/features/statements"
+	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/licences"
-	"github.com/berth-portal/berth/scheduler/maintenance"
-	"github.com/berth-portal/berth/scheduler/outages"
-	"github.com/berth-portal/berth/scheduler/queues"
-	"github.com/berth-portal/berth/scheduler/replays"
-	"github.com/berth-portal/berth/scheduler/reservations"
-	"github.com/berth-portal/berth/scheduler/statements"
-	"github.com/berth-portal/berth/scheduler/usage"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
+	"github.com/berth-portal/berth/scheduler/inventory/datasets"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
+	"github.com/berth-portal/berth/scheduler/workers/licences"
+	"github.com/berth-portal/berth/scheduler/workers/reservations"
 	"github.com/berth-portal/berth/web/internal/metrics"
 )
 
@@ -58,7 +58,7 @@ type App struct {
 	Maintenance  *maintenance.Service
 	Licences     *licences.Service
 	Outages      *outages.Service
-	Replays      *replays.Service
+	Replays      *comparisons.Service
 	Statements   *statements.Service
 
 	metrics *metrics.Metrics
@@ -103,7 +103,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Licences:     licences.New(st, cal, clock, pollers.Run),
 		Maintenance:  maintenance.New(st, cal),
 		Outages:      outages.New(st, cal),
-		Replays:      replays.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
+		Replays:      comparisons.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
 		Statements:   statements.New(st, cal),
 	}
 	services.metrics = metrics.New(func(ctx context.Context) (models.Backlog, error) { return st.Backlog(ctx, cal.Now()) })

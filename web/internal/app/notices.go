@@ -6,7 +6,7 @@ import (
 	"net/url"
 
 	"github.com/berth-portal/berth/jobs/mailer"
-	"github.com/berth-portal/berth/scheduler/notices"
+	"github.com/berth-portal/berth/scheduler/features/notices"
 )
 
 // ErrNoMail says that no mail server is set, which is allowed.

@@ -4,9 +4,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/handlers"
-	"github.com/berth-portal/berth/scheduler/agenda"
-	"github.com/berth-portal/berth/scheduler/guard"
-	"github.com/berth-portal/berth/scheduler/runner"
+	"github.com/berth-portal/berth/scheduler/calendar/guard"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/workers/runner"
 	"github.com/berth-portal/berth/views"
 )
 

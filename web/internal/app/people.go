@@ -11,7 +11,7 @@ import (
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/handlers/feed"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/feeds"
+	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/web/internal/demoidp"
 )
 

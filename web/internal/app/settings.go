@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
 // Settings are each a flag and a BERTH_ environment variable. An empty one means its default.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
-	"github.com/berth-portal/berth/scheduler/survey"
+	"github.com/berth-portal/berth/scheduler/workers/survey"
 )
 
 // Survey gives the service by which operators look over their sites.

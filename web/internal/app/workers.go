@@ -16,11 +16,11 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/slurm"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/guard"
-	"github.com/berth-portal/berth/scheduler/licences"
-	"github.com/berth-portal/berth/scheduler/notices"
-	"github.com/berth-portal/berth/scheduler/runner"
+	"github.com/berth-portal/berth/scheduler/calendar/guard"
+	"github.com/berth-portal/berth/scheduler/features/notices"
 	"github.com/berth-portal/berth/scheduler/site"
+	"github.com/berth-portal/berth/scheduler/workers/licences"
+	"github.com/berth-portal/berth/scheduler/workers/runner"
 )
 
 // Work runs the workers until the context ends, and then gives nil once they have stopped.

@@ -18,7 +18,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/timeline"
+	"github.com/berth-portal/berth/scheduler/pure/timeline"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/plan"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 

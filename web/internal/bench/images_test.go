@@ -17,11 +17,11 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/images"
-	"github.com/berth-portal/berth/scheduler/replay"
-	"github.com/berth-portal/berth/scheduler/runner"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
+	"github.com/berth-portal/berth/scheduler/pure/replay"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/site"
+	"github.com/berth-portal/berth/scheduler/workers/runner"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 

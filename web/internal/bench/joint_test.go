@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/cbc"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/replay"
+	"github.com/berth-portal/berth/scheduler/pure/replay"
 )
 
 func comparison(t *testing.T, log string, study models.Study, dataset string) replay.Comparison {

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/replay"
+	"github.com/berth-portal/berth/scheduler/pure/replay"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 

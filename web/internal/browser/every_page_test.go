@@ -20,7 +20,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/replays"
+	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/views"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
@@ -84,7 +84,7 @@ func unlinked(t *testing.T, portal *apptest.Running) map[string][]string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	replay, err := portal.Replays.Ask(t.Context(), operator, replays.Request{Site: "north", Policies: models.Policies()})
+	replay, err := portal.Replays.Ask(t.Context(), operator, comparisons.Request{Site: "north", Policies: models.Policies()})
 	if err = cmp.Or(err, portal.Replays.Run(t.Context())); err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/replay"
+	"github.com/berth-portal/berth/scheduler/pure/replay"
 	"github.com/berth-portal/berth/views"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/berth-portal/berth/scheduler/lmstat"
+	"github.com/berth-portal/berth/scheduler/formats/lmstat"
 )
 
 type readLicencesCommand struct {

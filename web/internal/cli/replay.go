@@ -15,7 +15,7 @@ import (
 	"strconv"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/replay"
+	"github.com/berth-portal/berth/scheduler/pure/replay"
 )
 
 // logFile is the arguments that name a job log.

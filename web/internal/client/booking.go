@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/hostlist"
+	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 )
 
 // booking is as much of the API's as is printed.

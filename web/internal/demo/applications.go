@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/session"
+	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
 // withInstalled lets the lab run the built-in applications whose programs this machine has.

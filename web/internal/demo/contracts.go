@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 // negotiate gives the gold contract an end, and leaves a request that an operator has countered, for its admin to answer.

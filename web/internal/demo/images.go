@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 )
 
 // addImages fills the catalogue with generated disks, which do not boot, and really sends some to the lab's hosts.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/licences"
+	"github.com/berth-portal/berth/scheduler/workers/licences"
 )
 
 // usePools gives the licences a past and an expiry, and leaves a booking for north's operator to approve.

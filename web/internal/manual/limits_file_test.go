@@ -11,10 +11,10 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/lmstat"
-	"github.com/berth-portal/berth/scheduler/replay"
-	"github.com/berth-portal/berth/scheduler/replays"
-	"github.com/berth-portal/berth/scheduler/usage"
+	"github.com/berth-portal/berth/scheduler/features/comparisons"
+	"github.com/berth-portal/berth/scheduler/features/usage"
+	"github.com/berth-portal/berth/scheduler/formats/lmstat"
+	"github.com/berth-portal/berth/scheduler/pure/replay"
 )
 
 const (
@@ -64,7 +64,7 @@ var fileProbes = map[string]probe{
 	}},
 	"A licence server's output": {costly: true, try: func(_ *world, n int) error { return onlyError(lmstat.Parse(repeated("\n", n))) }},
 	"A job log that is uploaded": {costly: true, try: func(w *world, n int) error {
-		req := replays.Request{File: repeated(job, n), FileName: "log.swf", Policies: models.Policies()}
+		req := comparisons.Request{File: repeated(job, n), FileName: "log.swf", Policies: models.Policies()}
 		return onlyError(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), req))
 	}},
 	"A line of a job log": {costly: true, try: func(_ *world, n int) error {

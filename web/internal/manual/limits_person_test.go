@@ -10,8 +10,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/replays"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -64,7 +64,7 @@ var personProbes = map[string]probe{
 		return w.Images.AskFetch(w.t.Context(), w.member, inventory.VersionSpec{ImageSpec: spec, Source: "https://images.example.org/disk.raw"})
 	}),
 	"Replays kept": keeping(func(w *world, _ int) error {
-		return onlyError(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), replays.Request{Site: "north", Policies: models.Policies()}))
+		return onlyError(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), comparisons.Request{Site: "north", Policies: models.Policies()}))
 	}),
 
 	"A body in the API, an image's aside": calling(func(n int) (string, string, string) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/session"
+	"github.com/berth-portal/berth/scheduler/pure/session"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 // setQuota lifts one as often as it sets one, so that a run does not choke.

@@ -20,13 +20,13 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/datasets"
-	"github.com/berth-portal/berth/scheduler/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory"
-	"github.com/berth-portal/berth/scheduler/licences"
-	"github.com/berth-portal/berth/scheduler/reservations"
-	"github.com/berth-portal/berth/scheduler/runner"
-	"github.com/berth-portal/berth/scheduler/survey"
+	"github.com/berth-portal/berth/scheduler/inventory/datasets"
+	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/workers/licences"
+	"github.com/berth-portal/berth/scheduler/workers/reservations"
+	"github.com/berth-portal/berth/scheduler/workers/runner"
+	"github.com/berth-portal/berth/scheduler/workers/survey"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 

@@ -1,0 +1,56 @@
+package feeds_test
+
+import (
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/schedulertest"
+)
+
+// read gives a person's feed of one-hour bookings, which start so long after midnight.
+func read(t *testing.T, starts ...models.Seconds) (contents *models.FeedContents, midnight models.Time) {
+	w, ctx := schedulertest.New(t, schedulertest.Federation), t.Context()
+	member, service := w.Actor("member@example.org"), feeds.New(w.Store, w.Calendar)
+	midnight = w.Calendar.Now().Add(-8 * models.Hour)
+	err := w.Store.Transaction(ctx, func(tx *store.Store) error {
+		contract, err := tx.ContractNamed(ctx, "physics-silver")
+		for i := 0; err == nil && i < len(starts); i++ {
+			err = tx.AddBooking(ctx, &models.Booking{
+				OwnerID: member.ID, CommunityID: contract.CommunityID, ContractID: contract.ID,
+				Span: models.SpanOf(midnight.Add(starts[i]), models.Hour),
+			})
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	feed, err := service.Follow(ctx, member, models.PersonFeed, "")
+	if err == nil {
+		contents, err = service.Read(ctx, feed.Secret)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return contents, midnight
+}
+
+func TestAFeedLooksBackThirtyDaysAndHasEachBookingOnce(t *testing.T) {
+	contents, midnight := read(t, models.DefaultAhead, -models.Minute, -30*models.Day, -30*models.Day-models.Hour)
+	if e := contents.Entries; len(e) != 3 || e[0].Start != midnight.Add(-30*models.Day) || contents.CutAt != 0 {
+		t.Errorf("%+v", contents)
+	}
+}
+
+func TestAFullFeedKeepsWhatIsNearestToToday(t *testing.T) {
+	var starts []models.Seconds
+	for hour := models.Seconds(-501); hour <= 2000; hour++ {
+		starts = append(starts, hour*models.Hour)
+	}
+	contents, midnight := read(t, starts...)
+	if e := contents.Entries; len(e) != 2500 || e[0].Start != midnight.Add(-500*models.Hour) || contents.CutAt != midnight.Add(2000*models.Hour) {
+		t.Errorf("%d entries from %s, cut at %s", len(e), e[0].Start, contents.CutAt)
+	}
+}

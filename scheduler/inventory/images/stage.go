@@ -1,0 +1,114 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/staging"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+const (
+	// listenEvery is how often a duty that is busy looks whether it has been woken.
+	listenEvery = 100 * time.Millisecond
+	// idleLook bounds the wait for what wakes nobody, such as a cache that was made smaller.
+	idleLook = models.Minute
+)
+
+// Evacuate gives a booking's slots on some hosts other hosts, or fails the booking, uncharged.
+type Evacuate func(ctx context.Context, tx *calendar.Tx, booking models.ID, hosts models.HostSet, why string) error
+
+// Stage gives the duty that sends images to one site's hosts. It returns once nothing is under way.
+func (s *Service) Stage(drivers map[models.Driver]site.Driver, evacuate Evacuate) func(context.Context, models.ID) (models.Time, error) {
+	return func(ctx context.Context, id models.ID) (models.Time, error) {
+		snapshot, err := s.calendar.Snapshot(ctx)
+		if err != nil {
+			return 0, err
+		}
+		at := snapshot.Inventory.Site(id)
+		if at == nil || !at.Driver.TakesImages() {
+			return models.Forever, nil
+		}
+		stager, can := drivers[at.Driver].(site.Stager)
+		if !can {
+			return 0, fmt.Errorf("this worker cannot send images with the driver %q", at.Driver)
+		}
+		sh := &shift{Service: s, site: id, stager: stager, evacuate: evacuate, tasks: map[models.CopyKey]*task{}, ended: make(chan *task)}
+		defer sh.abandon()
+		err = sh.run(ctx)
+		return min(sh.next, s.calendar.Now().Add(idleLook)), err
+	}
+}
+
+// shift is one run of a site's duty. The tasks that it has are the only ones that are alive
+// at the site, so a copy that is stored as being sent, and has none, is a killed worker's.
+type shift struct {
+	*Service
+	site     models.ID
+	stager   site.Stager
+	evacuate Evacuate
+
+	tasks map[models.CopyKey]*task
+	ended chan *task
+	meter meter
+
+	// What the last decision was made on, and until when it stands.
+	serial   int64
+	snapshot *plan.Snapshot
+	likely   []staging.Want
+	next     models.Time
+	// noted is when progress was last stored.
+	noted models.Time
+}
+
+func (sh *shift) run(ctx context.Context) (err error) {
+	ticker := sh.clock.NewTicker(listenEvery)
+	defer ticker.Stop()
+	for stale := true; err == nil; {
+		if stale {
+			if err := sh.decide(ctx); err != nil || len(sh.tasks) == 0 {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case t := <-sh.ended:
+			delete(sh.tasks, t.CopyKey)
+			if stale, err = true, ctx.Err(); err == nil {
+				err = sh.finish(ctx, t)
+			}
+		case <-ticker.Chan():
+			stale, err = sh.listen(ctx)
+		}
+	}
+	return err
+}
+
+// listen reports whether there is cause to decide again, and stores progress once a second.
+func (sh *shift) listen(ctx context.Context) (stale bool, err error) {
+	now := sh.calendar.Now()
+	serial, err := sh.store.SiteDutySerial(ctx, sh.site, models.DutyStage)
+	if stale = serial != sh.serial || now >= sh.next; err != nil || now == sh.noted {
+		return stale, err
+	}
+	sh.noted = now
+	// A cancellation wakes nobody, and frees the link.
+	snapshot, err := sh.calendar.Snapshot(ctx)
+	return stale || snapshot != sh.snapshot, errors.Join(err, sh.noteProgress(ctx, now))
+}
+
+// abandon cuts off what is still under way. The next shift takes it up.
+func (sh *shift) abandon() {
+	for _, t := range sh.tasks {
+		t.cancel(context.Canceled)
+	}
+	for range sh.tasks {
+		<-sh.ended
+	}
+}

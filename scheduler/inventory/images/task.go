@@ -1,0 +1,224 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/staging"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+// patience is how long a task may show no progress.
+const patience = 2 * models.Minute
+
+// task is one call to the driver, in a goroutine of its own.
+type task struct {
+	staging.Task
+	copy site.Copy
+	// kept is when a transfer's time on the link begins.
+	kept     models.Time
+	cancel   context.CancelCauseFunc
+	yielding bool
+
+	read atomic.Int64
+	// noted is how much had been read at movedAt, when that last changed.
+	noted   models.Bytes
+	movedAt models.Time
+
+	// The goroutine sets these before it ends.
+	took      time.Duration
+	requested bool
+	err       error
+}
+
+func (sh *shift) tasksOf(ctx context.Context, tx *calendar.Tx, s *situation, d staging.Decision) (tasks []*task, err error) {
+	for _, w := range d.Send {
+		tasks = append(tasks, &task{Task: staging.Task{CopyKey: w.CopyKey}, kept: w.Kept})
+	}
+	for _, removal := range d.Remove {
+		tasks = append(tasks, &task{Task: removal})
+	}
+	inv := s.snapshot.Inventory
+	for _, t := range tasks {
+		t.copy = site.Copy{Site: *inv.Site(sh.site), Host: *inv.Host(t.HostID)}
+		if versions := inv.VersionsOf(t.Digest); versions != nil {
+			t.copy.Version = versions[0]
+			continue
+		}
+		deleted, err := tx.LastVersionOf(ctx, t.Digest)
+		if err != nil {
+			return nil, err
+		}
+		t.copy.Version = *deleted
+	}
+	return tasks, nil
+}
+
+func (sh *shift) start(ctx context.Context, t *task) {
+	began := sh.clock.Now()
+	if !t.Removes {
+		sh.meter.begin(began)
+	}
+	ctx, t.cancel = context.WithCancelCause(ctx)
+	sh.tasks[t.CopyKey], t.movedAt = t, models.TimeOf(began)
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				t.err = fmt.Errorf("a fault in Berth: %v", fault)
+			}
+			if t.took = sh.clock.Since(began); t.err != nil && ctx.Err() != nil {
+				t.err = context.Cause(ctx)
+			}
+			t.cancel(nil)
+			sh.ended <- t
+		}()
+		t.requested, t.err = sh.call(ctx, t)
+	}()
+}
+
+func (sh *shift) call(ctx context.Context, t *task) (requested bool, err error) {
+	if t.Removes {
+		return false, sh.stager.Unstage(ctx, t.copy, t.Last)
+	}
+	file, err := sh.disks.Open(t.Digest)
+	if err != nil {
+		return false, fmt.Errorf("this worker cannot read the image; all processes must share BERTH_DATA: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	return sh.stager.Stage(ctx, t.copy, counted{ctx, file, &t.read})
+}
+
+// counted is content that tells how much of it has been read, and ends with its context.
+type counted struct {
+	ctx     context.Context
+	content io.Reader
+	read    *atomic.Int64
+}
+
+func (c counted) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := c.content.Read(p)
+	c.read.Add(int64(n))
+	return n, err
+}
+
+// noteProgress stores how far each transfer is, and cuts off the tasks that have stalled.
+func (sh *shift) noteProgress(ctx context.Context, now models.Time) error {
+	var advanced []*task
+	for _, t := range sh.tasks {
+		if read := models.Bytes(t.read.Load()); read != t.noted {
+			t.noted, t.movedAt, advanced = read, now, append(advanced, t)
+		} else if limit := t.patience(); now > t.movedAt.Add(limit) {
+			t.cancel(fmt.Errorf("nothing moved for %s", limit))
+		}
+	}
+	if advanced == nil {
+		return nil
+	}
+	return sh.store.Transaction(ctx, func(tx *store.Store) (err error) {
+		for i := 0; i < len(advanced) && err == nil; i++ {
+			err = tx.NoteSent(ctx, advanced[i].CopyKey, advanced[i].noted)
+		}
+		return err
+	})
+}
+
+// patience is longer before the first byte and after the last, when a site may be verifying, or copying the image by itself.
+func (t *task) patience() models.Seconds {
+	if size := t.copy.Version.Size; !t.Removes && (t.noted == 0 || t.noted == size) {
+		return patience + 4*t.copy.Site.TimeToSend(size, t.copy.Site.Settings.Images.AtOnce)
+	}
+	return patience
+}
+
+// finish stores what came of a task.
+func (sh *shift) finish(ctx context.Context, t *task) error {
+	var measured sample
+	if !t.Removes {
+		measured = sh.meter.end(sh.clock.Now(), t)
+	}
+	return sh.write(ctx, func(tx *calendar.Tx) error {
+		copies, err := tx.CopiesOn(ctx, t.HostID)
+		i := slices.IndexFunc(copies, func(c models.ImageCopy) bool { return c.CopyKey == t.CopyKey })
+		switch {
+		case err != nil || i < 0:
+			return err
+		// An operator has asked for the opposite meanwhile, which the next decision carries out.
+		case t.Removes != (copies[i].State == models.CopyRemoving):
+			return errUnchanged
+		case t.Removes && t.err == nil:
+			return tx.DeleteCopy(ctx, t.CopyKey)
+		}
+		if err := saveCopies(ctx, tx, t.outcome(copies[i], tx.Now)); err != nil {
+			return err
+		}
+		if copies[i].Origin == models.ByForecast {
+			if err := tx.CountGuesses(ctx, sh.site, t.asGuess()); err != nil {
+				return err
+			}
+		}
+		if t.err == nil {
+			if err := sh.arrived(ctx, tx, t); err != nil {
+				return err
+			}
+		}
+		return measured.teach(ctx, tx, sh.site)
+	})
+}
+
+func (t *task) asGuess() models.Guesses {
+	if t.err != nil {
+		return models.Guesses{Moved: models.Bytes(t.read.Load())}
+	}
+	return models.Guesses{Sent: 1, Moved: t.copy.Version.Size}
+}
+
+func (t *task) outcome(c models.ImageCopy, now models.Time) models.ImageCopy {
+	if t.err == nil {
+		if c = moved(c, models.CopyHeld, now); t.requested {
+			c.State = models.CopyRequested
+		}
+		c.Sent, c.UsedAt = c.Size, now
+		return c
+	}
+	if !t.Removes {
+		c.State, c.Since, c.Sent = models.CopyWaiting, now, 0
+	}
+	if errors.Is(t.err, errYielded) {
+		return c
+	}
+	c.Failures++
+	c.Error, c.Full = models.Storable(fmt.Sprintf("%.500s", t.err)), errors.Is(t.err, site.ErrNoSpace)
+	switch {
+	case c.Full && !t.Removes: // Only evicting can help, which need not wait.
+	case t.kept == models.Forever:
+		c.RetryAt = now.Add(staging.BackOff(c.Failures, 0))
+	default:
+		c.RetryAt = now.Add(staging.BackOff(c.Failures, models.Seconds(t.kept-now)))
+	}
+	return c
+}
+
+// arrived frees the link of the parts that now have their image, and wakes the bookings that were waiting for this copy.
+func (sh *shift) arrived(ctx context.Context, tx *calendar.Tx, t *task) error {
+	s := &situation{snapshot: tx.Snapshot(), Site: staging.Site{Now: tx.Now}}
+	s.sortHolds(&t.copy.Site)
+	for _, h := range s.pinned {
+		if h.Hosts.Has(t.HostID) && s.digestOf(h) == t.Digest && s.covered(h) {
+			if err := tx.WakeBooking(ctx, h.BookingID, tx.Now); err != nil {
+				return err
+			}
+		}
+	}
+	return releaseLink(ctx, tx, s)
+}

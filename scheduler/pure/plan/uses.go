@@ -1,0 +1,34 @@
+package plan
+
+import (
+	"maps"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
+)
+
+// Book gives a community's bookings as quotas count them.
+func (s *Snapshot) Book(community models.ID) quota.Book { return s.books[community] }
+
+// Counting gives the calendar with more bookings counted. It keeps them.
+func (s *Snapshot) Counting(uses []models.Use) *Snapshot {
+	byCommunity := map[models.ID][]*models.Use{}
+	for _, use := range byStart(uses, func(use *models.Use) models.Time { return use.Start }) {
+		byCommunity[use.CommunityID] = append(byCommunity[use.CommunityID], use)
+	}
+	next := *s
+	next.books = maps.Clone(s.books)
+	for community, uses := range byCommunity {
+		next.books[community] = s.books[community].With(uses...)
+	}
+	return &next
+}
+
+func (s *Snapshot) recount(was, is *models.Use) {
+	if was != nil {
+		s.books[was.CommunityID] = s.books[was.CommunityID].Without(was)
+	}
+	if is != nil {
+		s.books[is.CommunityID] = s.books[is.CommunityID].With(is)
+	}
+}

@@ -1,0 +1,145 @@
+package replay
+
+import (
+	"context"
+	"math"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/coalloc"
+	"github.com/berth-portal/berth/scheduler/pure/queuepolicy"
+)
+
+func (c Comparison) jointStrategies() (all []Strategy) {
+	add := func(name string, baseline bool, open func(context.Context, *grid) starter) {
+		all = append(all, Strategy{name, baseline, func(ctx context.Context, report reporter) (*summary, error) {
+			g := newGrid(c.Testbed)
+			return &g.sum, g.replay(c.Jobs, open(ctx, g), report)
+		}})
+	}
+	for _, o := range baselineOrders() {
+		for _, policy := range []models.CoAllocation{models.WorstFit, models.FewestSites} {
+			add(o.name+", "+string(policy), true, func(_ context.Context, g *grid) starter { return &singly{grid: g, order: o, policy: policy} })
+		}
+	}
+	add("joint selection, fewest-sites on fastest hosts", false, func(_ context.Context, g *grid) starter { return newJointly(g, nil) })
+	searching := func(solver coalloc.Solver) func(context.Context, *grid) starter {
+		return func(ctx context.Context, g *grid) starter {
+			return newJointly(g, func(s *coalloc.Selection) coalloc.Allocation { return c.allocate(ctx, solver, s, &g.sum) })
+		}
+	}
+	add("joint, local search", false, searching(nil))
+	if c.Solver != nil {
+		add(models.SolverStrategy, false, searching(c.Solver))
+	}
+	return all
+}
+
+// allocate spares the solver the many sets that it could do nothing for.
+func (c Comparison) allocate(ctx context.Context, solver coalloc.Solver, s *coalloc.Selection, sum *summary) coalloc.Allocation {
+	found := s.Improve(ctx, s.Greedy())
+	if solver == nil || s.Unbeatable(found) {
+		return found
+	}
+	ctx, cancel := context.WithTimeout(ctx, coalloc.Limit)
+	defer cancel()
+	answer := s.Solve(ctx, solver, found)
+	if sum.Asked++; answer.Unsolved == nil {
+		sum.Answered++
+	}
+	if math.Round(s.Total(answer.Allocation)) < math.Round(s.Total(found)) {
+		sum.Bettered++
+	}
+	return answer.Allocation
+}
+
+// jointly is the portal's joint queue. It is its own queuepolicy.Machine: a job fits now if the count of all
+// hosts leaves room for its estimate, and it can be placed beside those that the pass has selected.
+type jointly struct {
+	*grid
+	// allocate is nil to place each job on the fastest hosts.
+	allocate func(*coalloc.Selection) coalloc.Allocation
+
+	queue    queuepolicy.Queue
+	pool     *pool
+	arrived  int64
+	waiting  map[int64]*parallel
+	selected coalloc.Selection
+}
+
+func newJointly(g *grid, allocate func(*coalloc.Selection) coalloc.Allocation) *jointly {
+	return &jointly{grid: g, allocate: allocate, queue: queuepolicy.Queue{Policy: models.Joint}, pool: newPool(sum(g.hosts)), waiting: map[int64]*parallel{}}
+}
+
+func (s *jointly) submit(j *parallel) {
+	s.arrived++
+	s.waiting[s.arrived], j.model.Alone = j, s.Overloads(j.model, s.hosts)
+	s.queue.Submit(&queuepolicy.Job{ID: s.arrived, User: j.User, Submitted: j.Submitted, Estimate: j.Estimate, Width: j.Width, Weight: 1})
+}
+
+func (s *jointly) ended(j *parallel) {
+	if now := models.Time(s.now); j.expected > now {
+		s.pool.add(models.Span{Start: now, End: j.expected}, -j.Width)
+	}
+	if j.User >= 0 {
+		s.queue.Ran(j.User, j.Run)
+	}
+}
+
+func (s *jointly) pass() {
+	s.pool.moveTo(models.Time(s.now))
+	for more := true; more; more = s.selected.Full() {
+		s.selected = s.carrying().Select()
+		started := s.queue.QuickPass(s, s.pool.now)
+		var allocation coalloc.Allocation
+		if s.allocate != nil {
+			allocation = s.allocate(&s.selected)
+		}
+		for i, queued := range started {
+			j := s.waiting[queued.ID]
+			delete(s.waiting, queued.ID)
+			if s.allocate == nil {
+				allocation = append(allocation, s.onFastest(j))
+			}
+			s.start(j, allocation[i])
+			// Its hosts now tell how long its estimate will take.
+			j.expected = s.pool.now + models.Time(s.RunTime(&j.model, allocation[i])) + 1
+			s.pool.Release(queued, s.pool.now)
+			s.pool.add(models.Span{Start: s.pool.now, End: j.expected}, j.Width)
+		}
+	}
+}
+
+// carrying gives the federation with what the running jobs keep of its uplinks.
+func (s *jointly) carrying() *coalloc.Federation {
+	f, loads := &coalloc.Federation{Classes: s.Classes}, make([]float64, len(s.Uplinks))
+	for _, u := range s.Uplinks {
+		f.Uplinks = append(f.Uplinks, coalloc.Uplink{Capacity: u.Capacity})
+	}
+	for _, j := range s.running {
+		for site, tasks := range j.placement {
+			loads[site] = j.model.Load(tasks)
+		}
+		f.Carry(loads)
+	}
+	return f
+}
+
+func (s *jointly) Fits(j *queuepolicy.Job, now models.Time) (fits bool) {
+	if fits = s.pool.Fits(j, now); fits {
+		_, fits = s.selected.With(s.waiting[j.ID].model)
+	}
+	return fits
+}
+
+// Earliest is only asked of a job that does not fit now, perhaps for want of an uplink.
+func (s *jointly) Earliest(j *queuepolicy.Job, from models.Time) models.Time {
+	return s.pool.Earliest(j, from+1)
+}
+
+func (s *jointly) Hold(j *queuepolicy.Job, start models.Time) {
+	if s.pool.Hold(j, start); start == s.pool.now {
+		s.selected, _ = s.selected.With(s.waiting[j.ID].model)
+	}
+}
+
+func (s *jointly) Release(j *queuepolicy.Job, start models.Time) { s.pool.Release(j, start) }

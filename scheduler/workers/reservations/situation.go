@@ -1,0 +1,134 @@
+package reservations
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+// margin is added to the longest that a job may run, for a controller or a worker that is away.
+const margin = 15 * models.Minute
+
+// situation is all that is known of one site at one moment. Its methods are pure.
+type situation struct {
+	now      models.Time
+	site     *models.Site
+	snapshot *plan.Snapshot
+	cluster  site.Cluster
+	// clusters are what was last stored of every site.
+	clusters models.Clusters
+	// bookings are those that are due to be secured here, and rows what is stored as secured, by booking.
+	bookings []models.Booking
+	rows     map[models.ID][]models.Reservation
+	// logins go by person, members' by community, and companions' by booking.
+	logins              map[models.ID]string
+	members, companions map[models.ID][]string
+	// placeholders are the bookings' at the site, by their jobs' IDs, which nobody can choose.
+	placeholders map[string]models.Placeholder
+	// unknown are the bookings that reservations there are named for, and that are not stored.
+	unknown map[models.ID]bool
+
+	// What follows is derived by index.
+	hosts  map[string]models.ID
+	nodes  map[string]int
+	actual map[string]*site.Reservation
+	// jobsIn has the jobs of each of Berth's reservations.
+	jobsIn map[string][]site.Job
+}
+
+func (s *situation) index() {
+	inv := s.snapshot.Inventory
+	s.hosts, s.nodes, s.actual, s.jobsIn = map[string]models.ID{}, map[string]int{}, map[string]*site.Reservation{}, map[string][]site.Job{}
+	for id := range inv.HostsAt(s.site.ID).All() {
+		s.hosts[inv.Host(id).Name] = id
+	}
+	for i, node := range s.cluster.Nodes {
+		s.nodes[node.Name] = i
+	}
+	for i, r := range s.cluster.Reservations {
+		if s.owns(r.Name) {
+			s.actual[r.Name] = &s.cluster.Reservations[i]
+		}
+	}
+	for _, job := range s.cluster.Jobs {
+		if s.owns(job.Reservation) {
+			s.jobsIn[job.Reservation] = append(s.jobsIn[job.Reservation], job)
+		}
+	}
+}
+
+func (s *situation) owns(reservation string) bool {
+	return strings.HasPrefix(reservation, site.NamePrefix(*s.site)) && (len(s.unknown) == 0 || !s.unknown[site.BookingOf(*s.site, reservation)])
+}
+
+// node gives one that is down if the cluster has none of that name.
+func (s *situation) node(name string) site.Node {
+	if i, found := s.nodes[name]; found {
+		return s.cluster.Nodes[i]
+	}
+	return site.Node{Name: name, Down: "Slurm has no such node"}
+}
+
+func (s *situation) hostsNamed(names []string) models.HostSet {
+	var ids []models.ID
+	for _, name := range names {
+		if id, known := s.hosts[name]; known {
+			ids = append(ids, id)
+		}
+	}
+	return models.HostsOf(ids...)
+}
+
+// whole reports whether a reservation at the site has all of its nodes' cores.
+func (s *situation) whole(r *site.Reservation) bool {
+	cores := 0
+	for _, name := range r.Nodes {
+		cores += s.node(name).Cores
+	}
+	return r.Cores >= cores
+}
+
+func (s *situation) onHeadroom(host models.ID) bool {
+	_, kept := slices.BinarySearch(s.site.Settings.Headroom.Hosts, s.snapshot.Inventory.Host(host).Name)
+	return kept
+}
+
+// lead is how long ahead a reservation must exist for no job to run into it. Zero is at once.
+// Every partition of Berth's hosts counts, lent or not, since jobs come through them all.
+func (s *situation) lead() (longest models.Seconds) {
+	for _, partition := range s.cluster.Partitions {
+		if len(s.hosts) > 0 && !s.reachesHosts(partition) {
+			continue
+		}
+		if partition.MaxTime == 0 {
+			return 0
+		}
+		longest = max(longest, partition.MaxTime)
+	}
+	return longest + margin
+}
+
+func (s *situation) reachesHosts(partition site.Partition) bool {
+	return slices.ContainsFunc(s.cluster.Nodes, func(n site.Node) bool { return s.hosts[n.Name] != 0 && slices.Contains(n.Partitions, partition.Name) })
+}
+
+// partitionOf gives a lent partition that has all of some nodes, if there is one: the default, if it can.
+func (s *situation) partitionOf(nodes []string) (found site.Partition) {
+	for _, partition := range s.cluster.Partitions {
+		lacks := func(name string) bool { return !slices.Contains(s.node(name).Partitions, partition.Name) }
+		if s.site.Settings.Slurm.Lends([]string{partition.Name}) && !slices.ContainsFunc(nodes, lacks) && (found.Name == "" || partition.Default) {
+			found = partition
+		}
+	}
+	return found
+}
+
+// holdsHere gives a booking's current holds on the site's hosts.
+func (s *situation) holdsHere(b *models.Booking) []models.Hold {
+	return slices.DeleteFunc(b.Current(), func(h models.Hold) bool { return h.SiteID != s.site.ID || h.PoolID != 0 })
+}
+
+func (s *situation) ahead() models.Span { return models.Span{Start: s.now, End: models.Forever} }

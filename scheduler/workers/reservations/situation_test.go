@@ -1,0 +1,213 @@
+package reservations
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+const now models.Time = 1000
+
+// newSituation has the nodes n1 to n3 of 8 cores, and a pool of 6 of the cluster's 10 licences.
+func newSituation() *situation {
+	s := &situation{now: now, logins: map[models.ID]string{1: "owner"}, members: map[models.ID][]string{1: {"owner", "peer", "unknown"}}}
+	var hosts []models.Host
+	for id := models.ID(1); id <= 3; id++ {
+		hosts = append(hosts, models.Host{ID: id, SiteID: 1, Name: "n" + id.String(), Hardware: models.Hardware{Size: models.Size{Cores: 8}}})
+		s.cluster.Nodes = append(s.cluster.Nodes, site.Node{Name: "n" + id.String(), Cores: 8, Partitions: []string{"main"}})
+	}
+	s.cluster.Partitions, s.cluster.Licences, s.cluster.Logins = []site.Partition{{Name: "main"}}, map[string]int{"matlab": 10}, map[string]bool{"peer": true}
+	inv := models.NewInventory([]models.Site{{ID: 1, Name: "north", Mark: "m", Driver: models.DriverSlurm}}, hosts, []models.Pool{{ID: 1, Name: "matlab", Size: 6}})
+	s.site, s.snapshot = inv.Site(1), plan.NewSnapshot(inv, nil)
+	return s
+}
+
+// book takes hosts whole, or so many instances of one core on each.
+func (s *situation) book(start, end models.Time, instances int, hosts ...models.ID) {
+	id, span := models.ID(len(s.bookings)+1), models.Span{Start: start, End: end}
+	b := models.Booking{ID: id, OwnerID: 1, CommunityID: 1, State: models.Confirmed, Span: span, Parts: []models.Part{{Hosts: len(hosts)}}}
+	b.Holds = []models.Hold{{ID: id, BookingID: id, SiteID: 1, Span: span, Hosts: models.HostsOf(hosts...), Instances: instances, Pinned: true}}
+	if instances > 0 {
+		b.Parts[0] = models.Part{Instances: instances * len(hosts), Size: models.Size{Cores: 1}}
+	}
+	if start <= now {
+		b.State = models.Active
+	}
+	s.bookings = append(s.bookings, b)
+}
+
+// converge has the cluster do as it is asked, and says what that was.
+func (s *situation) converge() string {
+	var done []string
+	s.index()
+	for _, c := range s.changes(s.wants()) {
+		s.cluster.Reservations = slices.DeleteFunc(slices.Clone(s.cluster.Reservations), func(r site.Reservation) bool { return r.Name == c.Name() })
+		name := strings.TrimPrefix(c.Name(), "berth-m-")
+		if c.To == nil {
+			done = append(done, "remove "+name)
+			continue
+		}
+		made, verb := *c.To, map[bool]string{true: "make", false: "update"}[c.From == nil]
+		if made.CoresOn == nil {
+			made.Cores = 8 * len(made.Nodes)
+		}
+		s.cluster.Reservations = append(s.cluster.Reservations, made)
+		done = append(done, fmt.Sprint(verb, " ", name, " ", made.Nodes, made.CoresOn, " ", int(made.Start), "-", int(made.End)))
+	}
+	s.index()
+	s.rows = s.secured(s.wants())
+	return strings.Join(done, "; ")
+}
+
+func (s *situation) retimeFirst(start, end models.Time) {
+	b := &s.bookings[0]
+	b.Span = models.Span{Start: start, End: end}
+	b.Holds[0].Span = b.Span
+}
+
+func TestChanges(t *testing.T) {
+	type step = func(*situation)
+	whole := func(s *situation) { s.book(2000, 3000, 0, 1, 2) }
+	cores := func(s *situation) { s.book(2000, 3000, 2, 1) }
+	running := func(s *situation) { s.book(now, 2000, 2, 1) }
+	uneven := func(s *situation) {
+		s.book(2000, 3000, 6, 1, 3)
+		b := &s.bookings[0]
+		b.Holds = append(b.Holds, models.Hold{ID: 9, BookingID: b.ID, SiteID: 1, Span: b.Span, Hosts: models.HostsOf(2), Instances: 2, Pinned: true})
+		b.Parts[0].Instances += 2
+	}
+	even := func(s *situation) { s.cluster.EvenCores = true }
+	for name, c := range map[string]struct {
+		before, change step
+		want           string
+	}{
+		"new":                 {func(*situation) {}, whole, "make 1-1 [n1 n2] [] 2000-3000"},
+		"time passes":         {running, func(s *situation) { s.now += 500 }, ""},
+		"moved":               {whole, func(s *situation) { s.retimeFirst(4000, 5000) }, "update 1-1 [n1 n2] [] 4000-5000"},
+		"re-seated":           {whole, func(s *situation) { s.bookings[0].Holds[0].Hosts = models.HostsOf(1, 3) }, "update 1-1 [n1 n3] [] 2000-3000"},
+		"cancelled":           {whole, func(s *situation) { s.bookings = nil }, "remove 1-1"},
+		"deleted while begun": {running, func(s *situation) { s.now, s.cluster.Reservations = 1500, nil }, "make 1-1 [n1] [2] 1500-2000"},
+		"begun too soon":      {whole, func(s *situation) { s.cluster.Reservations[0].Start = 900 }, "remove 1-1; make 1-1 [n1 n2] [] 2000-3000"},
+		"cores moved":         {cores, func(s *situation) { s.retimeFirst(4000, 5000) }, "remove 1-1; make 1-1 [n1] [2] 4000-5000"},
+		"cores moved with a job waiting": {cores, func(s *situation) {
+			s.retimeFirst(4000, 5000)
+			s.cluster.Jobs = []site.Job{{Reservation: "berth-m-1-1"}}
+		}, "update 1-1 [n1] [2] 4000-5000"},
+		"uneven cores":                    {func(*situation) {}, uneven, "make 1-1 [n1 n2 n3] [6 2 6] 2000-3000"},
+		"uneven cores, where none may be": {even, uneven, "make 1-1 [n1 n3] [6 6] 2000-3000; make 1-1.2 [n2] [2] 2000-3000"},
+		"those of one job": {even, func(s *situation) {
+			uneven(s)
+			s.bookings[0].Application = "mpi"
+		}, "make 1-1 [n1 n2 n3] [6 6 6] 2000-3000"},
+		"workers added":   {running, func(s *situation) { s.bookings[0].Holds[0].Instances = 5 }, "make 1-1.2 [n1] [3] 1000-2000"},
+		"workers dropped": {running, func(s *situation) { s.bookings[0].Holds[0].Instances = 1 }, ""},
+		"extended into the time of other cores": {
+			func(s *situation) { running(s); cores(s) }, func(s *situation) { s.retimeFirst(now, 2500) },
+			"update 1-1 [n1] [2] 1000-2500; remove 2-1; make 2-1 [n1] [2] 2000-3000",
+		},
+		"a session on headroom": {
+			func(s *situation) { s.site.Settings.Headroom.Hosts = []string{"n1"} }, running, "make 1-1h [n1] [] 1000-2000",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSituation()
+			c.before(s)
+			s.converge()
+			c.change(s)
+			if got := s.converge(); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+			if again := s.converge(); again != "" {
+				t.Errorf("and then %q", again)
+			}
+			for i := range s.bookings {
+				if b := &s.bookings[i]; len(s.unsecuredHosts(b, 0)) > 0 {
+					t.Errorf("booking %s is not secured: %+v", b.ID, s.rows)
+				}
+			}
+		})
+	}
+}
+
+func TestWhoMayUseAReservation(t *testing.T) {
+	s := newSituation()
+	s.book(2000, 3000, 0, 1)
+	b := &s.bookings[0]
+	if users := s.usersOf(b); !slices.Equal(users, []string{"owner", "peer"}) {
+		t.Errorf("a community's is for %v", users)
+	}
+	if b.Application = "dask"; !slices.Equal(s.usersOf(b), []string{"owner"}) {
+		t.Errorf("a session's is for %v", s.usersOf(b))
+	}
+	if s.companions = map[models.ID][]string{1: {"peer"}}; !slices.Equal(s.usersOf(b), []string{"owner", "peer"}) {
+		t.Errorf("with a companion it is for %v", s.usersOf(b))
+	}
+}
+
+func TestOnlyTheDifferencesInOthersUseAreWritten(t *testing.T) {
+	s := newSituation()
+	s.cluster.Jobs = []site.Job{
+		{Running: true, End: 2000, Nodes: []string{"n1", "n2", "elsewhere"}, Licences: map[string]int{"matlab": 3}},
+		{Running: true, End: 9000, Nodes: []string{"n3"}, Reservation: "berth-m-1-1"},
+	}
+	s.cluster.Reservations = []site.Reservation{{Name: "theirs", Span: models.Span{Start: 1500, End: 3000}, Nodes: []string{"n2"}, Licences: map[string]int{"matlab": 4}}}
+	var last models.ID
+	write := func() string {
+		s.index()
+		edit := s.outsideEdit()
+		text := fmt.Sprint("-", len(edit.Drop))
+		for i := range edit.Put {
+			h := &edit.Put[i]
+			last++
+			h.ID, text = last, text+fmt.Sprint(" ", s.snapshot.Inventory.HostNames(h.Hosts), h.Amount, ":", int(h.Start), "-", int(min(h.End, 9999)))
+		}
+		s.snapshot = s.snapshot.Apply(edit)
+		return text
+	}
+	for _, step := range []struct {
+		change func()
+		want   string
+	}{
+		{func() {}, "-0 [n1] 0:1000-2000 [n2] 0:1000-3000 [] 3:1500-2000"},
+		{func() { s.now += 600 }, "-0"},
+		{func() { s.cluster.Nodes[2].Drained = "a bad disk" }, "-0 [n3] 0:1600-9999"},
+		{func() { s.cluster.Jobs = nil }, "-2"},
+		{func() { // The survey closes the drained host.
+			s.snapshot = s.snapshot.Apply(models.Edit{Put: []models.Hold{{ID: 99, MaintenanceID: 1, SiteID: 1, Hosts: models.HostsOf(3), Span: s.ahead()}}})
+		}, "-1"},
+	} {
+		step.change()
+		if got := write(); got != step.want {
+			t.Errorf("got %q, want %q", got, step.want)
+		}
+	}
+}
+
+// Slurm would accept this, and the other's jobs would then hang.
+func TestWholeHostsAreNeverAskedForOverOthersCores(t *testing.T) {
+	for instances, setbacks := range []int{1, 0} {
+		s := newSituation()
+		s.book(2000, 3000, instances, 1)
+		s.cluster.Reservations = []site.Reservation{{Name: "theirs", Span: models.Span{Start: 2500, End: 4000}, Nodes: []string{"n1"}, Cores: 1}}
+		if s.index(); len(s.setbacks()) != setbacks {
+			t.Errorf("with %d instances: %+v", instances, s.setbacks())
+		}
+	}
+}
+
+func TestTheLongestJobIsThatOfTheLongestLentPartition(t *testing.T) {
+	s := newSituation()
+	s.cluster.Nodes[0].Partitions = []string{"main", "long", "private"}
+	s.cluster.Partitions = []site.Partition{{Name: "main", MaxTime: 60}, {Name: "long", MaxTime: 600}, {Name: "private"}, {Name: "elsewhere", MaxTime: 900}}
+	s.index()
+	for lent, want := range map[string]models.Seconds{"main": 60, "main long elsewhere": 600, "main private": 0} {
+		if s.site.Settings.Slurm.Partitions = strings.Fields(lent); s.jobLimits()[""] != want {
+			t.Errorf("lending %s: got %v, want %d", lent, s.jobLimits(), want)
+		}
+	}
+}

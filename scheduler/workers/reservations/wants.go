@@ -1,0 +1,284 @@
+package reservations
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/session"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+const (
+	// nobody stands in where a reservation is for no one, since Slurm wants a user.
+	nobody = "root"
+	// standingFor is how far ahead headroom is kept. It is renewed when half of that is left.
+	standingFor = 360 * models.Day
+)
+
+// want is a reservation that should exist.
+type want struct {
+	site.Reservation
+	// booking is nil for the site's headroom.
+	booking *models.Booking
+	slots   []models.Slot
+	// cores has how many it takes of each host, and is nil if it takes them whole.
+	cores map[models.ID]int
+}
+
+// wants gives all that should exist, headroom first and then the soonest.
+func (s *situation) wants() (wants []want) {
+	if s.site.Claims() {
+		return nil
+	}
+	for i := range s.bookings {
+		wants = append(wants, s.wantsOf(&s.bookings[i])...)
+	}
+	slices.SortStableFunc(wants, func(a, b want) int { return cmp.Compare(a.Start, b.Start) })
+	return append(s.standing(), wants...)
+}
+
+// standing keeps others' jobs off the headroom. It never changes for a session, whose own reservation lies over it.
+func (s *situation) standing() []want {
+	w := want{Reservation: site.Reservation{
+		Name: site.NamePrefix(*s.site) + "headroom", Span: models.SpanOf(s.now, standingFor), Users: []string{nobody}, IgnoresJobs: true,
+	}}
+	for _, name := range s.site.Settings.Headroom.Hosts {
+		takenFirst := func(r site.Reservation) bool {
+			return !s.owns(r.Name) && !r.Overlaps && r.End > s.now && slices.Contains(r.Nodes, name)
+		}
+		if s.hosts[name] != 0 && s.site.Settings.Slurm.Lends(s.node(name).Partitions) && !slices.ContainsFunc(s.cluster.Reservations, takenFirst) {
+			w.Nodes = append(w.Nodes, name)
+		}
+	}
+	if w.Nodes == nil {
+		return nil
+	}
+	if actual := s.actual[w.Name]; actual != nil && actual.End > s.now.Add(standingFor/2) {
+		w.End = actual.End
+	}
+	return []want{w}
+}
+
+func (s *situation) wantsOf(b *models.Booking) (wants []want) {
+	for part := range b.Parts {
+		if b.SiteOf(part) == s.site.ID {
+			wants = append(wants, s.wantsOfPart(b, part)...)
+		}
+	}
+	if licences := s.licencesOf(b); licences != nil {
+		if wants == nil {
+			wants = []want{{Reservation: site.Reservation{Name: s.nameFor(b, "licences"), Span: b.Span}}}
+		}
+		wants[0].Licences = licences
+	}
+	users := s.usersOf(b)
+	for i := range wants {
+		wants[i].booking, wants[i].Users = b, users
+	}
+	return slices.DeleteFunc(wants, func(w want) bool { return w.End <= s.now })
+}
+
+func (s *situation) nameFor(b *models.Booking, suffix string) string {
+	return fmt.Sprintf("%s%s-%s", site.NamePrefix(*s.site), b.ID, suffix)
+}
+
+// wantsOfPart takes headroom's nodes whole even for instances: reservations of
+// cores that may overlap are all given the same cores, and wait for each other.
+func (s *situation) wantsOfPart(b *models.Booking, part int) (wants []want) {
+	var whole, shared []models.Slot
+	for _, slot := range b.Slots() {
+		switch {
+		case slot.Part != part:
+		case b.Parts[part].WholeHosts() > 0 || s.onHeadroom(slot.HostID):
+			whole = append(whole, placeOf(slot))
+		default:
+			shared = append(shared, placeOf(slot))
+		}
+	}
+	name := s.nameFor(b, fmt.Sprint(part+1))
+	if shared != nil {
+		wants = s.coreWants(b, name, shared)
+	}
+	if whole != nil {
+		w := want{Reservation: site.Reservation{Name: name}, slots: whole}
+		if b.Parts[part].WholeHosts() == 0 {
+			w.Name += "h"
+		}
+		w.Overlaps = slices.ContainsFunc(whole, func(slot models.Slot) bool { return s.onHeadroom(slot.HostID) })
+		wants = append(wants, w)
+	}
+	for i := range wants {
+		wants[i].Span = s.spanOf(b, part)
+		s.nameNodes(&wants[i])
+	}
+	return wants
+}
+
+func placeOf(slot models.Slot) models.Slot {
+	return models.Slot{Part: slot.Part, Rank: slot.Rank, HostID: slot.HostID}
+}
+
+// coreWants keeps the reservations that are in use as they are, since their cores cannot be changed, and adds one for the slots that those lack.
+func (s *situation) coreWants(b *models.Booking, name string, slots []models.Slot) (wants []want) {
+	part := slots[0].Part
+	each := max(1, b.Parts[part].Cores)
+	for _, row := range s.rows[b.ID] {
+		if row.Cores != nil && row.Slots[0].Part == part && s.actual[row.Name] != nil && (b.State.Underway() || s.jobsIn[row.Name] != nil) {
+			w := want{Reservation: site.Reservation{Name: row.Name}, cores: row.Cores}
+			slots = w.take(slots, each, row.Covers)
+			wants = append(wants, w)
+		}
+	}
+	for i := range wants {
+		slots = wants[i].take(slots, each, func(models.Slot) bool { return true })
+	}
+	for _, slots := range s.reservable(b, slots) {
+		w := want{Reservation: site.Reservation{Name: name}, slots: slots, cores: map[models.ID]int{}}
+		for n := 2; slices.ContainsFunc(wants, func(kept want) bool { return kept.Name == w.Name && kept.slots != nil }); n++ {
+			w.Name = fmt.Sprintf("%s.%d", name, n)
+		}
+		for _, slot := range slots {
+			w.cores[slot.HostID] += each
+		}
+		wants = append(wants, w)
+	}
+	return slices.DeleteFunc(wants, func(w want) bool { return w.slots == nil })
+}
+
+// reservable parts slots by how many their host has, where the cluster needs that. One job cannot span reservations, so its slots stay together.
+func (s *situation) reservable(b *models.Booking, slots []models.Slot) (groups [][]models.Slot) {
+	count := map[models.ID]int{}
+	if s.cluster.EvenCores && !s.isOneJob(b) {
+		for _, slot := range slots {
+			count[slot.HostID]++
+		}
+	}
+	for _, slot := range slots {
+		i := slices.IndexFunc(groups, func(group []models.Slot) bool { return count[group[0].HostID] == count[slot.HostID] })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], slot)
+	}
+	return groups
+}
+
+func (s *situation) isOneJob(b *models.Booking) bool {
+	if !b.IsSession() {
+		return false
+	}
+	run, _ := session.New(s.snapshot.Inventory, b)
+	return run.Recipe.Together
+}
+
+// take gives the want those of the chosen slots that its cores have room for, and gives back the rest.
+func (w *want) take(slots []models.Slot, each int, chosen func(models.Slot) bool) (rest []models.Slot) {
+	room := maps.Clone(w.cores)
+	for _, slot := range w.slots {
+		room[slot.HostID] -= each
+	}
+	for _, slot := range slots {
+		if room[slot.HostID] >= each && chosen(slot) {
+			w.slots, room[slot.HostID] = append(w.slots, slot), room[slot.HostID]-each
+		} else {
+			rest = append(rest, slot)
+		}
+	}
+	slices.SortFunc(w.slots, func(a, b models.Slot) int { return cmp.Compare(a.Rank, b.Rank) })
+	return rest
+}
+
+func (w *want) hosts() models.HostSet {
+	ids := slices.Collect(maps.Keys(w.cores))
+	for _, slot := range w.slots {
+		ids = append(ids, slot.HostID)
+	}
+	return models.HostsOf(ids...)
+}
+
+// nameNodes lists them in the cluster's order, which is how it reads a list of cores.
+func (s *situation) nameNodes(w *want) {
+	inv := s.snapshot.Inventory
+	hosts := inv.Hosts(w.hosts())
+	slices.SortStableFunc(hosts, func(a, b models.Host) int { return cmp.Compare(s.nodes[a.Name], s.nodes[b.Name]) })
+	for _, host := range hosts {
+		if w.Nodes = append(w.Nodes, host.Name); w.cores != nil {
+			// The inventory may count each thread as a core.
+			threads := max(1, host.Cores/max(1, s.node(host.Name).Cores))
+			cores := (w.cores[host.ID] + threads - 1) / threads
+			w.CoresOn, w.Cores = append(w.CoresOn, cores), w.Cores+cores
+		}
+	}
+	if w.EvenCores = s.cluster.EvenCores; w.EvenCores && w.CoresOn != nil {
+		most := slices.Max(w.CoresOn)
+		w.CoresOn, w.Cores = slices.Repeat([]int{most}, len(hosts)), most*len(hosts)
+	}
+	w.Partition = s.partitionOf(w.Nodes).Name
+}
+
+// spanOf includes the time that a session needs to get ready.
+func (s *situation) spanOf(b *models.Booking, part int) models.Span {
+	span := b.Span
+	for _, h := range s.holdsHere(b) {
+		if h.Part == part && b.IsSession() {
+			span = models.Span{Start: min(span.Start, h.Start), End: max(span.End, h.End)}
+		}
+	}
+	return span
+}
+
+// usersOf leaves out the logins that the site does not know, except the owner's: without that one it should refuse.
+func (s *situation) usersOf(b *models.Booking) []string {
+	others := s.members[b.CommunityID]
+	if b.IsSession() {
+		others = s.companions[b.ID]
+	}
+	users := slices.DeleteFunc(slices.Clone(others), func(login string) bool { return !s.cluster.Logins[login] })
+	if owner := s.logins[b.OwnerID]; owner != "" && (b.IsSession() || slices.Contains(others, owner)) {
+		users = append(users, owner)
+	}
+	if len(users) == 0 {
+		return []string{nobody}
+	}
+	slices.Sort(users)
+	return slices.Compact(users)
+}
+
+// licencesOf gives those of a booking's pools that are this site's to secure.
+func (s *situation) licencesOf(b *models.Booking) (licences map[string]int) {
+	for _, h := range b.Current() {
+		if pool := s.snapshot.Inventory.Pool(h.PoolID); pool != nil && s.has(s.site, pool) && s.keeperOf(b, pool) == s.site.ID {
+			if licences == nil {
+				licences = map[string]int{}
+			}
+			licences[s.site.Settings.Slurm.LicenceFor(pool)] += h.Amount
+		}
+	}
+	return licences
+}
+
+// keeperOf gives the pool's own site if that has the licence, or else the first of the booking's clusters that has.
+func (s *situation) keeperOf(b *models.Booking, pool *models.Pool) models.ID {
+	sites := []models.ID{pool.SiteID}
+	for part := range b.Parts {
+		sites = append(sites, b.SiteOf(part))
+	}
+	for _, id := range sites {
+		if at := s.snapshot.Inventory.Site(id); at != nil && s.has(at, pool) && !at.Claims() {
+			return id
+		}
+	}
+	return 0
+}
+
+// has reports whether a cluster counts a pool among its licences.
+func (s *situation) has(at *models.Site, pool *models.Pool) bool {
+	totals := s.clusters[at.ID].Licences
+	if at.ID == s.site.ID {
+		totals = s.cluster.Licences
+	}
+	return at.Driver.Reserves() && totals[at.Settings.Slurm.LicenceFor(pool)] > 0
+}
