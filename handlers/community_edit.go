@@ -10,12 +10,12 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/views"
 )
 
 func (p InventoryPages) listCommunities(c echo.Context) error {
-	communities, err := p.Inventory.Communities(caller(c))
+	communities, err := p.Communities.Communities(caller(c))
 	if err != nil {
 		return err
 	}
@@ -24,7 +24,7 @@ func (p InventoryPages) listCommunities(c echo.Context) error {
 
 // communityValues fills in a community's form. Only operators get an answer.
 func (p InventoryPages) communityValues(ctx context.Context, actor models.Actor, name string) (url.Values, error) {
-	communities, err := p.Inventory.Communities(ctx, actor)
+	communities, err := p.Communities.Communities(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +35,8 @@ func (p InventoryPages) communityValues(ctx context.Context, actor models.Actor,
 	return url.Values{"description": {communities[i].Description}, "contact": {communities[i].Contact}}, nil
 }
 
-func communitySpec(name string, v url.Values) inventory.CommunitySpec {
-	return inventory.CommunitySpec{Name: name, Description: v.Get("description"), Contact: v.Get("contact")}
+func communitySpec(name string, v url.Values) communities.Spec {
+	return communities.Spec{Name: name, Description: v.Get("description"), Contact: v.Get("contact")}
 }
 
 func (p InventoryPages) addCommunity(c echo.Context, _ *models.Stock) (*editor, error) {
@@ -44,7 +44,7 @@ func (p InventoryPages) addCommunity(c echo.Context, _ *models.Stock) (*editor, 
 	return &editor{
 		allowed: actor.IsOperator(), view: views.AddCommunity(),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.AddCommunity(ctx, actor, communitySpec(v.Get("name"), v))
+			return p.Communities.AddCommunity(ctx, actor, communitySpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.NewContractPath(typedName(v)) },
 	}, nil
@@ -57,7 +57,7 @@ func (p InventoryPages) editCommunity(c echo.Context, _ *models.Stock) (*editor,
 		allowed: actor.IsOperator(), view: views.EditCommunity(name),
 		stored: func(ctx context.Context) (url.Values, error) { return p.communityValues(ctx, actor, name) },
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.EditCommunity(ctx, actor, communitySpec(name, v))
+			return p.Communities.EditCommunity(ctx, actor, communitySpec(name, v))
 		},
 	}, nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/views"
 )
@@ -51,7 +50,7 @@ func proposalOf(v url.Values, inv *models.Inventory) contracts.Proposal {
 }
 
 func termsValues(terms models.Terms) url.Values {
-	p := contracts.Proposal{ContractSpec: inventory.SpecOf(terms), CarryOver: string(terms.CarryOver.Rule)}
+	p := contracts.Proposal{Spec: contracts.SpecOf(terms), CarryOver: string(terms.CarryOver.Rule)}
 	if terms.CarryOver.Rule == models.CarryUpTo {
 		p.CarryUpTo = terms.CarryOver.Limit.String()
 	}

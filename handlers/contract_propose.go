@@ -39,7 +39,7 @@ func (p ContractPages) request(c echo.Context, stock *models.Stock) error {
 	if side == "" {
 		return models.ErrForbidden
 	}
-	templates, err := p.Inventory.Templates(ctx, actor)
+	templates, err := p.Contracts.Templates(ctx, actor)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (p ContractPages) request(c echo.Context, stock *models.Stock) error {
 		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			name := typedName(f.Values)
 			if f.Checked("direct") {
-				return reportingTo(c, views.ContractPath(name))(p.Inventory.AddContract(ctx, actor, community.Name, proposal.ContractSpec))
+				return reportingTo(c, views.ContractPath(name))(p.Contracts.AddContract(ctx, actor, community.Name, proposal.Spec))
 			}
 			return proposed(c, name, p.Contracts.Request(ctx, actor, community.Name, proposal))
 		},
@@ -99,7 +99,7 @@ func (p ContractPages) amend(c echo.Context, stock *models.Stock) error {
 		},
 		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			if proposal.Name = d.Name; f.Checked("direct") {
-				return reportingTo(c, views.ContractPath(d.Name))(p.Inventory.EditContract(ctx, actor, d.Community.Name, proposal.ContractSpec))
+				return reportingTo(c, views.ContractPath(d.Name))(p.Contracts.EditContract(ctx, actor, d.Community.Name, proposal.Spec))
 			}
 			// A proposal answers the version that its author saw. If it is refused for that, the form comes back merged with the latest.
 			seen := postedNumber(c.FormValue("version"))

@@ -13,12 +13,11 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/views"
 )
 
 func (p ContractPages) listTemplates(c echo.Context, stock *models.Stock) error {
-	templates, err := p.Inventory.Templates(caller(c))
+	templates, err := p.Contracts.Templates(caller(c))
 	if err != nil {
 		return err
 	}
@@ -26,7 +25,7 @@ func (p ContractPages) listTemplates(c echo.Context, stock *models.Stock) error 
 }
 
 func (p ContractPages) namedTemplate(ctx context.Context, actor models.Actor, name string) (*models.ContractTemplate, error) {
-	templates, err := p.Inventory.Templates(ctx, actor)
+	templates, err := p.Contracts.Templates(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +36,8 @@ func (p ContractPages) namedTemplate(ctx context.Context, actor models.Actor, na
 	return &templates[i], nil
 }
 
-func templateSpec(name string, f *form.Reader, terms inventory.TermsSpec) inventory.TemplateSpec {
-	return inventory.TemplateSpec{Name: name, Description: f.Values.Get("description"), Months: f.Values.Get("months"), TermsSpec: terms}
+func templateSpec(name string, f *form.Reader, terms contracts.TermsSpec) contracts.TemplateSpec {
+	return contracts.TemplateSpec{Name: name, Description: f.Values.Get("description"), Months: f.Values.Get("months"), TermsSpec: terms}
 }
 
 func (p ContractPages) addTemplate(c echo.Context, stock *models.Stock) error {
@@ -46,7 +45,7 @@ func (p ContractPages) addTemplate(c echo.Context, stock *models.Stock) error {
 	return termsEditor{
 		view: views.AddTemplate(), initial: url.Values{"tier": {string(models.Silver)}, "months": {"12"}},
 		save: func(ctx context.Context, f *form.Reader, typed contracts.Proposal) error {
-			return reportingTo(c, views.TemplatesPath)(p.Inventory.AddTemplate(ctx, actor, templateSpec(typed.Name, f, typed.TermsSpec)))
+			return reportingTo(c, views.TemplatesPath)(p.Contracts.AddTemplate(ctx, actor, templateSpec(typed.Name, f, typed.TermsSpec)))
 		},
 	}.answer(c, stock.Inventory)
 }
@@ -69,7 +68,7 @@ func (p ContractPages) editTemplate(c echo.Context, stock *models.Stock) error {
 			return values, nil
 		},
 		save: func(ctx context.Context, f *form.Reader, typed contracts.Proposal) error {
-			return reportingTo(c, views.TemplatesPath)(p.Inventory.EditTemplate(ctx, actor, templateSpec(name, f, typed.TermsSpec)))
+			return reportingTo(c, views.TemplatesPath)(p.Contracts.EditTemplate(ctx, actor, templateSpec(name, f, typed.TermsSpec)))
 		},
 	}.answer(c, stock.Inventory)
 }
@@ -83,7 +82,7 @@ func (p ContractPages) removeTemplate(c echo.Context, _ *models.Stock) error {
 	return (&editor{
 		allowed: actor.IsOperator(), view: views.RemoveTemplate(template.Name),
 		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
-			return p.Inventory.RemoveTemplate(ctx, actor, template.Name)
+			return p.Contracts.RemoveTemplate(ctx, actor, template.Name)
 		},
 	}).answer(c)
 }
@@ -97,9 +96,9 @@ func (p ContractPages) editTier(c echo.Context, _ *models.Stock) error {
 	tier := models.Tier(c.Param("name"))
 	return (&editor{
 		allowed: actor.IsOperator(), view: views.EditTier(tier),
-		stored: InventoryPages{Inventory: p.Inventory}.inStock(actor, func(stock *models.Stock) (url.Values, error) { return tierValues(stock, tier) }),
+		stored: InventoryPages{Sites: p.Sites}.inStock(actor, func(stock *models.Stock) (url.Values, error) { return tierValues(stock, tier) }),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.EditTier(ctx, actor, models.TierRules{
+			return p.Contracts.EditTier(ctx, actor, models.TierRules{
 				Tier: tier, Promise: v.Get("promise"), Preemptible: v.Get("preemptible") != "", MayPreempt: v.Get("may_preempt") != "",
 				Timings: slices.DeleteFunc(models.Timings(), func(t models.Timing) bool { return v.Get(string(t)) == "" }),
 			})

@@ -8,8 +8,8 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/features/statements"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -17,13 +17,13 @@ import (
 // agree and change them, and let operators keep the templates and tiers.
 type ContractPages struct {
 	Contracts  *contracts.Service
-	Inventory  *inventory.Service
+	Sites      *sites.Service
 	Statements *statements.Service
 }
 
 // Mount adds the pages' routes.
 func (p ContractPages) Mount(e *echo.Echo) {
-	stocked := InventoryPages{Inventory: p.Inventory}.stocked
+	stocked := InventoryPages{Sites: p.Sites}.stocked
 	e.GET("/contracts", stocked(p.list))
 	e.GET("/contracts/:name", stocked(p.show))
 	e.POST("/contracts/:name/answer", stocked(p.answer))

@@ -33,7 +33,7 @@ func newDesk(t *testing.T) desk {
 	for _, route := range c.server.Routes() {
 		others[route.Path] = true
 	}
-	handlers.ContractPages{Contracts: d.contracts, Inventory: c.pages.Inventory, Statements: statements.New(c.Store, c.Calendar)}.Mount(c.server)
+	handlers.ContractPages{Contracts: d.contracts, Sites: c.pages.Sites, Statements: statements.New(c.Store, c.Calendar)}.Mount(c.server)
 	for _, route := range c.server.Routes() {
 		if !others[route.Path] {
 			d.routes[route.Method+" "+route.Path] = true

@@ -13,15 +13,13 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/views"
 )
 
 // DatasetPages are the catalogue of datasets, with their replicas and staged copies.
 type DatasetPages struct {
-	Datasets  *datasets.Service
-	Inventory *inventory.Service
+	Datasets *datasets.Service
 }
 
 // Mount adds the pages' routes.
@@ -65,11 +63,11 @@ func (p DatasetPages) show(c echo.Context, l *models.Library, d *models.Dataset)
 	return page.Render(c, http.StatusOK, views.DatasetPage(l, d))
 }
 
-func datasetSpec(name string, v url.Values) inventory.DatasetSpec {
-	return inventory.DatasetSpec{
+func datasetSpec(name string, v url.Values) datasets.Spec {
+	return datasets.Spec{
 		Name: name, Description: v.Get("description"), Size: v.Get("size"), SHA256: v.Get("sha256"),
 		Owner: v.Get("owner"), Readers: listedName.FindAllString(v.Get("readers"), -1), Public: strconv.FormatBool(v.Get("public") != ""),
-		DataRulesSpec: inventory.DataRulesSpec{ForbiddenSites: listedName.FindAllString(v.Get("forbidden_sites"), -1), Erase: v.Get("erase")},
+		DataRulesSpec: datasets.DataRulesSpec{ForbiddenSites: listedName.FindAllString(v.Get("forbidden_sites"), -1), Erase: v.Get("erase")},
 	}
 }
 
@@ -89,15 +87,15 @@ func (p DatasetPages) stored(actor models.Actor, name string, values func(*model
 }
 
 func datasetValues(d *models.Dataset) url.Values {
-	spec := inventory.SpecOfDataset(d)
+	spec := datasets.SpecOf(d)
 	return url.Values{
 		"description": {spec.Description}, "size": {spec.Size}, "sha256": {spec.SHA256}, "owner": {spec.Owner}, "readers": {strings.Join(spec.Readers, ", ")},
 		"forbidden_sites": {strings.Join(spec.ForbiddenSites, ", ")}, "erase": form.Tick(d.Rules.Erase), "public": form.Tick(d.Public),
 	}
 }
 
-func replicaSpec(v url.Values) inventory.ReplicaSpec {
-	return inventory.ReplicaSpec{Site: v.Get("site"), Path: v.Get("path")}
+func replicaSpec(v url.Values) datasets.ReplicaSpec {
+	return datasets.ReplicaSpec{Site: v.Get("site"), Path: v.Get("path")}
 }
 
 func (p DatasetPages) add(c echo.Context) error {
@@ -109,7 +107,7 @@ func (p DatasetPages) add(c echo.Context) error {
 	e := editor{
 		allowed: actor.OperatesAny(), view: views.AddDataset(l, actor),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.AddDataset(ctx, actor, datasetSpec(v.Get("name"), v), replicaSpec(v))
+			return p.Datasets.AddDataset(ctx, actor, datasetSpec(v.Get("name"), v), replicaSpec(v))
 		},
 		next: func(v url.Values) string { return views.DatasetPath(typedName(v)) },
 	}
@@ -122,7 +120,7 @@ func (p DatasetPages) edit(c echo.Context, l *models.Library, d *models.Dataset)
 		allowed: d.ManagedBy(actor, l.Communities), view: views.EditDataset(l, d, actor),
 		stored: p.stored(actor, d.Name, datasetValues),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.EditDataset(ctx, actor, datasetSpec(d.Name, v))
+			return p.Datasets.EditDataset(ctx, actor, datasetSpec(d.Name, v))
 		},
 	}
 	return e.answer(c)
@@ -133,7 +131,7 @@ func (p DatasetPages) remove(c echo.Context, l *models.Library, d *models.Datase
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities), view: views.RemoveDataset(d),
 		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
-			return p.Inventory.RemoveDataset(ctx, actor, d.Name)
+			return p.Datasets.RemoveDataset(ctx, actor, d.Name)
 		},
 		next: func(url.Values) string { return "/datasets" },
 	}
@@ -145,7 +143,7 @@ func (p DatasetPages) addReplica(c echo.Context, l *models.Library, d *models.Da
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities) && actor.OperatesAny(), view: views.AddReplica(l, d, actor),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.PutReplica(ctx, actor, d.Name, replicaSpec(v))
+			return p.Datasets.PutReplica(ctx, actor, d.Name, replicaSpec(v))
 		},
 	}
 	return e.answer(c)
@@ -163,7 +161,7 @@ func (p DatasetPages) editReplica(c echo.Context, l *models.Library, d *models.D
 			return url.Values{"path": {cmp.Or(d.ReplicaAt(site), new(models.Replica)).Path}}
 		}),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.PutReplica(ctx, actor, d.Name, inventory.ReplicaSpec{Site: site, Path: v.Get("path")})
+			return p.Datasets.PutReplica(ctx, actor, d.Name, datasets.ReplicaSpec{Site: site, Path: v.Get("path")})
 		},
 	}
 	return e.answer(c)
@@ -178,7 +176,7 @@ func (p DatasetPages) removeReplica(c echo.Context, l *models.Library, d *models
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities) || actor.Operates(l.SiteNamed(site).ID), view: views.RemoveReplica(d, site),
 		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
-			return p.Inventory.RemoveReplica(ctx, actor, d.Name, site)
+			return p.Datasets.RemoveReplica(ctx, actor, d.Name, site)
 		},
 		next: func(url.Values) string { return "/datasets" }, // The site's operators may no longer see it.
 	}

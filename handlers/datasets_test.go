@@ -14,7 +14,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/statements"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -35,7 +34,7 @@ func newDataPortal(t *testing.T) *dataPortal {
 sites: [{name: north, operators: north-operator@example.org, data: {roots: /data, folder: /scratch, space: 1TiB, transfer: [cp, "{source}", "{target}"]}}]
 pools: [{name: line, kind: link, between: [north, south], size: 1000}]
 datasets: [{name: scans, size: 100GiB, replicas: [{site: south, path: /data/scans}]}]`)
-	pages := handlers.DatasetPages{Datasets: datasets.New(w.Store, w.Calendar, w.Clock, nil), Inventory: inventory.New(w.Store, w.Calendar)}
+	pages := handlers.DatasetPages{Datasets: datasets.New(w.Store, w.Calendar, w.Clock, nil)}
 	server, err := handlers.NewServer(handlers.Config{
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), Now: w.Calendar.Now,
 		Identify: func(next echo.HandlerFunc) echo.HandlerFunc { return next },
@@ -45,7 +44,7 @@ datasets: [{name: scans, size: 100GiB, replicas: [{site: south, path: /data/scan
 	}
 	pages.Mount(server)
 	terms, reader := contracts.New(w.Store, w.Calendar), agenda.New(w.Store, w.Calendar)
-	handlers.ContractPages{Contracts: terms, Inventory: pages.Inventory, Statements: statements.New(w.Store, w.Calendar)}.Mount(server)
+	handlers.ContractPages{Contracts: terms, Sites: w.Sites(), Statements: statements.New(w.Store, w.Calendar)}.Mount(server)
 	handlers.BookingPages{Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: reader, Datasets: pages.Datasets}.Mount(server)
 	return &dataPortal{t, w, pages, server}
 }

@@ -30,8 +30,8 @@ func afterAJointBooking(t *testing.T) *console {
   prices: {core_hour: 1, pool_hour: {wind-tunnel: 10}}, guarantees: {availability: 99, penalty: 25}}]}]`)
 	books, agreed := statements.New(c.Store, c.Calendar), contracts.New(c.Store, c.Calendar)
 	handlers.StatementPages{Statements: books}.Mount(c.server)
-	handlers.OutagePages{Outages: outages.New(c.Store, c.Calendar), Inventory: c.pages.Inventory}.Mount(c.server)
-	handlers.ContractPages{Contracts: agreed, Inventory: c.pages.Inventory, Statements: books}.Mount(c.server)
+	handlers.OutagePages{Outages: outages.New(c.Store, c.Calendar), Sites: c.pages.Sites}.Mount(c.server)
+	handlers.ContractPages{Contracts: agreed, Sites: c.pages.Sites, Statements: books}.Mount(c.server)
 	handlers.BookingPages{Bookings: c.pages.Bookings, Contracts: agreed, Agenda: agenda.New(c.Store, c.Calendar)}.Mount(c.server)
 	b, err := c.pages.Bookings.Book(t.Context(), c.Actor("member@example.org"), models.Request{
 		Name: formulaName, Start: c.Calendar.Now(), Duration: 2 * models.Hour,

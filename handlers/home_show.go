@@ -11,7 +11,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/views"
@@ -21,11 +21,11 @@ const nextBookings = 4
 
 // HomePage is the first page, for members and for strangers.
 type HomePage struct {
-	Bookings  *booking.Service
-	Licences  *licences.Service
-	Contracts *contracts.Service
-	Agenda    *agenda.Service
-	Inventory *inventory.Service
+	Bookings    *booking.Service
+	Licences    *licences.Service
+	Contracts   *contracts.Service
+	Agenda      *agenda.Service
+	Communities *communities.Service
 	// Suggestions are the demo's things to try.
 	Suggestions []views.Suggestion
 }
@@ -58,7 +58,7 @@ func (p HomePage) show(c echo.Context) error {
 	}
 	if home.Awaiting = len(awaiting); views.ViewerOf(ctx).SettingUp {
 		home.FirstSteps = &views.FirstSteps{Inventory: catalogue.Inventory}
-		if home.FirstSteps.Communities, err = p.Inventory.Communities(ctx, actor); err != nil {
+		if home.FirstSteps.Communities, err = p.Communities.Communities(ctx, actor); err != nil {
 			return err
 		}
 	}

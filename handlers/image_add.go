@@ -13,8 +13,8 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -30,13 +30,13 @@ func (p ImagePages) add(c echo.Context, shelf *models.Shelf) (err error) {
 	view := views.Intake{Shelf: shelf}
 	view.Limit, view.Sources = p.Images.Intake()
 	if name := c.Param("name"); name != "" {
-		if view.Image, err = inventory.ManagedImage(shelf.Inventory, actor, name); err != nil {
+		if view.Image, err = images.ManagedImage(shelf.Inventory, actor, name); err != nil {
 			return err
 		}
 	} else if !shelf.OpenToAdd(actor) {
 		return models.ErrForbidden
 	}
-	if view.Storage, err = p.Inventory.Storage(ctx, actor); err != nil {
+	if view.Storage, err = p.Images.Storage(ctx, actor); err != nil {
 		return err
 	}
 	if c.Request().Method == http.MethodGet {
@@ -66,16 +66,16 @@ func (p ImagePages) add(c echo.Context, shelf *models.Shelf) (err error) {
 // receive gives the page to go on to, and leaves a message for it.
 func (p ImagePages) receive(c echo.Context, view views.Intake, values url.Values, file *lastPart) (next string, err error) {
 	ctx, actor := caller(c)
-	spec := inventory.VersionSpec{ImageSpec: imageSpec(values.Get("name"), values), New: true, SHA256: values.Get("sha256"), Source: strings.TrimSpace(values.Get("address"))}
+	spec := images.VersionSpec{Spec: imageSpec(values.Get("name"), values), New: true, SHA256: values.Get("sha256"), Source: strings.TrimSpace(values.Get("address"))}
 	if view.Image != nil {
-		spec.ImageSpec, spec.New = inventory.ImageSpec{Name: view.Image.Name}, false
+		spec.Spec, spec.New = images.Spec{Name: view.Image.Name}, false
 	}
 	checking := values.Get("script") == "check"
 	switch hasFile := file != nil || checking; {
 	case hasFile && spec.Source != "":
 		return "", models.InvalidField("address", "choose a file or write an address, not both")
 	case checking:
-		return "", p.Inventory.CheckVersion(ctx, actor, spec)
+		return "", p.Images.CheckVersion(ctx, actor, spec)
 	case spec.Source != "":
 		if err = p.Images.AskFetch(ctx, actor, spec); err == nil {
 			page.Flash(c, "A worker will fetch it. You can leave this page.")
@@ -85,7 +85,7 @@ func (p ImagePages) receive(c echo.Context, view views.Intake, values url.Values
 		return "", models.InvalidField("file", "choose a qcow2 or raw file")
 	}
 	spec.Source = file.FileName()
-	version, report, err := p.Inventory.AddVersion(ctx, actor, spec, file)
+	version, report, err := p.Images.AddVersion(ctx, actor, spec, file)
 	if err != nil {
 		return "", err
 	}

@@ -11,15 +11,14 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
 // ImagePages are the catalogue, what each site's hosts hold, and the freezing of a contract's environment.
 type ImagePages struct {
-	Images    *images.Service
-	Inventory *inventory.Service
+	Images *images.Service
 }
 
 // Mount adds the pages' routes.
@@ -63,8 +62,8 @@ func (p ImagePages) show(c echo.Context) error {
 	return page.Render(c, http.StatusOK, views.ImagePage(whereabouts))
 }
 
-func imageSpec(name string, v url.Values) inventory.ImageSpec {
-	return inventory.ImageSpec{
+func imageSpec(name string, v url.Values) images.Spec {
+	return images.Spec{
 		Name: name, Description: v.Get("description"), Community: v.Get("community"),
 		Classes: strings.Fields(strings.ReplaceAll(v.Get("classes"), ",", " ")), Licence: v.Get("licence"), Login: v.Get("login"),
 	}
@@ -72,7 +71,7 @@ func imageSpec(name string, v url.Values) inventory.ImageSpec {
 
 func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
 	_, actor := caller(c)
-	image, err := inventory.ManagedImage(shelf.Inventory, actor, c.Param("name"))
+	image, err := images.ManagedImage(shelf.Inventory, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
@@ -83,14 +82,14 @@ func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
 			if err != nil {
 				return nil, err
 			}
-			image, err := inventory.ManagedImage(shelf.Inventory, actor, image.Name)
+			image, err := images.ManagedImage(shelf.Inventory, actor, image.Name)
 			if err != nil {
 				return nil, err
 			}
 			return url.Values{"description": {image.Description}, "classes": {strings.Join(image.Classes, ", ")}, "licence": {image.Licence}, "login": {image.Login}}, nil
 		},
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.EditImage(ctx, actor, imageSpec(image.Name, v))
+			return p.Images.EditImage(ctx, actor, imageSpec(image.Name, v))
 		},
 	}
 	return e.answer(c)
@@ -99,7 +98,7 @@ func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
 func (p ImagePages) deleteVersion(c echo.Context, shelf *models.Shelf) error {
 	_, actor := caller(c)
 	name := c.Param("name") + "@" + c.Param("number")
-	if _, err := inventory.ManagedImage(shelf.Inventory, actor, name); err != nil {
+	if _, err := images.ManagedImage(shelf.Inventory, actor, name); err != nil {
 		return err
 	}
 	version := shelf.VersionNamed(name)
@@ -107,7 +106,7 @@ func (p ImagePages) deleteVersion(c echo.Context, shelf *models.Shelf) error {
 		return models.ErrNotFound
 	}
 	e := editor{allowed: true, view: views.DeleteVersion(version), save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
-		return p.Inventory.DeleteVersion(ctx, actor, name)
+		return p.Images.DeleteVersion(ctx, actor, name)
 	}}
 	return e.answer(c)
 }
@@ -142,7 +141,7 @@ func (p ImagePages) caches(c echo.Context) error {
 	}
 	hosts, news := caches.HostsAt(caches.Site.ID), ""
 	if list := f.Values.Get("hosts"); strings.TrimSpace(list) != "" {
-		hosts, err = inventory.FindHosts(caches.Inventory, &caches.Site, "hosts", list)
+		hosts, err = sites.FindHosts(caches.Inventory, &caches.Site, "hosts", list)
 	}
 	if err == nil {
 		news, err = p.Images.Order(ctx, actor, caches.Site.ID, models.CopyOrder(f.Text("order")), f.Text("image"), hosts)
@@ -162,7 +161,7 @@ func (p ImagePages) freeze(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	report, err := p.Inventory.Freeze(ctx, actor, c.Param("name"), f.Text("image"), f.Checked("thaw"))
+	report, err := p.Images.Freeze(ctx, actor, c.Param("name"), f.Text("image"), f.Checked("thaw"))
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/statements"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
@@ -46,7 +45,7 @@ func newLibrary(t *testing.T, sources string) *library {
 	var err error
 	w.Disks.Sources, err = disks.ParseSources(sources)
 	l.ok(err)
-	l.pages = handlers.ImagePages{Images: images.New(w.Store, w.Calendar, w.Clock, w.Disks), Inventory: inventory.New(w.Store, w.Calendar).WithDisks(w.Disks)}
+	l.pages = handlers.ImagePages{Images: images.New(w.Store, w.Calendar, w.Clock, w.Disks)}
 	l.server, err = handlers.NewServer(handlers.Config{
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), Now: w.Calendar.Now,
 		Identify: func(next echo.HandlerFunc) echo.HandlerFunc { return next },
@@ -54,7 +53,7 @@ func newLibrary(t *testing.T, sources string) *library {
 	l.ok(err)
 	l.pages.Mount(l.server)
 	terms := contracts.New(w.Store, w.Calendar)
-	handlers.ContractPages{Contracts: terms, Inventory: l.pages.Inventory, Statements: statements.New(w.Store, w.Calendar)}.Mount(l.server)
+	handlers.ContractPages{Contracts: terms, Sites: l.Sites(), Statements: statements.New(w.Store, w.Calendar)}.Mount(l.server)
 	handlers.BookingPages{Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: agenda.New(w.Store, w.Calendar), Images: l.pages.Images}.Mount(l.server)
 	return l
 }
@@ -95,7 +94,7 @@ func (l *library) upload(path string, fields ...string) *pagetest.Page {
 }
 
 func (l *library) stage() {
-	stock, err := l.pages.Inventory.Stock(l.Context(), models.System())
+	stock, err := l.Sites().Stock(l.Context(), models.System())
 	l.ok(err)
 	_, err = l.pages.Images.Stage(l.drivers, booking.Evacuate)(l.Context(), stock.SiteNamed("lab").ID)
 	l.ok(err)
@@ -141,8 +140,8 @@ func TestEveryImageRouteAnswersEveryRole(t *testing.T) {
 		}
 		for j, want := range statuses {
 			name, member := "ours-"+models.ID(100*i+j).String(), l.Actor("member@example.org")
-			spec := inventory.VersionSpec{ImageSpec: inventory.ImageSpec{Name: name, Community: "physics"}, Source: "http://127.0.0.1:1/disk"}
-			_, _, err := l.pages.Inventory.AddVersion(t.Context(), member, spec, bytes.NewReader(diskstest.QCOW2("ours")))
+			spec := images.VersionSpec{Spec: images.Spec{Name: name, Community: "physics"}, Source: "http://127.0.0.1:1/disk"}
+			_, _, err := l.pages.Images.AddVersion(t.Context(), member, spec, bytes.NewReader(diskstest.QCOW2("ours")))
 			l.ok(err)
 			fetches, err := l.pages.Images.Fetches(t.Context(), member)
 			if l.ok(err); len(fetches) == 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -24,8 +24,8 @@ const (
 
 // ImportPages take hosts and members from a spreadsheet, after a preview, and give them back as one.
 type ImportPages struct {
-	Inventory *inventory.Service
-	Usage     *usage.Service
+	Sites *sites.Service
+	Usage *usage.Service
 }
 
 // Mount adds the routes.
@@ -56,15 +56,15 @@ type importer struct {
 
 func (p ImportPages) hosts(c echo.Context) (*importer, error) {
 	ctx, actor := caller(c)
-	site, err := p.Inventory.OperatedSite(ctx, actor, c.Param("name"))
+	site, err := p.Sites.OperatedSite(ctx, actor, c.Param("name"))
 	if err != nil {
 		return nil, err
 	}
 	return &importer{
 		view:   views.HostsImport(site.Name, sheet.MaxSize),
-		export: func() (*sheet.Table, error) { return p.Inventory.ExportHosts(ctx, actor, site.Name) },
+		export: func() (*sheet.Table, error) { return p.Sites.ExportHosts(ctx, actor, site.Name) },
 		run: func(file io.Reader, accept func(*models.Import) bool) (*models.Import, error) {
-			return p.Inventory.ImportHosts(ctx, actor, site.Name, file, accept)
+			return p.Sites.ImportHosts(ctx, actor, site.Name, file, accept)
 		},
 	}, nil
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/communities"
+	"github.com/berth-portal/berth/scheduler/inventory/pools"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/scheduler/workers/reservations"
 	"github.com/berth-portal/berth/scheduler/workers/survey"
@@ -23,7 +25,9 @@ import (
 
 // InventoryPages show sites, pools and maintenance to everyone, and let operators change them and the communities.
 type InventoryPages struct {
-	Inventory    *inventory.Service
+	Sites        *sites.Service
+	Pools        *pools.Service
+	Communities  *communities.Service
 	Maintenance  *maintenance.Service
 	Bookings     *booking.Service
 	Licences     *licences.Service
@@ -74,7 +78,7 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 // stocked reads the inventory for a page, which a stranger may not.
 func (p InventoryPages) stocked(action func(echo.Context, *models.Stock) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		stock, err := p.Inventory.Stock(caller(c))
+		stock, err := p.Sites.Stock(caller(c))
 		if err != nil {
 			return err
 		}
@@ -85,7 +89,7 @@ func (p InventoryPages) stocked(action func(echo.Context, *models.Stock) error) 
 // inStock gives what reads a form's values from the inventory.
 func (p InventoryPages) inStock(actor models.Actor, values func(*models.Stock) (url.Values, error)) form.Stored {
 	return func(ctx context.Context) (url.Values, error) {
-		stock, err := p.Inventory.Stock(ctx, actor)
+		stock, err := p.Sites.Stock(ctx, actor)
 		if err != nil {
 			return nil, err
 		}

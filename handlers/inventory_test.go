@@ -18,7 +18,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/workers/reservations"
 	"github.com/berth-portal/berth/scheduler/workers/survey"
@@ -35,9 +34,9 @@ type console struct {
 
 func inventoryPages(w *schedulertest.World) handlers.InventoryPages {
 	pages := handlers.InventoryPages{
-		Inventory: inventory.New(w.Store, w.Calendar), Maintenance: maintenance.New(w.Store, w.Calendar), Bookings: booking.New(w.Store, w.Calendar),
+		Sites: w.Sites(), Pools: w.Pools(), Communities: w.Communities(), Maintenance: maintenance.New(w.Store, w.Calendar), Bookings: booking.New(w.Store, w.Calendar),
 	}
-	pages.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Inventory: pages.Inventory, Every: 15}
+	pages.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Sites: pages.Sites, Every: 15}
 	pages.Reservations = &reservations.Service{Store: w.Store, Calendar: w.Calendar}
 	return pages
 }
@@ -73,7 +72,8 @@ func (c *console) send(method, path, body string) shown {
 	return shown{c.t, recorder.Code, flash + recorder.Body.String(), recorder.Header().Get("Location")}
 }
 
-func (c *console) get(path string) shown        { return c.send(http.MethodGet, path, "") }
+func (c *console) get(path string) shown { return c.send(http.MethodGet, path, "") }
+
 func (c *console) post(path, body string) shown { return c.send(http.MethodPost, path, body) }
 
 // want checks the status, and that each text is there or, after a "!", is not.

@@ -13,7 +13,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -159,7 +159,7 @@ func readMaintenance(f *form.Reader, inv *models.Inventory) models.Maintenance {
 	m.SiteID, m.Whole = site.ID, f.Text("hosts") == ""
 	if !m.Whole {
 		var err error
-		m.Hosts, err = inventory.FindHosts(inv, site, "hosts", f.Text("hosts"))
+		m.Hosts, err = sites.FindHosts(inv, site, "hosts", f.Text("hosts"))
 		f.Rejected(err)
 	}
 	return m

@@ -14,7 +14,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -131,7 +131,7 @@ func readOutage(f *form.Reader, inv *models.Inventory) models.Outage {
 	case kind == "site" && site != nil:
 		if o.SiteID = site.ID; list != "" {
 			var err error
-			o.Hosts, err = inventory.FindPastHosts(inv, site, "hosts", list)
+			o.Hosts, err = sites.FindPastHosts(inv, site, "hosts", list)
 			f.Rejected(err)
 		}
 	default:

@@ -6,18 +6,17 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
 func TestTheOutageOfWhatIsRemovedStaysAndCanBeClosed(t *testing.T) {
 	c := afterAJointBooking(t)
-	s, operator := inventory.New(c.Store, c.Calendar), c.browserOf("operator")
+	operator := c.browserOf("operator")
 	c.post("/outages/new", "what=pool/solver&start=2027-03-01T09:00&reason=Server").want(http.StatusSeeOther)
 	c.post("/outages/new", "what=site/north&hosts=g2&start=2027-03-01T09:00&reason=Fan").want(http.StatusSeeOther)
-	if _, err := s.RemovePool(t.Context(), models.System(), "solver"); err != nil {
+	if _, err := c.Pools().RemovePool(t.Context(), models.System(), "solver"); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.RemoveHosts(t.Context(), models.System(), "north", "g2"); err != nil {
+	if _, err := c.Sites().RemoveHosts(t.Context(), models.System(), "north", "g2"); err != nil {
 		t.Fatal(err)
 	}
 	c.Clock.Advance(time.Hour)

@@ -11,19 +11,19 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/features/outages"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
 // OutagePages show outages to everyone, and let a site's operators record theirs.
 type OutagePages struct {
-	Outages   *outages.Service
-	Inventory *inventory.Service
+	Outages *outages.Service
+	Sites   *sites.Service
 }
 
 // Mount adds the pages' routes.
 func (p OutagePages) Mount(e *echo.Echo) {
-	stocked, both := InventoryPages{Inventory: p.Inventory}.stocked, []string{http.MethodGet, http.MethodPost}
+	stocked, both := InventoryPages{Sites: p.Sites}.stocked, []string{http.MethodGet, http.MethodPost}
 	e.GET("/outages", stocked(p.list))
 	e.Match(both, "/outages/new", stocked(p.record))
 	e.GET("/outages/:id", stocked(p.show))

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/handlers/internal/form"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/pools"
 )
 
 var (
@@ -15,15 +15,15 @@ var (
 	listedCap = regexp.MustCompile(`([^\s,;:=]+)(?:\s*[:=]\s*([^\s,;]*))?`)
 )
 
-func poolSpec(name string, v url.Values) inventory.PoolSpec {
+func poolSpec(name string, v url.Values) pools.Spec {
 	entitled := map[string]string{}
 	for _, match := range listedCap.FindAllStringSubmatch(v.Get("entitled"), -1) {
 		entitled[match[1]] = match[2]
 	}
-	return inventory.PoolSpec{
+	return pools.Spec{
 		Name: name, Description: v.Get("description"), Kind: v.Get("kind"), Site: v.Get("site"), Size: v.Get("size"),
 		Between: listedName.FindAllString(v.Get("between"), -1),
-		PoolRulesSpec: inventory.PoolRulesSpec{
+		PoolRulesSpec: pools.PoolRulesSpec{
 			Expires: v.Get("expires"), ValidSites: listedName.FindAllString(v.Get("valid_sites"), -1), Entitled: entitled,
 			Hours: v.Get("hours"), TimeZone: v.Get("time_zone"),
 			SetUp: v.Get("set_up"), ClearDown: v.Get("clear_down"), NeedsApproval: v.Get("needs_approval"),
@@ -31,7 +31,7 @@ func poolSpec(name string, v url.Values) inventory.PoolSpec {
 	}
 }
 
-func poolValues(spec inventory.PoolSpec) url.Values {
+func poolValues(spec pools.Spec) url.Values {
 	return url.Values{
 		"description": {spec.Description}, "kind": {spec.Kind}, "site": {spec.Site}, "size": {spec.Size},
 		"between": {strings.Join(spec.Between, ", ")},

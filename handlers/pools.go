@@ -12,7 +12,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/views"
 )
@@ -56,7 +56,7 @@ func (p InventoryPages) addPool(c echo.Context, stock *models.Stock) (*editor, e
 	return &editor{
 		allowed: actor.OperatesAny(), view: views.AddPool(stock.Inventory, actor),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.AddPool(ctx, actor, poolSpec(v.Get("name"), v))
+			return p.Pools.AddPool(ctx, actor, poolSpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.PoolPath(typedName(v)) },
 	}, nil
@@ -75,10 +75,10 @@ func (p InventoryPages) editPool(c echo.Context, stock *models.Stock) (*editor, 
 			if current == nil {
 				return nil, models.ErrNotFound
 			}
-			return poolValues(inventory.SpecOfPool(stock.Inventory, current)), nil
+			return poolValues(pools.SpecOf(stock.Inventory, current)), nil
 		}),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.EditPool(ctx, actor, poolSpec(pool.Name, v))
+			return p.Pools.EditPool(ctx, actor, poolSpec(pool.Name, v))
 		},
 	}, nil
 }
@@ -92,7 +92,7 @@ func (p InventoryPages) removePool(c echo.Context, stock *models.Stock) (*editor
 	return &editor{
 		allowed: actor.Operates(pool.SiteID), view: views.RemovePool(*pool),
 		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
-			return p.Inventory.RemovePool(ctx, actor, pool.Name)
+			return p.Pools.RemovePool(ctx, actor, pool.Name)
 		},
 		next: func(url.Values) string { return "/pools" },
 	}, nil

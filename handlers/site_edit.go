@@ -12,12 +12,12 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
-func siteSpec(name string, v url.Values) inventory.SiteSpec {
-	return inventory.SiteSpec{
+func siteSpec(name string, v url.Values) sites.Spec {
+	return sites.Spec{
 		Name: name, Description: v.Get("description"), TimeZone: v.Get("time_zone"), BootTime: v.Get("boot_time"), Queue: v.Get("queue"), Uplink: v.Get("uplink"),
 	}
 }
@@ -36,7 +36,7 @@ func (p InventoryPages) addSite(c echo.Context, _ *models.Stock) (*editor, error
 		allowed: actor.IsOperator(), view: views.AddSite(),
 		initial: url.Values{"time_zone": {views.ViewerOf(ctx).Zone.String()}},
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Inventory.AddSite(ctx, actor, siteSpec(v.Get("name"), v))
+			return p.Sites.AddSite(ctx, actor, siteSpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.SitePath(typedName(v)) },
 	}, nil
@@ -60,13 +60,13 @@ func (p InventoryPages) editSite(c echo.Context, stock *models.Stock) (*editor, 
 	_, actor := caller(c)
 	e.stored = p.inStock(actor, func(stock *models.Stock) (url.Values, error) { return siteValues(stock.Site(site.ID)), nil })
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-		return p.Inventory.EditSite(ctx, actor, siteSpec(site.Name, v))
+		return p.Sites.EditSite(ctx, actor, siteSpec(site.Name, v))
 	}
 	return e, nil
 }
 
-func hostsSpec(v url.Values) inventory.HostsSpec {
-	return inventory.HostsSpec{
+func hostsSpec(v url.Values) sites.HostsSpec {
+	return sites.HostsSpec{
 		Names: v["names"], Cores: v.Get("cores"), Memory: v.Get("memory"), GPUs: v.Get("gpus"),
 		GPUModel: v.Get("gpu_model"), CPUModel: v.Get("cpu_model"), Labels: v["labels"],
 		Speed: v.Get("speed"), Network: v.Get("network"), Fabric: v.Get("fabric"), Subnet: v.Get("subnet"), NUMANodes: v.Get("numa_nodes"),
@@ -80,7 +80,7 @@ func (p InventoryPages) addHosts(c echo.Context, stock *models.Stock) (*editor, 
 	}
 	_, actor := caller(c)
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-		return p.Inventory.AddHosts(ctx, actor, site.Name, hostsSpec(v))
+		return p.Sites.AddHosts(ctx, actor, site.Name, hostsSpec(v))
 	}
 	return e, nil
 }
@@ -99,7 +99,7 @@ func (p InventoryPages) editHosts(c echo.Context, stock *models.Stock) (*editor,
 		e.stored = p.inStock(actor, func(stock *models.Stock) (url.Values, error) { return hostsValues(stock, site, list) })
 	}
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-		return p.Inventory.EditHosts(ctx, actor, site.Name, hostsSpec(v))
+		return p.Sites.EditHosts(ctx, actor, site.Name, hostsSpec(v))
 	}
 	return e, nil
 }
@@ -112,7 +112,7 @@ func (p InventoryPages) removeHosts(c echo.Context, stock *models.Stock) (*edito
 	_, actor := caller(c)
 	e.initial = url.Values{"names": {linkedHosts(c, stock, site)}}
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-		return p.Inventory.RemoveHosts(ctx, actor, site.Name, v.Get("names"))
+		return p.Sites.RemoveHosts(ctx, actor, site.Name, v.Get("names"))
 	}
 	return e, nil
 }
@@ -133,7 +133,7 @@ func linkedHosts(c echo.Context, stock *models.Stock, site *models.Site) string 
 
 // hostsValues fills in the form for hosts that were of one class when it was opened.
 func hostsValues(stock *models.Stock, site *models.Site, list string) (url.Values, error) {
-	hosts, err := inventory.FindHosts(stock.Inventory, site, "names", list)
+	hosts, err := sites.FindHosts(stock.Inventory, site, "names", list)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func hostsValues(stock *models.Stock, site *models.Site, list string) (url.Value
 		if class.Hosts.Shared(hosts) < hosts.Len() {
 			continue
 		}
-		spec := inventory.HostsSpecOf(class.Hardware)
+		spec := sites.HostsSpecOf(class.Hardware)
 		return url.Values{
 			"names": {list}, "cores": {spec.Cores}, "memory": {spec.Memory},
 			"gpus": {spec.GPUs}, "gpu_model": {spec.GPUModel}, "cpu_model": {spec.CPUModel}, "labels": {strings.Join(spec.Labels, ", ")},

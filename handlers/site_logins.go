@@ -26,9 +26,9 @@ func (p InventoryPages) logins(c echo.Context, stock *models.Stock) error {
 	if c.Request().Method == http.MethodPost {
 		var report models.InventoryReport
 		if person, unnamed := models.ParseID(r.Text("remove")); unnamed == nil {
-			report, err = p.Inventory.RemoveLogin(ctx, actor, site.Name, person)
+			report, err = p.Sites.RemoveLogin(ctx, actor, site.Name, person)
 		} else {
-			report, err = p.Inventory.SetLogin(ctx, actor, site.Name, r.Text("email"), r.Text("login"))
+			report, err = p.Sites.SetLogin(ctx, actor, site.Name, r.Text("email"), r.Text("login"))
 		}
 		if err == nil {
 			return showReport(c, report, views.SitePath(site.Name)+"/logins")
@@ -38,7 +38,7 @@ func (p InventoryPages) logins(c echo.Context, stock *models.Stock) error {
 		}
 		status = statusOf(err)
 	}
-	logins, err := p.Inventory.Logins(ctx, actor, site.ID)
+	logins, err := p.Sites.Logins(ctx, actor, site.ID)
 	if err != nil {
 		return err
 	}

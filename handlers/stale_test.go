@@ -27,7 +27,7 @@ func newFormsPortal(t *testing.T) *researchPortal {
 	p := newResearchPortal(t, schedulertest.Federation)
 	pages := inventoryPages(p.World)
 	pages.Mount(p.server)
-	handlers.OutagePages{Outages: outages.New(p.Store, p.Calendar), Inventory: pages.Inventory}.Mount(p.server)
+	handlers.OutagePages{Outages: outages.New(p.Store, p.Calendar), Sites: pages.Sites}.Mount(p.server)
 	handlers.Profile{Access: access.New(p.Store, p.Clock)}.Mount(p.server)
 	return p
 }

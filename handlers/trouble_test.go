@@ -27,8 +27,8 @@ func newWholePortal(t *testing.T) wholePortal {
 	p, _ := newNoticePortal(t)
 	pages, books := inventoryPages(p.World), statements.New(p.Store, p.Calendar)
 	pages.Mount(p.server)
-	handlers.OutagePages{Outages: outages.New(p.Store, p.Calendar), Inventory: pages.Inventory}.Mount(p.server)
-	handlers.ContractPages{Contracts: contracts.New(p.Store, p.Calendar), Inventory: pages.Inventory, Statements: books}.Mount(p.server)
+	handlers.OutagePages{Outages: outages.New(p.Store, p.Calendar), Sites: pages.Sites}.Mount(p.server)
+	handlers.ContractPages{Contracts: contracts.New(p.Store, p.Calendar), Sites: pages.Sites, Statements: books}.Mount(p.server)
 	handlers.StatementPages{Statements: books}.Mount(p.server)
 	handlers.UsagePages{Usage: usage.New(p.Store, p.Calendar)}.Mount(p.server)
 	return wholePortal{p}

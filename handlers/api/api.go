@@ -22,10 +22,10 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/features/queues"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 )
 
 const (
@@ -39,7 +39,7 @@ type API struct {
 	Access    *access.Service
 	Bookings  *booking.Service
 	Queues    *queues.Service
-	Inventory *inventory.Service
+	Sites     *sites.Service
 	Contracts *contracts.Service
 	Images    *images.Service
 	Datasets  *datasets.Service

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 type contract struct {
@@ -64,7 +64,7 @@ type prices struct {
 }
 
 func contractOf(c *models.Contract) contract {
-	written, s, g := inventory.SpecOf(c.Terms), c.Prices.Steering, c.Guarantees
+	written, s, g := contracts.SpecOf(c.Terms), c.Prices.Steering, c.Guarantees
 	return contract{
 		Name: c.Name, Tier: string(c.Tier), Default: c.Default, Start: instant(c.Period.Start), End: instant(c.Period.End),
 		Budget: amount(c.Budget), Used: c.Used.String(), Committed: c.Committed.String(), Free: amount(c.Free()),

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 )
 
 // DatasetTerms is exported since huma takes the fields of no other embedded type.
@@ -21,10 +21,10 @@ type DatasetTerms struct {
 	Erase          bool     `json:"erase,omitempty" doc:"Staged copies are erased when the bookings that read them end."`
 }
 
-func (t DatasetTerms) spec(name string) inventory.DatasetSpec {
-	return inventory.DatasetSpec{
+func (t DatasetTerms) spec(name string) datasets.Spec {
+	return datasets.Spec{
 		Name: name, Description: t.Description, Size: t.Size, SHA256: t.SHA256, Owner: t.Owner, Readers: t.Readers, Public: strconv.FormatBool(t.Public),
-		DataRulesSpec: inventory.DataRulesSpec{ForbiddenSites: t.ForbiddenSites, Erase: strconv.FormatBool(t.Erase)},
+		DataRulesSpec: datasets.DataRulesSpec{ForbiddenSites: t.ForbiddenSites, Erase: strconv.FormatBool(t.Erase)},
 	}
 }
 
@@ -88,7 +88,7 @@ type newDataset struct {
 }
 
 func (a API) addDataset(ctx context.Context, actor models.Actor, in *struct{ Body newDataset }) (*answer[dataset], error) {
-	_, err := a.Inventory.AddDataset(ctx, actor, in.Body.spec(in.Body.Name), inventory.ReplicaSpec{Site: in.Body.Site, Path: in.Body.Path})
+	_, err := a.Datasets.AddDataset(ctx, actor, in.Body.spec(in.Body.Name), datasets.ReplicaSpec{Site: in.Body.Site, Path: in.Body.Path})
 	return a.datasetAfter(ctx, actor, in.Body.Name, err)
 }
 
@@ -98,12 +98,12 @@ type editDatasetInput struct {
 }
 
 func (a API) editDataset(ctx context.Context, actor models.Actor, in *editDatasetInput) (*answer[dataset], error) {
-	_, err := a.Inventory.EditDataset(ctx, actor, in.Body.spec(in.Name))
+	_, err := a.Datasets.EditDataset(ctx, actor, in.Body.spec(in.Name))
 	return a.datasetAfter(ctx, actor, in.Name, err)
 }
 
 func (a API) removeDataset(ctx context.Context, actor models.Actor, in *datasetInput) (*answer[changes], error) {
-	report, err := a.Inventory.RemoveDataset(ctx, actor, in.Name)
+	report, err := a.Datasets.RemoveDataset(ctx, actor, in.Name)
 	return reply(report, err, changesOf)
 }
 
@@ -122,7 +122,7 @@ type putReplicaInput struct {
 }
 
 func (a API) putReplica(ctx context.Context, actor models.Actor, in *putReplicaInput) (*answer[dataset], error) {
-	_, err := a.Inventory.PutReplica(ctx, actor, in.Name, inventory.ReplicaSpec{Site: in.Site, Path: in.Body.Path})
+	_, err := a.Datasets.PutReplica(ctx, actor, in.Name, datasets.ReplicaSpec{Site: in.Site, Path: in.Body.Path})
 	return a.datasetAfter(ctx, actor, in.Name, err)
 }
 
@@ -132,7 +132,7 @@ type replicaInput struct {
 }
 
 func (a API) removeReplica(ctx context.Context, actor models.Actor, in *replicaInput) (*answer[changes], error) {
-	report, err := a.Inventory.RemoveReplica(ctx, actor, in.Name, in.Site)
+	report, err := a.Datasets.RemoveReplica(ctx, actor, in.Name, in.Site)
 	return reply(report, err, changesOf)
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 )
 
 type image struct {
@@ -104,7 +104,7 @@ func (a API) uploadImage(ctx context.Context, actor models.Actor, u *upload) (*u
 	if u.asForm {
 		return nil, models.InvalidField("file", "send the file itself as the body, as curl -T does, not in a form")
 	}
-	version, report, err := a.Inventory.AddVersion(ctx, actor, inventory.VersionSpec{SHA256: u.SHA256, ImageSpec: inventory.ImageSpec{
+	version, report, err := a.Images.AddVersion(ctx, actor, images.VersionSpec{SHA256: u.SHA256, Spec: images.Spec{
 		Name: u.Name, Description: u.Description, Community: u.Community, Classes: u.Classes, Licence: u.Licence, Login: u.Login,
 	}}, u.content)
 	if err != nil {

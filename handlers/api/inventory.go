@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/pools"
 )
 
 type site struct {
@@ -45,7 +45,7 @@ func classOf(c *models.Class) class {
 }
 
 func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[site]], error) {
-	stock, err := a.Inventory.Stock(ctx, actor)
+	stock, err := a.Sites.Stock(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ type entitlement struct {
 }
 
 func poolOf(stock *models.Stock, p *models.Pool) pool {
-	rules, written := p.Rules, inventory.SpecOfPool(stock.Inventory, p)
+	rules, written := p.Rules, pools.SpecOf(stock.Inventory, p)
 	converted := pool{
 		Name: p.Name, Description: p.Description, Kind: string(p.Kind), Site: written.Site, Size: p.Size, Unit: p.Unit(), Between: p.Ends,
 		ValidSites: rules.ValidSites, Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
@@ -101,7 +101,7 @@ func poolOf(stock *models.Stock, p *models.Pool) pool {
 }
 
 func (a API) listPools(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[pool]], error) {
-	stock, err := a.Inventory.Stock(ctx, actor)
+	stock, err := a.Sites.Stock(ctx, actor)
 	if err != nil {
 		return nil, err
 	}

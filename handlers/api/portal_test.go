@@ -19,7 +19,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -40,7 +39,7 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 	t.Helper()
 	w := schedulertest.New(t, schedulertest.Federation)
 	v1 := api.API{
-		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Inventory: inventory.New(w.Store, w.Calendar).WithDisks(w.Disks),
+		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Sites: w.Sites(),
 		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 		Datasets:  datasets.New(w.Store, w.Calendar, w.Clock, nil),
 		Contracts: contracts.New(w.Store, w.Calendar), Feeds: feeds.New(w.Store, w.Calendar),

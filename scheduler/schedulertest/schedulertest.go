@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 	"time"
-	_ "time/tzdata" // as in the program, whatever zones the machine has
+	_ "time/tzdata"
 
 	"github.com/jonboulle/clockwork"
 
@@ -18,8 +18,8 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/models/store/storetest"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/federation"
 )
 
 // Federation has two sites, a licence, an instrument, two communities and a person in each role.
@@ -56,19 +56,18 @@ func New(t testing.TB, federationYAML string) *World {
 // Apply applies another federation file.
 func (w *World) Apply(federationYAML string) models.InventoryReport {
 	w.t.Helper()
-	return w.apply(federationYAML, inventory.ApplyOptions{})
+	return w.apply(federationYAML, federation.ApplyOptions{})
 }
 
 // Overwrite applies a file whose values win over what has been changed since.
 func (w *World) Overwrite(federationYAML string) models.InventoryReport {
 	w.t.Helper()
-	return w.apply(federationYAML, inventory.ApplyOptions{Overwrite: true})
+	return w.apply(federationYAML, federation.ApplyOptions{Overwrite: true})
 }
 
-func (w *World) apply(federationYAML string, options inventory.ApplyOptions) models.InventoryReport {
+func (w *World) apply(federationYAML string, options federation.ApplyOptions) models.InventoryReport {
 	w.t.Helper()
-	service := inventory.New(w.Store, w.Calendar).WithDisks(w.Disks)
-	report, err := service.ApplyWith(w.t.Context(), models.System(), "federation.yaml", strings.NewReader(federationYAML), options)
+	report, err := w.Federation().ApplyWith(w.t.Context(), models.System(), "federation.yaml", strings.NewReader(federationYAML), options)
 	if err != nil {
 		w.t.Fatal(err)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 	"github.com/berth-portal/berth/scheduler/pure/replay"
 )
@@ -87,7 +87,7 @@ func (s *Service) Ask(ctx context.Context, actor models.Actor, req Request) (*mo
 		if err := s.store.Transaction(ctx, func(tx *store.Store) error { return tx.WakeReplays(ctx, r.AskedAt) }); err != nil {
 			return nil, err
 		}
-		room, err := inventory.PersonalRoom(ctx, s.store, s.Quotas, actor)
+		room, err := images.PersonalRoom(ctx, s.store, s.Quotas, actor)
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +107,7 @@ func (s *Service) add(ctx context.Context, tx *store.Store, actor models.Actor, 
 	if err := tx.LockPeople(ctx); err != nil {
 		return err
 	}
-	room, err := inventory.PersonalRoom(ctx, tx, s.Quotas, actor)
+	room, err := images.PersonalRoom(ctx, tx, s.Quotas, actor)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 const (
@@ -41,7 +41,7 @@ func (s *Service) troubled(ctx context.Context, ids []models.ID) (map[*models.Bo
 			if verdicts[b] || !b.Cancellable() {
 				continue
 			}
-			fits, err := inventory.Fits(ctx, tx, b)
+			fits, err := contracts.Fits(ctx, tx, b)
 			if err != nil {
 				return err
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
 // Accept agrees to the other side's version of that number, which must still be the latest.
@@ -25,7 +24,7 @@ func (s *Service) Accept(ctx context.Context, actor models.Actor, name string, n
 		if err := c.answer(ctx, models.Accepted, note); err != nil {
 			return err
 		}
-		if report, err = inventory.Enact(ctx, c.tx, actor, v); err != nil || !c.renewing() {
+		if report, err = Enact(ctx, c.tx, actor, v); err != nil || !c.renewing() {
 			return err
 		}
 		return c.linkRenewal(ctx)
@@ -65,9 +64,9 @@ func (c change) stillPossible(v models.ContractVersion) error {
 	if err != nil {
 		return err
 	}
-	spec := inventory.SpecOf(v.Terms)
+	spec := SpecOf(v.Terms)
 	spec.Name = v.Name
-	checked, invalid := spec.Check(c.tx.Snapshot().Inventory, subject)
+	checked, invalid := spec.CheckProposal(c.tx.Snapshot().Inventory, subject)
 	if len(invalid) == 0 && checked.Terms.Period != v.Terms.Period {
 		invalid.Add("end", "the contract has been renewed from its present end")
 	}
@@ -81,7 +80,7 @@ func (c change) stillPossible(v models.ContractVersion) error {
 }
 
 func (c change) answer(ctx context.Context, outcome models.Outcome, note string) error {
-	note, err := inventory.CheckNote(note)
+	note, err := CheckNote(note)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
@@ -119,7 +118,7 @@ func TestAVersionThatTimeOvertookCannotBeAccepted(t *testing.T) {
 	w.ok(w.Request(t.Context(), w.admin, "physics", brief))
 	w.ok(w.Request(t.Context(), w.admin, "physics", priced))
 	w.Clock.Advance(models.Day.Duration())
-	_, err := inventory.New(w.Store, w.Calendar).RemovePool(t.Context(), w.operator, "solver")
+	_, err := w.Pools().RemovePool(t.Context(), w.operator, "solver")
 	w.ok(err)
 	w.refused(w.accept(w.operator, "brief", 1), "it has passed")
 	w.refused(w.accept(w.operator, "priced", 1), `there is no pool "solver"`)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
 // maxOpen is the most negotiations that one community can have at once.
@@ -16,7 +15,7 @@ const maxOpen = 20
 
 // Proposal is terms that one side puts to the other, as they were typed.
 type Proposal struct {
-	inventory.ContractSpec
+	Spec
 	// CarryOver is a models.CarryRule, and CarryUpTo its amount. They are read only for a renewal.
 	CarryOver, CarryUpTo string
 }
@@ -107,7 +106,7 @@ func (c change) check(ctx context.Context, p Proposal) (models.ContractVersion, 
 	if err != nil {
 		return models.ContractVersion{}, err
 	}
-	v, problems := p.Check(c.tx.Snapshot().Inventory, subject)
+	v, problems := p.CheckProposal(c.tx.Snapshot().Inventory, subject)
 	invalid = append(problems, invalid...)
 	if c.Contract == nil && v.Terms.Period.End <= c.tx.Now && invalid.For("end") == "" {
 		invalid.Add("end", "that is past: choose a later day")

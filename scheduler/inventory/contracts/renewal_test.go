@@ -12,7 +12,6 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
@@ -174,9 +173,8 @@ func TestTheChosenMembersPassOnUnlessTheRenewalHasItsOwn(t *testing.T) {
 
 func TestAFrozenEnvironmentCarriesIntoTheRenewal(t *testing.T) {
 	w := newWorld(t)
-	catalogue := inventory.New(w.Store, w.Calendar)
 	freeze := func(version string) {
-		_, err := catalogue.Freeze(t.Context(), w.admin, silver, version, false)
+		_, err := w.Images().Freeze(t.Context(), w.admin, silver, version, false)
 		w.ok(err)
 	}
 	for _, name := range []string{"before", "after"} {
@@ -188,7 +186,7 @@ func TestAFrozenEnvironmentCarriesIntoTheRenewal(t *testing.T) {
 	freeze("after@1")
 	w.handOverIn(100)
 	for _, version := range []string{"before@1", "after@1"} {
-		if _, err := catalogue.DeleteVersion(t.Context(), w.operator, version); err == nil || !strings.Contains(err.Error(), "contract next has frozen") {
+		if _, err := w.Images().DeleteVersion(t.Context(), w.operator, version); err == nil || !strings.Contains(err.Error(), "contract next has frozen") {
 			t.Errorf("deleting %s gave %v", version, err)
 		}
 	}

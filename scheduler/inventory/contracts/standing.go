@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 )
 
 // Suspend stops new bookings until an operator resumes the contract. What is booked stays.
@@ -35,7 +34,7 @@ func (s *Service) setStanding(ctx context.Context, actor models.Actor, name stri
 		case c.Contract.Standing == to:
 			return models.Conflictf("%s has been %s already", name, done)
 		}
-		note, err := inventory.CheckNote(note)
+		note, err := CheckNote(note)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
@@ -79,7 +78,7 @@ func (w *world) contract(name string) *models.Contract { return w.dossier(name).
 // propose has someone put the next version, made by changing the terms on the table.
 func (w *world) propose(actor models.Actor, name string, change func(*contracts.Proposal)) error {
 	d := w.dossier(name)
-	p := contracts.Proposal{ContractSpec: inventory.SpecOf(d.OnTheTable()), CarryOver: string(d.OnTheTable().CarryOver.Rule)}
+	p := contracts.Proposal{Spec: contracts.SpecOf(d.OnTheTable()), CarryOver: string(d.OnTheTable().CarryOver.Rule)}
 	change(&p)
 	return w.Propose(w.Context(), actor, name, d.Latest().Number, p)
 }

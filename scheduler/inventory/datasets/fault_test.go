@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 )
 
 func TestTheSiteWhoseReplicaIsMissingPaysAndCanMendItsPath(t *testing.T) {
@@ -20,7 +20,7 @@ func TestTheSiteWhoseReplicaIsMissingPaysAndCanMendItsPath(t *testing.T) {
 	equal(w, "penalty", verdict.Penalty.String(), "2")
 
 	east := w.Actor("east@example.org")
-	must(w.inventory.PutReplica(w.Context(), east, "c", inventory.ReplicaSpec{Site: "east", Path: w.root + "/east/moved"}))
+	must(w.Datasets().PutReplica(w.Context(), east, "c", datasets.ReplicaSpec{Site: "east", Path: w.root + "/east/moved"}))
 	again := w.book(w.reading("work", 8*hour, "c"))
 	w.runUntil(10 * hour)
 	equal(w, "with the path mended", w.reread(again).State, models.Done)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/movers"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 )
 
 func TestWorkGoesToItsDataOrTheDataArrivesFirst(t *testing.T) {
@@ -237,11 +237,11 @@ func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
 	w := newWorld(t)
 	lead := w.Actor("lead@example.org")
 	w.book(w.reading("work", 3*hour, "b", "c"))
-	_, err := w.inventory.RemoveReplica(w.Context(), w.Actor("east@example.org"), "b", "east")
+	_, err := w.Datasets().RemoveReplica(w.Context(), w.Actor("east@example.org"), "b", "east")
 	w.says(err, "The replica at east cannot be removed with 1 booking")
 	w.runUntil(3 * hour)
 	w.says(w.datasets.Evict(w.Context(), lead, "c", "work"), "a booking reads the copy")
-	_, err = w.inventory.EditDataset(w.Context(), lead, inventory.DatasetSpec{Name: "c", Owner: "physics", Size: "91GB"})
+	_, err = w.Datasets().EditDataset(w.Context(), lead, datasets.Spec{Name: "c", Owner: "physics", Size: "91GB"})
 	w.says(err, "has a copy of c planned as it is")
 	w.runUntil(5 * hour)
 	w.ok(w.datasets.Evict(w.Context(), lead, "c", "work"))
@@ -253,7 +253,7 @@ func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
 	w.apply("datasets: [{name: b, size: 91GB}]")
 	w.runUntil(9 * hour)
 	w.expectStaged("a")
-	must(w.inventory.RemoveDataset(w.Context(), models.System(), "a"))
+	must(w.Datasets().RemoveDataset(w.Context(), models.System(), "a"))
 	w.runUntil(9 * hour)
 	w.expectStaged("")
 	equal(w, "the replica", string(must(os.ReadFile(w.root+"/east/a/events/first"))), "the events of a")

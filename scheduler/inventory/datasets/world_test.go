@@ -15,7 +15,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -48,12 +47,11 @@ const hour = models.Hour
 type world struct {
 	*testing.T
 	*schedulertest.World
-	datasets  *datasets.Service
-	bookings  *booking.Service
-	inventory *inventory.Service
-	runner    *runner.Runner
-	root      string
-	zero      models.Time
+	datasets *datasets.Service
+	bookings *booking.Service
+	runner   *runner.Runner
+	root     string
+	zero     models.Time
 }
 
 // newWorld audits the book when the test is over.
@@ -66,7 +64,7 @@ func newWorld(t *testing.T, files ...string) *world {
 	for _, file := range append([]string{federation}, files...) {
 		w.apply(file)
 	}
-	w.datasets, w.bookings, w.inventory = datasets.New(w.Store, w.Calendar, w.Clock, movers.Shell{}), booking.New(w.Store, w.Calendar), inventory.New(w.Store, w.Calendar)
+	w.datasets, w.bookings = datasets.New(w.Store, w.Calendar, w.Clock, movers.Shell{}), booking.New(w.Store, w.Calendar)
 	w.runner = &runner.Runner{
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverManual: manual.Driver{}},
 		SiteDuties: map[models.Duty]runner.SiteDuty{models.DutyData: w.datasets.Stage},

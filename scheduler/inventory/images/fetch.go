@@ -12,7 +12,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
@@ -23,18 +22,14 @@ const (
 	longestFetch = 6 * time.Hour
 )
 
-func (s *Service) catalogue() *inventory.Service {
-	return inventory.New(s.store, s.calendar).WithDisks(s.disks)
-}
-
 // Intake says what may come into the catalogue: the largest file, and the addresses under which files may be fetched.
 func (s *Service) Intake() (limit models.Bytes, sources []string) {
 	return s.disks.Limit, s.disks.Sources.Listed()
 }
 
 // AskFetch has a worker fetch the spec's source, which is an address on the allow-list.
-func (s *Service) AskFetch(ctx context.Context, actor models.Actor, spec inventory.VersionSpec) error {
-	if err := s.catalogue().CheckVersion(ctx, actor, spec); err != nil {
+func (s *Service) AskFetch(ctx context.Context, actor models.Actor, spec VersionSpec) error {
+	if err := s.CheckVersion(ctx, actor, spec); err != nil {
 		return err
 	}
 	fetch := &models.Fetch{PersonID: actor.ID, Image: strings.TrimSpace(spec.Name), Address: models.Storable(spec.Source), AskedAt: s.calendar.Now()}
@@ -128,7 +123,7 @@ func explained(err error) (why string, fault error) {
 }
 
 func (s *Service) download(ctx context.Context, fetch *models.Fetch) error {
-	var spec inventory.VersionSpec
+	var spec VersionSpec
 	if err := json.Unmarshal([]byte(fetch.Spec), &spec); err != nil {
 		return err
 	}
@@ -144,7 +139,7 @@ func (s *Service) download(ctx context.Context, fetch *models.Fetch) error {
 	}
 	defer func() { _ = body.Close() }()
 	fetch.Size, fetch.Received = max(0, size), 0
-	_, _, err = s.catalogue().AddVersion(ctx, actor.At(s.calendar.Now()), spec, &noted{Service: s, ctx: ctx, body: body, fetch: fetch})
+	_, _, err = s.AddVersion(ctx, actor.At(s.calendar.Now()), spec, &noted{Service: s, ctx: ctx, body: body, fetch: fetch})
 	return err
 }
 

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -20,7 +19,7 @@ func TestAFetchOverTheQuotaFailsAndSaysWhy(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	w.Disks.Sources, w.Disks.Quotas.Community = must(disks.ParseSources(server.URL+"/")), models.KiB
 	s, member := images.New(w.Store, w.Calendar, w.Clock, w.Disks), w.Actor("member@example.org")
-	must(0, s.AskFetch(t.Context(), member, inventory.VersionSpec{ImageSpec: inventory.ImageSpec{Name: "tools", Community: "physics"}, Source: server.URL + "/a.raw"}))
+	must(0, s.AskFetch(t.Context(), member, images.VersionSpec{Spec: images.Spec{Name: "tools", Community: "physics"}, Source: server.URL + "/a.raw"}))
 	must(0, s.Fetch(t.Context()))
 	if fetches := must(s.Fetches(t.Context(), member)); len(fetches) != 1 || !strings.Contains(fetches[0].Error, "physics has used 0 B of a storage quota") {
 		t.Errorf("got %+v", fetches)

@@ -8,11 +8,12 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 )
 
 // Shelf gives the catalogue as the actor may see it. An image with no versions is shown only to those who can add one.
 func (s *Service) Shelf(ctx context.Context, actor models.Actor) (*models.Shelf, error) {
-	stock, err := s.catalogue().Stock(ctx, actor)
+	stock, err := sites.New(s.store, s.calendar).Stock(ctx, actor)
 	if err != nil {
 		return nil, err
 	}

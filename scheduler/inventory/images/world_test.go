@@ -14,9 +14,9 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -53,11 +53,10 @@ func (s *watchedSite) Stage(ctx context.Context, c site.Copy, content io.Reader)
 type world struct {
 	*testing.T
 	*schedulertest.World
-	images    *images.Service
-	inventory *inventory.Service
-	site      *watchedSite
-	lab       models.ID
-	zero      models.Time
+	images *images.Service
+	site   *watchedSite
+	lab    models.ID
+	zero   models.Time
 }
 
 func newWorld(t *testing.T) *world {
@@ -67,7 +66,7 @@ func newWorld(t *testing.T) *world {
 	for _, name := range []string{"a", "b", "c"} {
 		w.AddImage(name, diskstest.QCOW2(name))
 	}
-	w.images, w.inventory = images.New(w.Store, w.Calendar, w.Clock, w.Disks), inventory.New(w.Store, w.Calendar).WithDisks(w.Disks)
+	w.images = images.New(w.Store, w.Calendar, w.Clock, w.Disks)
 	w.lab, w.zero = w.stock().SiteNamed("lab").ID, w.Calendar.Now()
 	return w
 }
@@ -82,7 +81,7 @@ func must[T any](value T, err error) T {
 func (w *world) stock() *models.Inventory { return must(w.Calendar.Snapshot(w.Context())).Inventory }
 
 func (w *world) hosts(list string) models.HostSet {
-	return must(inventory.FindHosts(w.stock(), w.stock().Site(w.lab), "", list))
+	return must(sites.FindHosts(w.stock(), w.stock().Site(w.lab), "", list))
 }
 
 func (w *world) book(image string, hosts int, start models.Seconds) *models.Booking {

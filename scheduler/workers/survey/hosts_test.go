@@ -103,7 +103,7 @@ func TestAHostThatAnOperatorOpensWhileItIsDownIsClosedAgain(t *testing.T) {
 	w.run(2 * pass)
 	w.equal("closed, with one outage and no more writes", []any{w.closures(), len(w.outages()), must(w.Store.CalendarVersion(t.Context()))}, []any{"[Host h1 is down in 0]", 1, version})
 
-	must(w.Survey.Inventory.RemoveHosts(t.Context(), w.operator, "cloud", "h1"))
+	must(w.Survey.Sites.RemoveHosts(t.Context(), w.operator, "cloud", "h1"))
 	w.run(pass)
 	w.equal("once it is retired", []any{w.closures(), w.outages()[0].Lasts()}, "[[] false]")
 }

@@ -62,7 +62,7 @@ func (s *Service) Adopt(ctx context.Context, actor models.Actor, siteName string
 			hosts = append(hosts, *finding.Found)
 		}
 	}
-	return s.Inventory.AdoptHosts(ctx, actor, at.Name, hosts)
+	return s.Sites.AdoptHosts(ctx, actor, at.Name, hosts)
 }
 
 // findings compares a discovery with the inventory as it is now.

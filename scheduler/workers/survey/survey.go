@@ -11,7 +11,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -30,11 +30,11 @@ type Images interface {
 
 // Service surveys the sites whose drivers are surveyors.
 type Service struct {
-	Store     *store.Store
-	Calendar  *calendar.Calendar
-	Inventory *inventory.Service
-	Images    Images
-	Drivers   map[models.Driver]site.Driver
+	Store    *store.Store
+	Calendar *calendar.Calendar
+	Sites    *sites.Service
+	Images   Images
+	Drivers  map[models.Driver]site.Driver
 	// Every is the time between a site's passes.
 	Every models.Seconds
 }

@@ -28,10 +28,13 @@ import (
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/scheduler/features/usage"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
+	"github.com/berth-portal/berth/scheduler/inventory/federation"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
+	"github.com/berth-portal/berth/scheduler/inventory/pools"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/scheduler/workers/reservations"
 	"github.com/berth-portal/berth/web/internal/metrics"
@@ -47,7 +50,10 @@ type App struct {
 	Store        *store.Store
 	Calendar     *calendar.Calendar
 	Access       *access.Service
-	Inventory    *inventory.Service
+	Federation   *federation.Service
+	Sites        *sites.Service
+	Pools        *pools.Service
+	Communities  *communities.Service
 	Images       *images.Service
 	Datasets     *datasets.Service
 	Reservations *reservations.Service
@@ -92,7 +98,10 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	services := &App{
 		Settings: a.Settings, Clock: clock, Log: a.Log, Store: st, Calendar: cal,
 		Access:       access.New(st, clock),
-		Inventory:    inventory.New(st, cal).WithDisks(folder),
+		Federation:   federation.New(st, cal, folder),
+		Sites:        sites.New(st, cal),
+		Pools:        pools.New(st, cal),
+		Communities:  communities.New(st, cal),
 		Images:       images.New(st, cal, clock, folder),
 		Datasets:     datasets.New(st, cal, clock, movers.Shell{}),
 		Reservations: &reservations.Service{Store: st, Calendar: cal, Reserver: slurm.Driver{}},

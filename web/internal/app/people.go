@@ -32,7 +32,7 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 	signIn.Flow = auth.New(a.Access, provider, public)
 	feeds := feeds.New(a.Store, a.Calendar)
 	v1 := api.API{
-		Access: a.Access, Bookings: a.Bookings, Inventory: a.Inventory, Contracts: a.Contracts, Feeds: feeds,
+		Access: a.Access, Bookings: a.Bookings, Sites: a.Sites, Contracts: a.Contracts, Feeds: feeds,
 		Images: a.Images, Datasets: a.Datasets, Queues: a.Queues, Log: a.Log, PublicURL: public,
 	}
 	config.Identify, config.APIError = v1.Identify(signIn.Flow.Identify), api.WriteError

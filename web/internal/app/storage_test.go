@@ -34,7 +34,7 @@ func TestStorageHasQuotasThatSettingsChange(t *testing.T) {
 			continue
 		}
 		actor, _ := berth.Access.Authenticate(t.Context(), models.Token, member.Token)
-		uses, err := berth.Inventory.Storage(t.Context(), actor)
+		uses, err := berth.Images.Storage(t.Context(), actor)
 		if got, want := fmt.Sprint(uses), "[physics has used 4.0 KiB of a storage quota of 256 GiB you have used 4.0 KiB of a storage quota of 128 GiB]"; got != want || err != nil {
 			t.Errorf("by default: %s, %v", got, err)
 		}

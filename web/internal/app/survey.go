@@ -14,7 +14,7 @@ func (a *App) Survey() *survey.Service { return a.survey(a.Runner().Drivers) }
 
 func (a *App) survey(drivers map[models.Driver]site.Driver) *survey.Service {
 	every, _ := a.Settings.surveyEvery() // Open has checked the settings.
-	return &survey.Service{Store: a.Store, Calendar: a.Calendar, Inventory: a.Inventory, Images: a.Images, Drivers: drivers, Every: every}
+	return &survey.Service{Store: a.Store, Calendar: a.Calendar, Sites: a.Sites, Images: a.Images, Drivers: drivers, Every: every}
 }
 
 func (s Settings) surveyEvery() (models.Seconds, error) {

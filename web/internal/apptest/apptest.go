@@ -50,7 +50,7 @@ func Start(t testing.TB, options Options) *Running {
 	}
 	t.Cleanup(func() { _ = a.Close() })
 	if options.Federation != "" {
-		if _, err := a.Inventory.Apply(t.Context(), models.System(), "federation.yaml", strings.NewReader(options.Federation)); err != nil {
+		if _, err := a.Federation.Apply(t.Context(), models.System(), "federation.yaml", strings.NewReader(options.Federation)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
@@ -37,7 +37,7 @@ func book(t *testing.T, c apptest.Client, hour int) (status int, id models.ID) {
 
 func addImage(t *testing.T, berth *apptest.Running) (disk []byte, digest string) {
 	disk = diskstest.Raw("base", 1<<20)
-	version, _, err := berth.Inventory.AddVersion(t.Context(), models.System(), inventory.VersionSpec{ImageSpec: inventory.ImageSpec{Name: "base"}}, bytes.NewReader(disk))
+	version, _, err := berth.Images.AddVersion(t.Context(), models.System(), images.VersionSpec{Spec: images.Spec{Name: "base"}}, bytes.NewReader(disk))
 	check(err)
 	return disk, version.Digest
 }

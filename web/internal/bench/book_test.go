@@ -97,7 +97,7 @@ func inOrder(holds []models.Hold, when func(*models.Hold) models.Time) []moment 
 // allow raises the limit on booking ahead, if the workload goes beyond it.
 func (w *workload) allow(t *testing.T, a *app.App) {
 	if span := models.Seconds(w.quarters) * quarter; span > models.DefaultAhead {
-		must(a.Inventory.Apply(t.Context(), models.System(), "limits", strings.NewReader(fmt.Sprintf("limits: {ahead: %d days}", 2*span/models.Day))))
+		must(a.Federation.Apply(t.Context(), models.System(), "limits", strings.NewReader(fmt.Sprintf("limits: {ahead: %d days}", 2*span/models.Day))))
 	}
 }
 
@@ -110,7 +110,7 @@ func services(t *testing.T, settings app.Settings) *app.App {
 // open gives the services in this process, with the book's federation, and its members signed in.
 func open(t *testing.T, settings app.Settings) (a *app.App, members []models.Actor, logins []string) {
 	a = services(t, settings)
-	must(a.Inventory.Apply(t.Context(), models.System(), "federation", strings.NewReader(federation(bookHosts, bookMembers/10))))
+	must(a.Federation.Apply(t.Context(), models.System(), "federation", strings.NewReader(federation(bookHosts, bookMembers/10))))
 	for i := range bookMembers {
 		login := must(a.Access.SignIn(t.Context(), models.Identity{Issuer: "bench", Subject: fmt.Sprint(i), VerifiedEmail: member(i)}))
 		person := must(a.Store.PersonByEmail(t.Context(), member(i)))

@@ -20,7 +20,7 @@ func TestRowQueue(t *testing.T) {
 		a, members, _ := open(t, apptest.Install(t, shared).Settings)
 		apply := func(policy models.Policy) {
 			site := fmt.Sprintf("sites: [{name: small, driver: manual, queue: %s, hosts: [{names: 's[1-8]', cores: 1, memory: 1GiB}]}]", policy)
-			must(a.Inventory.Apply(t.Context(), models.System(), "a full site", strings.NewReader(site)))
+			must(a.Federation.Apply(t.Context(), models.System(), "a full site", strings.NewReader(site)))
 		}
 		apply(models.Adaptive)
 		request := func(site string, hosts int, start models.Time, length models.Seconds) models.Request {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/federation"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 
@@ -56,8 +56,8 @@ func (c applyCommand) Run(ctx context.Context, in invocation) error {
 
 func (c applyCommand) apply(ctx context.Context, in invocation, name string, text io.Reader) error {
 	return in.withApp(ctx, func(a *app.App) error {
-		report, err := a.Inventory.ApplyWith(ctx, models.System(), name, text, inventory.ApplyOptions{DryRun: c.DryRun, Overwrite: c.Overwrite})
-		if errors.Is(err, inventory.ErrBothChanged) {
+		report, err := a.Federation.ApplyWith(ctx, models.System(), name, text, federation.ApplyOptions{DryRun: c.DryRun, Overwrite: c.Overwrite})
+		if errors.Is(err, federation.ErrBothChanged) {
 			err = fmt.Errorf("%w: make the two agree, or add --overwrite to let every value in the file win", err)
 		}
 		if err != nil {

@@ -20,7 +20,7 @@ type importHostsCommand struct {
 func (c importHostsCommand) Run(ctx context.Context, in invocation) error {
 	return withFile(c.File, func(name string, file io.Reader) error {
 		return in.withApp(ctx, func(a *app.App) error {
-			result, err := a.Inventory.ImportHosts(ctx, models.System(), c.Site, file, func(*models.Import) bool { return !c.DryRun })
+			result, err := a.Sites.ImportHosts(ctx, models.System(), c.Site, file, func(*models.Import) bool { return !c.DryRun })
 			if err != nil {
 				return errors.Join(byRow(name, aboutSite(c.Site, err)), errors.New("nothing was imported"))
 			}
@@ -78,7 +78,7 @@ type exportHostsCommand struct {
 
 func (c exportHostsCommand) Run(ctx context.Context, in invocation) error {
 	return in.withApp(ctx, func(a *app.App) error {
-		table, err := a.Inventory.ExportHosts(ctx, models.System(), c.Site)
+		table, err := a.Sites.ExportHosts(ctx, models.System(), c.Site)
 		if err != nil {
 			return aboutSite(c.Site, err)
 		}

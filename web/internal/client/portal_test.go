@@ -62,7 +62,7 @@ func newDesk(t *testing.T) *desk {
 	clock := shiftedClock{clockwork.NewRealClock(), time.Until(time.Date(2027, time.March, 1, 8, 0, 0, 0, time.UTC))}
 	portal := apptest.Start(t, apptest.Options{Clock: clock, Federation: schedulertest.Federation, Settings: app.Settings{PublicURL: publicURL}})
 	more := strings.Replace(federation, "IMAGE", d.write("disk.img", string(diskstest.Raw("solver", 1<<20))), 1)
-	if _, err := portal.Inventory.Apply(t.Context(), models.System(), "federation.yaml", strings.NewReader(more)); err != nil {
+	if _, err := portal.Federation.Apply(t.Context(), models.System(), "federation.yaml", strings.NewReader(more)); err != nil {
 		t.Fatal(err)
 	}
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: strings.TrimPrefix(portal.Address, "http://")})

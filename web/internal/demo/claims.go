@@ -34,7 +34,7 @@ sites:
 
 // bookUnguaranteed adds that site, and a booking there that is still far off.
 func (s seeder) bookUnguaranteed(ctx context.Context) error {
-	if _, err := s.Inventory.Apply(ctx, models.System(), "the demo's campus", strings.NewReader(campus)); err != nil {
+	if _, err := s.Federation.Apply(ctx, models.System(), "the demo's campus", strings.NewReader(campus)); err != nil {
 		return err
 	}
 	return s.book(ctx, "member", models.Request{

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
@@ -23,12 +22,12 @@ func (s seeder) negotiate(ctx context.Context) error {
 	if err := s.boundGold(ctx, admin, operator); err != nil {
 		return err
 	}
-	templates, err := s.Inventory.Templates(ctx, admin)
+	templates, err := s.Contracts.Templates(ctx, admin)
 	if err != nil {
 		return err
 	}
 	nights := templates[slices.IndexFunc(templates, func(t models.ContractTemplate) bool { return t.Name == "nights-and-weekends" })]
-	p := contracts.Proposal{ContractSpec: inventory.SpecOf(nights.From(s.Calendar.Now()))}
+	p := contracts.Proposal{Spec: contracts.SpecOf(nights.From(s.Calendar.Now()))}
 	p.Name, p.Budget, p.Guarantees.StartWithin = "aerodynamics-nights", "40000", "10m"
 	p.Note = "For the rotor campaign. The runs are long, and can all wait until the evening."
 	if err := s.Contracts.Request(ctx, admin, "aerodynamics", p); err != nil {
@@ -45,7 +44,7 @@ func (s seeder) boundGold(ctx context.Context, admin, operator models.Actor) err
 	if err != nil {
 		return err
 	}
-	p := contracts.Proposal{ContractSpec: inventory.SpecOf(d.OnTheTable())}
+	p := contracts.Proposal{Spec: contracts.SpecOf(d.OnTheTable())}
 	p.End, p.Note = s.day(75).Format(time.DateOnly), "To end with the wind tunnel campaign. It can be renewed for the next."
 	if err := s.Contracts.Propose(ctx, operator, d.Name, d.Latest().Number, p); err != nil {
 		return err

@@ -62,7 +62,7 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.Inventory.Apply(ctx, models.System(), "the demo's federation", strings.NewReader(described)); err != nil {
+	if _, err := s.Federation.Apply(ctx, models.System(), "the demo's federation", strings.NewReader(described)); err != nil {
 		return err
 	}
 	if err := s.liveThrough(ctx, now); err != nil {

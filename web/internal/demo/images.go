@@ -8,22 +8,22 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 )
 
 // addImages fills the catalogue with generated disks, which do not boot, and really sends some to the lab's hosts.
 func (s seeder) addImages(ctx context.Context) error {
-	base := inventory.ImageSpec{Name: "base", Description: "A minimal system. The demo's images are generated, and do not boot", Login: "researcher"}
-	solver := inventory.ImageSpec{Name: "flow-solver", Description: "The flow solver, ready to run", Licence: "solver"}
-	private := inventory.ImageSpec{Name: "wing-tools", Description: "Our meshes and scripts", Community: "aerodynamics"}
-	for i, spec := range []inventory.ImageSpec{base, base, solver, private} {
+	base := images.Spec{Name: "base", Description: "A minimal system. The demo's images are generated, and do not boot", Login: "researcher"}
+	solver := images.Spec{Name: "flow-solver", Description: "The flow solver, ready to run", Licence: "solver"}
+	private := images.Spec{Name: "wing-tools", Description: "Our meshes and scripts", Community: "aerodynamics"}
+	for i, spec := range []images.Spec{base, base, solver, private} {
 		disk := diskstest.Raw(fmt.Sprint(i), (1+i)*int(models.MiB))
-		if _, _, err := s.Inventory.AddVersion(ctx, models.System(), inventory.VersionSpec{ImageSpec: spec, Source: spec.Name + ".raw"}, bytes.NewReader(disk)); err != nil {
+		if _, _, err := s.Images.AddVersion(ctx, models.System(), images.VersionSpec{Spec: spec, Source: spec.Name + ".raw"}, bytes.NewReader(disk)); err != nil {
 			return err
 		}
 	}
-	stock, err := s.Inventory.Stock(ctx, models.System())
+	stock, err := s.Sites.Stock(ctx, models.System())
 	if err != nil {
 		return err
 	}

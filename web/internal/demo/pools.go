@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 )
 
@@ -19,7 +19,7 @@ func (s seeder) usePools(ctx context.Context) error {
 
 // renewDocking keeps its expiry a few weeks off, and beyond all that the demo books.
 func (s seeder) renewDocking(ctx context.Context) error {
-	stock, err := s.Inventory.Stock(ctx, models.System())
+	stock, err := s.Sites.Stock(ctx, models.System())
 	if err != nil {
 		return err
 	}
@@ -27,16 +27,16 @@ func (s seeder) renewDocking(ctx context.Context) error {
 	if docking == nil || docking.Rules.Expires > models.TimeOf(s.day(daysAhead+2)) {
 		return nil
 	}
-	spec := inventory.SpecOfPool(stock.Inventory, docking)
+	spec := pools.SpecOf(stock.Inventory, docking)
 	spec.Expires = s.day(daysAhead + 7).Format(time.DateOnly)
-	_, err = s.Inventory.EditPool(ctx, models.System(), spec)
+	_, err = s.Pools.EditPool(ctx, models.System(), spec)
 	return err
 }
 
 // rememberSolver records the last days' answers: most booked seats were used,
 // others took a few in office hours, and for part of one night the server was down.
 func (s seeder) rememberSolver(ctx context.Context) error {
-	stock, err := s.Inventory.Stock(ctx, models.System())
+	stock, err := s.Sites.Stock(ctx, models.System())
 	if err != nil {
 		return err
 	}

@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 func (w *world) apply(file string) error {
-	return onlyError(w.Inventory.Apply(w.t.Context(), models.System(), "file", strings.NewReader(file)))
+	return onlyError(w.Federation.Apply(w.t.Context(), models.System(), "file", strings.NewReader(file)))
 }
 
 // applying puts what fill makes of n into a federation file.
@@ -51,6 +50,6 @@ var federationProbes = map[string]probe{
 	"Instructions to connect":                                       applying("applications: [{name: new, master: {run: a}, worker: {run: a}, connect: {%s}}]", listOf("way%d: a")),
 	"URIs to discover":                                              applying("sites: [{name: new, driver: libvirt, libvirt: {discover: [%s]}}]", listOf("'qemu+ssh://h%d.example.org/system'")),
 	"Open proposals of a community": keeping(func(w *world, i int) error {
-		return w.Contracts.Request(w.t.Context(), w.actor("lead@example.org"), "physics", contracts.Proposal{ContractSpec: inventory.ContractSpec{Name: fmt.Sprint("new", i)}})
+		return w.Contracts.Request(w.t.Context(), w.actor("lead@example.org"), "physics", contracts.Proposal{Spec: contracts.Spec{Name: fmt.Sprint("new", i)}})
 	}),
 }

@@ -26,7 +26,7 @@ func previewOnly(*models.Import) bool { return false }
 
 func importing(file func(n int) string) probe {
 	return probe{costly: true, try: func(w *world, n int) error {
-		return onlyError(w.Inventory.ImportHosts(w.t.Context(), models.System(), "north", strings.NewReader(file(n)), previewOnly))
+		return onlyError(w.Sites.ImportHosts(w.t.Context(), models.System(), "north", strings.NewReader(file(n)), previewOnly))
 	}}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/features/comparisons"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -60,8 +60,8 @@ var personProbes = map[string]probe{
 		return onlyError(w.Access.CreateToken(w.t.Context(), w.member, text(n), 1))
 	}},
 	"Images being fetched": keeping(func(w *world, i int) error {
-		spec := inventory.ImageSpec{Name: fmt.Sprint("image", i), Community: "physics"}
-		return w.Images.AskFetch(w.t.Context(), w.member, inventory.VersionSpec{ImageSpec: spec, Source: "https://images.example.org/disk.raw"})
+		spec := images.Spec{Name: fmt.Sprint("image", i), Community: "physics"}
+		return w.Images.AskFetch(w.t.Context(), w.member, images.VersionSpec{Spec: spec, Source: "https://images.example.org/disk.raw"})
 	}),
 	"Replays kept": keeping(func(w *world, _ int) error {
 		return onlyError(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), comparisons.Request{Site: "north", Policies: models.Policies()}))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
@@ -28,9 +27,9 @@ func (w *world) setQuota(p *process) error {
 
 // proposal is for a contract that ends within the run.
 func (w *world) proposal(c *community, from models.Time) contracts.Proposal {
-	return contracts.Proposal{ContractSpec: inventory.ContractSpec{
+	return contracts.Proposal{Spec: contracts.Spec{
 		Name: fmt.Sprint(c.Name, "-term-", len(c.terms)), End: from.Add(w.minutes(10, 60)).String(),
-		TermsSpec: inventory.TermsSpec{Tier: "gold", Budget: fmt.Sprint(w.between(20, 200)), Prices: inventory.PricesSpec{CoreHour: pick(w, "0.3", "1")}},
+		TermsSpec: contracts.TermsSpec{Tier: "gold", Budget: fmt.Sprint(w.between(20, 200)), Prices: contracts.PricesSpec{CoreHour: pick(w, "0.3", "1")}},
 	}}
 }
 
@@ -92,9 +91,9 @@ func (w *world) changeStanding(p *process) error {
 func (w *world) changeBudget(p *process) error {
 	c := pick(w, w.communities...)
 	contract := pick(w, must(w.store.ContractsOf(p.ctx, c.ID))...)
-	spec := inventory.SpecOf(contract.Agreed())
+	spec := contracts.SpecOf(contract.Agreed())
 	spec.Name, spec.Budget = contract.Name, max(0, contract.Used+contract.Committed+models.Credit*models.Credits(pick(w, -10, 30, 300, 20000, 20000))).String()
 	w.say("  of", spec.Name, spec.Budget)
-	_, err := p.Inventory.EditContract(p.ctx, w.operator, c.Name, spec)
+	_, err := p.Contracts.EditContract(p.ctx, w.operator, c.Name, spec)
 	return err
 }

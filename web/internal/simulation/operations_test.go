@@ -29,7 +29,7 @@ func requests() []kind {
 		{name: "book urgently", weight: 8, do: booking(urgent, nil)},
 		{name: "book whole hosts", weight: 4, do: booking(nil, wholeHosts)},
 		{name: "book instances", weight: 4, do: booking(nil, instances)},
-		{name: "book pools", weight: 4, do: booking(nil, pools)},
+		{name: "book pools", weight: 4, do: booking(nil, withPools)},
 		{name: "book machines with an image", weight: 8, do: booking(nil, machines)},
 		{name: "book with datasets", weight: 4, do: booking(nil, readers)},
 		{name: "book a session", weight: 8, do: booking(nil, session)},

@@ -6,24 +6,26 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory"
+	"github.com/berth-portal/berth/scheduler/inventory/federation"
+	"github.com/berth-portal/berth/scheduler/inventory/pools"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 )
 
 var siteNames = []string{"north", "south", "lab", "cloud", "cluster", "shared"}
 
 func (w *world) resizePool(p *process) error {
 	pool := w.somePool()
-	spec := inventory.SpecOfPool(w.inventory(), pool)
+	spec := pools.SpecOf(w.inventory(), pool)
 	spec.Size = fmt.Sprint(max(1, pool.Size*pick(w, 2, 3, 6, 8)/4))
-	_, err := p.Inventory.EditPool(p.ctx, w.operator, spec)
+	_, err := p.Pools.EditPool(p.ctx, w.operator, spec)
 	return err
 }
 
 func (w *world) resizeHosts(p *process) error {
 	host := w.someHost("north", "south", "lab", "cloud")
-	spec := inventory.HostsSpecOf(host.Hardware)
+	spec := sites.HostsSpecOf(host.Hardware)
 	spec.Names, spec.Cores, spec.Memory = []string{host.Name}, pick(w, "4", "8"), pick(w, "16GiB", "32GiB")
-	_, err := p.Inventory.EditHosts(p.ctx, w.operator, w.inventory().Site(host.SiteID).Name, spec)
+	_, err := p.Sites.EditHosts(p.ctx, w.operator, w.inventory().Site(host.SiteID).Name, spec)
 	return err
 }
 
@@ -32,19 +34,19 @@ func (w *world) retireHost(p *process) (err error) {
 	name := pick(w, "north", "south")
 	hosts := inv.Hosts(inv.HostsAt(inv.SiteNamed(name).ID))
 	if slices.ContainsFunc(hosts, func(h models.Host) bool { return h.Name == "extra" }) {
-		_, err = p.Inventory.RemoveHosts(p.ctx, w.operator, name, "extra")
+		_, err = p.Sites.RemoveHosts(p.ctx, w.operator, name, "extra")
 		return err
 	}
-	spec := inventory.HostsSpecOf(hosts[0].Hardware)
+	spec := sites.HostsSpecOf(hosts[0].Hardware)
 	spec.Names = []string{"extra"}
-	_, err = p.Inventory.AddHosts(p.ctx, w.operator, name, spec)
+	_, err = p.Sites.AddHosts(p.ctx, w.operator, name, spec)
 	return err
 }
 
 // applyFile undoes what operators have changed since, and may lower what the cloud overcommits.
 func (w *world) applyFile(p *process) error {
-	file := strings.Replace(federation, "overcommit: 2", pick(w, "overcommit: 1", "overcommit: 2"), 1)
-	_, err := p.Inventory.ApplyWith(p.ctx, w.operator, "federation.yaml", strings.NewReader(file), inventory.ApplyOptions{Overwrite: true})
+	file := strings.Replace(federationFile, "overcommit: 2", pick(w, "overcommit: 1", "overcommit: 2"), 1)
+	_, err := p.Federation.ApplyWith(p.ctx, w.operator, "federation.yaml", strings.NewReader(file), federation.ApplyOptions{Overwrite: true})
 	return err
 }
 
@@ -53,7 +55,7 @@ func (w *world) changeImage(p *process) error {
 	if len(image.Versions) == 1 {
 		return w.addVersion(p, image.Name)
 	}
-	_, err := p.Inventory.DeleteVersion(p.ctx, w.operator, image.Versions[0].String())
+	_, err := p.Images.DeleteVersion(p.ctx, w.operator, image.Versions[0].String())
 	return err
 }
 

@@ -16,7 +16,7 @@ func (w *world) request(c *community, timing, shape ingredient) models.Request {
 		req.Duration = models.Seconds(w.between(1, 5))
 	}
 	if shape == nil {
-		shape = pick[ingredient](w, wholeHosts, wholeHosts, wholeHosts, instances, pools, machines, readers, session, onSlurm, severalParts, splittable)
+		shape = pick[ingredient](w, wholeHosts, wholeHosts, wholeHosts, instances, withPools, machines, readers, session, onSlurm, severalParts, splittable)
 	}
 	if timing == nil {
 		timing = pick[ingredient](w, fixed, fixed, fixed, flexible, queued, urgent)
@@ -85,7 +85,7 @@ func at(w *world, req *models.Request, site string) *models.Part {
 	return part
 }
 
-func pools(w *world, req *models.Request) { req.Pools = w.somePools() }
+func withPools(w *world, req *models.Request) { req.Pools = w.somePools() }
 
 func (w *world) somePools() map[string]int {
 	return pick(w,

@@ -13,16 +13,16 @@ import (
 	"strings"
 	"testing"
 	"time"
-	_ "time/tzdata" // as in the program, whatever zones the machine has
+	_ "time/tzdata"
 
 	"github.com/jonboulle/clockwork"
 	"modernc.org/sqlite"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
+	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/scheduler/workers/reservations"
 	"github.com/berth-portal/berth/scheduler/workers/runner"
@@ -31,7 +31,7 @@ import (
 )
 
 //go:embed testdata/federation.yaml
-var federation string
+var federationFile string
 
 // world is one run: Berth, its sites, and what an onlooker knows of both.
 type world struct {
@@ -90,11 +90,11 @@ func newWorld(t *testing.T, seed uint64, total *tally) *world {
 	w.workers, w.estate, w.onlooker = newWorkers(), newEstate(), newOnlooker(w.db)
 
 	p := w.processes[0]
-	file := federation
+	file := federationFile
 	if w.fair {
 		file = strings.ReplaceAll(file, "cache: 8KiB", "cache: 1MiB")
 	}
-	must(p.Inventory.Apply(p.ctx, models.System(), "federation.yaml", strings.NewReader(file)))
+	must(p.Federation.Apply(p.ctx, models.System(), "federation.yaml", strings.NewReader(file)))
 	w.operator = w.actor("operator")
 	for _, names := range [][3]string{{"physics", "lead", "member"}, {"biology", "head", "other"}} {
 		w.communities = append(w.communities, &community{Community: *must(w.store.CommunityNamed(p.ctx, names[0])), admin: w.actor(names[1]), member: w.actor(names[2])})
@@ -113,11 +113,11 @@ var imageNames = []string{"small", "other", "licensed"}
 
 // addVersion gives a disk of which a host has room for two.
 func (w *world) addVersion(p *process, name string) error {
-	spec := inventory.VersionSpec{ImageSpec: inventory.ImageSpec{Name: name}, New: w.inventory().ImageNamed(name) == nil}
+	spec := images.VersionSpec{Spec: images.Spec{Name: name}, New: w.inventory().ImageNamed(name) == nil}
 	if name == "licensed" {
 		spec.Licence = "solver"
 	}
-	_, _, err := p.Inventory.AddVersion(p.ctx, w.operator, spec, bytes.NewReader(diskstest.Raw(fmt.Sprint(name, w.done), 4096)))
+	_, _, err := p.Images.AddVersion(p.ctx, w.operator, spec, bytes.NewReader(diskstest.Raw(fmt.Sprint(name, w.done), 4096)))
 	return err
 }
 
@@ -174,7 +174,8 @@ type clock struct {
 	now *models.Time
 }
 
-func (c clock) Now() time.Time                  { return c.now.UTC() }
+func (c clock) Now() time.Time { return c.now.UTC() }
+
 func (c clock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }
 
 // line is one of a run's story. Its details are only written out if it is read.

@@ -9,7 +9,6 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
-	"github.com/berth-portal/berth/scheduler/inventory"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -38,7 +37,7 @@ func New(t testing.TB, w *schedulertest.World, migration string) *Bed {
 	w.AddImage("os", diskstest.Raw("os", 1024))
 	b := &Bed{World: w, t: t, Site: &Site{Reports: map[string]site.HostReport{}}}
 	drivers, staging := map[models.Driver]site.Driver{models.DriverOpenStack: b.Site}, images.New(w.Store, w.Calendar, w.Clock, w.Disks)
-	b.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Inventory: inventory.New(w.Store, w.Calendar), Images: staging, Drivers: drivers, Every: Every}
+	b.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Sites: w.Sites(), Images: staging, Drivers: drivers, Every: Every}
 	idle := runner.Duty{Every: models.Day, Run: func(context.Context) error { return nil }}
 	b.runner = &runner.Runner{
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: drivers,

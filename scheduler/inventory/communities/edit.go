@@ -1,0 +1,58 @@
+package communities
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+	"github.com/berth-portal/berth/scheduler/inventory/edit"
+)
+
+// AddCommunity adds a community with no members and no contract.
+func (s *Service) AddCommunity(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+	return edit.WriteAs(ctx, s.calendar, actor, actor.IsOperator(), func(e *edit.Edit, c check.Checker) error {
+		community := spec.Check(c)
+		if err := e.CheckNewName(ctx, c, "community", community.Name); err != nil {
+			return err
+		}
+		if err := c.Err(); err != nil {
+			return err
+		}
+		return PutCommunity(ctx, e, &community)
+	})
+}
+
+// EditCommunity changes the community that the spec names.
+func (s *Service) EditCommunity(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+	return edit.WriteAs(ctx, s.calendar, actor, actor.IsOperator(), func(e *edit.Edit, c check.Checker) error {
+		if _, err := e.CommunityNamed(ctx, spec.Name); err != nil {
+			return err
+		}
+		community := spec.Check(c)
+		if err := c.Err(); err != nil {
+			return err
+		}
+		return PutCommunity(ctx, e, &community)
+	})
+}
+
+// Communities lists them all with their contracts, for operators.
+func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]models.CommunityContracts, error) {
+	if err := actor.Allow(actor.IsOperator()); err != nil {
+		return nil, err
+	}
+	communities, err := s.store.Communities(ctx)
+	if err != nil {
+		return nil, err
+	}
+	contracts, err := s.store.AllContracts(ctx)
+	contractsOf := map[models.ID][]models.Contract{}
+	for _, contract := range contracts {
+		contractsOf[contract.CommunityID] = append(contractsOf[contract.CommunityID], contract)
+	}
+	all := make([]models.CommunityContracts, len(communities))
+	for i, community := range communities {
+		all[i] = models.CommunityContracts{Community: community, Contracts: contractsOf[community.ID]}
+	}
+	return all, err
+}

@@ -1,0 +1,75 @@
+// Package edit is what every change to the inventory shares: its transaction, its report and log, and
+// the list of bookings that no longer fit. It never cancels a booking, and knows no noun's rules.
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+)
+
+// Edit is one change to the inventory, under the calendar lock.
+type Edit struct {
+	Tx    *calendar.Tx
+	Actor models.Actor
+	// Before is the inventory as the edit found it.
+	Before *models.Inventory
+	Report models.InventoryReport
+	// Altered are the hosts that it has given other hardware.
+	Altered models.HostSet
+	// ChangedUnseen commits an edit that has nothing to report.
+	ChangedUnseen bool
+}
+
+// ErrUnchanged rolls back an edit that found nothing to do, or was a dry run, so that it leaves no trace.
+var ErrUnchanged = errors.New("nothing changed")
+
+// Write commits all that change does, with a line in the log for each thing, or none of it.
+func Write(ctx context.Context, cal *calendar.Calendar, actor models.Actor, change func(*Edit) error) (models.InventoryReport, error) {
+	var e *Edit
+	err := cal.Write(ctx, func(tx *calendar.Tx) error {
+		e = &Edit{Tx: tx, Actor: actor, Before: tx.Snapshot().Inventory}
+		if err := change(e); err != nil {
+			return err
+		}
+		if err := e.FollowInventory(ctx); err != nil {
+			return err
+		}
+		if len(e.Report.Changes) == 0 && !e.ChangedUnseen {
+			return ErrUnchanged
+		}
+		return e.Log(ctx)
+	})
+	if err != nil && !errors.Is(err, ErrUnchanged) {
+		return models.InventoryReport{}, err
+	}
+	return e.Report, nil
+}
+
+func (e *Edit) Log(ctx context.Context) error {
+	for _, what := range e.Report.Changes {
+		if err := e.Tx.Log(ctx, models.NewEvent(e.Tx.Now, e.Actor, what)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteAs is write for a form, whose sender must have a role.
+func WriteAs(ctx context.Context, cal *calendar.Calendar, actor models.Actor, hasRole bool, change func(*Edit, check.Checker) error) (models.InventoryReport, error) {
+	if err := actor.Allow(hasRole); err != nil {
+		return models.InventoryReport{}, err
+	}
+	return Write(ctx, cal, actor, func(e *Edit) error { return change(e, check.New()) })
+}
+
+func (e *Edit) Note(format string, args ...any) {
+	e.Report.Changes = append(e.Report.Changes, fmt.Sprintf(format, args...))
+}
+
+// FromNow is all the time that can still be booked.
+func (e *Edit) FromNow() models.Span { return models.Span{Start: e.Tx.Now, End: models.Forever} }

@@ -1,0 +1,89 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+)
+
+// ContractNamed gives the contract and its community's name, or else the zero contract.
+func (e *Edit) ContractNamed(ctx context.Context, name string) (contract *models.Contract, owner string, err error) {
+	if name = strings.TrimSpace(name); !check.PlainName.MatchString(name) {
+		return &models.Contract{}, "", nil
+	}
+	contract, err = e.Tx.ContractNamed(ctx, name)
+	if errors.Is(err, models.ErrNotFound) {
+		return &models.Contract{}, "", nil
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	community, err := e.Tx.Community(ctx, contract.CommunityID)
+	if err != nil {
+		return nil, "", err
+	}
+	return contract, community.Name, nil
+}
+
+// CommunityNamed spares the database what could be no name, and might not be text.
+func (e *Edit) CommunityNamed(ctx context.Context, name string) (*models.Community, error) {
+	if !check.PlainName.MatchString(name) {
+		return nil, models.ErrNotFound
+	}
+	return e.Tx.CommunityNamed(ctx, name)
+}
+
+// StoredCommunity gives nil if there is none of that name.
+func (e *Edit) StoredCommunity(ctx context.Context, name string) (*models.Community, error) {
+	community, err := e.CommunityNamed(ctx, name)
+	if errors.Is(err, models.ErrNotFound) {
+		return nil, nil
+	}
+	return community, err
+}
+
+// Surroundings is what a pool may refer to.
+type Surroundings struct {
+	Sites, Communities map[string]bool
+	// Zones has each site's time zone, by the site's name.
+	Zones map[string]string
+	Now   models.Time
+}
+
+func (e *Edit) ReadSurroundings(ctx context.Context) (Surroundings, error) {
+	around := Surroundings{Sites: SiteNames(e.Before), Communities: map[string]bool{}, Zones: map[string]string{}, Now: e.Tx.Now}
+	for _, site := range e.Before.Sites {
+		around.Zones[site.Name] = site.TimeZone
+	}
+	communities, err := e.Tx.Communities(ctx)
+	for _, community := range communities {
+		around.Communities[community.Name] = true
+	}
+	return around, err
+}
+
+func (e *Edit) SiteName(id models.ID) string {
+	if site := e.Before.Site(id); site != nil {
+		return site.Name
+	}
+	return ""
+}
+
+func PoolNames(inv *models.Inventory) map[string]bool {
+	names := map[string]bool{}
+	for _, pool := range inv.Pools {
+		names[pool.Name] = true
+	}
+	return names
+}
+
+func SiteNames(inv *models.Inventory) map[string]bool {
+	names := map[string]bool{}
+	for _, site := range inv.Sites {
+		names[site.Name] = true
+	}
+	return names
+}

@@ -1,0 +1,88 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// Lowering a limit cancels nothing. It leaves a row for the audit, a line in the
+// history of each booking that no longer fits, and a list of them for the operator.
+
+var NotFinal = []models.State{models.Pending, models.Queued, models.Confirmed, models.Starting, models.Active, models.Ending}
+
+func Exceeds(size, limit models.Size) bool {
+	return size.Cores > limit.Cores || size.Memory > limit.Memory || size.GPUs > limit.GPUs || size.Bandwidth > limit.Bandwidth
+}
+
+// Overloading gives the holds that are in force at any time, from now on, when together they exceed a limit.
+func (e *Edit) Overloading(holds []*models.Hold, limit int64, weight func(*models.Hold) int64) []*models.Hold {
+	steps := map[models.Time]int64{}
+	for _, h := range holds {
+		steps[max(h.Start, e.Tx.Now)] += weight(h)
+		steps[h.End] -= weight(h)
+	}
+	var over []models.Time
+	var load int64
+	for _, t := range slices.Sorted(maps.Keys(steps)) {
+		if load += steps[t]; load > limit {
+			over = append(over, t)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(holds), func(h *models.Hold) bool {
+		next, _ := slices.BinarySearch(over, h.Start)
+		return weight(h) == 0 || next == len(over) || over[next] >= h.End
+	})
+}
+
+// KeptHolds gives each booking's spans once, in the order of booking.
+func KeptHolds(holds []*models.Hold) []models.KeptHold {
+	var kept []models.KeptHold
+	for _, h := range holds {
+		if h.BookingID != 0 {
+			kept = append(kept, models.KeptHold{BookingID: h.BookingID, Span: h.Span})
+		}
+	}
+	slices.SortFunc(kept, func(a, b models.KeptHold) int {
+		return cmp.Or(cmp.Compare(a.BookingID, b.BookingID), cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
+	})
+	return slices.Compact(kept)
+}
+
+func (e *Edit) ListHolders(ctx context.Context, what string, holds []*models.Hold) error {
+	bookings, err := e.BookingsOf(ctx, holds)
+	if err != nil || len(bookings) == 0 {
+		return err
+	}
+	return e.ListExcess(ctx, what, bookings)
+}
+
+func (e *Edit) ListExcess(ctx context.Context, what string, bookings []models.Booking) error {
+	e.Report.Excesses = append(e.Report.Excesses, models.Excess{What: what, Bookings: bookings})
+	ids := make([]models.ID, len(bookings))
+	for i := range bookings {
+		ids[i] = bookings[i].ID
+	}
+	return e.Tx.LogForEach(ctx, ids, models.NewEvent(e.Tx.Now, e.Actor, what+". This booking stays as it is").Telling(models.NoticeAtRisk))
+}
+
+// BookingsOf reads the bookings that have the holds, soonest first.
+func (e *Edit) BookingsOf(ctx context.Context, holds []*models.Hold) ([]models.Booking, error) {
+	var ids []models.ID
+	for _, kept := range KeptHolds(holds) {
+		ids = append(ids, kept.BookingID)
+	}
+	var bookings []models.Booking
+	for batch := range slices.Chunk(slices.Compact(ids), models.MaxPage) {
+		found, err := e.Tx.Bookings(ctx, models.BookingFilter{IDs: batch})
+		if err != nil {
+			return nil, err
+		}
+		bookings = append(bookings, found...)
+	}
+	slices.SortStableFunc(bookings, func(a, b models.Booking) int { return cmp.Compare(a.Start, b.Start) })
+	return bookings, nil
+}

@@ -1,0 +1,66 @@
+package federation
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+	"github.com/berth-portal/berth/scheduler/inventory/communities"
+	"github.com/berth-portal/berth/scheduler/inventory/edit"
+)
+
+type communityEntry struct {
+	communities.Spec
+	Admins       []string        `yaml:"admins"`
+	AdminGroups  []string        `yaml:"admin_groups"`
+	Members      []string        `yaml:"members"`
+	MemberGroups []string        `yaml:"member_groups"`
+	Contracts    []contractEntry `yaml:"contracts"`
+}
+
+func (a *applier) communities(ctx context.Context) error {
+	taken, err := edit.StoredNames(ctx, a.Tx.Store, "community")
+	if err != nil {
+		return err
+	}
+	described, contracts := map[string]bool{}, contractsOfFile{described: map[string]bool{}}
+	if contracts.taken, err = edit.StoredNames(ctx, a.Tx.Store, "contract"); err != nil {
+		return err
+	}
+	for i, entry := range a.file.Communities {
+		c := a.file.check.In("communities").Item(i)
+		community, err := a.mergeCommunity(ctx, c, entry.Spec)
+		if err != nil {
+			return err
+		}
+		c.In("name").Once(described, community.Name)
+		taken.Use(c.In("name"), community.Name)
+		admins := checkHolders(c, "admins", entry.Admins, "admin_groups", entry.AdminGroups)
+		members := checkHolders(c, "members", entry.Members, "member_groups", entry.MemberGroups)
+		a.later(func() error {
+			if err := communities.PutCommunity(ctx, a.Edit, &community); err != nil {
+				return err
+			}
+			if err := a.putHolders(ctx, models.Scope{Role: models.RoleAdmin, CommunityID: community.ID}, community.Name, admins); err != nil {
+				return err
+			}
+			return a.putHolders(ctx, models.Scope{Role: models.RoleMember, CommunityID: community.ID}, community.Name, members)
+		})
+		if err := a.contracts(ctx, c.In("contracts"), &community, entry.Contracts, contracts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *applier) mergeCommunity(ctx context.Context, c check.Checker, spec communities.Spec) (models.Community, error) {
+	community := spec.Check(c)
+	m, merged := a.merger(c, "community "+community.Name), communities.SpecOf(&community)
+	stored, err := a.StoredCommunity(ctx, community.Name)
+	if stored == nil {
+		m.adds(merged)
+		return community, err
+	}
+	m.merge(&merged, communities.SpecOf(stored), func(c check.Checker) { community = merged.Check(c) })
+	return community, nil
+}

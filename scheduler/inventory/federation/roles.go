@@ -1,0 +1,123 @@
+package federation
+
+import (
+	"context"
+	"fmt"
+	"net/mail"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+	"github.com/berth-portal/berth/scheduler/inventory/edit"
+)
+
+const maxGroupLength = 1000
+
+// holders are the people, and the groups in claims, to whom the file gives one role.
+type holders struct{ emails, groups []string }
+
+func checkHolders(c check.Checker, emailsKey string, emails []string, groupsKey string, groups []string) holders {
+	var h holders
+	for i, text := range emails {
+		h.emails = append(h.emails, parseAddresses(c.In(emailsKey).Item(i), text)...)
+	}
+	for i, text := range groups {
+		field := c.In(groupsKey).Item(i)
+		if check.Blank(text) {
+			field.Reject(text, "write a group as the identity provider names it, such as /physics/users")
+		}
+		h.groups = append(h.groups, field.Text(text, maxGroupLength))
+	}
+	return h
+}
+
+// parseAddresses reads addresses as a mail program writes them: one or several, with or without names.
+func parseAddresses(c check.Checker, text string) []string {
+	addresses, err := mail.ParseAddressList(text)
+	if err != nil {
+		c.Reject(text, "write an email address, such as member@example.org")
+	}
+	emails := make([]string, len(addresses))
+	for i, address := range addresses {
+		emails[i] = check.Parse(c, address.Address, models.ParseEmail)
+	}
+	return emails
+}
+
+// putHolders replaces what the file said before about a role. What invitations gave stays, and what a group gave goes with its rule.
+func (a *applier) putHolders(ctx context.Context, scope models.Scope, of string, h holders) error {
+	role := strings.ReplaceAll(string(scope.Role), "-", " ")
+	gained, unnamed, err := a.Tx.ReplaceGrants(ctx, scope, h.emails)
+	if err != nil {
+		return err
+	}
+	noteHolders(a.Edit, role, of, gained, labels(unnamed))
+	gained, lostGroups, err := a.Tx.ReplaceGroupRules(ctx, scope, h.groups)
+	if err != nil {
+		return err
+	}
+	noteHolders(a.Edit, role+" group", of, gained, lostGroups)
+	var ungrouped []models.Person
+	if len(lostGroups) > 0 {
+		if ungrouped, err = a.Tx.KeepGroupGrants(ctx, scope, h.groups); err != nil {
+			return err
+		}
+		noteHolders(a.Edit, role, of+" with those groups", nil, labels(ungrouped))
+	}
+	for _, person := range slices.Concat(unnamed, ungrouped) {
+		a.lostRoles = append(a.lostRoles, lostRole{person.ID, scope, role + " of " + of})
+	}
+	return nil
+}
+
+func labels(people []models.Person) (texts []string) {
+	for _, person := range people {
+		texts = append(texts, person.Label())
+	}
+	return texts
+}
+
+type lostRole struct {
+	person models.ID
+	scope  models.Scope
+	name   string
+}
+
+// tellOfLostRoles comes once all roles are written, and spares those who have the same one by another way, or a higher one.
+func (a *applier) tellOfLostRoles(ctx context.Context) error {
+	for _, lost := range a.lostRoles {
+		actor, err := a.Tx.Actor(ctx, lost.person)
+		if err != nil {
+			return err
+		}
+		covers := func(g models.Grant) bool {
+			return g.Scope == lost.scope || g.Role == models.RoleAdmin && g.CommunityID == lost.scope.CommunityID
+		}
+		if actor.Placeholder() || actor.Suspended || slices.ContainsFunc(actor.Grants, covers) {
+			continue
+		}
+		err = a.Tx.Notify(ctx, models.Notice{
+			At: a.Tx.Now, Kind: models.NoticeMembership, Subject: "Role ended: " + lost.name, Link: "/profile",
+			Text: "The operators have changed who has this role. If one of your groups still gives it, sign in again to have it back.",
+		}, lost.person)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func noteHolders(e *edit.Edit, role, of string, gained, lost []string) {
+	if len(gained) > 0 {
+		const most = 10
+		names := strings.Join(gained[:min(most, len(gained))], ", ")
+		if len(gained) > most {
+			names += fmt.Sprintf(" and %d more", len(gained)-most)
+		}
+		e.Note("Added %s of %s: %s", models.Count(len(gained), role), of, names)
+	}
+	if len(lost) > 0 {
+		e.Note("Removed %s of %s: %s", models.Count(len(lost), role), of, strings.Join(lost, ", "))
+	}
+}

@@ -1,0 +1,59 @@
+package federation
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+)
+
+// maxNice is the most that sbatch takes.
+const maxNice = 2147483645
+
+type slurmJobsEntry struct {
+	Helper   string            `yaml:"helper"`
+	Accounts map[string]string `yaml:"accounts"`
+	Tiers    map[string]struct {
+		Partition string `yaml:"partition"`
+		QOS       string `yaml:"qos"`
+		Nice      string `yaml:"nice"`
+	} `yaml:"tiers"`
+}
+
+func (entry slurmJobsEntry) checkJobs(c check.Checker) models.SlurmJobs {
+	jobs := models.SlurmJobs{Helper: c.In("helper").Text(entry.Helper, check.MaxDescriptionLength)}
+	if jobs.Helper != "" && !path.IsAbs(jobs.Helper) {
+		c.In("helper").Reject(entry.Helper, "write its whole path, such as /usr/local/libexec/berth-job")
+	}
+	if len(entry.Accounts) > 0 {
+		jobs.Accounts = map[string]string{}
+	}
+	for _, contract := range slices.Sorted(maps.Keys(entry.Accounts)) {
+		c := c.In("accounts").In(contract)
+		jobs.Accounts[c.Name(contract)] = c.Name(entry.Accounts[contract])
+	}
+	if len(entry.Tiers) > 0 {
+		jobs.Tiers = map[models.Tier]models.SlurmTier{}
+	}
+	for _, name := range slices.Sorted(maps.Keys(entry.Tiers)) {
+		c, given := c.In("tiers").In(name), entry.Tiers[name]
+		if !slices.Contains([]models.Tier{models.Bronze, models.Silver, models.Gold}, models.Tier(name)) {
+			c.Reject(name, "write bronze, silver or gold")
+		}
+		jobs.Tiers[models.Tier(name)] = models.SlurmTier{
+			Partition: nameOrNone(c.In("partition"), given.Partition), QOS: nameOrNone(c.In("qos"), given.QOS),
+			Nice: c.In("nice").Number(cmp.Or(given.Nice, "0"), 0, maxNice),
+		}
+	}
+	return jobs
+}
+
+func nameOrNone(c check.Checker, text string) string {
+	if check.Blank(text) {
+		return ""
+	}
+	return c.Name(text)
+}

@@ -1,0 +1,73 @@
+package pools
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+	"github.com/berth-portal/berth/scheduler/inventory/edit"
+)
+
+const (
+	defaultPollEvery   = "1m"
+	defaultPollTimeout = "20s"
+	minPollEvery       = models.Seconds(10)
+	maxPollEvery       = 15 * models.Minute
+	maxPollTimeout     = 5 * models.Minute
+	maxAddressLength   = 1000
+)
+
+type ServerSpec struct {
+	Address string          `yaml:"address"`
+	Manager string          `yaml:"manager"`
+	Seats   string          `yaml:"seats"`
+	Command check.Arguments `yaml:"command"`
+	Feature string          `yaml:"feature"`
+	Every   string          `yaml:"every"`
+	Timeout string          `yaml:"timeout"`
+}
+
+func (spec ServerSpec) Check(c check.Checker, pool *models.Pool) models.LicenceServer {
+	if reflect.ValueOf(spec).IsZero() {
+		return models.LicenceServer{}
+	}
+	onlyFor(c, models.PoolLicence, pool.Kind)
+	server := models.LicenceServer{
+		Address:  c.In("address").Word(spec.Address, maxAddressLength, "27000@licences.example.org"),
+		Manager:  check.Choice(c.In("manager"), check.OrElse(spec.Manager, spec.likelyManager()), models.FlexLM, models.RLM),
+		Enforced: check.Choice(c.In("seats"), check.OrElse(spec.Seats, "counted"), "counted", "enforced") == "enforced",
+	}
+	if spec.Command == nil && check.Blank(spec.Feature+spec.Every+spec.Timeout) {
+		return server
+	}
+	server.Command = c.In("command").Command(spec.Command)
+	server.Feature = c.In("feature").Word(check.OrElse(spec.Feature, pool.Name), check.MaxLineLength, "MATLAB")
+	server.Every = c.In("every").Length(check.OrElse(spec.Every, defaultPollEvery), minPollEvery, maxPollEvery)
+	server.Timeout = c.In("timeout").Length(check.OrElse(spec.Timeout, defaultPollTimeout), 1, maxPollTimeout)
+	return server
+}
+
+func (spec ServerSpec) likelyManager() string {
+	if slices.ContainsFunc(spec.Command, func(argument string) bool { return strings.Contains(argument, "rlmstat") }) {
+		return string(models.RLM)
+	}
+	return string(models.FlexLM)
+}
+
+func compareServers(d *edit.Differences, from, to models.LicenceServer) {
+	if from.IsZero() && to.IsZero() {
+		return
+	}
+	d.Compare("licence server", from.Address, to.Address)
+	d.Compare("licence manager", string(from.Manager), string(to.Manager))
+	d.Compare("seats", from.Seats(), to.Seats())
+	d.Compare("feature", from.Feature, to.Feature)
+	d.Compare("interval", from.Every, to.Every)
+	d.Compare("timeout", from.Timeout, to.Timeout)
+	// The command stays out of the log, since it may hold a password.
+	if !slices.Equal(from.Command, to.Command) {
+		*d = append(*d, "the command that polls it")
+	}
+}

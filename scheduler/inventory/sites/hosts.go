@@ -1,0 +1,243 @@
+package sites
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/check"
+	"github.com/berth-portal/berth/scheduler/inventory/edit"
+)
+
+// Limits of hosts. Cores, memory and GPUs times the most hosts stay within 64 bits.
+const (
+	maxCores  = 100_000
+	maxGPUs   = 1000
+	maxMemory = 64 * models.TiB
+	maxLabels = 64
+)
+
+// HostsSpec is some hosts with the same hardware, as an operator types them.
+type HostsSpec struct {
+	// Names are host lists.
+	Names     []string `yaml:"names"`
+	Cores     string   `yaml:"cores"`
+	Memory    string   `yaml:"memory"`
+	GPUs      string   `yaml:"gpus"`
+	GPUModel  string   `yaml:"gpu_model"`
+	CPUModel  string   `yaml:"cpu_model"`
+	Speed     string   `yaml:"speed"`
+	Network   string   `yaml:"network"`
+	Fabric    string   `yaml:"fabric"`
+	Subnet    string   `yaml:"subnet"`
+	NUMANodes string   `yaml:"numa_nodes"`
+	// Labels may each hold several, between commas or spaces.
+	Labels []string `yaml:"labels"`
+}
+
+// HostsEntry adds to some hosts what only the file may say.
+type HostsEntry struct {
+	HostsSpec
+	// URI has {host} where each one's name goes.
+	URI          string   `yaml:"uri"`
+	GPUAddresses []string `yaml:"gpu_addresses"`
+}
+
+var pciAddress = regexp.MustCompile(`^[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$`)
+
+func (entry HostsEntry) checkSettings(c check.Checker, driver models.Driver, group HostGroup) *models.HostSettings {
+	settings := &models.HostSettings{URI: c.In("uri").Text(entry.URI, check.MaxDescriptionLength)}
+	if driver != models.DriverLibvirt {
+		c.In("uri").Unused(entry.URI, "the libvirt driver")
+		c.In("gpu_addresses").Unused(entry.GPUAddresses, "the libvirt driver")
+		return settings
+	}
+	if uri, err := url.Parse(strings.ReplaceAll(settings.URI, hostInURI, "host")); err != nil || !strings.HasPrefix(uri.Scheme, "qemu") {
+		c.In("uri").Reject(entry.URI, "write where libvirt listens, such as qemu+ssh://{host}.example.org/system")
+	} else if len(group.Names) > 1 && !strings.Contains(settings.URI, hostInURI) {
+		c.In("uri").Fail("each host needs an address of its own: write {host} where its name goes, or give each an entry")
+	}
+	for i, address := range entry.GPUAddresses {
+		if address = strings.ToLower(strings.TrimSpace(address)); !pciAddress.MatchString(address) {
+			c.In("gpu_addresses").Item(i).Reject(address, "write a PCI address as lspci -D does, such as 0000:3b:00.0")
+		}
+		settings.GPUAddresses = append(settings.GPUAddresses, address)
+	}
+	if len(settings.GPUAddresses) != group.GPUs {
+		c.In("gpu_addresses").Fail("list the PCI address of each of the %s", models.Count(group.GPUs, "GPU"))
+	}
+	return settings
+}
+
+const hostInURI = "{host}"
+
+type HostGroup struct {
+	Names []string
+	models.Hardware
+	// Settings are nil where the hosts keep those that they have.
+	Settings *models.HostSettings
+}
+
+func (g HostGroup) settingsOf(name string) (settings models.HostSettings) {
+	if g.Settings != nil {
+		settings = *g.Settings
+		settings.URI = strings.ReplaceAll(settings.URI, hostInURI, name)
+	}
+	return settings
+}
+
+func (spec HostsSpec) CheckHardware(c check.Checker) models.Hardware {
+	h := models.Hardware{
+		GPUModel: c.In("gpu_model").Text(spec.GPUModel, check.MaxLineLength),
+		CPUModel: c.In("cpu_model").Text(spec.CPUModel, check.MaxLineLength),
+		Fabric:   c.In("fabric").Text(spec.Fabric, check.MaxLineLength),
+		Subnet:   c.In("subnet").Text(spec.Subnet, check.MaxLineLength),
+	}
+	h.Cores = c.In("cores").Number(spec.Cores, 1, maxCores)
+	h.Memory = check.Parse(c.In("memory"), spec.Memory, func(text string) (models.Bytes, error) {
+		memory, err := models.ParseBytes(text)
+		if err == nil && (memory < models.MiB || memory > maxMemory) {
+			err = fmt.Errorf("write a size from 1MiB to %s", maxMemory)
+		}
+		return memory, err
+	})
+	if !check.Blank(spec.Speed) {
+		h.Speed = c.In("speed").Factor(spec.Speed, 0.01, models.MaxSpeed)
+	}
+	if !check.Blank(spec.Network) {
+		h.Bandwidth = check.Parse(c.In("network"), spec.Network, models.ParseBandwidth)
+	}
+	if !check.Blank(spec.NUMANodes) {
+		h.NUMANodes = c.In("numa_nodes").Number(spec.NUMANodes, 1, max(1, h.Cores))
+	}
+	if !check.Blank(spec.GPUs) {
+		h.GPUs = c.In("gpus").Number(spec.GPUs, 0, maxGPUs)
+	}
+	if check.Blank(spec.GPUs) && h.GPUModel != "" {
+		c.In("gpus").Fail("say how many GPUs each host has, or remove their model")
+	}
+	h.Labels = check.SortedSet(strings.Fields(strings.ReplaceAll(strings.Join(spec.Labels, ","), ",", " ")))
+	if len(h.Labels) > maxLabels {
+		c.In("labels").Fail("use at most %d labels", maxLabels)
+	}
+	c.In("labels").Storable(strings.Join(h.Labels, ""), check.MaxDescriptionLength)
+	return h
+}
+
+// CheckHostGroups reads a site's hosts, and takes them from the room that the file has left.
+func CheckHostGroups(list check.Checker, driver models.Driver, specs []HostsEntry, room *int) []HostGroup {
+	var groups []HostGroup
+	seen := map[string]bool{}
+	for i, spec := range specs {
+		if *room < 0 {
+			break
+		}
+		c := list.Item(i)
+		group := HostGroup{c.In("names").HostNames(strings.Join(spec.Names, ","), seen), spec.CheckHardware(c), nil}
+		group.Settings = spec.checkSettings(c, driver, group)
+		if *room -= len(group.Names); *room < 0 {
+			c.In("names").Fail("describe at most %d hosts in one file", check.MaxHosts)
+		}
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+func Describe(h models.Hardware) string {
+	words := []string{models.Count(h.Cores, "core"), h.Memory.String(), h.CPUModel}
+	if h.GPUs > 0 || h.GPUModel != "" {
+		words = append(words, models.Count(h.GPUs, strings.TrimSpace(h.GPUModel+" GPU")))
+	}
+	words = append(words, h.Performance()...)
+	if len(h.Labels) > 0 {
+		words = append(words, "labelled "+strings.Join(h.Labels, " "))
+	}
+	return strings.Join(slices.DeleteFunc(words, check.Blank), ", ")
+}
+
+func SameHardware(a, b models.Hardware) bool {
+	sameLabels := slices.Equal(a.Labels, b.Labels)
+	a.Labels, b.Labels = nil, nil
+	return sameLabels && reflect.DeepEqual(a, b)
+}
+
+// PutHosts creates, updates or brings back a site's hosts by name. New ones get
+// their IDs in the order given, which keeps sets of neighbours short.
+func PutHosts(ctx context.Context, e *edit.Edit, site *models.Site, groups []HostGroup) error {
+	stored, err := HostsByName(ctx, e, site)
+	if err != nil {
+		return err
+	}
+	var added []models.Host
+	var shrunk []ShrunkHost
+	for _, group := range groups {
+		var arriving, altered []string
+		var updated []models.ID
+		for _, name := range group.Names {
+			switch host := stored[name]; {
+			case host == nil:
+				arriving, added = append(arriving, name), append(added, models.Host{SiteID: site.ID, Name: name, Hardware: group.Hardware, Settings: group.settingsOf(name)})
+				continue
+			case host.Retired:
+				arriving = append(arriving, name)
+			case !SameHardware(host.Hardware, group.Hardware):
+				altered = append(altered, name)
+			default:
+				continue
+			}
+			updated = append(updated, stored[name].ID)
+			if edit.Exceeds(stored[name].Size, group.Size) {
+				shrunk = append(shrunk, ShrunkHost{stored[name], group.Size})
+			}
+		}
+		if err := putHostSettings(ctx, e, site, group, stored); err != nil {
+			return err
+		}
+		noteHosts(e, "Added %s at %s: %s (%s)", site, arriving, group.Hardware)
+		noteHosts(e, "Changed %s at %s: %s (now %s)", site, altered, group.Hardware)
+		e.Altered = e.Altered.Union(models.HostsOf(updated...))
+		if err := e.Tx.SetHardware(ctx, models.HostsOf(updated...), group.Hardware); err != nil {
+			return err
+		}
+	}
+	if err := e.Tx.AddHosts(ctx, added); err != nil {
+		return err
+	}
+	return lowerHosts(ctx, e, site, shrunk)
+}
+
+func putHostSettings(ctx context.Context, e *edit.Edit, site *models.Site, group HostGroup, stored map[string]*models.Host) error {
+	for _, name := range group.Names {
+		host, settings := stored[name], group.settingsOf(name)
+		if host == nil || group.Settings == nil || reflect.DeepEqual(host.Settings, settings) {
+			continue
+		}
+		e.Note("Changed how %s at %s is reached", name, site.Name)
+		e.Tx.InventoryChanged()
+		if err := e.Tx.SetHostSettings(ctx, host.ID, settings); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func noteHosts(e *edit.Edit, format string, site *models.Site, names []string, hardware models.Hardware) {
+	if len(names) > 0 {
+		e.Note(format, models.Count(len(names), "host"), site.Name, check.Listed(names), Describe(hardware))
+		e.Tx.InventoryChanged()
+	}
+}
+
+func HostsByName(ctx context.Context, e *edit.Edit, site *models.Site) (map[string]*models.Host, error) {
+	hosts, err := e.Tx.HostsAt(ctx, site.ID)
+	byName := make(map[string]*models.Host, len(hosts))
+	for i := range hosts {
+		byName[hosts[i].Name] = &hosts[i]
+	}
+	return byName, err
+}
