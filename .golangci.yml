@@ -117,7 +117,7 @@ linters:
         views:
           files: ["${base-path}/views/**", "!$test"]
           list-mode: lax
-          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/views]
+          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/models/display, github.com/berth-portal/berth/views]
           deny:
             - {pkg: github.com/berth-portal/berth, desc: views know only models}
   exclusions:

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/views"
@@ -57,7 +58,7 @@ func (p CalendarPage) show(c echo.Context) error {
 }
 
 func readCalendarQuery(r *form.Reader, viewer *views.Viewer) views.CalendarQuery {
-	q := views.CalendarQuery{View: r.Text("view"), AgendaFilter: models.AgendaFilter{
+	q := views.CalendarQuery{View: r.Text("view"), AgendaFilter: display.AgendaFilter{
 		Site: r.Text("site"), Class: r.Text("class"), Pool: r.Text("pool"), Community: r.Text("community"), Page: max(r.Int("page"), 1) - 1,
 	}}
 	if !slices.Contains([]string{views.WeekView, views.MonthView, views.AgendaView}, q.View) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/views"
 )
@@ -28,7 +29,7 @@ func (p InventoryPages) communityValues(ctx context.Context, actor models.Actor,
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(communities, func(community models.CommunityContracts) bool { return community.Name == name })
+	i := slices.IndexFunc(communities, func(community display.CommunityContracts) bool { return community.Name == name })
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
@@ -39,7 +40,7 @@ func communitySpec(name string, v url.Values) communities.Spec {
 	return communities.Spec{Name: name, Description: v.Get("description"), Contact: v.Get("contact")}
 }
 
-func (p InventoryPages) addCommunity(c echo.Context, _ *models.Stock) (*editor, error) {
+func (p InventoryPages) addCommunity(c echo.Context, _ *display.Stock) (*editor, error) {
 	_, actor := caller(c)
 	return &editor{
 		allowed: actor.IsOperator(), view: views.AddCommunity(),
@@ -50,7 +51,7 @@ func (p InventoryPages) addCommunity(c echo.Context, _ *models.Stock) (*editor, 
 	}, nil
 }
 
-func (p InventoryPages) editCommunity(c echo.Context, _ *models.Stock) (*editor, error) {
+func (p InventoryPages) editCommunity(c echo.Context, _ *display.Stock) (*editor, error) {
 	_, actor := caller(c)
 	name := c.Param("name")
 	return &editor{

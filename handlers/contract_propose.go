@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/views"
 )
@@ -24,13 +25,13 @@ func proposed(c echo.Context, name string, err error) error {
 	return page.Redirect(c, views.ContractPath(name), "Proposed. The other side now finds it under “Your turn” on their Contracts page.")
 }
 
-func (p ContractPages) request(c echo.Context, stock *models.Stock) error {
+func (p ContractPages) request(c echo.Context, stock *display.Stock) error {
 	ctx, actor := caller(c)
 	portfolio, err := p.Contracts.Portfolio(ctx, actor)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(portfolio.Communities, func(community models.CommunityContracts) bool { return community.Name == c.Param("name") })
+	i := slices.IndexFunc(portfolio.Communities, func(community display.CommunityContracts) bool { return community.Name == c.Param("name") })
 	if i < 0 {
 		return models.ErrNotFound
 	}
@@ -56,7 +57,7 @@ func (p ContractPages) request(c echo.Context, stock *models.Stock) error {
 }
 
 // newContractValues fills the form from the template in the address, if any, and suggests a name that the community has not used.
-func newContractValues(c echo.Context, community models.CommunityContracts, open []models.ContractVersion, templates []models.ContractTemplate) url.Values {
+func newContractValues(c echo.Context, community display.CommunityContracts, open []models.ContractVersion, templates []models.ContractTemplate) url.Values {
 	v := url.Values{"tier": {string(models.Silver)}}
 	for _, template := range templates {
 		if template.Name == c.QueryParam("template") {
@@ -79,7 +80,7 @@ func newContractValues(c echo.Context, community models.CommunityContracts, open
 	return v
 }
 
-func (p ContractPages) amend(c echo.Context, stock *models.Stock) error {
+func (p ContractPages) amend(c echo.Context, stock *display.Stock) error {
 	_, actor := caller(c)
 	d, side, err := p.negotiable(c)
 	if err != nil {
@@ -110,7 +111,7 @@ func (p ContractPages) amend(c echo.Context, stock *models.Stock) error {
 
 var yearSuffix = regexp.MustCompile(`-\d{4}(-\d\d)?$`)
 
-func (p ContractPages) renew(c echo.Context, stock *models.Stock) error {
+func (p ContractPages) renew(c echo.Context, stock *display.Stock) error {
 	_, actor := caller(c)
 	d, _, err := p.negotiable(c)
 	if err != nil {

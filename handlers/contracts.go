@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
@@ -47,11 +48,11 @@ func (p ContractPages) Mount(e *echo.Echo) {
 	}
 }
 
-type stockedAction = func(echo.Context, *models.Stock) error
+type stockedAction = func(echo.Context, *display.Stock) error
 
 // forOperators keeps a page from those whom the service would refuse.
 func forOperators(action stockedAction) stockedAction {
-	return func(c echo.Context, stock *models.Stock) error {
+	return func(c echo.Context, stock *display.Stock) error {
 		if _, actor := caller(c); !actor.IsOperator() {
 			return models.ErrForbidden
 		}
@@ -59,7 +60,7 @@ func forOperators(action stockedAction) stockedAction {
 	}
 }
 
-func (p ContractPages) list(c echo.Context, stock *models.Stock) error {
+func (p ContractPages) list(c echo.Context, stock *display.Stock) error {
 	portfolio, err := p.Contracts.Portfolio(caller(c))
 	if err != nil {
 		return err
@@ -67,17 +68,17 @@ func (p ContractPages) list(c echo.Context, stock *models.Stock) error {
 	return page.Render(c, http.StatusOK, views.ContractsPage(portfolio, stock.Inventory))
 }
 
-func (p ContractPages) show(c echo.Context, stock *models.Stock) error {
+func (p ContractPages) show(c echo.Context, stock *display.Stock) error {
 	return p.render(c, http.StatusOK, stock, views.Form{})
 }
 
-func (p ContractPages) render(c echo.Context, status int, stock *models.Stock, answer views.Form) error {
+func (p ContractPages) render(c echo.Context, status int, stock *display.Stock, answer views.Form) error {
 	ctx, actor := caller(c)
 	d, err := p.Contracts.Dossier(ctx, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
-	var record *models.TrackRecord
+	var record *display.TrackRecord
 	if d.Contract != nil {
 		if record, err = p.Statements.TrackRecord(ctx, actor, d.Name, 0, latestBreaches); err != nil {
 			return err
@@ -87,7 +88,7 @@ func (p ContractPages) render(c echo.Context, status int, stock *models.Stock, a
 }
 
 // negotiable reads the dossier in the address for someone who is on a side of it.
-func (p ContractPages) negotiable(c echo.Context) (*models.Dossier, models.Side, error) {
+func (p ContractPages) negotiable(c echo.Context) (*display.ContractDetail, models.Side, error) {
 	ctx, actor := caller(c)
 	d, err := p.Contracts.Dossier(ctx, actor, c.Param("name"))
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/views"
 )
@@ -37,7 +38,7 @@ func (p DatasetPages) Mount(e *echo.Echo) {
 }
 
 // named finds the dataset of an address, among those that the caller may see.
-func (p DatasetPages) named(action func(echo.Context, *models.Library, *models.Dataset) error) echo.HandlerFunc {
+func (p DatasetPages) named(action func(echo.Context, *display.DatasetList, *models.Dataset) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		l, err := p.Datasets.Library(caller(c))
 		if err != nil {
@@ -59,7 +60,7 @@ func (p DatasetPages) list(c echo.Context) error {
 	return page.Render(c, http.StatusOK, views.DatasetsPage(l))
 }
 
-func (p DatasetPages) show(c echo.Context, l *models.Library, d *models.Dataset) error {
+func (p DatasetPages) show(c echo.Context, l *display.DatasetList, d *models.Dataset) error {
 	return page.Render(c, http.StatusOK, views.DatasetPage(l, d))
 }
 
@@ -114,7 +115,7 @@ func (p DatasetPages) add(c echo.Context) error {
 	return e.answer(c)
 }
 
-func (p DatasetPages) edit(c echo.Context, l *models.Library, d *models.Dataset) error {
+func (p DatasetPages) edit(c echo.Context, l *display.DatasetList, d *models.Dataset) error {
 	_, actor := caller(c)
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities), view: views.EditDataset(l, d, actor),
@@ -126,7 +127,7 @@ func (p DatasetPages) edit(c echo.Context, l *models.Library, d *models.Dataset)
 	return e.answer(c)
 }
 
-func (p DatasetPages) remove(c echo.Context, l *models.Library, d *models.Dataset) error {
+func (p DatasetPages) remove(c echo.Context, l *display.DatasetList, d *models.Dataset) error {
 	_, actor := caller(c)
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities), view: views.RemoveDataset(d),
@@ -138,7 +139,7 @@ func (p DatasetPages) remove(c echo.Context, l *models.Library, d *models.Datase
 	return e.answer(c)
 }
 
-func (p DatasetPages) addReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
+func (p DatasetPages) addReplica(c echo.Context, l *display.DatasetList, d *models.Dataset) error {
 	_, actor := caller(c)
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities) && actor.OperatesAny(), view: views.AddReplica(l, d, actor),
@@ -149,7 +150,7 @@ func (p DatasetPages) addReplica(c echo.Context, l *models.Library, d *models.Da
 	return e.answer(c)
 }
 
-func (p DatasetPages) editReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
+func (p DatasetPages) editReplica(c echo.Context, l *display.DatasetList, d *models.Dataset) error {
 	_, actor := caller(c)
 	site := c.Param("site")
 	if d.ReplicaAt(site) == nil {
@@ -167,7 +168,7 @@ func (p DatasetPages) editReplica(c echo.Context, l *models.Library, d *models.D
 	return e.answer(c)
 }
 
-func (p DatasetPages) removeReplica(c echo.Context, l *models.Library, d *models.Dataset) error {
+func (p DatasetPages) removeReplica(c echo.Context, l *display.DatasetList, d *models.Dataset) error {
 	_, actor := caller(c)
 	site := c.Param("site")
 	if d.ReplicaAt(site) == nil {

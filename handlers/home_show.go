@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
@@ -72,11 +73,11 @@ func (p HomePage) show(c echo.Context) error {
 }
 
 // weekAhead is what is free in each hour of the seven days from now.
-func weekAhead(ctx context.Context, actor models.Actor, service *agenda.Service) (*models.Capacity, error) {
+func weekAhead(ctx context.Context, actor models.Actor, service *agenda.Service) (*display.Capacity, error) {
 	viewer := views.ViewerOf(ctx)
 	_, minute, second := viewer.Now.In(viewer.Zone).Clock()
 	hour := viewer.Now - models.Time(60*minute+second)
-	return service.Capacity(ctx, actor, models.AgendaFilter{During: models.SpanOf(hour, 7*models.Day)}, models.Hour)
+	return service.Capacity(ctx, actor, display.AgendaFilter{During: models.SpanOf(hour, 7*models.Day)}, models.Hour)
 }
 
 // next puts what has a time before what waits in a queue, which a list has at its top.

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/views"
@@ -25,9 +26,9 @@ const (
 )
 
 // add takes a new image, or a version of the one in the address.
-func (p ImagePages) add(c echo.Context, shelf *models.Shelf) (err error) {
+func (p ImagePages) add(c echo.Context, shelf *display.ImageList) (err error) {
 	ctx, actor := caller(c)
-	view := views.Intake{Shelf: shelf}
+	view := views.Intake{ImageList: shelf}
 	view.Limit, view.Sources = p.Images.Intake()
 	if name := c.Param("name"); name != "" {
 		if view.Image, err = images.ManagedImage(shelf.Inventory, actor, name); err != nil {

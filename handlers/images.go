@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
@@ -35,7 +36,7 @@ func (p ImagePages) Mount(e *echo.Echo) {
 	e.POST("/contracts/:name/frozen", p.freeze, signedIn)
 }
 
-func (p ImagePages) shelved(action func(echo.Context, *models.Shelf) error) echo.HandlerFunc {
+func (p ImagePages) shelved(action func(echo.Context, *display.ImageList) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		shelf, err := p.Images.Shelf(caller(c))
 		if err != nil {
@@ -45,7 +46,7 @@ func (p ImagePages) shelved(action func(echo.Context, *models.Shelf) error) echo
 	}
 }
 
-func (p ImagePages) list(c echo.Context, shelf *models.Shelf) error {
+func (p ImagePages) list(c echo.Context, shelf *display.ImageList) error {
 	fetches, err := p.Images.Fetches(caller(c))
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func imageSpec(name string, v url.Values) images.Spec {
 	}
 }
 
-func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
+func (p ImagePages) edit(c echo.Context, shelf *display.ImageList) error {
 	_, actor := caller(c)
 	image, err := images.ManagedImage(shelf.Inventory, actor, c.Param("name"))
 	if err != nil {
@@ -95,7 +96,7 @@ func (p ImagePages) edit(c echo.Context, shelf *models.Shelf) error {
 	return e.answer(c)
 }
 
-func (p ImagePages) deleteVersion(c echo.Context, shelf *models.Shelf) error {
+func (p ImagePages) deleteVersion(c echo.Context, shelf *display.ImageList) error {
 	_, actor := caller(c)
 	name := c.Param("name") + "@" + c.Param("number")
 	if _, err := images.ManagedImage(shelf.Inventory, actor, name); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
@@ -51,7 +52,7 @@ func (p ImportPages) Mount(e *echo.Echo) {
 type importer struct {
 	view   views.Import
 	export func() (*sheet.Table, error)
-	run    func(file io.Reader, accept func(*models.Import) bool) (*models.Import, error)
+	run    func(file io.Reader, accept func(*display.Import) bool) (*display.Import, error)
 }
 
 func (p ImportPages) hosts(c echo.Context) (*importer, error) {
@@ -63,7 +64,7 @@ func (p ImportPages) hosts(c echo.Context) (*importer, error) {
 	return &importer{
 		view:   views.HostsImport(site.Name, sheet.MaxSize),
 		export: func() (*sheet.Table, error) { return p.Sites.ExportHosts(ctx, actor, site.Name) },
-		run: func(file io.Reader, accept func(*models.Import) bool) (*models.Import, error) {
+		run: func(file io.Reader, accept func(*display.Import) bool) (*display.Import, error) {
 			return p.Sites.ImportHosts(ctx, actor, site.Name, file, accept)
 		},
 	}, nil
@@ -76,7 +77,7 @@ func (p ImportPages) members(c echo.Context) (*importer, error) {
 	return &importer{
 		view:   views.MembersImport(name, columns, sheet.MaxSize),
 		export: func() (*sheet.Table, error) { return p.Usage.ExportMembers(ctx, actor, name, zone) },
-		run: func(file io.Reader, accept func(*models.Import) bool) (*models.Import, error) {
+		run: func(file io.Reader, accept func(*display.Import) bool) (*display.Import, error) {
 			return p.Usage.ImportMembers(ctx, actor, name, file, zone, accept)
 		},
 	}, err
@@ -125,7 +126,7 @@ func (im *importer) confirm(c echo.Context) error {
 
 // answer imports a file if it changes just what was previewed, and otherwise previews it.
 func (im *importer) answer(c echo.Context, file []byte, previewed string) error {
-	result, err := im.run(bytes.NewReader(file), func(would *models.Import) bool { return would.Digest() == previewed })
+	result, err := im.run(bytes.NewReader(file), func(would *display.Import) bool { return would.Digest() == previewed })
 	if invalid, ok := errors.AsType[models.Invalid](err); ok {
 		return page.Render(c, http.StatusUnprocessableEntity, views.ImportPage(im.view, invalid))
 	} else if err != nil {

@@ -13,12 +13,13 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
 // planMaintenance shows the form for new maintenance and, once it has been sent, whom that would hit.
-func (p InventoryPages) planMaintenance(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) planMaintenance(c echo.Context, stock *display.Stock) error {
 	ctx := c.Request().Context()
 	f, err := maintenanceForm(c)
 	if err != nil {
@@ -34,7 +35,7 @@ func (p InventoryPages) planMaintenance(c echo.Context, stock *models.Stock) err
 	return p.previewOrSaveMaintenance(c, stock.Inventory, f, 0)
 }
 
-func (p InventoryPages) editMaintenance(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) editMaintenance(c echo.Context, stock *display.Stock) error {
 	ctx, actor := caller(c)
 	f, err := maintenanceForm(c)
 	if err != nil {
@@ -103,7 +104,7 @@ func (p InventoryPages) previewOrSaveMaintenance(c echo.Context, inv *models.Inv
 }
 
 // saveMaintenance refuses a change to maintenance that is no longer as the form found it.
-func (p InventoryPages) saveMaintenance(ctx context.Context, actor models.Actor, inv *models.Inventory, f *form.Reader, m *models.Maintenance) (impact models.Impact, err error) {
+func (p InventoryPages) saveMaintenance(ctx context.Context, actor models.Actor, inv *models.Inventory, f *form.Reader, m *models.Maintenance) (impact display.Impact, err error) {
 	if m.ID == 0 {
 		return p.Maintenance.Schedule(ctx, actor, m)
 	}
@@ -114,7 +115,7 @@ func (p InventoryPages) saveMaintenance(ctx context.Context, actor models.Actor,
 	return impact, err
 }
 
-func showSavedMaintenance(c echo.Context, id models.ID, impact models.Impact) error {
+func showSavedMaintenance(c echo.Context, id models.ID, impact display.Impact) error {
 	moved := slices.Clone(impact.Reseated)
 	for _, relocation := range impact.Moved {
 		moved = append(moved, relocation.Booking)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/views"
 )
@@ -18,7 +19,7 @@ func describeMaintenance(inv *models.Inventory, m models.Maintenance) views.Plan
 }
 
 // plannedMaintenance gives what is wanted of all that is not over, with how many it strands where the caller operates.
-func (p InventoryPages) plannedMaintenance(c echo.Context, stock *models.Stock, wanted func(models.Maintenance) bool) ([]views.Planned, error) {
+func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.Stock, wanted func(models.Maintenance) bool) ([]views.Planned, error) {
 	ctx, actor := caller(c)
 	all, err := p.Maintenance.List(ctx, actor, models.Span{Start: views.ViewerOf(ctx).Now})
 	if err != nil {
@@ -37,7 +38,7 @@ func (p InventoryPages) plannedMaintenance(c echo.Context, stock *models.Stock, 
 	return planned, nil
 }
 
-func (p InventoryPages) listMaintenance(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) listMaintenance(c echo.Context, stock *display.Stock) error {
 	if !c.QueryParams().Has("past") {
 		planned, err := p.plannedMaintenance(c, stock, func(models.Maintenance) bool { return true })
 		if err != nil {
@@ -60,7 +61,7 @@ func (p InventoryPages) listMaintenance(c echo.Context, stock *models.Stock) err
 	return page.Render(c, http.StatusOK, views.MaintenanceListPage(past, true))
 }
 
-func (p InventoryPages) showMaintenance(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) showMaintenance(c echo.Context, stock *display.Stock) error {
 	ctx, actor := caller(c)
 	id, err := models.ParseID(c.Param("id"))
 	if err != nil {

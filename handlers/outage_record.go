@@ -14,11 +14,12 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/views"
 )
 
-func (p OutagePages) record(c echo.Context, stock *models.Stock) error {
+func (p OutagePages) record(c echo.Context, stock *display.Stock) error {
 	const title = "Record an outage"
 	ctx, actor := caller(c)
 	if !actor.OperatesAny() {
@@ -36,7 +37,7 @@ func (p OutagePages) record(c echo.Context, stock *models.Stock) error {
 }
 
 // correct opens with the outage as it stands or, asked to close it, with the preview of ending it now.
-func (p OutagePages) correct(c echo.Context, stock *models.Stock) error {
+func (p OutagePages) correct(c echo.Context, stock *display.Stock) error {
 	const title = "Correct an outage"
 	ctx, actor := caller(c)
 	o, err := p.addressed(c)
@@ -72,7 +73,7 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 	o := readOutage(f, inv)
 	o.ID = id
 	var err error
-	var redress []models.Redress
+	var redress []display.Redress
 	switch {
 	case f.Invalid.For("what") != "":
 	case saving && f.Err() == nil:

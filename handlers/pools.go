@@ -12,16 +12,17 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/views"
 )
 
-func (p InventoryPages) listPools(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) listPools(c echo.Context, stock *display.Stock) error {
 	return page.Render(c, http.StatusOK, views.PoolsPage(stock))
 }
 
-func (p InventoryPages) showPool(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) showPool(c echo.Context, stock *display.Stock) error {
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {
 		return models.ErrNotFound
@@ -30,7 +31,7 @@ func (p InventoryPages) showPool(c echo.Context, stock *models.Stock) error {
 	if err != nil {
 		return err
 	}
-	var use *models.LicenceUse
+	var use *display.LicenceUse
 	days := cmp.Or(c.QueryParam("days"), "3")
 	if pool.Polled() {
 		ctx, actor := caller(c)
@@ -51,7 +52,7 @@ func shortfallsOf(c echo.Context, service *licences.Service, wanted func(*models
 	return slices.DeleteFunc(all, func(short models.Shortfall) bool { return !wanted(short.Booking) }), err
 }
 
-func (p InventoryPages) addPool(c echo.Context, stock *models.Stock) (*editor, error) {
+func (p InventoryPages) addPool(c echo.Context, stock *display.Stock) (*editor, error) {
 	_, actor := caller(c)
 	return &editor{
 		allowed: actor.OperatesAny(), view: views.AddPool(stock.Inventory, actor),
@@ -62,7 +63,7 @@ func (p InventoryPages) addPool(c echo.Context, stock *models.Stock) (*editor, e
 	}, nil
 }
 
-func (p InventoryPages) editPool(c echo.Context, stock *models.Stock) (*editor, error) {
+func (p InventoryPages) editPool(c echo.Context, stock *display.Stock) (*editor, error) {
 	_, actor := caller(c)
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {
@@ -70,7 +71,7 @@ func (p InventoryPages) editPool(c echo.Context, stock *models.Stock) (*editor, 
 	}
 	return &editor{
 		allowed: actor.Operates(pool.SiteID), view: views.EditPool(*pool, stock.Inventory, actor),
-		stored: p.inStock(actor, func(stock *models.Stock) (url.Values, error) {
+		stored: p.inStock(actor, func(stock *display.Stock) (url.Values, error) {
 			current := stock.PoolNamed(pool.Name)
 			if current == nil {
 				return nil, models.ErrNotFound
@@ -83,7 +84,7 @@ func (p InventoryPages) editPool(c echo.Context, stock *models.Stock) (*editor, 
 	}, nil
 }
 
-func (p InventoryPages) removePool(c echo.Context, stock *models.Stock) (*editor, error) {
+func (p InventoryPages) removePool(c echo.Context, stock *display.Stock) (*editor, error) {
 	_, actor := caller(c)
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {

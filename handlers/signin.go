@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/handlers/internal/page"
-	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -18,7 +18,7 @@ type SignIn struct {
 	Flow *auth.Flow
 	Log  *slog.Logger
 	// Accounts are the demo's, each one click away.
-	Accounts []models.Account
+	Accounts []display.Account
 }
 
 // Mount adds the routes.

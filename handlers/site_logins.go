@@ -8,11 +8,12 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/views"
 )
 
 // logins shows a member their login at a site, and lets its operators set anyone's.
-func (p InventoryPages) logins(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) logins(c echo.Context, stock *display.Stock) error {
 	ctx, actor := caller(c)
 	site := stock.SiteNamed(c.Param("name"))
 	if site == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -24,7 +25,7 @@ func (p InventoryPages) mountSurvey(e *echo.Echo) {
 }
 
 // siteNews answers the page's polling, with nothing unless there is something new to show.
-func (p InventoryPages) siteNews(c echo.Context, stock *models.Stock) error {
+func (p InventoryPages) siteNews(c echo.Context, stock *display.Stock) error {
 	view, err := p.siteDetails(c, stock)
 	if err != nil {
 		return err

@@ -7,12 +7,13 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/views"
 )
 
 // download sends all of a statement's lines or, on an error, none: a file cut short would look whole.
-func (p StatementPages) download(c echo.Context, s *models.Statement) error {
+func (p StatementPages) download(c echo.Context, s *display.Statement) error {
 	table := sheet.New("entry", "recorded", "booking", "name", "owner", "kind", "item", "site", "start", "end", "credits", "at_fault", "borne_by")
 	for lines, err := range p.Statements.Lines(c.Request().Context(), s) {
 		if err != nil {

@@ -116,20 +116,6 @@ type SessionKeys struct {
 	Token       string
 }
 
-// SessionStatus is how a session is getting on, for one person.
-type SessionStatus struct {
-	// Ready is how many of the Workers can be used.
-	Workers, Ready int
-	Processes      []Process
-	// Elastic and Unguarded are the application's. Connects says that it has instructions to connect.
-	Elastic, Unguarded, Connects bool
-	// Companions may connect too. Colleagues are those whom the person could add, if they own it.
-	Companions, Colleagues []Person
-	// Connect has the instructions, by name, while it is active and if the person MayConnect.
-	MayConnect bool
-	Connect    map[string]string
-}
-
 // SetUp is a member's saved set-up lines and working directory.
 type SetUp struct {
 	ID        ID

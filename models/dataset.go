@@ -48,7 +48,7 @@ func (d *Dataset) OpenTo(community string) bool {
 
 // ReplicaAt finds the one at a site, or gives nil.
 func (d *Dataset) ReplicaAt(site string) *Replica {
-	return find(d.Replicas, func(r *Replica) bool { return r.Site == site })
+	return Find(d.Replicas, func(r *Replica) bool { return r.Site == site })
 }
 
 // PathAt is where a site's hosts find the dataset: its replica, or else its staged copy.
@@ -61,7 +61,7 @@ func (d *Dataset) PathAt(site *Site) string {
 
 // DatasetNamed finds a dataset, or gives nil.
 func (inv *Inventory) DatasetNamed(name string) *Dataset {
-	return find(inv.Datasets, func(d *Dataset) bool { return d.Name == name })
+	return Find(inv.Datasets, func(d *Dataset) bool { return d.Name == name })
 }
 
 // DataSettings say how datasets reach a site, and how much of them it keeps.
@@ -197,4 +197,16 @@ func (o *Offer) ToMove() (size Bytes) {
 		size += m.Size
 	}
 	return size
+}
+
+// SeenBy reports whether the actor may know of the dataset: those who may read it, and the operators of a site that has a replica.
+func (d *Dataset) SeenBy(a Actor, inv *Inventory, all []Community) bool {
+	return a.IsOperator() || d.Public && a.Known() ||
+		slices.ContainsFunc(all, func(c Community) bool { return a.BelongsTo(c.ID) && d.OpenTo(c.Name) }) ||
+		slices.ContainsFunc(inv.Sites, func(s Site) bool { return a.Operates(s.ID) && d.ReplicaAt(s.Name) != nil })
+}
+
+// ManagedBy reports whether the actor may say who reads the dataset, and where: operators, and the admins of its owner.
+func (d *Dataset) ManagedBy(a Actor, all []Community) bool {
+	return a.IsOperator() || slices.ContainsFunc(all, func(c Community) bool { return c.Name == d.Owner && a.Administers(c.ID) })
 }

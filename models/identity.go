@@ -17,16 +17,6 @@ type Identity struct {
 	Texts map[string]string
 }
 
-// Account is someone whom the demo's provider signs in with one click.
-type Account struct {
-	Subject string
-	Email   string
-	// Role is the account's name, such as "Community admin".
-	Role        string
-	Description string
-	Groups      []string
-}
-
 // Placeholder reports whether the person is an address that nobody has signed in with yet.
 func (p Person) Placeholder() bool { return p.Subject == "" }
 
@@ -59,13 +49,6 @@ func (m Member) Given() *Grant {
 	return given
 }
 
-// Roster is a community with its members and its contracts.
-type Roster struct {
-	Community
-	Members   []Member
-	Contracts []Contract
-}
-
 // NamedGrant is a grant with the name of its community or its site, if it has one.
 type NamedGrant struct {
 	Grant
@@ -73,8 +56,8 @@ type NamedGrant struct {
 	Site      string
 }
 
-// Appointment is an operator's or a site operator's grant, with its holder.
-type Appointment struct {
+// OperatorGrant is an operator's or a site operator's grant, with its holder.
+type OperatorGrant struct {
 	NamedGrant
 	Person Person
 }

@@ -59,7 +59,7 @@ func (i *Image) VersionFor(contract ID) *ImageVersion {
 
 // FrozenBy gives the version that a contract has frozen, or nil.
 func (i *Image) FrozenBy(contract ID) *ImageVersion {
-	return find(i.Versions, func(v *ImageVersion) bool { return slices.Contains(v.FrozenBy, contract) })
+	return Find(i.Versions, func(v *ImageVersion) bool { return slices.Contains(v.FrozenBy, contract) })
 }
 
 // ImageVersion is one disk, which never changes.
@@ -115,13 +115,13 @@ func (v *ImageVersion) String() string { return v.Image + "@" + strconv.Itoa(v.N
 // ImageNamed finds the image of "tiny" or "tiny@3", or gives nil.
 func (inv *Inventory) ImageNamed(name string) *Image {
 	name, _, _ = strings.Cut(name, "@")
-	return find(inv.Images, func(i *Image) bool { return i.Name == name })
+	return Find(inv.Images, func(i *Image) bool { return i.Name == name })
 }
 
 // VersionNamed finds "tiny@3", or gives nil.
 func (inv *Inventory) VersionNamed(name string) *ImageVersion {
 	if image := inv.ImageNamed(name); image != nil {
-		return find(image.Versions, func(v *ImageVersion) bool { return v.String() == name })
+		return Find(image.Versions, func(v *ImageVersion) bool { return v.String() == name })
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func (inv *Inventory) VersionNamed(name string) *ImageVersion {
 // Version finds a version that has not been deleted, or gives nil.
 func (inv *Inventory) Version(id ID) *ImageVersion {
 	for i := range inv.Images {
-		if version := find(inv.Images[i].Versions, func(v *ImageVersion) bool { return v.ID == id }); version != nil {
+		if version := Find(inv.Images[i].Versions, func(v *ImageVersion) bool { return v.ID == id }); version != nil {
 			return version
 		}
 	}

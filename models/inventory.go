@@ -109,7 +109,7 @@ func (inv *Inventory) nameClasses() {
 	}
 }
 
-func find[T any](items []T, matches func(*T) bool) *T {
+func Find[T any](items []T, matches func(*T) bool) *T {
 	for i := range items {
 		if matches(&items[i]) {
 			return &items[i]
@@ -120,27 +120,27 @@ func find[T any](items []T, matches func(*T) bool) *T {
 
 // Site finds a site, or gives nil.
 func (inv *Inventory) Site(id ID) *Site {
-	return find(inv.Sites, func(s *Site) bool { return s.ID == id })
+	return Find(inv.Sites, func(s *Site) bool { return s.ID == id })
 }
 
 // SiteNamed finds a site, or gives nil.
 func (inv *Inventory) SiteNamed(name string) *Site {
-	return find(inv.Sites, func(s *Site) bool { return s.Name == name })
+	return Find(inv.Sites, func(s *Site) bool { return s.Name == name })
 }
 
 // Pool finds a pool, or gives nil.
 func (inv *Inventory) Pool(id ID) *Pool {
-	return find(inv.Pools, func(p *Pool) bool { return p.ID == id })
+	return Find(inv.Pools, func(p *Pool) bool { return p.ID == id })
 }
 
 // PoolNamed finds a pool, or gives nil.
 func (inv *Inventory) PoolNamed(name string) *Pool {
-	return find(inv.Pools, func(p *Pool) bool { return p.Name == name })
+	return Find(inv.Pools, func(p *Pool) bool { return p.Name == name })
 }
 
 // RulesOf gives a tier's rules. An unknown tier may do nothing.
 func (inv *Inventory) RulesOf(tier Tier) TierRules {
-	if rules := find(inv.Tiers, func(r *TierRules) bool { return r.Tier == tier }); rules != nil {
+	if rules := Find(inv.Tiers, func(r *TierRules) bool { return r.Tier == tier }); rules != nil {
 		return *rules
 	}
 	return TierRules{Tier: tier}

@@ -102,23 +102,6 @@ type LicenceSample struct {
 	InUse  int
 }
 
-// LicenceUse is a polled pool's recent past and near future.
-type LicenceUse struct {
-	State LicenceState
-	Span
-	// Bars divide the span equally.
-	Bars []SeatBar
-}
-
-// SeatBar is the most seats that were booked, and in use, at once during a span.
-type SeatBar struct {
-	Span
-	Booked int
-	InUse  int
-	// Known says that the server answered for some of the span.
-	Known bool
-}
-
 // Shortfall says that a booking may find fewer seats than it holds, because of use outside Berth.
 type Shortfall struct {
 	Booking *Booking

@@ -58,12 +58,3 @@ type Guest struct {
 	Secret, Digest string
 	Declined       bool
 }
-
-// Outbox is the mail that has not gone, for operators.
-type Outbox struct {
-	// Server names where mail goes, and is empty if none is sent.
-	Server  string
-	Waiting int
-	// Oldest are the first of those, without their text.
-	Oldest []Mail
-}

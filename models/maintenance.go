@@ -25,14 +25,6 @@ func (m Maintenance) AmountOf(pool Pool) int {
 	return 0
 }
 
-// Impact is what maintenance does to the bookings in its way.
-type Impact struct {
-	// Reseated bookings keep their time and price, on other hosts of the same class.
-	Reseated []Booking
-	Moved    []Relocation
-	Stranded []Stranded
-}
-
 // Relocation is a booking that Berth has placed anew from its request, as it then is.
 type Relocation struct {
 	Booking

@@ -1,27 +1,5 @@
 package models
 
-import "slices"
-
-// Stock is the inventory, with how much of it is free at one instant.
-type Stock struct {
-	*Inventory
-	// FreeHosts is indexed like the classes.
-	FreeHosts  []int
-	FreeInPool map[ID]int
-	// Outages are those that last.
-	Outages []Outage
-}
-
-// OutagesOf gives the outages that keep a pool from being used.
-func (s *Stock) OutagesOf(pool Pool) []Outage {
-	return slices.DeleteFunc(slices.Clone(s.Outages), func(o Outage) bool { return !o.Takes(Hold{PoolID: pool.ID, SiteID: pool.SiteID}) })
-}
-
-// OutagesAt gives the outages of a site or of its hosts.
-func (s *Stock) OutagesAt(site ID) []Outage {
-	return slices.DeleteFunc(slices.Clone(s.Outages), func(o Outage) bool { return o.SiteID != site || o.PoolID != 0 })
-}
-
 // HostsAt gives the hosts of a site that are not retired.
 func (inv *Inventory) HostsAt(site ID) HostSet {
 	var hosts HostSet
@@ -29,12 +7,6 @@ func (inv *Inventory) HostsAt(site ID) HostSet {
 		hosts = hosts.Union(class.Hosts)
 	}
 	return hosts
-}
-
-// CommunityContracts is a community with its contracts.
-type CommunityContracts struct {
-	Community
-	Contracts []Contract
 }
 
 // InventoryReport says what a change to sites, hosts, pools or communities did.

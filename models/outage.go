@@ -32,13 +32,3 @@ func (o Outage) Takes(h Hold) bool {
 	}
 	return h.SiteID == o.SiteID
 }
-
-// Redress is what a change to an outage does for one booking.
-type Redress struct {
-	Booking
-	// Before and After are its verdicts. For one that is still running, they suppose that nothing else goes wrong.
-	Before, After Verdict
-}
-
-// Credit is what the change gives back. It is negative if it takes back an earlier credit.
-func (r Redress) Credit() Credits { return r.After.Credited() - r.Before.Credited() }

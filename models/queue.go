@@ -118,21 +118,3 @@ type Forecasts struct {
 	LastEnd ID
 	Entries []Forecast `gorm:"serializer:json"`
 }
-
-// Waiting is a booking in a queue. Of one that the reader may not see, it has only the size and the length.
-type Waiting struct {
-	Forecast
-	Booking
-	Visible bool
-}
-
-// QueuePage is some of one queue, for one reader.
-type QueuePage struct {
-	// Site is nil for the queue of bookings that have only pools.
-	Site   *Site
-	Policy Policy
-	// Sharing names all the sites of the joint queue.
-	Sharing []string
-	Total   int
-	Entries []Waiting
-}

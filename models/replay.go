@@ -66,9 +66,9 @@ type Replay struct {
 	Finished bool
 	// Error says why it finished without a trial of every policy.
 	Error    string
-	Skipped  map[string]int `gorm:"serializer:json"`
-	Trials   []Trial        `gorm:"serializer:json"`
-	Showings []Showing      `gorm:"serializer:json"`
+	Skipped  map[string]int   `gorm:"serializer:json"`
+	Trials   []Trial          `gorm:"serializer:json"`
+	Showings []StrategyResult `gorm:"serializer:json"`
 }
 
 // VisibleTo reports whether the actor may read and delete the replay: operators may, and the site operator who asked for it.

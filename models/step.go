@@ -48,15 +48,6 @@ type Step struct {
 	LeasedUntil Time
 }
 
-// Trouble is the steps that need an operator's eye.
-type Trouble struct {
-	Now   Time
-	Steps []Step
-	// More says that there are others besides.
-	More     bool
-	Bookings map[ID]Booking
-}
-
 // Observation is what a site reports of one part of a booking.
 type Observation struct {
 	// Present says that something of the part is at the site, and must be stopped before the booking is over.

@@ -136,8 +136,8 @@ func (t *Testbed) String() string {
 // SolverStrategy names the one that is tried only where a solver is installed.
 const SolverStrategy = "joint, solver"
 
-// Showing is how a log fared over several sites under one strategy. Times are means over its jobs, in seconds.
-type Showing struct {
+// StrategyResult is how a log fared over several sites under one strategy. Times are means over its jobs, in seconds.
+type StrategyResult struct {
 	Strategy string `json:"strategy"`
 	// Baseline marks those that the others are measured against.
 	Baseline bool `json:"baseline"`
@@ -167,8 +167,8 @@ type Showing struct {
 }
 
 // Gain is how far below the best baseline's a showing's response time is, or in the study of images its wait, from 0 to 1. It is negative if it is above.
-func (s Showing) Gain(study Study, among []Showing) float64 {
-	measure := func(s Showing) float64 {
+func (s StrategyResult) Gain(study Study, among []StrategyResult) float64 {
+	measure := func(s StrategyResult) float64 {
 		return map[bool]float64{true: s.Wait, false: s.Response}[study == StudyImages]
 	}
 	best := 0.0

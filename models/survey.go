@@ -94,47 +94,10 @@ type Inquiry struct {
 // Waiting reports whether the question is yet to be answered.
 func (i *Inquiry) Waiting() bool { return i != nil && i.AnsweredAt == 0 }
 
-// HostFinding is a host on which a site and the inventory differ.
-type HostFinding struct {
-	// Known is nil for a new host, and Found for one that the site did not list.
-	Known, Found *Host
-}
-
-// SlotInUse is a running machine of a booking, and where it is.
-type SlotInUse struct {
-	BookingID ID
-	Booking   string
-	Slot
-	// Shared instances, which have neither cores nor a GPU of their own, are the only ones that Berth migrates unasked.
-	Shared bool
-}
-
-// Advice is to migrate an instance.
-type Advice struct {
-	SlotInUse
-	Reason string
-	// Target is nil if no host has room for it.
-	Target *Host
-}
-
 // SlotMigration is when a slot's machine was last told to migrate.
 type SlotMigration struct {
 	BookingID  ID  `gorm:"primaryKey;autoIncrement:false"`
 	Part, Rank int `gorm:"primaryKey;autoIncrement:false"`
 	FromID     ID
 	At         Time
-}
-
-// Condition is how a site is, as far as one person may know.
-type Condition struct {
-	Survey
-	Hosts map[ID]HostState
-
-	// The rest is for the site's operators. Test and Discovery are nil until they are asked for.
-	Test, Discovery *Inquiry
-	Findings        []HostFinding
-	Advice          []Advice
-	Machines        []SlotInUse
-	// Removals are the orphans of unknown bookings that operators have asked to be removed.
-	Removals []Stray
 }

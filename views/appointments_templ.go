@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import "github.com/berth-portal/berth/models"
 
 // AppointmentsPage lists the operators and site operators, and adds more.
-func AppointmentsPage(appointments []models.Appointment, sites []string, form Form) templ.Component {
+func AppointmentsPage(appointments []models.OperatorGrant, sites []string, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // The answers to "When?".
@@ -24,7 +25,7 @@ const EndIfPreempted = "end"
 // Book is the booking form with its answer.
 type Book struct {
 	Form         Form
-	Catalogue    models.Catalogue
+	Catalogue    display.Catalogue
 	Contracts    []models.Contract
 	Applications []models.Application
 	SetUps       []models.SetUp
@@ -44,7 +45,7 @@ type Book struct {
 	// Occurrences are those of the series that was asked for.
 	Occurrences []models.Occurrence
 	// Capacity is shown until there is an answer.
-	Capacity *models.Capacity
+	Capacity *display.Capacity
 	// Headroom is the member's, in the chosen contract's community.
 	Headroom []models.Headroom
 	// Choices set the contracts side by side, where there are several.

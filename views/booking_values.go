@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // NameValues are what the form that renames a booking opens with.
@@ -22,7 +23,7 @@ func TimeValues(b *models.Booking) url.Values {
 func OwnerValues(b *models.Booking) url.Values { return url.Values{"owner": {b.OwnerID.String()}} }
 
 // WorkersValues are what the form that resizes a session opens with. What is no session has none.
-func WorkersValues(session *models.SessionStatus) url.Values {
+func WorkersValues(session *display.SessionStatus) url.Values {
 	if session == nil {
 		return url.Values{}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // The views of the calendar.
@@ -22,7 +23,7 @@ const DefaultZoom = 3
 
 // CalendarQuery is what the calendar's address holds.
 type CalendarQuery struct {
-	models.AgendaFilter
+	display.AgendaFilter
 	View string
 	// Date is noon, in the viewer's zone, of a day to show. Some days have no midnight.
 	Date time.Time
@@ -34,11 +35,11 @@ type CalendarQuery struct {
 type Calendar struct {
 	CalendarQuery
 	Form      Form
-	Catalogue models.Catalogue
-	Agenda    *models.Agenda
-	Capacity  *models.Capacity
+	Catalogue display.Catalogue
+	Agenda    *display.Agenda
+	Capacity  *display.Capacity
 	// Tentative are queued bookings, where they are forecast.
-	Tentative []models.Waiting
+	Tentative []display.Waiting
 }
 
 // Days gives the span that the view shows: seven days from the date, or the whole weeks of its week or month.
@@ -118,7 +119,7 @@ func (q CalendarQuery) turned(by int) string {
 func (q CalendarQuery) filtered() bool { return q.Site+q.Class+q.Pool+q.Community != "" }
 
 func (q CalendarQuery) unfiltered() string {
-	q.AgendaFilter = models.AgendaFilter{}
+	q.AgendaFilter = display.AgendaFilter{}
 	return q.address()
 }
 

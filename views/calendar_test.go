@@ -7,6 +7,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -14,9 +15,9 @@ func TestCalendarLoadsLibrariesOnlyWhereTheyWereBuiltIn(t *testing.T) {
 	pool := models.Pool{ID: 1, Name: "solver", Size: 1}
 	page := views.Calendar{
 		CalendarQuery: views.CalendarQuery{View: views.TimelineView},
-		Catalogue:     models.Catalogue{Inventory: models.NewInventory(nil, nil, []models.Pool{pool})},
-		Agenda:        &models.Agenda{Rows: []models.Row{{Pool: &pool}}},
-		Capacity:      &models.Capacity{},
+		Catalogue:     display.Catalogue{Inventory: models.NewInventory(nil, nil, []models.Pool{pool})},
+		Agenda:        &display.Agenda{Rows: []display.Row{{Pool: &pool}}},
+		Capacity:      &display.Capacity{},
 	}
 	for _, built := range []bool{false, true} {
 		var html strings.Builder

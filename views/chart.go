@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // rowHeight is in pixels, and greater where rows are few. Widths are percentages, so that the chart fits any page.
-func rowHeight(c *models.Capacity) int { return min(max(144/len(c.Rows), 32), 96) }
+func rowHeight(c *display.Capacity) int { return min(max(144/len(c.Rows), 32), 96) }
 
 // stretch is neighbouring steps of one day in which equally much is free.
 type stretch struct {
@@ -18,7 +19,7 @@ type stretch struct {
 	free int
 }
 
-func stretchesOf(c *models.Capacity, row int, zone *time.Location) []stretch {
+func stretchesOf(c *display.Capacity, row int, zone *time.Location) []stretch {
 	var all []stretch
 	for i, free := range c.Free[row] {
 		span := models.SpanOf(c.Start.Add(c.Step*models.Seconds(i)), c.Step).Within(c.Span)
@@ -32,29 +33,29 @@ func stretchesOf(c *models.Capacity, row int, zone *time.Location) []stretch {
 }
 
 // height keeps a sliver for a little, so that it differs from nothing.
-func (s stretch) height(row models.Row, full int) int {
+func (s stretch) height(row display.Row, full int) int {
 	if s.free == 0 {
 		return 0
 	}
 	return max(3, full*s.free/row.Size())
 }
 
-func (s stretch) text(ctx context.Context, row models.Row) string {
+func (s stretch) text(ctx context.Context, row display.Row) string {
 	return fmt.Sprintf("%d of %s free, %s", s.free, rowAmount(row, row.Size()), SpanText(ctx, s.Span))
 }
 
-func (s stretch) bookAddress(row models.Row, now models.Time) string {
+func (s stretch) bookAddress(row display.Row, now models.Time) string {
 	if s.Start <= now {
 		return address("/book", "what", whatOf(row).String(), "when", WhenSoon)
 	}
 	return address("/book", "what", whatOf(row).String(), "start", s.Start.String())
 }
 
-func percentOf(c *models.Capacity, length models.Seconds) string {
+func percentOf(c *display.Capacity, length models.Seconds) string {
 	return strconv.FormatFloat(100*float64(length)/float64(c.Length()), 'f', 2, 64) + "%"
 }
 
-func xOf(c *models.Capacity, t models.Time) string { return percentOf(c, models.Seconds(t-c.Start)) }
+func xOf(c *display.Capacity, t models.Time) string { return percentOf(c, models.Seconds(t-c.Start)) }
 
 // tick marks a midnight. Only those with room for one have a label.
 type tick struct {
@@ -62,7 +63,7 @@ type tick struct {
 	label string
 }
 
-func ticksOf(c *models.Capacity, zone *time.Location) []tick {
+func ticksOf(c *display.Capacity, zone *time.Location) []tick {
 	const mostLabels = 8
 	room := c.Length() / mostLabels
 	free := c.Start // No label lies beyond this.

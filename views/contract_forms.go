@@ -6,6 +6,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // The addresses of the operators' pages about contracts.
@@ -76,7 +77,7 @@ func NewContract(community string, side models.Side, templates []models.Contract
 }
 
 // NextVersion is the form that amends a contract, or counters or revises what is proposed.
-func NextVersion(d *models.Dossier, side models.Side) TermsEditor {
+func NextVersion(d *display.ContractDetail, side models.Side) TermsEditor {
 	e := TermsEditor{Note: true, Editor: Editor{
 		Title: "Propose " + d.Name + " again", Submit: "Propose these terms", Back: ContractPath(d.Name),
 		Sentence: "The other side sees what you changed, and accepts, counters or breaks off.",

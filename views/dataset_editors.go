@@ -1,6 +1,9 @@
 package views
 
-import "github.com/berth-portal/berth/models"
+import (
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
+)
 
 // AddDatasetPath is outside /datasets, where any name may be a dataset's.
 const AddDatasetPath = "/operate/datasets/new"
@@ -25,7 +28,7 @@ func datasetRows(owners []Option) [][]Input {
 	}, {{Name: "public", Type: "checkbox", Label: "Every community may read it"}}}, dataRulesRows("")...)
 }
 
-func ownerOptions(l *models.Library) []Option {
+func ownerOptions(l *display.DatasetList) []Option {
 	options := []Option{{Label: "The operators"}}
 	for _, community := range l.Communities {
 		options = append(options, Option{Value: community.Name})
@@ -33,7 +36,7 @@ func ownerOptions(l *models.Library) []Option {
 	return options
 }
 
-func replicaRow(l *models.Library, actor models.Actor) []Input {
+func replicaRow(l *display.DatasetList, actor models.Actor) []Input {
 	return []Input{
 		{Name: "site", Label: "Replica at", Options: operatedSites(l.Inventory, actor)},
 		{Name: "path", Label: "Its path there", Required: true, Placeholder: "/data/run-3", Hint: "A file or a folder, under the site's data roots.", Attrs: verbatim()},
@@ -41,7 +44,7 @@ func replicaRow(l *models.Library, actor models.Actor) []Input {
 }
 
 // AddDataset is the form for a new dataset, with its first replica.
-func AddDataset(l *models.Library, actor models.Actor) Editor {
+func AddDataset(l *display.DatasetList, actor models.Actor) Editor {
 	return Editor{
 		Title: "Add a dataset", Submit: "Add the dataset", Back: "/datasets",
 		Rows:     named("run-3", append([][]Input{replicaRow(l, actor)}, datasetRows(ownerOptions(l))...)),
@@ -50,7 +53,7 @@ func AddDataset(l *models.Library, actor models.Actor) Editor {
 }
 
 // EditDataset is the form for all of a dataset but its replicas.
-func EditDataset(l *models.Library, d *models.Dataset, actor models.Actor) Editor {
+func EditDataset(l *display.DatasetList, d *models.Dataset, actor models.Actor) Editor {
 	owners := []Option{{Value: d.Owner}}
 	if actor.IsOperator() {
 		owners = ownerOptions(l)
@@ -62,7 +65,7 @@ func EditDataset(l *models.Library, d *models.Dataset, actor models.Actor) Edito
 }
 
 // AddReplica is the form for one more replica.
-func AddReplica(l *models.Library, d *models.Dataset, actor models.Actor) Editor {
+func AddReplica(l *display.DatasetList, d *models.Dataset, actor models.Actor) Editor {
 	return Editor{
 		Title: "Add a replica of " + d.Name, Submit: "Add the replica", Back: DatasetPath(d.Name), Rows: [][]Input{replicaRow(l, actor)},
 		Sentence: "The same data must be at this path already. It takes the place of any other replica at that site.",

@@ -14,11 +14,12 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // Intake is what the form for a new image or version needs.
 type Intake struct {
-	*models.Shelf
+	*display.ImageList
 	// Image is nil if a new one is being added.
 	Image   *models.Image
 	Limit   models.Bytes
@@ -68,7 +69,7 @@ func imageInputs(inv *models.Inventory) [][]Input {
 }
 
 // EditImage is the form for all of an image but its name, its versions and whom it is open to.
-func EditImage(shelf *models.Shelf, image *models.Image) Editor {
+func EditImage(shelf *display.ImageList, image *models.Image) Editor {
 	return Editor{
 		Title: "Edit " + image.Name, Sentence: "Bookings that were made keep their hosts and seats.",
 		Rows: imageInputs(shelf.Inventory), Submit: "Save", Back: ImagePath(image.Name),
@@ -125,7 +126,7 @@ func AddImagePage(in Intake, form Form) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ViewerOf(ctx).Path).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `image_forms.templ`, Line: 82, Col: 99}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `image_forms.templ`, Line: 83, Col: 99}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -195,7 +196,7 @@ func AddImagePage(in Intake, form Form) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(storageText(use))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `image_forms.templ`, Line: 103, Col: 45}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `image_forms.templ`, Line: 104, Col: 45}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {

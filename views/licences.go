@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // seatPlotHeight is in pixels.
@@ -14,7 +15,7 @@ const seatPlotHeight = 160
 // seatScale is the count at the top of the plot.
 type seatScale int
 
-func scaleOf(pool models.Pool, use *models.LicenceUse) seatScale {
+func scaleOf(pool models.Pool, use *display.LicenceUse) seatScale {
 	top := pool.Size
 	for _, bar := range use.Bars {
 		top = max(top, bar.Booked, bar.InUse)
@@ -25,7 +26,7 @@ func scaleOf(pool models.Pool, use *models.LicenceUse) seatScale {
 // y leaves room above for the top count's label.
 func (top seatScale) y(seats int) int { return seatPlotHeight - (seatPlotHeight-8)*seats/int(top) }
 
-func seatBarText(ctx context.Context, pool models.Pool, bar models.SeatBar) string {
+func seatBarText(ctx context.Context, pool models.Pool, bar display.SeatBar) string {
 	used := ""
 	if bar.Known {
 		used = fmt.Sprintf(", %d in use", bar.InUse)
@@ -35,7 +36,7 @@ func seatBarText(ctx context.Context, pool models.Pool, bar models.SeatBar) stri
 	return pool.Amount(bar.Booked) + " booked" + used + ", " + SpanText(ctx, bar.Span)
 }
 
-func seatBarAddress(ctx context.Context, pool models.Pool, bar models.SeatBar) string {
+func seatBarAddress(ctx context.Context, pool models.Pool, bar display.SeatBar) string {
 	return address("/calendar", "pool", pool.Name, "date", bar.Start.In(ViewerOf(ctx).Zone).Format(time.DateOnly))
 }
 
@@ -50,7 +51,7 @@ func seatsSentence(pool models.Pool) string {
 }
 
 // seatStep gives the lower and the higher count between which the line runs at a bar's start.
-func seatStep(bars []models.SeatBar, i int) (from, to int) {
+func seatStep(bars []display.SeatBar, i int) (from, to int) {
 	if i == 0 || !bars[i-1].Known {
 		return bars[i].InUse, bars[i].InUse
 	}

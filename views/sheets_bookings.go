@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // endOf is no time for work that has no start yet, whose stored end is only its length.
@@ -35,9 +36,9 @@ func workflowSheet(ctx context.Context) sheet[models.Workflow] {
 	}}
 }
 
-func queueSheet(queue string) sheet[models.Waiting] {
+func queueSheet(queue string) sheet[display.Waiting] {
 	columns := []string{"Queue", "Place", "Name", "Owner", "Community", "Cores", "Length", "Forecast start", "Why it waits"}
-	return sheet[models.Waiting]{"queue", columns, func(w models.Waiting) []any {
+	return sheet[display.Waiting]{"queue", columns, func(w display.Waiting) []any {
 		var owner string
 		if w.Visible {
 			owner = w.Owner.Label()

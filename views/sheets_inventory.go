@@ -5,16 +5,17 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
-func siteSheet(stock *models.Stock) sheet[models.Site] {
+func siteSheet(stock *display.Stock) sheet[models.Site] {
 	return sheet[models.Site]{"sites", []string{"Site", "Description", "Driver", "Hosts free now", "All hosts", "Cores", "GPUs", "State"}, func(s models.Site) []any {
 		totals := totalsAt(stock, s.ID)
 		return []any{s.Name, s.Description, s.Driver, totals.free, totals.hosts, totals.cores, totals.gpus, downText(stock.OutagesAt(s.ID))}
 	}}
 }
 
-func classSheet(stock *models.Stock) sheet[models.Class] {
+func classSheet(stock *display.Stock) sheet[models.Class] {
 	return sheet[models.Class]{"classes", []string{"Class", "Hardware", "Hosts", "Free now"}, func(c models.Class) []any {
 		return []any{c.Name, hardwareText(c.Hardware), c.Hosts.Len(), stock.FreeHosts[c.Index]}
 	}}
@@ -35,7 +36,7 @@ func (s SiteDetails) hosts() (all []classed) {
 	return all
 }
 
-func hostSheet(condition *models.Condition) sheet[classed] {
+func hostSheet(condition *display.Condition) sheet[classed] {
 	return sheet[classed]{"hosts", []string{"Host", "Class", "State"}, func(h classed) []any {
 		var state string
 		if condition != nil {
@@ -45,7 +46,7 @@ func hostSheet(condition *models.Condition) sheet[classed] {
 	}}
 }
 
-func poolSheet(stock *models.Stock, now models.Time) sheet[models.Pool] {
+func poolSheet(stock *display.Stock, now models.Time) sheet[models.Pool] {
 	return sheet[models.Pool]{"pools", []string{"Pool", "Description", "Kind", "Site", "Free now", "Size", "State"}, func(p models.Pool) []any {
 		_, state := expiryWarning(p, now)
 		free := stock.FreeInPool[p.ID]
@@ -65,7 +66,7 @@ func siteName(site *models.Site) string {
 	return site.Name
 }
 
-func imageSheet(shelf *models.Shelf) sheet[models.Image] {
+func imageSheet(shelf *display.ImageList) sheet[models.Image] {
 	return sheet[models.Image]{"images", []string{"Image", "Description", "Open to", "Latest", "Format", "Bytes"}, func(image models.Image) []any {
 		latest := cmp.Or(image.VersionFor(0), &models.ImageVersion{})
 		return []any{image.Name, image.Description, openTo(shelf, &image), latest.Number, latest.Format, int64(latest.Size)}
@@ -84,14 +85,14 @@ func fetchSheet() sheet[models.Fetch] {
 	}}
 }
 
-func copySheet() sheet[models.Placed] {
-	return sheet[models.Placed]{"copies", []string{"Version", "Site", "Hosts", "State", "Pinned", "Bytes", "Error"}, func(p models.Placed) []any {
+func copySheet() sheet[display.Placed] {
+	return sheet[display.Placed]{"copies", []string{"Version", "Site", "Hosts", "State", "Pinned", "Bytes", "Error"}, func(p display.Placed) []any {
 		return []any{p.Version, p.Site, p.Hosts, p.State, p.Pinned, int64(p.Size), p.Error}
 	}}
 }
 
-func cacheSheet() sheet[models.CacheUse] {
-	return sheet[models.CacheUse]{"caches", []string{"Hosts", "Images", "Bytes on each"}, func(u models.CacheUse) []any {
+func cacheSheet() sheet[display.CacheUse] {
+	return sheet[display.CacheUse]{"caches", []string{"Hosts", "Images", "Bytes on each"}, func(u display.CacheUse) []any {
 		return []any{u.Hosts, u.Images, int64(u.Used)}
 	}}
 }
@@ -102,14 +103,14 @@ func datasetSheet() sheet[models.Dataset] {
 	}}
 }
 
-func stagingSheet(l *models.Library) sheet[models.Site] {
+func stagingSheet(l *display.DatasetList) sheet[models.Site] {
 	return sheet[models.Site]{"staging", []string{"Site", "Links", "Bytes taken", "Space in bytes"}, func(s models.Site) []any {
 		return []any{s.Name, len(linksOf(l.Inventory, s.Name)), int64(l.Taken[s.ID]), int64(s.Settings.Data.Space)}
 	}}
 }
 
 // whereaboutsRows has a dataset's replicas, and then its staged copies.
-func whereaboutsRows(l *models.Library, d *models.Dataset) (rows [][]string) {
+func whereaboutsRows(l *display.DatasetList, d *models.Dataset) (rows [][]string) {
 	for _, replica := range d.Replicas {
 		rows = append(rows, []string{replica.Site, "replica", replica.Path})
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 func maintenanceSheet() sheet[Planned] {
@@ -20,13 +21,13 @@ func outageSheet() sheet[Down] {
 	}}
 }
 
-func redressSheet() sheet[models.Redress] {
-	return sheet[models.Redress]{"credits", []string{"Booking", "Name", "Community", "Owner", "Start", "End", "Credited"}, func(r models.Redress) []any {
+func redressSheet() sheet[display.Redress] {
+	return sheet[display.Redress]{"credits", []string{"Booking", "Name", "Community", "Owner", "Start", "End", "Credited"}, func(r display.Redress) []any {
 		return []any{r.ID, r.Name, r.Community.Name, r.Owner.Label(), r.Start, r.End, -r.Credit()}
 	}}
 }
 
-func stepSheet(trouble models.Trouble) sheet[models.Step] {
+func stepSheet(trouble display.Trouble) sheet[models.Step] {
 	return sheet[models.Step]{"steps", []string{"For", "What is wrong", "Error", "Failures", "Due"}, func(s models.Step) []any {
 		name, wrong := dutyNames[s.Duty], "late"
 		if s.BookingID != 0 {
@@ -39,25 +40,25 @@ func stepSheet(trouble models.Trouble) sheet[models.Step] {
 	}}
 }
 
-func findingSheet() sheet[models.HostFinding] {
+func findingSheet() sheet[display.HostFinding] {
 	hardware := func(h *models.Host) string {
 		if h == nil {
 			return ""
 		}
 		return hardwareText(h.Hardware)
 	}
-	return sheet[models.HostFinding]{"differences", []string{"Host", "In the inventory", "At the site"}, func(f models.HostFinding) []any {
+	return sheet[display.HostFinding]{"differences", []string{"Host", "In the inventory", "At the site"}, func(f display.HostFinding) []any {
 		return []any{cmp.Or(f.Found, f.Known).Name, hardware(f.Known), hardware(f.Found)}
 	}}
 }
 
-func machineSheet(stock *models.Stock) sheet[models.SlotInUse] {
-	return sheet[models.SlotInUse]{"machines", []string{"Booking", "Name", "Machine", "Host", "Shared"}, func(m models.SlotInUse) []any {
+func machineSheet(stock *display.Stock) sheet[display.SlotInUse] {
+	return sheet[display.SlotInUse]{"machines", []string{"Booking", "Name", "Machine", "Host", "Shared"}, func(m display.SlotInUse) []any {
 		return []any{m.BookingID, m.Booking, slotText(m.Slot), stock.Host(m.HostID).Name, m.Shared}
 	}}
 }
 
-func adviceRows(c *models.Condition) (rows [][]string) {
+func adviceRows(c *display.Condition) (rows [][]string) {
 	for _, advice := range c.Advice {
 		rows = append(rows, []string{advice.Booking, slotText(advice.Slot), cmp.Or(advice.Target, &models.Host{}).Name, advice.Reason})
 	}
@@ -99,8 +100,8 @@ func trialSheet() sheet[models.Trial] {
 	}}
 }
 
-func revenueSheet(provider string) sheet[models.SiteMonth] {
-	return sheet[models.SiteMonth]{"revenue-" + provider, takingsColumns("Month", "Utilisation"), func(m models.SiteMonth) []any {
+func revenueSheet(provider string) sheet[display.SiteMonth] {
+	return sheet[display.SiteMonth]{"revenue-" + provider, takingsColumns("Month", "Utilisation"), func(m display.SiteMonth) []any {
 		var shares []string
 		for _, u := range m.Utilisation {
 			shares = append(shares, fmt.Sprintf("%s %s%%", u.Of, models.Percent(u.Held, u.Capacity)))
@@ -109,8 +110,8 @@ func revenueSheet(provider string) sheet[models.SiteMonth] {
 	}}
 }
 
-func attainmentSheet() sheet[models.ContractMonth] {
-	return sheet[models.ContractMonth]{"attainment", takingsColumns("Month", "Bookings", "Breached", "Seconds owed", "Seconds lost"), func(m models.ContractMonth) []any {
+func attainmentSheet() sheet[display.ContractMonth] {
+	return sheet[display.ContractMonth]{"attainment", takingsColumns("Month", "Bookings", "Breached", "Seconds owed", "Seconds lost"), func(m display.ContractMonth) []any {
 		return takingsValues(m.Takings, m.Month.String(), m.Judged, m.Breached, int64(m.Owed), int64(m.Lost))
 	}}
 }
@@ -119,6 +120,6 @@ func takingsColumns(first ...string) []string {
 	return append(first, "Charges", "Fees", "Unusable time", "Penalties", "Net")
 }
 
-func takingsValues(t models.Takings, first ...any) []any {
+func takingsValues(t display.Takings, first ...any) []any {
 	return append(first, t.Charges, t.Fees, t.Unusable, t.Penalties, t.Net())
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 func directorySheet() sheet[models.Community] {
@@ -12,8 +13,8 @@ func directorySheet() sheet[models.Community] {
 	}}
 }
 
-func communitySheet() sheet[models.CommunityContracts] {
-	return sheet[models.CommunityContracts]{"communities", []string{"Community", "Description", "Contracts"}, func(c models.CommunityContracts) []any {
+func communitySheet() sheet[display.CommunityContracts] {
+	return sheet[display.CommunityContracts]{"communities", []string{"Community", "Description", "Contracts"}, func(c display.CommunityContracts) []any {
 		var names []string
 		for _, contract := range c.Contracts {
 			names = append(names, contract.Name)
@@ -25,10 +26,10 @@ func communitySheet() sheet[models.CommunityContracts] {
 // held is a contract with its community.
 type held struct {
 	models.Contract
-	community *models.CommunityContracts
+	community *display.CommunityContracts
 }
 
-func contractsOf(p models.Portfolio) (all []held) {
+func contractsOf(p display.ContractList) (all []held) {
 	for i, community := range p.Communities {
 		for _, contract := range community.Contracts {
 			all = append(all, held{contract, &p.Communities[i]})
@@ -54,7 +55,7 @@ func contractSheet(now models.Time) sheet[held] {
 	}}
 }
 
-func proposalSheet(name string, p models.Portfolio) sheet[models.ContractVersion] {
+func proposalSheet(name string, p display.ContractList) sheet[models.ContractVersion] {
 	return sheet[models.ContractVersion]{name, []string{"Proposal", "Kind", "Version", "By", "When", "Outcome"}, func(v models.ContractVersion) []any {
 		return []any{v.Name, proposalKind(p, v), v.Number, v.Who, v.At, v.Outcome}
 	}}
@@ -76,8 +77,8 @@ func memberSheet() sheet[models.Member] {
 	}}
 }
 
-func useSheet() sheet[models.MemberUse] {
-	return sheet[models.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Committed"}, func(m models.MemberUse) []any {
+func useSheet() sheet[display.MemberUse] {
+	return sheet[display.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Committed"}, func(m display.MemberUse) []any {
 		limits := "the default"
 		if m.Grants == nil {
 			limits = "no longer a member"
@@ -88,8 +89,8 @@ func useSheet() sheet[models.MemberUse] {
 	}}
 }
 
-func appointmentSheet() sheet[models.Appointment] {
-	return sheet[models.Appointment]{"operators", []string{"Name", "Email", "Role", "From", "State"}, func(a models.Appointment) []any {
+func appointmentSheet() sheet[models.OperatorGrant] {
+	return sheet[models.OperatorGrant]{"operators", []string{"Name", "Email", "Role", "From", "State"}, func(a models.OperatorGrant) []any {
 		return []any{a.Person.Label(), a.Person.Email, roleText(a.NamedGrant), a.Source.Origin(), personState(a.Person)}
 	}}
 }

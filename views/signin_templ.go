@@ -9,14 +9,14 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/berth-portal/berth/models"
+import "github.com/berth-portal/berth/models/display"
 
 // SignIn is what the sign-in page offers.
 type SignIn struct {
 	// Link gives the address that signs in, as one of Accounts or with "" as
 	// anyone. It is nil where no provider is set up.
 	Link        func(subject string) string
-	Accounts    []models.Account
+	Accounts    []display.Account
 	RedirectURL string
 	// Problem says why the last attempt failed.
 	Problem string

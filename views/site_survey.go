@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // maxRows bounds each of the lists on a site's page that has no pages of its own.
@@ -46,8 +47,8 @@ func (s SiteDetails) hostsDown() (n int) {
 	return n
 }
 
-func adoptable(findings []models.HostFinding) int {
-	return len(slices.DeleteFunc(slices.Clone(findings), func(f models.HostFinding) bool { return f.Found == nil }))
+func adoptable(findings []display.HostFinding) int {
+	return len(slices.DeleteFunc(slices.Clone(findings), func(f display.HostFinding) bool { return f.Found == nil }))
 }
 
 func firstRows[T any](rows []T) []T { return rows[:min(len(rows), maxRows)] }
@@ -57,7 +58,7 @@ func hardwareText(h models.Hardware) string {
 }
 
 // hostVerdict words a host's state, and gives the reason if the viewer may know it.
-func hostVerdict(c *models.Condition, host models.ID) (tone colouring, word, why string) {
+func hostVerdict(c *display.Condition, host models.ID) (tone colouring, word, why string) {
 	switch state := c.Hosts[host]; {
 	case state.Down():
 		return toneBad, "down", state.Fault

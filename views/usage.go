@@ -7,26 +7,27 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // burnHeight is the chart's height in its own units. Across, one unit is a day.
 const burnHeight = 100
 
 type burnChart struct {
-	days  []models.BudgetDay
+	days  []display.BudgetDay
 	top   models.Credits
 	today int
 }
 
-func newBurnChart(burn models.BurnDown, now models.Time) burnChart {
+func newBurnChart(burn display.BurnDown, now models.Time) burnChart {
 	chart := burnChart{days: burn.Days, top: max(*burn.Budget, burn.Days[0].Booked, 1)}
-	chart.today = max(0, slices.IndexFunc(burn.Days, func(day models.BudgetDay) bool { return day.At.Add(models.Day) > now }))
+	chart.today = max(0, slices.IndexFunc(burn.Days, func(day display.BudgetDay) bool { return day.At.Add(models.Day) > now }))
 	return chart
 }
 
 func (c burnChart) viewBox() string { return fmt.Sprintf("0 0 %d %d", len(c.days)-1, burnHeight) }
 
-func (c burnChart) line(from int, left func(models.BudgetDay) models.Credits) string {
+func (c burnChart) line(from int, left func(display.BudgetDay) models.Credits) string {
 	var points strings.Builder
 	for i, day := range c.days[from:] {
 		fmt.Fprintf(&points, "%d,%.1f ", from+i, burnHeight*(1-float64(max(left(day), 0))/float64(c.top)))
@@ -35,18 +36,18 @@ func (c burnChart) line(from int, left func(models.BudgetDay) models.Credits) st
 }
 
 func (c burnChart) booked() string {
-	return c.line(0, func(day models.BudgetDay) models.Credits { return day.Booked })
+	return c.line(0, func(day display.BudgetDay) models.Credits { return day.Booked })
 }
 
 func (c burnChart) forecast() string {
-	return c.line(c.today, func(day models.BudgetDay) models.Credits { return day.Forecast })
+	return c.line(c.today, func(day display.BudgetDay) models.Credits { return day.Forecast })
 }
 
 func (c burnChart) area() string {
 	return fmt.Sprintf("%s%d,%d 0,%[3]d", c.booked(), len(c.days)-1, burnHeight)
 }
 
-func (c burnChart) describe(ctx context.Context, i int, day models.BudgetDay) string {
+func (c burnChart) describe(ctx context.Context, i int, day display.BudgetDay) string {
 	text := dayText(ctx, day.At) + ": " + CreditsText(day.Booked) + " left"
 	if i > c.today {
 		text += " after what is booked; " + CreditsText(max(day.Forecast, 0)) + " at the recent rate"
@@ -57,7 +58,7 @@ func (c burnChart) describe(ctx context.Context, i int, day models.BudgetDay) st
 // dayText writes a date in UTC, by which budgets and quotas go.
 func dayText(ctx context.Context, t models.Time) string { return date(t.UTC(), ViewerOf(ctx).Now) }
 
-func runsOutText(ctx context.Context, burn models.BurnDown) string {
+func runsOutText(ctx context.Context, burn display.BurnDown) string {
 	switch {
 	case burn.RunsOut != 0:
 		return dayText(ctx, burn.RunsOut)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // What is a choice in the booking form's first field: a pool, or hosts, whose site and class may be open.
@@ -33,7 +34,7 @@ func (w What) String() string {
 	return strings.TrimRight("hosts/"+w.Site+"/"+w.Class, "/")
 }
 
-func whatOf(row models.Row) What {
+func whatOf(row display.Row) What {
 	if row.Pool != nil {
 		return What{Pool: row.Pool.Name}
 	}
@@ -114,14 +115,14 @@ func sizeText(size models.Size, gpuModel string) string {
 	return strings.Join(words, ", ")
 }
 
-func rowName(row models.Row) string {
+func rowName(row display.Row) string {
 	if row.Pool != nil {
 		return row.Pool.Name
 	}
 	return row.Site.Name
 }
 
-func rowDetail(row models.Row) string {
+func rowDetail(row display.Row) string {
 	if row.Pool == nil {
 		return sizeText(row.Class.Size, row.Class.GPUModel)
 	}
@@ -132,7 +133,7 @@ func rowDetail(row models.Row) string {
 }
 
 // rowAmount writes "4 hosts" or "2 seats".
-func rowAmount(row models.Row, amount int) string {
+func rowAmount(row display.Row, amount int) string {
 	if row.Pool == nil {
 		return models.Count(amount, "host")
 	}
@@ -140,10 +141,10 @@ func rowAmount(row models.Row, amount int) string {
 }
 
 // rowSize is empty for a single instrument, or anything else of which there is just one.
-func rowSize(row models.Row) string { return briefShare(row, row.Size()) }
+func rowSize(row display.Row) string { return briefShare(row, row.Size()) }
 
 // rowShare writes "4 hosts at north" or "2 × solver".
-func rowShare(row models.Row, amount int) string {
+func rowShare(row display.Row, amount int) string {
 	if row.Pool != nil {
 		return shareOf(row.Pool, amount)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 )
 
@@ -45,7 +46,7 @@ type stagedCopy struct {
 	Error  string `json:"error,omitempty" doc:"Why the last try failed."`
 }
 
-func datasetOf(l *models.Library, d *models.Dataset) dataset {
+func datasetOf(l *display.DatasetList, d *models.Dataset) dataset {
 	terms := DatasetTerms{d.Description, d.Size.String(), d.SHA256, d.Owner, d.Readers, d.Public, d.Rules.ForbiddenSites, d.Rules.Erase}
 	return dataset{d.Name, terms, d.Replicas, each(l.CopiesOf(d.Name), func(c *models.DatasetCopy) stagedCopy {
 		return stagedCopy{l.Site(c.SiteID).Name, c.Path, string(c.State), c.Source, int64(c.Moved), c.SHA256, c.Error}
@@ -77,7 +78,7 @@ func (a API) datasetAfter(ctx context.Context, actor models.Actor, name string, 
 	if err == nil && l.SeenNamed(name) == nil {
 		err = models.ErrNotFound
 	}
-	return reply(l, err, func(l *models.Library) dataset { return datasetOf(l, l.SeenNamed(name)) })
+	return reply(l, err, func(l *display.DatasetList) dataset { return datasetOf(l, l.SeenNamed(name)) })
 }
 
 type newDataset struct {
@@ -165,7 +166,7 @@ type supply struct {
 	Error    string `json:"error,omitempty" doc:"Why the last try failed."`
 }
 
-func supplyOf(s *models.Supply) supply {
+func supplyOf(s *display.Supply) supply {
 	converted := supply{Dataset: s.Dataset.Name, Site: s.Site.Name, Path: s.Dataset.PathAt(s.Site), State: s.State(), Bytes: int64(s.Dataset.Size), Erase: s.Erase}
 	if s.Copy != nil {
 		converted.Moved, converted.Error = int64(s.Copy.Moved), s.Copy.Error

@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
 )
 
@@ -46,7 +47,7 @@ func (a API) listImages(ctx context.Context, actor models.Actor, _ *struct{}) (*
 	return replyList(shelf.Seen, nil, func(i *models.Image) image { return imageOf(shelf, i) })
 }
 
-func imageOf(shelf *models.Shelf, i *models.Image) image {
+func imageOf(shelf *display.ImageList, i *models.Image) image {
 	return image{i.Name, i.Description, shelf.CommunityOf(i), i.Classes, i.Licence, i.Login, each(i.Versions, imageVersionOf)}
 }
 

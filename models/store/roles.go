@@ -40,17 +40,17 @@ func (s *Store) Members(ctx context.Context, community models.ID) ([]models.Memb
 }
 
 // Appointments lists the grants of operators and site operators, by address.
-func (s *Store) Appointments(ctx context.Context) ([]models.Appointment, error) {
+func (s *Store) Appointments(ctx context.Context) ([]models.OperatorGrant, error) {
 	holders, err := s.holders(ctx, gorm.Expr("community_id IS NULL"))
 	if err != nil {
 		return nil, err
 	}
 	sites, err := s.SiteNames(ctx)
-	var appointments []models.Appointment
+	var appointments []models.OperatorGrant
 	for _, holder := range holders {
 		for _, g := range holder.Grants {
 			named := models.NamedGrant{Grant: g, Site: sites[g.SiteID]}
-			appointments = append(appointments, models.Appointment{NamedGrant: named, Person: holder.Person})
+			appointments = append(appointments, models.OperatorGrant{NamedGrant: named, Person: holder.Person})
 		}
 	}
 	return appointments, err

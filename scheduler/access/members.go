@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 )
 
@@ -19,12 +20,12 @@ func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]models
 }
 
 // Roster gives a community's members and contracts to those who may see them.
-func (s *Service) Roster(ctx context.Context, actor models.Actor, name string) (*models.Roster, error) {
+func (s *Service) Roster(ctx context.Context, actor models.Actor, name string) (*display.CommunityDetail, error) {
 	community, err := s.community(ctx, actor, name, actor.Sees)
 	if err != nil {
 		return nil, err
 	}
-	roster := &models.Roster{Community: *community}
+	roster := &display.CommunityDetail{Community: *community}
 	if roster.Members, err = s.store.Members(ctx, community.ID); err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func checkInvitation(email string, role, lower, higher models.Role) models.Inval
 
 // ChangeRole makes a member an admin, or an admin a member.
 func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name string, person models.ID, role models.Role) error {
-	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, roster *models.Roster, member models.Member) error {
+	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, roster *display.CommunityDetail, member models.Member) error {
 		switch {
 		case role != models.RoleMember && role != models.RoleAdmin:
 			return models.InvalidField("role", "choose member or admin")
@@ -120,7 +121,7 @@ func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name strin
 // RemoveMember withdraws an invitation, claimed or not. The person's bookings
 // stay with the community, whose admins can change or cancel them.
 func (s *Service) RemoveMember(ctx context.Context, actor models.Actor, name string, person models.ID) error {
-	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, roster *models.Roster, member models.Member) error {
+	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, roster *display.CommunityDetail, member models.Member) error {
 		if given := member.Given(); given != nil {
 			return changeAtSource(member.Person, given.Source)
 		}
@@ -145,7 +146,7 @@ func (s *Service) tellOfRole(ctx context.Context, tx *store.Store, by models.Act
 }
 
 func (s *Service) changeMember(ctx context.Context, actor models.Actor, name string, person models.ID,
-	change func(*store.Store, *models.Roster, models.Member) error,
+	change func(*store.Store, *display.CommunityDetail, models.Member) error,
 ) error {
 	community, err := s.community(ctx, actor, name, actor.Administers)
 	if err != nil {
@@ -160,12 +161,12 @@ func (s *Service) changeMember(ctx context.Context, actor models.Actor, name str
 		if i < 0 {
 			return models.ErrNotFound
 		}
-		return change(tx, &models.Roster{Community: *community, Members: members}, members[i])
+		return change(tx, &display.CommunityDetail{Community: *community, Members: members}, members[i])
 	})
 }
 
 // keepAnAdmin stops a community from locking itself out. An operator can always let it back in.
-func (s *Service) keepAnAdmin(actor models.Actor, roster *models.Roster, leaving models.Member) error {
+func (s *Service) keepAnAdmin(actor models.Actor, roster *display.CommunityDetail, leaving models.Member) error {
 	another := func(m models.Member) bool { return m.ID != leaving.ID && m.IsAdmin(s.now()) }
 	if leaving.Role() != models.RoleAdmin || actor.IsOperator() || slices.ContainsFunc(roster.Members, another) {
 		return nil

@@ -10,7 +10,7 @@ import (
 )
 
 // Appointments lists the operators and site operators, and the sites that can have one.
-func (s *Service) Appointments(ctx context.Context, actor models.Actor) (appointments []models.Appointment, sites []string, err error) {
+func (s *Service) Appointments(ctx context.Context, actor models.Actor) (appointments []models.OperatorGrant, sites []string, err error) {
 	if err := permit(actor, actor.IsOperator()); err != nil {
 		return nil, nil, err
 	}
@@ -69,7 +69,7 @@ func (s *Service) Dismiss(ctx context.Context, actor models.Actor, grant models.
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(appointments, func(a models.Appointment) bool { return a.ID == grant })
+		i := slices.IndexFunc(appointments, func(a models.OperatorGrant) bool { return a.ID == grant })
 		if i < 0 {
 			return models.ErrNotFound
 		}
@@ -77,7 +77,7 @@ func (s *Service) Dismiss(ctx context.Context, actor models.Actor, grant models.
 		if leaving.Source != models.SourceInvitation {
 			return changeAtSource(leaving.Person, leaving.Source)
 		}
-		another := func(a models.Appointment) bool {
+		another := func(a models.OperatorGrant) bool {
 			return a.ID != grant && a.Role == models.RoleOperator && !a.Person.Suspended && !a.Lapsed(s.now())
 		}
 		if leaving.Role == models.RoleOperator && !slices.ContainsFunc(appointments, another) {

@@ -4,12 +4,13 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // checkSettlements works out what each booking that has ended should have been
 // charged and credited, from its items and its verdict, and compares the ledger with that.
 func (a *auditor) checkSettlements() {
-	posted := map[models.ID]models.Takings{}
+	posted := map[models.ID]display.Takings{}
 	for i := range a.Ledger {
 		if e := &a.Ledger[i]; e.Used != 0 {
 			sums := posted[e.BookingID]
@@ -30,8 +31,8 @@ func (a *auditor) checkSettlements() {
 	a.checkOutages(verdicts)
 }
 
-func (a *auditor) checkSettlement(b *models.Booking, v *models.Verdict, posted models.Takings) {
-	var due models.Takings
+func (a *auditor) checkSettlement(b *models.Booking, v *models.Verdict, posted display.Takings) {
+	var due display.Takings
 	if v != nil {
 		due = dueUnder(b, v)
 	}
@@ -55,7 +56,7 @@ func (a *auditor) checkSettlement(b *models.Booking, v *models.Verdict, posted m
 
 func failedByProvider(b *models.Booking) bool { return b.Delivery != nil && b.Delivery.Fault != nil }
 
-func dueUnder(b *models.Booking, v *models.Verdict) (due models.Takings) {
+func dueUnder(b *models.Booking, v *models.Verdict) (due display.Takings) {
 	var had, taken models.Seconds
 	if b.StartedAt != 0 {
 		had = b.Length()

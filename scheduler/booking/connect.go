@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/session"
 )
@@ -16,7 +17,7 @@ const maxCompanions = 50
 
 // Session gives how a booking's session is getting on. Only its owner, and those they
 // have added, get the instructions to connect. It is nil for a booking that runs nothing.
-func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Booking) (*models.SessionStatus, error) {
+func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Booking) (*display.SessionStatus, error) {
 	if !b.VisibleTo(actor) {
 		return nil, models.ErrNotFound
 	}
@@ -31,7 +32,7 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 	if running.Processes, err = s.Processes(ctx, actor, b.ID); err != nil {
 		return nil, err
 	}
-	status := &models.SessionStatus{
+	status := &display.SessionStatus{
 		Workers: running.Workers(), Ready: running.ReadyWorkers(), Processes: running.Processes,
 		Elastic: running.Recipe.Elastic && len(b.Placeholders()) == 0, Unguarded: running.Recipe.Unguarded, Connects: len(running.Recipe.Connect) > 0,
 	}

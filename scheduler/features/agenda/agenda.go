@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -29,24 +30,24 @@ type Service struct {
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
 // Catalogue gives what can be booked, and the communities that the actor sees.
-func (s *Service) Catalogue(ctx context.Context, actor models.Actor) (models.Catalogue, error) {
+func (s *Service) Catalogue(ctx context.Context, actor models.Actor) (display.Catalogue, error) {
 	snapshot, err := s.snapshotFor(ctx, actor)
 	if err != nil {
-		return models.Catalogue{}, err
+		return display.Catalogue{}, err
 	}
 	communities, err := s.store.Communities(ctx)
 	communities = slices.DeleteFunc(communities, func(c models.Community) bool { return !actor.Sees(c.ID) })
-	return models.Catalogue{Inventory: snapshot.Inventory, Communities: communities}, err
+	return display.Catalogue{Inventory: snapshot.Inventory, Communities: communities}, err
 }
 
 // Read gives a bounded part of the calendar. Others' bookings and maintenance
 // are shown only while they have not ended, since only then are they in anyone's way.
-func (s *Service) Read(ctx context.Context, actor models.Actor, filter models.AgendaFilter) (*models.Agenda, error) {
+func (s *Service) Read(ctx context.Context, actor models.Actor, filter display.AgendaFilter) (*display.Agenda, error) {
 	r, err := s.begin(ctx, actor, filter)
 	if err != nil {
 		return nil, err
 	}
-	agenda := &models.Agenda{Rows: r.page, Pages: r.pages}
+	agenda := &display.Agenda{Rows: r.page, Pages: r.pages}
 	if agenda.Bookings, agenda.Crowded, err = s.bookings(ctx, r); err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func (s *Service) Read(ctx context.Context, actor models.Actor, filter models.Ag
 }
 
 // Capacity says how much is free in each step of the filter's span, from the one that is now passing.
-func (s *Service) Capacity(ctx context.Context, actor models.Actor, filter models.AgendaFilter, step models.Seconds) (*models.Capacity, error) {
+func (s *Service) Capacity(ctx context.Context, actor models.Actor, filter display.AgendaFilter, step models.Seconds) (*display.Capacity, error) {
 	r, err := s.begin(ctx, actor, filter)
 	if err != nil {
 		return nil, err
@@ -71,7 +72,7 @@ func (s *Service) Capacity(ctx context.Context, actor models.Actor, filter model
 		return nil, models.InvalidField("step", "use a step that divides the span into at most %d", maxSteps)
 	}
 	passed := r.ahead.Start - filter.During.Start
-	capacity := &models.Capacity{
+	capacity := &display.Capacity{
 		Span: models.Span{Start: r.ahead.Start - passed%models.Time(step), End: filter.During.End},
 		Step: step, Rows: r.page, Pages: r.pages, Free: make([][]int, len(r.page)),
 	}
@@ -85,17 +86,17 @@ func (s *Service) Capacity(ctx context.Context, actor models.Actor, filter model
 
 // reading is one person's look at one snapshot.
 type reading struct {
-	models.AgendaFilter
+	display.AgendaFilter
 	actor    models.Actor
 	snapshot *plan.Snapshot
 	now      models.Time
 	// ahead is the part of the span that has not passed, for which the snapshot is true. It may be empty.
 	ahead      models.Span
-	rows, page []models.Row
+	rows, page []display.Row
 	pages      int
 }
 
-func (s *Service) begin(ctx context.Context, actor models.Actor, filter models.AgendaFilter) (*reading, error) {
+func (s *Service) begin(ctx context.Context, actor models.Actor, filter display.AgendaFilter) (*reading, error) {
 	snapshot, err := s.snapshotFor(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -119,7 +120,7 @@ func (s *Service) snapshotFor(ctx context.Context, actor models.Actor) (*plan.Sn
 	return s.calendar.Snapshot(ctx)
 }
 
-func (r *reading) free(row models.Row, span models.Span) int {
+func (r *reading) free(row display.Row, span models.Span) int {
 	if row.Pool != nil {
 		// A step in which it is never open has none of it free.
 		if rules := row.Pool.Rules; rules.Hours.Next(span.Start, 1) >= span.End || rules.Expires != 0 && span.Start >= rules.Expires {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
@@ -41,7 +42,7 @@ func (f fixture) book(who, name string, span models.Span, pools map[string]int, 
 	return b.ID
 }
 
-func (f fixture) read(who string, filter models.AgendaFilter) *models.Agenda {
+func (f fixture) read(who string, filter display.AgendaFilter) *display.Agenda {
 	f.t.Helper()
 	if filter.During.End == 0 {
 		filter.During = f.week
@@ -53,7 +54,7 @@ func (f fixture) read(who string, filter models.AgendaFilter) *models.Agenda {
 	return a
 }
 
-func names(a *models.Agenda) string {
+func names(a *display.Agenda) string {
 	var all []string
 	for _, b := range a.Bookings {
 		all = append(all, b.Name)
@@ -72,34 +73,34 @@ func TestWhoSeesWhatThroughEachFilter(t *testing.T) {
 	}
 	for _, c := range []struct {
 		who        string
-		filter     models.AgendaFilter
+		filter     display.AgendaFilter
 		names      string
 		rows, busy int
 	}{
-		{"member", models.AgendaFilter{}, "wing gpu", 5, 1},
-		{"other", models.AgendaFilter{}, "cells", 5, 3},
-		{"newcomer", models.AgendaFilter{}, "", 5, 4},
-		{"north-operator", models.AgendaFilter{}, "gpu cells", 5, 2},
-		{"north-operator", models.AgendaFilter{Pool: "solver"}, "", 1, 1},
-		{"operator", models.AgendaFilter{}, "wing gpu cells", 5, 0},
-		{"operator", models.AgendaFilter{Community: "biology"}, "cells", 5, 0},
-		{"member", models.AgendaFilter{Site: "south"}, "wing", 2, 0},
-		{"member", models.AgendaFilter{Class: "32c-128GiB"}, "", 1, 1},
-		{"member", models.AgendaFilter{Pool: "solver"}, "wing", 1, 0},
-		{"member", models.AgendaFilter{Site: "north", Pool: "solver"}, "wing gpu", 3, 1},
-		{"member", models.AgendaFilter{During: f.hours(2, 3)}, "gpu", 5, 0},
+		{"member", display.AgendaFilter{}, "wing gpu", 5, 1},
+		{"other", display.AgendaFilter{}, "cells", 5, 3},
+		{"newcomer", display.AgendaFilter{}, "", 5, 4},
+		{"north-operator", display.AgendaFilter{}, "gpu cells", 5, 2},
+		{"north-operator", display.AgendaFilter{Pool: "solver"}, "", 1, 1},
+		{"operator", display.AgendaFilter{}, "wing gpu cells", 5, 0},
+		{"operator", display.AgendaFilter{Community: "biology"}, "cells", 5, 0},
+		{"member", display.AgendaFilter{Site: "south"}, "wing", 2, 0},
+		{"member", display.AgendaFilter{Class: "32c-128GiB"}, "", 1, 1},
+		{"member", display.AgendaFilter{Pool: "solver"}, "wing", 1, 0},
+		{"member", display.AgendaFilter{Site: "north", Pool: "solver"}, "wing gpu", 3, 1},
+		{"member", display.AgendaFilter{During: f.hours(2, 3)}, "gpu", 5, 0},
 	} {
 		if a := f.read(c.who, c.filter); names(a) != c.names || len(a.Rows) != c.rows || len(a.Busy) != c.busy || a.Crowded {
 			t.Errorf("%s with %+v sees %q on %d rows and %d busy, want %q, %d and %d", c.who, c.filter, names(a), len(a.Rows), len(a.Busy), c.names, c.rows, c.busy)
 		}
 	}
-	if busy, want := f.read("member", models.AgendaFilter{}).Busy[0], (models.Busy{Span: f.hours(3, 4), Bookings: 1, Amount: 3}); busy != want {
+	if busy, want := f.read("member", display.AgendaFilter{}).Busy[0], (display.Busy{Span: f.hours(3, 4), Bookings: 1, Amount: 3}); busy != want {
 		t.Errorf("busy = %+v, want %+v", busy, want)
 	}
-	if _, err := f.Read(t.Context(), models.Actor{}, models.AgendaFilter{During: f.week}); !errors.Is(err, models.ErrUnauthenticated) {
+	if _, err := f.Read(t.Context(), models.Actor{}, display.AgendaFilter{During: f.week}); !errors.Is(err, models.ErrUnauthenticated) {
 		t.Errorf("a stranger got %v", err)
 	}
-	for _, filter := range []models.AgendaFilter{{During: f.week, Community: "biology"}, {During: f.hours(0, 44*24)}} {
+	for _, filter := range []display.AgendaFilter{{During: f.week, Community: "biology"}, {During: f.hours(0, 44*24)}} {
 		if _, err := f.Read(t.Context(), f.Actor("member@example.org"), filter); !errors.As(err, new(models.Invalid)) {
 			t.Errorf("%+v gave %v", filter, err)
 		}
@@ -110,7 +111,7 @@ func TestBookingsThatOutlastTheSpanAreListedBeforeAndAfterTheyEnd(t *testing.T) 
 	f := setUp(t, schedulertest.Federation)
 	f.book("member", "long", f.hours(1, 30*24), nil, models.Part{Hosts: 1})
 	for range 3 {
-		if got := names(f.read("member", models.AgendaFilter{})); got != "long" {
+		if got := names(f.read("member", display.AgendaFilter{})); got != "long" {
 			t.Errorf("at %s the first week has %q", f.Calendar.Now(), got)
 		}
 		f.Clock.Advance(20 * 24 * time.Hour)
@@ -129,12 +130,12 @@ func TestCapacityIsTheLeastFreeInEachStepFromNow(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.Clock.Advance(90 * time.Minute)
-	filter := models.AgendaFilter{During: f.hours(0, 6), Site: "south"}
+	filter := display.AgendaFilter{During: f.hours(0, 6), Site: "south"}
 	c, err := f.Capacity(t.Context(), f.Actor("member@example.org"), filter, models.Hour)
 	if want := [][]int{{4, 1, 1, 4, 4}, {1, 1, 1, 0, 1}}; err != nil || c.Span != f.hours(1, 6) || !slices.EqualFunc(c.Free, want, slices.Equal) {
 		t.Errorf("capacity = %+v, %v; want %v", c, err, want)
 	}
-	if got, want := f.read("member", filter).Closures, []models.Closure{{Span: closed.Span, Row: 1, Amount: 1, Reason: "New fan"}}; !slices.Equal(got, want) {
+	if got, want := f.read("member", filter).Closures, []display.Closure{{Span: closed.Span, Row: 1, Amount: 1, Reason: "New fan"}}; !slices.Equal(got, want) {
 		t.Errorf("closures = %+v, want %+v", got, want)
 	}
 }
@@ -154,7 +155,7 @@ func TestFullCalendarIsBoundedYetHidesNoTakenTime(t *testing.T) {
 			}
 			f.book("member", "mine", spanOf(f, bookings), map[string]int{"solver": 1})
 			for _, who := range []string{"member", "operator", "other"} {
-				a := f.read(who, models.AgendaFilter{})
+				a := f.read(who, display.AgendaFilter{})
 				shown := len(a.Bookings)
 				for _, busy := range a.Busy {
 					shown += busy.Bookings
@@ -177,7 +178,7 @@ func TestRowsArePaged(t *testing.T) {
 	}
 	f := setUp(t, "pools:\n"+pools.String())
 	for page, want := range map[int]string{0: "pool-00", 1: "pool-12", 99: "pool-12"} {
-		if a := f.read("newcomer", models.AgendaFilter{Page: page}); a.Pages != 2 || a.Rows[0].Pool.Name != want {
+		if a := f.read("newcomer", display.AgendaFilter{Page: page}); a.Pages != 2 || a.Rows[0].Pool.Name != want {
 			t.Errorf("page %d of %d starts with %s, want %s", page, a.Pages, a.Rows[0].Pool.Name, want)
 		}
 	}
@@ -185,7 +186,7 @@ func TestRowsArePaged(t *testing.T) {
 
 func TestAnInstrumentIsNotFreeWhileItIsClosed(t *testing.T) {
 	f := setUp(t, strings.Replace(schedulertest.Federation, "kind: instrument", "kind: instrument\n    hours: Mon 03:30-05:00", 1))
-	capacity, err := f.Capacity(t.Context(), f.Actor("member@example.org"), models.AgendaFilter{Pool: "wind-tunnel", During: f.hours(0, 4)}, models.Hour)
+	capacity, err := f.Capacity(t.Context(), f.Actor("member@example.org"), display.AgendaFilter{Pool: "wind-tunnel", During: f.hours(0, 4)}, models.Hour)
 	// The clock starts at 02:00 in Chicago, where the tunnel is.
 	if err != nil || fmt.Sprint(capacity.Free) != "[[0 1 1 0]]" {
 		t.Fatalf("got %+v, %v", capacity, err)

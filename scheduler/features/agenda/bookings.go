@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 )
 
@@ -78,7 +79,7 @@ func (s *Service) queries(ctx context.Context, r *reading) ([]store.AgendaQuery,
 	own.Owner = r.actor.ID
 	queries := []store.AgendaQuery{own, seen}
 	if r.Community == "" && r.actor.OperatesAny() && !r.actor.IsOperator() {
-		all.Sites, all.Pools = placesOf(slices.DeleteFunc(slices.Clone(r.rows), func(row models.Row) bool {
+		all.Sites, all.Pools = placesOf(slices.DeleteFunc(slices.Clone(r.rows), func(row display.Row) bool {
 			return row.Site == nil || !r.actor.Operates(row.Site.ID)
 		}))
 		queries = append(queries, all)
@@ -87,7 +88,7 @@ func (s *Service) queries(ctx context.Context, r *reading) ([]store.AgendaQuery,
 }
 
 // placesOf never gives nil, which a query would take to mean anywhere.
-func placesOf(rows []models.Row) (sites, pools []models.ID) {
+func placesOf(rows []display.Row) (sites, pools []models.ID) {
 	sites = []models.ID{}
 	for _, row := range rows {
 		if row.Pool != nil {

@@ -5,20 +5,21 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // maxBusy bounds the busy stretches of one row.
 const maxBusy = 24
 
 // busy stands for every booking on the page's rows that is not listed, and for use outside Berth.
-func (r *reading) busy(listed []models.Booking) []models.Busy {
+func (r *reading) busy(listed []models.Booking) []display.Busy {
 	isListed := make(map[models.ID]bool, len(listed))
 	for i := range listed {
 		isListed[listed[i].ID] = true
 	}
-	var all []models.Busy
+	var all []display.Busy
 	for i, row := range r.page {
-		var stretches []models.Busy
+		var stretches []display.Busy
 		at := map[models.ID]int{}
 		for h, share := range r.holdsOn(row) {
 			if h.MaintenanceID != 0 || isListed[h.BookingID] {
@@ -29,9 +30,9 @@ func (r *reading) busy(listed []models.Booking) []models.Busy {
 				continue
 			}
 			at[h.BookingID] = len(stretches)
-			stretches = append(stretches, models.Busy{Span: drawn(h), Row: i, Bookings: 1, Amount: share})
+			stretches = append(stretches, display.Busy{Span: drawn(h), Row: i, Bookings: 1, Amount: share})
 		}
-		slices.SortFunc(stretches, func(a, b models.Busy) int { return cmp.Compare(a.Start, b.Start) })
+		slices.SortFunc(stretches, func(a, b display.Busy) int { return cmp.Compare(a.Start, b.Start) })
 		// Join what touches, and then across ever wider gaps, until few enough are left.
 		for gap := models.Seconds(0); len(stretches) > maxBusy; gap = 2*gap + models.Hour {
 			stretches = join(stretches, gap)
@@ -47,7 +48,7 @@ func drawn(h *models.Hold) models.Span {
 }
 
 // join merges, in place, stretches in order of start that are at most a gap apart.
-func join(stretches []models.Busy, gap models.Seconds) []models.Busy {
+func join(stretches []display.Busy, gap models.Seconds) []display.Busy {
 	joined := stretches[:1]
 	for _, next := range stretches[1:] {
 		last := &joined[len(joined)-1]
@@ -60,8 +61,8 @@ func join(stretches []models.Busy, gap models.Seconds) []models.Busy {
 	return joined
 }
 
-func (r *reading) closures(maintenance []models.Maintenance) []models.Closure {
-	var closures []models.Closure
+func (r *reading) closures(maintenance []models.Maintenance) []display.Closure {
+	var closures []display.Closure
 	for _, m := range maintenance {
 		for i, row := range r.page {
 			share := row.Share(&models.Hold{SiteID: m.SiteID, Hosts: m.Hosts})
@@ -69,7 +70,7 @@ func (r *reading) closures(maintenance []models.Maintenance) []models.Closure {
 				share = m.AmountOf(*row.Pool)
 			}
 			if share > 0 && m.End > r.now {
-				closures = append(closures, models.Closure{Span: m.Span, Row: i, Amount: share, Reason: m.Reason})
+				closures = append(closures, display.Closure{Span: m.Span, Row: i, Amount: share, Reason: m.Reason})
 			}
 		}
 	}

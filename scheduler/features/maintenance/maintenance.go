@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
@@ -23,18 +24,18 @@ type Service struct {
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
 // Preview shows what Schedule would do, and changes nothing.
-func (s *Service) Preview(ctx context.Context, actor models.Actor, m models.Maintenance) (models.Impact, error) {
+func (s *Service) Preview(ctx context.Context, actor models.Actor, m models.Maintenance) (display.Impact, error) {
 	return s.schedule(ctx, actor, &m, s.calendar.Rehearse)
 }
 
 // Schedule saves maintenance, which is new unless it has an ID, and moves what it can out of its way.
-func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Maintenance) (models.Impact, error) {
+func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Maintenance) (display.Impact, error) {
 	return s.schedule(ctx, actor, m, s.calendar.Write)
 }
 
-func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Maintenance, write func(context.Context, func(*calendar.Tx) error) error) (models.Impact, error) {
+func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Maintenance, write func(context.Context, func(*calendar.Tx) error) error) (display.Impact, error) {
 	if err := actor.Allow(actor.OperatesAny()); err != nil {
-		return models.Impact{}, err
+		return display.Impact{}, err
 	}
 	var done clearing
 	err := write(ctx, func(tx *calendar.Tx) (err error) {
@@ -51,9 +52,9 @@ func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Ma
 		return err
 	})
 	if err != nil {
-		return models.Impact{}, err
+		return display.Impact{}, err
 	}
-	impact := models.Impact{Moved: done.moved}
+	impact := display.Impact{Moved: done.moved}
 	if impact.Reseated, err = s.bookings(ctx, done.reseated); err != nil {
 		return impact, err
 	}

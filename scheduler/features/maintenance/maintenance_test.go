@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -88,7 +89,7 @@ func TestMaintenanceReseatsWhatItCanAndListsTheRest(t *testing.T) {
 	if hosts := w.hostsOf(shared); hosts != "[s01]" {
 		t.Fatalf("the preview moved it to %s", hosts)
 	}
-	for _, impact := range []models.Impact{preview, must(w.Schedule(w.Context(), models.System(), &m))} {
+	for _, impact := range []display.Impact{preview, must(w.Schedule(w.Context(), models.System(), &m))} {
 		w.expect("re-seated", impact.Reseated, "[shared]")
 		w.expectStranded("stranded", impact.Stranded, "[whole]")
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/audit"
 )
 
@@ -18,10 +19,10 @@ func (w *world) says(got any, want string) {
 }
 
 // closeSouth checks that the preview is what then happens, and audits the book.
-func (w *world) closeSouth(span models.Span) (*models.Maintenance, models.Impact) {
+func (w *world) closeSouth(span models.Span) (*models.Maintenance, display.Impact) {
 	w.Helper()
 	m := &models.Maintenance{SiteID: w.inv.SiteNamed("south").ID, Whole: true, Span: span, Reason: "Power"}
-	describe := func(impact models.Impact) (text string) {
+	describe := func(impact display.Impact) (text string) {
 		for _, moved := range impact.Moved {
 			text += fmt.Sprint(moved.ID, moved.Span, moved.Cost, moved.Seating)
 		}

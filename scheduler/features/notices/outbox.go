@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 )
 
@@ -62,7 +63,7 @@ func (s *Service) attempt(ctx context.Context, mail *models.Mail) error {
 }
 
 // Outbox gives operators the mail that has not gone.
-func (s *Service) Outbox(ctx context.Context, actor models.Actor) (outbox models.Outbox, err error) {
+func (s *Service) Outbox(ctx context.Context, actor models.Actor) (outbox display.Outbox, err error) {
 	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return outbox, err
 	}

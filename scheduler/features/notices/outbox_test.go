@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
-func (w *world) outbox() models.Outbox {
+func (w *world) outbox() display.Outbox {
 	w.t.Helper()
 	outbox, err := w.Outbox(w.t.Context(), w.as("operator"))
 	w.ok(err)

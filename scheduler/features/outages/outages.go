@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -81,7 +82,7 @@ func (s *Service) Get(ctx context.Context, actor models.Actor, id models.ID) (*m
 }
 
 // Preview shows what Save would do for each booking, and changes nothing.
-func (s *Service) Preview(ctx context.Context, actor models.Actor, o models.Outage) ([]models.Redress, error) {
+func (s *Service) Preview(ctx context.Context, actor models.Actor, o models.Outage) ([]display.Redress, error) {
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -171,8 +172,8 @@ func (c *change) verb() string {
 	return "Corrected"
 }
 
-func (c *change) redress(ctx context.Context) ([]models.Redress, error) {
-	var all []models.Redress
+func (c *change) redress(ctx context.Context) ([]display.Redress, error) {
+	var all []display.Redress
 	for batch := range slices.Chunk(c.bookings, models.MaxPage) {
 		bookings, err := c.store.Bookings(ctx, models.BookingFilter{IDs: batch})
 		if err != nil {
@@ -183,9 +184,9 @@ func (c *change) redress(ctx context.Context) ([]models.Redress, error) {
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, models.Redress{Booking: b, Before: evidence.Verdict(), After: evidence.With(*c.next).Verdict()})
+			all = append(all, display.Redress{Booking: b, Before: evidence.Verdict(), After: evidence.With(*c.next).Verdict()})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b models.Redress) int { return int(a.Start - b.Start) })
+	slices.SortStableFunc(all, func(a, b display.Redress) int { return int(a.Start - b.Start) })
 	return all, nil
 }

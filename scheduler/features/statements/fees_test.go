@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
@@ -115,7 +116,7 @@ func TestFeesCountInCapsAndMembersUseAddsUpToTheContracts(t *testing.T) {
 	}
 	overview, c := must(usages.Overview(w.Context(), lead, "physics")), w.balanced()
 	w.expect("members' total", []any{overview.Total().Used, overview.Total().Committed}, fmt.Sprint([]any{c.Used, c.Committed}))
-	i := slices.IndexFunc(overview.Members, func(m models.MemberUse) bool { return m.ID == w.member.ID })
+	i := slices.IndexFunc(overview.Members, func(m display.MemberUse) bool { return m.ID == w.member.ID })
 	w.expect("the member's", overview.Members[i].Used, "12")
 	w.expect("the burn-down's rate over a week", overview.Contracts[0].PerDay, "1.714285")
 }

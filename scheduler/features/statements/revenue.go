@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // Revenue gives a year's months for each site that the actor operates and, to an operator, for the
 // federation itself. Months before the first in which anything was held or charged are left out.
-func (s *Service) Revenue(ctx context.Context, actor models.Actor, year models.Span) ([]models.SiteRevenue, error) {
+func (s *Service) Revenue(ctx context.Context, actor models.Actor, year models.Span) ([]display.SiteRevenue, error) {
 	switch {
 	case !actor.Known():
 		return nil, models.ErrUnauthenticated
@@ -31,12 +32,12 @@ func (s *Service) Revenue(ctx context.Context, actor models.Actor, year models.S
 	for first <= last && b.isBlank(first) {
 		first = first.Add(1)
 	}
-	var all []models.SiteRevenue
+	var all []display.SiteRevenue
 	for _, site := range append(slices.Clone(b.inventory.Sites), models.Site{}) {
 		if !actor.Operates(site.ID) || first > last {
 			continue
 		}
-		revenue := models.SiteRevenue{Site: b.inventory.Site(site.ID)}
+		revenue := display.SiteRevenue{Site: b.inventory.Site(site.ID)}
 		for month := last; month >= first; month = month.Add(-1) {
 			revenue.Months = append(revenue.Months, b.month(site.ID, month))
 		}
@@ -57,8 +58,8 @@ func (b books) isBlank(month models.Month) bool {
 		!slices.ContainsFunc(b.held, func(o models.Occupancy) bool { return o.Month == month })
 }
 
-func (b books) month(site models.ID, month models.Month) models.SiteMonth {
-	m := models.SiteMonth{Month: month}
+func (b books) month(site models.ID, month models.Month) display.SiteMonth {
+	m := display.SiteMonth{Month: month}
 	for _, total := range b.totals {
 		if total.Month == month && total.BorneBy == site {
 			m.Add(total.Kind, total.Used)
@@ -80,8 +81,8 @@ func (b books) month(site models.ID, month models.Month) models.SiteMonth {
 }
 
 // utilisation sets what was held against today's size, for as much of the month as has passed.
-func (b books) utilisation(of string, size int, month models.Month, counts func(models.Occupancy) bool) models.Utilisation {
-	u := models.Utilisation{Of: of, Capacity: int64(size) * int64(month.Span().Within(models.Span{End: b.now}).Length())}
+func (b books) utilisation(of string, size int, month models.Month, counts func(models.Occupancy) bool) display.Utilisation {
+	u := display.Utilisation{Of: of, Capacity: int64(size) * int64(month.Span().Within(models.Span{End: b.now}).Length())}
 	for _, o := range b.held {
 		if o.Month == month && counts(o) {
 			u.Held += o.UnitSeconds

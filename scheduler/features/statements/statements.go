@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
@@ -52,7 +53,7 @@ func (s *Service) open(ctx context.Context, actor models.Actor, name string) (*m
 }
 
 // Statement gives a contract's month, with the lines that follow a cursor. A month that has not begun has none.
-func (s *Service) Statement(ctx context.Context, actor models.Actor, name string, month models.Month, after models.ID) (*models.Statement, error) {
+func (s *Service) Statement(ctx context.Context, actor models.Actor, name string, month models.Month, after models.ID) (*display.Statement, error) {
 	contract, inv, err := s.open(ctx, actor, name)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func (s *Service) Statement(ctx context.Context, actor models.Actor, name string
 	if month > models.MonthOf(now) {
 		return nil, models.ErrNotFound
 	}
-	st := &models.Statement{Contract: *contract, Inventory: inv, Month: month, First: models.MonthOf(now)}
+	st := &display.Statement{Contract: *contract, Inventory: inv, Month: month, First: models.MonthOf(now)}
 	return st, s.store.View(ctx, func(tx *store.Store) error {
 		community, err := tx.Community(ctx, contract.CommunityID)
 		if err != nil {
@@ -78,7 +79,7 @@ func (s *Service) Statement(ctx context.Context, actor models.Actor, name string
 	})
 }
 
-func sum(ctx context.Context, tx *store.Store, st *models.Statement) error {
+func sum(ctx context.Context, tx *store.Store, st *display.Statement) error {
 	totals, err := tx.LedgerTotals(ctx, st.Contract.ID)
 	for _, total := range totals {
 		if st.First = min(st.First, total.Month); total.Month < st.Month {
@@ -88,7 +89,7 @@ func sum(ctx context.Context, tx *store.Store, st *models.Statement) error {
 			continue
 		}
 		if n := len(st.BySite); n == 0 || st.BySite[n-1].SiteID != total.BorneBy {
-			st.BySite = append(st.BySite, models.SiteTakings{SiteID: total.BorneBy})
+			st.BySite = append(st.BySite, display.SiteTakings{SiteID: total.BorneBy})
 		}
 		st.BySite[len(st.BySite)-1].Add(total.Kind, total.Used)
 		st.Add(total.Kind, total.Used)
@@ -97,7 +98,7 @@ func sum(ctx context.Context, tx *store.Store, st *models.Statement) error {
 	return err
 }
 
-func page(ctx context.Context, tx *store.Store, st *models.Statement, after models.ID) (err error) {
+func page(ctx context.Context, tx *store.Store, st *display.Statement, after models.ID) (err error) {
 	if st.Lines, err = tx.StatementLines(ctx, st.Contract.ID, st.Month, after, linesPerPage+1); err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func page(ctx context.Context, tx *store.Store, st *models.Statement, after mode
 }
 
 // Lines yields a statement's lines from its own page on, a few thousand in memory at a time.
-func (s *Service) Lines(ctx context.Context, st *models.Statement) iter.Seq2[[]models.StatementLine, error] {
+func (s *Service) Lines(ctx context.Context, st *display.Statement) iter.Seq2[[]models.StatementLine, error] {
 	return func(yield func([]models.StatementLine, error) bool) {
 		lines, err := st.Lines, error(nil)
 		for yield(lines, err) && len(lines) > 0 {

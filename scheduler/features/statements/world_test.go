@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/outages"
@@ -166,7 +167,7 @@ func (w *world) save(o *models.Outage) (credited models.Credits, err error) {
 	return credited, err
 }
 
-func (w *world) statement(month models.Month) *models.Statement {
+func (w *world) statement(month models.Month) *display.Statement {
 	return must(w.statements.Statement(w.Context(), w.member, contract, month, 0))
 }
 

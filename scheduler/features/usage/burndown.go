@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 const (
@@ -16,8 +17,8 @@ const (
 )
 
 // burnDown forecasts, for each day, the lower of what the bookings leave and what the recent rate would.
-func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.Use], now models.Time) models.BurnDown {
-	burn := models.BurnDown{Contract: contract}
+func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.Use], now models.Time) display.BurnDown {
+	burn := display.BurnDown{Contract: contract}
 	if contract.Budget == nil {
 		return burn
 	}
@@ -45,7 +46,7 @@ func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.
 	left := unspent + recent
 	for day, paid := range paidOn {
 		// Credits for breaches have no day here, and would lift the past above the budget.
-		point := models.BudgetDay{At: first.Add(models.Seconds(day) * models.Day), Booked: min(left, *contract.Budget), Forecast: min(left, *contract.Budget)}
+		point := display.BudgetDay{At: first.Add(models.Seconds(day) * models.Day), Booked: min(left, *contract.Budget), Forecast: min(left, *contract.Budget)}
 		if point.At > contract.Period.End {
 			break
 		}

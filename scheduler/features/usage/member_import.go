@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
@@ -33,7 +34,7 @@ type enrolment struct {
 
 // ImportMembers invites or updates members by address, with their own limits, from CSV or a workbook: all of them,
 // or none, and then it lists every fault by row. It removes nobody. Nothing is kept unless accept agrees to what would change.
-func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name string, r io.Reader, zone *time.Location, accept func(*models.Import) bool) (*models.Import, error) {
+func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name string, r io.Reader, zone *time.Location, accept func(*display.Import) bool) (*display.Import, error) {
 	b, err := s.read(ctx, actor, name)
 	if err != nil {
 		return nil, err
@@ -42,7 +43,7 @@ func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name st
 	if err != nil {
 		return nil, err
 	}
-	result := &models.Import{Ignored: file.Ignored}
+	result := &display.Import{Ignored: file.Ignored}
 	err = s.write(ctx, actor, name, func(tx *calendar.Tx, b *books) (_ string, err error) {
 		if err := tx.LockPeople(ctx); err != nil {
 			return "", err
@@ -56,7 +57,7 @@ func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name st
 			return "", err
 		}
 		for _, e := range enrolments {
-			result.Changes = append(result.Changes, models.ImportChange{New: e.member == nil, Count: 1, Who: e.email, What: e.what})
+			result.Changes = append(result.Changes, display.ImportChange{New: e.member == nil, Count: 1, Who: e.email, What: e.what})
 		}
 		result.Unchanged = len(file.Rows) - len(enrolments)
 		if result.Excesses, err = b.excesses(ctx, tx, enrolments); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -27,11 +28,11 @@ func newPhysics(t *testing.T) *physics {
 	return &physics{w, t, usage.New(w.Store, w.Calendar), "lead@example.org"}
 }
 
-func (p *physics) try(text string, keep bool) (*models.Import, error) {
-	return p.usage.ImportMembers(p.t.Context(), p.Actor(p.admin), "physics", strings.NewReader(text), models.Zone("Europe/Berlin"), func(*models.Import) bool { return keep })
+func (p *physics) try(text string, keep bool) (*display.Import, error) {
+	return p.usage.ImportMembers(p.t.Context(), p.Actor(p.admin), "physics", strings.NewReader(text), models.Zone("Europe/Berlin"), func(*display.Import) bool { return keep })
 }
 
-func (p *physics) take(text string) *models.Import {
+func (p *physics) take(text string) *display.Import {
 	p.t.Helper()
 	result, err := p.try(text, true)
 	if err != nil {
@@ -57,7 +58,7 @@ func TestAnImportOfMembersDoesWhatItsPreviewSaid(t *testing.T) {
 	p := newPhysics(t)
 	const file = "E-Mail;Role;Cores;Credits\nlead@example.org;;;\nA Member <MEMBER@example.org>;admin;32;0,5\nnew@example.org;;8;\n"
 	before := p.export()
-	want := &models.Import{Unchanged: 1, Changes: []models.ImportChange{
+	want := &display.Import{Unchanged: 1, Changes: []display.ImportChange{
 		{Count: 1, Who: "member@example.org", What: "role from member to admin, cores 32, credits 0.5, period month"},
 		{New: true, Count: 1, Who: "new@example.org", What: "role member, cores 8"},
 	}}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/quota"
@@ -30,7 +31,7 @@ func (b *books) find(level models.QuotaLevel, person models.ID) (*models.Quota, 
 }
 
 // Sheet gives one quota, with the bookings that are over the limits in force.
-func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, level models.QuotaLevel, person models.ID) (*models.QuotaSheet, error) {
+func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, level models.QuotaLevel, person models.ID) (*display.QuotaSheet, error) {
 	b, err := s.read(ctx, actor, name)
 	if err != nil {
 		return nil, err
@@ -39,7 +40,7 @@ func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, le
 	if err != nil {
 		return nil, err
 	}
-	sheet := &models.QuotaSheet{Community: b.community, Quota: *q, Member: b.member(person), Ends: b.ends[person], Pools: b.snapshot.Inventory.Pools}
+	sheet := &display.QuotaSheet{Community: b.community, Quota: *q, Member: b.member(person), Ends: b.ends[person], Pools: b.snapshot.Inventory.Pools}
 	if level == models.MemberQuota {
 		sheet.Above = b.quota(models.DefaultQuota, 0).Each()
 	}

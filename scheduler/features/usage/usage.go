@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -109,12 +110,12 @@ func (b *books) quota(level models.QuotaLevel, person models.ID) *models.Quota {
 }
 
 // Overview gives a community's budgets, limits and use by member.
-func (s *Service) Overview(ctx context.Context, actor models.Actor, name string) (*models.Usage, error) {
+func (s *Service) Overview(ctx context.Context, actor models.Actor, name string) (*display.Usage, error) {
 	b, err := s.read(ctx, actor, name)
 	if err != nil {
 		return nil, err
 	}
-	usage := &models.Usage{Community: b.community, Month: models.PerMonth.Around(b.now), Default: b.quota(models.DefaultQuota, 0).Each()}
+	usage := &display.Usage{Community: b.community, Month: models.PerMonth.Around(b.now), Default: b.quota(models.DefaultQuota, 0).Each()}
 	for _, l := range b.quota(models.CommunityQuota, 0).Each() {
 		usage.Limits = append(usage.Limits, quota.Account{Book: b.Book, Now: b.now}.Headroom(l))
 	}
@@ -143,14 +144,14 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 }
 
 // byMember takes credits from the books, so that they add up to the contracts' figures.
-func (s *Service) byMember(ctx context.Context, b *books, usage *models.Usage) error {
+func (s *Service) byMember(ctx context.Context, b *books, usage *display.Usage) error {
 	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now))
 	if err != nil {
 		return err
 	}
-	sums := map[models.ID]models.MemberUse{}
+	sums := map[models.ID]display.MemberUse{}
 	for _, spent := range spending {
-		sums[spent.PersonID] = models.MemberUse{Used: spent.Used, Committed: spent.Committed, Open: spent.Open}
+		sums[spent.PersonID] = display.MemberUse{Used: spent.Used, Committed: spent.Committed, Open: spent.Open}
 	}
 	for use := range b.Uses(usage.Month) {
 		sum := sums[use.PersonID]

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
@@ -37,7 +38,7 @@ func (s *Service) EditCommunity(ctx context.Context, actor models.Actor, spec Sp
 }
 
 // Communities lists them all with their contracts, for operators.
-func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]models.CommunityContracts, error) {
+func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]display.CommunityContracts, error) {
 	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return nil, err
 	}
@@ -50,9 +51,9 @@ func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]models
 	for _, contract := range contracts {
 		contractsOf[contract.CommunityID] = append(contractsOf[contract.CommunityID], contract)
 	}
-	all := make([]models.CommunityContracts, len(communities))
+	all := make([]display.CommunityContracts, len(communities))
 	for i, community := range communities {
-		all[i] = models.CommunityContracts{Community: community, Contracts: contractsOf[community.ID]}
+		all[i] = display.CommunityContracts{Community: community, Contracts: contractsOf[community.ID]}
 	}
 	return all, err
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
@@ -48,7 +49,7 @@ type change struct {
 	tx    *calendar.Tx
 	actor models.Actor
 	side  models.Side
-	*models.Dossier
+	*display.ContractDetail
 }
 
 // write runs an action on the contract, or the request, of that name, for someone on either side of it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -37,7 +38,7 @@ func (s *Service) Request(ctx context.Context, actor models.Actor, communityName
 		if side == "" {
 			return models.ErrForbidden
 		}
-		return change{tx, actor, side, &models.Dossier{Community: *community}}.propose(ctx, p)
+		return change{tx, actor, side, &display.ContractDetail{Community: *community}}.propose(ctx, p)
 	})
 }
 
@@ -47,7 +48,7 @@ func (s *Service) Renew(ctx context.Context, actor models.Actor, name string, p 
 		if c.Contract == nil {
 			return models.ErrNotFound
 		}
-		c.Dossier = &models.Dossier{Community: c.Community, Renews: c.Contract}
+		c.ContractDetail = &display.ContractDetail{Community: c.Community, Renews: c.Contract}
 		return c.propose(ctx, p)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 )
 
@@ -17,7 +18,7 @@ const (
 )
 
 // Portfolio gives the contracts and requests of the actor's communities, or of all for an operator.
-func (s *Service) Portfolio(ctx context.Context, actor models.Actor) (p models.Portfolio, err error) {
+func (s *Service) Portfolio(ctx context.Context, actor models.Actor) (p display.ContractList, err error) {
 	if !actor.Known() {
 		return p, models.ErrUnauthenticated
 	}
@@ -41,7 +42,7 @@ func (s *Service) Portfolio(ctx context.Context, actor models.Actor) (p models.P
 		contractsOf[contract.CommunityID] = append(contractsOf[contract.CommunityID], contract)
 	}
 	for _, community := range communities {
-		p.Communities = append(p.Communities, models.CommunityContracts{Community: community, Contracts: contractsOf[community.ID]})
+		p.Communities = append(p.Communities, display.CommunityContracts{Community: community, Contracts: contractsOf[community.ID]})
 	}
 	if p.Open, err = s.store.OpenVersions(ctx, spokenFor...); err != nil {
 		return p, err
@@ -51,7 +52,7 @@ func (s *Service) Portfolio(ctx context.Context, actor models.Actor) (p models.P
 }
 
 // Dossier reads a contract, or a request for one, with its versions and history.
-func (s *Service) Dossier(ctx context.Context, actor models.Actor, name string) (d *models.Dossier, err error) {
+func (s *Service) Dossier(ctx context.Context, actor models.Actor, name string) (d *display.ContractDetail, err error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -70,7 +71,7 @@ func ifAny[T any](row *T, err error) (*T, error) {
 	return row, err
 }
 
-func readDossier(ctx context.Context, st *store.Store, actor models.Actor, name string, now models.Time) (*models.Dossier, error) {
+func readDossier(ctx context.Context, st *store.Store, actor models.Actor, name string, now models.Time) (*display.ContractDetail, error) {
 	if !models.IsText(name) {
 		return nil, models.ErrNotFound
 	}
@@ -86,7 +87,7 @@ func readDossier(ctx context.Context, st *store.Store, actor models.Actor, name 
 	if err != nil {
 		return nil, err
 	}
-	d := &models.Dossier{Name: name, Community: *community, Contract: contract}
+	d := &display.ContractDetail{Name: name, Community: *community, Contract: contract}
 	if onASide {
 		if err := readNegotiation(ctx, st, d); err != nil {
 			return nil, err
@@ -130,7 +131,7 @@ func holderOf(ctx context.Context, st *store.Store, name string) (*models.Contra
 	return nil, latest.CommunityID, nil
 }
 
-func readNegotiation(ctx context.Context, st *store.Store, d *models.Dossier) (err error) {
+func readNegotiation(ctx context.Context, st *store.Store, d *display.ContractDetail) (err error) {
 	if d.Versions, err = st.VersionsOf(ctx, d.Community.ID, d.Name, maxShown); err != nil || d.Contract == nil {
 		return err
 	}

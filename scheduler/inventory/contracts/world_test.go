@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -66,7 +67,7 @@ func proposal(name, budget string) contracts.Proposal {
 	return p
 }
 
-func (w *world) dossier(name string) *models.Dossier {
+func (w *world) dossier(name string) *display.ContractDetail {
 	w.Helper()
 	d, err := w.Dossier(w.Context(), w.operator, name)
 	w.ok(err)

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // Library gives the datasets that the actor may see, with their staged copies.
-func (s *Service) Library(ctx context.Context, actor models.Actor) (*models.Library, error) {
+func (s *Service) Library(ctx context.Context, actor models.Actor) (*display.DatasetList, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -23,7 +24,7 @@ func (s *Service) Library(ctx context.Context, actor models.Actor) (*models.Libr
 	if err != nil {
 		return nil, err
 	}
-	l := &models.Library{Inventory: snapshot.Inventory, Taken: map[models.ID]models.Bytes{}}
+	l := &display.DatasetList{Inventory: snapshot.Inventory, Taken: map[models.ID]models.Bytes{}}
 	if l.Communities, err = s.store.Communities(ctx); err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func (s *Service) Library(ctx context.Context, actor models.Actor) (*models.Libr
 }
 
 // Supplies says how far each of a booking's datasets is from its site, until the booking is over.
-func (s *Service) Supplies(ctx context.Context, actor models.Actor, b *models.Booking) (supplies []models.Supply, err error) {
+func (s *Service) Supplies(ctx context.Context, actor models.Actor, b *models.Booking) (supplies []display.Supply, err error) {
 	if !b.VisibleTo(actor) {
 		return nil, models.ErrNotFound
 	}
@@ -63,7 +64,7 @@ func (s *Service) Supplies(ctx context.Context, actor models.Actor, b *models.Bo
 		if dataset == nil {
 			continue
 		}
-		supply := models.Supply{Dataset: dataset, Site: site, Erase: in.Erase}
+		supply := display.Supply{Dataset: dataset, Site: site, Erase: in.Erase}
 		if i := slices.IndexFunc(copies, func(c models.DatasetCopy) bool { return c.CopyOf == in.CopyOf }); i >= 0 && in.Since <= s.calendar.Now() {
 			supply.Copy = &copies[i]
 		}

@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
-func importHosts(t *testing.T, w *schedulertest.World, site, text string, keep bool) (*models.Import, error) {
-	return w.Sites().ImportHosts(t.Context(), models.System(), site, strings.NewReader(text), func(*models.Import) bool { return keep })
+func importHosts(t *testing.T, w *schedulertest.World, site, text string, keep bool) (*display.Import, error) {
+	return w.Sites().ImportHosts(t.Context(), models.System(), site, strings.NewReader(text), func(*display.Import) bool { return keep })
 }
 
 func exportHosts(t *testing.T, w *schedulertest.World, site string) string {
@@ -23,7 +24,7 @@ func TestAnImportOfHostsDoesWhatItsPreviewSaid(t *testing.T) {
 	must(w.Sites().RemoveHosts(t.Context(), models.System(), "north", "n08"))
 	const file = "name,cores,memory,rack\nn[01-02],32,128GiB,a\nG1,64,1TiB,b\nx1,8,16000MiB,c\nn08,8,16000MiB,c\n"
 	before := exportHosts(t, w, "north")
-	want := &models.Import{Unchanged: 2, Ignored: []string{"rack"}, Changes: []models.ImportChange{
+	want := &display.Import{Unchanged: 2, Ignored: []string{"rack"}, Changes: []display.ImportChange{
 		{Count: 1, Who: "g1", What: "memory from 512GiB to 1TiB"},
 		{New: true, Count: 2, Who: "x1,n08", What: "8 cores, 16000MiB"},
 	}}

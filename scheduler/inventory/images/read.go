@@ -7,17 +7,18 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
 )
 
 // Shelf gives the catalogue as the actor may see it. An image with no versions is shown only to those who can add one.
-func (s *Service) Shelf(ctx context.Context, actor models.Actor) (*models.Shelf, error) {
+func (s *Service) Shelf(ctx context.Context, actor models.Actor) (*display.ImageList, error) {
 	stock, err := sites.New(s.store, s.calendar).Stock(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	shelf := &models.Shelf{Inventory: stock.Inventory}
+	shelf := &display.ImageList{Inventory: stock.Inventory}
 	for _, image := range stock.Images {
 		if image.SeenBy(actor) && len(image.Versions) > 0 || image.ManagedBy(actor) {
 			shelf.Seen = append(shelf.Seen, image)
@@ -29,7 +30,7 @@ func (s *Service) Shelf(ctx context.Context, actor models.Actor) (*models.Shelf,
 }
 
 // Whereabouts says which hosts hold an image's versions, and which of the contracts that the actor sees have frozen each.
-func (s *Service) Whereabouts(ctx context.Context, actor models.Actor, name string) (*models.Whereabouts, error) {
+func (s *Service) Whereabouts(ctx context.Context, actor models.Actor, name string) (*display.Whereabouts, error) {
 	shelf, err := s.Shelf(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func (s *Service) Whereabouts(ctx context.Context, actor models.Actor, name stri
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
-	w := &models.Whereabouts{Shelf: shelf, Image: shelf.Seen[i], FrozenBy: map[models.ID][]string{}}
+	w := &display.Whereabouts{ImageList: shelf, Image: shelf.Seen[i], FrozenBy: map[models.ID][]string{}}
 	for _, version := range slices.Backward(w.Image.Versions) {
 		copies, err := s.store.CopiesOf(ctx, version.Digest)
 		if err != nil {
@@ -60,7 +61,7 @@ func (s *Service) Whereabouts(ctx context.Context, actor models.Actor, name stri
 
 // place gathers the copies of one file that are alike, and keeps each running transfer apart.
 // A driver's errors may tell how its site is reached, so not everyone gets them.
-func place(inv *models.Inventory, copies []models.ImageCopy, version string, seesErrors func(site models.ID) bool) []models.Placed {
+func place(inv *models.Inventory, copies []models.ImageCopy, version string, seesErrors func(site models.ID) bool) []display.Placed {
 	alike := func(c models.ImageCopy) models.ImageCopy {
 		if c.State != models.CopySending {
 			c.HostID, c.Sent = 0, 0
@@ -73,13 +74,13 @@ func place(inv *models.Inventory, copies []models.ImageCopy, version string, see
 		}
 		return models.ImageCopy{CopyKey: c.CopyKey, SiteID: c.SiteID, State: c.State, Origin: c.Origin, Pinned: c.Pinned, Size: c.Size, Sent: c.Sent, Error: c.Error}
 	}
-	var placed []models.Placed
+	var placed []display.Placed
 	for _, group := range groupBy(copies, alike) {
 		var names []string
 		for _, c := range group {
 			names = append(names, inv.Host(c.HostID).Name)
 		}
-		placed = append(placed, models.Placed{ImageCopy: alike(group[0]), Site: inv.Site(group[0].SiteID).Name, Hosts: hostlist.Compress(names), Version: version})
+		placed = append(placed, display.Placed{ImageCopy: alike(group[0]), Site: inv.Site(group[0].SiteID).Name, Hosts: hostlist.Compress(names), Version: version})
 	}
 	return placed
 }
@@ -98,7 +99,7 @@ func groupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 }
 
 // Caches says what a site's hosts hold. Only its operators learn the names of other communities' images.
-func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName string) (*models.Caches, error) {
+func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName string) (*display.Caches, error) {
 	shelf, err := s.Shelf(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -111,7 +112,7 @@ func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName strin
 	if err != nil {
 		return nil, err
 	}
-	caches := &models.Caches{Shelf: shelf, Site: *at, Use: cacheUse(shelf.Inventory, at.ID, copies)}
+	caches := &display.Caches{ImageList: shelf, Site: *at, Use: cacheUse(shelf.Inventory, at.ID, copies)}
 	if actor.Operates(at.ID) {
 		tally, err := s.store.Guesses(ctx, at.ID)
 		if err != nil {
@@ -132,24 +133,24 @@ func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName strin
 }
 
 // cacheUse gathers the hosts that hold as much, the fullest first.
-func cacheUse(inv *models.Inventory, site models.ID, copies []models.ImageCopy) (uses []models.CacheUse) {
-	byHost := map[models.ID]models.CacheUse{}
+func cacheUse(inv *models.Inventory, site models.ID, copies []models.ImageCopy) (uses []display.CacheUse) {
+	byHost := map[models.ID]display.CacheUse{}
 	for _, c := range copies {
 		if use := byHost[c.HostID]; c.State != models.CopyWaiting && c.State != models.CopyFailed {
-			byHost[c.HostID] = models.CacheUse{Used: use.Used + c.Size, Images: use.Images + 1}
+			byHost[c.HostID] = display.CacheUse{Used: use.Used + c.Size, Images: use.Images + 1}
 		}
 	}
-	for _, hosts := range groupBy(slices.Collect(inv.HostsAt(site).All()), func(host models.ID) models.CacheUse { return byHost[host] }) {
+	for _, hosts := range groupBy(slices.Collect(inv.HostsAt(site).All()), func(host models.ID) display.CacheUse { return byHost[host] }) {
 		use := byHost[hosts[0]]
 		use.Hosts = hostlist.Compress(inv.HostNames(models.HostsOf(hosts...)))
 		uses = append(uses, use)
 	}
-	slices.SortStableFunc(uses, func(a, b models.CacheUse) int { return cmp.Compare(b.Used, a.Used) })
+	slices.SortStableFunc(uses, func(a, b display.CacheUse) int { return cmp.Compare(b.Used, a.Used) })
 	return uses
 }
 
 // Transfers says how far each part's image has come, for a booking that the caller was allowed to read, with its holds.
-func (s *Service) Transfers(ctx context.Context, b *models.Booking) (parts []models.Delivered, err error) {
+func (s *Service) Transfers(ctx context.Context, b *models.Booking) (parts []display.Delivered, err error) {
 	holds := slices.DeleteFunc(slices.Clone(b.Current()), func(h models.Hold) bool { return h.VersionID == 0 })
 	if len(holds) == 0 || b.State.Final() {
 		return nil, nil
@@ -168,12 +169,12 @@ func (s *Service) Transfers(ctx context.Context, b *models.Booking) (parts []mod
 	return parts, nil
 }
 
-func (s *Service) delivered(ctx context.Context, inv *models.Inventory, part []models.Hold) (models.Delivered, error) {
+func (s *Service) delivered(ctx context.Context, inv *models.Inventory, part []models.Hold) (display.Delivered, error) {
 	at, version := inv.Site(part[0].SiteID), inv.Version(part[0].VersionID)
 	if version == nil {
-		return models.Delivered{}, fmt.Errorf("booking %s has a version that was deleted", part[0].BookingID)
+		return display.Delivered{}, fmt.Errorf("booking %s has a version that was deleted", part[0].BookingID)
 	}
-	d := models.Delivered{Version: *version, Site: at.Name}
+	d := display.Delivered{Version: *version, Site: at.Name}
 	if !part[0].Pinned {
 		d.From = part[0].Staging.Start.Add(-at.Settings.Images.Ahead)
 		return d, nil

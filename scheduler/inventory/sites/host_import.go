@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
@@ -20,7 +21,7 @@ var errDeclined = errors.New("the import was not accepted")
 
 // ImportHosts adds or updates a site's hosts by name, from CSV or a workbook: all of them, or
 // none, and then it lists every fault by row. Nothing is kept unless accept agrees to what would change.
-func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName string, r io.Reader, accept func(*models.Import) bool) (*models.Import, error) {
+func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName string, r io.Reader, accept func(*display.Import) bool) (*display.Import, error) {
 	if _, err := s.OperatedSite(ctx, actor, siteName); err != nil {
 		return nil, err
 	}
@@ -31,7 +32,7 @@ func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName 
 	if err := questionCores(file.Ignored); err != nil {
 		return nil, err
 	}
-	result := &models.Import{Ignored: file.Ignored}
+	result := &display.Import{Ignored: file.Ignored}
 	_, err = s.writeAt(ctx, actor, siteName, func(e *edit.Edit, _ check.Checker, site *models.Site) error {
 		stored, err := HostsByName(ctx, e, site)
 		if err != nil {
@@ -195,10 +196,10 @@ func (im *hostImport) put(name string, hardware models.Hardware, isNew bool, wha
 	im.groups[i].Names = append(im.groups[i].Names, name)
 }
 
-func (im *hostImport) changes() []models.ImportChange {
-	changes := make([]models.ImportChange, len(im.groups))
+func (im *hostImport) changes() []display.ImportChange {
+	changes := make([]display.ImportChange, len(im.groups))
 	for i, group := range im.groups {
-		changes[i] = models.ImportChange{New: im.effects[i].isNew, Count: len(group.Names), Who: check.Listed(group.Names), What: im.effects[i].what}
+		changes[i] = display.ImportChange{New: im.effects[i].isNew, Count: len(group.Names), Who: check.Listed(group.Names), What: im.effects[i].what}
 	}
 	return changes
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 )
 
 // Stock gives everything that can be booked, to anyone who is signed in.
-func (s *Service) Stock(ctx context.Context, actor models.Actor) (*models.Stock, error) {
+func (s *Service) Stock(ctx context.Context, actor models.Actor) (*display.Stock, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -17,7 +18,7 @@ func (s *Service) Stock(ctx context.Context, actor models.Actor) (*models.Stock,
 		return nil, err
 	}
 	now := models.SpanOf(s.calendar.Now(), 1)
-	stock := &models.Stock{Inventory: snapshot.Inventory, FreeInPool: map[models.ID]int{}}
+	stock := &display.Stock{Inventory: snapshot.Inventory, FreeInPool: map[models.ID]int{}}
 	for _, class := range stock.Classes {
 		stock.FreeHosts = append(stock.FreeHosts, snapshot.FreeHosts(class, now))
 	}

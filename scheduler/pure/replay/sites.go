@@ -39,7 +39,7 @@ func (c Comparison) Strategies() []Strategy {
 }
 
 // Try replays the log. It stops when the context ends, and tells progress how many jobs have ended.
-func (s Strategy) Try(ctx context.Context, progress func(ended int)) (models.Showing, error) {
+func (s Strategy) Try(ctx context.Context, progress func(ended int)) (models.StrategyResult, error) {
 	events := 0
 	sum, err := s.replay(ctx, func(ended int) error {
 		if events++; events%reportEvery == 0 {
@@ -48,15 +48,15 @@ func (s Strategy) Try(ctx context.Context, progress func(ended int)) (models.Sho
 		return ctx.Err()
 	})
 	if err != nil {
-		return models.Showing{}, err
+		return models.StrategyResult{}, err
 	}
-	showing, jobs := sum.Showing, float64(max(1, sum.Jobs))
+	showing, jobs := sum.StrategyResult, float64(max(1, sum.Jobs))
 	showing.Strategy, showing.Baseline, showing.Response, showing.Wait = s.Name, s.baseline, sum.Response/jobs, sum.Wait/jobs
 	return showing, nil
 }
 
 // summary is a Showing with sums for its means.
-type summary struct{ models.Showing }
+type summary struct{ models.StrategyResult }
 
 func (s *summary) started(j *Job, now float64, split bool) {
 	wait := now - float64(j.Submitted)

@@ -11,13 +11,13 @@ import (
 )
 
 // compared has uplinks of 100 Mb/s, over which a dataset takes 100 s.
-func compared(t *testing.T, study models.Study, sites string, jobs ...Job) map[string]models.Showing {
+func compared(t *testing.T, study models.Study, sites string, jobs ...Job) map[string]models.StrategyResult {
 	t.Helper()
 	testbed, err := models.ParseTestbed(string(study), sites, "100Mb/s", "1250MB")
 	if err != nil {
 		t.Fatal(err)
 	}
-	showings := map[string]models.Showing{}
+	showings := map[string]models.StrategyResult{}
 	for _, s := range (Comparison{Testbed: testbed, Jobs: jobs}).Strategies() {
 		if showings[s.Name], err = s.Try(t.Context(), func(int) {}); err != nil {
 			t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -80,7 +81,7 @@ func (w *world) book(seats int, minutesAhead models.Seconds) (*models.Booking, e
 	}, "")
 }
 
-func (w *world) use(who string) *models.LicenceUse {
+func (w *world) use(who string) *display.LicenceUse {
 	return must(w.Use(w.t.Context(), w.Actor(who+"@example.org"), w.solver(), 1))
 }
 
@@ -237,7 +238,7 @@ func TestBarsHaveGapsWhereUseIsUnknownAndOldSamplesGo(t *testing.T) {
 	w.Clock.Advance((2 * models.Hour).Duration())
 	bars := w.use("member").Bars
 	var got []string
-	for _, bar := range bars[slices.IndexFunc(bars, func(b models.SeatBar) bool { return b.Start == start }):][:5] {
+	for _, bar := range bars[slices.IndexFunc(bars, func(b display.SeatBar) bool { return b.Start == start }):][:5] {
 		got = append(got, fmt.Sprint(bar.Booked, bar.InUse, bar.Known))
 	}
 	if want := []string{"0 0 true", "4 5 true", "4 0 false", "4 2 true", "4 0 false"}; !slices.Equal(got, want) {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/pure/timeline"
 )
 
@@ -12,7 +13,7 @@ const barsBehind = 144
 
 // Use gives a polled pool's state, and its booked and used seats over some days past and a little to come.
 // Only those who operate the pool are told why a poll failed, since that may name paths and hosts.
-func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool, days int) (*models.LicenceUse, error) {
+func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool, days int) (*display.LicenceUse, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -21,7 +22,7 @@ func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool
 	}
 	now, step := s.calendar.Now(), models.Seconds(days)*models.Day/barsBehind
 	start := (now - now%models.Time(step)).Add(-barsBehind * step)
-	use := &models.LicenceUse{Span: models.SpanOf(start, (barsBehind+barsBehind/6)*step)}
+	use := &display.LicenceUse{Span: models.SpanOf(start, (barsBehind+barsBehind/6)*step)}
 	var err error
 	if use.State, err = s.store.LicenceState(ctx, pool.ID); err != nil {
 		return nil, err
@@ -47,7 +48,7 @@ func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool
 	}
 	for span := models.SpanOf(start, step); span.Start < use.End; span = models.SpanOf(span.End, step) {
 		peak := used.Peak(span)
-		use.Bars = append(use.Bars, models.SeatBar{Span: span, Booked: booked.Peak(span), InUse: max(0, peak-1), Known: peak > 0})
+		use.Bars = append(use.Bars, display.SeatBar{Span: span, Booked: booked.Peak(span), InUse: max(0, peak-1), Known: peak > 0})
 	}
 	return use, nil
 }

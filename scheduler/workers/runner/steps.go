@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
@@ -24,8 +25,8 @@ type Steps struct {
 func NewSteps(st *store.Store, cal *calendar.Calendar) *Steps { return &Steps{st, cal} }
 
 // Troubled lists the steps that are late or have failed, the longest due first.
-func (s *Steps) Troubled(ctx context.Context, actor models.Actor) (models.Trouble, error) {
-	trouble := models.Trouble{Now: s.calendar.Now(), Bookings: map[models.ID]models.Booking{}}
+func (s *Steps) Troubled(ctx context.Context, actor models.Actor) (display.Trouble, error) {
+	trouble := display.Trouble{Now: s.calendar.Now(), Bookings: map[models.ID]models.Booking{}}
 	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return trouble, err
 	}

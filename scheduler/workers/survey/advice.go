@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -34,7 +35,7 @@ type scene struct {
 
 // machine is a slot with its booking.
 type machine struct {
-	models.SlotInUse
+	display.SlotInUse
 	booking *models.Booking
 }
 
@@ -62,7 +63,7 @@ func (sc *scene) running(ctx context.Context, st *store.Store) (machines []machi
 			if host := sc.snapshot.Inventory.Host(slot.HostID); host != nil && host.SiteID == sc.site.ID {
 				part := b.Parts[slot.Part]
 				shared := part.WholeHosts() == 0 && len(slot.Pins) == 0 && part.GPUs == 0
-				machines = append(machines, machine{models.SlotInUse{BookingID: b.ID, Booking: b.Name, Slot: slot, Shared: shared}, b})
+				machines = append(machines, machine{display.SlotInUse{BookingID: b.ID, Booking: b.Name, Slot: slot, Shared: shared}, b})
 			}
 		}
 	}
@@ -71,7 +72,7 @@ func (sc *scene) running(ctx context.Context, st *store.Store) (machines []machi
 
 // advise moves every shared instance off a host that must be emptied, but only one, the largest
 // that has somewhere to go, off a contended host: that may be enough.
-func (sc *scene) advise(machines []machine) (advice []models.Advice) {
+func (sc *scene) advise(machines []machine) (advice []display.Advice) {
 	machines = slices.Clone(machines)
 	slices.SortStableFunc(machines, func(a, b machine) int {
 		return cmp.Or(cmp.Compare(a.HostID, b.HostID), cmp.Compare(b.booking.Parts[b.Part].Cores, a.booking.Parts[a.Part].Cores))
@@ -92,7 +93,7 @@ func (sc *scene) advise(machines []machine) (advice []models.Advice) {
 		}
 		target, found := booking.MigrationTarget(sc.snapshot, sc.now, m.booking, m.Slot, sc.unfit(contention))
 		if found || !contention {
-			advice, relieved[m.HostID] = append(advice, models.Advice{SlotInUse: m.SlotInUse, Reason: reason, Target: target}), true
+			advice, relieved[m.HostID] = append(advice, display.Advice{SlotInUse: m.SlotInUse, Reason: reason, Target: target}), true
 		}
 	}
 	return advice
@@ -124,7 +125,7 @@ func (sc *scene) contended(state models.HostState) bool {
 }
 
 // lastMigrated is zero if that was not recent.
-func (sc *scene) lastMigrated(p models.SlotInUse) models.Time {
+func (sc *scene) lastMigrated(p display.SlotInUse) models.Time {
 	for _, m := range sc.recent {
 		if m.BookingID == p.BookingID && m.Part == p.Part && m.Rank == p.Rank {
 			return m.At

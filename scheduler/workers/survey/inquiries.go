@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 )
 
@@ -66,7 +67,7 @@ func (s *Service) Adopt(ctx context.Context, actor models.Actor, siteName string
 }
 
 // findings compares a discovery with the inventory as it is now.
-func findings(inv *models.Inventory, discovery *models.Inquiry) (list []models.HostFinding) {
+func findings(inv *models.Inventory, discovery *models.Inquiry) (list []display.HostFinding) {
 	if discovery == nil || discovery.Waiting() || discovery.Problem != "" {
 		return nil
 	}
@@ -81,12 +82,12 @@ func findings(inv *models.Inventory, discovery *models.Inquiry) (list []models.H
 			found = updated(*known, found)
 		}
 		if known == nil || !reflect.DeepEqual(*known, found) {
-			list = append(list, models.HostFinding{Known: known, Found: &found})
+			list = append(list, display.HostFinding{Known: known, Found: &found})
 		}
 	}
 	for _, host := range hosts {
 		if unlisted[host.Name] != nil {
-			list = append(list, models.HostFinding{Known: &host})
+			list = append(list, display.HostFinding{Known: &host})
 		}
 	}
 	return list

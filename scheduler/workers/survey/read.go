@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 // Condition gives nil for a site that is not surveyed. Anyone who is signed in may know
 // whether it answers and how its hosts are; the reasons and the rest are for its operators.
-func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID models.ID) (*models.Condition, error) {
+func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID models.ID) (*display.Condition, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -28,7 +29,7 @@ func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID mode
 	if err != nil {
 		return nil, err
 	}
-	c := &models.Condition{Survey: *survey, Hosts: sc.states}
+	c := &display.Condition{Survey: *survey, Hosts: sc.states}
 	if !actor.Operates(siteID) {
 		return public(c), nil
 	}
@@ -50,8 +51,8 @@ func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID mode
 	return c, err
 }
 
-func public(c *models.Condition) *models.Condition {
-	shown := &models.Condition{Survey: models.Survey{SiteID: c.SiteID, At: c.At, SilentSince: c.SilentSince}, Hosts: c.Hosts}
+func public(c *display.Condition) *display.Condition {
+	shown := &display.Condition{Survey: models.Survey{SiteID: c.SiteID, At: c.At, SilentSince: c.SilentSince}, Hosts: c.Hosts}
 	for id, state := range c.Hosts {
 		if state.Draining() {
 			state.Drained = "It takes no more bookings"

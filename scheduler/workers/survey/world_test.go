@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -73,7 +74,7 @@ func (w *world) host(name string) models.Host {
 	return hosts[slices.IndexFunc(hosts, func(h models.Host) bool { return h.Name == name })]
 }
 
-func (w *world) condition() *models.Condition {
+func (w *world) condition() *display.Condition {
 	return must(w.Survey.Condition(w.Context(), w.operator, w.inventory().SiteNamed("cloud").ID))
 }
 

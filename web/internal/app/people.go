@@ -10,7 +10,7 @@ import (
 	"github.com/berth-portal/berth/handlers/api"
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/handlers/feed"
-	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/web/internal/demoidp"
 )
@@ -61,11 +61,11 @@ func (s Settings) Provider() auth.Provider {
 }
 
 // demoAccounts get their roles from the demo's federation file, by address.
-func demoAccounts() []models.Account {
-	account := func(subject, role, description string) models.Account {
-		return models.Account{Subject: subject, Email: subject + "@example.org", Role: role, Description: description}
+func demoAccounts() []display.Account {
+	account := func(subject, role, description string) display.Account {
+		return display.Account{Subject: subject, Email: subject + "@example.org", Role: role, Description: description}
 	}
-	return []models.Account{
+	return []display.Account{
 		account("member", "Member", "Books hosts, licences and instruments. Start here."),
 		account("lead", "Community admin", "Also invites members, and can change any of the community's bookings."),
 		account("other", "Member of another community", "Shares the same sites, and sees the others' bookings only as busy."),

@@ -19,14 +19,14 @@ func comparison(t *testing.T, log string, study models.Study, dataset string) re
 	return replay.Comparison{Testbed: testbed, Jobs: must(replay.Read(file, testbed.Hosts())).Jobs, Solver: cbc.Find()}
 }
 
-func showings(t *testing.T, c replay.Comparison) (all []models.Showing) {
+func showings(t *testing.T, c replay.Comparison) (all []models.StrategyResult) {
 	for _, strategy := range c.Strategies() {
 		all = append(all, must(strategy.Try(t.Context(), func(int) {})))
 	}
 	return all
 }
 
-func reportJoint(prefix, target string, all []models.Showing) {
+func reportJoint(prefix, target string, all []models.StrategyResult) {
 	for _, s := range all {
 		measured := fmt.Sprintf("response %.0f s, wait %.0f s, longest %.0f h", s.Response, s.Wait, s.MaxWait/3600)
 		if s.Baseline {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 
@@ -20,7 +21,7 @@ type importHostsCommand struct {
 func (c importHostsCommand) Run(ctx context.Context, in invocation) error {
 	return withFile(c.File, func(name string, file io.Reader) error {
 		return in.withApp(ctx, func(a *app.App) error {
-			result, err := a.Sites.ImportHosts(ctx, models.System(), c.Site, file, func(*models.Import) bool { return !c.DryRun })
+			result, err := a.Sites.ImportHosts(ctx, models.System(), c.Site, file, func(*display.Import) bool { return !c.DryRun })
 			if err != nil {
 				return errors.Join(byRow(name, aboutSite(c.Site, err)), errors.New("nothing was imported"))
 			}
@@ -30,7 +31,7 @@ func (c importHostsCommand) Run(ctx context.Context, in invocation) error {
 	})
 }
 
-func (in invocation) printImport(result *models.Import) {
+func (in invocation) printImport(result *display.Import) {
 	for _, change := range result.Changes {
 		verb := "change"
 		if change.New {

@@ -48,7 +48,7 @@ type sitesReport struct {
 }
 
 type strategyReport struct {
-	models.Showing
+	models.StrategyResult
 	Gain float64 `json:"gain"`
 }
 
@@ -85,7 +85,7 @@ func (c replayCommand) compare(ctx context.Context, in invocation) error {
 	return nil
 }
 
-func tryAll(ctx context.Context, c replay.Comparison) (showings []models.Showing, err error) {
+func tryAll(ctx context.Context, c replay.Comparison) (showings []models.StrategyResult, err error) {
 	strategies := c.Strategies()
 	bar := newProgress("Replaying", len(strategies)*len(c.Jobs))
 	defer bar.clear()

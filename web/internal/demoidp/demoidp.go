@@ -22,7 +22,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/berth-portal/berth/handlers/auth"
-	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 )
 
 const (
@@ -39,7 +39,7 @@ const (
 
 // Provider signs in a fixed list of accounts.
 type Provider struct {
-	accounts  []models.Account
+	accounts  []display.Account
 	publicURL string
 	key       *ecdsa.PrivateKey
 	// codes holds a grant for each code that has not been redeemed.
@@ -47,12 +47,12 @@ type Provider struct {
 }
 
 type grant struct {
-	account          models.Account
+	account          display.Account
 	nonce, challenge string
 }
 
 // New builds a provider for the portal at publicURL.
-func New(publicURL string, accounts []models.Account) (*Provider, error) {
+func New(publicURL string, accounts []display.Account) (*Provider, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (p *Provider) Authorise(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	answer := url.Values{"state": {query.Get("state")}}
-	if i := slices.IndexFunc(p.accounts, func(a models.Account) bool { return a.Subject == query.Get("login_hint") }); i < 0 {
+	if i := slices.IndexFunc(p.accounts, func(a display.Account) bool { return a.Subject == query.Get("login_hint") }); i < 0 {
 		answer.Set("error", "account_selection_required")
 	} else {
 		code := rand.Text()

@@ -10,13 +10,13 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/berth-portal/berth/handlers/auth"
-	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/web/internal/demoidp"
 )
 
 func TestACodeNeedsLoopbackOurPortalAndItsVerifierAndWorksOnce(t *testing.T) {
 	const portal, loopback = "http://127.0.0.1:1", "127.0.0.1:2"
-	demo, err := demoidp.New(portal, []models.Account{{Subject: "member", Groups: []string{"/vo"}}})
+	demo, err := demoidp.New(portal, []display.Account{{Subject: "member", Groups: []string{"/vo"}}})
 	if err != nil {
 		t.Fatal(err)
 	}

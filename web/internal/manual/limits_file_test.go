@@ -11,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/formats/lmstat"
@@ -22,7 +23,7 @@ const (
 	job        = "1 0 0 1 1 -1 -1 1 1 -1 1 1 1 1 1 1 -1 -1\n"
 )
 
-func previewOnly(*models.Import) bool { return false }
+func previewOnly(*display.Import) bool { return false }
 
 func importing(file func(n int) string) probe {
 	return probe{costly: true, try: func(w *world, n int) error {

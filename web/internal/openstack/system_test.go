@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/openstack/openstacktest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/web/internal/app"
@@ -106,7 +107,7 @@ func (p *portal) expectTidy() {
 	}
 }
 
-func (p *portal) condition() *models.Condition {
+func (p *portal) condition() *display.Condition {
 	c, err := p.berth.Survey().Condition(p.Context(), models.System(), p.site.ID)
 	p.must(err)
 	return c

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
@@ -44,7 +45,7 @@ func (w *world) askForContract(p *process) error {
 }
 
 // lastTerm reads a community's latest short contract, or gives nil.
-func (w *world) lastTerm(p *process) (*community, *models.Dossier) {
+func (w *world) lastTerm(p *process) (*community, *display.ContractDetail) {
 	c := pick(w, w.communities...)
 	if c.terms == nil {
 		return c, nil

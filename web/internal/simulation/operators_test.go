@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/federation"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
@@ -114,7 +115,7 @@ func (w *world) schedule(p *process, m models.Maintenance) error {
 	return err
 }
 
-func outcomesOf(impact models.Impact) (text string) {
+func outcomesOf(impact display.Impact) (text string) {
 	for _, b := range impact.Reseated {
 		text += fmt.Sprintln(b.ID, "has other hosts")
 	}

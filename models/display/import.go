@@ -1,8 +1,10 @@
-package models
+package display
 
 import (
 	"crypto/sha256"
 	"fmt"
+
+	"github.com/berth-portal/berth/models"
 )
 
 // Import is what a file of hosts or members changes, or would.
@@ -12,7 +14,7 @@ type Import struct {
 	Unchanged int
 	// Ignored are the headings of the columns that mean nothing to Berth.
 	Ignored  []string
-	Excesses []Excess
+	Excesses []models.Excess
 	// Applied is false for a preview, and if there was nothing to change.
 	Applied bool
 }
@@ -41,11 +43,11 @@ func (i *Import) Summary(noun string) string {
 	added, changed := i.counts()
 	switch {
 	case len(i.Changes) == 0:
-		return fmt.Sprintf("Nothing to change: the file has %s, and no difference.", Count(i.Unchanged, noun))
+		return fmt.Sprintf("Nothing to change: the file has %s, and no difference.", models.Count(i.Unchanged, noun))
 	case i.Applied:
-		return fmt.Sprintf("Added %s and changed %d; %d unchanged.", Count(added, noun), changed, i.Unchanged)
+		return fmt.Sprintf("Added %s and changed %d; %d unchanged.", models.Count(added, noun), changed, i.Unchanged)
 	}
-	return fmt.Sprintf("This would add %s and change %d; %d unchanged.", Count(added, noun), changed, i.Unchanged)
+	return fmt.Sprintf("This would add %s and change %d; %d unchanged.", models.Count(added, noun), changed, i.Unchanged)
 }
 
 // Digest tells whether an import is still the one that was previewed.

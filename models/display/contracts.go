@@ -1,42 +1,44 @@
-package models
+package display
 
-// Portfolio is the contracts of the communities that someone may see.
-type Portfolio struct {
+import "github.com/berth-portal/berth/models"
+
+// ContractList is the contracts of the communities that someone may see.
+type ContractList struct {
 	Communities []CommunityContracts
 	// Open awaits an answer, and Failed lately came to no contract. Only the two sides see them.
-	Open, Failed []ContractVersion
+	Open, Failed []models.ContractVersion
 }
 
-// Dossier is all that someone may read under a contract's name.
-type Dossier struct {
+// ContractDetail is all that someone may read under a contract's name.
+type ContractDetail struct {
 	Name      string
-	Community Community
+	Community models.Community
 	// Contract is nil until a version takes effect.
-	Contract *Contract
+	Contract *models.Contract
 	// Renews is the contract that this one follows, or would; Renewal follows this one.
-	Renews, Renewal *Contract
+	Renews, Renewal *models.Contract
 	// History and Versions have the latest first. Only the two sides see the versions.
-	History  []Event
-	Versions []ContractVersion
+	History  []models.Event
+	Versions []models.ContractVersion
 	// ProposedRenewal is still being negotiated.
-	ProposedRenewal *ContractVersion
+	ProposedRenewal *models.ContractVersion
 	// BothSides says that the reader is an operator who also speaks for the community, as its admin or because it has none.
 	BothSides bool
 }
 
 // Latest is the last version, or the zero one.
-func (d *Dossier) Latest() ContractVersion {
+func (d *ContractDetail) Latest() models.ContractVersion {
 	if len(d.Versions) == 0 {
-		return ContractVersion{}
+		return models.ContractVersion{}
 	}
 	return d.Versions[0]
 }
 
 // Negotiating reports whether a version awaits an answer.
-func (d *Dossier) Negotiating() bool { return d.Latest().Outcome == Proposed }
+func (d *ContractDetail) Negotiating() bool { return d.Latest().Outcome == models.Proposed }
 
 // OnTheTable gives the terms from which the next version would begin.
-func (d *Dossier) OnTheTable() Terms {
+func (d *ContractDetail) OnTheTable() models.Terms {
 	if d.Contract == nil || d.Negotiating() {
 		return d.Latest().Terms
 	}
@@ -45,13 +47,13 @@ func (d *Dossier) OnTheTable() Terms {
 
 // Basis gives the version that the one at an index answers or amends, or nil.
 // What was declined or withdrawn is no basis while any terms are in force.
-func (d *Dossier) Basis(index int) *ContractVersion {
+func (d *ContractDetail) Basis(index int) *models.ContractVersion {
 	earlier := d.Versions[index+1:]
 	if len(earlier) == 0 {
 		return nil
 	}
-	if outcome := earlier[0].Outcome; outcome != Countered && outcome != Revised {
-		if inForce := find(earlier, (*ContractVersion).TookEffect); inForce != nil {
+	if outcome := earlier[0].Outcome; outcome != models.Countered && outcome != models.Revised {
+		if inForce := models.Find(earlier, (*models.ContractVersion).TookEffect); inForce != nil {
 			return inForce
 		}
 	}
@@ -59,9 +61,9 @@ func (d *Dossier) Basis(index int) *ContractVersion {
 }
 
 // Answered is the latest version's basis from before any revisions, which the other side may never have read.
-func (d *Dossier) Answered() *ContractVersion {
+func (d *ContractDetail) Answered() *models.ContractVersion {
 	index := 0
-	for index+1 < len(d.Versions) && d.Versions[index+1].Outcome == Revised {
+	for index+1 < len(d.Versions) && d.Versions[index+1].Outcome == models.Revised {
 		index++
 	}
 	return d.Basis(index)

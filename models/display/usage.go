@@ -1,15 +1,19 @@
-package models
+package display
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+)
 
 // Usage is how a community stands against its budgets and its quotas.
 type Usage struct {
-	Community
+	models.Community
 	// Month is the period over which members' use is summed.
-	Month Span
+	Month models.Span
 	// Limits are the community's own, and Default binds each member.
-	Limits    []Headroom
-	Default   []Limit
+	Limits    []models.Headroom
+	Default   []models.Limit
 	Contracts []BurnDown
 	Members   []MemberUse
 	// Former are people who have left, and still have use this month or bookings to come.
@@ -27,50 +31,50 @@ func (u *Usage) Total() (total MemberUse) {
 
 // MemberUse is one member's share.
 type MemberUse struct {
-	Member
+	models.Member
 	// Ends is when the membership does, if it does.
-	Ends Time
+	Ends models.Time
 	// Used is their part of the month's statements, and Committed of what the contracts have set aside.
-	Used, Committed Credits
+	Used, Committed models.Credits
 	// CoreTime is what falls in the month, used or still to come.
-	CoreTime Seconds
+	CoreTime models.Seconds
 	Open     int
 	// Exception is the member's own quota, if one is in force.
-	Exception *Quota
+	Exception *models.Quota
 }
 
 // BurnDown is a contract's budget over time.
 type BurnDown struct {
-	Contract
+	models.Contract
 	// Users are the members who may use it, if it is restricted.
-	Users []ID
+	Users []models.ID
 	// Days has a point for each midnight, UTC, from a month ago. There are none without a budget.
 	Days []BudgetDay
 	// PerDay is the recent rate of spending.
-	PerDay Credits
+	PerDay models.Credits
 	// RunsOut is the day on which nothing is left at that rate, if that comes before the contract's end.
-	RunsOut Time
+	RunsOut models.Time
 }
 
 // BudgetDay is what is left of a budget at a time, once every booking that has ended by then is paid.
 type BudgetDay struct {
-	At Time
+	At models.Time
 	// Booked counts only what is booked. Forecast also goes on spending at the recent rate.
-	Booked, Forecast Credits
+	Booked, Forecast models.Credits
 }
 
 // QuotaSheet is one quota with what surrounds it, for whoever edits it.
 type QuotaSheet struct {
-	Community Community
-	Quota     Quota
+	Community models.Community
+	Quota     models.Quota
 	// Member is whose exception it is, if it is one, with the end of their membership and their bookings after it.
-	Member   *Member
-	Ends     Time
-	AfterEnd []Booking
+	Member   *models.Member
+	Ends     models.Time
+	AfterEnd []models.Booking
 	// Above are the limits that apply besides: the community's, and for an exception the default's.
-	Above []Limit
-	Pools []Pool
+	Above []models.Limit
+	Pools []models.Pool
 	// Over are the soonest of the bookings that the limits in force would not admit today, of OverCount in all.
-	Over      []Booking
+	Over      []models.Booking
 	OverCount int
 }

@@ -1,16 +1,18 @@
-package models
+package display
 
-// Shelf is the catalogue as one person may see it.
-type Shelf struct {
-	*Inventory
-	Seen []Image
+import "github.com/berth-portal/berth/models"
+
+// ImageList is the catalogue as one person may see it.
+type ImageList struct {
+	*models.Inventory
+	Seen []models.Image
 	// Communities are those that they may add an image for.
-	Communities []Community
+	Communities []models.Community
 }
 
 // CommunityOf names the community that an image is private to. It is empty for a public one.
-func (s *Shelf) CommunityOf(image *Image) string {
-	if community := find(s.Communities, func(c *Community) bool { return c.ID == image.CommunityID }); community != nil {
+func (s *ImageList) CommunityOf(image *models.Image) string {
+	if community := models.Find(s.Communities, func(c *models.Community) bool { return c.ID == image.CommunityID }); community != nil {
 		return community.Name
 	}
 	return ""
@@ -18,7 +20,7 @@ func (s *Shelf) CommunityOf(image *Image) string {
 
 // Placed is the copies of a version that are alike on some hosts of a site.
 type Placed struct {
-	ImageCopy
+	models.ImageCopy
 	// Hosts is a host list.
 	Site, Hosts string
 	// Version is empty if it was deleted, or is not for the viewer to know of.
@@ -26,42 +28,44 @@ type Placed struct {
 }
 
 // Moving reports whether the copies are on their way to their hosts, or off them.
-func (p Placed) Moving() bool { return !p.State.There() && p.State != CopyFailed }
+func (p Placed) Moving() bool { return !p.State.There() && p.State != models.CopyFailed }
 
 // Whereabouts is an image with the hosts that hold it.
 type Whereabouts struct {
-	*Shelf
-	Image  Image
+	*ImageList
+	Image  models.Image
 	Copies []Placed
 	// FrozenBy names contracts, by version.
-	FrozenBy map[ID][]string
+	FrozenBy map[models.ID][]string
 }
 
 // Caches is what a site's hosts hold.
 type Caches struct {
-	*Shelf
-	Site   Site
+	*ImageList
+	Site   models.Site
 	Copies []Placed
 	Use    []CacheUse
 	// Guesses are for the site's operators.
-	Guesses *Guesses
+	Guesses *models.Guesses
 }
 
 // CacheUse is how much each host of a host list holds.
 type CacheUse struct {
 	Hosts  string
 	Images int
-	Used   Bytes
+	Used   models.Bytes
 }
 
 // Delivered is how far the image of one part of a booking has come.
 type Delivered struct {
-	Version ImageVersion
+	Version models.ImageVersion
 	Site    string
 	// From is the earliest that it is sent. Once the hosts are pinned, Copies covers them all.
-	From   Time
+	From   models.Time
 	Copies []Placed
 }
 
 // OpenToAdd reports whether the shelf's viewer may add an image of any kind.
-func (s *Shelf) OpenToAdd(viewer Actor) bool { return viewer.IsOperator() || len(s.Communities) > 0 }
+func (s *ImageList) OpenToAdd(viewer models.Actor) bool {
+	return viewer.IsOperator() || len(s.Communities) > 0
+}

@@ -1,15 +1,17 @@
-package models
+package display
+
+import "github.com/berth-portal/berth/models"
 
 // Catalogue is what someone can choose from in a form or a filter.
 type Catalogue struct {
-	*Inventory
+	*models.Inventory
 	// Communities are those whose bookings they may read.
-	Communities []Community
+	Communities []models.Community
 }
 
 // AgendaFilter selects a part of the calendar. Names that are left out select everything.
 type AgendaFilter struct {
-	During                       Span
+	During                       models.Span
 	Site, Class, Pool, Community string
 	// Page counts pages of rows, from zero.
 	Page int
@@ -18,9 +20,9 @@ type AgendaFilter struct {
 // Row is one line of the calendar: a class of hosts, or a pool.
 type Row struct {
 	// Site is nil for a pool of the whole federation.
-	Site  *Site
-	Class *Class
-	Pool  *Pool
+	Site  *models.Site
+	Class *models.Class
+	Pool  *models.Pool
 }
 
 // Size is how much of it there is.
@@ -32,7 +34,7 @@ func (r Row) Size() int {
 }
 
 // Share is how much of the row a hold takes.
-func (r Row) Share(h *Hold) int {
+func (r Row) Share(h *models.Hold) int {
 	switch {
 	case r.Pool == nil && h.SiteID == r.Class.SiteID:
 		return h.Hosts.Shared(r.Class.Hosts)
@@ -44,7 +46,7 @@ func (r Row) Share(h *Hold) int {
 
 // Busy is a stretch in which some of a row is taken, with nothing of whose it is.
 type Busy struct {
-	Span
+	models.Span
 	// Row is an index into Agenda.Rows.
 	Row int
 	// Bookings counts those that are drawn as this one stretch. If it is one, Amount is its share.
@@ -53,7 +55,7 @@ type Busy struct {
 
 // Closure is maintenance on one row.
 type Closure struct {
-	Span
+	models.Span
 	Row, Amount int
 	Reason      string
 }
@@ -64,7 +66,7 @@ type Agenda struct {
 	Rows  []Row
 	Pages int
 	// Bookings are in order of start. They have their holds, but no parts or prices.
-	Bookings []Booking
+	Bookings []models.Booking
 	// Crowded says that more could be read than are listed. From now on, those count as Busy.
 	Crowded  bool
 	Busy     []Busy
@@ -73,8 +75,8 @@ type Agenda struct {
 
 // Capacity is how much of some rows is free, step by step.
 type Capacity struct {
-	Span
-	Step Seconds
+	models.Span
+	Step models.Seconds
 	Rows []Row
 	// Free has, for each row, the least that is free during each step.
 	Free  [][]int

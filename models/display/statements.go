@@ -1,0 +1,91 @@
+package display
+
+import "github.com/berth-portal/berth/models"
+
+// Takings are sums of what ledger entries added to `used`, by kind. Credits are negative.
+type Takings struct {
+	Charges, Fees, Unusable, Penalties models.Credits
+}
+
+// Add counts an amount under its kind.
+func (t *Takings) Add(kind models.EntryKind, used models.Credits) {
+	switch kind {
+	case models.EntryFee:
+		t.Fees += used
+	case models.EntryUnusable:
+		t.Unusable += used
+	case models.EntryPenalty:
+		t.Penalties += used
+	default:
+		t.Charges += used
+	}
+}
+
+// Net is what is charged once credits are taken off.
+func (t Takings) Net() models.Credits { return t.Charges + t.Fees + t.Unusable + t.Penalties }
+
+// SiteTakings are one site's. None means the federation's own.
+type SiteTakings struct {
+	SiteID models.ID
+	Takings
+}
+
+// Statement is a contract's month, with one page of its lines.
+type Statement struct {
+	Contract  models.Contract
+	Community models.Community
+	Inventory *models.Inventory
+	Month     models.Month
+	// First is the contract's earliest month that has a statement.
+	First models.Month
+	// Opening is what had been used before the month.
+	Opening models.Credits
+	Takings
+	BySite []SiteTakings
+	// Unsettled counts the bookings that have had time in the month and not yet ended.
+	Unsettled int
+
+	// Lines are some of Count. Next is the cursor for those after them, if there are any.
+	Lines []models.StatementLine
+	Count int
+	Next  models.ID
+	// Faults are the bookings that Lines credit.
+	Faults []models.Judged
+}
+
+// ContractMonth is one month of a contract's record.
+type ContractMonth struct {
+	models.Attainment
+	Takings
+}
+
+// TrackRecord is how well a contract has been kept.
+type TrackRecord struct {
+	Contract  models.Contract
+	Inventory *models.Inventory
+	// Months are the latest first, with none left out.
+	Months []ContractMonth
+	// Breaches are the latest first. Next is the cursor for earlier ones, if there are any.
+	Breaches []models.Judged
+	Next     models.ID
+}
+
+// Utilisation is an occupancy beside what there was to hold.
+type Utilisation struct {
+	// Of is "cores" or a pool's name.
+	Of             string
+	Held, Capacity int64
+}
+
+// SiteMonth is what a site earned in a month, and how busy it was.
+type SiteMonth struct {
+	Month models.Month
+	Takings
+	Utilisation []Utilisation
+}
+
+// SiteRevenue is a site's months, the latest first. No site means the federation itself.
+type SiteRevenue struct {
+	Site   *models.Site
+	Months []SiteMonth
+}
