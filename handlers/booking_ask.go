@@ -61,10 +61,10 @@ func (p BookingPages) choices(ctx context.Context, actor models.Actor) (view vie
 	if view.Contracts, err = p.Bookings.Usable(ctx, actor, view.Contracts); err != nil {
 		return view, err
 	}
-	if view.SetUps, err = p.Bookings.SetUps(ctx, actor); err != nil {
+	if view.SetUps, err = p.Sessions.SetUps(ctx, actor); err != nil {
 		return view, err
 	}
-	view.Applications, err = p.Bookings.Applications(ctx, actor)
+	view.Applications, err = p.Sessions.Applications(ctx, actor)
 	return view, err
 }
 

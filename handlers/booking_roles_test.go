@@ -85,7 +85,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		}
 		delete(routes, name)
 		p.as("member").Send(http.MethodPost, "/waiting-list", oneAtNorth).Expect(http.StatusOK, "You are on the list")
-		waits, err := p.bookings.Waits(t.Context(), p.Actor("member@example.org"))
+		waits, err := p.Waitlist().Waits(t.Context(), p.Actor("member@example.org"))
 		if err != nil {
 			t.Fatal(err)
 		}

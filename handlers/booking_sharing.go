@@ -27,7 +27,7 @@ func (p BookingPages) sharingValues(ctx context.Context, actor models.Actor, id 
 	if err != nil {
 		return nil, err
 	}
-	members, err := p.Bookings.Members(ctx, actor, id)
+	members, err := p.Sharing.Members(ctx, actor, id)
 	shared := b.Shared()
 	values := url.Values{"description": {shared.Description}, "meeting_url": {shared.MeetingURL}, "attendees": shared.Attendees}
 	for _, person := range shared.CoOwners {
@@ -49,10 +49,10 @@ func (p BookingPages) renderSharing(c echo.Context, status int, b *models.Bookin
 	}
 	sharing.Values.Set("attendees", strings.Join(sharing.Values["attendees"], "\n"))
 	view := views.SharingForms{Booking: b, Sharing: sharing, HandOver: handOver}
-	if view.Members, err = p.Bookings.Members(ctx, actor, b.ID); err != nil {
+	if view.Members, err = p.Sharing.Members(ctx, actor, b.ID); err != nil {
 		return err
 	}
-	if view.Declining, err = p.Bookings.Declining(ctx, actor, b); err != nil {
+	if view.Declining, err = p.Sharing.Declining(ctx, actor, b); err != nil {
 		return err
 	}
 	return page.Render(c, status, views.SharingPage(view))
@@ -68,7 +68,7 @@ func (p BookingPages) changeSharing(c echo.Context, b *models.Booking) error {
 	r.Values["attendees"] = addressesIn(typed)
 	stored := func(ctx context.Context) (url.Values, error) { return p.sharingValues(ctx, actor, b.ID) }
 	err = r.Edit(ctx, stored, func(ctx context.Context) error {
-		_, err := p.Bookings.ChangeSharing(ctx, actor, b.ID, sharingChange(r))
+		_, err := p.Sharing.ChangeSharing(ctx, actor, b.ID, sharingChange(r))
 		return err
 	}, "co_owners", "attendees")
 	switch {
@@ -123,7 +123,7 @@ func (p BookingPages) handOver(c echo.Context, b *models.Booking) error {
 	}
 	var handed *models.Booking
 	err = r.Confirm(ctx, p.ofBooking(actor, b.ID, views.OwnerValues), func(ctx context.Context) (err error) {
-		handed, err = p.Bookings.HandOver(ctx, actor, b.ID, r.Text("to"), models.Reach(r.Text("scope")))
+		handed, err = p.Sharing.HandOver(ctx, actor, b.ID, r.Text("to"), models.Reach(r.Text("scope")))
 		return err
 	})
 	if errors.Is(err, form.ErrStale) {
@@ -148,7 +148,7 @@ func (p BookingPages) handOver(c echo.Context, b *models.Booking) error {
 
 func (p BookingPages) dropHandOver(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
-	kept, err := p.Bookings.DropHandOver(ctx, actor, b.ID)
+	kept, err := p.Sharing.DropHandOver(ctx, actor, b.ID)
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (p BookingPages) renderBelongings(c echo.Context, status int, view views.Be
 	ctx, actor := caller(c)
 	view.Community = c.Param("name")
 	view.Person, _ = models.ParseID(c.Param("person")) // What names nobody is refused by the service.
-	if view.Bookings, view.Members, err = p.Bookings.Belongings(ctx, actor, view.Community, view.Person); err != nil {
+	if view.Bookings, view.Members, err = p.Sharing.Belongings(ctx, actor, view.Community, view.Person); err != nil {
 		return err
 	}
 	return page.Render(c, status, views.BelongingsPage(view))
@@ -176,7 +176,7 @@ func (p BookingPages) handOverAll(c echo.Context) error {
 		return err
 	}
 	person, _ := models.ParseID(c.Param("person"))
-	handed, left, err := p.Bookings.HandOverAll(ctx, actor, c.Param("name"), person, r.Text("to"))
+	handed, left, err := p.Sharing.HandOverAll(ctx, actor, c.Param("name"), person, r.Text("to"))
 	switch {
 	case r.Rejected(err):
 		return p.renderBelongings(c, http.StatusUnprocessableEntity, views.Belongings{Form: r.Form})

@@ -102,7 +102,7 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 			return d, err
 		}
 	}
-	if d.Session, err = p.Bookings.Session(ctx, actor, b); d.Session != nil {
+	if d.Session, err = p.Sessions.Session(ctx, actor, b); d.Session != nil {
 		maps.Copy(d.Form.Values, views.WorkersValues(d.Session))
 	}
 	return d, err

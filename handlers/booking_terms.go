@@ -19,7 +19,7 @@ func (p BookingPages) addTerms(ctx context.Context, actor models.Actor, view *vi
 	}
 	for _, community := range view.Catalogue.Communities {
 		if community.ID == chosen.CommunityID {
-			if view.Headroom, err = p.Bookings.Headroom(ctx, actor, community); err != nil {
+			if view.Headroom, err = p.Bookings.Allowances(ctx, actor, community); err != nil {
 				return err
 			}
 		}

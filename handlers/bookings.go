@@ -13,6 +13,10 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/queues"
+	"github.com/berth-portal/berth/scheduler/features/sessions"
+	"github.com/berth-portal/berth/scheduler/features/sharing"
+	"github.com/berth-portal/berth/scheduler/features/waitlist"
+	"github.com/berth-portal/berth/scheduler/features/workflows"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -22,6 +26,10 @@ import (
 // BookingPages are the booking form, the list of bookings and each booking's pages.
 type BookingPages struct {
 	Bookings  *booking.Service
+	Workflows *workflows.Service
+	Waitlist  *waitlist.Service
+	Sharing   *sharing.Service
+	Sessions  *sessions.Service
 	Licences  *licences.Service
 	Contracts *contracts.Service
 	Agenda    *agenda.Service

@@ -45,7 +45,10 @@ datasets: [{name: scans, size: 100GiB, replicas: [{site: south, path: /data/scan
 	pages.Mount(server)
 	terms, reader := contracts.New(w.Store, w.Calendar), agenda.New(w.Store, w.Calendar)
 	handlers.ContractPages{Contracts: terms, Sites: w.Sites(), Statements: statements.New(w.Store, w.Calendar)}.Mount(server)
-	handlers.BookingPages{Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: reader, Datasets: pages.Datasets}.Mount(server)
+	handlers.BookingPages{
+		Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: reader, Datasets: pages.Datasets,
+		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(),
+	}.Mount(server)
 	return &dataPortal{t, w, pages, server}
 }
 

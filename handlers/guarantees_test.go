@@ -9,7 +9,7 @@ import (
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/outages"
@@ -32,7 +32,10 @@ func afterAJointBooking(t *testing.T) *console {
 	handlers.StatementPages{Statements: books}.Mount(c.server)
 	handlers.OutagePages{Outages: outages.New(c.Store, c.Calendar), Sites: c.pages.Sites}.Mount(c.server)
 	handlers.ContractPages{Contracts: agreed, Sites: c.pages.Sites, Statements: books}.Mount(c.server)
-	handlers.BookingPages{Bookings: c.pages.Bookings, Contracts: agreed, Agenda: agenda.New(c.Store, c.Calendar)}.Mount(c.server)
+	handlers.BookingPages{
+		Bookings: c.pages.Bookings, Contracts: agreed, Agenda: agenda.New(c.Store, c.Calendar),
+		Workflows: c.Workflows(), Waitlist: c.Waitlist(), Sharing: c.Sharing(), Sessions: c.Sessions(),
+	}.Mount(c.server)
 	b, err := c.pages.Bookings.Book(t.Context(), c.Actor("member@example.org"), models.Request{
 		Name: formulaName, Start: c.Calendar.Now(), Duration: 2 * models.Hour,
 		Parts: []models.Part{{Site: "north", Hosts: 1}}, Pools: map[string]int{"wind-tunnel": 1},
@@ -49,7 +52,7 @@ func afterAJointBooking(t *testing.T) *console {
 			if err != nil {
 				return err
 			}
-			return booking.Move(t.Context(), tx, models.System(), stored, lifecycle.Move{To: state})
+			return record.Move(t.Context(), tx, models.System(), stored, lifecycle.Move{To: state})
 		})
 		if err != nil {
 			t.Fatal(err)

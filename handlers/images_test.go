@@ -17,6 +17,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -54,7 +55,10 @@ func newLibrary(t *testing.T, sources string) *library {
 	l.pages.Mount(l.server)
 	terms := contracts.New(w.Store, w.Calendar)
 	handlers.ContractPages{Contracts: terms, Sites: l.Sites(), Statements: statements.New(w.Store, w.Calendar)}.Mount(l.server)
-	handlers.BookingPages{Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: agenda.New(w.Store, w.Calendar), Images: l.pages.Images}.Mount(l.server)
+	handlers.BookingPages{
+		Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: agenda.New(w.Store, w.Calendar), Images: l.pages.Images,
+		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(),
+	}.Mount(l.server)
 	return l
 }
 
@@ -96,7 +100,7 @@ func (l *library) upload(path string, fields ...string) *pagetest.Page {
 func (l *library) stage() {
 	stock, err := l.Sites().Stock(l.Context(), models.System())
 	l.ok(err)
-	_, err = l.pages.Images.Stage(l.drivers, booking.Evacuate)(l.Context(), stock.SiteNamed("lab").ID)
+	_, err = l.pages.Images.Stage(l.drivers, record.Evacuate)(l.Context(), stock.SiteNamed("lab").ID)
 	l.ok(err)
 }
 

@@ -10,16 +10,16 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
-	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/features/sharing"
 	"github.com/berth-portal/berth/views"
 )
 
 // Members is the pages on which people find communities, and admins run them.
 type Members struct {
-	Access   *access.Service
-	Bookings *booking.Service
-	Feeds    *feeds.Service
+	Access  *access.Service
+	Sharing *sharing.Service
+	Feeds   *feeds.Service
 	// Mails says that an invitation is sent by mail.
 	Mails     bool
 	PublicURL string
@@ -108,7 +108,7 @@ func (h Members) remove(c echo.Context) error {
 	if id == actor.ID {
 		return page.Redirect(c, "/communities", "You have left %s.", c.Param("name"))
 	}
-	left, _, err := h.Bookings.Belongings(ctx, actor, c.Param("name"), id)
+	left, _, err := h.Sharing.Belongings(ctx, actor, c.Param("name"), id)
 	switch {
 	case err != nil:
 		return err

@@ -19,7 +19,7 @@ func newNoticePortal(t *testing.T) (p *researchPortal, deliver func()) {
 	p = newResearchPortal(t, schedulertest.Federation)
 	service, people := &notices.Service{Store: p.Store, Calendar: p.Calendar, Demo: true}, access.New(p.Store, p.Clock)
 	handlers.NoticePages{Notices: service}.Mount(p.server)
-	handlers.Members{Access: people, Bookings: p.bookings, Feeds: feeds.New(p.Store, p.Calendar)}.Mount(p.server)
+	handlers.Members{Access: people, Sharing: p.Sharing(), Feeds: feeds.New(p.Store, p.Calendar)}.Mount(p.server)
 	if _, err := people.Invite(t.Context(), p.Actor("lead@example.org"), "physics", "colleague@example.org", models.RoleMember); err != nil {
 		t.Fatal(err)
 	}

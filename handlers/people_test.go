@@ -15,7 +15,6 @@ import (
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
-	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
@@ -43,7 +42,7 @@ func newPeoplePagesIn(t *testing.T, w *schedulertest.World) peoplePages {
 	const public = "https://berth.example.org"
 	p := peoplePages{w, t, server, access.New(w.Store, w.Clock), feeds.New(w.Store, w.Calendar)}
 	handlers.Profile{Access: p.access, PublicURL: public}.Mount(server)
-	handlers.Members{Access: p.access, Bookings: booking.New(w.Store, w.Calendar), Feeds: p.feeds, PublicURL: public}.Mount(server)
+	handlers.Members{Access: p.access, Sharing: w.Sharing(), Feeds: p.feeds, PublicURL: public}.Mount(server)
 	handlers.Appointments{Access: p.access}.Mount(server)
 	handlers.Feeds{Feeds: p.feeds, PublicURL: public}.Mount(server)
 	return p

@@ -24,7 +24,10 @@ func withPolledSolver(t *testing.T) (c *console, poll func(output string)) {
 	c.pages.Mount(c.server)
 	reader, terms := agenda.New(c.Store, c.Calendar), contracts.New(c.Store, c.Calendar)
 	handlers.HomePage{Bookings: c.pages.Bookings, Contracts: terms, Agenda: reader, Licences: service}.Mount(c.server)
-	handlers.BookingPages{Bookings: c.pages.Bookings, Contracts: terms, Agenda: reader, Licences: service}.Mount(c.server)
+	handlers.BookingPages{
+		Bookings: c.pages.Bookings, Contracts: terms, Agenda: reader, Licences: service,
+		Workflows: c.Workflows(), Waitlist: c.Waitlist(), Sharing: c.Sharing(), Sessions: c.Sessions(),
+	}.Mount(c.server)
 	return c, func(output string) {
 		printed = output
 		c.Clock.Advance(models.Minute.Duration())
@@ -88,7 +91,7 @@ func TestTheOwnerIsWarnedOfAShortfallWhileItLasts(t *testing.T) {
 	for _, path := range []string{"/", "/bookings/" + b.ID.String(), "/bookings/" + b.ID.String() + "/news?seen=0"} {
 		c.get(path).want(http.StatusOK, "short of seats", "2 seats of solver may be missing")
 	}
-	handlers.CalendarPage{Agenda: agenda.New(c.Store, c.Calendar), Queues: queues.New(c.Store, c.Calendar, c.pages.Bookings)}.Mount(c.server)
+	handlers.CalendarPage{Agenda: agenda.New(c.Store, c.Calendar), Queues: queues.New(c.Store, c.Calendar, c.Waitlist())}.Mount(c.server)
 	c.get("/calendar?pool=solver").want(http.StatusOK, "Wing test")
 	c.wantNoBreach()
 	poll("Users of solver: (Total of 10 licenses issued; Total of 5 licenses in use)")

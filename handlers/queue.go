@@ -37,7 +37,7 @@ func (p BookingPages) showQueues(c echo.Context) error {
 func (p BookingPages) raise(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
 	raised := c.FormValue("raised") != "no"
-	if err := p.Bookings.Raise(ctx, actor, b.ID, raised); err != nil {
+	if err := p.Queues.Raise(ctx, actor, b.ID, raised); err != nil {
 		return err
 	}
 	if !raised {

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/calendar/guard"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
@@ -40,8 +41,11 @@ func newResearchPortal(t *testing.T, federation string, tries ...views.Suggestio
 	handlers.Once{Receipts: guard.NewReceipts(w.Store, w.Clock), Log: slog.Default()}.Mount(p.server)
 	reader, terms := agenda.New(w.Store, w.Calendar), contracts.New(w.Store, w.Calendar)
 	handlers.HomePage{Bookings: p.bookings, Contracts: terms, Agenda: reader, Suggestions: tries}.Mount(p.server)
-	p.queues = queues.New(p.Store, p.Calendar, p.bookings)
-	handlers.BookingPages{Bookings: p.bookings, Contracts: terms, Agenda: reader, Queues: p.queues}.Mount(p.server)
+	p.queues = queues.New(p.Store, p.Calendar, p.Waitlist())
+	handlers.BookingPages{
+		Bookings: p.bookings, Contracts: terms, Agenda: reader, Queues: p.queues,
+		Workflows: p.Workflows(), Waitlist: p.Waitlist(), Sharing: p.Sharing(), Sessions: p.Sessions(),
+	}.Mount(p.server)
 	handlers.CalendarPage{Agenda: reader, Queues: p.queues}.Mount(p.server)
 	return p
 }
@@ -106,7 +110,7 @@ func (p *researchPortal) advance(id models.ID, by time.Duration, states ...model
 		b, err := tx.BookingWithHolds(ctx, id)
 		for _, state := range states {
 			if err == nil {
-				err = booking.Move(ctx, tx, models.System(), b, lifecycle.Move{To: state})
+				err = record.Move(ctx, tx, models.System(), b, lifecycle.Move{To: state})
 			}
 		}
 		return err

@@ -26,7 +26,7 @@ func (p BookingPages) resize(c echo.Context, b *models.Booking) error {
 		if err != nil {
 			return nil, err
 		}
-		session, err := p.Bookings.Session(ctx, actor, current)
+		session, err := p.Sessions.Session(ctx, actor, current)
 		return views.WorkersValues(session), err
 	}
 	var workers int
@@ -56,7 +56,7 @@ func (p BookingPages) letConnect(c echo.Context, b *models.Booking) error {
 	}
 	person, _ := models.ParseID(r.Text("person")) // What names nobody is refused by the service.
 	added := !r.Checked("remove")
-	if err := p.Bookings.LetConnect(ctx, actor, b.ID, person, added); err != nil {
+	if err := p.Sessions.LetConnect(ctx, actor, b.ID, person, added); err != nil {
 		return p.showAgain(c, b, r, err)
 	}
 	if added {
@@ -67,7 +67,7 @@ func (p BookingPages) letConnect(c echo.Context, b *models.Booking) error {
 
 func (p BookingPages) keep(c echo.Context, b *models.Booking) error {
 	ctx, actor := caller(c)
-	if err := p.Bookings.Keep(ctx, actor, b.ID); err != nil {
+	if err := p.Sessions.Keep(ctx, actor, b.ID); err != nil {
 		return err
 	}
 	return page.Redirect(c, views.BookingPath(b.ID), "It is kept. If it stays unused, you will be warned again.")

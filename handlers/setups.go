@@ -19,7 +19,7 @@ func (p BookingPages) listSetUps(c echo.Context) error {
 }
 
 func (p BookingPages) renderSetUps(c echo.Context, status int, typed views.Form) error {
-	setUps, err := p.Bookings.SetUps(caller(c))
+	setUps, err := p.Sessions.SetUps(caller(c))
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (p BookingPages) editedSetUp(actor models.Actor, r *form.Reader) form.Store
 	}
 	was := r.Was
 	return func(ctx context.Context) (url.Values, error) {
-		setUps, err := p.Bookings.SetUps(ctx, actor)
+		setUps, err := p.Sessions.SetUps(ctx, actor)
 		if i := slices.IndexFunc(setUps, func(saved models.SetUp) bool { return saved.Name == was.Get("name") }); i >= 0 {
 			return setUpValues(setUps[i]), nil
 		}
@@ -61,7 +61,7 @@ func (p BookingPages) saveSetUp(c echo.Context) error {
 		if r.Err() != nil {
 			return r.Err()
 		}
-		return p.Bookings.SaveSetUp(ctx, actor, setUp)
+		return p.Sessions.SaveSetUp(ctx, actor, setUp)
 	})
 	if r.Rejected(err) {
 		return p.renderSetUps(c, statusOf(err), r.Form)
@@ -76,7 +76,7 @@ func (p BookingPages) removeSetUp(c echo.Context) error {
 	ctx, actor := caller(c)
 	id, err := models.ParseID(c.Param("setup"))
 	if err == nil {
-		err = p.Bookings.RemoveSetUp(ctx, actor, id)
+		err = p.Sessions.RemoveSetUp(ctx, actor, id)
 	}
 	if err != nil {
 		return err

@@ -104,14 +104,14 @@ func TestAChangeBetweenMergingAndSavingIsMergedToo(t *testing.T) {
 	r := form.New(url.Values{"description": {"Mine"}}, time.UTC)
 	r.Was = url.Values{}
 	overtake := sync.OnceValue(func() error {
-		_, err := p.bookings.ChangeSharing(t.Context(), member, b.ID, models.SharingChange{MeetingURL: new("https://meet.example.org/")})
+		_, err := p.Sharing().ChangeSharing(t.Context(), member, b.ID, models.SharingChange{MeetingURL: new("https://meet.example.org/")})
 		return err
 	})
 	err := r.Edit(t.Context(), stored, func(ctx context.Context) error {
 		if err := overtake(); err != nil {
 			return err
 		}
-		_, err := p.bookings.ChangeSharing(ctx, member, b.ID, models.SharingChange{Description: new(r.Text("description")), MeetingURL: new(r.Text("link"))})
+		_, err := p.Sharing().ChangeSharing(ctx, member, b.ID, models.SharingChange{Description: new(r.Text("description")), MeetingURL: new(r.Text("link"))})
 		return err
 	})
 	if now, _ := stored(t.Context()); err != nil || now.Get("description") != "Mine" || now.Get("link") != "https://meet.example.org/" {

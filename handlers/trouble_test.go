@@ -10,7 +10,7 @@ import (
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/notices"
 	"github.com/berth-portal/berth/scheduler/features/outages"
@@ -107,7 +107,7 @@ func TestAWaitThatIsBookedAndNeedsApprovalIsToldOf(t *testing.T) {
 	taken := p.as("other").Get(asked).Press("Book")
 	p.as("member").Get(asked + "&name=Slides").Press("Book it when")
 	taken.Follow("Cancel").Press("Cancel")
-	if err := p.bookings.ServeWaitingList(t.Context()); err != nil {
+	if err := p.Waitlist().ServeWaitingList(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	p.news("member").Expect(http.StatusOK, "Slot freed: Slides", "while it waits for approval")
@@ -194,7 +194,7 @@ func (p wholePortal) end(b *models.Booking) {
 			if err != nil {
 				return err
 			}
-			return booking.Move(p.t.Context(), tx, models.System(), stored, move)
+			return record.Move(p.t.Context(), tx, models.System(), stored, move)
 		})
 		if err != nil {
 			p.t.Fatal(err)

@@ -127,7 +127,7 @@ func TestWhatAwaitsApprovalIsNotCalledBooked(t *testing.T) {
 
 	member.Get("/book?" + allOfSouth).Press("Tell me")
 	taken.Follow("Cancel").Press("Cancel")
-	if err := p.bookings.ServeWaitingList(t.Context()); err != nil {
+	if err := p.Waitlist().ServeWaitingList(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	member.Get("/waiting-list").Press("Book it").Expect(http.StatusOK, "It is confirmed as soon as it is approved")

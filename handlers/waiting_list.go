@@ -26,7 +26,7 @@ func (p BookingPages) mountWaitingList(e *echo.Echo) {
 // offerWait gives the form that puts a refused request on the list, or nil if waiting would not help.
 func (p BookingPages) offerWait(ctx context.Context, actor models.Actor, req models.Request) (*views.WaitOffer, error) {
 	req.MaxCost = nil
-	w, err := p.Bookings.QuoteWait(ctx, actor, models.Wait{Request: req})
+	w, err := p.Waitlist.QuoteWait(ctx, actor, models.Wait{Request: req})
 	if errors.As(err, new(models.Invalid)) {
 		return nil, nil
 	}
@@ -46,7 +46,7 @@ func (p BookingPages) joinWaitingList(c echo.Context) error {
 	w := &models.Wait{Request: f.request, Automatic: r.Checked("automatic"), Expires: r.Time("expires")}
 	answer := f.Err()
 	if answer == nil {
-		w, answer = p.Bookings.Wait(ctx, actor, *w)
+		w, answer = p.Waitlist.Wait(ctx, actor, *w)
 	}
 	if answer == nil && w.Automatic {
 		return page.Redirect(c, views.WaitingListPath, "You are on the list. If there is room before %s, Berth books it for up to %s.",
@@ -79,7 +79,7 @@ func (p BookingPages) renderWaitAgain(c echo.Context, view views.Book, f *reques
 
 func (p BookingPages) listWaits(c echo.Context) error {
 	ctx, actor := caller(c)
-	waits, err := p.Bookings.Waits(ctx, actor)
+	waits, err := p.Waitlist.Waits(ctx, actor)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (p BookingPages) bookWait(c echo.Context) error {
 		return err
 	}
 	shown := func(ctx context.Context) (url.Values, error) {
-		waits, err := p.Bookings.Waits(ctx, actor)
+		waits, err := p.Waitlist.Waits(ctx, actor)
 		if i := slices.IndexFunc(waits, func(w models.Wait) bool { return w.ID == id }); i >= 0 {
 			return views.WaitValues(waits[i]), nil
 		}
@@ -109,7 +109,7 @@ func (p BookingPages) bookWait(c echo.Context) error {
 	}
 	var b *models.Booking
 	err = r.Confirm(ctx, shown, func(ctx context.Context) (err error) {
-		b, err = p.Bookings.BookWait(ctx, actor, id)
+		b, err = p.Waitlist.BookWait(ctx, actor, id)
 		return err
 	})
 	if errors.Is(err, form.ErrStale) {
@@ -128,7 +128,7 @@ func (p BookingPages) withdrawWait(c echo.Context) error {
 		return err
 	}
 	ctx, actor := caller(c)
-	w, err := p.Bookings.WithdrawWait(ctx, actor, id)
+	w, err := p.Waitlist.WithdrawWait(ctx, actor, id)
 	if err != nil {
 		return err
 	}

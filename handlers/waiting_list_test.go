@@ -19,7 +19,7 @@ func TestARefusalLeadsToTheWaitingListAndThenToTheBooking(t *testing.T) {
 	refused.Press("Tell me", "expires", "2027-03-02T08:00").Expect(http.StatusOK, "1 row", "You will be told, until Tue 2 Mar, 08:00 CET").Lacks("Book it")
 
 	taken.Follow("Cancel").Press("Cancel")
-	if err := p.bookings.ServeWaitingList(t.Context()); err != nil {
+	if err := p.Waitlist().ServeWaitingList(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	free := member.Get("/waiting-list").Expect(http.StatusOK, "free now", "For 128 credits")
@@ -33,7 +33,7 @@ func TestAnEntryIsNotBookedAtAPriceThatItsPageDidNotShow(t *testing.T) {
 	p := newWholePortal(t)
 	const allOfSouth = "what=hosts/south&count=4&start=2027-03-02T10:00&duration=2h"
 	serve := func() {
-		if err := p.bookings.ServeWaitingList(t.Context()); err != nil {
+		if err := p.Waitlist().ServeWaitingList(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 	}

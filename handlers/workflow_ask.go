@@ -29,7 +29,7 @@ func (p BookingPages) askWorkflow(c echo.Context) error {
 	f.Values.Set("asked", views.ViewerOf(ctx).Now.String())
 	f.Values.Del("max_cost")
 	if f.read(views.ViewerOf(ctx)); f.Err() == nil {
-		view.Offer, err = p.Bookings.QuoteWorkflow(ctx, actor, f.request)
+		view.Offer, err = p.Workflows.QuoteWorkflow(ctx, actor, f.request)
 	}
 	if err == nil && view.Offer != nil {
 		view.Fields = maps.Clone(f.Values)
@@ -48,7 +48,7 @@ func (p BookingPages) createWorkflow(c echo.Context) error {
 	if f.read(views.ViewerOf(ctx)); f.Err() != nil {
 		return renderWorkflowForm(c, view, f, nil)
 	}
-	w, err := p.Bookings.BookWorkflow(ctx, actor, f.request, "")
+	w, err := p.Workflows.BookWorkflow(ctx, actor, f.request, "")
 	if err != nil {
 		return renderWorkflowForm(c, view, f, err)
 	}

@@ -16,7 +16,7 @@ import (
 
 func (p BookingPages) listWorkflows(c echo.Context) error {
 	ctx, actor := caller(c)
-	workflows, err := p.Bookings.FindWorkflows(ctx, actor, views.SearchOf(ctx))
+	workflows, err := p.Workflows.FindWorkflows(ctx, actor, views.SearchOf(ctx))
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (p BookingPages) withWorkflow(action func(echo.Context, *models.Workflow) e
 			return err
 		}
 		ctx, actor := caller(c)
-		w, err := p.Bookings.Workflow(ctx, actor, id)
+		w, err := p.Workflows.Workflow(ctx, actor, id)
 		if err != nil {
 			return err
 		}
@@ -51,7 +51,7 @@ func (BookingPages) showWorkflow(c echo.Context, w *models.Workflow) error {
 
 func (p BookingPages) previewCancelWorkflow(c echo.Context, w *models.Workflow) error {
 	ctx, actor := caller(c)
-	cancellation, err := p.Bookings.PreviewCancelWorkflow(ctx, actor, w.ID)
+	cancellation, err := p.Workflows.PreviewCancelWorkflow(ctx, actor, w.ID)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (p BookingPages) cancelWorkflow(c echo.Context, before *models.Workflow) er
 		return err
 	}
 	shown := func(ctx context.Context) (url.Values, error) {
-		cancellation, err := p.Bookings.PreviewCancelWorkflow(ctx, actor, before.ID)
+		cancellation, err := p.Workflows.PreviewCancelWorkflow(ctx, actor, before.ID)
 		if err == nil && len(cancellation) == 0 {
 			err = form.ErrStale
 		}
@@ -76,7 +76,7 @@ func (p BookingPages) cancelWorkflow(c echo.Context, before *models.Workflow) er
 	}
 	var w *models.Workflow
 	err = r.Confirm(ctx, shown, func(ctx context.Context) (err error) {
-		w, err = p.Bookings.CancelWorkflow(ctx, actor, before.ID)
+		w, err = p.Workflows.CancelWorkflow(ctx, actor, before.ID)
 		return err
 	})
 	if errors.Is(err, form.ErrStale) {

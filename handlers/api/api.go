@@ -22,6 +22,10 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/features/queues"
+	"github.com/berth-portal/berth/scheduler/features/sessions"
+	"github.com/berth-portal/berth/scheduler/features/sharing"
+	"github.com/berth-portal/berth/scheduler/features/waitlist"
+	"github.com/berth-portal/berth/scheduler/features/workflows"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -38,6 +42,10 @@ const (
 type API struct {
 	Access    *access.Service
 	Bookings  *booking.Service
+	Workflows *workflows.Service
+	Waitlist  *waitlist.Service
+	Sharing   *sharing.Service
+	Sessions  *sessions.Service
 	Queues    *queues.Service
 	Sites     *sites.Service
 	Contracts *contracts.Service

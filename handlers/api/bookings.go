@@ -284,7 +284,7 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 	if err != nil {
 		return nil, err
 	}
-	session, err := a.Bookings.Session(ctx, actor, b)
+	session, err := a.Sessions.Session(ctx, actor, b)
 	return reply(b, err, func(b *models.Booking) bookingAnswer {
 		answer := a.bookingOf(b)
 		answer.Data = each(supplies, supplyOf)

@@ -116,7 +116,7 @@ type application struct {
 }
 
 func (a API) listApplications(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[application]], error) {
-	applications, err := a.Bookings.Applications(ctx, actor)
+	applications, err := a.Sessions.Applications(ctx, actor)
 	return replyList(applications, err, func(app *models.Application) application {
 		return application{app.Name, app.Description, app.Recipe.Parameters}
 	})

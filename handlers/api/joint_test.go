@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 )
 
@@ -25,7 +24,7 @@ func TestQueuedWorkGivesItsProfileAndLearnsHowItWasPlaced(t *testing.T) {
 	body := with(`"queued": true, "computing_share": 0.5, "task_bandwidth": "100Mb/s"`)
 	member.do("POST /offers", body).has("offers.0.request.computing_share", "0.5").has("offers.0.request.task_bandwidth", `"100Mb/s"`)
 	path := member.book(body)
-	if _, err := queues.New(p.Store, p.Calendar, booking.New(p.Store, p.Calendar)).Pass(t.Context()); err != nil {
+	if _, err := queues.New(p.Store, p.Calendar, p.Waitlist()).Pass(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	member.do("GET "+path, "").has("queue.allocated", `{"by":"local_search","unsolved":"no solver is installed","beside":0,"stretch":0.75}`)

@@ -39,6 +39,7 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 	t.Helper()
 	w := schedulertest.New(t, schedulertest.Federation)
 	v1 := api.API{
+		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(),
 		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Sites: w.Sites(),
 		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 		Datasets:  datasets.New(w.Store, w.Calendar, w.Clock, nil),

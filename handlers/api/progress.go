@@ -37,7 +37,7 @@ type process struct {
 }
 
 func (a API) listProcesses(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[list[process]], error) {
-	processes, err := a.Bookings.Processes(ctx, actor, id(in.ID))
+	processes, err := a.Sessions.Processes(ctx, actor, id(in.ID))
 	return replyList(processes, err, func(p *models.Process) process {
 		return process{p.Part, p.Rank, p.Host, p.Running, p.ExitCode, p.Output, p.Progress.Ready, p.Job, p.JobState, p.Trouble}
 	})

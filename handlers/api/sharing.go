@@ -18,7 +18,7 @@ type sharingInput struct {
 }
 
 func (a API) shareBooking(ctx context.Context, actor models.Actor, in *sharingInput) (*answer[bookingAnswer], error) {
-	b, err := a.Bookings.ChangeSharing(ctx, actor, id(in.ID), models.SharingChange{
+	b, err := a.Sharing.ChangeSharing(ctx, actor, id(in.ID), models.SharingChange{
 		Description: in.Body.Description, MeetingURL: in.Body.MeetingURL, CoOwners: in.Body.CoOwners, Attendees: in.Body.Attendees, Reach: in.Body.Scope,
 	})
 	return reply(b, err, a.bookingOf)
@@ -33,12 +33,12 @@ type handOverInput struct {
 }
 
 func (a API) handOverBooking(ctx context.Context, actor models.Actor, in *handOverInput) (*answer[bookingAnswer], error) {
-	b, err := a.Bookings.HandOver(ctx, actor, id(in.ID), in.Body.To, in.Body.Scope)
+	b, err := a.Sharing.HandOver(ctx, actor, id(in.ID), in.Body.To, in.Body.Scope)
 	return reply(b, err, a.bookingOf)
 }
 
 func (a API) dropHandOver(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {
-	b, err := a.Bookings.DropHandOver(ctx, actor, id(in.ID))
+	b, err := a.Sharing.DropHandOver(ctx, actor, id(in.ID))
 	return reply(b, err, a.bookingOf)
 }
 

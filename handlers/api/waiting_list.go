@@ -43,17 +43,17 @@ func (a API) joinWaitingList(ctx context.Context, actor models.Actor, in *struct
 	if in.Body.Expires != nil {
 		asked.Expires = timeOf(*in.Body.Expires)
 	}
-	w, err := a.Bookings.Wait(ctx, actor, asked)
+	w, err := a.Waitlist.Wait(ctx, actor, asked)
 	return reply(w, err, waitOf)
 }
 
 func (a API) listWaits(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[waitList], error) {
-	waits, err := a.Bookings.Waits(ctx, actor)
+	waits, err := a.Waitlist.Waits(ctx, actor)
 	return reply(waits, err, func(waits []models.Wait) waitList { return waitList{each(waits, waitOf)} })
 }
 
 func (a API) getWait(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[waitAnswer], error) {
-	waits, err := a.Bookings.Waits(ctx, actor)
+	waits, err := a.Waitlist.Waits(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +65,11 @@ func (a API) getWait(ctx context.Context, actor models.Actor, in *bookingInput) 
 }
 
 func (a API) bookWait(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {
-	b, err := a.Bookings.BookWait(ctx, actor, id(in.ID))
+	b, err := a.Waitlist.BookWait(ctx, actor, id(in.ID))
 	return reply(b, err, a.bookingOf)
 }
 
 func (a API) withdrawWait(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[waitAnswer], error) {
-	w, err := a.Bookings.WithdrawWait(ctx, actor, id(in.ID))
+	w, err := a.Waitlist.WithdrawWait(ctx, actor, id(in.ID))
 	return reply(w, err, waitOf)
 }

@@ -82,7 +82,7 @@ type itemOffer struct {
 
 func (a API) findWorkflowOffer(ctx context.Context, actor models.Actor, in *struct{ Body workflowRequest }) (*answer[workflowOffer], error) {
 	req := in.Body.read
-	found, err := a.Bookings.QuoteWorkflow(ctx, actor, req)
+	found, err := a.Workflows.QuoteWorkflow(ctx, actor, req)
 	return reply(found, refusedWorkflow(err), func(found *models.WorkflowOffer) workflowOffer {
 		answer := workflowOffer{Cost: found.Cost.String()}
 		if !req.Queued {
@@ -154,7 +154,7 @@ type createWorkflowOutput struct {
 }
 
 func (a API) createWorkflow(ctx context.Context, actor models.Actor, in *createWorkflowInput) (*createWorkflowOutput, error) {
-	w, err := a.Bookings.BookWorkflow(ctx, actor, in.Body.read, in.Key)
+	w, err := a.Workflows.BookWorkflow(ctx, actor, in.Body.read, in.Key)
 	if err != nil {
 		return nil, refusedWorkflow(err)
 	}
@@ -171,16 +171,16 @@ type listWorkflowsInput struct {
 }
 
 func (a API) listWorkflows(ctx context.Context, actor models.Actor, in *listWorkflowsInput) (*answer[workflowList], error) {
-	page, next, err := a.Bookings.Workflows(ctx, actor, id(in.Cursor))
+	page, next, err := a.Workflows.Workflows(ctx, actor, id(in.Cursor))
 	return reply(page, err, func(page []models.Workflow) workflowList { return workflowList{each(page, a.workflowOf), textOf(next)} })
 }
 
 func (a API) getWorkflow(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[workflowAnswer], error) {
-	w, err := a.Bookings.Workflow(ctx, actor, id(in.ID))
+	w, err := a.Workflows.Workflow(ctx, actor, id(in.ID))
 	return reply(w, err, a.workflowOf)
 }
 
 func (a API) cancelWorkflow(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[workflowAnswer], error) {
-	w, err := a.Bookings.CancelWorkflow(ctx, actor, id(in.ID))
+	w, err := a.Workflows.CancelWorkflow(ctx, actor, id(in.ID))
 	return reply(w, err, a.workflowOf)
 }

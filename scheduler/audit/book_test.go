@@ -9,6 +9,7 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -67,7 +68,7 @@ func (b *book) add(ahead models.Seconds, pools map[string]int, parts ...models.P
 func (b *book) move(which *models.Booking, states ...models.State) {
 	for _, state := range states {
 		check(b.Calendar.Write(b.t.Context(), func(tx *calendar.Tx) error {
-			return booking.Move(b.t.Context(), tx, models.System(), must(tx.BookingWithHolds(b.t.Context(), which.ID)), lifecycle.Move{To: state})
+			return record.Move(b.t.Context(), tx, models.System(), must(tx.BookingWithHolds(b.t.Context(), which.ID)), lifecycle.Move{To: state})
 		}))
 	}
 }

@@ -116,11 +116,11 @@ func TestFlexibleBookingsMoveEarlierWhenRoomAppears(t *testing.T) {
 	w.ok(w.amend(frozen, models.Amendment{Freeze: true}))
 
 	verify := w.unchanged()
-	w.ok(w.Replace(w.Context()))
+	w.ok(w.Windows().MoveEarlier(w.Context()))
 	verify()
 
 	must(w.Cancel(w.Context(), w.member, blocker.ID))
-	w.ok(w.Replace(w.Context()))
+	w.ok(w.Windows().MoveEarlier(w.Context()))
 	equal(w, "afterwards", fmt.Sprint(w.reread(frozen).Start, w.reread(older).Start, w.reread(newer).Start), fmt.Sprint(at(14), at(10), at(12)))
 	equal(w, "sequence", w.reread(older).Sequence, 1)
 	w.expectCommitted("384")
@@ -130,7 +130,7 @@ func TestAFlexibleBookingThatItsOwnerMovesStaysThere(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(inWindow(south(1, 0, 1), 10, 24))
 	w.ok(w.amend(b, models.Amendment{Start: new(at(20))}))
-	w.ok(w.Replace(w.Context()))
+	w.ok(w.Windows().MoveEarlier(w.Context()))
 	equal(w, "start", w.reread(b).Start, at(20))
 }
 

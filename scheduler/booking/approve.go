@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
@@ -21,7 +23,7 @@ func (s *Service) Awaiting(ctx context.Context, actor models.Actor) ([]models.Bo
 		return nil, nil
 	}
 	const most = 10 * models.MaxPage
-	pending, err := s.read(ctx, models.BookingFilter{States: []models.State{models.Pending}, Order: models.Soonest, Limit: most})
+	pending, err := s.Read(ctx, models.BookingFilter{States: []models.State{models.Pending}, Order: models.Soonest, Limit: most})
 	slices.SortStableFunc(pending, func(a, b models.Booking) int { return int(a.DecideBy - b.DecideBy) })
 	listed := map[models.ID]bool{}
 	return slices.DeleteFunc(pending, func(b models.Booking) bool {
@@ -36,7 +38,7 @@ func (s *Service) Awaiting(ctx context.Context, actor models.Actor) ([]models.Bo
 
 // decidesWorkflow reports whether the actor's answer for a booking is also that for the rest of its workflow.
 func decidesWorkflow(actor models.Actor, b *models.Booking) bool {
-	return slices.ContainsFunc(b.Approvals, func(a models.Approval) bool { return awaitedForWorkflow(a) && a.CanGive(actor) })
+	return slices.ContainsFunc(b.Approvals, func(a models.Approval) bool { return quote.AwaitedForWorkflow(a) && a.CanGive(actor) })
 }
 
 // Approve gives every approval that the actor can. The booking must still be at
@@ -51,38 +53,38 @@ func (s *Service) Approve(ctx context.Context, actor models.Actor, id models.ID,
 				b.Approvals[i].GivenBy = actor.Label()
 			}
 		}
-		if others := awaited(b.Approvals); others != "" {
-			if err := save(ctx, tx, b); err != nil {
+		if others := quote.Awaited(b.Approvals); others != "" {
+			if err := record.Save(ctx, tx, b); err != nil {
 				return err
 			}
-			return tx.Log(ctx, event(tx, actor, b, "Approved; it still waits for "+others, "", models.Span{}))
+			return tx.Log(ctx, record.Event(tx, actor, b, "Approved; it still waits for "+others, "", models.Span{}))
 		}
 		move := lifecycle.Move{To: models.Confirmed}
 		if b.Unscheduled() {
 			move.To = models.Queued
 		}
-		if err := Move(ctx, tx, actor, b, move); err != nil {
+		if err := record.Move(ctx, tx, actor, b, move); err != nil {
 			return err
 		}
-		return schedule(ctx, tx, b)
+		return record.Schedule(ctx, tx, b)
 	})
 }
 
 // Decline cancels a pending booking, at no cost, and tells its owner why.
 func (s *Service) Decline(ctx context.Context, actor models.Actor, id models.ID, why string) (*models.Booking, error) {
 	var invalid models.Invalid
-	if checkName(&invalid, "reason", why); invalid != nil {
+	if quote.CheckName(&invalid, "reason", why); invalid != nil {
 		return nil, invalid
 	}
 	return s.decide(ctx, actor, id, func(tx *calendar.Tx, b *models.Booking) error {
-		return Move(ctx, tx, actor, b, lifecycle.Move{To: models.Cancelled, Why: strings.TrimSuffix("Declined: "+strings.TrimSpace(why), ": ")})
+		return record.Move(ctx, tx, actor, b, lifecycle.Move{To: models.Cancelled, Why: strings.TrimSuffix("Declined: "+strings.TrimSpace(why), ": ")})
 	})
 }
 
 // decide gives an answer for a booking and, where it is its workflow that needs approval, for all of that.
 func (s *Service) decide(ctx context.Context, actor models.Actor, id models.ID, answer func(*calendar.Tx, *models.Booking) error) (*models.Booking, error) {
 	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		b, err := visible(ctx, tx.Store, actor, id)
+		b, err := Visible(ctx, tx.Store, actor, id)
 		switch {
 		case err != nil:
 			return err
@@ -108,5 +110,5 @@ func (s *Service) decide(ctx context.Context, actor models.Actor, id models.ID, 
 		}
 		return nil
 	})
-	return s.getAfter(ctx, actor, id, err)
+	return s.GetAfter(ctx, actor, id, err)
 }

@@ -269,7 +269,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		expect("offers", want.book)(w.Offers(ctx, actor, atNorth))
 		expect("get", want.read)(w.Get(ctx, actor, id))
 		expect("history", want.read)(w.History(ctx, actor, id))
-		expect("processes", want.read)(w.Processes(ctx, actor, id))
+		expect("processes", want.read)(w.Sessions().Processes(ctx, actor, id))
 		expect("preview", want.change)(w.Preview(ctx, actor, id, rename))
 		expect("amend", want.change)(w.Amend(ctx, actor, id, rename))
 		expect("refund", want.change)(w.PreviewCancel(ctx, actor, id, ""))

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -15,30 +16,30 @@ import (
 type burst struct{ last atomic.Pointer[placedOrder] }
 
 type placedOrder struct {
-	order
+	quote.Order
 	version int64
 }
 
 // lookUp does what order.lookUp does.
-func (b *burst) lookUp(ctx context.Context, tx *calendar.Tx, o *order, from models.Time) error {
+func (b *burst) lookUp(ctx context.Context, tx *calendar.Tx, o *quote.Order, from models.Time) error {
 	last := b.last.Load()
 	if last == nil || last.version+1 != tx.Version() || !last.samePayer(o) {
-		return o.lookUp(ctx, tx.Store, from)
+		return o.LookUp(ctx, tx.Store, from)
 	}
-	o.community, o.terms = last.community, last.terms
+	o.BookedFor, o.Terms = last.BookedFor, last.Terms
 	return nil
 }
 
-func (p *placedOrder) samePayer(o *order) bool {
-	return p.owner == o.owner && slices.Equal(p.asker.Grants, o.asker.Grants) &&
+func (p *placedOrder) samePayer(o *quote.Order) bool {
+	return p.Owner == o.Owner && slices.Equal(p.Asker.Grants, o.Asker.Grants) &&
 		p.Community == o.Community && p.Contract == o.Contract
 }
 
 // remember takes a booking that has been committed. Which of a contract and its
 // renewals pays depends on the start, so those are not kept.
-func (b *burst) remember(o order, booked *models.Booking, version int64) {
-	if o.contract.RenewalID == 0 && !o.renewed {
-		o.contract = new(booked.Contract)
+func (b *burst) remember(o quote.Order, booked *models.Booking, version int64) {
+	if o.PaidBy.RenewalID == 0 && !o.Renewed {
+		o.PaidBy = new(booked.Contract)
 		b.last.Store(&placedOrder{o, version})
 	}
 }

@@ -7,8 +7,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
@@ -18,10 +19,11 @@ func (s *Service) PreviewCancel(ctx context.Context, actor models.Actor, id mode
 	if err != nil {
 		return nil, err
 	}
-	return s.previewCancel(ctx, actor, asked)
+	return s.PreviewCancelOf(ctx, actor, asked)
 }
 
-func (s *Service) previewCancel(ctx context.Context, actor models.Actor, asked []models.Booking) (models.Cancellation, error) {
+// PreviewCancelOf is PreviewCancel for bookings that the actor may change.
+func (s *Service) PreviewCancelOf(ctx context.Context, actor models.Actor, asked []models.Booking) (models.Cancellation, error) {
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -43,10 +45,10 @@ func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id model
 		if err != nil {
 			return err
 		}
-		cancellation, err = cancelAll(ctx, tx, actor, asked)
+		cancellation, err = CancelAll(ctx, tx, actor, asked)
 		return err
 	})
-	b, err := s.getAfter(ctx, actor, id, err)
+	b, err := s.GetAfter(ctx, actor, id, err)
 	if err != nil {
 		return nil, err
 	}
@@ -62,13 +64,13 @@ func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id model
 // toCancel gives the bookings that a request to cancel is for.
 func toCancel(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach) ([]models.Booking, error) {
 	if reach.Several() {
-		_, series, err := reached(ctx, st, actor, id, reach)
+		_, series, err := Reached(ctx, st, actor, id, reach)
 		if err != nil {
 			return nil, err
 		}
 		return series.Bookings, nil
 	}
-	b, err := changeable(ctx, st, actor, id)
+	b, err := Changeable(ctx, st, actor, id)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +93,7 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 			return nil, err
 		}
 		b := all[i].Booking
-		if b.State == models.Active && !endsByItself(snapshot.Inventory, &b) {
+		if b.State == models.Active && !record.EndsByItself(snapshot.Inventory, &b) {
 			continue // To be stopped is its ordinary end, and a success.
 		}
 		needy, err := needingSuccessOf(ctx, st, b.ID, seen)
@@ -102,7 +104,7 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 			b.State = models.Done
 		}
 		for _, dependant := range needy {
-			all = append(all, models.CalledOff{Booking: dependant, Because: lacksSuccessOf(&b)})
+			all = append(all, models.CalledOff{Booking: dependant, Because: record.LacksSuccessOf(&b)})
 		}
 	}
 	slices.SortFunc(all, func(a, b models.CalledOff) int { return cmp.Compare(a.ID, b.ID) })
@@ -112,58 +114,49 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 func priceCallingOff(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, by models.Actor, c *models.CalledOff) error {
 	if c.State == models.Ending {
 		// It is in its grace, and pays for the run that it has had as any that is preempted does.
-		_, rebated, err := withRebate(&c.Booking)
+		_, rebated, err := record.WithRebate(&c.Booking)
 		c.Refund = c.Cost - rebated
 		return err
 	}
-	c.CancelFee = cancelFee(snapshot, &c.Booking, by, now)
-	bill, err := billUntil(ctx, st, snapshot.Inventory, c.Booking, now, now)
-	c.Fee, c.Refund = bill.fee, c.Cost-(bill.price-bill.unusable+bill.fee)
+	c.CancelFee = quote.CancelFee(snapshot, &c.Booking, by, now)
+	bill, err := record.BillUntil(ctx, st, snapshot.Inventory, c.Booking, now, now)
+	c.Fee, c.Refund = bill.Fee, c.Cost-(bill.Price-bill.Unusable+bill.Fee)
 	return err
 }
 
-// cancelAll decides on a cancellation, and records it.
-func cancelAll(ctx context.Context, tx *calendar.Tx, by models.Actor, asked []models.Booking) (models.Cancellation, error) {
+// CancelAll decides on a cancellation, and records it.
+func CancelAll(ctx context.Context, tx *calendar.Tx, by models.Actor, asked []models.Booking) (models.Cancellation, error) {
 	all, err := decideCancellation(ctx, tx.Store, tx.Snapshot(), tx.Now, by, asked)
 	if err != nil {
 		return nil, err
 	}
 	// The last goes first, so that none is set free to start by the end of another.
 	for _, one := range slices.Backward(all) {
-		if err := callOff(ctx, tx, by, &one.Booking, one.Because); err != nil {
+		if err := record.CallOff(ctx, tx, by, &one.Booking, one.Because); err != nil {
 			return nil, err
 		}
 	}
 	if len(all) > 1 {
-		_, err = countStored(ctx, tx, by, models.Bytes(len(all))*rowsSize)
+		_, err = record.CountStored(ctx, tx, by, models.Bytes(len(all))*record.RowsSize)
 	}
 	return all, err
 }
 
-func callOff(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, why string) error {
-	move := lifecycle.Move{To: models.Cancelled, Why: why}
-	switch b.State {
-	case models.Ending:
-		return callOffInGrace(ctx, tx, by, b)
-	case models.Starting:
-		move = lifecycle.Move{To: models.Ending, Outcome: models.Cancelled, Why: "Cancelled while it was starting"}
-	case models.Active:
-		move = lifecycle.Move{To: models.Ending, Outcome: models.Done, Why: "Released early"}
+// needingSuccessOf reads the open bookings that can only follow a booking's success, but for those that have been seen. It marks them as seen.
+func needingSuccessOf(ctx context.Context, st *store.Store, id models.ID, seen map[models.ID]bool) ([]models.Booking, error) {
+	dependencies, err := st.DependenciesOn(ctx, id)
+	if err != nil {
+		return nil, err
 	}
-	if err := Move(ctx, tx, by, b, move); err != nil {
-		return err
+	var ids []models.ID
+	for _, d := range dependencies {
+		if !d.AnyEnd && !seen[d.BookingID] {
+			ids, seen[d.BookingID] = append(ids, d.BookingID), true
+		}
 	}
-	return tx.WakeBooking(ctx, b.ID, tx.Now)
-}
-
-// callOffInGrace keeps work that is being preempted from being queued again.
-func callOffInGrace(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking) error {
-	b.Outcome, b.Reason = models.Cancelled, "Cancelled while it was being preempted"
-	if err := rebate(ctx, tx, b); err != nil {
-		return err
+	if ids == nil {
+		return nil, nil
 	}
-	if err := save(ctx, tx, b); err != nil {
-		return err
-	}
-	return tx.Log(ctx, event(tx, by, b, b.Reason, "", models.Span{}).Telling(models.NoticeCancelled))
+	needy, err := st.Bookings(ctx, models.BookingFilter{IDs: ids})
+	return slices.DeleteFunc(needy, func(b models.Booking) bool { return !b.Cancellable() }), err
 }

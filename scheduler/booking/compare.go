@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 )
 
 // maxCompared bounds the sites that are searched for one request.
@@ -23,9 +24,9 @@ func (s *Service) Compare(ctx context.Context, actor models.Actor, req models.Re
 	}
 	req.MaxCost = nil
 	now := s.calendar.Now()
-	o, err := newOrder(actor, req, now)
+	o, err := quote.NewOrder(actor, req, now)
 	if err == nil {
-		err = o.lookUp(ctx, s.store, now)
+		err = o.LookUp(ctx, s.store, now)
 	}
 	if err != nil {
 		return nil, err
@@ -37,13 +38,13 @@ func (s *Service) Compare(ctx context.Context, actor models.Actor, req models.Re
 	var rows []models.SiteOffer
 	searched := 0
 	for _, site := range snapshot.Inventory.Sites {
-		there := o.forLater()
+		there := o.ForLater()
 		there.Parts = slices.Clone(o.Parts)
 		for i := range there.Parts {
 			there.Parts[i].Site = cmp.Or(there.Parts[i].Site, site.Name)
 		}
 		row := models.SiteOffer{Site: site.Name}
-		q, err := newQuoter(snapshot, now, there)
+		q, err := quote.NewQuoter(snapshot, now, there)
 		if invalid, never := errors.AsType[models.Invalid](err); never {
 			row.Why = invalid[0].Message
 		} else if err != nil {
@@ -51,7 +52,7 @@ func (s *Service) Compare(ctx context.Context, actor models.Actor, req models.Re
 		} else if searched++; searched > maxCompared {
 			row.Why = "there are too many sites to compare; name this one"
 		} else {
-			row.Offer, row.Why = q.earliest()
+			row.Offer, row.Why = q.Earliest()
 		}
 		if row.Offer != nil {
 			offers := []models.Offer{*row.Offer}
@@ -69,29 +70,4 @@ func (s *Service) Compare(ctx context.Context, actor models.Actor, req models.Re
 		return cmp.Or(cmp.Compare(a.Offer.End, b.Offer.End), cmp.Compare(a.Offer.ToMove(), b.Offer.ToMove()), cmp.Compare(a.Offer.Cost, b.Offer.Cost))
 	})
 	return rows, nil
-}
-
-// earliest gives the first offer within the order's window or from its start, or else what is in the way.
-func (q *quoter) earliest() (*models.Offer, string) {
-	from, last := q.starts()
-	if !q.flexible() {
-		last = q.horizon()
-	}
-	if offer, err := q.search(from, last); err == nil {
-		return &offer, ""
-	}
-	if shortages, _, _ := q.shortages(); len(shortages) > 0 {
-		return nil, "not enough " + shortages[0].What
-	}
-	return nil, "it has no room"
-}
-
-// forLater gives the order for offers that someone will think about before taking one.
-// An urgent offer names no start, so it loses nothing by their thinking.
-func (o *order) forLater() order {
-	later := *o
-	if !o.flexible() && !o.Urgent {
-		later.putOff = offerStands
-	}
-	return later
 }

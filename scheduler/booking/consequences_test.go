@@ -18,7 +18,7 @@ func TestAChangeSaysWhatComesWithItAndApprovesNothing(t *testing.T) {
 	equal(w, "the fee far off", preview(far, 90).CancelFee, 0)
 	equal(w, "the fee near", preview(far, 10).CancelFee.String(), "4")
 
-	flow := must(w.BookWorkflow(w.Context(), w.member, models.WorkflowRequest{
+	flow := must(w.Workflows().BookWorkflow(w.Context(), w.member, models.WorkflowRequest{
 		Window: between(50, 60), Items: []models.WorkflowItem{{Name: "only"}}, Requests: []models.Request{south(1, 0, 1)},
 	}, ""))
 	equal(w, "in time", preview(&flow.Bookings[0], 59).MissesDeadline, 0)
@@ -73,12 +73,12 @@ func TestBerthsOwnMovesLeaveTheWaitingListItsHeadStart(t *testing.T) {
 	entry := l.wait("other", south(4, 20, 22), false)
 	l.free()
 	for _, state := range []string{"waiting", "told"} {
-		l.ok(l.Replace(l.Context()))
+		l.ok(l.Windows().MoveEarlier(l.Context()))
 		equal(l.world, "while the entry is "+state, l.reread(flexible).Start, at(22))
 		l.expect("told", entry)
 	}
 	l.Clock.Advance(models.HeadStart.Duration())
-	l.ok(l.Replace(l.Context()))
+	l.ok(l.Windows().MoveEarlier(l.Context()))
 	equal(l.world, "after the head start", l.reread(flexible).Start, at(20))
 }
 

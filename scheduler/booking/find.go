@@ -22,7 +22,7 @@ func (s *Service) Find(ctx context.Context, actor models.Actor, filter models.Bo
 	}
 	found := make([]models.Booking, 0, len(ids))
 	for batch := range slices.Chunk(ids, findBatch) {
-		bookings, err := s.read(ctx, models.BookingFilter{IDs: batch})
+		bookings, err := s.Read(ctx, models.BookingFilter{IDs: batch})
 		if err != nil {
 			return nil, err
 		}

@@ -5,10 +5,11 @@ import (
 	"errors"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 )
 
-// Headroom gives the limits on the actor's bookings in a community, and how much of each is taken.
-func (s *Service) Headroom(ctx context.Context, actor models.Actor, community models.Community) ([]models.Headroom, error) {
+// Allowances gives the limits on the actor's bookings in a community, and how much of each is taken.
+func (s *Service) Allowances(ctx context.Context, actor models.Actor, community models.Community) ([]models.Headroom, error) {
 	if !actor.BelongsTo(community.ID) {
 		return nil, models.ErrForbidden
 	}
@@ -24,10 +25,10 @@ func (s *Service) Headroom(ctx context.Context, actor models.Actor, community mo
 	for _, pool := range snapshot.Inventory.Pools {
 		everyPool[pool.Name] = 1
 	}
-	g := newGate(snapshot, s.calendar.Now(), order{Request: models.Request{Pools: everyPool}, terms: terms{quotas: quotas}, community: community, owner: actor.ID})
+	g := quote.NewGate(snapshot, s.calendar.Now(), quote.Order{Request: models.Request{Pools: everyPool}, Terms: quote.Terms{Quotas: quotas}, BookedFor: community, Owner: actor.ID})
 	var rooms []models.Headroom
-	for _, l := range g.limits(g.now + 1) {
-		rooms = append(rooms, g.account(&models.Offer{}).Headroom(l))
+	for _, l := range g.Limits(g.Now + 1) {
+		rooms = append(rooms, g.Account(&models.Offer{}).Headroom(l))
 	}
 	return rooms, nil
 }
@@ -39,7 +40,7 @@ func (s *Service) Usable(ctx context.Context, actor models.Actor, contracts []mo
 		if !actor.BelongsTo(c.CommunityID) || c.Standing != models.InForce || c.Period.End <= s.calendar.Now() {
 			continue
 		}
-		if err := mayUse(ctx, s.store, actor, &c); err == nil {
+		if err := quote.MayUse(ctx, s.store, actor, &c); err == nil {
 			usable = append(usable, c)
 		} else if !errors.Is(err, models.ErrForbidden) {
 			return nil, err

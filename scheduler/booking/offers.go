@@ -1,13 +1,21 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 )
+
+func (s *Service) Trial(ctx context.Context) (*quote.Trial, error) {
+	snapshot, err := s.calendar.Snapshot(ctx)
+	return &quote.Trial{Store: s.store, Snapshot: snapshot, Now: s.calendar.Now(), Contracts: map[models.ID]*models.Contract{}, LastID: math.MaxInt64 / 2}, err
+}
 
 const (
 	maxOffers = 4
@@ -28,25 +36,25 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 		}
 		return []models.Offer{*offer}, nil
 	}
-	q, err := s.quoterFor(ctx, actor, req)
-	if err == nil && slices.ContainsFunc(q.Parts, reads) {
-		o := q.forLater()
-		if q.atOnce {
-			o.Start = q.now
+	q, err := s.QuoterFor(ctx, actor, req)
+	if err == nil && slices.ContainsFunc(q.Parts, quote.Reads) {
+		o := q.ForLater()
+		if q.AtOnce {
+			o.Start = q.Now
 		}
-		q, err = newQuoter(q.snapshot, q.now, o)
+		q, err = quote.NewQuoter(q.Snapshot, q.Now, o)
 	}
 	if err != nil {
 		return nil, err
 	}
-	from, last := q.starts()
-	if !q.flexible() {
-		last = q.horizon()
+	from, last := q.Starts()
+	if !q.Flexible() {
+		last = q.Horizon()
 	}
 	var offers []models.Offer
 	for next, zone := *q, models.Zone(actor.TimeZone); len(offers) < maxOffers; {
-		offer, err := next.search(from, last)
-		if errors.Is(err, errNoRoom) {
+		offer, err := next.Search(from, last)
+		if errors.Is(err, quote.ErrNoRoom) {
 			break
 		}
 		if err != nil {
@@ -61,7 +69,7 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 			from = morning
 		}
 		// Whoever picks a later slot does not want to be moved back to an earlier one.
-		if next.flexible() {
+		if next.Flexible() {
 			next.Window.Start = from
 		}
 	}
@@ -74,18 +82,18 @@ func (s *Service) Offers(ctx context.Context, actor models.Actor, req models.Req
 // Quote gives the offer that Book would take now, or the same refusal.
 func (s *Service) Quote(ctx context.Context, actor models.Actor, req models.Request) (*models.Offer, error) {
 	if req.Repeat != nil {
-		w, err := newSeriesOrder(actor, req, s.calendar.Now())
+		w, err := quote.NewSeriesOrder(actor, req, s.calendar.Now())
 		if err != nil {
 			return nil, err
 		}
 		return s.quoteSeries(ctx, w)
 	}
-	q, err := s.quoterFor(ctx, actor, req)
+	q, err := s.QuoterFor(ctx, actor, req)
 	if err != nil {
 		return nil, err
 	}
-	offer, err := q.find()
-	if errors.Is(err, errNoRoom) {
+	offer, err := q.Find()
+	if errors.Is(err, quote.ErrNoRoom) {
 		err = s.refusalOf(ctx, q)
 	}
 	if err != nil {
@@ -95,30 +103,30 @@ func (s *Service) Quote(ctx context.Context, actor models.Actor, req models.Requ
 	return &offers[0], s.saySecuring(ctx, q, offers)
 }
 
-func (s *Service) quoterFor(ctx context.Context, actor models.Actor, req models.Request) (*quoter, error) {
-	o, err := newOrder(actor, req, s.calendar.Now())
+func (s *Service) QuoterFor(ctx context.Context, actor models.Actor, req models.Request) (*quote.Quoter, error) {
+	o, err := quote.NewOrder(actor, req, s.calendar.Now())
 	if err != nil {
 		return nil, err
 	}
-	if err := o.lookUp(ctx, s.store, s.calendar.Now()); err != nil {
+	if err := o.LookUp(ctx, s.store, s.calendar.Now()); err != nil {
 		return nil, err
 	}
-	if err := o.follow(ctx, s.store); err != nil {
+	if err := o.Follow(ctx, s.store); err != nil {
 		return nil, err
 	}
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	q, err := newQuoter(snapshot, s.calendar.Now(), o)
+	q, err := quote.NewQuoter(snapshot, s.calendar.Now(), o)
 	// A window goes on under the renewal, if there is no room in it before the contract ends.
-	if end := o.contract.Period.End; o.flexible() && !o.Queued && o.contract.RenewalID != 0 && end.Add(o.Duration) <= o.Window.End {
+	if end := o.PaidBy.Period.End; o.Flexible() && !o.Queued && o.PaidBy.RenewalID != 0 && end.Add(o.Duration) <= o.Window.End {
 		if err == nil {
-			_, err = q.find()
+			_, err = q.Find()
 		}
 		if err != nil {
 			req.Window.Start = end
-			return s.quoterFor(ctx, actor, req)
+			return s.QuoterFor(ctx, actor, req)
 		}
 	}
 	return q, err
@@ -134,4 +142,23 @@ func nextHour(t models.Time, zone *time.Location) models.Time {
 func nextMorning(t models.Time, zone *time.Location) models.Time {
 	year, month, day := t.In(zone).Date()
 	return models.TimeOf(time.Date(year, month, day+1, workdayStart, 0, 0, 0, zone))
+}
+
+// saySecuring fills in when the offers' sites would secure them.
+func (s *Service) saySecuring(ctx context.Context, q *quote.Quoter, offers []models.Offer) error {
+	if !q.Snapshot.Inventory.AnySecuring() {
+		return nil
+	}
+	clusters, err := s.store.Clusters(ctx)
+	for i := range offers {
+		offers[i].Securing = clusters.OfOffer(q.Snapshot.Inventory, &offers[i], q.Now)
+		q.SayClaiming(&offers[i])
+	}
+	return err
+}
+
+// refusalOf does that for a refusal's alternatives.
+func (s *Service) refusalOf(ctx context.Context, q *quote.Quoter) error {
+	refusal := q.Refusal()
+	return cmp.Or[error](s.saySecuring(ctx, q, refusal.Alternatives), refusal)
 }

@@ -72,7 +72,7 @@ func TestALimitInAPeriodCountsEachBookingWhereItsTimeFalls(t *testing.T) {
 	short := w.refusal(south(1, 30, 32)).Shortages[0]
 	equal(w, "on Tuesday", fmt.Sprint(short.Needed, " ", short.Free, " ", short.Frees), fmt.Sprint("32 16 ", at(48)))
 	w.book(south(1, 10, 11))
-	equal(w, "left today", must(w.Headroom(w.Context(), w.member, crossing.Community))[0].Left(), 0)
+	equal(w, "left today", must(w.Allowances(w.Context(), w.member, crossing.Community))[0].Left(), 0)
 
 	must(w.Cancel(w.Context(), w.member, crossing.ID))
 	w.limit(models.DefaultQuota, models.Limits{Credits: new(50 * models.Credit)})

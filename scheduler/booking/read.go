@@ -9,16 +9,19 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/booking/record"
+	"github.com/berth-portal/berth/scheduler/pure/guarantee"
 )
 
-const defaultPage = 50
+const DefaultPage = 50
 
 // Get reads a booking. One that the actor may not see is not found.
 func (s *Service) Get(ctx context.Context, actor models.Actor, id models.ID) (*models.Booking, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
-	found, err := s.read(ctx, models.BookingFilter{IDs: []models.ID{id}})
+	found, err := s.Read(ctx, models.BookingFilter{IDs: []models.ID{id}})
 	if err != nil {
 		return nil, err
 	}
@@ -28,8 +31,8 @@ func (s *Service) Get(ctx context.Context, actor models.Actor, id models.ID) (*m
 	return &found[0], nil
 }
 
-// getAfter answers a change with the booking as it now is, unless the change failed.
-func (s *Service) getAfter(ctx context.Context, actor models.Actor, id models.ID, err error) (*models.Booking, error) {
+// GetAfter answers a change with the booking as it now is, unless the change failed.
+func (s *Service) GetAfter(ctx context.Context, actor models.Actor, id models.ID, err error) (*models.Booking, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -45,15 +48,15 @@ func (s *Service) List(ctx context.Context, actor models.Actor, filter models.Bo
 	if filter.Limit < 0 || filter.Limit > models.MaxPage {
 		return nil, "", models.InvalidField("limit", "use a number from 1 to %d", models.MaxPage)
 	}
-	limit := cmp.Or(filter.Limit, defaultPage)
+	limit := cmp.Or(filter.Limit, DefaultPage)
 	filter.Limit = limit + 1
-	if page, err = s.read(ctx, filter); len(page) > limit {
+	if page, err = s.Read(ctx, filter); len(page) > limit {
 		page, next = page[:limit], store.CursorAfter(&page[limit-1])
 	}
 	return page, next, err
 }
 
-func (s *Service) read(ctx context.Context, filter models.BookingFilter) ([]models.Booking, error) {
+func (s *Service) Read(ctx context.Context, filter models.BookingFilter) ([]models.Booking, error) {
 	bookings, err := s.store.Bookings(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -64,28 +67,14 @@ func (s *Service) read(ctx context.Context, filter models.BookingFilter) ([]mode
 		return nil, err
 	}
 	for i := range bookings {
-		seat(snapshot.Inventory, &bookings[i])
+		quote.FillInSeating(snapshot.Inventory, &bookings[i])
 	}
 	return bookings, s.store.FillInSecuring(ctx, snapshot.Inventory, bookings, s.calendar.Now())
 }
 
-// seat fills in where each part is, by name.
-func seat(inv *models.Inventory, b *models.Booking) {
-	b.Seating = make([]models.Seating, len(b.Parts))
-	for i, part := range b.Parts {
-		var hosts models.HostSet
-		for _, h := range b.Current() {
-			if h.PoolID == 0 && h.Part == i {
-				hosts, part.Site = hosts.Union(h.Hosts), inv.Site(h.SiteID).Name
-			}
-		}
-		b.Seating[i] = models.Seating{Part: part, Hosts: inv.HostNames(hosts)}
-	}
-}
-
 // History gives what has happened to a booking, oldest first.
 func (s *Service) History(ctx context.Context, actor models.Actor, id models.ID) ([]models.Event, error) {
-	if _, err := visible(ctx, s.store, actor, id); err != nil {
+	if _, err := Visible(ctx, s.store, actor, id); err != nil {
 		return nil, err
 	}
 	return s.store.EventsOf(ctx, id)
@@ -109,26 +98,6 @@ func (s *Service) Trouble(ctx context.Context, actor models.Actor, b *models.Boo
 		return "Berth is trying again after this: " + step.Error, nil
 	}
 	return "A site does not answer, or refuses. Berth is trying again, and its operators can see why", nil
-}
-
-// Processes gives a booking's application as it was last seen. What runs as a member may
-// print their secrets, so only those who may change the booking or connect to it get the output.
-func (s *Service) Processes(ctx context.Context, actor models.Actor, id models.ID) ([]models.Process, error) {
-	b, err := visible(ctx, s.store, actor, id)
-	if err != nil {
-		return nil, err
-	}
-	processes, err := s.store.ProcessesOf(ctx, id)
-	if err != nil || b.ChangeableBy(actor) {
-		return processes, err
-	}
-	companions, err := s.store.Companions(ctx, id)
-	if !mayConnect(actor, b, companions) {
-		for i := range processes {
-			processes[i].Output = ""
-		}
-	}
-	return processes, err
 }
 
 // Machines gives a booking's machines as they were last seen. A console can
@@ -170,21 +139,21 @@ func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID)
 	if err != nil {
 		return nil, err
 	}
-	o, err := reorder(ctx, s.store, b)
+	o, err := quote.Reorder(ctx, s.store, b)
 	if err != nil {
 		return nil, err
 	}
-	_ = o.settleApplication(snapshot.Inventory) // A template that has changed since does not make the placement wrong.
-	g := newGate(snapshot, s.calendar.Now(), o)
+	_ = o.SettleApplication(snapshot.Inventory) // A template that has changed since does not make the placement wrong.
+	g := quote.NewGate(snapshot, s.calendar.Now(), o)
 	without := snapshot.Apply(models.Edit{Drop: b.Holds})
 	var placements []models.Placement
 	for i, part := range b.Parts {
-		placement := without.WhyHere(part, o.SessionLength(), holdsOfPart(b, i), g.open)
+		placement := without.WhyHere(part, o.SessionLength(), quote.HoldsOfPart(b, i), g.Open)
 		placement.Seating, placement.Jointly = b.Seating[i], b.Queue != nil && b.Queue.Allocated != nil
 		if anywhere := part; part.Site == "" || part.SplitOf > 0 {
 			anywhere.Site, placement.Policy = "", o.PolicyFor(part)
-			placement.Sites = without.Standings(part, o.SessionLength(), holdsOfPart(b, i), g.now, g.dataTerms(), func(site *models.Site) string {
-				_, why := g.closedTo(anywhere, site)
+			placement.Sites = without.Standings(part, o.SessionLength(), quote.HoldsOfPart(b, i), g.Now, g.DataTerms(), func(site *models.Site) string {
+				_, why := g.ClosedTo(anywhere, site)
 				return why
 			})
 		}
@@ -193,23 +162,7 @@ func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID)
 	return placements, nil
 }
 
-// Applications lists what a booking can run, with their parameters and none of their commands.
-func (s *Service) Applications(ctx context.Context, actor models.Actor) ([]models.Application, error) {
-	if !actor.Known() {
-		return nil, models.ErrUnauthenticated
-	}
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	applications := runnable(snapshot.Inventory)
-	for i, a := range applications {
-		applications[i].Recipe = models.Recipe{Parameters: a.Recipe.Parameters, Elastic: a.Recipe.Elastic}
-	}
-	return applications, nil
-}
-
-func visible(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
+func Visible(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -220,10 +173,50 @@ func visible(ctx context.Context, st *store.Store, actor models.Actor, id models
 	return b, err
 }
 
-func changeable(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
-	b, err := visible(ctx, st, actor, id)
+func Changeable(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
+	b, err := Visible(ctx, st, actor, id)
 	if err == nil && !b.ChangeableBy(actor) {
 		return nil, fmt.Errorf("%w: only a booking's owner, or an admin of its community, can change it", models.ErrForbidden)
 	}
 	return b, err
+}
+
+// Neighbours gives the bookings that one depends on, and those that depend on it, as far as the actor may see them.
+func (s *Service) Neighbours(ctx context.Context, actor models.Actor, b *models.Booking) (models.Neighbours, error) {
+	if !b.VisibleTo(actor) {
+		return models.Neighbours{}, models.ErrNotFound
+	}
+	n, err := quote.NeighboursOf(ctx, s.store, b)
+	hidden := func(other models.Neighbour) bool { return !other.VisibleTo(actor) }
+	return models.Neighbours{Before: slices.DeleteFunc(n.Before, hidden), After: slices.DeleteFunc(n.After, hidden)}, err
+}
+
+// Verdict gives a booking's, or nil if it has none: it has not ended, or was called off.
+func (s *Service) Verdict(ctx context.Context, actor models.Actor, b *models.Booking) (*models.Verdict, error) {
+	if !b.VisibleTo(actor) {
+		return nil, models.ErrNotFound
+	}
+	if !b.State.Final() || !guarantee.Judges(b) {
+		return nil, nil
+	}
+	return s.store.Verdict(ctx, b.ID)
+}
+
+// MarkRisks fills in what stands in the way of those of some bookings that the actor may see.
+func (s *Service) MarkRisks(ctx context.Context, actor models.Actor, bookings ...*models.Booking) error {
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	seen := slices.DeleteFunc(slices.Clone(bookings), func(b *models.Booking) bool { return !b.VisibleTo(actor) })
+	return record.MarkRisks(ctx, s.store, snapshot, s.calendar.Now(), seen...)
+}
+
+// MarkRisksIn is MarkRisks for a list.
+func (s *Service) MarkRisksIn(ctx context.Context, actor models.Actor, list []models.Booking) error {
+	bookings := make([]*models.Booking, len(list))
+	for i := range list {
+		bookings[i] = &list[i]
+	}
+	return s.MarkRisks(ctx, actor, bookings...)
 }

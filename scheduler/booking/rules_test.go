@@ -84,7 +84,7 @@ func TestOffersAndMovesKeepToAContractsHours(t *testing.T) {
 	flexible := w.book(inWindow(south(4, 0, 2), 8, 72))
 	equal(w, "the next night", flexible.Start, at(44))
 	must(w.Cancel(w.Context(), w.member, blocker.ID))
-	w.ok(w.Replace(w.Context()))
+	w.ok(w.Windows().MoveEarlier(w.Context()))
 	equal(w, "moved earlier", w.reread(flexible).Start, at(20))
 }
 

@@ -4,108 +4,24 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pure/recurrence"
 )
-
-const (
-	// maxClashesTold bounds the occurrences whose shortages a refusal lists.
-	maxClashesTold = 5
-	// maxTrials bounds how often a whole series is tried at another time.
-	maxTrials = 8
-)
-
-// seriesOrder is a valid request for a series. Its order is for any one occurrence.
-type seriesOrder struct {
-	order
-	asked   models.Request
-	starts  []recurrence.Start
-	lengths recurrence.Lengths
-}
-
-func newSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*seriesOrder, error) {
-	o, err := newOrder(actor, req, now)
-	if err != nil {
-		return nil, err
-	}
-	repeat := *req.Repeat
-	repeat.TimeZone = cmp.Or(repeat.TimeZone, actor.TimeZone, "UTC")
-	if _, err := time.LoadLocation(repeat.TimeZone); err != nil || repeat.TimeZone == "Local" {
-		return nil, models.InvalidField("repeat.time_zone", "use the name of a zone, such as Europe/Berlin")
-	}
-	starts, err := recurrence.Expand(repeat.Rule, req.Start, models.Zone(repeat.TimeZone))
-	if err != nil {
-		return nil, models.InvalidField("repeat.rrule", "%s", err)
-	}
-	req.Repeat, o.Repeat, o.MaxCost = &repeat, nil, nil
-	lengths := recurrence.LengthsOf(models.SpanOf(req.Start, req.Duration), starts, models.Zone(repeat.TimeZone))
-	return &seriesOrder{o, req, starts, lengths}, nil
-}
-
-// placeAll gives each occurrence its place or its clash. What is wrong with the first is wrong with the request.
-func (w *seriesOrder) placeAll(ctx context.Context, b *batch, place func(*quoter) (models.Occurrence, error)) (occurrences []models.Occurrence, err error) {
-	if latest := b.now.Add(b.snapshot.Inventory.Ahead); w.starts[len(w.starts)-1].At > latest {
-		return nil, models.InvalidField("repeat.rrule", "it goes on past %s, which is as far ahead as can be booked; end it sooner",
-			latest.In(models.Zone(w.asked.Repeat.TimeZone)).Format(time.DateOnly))
-	}
-	o := w.order
-	for i, start := range w.starts {
-		var placed models.Occurrence
-		o.Start, o.Duration = start.At, w.lengths.From(start)
-		q, err := b.quoter(ctx, o, start.At)
-		if err == nil {
-			// A renewal may have frozen another version of an image, and the series keeps to one.
-			o.Parts = withImagesOf(o.Parts, q.Parts)
-			placed, err = place(q)
-		}
-		invalid, ruledOut := errors.AsType[models.Invalid](err)
-		switch {
-		case ruledOut && i > 0:
-			placed.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
-		case errors.Is(err, errNoRoom):
-			placed.Clash = q.clash()
-		case err != nil:
-			return nil, err
-		}
-		if placed.Note = start.Note; placed.Clash != nil {
-			placed.Span = models.SpanOf(start.At, o.Duration)
-		}
-		occurrences = append(occurrences, placed)
-	}
-	return occurrences, nil
-}
-
-func withImagesOf(parts, settled []models.Part) []models.Part {
-	parts = slices.Clone(parts)
-	for i := range min(len(parts), len(settled)) {
-		parts[i].Image = settled[i].Image
-	}
-	return parts
-}
-
-// clash is the shortages of a refusal, of which there is always one.
-func (q *quoter) clash() []models.Shortage {
-	if shortages, _, _ := q.shortages(); shortages != nil {
-		return shortages
-	}
-	return []models.Shortage{models.Ruled("the room that is free is in pieces that are too small")}
-}
 
 // trySeries gives the offer for all the occurrences that fit.
-func (s *Service) trySeries(ctx context.Context, w *seriesOrder) (offer models.Offer, err error) {
-	b, err := s.trial(ctx)
+func (s *Service) trySeries(ctx context.Context, w *quote.SeriesOrder) (offer models.Offer, err error) {
+	b, err := s.Trial(ctx)
 	if err != nil {
 		return offer, err
 	}
 	var cost models.Credits
 	var victims []models.Victim
-	occurrences, err := w.placeAll(ctx, b, func(q *quoter) (models.Occurrence, error) {
-		found, _, err := b.try(q, 0)
+	occurrences, err := w.PlaceAll(ctx, b, func(q *quote.Quoter) (models.Occurrence, error) {
+		found, _, err := b.Try(q, 0)
 		if err != nil {
 			return models.Occurrence{}, err
 		}
@@ -115,22 +31,22 @@ func (s *Service) trySeries(ctx context.Context, w *seriesOrder) (offer models.O
 		return models.Occurrence{Span: found.Span, Cost: found.Cost}, nil
 	})
 	offer.Occurrences, offer.Cost, offer.Victims, offer.Items, offer.AtOnce = occurrences, cost, victims, nil, false
-	offer.Request, offer.Request.Parts, offer.Request.MaxCost = w.asked, w.Parts, &cost
+	offer.Request, offer.Request.Parts, offer.Request.MaxCost = w.Asked, w.Parts, &cost
 	return offer, err
 }
 
 // keepAlike gives each part that names no class the one with the fewest clashes, the least scarce first.
-func (s *Service) keepAlike(ctx context.Context, w *seriesOrder) error {
+func (s *Service) keepAlike(ctx context.Context, w *quote.SeriesOrder) error {
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	for i, part := range w.asked.Parts {
+	for i, part := range w.Asked.Parts {
 		if part.Class != "" {
 			continue
 		}
 		var best *models.Offer
-		for _, class := range candidateClasses(snapshot.Inventory, part) {
+		for _, class := range quote.CandidateClasses(snapshot.Inventory, part) {
 			w.Parts = slices.Clone(w.Parts)
 			w.Parts[i].Site, w.Parts[i].Class = snapshot.Inventory.Site(class.SiteID).Name, class.Name
 			offer, err := s.trySeries(ctx, w)
@@ -151,20 +67,10 @@ func (s *Service) keepAlike(ctx context.Context, w *seriesOrder) error {
 	return nil
 }
 
-func candidateClasses(inv *models.Inventory, part models.Part) []models.Class {
-	classes := slices.DeleteFunc(slices.Clone(inv.Classes), func(c models.Class) bool {
-		return part.Site != "" && inv.Site(c.SiteID).Name != part.Site || c.Hosts.Len() < part.WholeHosts()
-	})
-	slices.SortStableFunc(classes, func(a, b models.Class) int {
-		return cmp.Or(cmp.Compare(a.GPUs, b.GPUs), cmp.Compare(a.Memory, b.Memory))
-	})
-	return classes
-}
-
 // quoteSeries is Quote for a series. It settles the order's classes.
-func (s *Service) quoteSeries(ctx context.Context, w *seriesOrder) (*models.Offer, error) {
+func (s *Service) quoteSeries(ctx context.Context, w *quote.SeriesOrder) (*models.Offer, error) {
 	offer, err := s.trySeries(ctx, w)
-	if err == nil && w.asked.Repeat.Alike {
+	if err == nil && w.Asked.Repeat.Alike {
 		if err = s.keepAlike(ctx, w); err == nil {
 			offer, err = s.trySeries(ctx, w)
 		}
@@ -172,9 +78,9 @@ func (s *Service) quoteSeries(ctx context.Context, w *seriesOrder) (*models.Offe
 	if err != nil {
 		return nil, err
 	}
-	if refusal := judgeSeries(&offer, w.asked.Repeat.SkipClashes, w.asked.MaxCost); refusal != nil {
+	if refusal := quote.JudgeSeries(&offer, w.Asked.Repeat.SkipClashes, w.Asked.MaxCost); refusal != nil {
 		for i := range refusal.Alternatives {
-			skipping := *w.asked.Repeat
+			skipping := *w.Asked.Repeat
 			skipping.SkipClashes, refusal.Alternatives[i].Request.Repeat = true, &skipping
 		}
 		if later := s.laterSeries(ctx, w, offer); later != nil {
@@ -185,52 +91,27 @@ func (s *Service) quoteSeries(ctx context.Context, w *seriesOrder) (*models.Offe
 	return &offer, nil
 }
 
-// judgeSeries refuses clashes that are not to be skipped, and offers the rest. It also refuses a price above the one agreed.
-func judgeSeries(offer *models.Offer, skip bool, agreed *models.Credits) *models.Refusal {
-	refusal, clashes := &models.Refusal{Occurrences: offer.Occurrences}, models.Clashes(offer.Occurrences)
-	if clashes == 0 || skip && clashes < len(offer.Occurrences) {
-		if agreed == nil || offer.Cost <= *agreed {
-			return nil
-		}
-		refusal.Shortages, refusal.Alternatives = []models.Shortage{overAgreedPrice(offer.Cost, *agreed)}, []models.Offer{*offer}
-		return refusal
-	}
-	for _, o := range offer.Occurrences {
-		if o.Clash != nil && len(refusal.Shortages) < maxClashesTold {
-			shortage := o.Clash[0]
-			shortage.Span = cmp.Or(shortage.Span, o.Span)
-			refusal.Shortages = append(refusal.Shortages, shortage)
-		}
-	}
-	if clashes < len(offer.Occurrences) {
-		rest := *offer
-		rest.Differs = fmt.Sprintf("%d of the %d times", len(offer.Occurrences)-clashes, len(offer.Occurrences))
-		refusal.Alternatives = []models.Offer{rest}
-	}
-	return refusal
-}
-
 // laterSeries moves the whole series on by as much as its first clash needs, until none is left or it has tried enough.
-func (s *Service) laterSeries(ctx context.Context, w *seriesOrder, offer models.Offer) *models.Offer {
+func (s *Service) laterSeries(ctx context.Context, w *quote.SeriesOrder, offer models.Offer) *models.Offer {
 	req := offer.Request
-	for range maxTrials {
+	for range quote.MaxTrials {
 		first := slices.IndexFunc(offer.Occurrences, func(o models.Occurrence) bool { return o.Clash != nil })
 		if first < 0 {
 			break
 		}
 		one := req
 		one.Start, one.Repeat, one.MaxCost = offer.Occurrences[first].Start, nil, nil
-		q, err := s.quoterFor(ctx, w.asker, one)
+		q, err := s.QuoterFor(ctx, w.Asker, one)
 		if err != nil {
 			return nil
 		}
-		room := q.later(one)
+		room := q.Later(one)
 		if room == nil || room.Start == one.Start {
 			return nil
 		}
 		req.Start += room.Start - one.Start
-		moved, err := newSeriesOrder(w.asker, req, s.calendar.Now())
-		if err != nil || len(moved.starts) != len(w.starts) {
+		moved, err := quote.NewSeriesOrder(w.Asker, req, s.calendar.Now())
+		if err != nil || len(moved.Starts) != len(w.Starts) {
 			return nil
 		}
 		if offer, err = s.trySeries(ctx, moved); err == nil && models.Clashes(offer.Occurrences) == 0 {
@@ -242,9 +123,9 @@ func (s *Service) laterSeries(ctx context.Context, w *seriesOrder, offer models.
 
 // bookSeries gives the first booking, which is the one that has the idempotency key.
 func (s *Service) bookSeries(ctx context.Context, actor models.Actor, req models.Request, keyed *models.Booking) (*models.Booking, error) {
-	first, err := retried(func() (models.ID, error) { return firstWithKey(ctx, s.store, keyed) },
+	first, err := Retried(func() (models.ID, error) { return firstWithKey(ctx, s.store, keyed) },
 		func() (models.ID, error) { return s.storeSeries(ctx, actor, req, *keyed) })
-	b, err := s.getAfter(ctx, actor, first, err)
+	b, err := s.GetAfter(ctx, actor, first, err)
 	if err != nil {
 		return nil, err
 	}
@@ -259,7 +140,7 @@ func (s *Service) bookSeries(ctx context.Context, actor models.Actor, req models
 }
 
 func (s *Service) storeSeries(ctx context.Context, actor models.Actor, req models.Request, keyed models.Booking) (first models.ID, err error) {
-	w, err := newSeriesOrder(actor, req, s.calendar.Now())
+	w, err := quote.NewSeriesOrder(actor, req, s.calendar.Now())
 	if err != nil {
 		return 0, err
 	}
@@ -270,33 +151,33 @@ func (s *Service) storeSeries(ctx context.Context, actor models.Actor, req model
 	// Only what fitted is booked, so that nothing need be explained under the lock.
 	for i, o := range slices.Backward(offer.Occurrences) {
 		if o.Clash != nil {
-			w.starts = slices.Delete(w.starts, i, i+1)
+			w.Starts = slices.Delete(w.Starts, i, i+1)
 		}
 	}
 	err = s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
 		if first, err = firstWithKey(ctx, tx.Store, &keyed); err != nil || first != 0 {
 			return err
 		}
-		if err := allowStoring(ctx, tx, actor, rowsSize); err != nil {
+		if err := record.AllowStoring(ctx, tx, actor, record.RowsSize); err != nil {
 			return err
 		}
-		series := &models.Series{Rule: w.asked.Repeat.Rule, TimeZone: w.asked.Repeat.TimeZone}
+		series := &models.Series{Rule: w.Asked.Repeat.Rule, TimeZone: w.Asked.Repeat.TimeZone}
 		if err := tx.AddSeries(ctx, series); err != nil {
 			return err
 		}
 		var cost models.Credits
-		b := batchIn(tx)
-		occurrences, err := w.placeAll(ctx, b, func(q *quoter) (models.Occurrence, error) {
+		b := record.BatchIn(tx)
+		occurrences, err := w.PlaceAll(ctx, b, func(q *quote.Quoter) (models.Occurrence, error) {
 			booking := keyed
 			booking.SeriesID, keyed = series.ID, models.Booking{}
-			if err := b.book(ctx, q, 0, &booking); err != nil {
+			if err := record.BookIn(ctx, b, q, 0, &booking); err != nil {
 				return models.Occurrence{}, err
 			}
 			first, cost = cmp.Or(first, booking.ID), cost+booking.Cost
-			return models.Occurrence{}, closeWaitFor(ctx, tx, &booking, nil)
+			return models.Occurrence{}, record.CloseWaitFor(ctx, tx, &booking, nil)
 		})
 		if err == nil && (models.Clashes(occurrences) > 0 || req.MaxCost != nil && cost > *req.MaxCost) {
-			err = errNoRoom
+			err = quote.ErrNoRoom
 		}
 		return err
 	})

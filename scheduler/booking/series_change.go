@@ -8,13 +8,15 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/recurrence"
 )
 
-// reached gives a booking's series with only what a reach takes in: the booking itself unless it is over, and the others that have yet to begin.
-func reached(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, *models.Series, error) {
-	b, err := changeable(ctx, st, actor, id)
+// Reached gives a booking's series with only what a reach takes in: the booking itself unless it is over, and the others that have yet to begin.
+func Reached(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, *models.Series, error) {
+	b, err := Changeable(ctx, st, actor, id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,11 +48,11 @@ type occurrenceChange struct {
 }
 
 func newSeriesChange(ctx context.Context, st *store.Store, now models.Time, actor models.Actor, id models.ID, a models.Amendment) (*seriesChange, error) {
-	b, series, err := reached(ctx, st, actor, id, a.Reach)
+	b, series, err := Reached(ctx, st, actor, id, a.Reach)
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := wantedSpan(b, a, now)
+	wanted, err := quote.WantedSpan(b, a, now)
 	if err != nil {
 		return nil, err
 	}
@@ -92,13 +94,13 @@ func lengthAt(series *models.Series, i int, like models.Span, start recurrence.S
 
 // previewSeries gives each occurrence as it would be, or with its clash as it would have been.
 func (s *Service) previewSeries(ctx context.Context, c *seriesChange) (*models.Offer, error) {
-	b, err := s.trial(ctx)
+	b, err := s.Trial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	offer, dearer := &models.Offer{}, map[models.ID]models.Credits{}
 	for _, change := range c.each {
-		o, fee, err := b.tryChange(ctx, c.actor, change, dearer)
+		o, fee, err := tryChange(ctx, b, c.actor, change, dearer)
 		if err != nil {
 			return nil, err
 		}
@@ -107,23 +109,23 @@ func (s *Service) previewSeries(ctx context.Context, c *seriesChange) (*models.O
 	}
 	slices.SortFunc(offer.Occurrences, func(a, b models.Occurrence) int { return cmp.Compare(a.Start, b.Start) })
 	offer.Span = offer.Occurrences[0].Span
-	if refusal := judgeSeries(offer, c.SkipClashes, c.MaxCost); refusal != nil {
+	if refusal := quote.JudgeSeries(offer, c.SkipClashes, c.MaxCost); refusal != nil {
 		return nil, refusal
 	}
 	return offer, nil
 }
 
 // tryChange takes what the changes before it have added to each contract's commitments. It also gives what cancelling would then cost.
-func (b *batch) tryChange(ctx context.Context, actor models.Actor, change occurrenceChange, dearer map[models.ID]models.Credits) (_ models.Occurrence, fee models.Credits, _ error) {
+func tryChange(ctx context.Context, b *quote.Trial, actor models.Actor, change occurrenceChange, dearer map[models.ID]models.Credits) (_ models.Occurrence, fee models.Credits, _ error) {
 	was := change.booking
 	o := models.Occurrence{BookingID: was.ID, Span: models.SpanOf(*change.Start, *cmp.Or(change.Duration, new(was.Length()))), Cost: was.Cost, Note: change.note}
-	r, err := newRetimer(ctx, b.store, b.snapshot, b.now, actor, was.ID, change.Amendment)
+	r, err := newChange(ctx, b.Store, b.Snapshot, b.Now, actor, was.ID, change.Amendment)
 	var offer models.Offer
 	var edit models.Edit
-	if err == nil && r.wanted != was.Span {
-		r.order.contract.Committed += dearer[was.ContractID]
-		r.booking.Holds = b.current(r.booking.Holds)
-		offer, edit, err = r.plan(r.wanted)
+	if err == nil && r.Wanted != was.Span {
+		r.Order.PaidBy.Committed += dearer[was.ContractID]
+		r.Booking.Holds = b.Current(r.Booking.Holds)
+		offer, edit, err = r.Plan(r.Wanted)
 	}
 	invalid, ruledOut := errors.AsType[models.Invalid](err)
 	switch {
@@ -131,52 +133,25 @@ func (b *batch) tryChange(ctx context.Context, actor models.Actor, change occurr
 		o.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
 	case errors.As(err, new(models.Conflict)):
 		o.Clash = []models.Shortage{models.Ruled(err.Error())}
-	case errors.Is(err, errNoRoom):
-		o.Clash = r.clash()
+	case errors.Is(err, quote.ErrNoRoom):
+		o.Clash = r.Clash()
 	case err != nil:
 		return o, 0, err
 	case offer.Start != 0:
-		use := *r.booking.Counted
+		use := *r.Booking.Counted
 		use.Span, use.Cost, use.Cores, use.GPUs = offer.Span, offer.Cost, offer.Cores, offer.GPUs
-		edit.Uncount, o.Span, o.Cost = r.booking.Counted, offer.Span, offer.Cost
+		edit.Uncount, o.Span, o.Cost = r.Booking.Counted, offer.Span, offer.Cost
 		dearer[was.ContractID] += offer.Cost - was.Cost
-		b.suppose(edit, &use)
+		b.Suppose(edit, &use)
 		return o, offer.CancelFee, nil
 	}
 	return o, 0, nil
 }
 
-// current gives stored holds as a trial has them, which may have re-seated them.
-func (b *batch) current(stored []models.Hold) (holds []models.Hold) {
-	for _, h := range stored {
-		if h.PoolID != 0 || h.Pinned {
-			holds = append(holds, h)
-			continue
-		}
-		for now := range b.snapshot.HostHolds(h.SiteID, h.Span) {
-			if now.BookingID == h.BookingID && !now.Pinned && !slices.ContainsFunc(holds, func(had models.Hold) bool { return had.ID == now.ID }) {
-				holds = append(holds, *now)
-			}
-		}
-	}
-	return holds
-}
-
-func (r *retimer) clash() []models.Shortage {
-	if _, _, shortages, _ := r.resize(r.wanted.End); shortages != nil && r.wanted.Start == r.booking.Start {
-		return shortages
-	}
-	q, err := r.quoter(r.wanted)
-	if err != nil {
-		return []models.Shortage{models.Ruled(err.Error())}
-	}
-	return q.clash()
-}
-
 // amendSeries answers with the booking that was named, and every occurrence that was reached.
 func (s *Service) amendSeries(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (*models.Booking, error) {
 	var offer *models.Offer
-	_, err := retried(func() (models.ID, error) { return 0, nil }, func() (models.ID, error) {
+	_, err := Retried(func() (models.ID, error) { return 0, nil }, func() (models.ID, error) {
 		c, err := newSeriesChange(ctx, s.store, s.calendar.Now(), actor, id, a)
 		if err != nil {
 			return 0, err
@@ -186,7 +161,7 @@ func (s *Service) amendSeries(ctx context.Context, actor models.Actor, id models
 		}
 		return id, s.calendar.Write(ctx, func(tx *calendar.Tx) error { return c.make(ctx, tx, offer.Occurrences) })
 	})
-	b, err := s.getAfter(ctx, actor, id, err)
+	b, err := s.GetAfter(ctx, actor, id, err)
 	if err == nil {
 		b.Occurrences = offer.Occurrences
 	}
@@ -201,9 +176,9 @@ func (c *seriesChange) make(ctx context.Context, tx *calendar.Tx, previewed []mo
 			continue
 		}
 		change.MaxCost = &o.Cost
-		r, err := newRetimer(ctx, tx.Store, tx.Snapshot(), tx.Now, c.actor, o.BookingID, change.Amendment)
+		r, err := newChange(ctx, tx.Store, tx.Snapshot(), tx.Now, c.actor, o.BookingID, change.Amendment)
 		if err == nil {
-			err = r.amend(ctx, tx, c.actor, change.Amendment)
+			err = record.Amend(ctx, r, tx, c.actor, change.Amendment)
 		}
 		if err != nil {
 			return err

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
@@ -28,13 +28,13 @@ func TestOutputIsForThoseWhoMayChangeOrConnect(t *testing.T) {
 	b := w.book(req)
 	w.ok(w.Store.SaveProcesses(w.Context(), []models.Process{{BookingID: b.ID, Output: "private"}}))
 	expect := func(who, want string) {
-		equal(w, "the output for "+who, must(w.Processes(w.Context(), w.Actor(who+"@example.org"), b.ID))[0].Output, want)
+		equal(w, "the output for "+who, must(w.Sessions().Processes(w.Context(), w.Actor(who+"@example.org"), b.ID))[0].Output, want)
 	}
 	expect("member", "private")
 	expect("lead", "private")
 	expect("colleague", "")
 	for _, added := range []bool{true, false} {
-		w.ok(w.LetConnect(w.Context(), w.member, b.ID, w.Actor("colleague@example.org").ID, added))
+		w.ok(w.Sessions().LetConnect(w.Context(), w.member, b.ID, w.Actor("colleague@example.org").ID, added))
 		expect("colleague", map[bool]string{true: "private"}[added])
 	}
 }
@@ -64,7 +64,7 @@ applications: [{name: pool, elastic: true, startup: 5m, master: {run: master}, w
 	}
 	moveTo := func(state, outcome models.State) {
 		under(func(tx *calendar.Tx, b *models.Booking) error {
-			return booking.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: state, Outcome: outcome})
+			return record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: state, Outcome: outcome})
 		})
 	}
 	moveTo(models.Starting, "")
@@ -72,7 +72,7 @@ applications: [{name: pool, elastic: true, startup: 5m, master: {run: master}, w
 	w.setClock(at(8) + 3)
 	// Its holds begin anew in the very second in which it ends.
 	under(func(tx *calendar.Tx, b *models.Booking) error {
-		return booking.Release(w.Context(), tx, b, b.Slots()[1])
+		return record.ReleaseWorker(w.Context(), tx, b, b.Slots()[1])
 	})
 	moveTo(models.Ending, models.Done)
 	equal(w, "its time", must(w.Store.BookingWithHolds(w.Context(), b.ID)).Span, models.SpanOf(at(8)+3, 1))

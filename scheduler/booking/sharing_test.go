@@ -14,7 +14,7 @@ import (
 const withColleague = `communities: [{name: physics, admins: lead@example.org, members: [member@example.org, colleague@example.org]}]`
 
 func (w *world) share(b *models.Booking, change models.SharingChange) error {
-	_, err := w.ChangeSharing(w.Context(), w.member, b.ID, change)
+	_, err := w.Sharing().ChangeSharing(w.Context(), w.member, b.ID, change)
 	return err
 }
 
@@ -88,11 +88,11 @@ func TestSharingAndHandingOverReachThroughASeries(t *testing.T) {
 
 	w.limit(models.DefaultQuota, models.Limits{Open: new(3)})
 	colleague := w.Actor("colleague@example.org")
-	must(w.HandOver(w.Context(), w.member, first.ID, colleague.Email, ""))
-	_, err := w.HandOver(w.Context(), colleague, first.ID, colleague.Email, "")
+	must(w.Sharing().HandOver(w.Context(), w.member, first.ID, colleague.Email, ""))
+	_, err := w.Sharing().HandOver(w.Context(), colleague, first.ID, colleague.Email, "")
 	equal(w, "why", strings.Contains(errorOf[models.Conflict](w, err).Error(), "would break the quota of colleague@example.org"), true)
 	equal(w, "none went", w.theirs("member@example.org"), "4 listed, 4 in the feed")
-	must(w.HandOver(w.Context(), colleague, third.ID, colleague.Email, models.AndFollowing))
+	must(w.Sharing().HandOver(w.Context(), colleague, third.ID, colleague.Email, models.AndFollowing))
 	equal(w, "two went", w.theirs("member@example.org"), "2 listed, 2 in the feed")
 }
 
@@ -103,22 +103,22 @@ func TestAHandOverMovesABookingBetweenQuotas(t *testing.T) {
 	b := must(w.Book(w.Context(), w.member, south(1, 8, 11), "key"))
 	must(w.Book(w.Context(), colleague, south(1, 20, 21), "key"))
 	w.begin(b)
-	offered := must(w.HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
+	offered := must(w.Sharing().HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
 	equal(w, "offered", offered.Owner.Email+" to "+offered.OfferedTo.Email, "member@example.org to colleague@example.org")
 	equal(w, "it still counts for its owner", w.refusal(south(1, 10, 11)).Shortages[0].What, "cores in the quota")
-	must(w.DropHandOver(w.Context(), colleague, b.ID))
-	_, declined := w.HandOver(w.Context(), colleague, b.ID, colleague.Email, "")
+	must(w.Sharing().DropHandOver(w.Context(), colleague, b.ID))
+	_, declined := w.Sharing().HandOver(w.Context(), colleague, b.ID, colleague.Email, "")
 	equal(w, "once declined", errors.Is(declined, models.ErrForbidden), true)
-	must(w.HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
-	handed := must(w.HandOver(w.Context(), colleague, b.ID, colleague.Email, ""))
+	must(w.Sharing().HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
+	handed := must(w.Sharing().HandOver(w.Context(), colleague, b.ID, colleague.Email, ""))
 	equal(w, "owner", handed.Owner.Email, colleague.Email)
 	equal(w, "price", handed.Cost, b.Cost)
 	_, err := w.Book(w.Context(), colleague, south(1, 10, 11), "")
 	equal(w, "the new owner's is taken", errorOf[*models.Refusal](w, err).Shortages[0].What, "cores in the quota")
 	second := w.book(south(1, 10, 11))
-	_, err = w.HandOver(w.Context(), w.member, second.ID, "colleague@example.org", "")
+	_, err = w.Sharing().HandOver(w.Context(), w.member, second.ID, "colleague@example.org", "")
 	_ = errorOf[models.Conflict](w, err)
-	_, err = w.HandOver(w.Context(), w.member, second.ID, "other@example.org", "")
+	_, err = w.Sharing().HandOver(w.Context(), w.member, second.ID, "other@example.org", "")
 	equal(w, "an outsider", errorOf[models.Invalid](w, err)[0].Field, "to")
 	equal(w, "breaches", len(audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()).Breaches), 0)
 }
@@ -131,20 +131,20 @@ func TestAHandOverNeedsALoginAndTheConsentOfWhoeverAScriptRunsAs(t *testing.T) {
 	b := w.book(req)
 	refused := func(why string) {
 		t.Helper()
-		_, err := w.HandOver(w.Context(), w.Actor("lead@example.org"), b.ID, "colleague@example.org", "")
+		_, err := w.Sharing().HandOver(w.Context(), w.Actor("lead@example.org"), b.ID, "colleague@example.org", "")
 		if conflict := errorOf[models.Conflict](w, err); !strings.Contains(conflict.Error(), why) {
 			t.Error(conflict)
 		}
 	}
 	refused("has no login at cluster")
 	w.Apply(fmt.Sprintf(cluster, ", colleague@example.org: physics02"))
-	offered := must(w.HandOver(w.Context(), w.Actor("lead@example.org"), b.ID, "colleague@example.org", ""))
+	offered := must(w.Sharing().HandOver(w.Context(), w.Actor("lead@example.org"), b.ID, "colleague@example.org", ""))
 	equal(w, "an admin can only offer a script", offered.OwnerID, w.member.ID)
 	w.ok(w.share(b, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}}))
 	colleague := w.Actor("colleague@example.org")
-	equal(w, "may connect", must(w.Session(w.Context(), colleague, w.reread(b))).MayConnect, true)
+	equal(w, "may connect", must(w.Sessions().Session(w.Context(), colleague, w.reread(b))).MayConnect, true)
 	equal(w, "on the reservation", fmt.Sprint(must(w.Store.CompanionsLoginsAt(w.Context(), b.SiteOf(0)))[b.ID]), "[physics02]")
-	equal(w, "owners", fmt.Sprint(must(w.HandOver(w.Context(), colleague, b.ID, "colleague@example.org", "")).Owners()), fmt.Sprint([]models.ID{colleague.ID}))
+	equal(w, "owners", fmt.Sprint(must(w.Sharing().HandOver(w.Context(), colleague, b.ID, "colleague@example.org", "")).Owners()), fmt.Sprint([]models.ID{colleague.ID}))
 }
 
 func TestOnlyTheOwnerLetsAnyoneConnect(t *testing.T) {
@@ -154,17 +154,19 @@ func TestOnlyTheOwnerLetsAnyoneConnect(t *testing.T) {
 	req := south(1, 10, 11)
 	req.Parts[0].Site, req.Application = "cluster", "dask"
 	b, lead, colleague := w.book(req), w.Actor("lead@example.org"), w.Actor("colleague@example.org")
-	connects := func(who models.Actor) bool { return must(w.Session(w.Context(), who, w.reread(b))).MayConnect }
+	connects := func(who models.Actor) bool {
+		return must(w.Sessions().Session(w.Context(), who, w.reread(b))).MayConnect
+	}
 
-	must(w.ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: &[]string{lead.Email}}))
+	must(w.Sharing().ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: &[]string{lead.Email}}))
 	equal(w, "an admin who made themselves a co-owner", connects(lead), false)
-	equal(w, "and lets themselves in", errors.Is(w.LetConnect(w.Context(), lead, b.ID, lead.ID, true), models.ErrForbidden), true)
+	equal(w, "and lets themselves in", errors.Is(w.Sessions().LetConnect(w.Context(), lead, b.ID, lead.ID, true), models.ErrForbidden), true)
 	w.ok(w.share(b, models.SharingChange{CoOwners: &[]string{lead.Email, colleague.Email}}))
 	equal(w, "one whom the owner added", fmt.Sprint(connects(lead), connects(colleague)), "false true")
-	must(w.ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: new([]string)}))
+	must(w.Sharing().ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: new([]string)}))
 	equal(w, "once they are taken off", connects(colleague), false)
 
-	w.ok(w.LetConnect(w.Context(), w.member, b.ID, lead.ID, true))
-	must(w.HandOver(w.Context(), lead, b.ID, colleague.Email, ""))
+	w.ok(w.Sessions().LetConnect(w.Context(), w.member, b.ID, lead.ID, true))
+	must(w.Sharing().HandOver(w.Context(), lead, b.ID, colleague.Email, ""))
 	equal(w, "after a hand-over", fmt.Sprint(connects(lead), connects(w.member), connects(colleague)), "false false true")
 }

@@ -2,7 +2,6 @@ package booking
 
 import (
 	"context"
-	"errors"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -11,10 +10,7 @@ import (
 // tracesKept is how long a booking that is over keeps its output, which can be far larger than all the rest of it.
 const tracesKept = 90 * models.Day
 
-// Tidy deletes old output, and the entries of the waiting list that are no longer shown.
+// Tidy deletes old output.
 func (s *Service) Tidy(ctx context.Context) error {
-	now := s.calendar.Now()
-	return s.store.Transaction(ctx, func(tx *store.Store) error {
-		return errors.Join(tx.DeleteTraces(ctx, now.Add(-tracesKept)), tx.DeleteWaitsClosed(ctx, now.Add(-waitsKept)))
-	})
+	return s.store.Transaction(ctx, func(tx *store.Store) error { return tx.DeleteTraces(ctx, s.calendar.Now().Add(-tracesKept)) })
 }

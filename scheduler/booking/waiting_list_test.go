@@ -21,7 +21,7 @@ func newLine(t *testing.T) line {
 }
 
 func (l line) wait(who string, req models.Request, automatic bool) *models.Wait {
-	return must(l.Wait(l.Context(), l.Actor(who+"@example.org"), models.Wait{Request: req, Automatic: automatic}))
+	return must(l.Waitlist().Wait(l.Context(), l.Actor(who+"@example.org"), models.Wait{Request: req, Automatic: automatic}))
 }
 
 func (l line) free() { must(l.Cancel(l.Context(), l.member, l.taken.ID)) }
@@ -29,7 +29,7 @@ func (l line) free() { must(l.Cancel(l.Context(), l.member, l.taken.ID)) }
 // expect serves the list, and compares how some entries then stand.
 func (l line) expect(want string, waits ...*models.Wait) {
 	l.Helper()
-	l.ok(l.ServeWaitingList(l.Context()))
+	l.ok(l.Waitlist().ServeWaitingList(l.Context()))
 	var states []string
 	for _, w := range waits {
 		switch w = must(l.Store.Wait(l.Context(), w.ID)); {
@@ -77,7 +77,7 @@ func TestWhoeverIsToldHasAHeadStart(t *testing.T) {
 	l.expect("told waiting", told, behind)
 	l.setClock(at(8).Add(models.HeadStart))
 	l.expect("told booked", told, behind)
-	_ = errorOf[models.Conflict](l.world, second(l.BookWait(t.Context(), l.Actor("other@example.org"), told.ID)))
+	_ = errorOf[models.Conflict](l.world, second(l.Waitlist().BookWait(t.Context(), l.Actor("other@example.org"), told.ID)))
 	l.expect("waiting", told)
 	equal(l.world, "told once", l.notices("other"), "Slot freed")
 }
@@ -92,13 +92,13 @@ func TestAnEntryIsNeverBookedAboveItsPrice(t *testing.T) {
 	l.free()
 	l.expect("told", w)
 	l.expectCommitted("0")
-	equal(l.world, "at the price that was told", must(l.BookWait(t.Context(), l.Actor("lead@example.org"), w.ID)).Cost.String(), "32")
+	equal(l.world, "at the price that was told", must(l.Waitlist().BookWait(t.Context(), l.Actor("lead@example.org"), w.ID)).Cost.String(), "32")
 }
 
 func TestAnEntryIsDroppedWithItsOwnersMembership(t *testing.T) {
 	l := newLine(t)
 	w, withdrawn := l.wait("member", south(1, 20, 22), true), l.wait("lead", south(1, 20, 22), true)
-	must(l.WithdrawWait(t.Context(), l.Actor("lead@example.org"), withdrawn.ID))
+	must(l.Waitlist().WithdrawWait(t.Context(), l.Actor("lead@example.org"), withdrawn.ID))
 	l.free()
 	l.Apply("communities: [{name: physics, members: []}]")
 	l.expect("dropped withdrawn", w, withdrawn)
@@ -115,12 +115,12 @@ func TestWhatCannotWait(t *testing.T) {
 		"a late end":   {Request: south(1, 20, 22), Expires: at(21)},
 		"an early end": {Request: south(1, 20, 22), Expires: at(8)},
 	} {
-		if _, err := l.Wait(t.Context(), l.member, w); !errors.As(err, new(models.Invalid)) {
+		if _, err := l.Waitlist().Wait(t.Context(), l.member, w); !errors.As(err, new(models.Invalid)) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
 	for n := range models.MaxWaits {
 		equal(l.world, "a repeat keeps its place", l.wait("member", south(1, 20, 21+float64(n)), false).ID, l.wait("member", south(1, 20, 21+float64(n)), true).ID)
 	}
-	_ = errorOf[models.Conflict](l.world, second(l.Wait(t.Context(), l.member, models.Wait{Request: south(2, 20, 22)})))
+	_ = errorOf[models.Conflict](l.world, second(l.Waitlist().Wait(t.Context(), l.member, models.Wait{Request: south(2, 20, 22)})))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -86,8 +87,8 @@ func (w *world) begin(b *models.Booking) {
 	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 		b := must(tx.BookingWithHolds(w.Context(), b.ID))
 		return errors.Join(
-			booking.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting}),
-			booking.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Active}))
+			record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting}),
+			record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Active}))
 	}))
 }
 

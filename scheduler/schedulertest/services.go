@@ -1,6 +1,12 @@
 package schedulertest
 
 import (
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/sessions"
+	"github.com/berth-portal/berth/scheduler/features/sharing"
+	"github.com/berth-portal/berth/scheduler/features/waitlist"
+	"github.com/berth-portal/berth/scheduler/features/windows"
+	"github.com/berth-portal/berth/scheduler/features/workflows"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
@@ -30,3 +36,23 @@ func (w *World) Images() *images.Service { return images.New(w.Store, w.Calendar
 
 // Datasets gives that service, which can move nothing.
 func (w *World) Datasets() *datasets.Service { return datasets.New(w.Store, w.Calendar, w.Clock, nil) }
+
+// Bookings gives that service.
+func (w *World) Bookings() *booking.Service { return booking.New(w.Store, w.Calendar) }
+
+// Workflows gives that service.
+func (w *World) Workflows() *workflows.Service {
+	return workflows.New(w.Store, w.Calendar, w.Bookings())
+}
+
+// Waitlist gives that service.
+func (w *World) Waitlist() *waitlist.Service { return waitlist.New(w.Store, w.Calendar, w.Bookings()) }
+
+// Sharing gives that service.
+func (w *World) Sharing() *sharing.Service { return sharing.New(w.Store, w.Calendar, w.Bookings()) }
+
+// Sessions gives that service.
+func (w *World) Sessions() *sessions.Service { return sessions.New(w.Store, w.Calendar) }
+
+// Windows gives that service.
+func (w *World) Windows() *windows.Service { return windows.New(w.Store, w.Calendar, w.Waitlist()) }

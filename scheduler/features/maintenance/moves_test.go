@@ -108,7 +108,7 @@ func TestAWorkflowMovesLaterAsAWholeIfItsDeadlineAllows(t *testing.T) {
 			w := newWorld(t)
 			one := at("south", models.Part{Hosts: 1})
 			one.Duration = models.Hour
-			must(w.bookings.BookWorkflow(w.Context(), w.Actor("member@example.org"), models.WorkflowRequest{
+			must(w.Workflows().BookWorkflow(w.Context(), w.Actor("member@example.org"), models.WorkflowRequest{
 				Window: models.SpanOf(w.tomorrow.Start, c.deadline), Requests: []models.Request{one, one, one},
 				Items: []models.WorkflowItem{{Name: "sweep", Runs: 6}, {Name: "merge", After: []string{"sweep"}}, {Name: "tidy", AfterAny: []string{"merge"}}},
 			}, ""))

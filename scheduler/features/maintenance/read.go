@@ -6,7 +6,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
@@ -67,7 +66,7 @@ func operated(ctx context.Context, st *store.Store, actor models.Actor, id model
 
 func (s *Service) foresee(ctx context.Context, snapshot *plan.Snapshot, m models.Maintenance, ids []models.ID) ([]models.Stranded, error) {
 	bookings, err := s.bookings(ctx, ids)
-	return booking.Foresee(snapshot, s.calendar.Now(), bookings, m), err
+	return Foresee(snapshot, s.calendar.Now(), bookings, m), err
 }
 
 // bookings reads some, soonest first.

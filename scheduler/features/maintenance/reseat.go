@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
@@ -61,10 +61,10 @@ func (s *Service) canMoveAny(ctx context.Context, m models.Maintenance) (bool, e
 	}
 	for i := range stranded {
 		b := &stranded[i]
-		if pinned(b) && booking.CanReseat(snapshot, now, b, m.Hosts) {
+		if pinned(b) && record.CanReseat(snapshot, now, b, m.Hosts) {
 			return true, nil
 		}
-		if can, err := booking.CanPlaceAnew(ctx, s.store, snapshot, now, b); can || err != nil {
+		if can, err := record.CanPlaceAnew(ctx, s.store, snapshot, now, b); can || err != nil {
 			return can, err
 		}
 	}
@@ -114,7 +114,7 @@ func clearWay(ctx context.Context, tx *calendar.Tx, m models.Maintenance) (done 
 		if _, has := moved[id]; has || m.PoolID != 0 && !slices.Contains(inTheWay(tx.Snapshot(), tx.Now, m), id) {
 			continue
 		}
-		relocations, err := booking.PlaceAnew(ctx, tx, id, "of maintenance")
+		relocations, err := record.PlaceAnew(ctx, tx, id, "of maintenance")
 		if err != nil {
 			return done, err
 		}
@@ -143,7 +143,7 @@ func reseat(ctx context.Context, tx *calendar.Tx, hold models.Hold) error {
 			continue
 		}
 		tried[h.BookingID] = true
-		if _, err := booking.Reseat(ctx, tx, h.BookingID, hold.Hosts); err != nil {
+		if _, err := record.Reseat(ctx, tx, h.BookingID, hold.Hosts); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
@@ -33,7 +33,7 @@ func (s *Service) troubled(ctx context.Context, ids []models.ID) (map[*models.Bo
 			return err
 		}
 		bookings := slices.Collect(maps.Values(byID))
-		if err := booking.MarkRisks(ctx, tx.Store, tx.Snapshot(), tx.Now, bookings...); err != nil {
+		if err := record.MarkRisks(ctx, tx.Store, tx.Snapshot(), tx.Now, bookings...); err != nil {
 			return err
 		}
 		for _, b := range bookings {

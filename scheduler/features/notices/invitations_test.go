@@ -109,7 +109,7 @@ func TestMailAboutASeriesHasItsLinkAndTimesInAZoneOfTheReaders(t *testing.T) {
 	first := w.did(w.bookings.Book(ctx, w.as("member"), req, ""))
 	w.expectMail("member: Confirmed: Course (2 times)")
 	w.ok(access.New(w.World.Store, w.Clock).SetTimeZone(ctx, w.as("other"), "Asia/Tokyo"))
-	w.did(w.bookings.ChangeSharing(ctx, w.as("member"), first.ID, models.SharingChange{MeetingURL: new(link), Attendees: &[]string{"guest@example.com", "other@example.org"}}))
+	w.did(w.Sharing().ChangeSharing(ctx, w.as("member"), first.ID, models.SharingChange{MeetingURL: new(link), Attendees: &[]string{"guest@example.com", "other@example.org"}}))
 	mail := w.expectMail("guest: Invitation: Course and 1 more booking", "member: Changed: Course (2 times)", "other: Invitation: Course and 1 more booking")
 	for i, when := range []string{"09:00 to 10:00 (Europe/Berlin)", "09:00 to 10:00 (Europe/Berlin)", "17:00 to 18:00 (Asia/Tokyo)"} {
 		if !strings.Contains(mail[i].Text, when) || strings.Count(mail[i].Text, link) != 1 {
@@ -121,7 +121,7 @@ func TestMailAboutASeriesHasItsLinkAndTimesInAZoneOfTheReaders(t *testing.T) {
 func TestAWorkflowMakesOneMail(t *testing.T) {
 	w := newWorld(t)
 	step := models.Request{Duration: models.Hour, Parts: []models.Part{{Site: "north", Hosts: 1}}}
-	_, err := w.bookings.BookWorkflow(t.Context(), w.as("member"), models.WorkflowRequest{
+	_, err := w.Workflows().BookWorkflow(t.Context(), w.as("member"), models.WorkflowRequest{
 		Name: "Study", Window: models.SpanOf(w.in(models.Day), models.Day), Requests: []models.Request{step, step},
 		Items: []models.WorkflowItem{{Name: "Mesh"}, {Name: "Solve", Runs: 3, After: []string{"Mesh"}}},
 	}, "")
@@ -134,7 +134,7 @@ func TestAnAttendeeIsInvitedAndTakenOffAndCanDecline(t *testing.T) {
 	member, b := w.as("member"), w.book("Review", models.Day)
 	w.expectMail("member: Confirmed: Review")
 	const link = "https://meet.example.org/a,b;c?x=1"
-	w.did(w.bookings.ChangeSharing(ctx, member, b.ID, models.SharingChange{Description: new("Bring plots"), MeetingURL: new(link)}))
+	w.did(w.Sharing().ChangeSharing(ctx, member, b.ID, models.SharingChange{Description: new("Bring plots"), MeetingURL: new(link)}))
 	w.expectMail("member: Changed: Review")
 
 	w.invite(b, "guest@example.com", "other@example.org")
@@ -169,7 +169,7 @@ func TestAHandOverMovesTheBookingBetweenCalendars(t *testing.T) {
 	w := newWorld(t)
 	b := w.book("Wing", models.Day)
 	w.expectMail("member: Confirmed: Wing")
-	w.did(w.bookings.HandOver(t.Context(), w.as("lead"), b.ID, "colleague@example.org", ""))
+	w.did(w.Sharing().HandOver(t.Context(), w.as("lead"), b.ID, "colleague@example.org", ""))
 	mail := w.expectMail("colleague: Handed over: Wing", "member: Handed over: Wing")
 	given, _ := w.invitation(mail[0])
 	if taken, _ := w.invitation(mail[1]); given != "REQUEST" || taken != "CANCEL" {

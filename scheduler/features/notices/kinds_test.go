@@ -17,7 +17,7 @@ func TestOwnersAreToldOnceOfTheStartAndTheEnd(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	b := w.book("Wing", models.Hour)
 	w.expectMail("member: Confirmed: Wing")
-	w.did(w.bookings.ChangeSharing(ctx, w.as("member"), b.ID, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}, Attendees: &[]string{"guest@example.com"}}))
+	w.did(w.Sharing().ChangeSharing(ctx, w.as("member"), b.ID, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}, Attendees: &[]string{"guest@example.com"}}))
 	w.expectMail("colleague: Shared: Wing", "guest: Invitation: Wing")
 	until := func(at models.Time) { w.Clock.Advance(at.UTC().Sub(w.Clock.Now())) }
 	until(b.Start.Add(-16 * models.Minute))
@@ -159,10 +159,10 @@ func TestABookingFromTheWaitingListIsNewToItsOwner(t *testing.T) {
 	req := w.request("Wing", models.Day)
 	req.Parts = []models.Part{{Site: "south", Hosts: 4}}
 	taken := w.did(w.bookings.Book(ctx, w.as("other"), req, ""))
-	_, err := w.bookings.Wait(ctx, w.as("member"), models.Wait{Request: req, Automatic: true})
+	_, err := w.Waitlist().Wait(ctx, w.as("member"), models.Wait{Request: req, Automatic: true})
 	w.ok(err)
 	w.did(w.bookings.Cancel(ctx, w.as("other"), taken.ID))
-	w.ok(w.bookings.ServeWaitingList(ctx))
+	w.ok(w.Waitlist().ServeWaitingList(ctx))
 	mail := w.expectMail("member: Confirmed: Wing", "other: Cancelled: Wing (and 1 other notice)")
 	if unseen, _ := w.Unseen(ctx, w.as("member")); unseen != 1 || !strings.Contains(mail[0].Text, "from the waiting list") {
 		t.Errorf("%d unseen, and the mail says:\n%s", unseen, mail[0].Text)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
@@ -41,7 +41,7 @@ func (s *Service) warnOfOutage(ctx context.Context, snapshot *plan.Snapshot, o m
 	news := models.NewEvent(now, models.System(), "What it needs is down, with no end known yet: "+o.Reason).Telling(models.NoticeAtRisk)
 	for _, id := range slices.Sorted(maps.Keys(bookings)) {
 		b := bookings[id]
-		if err := booking.MarkRisks(ctx, s.Store, snapshot, now, b); err != nil {
+		if err := record.MarkRisks(ctx, s.Store, snapshot, now, b); err != nil {
 			return err
 		}
 		if b.Risks == nil {

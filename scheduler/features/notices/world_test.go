@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/jobs/mailer/mailertest"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/notices"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
@@ -66,7 +67,7 @@ func (w *world) book(name string, ahead models.Seconds) *models.Booking {
 
 func (w *world) invite(b *models.Booking, addresses ...string) {
 	w.t.Helper()
-	w.did(w.bookings.ChangeSharing(w.t.Context(), w.as("member"), b.ID, models.SharingChange{Attendees: &addresses}))
+	w.did(w.Sharing().ChangeSharing(w.t.Context(), w.as("member"), b.ID, models.SharingChange{Attendees: &addresses}))
 }
 
 // move does to a booking what the runner would.
@@ -74,7 +75,7 @@ func (w *world) move(id models.ID, moves ...lifecycle.Move) {
 	w.t.Helper()
 	for _, move := range moves {
 		w.ok(w.World.Calendar.Write(w.t.Context(), func(tx *calendar.Tx) error {
-			return booking.Move(w.t.Context(), tx, models.System(), w.did(tx.BookingWithHolds(w.t.Context(), id)), move)
+			return record.Move(w.t.Context(), tx, models.System(), w.did(tx.BookingWithHolds(w.t.Context(), id)), move)
 		}))
 	}
 }

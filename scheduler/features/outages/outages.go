@@ -13,7 +13,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 )
@@ -115,7 +115,7 @@ func Record(ctx context.Context, tx *calendar.Tx, actor models.Actor, o *models.
 	}
 	what := fmt.Sprintf("%s outage %s (%s)", c.verb(), o.ID, o.Reason)
 	for _, id := range c.bookings {
-		credit, err := booking.JudgeAgain(ctx, tx, actor, id, what)
+		credit, err := record.JudgeAgain(ctx, tx, actor, id, what)
 		if err != nil {
 			return 0, err
 		}
@@ -180,7 +180,7 @@ func (c *change) redress(ctx context.Context) ([]display.Redress, error) {
 			return nil, err
 		}
 		for _, b := range bookings {
-			evidence, err := booking.Gather(ctx, c.store, c.inventory, &b, c.now)
+			evidence, err := record.LoadEvidence(ctx, c.store, c.inventory, &b, c.now)
 			if err != nil {
 				return nil, err
 			}

@@ -48,7 +48,7 @@ func (p *pass) submitJobs(ctx context.Context, all []*waiting) (others []*waitin
 		case p.held[w.kind] != "":
 			f.Why = p.held[w.kind]
 		default:
-			if p.held[w.kind], err = p.bookings.Submit(ctx, w.ID, submitted); err != nil {
+			if p.held[w.kind], err = p.Submit(ctx, w.ID, submitted); err != nil {
 				return nil, nil, 0, err
 			}
 			if f.Why = cmp.Or(p.held[w.kind], f.Why); p.held[w.kind] == "" {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 	"github.com/berth-portal/berth/scheduler/pure/queuepolicy"
 )
@@ -112,7 +112,7 @@ func (p *pass) putBack(q *queuepolicy.Queue, jobs []*queuepolicy.Job) {
 func (p *pass) wouldBeRefused(ctx context.Context, jobs []*queuepolicy.Job, allocation coalloc.Allocation) (refused []*queuepolicy.Job, err error) {
 	for i, j := range jobs {
 		w := p.byID[j.ID]
-		waiter, err := booking.NewWaiter(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
+		waiter, err := quote.NewWaiter(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
 		if _, never := errors.AsType[models.Invalid](err); err != nil && !never {
 			return nil, err
 		}
@@ -127,13 +127,13 @@ func (p *pass) wouldBeRefused(ctx context.Context, jobs []*queuepolicy.Job, allo
 func (p *pass) commit(ctx context.Context, s *coalloc.Selection, jobs []*queuepolicy.Job, answer coalloc.Answer) (refused []*queuepolicy.Job, err error) {
 	for i, j := range jobs {
 		w, placement := p.byID[j.ID], answer.Allocation[i]
-		given := booking.Allotment{Shares: p.machine.federation.shares(placement), Allocated: models.Allocated{
+		given := quote.Allotment{Shares: p.machine.federation.shares(placement), Allocated: models.Allocated{
 			Beside: len(jobs) - 1, Speed: s.Slowest(placement), Stretch: s.RunTime(&s.Jobs[i], placement) / s.Jobs[i].Base,
 		}}
 		if answer.Unsolved != nil {
 			given.Unsolved = answer.Unsolved.Error()
 		}
-		if err := p.bookings.StartOn(ctx, w.ID, p.openTo(w), given); errors.As(err, new(*models.Refusal)) {
+		if err := p.StartOn(ctx, w.ID, p.openTo(w), given); errors.As(err, new(*models.Refusal)) {
 			refused = append(refused, j)
 		} else if err != nil {
 			return nil, err

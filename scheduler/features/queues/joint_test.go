@@ -145,7 +145,7 @@ func TestTheJointQueueKeepsASlotOnlyForAHeadThatIsOverdue(t *testing.T) {
 	w.together(tasks(6, 100, 1, 0))
 	wide := w.together(tasks(12, 10, 1, 0))[0]
 	w.equal("before", w.places(w.together(tasks(1, 200, 1, 0))...), "[fast:1]")
-	if err := w.bookings.Raise(w.Context(), w.Actor("operator@example.org"), wide.ID, true); err != nil {
+	if err := w.queues.Raise(w.Context(), w.Actor("operator@example.org"), wide.ID, true); err != nil {
 		t.Fatal(err)
 	}
 	w.equal("after", w.places(w.together(tasks(1, 300, 1, 0), tasks(1, 50, 1, 0))...), "[queued fast:1]")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/workers/runner"
 )
@@ -23,9 +24,9 @@ func TestQueuedWorkCountsAgainstQuotasFromWhenItIsAccepted(t *testing.T) {
 	} {
 		w := newWorld(t, models.EASY)
 		w.limit(limits)
-		_, err := w.bookings.BookWorkflow(t.Context(), w.member, queuedFlow(step("sweep", 1, 100).times(6)), "")
+		_, err := w.Workflows().BookWorkflow(t.Context(), w.member, queuedFlow(step("sweep", 1, 100).times(6)), "")
 		w.says(err, short)
-		flow := must(w.bookings.BookWorkflow(t.Context(), w.member, queuedFlow(step("sweep", 1, 100).times(5)), ""))
+		flow := must(w.Workflows().BookWorkflow(t.Context(), w.member, queuedFlow(step("sweep", 1, 100).times(5)), ""))
 		// Another process counts the same from the stored rows.
 		for _, bookings := range []*booking.Service{w.bookings, booking.New(w.Store, calendar.New(w.Store, w.Clock))} {
 			for _, req := range []models.Request{queued("bronze", 1, 100), w.fixed(1000, 1, 100)} {
@@ -34,7 +35,7 @@ func TestQueuedWorkCountsAgainstQuotasFromWhenItIsAccepted(t *testing.T) {
 			}
 		}
 		w.runUntil(200)
-		w.equal("what was accepted runs", must(w.bookings.Workflow(t.Context(), w.member, flow.ID)).States, "map[done:5]")
+		w.equal("what was accepted runs", must(w.Workflows().Workflow(t.Context(), w.member, flow.ID)).States, "map[done:5]")
 	}
 }
 
@@ -63,11 +64,11 @@ func TestWhatFollowsACancelledStepWaitsForAllThatItWaitedFor(t *testing.T) {
 	_, inWindow := w.bookFlow(w.flowWithin(0, 1000, items...))
 	for _, flow := range [][]*models.Booking{inQueue, inWindow} {
 		must(0, w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
-			return booking.Fail(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), flow[0].ID)), 0, "Broken")
+			return record.Fail(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), flow[0].ID)), 0, "Broken")
 		}))
 	}
 	w.runUntil(50)
-	must(0, w.bookings.Replace(t.Context()))
+	must(0, w.Windows().MoveEarlier(t.Context()))
 	w.runUntil(499)
 	w.equal("while b runs", [][]models.State{w.states(inQueue...), w.states(inWindow...)},
 		"[[failed active cancelled cancelled queued] [failed active cancelled cancelled confirmed]]")
@@ -82,21 +83,21 @@ func TestAWorkflowIsCancelledByWhoeverNowHasItsBookings(t *testing.T) {
 	colleague := w.Actor("colleague@example.org")
 	flow, runs := w.bookFlow(w.flowWithin(1000, 5000, step("sweep", 1, 100).times(2)))
 	for _, b := range runs {
-		must(w.bookings.HandOver(t.Context(), w.Actor("operator@example.org"), b.ID, colleague.Email, ""))
+		must(w.Sharing().HandOver(t.Context(), w.Actor("operator@example.org"), b.ID, colleague.Email, ""))
 	}
-	_, err := w.bookings.CancelWorkflow(t.Context(), w.member, flow.ID)
+	_, err := w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID)
 	w.equal("by its first owner", errors.Is(err, models.ErrForbidden), true)
-	w.equal("by its new one", must(w.bookings.CancelWorkflow(t.Context(), colleague, flow.ID)).States, "map[cancelled:2]")
+	w.equal("by its new one", must(w.Workflows().CancelWorkflow(t.Context(), colleague, flow.ID)).States, "map[cancelled:2]")
 }
 
 func TestTheQueueLeavesTheWaitingListItsHeadStart(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, models.EASY)
-	w.runner.Duties[models.DutyReplace] = runner.Duty{Every: models.Minute, Run: w.bookings.ServeWaitingList}
+	w.runner.Duties[models.DutyReplace] = runner.Duty{Every: models.Minute, Run: w.Waitlist().ServeWaitingList}
 	taken := w.book(w.fixed(5000, 8, 1000))
 	long := w.book(queued("bronze", 8, 6000))
 	w.equal("waits", w.states(long), "[queued]")
-	must(w.bookings.Wait(t.Context(), w.member, models.Wait{Request: w.fixed(5000, 8, 1000)}))
+	must(w.Waitlist().Wait(t.Context(), w.member, models.Wait{Request: w.fixed(5000, 8, 1000)}))
 	must(w.bookings.Cancel(t.Context(), w.member, taken.ID))
 	must(w.queues.Pass(t.Context()))
 	w.runUntil(models.HeadStart - 1)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 	"github.com/berth-portal/berth/scheduler/pure/queuepolicy"
 )
@@ -38,7 +38,7 @@ type pass struct {
 	// solving ends when the time for joint allocation is up.
 	solving context.Context
 
-	waiters booking.Waiters
+	waiters quote.Waiters
 	machine *machine
 	queues  map[models.ID]*queuepolicy.Queue // by queueAt
 	byID    map[int64]*waiting
@@ -52,7 +52,7 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 	defer cancel()
 	p := &pass{Service: s, now: s.calendar.Now(), held: map[string]string{}, started: map[*waiting]bool{}, solving: solving}
 	// Room that has been freed goes first to the work that was cut short for it, and then to the waiting list.
-	if err := s.bookings.Regain(ctx); err != nil {
+	if err := s.Regain(ctx); err != nil {
 		return 0, err
 	}
 	if first, err := s.store.WaitingListIsDue(ctx, p.now.Add(-waitingListFirst), p.now); first || err != nil {
@@ -92,7 +92,7 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 
 // layOut puts the bookings in their queues, on a fresh copy of the calendar.
 func (p *pass) layOut(ctx context.Context, all []*waiting) error {
-	snapshot, err := p.bookings.WithHeadStarts(ctx)
+	snapshot, err := p.waitlist.WithHeadStarts(ctx)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (p *pass) layOut(ctx context.Context, all []*waiting) error {
 	for _, f := range p.last.Entries {
 		slots[f.BookingID] = f.Begins
 	}
-	waiters := map[string]*booking.Waiter{}
+	waiters := map[string]*quote.Waiter{}
 	for _, w := range all {
 		if waiters[w.kind] == nil && p.held[w.kind] == "" {
 			if waiters[w.kind], err = p.waiterFor(ctx, w); err != nil {
@@ -149,7 +149,7 @@ func policyAt(site *models.Site) models.Policy {
 	return cmp.Or(site.Settings.Policy, models.Adaptive)
 }
 
-func (p *pass) waiterFor(ctx context.Context, w *waiting) (*booking.Waiter, error) {
+func (p *pass) waiterFor(ctx context.Context, w *waiting) (*quote.Waiter, error) {
 	waiter, err := p.waiters.For(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
 	if invalid, never := errors.AsType[models.Invalid](err); never {
 		// Starting it has the booking service look again, and cancel it.
@@ -159,7 +159,7 @@ func (p *pass) waiterFor(ctx context.Context, w *waiting) (*booking.Waiter, erro
 	return waiter, err
 }
 
-func (p *pass) submit(w *waiting, waiter *booking.Waiter, slot models.Time) {
+func (p *pass) submit(w *waiting, waiter *quote.Waiter, slot models.Time) {
 	demand := waiter.Demand(w.Length())
 	j := &queuepolicy.Job{
 		ID: int64(w.ID), User: int64(w.OwnerID), Submitted: w.BookedAt, Estimate: demand.Lead() + demand.Length,
@@ -205,7 +205,7 @@ func (p *pass) start(ctx context.Context, all []*waiting) (left []*waiting, agai
 }
 
 func (p *pass) startOne(ctx context.Context, w *waiting) error {
-	err := p.bookings.Start(ctx, w.ID, p.openTo(w))
+	err := p.Start(ctx, w.ID, p.openTo(w))
 	refusal, refused := errors.AsType[*models.Refusal](err)
 	if !refused {
 		return err

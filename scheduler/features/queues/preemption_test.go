@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 )
@@ -44,7 +44,7 @@ func TestACheckpointMakesWorkTheCheaperVictimAndItsOwnerMayHaveItEnded(t *testin
 	saved, unsaved := w.book(once), w.book(queued("bronze", 4, 1000))
 	w.runUntil(500)
 	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
-		return booking.Checkpoint(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), saved.ID)))
+		return record.Checkpoint(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), saved.ID)))
 	})
 	w.book(urgent(1, 10))
 	w.runUntil(600)
@@ -153,7 +153,7 @@ func TestWorkThatIsProlongedADayLateTakesNoHostsThatOthersHad(t *testing.T) {
 	w.setClock(w.zero.Add(2 * models.Day))
 	must(w.bookings.Book(t.Context(), w.member, w.fixed(3*models.Day, 1, 10), "")) // The calendar now knows that all this is past.
 	err := calendar.New(w.Store, w.Clock).Write(t.Context(), func(tx *calendar.Tx) error {
-		return booking.Prolong(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), victim.ID)))
+		return record.Prolong(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), victim.ID)))
 	})
 	w.equal("its length", []any{err, w.reread(victim).Length()}, "[<nil> 8m20s]")
 }

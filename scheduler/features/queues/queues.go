@@ -11,8 +11,8 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/features/waitlist"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 )
 
@@ -23,7 +23,7 @@ type Service struct {
 
 	store    *store.Store
 	calendar *calendar.Calendar
-	bookings *booking.Service
+	waitlist *waitlist.Service
 
 	// passing guards what passes keep for the next, to spare the database.
 	passing sync.Mutex
@@ -32,8 +32,8 @@ type Service struct {
 }
 
 // New gives the service.
-func New(st *store.Store, cal *calendar.Calendar, bookings *booking.Service) *Service {
-	return &Service{store: st, calendar: cal, bookings: bookings}
+func New(st *store.Store, cal *calendar.Calendar, waitlist *waitlist.Service) *Service {
+	return &Service{store: st, calendar: cal, waitlist: waitlist}
 }
 
 // waiting is a queued booking.

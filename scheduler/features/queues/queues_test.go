@@ -97,10 +97,10 @@ func TestPriorityComesFromTierShareAndAnOperator(t *testing.T) {
 	w.runUntil(390)
 	ours, raised, gold := w.book(queued("bronze", 8, 10)), w.book(queued("bronze", 8, 10)), w.book(queued("gold", 8, 10))
 	theirs := must(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 8, 10), ""))
-	if err := w.bookings.Raise(t.Context(), w.member, raised.ID, true); !errors.Is(err, models.ErrForbidden) {
+	if err := w.queues.Raise(t.Context(), w.member, raised.ID, true); !errors.Is(err, models.ErrForbidden) {
 		t.Errorf("a member raised their own: %v", err)
 	}
-	if err := w.bookings.Raise(t.Context(), w.Actor("operator@example.org"), raised.ID, true); err != nil {
+	if err := w.queues.Raise(t.Context(), w.Actor("operator@example.org"), raised.ID, true); err != nil {
 		t.Fatal(err)
 	}
 	w.runUntil(500)
@@ -131,7 +131,7 @@ func TestQueuedWorkCostsNoMoreThanWasSetAside(t *testing.T) {
 	req := queued("bronze", 1, 70)
 	open := w.book(req)
 	agreed := w.book(must(w.bookings.Offers(t.Context(), w.member, req))[0].Request)
-	sweep := must(w.bookings.BookWorkflow(t.Context(), w.member, models.WorkflowRequest{
+	sweep := must(w.Workflows().BookWorkflow(t.Context(), w.member, models.WorkflowRequest{
 		Contract: "bronze", Queued: true, MaxCost: new(140 * models.Credit), Items: []models.WorkflowItem{{Name: "scan", Runs: 2}}, Requests: []models.Request{req},
 	}, ""))
 	must(w.bookings.Cancel(t.Context(), w.member, large.ID))

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -42,7 +42,7 @@ func (w *world) flowWithin(from, deadline models.Seconds, items ...item) models.
 
 // bookFlow gives the bookings item by item.
 func (w *world) bookFlow(req models.WorkflowRequest) (flow *models.Workflow, bookings []*models.Booking) {
-	flow = must(w.bookings.BookWorkflow(w.Context(), w.member, req, ""))
+	flow = must(w.Workflows().BookWorkflow(w.Context(), w.member, req, ""))
 	for i := range flow.Items {
 		for _, b := range flow.BookingsOf(i) {
 			bookings = append(bookings, &b)
@@ -84,7 +84,7 @@ func TestAWorkflowIsBookedAheadAsItWasQuoted(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	w.book(w.fixed(1100, 8, 100))
 	req := w.flowWithin(1000, 1410, diamond...)
-	offer := must(w.bookings.QuoteWorkflow(t.Context(), w.member, req))
+	offer := must(w.Workflows().QuoteWorkflow(t.Context(), w.member, req))
 	w.equal("offer", []any{int64(offer.Start - w.zero), int64(offer.End - w.zero), offer.Cost}, "[1000 1410 1280]")
 	flow, b := w.bookFlow(req)
 	w.equal("cost", flow.Cost(), offer.Cost)
@@ -98,13 +98,13 @@ func TestASweepTakesDearHostsOnlyIfItsDeadlineNeedsThem(t *testing.T) {
 	for deadline, cost := range map[models.Seconds]int{1100: 1800, 1200: 900} {
 		flow, _ := w.bookFlow(w.flowWithin(1000, deadline, step("sweep", 1, 100).times(9)))
 		w.equal("cost", flow.Cost(), cost)
-		must(w.bookings.CancelWorkflow(t.Context(), w.member, flow.ID))
+		must(w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID))
 	}
 }
 
 func TestADeadlineThatCannotBeMetBooksNothingAndOffersOneThatCan(t *testing.T) {
 	w := newWorld(t, models.EASY)
-	_, err := w.bookings.BookWorkflow(t.Context(), w.member, w.flowWithin(1000, 1259, diamond...), "")
+	_, err := w.Workflows().BookWorkflow(t.Context(), w.member, w.flowWithin(1000, 1259, diamond...), "")
 	w.says(err, "time before the deadline: 4m20s needed, 4m19s free")
 	w.nothingIsBooked()
 	refusal, _ := errors.AsType[*models.Refusal](err)
@@ -114,7 +114,7 @@ func TestADeadlineThatCannotBeMetBooksNothingAndOffersOneThatCan(t *testing.T) {
 func TestTheDeadlineThatIsOfferedHasItsOwnPrice(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	w.Apply(`communities: [{name: physics, contracts: [{name: silver, tier: silver, prices: {core_hour: 3600}, steering: {window_discount: 50, window_times: 10}}]}]`)
-	_, err := w.bookings.BookWorkflow(t.Context(), w.member, w.flowWithin(1000, 1150, step("sweep", 8, 100).times(2)), "")
+	_, err := w.Workflows().BookWorkflow(t.Context(), w.member, w.flowWithin(1000, 1150, step("sweep", 8, 100).times(2)), "")
 	refusal, _ := errors.AsType[*models.Refusal](err)
 	offered := refusal.Alternatives[0]
 	flow, _ := w.bookFlow(w.flowWithin(1000, models.Seconds(offered.End-w.zero), step("sweep", 8, 100).times(2)))
@@ -125,10 +125,10 @@ func TestAWorkflowAsAWholeMustFitTheBudgetAndThePriceAgreed(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	req := queuedFlow(step("sweep", 1, 1000).times(9))
 	req.Contract = "small"
-	_, err := w.bookings.BookWorkflow(t.Context(), w.member, req, "")
+	_, err := w.Workflows().BookWorkflow(t.Context(), w.member, req, "")
 	w.says(err, "credits in small for “sweep 9/9”: 1000 needed, 0 free")
 	req.Contract, req.MaxCost = "bronze", new(must(models.ParseCredits("8999")))
-	_, err = w.bookings.BookWorkflow(t.Context(), w.member, req, "")
+	_, err = w.Workflows().BookWorkflow(t.Context(), w.member, req, "")
 	w.says(err, "9000 needed, 8999 free")
 	w.nothingIsBooked()
 }
@@ -137,10 +137,10 @@ func TestWhatFollowsMovesUpWhenABookingEndsEarly(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	_, b := w.bookFlow(w.flowWithin(0, 1000, step("a", 1, 300), step("b", 1, 100, "a"), step("c", 1, 100, "b")))
 	w.runUntil(40)
-	w.equal("replace", w.bookings.Replace(t.Context()), nil)
+	w.equal("replace", w.Windows().MoveEarlier(t.Context()), nil)
 	w.equal("with room but no reason to move", int64(w.reread(b[1]).Start-w.zero), 300)
 	must(w.bookings.Cancel(t.Context(), w.member, b[0].ID))
-	w.equal("replace", w.bookings.Replace(t.Context()), nil)
+	w.equal("replace", w.Windows().MoveEarlier(t.Context()), nil)
 	w.runUntil(300)
 	w.equal("starts", w.starts(b...), "[0 40 140]")
 }
@@ -151,9 +151,9 @@ func TestWhatFollowsDoesNotMoveUpWhileABookingIsQueuedAgain(t *testing.T) {
 	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
 		missed := must(tx.BookingWithHolds(t.Context(), b[0].ID))
 		missed.Claiming = &models.Claiming{GivenUp: missed.SiteOf(0)}
-		return booking.QueueAgain(t.Context(), tx, missed)
+		return record.QueueAgain(t.Context(), tx, missed)
 	})
-	w.equal("queue again, and replace", []error{err, w.bookings.Replace(t.Context())}, "[<nil> <nil>]")
+	w.equal("queue again, and replace", []error{err, w.Windows().MoveEarlier(t.Context())}, "[<nil> <nil>]")
 	w.equal("its start", int64(w.reread(b[1]).Start-w.zero), 400)
 }
 
@@ -178,17 +178,17 @@ func TestWorkThatIsQueuedAgainIsStillWaitedFor(t *testing.T) {
 	w.book(urgent(1, 50))
 	w.runUntil(300)
 	w.equal("starts", w.starts(b...), "[80 180]")
-	w.equal("states", must(w.bookings.Workflow(t.Context(), w.member, flow.ID)).States, "map[done:2]")
+	w.equal("states", must(w.Workflows().Workflow(t.Context(), w.member, flow.ID)).States, "map[done:2]")
 }
 
 func TestCancellingAWorkflowStartsNoneOfIt(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	flow, b := w.bookFlow(queuedFlow(step("a", 1, 100), step("tidy", 1, 10).whateverEnds("a")))
 	w.runUntil(30)
-	_, err := w.bookings.CancelWorkflow(t.Context(), w.Actor("other@example.org"), flow.ID)
+	_, err := w.Workflows().CancelWorkflow(t.Context(), w.Actor("other@example.org"), flow.ID)
 	w.equal("another community", err, models.ErrNotFound)
-	w.equal("refund", must(w.bookings.PreviewCancelWorkflow(t.Context(), w.member, flow.ID)).Refund(), 80)
-	must(w.bookings.CancelWorkflow(t.Context(), w.member, flow.ID))
+	w.equal("refund", must(w.Workflows().PreviewCancelWorkflow(t.Context(), w.member, flow.ID)).Refund(), 80)
+	must(w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID))
 	w.runUntil(200)
 	w.equal("states", w.states(b...), "[done cancelled]")
 	w.equal("used", w.used("bronze"), 30)
@@ -249,7 +249,7 @@ func TestBadWorkflowsNameTheFieldAndTheFix(t *testing.T) {
 		"at most 10000 dependencies, and this has 10100": {step("a", 1, 1).times(100), step("b", 1, 1, "a").times(101)},
 		"give from 1 to 100":                             make([]item, 101),
 	} {
-		_, err := w.bookings.BookWorkflow(t.Context(), w.member, queuedFlow(items...), "")
+		_, err := w.Workflows().BookWorkflow(t.Context(), w.member, queuedFlow(items...), "")
 		w.says(err, want)
 	}
 	w.nothingIsBooked()
@@ -258,10 +258,10 @@ func TestBadWorkflowsNameTheFieldAndTheFix(t *testing.T) {
 func TestARepeatedWorkflowIsBookedOnce(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	req := w.flowWithin(0, 100, step("a", 8, 100))
-	first := must(w.bookings.BookWorkflow(t.Context(), w.member, req, "key"))
-	w.equal("repeat", must(w.bookings.BookWorkflow(t.Context(), w.member, req, "key")).ID, first.ID)
+	first := must(w.Workflows().BookWorkflow(t.Context(), w.member, req, "key"))
+	w.equal("repeat", must(w.Workflows().BookWorkflow(t.Context(), w.member, req, "key")).ID, first.ID)
 	req.Name = "Another"
-	_, err := w.bookings.BookWorkflow(t.Context(), w.member, req, "key")
+	_, err := w.Workflows().BookWorkflow(t.Context(), w.member, req, "key")
 	w.says(err, "use a new key")
 }
 
@@ -274,7 +274,7 @@ func BenchmarkSweep(b *testing.B) {
 				req.Contract, req.Queued, req.Window = "silver", false, models.SpanOf(w.zero, 300*models.Day)
 			}
 			for b.Loop() {
-				must(w.bookings.BookWorkflow(b.Context(), w.member, req, ""))
+				must(w.Workflows().BookWorkflow(b.Context(), w.member, req, ""))
 			}
 		})
 	}

@@ -58,7 +58,7 @@ type world struct {
 func newWorld(t testing.TB, policy models.Policy) *world {
 	w := &world{TB: t, World: schedulertest.New(t, fmt.Sprintf(federation, policy))}
 	w.zero, w.bookings, w.member = w.Calendar.Now(), booking.New(w.Store, w.Calendar), w.Actor("member@example.org")
-	w.queues = queues.New(w.Store, w.Calendar, w.bookings)
+	w.queues = queues.New(w.Store, w.Calendar, w.Waitlist())
 	idle := runner.Duty{Every: models.Day, Run: func(context.Context) error { return nil }}
 	w.runner = &runner.Runner{
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverManual: readySite{}},

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
@@ -200,7 +201,7 @@ func TestTheRenewalPaysForWhatABookingGrowsByAfterTheOldEnd(t *testing.T) {
 		w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 			stored, err := tx.BookingWithHolds(w.Context(), b.ID)
 			for _, move := range moves {
-				err = errors.Join(err, booking.Move(w.Context(), tx, models.System(), stored, move))
+				err = errors.Join(err, record.Move(w.Context(), tx, models.System(), stored, move))
 			}
 			return err
 		}))

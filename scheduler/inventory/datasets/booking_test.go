@@ -154,7 +154,7 @@ func TestQueuedWorkIsSplitWhenItStartsAndYieldsToASplitBooking(t *testing.T) {
 	w := newWorld(t, "communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-gold, tier: gold}]}]")
 	b := w.book(models.Request{Contract: "physics-bronze", Queued: true, Duration: 9 * hour, Parts: []models.Part{{Hosts: 10, Splittable: true, Datasets: []string{"b"}}}})
 	equal(w, "parts while it waits", len(b.Parts), 1)
-	must(queues.New(w.Store, w.Calendar, w.bookings).Pass(w.Context()))
+	must(queues.New(w.Store, w.Calendar, w.Waitlist()).Pass(w.Context()))
 	w.runUntil(hour)
 	b = w.reread(b)
 	equal(w, "state", b.State, models.Active)

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
@@ -49,7 +49,7 @@ func (s *situation) arrived(ctx context.Context, tx *calendar.Tx, c models.Datas
 			if s.now <= lifecycle.Begins(b) {
 				return nil
 			}
-			return booking.NoteHoldUp(ctx, tx, b, wait)
+			return record.NoteHoldUp(ctx, tx, b, wait)
 		})
 		if err != nil {
 			return err

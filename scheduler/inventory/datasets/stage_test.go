@@ -294,7 +294,7 @@ func TestAWorkflowSharesOneTransferAndFailsOnceWithoutIt(t *testing.T) {
 			w := newWorld(t, "communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-silver, prices: {core_hour: 1}}]}]")
 			w.ok(os.RemoveAll(w.root + "/" + c.gone))
 			run, member := models.Request{Duration: hour, Parts: w.reading("work", 0, "a").Parts}, w.Actor("member@example.org")
-			flow := must(w.bookings.BookWorkflow(w.Context(), member, models.WorkflowRequest{
+			flow := must(w.Workflows().BookWorkflow(w.Context(), member, models.WorkflowRequest{
 				Window: models.SpanOf(w.zero, 9*hour), Requests: []models.Request{run, run},
 				Items: []models.WorkflowItem{{Name: "sweep", Runs: 8}, {Name: "merge", After: []string{"sweep"}}},
 			}, ""))
@@ -302,7 +302,7 @@ func TestAWorkflowSharesOneTransferAndFailsOnceWithoutIt(t *testing.T) {
 			equal(w, "free on the link after the one transfer", w.freeOnLink(models.SpanOf(w.zero.Add(1200), 9*hour)), 800)
 			w.runUntil(9 * hour)
 			var states []string
-			for _, b := range must(w.bookings.Workflow(w.Context(), member, flow.ID)).Bookings {
+			for _, b := range must(w.Workflows().Workflow(w.Context(), member, flow.ID)).Bookings {
 				states = append(states, string(b.State))
 			}
 			equal(w, "states", strings.Join(states, " "), c.states)

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/pure/staging"
@@ -60,7 +60,7 @@ func (s *situation) replan(ctx context.Context, tx *calendar.Tx, dataset *models
 	readers := s.readers[dataset.Name]
 	return s.eachWaiting(ctx, tx, dataset, func(b *models.Booking) error {
 		if !found || transfer.End >= b.End {
-			return booking.Fail(ctx, tx, b, cmp.Or(c.FaultOf, s.site.ID), why)
+			return record.Fail(ctx, tx, b, cmp.Or(c.FaultOf, s.site.ID), why)
 		}
 		transfer.BookingID, transfer.Part = b.ID, readers[slices.IndexFunc(readers, func(r plan.Reader) bool { return r.BookingID == b.ID })].Part
 		return tx.Apply(ctx, models.Edit{Put: []models.Hold{transfer}})
@@ -114,6 +114,6 @@ func (s *situation) transfersOfWaiting(of models.CopyOf) (holds []models.Hold) {
 // givingUp fails the waiting bookings through no fault of the site's.
 func (s *situation) givingUp(dataset *models.Dataset, why string) action {
 	return func(ctx context.Context, tx *calendar.Tx) (*task, error) {
-		return nil, s.eachWaiting(ctx, tx, dataset, func(b *models.Booking) error { return booking.Fail(ctx, tx, b, 0, why) })
+		return nil, s.eachWaiting(ctx, tx, dataset, func(b *models.Booking) error { return record.Fail(ctx, tx, b, 0, why) })
 	}
 }

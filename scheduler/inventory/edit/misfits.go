@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/pure/placement"
 )
@@ -52,7 +52,7 @@ func (e *Edit) moveMisfits(ctx context.Context) error {
 	}
 	var left []models.Booking
 	for _, b := range misfits {
-		moved, err := booking.PlaceAnew(ctx, e.Tx, b.ID, "its hosts are no longer what it asked for")
+		moved, err := record.PlaceAnew(ctx, e.Tx, b.ID, "its hosts are no longer what it asked for")
 		if err != nil {
 			return err
 		}

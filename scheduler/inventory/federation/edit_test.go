@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -85,7 +86,7 @@ func TestASiteKeepsItsDriverWhileSomethingRunsThere(t *testing.T) {
 	request := models.Request{Start: w.Calendar.Now(), Duration: models.Hour, Parts: []models.Part{{Site: "bench", Hosts: 1}}}
 	b := must(booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor("member@example.org"), request, ""))
 	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
-		return booking.Move(t.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting})
+		return record.Move(t.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting})
 	})
 	if err != nil {
 		t.Fatal(err)

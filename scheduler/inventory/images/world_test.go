@@ -13,6 +13,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -98,7 +99,7 @@ func (w *world) order(order models.CopyOrder, version, hosts string) {
 }
 
 func (w *world) duty(ctx context.Context) (models.Time, error) {
-	return w.images.Stage(map[models.Driver]site.Driver{models.DriverLocal: w.site}, booking.Evacuate)(ctx, w.lab)
+	return w.images.Stage(map[models.Driver]site.Driver{models.DriverLocal: w.site}, record.Evacuate)(ctx, w.lab)
 }
 
 func (w *world) stage() (next models.Time) { return must(w.duty(w.Context())) }

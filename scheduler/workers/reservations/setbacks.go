@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -49,7 +49,7 @@ func (s *situation) setbacks() (all []setback) {
 func (s *situation) mustLeave(b *models.Booking, h models.Hold, lost models.HostSet, uses []use) (hosts models.HostSet, why string) {
 	// What has time to spare and nowhere to go waits, since the obstacle may be gone by its start.
 	mayGo := func(hosts models.HostSet, urgent bool) bool {
-		return len(hosts) > 0 && (urgent || booking.CanReseat(s.snapshot, s.now, b, hosts))
+		return len(hosts) > 0 && (urgent || record.CanReseat(s.snapshot, s.now, b, hosts))
 	}
 	imminent := h.Start <= s.now.Add(lastCall)
 	if hosts = h.Hosts.Intersect(lost); mayGo(hosts, imminent) {

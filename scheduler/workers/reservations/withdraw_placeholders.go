@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -23,7 +23,7 @@ func (p *pass) withdrawPlaceholders(ctx context.Context) (jobs int, err error) {
 			if b, err = tx.BookingWithHolds(ctx, id); err != nil || b.State != models.Queued || b.PlaceholderOf(0) == nil {
 				return err
 			}
-			return booking.TakeBack(ctx, tx, b, "the site's operators withdrew it")
+			return record.TakeBack(ctx, tx, b, "the site's operators withdrew it")
 		})
 		driver, can := p.Reserver.(site.Driver)
 		for i := 0; err == nil && can && unhalted.Claims() && i < len(placeholders); i++ {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
@@ -71,7 +71,7 @@ func (p *pass) reseat(ctx context.Context, tx *calendar.Tx, outside models.Hold)
 func (p *pass) pin(ctx context.Context, bookings []models.ID) error {
 	return p.Calendar.Write(ctx, func(tx *calendar.Tx) error {
 		for _, id := range bookings {
-			if err := booking.PinAt(ctx, tx, id, p.site.ID); err != nil {
+			if err := record.PinAt(ctx, tx, id, p.site.ID); err != nil {
 				return err
 			}
 		}
@@ -88,12 +88,12 @@ func (p *pass) overcome(ctx context.Context, back setback) error {
 		}
 		// Workers that were being added to a running session are no reason to end it.
 		if len(back.hosts) == 0 && (b.State != models.Active || back.slots == nil) {
-			return booking.Fail(ctx, tx, b, p.site.ID, back.why)
+			return record.Fail(ctx, tx, b, p.site.ID, back.why)
 		}
 		lost := func(slot models.Slot) bool {
 			return (len(back.hosts) == 0 || back.hosts.Has(slot.HostID)) && (back.slots == nil || slices.ContainsFunc(back.slots, slot.Is))
 		}
-		return booking.Overcome(ctx, tx, b, booking.Setback{Slots: lost, Avoid: back.hosts, Why: back.why})
+		return record.RecoverSlots(ctx, tx, b, record.Setback{Slots: lost, Avoid: back.hosts, Why: back.why})
 	})
 }
 
@@ -132,9 +132,9 @@ func (p *pass) tell(ctx context.Context, tx *calendar.Tx, id models.ID, rows []m
 		names = append(names, row.Name)
 	}
 	if names == nil {
-		return booking.Revise(ctx, tx, id, "Its reservation at "+p.site.Name+" is gone, or no longer matches")
+		return record.Revise(ctx, tx, id, "Its reservation at "+p.site.Name+" is gone, or no longer matches")
 	}
-	return booking.Revise(ctx, tx, id, "Secured at "+p.site.Name+" as "+strings.Join(names, ", "))
+	return record.Revise(ctx, tx, id, "Secured at "+p.site.Name+" as "+strings.Join(names, ", "))
 }
 
 func (p *pass) recordNone(ctx context.Context) error {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -19,9 +19,9 @@ func (v *visit) tendClaims(ctx context.Context, inv *models.Inventory) (next mod
 	trying := slices.ContainsFunc(b.Placeholders(), func(p models.Placeholder) bool { return !p.Taken() })
 	switch {
 	case b.State == models.Confirmed && b.Claiming != nil && b.Claiming.GivenUp != 0:
-		return change(booking.QueueAgain)
-	case booking.ClaimsAreStale(inv, b):
-		return change(booking.RetimeClaims)
+		return change(record.QueueAgain)
+	case record.ClaimsAreStale(inv, b):
+		return change(record.RetimeClaims)
 	case b.State != models.Confirmed || b.Claiming == nil || now >= b.End && !trying:
 		return 0, false, nil
 	}
@@ -47,7 +47,7 @@ func (v *visit) tendClaim(ctx context.Context, inv *models.Inventory, part int) 
 	case p == nil && at.Halted():
 		return min(now.Add(at.Settings.Slurm.Poll()), max(b.End, now+1)), nil
 	case p == nil:
-		return 0, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.TryClaim(ctx, tx, b, part) })
+		return 0, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.TryClaim(ctx, tx, b, part) })
 	case p.Taken() && now >= c.Start:
 		return models.Forever, nil
 	}
@@ -55,7 +55,7 @@ func (v *visit) tendClaim(ctx context.Context, inv *models.Inventory, part int) 
 	if err != nil {
 		return 0, err
 	}
-	miss := booking.Miss{Why: cmp.Or(seen.Failure, seen.Gone), Hopeless: seen.Failure != ""}
+	miss := record.Miss{Why: cmp.Or(seen.Failure, seen.Gone), Hopeless: seen.Failure != ""}
 	switch {
 	case miss.Why != "":
 	case p.Taken():
@@ -63,7 +63,7 @@ func (v *visit) tendClaim(ctx context.Context, inv *models.Inventory, part int) 
 	case seen.Tasks != nil && now < b.End:
 		err = v.write(ctx, func(tx *calendar.Tx, b *models.Booking) (err error) {
 			b.PlaceholderOf(part).Job = seen.Job
-			miss.Why, err = booking.KeepClaim(ctx, tx, b, part, seen.Tasks, seen.Until)
+			miss.Why, err = record.KeepClaim(ctx, tx, b, part, seen.Tasks, seen.Until)
 			return err
 		})
 		if err != nil || miss.Why == "" {
@@ -79,7 +79,7 @@ func (v *visit) tendClaim(ctx context.Context, inv *models.Inventory, part int) 
 	default:
 		miss.Why = "its job did not start in time, and Slurm's reason was " + cmp.Or(seen.Why, "not given")
 	}
-	return 0, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.MissClaim(ctx, tx, b, part, miss) })
+	return 0, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.MissClaim(ctx, tx, b, part, miss) })
 }
 
 // deadline is when a try has missed. One that lasts until the start is the last, and has its whole time from then.

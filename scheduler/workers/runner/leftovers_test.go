@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -96,7 +96,7 @@ func TestALateBookingThatEndsInTheSecondOfItsNewHostsPassesTheAudit(t *testing.T
 	w.runUntil(5)
 	w.setClock(50)
 	w.underLock(func(tx *calendar.Tx) error {
-		_, err := booking.Reseat(w.Context(), tx, b.ID, must(tx.BookingWithHolds(w.Context(), b.ID)).Holds[0].Hosts)
+		_, err := record.Reseat(w.Context(), tx, b.ID, must(tx.BookingWithHolds(w.Context(), b.ID)).Holds[0].Hosts)
 		return err
 	})
 	w.runUntil(50)

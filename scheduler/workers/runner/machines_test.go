@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
@@ -149,7 +149,7 @@ func (w *cloudWorld) underLock(change func(*calendar.Tx) error) {
 func (w *cloudWorld) lose(b *models.Booking) {
 	b = must(w.bookings.Get(w.Context(), w.member, b.ID))
 	w.underLock(func(tx *calendar.Tx) error {
-		return booking.Evacuate(w.Context(), tx, b.ID, models.HostsOf(b.Slots()[0].HostID), "A host is down")
+		return record.Evacuate(w.Context(), tx, b.ID, models.HostsOf(b.Slots()[0].HostID), "A host is down")
 	})
 }
 
@@ -250,7 +250,7 @@ func TestABookingThatEndsInTheSecondOfAMoveIsStillWaitedFor(t *testing.T) {
 	b := w.boot(1, 2)
 	w.runUntil(50)
 	w.underLock(func(tx *calendar.Tx) error {
-		_, err := booking.Migrate(w.Context(), tx, models.System(), b.ID, 0, 0, nil, "it is crowded")
+		_, err := record.Migrate(w.Context(), tx, models.System(), b.ID, 0, 0, nil, "it is crowded")
 		return err
 	})
 	w.runUntil(50)
@@ -270,7 +270,7 @@ func TestAMachineHoldsBothHostsWhileItMigrates(t *testing.T) {
 			b := w.boot(1, 1)
 			w.runUntil(50)
 			w.underLock(func(tx *calendar.Tx) error {
-				_, err := booking.Migrate(w.Context(), tx, models.System(), b.ID, 0, 0, nil, "it is crowded")
+				_, err := record.Migrate(w.Context(), tx, models.System(), b.ID, 0, 0, nil, "it is crowded")
 				return err
 			})
 			w.expectOn(b, models.Active, "h1 h2")
@@ -306,7 +306,7 @@ func TestWithNowhereToGoABookingWaitsForAHostThatIsDown(t *testing.T) {
 	}{{5, models.Confirmed}, {50, models.Active}} {
 		w.runUntil(moment.second)
 		w.underLock(func(tx *calendar.Tx) error {
-			return booking.Shelter(w.Context(), tx, b.ID, b.Holds[0].Hosts.First(1), "A host is down")
+			return record.MoveOffClosedHosts(w.Context(), tx, b.ID, b.Holds[0].Hosts.First(1), "A host is down")
 		})
 		w.expectOn(b, moment.state, "h1 h2 h3")
 	}

@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -50,7 +50,7 @@ func (v *visit) cancelDropped(ctx context.Context, inv *models.Inventory) (forgo
 			return false, false, err
 		}
 		if !v.call(ctx, work, site.Driver.Stop).Present {
-			return true, false, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.ForgetPlaceholder(ctx, tx, b, p.Serial) })
+			return true, false, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.ForgetPlaceholder(ctx, tx, b, p.Serial) })
 		}
 		left = true
 	}
@@ -65,7 +65,7 @@ func (v *visit) tendJob(ctx context.Context, inv *models.Inventory, p models.Pla
 		return v.nextLook(at, p), err
 	}
 	takeBack := func(why string) error {
-		return v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.TakeBack(ctx, tx, b, why) })
+		return v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.TakeBack(ctx, tx, b, why) })
 	}
 	switch {
 	case seen.Failure != "":
@@ -79,9 +79,9 @@ func (v *visit) tendJob(ctx context.Context, inv *models.Inventory, p models.Pla
 	case seen.Tasks != nil:
 		err = v.write(ctx, func(tx *calendar.Tx, b *models.Booking) (err error) {
 			if b.PlaceholderOf(0).Job != seen.Job {
-				return booking.NotePlaceholder(ctx, tx, b, noted(p, seen, tx.Now))
+				return record.NotePlaceholder(ctx, tx, b, noted(p, seen, tx.Now))
 			}
-			seen.Why, err = booking.Admit(ctx, tx, b, seen.Tasks, seen.Until)
+			seen.Why, err = record.Admit(ctx, tx, b, seen.Tasks, seen.Until)
 			return err
 		})
 		if err != nil || seen.Why == "" {
@@ -100,7 +100,7 @@ func (v *visit) tendJob(ctx context.Context, inv *models.Inventory, p models.Pla
 func (v *visit) note(ctx context.Context, at *models.Site, p models.Placeholder, seen site.Claimed) (next models.Time, err error) {
 	now := noted(p, seen, v.Calendar.Now())
 	if !reflect.DeepEqual(now, p) {
-		err = v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.NotePlaceholder(ctx, tx, b, now) })
+		err = v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.NotePlaceholder(ctx, tx, b, now) })
 	}
 	if seen.Until != 0 {
 		return v.Calendar.Now() + 1, err

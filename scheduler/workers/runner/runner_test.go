@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/workers/runner"
@@ -198,7 +198,7 @@ applications: [{name: hello, command: [echo, hello]}]`)
 			w.runUntil(900)
 			w.expect(b, want, 0)
 			w.expectCharged("4")
-			if processes := must(w.bookings.Processes(w.Context(), w.member, b.ID)); len(processes) != 1 || *processes[0].ExitCode != code {
+			if processes := must(w.Sessions().Processes(w.Context(), w.member, b.ID)); len(processes) != 1 || *processes[0].ExitCode != code {
 				t.Errorf("stored %+v", processes)
 			}
 		})
@@ -287,7 +287,7 @@ func TestAnEndWakesTheNextBookingOnItsHostsThoughThatIsPinned(t *testing.T) {
 	w := newWorld(t, `sites: [{name: one, hosts: [{names: o1, cores: 1, memory: 1GiB}]}]`)
 	w.book(0, 10, "one")
 	next := w.book(10, 10, "one")
-	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return booking.PinAt(w.Context(), tx, next.ID, next.SiteOf(0)) }))
+	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return record.PinAt(w.Context(), tx, next.ID, next.SiteOf(0)) }))
 	w.runUntil(10)
 	w.expect(next, models.Active, 1)
 }

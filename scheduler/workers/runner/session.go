@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/session"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -87,7 +87,7 @@ func (v *visit) tendSession(ctx context.Context, inv *models.Inventory, seen []m
 		if !v.removeMachine(ctx, inv, slot, seen[slot.Part]) || !heard {
 			return false, nil
 		}
-		return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Release(ctx, tx, b, slot) })
+		return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.ReleaseWorker(ctx, tx, b, slot) })
 	}
 	need := v.session.Next(v.Calendar.Now())
 	if need.Kind == session.Nothing || need.Kind == session.Left && !heard ||
@@ -95,15 +95,15 @@ func (v *visit) tendSession(ctx context.Context, inv *models.Inventory, seen []m
 		return false, nil
 	}
 	return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
-		setback := booking.Setback{Slots: need.Slot.Is, Why: need.Why, MembersFault: need.MembersFault}
+		setback := record.Setback{Slots: need.Slot.Is, Why: need.Why, MembersFault: need.MembersFault}
 		switch need.Kind {
 		case session.Arrived:
-			return booking.Settle(ctx, tx, b, need.Slot, "")
+			return record.FinishSlotMove(ctx, tx, b, need.Slot, "")
 		case session.Left:
-			return booking.Release(ctx, tx, b, need.Slot)
+			return record.ReleaseWorker(ctx, tx, b, need.Slot)
 		case session.Retry:
 			setback.Avoid = models.HostsOf(need.Slot.HostID)
 		}
-		return booking.Overcome(ctx, tx, b, setback)
+		return record.RecoverSlots(ctx, tx, b, setback)
 	})
 }

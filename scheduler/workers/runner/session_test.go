@@ -8,8 +8,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
@@ -47,14 +48,14 @@ func TestASessionPreemptedWhileStartingIsNotJudgedByItsOldProcesses(t *testing.T
 	req := models.Request{Queued: true, Duration: models.Hour, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}}}
 	b := must(w.bookings.Book(w.Context(), w.member, req, ""))
 	leaveQueue := func() {
-		w.ok(w.bookings.Start(w.Context(), b.ID, func(models.ID) bool { return true }))
+		w.ok(queues.New(w.Store, w.Calendar, w.Waitlist()).Start(w.Context(), b.ID, func(models.ID) bool { return true }))
 		w.runUntil(models.Seconds(w.Calendar.Now() - w.zero))
 	}
 	leaveQueue()
 	w.expect(b, models.Starting, 1) // It is ready, and waits for its start.
 	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 		preempt := lifecycle.Move{To: models.Ending, Outcome: models.Queued}
-		return booking.Move(w.Context(), tx, models.System(), must(tx.BookingWithHolds(w.Context(), b.ID)), preempt)
+		return record.Move(w.Context(), tx, models.System(), must(tx.BookingWithHolds(w.Context(), b.ID)), preempt)
 	}))
 	w.runUntil(2)
 	w.expect(b, models.Queued, 0)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -39,7 +39,9 @@ func (v *visit) tendSlots(ctx context.Context, inv *models.Inventory, seen []mod
 			continue // Its process says when it has arrived.
 		}
 		if trouble, over := outcome(inv, slot, seen[slot.Part]); over {
-			return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Settle(ctx, tx, b, slot, trouble) })
+			return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
+				return record.FinishSlotMove(ctx, tx, b, slot, trouble)
+			})
 		}
 	}
 	if v.session != nil {
@@ -72,7 +74,7 @@ func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, slot m
 	}
 	why := fmt.Sprintf("A machine failed on %s: %s", inv.Host(slot.HostID).Name, models.Storable(trouble))
 	return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
-		return booking.Overcome(ctx, tx, b, booking.Setback{Slots: slot.Is, Avoid: models.HostsOf(slot.HostID), Why: why})
+		return record.RecoverSlots(ctx, tx, b, record.Setback{Slots: slot.Is, Avoid: models.HostsOf(slot.HostID), Why: why})
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -118,7 +118,7 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 		return 0, false, v.move(ctx, decision.Move)
 	case decision.HeldUp.Until != 0:
 		return 0, false, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
-			return booking.AwaitReopening(ctx, tx, b, decision.HeldUp)
+			return record.AwaitReopening(ctx, tx, b, decision.HeldUp)
 		})
 	case now.starts+now.stops > 0 && now != v.acted:
 		v.acted = now
@@ -209,7 +209,7 @@ func (v *visit) blocked(ctx context.Context, now models.Time) (parts []int, err 
 }
 
 func (v *visit) move(ctx context.Context, move lifecycle.Move) error {
-	return v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Move(ctx, tx, models.System(), b, move) })
+	return v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.Move(ctx, tx, models.System(), b, move) })
 }
 
 // write makes a change if the booking is still as it was when that was decided.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
@@ -21,7 +21,7 @@ func (v *visit) watch(ctx context.Context, f lifecycle.Facts) (models.Time, erro
 	case watched.Move.To != "":
 		return 0, v.move(ctx, watched.Move)
 	case watched.Changed:
-		return 0, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Warn(ctx, tx, b, watched) })
+		return 0, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.Warn(ctx, tx, b, watched) })
 	}
 	return watched.Next, nil
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -17,13 +17,13 @@ func (v *visit) tendYield(ctx context.Context, now models.Time) (bool, error) {
 	if b.State == models.Active && v.session != nil && b.Holds[0].Yield != nil && v.session.Checkpoints() != b.Delivery.Checkpoints {
 		return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
 			b.Delivery.Checkpoints = v.session.Checkpoints()
-			return errors.Join(booking.Checkpoint(ctx, tx, b), tx.SaveDelivery(ctx, b))
+			return errors.Join(record.Checkpoint(ctx, tx, b), tx.SaveDelivery(ctx, b))
 		})
 	}
 	if now < lifecycle.ProlongAt(b) {
 		return false, nil
 	}
-	err := v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return booking.Prolong(ctx, tx, b) })
+	err := v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.Prolong(ctx, tx, b) })
 	if err == nil && v.booking.State == models.Ending {
 		for _, work := range v.works {
 			v.call(ctx, v.launching(work), warn)

@@ -9,7 +9,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
@@ -91,7 +91,7 @@ func (sc *scene) advise(machines []machine) (advice []display.Advice) {
 		if reason == "" || contention && relieved[m.HostID] {
 			continue
 		}
-		target, found := booking.MigrationTarget(sc.snapshot, sc.now, m.booking, m.Slot, sc.unfit(contention))
+		target, found := record.MigrationTarget(sc.snapshot, sc.now, m.booking, m.Slot, sc.unfit(contention))
 		if found || !contention {
 			advice, relieved[m.HostID] = append(advice, display.Advice{SlotInUse: m.SlotInUse, Reason: reason, Target: target}), true
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/features/outages"
@@ -89,7 +89,7 @@ func (p *pass) replaceClosure(ctx context.Context, tx *calendar.Tx, state *model
 	host := models.HostsOf(state.HostID)
 	for _, h := range pinnedTo(tx.Snapshot(), p.site.ID, host, tx.Now) {
 		if state.Draining() && h.Start > tx.Now {
-			if _, err := booking.Reseat(ctx, tx, h.BookingID, host); err != nil {
+			if _, err := record.Reseat(ctx, tx, h.BookingID, host); err != nil {
 				return err
 			}
 		}
@@ -158,7 +158,7 @@ func (p *pass) evacuate(ctx context.Context, down models.HostSet) error {
 		if n := lost[id].Len(); n > 1 {
 			why = fmt.Sprintf("%d of its hosts are down", n)
 		}
-		err = errors.Join(err, p.Calendar.Write(ctx, func(tx *calendar.Tx) error { return booking.Shelter(ctx, tx, id, lost[id], why) }))
+		err = errors.Join(err, p.Calendar.Write(ctx, func(tx *calendar.Tx) error { return record.MoveOffClosedHosts(ctx, tx, id, lost[id], why) }))
 	}
 	return err
 }

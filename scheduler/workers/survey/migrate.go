@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -44,7 +44,7 @@ func (s *Service) migrate(ctx context.Context, by models.Actor, at *models.Site,
 			return models.Conflict("that machine no longer runs there")
 		}
 		reason, contention := sc.reasonToMove(running[i])
-		if target, err = booking.Migrate(ctx, tx, by, bookingID, slot.Part, slot.Rank, sc.unfit(contention), cmp.Or(reason, "an operator asked for it")); err != nil {
+		if target, err = record.Migrate(ctx, tx, by, bookingID, slot.Part, slot.Rank, sc.unfit(contention), cmp.Or(reason, "an operator asked for it")); err != nil {
 			return err
 		}
 		return tx.SaveSlotMigration(ctx, models.SlotMigration{BookingID: bookingID, Part: slot.Part, Rank: slot.Rank, FromID: slot.HostID, At: tx.Now}, tx.Now.Add(-rest))

@@ -26,8 +26,13 @@ import (
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/features/outages"
 	"github.com/berth-portal/berth/scheduler/features/queues"
+	"github.com/berth-portal/berth/scheduler/features/sessions"
+	"github.com/berth-portal/berth/scheduler/features/sharing"
 	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/scheduler/features/usage"
+	"github.com/berth-portal/berth/scheduler/features/waitlist"
+	"github.com/berth-portal/berth/scheduler/features/windows"
+	"github.com/berth-portal/berth/scheduler/features/workflows"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
@@ -60,6 +65,11 @@ type App struct {
 	Usage        *usage.Service
 	Contracts    *contracts.Service
 	Bookings     *booking.Service
+	Workflows    *workflows.Service
+	Waitlist     *waitlist.Service
+	Sharing      *sharing.Service
+	Sessions     *sessions.Service
+	Windows      *windows.Service
 	Queues       *queues.Service
 	Maintenance  *maintenance.Service
 	Licences     *licences.Service
@@ -95,6 +105,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	cal := calendar.New(st, clock)
 	folder, _ := a.Settings.disks() // Open has checked the settings.
 	bookings := booking.New(st, cal)
+	waiting := waitlist.New(st, cal, bookings)
 	services := &App{
 		Settings: a.Settings, Clock: clock, Log: a.Log, Store: st, Calendar: cal,
 		Access:       access.New(st, clock),
@@ -108,7 +119,12 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Usage:        usage.New(st, cal),
 		Contracts:    contracts.New(st, cal),
 		Bookings:     bookings,
-		Queues:       queues.New(st, cal, bookings),
+		Queues:       queues.New(st, cal, waiting),
+		Workflows:    workflows.New(st, cal, bookings),
+		Waitlist:     waiting,
+		Sharing:      sharing.New(st, cal, bookings),
+		Sessions:     sessions.New(st, cal),
+		Windows:      windows.New(st, cal, waiting),
 		Licences:     licences.New(st, cal, clock, pollers.Run),
 		Maintenance:  maintenance.New(st, cal),
 		Outages:      outages.New(st, cal),

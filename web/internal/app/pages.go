@@ -15,7 +15,7 @@ func (a *App) mountPages(e *echo.Echo) {
 	handlers.Once{Receipts: guard.NewReceipts(a.Store, a.Clock), Log: a.Log}.Mount(e)
 	reader := agenda.New(a.Store, a.Calendar)
 	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Communities: a.Communities, Suggestions: a.suggestions()}.Mount(e)
-	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues}.Mount(e)
+	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues}.Mount(e)
 	handlers.ImagePages{Images: a.Images}.Mount(e)
 	handlers.DatasetPages{Datasets: a.Datasets}.Mount(e)
 	handlers.UsagePages{Usage: a.Usage}.Mount(e)

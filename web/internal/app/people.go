@@ -32,7 +32,7 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 	signIn.Flow = auth.New(a.Access, provider, public)
 	feeds := feeds.New(a.Store, a.Calendar)
 	v1 := api.API{
-		Access: a.Access, Bookings: a.Bookings, Sites: a.Sites, Contracts: a.Contracts, Feeds: feeds,
+		Access: a.Access, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Sites: a.Sites, Contracts: a.Contracts, Feeds: feeds,
 		Images: a.Images, Datasets: a.Datasets, Queues: a.Queues, Log: a.Log, PublicURL: public,
 	}
 	config.Identify, config.APIError = v1.Identify(signIn.Flow.Identify), api.WriteError
@@ -43,7 +43,7 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 		}
 		signIn.Mount(e)
 		handlers.Profile{Access: a.Access, PublicURL: public}.Mount(e)
-		handlers.Members{Access: a.Access, Bookings: a.Bookings, Mails: a.Notices().Mails(), Feeds: feeds, PublicURL: public}.Mount(e)
+		handlers.Members{Access: a.Access, Sharing: a.Sharing, Mails: a.Notices().Mails(), Feeds: feeds, PublicURL: public}.Mount(e)
 		handlers.Appointments{Access: a.Access}.Mount(e)
 		handlers.Suspensions{Access: a.Access}.Mount(e)
 		handlers.Feeds{Feeds: feeds, PublicURL: public}.Mount(e)

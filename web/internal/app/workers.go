@@ -15,7 +15,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/openstack"
 	"github.com/berth-portal/berth/jobs/drivers/slurm"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar/guard"
 	"github.com/berth-portal/berth/scheduler/features/notices"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -52,12 +52,12 @@ func (a *App) Runner() *runner.Runner {
 		},
 		Duties: map[models.Duty]runner.Duty{
 			// Whatever frees room wakes this at once; the interval is for hosts that are added.
-			models.DutyReplace:  {Every: models.Minute, Run: inTurn(a.Maintenance.Rescue, a.Bookings.ServeWaitingList, a.Bookings.Replace)},
+			models.DutyReplace:  {Every: models.Minute, Run: inTurn(a.Maintenance.Rescue, a.Waitlist.ServeWaitingList, a.Windows.MoveEarlier)},
 			models.DutyHandOver: {Every: models.Minute, Run: a.Contracts.HandOver},
 			models.DutyLicences: {Every: licences.Tick, Run: a.Licences.Poll},
 			models.DutyReplay:   {Every: models.Hour, Run: a.Replays.Run},
 			models.DutyFetch:    {Every: models.Hour, Run: a.Images.Fetch},
-			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Bookings.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy, guard.NewReceipts(a.Store, a.Clock).Tidy)},
+			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Bookings.Tidy, a.Waitlist.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy, guard.NewReceipts(a.Store, a.Clock).Tidy)},
 
 			models.DutyNotices:   {Every: notices.Tick, Run: telling.Pass},
 			models.DutyReminders: {Every: models.Minute, Run: telling.Remind},
@@ -65,7 +65,7 @@ func (a *App) Runner() *runner.Runner {
 		},
 	}
 	r.SiteDuties = map[models.Duty]runner.SiteDuty{
-		models.DutyStage:   a.Reservations.UnlessPaused(a.Images.Stage(r.Drivers, booking.Evacuate)),
+		models.DutyStage:   a.Reservations.UnlessPaused(a.Images.Stage(r.Drivers, record.Evacuate)),
 		models.DutyData:    a.Reservations.UnlessPaused(a.Datasets.Stage),
 		models.DutyQueue:   func(ctx context.Context, _ models.ID) (models.Time, error) { return a.Queues.Pass(ctx) },
 		models.DutyReserve: a.Reservations.Run,

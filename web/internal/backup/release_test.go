@@ -208,7 +208,7 @@ func TestPruningChangesNoStatement(t *testing.T) {
 		}
 		check(berth.Store.SaveProcesses(t.Context(), output))
 		for _, wait := range must(berth.Store.OpenWaits(t.Context())) {
-			must(berth.Bookings.WithdrawWait(t.Context(), must(berth.Store.Actor(t.Context(), wait.PersonID)), wait.ID))
+			must(berth.Waitlist.WithdrawWait(t.Context(), must(berth.Store.Actor(t.Context(), wait.PersonID)), wait.ID))
 		}
 		owed := statements(t, berth, operator(t, berth, ""))
 		before := dump(t, databaseIn(t, backUp(t, berth.App)))

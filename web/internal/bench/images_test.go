@@ -17,6 +17,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/pure/replay"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -137,7 +138,7 @@ func simulate(t *testing.T) *simulation {
 	drivers := map[models.Driver]site.Driver{models.DriverLocal: s.link}
 	s.runner = &runner.Runner{
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: drivers,
-		SiteDuties: map[models.Duty]runner.SiteDuty{models.DutyStage: images.New(w.Store, w.Calendar, w.Clock, w.Disks).Stage(drivers, booking.Evacuate)},
+		SiteDuties: map[models.Duty]runner.SiteDuty{models.DutyStage: images.New(w.Store, w.Calendar, w.Clock, w.Disks).Stage(drivers, record.Evacuate)},
 	}
 	return s
 }

@@ -40,7 +40,7 @@ func (s seeder) shareReview(ctx context.Context) error {
 	if _, err := s.Bookings.Amend(ctx, lead, b.ID, models.Amendment{Freeze: true}); err != nil {
 		return err
 	}
-	_, err = s.Bookings.ChangeSharing(ctx, lead, b.ID, models.SharingChange{
+	_, err = s.Sharing.ChangeSharing(ctx, lead, b.ID, models.SharingChange{
 		Description: new("Both winglets at cruise speed, with smoke. Bring last week's pressure plots."), MeetingURL: new("https://meet.example.org/winglet"),
 		CoOwners: &[]string{"member@example.org"}, Attendees: &[]string{"customer@example.com", "supplier@example.net"},
 	})

@@ -24,7 +24,7 @@ func (s seeder) joinWaitingList(ctx context.Context) error {
 	member, err := s.actor(ctx, "member")
 	if err == nil {
 		req.Name = "Flap test"
-		_, err = s.Bookings.Wait(ctx, member, models.Wait{Request: req, Automatic: true})
+		_, err = s.Waitlist.Wait(ctx, member, models.Wait{Request: req, Automatic: true})
 	}
 	return err
 }
@@ -48,6 +48,6 @@ func (s seeder) bookWorkflow(ctx context.Context) error {
 	add(models.WorkflowItem{Name: "Tunnel check", After: []string{"Mesh"}}, 2*models.Hour, 0, map[string]int{"wind-tunnel": 1})
 	add(models.WorkflowItem{Name: "Compare", After: []string{"Flap angle", "Tunnel check"}}, models.Hour, 1, nil)
 	add(models.WorkflowItem{Name: "Archive", AfterAny: []string{"Mesh", "Compare"}}, 30*models.Minute, 1, nil)
-	_, err = s.Bookings.BookWorkflow(ctx, member, req, "")
+	_, err = s.Workflows.BookWorkflow(ctx, member, req, "")
 	return err
 }

@@ -23,7 +23,7 @@ func asking(change func(r *models.Request, n int)) probe {
 func sharing(change func(w *world, n int) models.SharingChange) probe {
 	return probe{try: func(w *world, n int) error {
 		b := must(w.Bookings.Book(w.t.Context(), w.member, w.request(), ""))
-		return onlyError(w.Bookings.ChangeSharing(w.t.Context(), w.member, b.ID, change(w, n)))
+		return onlyError(w.Sharing.ChangeSharing(w.t.Context(), w.member, b.ID, change(w, n)))
 	}}
 }
 
@@ -31,7 +31,7 @@ func workflow(items func(n int) []models.WorkflowItem) probe {
 	return probe{costly: true, try: func(w *world, n int) error {
 		req := models.WorkflowRequest{Queued: true, Items: items(n)}
 		req.Requests = slices.Repeat([]models.Request{{Duration: models.Minute, Parts: w.request().Parts}}, len(req.Items))
-		return onlyError(w.Bookings.QuoteWorkflow(w.t.Context(), w.member, req))
+		return onlyError(w.Workflows.QuoteWorkflow(w.t.Context(), w.member, req))
 	}}
 }
 
@@ -85,7 +85,7 @@ var bookingProbes = map[string]probe{
 		r.Application, r.Parts[0].Site = "idle", "lab"
 		b, colleagues := must(w.Bookings.Book(w.t.Context(), w.member, r, "")), w.colleagues(n)
 		return times(n, func(i int) error {
-			return w.Bookings.LetConnect(w.t.Context(), w.member, b.ID, w.actor(colleagues[i]).ID, true)
+			return w.Sessions.LetConnect(w.t.Context(), w.member, b.ID, w.actor(colleagues[i]).ID, true)
 		})
 	}},
 	"Occurrences of a series": asking(func(r *models.Request, n int) { r.Repeat = &models.Repeat{Rule: fmt.Sprint("FREQ=DAILY;COUNT=", n)} }),

@@ -39,10 +39,10 @@ var personProbes = map[string]probe{
 	"Entries on the waiting list": keeping(func(w *world, i int) error {
 		r := w.request()
 		r.Start = r.Start.Add(models.Seconds(i))
-		return onlyError(w.Bookings.Wait(w.t.Context(), w.member, models.Wait{Request: r}))
+		return onlyError(w.Waitlist.Wait(w.t.Context(), w.member, models.Wait{Request: r}))
 	}),
 	"Saved set-ups": keeping(func(w *world, i int) error {
-		return w.Bookings.SaveSetUp(w.t.Context(), w.member, models.SetUp{Name: fmt.Sprint(i), Directory: "/data"})
+		return w.Sessions.SaveSetUp(w.t.Context(), w.member, models.SetUp{Name: fmt.Sprint(i), Directory: "/data"})
 	}),
 	"SSH keys": keeping(func(w *world, _ int) error {
 		return onlyError(w.Access.AddSSHKeys(w.t.Context(), w.member, publicKey()))

@@ -59,7 +59,7 @@ func TestASessionStartsInOrderAndIsOnlyForItsOwnerAndThoseTheyAdd(t *testing.T) 
 		t.Error("others are shown the credentials")
 	}
 	id, _ := models.ParseID(b.ID)
-	if err := p.Bookings.LetConnect(p.Context(), p.actor("member"), id, p.actor("colleague").ID, true); err != nil || !connects("colleague") {
+	if err := p.Sessions.LetConnect(p.Context(), p.actor("member"), id, p.actor("colleague").ID, true); err != nil || !connects("colleague") {
 		t.Errorf("a colleague who was added cannot connect: %v", err)
 	}
 	if b = p.end(b); b.Connect != nil || !strings.Contains(p.output(b), "bowing") {

@@ -144,10 +144,10 @@ func (w *world) bookWorkflow(p *process) error {
 		req.Items, req.Requests = append(req.Items, item), append(req.Requests, w.request(c, fixed, nil))
 	}
 	w.say("  by", by.Email, req)
-	workflow, err := p.Bookings.BookWorkflow(p.ctx, by, req, "")
+	workflow, err := p.Workflows.BookWorkflow(p.ctx, by, req, "")
 	if refusal, refused := errors.AsType[*models.Refusal](err); refused && refusal.Alternatives != nil {
 		req.Window.End = refusal.Alternatives[0].End
-		if _, err := p.Bookings.QuoteWorkflow(p.ctx, by, req); err != nil {
+		if _, err := p.Workflows.QuoteWorkflow(p.ctx, by, req); err != nil {
 			w.broken("a workflow is offered the deadline %s, which is refused too: %v", req.Window.End, err)
 		}
 	}
@@ -169,7 +169,7 @@ func (w *world) joinWaitingList(p *process) error {
 		return errNoOccasion
 	}
 	w.say("  by", last.by.Email, last.request)
-	_, err := p.Bookings.Wait(p.ctx, last.by, models.Wait{Request: last.request, Automatic: w.chance(40)})
+	_, err := p.Waitlist.Wait(p.ctx, last.by, models.Wait{Request: last.request, Automatic: w.chance(40)})
 	return err
 }
 
@@ -192,7 +192,7 @@ func (w *world) bookWait(p *process) error {
 	if wait == nil || wait.ToldAt == 0 && w.chance(80) {
 		return errNoOccasion
 	}
-	b, err := p.Bookings.BookWait(p.ctx, owner, wait.ID)
+	b, err := p.Waitlist.BookWait(p.ctx, owner, wait.ID)
 	if err == nil {
 		w.acknowledge(b)
 	}
@@ -204,6 +204,6 @@ func (w *world) leaveWaitingList(p *process) error {
 	if wait == nil {
 		return errNoOccasion
 	}
-	_, err := p.Bookings.WithdrawWait(p.ctx, owner, wait.ID)
+	_, err := p.Waitlist.WithdrawWait(p.ctx, owner, wait.ID)
 	return err
 }

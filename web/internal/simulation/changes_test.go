@@ -104,7 +104,7 @@ func (w *world) handOver(p *process) error {
 	if b.OfferedToID == to.ID {
 		by = to
 	}
-	after, err := p.Bookings.HandOver(p.ctx, by, b.ID, to.Email, models.ThisOne)
+	after, err := p.Sharing.HandOver(p.ctx, by, b.ID, to.Email, models.ThisOne)
 	if err != nil {
 		return err
 	}
@@ -165,7 +165,7 @@ func (w *world) cancelWorkflow(p *process) error {
 	if b == nil {
 		return errNoOccasion
 	}
-	_, err := p.Bookings.CancelWorkflow(p.ctx, w.communityOf(b).admin, b.WorkflowID)
+	_, err := p.Workflows.CancelWorkflow(p.ctx, w.communityOf(b).admin, b.WorkflowID)
 	return err
 }
 
@@ -192,5 +192,5 @@ func (w *world) raise(p *process) error {
 	if b == nil {
 		return errNoOccasion
 	}
-	return p.Bookings.Raise(p.ctx, w.operator, b.ID, !b.Queue.Raised)
+	return p.Queues.Raise(p.ctx, w.operator, b.ID, !b.Queue.Raised)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -46,7 +47,7 @@ func New(t testing.TB, w *schedulertest.World, migration string) *Bed {
 			models.DutyQueue:   idle, models.DutyHandOver: idle, models.DutyLicences: idle, models.DutyTidy: idle,
 			models.DutyNotices: idle, models.DutyReminders: idle, models.DutyMail: idle,
 		},
-		SiteDuties: map[models.Duty]runner.SiteDuty{models.DutySurvey: b.Survey.Run, models.DutyStage: staging.Stage(drivers, booking.Evacuate)},
+		SiteDuties: map[models.Duty]runner.SiteDuty{models.DutySurvey: b.Survey.Run, models.DutyStage: staging.Stage(drivers, record.Evacuate)},
 	}
 	return b
 }

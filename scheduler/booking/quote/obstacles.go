@@ -1,0 +1,194 @@
+package quote
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
+)
+
+// maxRounds bounds how often a search is sent on to a later start by a rule.
+const maxRounds = 400
+
+// obstacles are the rules that an offer breaks.
+type obstacles struct {
+	Shortages []models.Shortage
+	// notBefore is a later start, before which one of them would still be broken.
+	notBefore models.Time
+}
+
+func (o *obstacles) add(s models.Shortage, notBefore models.Time) {
+	o.Shortages, o.notBefore = append(o.Shortages, s), max(o.notBefore, notBefore)
+}
+
+// Judge finds what is in the way of a priced offer, and fills in the approvals that it needs.
+func (g gate) Judge(offer *models.Offer) obstacles {
+	var o obstacles
+	g.judgeHours(&o, offer.Span)
+	g.judgeDependencies(&o, offer)
+	limits, account, use := g.Limits(offer.End), g.Account(offer), g.use(offer)
+	for _, l := range limits {
+		account.Now = g.countsFrom(offer, l)
+		if excess, breaks := g.check(account, l, use); breaks {
+			o.add(models.Shortage{
+				What: l.What() + " in the quota", Needed: l.Amount(excess.Needed), Free: l.Amount(excess.Free), Span: excess.Span,
+				Limit: l.String() + ", " + l.Origin(), Frees: excess.Frees,
+			}, excess.NotBefore)
+		}
+	}
+	g.judgeApprovals(&o, offer, limits)
+	g.judgeMoney(&o, offer)
+	return o
+}
+
+func (g gate) check(account quota.Account, l models.Limit, use models.Use) (quota.Excess, bool) {
+	if g.Queued && g.changing == nil {
+		return account.CheckQueued(l, use)
+	}
+	return account.Check(l, use)
+}
+
+// countsFrom is when an offer begins to take more of a limit, which for a booking under way may have passed.
+func (g gate) countsFrom(offer *models.Offer, l models.Limit) models.Time {
+	switch b := g.changing; {
+	case b == nil || !b.State.Underway():
+		return g.Now
+	case grows(b, offer, l):
+		return min(g.Now, offer.Start) // It counts at its largest for the time that has passed, too.
+	default:
+		return min(g.Now, b.End) // Work that is prolonged late takes the time since its end.
+	}
+}
+
+func grows(b *models.Booking, to *models.Offer, in models.Limit) bool {
+	return in.Measure == models.CoresAtOnce && to.Cores > b.Cores || in.Measure == models.GPUsAtOnce && to.GPUs > b.GPUs
+}
+
+// opens is the first start, from a time, that lies within the contract's and the pools' hours.
+func (g gate) opens(start models.Time) models.Time {
+	for range maxRounds {
+		var o obstacles
+		if g.judgeHours(&o, models.SpanOf(start, g.Duration)); o.Shortages == nil {
+			return start
+		}
+		if start = o.notBefore; start >= models.Forever {
+			break
+		}
+	}
+	return models.Forever
+}
+
+func (g gate) judgeHours(o *obstacles, span models.Span) {
+	within := func(hours models.Hours, held models.Span, what, rule string) {
+		next := hours.Next(held.Start, held.Length())
+		if next == held.Start {
+			return
+		}
+		open := sort.Search(int(held.Length()), func(n int) bool { return hours.Next(held.Start, models.Seconds(n+1)) != held.Start })
+		next += span.Start - held.Start
+		shortage := models.Shortage{What: what, Needed: held.Length().String(), Free: models.Seconds(open).String(), Span: held, Limit: rule}
+		if next < models.Forever {
+			shortage.Frees = next
+		}
+		o.add(shortage, next)
+	}
+	if c := g.PaidBy; !c.Hours.Always() {
+		within(c.Hours, span, "time in the hours of "+c.Name, "it may be used "+c.Hours.String())
+	}
+	for _, pool := range g.HeldPools {
+		if hours := pool.Rules.Hours; !hours.Always() {
+			within(hours, pool.Held(span), "time in the opening hours of "+pool.Name, "it is open "+hours.String()+margins(pool))
+		}
+	}
+}
+
+// Limits are the member's quotas, and the community's caps on the pools.
+func (g gate) Limits(end models.Time) []models.Limit {
+	return append(quota.Binding(g.Quotas, g.Owner, end), caps(g.BookedFor, g.HeldPools)...)
+}
+
+func caps(community models.Community, pools []*models.Pool) []models.Limit {
+	var limits []models.Limit
+	for _, pool := range pools {
+		if most := pool.Rules.Entitled[community.Name]; most > 0 {
+			entitlement := models.Quota{Level: models.CommunityQuota, SetBy: "the pool's operator", Limits: models.Limits{Pools: map[string]int{pool.Name: most}}}
+			limits = append(limits, entitlement.Each()...)
+		}
+	}
+	return limits
+}
+
+func (g gate) Account(offer *models.Offer) quota.Account {
+	account := quota.Account{
+		Person: g.Owner, Now: g.Now, Zones: []*time.Location{models.Zone(g.Asker.TimeZone)},
+		Book: g.Snapshot.Book(g.BookedFor.ID),
+	}
+	if offer.Victims != nil {
+		account.Book = g.Snapshot.Without(offer.Victims, g.Now).Book(g.BookedFor.ID)
+	}
+	if g.changing != nil && g.changing.Unscheduled() {
+		// Waiting work was counted as it was accepted. Under a limit that has been lowered since, none of it could otherwise start.
+		account.Book = account.WithoutWaiting()
+	}
+	for _, seating := range offer.Seating {
+		account.Zones = append(account.Zones, models.Zone(g.Snapshot.Inventory.SiteNamed(seating.Part.Site).TimeZone))
+	}
+	return account
+}
+
+func (g gate) use(offer *models.Offer) models.Use {
+	use := models.Use{Span: offer.Span, Cores: offer.Cores, GPUs: offer.GPUs, Pools: g.Pools, Cost: offer.Cost}
+	if g.changing != nil {
+		use.BookingID = g.changing.ID
+	}
+	return use
+}
+
+// whenEachFrees fills in, for the limits that an offer breaks, the first later start that each would allow.
+func (g gate) whenEachFrees(shortages []models.Shortage, offer *models.Offer) {
+	account := g.Account(offer)
+	for _, l := range g.Limits(offer.End) {
+		i := slices.IndexFunc(shortages, func(s models.Shortage) bool { return s.Limit == l.String()+", "+l.Origin() })
+		use := g.use(offer)
+		for round := 0; i >= 0 && round < maxRounds && use.Start < models.Forever; round++ {
+			excess, breaks := g.check(account, l, use)
+			if !breaks {
+				shortages[i].Frees = use.Start
+				break
+			}
+			use.Span = models.SpanOf(excess.NotBefore, use.Length())
+		}
+	}
+}
+
+func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
+	c, needed := g.PayerAt(g.Now), offer.Cost
+	if c != g.PaidBy && g.changing != nil {
+		needed -= g.changing.Cost
+	}
+	free := c.Free()
+	if free == nil {
+		// Even without a budget, the balances must not overflow.
+		free = new(4*models.MaxCredits - c.Used - c.Committed)
+	}
+	// Other hosts may be cheaper later, but a search for them would be a long one. It goes on only if another rule sends it on.
+	notBefore := cmp.Or(o.notBefore, models.Forever)
+	if left := max(*free, 0); needed > left {
+		shortage := models.Shortage{What: "credits in " + c.Name, Needed: needed.String(), Free: left.String()}
+		if c.Budget != nil {
+			shortage.Limit = fmt.Sprintf("its budget is %s, as agreed with the operators", c.Budget)
+		}
+		o.add(shortage, notBefore)
+	}
+	if g.MaxCost != nil && offer.Cost > *g.MaxCost {
+		o.add(OverAgreedPrice(offer.Cost, *g.MaxCost), notBefore)
+	}
+}
+
+func OverAgreedPrice(cost, agreed models.Credits) models.Shortage {
+	return models.Shortage{What: "credits at the price that you agreed to", Needed: cost.String(), Free: agreed.String()}
+}

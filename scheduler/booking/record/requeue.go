@@ -1,0 +1,67 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
+)
+
+// rejoined makes one part again of a booking that joint allocation split, so that it can be placed anew.
+func rejoined(b *models.Booking) []models.Part {
+	if b.Queue.Allocated == nil || len(b.Parts) == 1 {
+		return b.Parts
+	}
+	part := b.Parts[0]
+	if part.Instances > 0 {
+		part.Instances = part.SplitOf
+	} else {
+		part.Hosts = part.SplitOf
+	}
+	part.Site, part.Splittable, part.SplitOf = "", true, 0
+	return []models.Part{part}
+}
+
+// requeue has a booking wait again, for its whole length. What it has had stays as a record of its own, with its holds and its charge.
+func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	queue := *b.Queue
+	if b.StartedAt != 0 {
+		run, err := archive(ctx, tx, b)
+		if err != nil {
+			return err
+		}
+		queue.Preemptions, queue.Spent = queue.Preemptions+1, queue.Spent+run.Cost
+	} else if err := cmp.Or(free(ctx, tx, b, 0), tx.ForgetRun(ctx, b.ID)); err != nil {
+		return err
+	}
+	b.Parts, queue.Allocated = rejoined(b), nil
+	if b.Claiming != nil {
+		b.Claiming.Placeholders = nil // They were stopped with its work.
+	}
+	// Sites know work by its UID, and calendar apps keep the old one for the run that it had.
+	b.State, b.Outcome, b.Reason, b.Queue, b.UID = models.Queued, "", "", &queue, rand.Text()
+	b.Span, b.StartedAt, b.WantedUntil, b.Delivery, b.Moved = models.SpanOf(0, cmp.Or(queue.Length, models.Stint)), 0, 0, nil, nil
+	// Its price is set aside again when it starts, if the budget then has it.
+	return cmp.Or(reprice(ctx, tx, b, 0), tx.DeleteSessionKeys(ctx, b.ID), Save(ctx, tx, b), Schedule(ctx, tx, b),
+		tx.Log(ctx, Event(tx, models.System(), b, "Queued again", b.State, models.Span{})))
+}
+
+func archive(ctx context.Context, tx *calendar.Tx, b *models.Booking) (*models.Booking, error) {
+	run := *b
+	run.ID, run.RunOf, run.IdempotencyKey, run.Cost, run.Holds, run.Counted = 0, b.ID, "", 0, nil, nil
+	run.Queue = &models.Queueing{SiteID: b.Queue.SiteID, Length: b.Queue.Length, Profile: b.Queue.Profile, Allocated: b.Queue.Allocated}
+	if err := tx.AddBooking(ctx, &run); err != nil {
+		return nil, err
+	}
+	var holds []models.Hold
+	for _, h := range b.Holds {
+		h.ID, h.BookingID = 0, run.ID
+		holds = append(holds, h)
+	}
+	err := cmp.Or(apply(ctx, tx, b, models.Edit{Drop: b.Holds}), apply(ctx, tx, &run, models.Edit{Put: holds}),
+		reprice(ctx, tx, &run, b.Cost), tx.HandOverRun(ctx, b.ID, run.ID))
+	return &run, cmp.Or(err, Move(ctx, tx, models.System(), &run, lifecycle.Move{To: models.Preempted}))
+}

@@ -1,0 +1,58 @@
+package record
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/calendar"
+)
+
+// setSlots gives a booking other slots for one part, and holds just those from
+// now on. What it held until now stays as the record. The room must have been made.
+func setSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, slots []models.Slot) error {
+	old := quote.HoldsOfPart(b, part)
+	edit := models.Edit{Drop: old}
+	for _, h := range old {
+		if h.End, h.Vacated = tx.Now, true; h.Start < h.End && b.State.Underway() {
+			edit.Put = append(edit.Put, h)
+		}
+	}
+	like := old[0]
+	like.ID, like.Start, like.Staging, like.Pinned = 0, max(like.Start, tx.Now), models.Span{}, true
+	edit.Put = append(edit.Put, tx.Snapshot().Apply(edit).WithStaging(holdsFor(like, slots, part), tx.Now)...)
+	// Until it is under way a booking may yet be moved in time, so its holds alone say where it is.
+	if b.State.Underway() {
+		b.Moved = slots
+	}
+	if err := apply(ctx, tx, b, edit); err != nil {
+		return err
+	}
+	return cmp.Or(Save(ctx, tx, b), wakeStaging(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now), tx.RoomFreed(ctx, tx.Now))
+}
+
+// holdsFor gives holds like the given one for a part's slots, and for the places that they are leaving.
+func holdsFor(like models.Hold, slots []models.Slot, part int) (holds []models.Hold) {
+	var hosts []models.ID
+	on := map[models.ID][]models.Slot{}
+	for _, slot := range slots {
+		for place := &slot; place != nil && slot.Part == part; place = place.From {
+			if on[place.HostID] == nil {
+				hosts = append(hosts, place.HostID)
+			}
+			on[place.HostID] = append(on[place.HostID], *place)
+		}
+	}
+	for _, host := range hosts {
+		h := like
+		if h.Hosts, h.Pins = models.HostsOf(host), nil; h.Instances > 0 {
+			h.Instances = len(on[host])
+		}
+		for _, slot := range on[host] {
+			h.Pins = append(h.Pins, slot.Pins...)
+		}
+		holds = models.Joined(holds, h)
+	}
+	return holds
+}

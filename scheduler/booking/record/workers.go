@@ -1,0 +1,50 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
+)
+
+func Recount(b *models.Booking, part, by int) {
+	if b.Parts = slices.Clone(b.Parts); b.Parts[part].Instances > 0 {
+		b.Parts[part].Instances += by
+	} else {
+		b.Parts[part].Hosts += by
+	}
+}
+
+// Dismiss has the runner stop some workers. They stay held until it has.
+func Dismiss(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool) error {
+	b.Moved = slices.Clone(b.Slots())
+	for i, slot := range b.Moved {
+		b.Moved[i].Leaving = slot.Leaving || which(slot)
+	}
+	return cmp.Or(Save(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now))
+}
+
+// ReleaseWorker frees the slot of a worker that has stopped, and gives back the price of the rest of its time.
+// One that never became ready costs nothing.
+func ReleaseWorker(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot models.Slot) error {
+	size, from := quote.Occupied(tx.Snapshot().Inventory, b, []models.Slot{slot}), cmp.Or(slot.Joining, slot.EmptySince, tx.Now)
+	if b.StartedAt == 0 {
+		from, b.Cores, b.GPUs = b.Start, max(0, b.Cores-pricing.CountedCores(b.Prices, size)), b.GPUs-size.GPUs
+	}
+	dropped := plan.Usage{Site: size.Site, Cores: -size.Cores, GPUs: -size.GPUs, MemoryCores: size.MemoryCores.Neg()}
+	b.Items = pricing.Resized(b.Items, b.Prices, dropped, models.Seconds(max(0, from-b.Start)))
+	credits, err := quote.Cost(b.Items, b.Length())
+	if err != nil {
+		return err
+	}
+	Recount(b, slot.Part, -1)
+	return cmp.Or(
+		reprice(ctx, tx, b, max(credits, quote.KeptFee(b))),
+		tx.DeleteProcess(ctx, b.ID, slot.Part, slot.Rank),
+		setSlots(ctx, tx, b, slot.Part, slices.DeleteFunc(slices.Clone(b.Slots()), slot.Is)))
+}

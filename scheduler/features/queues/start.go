@@ -1,0 +1,77 @@
+package queues
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/booking/record"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
+)
+
+// StartOn is Start on the hosts that were chosen on a snapshot. They are checked again, with every rule.
+func (s *Service) StartOn(ctx context.Context, id models.ID, also func(site models.ID) bool, given quote.Allotment) error {
+	return s.start(ctx, id, also, &given)
+}
+
+// leaveQueue records how a booking got its hosts, and words that for its history.
+func leaveQueue(b *models.Booking, given *quote.Allotment) string {
+	if given == nil {
+		return "Left the queue"
+	}
+	b.Queue.Allocated = &given.Allocated
+	return "Left the queue, placed by " + given.By()
+}
+
+// Start gives a queued booking its time and its hosts, as soon as the sites can deliver. If it cannot be had
+// now, the error is a *models.Refusal. One that can never be had again is cancelled. It does not check who is asking.
+func (s *Service) Start(ctx context.Context, id models.ID, also func(site models.ID) bool) error {
+	return s.start(ctx, id, also, nil)
+}
+
+func (s *Service) start(ctx context.Context, id models.ID, also func(site models.ID) bool, given *quote.Allotment) error {
+	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		b, err := tx.BookingWithHolds(ctx, id)
+		if err != nil || b.State != models.Queued {
+			return err
+		}
+		w, err := quote.NewWaiter(ctx, tx.Store, tx.Snapshot(), tx.Now, b, also)
+		if invalid, never := errors.AsType[models.Invalid](err); never {
+			return record.Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Cancelled, Why: "It can no longer be had: " + invalid[0].Message})
+		} else if err != nil {
+			return err
+		}
+		offer, edit, err := w.PlaceNow(given)
+		if err != nil {
+			return err
+		}
+		b.State = models.Confirmed
+		what := leaveQueue(b, given)
+		return cmp.Or(record.Retime(ctx, tx, b, offer, edit), record.Save(ctx, tx, b), tx.Log(ctx, record.Event(tx, models.System(), b, what, b.State, b.Span).Telling(models.NoticeConfirmed)))
+	})
+}
+
+// Raise puts a queued booking before all that have not been raised, or takes that back. It is for the operators of its queue's site.
+func (s *Service) Raise(ctx context.Context, actor models.Actor, id models.ID, raised bool) error {
+	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		b, err := booking.Visible(ctx, tx.Store, actor, id)
+		switch {
+		case err != nil:
+			return err
+		case !actor.IsOperator() && (b.Queue == nil || !actor.Operates(b.Queue.SiteID)):
+			return fmt.Errorf("%w: only an operator can change a booking's priority", models.ErrForbidden)
+		case b.State != models.Queued:
+			return models.Conflict("this booking is not waiting in a queue")
+		case b.Queue.Raised == raised:
+			return nil
+		}
+		b.Queue.Raised = raised
+		what := map[bool]string{true: "Raised its priority", false: "Gave it its ordinary priority again"}[raised]
+		return cmp.Or(record.Save(ctx, tx, b), record.Schedule(ctx, tx, b), tx.Log(ctx, record.Event(tx, actor, b, what, "", models.Span{})))
+	})
+}

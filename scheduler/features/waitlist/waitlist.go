@@ -1,0 +1,180 @@
+// Package waitlist keeps requests that did not fit, and books them or tells their owners when
+// room appears, first come, first served. An entry holds nothing.
+package waitlist
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/booking/record"
+	"github.com/berth-portal/berth/scheduler/calendar"
+)
+
+// Service keeps the waiting list.
+type Service struct {
+	store    *store.Store
+	calendar *calendar.Calendar
+	bookings *booking.Service
+}
+
+// New gives the service.
+func New(st *store.Store, cal *calendar.Calendar, bookings *booking.Service) *Service {
+	return &Service{store: st, calendar: cal, bookings: bookings}
+}
+
+// waitsKept is how long a closed entry is shown.
+const waitsKept = 30 * models.Day
+
+// QuoteWait completes an entry for the waiting list, and stores nothing. Left out, it expires at the latest start
+// that the request allows, and may cost what the hosts of an empty calendar would at today's prices.
+func (s *Service) QuoteWait(ctx context.Context, actor models.Actor, w models.Wait) (*models.Wait, error) {
+	req, now := w.Request, s.calendar.Now()
+	if req.Queued || req.Urgent || req.Repeat != nil || req.After != nil {
+		return nil, models.InvalidField("", "the waiting list is for one booking at a fixed time or in a window, which depends on no other")
+	}
+	q, err := s.bookings.QuoterFor(ctx, actor, req)
+	if err != nil {
+		return nil, err
+	}
+	estimate, err := q.IfAllWereFree()
+	if errors.Is(err, quote.ErrNoRoom) || req.LatestStart() <= now {
+		return nil, models.InvalidField("", "waiting would not help: this could not be booked even on an empty calendar")
+	}
+	if err != nil {
+		return nil, err
+	}
+	req.Name, req.Contract, req.MaxCost = q.BookingName(), q.PaidBy.Name, cmp.Or(req.MaxCost, &estimate.Cost)
+	w = models.Wait{PersonID: actor.ID, Request: req, Automatic: w.Automatic, JoinedAt: now, Expires: cmp.Or(w.Expires, req.LatestStart())}
+	if w.Expires <= now || w.Expires > req.LatestStart() {
+		return nil, models.InvalidField("expires", "choose a time between now and the booking's latest start")
+	}
+	return &w, nil
+}
+
+// Wait puts a request at the end of the waiting list. Asking again for the same changes its terms, and keeps its place.
+func (s *Service) Wait(ctx context.Context, actor models.Actor, asked models.Wait) (*models.Wait, error) {
+	w, err := s.QuoteWait(ctx, actor, asked)
+	if err != nil {
+		return nil, err
+	}
+	return w, s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		open, err := tx.WaitsOf(ctx, actor.ID, models.Forever)
+		if err != nil {
+			return err
+		}
+		for _, other := range open {
+			if asksTheSame(other.Request, w.Request) {
+				w.ID, w.JoinedAt = other.ID, other.JoinedAt
+			}
+		}
+		if w.ID == 0 && len(open) >= models.MaxWaits {
+			return models.Conflict("you are waiting for " + models.Count(len(open), "booking") + ", which is the most; withdraw one first")
+		}
+		if err := record.AllowStoring(ctx, tx, actor, record.RowsSize+(&models.Booking{Run: w.Request.Run, UserData: w.Request.UserData}).Text().Size()); err != nil {
+			return err
+		}
+		return cmp.Or(tx.SaveWait(ctx, w), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))
+	})
+}
+
+// asksTheSame compares requests as they are stored, whatever they may cost.
+func asksTheSame(a, b models.Request) bool {
+	a.MaxCost, b.MaxCost = nil, nil
+	first, errA := json.Marshal(a)
+	second, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(first, second)
+}
+
+// Waits gives the actor's open entries, and then those that closed lately.
+func (s *Service) Waits(ctx context.Context, actor models.Actor) ([]models.Wait, error) {
+	if actor.ID == 0 {
+		return nil, models.ErrUnauthenticated
+	}
+	return s.store.WaitsOf(ctx, actor.ID, s.calendar.Now().Add(-waitsKept))
+}
+
+// WithdrawWait takes one of the actor's entries off the list.
+func (s *Service) WithdrawWait(ctx context.Context, actor models.Actor, id models.ID) (w *models.Wait, err error) {
+	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		if w, err = openWait(ctx, tx.Store, actor, id); err != nil {
+			return err
+		}
+		w.Outcome, w.ClosedAt = models.WaitWithdrawn, tx.Now
+		return cmp.Or(tx.SaveWait(ctx, w), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))
+	})
+	return w, err
+}
+
+// BookWait books one of the actor's entries, for at most what they were told that it costs.
+func (s *Service) BookWait(ctx context.Context, actor models.Actor, id models.ID) (*models.Booking, error) {
+	w, err := openWait(ctx, s.store, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	if w.ToldAt != 0 {
+		w.Request.MaxCost = &w.Cost
+	}
+	b, err := s.bookWait(ctx, actor, w, 0)
+	if errors.Is(err, quote.ErrNoRoom) {
+		err = models.Conflict("it does not fit now, at that price; you keep your place on the list")
+	}
+	return b, err
+}
+
+// bookWait makes the booking and closes the entry, in one transaction. Only Berth gives a time to book it from.
+func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wait, from models.Time) (*models.Booking, error) {
+	booked := &models.Booking{}
+	return booked, s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		stored, err := openWait(ctx, tx.Store, owner, w.ID)
+		if err != nil {
+			return err
+		}
+		b := record.BatchIn(tx)
+		q, err := b.QuoterOf(ctx, owner, w.Request)
+		if err != nil {
+			return err
+		}
+		if err := record.BookIn(ctx, b, q, from, booked); err != nil {
+			return err
+		}
+		stored.Outcome, stored.ClosedAt, stored.BookingID = models.WaitBooked, tx.Now, booked.ID
+		came := record.Event(tx, models.System(), booked, "It came from the waiting list", "", models.Span{})
+		// The booking counts as its owner's doing, which alone would not be new to them.
+		switch byBerth := from != 0; {
+		case byBerth && booked.State == models.Pending:
+			came.What += ", and holds its place while it waits for approval from " + quote.Awaited(booked.Approvals)
+			came = came.Telling(models.NoticeSlotFreed)
+		case byBerth:
+			came = came.Telling(models.NoticeConfirmed)
+		}
+		return cmp.Or(tx.SaveWait(ctx, stored), tx.Log(ctx, came))
+	})
+}
+
+func openWait(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Wait, error) {
+	if actor.ID == 0 {
+		return nil, models.ErrUnauthenticated
+	}
+	w, err := st.Wait(ctx, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case w.PersonID != actor.ID:
+		return nil, models.ErrNotFound
+	case w.Outcome != "":
+		return nil, models.Conflict("that entry is no longer on the list: it is " + string(w.Outcome))
+	}
+	return w, nil
+}
+
+// Tidy deletes the entries that are no longer shown.
+func (s *Service) Tidy(ctx context.Context) error {
+	return s.store.Transaction(ctx, func(tx *store.Store) error { return tx.DeleteWaitsClosed(ctx, s.calendar.Now().Add(-waitsKept)) })
+}
