@@ -98,7 +98,7 @@ func (r *Request) WhyNotOneJob(inv *Inventory, site *Site) string {
 }
 
 // Claims reports whether Berth is only an ordinary user at the site, and so must claim its nodes with jobs.
-func (s *Site) Claims() bool { return s.Driver.Reserves() && s.Settings.Slurm.CannotReserve }
+func (s *Site) Claims() bool { return s.Driver.MakesReservations() && s.Settings.Slurm.CannotReserve }
 
 // ClaimAhead is the least time before a start over which its claims are tried.
 func (s *Site) ClaimAhead() Seconds { return cmp.Or(s.Settings.Slurm.ClaimAhead, 10*Minute) }

@@ -66,7 +66,7 @@ func (a Allocated) By() string {
 
 // PoliciesAt lists the policies that a site with some driver may have. Slurm chooses the nodes of queued work itself.
 func PoliciesAt(driver Driver) []Policy {
-	if driver.Reserves() {
+	if driver.HasOwnQueue() {
 		return Policies()
 	}
 	return append(Policies(), Joint)

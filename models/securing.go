@@ -25,7 +25,7 @@ type Securing struct {
 func (s Securing) Text(when func(Time) string) string {
 	name := s.Site.Name
 	switch halt := s.Site.Halt(); {
-	case !s.Site.Driver.Reserves():
+	case !s.Site.Driver.MakesReservations():
 		return fmt.Sprintf("%s, and nothing starts or stops there until that ends.", halt)
 	case s.AsJob:
 		return s.jobText()
@@ -95,7 +95,7 @@ type Clusters map[ID]Cluster
 
 // AnySecuring reports whether any site has a Securing to tell of.
 func (inv *Inventory) AnySecuring() bool {
-	return slices.ContainsFunc(inv.Sites, func(s Site) bool { return s.Driver.Reserves() || s.IsPaused() })
+	return slices.ContainsFunc(inv.Sites, func(s Site) bool { return s.Driver.MakesReservations() || s.IsPaused() })
 }
 
 // awaiting gives an entry for each site that has to secure some of the hosts or pools, none of them secured yet.
@@ -105,10 +105,10 @@ func (c Clusters) awaiting(inv *Inventory, hostsAt []ID, pools map[string]int, s
 		licensed := func(p Pool) bool {
 			return p.SiteID == site.ID && pools[p.Name] > 0 && cluster.Licences[site.Settings.Slurm.LicenceFor(&p)] > 0
 		}
-		if !site.Driver.Reserves() && site.IsPaused() && slices.Contains(hostsAt, site.ID) {
+		if !site.Driver.MakesReservations() && site.IsPaused() && slices.Contains(hostsAt, site.ID) {
 			all = append(all, Securing{Site: site})
 		}
-		if !site.Driver.Reserves() || !slices.Contains(hostsAt, site.ID) && (site.Claims() || !slices.ContainsFunc(inv.Pools, licensed)) {
+		if !site.Driver.MakesReservations() || !slices.Contains(hostsAt, site.ID) && (site.Claims() || !slices.ContainsFunc(inv.Pools, licensed)) {
 			continue
 		}
 		s := Securing{Site: site, Troubled: cluster.Problem != "", Unapproved: slices.ContainsFunc(approvals, func(a Approval) bool { return a.GivenBy == "" })}
@@ -128,7 +128,7 @@ func (c Clusters) OfOffer(inv *Inventory, o *Offer, now Time) []Securing {
 			sites = append(sites, site.ID)
 		}
 	}
-	if o.Request.Queued && len(sites) == 1 && inv.Site(sites[0]).Driver.Reserves() && o.Request.WhyNotOneJob(inv, inv.Site(sites[0])) == "" {
+	if o.Request.Queued && len(sites) == 1 && inv.Site(sites[0]).Driver.HasOwnQueue() && o.Request.WhyNotOneJob(inv, inv.Site(sites[0])) == "" {
 		return []Securing{{Site: inv.Site(sites[0]), AsJob: true}}
 	}
 	return c.awaiting(inv, sites, o.Request.Pools, o.Start, now, o.Approvals)

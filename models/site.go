@@ -6,40 +6,6 @@ import (
 	"time"
 )
 
-// Driver names the code that carries out Berth's decisions at a site.
-type Driver string
-
-// The drivers.
-const (
-	// DriverManual does nothing at the site: the calendar is the agreement.
-	DriverManual Driver = "manual"
-	// DriverLocal runs an application as processes beside a worker.
-	DriverLocal Driver = "local"
-	// DriverSlurm reserves nodes, and submits jobs for members.
-	DriverSlurm Driver = "slurm"
-	// DriverLibvirt and DriverOpenStack boot a machine for each instance or host.
-	DriverLibvirt   Driver = "libvirt"
-	DriverOpenStack Driver = "openstack"
-)
-
-// Boots reports whether the driver makes machines, for which a part needs an image.
-func (d Driver) Boots() bool { return d == DriverLibvirt || d == DriverOpenStack }
-
-// RunsApplications reports whether the driver can run one.
-func (d Driver) RunsApplications() bool { return d != DriverManual }
-
-// RunsMembersCode reports whether a member's own code would run as that member, or inside a guest.
-func (d Driver) RunsMembersCode() bool { return d.Boots() || d == DriverSlurm }
-
-// Reserves reports whether a part must be secured at the site before it can start.
-func (d Driver) Reserves() bool { return d == DriverSlurm }
-
-// CanPause reports whether the driver changes anything at its sites, which a pause would stop.
-func (d Driver) CanPause() bool { return d != DriverManual }
-
-// TakesImages reports whether images can be sent to the driver's hosts.
-func (d Driver) TakesImages() bool { return d.Boots() || d == DriverLocal }
-
 // Site is one cluster, cloud or facility.
 type Site struct {
 	ID   ID
@@ -67,7 +33,7 @@ type Site struct {
 // LongestJob is how long the site lets a job of some tier run, or zero if no limit is known.
 // Where its operators have set a length themselves, they know better: a QOS can lift a partition's limit.
 func (s *Site) LongestJob(tier Tier) Seconds {
-	if !s.Driver.Reserves() || s.Settings.Lending.MaxLength > 0 {
+	if !s.Driver.HasOwnQueue() || s.Settings.Lending.MaxLength > 0 {
 		return 0
 	}
 	return s.JobLimits[s.Settings.Slurm.Jobs.Tiers[tier].Partition]

@@ -125,7 +125,7 @@ func QueuesPage(pages []display.QueuePage, dependent BookingList) templ.Componen
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					if page.Site != nil && page.Site.Driver.Reserves() {
+					if page.Site != nil && page.Site.Driver.HasOwnQueue() {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"muted small\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

@@ -155,7 +155,7 @@ func securingCard(d BookingDetails, news bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if d.Securing[0].Site.Driver.Reserves() {
+			if d.Securing[0].Site.Driver.MakesReservations() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<h2>On Slurm</h2>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -96,7 +96,7 @@ func unknownOrphans(site SiteDetails) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if site.Driver.Reserves() {
+			if site.Driver.MakesReservations() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "Berth books around them. Removing a reservation cancels the jobs in it.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -58,7 +58,7 @@ func haltNotice(site models.Site, operates bool) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if site.Driver.Reserves() {
+				if site.Driver.MakesReservations() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "Berth makes and changes no reservations there, and submits no jobs. Bookings are taken, but cannot start unless they were secured before. ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -51,7 +51,7 @@ func (tx *Tx) wakeReservations(ctx context.Context) error {
 		changed := func(e models.Edit) bool {
 			return slices.ContainsFunc(e.Drop, there) || slices.ContainsFunc(e.Put, there)
 		}
-		if site.Driver.Reserves() && slices.ContainsFunc(tx.change.Edits, changed) {
+		if site.Driver.MakesReservations() && slices.ContainsFunc(tx.change.Edits, changed) {
 			if err := tx.WakeSiteDuty(ctx, site, models.DutyReserve, tx.Now); err != nil {
 				return err
 			}

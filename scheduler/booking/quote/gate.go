@@ -156,11 +156,11 @@ func (g gate) notLent(site *models.Site) string {
 		return fmt.Sprintf("%s lends nothing to %s; choose another site, or ask its operator", site.Name, g.BookedFor.Name)
 	case lending.MaxLength > 0 && g.Duration > lending.MaxLength:
 		return fmt.Sprintf("%s lends its hosts for at most %s; book less time, or another site", site.Name, lending.MaxLength)
-	case site.Driver.Reserves() && g.logins[site.ID] == "":
+	case site.Driver.NeedsLogin() && g.logins[site.ID] == "":
 		return fmt.Sprintf("there is no login for you at %s; ask its operator to set yours, or choose another site", site.Name)
 	case g.outlastsJobsAt(site):
 		return fmt.Sprintf("%s lets a job run for at most %s, which includes any time to start up; book less time, or another site", site.Name, site.LongestJob(g.PaidBy.Tier))
-	case site.Driver.Reserves() && g.Queued:
+	case site.Driver.HasOwnQueue() && g.Queued:
 		return g.cannotQueueAt(site)
 	}
 	return ""

@@ -40,7 +40,7 @@ func (q *Quoter) lookPastOthers() {
 		return
 	}
 	inv := q.Snapshot.Inventory
-	if site := inv.SiteNamed(q.Parts[0].Site); site != nil && site.Driver.Reserves() && q.WhyNotOneJob(inv, site) == "" {
+	if site := inv.SiteNamed(q.Parts[0].Site); site != nil && site.Driver.HasOwnQueue() && q.WhyNotOneJob(inv, site) == "" {
 		if _, found := q.fit(q.Starts()); !found {
 			q.Snapshot = q.Snapshot.Ignoring(site.ID, inv.HostsAt(site.ID))
 		}

@@ -40,7 +40,7 @@ func (ws *Waiters) For(ctx context.Context, st *store.Store, snapshot *plan.Snap
 	}
 	o.Window = models.Span{Start: now, End: models.Forever}
 	o.Within = func(site *models.Site) bool {
-		return site.ID == b.Queue.SiteID || also(site.ID) && (!site.Driver.Reserves() || b.Claiming != nil && b.Claiming.HadTime)
+		return site.ID == b.Queue.SiteID || also(site.ID) && (!site.Driver.HasOwnQueue() || b.Claiming != nil && b.Claiming.HadTime)
 	}
 	q, err := NewQuoter(snapshot, now, o)
 	return &Waiter{q}, err

@@ -103,8 +103,8 @@ func enqueue(q *quote.Quoter, b *models.Booking, offer models.Offer) {
 	if len(offer.Seating) > 0 {
 		site := q.Snapshot.Inventory.SiteNamed(offer.Seating[0].Part.Site)
 		// Whether a job gives way is for its tier's settings at the site to say.
-		b.Queue.SiteID, b.Queue.AsJob = site.ID, site.Driver.Reserves() && q.WhyNotOneJob(q.Snapshot.Inventory, site) == ""
-		b.Queue.Preemptible = b.Queue.Preemptible && !site.Driver.Reserves()
+		b.Queue.SiteID, b.Queue.AsJob = site.ID, site.Driver.HasOwnQueue() && q.WhyNotOneJob(q.Snapshot.Inventory, site) == ""
+		b.Queue.Preemptible = b.Queue.Preemptible && !site.Driver.HasOwnQueue()
 	}
 	// Best effort is promised nothing.
 	if b.Span, b.Guarantees = models.SpanOf(0, q.Duration), (models.Guarantees{}); b.State == models.Confirmed {

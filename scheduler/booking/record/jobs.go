@@ -25,7 +25,7 @@ const (
 func JobOf(ctx context.Context, tx *calendar.Tx, snapshot *plan.Snapshot, b *models.Booking) (*quote.Job, error) {
 	w, err := quote.NewWaiter(ctx, tx.Store, snapshot, tx.Now, b, func(models.ID) bool { return false })
 	site := snapshot.Inventory.Site(b.Queue.SiteID)
-	if err == nil && (!site.Driver.Reserves() || snapshot.Suited(b.Parts[0], site, models.Size{}, nil) == nil) {
+	if err == nil && (!site.Driver.HasOwnQueue() || snapshot.Suited(b.Parts[0], site, models.Size{}, nil) == nil) {
 		err = models.InvalidField("parts", "%s has too few hosts like these in a Slurm queue", site.Name)
 	}
 	if invalid, never := errors.AsType[models.Invalid](err); never {

@@ -199,7 +199,7 @@ func (h heir) cannotRun(inv *models.Inventory, by models.Actor, b *models.Bookin
 		}
 	}
 	for _, id := range sites {
-		if site := inv.Site(id); site != nil && site.Driver.Reserves() && h.logins[id] == "" {
+		if site := inv.Site(id); site != nil && site.Driver.NeedsLogin() && h.logins[id] == "" {
 			return fmt.Sprintf("%s has no login at %s; ask its operator to set one, or choose another member", h.Label(), site.Name)
 		}
 	}

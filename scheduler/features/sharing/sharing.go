@@ -289,7 +289,7 @@ func reshare(ctx context.Context, tx *calendar.Tx, actor models.Actor, b *models
 // wakeReserving has the sites follow a change in who may use a session's reservation.
 func wakeReserving(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	for _, h := range b.Current() {
-		if site := tx.Snapshot().Inventory.Site(h.SiteID); b.IsSession() && site != nil && site.Driver.Reserves() {
+		if site := tx.Snapshot().Inventory.Site(h.SiteID); b.IsSession() && site != nil && site.Driver.MakesReservations() {
 			if err := tx.WakeSiteDuty(ctx, site, models.DutyReserve, tx.Now); err != nil {
 				return err
 			}

@@ -14,7 +14,7 @@ import (
 
 // checkLogins reads the file's logins at a site, by address.
 func checkLogins(c check.Checker, site models.Site, typed map[string]string) map[string]string {
-	if !site.Driver.Reserves() {
+	if !site.Driver.NeedsLogin() {
 		c.Unused(typed, "the slurm driver")
 	}
 	logins := map[string]string{}

@@ -58,7 +58,7 @@ func (entry policyEntry) check(c check.Checker, site *models.Site) {
 		PrivateNetwork: c.In("private_network").Flag(entry.PrivateNetwork), LoginHost: strings.TrimSpace(entry.LoginHost),
 		LoginClaim: c.In("login_claim").Text(entry.LoginClaim, check.MaxLineLength),
 	}
-	if !site.Driver.Reserves() {
+	if !site.Driver.NeedsLogin() {
 		c.In("login_claim").Unused(entry.LoginClaim, "the slurm driver")
 	}
 	if s.Sessions.LoginHost != "" && !loginHost.MatchString(s.Sessions.LoginHost) {

@@ -47,7 +47,7 @@ func (s *Service) Logins(ctx context.Context, actor models.Actor, site models.ID
 func (s *Service) SetLogin(ctx context.Context, actor models.Actor, siteName, email, name string) (models.InventoryReport, error) {
 	return s.writeAt(ctx, actor, siteName, func(e *edit.Edit, c check.Checker, site *models.Site) error {
 		email, name = check.Parse(c.In("email"), email, models.ParseEmail), check.Parse(c.In("login"), strings.TrimSpace(name), models.ParseLogin)
-		if !site.Driver.Reserves() {
+		if !site.Driver.NeedsLogin() {
 			return models.Conflictf("%s has no logins, which are for Slurm sites", site.Name)
 		}
 		if err := c.Err(); err != nil {

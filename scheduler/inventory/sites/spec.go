@@ -100,12 +100,12 @@ func PutSite(ctx context.Context, e *edit.Edit, site *models.Site) error {
 		}
 	}
 	// A site that no longer reserves has a last pass, to forget what its cluster told of.
-	if stored := e.Before.SiteNamed(site.Name); site.Driver.Reserves() || stored != nil && stored.Driver.Reserves() {
+	if stored := e.Before.SiteNamed(site.Name); site.Driver.MakesReservations() || stored != nil && stored.Driver.MakesReservations() {
 		if err := e.Tx.WakeSiteDuty(ctx, site, models.DutyReserve, e.Tx.Now); err != nil {
 			return err
 		}
 	}
-	if !site.Driver.Boots() && !site.Driver.Reserves() {
+	if !site.Driver.CanSurvey() {
 		return nil
 	}
 	return e.Tx.WakeSiteDuty(ctx, site, models.DutySurvey, e.Tx.Now)

@@ -12,7 +12,7 @@ import (
 
 // Cluster gives what was last learned of a site, or nil unless it reserves and the actor operates it.
 func (s *Service) Cluster(ctx context.Context, actor models.Actor, at *models.Site) (*models.Cluster, error) {
-	if !at.Driver.Reserves() || !actor.Operates(at.ID) {
+	if !at.Driver.MakesReservations() || !actor.Operates(at.ID) {
 		return nil, nil
 	}
 	clusters, err := s.Store.Clusters(ctx)
@@ -120,7 +120,7 @@ func (s *Service) operated(ctx context.Context, actor models.Actor, siteName str
 
 func (s *Service) operatedCluster(ctx context.Context, actor models.Actor, siteName string) (*models.Site, error) {
 	at, err := s.operated(ctx, actor, siteName)
-	if err == nil && !at.Driver.Reserves() {
+	if err == nil && !at.Driver.MakesReservations() {
 		return nil, models.Conflictf("%s has the %s driver, which makes no reservations", at.Name, at.Driver)
 	}
 	return at, err

@@ -36,7 +36,7 @@ func (s *Service) Run(ctx context.Context, siteID models.ID) (next models.Time, 
 	if err != nil {
 		return 0, err
 	}
-	if !p.site.Driver.Reserves() {
+	if !p.site.Driver.MakesReservations() {
 		return models.Forever, p.forget(ctx)
 	}
 	finished, err := p.converge(ctx)

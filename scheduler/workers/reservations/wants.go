@@ -280,5 +280,5 @@ func (s *situation) has(at *models.Site, pool *models.Pool) bool {
 	if at.ID == s.site.ID {
 		totals = s.cluster.Licences
 	}
-	return at.Driver.Reserves() && totals[at.Settings.Slurm.LicenceFor(pool)] > 0
+	return at.Driver.MakesReservations() && totals[at.Settings.Slurm.LicenceFor(pool)] > 0
 }

@@ -31,7 +31,7 @@ func (v *visit) watch(ctx context.Context, f lifecycle.Facts) (models.Time, erro
 func (v *visit) use() (policy models.IdleSettings, idle bool) {
 	for _, work := range v.works {
 		own := work.Site.Settings.Idle
-		if watched := v.session != nil && v.session.Runs(work.Part) || v.session == nil && work.Site.Driver.Reserves(); !watched || own.After == 0 {
+		if watched := v.session != nil && v.session.Runs(work.Part) || v.session == nil && work.Site.Driver.MakesReservations(); !watched || own.After == 0 {
 			return models.IdleSettings{}, false
 		}
 		if own.After > policy.After {

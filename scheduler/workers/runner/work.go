@@ -22,7 +22,7 @@ type surroundings struct {
 func (v *visit) readSurroundings(ctx context.Context, inv *models.Inventory) (err error) {
 	b := v.booking
 	v.surroundings = surroundings{}
-	if slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return h.PoolID == 0 && inv.Site(h.SiteID).Driver.Reserves() }) {
+	if slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return h.PoolID == 0 && inv.Site(h.SiteID).Driver.MakesReservations() }) {
 		if v.reservations, err = v.Store.ReservationsOf(ctx, b.ID); err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (v *visit) describeMachines(ctx context.Context) error {
 }
 
 func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
-	if !work.Site.Driver.Reserves() || v.session == nil && work.Placeholder == 0 {
+	if !work.Site.Driver.NeedsLogin() || v.session == nil && work.Placeholder == 0 {
 		return nil
 	}
 	contract, err := v.Store.Contract(ctx, v.booking.ContractID)
@@ -136,7 +136,7 @@ func (v *visit) unsecured(inv *models.Inventory) (parts []int) {
 		if h.PoolID != 0 || v.booking.PlaceholderOf(h.Part).Taken() {
 			continue
 		}
-		if at := inv.Site(h.SiteID); !at.Driver.Reserves() {
+		if at := inv.Site(h.SiteID); !at.Driver.MakesReservations() {
 			if at.IsPaused() {
 				parts = append(parts, h.Part)
 			}

@@ -33,7 +33,7 @@ func (p *pass) tendOrphans(ctx context.Context, all []site.Made, last []models.O
 	if err != nil {
 		return last, err
 	}
-	if len(known) == 0 || p.site.Driver.Reserves() {
+	if len(known) == 0 || p.site.Driver.MakesReservations() {
 		return p.tendUnknown(ctx, unknown, last) // At a cluster, what known bookings leave is for their steps and its reservations' duty.
 	}
 	underway, err := p.Store.Bookings(ctx, models.BookingFilter{SiteID: p.site.ID, States: []models.State{models.Starting, models.Active}})

@@ -84,7 +84,7 @@ func (e examination) checkSite(ctx context.Context, driver site.Driver, at model
 	if len(hosts) == 0 {
 		e.say(Note, subject, "it has no hosts; list them in the federation file, or discover them at %s/sites/%s", e.settings.Public(), at.Name)
 	}
-	if at.Driver.Reserves() && len(logins) == 0 {
+	if at.Driver.NeedsLogin() && len(logins) == 0 {
 		e.say(Note, subject, "nobody could use a reservation there; give members their logins, under logins in the federation file or on the site's page")
 	}
 	if at.IsPaused() {

@@ -204,7 +204,7 @@ func (w *world) judgeLaunch(work site.Work, t *thing) {
 		if work.Image != nil && !w.lost && !slices.Contains(w.images[slot.Host.Name], work.Image.Digest) {
 			w.broken("%s was launched without its image", t)
 		}
-		if work.Site.Driver.Reserves() && slot.Reservation == "" && work.Placeholder == 0 {
+		if work.Site.Driver.MakesReservations() && slot.Reservation == "" && work.Placeholder == 0 {
 			w.broken("%s was launched before the site had secured it", t)
 		}
 		if other := w.inTheWay(t, slot); other != nil {
