@@ -67,6 +67,10 @@ linters:
           files: ["!${base-path}/models/store/**", "!$test"]
           deny:
             - {pkg: gorm.io, desc: queries live in models/store}
+        must:
+          files: ["!${base-path}/**/*test/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/berth-portal/berth/models/must, desc: only tests may stop at an error in this way}
         pure:
           files: ["${base-path}/scheduler/{pure,formats}/**", "!$test"]
           list-mode: lax
@@ -93,13 +97,21 @@ linters:
         drivers:
           files: ["${base-path}/jobs/drivers/**", "!$test"]
           list-mode: lax
-          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/site, github.com/berth-portal/berth/jobs/drivers/internal]
+          allow:
+            - github.com/berth-portal/berth/jobs/drivers/internal
+            - github.com/berth-portal/berth/models$
+            - github.com/berth-portal/berth/models/must
+            - github.com/berth-portal/berth/scheduler/site
           deny:
             - {pkg: github.com/berth-portal/berth, desc: drivers import only scheduler/site and models}
         jobs:
           files: ["${base-path}/jobs/**", "!$test"]
           list-mode: lax
-          allow: [github.com/berth-portal/berth/jobs, github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler]
+          allow:
+            - github.com/berth-portal/berth/jobs
+            - github.com/berth-portal/berth/models$
+            - github.com/berth-portal/berth/models/must
+            - github.com/berth-portal/berth/scheduler
           deny:
             - {pkg: github.com/berth-portal/berth, desc: tasks only deliver to the services}
         handlers:

@@ -16,6 +16,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
@@ -45,13 +46,13 @@ func newLibrary(t *testing.T, sources string) *library {
 	l := &library{T: t, World: w, drivers: map[models.Driver]site.Driver{models.DriverLocal: local.Driver{Folder: t.TempDir()}}}
 	var err error
 	w.Disks.Sources, err = disks.ParseSources(sources)
-	l.ok(err)
+	must.OK(l, err)
 	l.pages = handlers.ImagePages{Images: images.New(w.Store, w.Calendar, w.Clock, w.Disks)}
 	l.server, err = handlers.NewServer(handlers.Config{
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), Now: w.Calendar.Now,
 		Identify: func(next echo.HandlerFunc) echo.HandlerFunc { return next },
 	})
-	l.ok(err)
+	must.OK(l, err)
 	l.pages.Mount(l.server)
 	terms := contracts.New(w.Store, w.Calendar)
 	handlers.ContractPages{Contracts: terms, Sites: l.Sites(), Statements: statements.New(w.Store, w.Calendar)}.Mount(l.server)
@@ -60,13 +61,6 @@ func newLibrary(t *testing.T, sources string) *library {
 		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(),
 	}.Mount(l.server)
 	return l
-}
-
-func (l *library) ok(err error) {
-	l.Helper()
-	if err != nil {
-		l.Fatal(err)
-	}
 }
 
 func (l *library) as(name string) *pagetest.Browser {
@@ -99,9 +93,9 @@ func (l *library) upload(path string, fields ...string) *pagetest.Page {
 
 func (l *library) stage() {
 	stock, err := l.Sites().Stock(l.Context(), models.System())
-	l.ok(err)
+	must.OK(l, err)
 	_, err = l.pages.Images.Stage(l.drivers, record.Evacuate)(l.Context(), stock.SiteNamed("lab").ID)
-	l.ok(err)
+	must.OK(l, err)
 }
 
 func (l *library) expectFiles(n int) {
@@ -146,10 +140,10 @@ func TestEveryImageRouteAnswersEveryRole(t *testing.T) {
 			name, member := "ours-"+models.ID(100*i+j).String(), l.Actor("member@example.org")
 			spec := images.VersionSpec{Spec: images.Spec{Name: name, Community: "physics"}, Source: "http://127.0.0.1:1/disk"}
 			_, _, err := l.pages.Images.AddVersion(t.Context(), member, spec, bytes.NewReader(diskstest.QCOW2("ours")))
-			l.ok(err)
+			must.OK(l, err)
 			fetches, err := l.pages.Images.Fetches(t.Context(), member)
-			if l.ok(err); len(fetches) == 0 {
-				l.ok(l.pages.Images.AskFetch(t.Context(), member, spec))
+			if must.OK(l, err); len(fetches) == 0 {
+				must.OK(l, l.pages.Images.AskFetch(t.Context(), member, spec))
 				fetches, _ = l.pages.Images.Fetches(t.Context(), member)
 			}
 			path := strings.NewReplacer("sites/:name", "sites/lab", "contracts/:name", "contracts/physics-silver", ":name", name, ":number", "1", ":id", fetches[0].ID.String()).Replace(route.Path)
@@ -180,7 +174,7 @@ func TestAnImageFromItsUploadToItsDeletion(t *testing.T) {
 
 	request := models.Request{Start: l.Calendar.Now().Add(models.Minute), Duration: models.Hour, Parts: []models.Part{{Site: "lab", Hosts: 2, Image: "ours"}}}
 	b, err := booking.New(l.Store, l.Calendar).Book(t.Context(), l.Actor("member@example.org"), request, "")
-	l.ok(err)
+	must.OK(l, err)
 	l.as("member").Get("/bookings/"+b.ID.String()).Expect(http.StatusOK, "ours@1 2.0 MiB l[1-2] at lab waiting")
 	l.stage()
 	l.as("member").Get("/bookings/"+b.ID.String()).Expect(http.StatusOK, "l[1-2] at lab held")
@@ -195,7 +189,7 @@ func TestAnImageFromItsUploadToItsDeletion(t *testing.T) {
 	l.as("member").Send(http.MethodPost, "/bookings/"+b.ID.String()+"/cancel", "").Expect(http.StatusOK, "cancelled")
 	deletion.Press("Delete").Expect(http.StatusOK, "Deleted image ours@1")
 	l.stage()
-	l.ok(l.pages.Images.Tidy(t.Context()))
+	must.OK(l, l.pages.Images.Tidy(t.Context()))
 	l.as("operator").Get("/sites/lab/images").Expect(http.StatusOK, "None yet")
 	l.expectFiles(1)
 }
@@ -236,7 +230,7 @@ func TestAWorkerFetchesFromAnAllowedAddress(t *testing.T) {
 	ask("outside", "/private/disk").Expect(http.StatusUnprocessableEntity, "not on the portal's list")
 	ask("index", "/public/").Expect(http.StatusOK, "A worker will fetch it", "waiting")
 	ask("fetched", "/public/disk?signature=secret").Expect(http.StatusOK).Lacks("secret")
-	l.ok(l.pages.Images.Fetch(t.Context()))
+	must.OK(l, l.pages.Images.Fetch(t.Context()))
 	l.as("member").Get("/images").Expect(http.StatusOK, "The file is an HTML page").Press("Dismiss").Lacks("Fetches").
 		Follow("fetched").Expect(http.StatusOK, "fetched@1", "/public/disk").Lacks("secret")
 	l.expectFiles(1)

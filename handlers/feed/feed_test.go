@@ -10,6 +10,7 @@ import (
 	"github.com/emersion/go-ical"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 )
@@ -25,7 +26,7 @@ func TestATitleReadsBackExactly(t *testing.T) {
 	}
 	for title, want := range titles {
 		_, err := p.bookings.Amend(t.Context(), p.actor("member"), b.ID, models.Amendment{Name: &title})
-		p.ok(err)
+		must.OK(p.t, err)
 		p.hasTitles(f, want)
 	}
 }
@@ -55,7 +56,7 @@ func TestAChangeKeepsTheUIDAndRaisesTheSequence(t *testing.T) {
 		t.Helper()
 		event := p.parse(p.fetch(f)).Events()[0]
 		next, err := event.Props.Get(ical.PropSequence).Int()
-		p.ok(err)
+		must.OK(p.t, err)
 		if p.text(event, ical.PropUID) != b.UID || next <= sequence || event.Props.Get(ical.PropDateTimeStart).Value != start ||
 			p.text(event, ical.PropStatus) != status || p.text(event, ical.PropSummary) != title {
 			t.Errorf("after sequence %d, want %s %s %q:\n%s", sequence, start, status, title, p.fetch(f).Body)
@@ -64,10 +65,10 @@ func TestAChangeKeepsTheUIDAndRaisesTheSequence(t *testing.T) {
 	}
 	check("20270302T080000Z", "CONFIRMED", "Run")
 	_, err := p.bookings.Amend(t.Context(), member, b.ID, models.Amendment{Start: new(b.End)})
-	p.ok(err)
+	must.OK(p.t, err)
 	check("20270302T100000Z", "CONFIRMED", "Run")
 	_, err = p.bookings.Cancel(t.Context(), member, b.ID)
-	p.ok(err)
+	must.OK(p.t, err)
 	check("20270302T100000Z", "CANCELLED", "Cancelled: Run")
 }
 
@@ -95,14 +96,14 @@ func TestEachFeedShowsWhatItsOwnerMaySee(t *testing.T) {
 	p.book("lead", "Ours", "south")
 	p.book("other", "Theirs", "north")
 	snapshot, err := p.Calendar.Snapshot(t.Context())
-	p.ok(err)
+	must.OK(p.t, err)
 	inv, span := snapshot.Inventory, models.SpanOf(p.Calendar.Now().Add(3*models.Day), models.Hour)
 	for _, m := range []models.Maintenance{
 		{SiteID: inv.SiteNamed("north").ID, Hosts: inv.ClassesAt(inv.SiteNamed("north").ID)[1].Hosts, Span: span, Reason: "Firmware"},
 		{PoolID: inv.PoolNamed("wind-tunnel").ID, Amount: 1, Span: span, Reason: "Fan"},
 	} {
 		_, err := maintenance.New(p.Store, p.Calendar).Schedule(t.Context(), p.actor("operator"), &m)
-		p.ok(err)
+		must.OK(p.t, err)
 	}
 	const hosts, tunnel = "Maintenance: 2 hosts at north", "Maintenance: 1 of wind-tunnel"
 
@@ -132,13 +133,13 @@ func TestFeedsStopWhenTheirOwnerLeaves(t *testing.T) {
 	p := newPortal(t)
 	people := access.New(p.Store, p.Clock)
 	guest, err := people.Invite(t.Context(), models.System(), "physics", "guest@example.org", models.RoleMember)
-	p.ok(err)
+	must.OK(p.t, err)
 	p.book("guest", "Run", "north")
 	own, shared := p.follow("guest", models.PersonFeed, ""), []*models.Feed{
 		p.follow("guest", models.CommunityFeed, "physics"), p.follow("guest", models.SiteFeed, "north"), p.follow("guest", models.PoolFeed, "solver"),
 	}
 	p.hasTitles(own, "Run")
-	p.ok(people.RemoveMember(t.Context(), models.System(), "physics", guest.ID))
+	must.OK(p.t, people.RemoveMember(t.Context(), models.System(), "physics", guest.ID))
 	p.hasTitles(own)
 	for _, f := range shared {
 		if status := p.fetch(f).Code; status != http.StatusNotFound {
@@ -154,7 +155,7 @@ func TestARevokedAddressIsGoneAndNoAddressIsLogged(t *testing.T) {
 		t.Errorf("another person revokes it: %v", err)
 	}
 	p.hasTitles(old)
-	p.ok(p.feeds.Revoke(t.Context(), p.actor("member"), old.ID))
+	must.OK(p.t, p.feeds.Revoke(t.Context(), p.actor("member"), old.ID))
 	fresh := p.follow("member", models.PersonFeed, "")
 	p.hasTitles(fresh)
 	for _, secret := range []string{old.Secret, "", "%00", "%ff", fresh.Secret + "/more"} {
@@ -162,7 +163,7 @@ func TestARevokedAddressIsGoneAndNoAddressIsLogged(t *testing.T) {
 			t.Errorf("%q answers %d", secret, status)
 		}
 	}
-	p.ok(p.Store.Close())
+	must.OK(p.t, p.Store.Close())
 	p.fetch(fresh)
 	if log := p.log.String(); !strings.Contains(log, "request failed") || strings.Contains(log, old.Secret) || strings.Contains(log, fresh.Secret) {
 		t.Errorf("the log is\n%s", log)
@@ -189,7 +190,7 @@ func TestOneBookingDownloadsForThoseWhoMaySeeIt(t *testing.T) {
 func TestAPendingBookingIsTentative(t *testing.T) {
 	p := newPortal(t)
 	approveAll := models.Limits{ApproveAboveCoreHours: new(0)}
-	p.ok(p.Store.PutQuota(t.Context(), models.Quota{CommunityID: p.actor("member").Communities()[0], Level: models.DefaultQuota, Limits: approveAll}))
+	must.OK(p.t, p.Store.PutQuota(t.Context(), models.Quota{CommunityID: p.actor("member").Communities()[0], Level: models.DefaultQuota, Limits: approveAll}))
 	p.book("member", "Run", "north")
 	event := p.parse(p.fetch(p.follow("member", models.PersonFeed, ""))).Events()[0]
 	if status, title := p.text(event, ical.PropStatus), p.text(event, ical.PropSummary); status != "TENTATIVE" || title != "Pending: Run" {

@@ -17,6 +17,7 @@ import (
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/handlers/feed"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -41,16 +42,9 @@ func newPortal(t *testing.T) *portal {
 		Log: slog.New(slog.NewTextHandler(&p.log, &slog.HandlerOptions{Level: slog.LevelDebug})), Now: w.Calendar.Now,
 		Identify: func(next echo.HandlerFunc) echo.HandlerFunc { return next },
 	})
-	p.ok(err)
+	must.OK(p.t, err)
 	feed.Exports{Feeds: p.feeds, PublicURL: publicURL}.Mount(p.server)
 	return p
-}
-
-func (p *portal) ok(err error) {
-	p.t.Helper()
-	if err != nil {
-		p.t.Fatal(err)
-	}
 }
 
 func (p *portal) actor(name string) models.Actor { return p.Actor(name + "@example.org") }
@@ -62,14 +56,14 @@ func (p *portal) book(owner, name, site string) *models.Booking {
 		Name: name, Start: p.Calendar.Now().Add(models.Day), Duration: 2 * models.Hour,
 		Parts: []models.Part{{Site: site, Hosts: 1}}, Pools: map[string]int{"solver": 1},
 	}, "")
-	p.ok(err)
+	must.OK(p.t, err)
 	return b
 }
 
 func (p *portal) follow(owner string, kind models.FeedKind, name string) *models.Feed {
 	p.t.Helper()
 	f, err := p.feeds.Follow(p.t.Context(), p.actor(owner), kind, name)
-	p.ok(err)
+	must.OK(p.t, err)
 	return f
 }
 
@@ -99,16 +93,16 @@ func (p *portal) parse(w *httptest.ResponseRecorder) *ical.Calendar {
 		}
 	}
 	calendar, err := ical.NewDecoder(bytes.NewReader(w.Body.Bytes())).Decode()
-	p.ok(err)
+	must.OK(p.t, err)
 	// Its encoder is what checks for required components and properties.
-	p.ok(ical.NewEncoder(new(bytes.Buffer)).Encode(calendar))
+	must.OK(p.t, ical.NewEncoder(new(bytes.Buffer)).Encode(calendar))
 	return calendar
 }
 
 func (p *portal) text(event ical.Event, property string) string {
 	p.t.Helper()
 	text, err := event.Props.Text(property)
-	p.ok(err)
+	must.OK(p.t, err)
 	return text
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-portal/berth/jobs/mailer"
 	"github.com/berth-portal/berth/jobs/mailer/mailertest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestMailGoesOnlyOverTrustedTLSAndSignedIn(t *testing.T) {
@@ -20,17 +21,17 @@ func TestMailGoesOnlyOverTrustedTLSAndSignedIn(t *testing.T) {
 		wrong, stranger, trust := good, good, mail.WithTLSConfig(server.Trust)
 		wrong.Password, stranger.User, stranger.Password = "guess", "", ""
 		for want, m := range map[string]*mailer.Mailer{
-			"certificate": must(mailer.New(good)), "535": must(mailer.New(wrong, trust)), "authenticate": must(mailer.New(stranger, trust)),
+			"certificate": must.Get(mailer.New(good)), "535": must.Get(mailer.New(wrong, trust)), "authenticate": must.Get(mailer.New(stranger, trust)),
 		} {
 			// None of these is the mail's own fault, so none may give it up.
 			if err := m.Send(t.Context(), letter); err == nil || !strings.Contains(err.Error(), want) || errors.As(err, new(models.Rejection)) {
 				t.Errorf("%s: want %q, got %v", scheme, want, err)
 			}
 		}
-		if must(mailer.New(wrong, trust)).Check(t.Context()) == nil {
+		if must.Get(mailer.New(wrong, trust)).Check(t.Context()) == nil {
 			t.Errorf("%s: the check passes a wrong password", scheme)
 		}
-		m := must(mailer.New(good, trust))
+		m := must.Get(mailer.New(good, trust))
 		if err := errors.Join(m.Check(t.Context()), m.Send(t.Context(), letter)); err != nil {
 			t.Fatal(err)
 		}
@@ -39,17 +40,10 @@ func TestMailGoesOnlyOverTrustedTLSAndSignedIn(t *testing.T) {
 		}
 	}
 	plain := mailertest.Start(t, "smtp+plain")
-	m := must(mailer.New(mailer.Settings{URL: strings.Replace(plain.URL, "+plain", "", 1), From: "berth@example.org"}))
+	m := must.Get(mailer.New(mailer.Settings{URL: strings.Replace(plain.URL, "+plain", "", 1), From: "berth@example.org"}))
 	if err := m.Send(t.Context(), letter); err == nil || !strings.Contains(err.Error(), "STARTTLS") {
 		t.Errorf("a server without TLS: %v", err)
 	}
-}
-
-func must(m *mailer.Mailer, err error) *mailer.Mailer {
-	if err != nil {
-		panic(err)
-	}
-	return m
 }
 
 func TestWrongSettingsAreNamedWithoutTheirSecrets(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/movers"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestPathsStayTextWithAndWithoutAPrefix(t *testing.T) {
@@ -20,26 +21,20 @@ func TestPathsStayTextWithAndWithoutAPrefix(t *testing.T) {
 		site.Settings.Data = models.DataSettings{CommandPrefix: prefix, Transfer: []string{"cp", "-Rp", "{source}", "{target}"}}
 		const odd = `it's $HOME; * "x"`
 		source, partial, kept := filepath.Join(root, odd), filepath.Join(root, "cache", "a~partial"), filepath.Join(root, "cache", "a")
-		must := func(err error) {
-			t.Helper()
-			if err != nil {
-				t.Fatalf("behind %q: %v", prefix, err)
-			}
-		}
-		must(errors.Join(os.MkdirAll(source+"/inner", 0o700), os.WriteFile(source+"/inner/one", []byte("1234"), 0o400), os.Chmod(source+"/inner", 0o500)))
+		must.OK(t, errors.Join(os.MkdirAll(source+"/inner", 0o700), os.WriteFile(source+"/inner/one", []byte("1234"), 0o400), os.Chmod(source+"/inner", 0o500)))
 		t.Cleanup(func() { _ = os.Chmod(source+"/inner", 0o700) })
-		must(shell.Fetch(ctx, site, source, partial, 100))
-		must(shell.Keep(ctx, site, filepath.Join(partial, odd), kept))
+		must.OK(t, shell.Fetch(ctx, site, source, partial, 100))
+		must.OK(t, shell.Keep(ctx, site, filepath.Join(partial, odd), kept))
 
 		file := fmt.Sprintf("%x", sha256.Sum256([]byte("1234")))
 		for path, want := range map[string]string{kept + "/inner/one": file, kept: fmt.Sprintf("%x", sha256.Sum256([]byte(file+"  ./inner/one\n")))} {
 			size, err := shell.Measure(ctx, site, path)
-			must(err)
+			must.OK(t, err)
 			if digest, err := shell.Digest(ctx, site, path); size != 4 || digest != want {
 				t.Errorf("%s has %d bytes and the digest %s: %v", path, size, digest, err)
 			}
 		}
-		must(shell.Remove(ctx, site, kept, partial))
+		must.OK(t, shell.Remove(ctx, site, kept, partial))
 		if _, err := shell.Measure(ctx, site, kept); !errors.Is(err, models.ErrNotFound) {
 			t.Errorf("after removing: %v", err)
 		}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func privateKey(n int) ed25519.PrivateKey {
@@ -20,13 +21,13 @@ func privateKey(n int) ed25519.PrivateKey {
 
 func (w world) keyLine(public any) string {
 	key, err := ssh.NewPublicKey(public)
-	w.ok(err)
+	must.OK(w.t, err)
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
 }
 
 func (w world) keysOf(actor models.Actor) []models.SSHKey {
 	keys, err := w.SSHKeys(w.t.Context(), actor)
-	w.ok(err)
+	must.OK(w.t, err)
 	return keys
 }
 
@@ -35,7 +36,7 @@ func TestKeysAreKeptBareOnceAndByTheirOwner(t *testing.T) {
 	member, operator := w.Actor("member@example.org"), w.Actor("operator@example.org")
 	first, second := w.keyLine(privateKey(1).Public()), w.keyLine(privateKey(2).Public())
 	added, err := w.AddSSHKeys(ctx, member, "# mine\r\n"+`command="true",no-pty `+first+" my laptop\r\n\n"+second+"\n"+first)
-	w.ok(err)
+	must.OK(w.t, err)
 	keys := w.keysOf(member)
 	if added != 2 || len(keys) != 2 || keys[0].Line != first || keys[0].Name != "my laptop" || keys[1].Name != "ssh-ed25519" {
 		t.Fatalf("%d added: %+v", added, keys)
@@ -44,7 +45,7 @@ func TestKeysAreKeptBareOnceAndByTheirOwner(t *testing.T) {
 		t.Errorf("again: %d, %v", added, err)
 	}
 	w.is(w.RemoveSSHKey(ctx, operator, keys[0].ID), models.ErrNotFound)
-	w.ok(w.RemoveSSHKey(ctx, member, keys[0].ID))
+	must.OK(w.t, w.RemoveSSHKey(ctx, member, keys[0].ID))
 	if left := w.keysOf(member); len(left) != 1 || left[0].Line != second || len(w.keysOf(operator)) != 0 {
 		t.Errorf("left: %+v", left)
 	}
@@ -54,7 +55,7 @@ func TestBadKeysAreRefusedWithTheFixAndNoneIsKept(t *testing.T) {
 	w := newWorld(t)
 	member, good := w.Actor("member@example.org"), w.keyLine(privateKey(1).Public())
 	secret, err := ssh.MarshalPrivateKey(privateKey(1), "")
-	w.ok(err)
+	must.OK(w.t, err)
 	var many string
 	for n := range models.MaxSSHKeys + 1 {
 		many += w.keyLine(privateKey(n).Public()) + "\n"

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
@@ -20,9 +21,9 @@ func (w world) groupMember(name string, groups ...string) (token, feed string) {
 	w.t.Helper()
 	actor, _ := w.signIn(identity(name, name+"@example.org", groups...))
 	token, err := w.CreateToken(w.t.Context(), actor, "cron", 366)
-	w.ok(err)
+	must.OK(w.t, err)
 	followed, err := feeds.New(w.Store, w.Calendar).Follow(w.t.Context(), actor, models.CommunityFeed, "vo")
-	w.ok(err)
+	must.OK(w.t, err)
 	return token, followed.Secret
 }
 
@@ -37,7 +38,7 @@ func (w world) wantAccess(token, feed string, want bool) {
 
 func (w world) noticesOfA() (subjects string) {
 	notices, err := w.Store.Inbox(w.t.Context(), w.Actor("a@example.org").ID, "", models.Search{})
-	w.ok(err)
+	must.OK(w.t, err)
 	for _, notice := range notices {
 		subjects += notice.Subject + "\n"
 	}
@@ -65,7 +66,7 @@ func TestARoleLapsesThirtyDaysAfterTheLastSignInThatShowedItsGroup(t *testing.T)
 	token, feed := w.groupMember("a", "/a")
 	wait := func(length models.Seconds) {
 		w.Clock.Advance(length.Duration())
-		w.ok(w.Tidy(t.Context()))
+		must.OK(w.t, w.Tidy(t.Context()))
 	}
 	wait(20 * models.Day)
 	w.signIn(identity("a", "a@example.org", "/a"))
@@ -108,7 +109,7 @@ func TestASuspensionEndsLoginsTokensAndFeeds(t *testing.T) {
 		}
 	}
 	person, err := w.Suspend(ctx, operator, "A@example.org")
-	w.ok(err)
+	must.OK(w.t, err)
 	w.wantAccess(token, feed, false)
 	_, loginErr := w.Authenticate(ctx, models.Login, login.Secret)
 	_, signInErr := w.SignIn(ctx, identity("a", "another@example.org", "/a"))
@@ -118,7 +119,7 @@ func TestASuspensionEndsLoginsTokensAndFeeds(t *testing.T) {
 	}
 
 	_, err = w.LiftSuspension(ctx, operator, person.ID)
-	w.ok(err)
+	must.OK(w.t, err)
 	back, _ := w.signIn(identity("a", "a@example.org", "/a"))
 	w.hasRoles(back, "member vo")
 	w.wantAccess(token, feed, false)
@@ -129,7 +130,7 @@ func TestThoseWhoHaveNotSignedInOrHaveNoAddressCanBeSuspended(t *testing.T) {
 	w.signIn(identity("anonymous", ""))
 	for who, id := range map[string]models.Identity{"member@example.org": identity("1", "member@example.org"), "anonymous": identity("anonymous", "")} {
 		_, err := w.Suspend(t.Context(), w.Actor("operator@example.org"), who)
-		w.ok(err)
+		must.OK(w.t, err)
 		if _, err := w.SignIn(t.Context(), id); !errors.Is(err, access.ErrSuspended) {
 			t.Errorf("%s got %v", who, err)
 		}
@@ -152,7 +153,7 @@ func TestAnAdminWhoIsGoneReplacesNobody(t *testing.T) {
 		last, gone := w.invite("last@example.org", models.RoleAdmin), w.invite("gone@example.org", models.RoleAdmin)
 		w.Apply("communities: [{name: physics}]")
 		actor := w.Actor("last@example.org")
-		w.ok(leave(w, actor.Communities()[0], gone))
+		must.OK(w.t, leave(w, actor.Communities()[0], gone))
 		for _, err := range []error{w.ChangeRole(t.Context(), actor, "physics", last, models.RoleMember), w.RemoveMember(t.Context(), actor, "physics", last)} {
 			if err == nil || !strings.Contains(err.Error(), "no admin") {
 				t.Errorf("%s: got %v", name, err)

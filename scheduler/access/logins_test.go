@@ -1,6 +1,10 @@
 package access_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/berth-portal/berth/models/must"
+)
 
 func TestATrustedClaimGivesALoginThatIsNobodyElses(t *testing.T) {
 	w := newWorld(t)
@@ -22,7 +26,7 @@ func TestATrustedClaimGivesALoginThatIsNobodyElses(t *testing.T) {
 		id.Texts = map[string]string{"uid": step.claimed}
 		actor, login := w.signIn(id)
 		logins, err := w.Store.LoginsOf(t.Context(), actor.ID)
-		w.ok(err)
+		must.OK(w.t, err)
 		got := ""
 		for _, name := range logins {
 			got += name

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestAnAdminInvitesPromotesAndRemoves(t *testing.T) {
@@ -11,10 +12,10 @@ func TestAnAdminInvitesPromotesAndRemoves(t *testing.T) {
 	const email = "guest@example.org"
 	lead, guest := w.Actor("lead@example.org"), w.invite(email, models.RoleMember)
 	for _, role := range []models.Role{models.RoleAdmin, models.RoleAdmin, models.RoleMember} {
-		w.ok(w.ChangeRole(ctx, lead, "physics", guest, role))
+		must.OK(w.t, w.ChangeRole(ctx, lead, "physics", guest, role))
 		w.hasRoles(w.Actor(email), string(role)+" physics")
 	}
-	w.ok(w.RemoveMember(ctx, lead, "physics", guest))
+	must.OK(w.t, w.RemoveMember(ctx, lead, "physics", guest))
 	actor, _ := w.signIn(identity("1", email))
 	w.hasRoles(actor)
 	w.is(w.RemoveMember(ctx, lead, "physics", guest), models.ErrNotFound)
@@ -47,21 +48,21 @@ func TestARoleFromElsewhereSaysWhereToChangeIt(t *testing.T) {
 	w.conflict(w.Dismiss(ctx, operator, operator.Grants[0].ID), "federation file")
 
 	// A promotion that is taken back leaves nothing to outlive the file's entry.
-	w.ok(w.ChangeRole(ctx, lead, "physics", member.ID, models.RoleAdmin))
+	must.OK(w.t, w.ChangeRole(ctx, lead, "physics", member.ID, models.RoleAdmin))
 	w.hasRoles(w.Actor(member.Email), "admin physics", "member physics")
-	w.ok(w.ChangeRole(ctx, lead, "physics", member.ID, models.RoleMember))
+	must.OK(w.t, w.ChangeRole(ctx, lead, "physics", member.ID, models.RoleMember))
 	w.hasRoles(w.Actor(member.Email), "member physics")
 }
 
 func TestTheLastAdminCannotStepDown(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	_, err := w.Invite(ctx, models.System(), "biology", "head@example.org", models.RoleAdmin)
-	w.ok(err)
+	must.OK(w.t, err)
 	head := w.Actor("head@example.org")
 	w.conflict(w.RemoveMember(ctx, head, "biology", head.ID), "no admin")
 	w.conflict(w.ChangeRole(ctx, head, "biology", head.ID, models.RoleMember), "no admin")
-	w.ok(w.ChangeRole(ctx, head, "biology", w.Actor("other@example.org").ID, models.RoleAdmin))
-	w.ok(w.RemoveMember(ctx, head, "biology", head.ID))
+	must.OK(w.t, w.ChangeRole(ctx, head, "biology", w.Actor("other@example.org").ID, models.RoleAdmin))
+	must.OK(w.t, w.RemoveMember(ctx, head, "biology", head.ID))
 }
 
 func TestOperatorsAppointAndDismiss(t *testing.T) {
@@ -71,14 +72,14 @@ func TestOperatorsAppointAndDismiss(t *testing.T) {
 	w.invalid(w.Appoint(ctx, operator, email, models.RoleSiteOperator, "east"), "site")
 	w.invalid(w.Appoint(ctx, operator, email, models.RoleOperator, "south"), "site")
 	w.invalid(w.Appoint(ctx, operator, email, models.RoleAdmin, ""), "role")
-	w.ok(w.Appoint(ctx, operator, email, models.RoleSiteOperator, "south"))
-	w.ok(w.Appoint(ctx, operator, email, models.RoleSiteOperator, "south"))
-	w.ok(w.Appoint(ctx, operator, email, models.RoleOperator, ""))
+	must.OK(w.t, w.Appoint(ctx, operator, email, models.RoleSiteOperator, "south"))
+	must.OK(w.t, w.Appoint(ctx, operator, email, models.RoleSiteOperator, "south"))
+	must.OK(w.t, w.Appoint(ctx, operator, email, models.RoleOperator, ""))
 	deputy := w.Actor(email)
 	w.hasRoles(deputy, "operator", "site-operator south")
 
 	w.Apply("operators: []")
-	w.ok(w.Dismiss(ctx, deputy, deputy.Grants[0].ID))
+	must.OK(w.t, w.Dismiss(ctx, deputy, deputy.Grants[0].ID))
 	w.conflict(w.Dismiss(ctx, deputy, deputy.Grants[1].ID), "no operator")
 	w.is(w.Dismiss(ctx, deputy, w.Actor("lead@example.org").Grants[0].ID), models.ErrNotFound)
 	w.hasRoles(w.Actor(email), "operator")

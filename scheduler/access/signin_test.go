@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
@@ -45,11 +46,11 @@ func TestAClaimedPlaceholderKeepsItsTokensBookingsAndFeeds(t *testing.T) {
 				w.signIn(identity("1", ""))
 			}
 			token, err := w.TokenFor(ctx, models.System(), "member@example.org")
-			w.ok(err)
+			must.OK(w.t, err)
 			b, err := bookings.Book(ctx, w.holder(models.Token, token), w.seat(), "key")
-			w.ok(err)
+			must.OK(w.t, err)
 			feed, err := exports.Follow(ctx, w.holder(models.Token, token), models.PersonFeed, "")
-			w.ok(err)
+			must.OK(w.t, err)
 
 			actor, _ := w.signIn(identity("1", "Member@Example.org"))
 			w.hasRoles(actor, "member physics")
@@ -76,7 +77,7 @@ func TestANewAddressMergesWithWhatThePersonAlreadyHas(t *testing.T) {
 	for _, email := range []string{"old@example.org", "new@example.org"} {
 		w.invite(email, models.RoleMember)
 		_, err := bookings.Book(ctx, w.Actor(email), w.seat(), "same key")
-		w.ok(err)
+		must.OK(w.t, err)
 	}
 	w.signIn(identity("1", "old@example.org"))
 	actor, _ := w.signIn(identity("1", "new@example.org"))
@@ -208,7 +209,7 @@ func TestALoginEndsAtSignOutOrAfterTwelveHours(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	_, left := w.signIn(identity("1", ""))
 	_, kept := w.signIn(identity("1", ""))
-	w.ok(w.SignOut(ctx, left.Secret))
+	must.OK(w.t, w.SignOut(ctx, left.Secret))
 	_, err := w.Authenticate(ctx, models.Login, left.Secret)
 	w.is(err, models.ErrUnauthenticated)
 

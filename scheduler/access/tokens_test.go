@@ -9,6 +9,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/access"
 )
 
@@ -25,7 +26,7 @@ func TestATokenIsStoredHashedAndOnlyItsOwnerRevokesIt(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	member := w.Actor("member@example.org")
 	secret, err := w.CreateToken(ctx, member, "laptop", 7)
-	w.ok(err)
+	must.OK(w.t, err)
 	stored := w.onlyToken(member)
 	if strings.Contains(fmt.Sprint(stored), strings.TrimPrefix(secret, "berth_")) {
 		t.Errorf("the secret is in %+v", stored)
@@ -37,7 +38,7 @@ func TestATokenIsStoredHashedAndOnlyItsOwnerRevokesIt(t *testing.T) {
 
 	w.is(w.RevokeToken(ctx, w.Actor("operator@example.org"), stored.ID), models.ErrNotFound)
 	w.hasRoles(w.holder(models.Token, secret), "member physics")
-	w.ok(w.RevokeToken(ctx, member, stored.ID))
+	must.OK(w.t, w.RevokeToken(ctx, member, stored.ID))
 	_, err = w.Authenticate(ctx, models.Token, secret)
 	w.is(err, models.ErrUnauthenticated)
 }
@@ -45,7 +46,7 @@ func TestATokenIsStoredHashedAndOnlyItsOwnerRevokesIt(t *testing.T) {
 func TestUseIsNotedAtMostOnceAMinute(t *testing.T) {
 	w := newWorld(t)
 	secret, err := w.TokenFor(t.Context(), models.System(), "member@example.org")
-	w.ok(err)
+	must.OK(w.t, err)
 	start := w.Calendar.Now()
 	for _, step := range []struct{ wait, noted models.Seconds }{{0, 0}, {59, 0}, {1, 60}} {
 		w.Clock.Advance(step.wait.Duration())
@@ -60,9 +61,9 @@ func TestTidyDeletesOnlyWhatHasExpired(t *testing.T) {
 	member := w.Actor("member@example.org")
 	for _, days := range []int{1, 2} {
 		_, err := w.CreateToken(ctx, member, models.Count(days, "day"), days)
-		w.ok(err)
+		must.OK(w.t, err)
 	}
-	w.ok(access.New(w.Store, clockwork.NewFakeClockAt(w.Clock.Now().Add(24*time.Hour))).Tidy(ctx))
+	must.OK(w.t, access.New(w.Store, clockwork.NewFakeClockAt(w.Clock.Now().Add(24*time.Hour))).Tidy(ctx))
 	if left := w.onlyToken(member); left.Name != "2 days" {
 		t.Errorf("left %+v", left)
 	}
@@ -81,7 +82,7 @@ func TestTokensHaveLimits(t *testing.T) {
 	}
 	for range 100 {
 		_, err := w.CreateToken(ctx, member, strings.Repeat("é", 100), 366)
-		w.ok(err)
+		must.OK(w.t, err)
 	}
 	_, err := w.CreateToken(ctx, member, "one more", 1)
 	w.conflict(err, "revoke one")
@@ -100,7 +101,7 @@ func TestOnlyAnOperatorMakesATokenForSomeoneKnown(t *testing.T) {
 func TestATimeZoneIsCheckedAndSurvivesSignIn(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	actor, _ := w.signIn(identity("1", ""))
-	w.ok(w.SetTimeZone(ctx, actor, " America/New York "))
+	must.OK(w.t, w.SetTimeZone(ctx, actor, " America/New York "))
 	for _, zone := range []string{"Local", "Mars/Olympus", "Europe", "../UTC", "\x00"} {
 		w.invalid(w.SetTimeZone(ctx, actor, zone), "time_zone")
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
@@ -29,21 +30,21 @@ func identity(subject, verifiedEmail string, groups ...string) models.Identity {
 func (w world) signIn(id models.Identity) (models.Actor, *access.Login) {
 	w.t.Helper()
 	login, err := w.SignIn(w.t.Context(), id)
-	w.ok(err)
+	must.OK(w.t, err)
 	return w.holder(models.Login, login.Secret), login
 }
 
 func (w world) holder(kind models.CredentialKind, secret string) models.Actor {
 	w.t.Helper()
 	actor, err := w.Authenticate(w.t.Context(), kind, secret)
-	w.ok(err)
+	must.OK(w.t, err)
 	return actor
 }
 
 func (w world) invite(email string, role models.Role) models.ID {
 	w.t.Helper()
 	person, err := w.Invite(w.t.Context(), w.Actor("lead@example.org"), "physics", email, role)
-	w.ok(err)
+	must.OK(w.t, err)
 	return person.ID
 }
 
@@ -51,20 +52,13 @@ func (w world) invite(email string, role models.Role) models.ID {
 func (w world) hasRoles(actor models.Actor, want ...string) {
 	w.t.Helper()
 	roles, err := w.Roles(w.t.Context(), actor)
-	w.ok(err)
+	must.OK(w.t, err)
 	var got []string
 	for _, g := range roles {
 		got = append(got, strings.TrimSpace(string(g.Role)+" "+g.Community+g.Site))
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
 		w.t.Errorf("roles are %q, want %q", got, want)
-	}
-}
-
-func (w world) ok(err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -32,7 +33,7 @@ func TestTheAuditSeesOneInstantWhileOthersWrite(t *testing.T) {
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		for range 40 {
-			must(b.bookings.Cancel(t.Context(), b.member, b.add(50, map[string]int{"solver": 10}, models.Part{Hosts: 8}).ID))
+			must.Get(b.bookings.Cancel(t.Context(), b.member, b.add(50, map[string]int{"solver": 10}, models.Part{Hosts: 8}).ID))
 		}
 	})
 	for range 40 {
@@ -87,8 +88,8 @@ func TestPlantedFaultsInHoldsAreCaught(t *testing.T) {
 		{"the wrong site", "at another site", in(joint, func(s *models.Booking) { s.Parts[0].Site = "south" })},
 		{"hosts that are too small", "which is smaller than it asked for", in(joint, func(s *models.Booking) { s.Parts[0].Cores = 33 })},
 		{"hosts that do not exist", "does not exist", in(joint, func(s *models.Booking) { s.Holds[0].Hosts = models.HostsOf(998, 999) })},
-		{"a retired host", "retired", func(b *book) { check(b.Store.RetireHosts(b.t.Context(), b.joint.Holds[0].Hosts)) }},
-		{"no step", "has no step", func(b *book) { check(b.Store.DeleteStep(b.t.Context(), b.joint.ID)) }},
+		{"a retired host", "retired", func(b *book) { must.Do(b.Store.RetireHosts(b.t.Context(), b.joint.Holds[0].Hosts)) }},
+		{"no step", "has no step", func(b *book) { must.Do(b.Store.DeleteStep(b.t.Context(), b.joint.ID)) }},
 		{"a final booking still holds", "and still has hold", func(b *book) { b.tamper(b.done, func(s *models.Booking) { s.EndedAt-- }) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -102,7 +103,7 @@ func TestPlantedFaultsInHoldsAreCaught(t *testing.T) {
 func TestPlantedFaultsInMoneyAreCaught(t *testing.T) {
 	post := func(b *book, of *models.Booking, e models.LedgerEntry) {
 		e.BookingID, e.ContractID = of.ID, of.ContractID
-		check(b.Store.Post(b.t.Context(), e))
+		must.Do(b.Store.Post(b.t.Context(), e))
 	}
 	for want, plant := range map[string]func(*book){
 		"the books add up: booking 3 is confirmed and costs 192, and the ledger has 384 committed and 0 used": func(b *book) {
@@ -122,7 +123,7 @@ func TestPlantedFaultsInMoneyAreCaught(t *testing.T) {
 			post(b, b.joint, models.LedgerEntry{Kind: models.EntryRelease, Committed: -5})
 		},
 		"is for no booking of its contract": func(b *book) {
-			other := must(b.Store.ContractNamed(b.t.Context(), "biology-silver"))
+			other := must.Get(b.Store.ContractNamed(b.t.Context(), "biology-silver"))
 			post(b, b.joint, models.LedgerEntry{Kind: models.EntryRelease, Committed: -5})
 			post(b, &models.Booking{ID: b.joint.ID, ContractID: other.ID}, models.LedgerEntry{Kind: models.EntryCommit, Committed: 5})
 		},
@@ -135,7 +136,7 @@ func TestPlantedFaultsInMoneyAreCaught(t *testing.T) {
 		"never overbooked: contract physics-silver has a budget of 703, and 704 is used or committed": func(b *book) {
 			contract := b.joint.Contract
 			contract.Budget = new(703 * models.Credit)
-			check(b.Store.SaveContract(b.t.Context(), &contract))
+			must.Do(b.Store.SaveContract(b.t.Context(), &contract))
 		},
 	} {
 		b := newBook(t)
@@ -197,7 +198,7 @@ func TestALoweredLimitExcusesNothingNew(t *testing.T) {
 		"extended": func(b *book) { b.tamper(b.next, func(s *models.Booking) { s.End++; poolHold(s).End++ }) },
 		"enlarged": func(b *book) { b.tamper(b.next, func(s *models.Booking) { poolHold(s).Amount++ }) },
 		"joined": func(b *book) {
-			must(b.bookings.Cancel(b.t.Context(), b.member, b.beside.ID))
+			must.Get(b.bookings.Cancel(b.t.Context(), b.member, b.beside.ID))
 			b.shift(b.add(100, map[string]int{"solver": 1}), -74*models.Hour)
 		},
 	} {
@@ -214,7 +215,7 @@ func TestALoweredLimitExcusesNothingNew(t *testing.T) {
 		b := newBook(t)
 		b.lower("budget: 100000", "budget: 100")
 		b.tamper(b.joint, func(s *models.Booking) { s.Cost++ })
-		check(b.Store.Post(t.Context(), models.LedgerEntry{ContractID: b.joint.ContractID, BookingID: b.joint.ID, Kind: models.EntryCommit, Committed: 1}))
+		must.Do(b.Store.Post(t.Context(), models.LedgerEntry{ContractID: b.joint.ContractID, BookingID: b.joint.ID, Kind: models.EntryCommit, Committed: 1}))
 		b.wantBreach("never overbooked: contract physics-silver")
 	})
 }
@@ -223,8 +224,8 @@ func TestBookingsUnderMaintenanceAreListedUntilItIsOver(t *testing.T) {
 	b := newBook(t)
 	planner := maintenance.New(b.Store, b.Calendar)
 	hosts, seats := b.next.Holds[0], poolHold(b.beside)
-	must(planner.Schedule(t.Context(), models.System(), &models.Maintenance{SiteID: hosts.SiteID, Hosts: hosts.Hosts, Span: b.next.Span, Reason: "Power"}))
-	must(planner.Schedule(t.Context(), models.System(), &models.Maintenance{PoolID: seats.PoolID, Amount: 1, Span: b.beside.Span, Reason: "Upgrade"}))
+	must.Get(planner.Schedule(t.Context(), models.System(), &models.Maintenance{SiteID: hosts.SiteID, Hosts: hosts.Hosts, Span: b.next.Span, Reason: "Power"}))
+	must.Get(planner.Schedule(t.Context(), models.System(), &models.Maintenance{PoolID: seats.PoolID, Amount: 1, Span: b.beside.Span, Reason: "Upgrade"}))
 	b.wantExcess("booking 5 lies under maintenance 1 from 2027-03-03T12:00:00Z to 2027-03-03T14:00:00Z")
 	b.wantExcess("booking 4 lies under maintenance 2")
 	b.Clock.Advance((2 * models.Day).Duration())

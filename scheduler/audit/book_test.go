@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
@@ -14,17 +15,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 // book has a booking of each kind, all made through the real services.
 type book struct {
@@ -50,7 +40,7 @@ func newBook(t *testing.T) *book {
 
 	slice := models.Size{Cores: 32, Memory: 256 * models.GiB, GPUs: 2}
 	b.cancelled = b.add(26, nil, models.Part{Site: "south", Hosts: 4})
-	must(b.bookings.Cancel(t.Context(), b.member, b.cancelled.ID))
+	must.Get(b.bookings.Cancel(t.Context(), b.member, b.cancelled.ID))
 	b.joint = b.add(26, map[string]int{"solver": 6, "wind-tunnel": 1}, models.Part{Site: "north", Hosts: 2, Size: models.Size{Cores: 32}}, models.Part{Site: "south", Hosts: 2})
 	b.beside = b.add(26, map[string]int{"solver": 4}, models.Part{Site: "south", Hosts: 2})
 	b.next = b.add(28, map[string]int{"solver": 10}, models.Part{Site: "south", Hosts: 4})
@@ -62,28 +52,28 @@ func newBook(t *testing.T) *book {
 // add books two hours, from so many hours ahead.
 func (b *book) add(ahead models.Seconds, pools map[string]int, parts ...models.Part) *models.Booking {
 	request := models.Request{Start: b.Calendar.Now().Add(ahead * models.Hour), Duration: 2 * models.Hour, Parts: parts, Pools: pools}
-	return must(b.bookings.Book(b.t.Context(), b.member, request, ""))
+	return must.Get(b.bookings.Book(b.t.Context(), b.member, request, ""))
 }
 
 func (b *book) move(which *models.Booking, states ...models.State) {
 	for _, state := range states {
-		check(b.Calendar.Write(b.t.Context(), func(tx *calendar.Tx) error {
-			return record.Move(b.t.Context(), tx, models.System(), must(tx.BookingWithHolds(b.t.Context(), which.ID)), lifecycle.Move{To: state})
+		must.Do(b.Calendar.Write(b.t.Context(), func(tx *calendar.Tx) error {
+			return record.Move(b.t.Context(), tx, models.System(), must.Get(tx.BookingWithHolds(b.t.Context(), which.ID)), lifecycle.Move{To: state})
 		}))
 	}
 }
 
 // tamper changes a booking's rows behind the services' back.
 func (b *book) tamper(which *models.Booking, change func(*models.Booking)) {
-	stored := must(b.Store.BookingWithHolds(b.t.Context(), which.ID))
-	edit := models.Edit{Drop: must(b.Store.BookingWithHolds(b.t.Context(), which.ID)).Holds}
+	stored := must.Get(b.Store.BookingWithHolds(b.t.Context(), which.ID))
+	edit := models.Edit{Drop: must.Get(b.Store.BookingWithHolds(b.t.Context(), which.ID)).Holds}
 	change(stored)
 	for _, h := range stored.Holds {
 		h.ID = 0
 		edit.Put = append(edit.Put, h)
 	}
-	check(b.Store.EditHolds(b.t.Context(), edit))
-	check(b.Store.SaveBooking(b.t.Context(), stored))
+	must.Do(b.Store.EditHolds(b.t.Context(), edit))
+	must.Do(b.Store.SaveBooking(b.t.Context(), stored))
 }
 
 // shift moves a booking, with its holds, without asking whether it fits.
@@ -106,7 +96,7 @@ func poolHold(b *models.Booking) *models.Hold {
 }
 
 func (b *book) audit() (breaches, excesses string) {
-	rows := must(b.Store.AllRows(b.t.Context()))
+	rows := must.Get(b.Store.AllRows(b.t.Context()))
 	if b.corrupt != nil {
 		b.corrupt(rows)
 	}

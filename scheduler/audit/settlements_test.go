@@ -9,6 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/features/outages"
@@ -20,7 +21,7 @@ func TestFaultsPlantedInASettlementAreFound(t *testing.T) {
 		s.Guarantees = models.Guarantees{Availability: decimal.NewFromInt(99), Penalty: 10}
 	})
 	down := models.Outage{SiteID: b.done.SiteOf(0), Span: models.SpanOf(b.done.Start.Add(10*models.Minute), 15*models.Minute), Reason: "Power"}
-	must(outages.New(b.Store, b.Calendar).Save(t.Context(), models.System(), &down))
+	must.Get(outages.New(b.Store, b.Calendar).Save(t.Context(), models.System(), &down))
 	b.wantExcess("")
 
 	entry := func(r *store.Rows, kind models.EntryKind) *models.LedgerEntry {
@@ -40,9 +41,9 @@ func TestFaultsPlantedInASettlementAreFound(t *testing.T) {
 	}
 
 	// Posted properly, a second penalty leaves every balance and total true.
-	again := *entry(must(b.Store.AllRows(t.Context())), models.EntryPenalty)
+	again := *entry(must.Get(b.Store.AllRows(t.Context())), models.EntryPenalty)
 	again.ID, b.corrupt = 0, nil
-	check(b.Store.Post(t.Context(), again))
+	must.Do(b.Store.Post(t.Context(), again))
 	b.wantBreach("has penalties of 12.8 in the ledger, and 6.4 is due")
 }
 
@@ -81,11 +82,11 @@ func TestQuotasAreAuditedAtEveryInstant(t *testing.T) {
 
 func TestAnEagerSessionThatWasOverBeforeItsStartTookNoQuota(t *testing.T) {
 	b := newBook(t)
-	done := must(b.Store.BookingWithHolds(t.Context(), b.done.ID))
+	done := must.Get(b.Store.BookingWithHolds(t.Context(), b.done.ID))
 	done.End, done.Pools = done.Start+1, map[string]int{"solver": 11}
 	for _, done.Eager = range []bool{false, true} {
-		check(b.Store.SaveBooking(t.Context(), done))
-		rows := must(b.Store.AllRows(t.Context()))
+		must.Do(b.Store.SaveBooking(t.Context(), done))
+		rows := must.Get(b.Store.AllRows(t.Context()))
 		rows.Quotas = []models.Quota{{CommunityID: done.CommunityID, Level: models.CommunityQuota, Limits: models.Limits{Pools: map[string]int{"solver": 10}}}}
 		if found := fmt.Sprint(audit.Check(rows, b.Calendar.Now()).Breaches); strings.Contains(found, "may have 10 of solver at once") == done.Eager {
 			t.Errorf("eager %t: %s", done.Eager, found)
@@ -96,7 +97,7 @@ func TestAnEagerSessionThatWasOverBeforeItsStartTookNoQuota(t *testing.T) {
 func TestRemovingAnExceptionLeavesAnExcessAndNoBreach(t *testing.T) {
 	b := newBook(t)
 	community := b.joint.CommunityID
-	check(b.Store.PutQuota(t.Context(), models.Quota{CommunityID: community, Level: models.DefaultQuota, SetAt: 1, Limits: models.Limits{GPUs: new(7)}}))
-	check(b.Store.PutQuota(t.Context(), models.Quota{CommunityID: community, Level: models.MemberQuota, PersonID: b.member.ID, SetAt: b.Calendar.Now() + 1}))
+	must.Do(b.Store.PutQuota(t.Context(), models.Quota{CommunityID: community, Level: models.DefaultQuota, SetAt: 1, Limits: models.Limits{GPUs: new(7)}}))
+	must.Do(b.Store.PutQuota(t.Context(), models.Quota{CommunityID: community, Level: models.MemberQuota, PersonID: b.member.ID, SetAt: b.Calendar.Now() + 1}))
 	b.wantExcess("may have 7 GPUs at once, and has 8")
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestTheFederationSaysHowFarAheadToBook(t *testing.T) {
@@ -20,6 +21,6 @@ func TestTheFederationSaysHowFarAheadToBook(t *testing.T) {
 	w.book(yearly)
 
 	w.Apply("limits: {ahead: 30 days}")
-	w.ok(w.amend(booked, models.Amendment{Duration: new(2 * models.Hour)}))
+	must.OK(w, w.amend(booked, models.Amendment{Duration: new(2 * models.Hour)}))
 	equal(w, "a later start", errorOf[models.Invalid](w, w.amend(booked, models.Amendment{Start: new(booked.Start + 1)}))[0].Field, "start")
 }

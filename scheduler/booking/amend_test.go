@@ -6,14 +6,15 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestCancellingGivesEverythingBack(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(south(4, 34, 36))
-	equal(w, "refund", must(w.PreviewCancel(w.Context(), w.member, b.ID, "")).Refund(), b.Cost)
+	equal(w, "refund", must.Get(w.PreviewCancel(w.Context(), w.member, b.ID, "")).Refund(), b.Cost)
 	for range 2 {
-		cancelled := must(w.Cancel(w.Context(), w.member, b.ID))
+		cancelled := must.Get(w.Cancel(w.Context(), w.member, b.ID))
 		equal(w, "cancelled", fmt.Sprint(cancelled.State, cancelled.Cost, cancelled.Sequence), fmt.Sprint(models.Cancelled, models.Credits(0), 1))
 	}
 	w.expectCommitted("0")
@@ -26,8 +27,8 @@ func TestReleasingEarlyPaysForTheTimeUsed(t *testing.T) {
 	b := w.book(south(4, 10, 14))
 	w.begin(b)
 	w.setClock(at(11))
-	equal(w, "refund", must(w.PreviewCancel(w.Context(), w.member, b.ID, "")).Refund(), 192*models.Credit)
-	released := must(w.Cancel(w.Context(), w.member, b.ID))
+	equal(w, "refund", must.Get(w.PreviewCancel(w.Context(), w.member, b.ID, "")).Refund(), 192*models.Credit)
+	released := must.Get(w.Cancel(w.Context(), w.member, b.ID))
 	equal(w, "released", fmt.Sprint(released.State, released.Span), fmt.Sprint(models.Ending, between(10, 11)))
 	w.expectCommitted("64")
 	w.book(south(4, 11, 12))
@@ -37,12 +38,12 @@ func TestAMoveMayOverlapItselfAndKeepsTheAgreedPrices(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(south(4, 10, 12))
 	w.Apply(strings.Replace(smallBudget, "core_hour: 1", "core_hour: 5", 1))
-	w.ok(w.amend(b, models.Amendment{Start: new(at(11)), Duration: new(models.Seconds(2.5 * 3600)), Name: new("Wing test")}))
+	must.OK(w, w.amend(b, models.Amendment{Start: new(at(11)), Duration: new(models.Seconds(2.5 * 3600)), Name: new("Wing test")}))
 	moved := w.reread(b)
 	equal(w, "moved", fmt.Sprint(moved.Span, moved.Name, moved.UID, moved.Sequence), fmt.Sprint(between(11, 13.5), "Wing test", b.UID, 1))
 	w.expectCommitted("160")
-	equal(w, "lines in the log", len(must(w.History(w.Context(), w.member, b.ID))), 3)
-	must(w.Book(w.Context(), w.Actor("other@example.org"), south(4, 10, 11), ""))
+	equal(w, "lines in the log", len(must.Get(w.History(w.Context(), w.member, b.ID))), 3)
+	must.Get(w.Book(w.Context(), w.Actor("other@example.org"), south(4, 10, 11), ""))
 }
 
 func TestARefusedChangeChangesNothing(t *testing.T) {
@@ -64,7 +65,7 @@ func TestExtendingReseatsTheNextBookingAndNeverTheRunningOne(t *testing.T) {
 
 	longest := errorOf[*models.Refusal](w, w.amend(running, models.Amendment{Duration: new(4 * hour)})).Alternatives[0]
 	equal(w, "the longest extension", longest.Span, between(10, 12.5))
-	w.ok(w.amend(running, models.Amendment{Duration: &longest.Request.Duration}))
+	must.OK(w, w.amend(running, models.Amendment{Duration: &longest.Request.Duration}))
 	equal(w, "hosts", fmt.Sprint(w.reread(running).Seating[0].Hosts, w.reread(next).Seating[0].Hosts), "[s01 s02] [s03 s04]")
 	equal(w, "cost", w.reread(running).Cost, 80*models.Credit)
 }
@@ -80,7 +81,7 @@ func TestExtendingABookingThatHasNotBegunTakesADearerClassOnlyAtANamedPrice(t *t
 	longer.MaxCost = new(2 * b.Cost)
 	_ = errorOf[*models.Refusal](w, w.amend(b, longer))
 	longer.MaxCost = &dearer.Cost
-	w.ok(w.amend(b, longer))
+	must.OK(w, w.amend(b, longer))
 	equal(w, "extended", fmt.Sprint(w.reread(b).Seating[0].Hosts, w.reread(b).Cost), "[g1] 128")
 }
 
@@ -94,7 +95,7 @@ func TestABegunBookingCannotMoveOrEndInThePast(t *testing.T) {
 	_ = errorOf[models.Invalid](w, w.amend(b, models.Amendment{Duration: new(hour)}))
 	_ = errorOf[models.Invalid](w, w.amend(b, models.Amendment{Duration: new(-hour)}))
 	verify()
-	w.ok(w.amend(b, models.Amendment{Start: new(at(10)), Duration: new(3 * hour)}))
+	must.OK(w, w.amend(b, models.Amendment{Start: new(at(10)), Duration: new(3 * hour)}))
 	w.expectCommitted("48")
 }
 
@@ -102,7 +103,7 @@ func TestUnderALoweredBudgetABookingCanStillMoveButNotGrow(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(south(4, 10, 14))
 	w.Apply(smallBudget)
-	w.ok(w.amend(b, models.Amendment{Start: new(at(20))}))
+	must.OK(w, w.amend(b, models.Amendment{Start: new(at(20))}))
 	_ = errorOf[*models.Refusal](w, w.amend(b, models.Amendment{Duration: new(5 * hour)}))
 	w.expectCommitted("256")
 }
@@ -113,14 +114,14 @@ func TestFlexibleBookingsMoveEarlierWhenRoomAppears(t *testing.T) {
 	flexible := inWindow(south(4, 0, 2), 10, 24)
 	frozen, older, newer := w.book(flexible), w.book(flexible), w.book(flexible)
 	equal(w, "at first", fmt.Sprint(frozen.Start, older.Start, newer.Start), fmt.Sprint(at(14), at(16), at(18)))
-	w.ok(w.amend(frozen, models.Amendment{Freeze: true}))
+	must.OK(w, w.amend(frozen, models.Amendment{Freeze: true}))
 
 	verify := w.unchanged()
-	w.ok(w.Windows().MoveEarlier(w.Context()))
+	must.OK(w, w.Windows().MoveEarlier(w.Context()))
 	verify()
 
-	must(w.Cancel(w.Context(), w.member, blocker.ID))
-	w.ok(w.Windows().MoveEarlier(w.Context()))
+	must.Get(w.Cancel(w.Context(), w.member, blocker.ID))
+	must.OK(w, w.Windows().MoveEarlier(w.Context()))
 	equal(w, "afterwards", fmt.Sprint(w.reread(frozen).Start, w.reread(older).Start, w.reread(newer).Start), fmt.Sprint(at(14), at(10), at(12)))
 	equal(w, "sequence", w.reread(older).Sequence, 1)
 	w.expectCommitted("384")
@@ -129,17 +130,17 @@ func TestFlexibleBookingsMoveEarlierWhenRoomAppears(t *testing.T) {
 func TestAFlexibleBookingThatItsOwnerMovesStaysThere(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(inWindow(south(1, 0, 1), 10, 24))
-	w.ok(w.amend(b, models.Amendment{Start: new(at(20))}))
-	w.ok(w.Windows().MoveEarlier(w.Context()))
+	must.OK(w, w.amend(b, models.Amendment{Start: new(at(20))}))
+	must.OK(w, w.Windows().MoveEarlier(w.Context()))
 	equal(w, "start", w.reread(b).Start, at(20))
 }
 
 func TestAFlexibleBookingExtendedPastItsWindowIsFixed(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(inWindow(south(1, 0, 1), 10, 14))
-	w.ok(w.amend(b, models.Amendment{Duration: new(4 * hour)}))
+	must.OK(w, w.amend(b, models.Amendment{Duration: new(4 * hour)}))
 	equal(w, "within it", w.reread(b).Timing, models.Flexible)
-	w.ok(w.amend(b, models.Amendment{Duration: new(5 * hour)}))
+	must.OK(w, w.amend(b, models.Amendment{Duration: new(5 * hour)}))
 	equal(w, "past it", w.reread(b).Timing, models.Fixed)
 }
 

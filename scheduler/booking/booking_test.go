@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
@@ -66,7 +67,7 @@ func TestARefusalSaysWhatIsShortAndEveryAlternativeWorks(t *testing.T) {
 		differences = append(differences, offer.Differs)
 		b := w.book(offer.Request)
 		equal(w, "as offered", fmt.Sprint(b.Span, b.Cost), fmt.Sprint(offer.Span, offer.Cost))
-		must(w.Cancel(w.Context(), w.member, b.ID))
+		must.Get(w.Cancel(w.Context(), w.member, b.ID))
 	}
 	equal(w, "alternatives", strings.Join(differences, "|"), "|2 hosts at south instead of 3, 3 of solver instead of 5|1h instead of 3h")
 	equal(w, "the earliest later start", refusal.Alternatives[0].Start, at(12.5))
@@ -84,7 +85,7 @@ func TestOthersAreReseatedRatherThanRefusing(t *testing.T) {
 	w := newWorld(t)
 	blocker := w.book(south(2, 11, 12))
 	first, second := w.book(south(2, 10, 11)), w.book(south(2, 11, 12))
-	must(w.Cancel(w.Context(), w.member, blocker.ID))
+	must.Get(w.Cancel(w.Context(), w.member, blocker.ID))
 	if slices.Equal(first.Seating[0].Hosts, second.Seating[0].Hosts) {
 		t.Fatal("no host should be free for both hours")
 	}
@@ -106,9 +107,9 @@ func TestOffersAreEarliestFirstAndCanBeBooked(t *testing.T) {
 		"in a window": {inWindow(south(1, 0, 1), 9, 14), []models.Time{at(10.5), at(12), at(13)}},
 	} {
 		var starts []models.Time
-		for _, offer := range must(w.Offers(w.Context(), w.member, c.req)) {
+		for _, offer := range must.Get(w.Offers(w.Context(), w.member, c.req)) {
 			starts = append(starts, offer.Start)
-			equal(w, name, must(w.Quote(w.Context(), w.member, offer.Request)).Span, offer.Span)
+			equal(w, name, must.Get(w.Quote(w.Context(), w.member, offer.Request)).Span, offer.Span)
 		}
 		equal(w, name, fmt.Sprint(starts), fmt.Sprint(c.want))
 	}
@@ -187,7 +188,7 @@ func TestABudgetIsNeverExceeded(t *testing.T) {
 
 func TestAPriceThatHasRisenSinceTheOfferIsRefused(t *testing.T) {
 	w := newWorld(t)
-	offer := must(w.Quote(w.Context(), w.member, south(1, 10, 11)))
+	offer := must.Get(w.Quote(w.Context(), w.member, south(1, 10, 11)))
 	w.Apply(strings.Replace(smallBudget, "core_hour: 1", "core_hour: 2", 1))
 	anew := errorOf[*models.Refusal](w, w.try(offer.Request)).Alternatives[0]
 	equal(w, "the new offer", fmt.Sprint(anew.Span, anew.Cost), fmt.Sprint(offer.Span, 2*offer.Cost))
@@ -208,7 +209,7 @@ func TestAnIdempotencyKeyBooksOnce(t *testing.T) {
 	ids := make([]models.ID, 8)
 	var group sync.WaitGroup
 	for i := range ids {
-		group.Go(func() { ids[i] = must(w.Book(w.Context(), w.member, south(1, 10, 11), "key")).ID })
+		group.Go(func() { ids[i] = must.Get(w.Book(w.Context(), w.member, south(1, 10, 11), "key")).ID })
 	}
 	group.Wait()
 	equal(w, "bookings", len(slices.Compact(ids)), 1)
@@ -216,11 +217,11 @@ func TestAnIdempotencyKeyBooksOnce(t *testing.T) {
 
 	_, err := w.Book(w.Context(), w.member, south(2, 10, 11), "key")
 	_ = errorOf[models.Invalid](w, err)
-	if must(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 11), "key")).ID == ids[0] {
+	if must.Get(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 11), "key")).ID == ids[0] {
 		t.Error("keys are not per person")
 	}
 	w.setClock(at(20))
-	equal(w, "a late repeat", must(w.Book(w.Context(), w.member, south(1, 10, 11), "key")).ID, ids[0])
+	equal(w, "a late repeat", must.Get(w.Book(w.Context(), w.member, south(1, 10, 11), "key")).ID, ids[0])
 }
 
 func TestTwoCalendarsRaceForTheLastHostAndOneWins(t *testing.T) {
@@ -286,12 +287,12 @@ func TestListsArePagedAndKeptToTheCallersCommunities(t *testing.T) {
 		soonest = append(soonest, w.book(south(1, start, 15)).ID)
 	}
 	soonest[0], soonest[3] = soonest[3], soonest[0]
-	theirs := must(w.Book(w.Context(), w.Actor("other@example.org"), south(1, 20, 21), ""))
+	theirs := must.Get(w.Book(w.Context(), w.Actor("other@example.org"), south(1, 20, 21), ""))
 
 	var got []models.ID
 	for filter := (models.BookingFilter{Order: models.Soonest, Limit: 2}); ; {
 		page, next, err := w.List(w.Context(), w.member, filter)
-		w.ok(err)
+		must.OK(w, err)
 		for _, b := range page {
 			got = append(got, b.ID)
 		}
@@ -302,7 +303,7 @@ func TestListsArePagedAndKeptToTheCallersCommunities(t *testing.T) {
 	equal(w, "pages", fmt.Sprint(got), fmt.Sprint(soonest))
 	for actor, filter := range map[string]models.BookingFilter{"member@example.org": {Communities: []models.ID{theirs.CommunityID}}, "nobody@example.org": {}} {
 		page, _, err := w.List(w.Context(), w.Actor(actor), filter)
-		w.ok(err)
+		must.OK(w, err)
 		equal(w, actor, len(page), 0)
 	}
 }

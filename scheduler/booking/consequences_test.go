@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
@@ -13,12 +14,12 @@ func TestAChangeSaysWhatComesWithItAndApprovesNothing(t *testing.T) {
 	w.steer(models.Steering{CancelFee: 25, CancelWithin: 24 * hour})
 	far, lead := w.book(south(1, 100, 101)), w.Actor("lead@example.org")
 	preview := func(b *models.Booking, start float64) *models.Offer {
-		return must(w.Preview(w.Context(), w.member, b.ID, models.Amendment{Start: new(at(start))}))
+		return must.Get(w.Preview(w.Context(), w.member, b.ID, models.Amendment{Start: new(at(start))}))
 	}
 	equal(w, "the fee far off", preview(far, 90).CancelFee, 0)
 	equal(w, "the fee near", preview(far, 10).CancelFee.String(), "4")
 
-	flow := must(w.Workflows().BookWorkflow(w.Context(), w.member, models.WorkflowRequest{
+	flow := must.Get(w.Workflows().BookWorkflow(w.Context(), w.member, models.WorkflowRequest{
 		Window: between(50, 60), Items: []models.WorkflowItem{{Name: "only"}}, Requests: []models.Request{south(1, 0, 1)},
 	}, ""))
 	equal(w, "in time", preview(&flow.Bookings[0], 59).MissesDeadline, 0)
@@ -26,7 +27,7 @@ func TestAChangeSaysWhatComesWithItAndApprovesNothing(t *testing.T) {
 
 	w.limit(models.DefaultQuota, models.Limits{ApproveAboveCredits: new(20 * models.Credit)})
 	pending := w.book(south(2, 70, 71))
-	equal(w, "moved by an admin", must(w.Amend(w.Context(), lead, pending.ID, models.Amendment{Start: new(at(80))})).State, models.Pending)
+	equal(w, "moved by an admin", must.Get(w.Amend(w.Context(), lead, pending.ID, models.Amendment{Start: new(at(80))})).State, models.Pending)
 }
 
 func TestACancellationNamesAllThatGoAndTheWholeFee(t *testing.T) {
@@ -40,10 +41,10 @@ func TestACancellationNamesAllThatGoAndTheWholeFee(t *testing.T) {
 		last = w.book(req)
 	}
 	unchanged := w.unchanged()
-	preview := must(w.PreviewCancel(w.Context(), w.member, first.ID, ""))
+	preview := must.Get(w.PreviewCancel(w.Context(), w.member, first.ID, ""))
 	unchanged()
 	equal(w, "previewed", fmt.Sprint(len(preview), len(preview.Dependants()), preview.Fee(), preview.Refund()), "3 2 24 72")
-	equal(w, "answered", must(w.Cancel(w.Context(), w.member, first.ID)).Cancellation.Fee(), preview.Fee())
+	equal(w, "answered", must.Get(w.Cancel(w.Context(), w.member, first.ID)).Cancellation.Fee(), preview.Fee())
 	equal(w, "charged", w.contract().Used, preview.Fee())
 	equal(w, "reason", w.reread(last).Reason, "It depends on “2 hosts at south”, which was cancelled")
 }
@@ -73,12 +74,12 @@ func TestBerthsOwnMovesLeaveTheWaitingListItsHeadStart(t *testing.T) {
 	entry := l.wait("other", south(4, 20, 22), false)
 	l.free()
 	for _, state := range []string{"waiting", "told"} {
-		l.ok(l.Windows().MoveEarlier(l.Context()))
+		must.OK(l, l.Windows().MoveEarlier(l.Context()))
 		equal(l.world, "while the entry is "+state, l.reread(flexible).Start, at(22))
 		l.expect("told", entry)
 	}
 	l.Clock.Advance(models.HeadStart.Duration())
-	l.ok(l.Windows().MoveEarlier(l.Context()))
+	must.OK(l, l.Windows().MoveEarlier(l.Context()))
 	equal(l.world, "after the head start", l.reread(flexible).Start, at(20))
 }
 
@@ -87,8 +88,8 @@ func TestAnEntryClosesWhenItsOwnerBooksThatSlot(t *testing.T) {
 	other := l.Actor("other@example.org")
 	entry, larger := l.wait("other", inWindow(south(1, 20, 21), 20, 22), false), l.wait("other", south(2, 21, 22), false)
 	l.free()
-	b := must(l.Book(l.Context(), other, south(1, 21, 22), ""))
-	equal(l.world, "its booking", must(l.Store.Wait(l.Context(), entry.ID)).BookingID, b.ID)
+	b := must.Get(l.Book(l.Context(), other, south(1, 21, 22), ""))
+	equal(l.world, "its booking", must.Get(l.Store.Wait(l.Context(), entry.ID)).BookingID, b.ID)
 	l.expect("booked told", entry, larger)
 }
 
@@ -96,9 +97,9 @@ func TestAnEntryClosesWhenItsOwnerMovesABookingThereOrBooksASeries(t *testing.T)
 	l := newLine(t)
 	other := l.Actor("other@example.org")
 	move := func(b *models.Booking, start float64) {
-		must(l.Amend(l.Context(), other, b.ID, models.Amendment{Start: new(at(start))}))
+		must.Get(l.Amend(l.Context(), other, b.ID, models.Amendment{Start: new(at(start))}))
 	}
-	fallback := must(l.Book(l.Context(), other, south(1, 30, 31), ""))
+	fallback := must.Get(l.Book(l.Context(), other, south(1, 30, 31), ""))
 	first, inSeries := l.wait("other", south(1, 20, 21), false), l.wait("other", south(2, 20, 21), false)
 	l.free()
 	move(fallback, 20)
@@ -108,7 +109,7 @@ func TestAnEntryClosesWhenItsOwnerMovesABookingThereOrBooksASeries(t *testing.T)
 	move(fallback, 21)
 	series := south(2, 20, 21)
 	series.Repeat = &models.Repeat{Rule: "FREQ=DAILY;COUNT=2"}
-	must(l.Book(l.Context(), other, series, ""))
+	must.Get(l.Book(l.Context(), other, series, ""))
 	l.expect("booked told", inSeries, second)
 }
 
@@ -120,6 +121,6 @@ func TestAnEntryStaysWhenItsOwnerMakesDoWithOtherHardware(t *testing.T) {
 	large.Parts[0].Memory, labelled.Parts[0].Labels = models.TiB, []string{"fast"}
 	entries := []*models.Wait{l.wait("other", large, false), l.wait("other", labelled, false)}
 	l.free()
-	must(l.Book(l.Context(), l.Actor("other@example.org"), south(1, 20, 22), ""))
+	must.Get(l.Book(l.Context(), l.Actor("other@example.org"), south(1, 20, 22), ""))
 	l.expect("waiting waiting", entries...)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestPagesOfTheWholeBookKeepTheirOrderAcrossStates(t *testing.T) {
@@ -14,7 +15,7 @@ func TestPagesOfTheWholeBookKeepTheirOrderAcrossStates(t *testing.T) {
 	for i, hour := range []int{4, 0, 6, 2, 1, 5, 3} {
 		b := w.book(south(1, float64(10+hour), float64(11+hour)))
 		if soonest[hour] = b.ID; i%3 == 0 {
-			must(w.Cancel(w.Context(), w.member, b.ID))
+			must.Get(w.Cancel(w.Context(), w.member, b.ID))
 		}
 	}
 	latest := slices.Clone(soonest)
@@ -23,7 +24,7 @@ func TestPagesOfTheWholeBookKeepTheirOrderAcrossStates(t *testing.T) {
 		filter := models.BookingFilter{Order: order, States: []models.State{models.Confirmed, models.Cancelled}}
 		var got []models.ID
 		for skip := 0; skip < len(want); skip += 2 {
-			for _, b := range must(w.Find(w.Context(), models.System(), filter, models.Search{Skip: skip, Take: 2})) {
+			for _, b := range must.Get(w.Find(w.Context(), models.System(), filter, models.Search{Skip: skip, Take: 2})) {
 				got = append(got, b.ID)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 )
 
@@ -14,22 +15,22 @@ applications: [{name: slow, startup: 1m, worker: {run: work}}]`)
 	req := models.Request{Start: at(8), Duration: models.Hour, Parts: []models.Part{{Site: "lab", Hosts: 1}}}
 	w.book(req)
 	req.Start, req.Application = at(8)+20, "slow"
-	offers := append(must(w.Offers(w.Context(), w.member, req))[:1], errorOf[*models.Refusal](w, w.try(req)).Alternatives[0])
+	offers := append(must.Get(w.Offers(w.Context(), w.member, req))[:1], errorOf[*models.Refusal](w, w.try(req)).Alternatives[0])
 	for _, offer := range offers {
 		equal(w, "the start", offer.Start, at(9).Add(models.Minute))
-		must(w.Quote(w.Context(), w.member, offer.Request))
+		must.Get(w.Quote(w.Context(), w.member, offer.Request))
 	}
 }
 
 func TestAnOfferCanBeTakenThoughAQuotaRulesOutDearerHostsBeforeIt(t *testing.T) {
 	w := newWorld(t)
 	limit := models.Quota{Level: models.CommunityQuota, Limits: models.Limits{Cores: new(80)}}
-	w.ok(usage.New(w.Store, w.Calendar).SetQuota(w.Context(), models.System(), "physics", limit))
+	must.OK(w, usage.New(w.Store, w.Calendar).SetQuota(w.Context(), models.System(), "physics", limit))
 	w.book(south(4, 9, 10))
 	// At ten, south's small hosts are all that is free.
 	other := w.Actor("other@example.org")
-	must(w.Book(w.Context(), other, models.Request{Start: at(10), Duration: models.Hour, Parts: []models.Part{{Site: "north", Hosts: 10}}}, ""))
-	offer := must(w.Quote(w.Context(), w.member, models.Request{Window: between(9, 12), Duration: models.Hour, Parts: []models.Part{{Hosts: 1}}}))
+	must.Get(w.Book(w.Context(), other, models.Request{Start: at(10), Duration: models.Hour, Parts: []models.Part{{Site: "north", Hosts: 10}}}, ""))
+	offer := must.Get(w.Quote(w.Context(), w.member, models.Request{Window: between(9, 12), Duration: models.Hour, Parts: []models.Part{{Hosts: 1}}}))
 	equal(w, "the booking's time", w.book(offer.Request).Span, between(10, 11))
 }
 

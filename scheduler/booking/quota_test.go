@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -31,7 +32,7 @@ func TestARefusalNamesTheLimitWhoSetItWhatIsLeftAndWhenItFrees(t *testing.T) {
 	w.limit(models.DefaultQuota, models.Limits{Cores: new(40)})
 	w.book(south(1, 11, 12))
 	w.book(south(1, 13, 14))
-	must(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 12), ""))
+	must.Get(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 12), ""))
 	refusal := w.refusal(south(2, 10, 12))
 	equal(w, "shortage", refusal.Shortages[0], models.Shortage{
 		What: "cores in the quota", Needed: "32", Free: "24", Span: between(11, 12), Frees: at(14),
@@ -47,7 +48,7 @@ func TestARefusalNamesTheLimitWhoSetItWhatIsLeftAndWhenItFrees(t *testing.T) {
 func TestARefusalOffersWhatTheQuotaAllowsOfWhatIsFree(t *testing.T) {
 	w := newWorld(t)
 	w.limit(models.DefaultQuota, models.Limits{Cores: new(40)})
-	must(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 12), ""))
+	must.Get(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 12), ""))
 	refusal := w.refusal(south(4, 10, 12))
 	equal(w, "shortages", len(refusal.Shortages), 2)
 	equal(w, "alternatives", len(refusal.Alternatives), 1)
@@ -72,9 +73,9 @@ func TestALimitInAPeriodCountsEachBookingWhereItsTimeFalls(t *testing.T) {
 	short := w.refusal(south(1, 30, 32)).Shortages[0]
 	equal(w, "on Tuesday", fmt.Sprint(short.Needed, " ", short.Free, " ", short.Frees), fmt.Sprint("32 16 ", at(48)))
 	w.book(south(1, 10, 11))
-	equal(w, "left today", must(w.Allowances(w.Context(), w.member, crossing.Community))[0].Left(), 0)
+	equal(w, "left today", must.Get(w.Allowances(w.Context(), w.member, crossing.Community))[0].Left(), 0)
 
-	must(w.Cancel(w.Context(), w.member, crossing.ID))
+	must.Get(w.Cancel(w.Context(), w.member, crossing.ID))
 	w.limit(models.DefaultQuota, models.Limits{Credits: new(50 * models.Credit)})
 	w.book(south(2, 100, 101))
 	equal(w, "this month", w.refusal(south(1, 200, 201)).Shortages[0].Free, "2")
@@ -87,7 +88,7 @@ func TestLimitsOnHowFarAheadAndHowMany(t *testing.T) {
 	last := w.book(south(1, 32, 33))
 	w.book(south(1, 10, 11))
 	equal(w, "the first end", w.refusal(south(1, 12, 13)).Shortages[0].Frees, at(11))
-	w.ok(w.amend(last, models.Amendment{Start: new(at(20))}))
+	must.OK(w, w.amend(last, models.Amendment{Start: new(at(20))}))
 }
 
 func TestALimitOfOneDayTakesInTheDaysOnWhichTheClocksChange(t *testing.T) {
@@ -108,7 +109,7 @@ func TestUnderALoweredQuotaABookingStaysAndMayShrinkButNotGrow(t *testing.T) {
 	b := w.book(south(4, 10, 14))
 	w.limit(models.DefaultQuota, models.Limits{Cores: new(16)})
 	_ = errorOf[*models.Refusal](w, w.amend(b, models.Amendment{Duration: new(5 * hour)}))
-	w.ok(w.amend(b, models.Amendment{Duration: new(3 * hour), Name: new("Shorter")}))
+	must.OK(w, w.amend(b, models.Amendment{Duration: new(3 * hour), Name: new("Shorter")}))
 	equal(w, "state", w.reread(b).State, models.Confirmed)
 }
 
@@ -153,12 +154,12 @@ func TestALimitAtOnceHoldsAtEveryInstantAndRefusesNothingElse(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 0))
 	refusals := 0
 	for range 150 {
-		live := must(w.Store.Bookings(w.Context(), models.BookingFilter{States: []models.State{models.Confirmed}}))
+		live := must.Get(w.Store.Bookings(w.Context(), models.BookingFilter{States: []models.State{models.Confirmed}}))
 		span, cores := models.SpanOf(at(float64(10+r.IntN(20))), models.Seconds(1+r.IntN(5))*hour), 1+r.IntN(6)
 		var err error
 		switch i := r.IntN(3*len(live) + 1); {
 		case i < len(live) && i%3 == 0:
-			must(w.Cancel(w.Context(), w.member, live[i].ID))
+			must.Get(w.Cancel(w.Context(), w.member, live[i].ID))
 			continue
 		case i < len(live):
 			err, cores = w.amend(&live[i], models.Amendment{Start: &span.Start, Duration: new(span.Length())}), live[i].Cores
@@ -192,7 +193,7 @@ func TestBookingsCountForThePersonThatTheirOwnerIsMergedInto(t *testing.T) {
 	w := newWorld(t)
 	w.limit(models.DefaultQuota, models.Limits{Open: new(1)})
 	placeholder := w.Actor("lead@example.org")
-	must(w.Book(w.Context(), placeholder, south(1, 10, 11), ""))
-	w.ok(w.Store.Transaction(w.Context(), func(tx *store.Store) error { return tx.MergePerson(w.Context(), placeholder.ID, w.member.ID) }))
+	must.Get(w.Book(w.Context(), placeholder, south(1, 10, 11), ""))
+	must.OK(w, w.Store.Transaction(w.Context(), func(tx *store.Store) error { return tx.MergePerson(w.Context(), placeholder.ID, w.member.ID) }))
 	equal(w, "short", w.refusal(south(1, 12, 13)).Shortages[0].What, "open bookings in the quota")
 }

@@ -9,14 +9,17 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
 func (w *world) contract() *models.Contract {
-	return must(w.Store.ContractNamed(w.Context(), "physics-silver"))
+	return must.Get(w.Store.ContractNamed(w.Context(), "physics-silver"))
 }
 
-func (w *world) write(change func(*calendar.Tx) error) { w.ok(w.Calendar.Write(w.Context(), change)) }
+func (w *world) write(change func(*calendar.Tx) error) {
+	must.OK(w, w.Calendar.Write(w.Context(), change))
+}
 
 func (w *world) restrict(to ...models.ID) {
 	id := w.contract().ID
@@ -30,7 +33,7 @@ func (w *world) setTerms(change func(*models.Contract)) {
 }
 
 func (w *world) setRules(pool string, rules models.PoolRules) {
-	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+	must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 		changed := *tx.Snapshot().Inventory.PoolNamed(pool)
 		changed.Rules = rules
 		tx.InventoryChanged()
@@ -63,7 +66,7 @@ func TestAContractBooksOnlyWhatItsTierStandingAndSitesAllow(t *testing.T) {
 	w.setTerms(func(c *models.Contract) { c.Tier, c.Standing = models.Gold, models.Suspended })
 	w.expectInvalid(w.try(south(1, 10, 11)), "contract", "suspended")
 	w.expectInvalid(w.amend(b, models.Amendment{Duration: new(3 * hour)}), "contract", "suspended")
-	w.ok(w.amend(b, models.Amendment{Duration: new(hour)}))
+	must.OK(w, w.amend(b, models.Amendment{Duration: new(hour)}))
 
 	w.setTerms(func(c *models.Contract) { c.Standing, c.Sites = models.InForce, []string{"south"} })
 	anywhere := models.Request{Start: at(20), Duration: hour, Parts: []models.Part{{Hosts: 1}}}
@@ -74,7 +77,7 @@ func TestAContractBooksOnlyWhatItsTierStandingAndSitesAllow(t *testing.T) {
 
 func TestOffersAndMovesKeepToAContractsHours(t *testing.T) {
 	w := newWorld(t)
-	w.setTerms(func(c *models.Contract) { c.Hours = must(models.ParseHours("Mon-Fri 20:00-06:00", "UTC")) })
+	w.setTerms(func(c *models.Contract) { c.Hours = must.Get(models.ParseHours("Mon-Fri 20:00-06:00", "UTC")) })
 	refusal := w.refusal(south(1, 29, 31))
 	equal(w, "shortage", fmt.Sprint(refusal.Shortages[0].Free, " ", refusal.Shortages[0].Frees), fmt.Sprint("1h ", at(44)))
 	equal(w, "instead", refusal.Alternatives[0].Start, at(44))
@@ -83,8 +86,8 @@ func TestOffersAndMovesKeepToAContractsHours(t *testing.T) {
 	blocker := w.book(south(4, 20, 30))
 	flexible := w.book(inWindow(south(4, 0, 2), 8, 72))
 	equal(w, "the next night", flexible.Start, at(44))
-	must(w.Cancel(w.Context(), w.member, blocker.ID))
-	w.ok(w.Windows().MoveEarlier(w.Context()))
+	must.Get(w.Cancel(w.Context(), w.member, blocker.ID))
+	must.OK(w, w.Windows().MoveEarlier(w.Context()))
 	equal(w, "moved earlier", w.reread(flexible).Start, at(20))
 }
 
@@ -92,7 +95,7 @@ func TestABookingMayCrossIntoARenewal(t *testing.T) {
 	w := newWorld(t)
 	renewal := *w.contract()
 	renewal.ID, renewal.Name, renewal.Default, renewal.Period = 0, "physics-next", false, between(12, 30)
-	w.ok(w.Store.SaveContract(w.Context(), &renewal))
+	must.OK(w, w.Store.SaveContract(w.Context(), &renewal))
 	w.setTerms(func(c *models.Contract) { c.Period.End, c.RenewalID = at(12), renewal.ID })
 	equal(w, "crossing", w.book(south(1, 11, 13)).Contract.Name, "physics-silver")
 	equal(w, "afterwards", w.book(south(1, 12, 13)).Contract.Name, "physics-next")
@@ -112,9 +115,9 @@ func TestARestrictedContractIsForAdminsAndThoseChosen(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 	}
-	w.ok(w.amend(b, models.Amendment{Duration: new(hour)}))
-	equal(w, "usable", len(must(w.Usable(w.Context(), w.member, []models.Contract{*w.contract()}))), 0)
-	must(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 11), ""))
+	must.OK(w, w.amend(b, models.Amendment{Duration: new(hour)}))
+	equal(w, "usable", len(must.Get(w.Usable(w.Context(), w.member, []models.Contract{*w.contract()}))), 0)
+	must.Get(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 11), ""))
 	w.restrict(w.member.ID)
 	w.book(south(1, 10, 11))
 }
@@ -138,18 +141,18 @@ func TestALicenceIsKeptToItsSitesCommunitiesCapsAndExpiry(t *testing.T) {
 
 func TestAnInstrumentIsHeldToSetUpAndClearDownWithinItsHours(t *testing.T) {
 	w := newWorld(t)
-	w.setRules("wind-tunnel", models.PoolRules{SetUp: hour / 2, ClearDown: hour, Hours: must(models.ParseHours("Mon-Fri 09:00-18:00", "UTC"))})
+	w.setRules("wind-tunnel", models.PoolRules{SetUp: hour / 2, ClearDown: hour, Hours: must.Get(models.ParseHours("Mon-Fri 09:00-18:00", "UTC"))})
 	equal(w, "after opening", w.refusal(pool("wind-tunnel", 1, 9, 10)).Alternatives[0].Start, at(9.5))
 	b := w.book(pool("wind-tunnel", 1, 10, 12))
 	equal(w, "held", b.Holds[0].Span, between(9.5, 13))
 	equal(w, "after the other", w.refusal(pool("wind-tunnel", 1, 13, 14)).Alternatives[0].Start, at(13.5))
 
 	equal(w, "longest", errorOf[*models.Refusal](w, w.amend(b, models.Amendment{Duration: new(15 * hour / 2)})).Alternatives[0].End, at(17))
-	w.ok(w.amend(b, models.Amendment{Duration: new(3 * hour)}))
+	must.OK(w, w.amend(b, models.Amendment{Duration: new(3 * hour)}))
 	equal(w, "extended", w.reread(b).Holds[0].Span, between(9.5, 14))
 	w.begin(b)
 	w.setClock(at(11))
-	equal(w, "released", must(w.Cancel(w.Context(), w.member, b.ID)).Holds[0].Span, between(9.5, 12))
+	equal(w, "released", must.Get(w.Cancel(w.Context(), w.member, b.ID)).Holds[0].Span, between(9.5, 12))
 }
 
 func (w *world) steer(rules models.Steering) {
@@ -158,7 +161,7 @@ func (w *world) steer(rules models.Steering) {
 
 func (w *world) price(req models.Request) string {
 	w.Helper()
-	offer := must(w.Quote(w.Context(), w.member, req))
+	offer := must.Get(w.Quote(w.Context(), w.member, req))
 	var sum models.Credits
 	for _, item := range offer.Items {
 		sum += item.Amount(offer.Length())
@@ -188,15 +191,15 @@ func TestDiscountsAreFixedWhenTheBookingIsMade(t *testing.T) {
 	equal(w, "a narrow window", w.price(inWindow(south(1, 0, 1), 40, 42.5)), "16")
 	equal(w, "both", w.price(inWindow(south(1, 0, 1), 10, 13)), "7.2")
 
-	for _, offer := range must(w.Offers(w.Context(), w.member, inWindow(south(1, 0, 1), 40, 44))) {
+	for _, offer := range must.Get(w.Offers(w.Context(), w.member, inWindow(south(1, 0, 1), 40, 44))) {
 		equal(w, "an offer's own request", w.price(offer.Request), offer.Cost.String())
 	}
 	b := w.book(inWindow(south(1, 0, 1), 40, 43))
 	w.steer(models.Steering{})
-	w.ok(w.amend(b, models.Amendment{Duration: new(2 * hour)}))
+	must.OK(w, w.amend(b, models.Amendment{Duration: new(2 * hour)}))
 	equal(w, "extended, at the full price", w.reread(b).Cost.String(), "30.4")
 	_ = errorOf[models.Conflict](w, w.amend(b, models.Amendment{Freeze: true}))
-	w.ok(w.amend(b, models.Amendment{Start: new(at(41))}))
+	must.OK(w, w.amend(b, models.Amendment{Start: new(at(41))}))
 	equal(w, "given a fixed time", w.reread(b).Cost.String(), "32")
 }
 
@@ -204,15 +207,15 @@ func TestCancellingNearTheStartCostsAFeeThatChangesDoNotEscape(t *testing.T) {
 	w := newWorld(t)
 	w.steer(models.Steering{CancelFee: 25, CancelWithin: 24 * hour})
 	far, near, moved, byOperator := w.book(south(1, 32, 33)), w.book(south(1, 31, 32)), w.book(south(1, 10, 11)), w.book(south(1, 10, 11))
-	w.ok(w.amend(moved, models.Amendment{Start: new(at(100))}))
+	must.OK(w, w.amend(moved, models.Amendment{Start: new(at(100))}))
 	w.expectInvalid(w.amend(near, models.Amendment{Duration: new(models.Minute)}), "duration", "cancelling this booking costs 4")
 	w.limit(models.DefaultQuota, models.Limits{ApproveAboveCredits: new(16 * models.Credit)})
 	_ = errorOf[*models.Refusal](w, w.amend(near, models.Amendment{Duration: new(2 * hour)}))
-	equal(w, "said beforehand", must(w.PreviewCancel(w.Context(), w.member, near.ID, "")).Refund().String(), "12")
+	equal(w, "said beforehand", must.Get(w.PreviewCancel(w.Context(), w.member, near.ID, "")).Refund().String(), "12")
 	for b, want := range map[*models.Booking]string{far: "0", near: "4", moved: "4"} {
-		equal(w, "charged", must(w.Cancel(w.Context(), w.member, b.ID)).Cost.String(), want)
+		equal(w, "charged", must.Get(w.Cancel(w.Context(), w.member, b.ID)).Cost.String(), want)
 	}
-	must(w.Cancel(w.Context(), w.Actor("operator@example.org"), byOperator.ID))
+	must.Get(w.Cancel(w.Context(), w.Actor("operator@example.org"), byOperator.ID))
 	w.expectCommitted("0")
 	equal(w, "used", w.contract().Used.String(), "8")
 }

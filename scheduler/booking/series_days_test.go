@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestWholeDaysStayWholeWhenTheClocksChange(t *testing.T) {
@@ -24,7 +25,7 @@ func TestWholeDaysStayWholeWhenTheClocksChange(t *testing.T) {
 		t.Run(c.start+" "+c.rule, func(t *testing.T) {
 			w := newWorld(t)
 			req := south(4, 0, 1)
-			req.Start, req.Duration = models.TimeOf(must(time.ParseInLocation("2006-01-02 15:04", c.start, models.Zone("Europe/Berlin")))), c.hours*models.Hour
+			req.Start, req.Duration = models.TimeOf(must.Get(time.ParseInLocation("2006-01-02 15:04", c.start, models.Zone("Europe/Berlin")))), c.hours*models.Hour
 			req.Repeat = &models.Repeat{Rule: c.rule, TimeZone: "Europe/Berlin"}
 			var lengths []models.Seconds
 			for _, occurrence := range w.book(req).Occurrences {
@@ -56,8 +57,8 @@ func TestWholeDaysThatAreMovedOverAChangeOfTheClocksStayWhole(t *testing.T) {
 	req.Start, req.Duration, req.Repeat = midnight(20), models.Day, &models.Repeat{Rule: "FREQ=DAILY;COUNT=3", TimeZone: "Europe/Berlin"}
 	first := w.book(req)
 	for _, day := range []int{27, 28, 20} {
-		w.ok(w.amend(first, models.Amendment{Start: new(midnight(day)), Reach: models.WholeSeries}))
-		for i, b := range must(w.Store.Series(w.Context(), first.SeriesID)).Bookings {
+		must.OK(w, w.amend(first, models.Amendment{Start: new(midnight(day)), Reach: models.WholeSeries}))
+		for i, b := range must.Get(w.Store.Series(w.Context(), first.SeriesID)).Bookings {
 			equal(w, fmt.Sprint("day ", day+i), b.Span, models.Span{Start: midnight(day + i), End: midnight(day + i + 1)})
 		}
 	}

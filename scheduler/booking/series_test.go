@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 const hoursInWeek = 7 * 24
@@ -22,7 +23,7 @@ func repeating(req models.Request, rule string) models.Request {
 
 func (w *world) startsOf(first *models.Booking) string {
 	var hours []string
-	for _, b := range must(w.Store.Series(w.Context(), first.SeriesID)).Bookings {
+	for _, b := range must.Get(w.Store.Series(w.Context(), first.SeriesID)).Bookings {
 		if b.State != models.Cancelled {
 			hours = append(hours, fmt.Sprint(int64(b.Start-tomorrow(0))/3600))
 		}
@@ -60,7 +61,7 @@ func TestASeriesAsAWholeMustFitTheBudget(t *testing.T) {
 func TestARepeatedRequestGivesTheSameSeries(t *testing.T) {
 	w := newWorld(t)
 	req := repeating(fromTomorrow(4, 1, 2), "FREQ=DAILY;COUNT=2")
-	first, again := must(w.Book(t.Context(), w.member, req, "key")), must(w.Book(t.Context(), w.member, req, "key"))
+	first, again := must.Get(w.Book(t.Context(), w.member, req, "key")), must.Get(w.Book(t.Context(), w.member, req, "key"))
 	equal(w, "occurrences", fmt.Sprint(again.Occurrences), fmt.Sprint(first.Occurrences))
 	w.expectCommitted("128")
 }
@@ -70,7 +71,7 @@ func TestASeriesCanKeepToOneClass(t *testing.T) {
 	w.book(fromTomorrow(4, 25, 26))
 	req := repeating(fromTomorrow(1, 1, 2), "FREQ=DAILY;COUNT=3")
 	req.Parts[0].Site, req.Repeat.Alike = "", true
-	for _, b := range must(w.Store.Series(t.Context(), w.book(req).SeriesID)).Bookings {
+	for _, b := range must.Get(w.Store.Series(t.Context(), w.book(req).SeriesID)).Bookings {
 		equal(w, "the class that is free every time", b.Parts[0].Site+" "+b.Parts[0].Class, "north 32c-128GiB")
 	}
 	req.Parts[0].Hosts = 9
@@ -86,7 +87,7 @@ func TestMovingASeriesSkipsWhatIsTaken(t *testing.T) {
 	equal(w, "clashes", models.Clashes(errorOf[*models.Refusal](w, w.amend(first, move)).Occurrences), 1)
 	same()
 	move.SkipClashes = true
-	w.ok(w.amend(first, move))
+	must.OK(w, w.amend(first, move))
 	equal(w, "starts", w.startsOf(first), "3 169 339")
 	equal(w, "the other booking", w.reread(other).Span, other.Span)
 }
@@ -94,11 +95,11 @@ func TestMovingASeriesSkipsWhatIsTaken(t *testing.T) {
 func TestOccurrencesMoveIntoEachOthersPlaces(t *testing.T) {
 	w := newWorld(t)
 	first := w.book(repeating(fromTomorrow(4, 1, 2), "FREQ=DAILY;COUNT=4"))
-	w.ok(w.amend(w.occurrence(first, 1), models.Amendment{Start: new(tomorrow(49)), Duration: new(2 * models.Hour), Name: new("Later"), Reach: models.AndFollowing}))
+	must.OK(w, w.amend(w.occurrence(first, 1), models.Amendment{Start: new(tomorrow(49)), Duration: new(2 * models.Hour), Name: new("Later"), Reach: models.AndFollowing}))
 	equal(w, "starts", w.startsOf(first), "1 49 73 97")
 	equal(w, "names", w.reread(first).Name+", "+w.reread(w.occurrence(first, 3)).Name, "4 hosts at south, Later")
 	w.expectCommitted("448")
-	w.ok(w.amend(w.occurrence(first, 2), models.Amendment{Start: new(tomorrow(74))}))
+	must.OK(w, w.amend(w.occurrence(first, 2), models.Amendment{Start: new(tomorrow(74))}))
 	equal(w, "one alone", w.startsOf(first), "1 49 74 97")
 }
 
@@ -108,7 +109,7 @@ func TestAMovedSeriesKeepsItsTimeOnTheClocks(t *testing.T) {
 	req.Repeat.TimeZone = "Europe/Berlin"
 	first := w.book(req)
 	equal(w, "over the change of the clocks", w.startsOf(first), "504 671")
-	w.ok(w.amend(first, models.Amendment{Start: new(tomorrow(504 - 72 + 2)), Reach: models.WholeSeries}))
+	must.OK(w, w.amend(first, models.Amendment{Start: new(tomorrow(504 - 72 + 2)), Reach: models.WholeSeries}))
 	equal(w, "both before it", w.startsOf(first), "434 602")
 }
 
@@ -118,9 +119,9 @@ func TestCancellingASeriesSparesWhatHasBegun(t *testing.T) {
 	w.begin(first)
 	_, err := w.CancelSeries(t.Context(), w.Actor("other@example.org"), first.ID, models.WholeSeries)
 	equal(w, "another community", err, models.ErrNotFound)
-	must(w.CancelSeries(t.Context(), w.member, w.occurrence(first, 3).ID, models.AndFollowing))
+	must.Get(w.CancelSeries(t.Context(), w.member, w.occurrence(first, 3).ID, models.AndFollowing))
 	equal(w, "following", w.startsOf(first), "1 25 49")
-	must(w.CancelSeries(t.Context(), w.member, w.occurrence(first, 2).ID, models.WholeSeries))
+	must.Get(w.CancelSeries(t.Context(), w.member, w.occurrence(first, 2).ID, models.WholeSeries))
 	equal(w, "all", w.startsOf(first), "1")
 	w.expectCommitted("16")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/pure/session"
@@ -47,13 +48,13 @@ sites:
 }
 
 func (w *world) siteOf(b *models.Booking) string {
-	return must(w.Calendar.Snapshot(w.Context())).Inventory.Site(b.SiteOf(0)).Name
+	return must.Get(w.Calendar.Snapshot(w.Context())).Inventory.Site(b.SiteOf(0)).Name
 }
 
 func TestWhatSlurmWouldNeverStartIsRefused(t *testing.T) {
 	const cluster = `sites: [{name: cluster, driver: slurm, %s logins: {member@example.org: physics01}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`
 	w := newWorld(t, fmt.Sprintf(cluster, ""))
-	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+	must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 		tx.InventoryChanged()
 		return tx.SetJobLimits(w.Context(), tx.Snapshot().Inventory.SiteNamed("cluster").ID, map[string]models.Seconds{"": 2 * hour})
 	}))

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 )
@@ -22,8 +23,8 @@ func (w *world) share(b *models.Booking, change models.SharingChange) error {
 func (w *world) theirs(email string) string {
 	actor, service := w.Actor(email), feeds.New(w.Store, w.Calendar)
 	listed, _, err := w.List(w.Context(), actor, models.BookingFilter{Involving: actor.ID})
-	w.ok(err)
-	feed := must(service.Read(w.Context(), must(service.Follow(w.Context(), actor, models.PersonFeed, "")).Secret))
+	must.OK(w, err)
+	feed := must.Get(service.Read(w.Context(), must.Get(service.Follow(w.Context(), actor, models.PersonFeed, "")).Secret))
 	return fmt.Sprintf("%d listed, %d in the feed", len(listed), len(feed.Entries))
 }
 
@@ -35,19 +36,19 @@ func TestACoOwnerMayChangeABookingAndAnAttendeeOnlyHasItInTheirCalendar(t *testi
 		_, err := w.Amend(w.Context(), by, b.ID, models.Amendment{Name: new("By " + by.Email)})
 		return err
 	}
-	w.ok(w.share(b, models.SharingChange{Attendees: &[]string{"Colleague@example.org", "Other <other@example.org>", "other@example.org"}}))
+	must.OK(w, w.share(b, models.SharingChange{Attendees: &[]string{"Colleague@example.org", "Other <other@example.org>", "other@example.org"}}))
 	equal(w, "attendees", fmt.Sprint(w.reread(b).Sharing.Attendees), "[colleague@example.org other@example.org]")
 	equal(w, "an attendee may not", errors.Is(rename(colleague), models.ErrForbidden), true)
 	equal(w, "an outsider finds nothing", errors.Is(rename(w.Actor("other@example.org")), models.ErrNotFound), true)
 	equal(w, "an outsider's", w.theirs("other@example.org"), "0 listed, 1 in the feed")
 
-	w.ok(w.share(b, models.SharingChange{CoOwners: &[]string{"colleague@example.org", "member@example.org"}}))
-	w.ok(rename(colleague))
+	must.OK(w, w.share(b, models.SharingChange{CoOwners: &[]string{"colleague@example.org", "member@example.org"}}))
+	must.OK(w, rename(colleague))
 	equal(w, "owners", fmt.Sprint(w.reread(b).Owners()), fmt.Sprint([]models.ID{w.member.ID, colleague.ID}))
 	equal(w, "a co-owner's", w.theirs("colleague@example.org"), "1 listed, 1 in the feed")
 	equal(w, "the owner's", w.theirs("member@example.org"), "2 listed, 2 in the feed")
 
-	w.ok(w.share(b, models.SharingChange{Attendees: new([]string)}))
+	must.OK(w, w.share(b, models.SharingChange{Attendees: new([]string)}))
 	w.Apply(strings.Replace(withColleague, ", colleague@example.org", "", 1))
 	equal(w, "one who has left", errors.Is(rename(w.Actor("colleague@example.org")), models.ErrNotFound), true)
 	equal(w, "and their calendar", w.theirs("colleague@example.org"), "0 listed, 0 in the feed")
@@ -72,7 +73,7 @@ func TestWrongSharingNamesItsFieldAndChangesNothing(t *testing.T) {
 		}
 	}
 	equal(w, "revision", w.reread(b).Sequence, b.Sequence)
-	w.ok(w.share(b, models.SharingChange{Attendees: new(crowd[1:]), Description: new(strings.Repeat("é", models.MaxDescription))}))
+	must.OK(w, w.share(b, models.SharingChange{Attendees: new(crowd[1:]), Description: new(strings.Repeat("é", models.MaxDescription))}))
 }
 
 func TestSharingAndHandingOverReachThroughASeries(t *testing.T) {
@@ -81,18 +82,18 @@ func TestSharingAndHandingOverReachThroughASeries(t *testing.T) {
 	req.Repeat = &models.Repeat{Rule: "FREQ=DAILY;COUNT=4"}
 	first := w.book(req)
 	third := &models.Booking{ID: first.Occurrences[2].BookingID}
-	w.ok(w.share(first, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}}))
+	must.OK(w, w.share(first, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}}))
 	equal(w, "all", w.theirs("colleague@example.org"), "4 listed, 4 in the feed")
-	w.ok(w.share(third, models.SharingChange{CoOwners: new([]string), Reach: models.AndFollowing}))
+	must.OK(w, w.share(third, models.SharingChange{CoOwners: new([]string), Reach: models.AndFollowing}))
 	equal(w, "the first two", w.theirs("colleague@example.org"), "2 listed, 2 in the feed")
 
 	w.limit(models.DefaultQuota, models.Limits{Open: new(3)})
 	colleague := w.Actor("colleague@example.org")
-	must(w.Sharing().HandOver(w.Context(), w.member, first.ID, colleague.Email, ""))
+	must.Get(w.Sharing().HandOver(w.Context(), w.member, first.ID, colleague.Email, ""))
 	_, err := w.Sharing().HandOver(w.Context(), colleague, first.ID, colleague.Email, "")
 	equal(w, "why", strings.Contains(errorOf[models.Conflict](w, err).Error(), "would break the quota of colleague@example.org"), true)
 	equal(w, "none went", w.theirs("member@example.org"), "4 listed, 4 in the feed")
-	must(w.Sharing().HandOver(w.Context(), colleague, third.ID, colleague.Email, models.AndFollowing))
+	must.Get(w.Sharing().HandOver(w.Context(), colleague, third.ID, colleague.Email, models.AndFollowing))
 	equal(w, "two went", w.theirs("member@example.org"), "2 listed, 2 in the feed")
 }
 
@@ -100,17 +101,17 @@ func TestAHandOverMovesABookingBetweenQuotas(t *testing.T) {
 	w := newWorld(t, withColleague)
 	w.limit(models.DefaultQuota, models.Limits{Cores: new(16)})
 	colleague := w.Actor("colleague@example.org")
-	b := must(w.Book(w.Context(), w.member, south(1, 8, 11), "key"))
-	must(w.Book(w.Context(), colleague, south(1, 20, 21), "key"))
+	b := must.Get(w.Book(w.Context(), w.member, south(1, 8, 11), "key"))
+	must.Get(w.Book(w.Context(), colleague, south(1, 20, 21), "key"))
 	w.begin(b)
-	offered := must(w.Sharing().HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
+	offered := must.Get(w.Sharing().HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
 	equal(w, "offered", offered.Owner.Email+" to "+offered.OfferedTo.Email, "member@example.org to colleague@example.org")
 	equal(w, "it still counts for its owner", w.refusal(south(1, 10, 11)).Shortages[0].What, "cores in the quota")
-	must(w.Sharing().DropHandOver(w.Context(), colleague, b.ID))
+	must.Get(w.Sharing().DropHandOver(w.Context(), colleague, b.ID))
 	_, declined := w.Sharing().HandOver(w.Context(), colleague, b.ID, colleague.Email, "")
 	equal(w, "once declined", errors.Is(declined, models.ErrForbidden), true)
-	must(w.Sharing().HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
-	handed := must(w.Sharing().HandOver(w.Context(), colleague, b.ID, colleague.Email, ""))
+	must.Get(w.Sharing().HandOver(w.Context(), w.member, b.ID, colleague.Email, ""))
+	handed := must.Get(w.Sharing().HandOver(w.Context(), colleague, b.ID, colleague.Email, ""))
 	equal(w, "owner", handed.Owner.Email, colleague.Email)
 	equal(w, "price", handed.Cost, b.Cost)
 	_, err := w.Book(w.Context(), colleague, south(1, 10, 11), "")
@@ -120,7 +121,7 @@ func TestAHandOverMovesABookingBetweenQuotas(t *testing.T) {
 	_ = errorOf[models.Conflict](w, err)
 	_, err = w.Sharing().HandOver(w.Context(), w.member, second.ID, "other@example.org", "")
 	equal(w, "an outsider", errorOf[models.Invalid](w, err)[0].Field, "to")
-	equal(w, "breaches", len(audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()).Breaches), 0)
+	equal(w, "breaches", len(audit.Check(must.Get(w.Store.AllRows(w.Context())), w.Calendar.Now()).Breaches), 0)
 }
 
 func TestAHandOverNeedsALoginAndTheConsentOfWhoeverAScriptRunsAs(t *testing.T) {
@@ -138,13 +139,13 @@ func TestAHandOverNeedsALoginAndTheConsentOfWhoeverAScriptRunsAs(t *testing.T) {
 	}
 	refused("has no login at cluster")
 	w.Apply(fmt.Sprintf(cluster, ", colleague@example.org: physics02"))
-	offered := must(w.Sharing().HandOver(w.Context(), w.Actor("lead@example.org"), b.ID, "colleague@example.org", ""))
+	offered := must.Get(w.Sharing().HandOver(w.Context(), w.Actor("lead@example.org"), b.ID, "colleague@example.org", ""))
 	equal(w, "an admin can only offer a script", offered.OwnerID, w.member.ID)
-	w.ok(w.share(b, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}}))
+	must.OK(w, w.share(b, models.SharingChange{CoOwners: &[]string{"colleague@example.org"}}))
 	colleague := w.Actor("colleague@example.org")
-	equal(w, "may connect", must(w.Sessions().Session(w.Context(), colleague, w.reread(b))).MayConnect, true)
-	equal(w, "on the reservation", fmt.Sprint(must(w.Store.CompanionsLoginsAt(w.Context(), b.SiteOf(0)))[b.ID]), "[physics02]")
-	equal(w, "owners", fmt.Sprint(must(w.Sharing().HandOver(w.Context(), colleague, b.ID, "colleague@example.org", "")).Owners()), fmt.Sprint([]models.ID{colleague.ID}))
+	equal(w, "may connect", must.Get(w.Sessions().Session(w.Context(), colleague, w.reread(b))).MayConnect, true)
+	equal(w, "on the reservation", fmt.Sprint(must.Get(w.Store.CompanionsLoginsAt(w.Context(), b.SiteOf(0)))[b.ID]), "[physics02]")
+	equal(w, "owners", fmt.Sprint(must.Get(w.Sharing().HandOver(w.Context(), colleague, b.ID, "colleague@example.org", "")).Owners()), fmt.Sprint([]models.ID{colleague.ID}))
 }
 
 func TestOnlyTheOwnerLetsAnyoneConnect(t *testing.T) {
@@ -155,18 +156,18 @@ func TestOnlyTheOwnerLetsAnyoneConnect(t *testing.T) {
 	req.Parts[0].Site, req.Application = "cluster", "dask"
 	b, lead, colleague := w.book(req), w.Actor("lead@example.org"), w.Actor("colleague@example.org")
 	connects := func(who models.Actor) bool {
-		return must(w.Sessions().Session(w.Context(), who, w.reread(b))).MayConnect
+		return must.Get(w.Sessions().Session(w.Context(), who, w.reread(b))).MayConnect
 	}
 
-	must(w.Sharing().ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: &[]string{lead.Email}}))
+	must.Get(w.Sharing().ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: &[]string{lead.Email}}))
 	equal(w, "an admin who made themselves a co-owner", connects(lead), false)
 	equal(w, "and lets themselves in", errors.Is(w.Sessions().LetConnect(w.Context(), lead, b.ID, lead.ID, true), models.ErrForbidden), true)
-	w.ok(w.share(b, models.SharingChange{CoOwners: &[]string{lead.Email, colleague.Email}}))
+	must.OK(w, w.share(b, models.SharingChange{CoOwners: &[]string{lead.Email, colleague.Email}}))
 	equal(w, "one whom the owner added", fmt.Sprint(connects(lead), connects(colleague)), "false true")
-	must(w.Sharing().ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: new([]string)}))
+	must.Get(w.Sharing().ChangeSharing(w.Context(), lead, b.ID, models.SharingChange{CoOwners: new([]string)}))
 	equal(w, "once they are taken off", connects(colleague), false)
 
-	w.ok(w.Sessions().LetConnect(w.Context(), w.member, b.ID, lead.ID, true))
-	must(w.Sharing().HandOver(w.Context(), lead, b.ID, colleague.Email, ""))
+	must.OK(w, w.Sessions().LetConnect(w.Context(), w.member, b.ID, lead.ID, true))
+	must.Get(w.Sharing().HandOver(w.Context(), lead, b.ID, colleague.Email, ""))
 	equal(w, "after a hand-over", fmt.Sprint(connects(lead), connects(w.member), connects(colleague)), "false false true")
 }

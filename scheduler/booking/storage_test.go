@@ -7,40 +7,41 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func TestASeriesStoresItsTextOnce(t *testing.T) {
 	w := newWorld(t)
-	first := must(w.Book(w.Context(), w.member, repeating(fromTomorrow(1, 9, 10), "FREQ=DAILY;COUNT=100"), "key"))
+	first := must.Get(w.Book(w.Context(), w.member, repeating(fromTomorrow(1, 9, 10), "FREQ=DAILY;COUNT=100"), "key"))
 	size := func() models.Bytes {
-		return must(w.Store.CountStored(w.Context(), w.member.ID, models.PerDay.Around(at(0)).Start, 0))
+		return must.Get(w.Store.CountStored(w.Context(), w.member.ID, models.PerDay.Around(at(0)).Start, 0))
 	}
 	for _, letter := range []string{"€", "£"} {
 		description, before := strings.Repeat(letter, models.MaxDescription), size()
-		w.ok(w.share(first, models.SharingChange{Description: &description}))
+		must.OK(w, w.share(first, models.SharingChange{Description: &description}))
 		equal(w, "stored", size()-before, models.Bytes(len(description)))
 		equal(w, "read", w.reread(w.occurrence(first, 99)).Shared().Description == description, true)
 	}
 	described := w.reread(first)
-	equal(w, "in the booking's own row", must(w.Store.BookingByKey(w.Context(), w.member.ID, "key")).Shared().Description, "")
+	equal(w, "in the booking's own row", must.Get(w.Store.BookingByKey(w.Context(), w.member.ID, "key")).Shared().Description, "")
 
-	must(w.Amend(w.Context(), w.member, first.ID, models.Amendment{Name: new("Renamed")}))
+	must.Get(w.Amend(w.Context(), w.member, first.ID, models.Amendment{Name: new("Renamed")}))
 	equal(w, "after another change", len([]rune(w.reread(first).Shared().Description)), models.MaxDescription)
-	w.ok(w.share(first, models.SharingChange{Description: new("Short")}))
-	equal(w, "deleted once nothing has it, and so new again", must(w.Store.KeepText(w.Context(), described)), described.Text().Size())
+	must.OK(w, w.share(first, models.SharingChange{Description: new("Short")}))
+	equal(w, "deleted once nothing has it, and so new again", must.Get(w.Store.KeepText(w.Context(), described)), described.Text().Size())
 }
 
 func TestWhatCostsNothingCannotFillTheDatabase(t *testing.T) {
 	w := newWorld(t)
 	series, today := repeating(fromTomorrow(1, 30, 31), "FREQ=DAILY;COUNT=10"), models.PerDay.Around(at(0)).Start
-	must(w.Store.CountStored(w.Context(), w.member.ID, today, models.MaxStoredDaily-50*models.KiB))
+	must.Get(w.Store.CountStored(w.Context(), w.member.ID, today, models.MaxStoredDaily-50*models.KiB))
 	rounds := 0
 	for ; rounds < 10; rounds++ {
 		b, err := w.Book(w.Context(), w.member, series, "")
 		if errors.As(err, new(models.Conflict)) {
 			break
 		}
-		must(w.CancelSeries(w.Context(), w.member, must(b, err).ID, models.WholeSeries))
+		must.Get(w.CancelSeries(w.Context(), w.member, must.Get(b, err).ID, models.WholeSeries))
 	}
 	equal(w, "series booked and cancelled", rounds, 3)
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // line is a world in which all of south is taken from 20:00 to 22:00.
@@ -21,18 +22,18 @@ func newLine(t *testing.T) line {
 }
 
 func (l line) wait(who string, req models.Request, automatic bool) *models.Wait {
-	return must(l.Waitlist().Wait(l.Context(), l.Actor(who+"@example.org"), models.Wait{Request: req, Automatic: automatic}))
+	return must.Get(l.Waitlist().Wait(l.Context(), l.Actor(who+"@example.org"), models.Wait{Request: req, Automatic: automatic}))
 }
 
-func (l line) free() { must(l.Cancel(l.Context(), l.member, l.taken.ID)) }
+func (l line) free() { must.Get(l.Cancel(l.Context(), l.member, l.taken.ID)) }
 
 // expect serves the list, and compares how some entries then stand.
 func (l line) expect(want string, waits ...*models.Wait) {
 	l.Helper()
-	l.ok(l.Waitlist().ServeWaitingList(l.Context()))
+	must.OK(l, l.Waitlist().ServeWaitingList(l.Context()))
 	var states []string
 	for _, w := range waits {
-		switch w = must(l.Store.Wait(l.Context(), w.ID)); {
+		switch w = must.Get(l.Store.Wait(l.Context(), w.ID)); {
 		case w.Outcome != "":
 			states = append(states, string(w.Outcome))
 		case w.ToldAt != 0:
@@ -46,7 +47,7 @@ func (l line) expect(want string, waits ...*models.Wait) {
 
 func (l line) notices(who string) string {
 	var subjects []string
-	for _, n := range must(l.Store.Inbox(l.Context(), l.Actor(who+"@example.org").ID, "", models.Search{})) {
+	for _, n := range must.Get(l.Store.Inbox(l.Context(), l.Actor(who+"@example.org").ID, "", models.Search{})) {
 		if n.Kind == models.NoticeSlotFreed {
 			subject, _, _ := strings.Cut(n.Subject, ":")
 			subjects = append(subjects, subject)
@@ -61,7 +62,7 @@ func TestTheWaitingListIsFirstComeFirstServed(t *testing.T) {
 	l.expect("waiting waiting waiting", first, next, small)
 	l.free()
 	l.expect("booked waiting booked", first, next, small)
-	b := l.reread(&models.Booking{ID: must(l.Store.Wait(t.Context(), first.ID)).BookingID})
+	b := l.reread(&models.Booking{ID: must.Get(l.Store.Wait(t.Context(), first.ID)).BookingID})
 	equal(l.world, "booking", fmt.Sprint(b.Owner.Email, " ", b.Span == between(20, 22), " ", b.State), "other@example.org true confirmed")
 	l.setClock(at(20))
 	l.expect("expired", next)
@@ -77,12 +78,10 @@ func TestWhoeverIsToldHasAHeadStart(t *testing.T) {
 	l.expect("told waiting", told, behind)
 	l.setClock(at(8).Add(models.HeadStart))
 	l.expect("told booked", told, behind)
-	_ = errorOf[models.Conflict](l.world, second(l.Waitlist().BookWait(t.Context(), l.Actor("other@example.org"), told.ID)))
+	_ = errorOf[models.Conflict](l.world, must.ErrorOf(l.Waitlist().BookWait(t.Context(), l.Actor("other@example.org"), told.ID)))
 	l.expect("waiting", told)
 	equal(l.world, "told once", l.notices("other"), "Slot freed")
 }
-
-func second[T any](_ T, err error) error { return err }
 
 func TestAnEntryIsNeverBookedAboveItsPrice(t *testing.T) {
 	l := newLine(t)
@@ -92,13 +91,13 @@ func TestAnEntryIsNeverBookedAboveItsPrice(t *testing.T) {
 	l.free()
 	l.expect("told", w)
 	l.expectCommitted("0")
-	equal(l.world, "at the price that was told", must(l.Waitlist().BookWait(t.Context(), l.Actor("lead@example.org"), w.ID)).Cost.String(), "32")
+	equal(l.world, "at the price that was told", must.Get(l.Waitlist().BookWait(t.Context(), l.Actor("lead@example.org"), w.ID)).Cost.String(), "32")
 }
 
 func TestAnEntryIsDroppedWithItsOwnersMembership(t *testing.T) {
 	l := newLine(t)
 	w, withdrawn := l.wait("member", south(1, 20, 22), true), l.wait("lead", south(1, 20, 22), true)
-	must(l.Waitlist().WithdrawWait(t.Context(), l.Actor("lead@example.org"), withdrawn.ID))
+	must.Get(l.Waitlist().WithdrawWait(t.Context(), l.Actor("lead@example.org"), withdrawn.ID))
 	l.free()
 	l.Apply("communities: [{name: physics, members: []}]")
 	l.expect("dropped withdrawn", w, withdrawn)
@@ -122,5 +121,5 @@ func TestWhatCannotWait(t *testing.T) {
 	for n := range models.MaxWaits {
 		equal(l.world, "a repeat keeps its place", l.wait("member", south(1, 20, 21+float64(n)), false).ID, l.wait("member", south(1, 20, 21+float64(n)), true).ID)
 	}
-	_ = errorOf[models.Conflict](l.world, second(l.Waitlist().Wait(t.Context(), l.member, models.Wait{Request: south(2, 20, 22)})))
+	_ = errorOf[models.Conflict](l.world, must.ErrorOf(l.Waitlist().Wait(t.Context(), l.member, models.Wait{Request: south(2, 20, 22)})))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -49,13 +50,6 @@ func inWindow(req models.Request, from, to float64) models.Request {
 	return req
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (w *world) book(req models.Request) *models.Booking {
 	w.Helper()
 	b, err := w.Book(w.Context(), w.member, req, "")
@@ -76,7 +70,7 @@ func (w *world) amend(b *models.Booking, a models.Amendment) error {
 }
 
 func (w *world) reread(b *models.Booking) *models.Booking {
-	return must(w.Get(w.Context(), models.System(), b.ID))
+	return must.Get(w.Get(w.Context(), models.System(), b.ID))
 }
 
 func (w *world) setClock(t models.Time) { w.Clock.Advance(t.UTC().Sub(w.Clock.Now())) }
@@ -84,19 +78,12 @@ func (w *world) setClock(t models.Time) { w.Clock.Advance(t.UTC().Sub(w.Clock.No
 // begin does what the runner would at the booking's start.
 func (w *world) begin(b *models.Booking) {
 	w.setClock(b.Start)
-	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
-		b := must(tx.BookingWithHolds(w.Context(), b.ID))
+	must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+		b := must.Get(tx.BookingWithHolds(w.Context(), b.ID))
 		return errors.Join(
 			record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting}),
 			record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Active}))
 	}))
-}
-
-func (w *world) ok(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
 }
 
 func equal[T comparable](w *world, what string, got, want T) {
@@ -117,14 +104,14 @@ func errorOf[E error](w *world, err error) E {
 
 func (w *world) expectCommitted(credits string) {
 	w.Helper()
-	equal(w, "committed", must(w.Store.ContractNamed(w.Context(), "physics-silver")).Committed.String(), credits)
+	equal(w, "committed", must.Get(w.Store.ContractNamed(w.Context(), "physics-silver")).Committed.String(), credits)
 }
 
 // unchanged fails the test if anything is written before the function that it gives is called.
 func (w *world) unchanged() func() {
-	before := must(w.Store.CalendarVersion(w.Context()))
+	before := must.Get(w.Store.CalendarVersion(w.Context()))
 	return func() {
 		w.Helper()
-		equal(w, "the calendar's version", must(w.Store.CalendarVersion(w.Context())), before)
+		equal(w, "the calendar's version", must.Get(w.Store.CalendarVersion(w.Context())), before)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/libvirt"
 	"github.com/berth-portal/berth/jobs/drivers/libvirt/libvirttest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -46,7 +47,7 @@ func newBed(t *testing.T, image libvirttest.Image, names ...string) *bed {
 	}
 	b := emptyBed(t, image, hosts...)
 	for i := range hosts {
-		b.must(b.stage(i))
+		must.OK(b, b.stage(i))
 	}
 	return b
 }
@@ -82,14 +83,14 @@ func (b *bed) another() *bed {
 
 func (b *bed) boot() models.Observation {
 	b.Helper()
-	b.must(b.driver.Start(b.Context(), b.work))
+	must.OK(b, b.driver.Start(b.Context(), b.work))
 	return b.until("it is ready", func(o models.Observation) bool { return o.Ready })
 }
 
 func (b *bed) observe() models.Observation {
 	b.Helper()
 	seen, err := b.driver.Observe(b.Context(), b.work)
-	b.must(err)
+	must.OK(b, err)
 	return seen
 }
 
@@ -117,7 +118,7 @@ func (b *bed) stop() (last models.Observation) {
 	await(b.T, "it is gone", func() bool {
 		var err error
 		last, err = b.driver.Stop(b.Context(), b.work)
-		b.must(err)
+		must.OK(b, err)
 		return !last.Present
 	})
 	return last
@@ -126,7 +127,7 @@ func (b *bed) stop() (last models.Observation) {
 func (b *bed) survey() site.Survey {
 	b.Helper()
 	survey, err := b.driver.Survey(b.Context(), b.work.Site, b.models())
-	b.must(err)
+	must.OK(b, err)
 	return survey
 }
 
@@ -145,13 +146,6 @@ func (b *bed) expectIn(text string, parts ...string) {
 		if !strings.Contains(text, part) {
 			b.Fatalf("%q is not in:\n%s", part, text)
 		}
-	}
-}
-
-func (b *bed) must(err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/libvirt/libvirttest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 	"github.com/berth-portal/berth/scheduler/site/sitetest"
 )
@@ -37,7 +38,7 @@ func TestAGuestReadsItsSeedIsReachedAndStopsPolitely(t *testing.T) {
 	const key = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 laptop`
 	b.work.Guest = site.Guest{Login: "debian", Keys: []string{key}, UserData: "#!/bin/sh\ncat /seed/vendor-data; echo \"mine: $((6 * 7))\"\n"}
 	b.settings().ShutdownGrace = models.Minute
-	b.must(b.driver.Start(t.Context(), b.work))
+	must.OK(b, b.driver.Start(t.Context(), b.work))
 	if seen := b.observe(); !seen.Present || seen.Ready != strings.Contains(seen.Machines[0].Console, "BOOT-OK") {
 		t.Fatalf("while it boots: %+v", seen)
 	}
@@ -100,11 +101,11 @@ func TestAMachineThatFailsOnItsHostIsBroken(t *testing.T) {
 		b.expectIn(b.untilState(models.Broken).Trouble, why)
 	}
 	expectBroken(b, "tiny@1 is not on the host")
-	b.must(b.stage(0))
+	must.OK(b, b.stage(0))
 	name := b.boot().Machines[0].Name
 
 	b.hosts[0].Virsh("destroy", name)
-	b.must(b.driver.Start(t.Context(), b.work))
+	must.OK(b, b.driver.Start(t.Context(), b.work))
 	b.expectIn(b.untilState(models.Broken).Trouble, "powered off on its host")
 	b.hosts[0].Virsh("undefine", name)
 	b.expectIn(b.untilState(models.Broken).Trouble, "removed from the host")
@@ -150,9 +151,9 @@ func TestSharedGuestsKeepOffDedicatedCores(t *testing.T) {
 	dedicated.work.Slots[0].Pins = []int{0}
 	allowed := func(name string) string {
 		pid, err := os.ReadFile(filepath.Join(filepath.Dir(shared.hosts[0].Socket), "qemu", name+".pid"))
-		shared.must(err)
+		must.OK(shared, err)
 		status, err := os.ReadFile("/proc/" + string(pid) + "/status")
-		shared.must(err)
+		must.OK(shared, err)
 		_, list, _ := strings.Cut(string(status), "Cpus_allowed_list:")
 		return strings.Fields(list)[0]
 	}

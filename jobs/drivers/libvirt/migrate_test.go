@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/libvirt/libvirttest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // bootOne leaves the second host free, and gives the guest's name.
@@ -21,7 +22,7 @@ func (b *bed) bootOne() string {
 func (b *bed) move(from, to int) {
 	b.Helper()
 	b.work.Slots[0].From, b.work.Slots[0].Host = new(b.hosts[from].Model()), b.hosts[to].Model()
-	b.must(b.driver.Start(b.Context(), b.work))
+	must.OK(b, b.driver.Start(b.Context(), b.work))
 }
 
 func (b *bed) settleOn(host int) {
@@ -87,11 +88,11 @@ func TestAFailedMigrationLeavesTheGuestWhereItWas(t *testing.T) {
 		b.expectIn(seen.Machines[0].Trouble, "could not be migrated to h2", why)
 		b.settleOn(0)
 	}
-	b.must(b.driver.Unstage(t.Context(), b.copy(1), false))
+	must.OK(b, b.driver.Unstage(t.Context(), b.copy(1), false))
 	b.move(0, 1)
 	expectFailure("is not on the host")
 
-	b.must(b.stage(1))
+	must.OK(b, b.stage(1))
 	b.crawl(name)
 	b.move(0, 1)
 	b.hosts[0].Virsh("domjobabort", name)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/libvirt/libvirttest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 	"github.com/berth-portal/berth/scheduler/site/sitetest"
 )
@@ -38,13 +39,13 @@ func TestStagerContract(t *testing.T) {
 func TestACopyIsSentOnceAndKeptWhileAGuestUsesIt(t *testing.T) {
 	b := sectorBed(t, "h1")
 	_, err := b.driver.Stage(t.Context(), b.copy(0), iotest.ErrReader(errors.New("it was read again")))
-	b.must(err)
+	must.OK(b, err)
 	b.boot()
 	if err := b.driver.Unstage(t.Context(), b.copy(0), true); err == nil {
 		t.Fatal("it was taken from under the guest")
 	}
 	b.stop()
-	b.must(b.driver.Unstage(t.Context(), b.copy(0), true))
+	must.OK(b, b.driver.Unstage(t.Context(), b.copy(0), true))
 }
 
 func TestAFullDisk(t *testing.T) {
@@ -89,7 +90,7 @@ func TestAnInterruptedTransferEndsAndDoesNotCount(t *testing.T) {
 	b.driver.Patience = 0
 	expectNone()
 
-	b.must(b.stage(0))
+	must.OK(b, b.stage(0))
 	b.boot()
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/libvirt/libvirttest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func (b *bed) problems(hosts ...models.Host) (text string) {
@@ -52,7 +53,7 @@ func TestListedHostsAreDiscovered(t *testing.T) {
 	known.Labels = []string{"ssd"}
 	b.settings().Discover = []string{b.hosts[0].URI, b.hosts[1].URI + ".missing", b.hosts[1].URI}
 	found, err := b.driver.Discover(t.Context(), b.work.Site, []models.Host{known})
-	b.must(err)
+	must.OK(b, err)
 	if len(found) != 2 || !slices.Equal(found[0].Labels, known.Labels) || found[1].Name != "h2" || found[1].Settings.URI != b.hosts[1].URI ||
 		found[1].Cores < runtime.NumCPU() || found[1].NUMANodes < 1 || found[1].CPUModel == "" {
 		t.Fatalf("%+v", found)
@@ -77,7 +78,7 @@ func TestAHostIsReachedThroughSSH(t *testing.T) {
 	b := emptyBed(t, libvirttest.Sector(t, models.QCOW2), libvirttest.Start(t, "h1"))
 	folder := t.TempDir()
 	write := func(name string, content []byte) string {
-		b.must(os.WriteFile(filepath.Join(folder, name), content, 0o600))
+		must.OK(b, os.WriteFile(filepath.Join(folder, name), content, 0o600))
 		return filepath.Join(folder, name)
 	}
 	newKey := func(name string) (string, ssh.PublicKey) {
@@ -90,7 +91,7 @@ func TestAHostIsReachedThroughSSH(t *testing.T) {
 	workerFile, workerKey := newKey("worker")
 	config := write("config", fmt.Appendf(nil, "HostKey %s\nAuthorizedKeysFile %s\nStrictModes no\nUsePAM no\n", hostFile, write("allowed", ssh.MarshalAuthorizedKey(workerKey))))
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	b.must(err)
+	must.OK(b, err)
 	defer func() { _ = listener.Close() }()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -107,7 +108,7 @@ func TestAHostIsReachedThroughSSH(t *testing.T) {
 		return host
 	}
 	b.expectIn(b.problems(trusting(workerKey)), "key mismatch")
-	b.must(b.stage(0))
+	must.OK(b, b.stage(0))
 	b.work.Slots[0].Host = trusting(hostKey)
 	b.expectIn(b.boot().Machines[0].Console, "BOOT-OK")
 	b.stop()

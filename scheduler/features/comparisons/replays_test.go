@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
@@ -35,13 +36,6 @@ func newWorld(t *testing.T) *world {
 	return &world{t, w, New(w.Store, w.Calendar, t.TempDir()), w.Actor("operator@example.org")}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // jobs is a log of so many jobs, all submitted at once, that each fill the machine for a minute.
 func jobs(n int) io.Reader {
 	return strings.NewReader("; MaxProcs: 2\n" + strings.Repeat("1 0 0 60 2 -1 -1 2 60 -1 1 1 1 -1 -1 -1 -1 -1\n", n))
@@ -57,28 +51,28 @@ func (w *world) work() {
 		Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverManual: manual.Driver{}},
 		Duties: map[models.Duty]runner.Duty{models.DutyReplay: {Every: models.Hour, Run: w.Service.Run}},
 	}
-	for _, step := range must(r.Due(w.Context())) {
+	for _, step := range must.Get(r.Due(w.Context())) {
 		if step.BookingID != 0 || step.Duty == models.DutyReplay {
-			must(0, r.Run(w.Context(), step.ID))
+			must.Get(0, r.Run(w.Context(), step.ID))
 		}
 	}
 }
 
 func (w *world) result(r *models.Replay) *models.Replay {
 	w.work()
-	return must(w.Get(w.Context(), w.operator, r.ID))
+	return must.Get(w.Get(w.Context(), w.operator, r.ID))
 }
 
 func (w *world) expectFiles(n int) {
 	w.Helper()
-	if files := must(os.ReadDir(w.uploads.folder)); len(files) != n {
+	if files := must.Get(os.ReadDir(w.uploads.folder)); len(files) != n {
 		w.Errorf("the folder has %v, want %d files", files, n)
 	}
 }
 
 func TestABadLogHoldsUpNoOtherAndNeitherIsKept(t *testing.T) {
 	w := newWorld(t)
-	bad, good := must(w.upload(io.MultiReader(jobs(1), strings.NewReader("2 0\n")))), must(w.upload(jobs(3)))
+	bad, good := must.Get(w.upload(io.MultiReader(jobs(1), strings.NewReader("2 0\n")))), must.Get(w.upload(jobs(3)))
 	w.expectFiles(2)
 	if r := w.result(bad); !r.Finished || !strings.HasPrefix(r.Error, "line 3: ") {
 		t.Errorf("%+v", r)
@@ -104,9 +98,9 @@ func TestAFileThatADeadProcessLeftIsSwept(t *testing.T) {
 	w := newWorld(t)
 	for _, age := range []time.Duration{time.Hour, 25 * time.Hour} {
 		stray, _, keepErr := w.uploads.keep(jobs(1), w.Quotas, disks.Room{})
-		must(0, os.Chtimes(w.uploads.path(must(stray, keepErr)), time.Time{}, w.Clock.Now().Add(-age)))
+		must.Get(0, os.Chtimes(w.uploads.path(must.Get(stray, keepErr)), time.Time{}, w.Clock.Now().Add(-age)))
 	}
-	must(0, w.Service.Run(t.Context()))
+	must.Get(0, w.Service.Run(t.Context()))
 	w.expectFiles(1)
 }
 
@@ -119,20 +113,20 @@ type eventful struct {
 func (c eventful) Now() time.Time { c.happen(); return c.Clock.Now() }
 
 func (w *world) runWhile(happen func()) {
-	must(0, New(w.Store, calendar.New(w.Store, eventful{w.Clock, happen}), w.uploads.folder).Run(w.Context()))
+	must.Get(0, New(w.Store, calendar.New(w.Store, eventful{w.Clock, happen}), w.uploads.folder).Run(w.Context()))
 }
 
 func TestARunShowsProgressAndStopsWhenDeleted(t *testing.T) {
 	w := newWorld(t)
-	asked, most := must(w.upload(jobs(1000))), 0
+	asked, most := must.Get(w.upload(jobs(1000))), 0
 	w.runWhile(func() {
 		w.Clock.Advance(time.Second)
 		if r, err := w.Get(t.Context(), w.operator, asked.ID); err == nil && len(r.Trials) == 1 {
 			most = r.Percent
-			must(0, w.Delete(t.Context(), w.operator, r.ID))
+			must.Get(0, w.Delete(t.Context(), w.operator, r.ID))
 		}
 	})
-	if left := must(w.List(t.Context(), w.operator)); most != 50 || len(left) != 0 {
+	if left := must.Get(w.List(t.Context(), w.operator)); most != 50 || len(left) != 0 {
 		t.Errorf("deleted at %d%%, leaving %+v", most, left)
 	}
 	w.expectFiles(0)
@@ -140,7 +134,7 @@ func TestARunShowsProgressAndStopsWhenDeleted(t *testing.T) {
 
 func TestARunThatTakesTooLongIsStopped(t *testing.T) {
 	w := newWorld(t)
-	asked := must(w.upload(jobs(1000)))
+	asked := must.Get(w.upload(jobs(1000)))
 	w.runWhile(func() { w.Clock.Advance(6 * time.Minute) })
 	if r := w.result(asked); len(r.Trials) != 1 || !strings.Contains(r.Error, "stopped after 1h") {
 		t.Errorf("%d trials: %s", len(r.Trials), r.Error)
@@ -150,24 +144,24 @@ func TestARunThatTakesTooLongIsStopped(t *testing.T) {
 func TestAHistoryIsTheBookingsThatRanAtTheSite(t *testing.T) {
 	w := newWorld(t)
 	ask := Request{Site: "south", Policies: []models.Policy{models.EASY}}
-	if r := w.result(must(w.Ask(t.Context(), w.operator, ask))); !strings.Contains(r.Error, "no booking has run") {
+	if r := w.result(must.Get(w.Ask(t.Context(), w.operator, ask))); !strings.Contains(r.Error, "no booking has run") {
 		t.Errorf("%+v", r)
 	}
 	bookings, member, start := booking.New(w.Store, w.Calendar), w.Actor("member@example.org"), w.Calendar.Now().Add(models.Hour)
 	book := func(hours models.Seconds, parts ...models.Part) models.ID {
-		return must(bookings.Book(t.Context(), member, models.Request{Start: start, Duration: hours * models.Hour, Parts: parts}, "")).ID
+		return must.Get(bookings.Book(t.Context(), member, models.Request{Start: start, Duration: hours * models.Hour, Parts: parts}, "")).ID
 	}
 	released := book(5, models.Part{Site: "south", Hosts: 2}, models.Part{Site: "north", Hosts: 1})
 	book(2, models.Part{Site: "south", Hosts: 1}, models.Part{Site: "south", Instances: 2, Size: models.Size{Cores: 3, Memory: models.GiB}})
 	book(1, models.Part{Site: "north", Hosts: 1})
 	for hour := range 4 {
 		if w.Clock.Advance(time.Hour); hour == 1 {
-			must(bookings.Cancel(t.Context(), member, released))
+			must.Get(bookings.Cancel(t.Context(), member, released))
 		}
 		w.work()
 	}
-	r := must(w.Ask(t.Context(), w.operator, ask))
-	log, got := must(w.history(t.Context(), r.SiteID, 0)), ""
+	r := must.Get(w.Ask(t.Context(), w.operator, ask))
+	log, got := must.Get(w.history(t.Context(), r.SiteID, 0)), ""
 	for _, j := range log.Jobs {
 		got += fmt.Sprintf("%d cores at %d for %s of %s; ", j.Width, j.Submitted-start, j.Run, j.Estimate)
 	}
@@ -175,7 +169,7 @@ func TestAHistoryIsTheBookingsThatRanAtTheSite(t *testing.T) {
 		t.Errorf("%son %d", got, log.Processors)
 	}
 	ask.Processors = 32
-	if r = w.result(must(w.Ask(t.Context(), w.operator, ask))); r.Trials[0].MaxWait != models.Hour {
+	if r = w.result(must.Get(w.Ask(t.Context(), w.operator, ask))); r.Trials[0].MaxWait != models.Hour {
 		t.Errorf("on half the site: %+v", r.Trials[0].Measures)
 	}
 }

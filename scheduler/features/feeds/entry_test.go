@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -13,25 +14,19 @@ import (
 func TestAnEntrySaysWhetherItsClusterHasSecuredIt(t *testing.T) {
 	w, ctx := schedulertest.New(t, schedulertest.Federation), t.Context()
 	w.Apply(`sites: [{name: cluster, driver: slurm, logins: {member@example.org: physics01}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`)
-	ok := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	member, service := w.Actor("member@example.org"), feeds.New(w.Store, w.Calendar)
 	b, err := booking.New(w.Store, w.Calendar).Book(ctx, member, models.Request{
 		Start: w.Calendar.Now().Add(models.Hour), Duration: models.Hour, Parts: []models.Part{{Site: "cluster", Hosts: 1}},
 	}, "")
-	ok(err)
+	must.OK(t, err)
 	feed, err := service.Follow(ctx, member, models.PersonFeed, "")
-	ok(err)
+	must.OK(t, err)
 	expect := func(line string) {
 		t.Helper()
 		contents, err := service.Read(ctx, feed.Secret)
-		ok(err)
+		must.OK(t, err)
 		download, err := service.Booking(ctx, member, b.ID)
-		ok(err)
+		must.OK(t, err)
 		for _, entry := range []models.FeedEntry{contents.Entries[0], download} {
 			if !strings.HasSuffix(entry.Description, "\n"+line) {
 				t.Errorf("want %q at the end of %q", line, entry.Description)
@@ -40,16 +35,16 @@ func TestAnEntrySaysWhetherItsClusterHasSecuredIt(t *testing.T) {
 	}
 	expect("To be secured at cluster at once.")
 	at := b.SiteOf(0)
-	ok(w.Store.ReplaceReservations(ctx, at, b.ID, []models.Reservation{{BookingID: b.ID, SiteID: at, Name: "berth-x", Span: b.Span, Slots: b.Slots()}}))
+	must.OK(t, w.Store.ReplaceReservations(ctx, at, b.ID, []models.Reservation{{BookingID: b.ID, SiteID: at, Name: "berth-x", Span: b.Span, Slots: b.Slots()}}))
 	expect("Secured at cluster as berth-x.")
 
 	w.Apply(`sites: [{name: campus, driver: slurm, slurm: {cannot_reserve: true}, logins: {member@example.org: guest}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`)
 	b, err = booking.New(w.Store, w.Calendar).Book(ctx, member, models.Request{
 		Name: "Wake", Start: b.Start, Duration: models.Hour, Parts: []models.Part{{Site: "campus", Hosts: 1}},
 	}, "")
-	ok(err)
+	must.OK(t, err)
 	entry, err := service.Booking(ctx, member, b.ID)
-	if ok(err); entry.Title != "Not guaranteed: Wake" || !entry.Tentative || !strings.Contains(entry.Description, "claim them on "+b.Start.Add(-150).String()) {
+	if must.OK(t, err); entry.Title != "Not guaranteed: Wake" || !entry.Tentative || !strings.Contains(entry.Description, "claim them on "+b.Start.Add(-150).String()) {
 		t.Errorf("%+v", entry)
 	}
 }

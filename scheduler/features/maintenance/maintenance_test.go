@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -27,15 +28,8 @@ func newWorld(t *testing.T) *world {
 	w := schedulertest.New(t, schedulertest.Federation)
 	return &world{
 		t, w, maintenance.New(w.Store, w.Calendar), booking.New(w.Store, w.Calendar),
-		must(w.Store.Inventory(t.Context())), models.SpanOf(w.Calendar.Now().Add(models.Day), models.Hour),
+		must.Get(w.Store.Inventory(t.Context())), models.SpanOf(w.Calendar.Now().Add(models.Day), models.Hour),
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func (w *world) book(name string, req models.Request) (*models.Booking, error) {
@@ -75,31 +69,31 @@ func (w *world) expectStranded(what string, stranded []models.Stranded, want str
 }
 
 func (w *world) hostsOf(b *models.Booking) string {
-	return fmt.Sprint(must(w.bookings.Get(w.Context(), models.System(), b.ID)).Seating[0].Hosts)
+	return fmt.Sprint(must.Get(w.bookings.Get(w.Context(), models.System(), b.ID)).Seating[0].Hosts)
 }
 
 func TestMaintenanceReseatsWhatItCanAndListsTheRest(t *testing.T) {
 	w := newWorld(t)
-	shared := must(w.book("shared", at("south", models.Part{Instances: 2})))
-	whole := must(w.book("whole", at("south", models.Part{Hosts: 1})))
-	bystander := must(w.book("bystander", at("south", models.Part{Hosts: 1})))
+	shared := must.Get(w.book("shared", at("south", models.Part{Instances: 2})))
+	whole := must.Get(w.book("whole", at("south", models.Part{Hosts: 1})))
+	bystander := must.Get(w.book("bystander", at("south", models.Part{Hosts: 1})))
 	m := w.onFirst(2, "south")
 
-	preview := must(w.Preview(w.Context(), models.System(), m))
+	preview := must.Get(w.Preview(w.Context(), models.System(), m))
 	if hosts := w.hostsOf(shared); hosts != "[s01]" {
 		t.Fatalf("the preview moved it to %s", hosts)
 	}
-	for _, impact := range []display.Impact{preview, must(w.Schedule(w.Context(), models.System(), &m))} {
+	for _, impact := range []display.Impact{preview, must.Get(w.Schedule(w.Context(), models.System(), &m))} {
 		w.expect("re-seated", impact.Reseated, "[shared]")
 		w.expectStranded("stranded", impact.Stranded, "[whole]")
 	}
-	w.expectStranded("still stranded", must(w.Stranded(w.Context(), models.System(), m.ID)), "[whole]")
+	w.expectStranded("still stranded", must.Get(w.Stranded(w.Context(), models.System(), m.ID)), "[whole]")
 
-	must(w.bookings.Cancel(w.Context(), models.System(), bystander.ID))
+	must.Get(w.bookings.Cancel(w.Context(), models.System(), bystander.ID))
 	if err := w.Rescue(w.Context()); err != nil {
 		t.Fatal(err)
 	}
-	w.expectStranded("once there is room", must(w.Stranded(w.Context(), models.System(), m.ID)), "[]")
+	w.expectStranded("once there is room", must.Get(w.Stranded(w.Context(), models.System(), m.ID)), "[]")
 	if hosts := w.hostsOf(shared) + w.hostsOf(whole); hosts != "[s04][s03]" {
 		t.Fatalf("they are on %s", hosts)
 	}
@@ -108,26 +102,26 @@ func TestMaintenanceReseatsWhatItCanAndListsTheRest(t *testing.T) {
 func TestMaintenanceOnAPoolHoldsItUntilItIsRemoved(t *testing.T) {
 	w := newWorld(t)
 	seats := models.Request{Pools: map[string]int{"solver": 4}}
-	must(w.book("seats", seats))
+	must.Get(w.book("seats", seats))
 	m := models.Maintenance{PoolID: w.inv.PoolNamed("solver").ID, Amount: 7, Span: w.tomorrow, Reason: "Upgrade"}
-	w.expectStranded("with 7 out", must(w.Preview(w.Context(), models.System(), m)).Stranded, "[seats]")
+	w.expectStranded("with 7 out", must.Get(w.Preview(w.Context(), models.System(), m)).Stranded, "[seats]")
 	m.Amount = 6
-	w.expectStranded("with 6 out", must(w.Schedule(w.Context(), models.System(), &m)).Stranded, "[]")
+	w.expectStranded("with 6 out", must.Get(w.Schedule(w.Context(), models.System(), &m)).Stranded, "[]")
 	if _, err := w.book("more", seats); !errors.As(err, new(*models.Refusal)) {
 		t.Fatalf("got %v", err)
 	}
 	if err := w.Remove(w.Context(), models.System(), m.ID); err != nil {
 		t.Fatal(err)
 	}
-	must(w.book("more", seats))
+	must.Get(w.book("more", seats))
 }
 
 func TestASiteOperatorManagesTheirSiteAndNothingElse(t *testing.T) {
 	w := newWorld(t)
 	operator := w.Actor("north-operator@example.org")
 	north, south := w.onFirst(1, "north"), w.onFirst(1, "south")
-	must(w.Schedule(w.Context(), operator, &north))
-	must(w.Schedule(w.Context(), models.System(), &south))
+	must.Get(w.Schedule(w.Context(), operator, &north))
+	must.Get(w.Schedule(w.Context(), models.System(), &south))
 	tunnel := models.Maintenance{SiteID: north.SiteID, PoolID: w.inv.PoolNamed("wind-tunnel").ID, Amount: 1, Span: w.tomorrow, Reason: "Fan"}
 
 	_, elsewhere := w.Preview(w.Context(), operator, south)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 )
 
@@ -28,12 +29,12 @@ func (w *world) closeSouth(span models.Span) (*models.Maintenance, display.Impac
 		}
 		return fmt.Sprint(text, len(impact.Reseated), len(impact.Stranded))
 	}
-	version := must(w.Store.CalendarVersion(w.Context()))
-	preview := must(w.Preview(w.Context(), models.System(), *m))
-	if must(w.Store.CalendarVersion(w.Context())) != version {
+	version := must.Get(w.Store.CalendarVersion(w.Context()))
+	preview := must.Get(w.Preview(w.Context(), models.System(), *m))
+	if must.Get(w.Store.CalendarVersion(w.Context())) != version {
 		w.Fatal("the preview changed the calendar")
 	}
-	impact := must(w.Schedule(w.Context(), models.System(), m))
+	impact := must.Get(w.Schedule(w.Context(), models.System(), m))
 	w.says(describe(impact), describe(preview))
 	w.audit()
 	return m, impact
@@ -41,7 +42,7 @@ func (w *world) closeSouth(span models.Span) (*models.Maintenance, display.Impac
 
 func (w *world) audit() audit.Report {
 	w.Helper()
-	report := audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now())
+	report := audit.Check(must.Get(w.Store.AllRows(w.Context())), w.Calendar.Now())
 	if report.Breaches != nil {
 		w.Fatal(report.Breaches)
 	}
@@ -50,9 +51,9 @@ func (w *world) audit() audit.Report {
 
 func TestABookingThatNamedNoSiteIsPlacedAnewAtNoHigherPrice(t *testing.T) {
 	w := newWorld(t)
-	north := must(w.book("north", at("north", models.Part{Hosts: 10})))
-	open := must(w.book("open", at("", models.Part{Hosts: 2})))
-	must(w.bookings.Cancel(w.Context(), models.System(), north.ID))
+	north := must.Get(w.book("north", at("north", models.Part{Hosts: 10})))
+	open := must.Get(w.book("open", at("", models.Part{Hosts: 2})))
+	must.Get(w.bookings.Cancel(w.Context(), models.System(), north.ID))
 	_, impact := w.closeSouth(w.tomorrow)
 	moved := impact.Moved[0]
 	// North's hosts have twice the cores.
@@ -65,9 +66,9 @@ func TestABookingWithAWindowIsPlacedAnewWithinItUnlessItIsFrozen(t *testing.T) {
 	member := w.Actor("member@example.org")
 	req := at("south", models.Part{Hosts: 1})
 	req.Window, req.Duration = models.SpanOf(w.tomorrow.Start, 5*models.Hour), models.Hour
-	must(w.bookings.Book(w.Context(), member, req, ""))
+	must.Get(w.bookings.Book(w.Context(), member, req, ""))
 	req.Name = "frozen"
-	must(w.bookings.Amend(w.Context(), member, must(w.bookings.Book(w.Context(), member, req, "")).ID, models.Amendment{Freeze: true}))
+	must.Get(w.bookings.Amend(w.Context(), member, must.Get(w.bookings.Book(w.Context(), member, req, "")).ID, models.Amendment{Freeze: true}))
 	_, impact := w.closeSouth(w.tomorrow)
 	w.says([]any{impact.Moved[0].Start, impact.Moved[0].Cost, impact.Moved[0].Timing}, fmt.Sprint([]any{w.tomorrow.End, "16", "flexible"}))
 	w.expectStranded("stranded", impact.Stranded, "[frozen]")
@@ -76,8 +77,8 @@ func TestABookingWithAWindowIsPlacedAnewWithinItUnlessItIsFrozen(t *testing.T) {
 
 func TestASiteThatIsClosedWholeStaysClosedAsItGrows(t *testing.T) {
 	w := newWorld(t)
-	must(w.book("hosts", at("south", models.Part{Hosts: 1})))
-	must(w.book("tunnel", models.Request{Pools: map[string]int{"wind-tunnel": 1}}))
+	must.Get(w.book("hosts", at("south", models.Part{Hosts: 1})))
+	must.Get(w.book("tunnel", models.Request{Pools: map[string]int{"wind-tunnel": 1}}))
 	m, impact := w.closeSouth(w.tomorrow)
 	w.expectStranded("stranded", impact.Stranded, "[hosts tunnel]")
 	w.Apply(`
@@ -86,7 +87,7 @@ pools: [{name: wind-tunnel, kind: instrument, site: south, size: 3}, {name: scop
 	if err := w.Rescue(w.Context()); err != nil {
 		t.Fatal(err)
 	}
-	w.expectStranded("afterwards", must(w.Stranded(w.Context(), models.System(), m.ID)), "[hosts tunnel]")
+	w.expectStranded("afterwards", must.Get(w.Stranded(w.Context(), models.System(), m.ID)), "[hosts tunnel]")
 	for _, req := range []models.Request{at("south", models.Part{Hosts: 1}), {Pools: map[string]int{"wind-tunnel": 1}}, {Pools: map[string]int{"scope": 1}}} {
 		if _, err := w.book("more", req); !errors.As(err, new(*models.Refusal)) {
 			t.Errorf("%v: %v", req, err)
@@ -108,7 +109,7 @@ func TestAWorkflowMovesLaterAsAWholeIfItsDeadlineAllows(t *testing.T) {
 			w := newWorld(t)
 			one := at("south", models.Part{Hosts: 1})
 			one.Duration = models.Hour
-			must(w.Workflows().BookWorkflow(w.Context(), w.Actor("member@example.org"), models.WorkflowRequest{
+			must.Get(w.Workflows().BookWorkflow(w.Context(), w.Actor("member@example.org"), models.WorkflowRequest{
 				Window: models.SpanOf(w.tomorrow.Start, c.deadline), Requests: []models.Request{one, one, one},
 				Items: []models.WorkflowItem{{Name: "sweep", Runs: 6}, {Name: "merge", After: []string{"sweep"}}, {Name: "tidy", AfterAny: []string{"merge"}}},
 			}, ""))
@@ -125,16 +126,16 @@ func TestAWorkflowMovesLaterAsAWholeIfItsDeadlineAllows(t *testing.T) {
 
 func TestMaintenanceCanBeChangedButNotWhatHasPassedOfIt(t *testing.T) {
 	w := newWorld(t)
-	must(w.book("hosts", at("south", models.Part{Hosts: 1})))
+	must.Get(w.book("hosts", at("south", models.Part{Hosts: 1})))
 	m, _ := w.closeSouth(w.tomorrow)
 	m.Span = models.SpanOf(w.tomorrow.End, 2*models.Hour)
-	w.expectStranded("once it is later", must(w.Schedule(w.Context(), models.System(), m)).Stranded, "[]")
-	must(w.book("more", at("south", models.Part{Hosts: 3})))
-	w.says(len(must(w.List(w.Context(), models.System(), models.Span{}))), "1")
+	w.expectStranded("once it is later", must.Get(w.Schedule(w.Context(), models.System(), m)).Stranded, "[]")
+	must.Get(w.book("more", at("south", models.Part{Hosts: 3})))
+	w.says(len(must.Get(w.List(w.Context(), models.System(), models.Span{}))), "1")
 
 	w.Clock.Advance(m.Start.Add(models.Hour).UTC().Sub(w.Clock.Now()))
 	m.End = m.End.Add(models.Hour)
-	must(w.Schedule(w.Context(), models.System(), m))
+	must.Get(w.Schedule(w.Context(), models.System(), m))
 	later := *m
 	later.Start = later.Start.Add(models.Minute)
 	_, err := w.Schedule(w.Context(), models.System(), &later)
@@ -151,7 +152,7 @@ func TestBookingsFollowHostsThatChangeTheirKind(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.Apply(fmt.Sprintf(hosts, `"g[1-2]"`, "A100", "fast"))
-			b := must(w.book("picky", at("north", models.Part{Hosts: 1, GPUModel: "A100", Labels: []string{"fast"}})))
+			b := must.Get(w.book("picky", at("north", models.Part{Hosts: 1, GPUModel: "A100", Labels: []string{"fast"}})))
 			w.says(w.hostsOf(b), "g1")
 			w.says(w.Apply(fmt.Sprintf(hosts, changed...)).Changes, "Moved 1 booking")
 			w.says(w.hostsOf(b), "g2")
@@ -159,7 +160,7 @@ func TestBookingsFollowHostsThatChangeTheirKind(t *testing.T) {
 			changed[0] = "g2"
 			w.expect("with nowhere to go", w.Apply(fmt.Sprintf(hosts, changed...)).Excesses[0].Bookings, "[picky]")
 			w.says(w.audit().Excesses, "holds g2 at north, which was made of another kind")
-			rows := must(w.Store.AllRows(w.Context()))
+			rows := must.Get(w.Store.AllRows(w.Context()))
 			rows.Lowerings = nil
 			w.says(audit.Check(rows, w.Calendar.Now()).Breaches, "of another kind")
 		})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
@@ -12,7 +13,7 @@ import (
 // warn changes the calendar, and says that this puts a booking at risk.
 func (w *world) warn(b *models.Booking, edit models.Edit) {
 	w.t.Helper()
-	w.ok(w.World.Calendar.Write(w.t.Context(), func(tx *calendar.Tx) error {
+	must.OK(w.t, w.World.Calendar.Write(w.t.Context(), func(tx *calendar.Tx) error {
 		if err := tx.Apply(w.t.Context(), edit); err != nil {
 			return err
 		}
@@ -28,7 +29,7 @@ func TestSeatsThatComeBackGiveAnAllClearAndASecondOneWaits(t *testing.T) {
 		outside := []models.Hold{{Outside: true, PoolID: b.Holds[0].PoolID, Amount: 5, Span: models.SpanOf(w.in(0), models.Day)}}
 		w.warn(b, models.Edit{Put: outside})
 		w.expectMail("member: At risk: Flow")
-		w.ok(w.World.Calendar.Write(ctx, func(tx *calendar.Tx) error { return tx.Apply(ctx, models.Edit{Drop: outside}) }))
+		must.OK(w.t, w.World.Calendar.Write(ctx, func(tx *calendar.Tx) error { return tx.Apply(ctx, models.Edit{Drop: outside}) }))
 	}
 	takeAndReturn()
 	w.expectMail("member: All clear: Flow")

@@ -8,6 +8,7 @@ import (
 	"github.com/emersion/go-ical"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 )
@@ -21,11 +22,11 @@ func TestAnInvitationFollowsItsBookingThroughAMoveAndACancellation(t *testing.T)
 		m := w.expectMail("member: " + label + ": Wing, test; a\\b Bcc: x@example.com 🛩")[0]
 		method, event := w.invitation(m)
 		entry, err := feeds.New(w.World.Store, w.World.Calendar).Booking(ctx, member, b.ID)
-		w.ok(err)
+		must.OK(w.t, err)
 		sequence, err := event.Props.Get(ical.PropSequence).Int()
-		w.ok(err)
+		must.OK(w.t, err)
 		starts, err := event.DateTimeStart(nil)
-		w.ok(err)
+		must.OK(w.t, err)
 		if method != wantMethod || text(event, ical.PropStatus) != status || models.TimeOf(starts) != start ||
 			text(event, ical.PropUID) != entry.UID || sequence != entry.Sequence || sequence <= last ||
 			!strings.HasSuffix(text(event, ical.PropSummary), strings.ReplaceAll(name, "\r", "")) ||
@@ -48,7 +49,7 @@ func TestABurstOfChangesMakesOneMailWithTheLastTime(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	b := w.book("Wing", models.Day)
 	for range 3 {
-		w.ok(w.Pass(ctx))
+		must.OK(w.t, w.Pass(ctx))
 		w.Clock.Advance((15 * models.Seconds(1)).Duration())
 		b = w.did(w.bookings.Amend(ctx, w.as("member"), b.ID, models.Amendment{Start: new(b.Start.Add(models.Hour))}))
 	}
@@ -63,10 +64,10 @@ func TestChangesThatNeverPauseStillMakeAMail(t *testing.T) {
 	b := w.book("Wing", models.Day)
 	for i := range 9 {
 		w.did(w.bookings.Amend(ctx, w.as("member"), b.ID, models.Amendment{Name: new(fmt.Sprint("Wing ", i))}))
-		w.ok(w.Pass(ctx))
+		must.OK(w.t, w.Pass(ctx))
 		w.Clock.Advance(models.Seconds(15).Duration())
 	}
-	if w.ok(w.Send(ctx)); len(w.server.Take()) != 1 {
+	if must.OK(w.t, w.Send(ctx)); len(w.server.Take()) != 1 {
 		t.Error("want one mail after two minutes")
 	}
 }
@@ -108,7 +109,7 @@ func TestMailAboutASeriesHasItsLinkAndTimesInAZoneOfTheReaders(t *testing.T) {
 	req.Repeat = &models.Repeat{Rule: "FREQ=DAILY;COUNT=2"}
 	first := w.did(w.bookings.Book(ctx, w.as("member"), req, ""))
 	w.expectMail("member: Confirmed: Course (2 times)")
-	w.ok(access.New(w.World.Store, w.Clock).SetTimeZone(ctx, w.as("other"), "Asia/Tokyo"))
+	must.OK(w.t, access.New(w.World.Store, w.Clock).SetTimeZone(ctx, w.as("other"), "Asia/Tokyo"))
 	w.did(w.Sharing().ChangeSharing(ctx, w.as("member"), first.ID, models.SharingChange{MeetingURL: new(link), Attendees: &[]string{"guest@example.com", "other@example.org"}}))
 	mail := w.expectMail("guest: Invitation: Course and 1 more booking", "member: Changed: Course (2 times)", "other: Invitation: Course and 1 more booking")
 	for i, when := range []string{"09:00 to 10:00 (Europe/Berlin)", "09:00 to 10:00 (Europe/Berlin)", "17:00 to 18:00 (Asia/Tokyo)"} {
@@ -125,7 +126,7 @@ func TestAWorkflowMakesOneMail(t *testing.T) {
 		Name: "Study", Window: models.SpanOf(w.in(models.Day), models.Day), Requests: []models.Request{step, step},
 		Items: []models.WorkflowItem{{Name: "Mesh"}, {Name: "Solve", Runs: 3, After: []string{"Mesh"}}},
 	}, "")
-	w.ok(err)
+	must.OK(w.t, err)
 	w.expectMail("member: Confirmed: Mesh and 3 more of its workflow")
 }
 
@@ -154,11 +155,11 @@ func TestAnAttendeeIsInvitedAndTakenOffAndCanDecline(t *testing.T) {
 
 	_, secret, _ := strings.Cut(strings.Trim(invited[0].Header.Get("List-Unsubscribe"), "<>"), models.DeclinePath)
 	_, err := w.Decline(ctx, secret, true)
-	w.ok(err)
+	must.OK(w.t, err)
 	w.did(w.bookings.Amend(ctx, member, b.ID, models.Amendment{Name: new("Second review")}))
 	w.expectMail("member: Changed: Second review")
 	_, err = w.Decline(ctx, secret, false)
-	w.ok(err)
+	must.OK(w.t, err)
 	w.did(w.bookings.Cancel(ctx, member, b.ID))
 	if method, _ := w.invitation(w.expectMail("guest: Cancelled: Second review", "member: Cancelled: Second review")[0]); method != "CANCEL" {
 		t.Error(method)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -77,7 +78,7 @@ func TestReseatingTellsNobodyAndStrandingDoes(t *testing.T) {
 	closeOne := func() models.HostSet {
 		hold := w.did(w.World.Store.BookingWithHolds(ctx, b.ID)).Holds[0]
 		_, err := maintenance.New(w.World.Store, w.World.Calendar).Schedule(ctx, w.as("operator"), &models.Maintenance{SiteID: hold.SiteID, Hosts: hold.Hosts.First(1), Span: b.Span, Reason: "Fans"})
-		w.ok(err)
+		must.OK(w.t, err)
 		return hold.Hosts
 	}
 	before := closeOne()
@@ -118,14 +119,14 @@ func TestAProposalIsToldToTheOtherSide(t *testing.T) {
 	w := newWorld(t)
 	var p contracts.Proposal
 	p.Name, p.Tier = "physics-extra", "silver"
-	w.ok(contracts.New(w.World.Store, w.World.Calendar).Request(t.Context(), w.as("lead"), "physics", p))
+	must.OK(w.t, contracts.New(w.World.Store, w.World.Calendar).Request(t.Context(), w.as("lead"), "physics", p))
 	w.expectMail("operator: Contract: physics-extra")
 }
 
 func TestEachPersonChoosesAndOnlyOthersDoingsAreUnread(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	member := w.as("member")
-	w.ok(w.Choose(ctx, member, func(kind models.NoticeKind) (portal, mail bool) {
+	must.OK(w.t, w.Choose(ctx, member, func(kind models.NoticeKind) (portal, mail bool) {
 		return kind != models.NoticeSlotFreed, kind != models.NoticeConfirmed
 	}))
 	unseen := func(want int) {
@@ -136,7 +137,7 @@ func TestEachPersonChoosesAndOnlyOthersDoingsAreUnread(t *testing.T) {
 	}
 	b := w.book("Wing", models.Day)
 	w.expectMail()
-	w.ok(w.World.Store.Transaction(ctx, func(tx *store.Store) error {
+	must.OK(w.t, w.World.Store.Transaction(ctx, func(tx *store.Store) error {
 		return tx.Notify(ctx, models.Notice{At: w.in(0), Kind: models.NoticeSlotFreed, Subject: "Slot freed"}, member.ID)
 	}))
 	w.expectMail("member: Slot freed")
@@ -149,7 +150,7 @@ func TestEachPersonChoosesAndOnlyOthersDoingsAreUnread(t *testing.T) {
 	}
 	unseen(0)
 	w.Clock.Advance(91 * 24 * time.Hour)
-	if w.ok(w.Tidy(ctx)); w.inbox("member") != nil {
+	if must.OK(w.t, w.Tidy(ctx)); w.inbox("member") != nil {
 		t.Error("old notices are kept")
 	}
 }
@@ -160,9 +161,9 @@ func TestABookingFromTheWaitingListIsNewToItsOwner(t *testing.T) {
 	req.Parts = []models.Part{{Site: "south", Hosts: 4}}
 	taken := w.did(w.bookings.Book(ctx, w.as("other"), req, ""))
 	_, err := w.Waitlist().Wait(ctx, w.as("member"), models.Wait{Request: req, Automatic: true})
-	w.ok(err)
+	must.OK(w.t, err)
 	w.did(w.bookings.Cancel(ctx, w.as("other"), taken.ID))
-	w.ok(w.Waitlist().ServeWaitingList(ctx))
+	must.OK(w.t, w.Waitlist().ServeWaitingList(ctx))
 	mail := w.expectMail("member: Confirmed: Wing", "other: Cancelled: Wing (and 1 other notice)")
 	if unseen, _ := w.Unseen(ctx, w.as("member")); unseen != 1 || !strings.Contains(mail[0].Text, "from the waiting list") {
 		t.Errorf("%d unseen, and the mail says:\n%s", unseen, mail[0].Text)

@@ -10,13 +10,14 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
 func (w *world) outbox() display.Outbox {
 	w.t.Helper()
 	outbox, err := w.Outbox(w.t.Context(), w.as("operator"))
-	w.ok(err)
+	must.OK(w.t, err)
 	return outbox
 }
 
@@ -29,7 +30,7 @@ func TestADeadServerLosesNothing(t *testing.T) {
 			t.Fatal("the server is down")
 		}
 		w.Clock.Advance(30 * 24 * time.Hour)
-		w.ok(w.Tidy(ctx))
+		must.OK(w.t, w.Tidy(ctx))
 	}
 	if outbox := w.outbox(); outbox.Waiting != 2 || !strings.Contains(outbox.Oldest[0].Error, "shutting down") || len(w.inbox("member")) != 2 {
 		t.Errorf("%+v", outbox)
@@ -59,8 +60,8 @@ func TestARefusedAddressHoldsUpNoOther(t *testing.T) {
 	if err := w.Retry(ctx, w.as("north-operator")); !errors.Is(err, models.ErrForbidden) {
 		t.Error(err)
 	}
-	w.ok(w.Retry(ctx, w.as("operator")))
-	w.ok(w.SendTest(ctx, w.as("operator")))
+	must.OK(w.t, w.Retry(ctx, w.as("operator")))
+	must.OK(w.t, w.SendTest(ctx, w.as("operator")))
 	w.expectMail("gone: Invitation: Review", "operator: A test from Berth")
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/jobs/mailer"
 	"github.com/berth-portal/berth/jobs/mailer/mailertest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -32,22 +33,15 @@ func newWorld(t *testing.T) *world {
 	w := &world{t: t, server: mailertest.Start(t, "smtp+plain")}
 	w.World = schedulertest.New(t, strings.Replace(schedulertest.Federation, "[member@example.org]", "[member@example.org, colleague@example.org]", 1))
 	sender, err := mailer.New(mailer.Settings{URL: w.server.URL, From: "berth@example.org"})
-	w.ok(err)
+	must.OK(w.t, err)
 	w.Service = &notices.Service{Store: w.World.Store, Calendar: w.World.Calendar, PublicURL: "https://berth.example.org", Sender: sender}
 	w.bookings = booking.New(w.World.Store, w.World.Calendar)
 	return w
 }
 
-func (w *world) ok(err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
-}
-
 func (w *world) did(b *models.Booking, err error) *models.Booking {
 	w.t.Helper()
-	w.ok(err)
+	must.OK(w.t, err)
 	return b
 }
 
@@ -74,7 +68,7 @@ func (w *world) invite(b *models.Booking, addresses ...string) {
 func (w *world) move(id models.ID, moves ...lifecycle.Move) {
 	w.t.Helper()
 	for _, move := range moves {
-		w.ok(w.World.Calendar.Write(w.t.Context(), func(tx *calendar.Tx) error {
+		must.OK(w.t, w.World.Calendar.Write(w.t.Context(), func(tx *calendar.Tx) error {
 			return record.Move(w.t.Context(), tx, models.System(), w.did(tx.BookingWithHolds(w.t.Context(), id)), move)
 		}))
 	}
@@ -83,17 +77,17 @@ func (w *world) move(id models.ID, moves ...lifecycle.Move) {
 // settle runs the duties that come before sending, with a pause in between.
 func (w *world) settle() {
 	w.t.Helper()
-	w.ok(w.Remind(w.t.Context()))
-	w.ok(w.Pass(w.t.Context()))
+	must.OK(w.t, w.Remind(w.t.Context()))
+	must.OK(w.t, w.Pass(w.t.Context()))
 	w.Clock.Advance(20 * time.Second)
-	w.ok(w.Pass(w.t.Context()))
+	must.OK(w.t, w.Pass(w.t.Context()))
 }
 
 // expectMail checks all the mail that is due, each as "mailbox: subject", and gives it in that order.
 func (w *world) expectMail(want ...string) []mailertest.Message {
 	w.t.Helper()
 	w.settle()
-	w.ok(w.Send(w.t.Context()))
+	must.OK(w.t, w.Send(w.t.Context()))
 	messages := w.server.Take()
 	slices.SortStableFunc(messages, func(a, b mailertest.Message) int { return strings.Compare(a.To, b.To) })
 	var got []string
@@ -109,7 +103,7 @@ func (w *world) expectMail(want ...string) []mailertest.Message {
 func (w *world) inbox(name string) (subjects []string) {
 	w.t.Helper()
 	page, err := w.Inbox(w.t.Context(), w.as(name), "", models.Search{})
-	w.ok(err)
+	must.OK(w.t, err)
 	for _, n := range page {
 		subjects = append(subjects, n.Subject)
 	}

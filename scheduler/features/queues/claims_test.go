@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 const cannotReserve = ", slurm: {cannot_reserve: true, claim_ahead: 1000s, claim_wait: 10s}"
@@ -20,8 +21,8 @@ func (c *cluster) tries() (tries []string) {
 
 // totals gives a site's tries, and the seconds gained and wasted, for each outcome.
 func (c *cluster) totals(site string) (totals []string) {
-	at := must(c.Calendar.Snapshot(c.Context())).Inventory.SiteNamed(site)
-	for _, t := range must(c.Store.ClaimTotals(c.Context(), at.ID, 0)) {
+	at := must.Get(c.Calendar.Snapshot(c.Context())).Inventory.SiteNamed(site)
+	for _, t := range must.Get(c.Store.ClaimTotals(c.Context(), at.ID, 0)) {
 		totals = append(totals, fmt.Sprint(t.Outcome, ":", t.Tries, "/", int64(t.Gained), "/", int64(t.Wasted)))
 	}
 	return totals
@@ -41,7 +42,7 @@ func TestClaimsComeLateAndThenNearerWhileThoseThatWereMadeAreKept(t *testing.T) 
 	c.Apply("communities: [{name: physics, members: [member@example.org], contracts: [{name: silver, tier: silver, prices: {core_hour: 3600}, guarantees: {start_within: 1s, penalty: 50}}]}]")
 	c.free = func(site string) bool { return site == "north" || c.Calendar.Now() > c.zero+4900 }
 	req := c.across(5000, "north", "south")
-	offer := must(c.bookings.Quote(t.Context(), c.member, req))
+	offer := must.Get(c.bookings.Quote(t.Context(), c.member, req))
 	b := c.reread(c.book(req))
 	for _, s := range append(offer.Securing, b.Securing...) {
 		if text := s.Text(models.Time.String); s.At != c.zero+4750 || !strings.HasPrefix(text, "Not guaranteed") {
@@ -130,7 +131,7 @@ func TestAPartThatMissesMovesIfItsDataCanFollow(t *testing.T) {
 	plain, reading := c.across(9000, ""), c.across(9000, "")
 	reading.Parts[0].Datasets = []string{"events"}
 	moves, stays := c.book(plain), c.book(reading)
-	must(c.bookings.Cancel(t.Context(), c.member, blocker.ID))
+	must.Get(c.bookings.Cancel(t.Context(), c.member, blocker.ID))
 	c.runUntil(8990)
 	moves, stays = c.reread(moves), c.reread(stays)
 	c.equal("sites", []string{moves.Seating[0].Part.Site, stays.Seating[0].Part.Site}, "[east north]")
@@ -145,14 +146,14 @@ func TestClaimsFollowChangesToTheBookingAndLossesAtTheSite(t *testing.T) {
 	c.free = func(string) bool { return true }
 	b := c.book(c.across(1000, "north"))
 	c.runUntil(800)
-	must(c.bookings.Amend(t.Context(), c.member, b.ID, models.Amendment{Start: new(c.zero + 5000)}))
+	must.Get(c.bookings.Amend(t.Context(), c.member, b.ID, models.Amendment{Start: new(c.zero + 5000)}))
 	c.runUntil(801)
 	c.equal("jobs once it has been moved", c.live(), "[]")
 	c.runUntil(4800)
 	c.jobs[1].Gone = "the site preempted its job"
 	c.runUntil(4990)
 	c.equal("tries", c.tries(), "[north@750 north@4750 north@4953]")
-	must(c.bookings.Cancel(t.Context(), c.member, b.ID))
+	must.Get(c.bookings.Cancel(t.Context(), c.member, b.ID))
 	c.work()
 	c.equal("state", c.states(b), "[cancelled]")
 	c.equal("jobs", c.live(), "[]")
@@ -175,7 +176,7 @@ func TestASiteThatCannotReserveIsChosenLast(t *testing.T) {
 	first, second := c.reread(c.book(c.across(1000, ""))), c.reread(c.book(c.across(1000, "")))
 	c.equal("sites", []string{first.Seating[0].Part.Site, second.Seating[0].Part.Site}, "[lab north]")
 	c.equal("not guaranteed", []bool{first.Unguaranteed(), second.Unguaranteed()}, "[false true]")
-	for _, row := range must(c.bookings.Compare(t.Context(), c.member, c.across(2000, ""))) {
+	for _, row := range must.Get(c.bookings.Compare(t.Context(), c.member, c.across(2000, ""))) {
 		c.equal("whether the offer at "+row.Site+" says so", len(row.Offer.Securing) == 1 && row.Offer.Securing[0].Claims(), row.Site == "north")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -120,7 +121,7 @@ func (c *cluster) live() (ids []string) {
 }
 
 func (c *cluster) why(b *models.Booking) string {
-	return must(c.queues.Forecast(c.Context(), c.member, c.reread(b))).Why
+	return must.Get(c.queues.Forecast(c.Context(), c.member, c.reread(b))).Why
 }
 
 func at(site string, req models.Request) models.Request {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 )
@@ -57,7 +58,7 @@ func TestAJobReseatsWhatIsBookedOnItsNodesOrIsTakenBackUnrun(t *testing.T) {
 	c.equal("jobs", c.live(), "[]")
 	c.waitsFor(job, "the nodes that its job got are booked")
 
-	must(c.bookings.Cancel(t.Context(), c.member, blocker.ID))
+	must.Get(c.bookings.Cancel(t.Context(), c.member, blocker.ID))
 	c.runUntil(40)
 	c.give(c.jobs[1], taken...)
 	c.runUntil(50)
@@ -83,9 +84,9 @@ func TestAJobIsCancelledOnlyOnceItsSiteHasHeard(t *testing.T) {
 	c := newCluster(t, "north")
 	b := c.book(at("north", queued("bronze", 1, 100)))
 	c.silent = true
-	must(c.bookings.Cancel(t.Context(), c.member, b.ID))
+	must.Get(c.bookings.Cancel(t.Context(), c.member, b.ID))
 	for range 10 {
-		step := must(c.Store.StepOf(t.Context(), b.ID))
+		step := must.Get(c.Store.StepOf(t.Context(), b.ID))
 		if c.setClock(step.Due); c.runner.Run(t.Context(), step.ID) == nil {
 			t.Fatal("a silent site is no error")
 		}

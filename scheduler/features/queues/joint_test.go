@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // The ordinary site, lab, has eight hosts of speed 1.
@@ -36,7 +37,7 @@ func tasks(hosts int, length models.Seconds, computing float64, bandwidth models
 // together has the workers find them all waiting.
 func (w *world) together(requests ...models.Request) (bookings []*models.Booking) {
 	for _, req := range requests {
-		bookings = append(bookings, must(w.bookings.Book(w.Context(), w.member, req, "")))
+		bookings = append(bookings, must.Get(w.bookings.Book(w.Context(), w.member, req, "")))
 	}
 	w.work()
 	return bookings
@@ -58,7 +59,7 @@ func (w *world) places(bookings ...*models.Booking) (places []string) {
 }
 
 func (w *world) forecast(b *models.Booking) *models.Forecast {
-	return must(w.queues.Forecast(w.Context(), w.member, w.reread(b)))
+	return must.Get(w.queues.Forecast(w.Context(), w.member, w.reread(b)))
 }
 
 func TestFastHostsGoToTheBookingThatGainsMost(t *testing.T) {
@@ -121,7 +122,7 @@ func TestABookingThatARuleHoldsBackTakesNothingFromOthers(t *testing.T) {
 	w := newJointWorld(t)
 	heldBack := tasks(4, 1000, 1, 0)
 	heldBack.Contract = "gold"
-	b := must(w.bookings.Book(w.Context(), w.member, heldBack, ""))
+	b := must.Get(w.bookings.Book(w.Context(), w.member, heldBack, ""))
 	w.Apply(`communities: [{name: physics, contracts: [{name: gold, tier: gold, prices: {core_hour: 3600}, hours: "Sat-Sun"}]}]`)
 	w.equal("places", w.places(b, w.together(tasks(4, 100, 1, 0))[0]), "[queued fast:4]")
 }
@@ -149,7 +150,7 @@ func TestTheJointQueueKeepsASlotOnlyForAHeadThatIsOverdue(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.equal("after", w.places(w.together(tasks(1, 300, 1, 0), tasks(1, 50, 1, 0))...), "[queued fast:1]")
-	pages := must(w.queues.Pages(w.Context(), w.member, 0, models.Search{}))
+	pages := must.Get(w.queues.Pages(w.Context(), w.member, 0, models.Search{}))
 	w.equal("one queue", []any{len(pages), pages[0].Total, len(pages[0].Sharing)}, "[1 2 2]")
 	w.runUntil(201)
 	w.equal("the head", w.starts(wide), "[200]")
@@ -185,7 +186,7 @@ applications: [{name: flow, command: [flow], computing_share: 0.25, task_bandwid
 sites: [{name: bench, driver: local, local: {user: apps}, hosts: [{names: b, cores: 1, memory: 1GiB}]}]`)
 	req := tasks(1, 100, 0.75, 0)
 	req.Application = "flow"
-	profile := must(w.bookings.Book(w.Context(), w.member, req, "")).Queue.Profile
+	profile := must.Get(w.bookings.Book(w.Context(), w.member, req, "")).Queue.Profile
 	w.equal("profile", []any{profile.ComputingShare(), profile.Bandwidth}, "[0.75 200Mb/s]")
 
 	timed := w.fixed(0, 1, 100)

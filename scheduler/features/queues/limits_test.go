@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -14,7 +15,7 @@ import (
 
 func (w *world) limit(limits models.Limits) {
 	q := models.Quota{CommunityID: w.member.Communities()[0], Level: models.DefaultQuota, Limits: limits}
-	must(0, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return tx.PutQuota(w.Context(), q) }))
+	must.Get(0, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return tx.PutQuota(w.Context(), q) }))
 }
 
 func TestQueuedWorkCountsAgainstQuotasFromWhenItIsAccepted(t *testing.T) {
@@ -26,7 +27,7 @@ func TestQueuedWorkCountsAgainstQuotasFromWhenItIsAccepted(t *testing.T) {
 		w.limit(limits)
 		_, err := w.Workflows().BookWorkflow(t.Context(), w.member, queuedFlow(step("sweep", 1, 100).times(6)), "")
 		w.says(err, short)
-		flow := must(w.Workflows().BookWorkflow(t.Context(), w.member, queuedFlow(step("sweep", 1, 100).times(5)), ""))
+		flow := must.Get(w.Workflows().BookWorkflow(t.Context(), w.member, queuedFlow(step("sweep", 1, 100).times(5)), ""))
 		// Another process counts the same from the stored rows.
 		for _, bookings := range []*booking.Service{w.bookings, booking.New(w.Store, calendar.New(w.Store, w.Clock))} {
 			for _, req := range []models.Request{queued("bronze", 1, 100), w.fixed(1000, 1, 100)} {
@@ -35,7 +36,7 @@ func TestQueuedWorkCountsAgainstQuotasFromWhenItIsAccepted(t *testing.T) {
 			}
 		}
 		w.runUntil(200)
-		w.equal("what was accepted runs", must(w.Workflows().Workflow(t.Context(), w.member, flow.ID)).States, "map[done:5]")
+		w.equal("what was accepted runs", must.Get(w.Workflows().Workflow(t.Context(), w.member, flow.ID)).States, "map[done:5]")
 	}
 }
 
@@ -47,11 +48,11 @@ func TestAWorkflowNeedsApprovalAsAWholeAndGetsOneAnswer(t *testing.T) {
 	_, small := w.bookFlow(queuedFlow(step("small", 1, 100).times(2)))
 	_, approved := w.bookFlow(queuedFlow(step("sweep", 1, 100).times(2), step("merge", 1, 10, "sweep")))
 	_, declined := w.bookFlow(w.flowWithin(1000, 5000, step("sweep", 1, 100).times(3)))
-	must(w.bookings.Amend(t.Context(), w.member, declined[0].ID, models.Amendment{Start: new(w.zero.Add(2000))}))
+	must.Get(w.bookings.Amend(t.Context(), w.member, declined[0].ID, models.Amendment{Start: new(w.zero.Add(2000))}))
 	w.equal("at first", w.states(slices.Concat(small, approved, declined)...), "[active active pending pending pending pending pending pending]")
-	w.equal("listed", len(must(w.bookings.Awaiting(t.Context(), operator))), 2)
-	must(w.bookings.Approve(t.Context(), operator, approved[1].ID, approved[1].Sequence))
-	must(w.bookings.Decline(t.Context(), operator, declined[0].ID, "Too much"))
+	w.equal("listed", len(must.Get(w.bookings.Awaiting(t.Context(), operator))), 2)
+	must.Get(w.bookings.Approve(t.Context(), operator, approved[1].ID, approved[1].Sequence))
+	must.Get(w.bookings.Decline(t.Context(), operator, declined[0].ID, "Too much"))
 	w.runUntil(200)
 	w.equal("afterwards", w.states(slices.Concat(approved, declined)...), "[done done done cancelled cancelled cancelled]")
 }
@@ -63,12 +64,12 @@ func TestWhatFollowsACancelledStepWaitsForAllThatItWaitedFor(t *testing.T) {
 	_, inQueue := w.bookFlow(queuedFlow(items...))
 	_, inWindow := w.bookFlow(w.flowWithin(0, 1000, items...))
 	for _, flow := range [][]*models.Booking{inQueue, inWindow} {
-		must(0, w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
-			return record.Fail(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), flow[0].ID)), 0, "Broken")
+		must.Get(0, w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+			return record.Fail(t.Context(), tx, must.Get(tx.BookingWithHolds(t.Context(), flow[0].ID)), 0, "Broken")
 		}))
 	}
 	w.runUntil(50)
-	must(0, w.Windows().MoveEarlier(t.Context()))
+	must.Get(0, w.Windows().MoveEarlier(t.Context()))
 	w.runUntil(499)
 	w.equal("while b runs", [][]models.State{w.states(inQueue...), w.states(inWindow...)},
 		"[[failed active cancelled cancelled queued] [failed active cancelled cancelled confirmed]]")
@@ -83,11 +84,11 @@ func TestAWorkflowIsCancelledByWhoeverNowHasItsBookings(t *testing.T) {
 	colleague := w.Actor("colleague@example.org")
 	flow, runs := w.bookFlow(w.flowWithin(1000, 5000, step("sweep", 1, 100).times(2)))
 	for _, b := range runs {
-		must(w.Sharing().HandOver(t.Context(), w.Actor("operator@example.org"), b.ID, colleague.Email, ""))
+		must.Get(w.Sharing().HandOver(t.Context(), w.Actor("operator@example.org"), b.ID, colleague.Email, ""))
 	}
 	_, err := w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID)
 	w.equal("by its first owner", errors.Is(err, models.ErrForbidden), true)
-	w.equal("by its new one", must(w.Workflows().CancelWorkflow(t.Context(), colleague, flow.ID)).States, "map[cancelled:2]")
+	w.equal("by its new one", must.Get(w.Workflows().CancelWorkflow(t.Context(), colleague, flow.ID)).States, "map[cancelled:2]")
 }
 
 func TestTheQueueLeavesTheWaitingListItsHeadStart(t *testing.T) {
@@ -97,9 +98,9 @@ func TestTheQueueLeavesTheWaitingListItsHeadStart(t *testing.T) {
 	taken := w.book(w.fixed(5000, 8, 1000))
 	long := w.book(queued("bronze", 8, 6000))
 	w.equal("waits", w.states(long), "[queued]")
-	must(w.Waitlist().Wait(t.Context(), w.member, models.Wait{Request: w.fixed(5000, 8, 1000)}))
-	must(w.bookings.Cancel(t.Context(), w.member, taken.ID))
-	must(w.queues.Pass(t.Context()))
+	must.Get(w.Waitlist().Wait(t.Context(), w.member, models.Wait{Request: w.fixed(5000, 8, 1000)}))
+	must.Get(w.bookings.Cancel(t.Context(), w.member, taken.ID))
+	must.Get(w.queues.Pass(t.Context()))
 	w.runUntil(models.HeadStart - 1)
 	w.equal("during the head start", w.states(long), "[queued]")
 	w.runUntil(models.HeadStart + 60)
@@ -116,8 +117,8 @@ func TestNoBookingGrowsWhileItsWorkflowWaitsForApproval(t *testing.T) {
 	}
 	_, err := resize(10_000)
 	w.says(err, "its workflow waits for approval as a whole")
-	w.equal("shortened", must(resize(50)).State, models.Pending)
-	must(w.bookings.Approve(t.Context(), w.Actor("operator@example.org"), runs[0].ID, runs[0].Sequence))
-	must(resize(10_000))
+	w.equal("shortened", must.Get(resize(50)).State, models.Pending)
+	must.Get(w.bookings.Approve(t.Context(), w.Actor("operator@example.org"), runs[0].ID, runs[0].Sequence))
+	must.Get(resize(10_000))
 	w.equal("extended afterwards", w.states(runs...), "[confirmed confirmed pending]")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 )
 
@@ -42,7 +43,7 @@ func TestAnyMixOfWorkEndsAndGuaranteedWorkStartsOnTime(t *testing.T) {
 				}
 				if len(booked) > 0 && random.IntN(5) == 0 {
 					if b = w.reread(booked[random.IntN(len(booked))]); !b.State.Final() {
-						must(w.bookings.Cancel(t.Context(), w.member, b.ID))
+						must.Get(w.bookings.Cancel(t.Context(), w.member, b.ID))
 					}
 				}
 			}
@@ -66,10 +67,10 @@ func TestWorkThatAQuotaOrAnApprovalHoldsBackDelaysNobody(t *testing.T) {
 		t.Fatal(err)
 	}
 	first, second, dear := w.book(queued("bronze", 4, 100)), w.book(queued("bronze", 4, 100)), w.book(queued("bronze", 1, 600))
-	theirs := must(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 4, 50), ""))
+	theirs := must.Get(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 4, 50), ""))
 	w.runUntil(300)
 	w.equal("before approval", []any{w.starts(first, second, theirs), w.states(dear)}, "[[0 100 0] [pending]]")
-	must(w.bookings.Approve(t.Context(), lead, dear.ID, dear.Sequence))
+	must.Get(w.bookings.Approve(t.Context(), lead, dear.ID, dear.Sequence))
 	w.work()
 	w.equal("after it", w.starts(dear), "[300]")
 }
@@ -80,7 +81,7 @@ func TestAnOfferCanBeTakenThoughDearerHostsAreFreeSooner(t *testing.T) {
 	w.Apply(`sites: [{name: lab, driver: manual, hosts: [{names: big, cores: 3, memory: 1GiB}]}]`)
 	w.limitCores(10)
 	w.book(w.fixed(0, 8, 100))
-	b := w.book(must(w.bookings.Offers(t.Context(), w.member, queued("bronze", 1, 70)))[0].Request)
+	b := w.book(must.Get(w.bookings.Offers(t.Context(), w.member, queued("bronze", 1, 70)))[0].Request)
 	w.runUntil(200)
 	w.equal("start and cost", []any{w.starts(b), w.reread(b).Cost}, "[[100] 70]")
 }

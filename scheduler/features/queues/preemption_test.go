@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/usage"
@@ -19,7 +20,7 @@ func TestAnUrgentBookingStopsOnlyWhatItNeedsAndThatRunsAgain(t *testing.T) {
 	w.runUntil(90)
 
 	// At these prices revenue outweighs lost work, and the old one has less of it to come.
-	offer := must(w.bookings.Offers(t.Context(), w.member, urgent(2, 100)))[0]
+	offer := must.Get(w.bookings.Offers(t.Context(), w.member, urgent(2, 100)))[0]
 	cores, lost := offer.Displaced()
 	w.equal("the offer", []any{int64(offer.Start - w.zero), len(offer.Victims), cores, lost}, "[100 1 2 200]")
 	gold := w.book(offer.Request)
@@ -44,7 +45,7 @@ func TestACheckpointMakesWorkTheCheaperVictimAndItsOwnerMayHaveItEnded(t *testin
 	saved, unsaved := w.book(once), w.book(queued("bronze", 4, 1000))
 	w.runUntil(500)
 	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
-		return record.Checkpoint(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), saved.ID)))
+		return record.Checkpoint(t.Context(), tx, must.Get(tx.BookingWithHolds(t.Context(), saved.ID)))
 	})
 	w.book(urgent(1, 10))
 	w.runUntil(600)
@@ -68,11 +69,11 @@ func TestAVictimGoesOnIfTheRoomIsNotNeededAfterAll(t *testing.T) {
 	silver := w.book(w.fixed(500, 1, 10))
 	w.equal("cut short", w.reread(victim).Length(), models.Seconds(500))
 	next := w.book(queued("bronze", 8, 100))
-	must(w.bookings.Cancel(t.Context(), w.member, silver.ID))
+	must.Get(w.bookings.Cancel(t.Context(), w.member, silver.ID))
 	w.work()
-	history := must(w.bookings.History(t.Context(), w.member, victim.ID))
+	history := must.Get(w.bookings.History(t.Context(), w.member, victim.ID))
 	w.equal("at once", []any{w.reread(victim).CutShort(), history[len(history)-1].Untold}, "[false all-clear]")
-	w.equal("the next one's forecast", int64(must(w.queues.Forecast(t.Context(), w.member, next)).Start-w.zero), 1000)
+	w.equal("the next one's forecast", int64(must.Get(w.queues.Forecast(t.Context(), w.member, next)).Start-w.zero), 1000)
 	w.runUntil(1000)
 	w.equal("afterwards", []any{w.states(victim), w.reread(victim).Queue.Preemptions, w.used("bronze")}, "[[done] 0 8000]")
 }
@@ -82,8 +83,8 @@ func TestAVictimThatIsCancelledInItsGraceIsNotQueuedAgain(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	victim := w.book(queued("bronze", 8, 1000))
 	w.book(urgent(1, 10))
-	w.equal("refund", must(w.bookings.PreviewCancel(t.Context(), w.member, victim.ID, "")).Refund(), 20)
-	must(w.bookings.Cancel(t.Context(), w.member, victim.ID))
+	w.equal("refund", must.Get(w.bookings.PreviewCancel(t.Context(), w.member, victim.ID, "")).Refund(), 20)
+	must.Get(w.bookings.Cancel(t.Context(), w.member, victim.ID))
 	w.runUntil(100)
 	w.equal("afterwards", []any{w.states(victim), w.used("bronze")}, "[[cancelled] 60]")
 }
@@ -119,7 +120,7 @@ func TestAVictimThatHasNotStartedCountsAgainstNoQuota(t *testing.T) {
 	w.Apply(`sites: [{name: lab, driver: manual, boot_time: 30s, grace: 10s}]`)
 	w.limitCores(8)
 	victim := w.book(queued("bronze", 8, 1000))
-	must(w.bookings.Book(t.Context(), w.member, urgent(2, 100), ""))
+	must.Get(w.bookings.Book(t.Context(), w.member, urgent(2, 100), ""))
 	w.equal("as the audit finds it", w.states(victim), "[ending]")
 }
 
@@ -151,9 +152,9 @@ func TestWorkThatIsProlongedADayLateTakesNoHostsThatOthersHad(t *testing.T) {
 	w.book(w.fixed(500, 8, 100))
 	w.runUntil(10)
 	w.setClock(w.zero.Add(2 * models.Day))
-	must(w.bookings.Book(t.Context(), w.member, w.fixed(3*models.Day, 1, 10), "")) // The calendar now knows that all this is past.
+	must.Get(w.bookings.Book(t.Context(), w.member, w.fixed(3*models.Day, 1, 10), "")) // The calendar now knows that all this is past.
 	err := calendar.New(w.Store, w.Clock).Write(t.Context(), func(tx *calendar.Tx) error {
-		return record.Prolong(t.Context(), tx, must(tx.BookingWithHolds(t.Context(), victim.ID)))
+		return record.Prolong(t.Context(), tx, must.Get(tx.BookingWithHolds(t.Context(), victim.ID)))
 	})
 	w.equal("its length", []any{err, w.reread(victim).Length()}, "[<nil> 8m20s]")
 }
@@ -171,7 +172,7 @@ pools: [{name: solver, kind: licence, size: 1}]`)
 	w.book(filler)
 	w.book(licensed)
 	w.runUntil(10)
-	offer := must(w.bookings.Quote(t.Context(), w.member, req))
+	offer := must.Get(w.bookings.Quote(t.Context(), w.member, req))
 	b := w.reread(w.book(offer.Request))
 	w.equal("offered and booked", []any{offer.Seating[0].Part.Site, offer.Cores, b.Seating[0].Part.Site, b.Cores}, "[spare 2 spare 2]")
 }
@@ -182,7 +183,7 @@ func TestAVictimWhoseBudgetWasSpentMeanwhileIsNotTakenForFinished(t *testing.T) 
 	victim := w.book(queued("small", 8, 1000))
 	silver := w.book(w.fixed(500, 1, 10))
 	rest := w.book(queued("small", 8, 500))
-	must(w.bookings.Cancel(t.Context(), w.member, silver.ID))
+	must.Get(w.bookings.Cancel(t.Context(), w.member, silver.ID))
 	w.runUntil(500)
 	w.equal("states", w.states(victim, rest), "[queued active]")
 }
@@ -208,11 +209,11 @@ func TestWorkWithNoEndMakesRoomForQueuedWorkOfAHigherTier(t *testing.T) {
 			}
 			w.runUntil(7000)
 			silver := w.book(queued("silver", 6, 10*models.Hour))
-			forecast := must(w.queues.Forecast(t.Context(), w.member, w.reread(silver)))
+			forecast := must.Get(w.queues.Forecast(t.Context(), w.member, w.reread(silver)))
 			w.runUntil(7500)
 			w.equal("forecast and start", []any{int64(forecast.Start - w.zero), w.starts(silver)}, "[7300 [7300]]")
 			w.equal("states", w.states(endless...), "[queued queued active]")
-			must(w.bookings.Cancel(t.Context(), w.member, silver.ID))
+			must.Get(w.bookings.Cancel(t.Context(), w.member, silver.ID))
 			w.work()
 			w.runUntil(7510)
 			w.equal("afterwards", w.states(endless...), "[active active active]")
@@ -226,8 +227,8 @@ func TestMovingABookingDisplacesWhatBookingItAnewWould(t *testing.T) {
 	silver := w.book(w.fixed(5000, 2, 100))
 	wide, narrow := w.book(queued("bronze", 6, 1000)), w.book(queued("bronze", 2, 1000))
 	sooner := models.Amendment{Start: new(w.zero.Add(100))}
-	w.equal("victims shown", len(must(w.bookings.Preview(t.Context(), w.member, silver.ID, sooner)).Victims), 1)
-	must(w.bookings.Amend(t.Context(), w.member, silver.ID, sooner))
+	w.equal("victims shown", len(must.Get(w.bookings.Preview(t.Context(), w.member, silver.ID, sooner)).Victims), 1)
+	must.Get(w.bookings.Amend(t.Context(), w.member, silver.ID, sooner))
 	w.runUntil(100)
 	w.equal("states", w.states(wide, narrow, silver), "[active queued active]")
 }
@@ -239,7 +240,7 @@ func TestAMoveThatDisplacesWorkIsMadeAsItWasPreviewed(t *testing.T) {
 	w.limitCores(8)
 	silver, victim := w.book(w.fixed(5000, 2, 100)), w.book(queued("bronze", 8, 1000))
 	sooner := models.Amendment{Start: new(w.zero)}
-	preview, moved := must(w.bookings.Preview(t.Context(), w.member, silver.ID, sooner)), must(w.bookings.Amend(t.Context(), w.member, silver.ID, sooner))
+	preview, moved := must.Get(w.bookings.Preview(t.Context(), w.member, silver.ID, sooner)), must.Get(w.bookings.Amend(t.Context(), w.member, silver.ID, sooner))
 	w.equal("time and price", []any{moved.Span, moved.Cost}, []any{preview.Span, preview.Cost})
 	w.equal("the victim", w.states(victim), "[ending]")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/pure/replay"
 )
 
@@ -48,7 +49,7 @@ func (w *world) feed(jobs []replay.Job) []models.Time {
 			booked = append(booked, w.book(queued("silver", jobs[len(booked)].Width, jobs[len(booked)].Estimate)))
 		default:
 			w.setClock(next)
-			must(w.bookings.Cancel(w.Context(), w.member, booked[ends].ID))
+			must.Get(w.bookings.Cancel(w.Context(), w.member, booked[ends].ID))
 			w.work()
 		}
 	}
@@ -76,18 +77,18 @@ func TestQueuedWorkGoesAroundAdvanceBookingsAndSaysWhyItWaits(t *testing.T) {
 	w.book(w.fixed(100, 8, 50))
 	long, short := w.book(queued("bronze", 2, 101)), w.book(queued("bronze", 2, 100))
 	w.equal("states", w.states(long, short), "[queued active]")
-	forecast := must(w.queues.Forecast(t.Context(), w.member, w.reread(long)))
+	forecast := must.Get(w.queues.Forecast(t.Context(), w.member, w.reread(long)))
 	w.equal("forecast", []any{forecast.Place, int64(forecast.Start - w.zero), forecast.Why}, "[1 150 there is no room for its whole length yet]")
-	w.equal("tentative", len(must(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
+	w.equal("tentative", len(must.Get(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
 
 	other := w.Actor("other@example.org")
-	seen := must(w.queues.Pages(t.Context(), other, 0, models.Search{}))[0].Entries[0]
+	seen := must.Get(w.queues.Pages(t.Context(), other, 0, models.Search{}))[0].Entries[0]
 	w.equal("to another community", []any{seen.Visible, seen.BookingID, seen.Name, seen.Owner.Label(), seen.Cores}, "[false 0   2]")
-	w.equal("their tentative", len(must(w.queues.Tentative(t.Context(), other, models.SpanOf(w.zero, models.Day)))), 0)
+	w.equal("their tentative", len(must.Get(w.queues.Tentative(t.Context(), other, models.SpanOf(w.zero, models.Day)))), 0)
 
 	w.runUntil(300)
 	w.equal("afterwards", []any{w.starts(long, short), w.states(long), w.used("bronze")}, "[[150 0] [done] 402]")
-	w.equal("queues", len(must(w.queues.Pages(t.Context(), w.member, 0, models.Search{}))), 0)
+	w.equal("queues", len(must.Get(w.queues.Pages(t.Context(), w.member, 0, models.Search{}))), 0)
 }
 
 func TestPriorityComesFromTierShareAndAnOperator(t *testing.T) {
@@ -96,7 +97,7 @@ func TestPriorityComesFromTierShareAndAnOperator(t *testing.T) {
 	w.book(queued("silver", 8, 400))
 	w.runUntil(390)
 	ours, raised, gold := w.book(queued("bronze", 8, 10)), w.book(queued("bronze", 8, 10)), w.book(queued("gold", 8, 10))
-	theirs := must(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 8, 10), ""))
+	theirs := must.Get(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 8, 10), ""))
 	if err := w.queues.Raise(t.Context(), w.member, raised.ID, true); !errors.Is(err, models.ErrForbidden) {
 		t.Errorf("a member raised their own: %v", err)
 	}
@@ -106,7 +107,7 @@ func TestPriorityComesFromTierShareAndAnOperator(t *testing.T) {
 	w.runUntil(500)
 	// Physics has used its share and a quarter, which leaves its gold a little above biology's bronze.
 	w.equal("starts", w.starts(raised, gold, theirs, ours), "[400 410 420 430]")
-	history := must(w.bookings.History(t.Context(), w.member, raised.ID))
+	history := must.Get(w.bookings.History(t.Context(), w.member, raised.ID))
 	w.equal("logged", []any{history[1].What, history[1].Who}, "[Raised its priority operator@example.org]")
 }
 
@@ -116,10 +117,10 @@ func TestOthersQueuedWorkDoesNotCrowdOursOffTheCalendar(t *testing.T) {
 	w.book(w.fixed(0, 8, 100))
 	other := w.Actor("other@example.org")
 	for range 60 {
-		must(w.bookings.Book(t.Context(), other, queued("theirs", 1, 10), ""))
+		must.Get(w.bookings.Book(t.Context(), other, queued("theirs", 1, 10), ""))
 	}
 	w.book(queued("bronze", 1, 10))
-	w.equal("tentative", len(must(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
+	w.equal("tentative", len(must.Get(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
 }
 
 func TestQueuedWorkCostsNoMoreThanWasSetAside(t *testing.T) {
@@ -130,11 +131,11 @@ func TestQueuedWorkCostsNoMoreThanWasSetAside(t *testing.T) {
 	large := w.book(w.fixed(0, 4, 2000))
 	req := queued("bronze", 1, 70)
 	open := w.book(req)
-	agreed := w.book(must(w.bookings.Offers(t.Context(), w.member, req))[0].Request)
-	sweep := must(w.Workflows().BookWorkflow(t.Context(), w.member, models.WorkflowRequest{
+	agreed := w.book(must.Get(w.bookings.Offers(t.Context(), w.member, req))[0].Request)
+	sweep := must.Get(w.Workflows().BookWorkflow(t.Context(), w.member, models.WorkflowRequest{
 		Contract: "bronze", Queued: true, MaxCost: new(140 * models.Credit), Items: []models.WorkflowItem{{Name: "scan", Runs: 2}}, Requests: []models.Request{req},
 	}, ""))
-	must(w.bookings.Cancel(t.Context(), w.member, large.ID))
+	must.Get(w.bookings.Cancel(t.Context(), w.member, large.ID))
 	w.runUntil(200)
 	w.equal("costs", []any{w.reread(open).Cost, w.reread(agreed).Cost, w.reread(&sweep.Bookings[1]).Cost}, "[70 70 70]")
 	w.equal("the ledger", w.used("bronze"), "280")
@@ -145,10 +146,10 @@ func TestCancellingQueuedWorkCostsNothing(t *testing.T) {
 	w := newWorld(t, models.Adaptive)
 	w.book(w.fixed(0, 8, 100))
 	b := w.book(queued("bronze", 1, 50))
-	w.equal("set aside", must(w.Store.ContractNamed(t.Context(), "bronze")).Committed, "50")
-	must(w.bookings.Cancel(t.Context(), w.member, b.ID))
+	w.equal("set aside", must.Get(w.Store.ContractNamed(t.Context(), "bronze")).Committed, "50")
+	must.Get(w.bookings.Cancel(t.Context(), w.member, b.ID))
 	w.runUntil(200)
-	w.equal("afterwards", []any{w.states(b), w.used("bronze"), must(w.Store.ContractNamed(t.Context(), "bronze")).Committed}, "[[cancelled] 0 0]")
+	w.equal("afterwards", []any{w.states(b), w.used("bronze"), must.Get(w.Store.ContractNamed(t.Context(), "bronze")).Committed}, "[[cancelled] 0 0]")
 }
 
 func TestWhatCannotBeQueuedNamesItsField(t *testing.T) {

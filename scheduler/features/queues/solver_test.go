@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/cbc"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 )
 
@@ -47,11 +48,11 @@ func BenchmarkJointPass(b *testing.B) {
 				var all []*models.Booking
 				for range c.bookings {
 					req := tasks(1+random.IntN(16), models.Seconds(600+random.IntN(7200)), 0.5+random.Float64()/2, models.Bandwidth(50*random.IntN(4)))
-					all = append(all, must(w.bookings.Book(b.Context(), w.member, req, "")))
+					all = append(all, must.Get(w.bookings.Book(b.Context(), w.member, req, "")))
 				}
 				w.queues.Solver = c.solver
 				b.StartTimer()
-				must(w.queues.Pass(b.Context()))
+				must.Get(w.queues.Pass(b.Context()))
 				b.StopTimer()
 				for _, booking := range all {
 					if a := w.reread(booking).Queue.Allocated; a != nil {

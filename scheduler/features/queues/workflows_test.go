@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
@@ -42,7 +43,7 @@ func (w *world) flowWithin(from, deadline models.Seconds, items ...item) models.
 
 // bookFlow gives the bookings item by item.
 func (w *world) bookFlow(req models.WorkflowRequest) (flow *models.Workflow, bookings []*models.Booking) {
-	flow = must(w.Workflows().BookWorkflow(w.Context(), w.member, req, ""))
+	flow = must.Get(w.Workflows().BookWorkflow(w.Context(), w.member, req, ""))
 	for i := range flow.Items {
 		for _, b := range flow.BookingsOf(i) {
 			bookings = append(bookings, &b)
@@ -61,8 +62,8 @@ func (w *world) says(err error, want string) {
 
 func (w *world) nothingIsBooked() {
 	w.Helper()
-	w.equal("bookings", len(must(w.Store.Bookings(w.Context(), models.BookingFilter{}))), 0)
-	w.equal("workflows", len(must(w.Store.Workflows(w.Context(), nil, 0, models.Search{}))), 0)
+	w.equal("bookings", len(must.Get(w.Store.Bookings(w.Context(), models.BookingFilter{}))), 0)
+	w.equal("workflows", len(must.Get(w.Store.Workflows(w.Context(), nil, 0, models.Search{}))), 0)
 }
 
 var diamond = []item{step("merge", 1, 10, "sweep", "side"), step("sweep", 4, 100, "prepare").times(3), step("side", 1, 20, "prepare"), step("prepare", 1, 50)}
@@ -84,7 +85,7 @@ func TestAWorkflowIsBookedAheadAsItWasQuoted(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	w.book(w.fixed(1100, 8, 100))
 	req := w.flowWithin(1000, 1410, diamond...)
-	offer := must(w.Workflows().QuoteWorkflow(t.Context(), w.member, req))
+	offer := must.Get(w.Workflows().QuoteWorkflow(t.Context(), w.member, req))
 	w.equal("offer", []any{int64(offer.Start - w.zero), int64(offer.End - w.zero), offer.Cost}, "[1000 1410 1280]")
 	flow, b := w.bookFlow(req)
 	w.equal("cost", flow.Cost(), offer.Cost)
@@ -98,7 +99,7 @@ func TestASweepTakesDearHostsOnlyIfItsDeadlineNeedsThem(t *testing.T) {
 	for deadline, cost := range map[models.Seconds]int{1100: 1800, 1200: 900} {
 		flow, _ := w.bookFlow(w.flowWithin(1000, deadline, step("sweep", 1, 100).times(9)))
 		w.equal("cost", flow.Cost(), cost)
-		must(w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID))
+		must.Get(w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID))
 	}
 }
 
@@ -127,7 +128,7 @@ func TestAWorkflowAsAWholeMustFitTheBudgetAndThePriceAgreed(t *testing.T) {
 	req.Contract = "small"
 	_, err := w.Workflows().BookWorkflow(t.Context(), w.member, req, "")
 	w.says(err, "credits in small for “sweep 9/9”: 1000 needed, 0 free")
-	req.Contract, req.MaxCost = "bronze", new(must(models.ParseCredits("8999")))
+	req.Contract, req.MaxCost = "bronze", new(must.Get(models.ParseCredits("8999")))
 	_, err = w.Workflows().BookWorkflow(t.Context(), w.member, req, "")
 	w.says(err, "9000 needed, 8999 free")
 	w.nothingIsBooked()
@@ -139,7 +140,7 @@ func TestWhatFollowsMovesUpWhenABookingEndsEarly(t *testing.T) {
 	w.runUntil(40)
 	w.equal("replace", w.Windows().MoveEarlier(t.Context()), nil)
 	w.equal("with room but no reason to move", int64(w.reread(b[1]).Start-w.zero), 300)
-	must(w.bookings.Cancel(t.Context(), w.member, b[0].ID))
+	must.Get(w.bookings.Cancel(t.Context(), w.member, b[0].ID))
 	w.equal("replace", w.Windows().MoveEarlier(t.Context()), nil)
 	w.runUntil(300)
 	w.equal("starts", w.starts(b...), "[0 40 140]")
@@ -149,7 +150,7 @@ func TestWhatFollowsDoesNotMoveUpWhileABookingIsQueuedAgain(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	_, b := w.bookFlow(w.flowWithin(100, 1000, step("a", 1, 300), step("b", 1, 100, "a")))
 	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
-		missed := must(tx.BookingWithHolds(t.Context(), b[0].ID))
+		missed := must.Get(tx.BookingWithHolds(t.Context(), b[0].ID))
 		missed.Claiming = &models.Claiming{GivenUp: missed.SiteOf(0)}
 		return record.QueueAgain(t.Context(), tx, missed)
 	})
@@ -178,7 +179,7 @@ func TestWorkThatIsQueuedAgainIsStillWaitedFor(t *testing.T) {
 	w.book(urgent(1, 50))
 	w.runUntil(300)
 	w.equal("starts", w.starts(b...), "[80 180]")
-	w.equal("states", must(w.Workflows().Workflow(t.Context(), w.member, flow.ID)).States, "map[done:2]")
+	w.equal("states", must.Get(w.Workflows().Workflow(t.Context(), w.member, flow.ID)).States, "map[done:2]")
 }
 
 func TestCancellingAWorkflowStartsNoneOfIt(t *testing.T) {
@@ -187,8 +188,8 @@ func TestCancellingAWorkflowStartsNoneOfIt(t *testing.T) {
 	w.runUntil(30)
 	_, err := w.Workflows().CancelWorkflow(t.Context(), w.Actor("other@example.org"), flow.ID)
 	w.equal("another community", err, models.ErrNotFound)
-	w.equal("refund", must(w.Workflows().PreviewCancelWorkflow(t.Context(), w.member, flow.ID)).Refund(), 80)
-	must(w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID))
+	w.equal("refund", must.Get(w.Workflows().PreviewCancelWorkflow(t.Context(), w.member, flow.ID)).Refund(), 80)
+	must.Get(w.Workflows().CancelWorkflow(t.Context(), w.member, flow.ID))
 	w.runUntil(200)
 	w.equal("states", w.states(b...), "[done cancelled]")
 	w.equal("used", w.used("bronze"), 30)
@@ -221,8 +222,8 @@ func TestChangesKeepDependentBookingsInOrder(t *testing.T) {
 func TestWhatABookingMayDependOn(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	running, cancelled := w.book(queued("bronze", 1, 100)), w.book(w.fixed(100, 1, 10))
-	must(w.bookings.Cancel(t.Context(), w.member, cancelled.ID))
-	theirs := must(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 1, 10), ""))
+	must.Get(w.bookings.Cancel(t.Context(), w.member, cancelled.ID))
+	theirs := must.Get(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 1, 10), ""))
 	for want, after := range map[string][]models.Dependency{
 		"queue this booking too":                       {{AfterID: running.ID}},
 		"was cancelled, so nothing can follow":         {{AfterID: cancelled.ID}},
@@ -258,8 +259,8 @@ func TestBadWorkflowsNameTheFieldAndTheFix(t *testing.T) {
 func TestARepeatedWorkflowIsBookedOnce(t *testing.T) {
 	w := newWorld(t, models.EASY)
 	req := w.flowWithin(0, 100, step("a", 8, 100))
-	first := must(w.Workflows().BookWorkflow(t.Context(), w.member, req, "key"))
-	w.equal("repeat", must(w.Workflows().BookWorkflow(t.Context(), w.member, req, "key")).ID, first.ID)
+	first := must.Get(w.Workflows().BookWorkflow(t.Context(), w.member, req, "key"))
+	w.equal("repeat", must.Get(w.Workflows().BookWorkflow(t.Context(), w.member, req, "key")).ID, first.ID)
 	req.Name = "Another"
 	_, err := w.Workflows().BookWorkflow(t.Context(), w.member, req, "key")
 	w.says(err, "use a new key")
@@ -274,7 +275,7 @@ func BenchmarkSweep(b *testing.B) {
 				req.Contract, req.Queued, req.Window = "silver", false, models.SpanOf(w.zero, 300*models.Day)
 			}
 			for b.Loop() {
-				must(w.Workflows().BookWorkflow(b.Context(), w.member, req, ""))
+				must.Get(w.Workflows().BookWorkflow(b.Context(), w.member, req, ""))
 			}
 		})
 	}

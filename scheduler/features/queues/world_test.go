@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/queues"
@@ -71,18 +72,11 @@ func newWorld(t testing.TB, policy models.Policy) *world {
 		},
 	}
 	t.Cleanup(func() {
-		if report := audit.Check(must(w.Store.AllRows(context.WithoutCancel(t.Context()))), w.Calendar.Now()); len(report.Breaches) > 0 {
+		if report := audit.Check(must.Get(w.Store.AllRows(context.WithoutCancel(t.Context()))), w.Calendar.Now()); len(report.Breaches) > 0 {
 			t.Error(report.Breaches)
 		}
 	})
 	return w
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func (w *world) equal(what string, got, want any) {
@@ -106,13 +100,13 @@ func (w *world) fixed(start models.Seconds, hosts int, length models.Seconds) mo
 
 // book lets the workers answer before it returns.
 func (w *world) book(req models.Request) *models.Booking {
-	b := must(w.bookings.Book(w.Context(), w.member, req, ""))
+	b := must.Get(w.bookings.Book(w.Context(), w.member, req, ""))
 	w.work()
 	return b
 }
 
 func (w *world) work() {
-	for due := must(w.runner.Due(w.Context())); len(due) > 0; due = must(w.runner.Due(w.Context())) {
+	for due := must.Get(w.runner.Due(w.Context())); len(due) > 0; due = must.Get(w.runner.Due(w.Context())) {
 		if err := w.runner.Run(w.Context(), due[0].ID); err != nil {
 			w.Fatal(err)
 		}
@@ -125,7 +119,7 @@ func (w *world) setClock(to models.Time) { w.Clock.Advance(to.UTC().Sub(w.Clock.
 func (w *world) runUntil(second models.Seconds) {
 	for last := w.zero.Add(second); ; w.work() {
 		next := last
-		for _, step := range must(w.Store.DueSteps(w.Context(), "", last, 100)) {
+		for _, step := range must.Get(w.Store.DueSteps(w.Context(), "", last, 100)) {
 			next = min(next, step.Due)
 		}
 		if w.setClock(max(next, w.Calendar.Now())); next == last {
@@ -136,7 +130,7 @@ func (w *world) runUntil(second models.Seconds) {
 }
 
 func (w *world) reread(b *models.Booking) *models.Booking {
-	return must(w.bookings.Get(w.Context(), models.System(), b.ID))
+	return must.Get(w.bookings.Get(w.Context(), models.System(), b.ID))
 }
 
 func (w *world) states(bookings ...*models.Booking) (states []models.State) {
@@ -154,5 +148,5 @@ func (w *world) starts(bookings ...*models.Booking) (starts []int64) {
 }
 
 func (w *world) used(contract string) string {
-	return must(w.Store.ContractNamed(w.Context(), contract)).Used.String()
+	return must.Get(w.Store.ContractNamed(w.Context(), contract)).Used.String()
 }

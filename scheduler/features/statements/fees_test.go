@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
@@ -19,14 +20,14 @@ import (
 const withFee = "prices: {core_hour: 1}\nsteering: {cancel_fee: 50}"
 
 func (w *world) cost(b *models.Booking) string {
-	return must(w.bookings.Get(w.Context(), w.member, b.ID)).Cost.String()
+	return must.Get(w.bookings.Get(w.Context(), w.member, b.ID)).Cost.String()
 }
 
 // release checks that the preview names the refund, and lets the booking end.
 func (w *world) release(by models.Actor, b *models.Booking) {
 	w.Helper()
-	preview := must(w.bookings.PreviewCancel(w.Context(), by, b.ID, ""))
-	must(w.bookings.Cancel(w.Context(), by, b.ID))
+	preview := must.Get(w.bookings.PreviewCancel(w.Context(), by, b.ID, ""))
+	must.Get(w.bookings.Cancel(w.Context(), by, b.ID))
 	w.runUntil(models.Seconds(w.Calendar.Now()-w.zero) + 5)
 	w.expect("cost", w.cost(b), (preview[0].Cost - preview.Refund()).String())
 }
@@ -37,7 +38,7 @@ func TestGivingUpTimeNeverCostsLessThanTheFee(t *testing.T) {
 		cost, fees string
 	}{
 		"moved to now and released": {func(w *world, b *models.Booking) {
-			must(w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Start: new(w.at(-1))}))
+			must.Get(w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Start: new(w.at(-1))}))
 			w.runUntil(8)
 			w.release(w.member, b)
 		}, "16", "15.96"},
@@ -57,7 +58,7 @@ func TestGivingUpTimeNeverCostsLessThanTheFee(t *testing.T) {
 			w.runUntil(101)
 			_, err := w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Duration: new(models.Minute)})
 			w.expect("refused", errors.As(err, new(models.Invalid)), "true")
-			must(w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Duration: new(models.Hour)}))
+			must.Get(w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Duration: new(models.Hour)}))
 			w.release(w.member, b)
 		}, "16", "15.995556"},
 		"released by an operator": {func(w *world, b *models.Booking) {
@@ -66,7 +67,7 @@ func TestGivingUpTimeNeverCostsLessThanTheFee(t *testing.T) {
 		}, "8", "0"},
 		"released during an outage": {func(w *world, b *models.Booking) {
 			w.runUntil(1900)
-			must(w.save(w.outageOf("south", models.Span{Start: w.at(1000)})))
+			must.Get(w.save(w.outageOf("south", models.Span{Start: w.at(1000)})))
 			w.release(w.member, b)
 		}, "4", "0"},
 		"ended by itself": {func(w *world, b *models.Booking) {
@@ -104,17 +105,17 @@ func TestWorkThatWasBookedForNowOwesNoFee(t *testing.T) {
 func TestFeesCountInCapsAndMembersUseAddsUpToTheContracts(t *testing.T) {
 	w := newWorld(t, withFee)
 	usages, lead := usage.New(w.Store, w.Calendar), w.Actor("lead@example.org")
-	must(0, usages.SetQuota(w.Context(), lead, "physics", models.Quota{Level: models.DefaultQuota, Limits: models.Limits{Credits: new(20 * models.Credit)}}))
+	must.Get(0, usages.SetQuota(w.Context(), lead, "physics", models.Quota{Level: models.DefaultQuota, Limits: models.Limits{Credits: new(20 * models.Credit)}}))
 	for range 3 {
-		must(w.bookings.Cancel(w.Context(), w.member, w.book(0, 1800, "south").ID))
+		must.Get(w.bookings.Cancel(w.Context(), w.member, w.book(0, 1800, "south").ID))
 	}
-	must(w.bookings.Book(w.Context(), lead, w.request(0, 900, "south"), ""))
+	must.Get(w.bookings.Book(w.Context(), lead, w.request(0, 900, "south"), ""))
 	// Another process counts the same from the stored rows.
 	for _, bookings := range []*booking.Service{w.bookings, booking.New(w.Store, calendar.New(w.Store, w.Clock))} {
 		_, err := bookings.Book(w.Context(), w.member, w.request(0, 2700, "south"), "")
 		w.expect("refusal", strings.Contains(fmt.Sprint(err), "credits in the quota: 12 needed, 8 free"), "true")
 	}
-	overview, c := must(usages.Overview(w.Context(), lead, "physics")), w.balanced()
+	overview, c := must.Get(usages.Overview(w.Context(), lead, "physics")), w.balanced()
 	w.expect("members' total", []any{overview.Total().Used, overview.Total().Committed}, fmt.Sprint([]any{c.Used, c.Committed}))
 	i := slices.IndexFunc(overview.Members, func(m display.MemberUse) bool { return m.ID == w.member.ID })
 	w.expect("the member's", overview.Members[i].Used, "12")
@@ -130,11 +131,11 @@ func TestMaintenanceOverAStartMakesItLateAndThePreviewSaysWhatThatCosts(t *testi
 	}{{100, 225, "done 225 1 0"}, {10_000, 900, "done 900 4 3.2"}, {20_000, 7200, "failed 7200 32 3.2"}} {
 		b := w.book(c.start, c.start+7200, "south")
 		m := models.Maintenance{SiteID: south, Whole: true, Span: w.span(c.start-50, c.start+c.closed), Reason: "Power"}
-		foreseen := must(closures.Preview(w.Context(), w.operator, m)).Stranded[0]
-		must(closures.Schedule(w.Context(), w.operator, &m))
+		foreseen := must.Get(closures.Preview(w.Context(), w.operator, m)).Stranded[0]
+		must.Get(closures.Schedule(w.Context(), w.operator, &m))
 		w.runUntil(c.start + 7300)
-		b = must(w.bookings.Get(w.Context(), w.member, b.ID))
-		v := must(w.bookings.Verdict(w.Context(), w.member, b))
+		b = must.Get(w.bookings.Get(w.Context(), w.member, b.ID))
+		v := must.Get(w.bookings.Verdict(w.Context(), w.member, b))
 		state := map[bool]models.State{false: models.Done, true: models.Failed}[foreseen.Fails]
 		w.expect("foreseen", fmt.Sprintf("%s %d %s %s", state, foreseen.Lost, foreseen.Uncharged, foreseen.Penalty), c.want)
 		w.expect("judged", fmt.Sprintf("%s %d %s %s", b.State, v.Lost, 32*models.Credit-b.Cost, v.Penalty), c.want)
@@ -148,9 +149,9 @@ func TestABookingThatWaitsForMaintenanceStartsWhenThatIsEndedEarly(t *testing.T)
 	w := newWorld(t, "prices: {core_hour: 1}")
 	closures, b := maintenance.New(w.Store, w.Calendar), w.book(100, 7300, "south", "wind-tunnel")
 	m := models.Maintenance{PoolID: w.inventory().PoolNamed("wind-tunnel").ID, Whole: true, Span: w.span(0, 3700), Reason: "Fan"}
-	must(closures.Schedule(w.Context(), w.operator, &m))
+	must.Get(closures.Schedule(w.Context(), w.operator, &m))
 	w.runUntil(1000)
-	must(0, closures.Remove(w.Context(), w.operator, m.ID))
+	must.Get(0, closures.Remove(w.Context(), w.operator, m.ID))
 	w.runUntil(8000)
 	w.expect("cost", w.cost(b), "28")
 	w.balanced()
@@ -163,13 +164,13 @@ func TestThePreviewOfMaintenanceOnPartOfAPoolSaysWhoGetsTheRest(t *testing.T) {
 	w.book(200, 2000, "solver")
 	w.book(1900, 7300, "solver")
 	m := models.Maintenance{PoolID: w.inventory().PoolNamed("solver").ID, Amount: 9, Span: w.span(0, 9000), Reason: "Upgrade"}
-	preview := must(closures.Preview(w.Context(), w.operator, m))
-	must(closures.Schedule(w.Context(), w.operator, &m))
+	preview := must.Get(closures.Preview(w.Context(), w.operator, m))
+	must.Get(closures.Schedule(w.Context(), w.operator, &m))
 	w.runUntil(9000)
 	var states []models.State
 	for _, foreseen := range preview.Stranded {
-		b := must(w.bookings.Get(w.Context(), w.member, foreseen.ID))
-		v := must(w.bookings.Verdict(w.Context(), w.member, b))
+		b := must.Get(w.bookings.Get(w.Context(), w.member, foreseen.ID))
+		v := must.Get(w.bookings.Verdict(w.Context(), w.member, b))
 		w.expect("foreseen", fmt.Sprint(foreseen.Fails, foreseen.Lost, foreseen.Uncharged, foreseen.Penalty),
 			fmt.Sprint(b.State == models.Failed, v.Lost, foreseen.Cost-b.Cost, v.Penalty))
 		states = append(states, b.State)

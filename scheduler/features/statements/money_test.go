@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 )
 
@@ -23,15 +24,15 @@ func (w *world) expect(what string, got any, want string) {
 }
 
 func (w *world) verdict(b *models.Booking) *models.Verdict {
-	return must(w.bookings.Verdict(w.Context(), w.member, must(w.bookings.Get(w.Context(), w.member, b.ID))))
+	return must.Get(w.bookings.Verdict(w.Context(), w.member, must.Get(w.bookings.Get(w.Context(), w.member, b.ID))))
 }
 
 func TestBookingCommitsOneRowAndCancellingChargesNothing(t *testing.T) {
 	w := newWorld(t, promises)
 	b := w.book(models.Day, models.Day+100, "north", "south", "wind-tunnel")
 	w.expect("free", w.balanced().Free(), "99852")
-	w.expect("rows", len(must(w.Store.AllRows(w.Context())).Ledger), "1")
-	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	w.expect("rows", len(must.Get(w.Store.AllRows(w.Context())).Ledger), "1")
+	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 	w.expect("free", w.balanced().Free(), "100000")
 	w.expect("verdict and lines", []any{w.verdict(b), w.statement(w.march).Count}, "[<nil> 0]")
 }
@@ -45,7 +46,7 @@ func TestABookingOverTheMonthsEndIsSplitAtThePriceAgreed(t *testing.T) {
 	w.runUntil(3900)
 	w.expect("March", []any{w.statement(w.march).Net(), w.statement(w.march).Unsettled}, "[16 0]")
 	w.expect("April", []any{w.statement(w.april).Opening, w.statement(w.april).Net(), w.balanced().Used}, "[16 48 64]")
-	south := must(w.statements.Revenue(w.Context(), w.operator, models.PerYear.Around(w.zero)))[1]
+	south := must.Get(w.statements.Revenue(w.Context(), w.operator, models.PerYear.Around(w.zero)))[1]
 	w.expect("April's core-seconds at south", south.Months[0].Utilisation[0], "{cores 4800 19200}")
 }
 
@@ -57,7 +58,7 @@ func TestASlowSiteBreaksTwoGuaranteesAndPaysOnePenalty(t *testing.T) {
 	w.expect("findings", w.verdict(b).Findings, "[{start 15s 10s} {spread 15s 5s} {availability 15s 20s}]")
 	w.expect("takings", w.statement(w.march).Takings, "{960 0 -7.2 -96}")
 	w.expect("revenue", w.revenue(), "map[federation:0 north:640 south:216.8]")
-	w.expect("cost", must(w.bookings.Get(w.Context(), w.member, b.ID)).Cost, "952.8")
+	w.expect("cost", must.Get(w.bookings.Get(w.Context(), w.member, b.ID)).Cost, "952.8")
 	w.balanced()
 }
 
@@ -78,7 +79,7 @@ func TestWhoseFaultAnEndingIs(t *testing.T) {
 		"its program dies": {func(w *world, b *models.Booking) { w.runUntil(500); w.sites.crashed[b.ID] = true; w.look(b) }, "false map[federation:0 north:160 south:0]"},
 		"it is released": {func(w *world, b *models.Booking) {
 			w.runUntil(500)
-			must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+			must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 		}, "false map[federation:0 north:160 south:0]"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,19 +98,19 @@ func TestALateCreditLeavesAFinalStatementAlone(t *testing.T) {
 	w.book(0, 1000, "north", "wind-tunnel")
 	w.runUntil(2 * models.Hour)
 	o := w.outageOf("wind-tunnel", w.span(500, 600))
-	w.expect("recorded", must(w.save(o)), "264")
+	w.expect("recorded", must.Get(w.save(o)), "264")
 	w.expect("revenue", w.revenue(), "map[federation:0 north:320 south:736]")
 	rows := w.statement(w.april).Count
 	o.Reason = "The fan"
-	w.expect("saved again", []any{must(w.save(o)), w.statement(w.april).Count - rows}, "[0 0]")
+	w.expect("saved again", []any{must.Get(w.save(o)), w.statement(w.april).Count - rows}, "[0 0]")
 	o.End = w.at(700)
-	w.expect("lengthened", must(w.save(o)), "132")
-	w.expect("attainment", must(w.statements.TrackRecord(w.Context(), w.member, contract, 0, 5)).Months[1].Attainment, "{2027-03 1 1 16m40s 3m20s}")
+	w.expect("lengthened", must.Get(w.save(o)), "132")
+	w.expect("attainment", must.Get(w.statements.TrackRecord(w.Context(), w.member, contract, 0, 5)).Months[1].Attainment, "{2027-03 1 1 16m40s 3m20s}")
 	o.End = w.at(505)
-	w.expect("shortened to within the guarantee", must(w.save(o)), "-389.4")
-	w.expect("withdrawn", must(w.save(&models.Outage{ID: o.ID, Withdrawn: true})), "-6.6")
+	w.expect("shortened to within the guarantee", must.Get(w.save(o)), "-389.4")
+	w.expect("withdrawn", must.Get(w.save(&models.Outage{ID: o.ID, Withdrawn: true})), "-6.6")
 	w.expect("months", []any{w.statement(w.march).Takings, w.statement(w.april).Takings, w.balanced().Used}, "[{1320 0 0 0} {0 0 0 0} 1320]")
-	w.expect("attainment", must(w.statements.TrackRecord(w.Context(), w.member, contract, 0, 5)).Months[1].Attainment, "{2027-03 1 0 16m40s 0s}")
+	w.expect("attainment", must.Get(w.statements.TrackRecord(w.Context(), w.member, contract, 0, 5)).Months[1].Attainment, "{2027-03 1 0 16m40s 0s}")
 }
 
 func TestAnOutageThatLastsCountsUntilItIsClosed(t *testing.T) {
@@ -118,12 +119,12 @@ func TestAnOutageThatLastsCountsUntilItIsClosed(t *testing.T) {
 	running := w.book(0, 1000, "south")
 	w.runUntil(150)
 	o := w.outageOf("south", models.Span{Start: w.at(100)})
-	w.expect("nothing has ended", must(w.save(o)), "0")
+	w.expect("nothing has ended", must.Get(w.save(o)), "0")
 	w.runUntil(300)
 	w.expect("used", w.balanced().Used, "16")
-	w.expect("refund", must(w.bookings.PreviewCancel(w.Context(), w.member, running.ID, "")).Refund(), "144")
+	w.expect("refund", must.Get(w.bookings.PreviewCancel(w.Context(), w.member, running.ID, "")).Refund(), "144")
 	o.End = w.at(150)
-	w.expect("closed", must(w.save(o)), "-8")
+	w.expect("closed", must.Get(w.save(o)), "-8")
 	w.runUntil(1000)
 	w.expect("used", w.balanced().Used, "176")
 }
@@ -133,11 +134,11 @@ func TestMaintenanceOverAStrandedBookingIsNotCharged(t *testing.T) {
 	b, service := w.book(0, 1000, "south", "wind-tunnel"), maintenance.New(w.Store, w.Calendar)
 	w.runUntil(100)
 	m := models.Maintenance{PoolID: w.inventory().PoolNamed("wind-tunnel").ID, Amount: 1, Span: w.span(200, 300), Reason: "Fan"}
-	must(service.Schedule(w.Context(), w.operator, &m))
-	w.expect("stranded", must(service.CountStranded(w.Context(), w.operator, m)), "1")
+	must.Get(service.Schedule(w.Context(), w.operator, &m))
+	w.expect("stranded", must.Get(service.CountStranded(w.Context(), w.operator, m)), "1")
 	w.runUntil(1000)
 	w.expect("uncharged", w.verdict(b).Uncharged, "116")
-	w.expect("an outage that overlaps it", must(w.save(w.outageOf("south", w.span(250, 350)))), "58")
+	w.expect("an outage that overlaps it", must.Get(w.save(w.outageOf("south", w.span(250, 350)))), "58")
 	w.balanced()
 }
 
@@ -146,9 +147,9 @@ func TestACreditTakenBackMayOverdrawTheBudget(t *testing.T) {
 	w.book(0, 1000, "wind-tunnel")
 	w.runUntil(1000)
 	o := w.outageOf("wind-tunnel", w.span(0, 1000))
-	must(w.save(o))
+	must.Get(w.save(o))
 	w.book(2000, 102000, "wind-tunnel")
-	must(w.save(&models.Outage{ID: o.ID, Withdrawn: true}))
+	must.Get(w.save(&models.Outage{ID: o.ID, Withdrawn: true}))
 	w.expect("free", w.balanced().Free(), "-1000")
 	if _, err := w.bookings.Book(w.Context(), w.member, w.request(2000, 2001, "south"), ""); !errors.As(err, new(*models.Refusal)) {
 		t.Errorf("an overdrawn contract took a booking: %v", err)
@@ -159,17 +160,17 @@ func TestALongMonthIsPaged(t *testing.T) {
 	w := newWorld(t, prices)
 	b := w.book(0, 1, "south")
 	for range 450 {
-		must(0, w.Store.Post(w.Context(), models.LedgerEntry{ContractID: b.ContractID, BookingID: b.ID, Kind: models.EntryCharge, Used: models.Credit, Month: w.march}))
+		must.Get(0, w.Store.Post(w.Context(), models.LedgerEntry{ContractID: b.ContractID, BookingID: b.ID, Kind: models.EntryCharge, Used: models.Credit, Month: w.march}))
 	}
 	var pages []any
 	for after := models.ID(0); len(pages) == 0 || after != 0; {
-		s := must(w.statements.Statement(w.Context(), w.member, contract, w.march, after))
+		s := must.Get(w.statements.Statement(w.Context(), w.member, contract, w.march, after))
 		pages, after = append(pages, len(s.Lines), s.Net()), s.Next
 	}
 	w.expect("lines and total of each page", pages, "[200 450 200 450 50 450]")
 	all := 0
 	for lines, err := range w.statements.Lines(w.Context(), w.statement(w.march)) {
-		all += len(must(lines, err))
+		all += len(must.Get(lines, err))
 	}
 	w.expect("lines of the CSV", all, "450")
 }

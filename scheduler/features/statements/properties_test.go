@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // The prices do not divide by a second, so that nearly every amount is rounded.
@@ -149,7 +150,7 @@ func (r *trial) correctOutage() {
 
 func (r *trial) check() {
 	var used, committed models.Credits
-	for i, b := range must(r.Store.Bookings(r.Context(), models.BookingFilter{})) {
+	for i, b := range must.Get(r.Store.Bookings(r.Context(), models.BookingFilter{})) {
 		m := r.made[i]
 		if m.Booking = &b; b.State.Final() {
 			used += r.owedFor(m)

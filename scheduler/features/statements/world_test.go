@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/outages"
@@ -86,13 +87,6 @@ func newWorld(t *testing.T, terms string) *world {
 	return w
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (w *world) at(second models.Seconds) models.Time { return w.zero.Add(second) }
 
 func (w *world) span(from, to models.Seconds) models.Span {
@@ -107,24 +101,24 @@ func (w *world) sleepUntil(second models.Seconds) {
 func (w *world) runUntil(second models.Seconds) {
 	for {
 		step, err := w.Store.NextBookingStep(w.Context())
-		if errors.Is(err, models.ErrNotFound) || must(step, err).Due > w.at(second) {
+		if errors.Is(err, models.ErrNotFound) || must.Get(step, err).Due > w.at(second) {
 			w.sleepUntil(second)
 			return
 		}
 		w.sleepUntil(models.Seconds(step.Due - w.zero))
-		must(0, w.runner.Run(w.Context(), step.ID))
+		must.Get(0, w.runner.Run(w.Context(), step.ID))
 	}
 }
 
 // look has the runner look at a booking now.
 func (w *world) look(b *models.Booking) {
-	must(0, w.Store.WakeBooking(w.Context(), b.ID, w.Calendar.Now()))
+	must.Get(0, w.Store.WakeBooking(w.Context(), b.ID, w.Calendar.Now()))
 	w.runUntil(models.Seconds(w.Calendar.Now() - w.zero))
 }
 
 // book takes a host at each site that is named, and one of each pool. North's has 32 cores and south's 16.
 func (w *world) book(from, to models.Seconds, what ...string) *models.Booking {
-	return must(w.bookings.Book(w.Context(), w.member, w.request(from, to, what...), ""))
+	return must.Get(w.bookings.Book(w.Context(), w.member, w.request(from, to, what...), ""))
 }
 
 func (w *world) request(from, to models.Seconds, what ...string) models.Request {
@@ -140,7 +134,7 @@ func (w *world) request(from, to models.Seconds, what ...string) models.Request 
 }
 
 func (w *world) inventory() *models.Inventory {
-	return must(w.Calendar.Snapshot(w.Context())).Inventory
+	return must.Get(w.Calendar.Snapshot(w.Context())).Inventory
 }
 
 // outageOf is of a whole site, or a pool.
@@ -168,20 +162,20 @@ func (w *world) save(o *models.Outage) (credited models.Credits, err error) {
 }
 
 func (w *world) statement(month models.Month) *display.Statement {
-	return must(w.statements.Statement(w.Context(), w.member, contract, month, 0))
+	return must.Get(w.statements.Statement(w.Context(), w.member, contract, month, 0))
 }
 
 // balanced checks the audit, and that the statements and the sites' revenue each add up to what is used.
 func (w *world) balanced() *models.Contract {
 	w.Helper()
-	if report := audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()); report.Breaches != nil {
+	if report := audit.Check(must.Get(w.Store.AllRows(w.Context())), w.Calendar.Now()); report.Breaches != nil {
 		w.Fatal(report.Breaches)
 	}
 	var stated, earned models.Credits
 	for month := w.march; month <= models.MonthOf(w.Calendar.Now()); month = month.Add(1) {
 		s := w.statement(month)
 		for lines, err := range w.statements.Lines(w.Context(), s) {
-			for _, line := range must(lines, err) {
+			for _, line := range must.Get(lines, err) {
 				stated += line.Used
 			}
 		}
@@ -192,7 +186,7 @@ func (w *world) balanced() *models.Contract {
 	for _, net := range w.revenue() {
 		earned += net
 	}
-	c := must(w.Store.ContractNamed(w.Context(), contract))
+	c := must.Get(w.Store.ContractNamed(w.Context(), contract))
 	if stated != c.Used || earned != c.Used {
 		w.Fatalf("%s is used, the statements have %s and the sites %s", c.Used, stated, earned)
 	}
@@ -201,7 +195,7 @@ func (w *world) balanced() *models.Contract {
 
 func (w *world) revenue() map[string]models.Credits {
 	net := map[string]models.Credits{}
-	for _, s := range must(w.statements.Revenue(w.Context(), w.operator, models.PerYear.Around(w.zero))) {
+	for _, s := range must.Get(w.statements.Revenue(w.Context(), w.operator, models.PerYear.Around(w.zero))) {
 		name := "federation"
 		if s.Site != nil {
 			name = s.Site.Name

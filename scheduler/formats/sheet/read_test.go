@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
 )
 
@@ -36,13 +37,6 @@ func cellsOf(content string) ([]sheet.Cells, error) {
 	return all, file.Err()
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 type rows = [][]any
 
 // workbook has the sheets Sheet1, Sheet2 and so on.
@@ -50,12 +44,12 @@ func workbook(sheets ...rows) string {
 	book := excelize.NewFile()
 	for i, content := range sheets {
 		name := fmt.Sprint("Sheet", i+1)
-		must(book.NewSheet(name))
+		must.Get(book.NewSheet(name))
 		for j, row := range content {
-			must(0, book.SetSheetRow(name, fmt.Sprint("A", j+1), &row))
+			must.Get(0, book.SetSheetRow(name, fmt.Sprint("A", j+1), &row))
 		}
 	}
-	return must(book.WriteToBuffer()).String()
+	return must.Get(book.WriteToBuffer()).String()
 }
 
 func TestAFileAsSpreadsheetsSaveItReadsLikeTheCleanOne(t *testing.T) {
@@ -68,7 +62,7 @@ func TestAFileAsSpreadsheetsSaveItReadsLikeTheCleanOne(t *testing.T) {
 		"byte-order mark":        "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"old Mac line ends":      strings.ReplaceAll(clean, "\n", "\r"),
 		"tabs":                   tabs,
-		"UTF-16":                 must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabs)),
+		"UTF-16":                 must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabs)),
 		"semicolons":             "sep=;\nname;cpu_speed;memory\nZoë;1,5;16GiB\nn2;2,00;32GiB",
 		"title rows":             "The 19\" rack, as of May\n,,\n\n" + clean,
 		"a title in Latin-1":     "\xDCbersicht\n" + clean,
@@ -110,10 +104,10 @@ func TestNumbersAndDatesInAnyLocaleThatHaveOneReading(t *testing.T) {
 }
 
 func TestACellThatIsMergedDownCountsForEachRow(t *testing.T) {
-	book := must(excelize.OpenReader(strings.NewReader(workbook(rows{{"Read me"}}, rows{{"name", "cpu_speed", "memory"}, {"a", 1, "8GiB"}, {"b", 1}, {"c", 1}}))))
-	must(0, book.MergeCell("Sheet2", "C2", "C3"))
-	must(0, book.MergeCell("Sheet1", "C2", "C4"))
-	got, err := cellsOf(must(book.WriteToBuffer()).String())
+	book := must.Get(excelize.OpenReader(strings.NewReader(workbook(rows{{"Read me"}}, rows{{"name", "cpu_speed", "memory"}, {"a", 1, "8GiB"}, {"b", 1}, {"c", 1}}))))
+	must.Get(0, book.MergeCell("Sheet2", "C2", "C3"))
+	must.Get(0, book.MergeCell("Sheet1", "C2", "C4"))
+	got, err := cellsOf(must.Get(book.WriteToBuffer()).String())
 	if err != nil || got[0]["memory"] != "8GiB" || got[1]["memory"] != "8GiB" || got[2]["memory"] != "" {
 		t.Errorf("%v, %v", got, err)
 	}
@@ -122,8 +116,8 @@ func TestACellThatIsMergedDownCountsForEachRow(t *testing.T) {
 func archive(part string, size models.Bytes) string {
 	var file bytes.Buffer
 	w := zip.NewWriter(&file)
-	must(must(w.Create(part)).Write(make([]byte, size)))
-	must(0, w.Close())
+	must.Get(must.Get(w.Create(part)).Write(make([]byte, size)))
+	must.Get(0, w.Close())
 	return file.String()
 }
 

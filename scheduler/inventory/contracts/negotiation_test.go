@@ -9,24 +9,25 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 func TestOnlyTheOtherSideAcceptsAndOnlyTheLatestVersion(t *testing.T) {
 	w := newWorld(t)
-	w.ok(w.Request(t.Context(), w.admin, "physics", proposal("more", "500")))
+	must.OK(w, w.Request(t.Context(), w.admin, "physics", proposal("more", "500")))
 	w.refused(w.accept(w.admin, "more", 1), "your own side's")
-	w.ok(w.propose(w.admin, "more", budget("900")))
+	must.OK(w, w.propose(w.admin, "more", budget("900")))
 	w.refused(w.accept(w.operator, "more", 1), "version 2, by lead@example.org, is the latest")
 	w.refused(w.Propose(t.Context(), w.operator, "more", 1, proposal("", "1")), "version 2")
 	w.refused(w.propose(w.operator, "more", budget("900.0")), "the same as before")
-	w.ok(w.propose(w.operator, "more", budget("300")))
+	must.OK(w, w.propose(w.operator, "more", budget("300")))
 	w.refused(w.accept(models.System(), "more", 3), "your own side's")
 	if w.contract("more") != nil {
 		t.Fatal("there is a contract before both sides agreed")
 	}
-	w.ok(w.accept(w.admin, "more", 3))
+	must.OK(w, w.accept(w.admin, "more", 3))
 	w.refused(w.accept(w.admin, "more", 3), "marked accepted")
 
 	w.wantOutcomes("more", "revised countered accepted")
@@ -39,8 +40,8 @@ func TestOnlyTheOtherSideAcceptsAndOnlyTheLatestVersion(t *testing.T) {
 func TestACommunitysFirstContractBecomesItsDefault(t *testing.T) {
 	w := newWorld(t)
 	w.Apply("communities: [{name: optics, admins: lead@example.org}]")
-	w.ok(w.Request(t.Context(), w.operator, "optics", proposal("first", "")))
-	w.ok(w.accept(w.Actor("lead@example.org"), "first", 1))
+	must.OK(w, w.Request(t.Context(), w.operator, "optics", proposal("first", "")))
+	must.OK(w, w.accept(w.Actor("lead@example.org"), "first", 1))
 	if !w.contract("first").Default || !w.contract(silver).Default {
 		t.Error("each community should have its default")
 	}
@@ -48,7 +49,7 @@ func TestACommunitysFirstContractBecomesItsDefault(t *testing.T) {
 
 func TestOfRacingAnswersExactlyOneCounts(t *testing.T) {
 	w := newWorld(t)
-	w.ok(w.Request(t.Context(), w.admin, "physics", proposal("more", "500")))
+	must.OK(w, w.Request(t.Context(), w.admin, "physics", proposal("more", "500")))
 	st := w.Open()
 	processes, errs := []*contracts.Service{w.Service, contracts.New(st, calendar.New(st, w.Clock))}, make([]error, 12)
 	var answers sync.WaitGroup
@@ -75,19 +76,19 @@ func TestOfRacingAnswersExactlyOneCounts(t *testing.T) {
 
 func TestARequestThatCameToNothingCanBeMadeAgain(t *testing.T) {
 	w := newWorld(t)
-	w.ok(w.Request(t.Context(), w.admin, "physics", proposal("more", "500")))
+	must.OK(w, w.Request(t.Context(), w.admin, "physics", proposal("more", "500")))
 	w.refused(w.Request(t.Context(), w.admin, "physics", proposal("more", "1")), "has this name already")
 	_, err := w.Close(t.Context(), w.operator, "more", 1, "We are full")
-	w.ok(err)
+	must.OK(w, err)
 	p, err := w.Portfolio(t.Context(), w.admin)
 	if err != nil || len(p.Open) != 0 || len(p.Failed) != 1 || p.Failed[0].Answer != "We are full" {
 		t.Errorf("%+v, %v", p, err)
 	}
 	w.refused(w.Request(t.Context(), w.operator, "biology", proposal("more", "1")), "has this name already")
-	w.ok(w.Request(t.Context(), w.admin, "physics", proposal("more", "100")))
-	w.ok(w.propose(w.operator, "more", budget("50")))
+	must.OK(w, w.Request(t.Context(), w.admin, "physics", proposal("more", "100")))
+	must.OK(w, w.propose(w.operator, "more", budget("50")))
 	_, err = w.Close(t.Context(), w.admin, "more", 3, "")
-	w.ok(err)
+	must.OK(w, err)
 	w.wantOutcomes("more", "declined countered withdrawn")
 }
 
@@ -105,21 +106,21 @@ func TestBadProposalsAreRefused(t *testing.T) {
 		w.refused(w.Request(t.Context(), w.admin, "physics", p), want)
 	}
 	for i := range 20 {
-		w.ok(w.Request(t.Context(), w.admin, "physics", proposal(fmt.Sprint("more", i), "")))
+		must.OK(w, w.Request(t.Context(), w.admin, "physics", proposal(fmt.Sprint("more", i), "")))
 	}
 	w.refused(w.propose(w.admin, silver, budget("1")), "20 proposals")
-	w.ok(w.propose(w.operator, "more0", budget("1")))
+	must.OK(w, w.propose(w.operator, "more0", budget("1")))
 }
 
 func TestAVersionThatTimeOvertookCannotBeAccepted(t *testing.T) {
 	w := newWorld(t)
 	brief, priced := proposal("brief", ""), proposal("priced", "")
 	brief.End, priced.Prices.PoolHour = "2027-03-01", map[string]string{"solver": "2"}
-	w.ok(w.Request(t.Context(), w.admin, "physics", brief))
-	w.ok(w.Request(t.Context(), w.admin, "physics", priced))
+	must.OK(w, w.Request(t.Context(), w.admin, "physics", brief))
+	must.OK(w, w.Request(t.Context(), w.admin, "physics", priced))
 	w.Clock.Advance(models.Day.Duration())
 	_, err := w.Pools().RemovePool(t.Context(), w.operator, "solver")
-	w.ok(err)
+	must.OK(w, err)
 	w.refused(w.accept(w.operator, "brief", 1), "it has passed")
 	w.refused(w.accept(w.operator, "priced", 1), `there is no pool "solver"`)
 }
@@ -127,14 +128,14 @@ func TestAVersionThatTimeOvertookCannotBeAccepted(t *testing.T) {
 func TestAnAmendmentListsWhatNoLongerFitsAndCancelsNothing(t *testing.T) {
 	w := newWorld(t)
 	b := w.booked(24, 2)
-	w.ok(w.propose(w.operator, silver, func(p *contracts.Proposal) {
+	must.OK(w, w.propose(w.operator, silver, func(p *contracts.Proposal) {
 		p.Budget, p.End, p.Sites, p.Hours, p.Tier = "10", "2027-03-01", []string{"north"}, "Sat-Sun", "bronze"
 	}))
 	if *w.contract(silver).Budget != 1000*models.Credit {
 		t.Fatal("a proposal changed the contract")
 	}
 	report, err := w.Accept(t.Context(), w.admin, silver, 3, "")
-	w.ok(err)
+	must.OK(w, err)
 	if len(report.Excesses) != 5 {
 		t.Fatalf("want the budget, period, sites, hours and tier listed: %+v", report.Excesses)
 	}
@@ -150,7 +151,7 @@ func TestAnAmendmentListsWhatNoLongerFitsAndCancelsNothing(t *testing.T) {
 
 func TestADirectChangeIsAVersionAndOvertakesWhatWasOpen(t *testing.T) {
 	w := newWorld(t)
-	w.ok(w.propose(w.admin, silver, budget("5000")))
+	must.OK(w, w.propose(w.admin, silver, budget("5000")))
 	w.Apply(ending)
 	w.wantOutcomes(silver, "imposed imposed proposed")
 	w.Apply(strings.Replace(ending, "core_hour: 1", "core_hour: 2", 1))
@@ -164,15 +165,15 @@ func TestADirectChangeIsAVersionAndOvertakesWhatWasOpen(t *testing.T) {
 func TestStandingStopsNewBookingsAndSurvivesTheFile(t *testing.T) {
 	w := newWorld(t)
 	w.booked(1, 1)
-	w.ok(w.Suspend(t.Context(), w.operator, silver, "Unpaid"))
+	must.OK(w, w.Suspend(t.Context(), w.operator, silver, "Unpaid"))
 	w.Apply(strings.Replace(ending, "1000", "1001", 1))
 	_, err := w.book(2, 1)
 	w.refused(err, "suspended")
-	w.ok(w.Resume(t.Context(), w.operator, silver, ""))
+	must.OK(w, w.Resume(t.Context(), w.operator, silver, ""))
 	w.booked(2, 1)
 
-	w.ok(w.propose(w.operator, silver, budget("5")))
-	w.ok(w.End(t.Context(), w.admin, silver, ""))
+	must.OK(w, w.propose(w.operator, silver, budget("5")))
+	must.OK(w, w.End(t.Context(), w.admin, silver, ""))
 	w.Apply(strings.Replace(ending, "1000", "1001", 1))
 	_, err = w.book(3, 1)
 	w.refused(err, "ended")
@@ -188,7 +189,7 @@ func TestStandingStopsNewBookingsAndSurvivesTheFile(t *testing.T) {
 
 func TestTheServiceDeniesWhatThePagesDoNotOffer(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
-	w.ok(w.propose(w.operator, silver, budget("5")))
+	must.OK(w, w.propose(w.operator, silver, budget("5")))
 	for actor, want := range map[*models.Actor]error{
 		{}: models.ErrUnauthenticated, &w.member: models.ErrForbidden,
 		new(w.Actor("other@example.org")): models.ErrNotFound, new(w.Actor("north-operator@example.org")): models.ErrNotFound,

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
@@ -21,7 +22,7 @@ import (
 func (w *world) handOverIn(hours models.Seconds) {
 	w.Helper()
 	w.Clock.Advance((hours * models.Hour).Duration())
-	w.ok(w.HandOver(w.Context()))
+	must.OK(w, w.HandOver(w.Context()))
 }
 
 func (w *world) wantBudget(name, want string) {
@@ -82,8 +83,8 @@ func TestRenewalsThatWereMissedTakeOverInOrder(t *testing.T) {
 	w.wantBudget("third", "5000")
 
 	w.refused(w.propose(w.admin, silver, budget("999")), "1000 credits of it were carried over")
-	w.ok(w.propose(w.admin, "third", budget("10")))
-	w.ok(w.accept(w.operator, "third", 2))
+	must.OK(w, w.propose(w.admin, "third", budget("10")))
+	must.OK(w, w.accept(w.operator, "third", 2))
 	w.wantBudget("third", "3010")
 }
 
@@ -105,15 +106,15 @@ func TestAContractAndItsRenewalAlwaysMeet(t *testing.T) {
 	p := proposal("next", "")
 	p.CarryOver = "all"
 	w.refused(w.Renew(t.Context(), w.operator, "biology-silver", p), "has no end")
-	w.ok(w.Renew(t.Context(), w.admin, silver, p))
+	must.OK(w, w.Renew(t.Context(), w.admin, silver, p))
 	p.Name = "other"
 	w.refused(w.Renew(t.Context(), w.admin, silver, p), "next is proposed as the renewal already")
 
 	w.Apply(strings.Replace(ending, "03-02", "03-05", 1))
 	w.refused(w.accept(w.operator, "next", 1), "begins where the contract before it ends")
-	w.ok(w.propose(w.operator, "next", func(p *contracts.Proposal) { p.Start = "" }))
-	w.ok(w.propose(w.operator, silver, func(p *contracts.Proposal) { p.End = "" }))
-	w.ok(w.accept(w.admin, "next", 2))
+	must.OK(w, w.propose(w.operator, "next", func(p *contracts.Proposal) { p.Start = "" }))
+	must.OK(w, w.propose(w.operator, silver, func(p *contracts.Proposal) { p.End = "" }))
+	must.OK(w, w.accept(w.admin, "next", 2))
 	w.refused(w.accept(w.admin, silver, 4), "has been renewed")
 	w.refused(w.propose(w.admin, silver, func(p *contracts.Proposal) { p.End = "2027-04-01" }), "write 2027-03-05")
 	w.refused(w.propose(w.admin, "next", func(p *contracts.Proposal) { p.Start = "2027-04-01" }), "write 2027-03-06")
@@ -133,7 +134,7 @@ func TestEndingARenewalBeforeItsTimeFreesTheOldContract(t *testing.T) {
 	if listed, err := w.StillBooked(t.Context(), w.admin, "next"); err != nil || len(listed) != 1 || listed[0].ID != crossing.ID {
 		t.Errorf("listed %v, %v", listed, err)
 	}
-	w.ok(w.End(t.Context(), w.operator, "next", ""))
+	must.OK(w, w.End(t.Context(), w.operator, "next", ""))
 	w.renew(silver, "instead", "", "all", "")
 	w.handOverIn(40)
 	w.wantBudget("next", "2000")
@@ -146,7 +147,7 @@ func TestTheChosenMembersPassOnUnlessTheRenewalHasItsOwn(t *testing.T) {
 			w := newWorld(t)
 			restrict := func(name string, people ...models.ID) {
 				id := w.contract(name).ID
-				w.ok(w.Store.Transaction(t.Context(), func(tx *store.Store) error { return tx.RestrictContract(t.Context(), id, true, people) }))
+				must.OK(w, w.Store.Transaction(t.Context(), func(tx *store.Store) error { return tx.RestrictContract(t.Context(), id, true, people) }))
 			}
 			wantUsers := func(want ...models.ID) {
 				t.Helper()
@@ -176,7 +177,7 @@ func TestAFrozenEnvironmentCarriesIntoTheRenewal(t *testing.T) {
 	w := newWorld(t)
 	freeze := func(version string) {
 		_, err := w.Images().Freeze(t.Context(), w.admin, silver, version, false)
-		w.ok(err)
+		must.OK(w, err)
 	}
 	for _, name := range []string{"before", "after"} {
 		w.AddImage(name, diskstest.QCOW2("first"))
@@ -198,7 +199,7 @@ func TestTheRenewalPaysForWhatABookingGrowsByAfterTheOldEnd(t *testing.T) {
 	w.renew(silver, "next", "", "all", "")
 	b, bookings := w.booked(39, 10), booking.New(w.Store, w.Calendar)
 	move := func(moves ...lifecycle.Move) {
-		w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+		must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 			stored, err := tx.BookingWithHolds(w.Context(), b.ID)
 			for _, move := range moves {
 				err = errors.Join(err, record.Move(w.Context(), tx, models.System(), stored, move))
@@ -224,10 +225,10 @@ func TestTheRenewalPaysForWhatABookingGrowsByAfterTheOldEnd(t *testing.T) {
 		t.Fatalf("offered %v: %v", offer, err)
 	}
 	w.refused(last(200), "credits in next: 3040 needed, 2840 free")
-	w.ok(last(15))
+	must.OK(w, last(15))
 	expect("160 0 80 0")
-	w.ok(last(8))
-	w.ok(last(12))
+	must.OK(w, last(8))
+	must.OK(w, last(12))
 	expect("128 0 64 0")
 	w.handOverIn(10)
 	move(lifecycle.Move{To: models.Ending, Outcome: models.Done}, lifecycle.Move{To: models.Done})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -37,19 +38,12 @@ func newWorld(t *testing.T) *world {
 	ctx := context.WithoutCancel(t.Context())
 	t.Cleanup(func() {
 		rows, err := w.Store.AllRows(ctx)
-		w.ok(err)
+		must.OK(w, err)
 		if breaches := audit.Check(rows, w.Calendar.Now()).Breaches; breaches != nil {
 			t.Errorf("audit: %v", breaches)
 		}
 	})
 	return w
-}
-
-func (w *world) ok(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
 }
 
 // refused checks that an error is the caller's, and says that.
@@ -70,7 +64,7 @@ func proposal(name, budget string) contracts.Proposal {
 func (w *world) dossier(name string) *display.ContractDetail {
 	w.Helper()
 	d, err := w.Dossier(w.Context(), w.operator, name)
-	w.ok(err)
+	must.OK(w, err)
 	return d
 }
 
@@ -98,8 +92,8 @@ func (w *world) renew(old, name, end, carry, upTo string) {
 	w.Helper()
 	p := proposal(name, "2000")
 	p.End, p.CarryOver, p.CarryUpTo = end, carry, upTo
-	w.ok(w.Renew(w.Context(), w.admin, old, p))
-	w.ok(w.accept(w.operator, name, 1))
+	must.OK(w, w.Renew(w.Context(), w.admin, old, p))
+	must.OK(w, w.accept(w.operator, name, 1))
 }
 
 // book has the member take a host at south, at 16 credits an hour, so many hours from now.
@@ -113,7 +107,7 @@ func (w *world) book(in, hours models.Seconds) (*models.Booking, error) {
 func (w *world) booked(in, hours models.Seconds) *models.Booking {
 	w.Helper()
 	b, err := w.book(in, hours)
-	w.ok(err)
+	must.OK(w, err)
 	return b
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 )
 
@@ -50,7 +51,7 @@ func TestDataThatComesTooLateIsRefusedWithAStartThatWorks(t *testing.T) {
 	later := refusal.Alternatives[0]
 	equal(w, "the start that is offered", later.Start, w.zero.Add(1004+models.Minute))
 	w.says(w.refusal(w.reading("", 1003, "a")), "16m43s free")
-	must(w.bookings.Quote(w.Context(), w.Actor("member@example.org"), w.reading("", 1004, "a")))
+	must.Get(w.bookings.Quote(w.Context(), w.Actor("member@example.org"), w.reading("", 1004, "a")))
 	w.setClock(w.zero.Add(59))
 	equal(w, "the start that is booked a while later", w.book(later.Request).Start, later.Start)
 }
@@ -70,7 +71,7 @@ func TestATransferThatALoweredLinkKeptCanStillBeShared(t *testing.T) {
 	w.apply(`pools: [{name: east-work, kind: link, between: [east, work], size: 600}]`)
 	second := w.book(w.reading("work", 3*hour, "a"))
 	equal(w, "its time on the link", second.Transfers()[0].Span, first.Transfers()[0].Span)
-	must(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), first.ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), first.ID))
 	w.audit()
 }
 
@@ -154,7 +155,7 @@ func TestQueuedWorkIsSplitWhenItStartsAndYieldsToASplitBooking(t *testing.T) {
 	w := newWorld(t, "communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-gold, tier: gold}]}]")
 	b := w.book(models.Request{Contract: "physics-bronze", Queued: true, Duration: 9 * hour, Parts: []models.Part{{Hosts: 10, Splittable: true, Datasets: []string{"b"}}}})
 	equal(w, "parts while it waits", len(b.Parts), 1)
-	must(queues.New(w.Store, w.Calendar, w.Waitlist()).Pass(w.Context()))
+	must.Get(queues.New(w.Store, w.Calendar, w.Waitlist()).Pass(w.Context()))
 	w.runUntil(hour)
 	b = w.reread(b)
 	equal(w, "state", b.State, models.Active)
@@ -172,7 +173,7 @@ func TestSitesSideBySideAndWhyHere(t *testing.T) {
 	w.fill("east", 5*hour)
 	member := w.Actor("member@example.org")
 	var rows []string
-	sites := must(w.bookings.Compare(w.Context(), member, w.reading("", hour, "a")))
+	sites := must.Get(w.bookings.Compare(w.Context(), member, w.reading("", hour, "a")))
 	for _, row := range sites {
 		if row.Offer == nil {
 			rows = append(rows, row.Site+": "+row.Why)
@@ -185,7 +186,7 @@ func TestSitesSideBySideAndWhyHere(t *testing.T) {
 	}
 	equal(w, "the slower row, booked", sitesOf(w.book(sites[1].Offer.Request)), "1 host at east")
 
-	why := must(w.bookings.WhyHere(w.Context(), member, w.book(w.reading("", hour, "a")).ID))[0]
+	why := must.Get(w.bookings.WhyHere(w.Context(), member, w.book(w.reading("", hour, "a")).ID))[0]
 	equal(w, "policy", why.Policy, models.CloseToFiles)
 	equal(w, "east", why.Sites[0], models.SiteStanding{Site: "east"})
 	equal(w, "work", why.Sites[2], models.SiteStanding{Site: "work", Free: 6, ToMove: 90e9, Transfer: 1002})
@@ -195,6 +196,6 @@ func TestAnUrgentOfferIsForWhenItsDataCanFirstBeThere(t *testing.T) {
 	w := newWorld(t, `communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-gold, tier: gold}]}]`)
 	req := w.reading("work", 0, "a")
 	req.Contract, req.Start, req.Urgent = "physics-gold", 0, true
-	offer := must(w.bookings.Offers(w.Context(), w.Actor("member@example.org"), req))[0]
+	offer := must.Get(w.bookings.Offers(w.Context(), w.Actor("member@example.org"), req))[0]
 	equal(w, "the start that is booked", w.book(offer.Request).Start, offer.Start)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/movers"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 )
 
@@ -46,10 +47,10 @@ func TestAnotherReplicaIsTriedAfterAFailure(t *testing.T) {
 		spoil func(*world)
 		why   string
 	}{
-		"gone": {func(w *world) { w.ok(os.RemoveAll(w.root + "/east/b")) }, "/east/b"},
+		"gone": {func(w *world) { must.OK(w, os.RemoveAll(w.root+"/east/b")) }, "/east/b"},
 		"corrupt": {func(w *world) {
 			w.write("east/b/events/first", "the events of B")
-			digest := must(movers.Shell{}.Digest(w.Context(), w.stock().SiteNamed("west"), w.root+"/west/b"))
+			digest := must.Get(movers.Shell{}.Digest(w.Context(), w.stock().SiteNamed("west"), w.root+"/west/b"))
 			w.apply("datasets: [{name: b, size: 90GB, sha256: " + digest + "}]")
 		}, "what arrived has the SHA-256"},
 	} {
@@ -124,10 +125,10 @@ func TestErasure(t *testing.T) {
 
 			w.runUntil(8 * hour)
 			w.expectStaged("a")
-			must(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), later.ID))
+			must.Get(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), later.ID))
 			w.runUntil(8 * hour)
 			w.expectStaged("")
-			equal(w, "the replica", string(must(os.ReadFile(w.root+"/east/a/events/first"))), "the events of a")
+			equal(w, "the replica", string(must.Get(os.ReadFile(w.root+"/east/a/events/first"))), "the events of a")
 		})
 	}
 }
@@ -137,7 +138,7 @@ func TestBookingsShareATransferWhichOutlivesEither(t *testing.T) {
 	first, second := w.book(w.reading("work", 1100, "a")), w.book(w.reading("work", 1100, "a"))
 	span := first.Transfers()[0].Span
 	equal(w, "the second's time on the link", second.Transfers()[0].Span, span)
-	must(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), first.ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), first.ID))
 	equal(w, "free on the link", w.freeOnLink(span), 0)
 	w.runUntil(1100)
 	equal(w, "state", w.reread(second).State, models.Active)
@@ -150,7 +151,7 @@ func TestALostCopyIsNoticedAndReplacedBeforeTheStart(t *testing.T) {
 	w.runUntil(4 * hour)
 	b := w.book(w.reading("work", 20*hour, "a"))
 	w.runUntil(5 * hour)
-	w.ok(os.RemoveAll(w.staged("a")))
+	must.OK(w, os.RemoveAll(w.staged("a")))
 	w.runUntil(20 * hour)
 	w.expectHistory(b, "The copy of a at work was lost", "Copied a from east", "Started")
 	w.expectStaged("a")
@@ -193,7 +194,7 @@ func TestProgressIsStoredAndTheNextWorkerGoesOn(t *testing.T) {
 		stopped <- err
 	}()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		supply := must(w.datasets.Supplies(w.Context(), models.System(), w.reread(b)))[0]
+		supply := must.Get(w.datasets.Supplies(w.Context(), models.System(), w.reread(b)))[0]
 		if _, err := os.Stat(w.root + "/once"); err == nil && supply.State() == "moving" && supply.Copy.Moved == 15 {
 			break
 		} else if time.Now().After(deadline) {
@@ -213,9 +214,9 @@ func TestMovingABookingMovesItsTransfer(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(w.reading("work", 3*hour, "a"))
 	was, member := b.Transfers()[0].Span, w.Actor("member@example.org")
-	b = must(w.bookings.Amend(w.Context(), member, b.ID, models.Amendment{Duration: new(2 * hour)}))
+	b = must.Get(w.bookings.Amend(w.Context(), member, b.ID, models.Amendment{Duration: new(2 * hour)}))
 	equal(w, "the transfer after extending", b.Transfers()[0].Span, was)
-	b = must(w.bookings.Amend(w.Context(), member, b.ID, models.Amendment{Start: new(w.zero.Add(13 * hour))}))
+	b = must.Get(w.bookings.Amend(w.Context(), member, b.ID, models.Amendment{Start: new(w.zero.Add(13 * hour))}))
 	equal(w, "the transfer after moving", b.Transfers()[0].Start, was.Start.Add(10*hour))
 	equal(w, "free at the old time", w.freeOnLink(was), 800)
 	_, err := w.bookings.Amend(w.Context(), member, b.ID, models.Amendment{Start: new(w.zero.Add(60))})
@@ -230,7 +231,7 @@ func TestAnExtensionNeedsTheSpaceToo(t *testing.T) {
 	w.book(w.reading("work", 9*hour, "b", "c"))
 	_, err := w.bookings.Amend(w.Context(), w.Actor("member@example.org"), first.ID, models.Amendment{Duration: new(8 * hour)})
 	w.says(err, "kept for other")
-	must(w.bookings.Amend(w.Context(), w.Actor("member@example.org"), first.ID, models.Amendment{Duration: new(2 * hour)}))
+	must.Get(w.bookings.Amend(w.Context(), w.Actor("member@example.org"), first.ID, models.Amendment{Duration: new(2 * hour)}))
 }
 
 func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
@@ -244,7 +245,7 @@ func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
 	_, err = w.Datasets().EditDataset(w.Context(), lead, datasets.Spec{Name: "c", Owner: "physics", Size: "91GB"})
 	w.says(err, "has a copy of c planned as it is")
 	w.runUntil(5 * hour)
-	w.ok(w.datasets.Evict(w.Context(), lead, "c", "work"))
+	must.OK(w, w.datasets.Evict(w.Context(), lead, "c", "work"))
 	w.runUntil(5 * hour)
 	w.expectStaged("b")
 
@@ -253,10 +254,10 @@ func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
 	w.apply("datasets: [{name: b, size: 91GB}]")
 	w.runUntil(9 * hour)
 	w.expectStaged("a")
-	must(w.Datasets().RemoveDataset(w.Context(), models.System(), "a"))
+	must.Get(w.Datasets().RemoveDataset(w.Context(), models.System(), "a"))
 	w.runUntil(9 * hour)
 	w.expectStaged("")
-	equal(w, "the replica", string(must(os.ReadFile(w.root+"/east/a/events/first"))), "the events of a")
+	equal(w, "the replica", string(must.Get(os.ReadFile(w.root+"/east/a/events/first"))), "the events of a")
 }
 
 func TestATransferThatStallsIsCutOffAndOneThatIsCancelledLeavesNothing(t *testing.T) {
@@ -275,13 +276,13 @@ func TestATransferThatStallsIsCutOffAndOneThatIsCancelledLeavesNothing(t *testin
 		}
 	}
 	tickUntil("the other replica is tried", func() bool {
-		c := must(w.datasets.Supplies(w.Context(), models.System(), w.reread(b)))[0].Copy
+		c := must.Get(w.datasets.Supplies(w.Context(), models.System(), w.reread(b)))[0].Copy
 		return c != nil && c.Source == "west" && c.Moved > 0
 	})
 	w.expectHistory(b, "from east to work failed: nothing moved for 2m")
-	must(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), b.ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.Actor("member@example.org"), b.ID))
 	tickUntil("the duty has ended", func() bool { return len(stopped) > 0 })
-	w.ok(<-stopped)
+	must.OK(w, <-stopped)
 	w.expectStaged("")
 }
 
@@ -292,9 +293,9 @@ func TestAWorkflowSharesOneTransferAndFailsOnceWithoutIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-silver, prices: {core_hour: 1}}]}]")
-			w.ok(os.RemoveAll(w.root + "/" + c.gone))
+			must.OK(w, os.RemoveAll(w.root+"/"+c.gone))
 			run, member := models.Request{Duration: hour, Parts: w.reading("work", 0, "a").Parts}, w.Actor("member@example.org")
-			flow := must(w.Workflows().BookWorkflow(w.Context(), member, models.WorkflowRequest{
+			flow := must.Get(w.Workflows().BookWorkflow(w.Context(), member, models.WorkflowRequest{
 				Window: models.SpanOf(w.zero, 9*hour), Requests: []models.Request{run, run},
 				Items: []models.WorkflowItem{{Name: "sweep", Runs: 8}, {Name: "merge", After: []string{"sweep"}}},
 			}, ""))
@@ -302,7 +303,7 @@ func TestAWorkflowSharesOneTransferAndFailsOnceWithoutIt(t *testing.T) {
 			equal(w, "free on the link after the one transfer", w.freeOnLink(models.SpanOf(w.zero.Add(1200), 9*hour)), 800)
 			w.runUntil(9 * hour)
 			var states []string
-			for _, b := range must(w.Workflows().Workflow(w.Context(), member, flow.ID)).Bookings {
+			for _, b := range must.Get(w.Workflows().Workflow(w.Context(), member, flow.ID)).Bookings {
 				states = append(states, string(b.State))
 			}
 			equal(w, "states", strings.Join(states, " "), c.states)

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/jobs/movers"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -74,20 +75,6 @@ func newWorld(t *testing.T, files ...string) *world {
 	return w
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func (w *world) ok(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
-}
-
 func equal[T comparable](w *world, what string, got, want T) {
 	w.Helper()
 	if got != want {
@@ -104,7 +91,7 @@ func (w *world) says(err error, words string) {
 
 func (w *world) audit() {
 	w.Helper()
-	if report := audit.Check(must(w.Store.AllRows(context.Background())), w.Calendar.Now()); report.Breaches != nil {
+	if report := audit.Check(must.Get(w.Store.AllRows(context.Background())), w.Calendar.Now()); report.Breaches != nil {
 		w.Errorf("the audit found %v", report.Breaches)
 	}
 }
@@ -116,10 +103,12 @@ func (w *world) apply(file string) models.InventoryReport {
 
 func (w *world) write(name, content string) {
 	path := filepath.Join(w.root, name)
-	w.ok(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)))
+	must.OK(w, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)))
 }
 
-func (w *world) stock() *models.Inventory { return must(w.Calendar.Snapshot(w.Context())).Inventory }
+func (w *world) stock() *models.Inventory {
+	return must.Get(w.Calendar.Snapshot(w.Context())).Inventory
+}
 
 // reading asks for an hour on a host, so long after the clock's first second.
 func (w *world) reading(site string, after models.Seconds, names ...string) models.Request {
@@ -133,7 +122,7 @@ func (w *world) try(req models.Request) (*models.Booking, error) {
 func (w *world) book(req models.Request) *models.Booking {
 	w.Helper()
 	b, err := w.try(req)
-	w.ok(err)
+	must.OK(w, err)
 	w.audit()
 	return b
 }
@@ -155,12 +144,12 @@ func (w *world) fill(site string, length models.Seconds) {
 }
 
 func (w *world) reread(b *models.Booking) *models.Booking {
-	return must(w.bookings.Get(w.Context(), models.System(), b.ID))
+	return must.Get(w.bookings.Get(w.Context(), models.System(), b.ID))
 }
 
 func (w *world) history(b *models.Booking) string {
 	var lines []string
-	for _, event := range must(w.bookings.History(w.Context(), models.System(), b.ID)) {
+	for _, event := range must.Get(w.bookings.History(w.Context(), models.System(), b.ID)) {
 		lines = append(lines, event.What)
 	}
 	return strings.Join(lines, "\n")
@@ -181,14 +170,14 @@ func (w *world) expectHistory(b *models.Booking, lines ...string) {
 func (w *world) runUntil(after models.Seconds) {
 	w.Helper()
 	for end := w.zero.Add(after); ; {
-		steps := must(w.Store.DueSteps(w.Context(), "", end, 100))
+		steps := must.Get(w.Store.DueSteps(w.Context(), "", end, 100))
 		i := slices.IndexFunc(steps, func(s models.Step) bool { return s.BookingID != 0 || s.Duty == models.DutyData })
 		if i < 0 {
 			w.setClock(end)
 			return
 		}
 		w.setClock(steps[i].Due)
-		w.ok(w.runner.Run(w.Context(), steps[i].ID))
+		must.OK(w, w.runner.Run(w.Context(), steps[i].ID))
 	}
 }
 
@@ -203,16 +192,16 @@ func (w *world) expectStaged(want string) {
 	w.Helper()
 	work := w.stock().SiteNamed("work")
 	var onDisk, counted []string
-	for _, path := range must(filepath.Glob(work.StagingFolder() + "/*")) {
+	for _, path := range must.Get(filepath.Glob(work.StagingFolder() + "/*")) {
 		name := filepath.Base(path)
 		if content, _ := os.ReadFile(path + "/events/first"); string(content) != "the events of "+name {
 			name += " (wrong)"
 		}
 		onDisk = append(onDisk, name)
 	}
-	loaded := must(calendar.New(w.Store, w.Clock).Snapshot(w.Context()))
+	loaded := must.Get(calendar.New(w.Store, w.Clock).Snapshot(w.Context()))
 	for _, name := range []string{"a", "b", "c"} {
-		if of := (models.CopyOf{Dataset: name, SiteID: work.ID}); loaded.Stocked(of) && must(w.Calendar.Snapshot(w.Context())).Stocked(of) {
+		if of := (models.CopyOf{Dataset: name, SiteID: work.ID}); loaded.Stocked(of) && must.Get(w.Calendar.Snapshot(w.Context())).Stocked(of) {
 			counted = append(counted, name)
 		}
 	}
@@ -222,5 +211,5 @@ func (w *world) expectStaged(want string) {
 
 // freeOnLink gives the Mb/s of the link from east.
 func (w *world) freeOnLink(span models.Span) int {
-	return must(w.Calendar.Snapshot(w.Context())).FreeInPool(*w.stock().PoolNamed("east-work"), span)
+	return must.Get(w.Calendar.Snapshot(w.Context())).FreeInPool(*w.stock().PoolNamed("east-work"), span)
 }

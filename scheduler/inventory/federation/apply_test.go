@@ -10,15 +10,9 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func apply(t *testing.T, w *schedulertest.World, text string) (models.InventoryReport, error) {
 	return w.Federation().Apply(t.Context(), models.System(), "f.yaml", strings.NewReader(text))
@@ -71,7 +65,7 @@ communities:
 
 func TestEveryKeyIsStored(t *testing.T) {
 	w := schedulertest.New(t, everyKey)
-	inv := must(w.Calendar.Snapshot(t.Context())).Inventory
+	inv := must.Get(w.Calendar.Snapshot(t.Context())).Inventory
 	site := inv.SiteNamed("bench")
 	if want := (models.Site{
 		ID: site.ID, Name: "bench", Description: "Under the stairs", Driver: models.DriverLocal, TimeZone: "Asia/Tokyo", BootTime: 90,
@@ -91,14 +85,14 @@ func TestEveryKeyIsStored(t *testing.T) {
 	if pool := inv.Pools[0]; !reflect.DeepEqual(pool, models.Pool{ID: pool.ID, Name: "scope", Description: "A microscope", Kind: models.PoolInstrument, SiteID: site.ID, Size: 2}) {
 		t.Errorf("pool: %+v", pool)
 	}
-	if changed := must(w.Store.PutApplication(t.Context(), models.Application{Name: "nap", Description: "Sleeps", Recipe: models.Recipe{Needs: []string{"sleep"}, Worker: models.ApplicationRole{Run: "exec sleep 060 ''"}}})); changed {
+	if changed := must.Get(w.Store.PutApplication(t.Context(), models.Application{Name: "nap", Description: "Sleeps", Recipe: models.Recipe{Needs: []string{"sleep"}, Worker: models.ApplicationRole{Run: "exec sleep 060 ''"}}})); changed {
 		t.Error("the application is not stored as it was typed")
 	}
-	community := must(w.Store.CommunityNamed(t.Context(), "optics"))
+	community := must.Get(w.Store.CommunityNamed(t.Context(), "optics"))
 	if community.Description != "Light" || community.Contact != "Write to optics@example.org" {
 		t.Errorf("community: %+v", community)
 	}
-	c := must(w.Store.ContractNamed(t.Context(), "optics-gold"))
+	c := must.Get(w.Store.ContractNamed(t.Context(), "optics-gold"))
 	if c.Tier != models.Gold || !c.Default || c.Budget.String() != "12.5" ||
 		c.Period.Start.String() != "2027-01-01T08:00:00Z" || c.Period.End.String() != "2028-01-01T00:00:00Z" ||
 		c.Prices.CoreHour.String() != "0.1" || c.Prices.GPUHour.String() != "3" || c.Prices.PoolHour["scope"].String() != "40" {
@@ -113,9 +107,9 @@ func TestEveryKeyIsStored(t *testing.T) {
 
 func TestARepeatLeavesNoTrace(t *testing.T) {
 	w := schedulertest.New(t, everyKey)
-	version := must(w.Store.CalendarVersion(t.Context()))
+	version := must.Get(w.Store.CalendarVersion(t.Context()))
 	wantChanges(t, w.Apply(everyKey))
-	if now := must(w.Store.CalendarVersion(t.Context())); now != version {
+	if now := must.Get(w.Store.CalendarVersion(t.Context())); now != version {
 		t.Errorf("the calendar went from version %d to %d", version, now)
 	}
 }
@@ -146,7 +140,7 @@ communities:
 		"Added contract physics-gold for physics",
 		"Made contract physics-gold the default",
 	)
-	inv := must(w.Calendar.Snapshot(t.Context())).Inventory
+	inv := must.Get(w.Calendar.Snapshot(t.Context())).Inventory
 	var sizes []int
 	for _, class := range inv.Classes {
 		sizes = append(sizes, class.Hosts.Len())
@@ -163,7 +157,7 @@ communities:
 
 func TestHostsGetTheirIDsInTheOrderOfTheFile(t *testing.T) {
 	w := schedulertest.New(t, `sites: [{name: big, hosts: [{names: "z[1-9000]", cores: 8, memory: 8GiB}, {names: "a[1-1000]", cores: 16, memory: 8GiB}]}]`)
-	inv := must(w.Calendar.Snapshot(t.Context())).Inventory
+	inv := must.Get(w.Calendar.Snapshot(t.Context())).Inventory
 	if len(inv.Classes[0].Hosts) != 1 || len(inv.Classes[1].Hosts) != 1 {
 		t.Fatalf("each class should be one run of IDs: %+v", inv.Classes)
 	}
@@ -186,8 +180,8 @@ func TestTheSharedExampleApplies(t *testing.T) {
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("../../shared is not beside this checkout")
 	}
-	w := schedulertest.New(t, string(must(text, err)))
-	if inv := must(w.Store.Inventory(t.Context())); len(inv.Classes) != 3 || len(inv.Pools) != 2 {
+	w := schedulertest.New(t, string(must.Get(text, err)))
+	if inv := must.Get(w.Store.Inventory(t.Context())); len(inv.Classes) != 3 || len(inv.Pools) != 2 {
 		t.Errorf("%d classes and %d pools", len(inv.Classes), len(inv.Pools))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -16,8 +17,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
-
-func errOf[T any](_ T, err error) error { return err }
 
 // The pages hide what a role may not do, so their tests alone would not show that the service refuses it.
 func TestASiteOperatorChangesNothingBeyondTheirSite(t *testing.T) {
@@ -35,21 +34,21 @@ func TestASiteOperatorChangesNothingBeyondTheirSite(t *testing.T) {
 		want  error
 	}{{models.Actor{}, models.ErrUnauthenticated}, {w.Actor("lead@example.org"), models.ErrForbidden}, {w.Actor("north-operator@example.org"), models.ErrForbidden}} {
 		for what, err := range map[string]error{
-			"add a site":               errOf(w.Sites().AddSite(ctx, c.actor, sites.Spec{Name: "east"})),
-			"edit south":               errOf(w.Sites().EditSite(ctx, c.actor, sites.Spec{Name: "south"})),
-			"add hosts to south":       errOf(w.Sites().AddHosts(ctx, c.actor, "south", hosts("x"))),
-			"edit hosts at south":      errOf(w.Sites().EditHosts(ctx, c.actor, "south", hosts("s01"))),
-			"remove hosts from south":  errOf(w.Sites().RemoveHosts(ctx, c.actor, "south", "s01")),
-			"add a pool for all":       errOf(w.Pools().AddPool(ctx, c.actor, pool("new", ""))),
-			"add a pool at south":      errOf(w.Pools().AddPool(ctx, c.actor, pool("new", "south"))),
-			"take a pool to north":     errOf(w.Pools().EditPool(ctx, c.actor, pool("wind-tunnel", "north"))),
-			"give a pool to south":     errOf(w.Pools().EditPool(ctx, c.actor, pool("laser", "south"))),
-			"remove a pool for all":    errOf(w.Pools().RemovePool(ctx, c.actor, "solver")),
-			"list contracts":           errOf(w.Communities().Communities(ctx, c.actor)),
-			"add a community":          errOf(w.Communities().AddCommunity(ctx, c.actor, communities.Spec{Name: "optics"})),
-			"edit a community":         errOf(w.Communities().EditCommunity(ctx, c.actor, communities.Spec{Name: "physics"})),
-			"add a contract":           errOf(w.Contracts().AddContract(ctx, c.actor, "physics", contracts.Spec{Name: "new"})),
-			"lift a contract's budget": errOf(w.Contracts().EditContract(ctx, c.actor, "physics", contracts.Spec{Name: "physics-silver"})),
+			"add a site":               must.ErrorOf(w.Sites().AddSite(ctx, c.actor, sites.Spec{Name: "east"})),
+			"edit south":               must.ErrorOf(w.Sites().EditSite(ctx, c.actor, sites.Spec{Name: "south"})),
+			"add hosts to south":       must.ErrorOf(w.Sites().AddHosts(ctx, c.actor, "south", hosts("x"))),
+			"edit hosts at south":      must.ErrorOf(w.Sites().EditHosts(ctx, c.actor, "south", hosts("s01"))),
+			"remove hosts from south":  must.ErrorOf(w.Sites().RemoveHosts(ctx, c.actor, "south", "s01")),
+			"add a pool for all":       must.ErrorOf(w.Pools().AddPool(ctx, c.actor, pool("new", ""))),
+			"add a pool at south":      must.ErrorOf(w.Pools().AddPool(ctx, c.actor, pool("new", "south"))),
+			"take a pool to north":     must.ErrorOf(w.Pools().EditPool(ctx, c.actor, pool("wind-tunnel", "north"))),
+			"give a pool to south":     must.ErrorOf(w.Pools().EditPool(ctx, c.actor, pool("laser", "south"))),
+			"remove a pool for all":    must.ErrorOf(w.Pools().RemovePool(ctx, c.actor, "solver")),
+			"list contracts":           must.ErrorOf(w.Communities().Communities(ctx, c.actor)),
+			"add a community":          must.ErrorOf(w.Communities().AddCommunity(ctx, c.actor, communities.Spec{Name: "optics"})),
+			"edit a community":         must.ErrorOf(w.Communities().EditCommunity(ctx, c.actor, communities.Spec{Name: "physics"})),
+			"add a contract":           must.ErrorOf(w.Contracts().AddContract(ctx, c.actor, "physics", contracts.Spec{Name: "new"})),
+			"lift a contract's budget": must.ErrorOf(w.Contracts().EditContract(ctx, c.actor, "physics", contracts.Spec{Name: "physics-silver"})),
 		} {
 			if !errors.Is(err, c.want) {
 				t.Errorf("%q tried to %s: got %v, want %v", c.actor.Label(), what, err, c.want)
@@ -62,14 +61,14 @@ func TestAnotherProcessSeesEachChange(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	ctx := t.Context()
 	other := calendar.New(w.Open(), w.Clock)
-	seen := func() *models.Inventory { return must(other.Snapshot(ctx)).Inventory }
+	seen := func() *models.Inventory { return must.Get(other.Snapshot(ctx)).Inventory }
 	south := seen().SiteNamed("south").ID
 
-	must(w.Sites().RemoveHosts(ctx, models.System(), "south", "s[01-03]"))
+	must.Get(w.Sites().RemoveHosts(ctx, models.System(), "south", "s[01-03]"))
 	if n := seen().HostsAt(south).Len(); n != 1 {
 		t.Errorf("%d hosts are left, want 1", n)
 	}
-	must(w.Pools().RemovePool(ctx, models.System(), "solver"))
+	must.Get(w.Pools().RemovePool(ctx, models.System(), "solver"))
 	if seen().PoolNamed("solver") != nil {
 		t.Error("the pool is still there")
 	}
@@ -84,7 +83,7 @@ func TestASiteKeepsItsDriverWhileSomethingRunsThere(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	w.Apply(local)
 	request := models.Request{Start: w.Calendar.Now(), Duration: models.Hour, Parts: []models.Part{{Site: "bench", Hosts: 1}}}
-	b := must(booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor("member@example.org"), request, ""))
+	b := must.Get(booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor("member@example.org"), request, ""))
 	err := w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
 		return record.Move(t.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting})
 	})

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
@@ -48,7 +49,7 @@ communities:
 			t.Errorf("got  %s\nwant %s", got[i], want[i])
 		}
 	}
-	if sites := must(w.Store.Inventory(t.Context())).Sites; len(sites) != 0 {
+	if sites := must.Get(w.Store.Inventory(t.Context())).Sites; len(sites) != 0 {
 		t.Errorf("applied in part: %+v", sites)
 	}
 }
@@ -140,7 +141,7 @@ func TestAFileAsPeopleWriteItReadsLikeTheCleanOne(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"Notepad":          "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"PowerShell":       must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"PowerShell":       must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"document markers": "---\n" + clean + "---\n",
 		"other spellings":  replaced("kind: licence", "kind: License", "default: true", "default: yes", "128GiB", "128 gib", "cores: 32", `cores: "32"`, "budget: 100000", "budget: 100000.00"),
 		"addresses":        replaced("[lead@example.org]", "The Lead <Lead@Example.org>", "[member@example.org]", "[member@example.org, member@example.org]"),

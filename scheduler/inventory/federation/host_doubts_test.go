@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
-func sample(name string) string { return string(must(os.ReadFile("testdata/" + name))) }
+func sample(name string) string { return string(must.Get(os.ReadFile("testdata/" + name))) }
 
 func TestWhatASheetCouldMeanInTwoWaysIsQuestionedByRow(t *testing.T) {
 	w := schedulertest.New(t, "sites: [{name: east}]")
@@ -61,8 +62,8 @@ func TestARangeWithoutBracketsIsQuestionedInFilesAndOnPages(t *testing.T) {
 	w := schedulertest.New(t, "sites: [{name: east}]")
 	spec := sites.HostsSpec{Names: []string{"c01-c08"}, Cores: "1", Memory: "1GiB"}
 	for _, err := range []error{
-		errOf(apply(t, w, "sites: [{name: east, hosts: [{names: c01-c08, cores: 1, memory: 1GiB}]}]")),
-		errOf(w.Sites().AddHosts(t.Context(), models.System(), "east", spec)),
+		must.ErrorOf(apply(t, w, "sites: [{name: east, hosts: [{names: c01-c08, cores: 1, memory: 1GiB}]}]")),
+		must.ErrorOf(w.Sites().AddHosts(t.Context(), models.System(), "east", spec)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), "could be 8 hosts or one") {
 			t.Errorf("got %v", err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
@@ -16,12 +17,12 @@ func importHosts(t *testing.T, w *schedulertest.World, site, text string, keep b
 }
 
 func exportHosts(t *testing.T, w *schedulertest.World, site string) string {
-	return string(must(w.Sites().ExportHosts(t.Context(), models.System(), site)).Plain())
+	return string(must.Get(w.Sites().ExportHosts(t.Context(), models.System(), site)).Plain())
 }
 
 func TestAnImportOfHostsDoesWhatItsPreviewSaid(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
-	must(w.Sites().RemoveHosts(t.Context(), models.System(), "north", "n08"))
+	must.Get(w.Sites().RemoveHosts(t.Context(), models.System(), "north", "n08"))
 	const file = "name,cores,memory,rack\nn[01-02],32,128GiB,a\nG1,64,1TiB,b\nx1,8,16000MiB,c\nn08,8,16000MiB,c\n"
 	before := exportHosts(t, w, "north")
 	want := &display.Import{Unchanged: 2, Ignored: []string{"rack"}, Changes: []display.ImportChange{
@@ -29,7 +30,7 @@ func TestAnImportOfHostsDoesWhatItsPreviewSaid(t *testing.T) {
 		{New: true, Count: 2, Who: "x1,n08", What: "8 cores, 16000MiB"},
 	}}
 	for _, want.Applied = range []bool{false, true} {
-		if got := must(importHosts(t, w, "north", file, want.Applied)); !reflect.DeepEqual(got, want) {
+		if got := must.Get(importHosts(t, w, "north", file, want.Applied)); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		if changed := exportHosts(t, w, "north") != before; changed != want.Applied {
@@ -55,10 +56,10 @@ sites:
 	if want := "name,cores,memory,gpus,gpu_model,cpu_model,speed,network,fabric,subnet,numa_nodes,labels\na10" + hardware + "a9" + hardware + "b" + hardware; file != want {
 		t.Errorf("got\n%swant\n%s", file, want)
 	}
-	if again := must(importHosts(t, w, "a", file, true)); again.Applied || again.Unchanged != 3 {
+	if again := must.Get(importHosts(t, w, "a", file, true)); again.Applied || again.Unchanged != 3 {
 		t.Errorf("imported again: %+v", again)
 	}
-	if must(importHosts(t, w, "b", file, true)); exportHosts(t, w, "b") != file {
+	if must.Get(importHosts(t, w, "b", file, true)); exportHosts(t, w, "b") != file {
 		t.Errorf("another site got\n%s", exportHosts(t, w, "b"))
 	}
 }
@@ -88,8 +89,8 @@ func TestAnImportChangesLibvirtHostsButAddsNone(t *testing.T) {
 	if _, err := importHosts(t, w, "cloud", "name,cores,memory\nv2,8,8GiB", true); err == nil || !strings.Contains(err.Error(), "needs an address") {
 		t.Errorf("a new host: %v", err)
 	}
-	must(importHosts(t, w, "cloud", "name,cores,memory\nv1,16,8GiB", true))
-	if host := must(w.Store.HostsAt(t.Context(), 1))[0]; host.Cores != 16 || host.Settings.URI != "qemu:///system" {
+	must.Get(importHosts(t, w, "cloud", "name,cores,memory\nv1,16,8GiB", true))
+	if host := must.Get(w.Store.HostsAt(t.Context(), 1))[0]; host.Cores != 16 || host.Settings.URI != "qemu:///system" {
 		t.Errorf("the host is %+v", host)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
@@ -47,17 +48,17 @@ func (s storing) wantRefusal(err error, why string) {
 
 func TestUploadsStayWithinTheQuotasOfAPersonAndACommunity(t *testing.T) {
 	s := newStoring(t, disks.Quotas{Community: 5 * models.MiB, Person: 3 * models.MiB})
-	must(0, s.upload("member", "a", 3))
+	must.Get(0, s.upload("member", "a", 3))
 	s.wantRefusal(s.upload("member", "b", 1), "you have used 3.0 MiB of a storage quota of 3.0 MiB")
-	must(0, s.upload("member", "a", 3)) // It is the latest version already.
+	must.Get(0, s.upload("member", "a", 3)) // It is the latest version already.
 	s.wantRefusal(s.upload("member", "a", 2), "you have used")
-	must(0, s.upload("lead", "c", 2))
+	must.Get(0, s.upload("lead", "c", 2))
 	s.wantRefusal(s.upload("operator", "d", 1), "physics has used 5.0 MiB")
-	if files := must(os.ReadDir(s.Disks.Path)); len(files) != 2 {
+	if files := must.Get(os.ReadDir(s.Disks.Path)); len(files) != 2 {
 		t.Errorf("the folder has %v", files)
 	}
-	must(s.Images().DeleteVersion(t.Context(), s.Actor("member@example.org"), "a@1"))
-	must(0, s.upload("member", "b", 3))
+	must.Get(s.Images().DeleteVersion(t.Context(), s.Actor("member@example.org"), "a@1"))
+	must.Get(0, s.upload("member", "b", 3))
 }
 
 // meanwhile does something when it is read, and has no content.
@@ -70,7 +71,7 @@ func (m meanwhile) Read([]byte) (int, error) {
 
 func TestUploadsThatArriveTogetherShareTheQuota(t *testing.T) {
 	s := newStoring(t, disks.Quotas{Person: 3 * models.MiB})
-	other := meanwhile(func() { must(0, s.upload("member", "b", 2)) })
+	other := meanwhile(func() { must.Get(0, s.upload("member", "b", 2)) })
 	s.wantRefusal(s.send("member", "a", io.MultiReader(other, bytes.NewReader(diskstest.Raw("a", 2<<20)))), "you have used 2.0 MiB")
 }
 
@@ -89,13 +90,13 @@ func TestNoUploadTakesTheFloorOfFreeDisk(t *testing.T) {
 func TestACommunityHasAtMostAThousandImages(t *testing.T) {
 	s := newStoring(t, disks.Quotas{})
 	physics := s.Actor("member@example.org").Communities()[0]
-	must(0, s.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+	must.Get(0, s.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
 		tx.InventoryChanged()
 		for i := range 999 {
-			must(0, tx.SaveImage(t.Context(), &models.Image{Name: fmt.Sprint("emptied", i), CommunityID: physics}))
+			must.Get(0, tx.SaveImage(t.Context(), &models.Image{Name: fmt.Sprint("emptied", i), CommunityID: physics}))
 		}
 		return nil
 	}))
-	must(0, s.upload("member", "a", 1))
+	must.Get(0, s.upload("member", "a", 1))
 	s.wantRefusal(s.upload("member", "b", 1), "at most 1000 images")
 }

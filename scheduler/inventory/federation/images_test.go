@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
@@ -21,7 +22,7 @@ func fileWith(t *testing.T, content []byte) string {
 }
 
 func imageNamed(t *testing.T, w *schedulertest.World, name string) *models.Image {
-	return must(w.Calendar.Snapshot(t.Context())).Inventory.ImageNamed(name)
+	return must.Get(w.Calendar.Snapshot(t.Context())).Inventory.ImageNamed(name)
 }
 
 func TestOnlyOtherContentMakesANewVersion(t *testing.T) {
@@ -33,7 +34,7 @@ func TestOnlyOtherContentMakesANewVersion(t *testing.T) {
 			t.Errorf("step %d gave %+v, want %s", i, v, step.want)
 		}
 	}
-	if files := must(os.ReadDir(w.Disks.Path)); len(files) != 2 {
+	if files := must.Get(os.ReadDir(w.Disks.Path)); len(files) != 2 {
 		t.Errorf("two contents are stored as %v", files)
 	}
 }
@@ -58,7 +59,7 @@ func TestAFaultyImageAppliesNothingAndLeavesNoFile(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "f.yaml:3: ") {
 			t.Errorf("%s: got %v, want %q on line 3", entry, err, want)
 		}
-		if files := must(os.ReadDir(w.Disks.Path)); len(files) != 0 || imageNamed(t, w, "good") != nil {
+		if files := must.Get(os.ReadDir(w.Disks.Path)); len(files) != 0 || imageNamed(t, w, "good") != nil {
 			t.Fatalf("%s: left %v", entry, files)
 		}
 	}
@@ -89,7 +90,7 @@ func TestTheFileFreezesAVersion(t *testing.T) {
 	w.AddImage("tiny", diskstest.QCOW2("b"))
 	wantChanges(t, w.Apply(fmt.Sprintf(file, "frozen_images: tiny")))
 	wantChanges(t, w.Apply(fmt.Sprintf(file, "")))
-	if got := imageNamed(t, w, "tiny").VersionFor(must(w.Store.ContractNamed(t.Context(), "lenses")).ID); got.Number != 1 {
+	if got := imageNamed(t, w, "tiny").VersionFor(must.Get(w.Store.ContractNamed(t.Context(), "lenses")).ID); got.Number != 1 {
 		t.Errorf("the contract gets %s", got)
 	}
 	for _, wrong := range []string{"theirs", "tiny@3", "[tiny@1, tiny@2]"} {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
@@ -72,7 +73,7 @@ func newMerging(t *testing.T) *merging {
 
 // forget leaves the database as the first release would have: with its log, and no record of the file.
 func (m *merging) forget() {
-	must(0, m.Store.Transaction(m.t.Context(), func(tx *store.Store) error { return tx.ReplaceAppliedEntries(m.t.Context(), nil) }))
+	must.Get(0, m.Store.Transaction(m.t.Context(), func(tx *store.Store) error { return tx.ReplaceAppliedEntries(m.t.Context(), nil) }))
 }
 
 func (m *merging) apply(options federation.ApplyOptions, replacements ...string) (models.InventoryReport, error) {
@@ -87,17 +88,17 @@ func (m *merging) apply(options federation.ApplyOptions, replacements ...string)
 }
 
 func (m *merging) inventory() *models.Inventory {
-	return must(m.Calendar.Snapshot(m.t.Context())).Inventory
+	return must.Get(m.Calendar.Snapshot(m.t.Context())).Inventory
 }
 
 func (m *merging) amend(tier, budget string) {
 	terms := contracts.TermsSpec{Tier: tier, Budget: budget}
-	must(0, m.contracts.Propose(m.t.Context(), m.Actor("lead@example.org"), "main", 1, contracts.Proposal{Spec: contracts.Spec{Name: "main", TermsSpec: terms}}))
-	must(m.contracts.Accept(m.t.Context(), m.operator, "main", 2, ""))
+	must.Get(0, m.contracts.Propose(m.t.Context(), m.Actor("lead@example.org"), "main", 1, contracts.Proposal{Spec: contracts.Spec{Name: "main", TermsSpec: terms}}))
+	must.Get(m.contracts.Accept(m.t.Context(), m.operator, "main", 2, ""))
 }
 
 func (m *merging) shrinkSolver() {
-	must(m.Pools().EditPool(m.t.Context(), m.operator, pools.Spec{Name: "solver", Kind: "licence", Size: "4"}))
+	must.Get(m.Pools().EditPool(m.t.Context(), m.operator, pools.Spec{Name: "solver", Kind: "licence", Size: "4"}))
 }
 
 // pageChange is one that the file could undo. rival is an edit of the file that conflicts with it.
@@ -109,47 +110,53 @@ type pageChange struct {
 var pageChanges = map[string]pageChange{
 	"an agreed amendment": {func(m *merging) error { m.amend("gold", "50000"); return nil }, [2]string{"budget: 1000", "budget: 2000"}},
 	"a resized pool":      {func(m *merging) error { m.shrinkSolver(); return nil }, [2]string{"size: 10}", "size: 12}"}},
-	"a removed pool":      {func(m *merging) error { return errOf(m.Pools().RemovePool(m.t.Context(), m.operator, "scope")) }, [2]string{}},
-	"a removed host":      {func(m *merging) error { return errOf(m.Sites().RemoveHosts(m.t.Context(), m.operator, "north", "n08")) }, [2]string{}},
+	"a removed pool":      {func(m *merging) error { return must.ErrorOf(m.Pools().RemovePool(m.t.Context(), m.operator, "scope")) }, [2]string{}},
+	"a removed host": {func(m *merging) error {
+		return must.ErrorOf(m.Sites().RemoveHosts(m.t.Context(), m.operator, "north", "n08"))
+	}, [2]string{}},
 	"other hardware": {func(m *merging) error {
-		return errOf(m.Sites().EditHosts(m.t.Context(), m.operator, "north", sites.HostsSpec{Names: []string{"n[01-02]"}, Cores: "32", Memory: "256GiB"}))
+		return must.ErrorOf(m.Sites().EditHosts(m.t.Context(), m.operator, "north", sites.HostsSpec{Names: []string{"n[01-02]"}, Cores: "32", Memory: "256GiB"}))
 	}, [2]string{"128GiB", "192GiB"}},
 	"a site's description": {func(m *merging) error {
-		return errOf(m.Sites().EditSite(m.t.Context(), m.operator, sites.Spec{Name: "north", Description: "Warm"}))
+		return must.ErrorOf(m.Sites().EditSite(m.t.Context(), m.operator, sites.Spec{Name: "north", Description: "Warm"}))
 	}, [2]string{"Cold", "Colder"}},
 	"a community's contact": {func(m *merging) error {
-		return errOf(m.Communities().EditCommunity(m.t.Context(), m.operator, communities.Spec{Name: "physics", Contact: "Write"}))
+		return must.ErrorOf(m.Communities().EditCommunity(m.t.Context(), m.operator, communities.Spec{Name: "physics", Contact: "Write"}))
 	}, [2]string{"Ask", "Ring"}},
 	"a restricted dataset": {func(m *merging) error {
-		return errOf(m.Datasets().EditDataset(m.t.Context(), m.operator, datasets.Spec{Name: "survey", Size: "1GB", Owner: "physics", Public: "false"}))
+		return must.ErrorOf(m.Datasets().EditDataset(m.t.Context(), m.operator, datasets.Spec{Name: "survey", Size: "1GB", Owner: "physics", Public: "false"}))
 	}, [2]string{}},
-	"a removed dataset": {func(m *merging) error { return errOf(m.Datasets().RemoveDataset(m.t.Context(), m.operator, "scans")) }, [2]string{}},
+	"a removed dataset": {func(m *merging) error {
+		return must.ErrorOf(m.Datasets().RemoveDataset(m.t.Context(), m.operator, "scans"))
+	}, [2]string{}},
 	"a removed replica": {func(m *merging) error {
-		return errOf(m.Datasets().RemoveReplica(m.t.Context(), m.operator, "survey", "south"))
+		return must.ErrorOf(m.Datasets().RemoveReplica(m.t.Context(), m.operator, "survey", "south"))
 	}, [2]string{}},
 	"a moved replica": {func(m *merging) error {
-		return errOf(m.Datasets().PutReplica(m.t.Context(), m.operator, "scans", datasets.ReplicaSpec{Site: "north", Path: "/data/new"}))
+		return must.ErrorOf(m.Datasets().PutReplica(m.t.Context(), m.operator, "scans", datasets.ReplicaSpec{Site: "north", Path: "/data/new"}))
 	}, [2]string{"/data/scans", "/data/other"}},
 	"a template's months": {func(m *merging) error {
-		return errOf(m.Contracts().EditTemplate(m.t.Context(), m.operator, contracts.TemplateSpec{Name: "trial", Months: "6"}))
+		return must.ErrorOf(m.Contracts().EditTemplate(m.t.Context(), m.operator, contracts.TemplateSpec{Name: "trial", Months: "6"}))
 	}, [2]string{"months: 3", "months: 4"}},
-	"a removed template": {func(m *merging) error { return errOf(m.Contracts().RemoveTemplate(m.t.Context(), m.operator, "trial")) }, [2]string{}},
+	"a removed template": {func(m *merging) error {
+		return must.ErrorOf(m.Contracts().RemoveTemplate(m.t.Context(), m.operator, "trial"))
+	}, [2]string{}},
 	"an image's description": {func(m *merging) error {
-		return errOf(m.Images().EditImage(m.t.Context(), m.operator, images.Spec{Name: "tiny", Description: "Tiny"}))
+		return must.ErrorOf(m.Images().EditImage(m.t.Context(), m.operator, images.Spec{Name: "tiny", Description: "Tiny"}))
 	}, [2]string{"Small", "Little"}},
 	"a thawed and deleted version": {func(m *merging) error {
-		must(m.Images().Freeze(m.t.Context(), m.operator, "main", "tiny", true))
-		return errOf(m.Images().DeleteVersion(m.t.Context(), m.operator, "tiny@1"))
+		must.Get(m.Images().Freeze(m.t.Context(), m.operator, "main", "tiny", true))
+		return must.ErrorOf(m.Images().DeleteVersion(m.t.Context(), m.operator, "tiny@1"))
 	}, [2]string{}},
 	"another default": {
 		func(m *merging) error { return m.contracts.ChooseDefault(m.t.Context(), m.operator, "spare") },
 		[2]string{"default: true, frozen_images: [tiny@1]}", "frozen_images: [tiny@1]}\n      - {name: third, default: true}"},
 	},
 	"another login": {func(m *merging) error {
-		return errOf(m.Sites().SetLogin(m.t.Context(), m.operator, "south", "lead@example.org", "lead02"))
+		return must.ErrorOf(m.Sites().SetLogin(m.t.Context(), m.operator, "south", "lead@example.org", "lead02"))
 	}, [2]string{"lead01", "lead03"}},
 	"a removed login": {func(m *merging) error {
-		return errOf(m.Sites().RemoveLogin(m.t.Context(), m.operator, "south", m.Actor("member@example.org").ID))
+		return must.ErrorOf(m.Sites().RemoveLogin(m.t.Context(), m.operator, "south", m.Actor("member@example.org").ID))
 	}, [2]string{}},
 }
 
@@ -159,7 +166,7 @@ func eachPageChange(t *testing.T, changes map[string]pageChange, test func(*test
 			t.Run(name+", "+release, func(t *testing.T) {
 				t.Parallel()
 				m := newMerging(t)
-				must(0, change.make(m))
+				must.Get(0, change.make(m))
 				if release != "recorded" {
 					m.forget()
 				}
@@ -179,19 +186,19 @@ var (
 
 func TestAddingAMemberUndoesNoChangeOfAPage(t *testing.T) {
 	eachPageChange(t, pageChanges, func(t *testing.T, m *merging, _ pageChange) {
-		report := must(m.apply(plainly, oneMore...))
+		report := must.Get(m.apply(plainly, oneMore...))
 		wantChanges(t, report, "Added 1 member of physics: new@example.org")
 		if len(report.Kept) == 0 {
 			t.Error("the report does not say what differs from the file")
 		}
-		wantChanges(t, must(m.apply(plainly, oneMore...)))
+		wantChanges(t, must.Get(m.apply(plainly, oneMore...)))
 
-		drift := must(m.apply(federation.ApplyOptions{DryRun: true, Overwrite: true}, append(anyVersion, oneMore...)...))
+		drift := must.Get(m.apply(federation.ApplyOptions{DryRun: true, Overwrite: true}, append(anyVersion, oneMore...)...))
 		if len(drift.Changes) == 0 {
 			t.Fatal("the page's change is gone")
 		}
-		wantChanges(t, must(m.apply(overwriting, append(anyVersion, oneMore...)...)), drift.Changes...)
-		if report := must(m.apply(plainly, append(anyVersion, oneMore...)...)); len(report.Changes)+len(report.Kept) > 0 {
+		wantChanges(t, must.Get(m.apply(overwriting, append(anyVersion, oneMore...)...)), drift.Changes...)
+		if report := must.Get(m.apply(plainly, append(anyVersion, oneMore...)...)); len(report.Changes)+len(report.Kept) > 0 {
 			t.Errorf("once overwritten, there is still %+v", report)
 		}
 	})
@@ -205,12 +212,12 @@ func TestAValueThatBothChangedStopsEverythingUntilOverwritten(t *testing.T) {
 		if _, err := m.apply(plainly, edits...); !errors.Is(err, federation.ErrBothChanged) {
 			t.Fatalf("got %v", err)
 		}
-		dry := must(m.apply(federation.ApplyOptions{DryRun: true, Overwrite: true}, edits...))
+		dry := must.Get(m.apply(federation.ApplyOptions{DryRun: true, Overwrite: true}, edits...))
 		if len(m.Actor("new@example.org").Grants) > 0 {
 			t.Error("a refused file, or a dry run, added the member")
 		}
-		wantChanges(t, must(m.apply(overwriting, edits...)), dry.Changes...)
-		if report := must(m.apply(plainly, edits...)); len(report.Changes)+len(report.Kept) > 0 || len(dry.Changes) < 2 {
+		wantChanges(t, must.Get(m.apply(overwriting, edits...)), dry.Changes...)
+		if report := must.Get(m.apply(plainly, edits...)); len(report.Changes)+len(report.Kept) > 0 || len(dry.Changes) < 2 {
 			t.Errorf("after %q, there is still %+v", dry.Changes, report)
 		}
 	})
@@ -220,7 +227,7 @@ func TestAllConflictsAreListedWithTheirLines(t *testing.T) {
 	m := newMerging(t)
 	m.amend("gold", "50000")
 	m.shrinkSolver()
-	must(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n[07-08]"))
+	must.Get(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n[07-08]"))
 	_, err := m.apply(plainly, "size: 10}", "size: 12}", "budget: 1000", "budget: 2000", "128GiB", "256GiB")
 	want := `f.yaml:7: sites[0].hosts[0]: the file changes host n[07-08] at north, which was removed on a page
 f.yaml:13: pools[0].size: pool solver had "10"; the file changes that to "12", and a page has changed it to "4"
@@ -235,19 +242,19 @@ func TestChangesToOtherValuesOfOneThingAreJoined(t *testing.T) {
 	m := newMerging(t)
 	m.amend("gold", "50000")
 	m.shrinkSolver()
-	must(m.apply(plainly, "size: 10}", "size: 10, description: Seats}", "budget: 1000", "budget: 1000.00, prices: {pool_hour: {solver: 2}}", "128GiB", "131072MiB"))
-	contract, pool := must(m.Store.ContractNamed(t.Context(), "main")), m.inventory().PoolNamed("solver")
+	must.Get(m.apply(plainly, "size: 10}", "size: 10, description: Seats}", "budget: 1000", "budget: 1000.00, prices: {pool_hour: {solver: 2}}", "128GiB", "131072MiB"))
+	contract, pool := must.Get(m.Store.ContractNamed(t.Context(), "main")), m.inventory().PoolNamed("solver")
 	if contract.Tier != models.Gold || contract.Budget.String() != "50000" || contract.Prices.PoolHour["solver"].String() != "2" || pool.Size != 4 || pool.Description != "Seats" {
 		t.Errorf("got %+v and %+v", contract.Terms, pool)
 	}
 	// Both have made the same change.
-	wantChanges(t, must(m.apply(plainly, "size: 10}", "size: 4}", "budget: 1000", "budget: 50000, prices: {pool_hour: {solver: 2}}")),
+	wantChanges(t, must.Get(m.apply(plainly, "size: 10}", "size: 4}", "budget: 1000", "budget: 50000, prices: {pool_hour: {solver: 2}}")),
 		`Changed pool solver: description from "Seats" to ""`)
 }
 
 func TestValuesThatAreWrongTogetherConflict(t *testing.T) {
 	m := newMerging(t)
-	must(m.Contracts().EditContract(t.Context(), m.operator, "physics", contracts.Spec{Name: "spare", End: "2027-06-30"}))
+	must.Get(m.Contracts().EditContract(t.Context(), m.operator, "physics", contracts.Spec{Name: "spare", End: "2027-06-30"}))
 	if _, err := m.apply(plainly, "{name: spare}", "{name: spare, start: 2027-09-01}"); !errors.Is(err, federation.ErrBothChanged) || !strings.Contains(err.Error(), "put the end after the start") {
 		t.Errorf("got %v", err)
 	}
@@ -256,11 +263,11 @@ func TestValuesThatAreWrongTogetherConflict(t *testing.T) {
 func TestAnUntouchedFirstReleaseTakesTheFileAndItsEdits(t *testing.T) {
 	m := newMerging(t)
 	m.forget()
-	if report := must(m.apply(plainly)); len(report.Changes)+len(report.Kept) > 0 || len(must(m.Store.AppliedEntries(t.Context()))) == 0 {
+	if report := must.Get(m.apply(plainly)); len(report.Changes)+len(report.Kept) > 0 || len(must.Get(m.Store.AppliedEntries(t.Context()))) == 0 {
 		t.Errorf("got %+v, or no record", report)
 	}
 	m.forget()
-	report := must(m.apply(plainly, "size: 10}", "size: 12}", "budget: 1000", "budget: 2000", "128GiB", "256GiB", "lead01", "lead03", "/data/scans", "/data/other"))
+	report := must.Get(m.apply(plainly, "size: 10}", "size: 12}", "budget: 1000", "budget: 2000", "128GiB", "256GiB", "lead01", "lead03", "/data/scans", "/data/other"))
 	if len(report.Changes) != 5 || len(report.Kept) > 0 {
 		t.Errorf("got %+v", report)
 	}
@@ -271,26 +278,26 @@ func TestPartialFilesInTurnKeepWhatPagesChanged(t *testing.T) {
 	const other = `sites: [{name: north, description: Cold, data: {roots: [/data]}, hosts: [{names: "g[1-40]", cores: 8, memory: 8GiB}]}]`
 	m.Apply(other)
 	m.shrinkSolver()
-	must(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n08,g1"))
+	must.Get(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n08,g1"))
 	for range 2 {
 		wantChanges(t, m.Apply(other))
-		wantChanges(t, must(m.apply(plainly)))
+		wantChanges(t, must.Get(m.apply(plainly)))
 	}
 }
 
 func TestWhatTheFileDroppedAndGivesAgainComesBack(t *testing.T) {
 	m := newMerging(t)
-	must(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n08"))
-	wantChanges(t, must(m.apply(plainly, "n[01-08]", "n[01-07]", ", member@example.org: member01", "")), "Took the login member01 at south from member@example.org")
-	wantChanges(t, must(m.apply(plainly)), "Added 1 host at north: n08 (32 cores, 128GiB)", "Gave member@example.org the login member01 at south")
+	must.Get(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n08"))
+	wantChanges(t, must.Get(m.apply(plainly, "n[01-08]", "n[01-07]", ", member@example.org: member01", "")), "Took the login member01 at south from member@example.org")
+	wantChanges(t, must.Get(m.apply(plainly)), "Added 1 host at north: n08 (32 cores, 128GiB)", "Gave member@example.org the login member01 at south")
 }
 
 func TestADryRunKeepsNoImage(t *testing.T) {
 	w := schedulertest.New(t, "")
 	file := fmt.Sprintf("images: [{name: tiny, source: %q}]", fileWith(t, diskstest.Raw("a", 1024)))
-	report := must(w.Federation().ApplyWith(t.Context(), models.System(), "f.yaml", strings.NewReader(file), federation.ApplyOptions{DryRun: true}))
-	if len(report.Changes) != 1 || imageNamed(t, w, "tiny") != nil || len(must(os.ReadDir(w.Disks.Path))) > 0 {
-		t.Errorf("it reported %q, and left %v", report.Changes, must(os.ReadDir(w.Disks.Path)))
+	report := must.Get(w.Federation().ApplyWith(t.Context(), models.System(), "f.yaml", strings.NewReader(file), federation.ApplyOptions{DryRun: true}))
+	if len(report.Changes) != 1 || imageNamed(t, w, "tiny") != nil || len(must.Get(os.ReadDir(w.Disks.Path))) > 0 {
+		t.Errorf("it reported %q, and left %v", report.Changes, must.Get(os.ReadDir(w.Disks.Path)))
 	}
 }
 
@@ -298,7 +305,7 @@ func TestStoredHoursKeepTheirMeaningUntilOverwritten(t *testing.T) {
 	const file = `pools: [{name: scope, kind: instrument, size: 1, time_zone: UTC, hours: "Mon,Wed,Fri 09:00-17:00"}]`
 	m := newMerging(t)
 	m.file = file
-	must(m.apply(plainly))
+	must.Get(m.apply(plainly))
 	monday := models.TimeOf(m.Clock.Now())
 	opens := func() models.Time { return m.inventory().PoolNamed("scope").Rules.Hours.Next(monday, models.Hour) }
 	if opens() != monday.Add(models.Hour) {
@@ -306,20 +313,20 @@ func TestStoredHoursKeepTheirMeaningUntilOverwritten(t *testing.T) {
 	}
 	pool := *m.inventory().PoolNamed("scope")
 	pool.Rules.Hours.Open = [][2]int{{0, 1440}, {2880, 4320}, {6300, 6780}}
-	must(0, m.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+	must.Get(0, m.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
 		tx.InventoryChanged()
 		return tx.SavePool(t.Context(), &pool)
 	}))
 	m.forget()
-	wantChanges(t, must(m.apply(plainly)))
-	wantChanges(t, must(m.Pools().EditPool(t.Context(), m.operator, pools.SpecOf(m.inventory(), &pool))))
+	wantChanges(t, must.Get(m.apply(plainly)))
+	wantChanges(t, must.Get(m.Pools().EditPool(t.Context(), m.operator, pools.SpecOf(m.inventory(), &pool))))
 	m.file = strings.Replace(file, "size: 1", "size: 2", 1)
-	must(m.apply(plainly))
-	wantChanges(t, must(m.apply(plainly)))
+	must.Get(m.apply(plainly))
+	wantChanges(t, must.Get(m.apply(plainly)))
 	if opens() != monday {
 		t.Errorf("the stored hours changed: it opens at %s", opens())
 	}
-	if must(m.apply(overwriting)); opens() != monday.Add(models.Hour) {
+	if must.Get(m.apply(overwriting)); opens() != monday.Add(models.Hour) {
 		t.Errorf("overwritten, it opens at %s", opens())
 	}
 }

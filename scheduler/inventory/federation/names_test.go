@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -20,23 +21,23 @@ import (
 func TestNoNewNameDiffersFromAnotherOnlyInCase(t *testing.T) {
 	m := newMerging(t)
 	ctx, by := t.Context(), m.operator
-	applying := func(text string) error { return errOf(apply(t, m.World, text)) }
+	applying := func(text string) error { return must.ErrorOf(apply(t, m.World, text)) }
 	disk := diskstest.Raw("b", 1024)
 	_, _, upload := m.Images().AddVersion(ctx, by, images.VersionSpec{Spec: images.Spec{Name: "Tiny"}}, bytes.NewReader(disk))
 	for i, c := range []struct {
 		err  error
 		want string
 	}{
-		{errOf(m.Sites().AddSite(ctx, by, sites.Spec{Name: "North"})), "site north"},
-		{errOf(m.Sites().AddHosts(ctx, by, "north", sites.HostsSpec{Names: []string{"N01"}, Cores: "1", Memory: "1GiB"})), "host n01"},
-		{errOf(m.Sites().AddHosts(ctx, by, "north", sites.HostsSpec{Names: []string{"x1,X1"}, Cores: "1", Memory: "1GiB"})), "host x1"},
-		{errOf(m.Sites().AdoptHosts(ctx, by, "north", []models.Host{{Name: "N01", Hardware: models.Hardware{Size: models.Size{Cores: 1, Memory: models.GiB}}}})), "host n01"},
-		{errOf(m.Pools().AddPool(ctx, by, pools.Spec{Name: "Solver", Kind: "licence", Size: "1"})), "pool solver"},
-		{errOf(m.Communities().AddCommunity(ctx, by, communities.Spec{Name: "Physics"})), "community physics"},
-		{errOf(m.Contracts().AddContract(ctx, by, "physics", contracts.Spec{Name: "Main"})), "contract main"},
+		{must.ErrorOf(m.Sites().AddSite(ctx, by, sites.Spec{Name: "North"})), "site north"},
+		{must.ErrorOf(m.Sites().AddHosts(ctx, by, "north", sites.HostsSpec{Names: []string{"N01"}, Cores: "1", Memory: "1GiB"})), "host n01"},
+		{must.ErrorOf(m.Sites().AddHosts(ctx, by, "north", sites.HostsSpec{Names: []string{"x1,X1"}, Cores: "1", Memory: "1GiB"})), "host x1"},
+		{must.ErrorOf(m.Sites().AdoptHosts(ctx, by, "north", []models.Host{{Name: "N01", Hardware: models.Hardware{Size: models.Size{Cores: 1, Memory: models.GiB}}}})), "host n01"},
+		{must.ErrorOf(m.Pools().AddPool(ctx, by, pools.Spec{Name: "Solver", Kind: "licence", Size: "1"})), "pool solver"},
+		{must.ErrorOf(m.Communities().AddCommunity(ctx, by, communities.Spec{Name: "Physics"})), "community physics"},
+		{must.ErrorOf(m.Contracts().AddContract(ctx, by, "physics", contracts.Spec{Name: "Main"})), "contract main"},
 		{m.contracts.Request(ctx, m.Actor("lead@example.org"), "physics", contracts.Proposal{Spec: contracts.Spec{Name: "Main"}}), "has this name already"},
-		{errOf(m.Contracts().AddTemplate(ctx, by, contracts.TemplateSpec{Name: "Trial"})), "template trial"},
-		{errOf(m.Datasets().AddDataset(ctx, by, datasets.Spec{Name: "Survey", Size: "1GB"}, datasets.ReplicaSpec{Site: "north", Path: "/data/x"})), "dataset survey"},
+		{must.ErrorOf(m.Contracts().AddTemplate(ctx, by, contracts.TemplateSpec{Name: "Trial"})), "template trial"},
+		{must.ErrorOf(m.Datasets().AddDataset(ctx, by, datasets.Spec{Name: "Survey", Size: "1GB"}, datasets.ReplicaSpec{Site: "north", Path: "/data/x"})), "dataset survey"},
 		{upload, "image tiny"},
 		{applying("sites: [{name: North}]"), "site north"},
 		{applying("sites: [{name: east}, {name: East}]"), "site east"},
@@ -57,7 +58,7 @@ func TestNoNewNameDiffersFromAnotherOnlyInCase(t *testing.T) {
 
 func TestNamesThatAlreadyDifferOnlyInCaseStayUsable(t *testing.T) {
 	m := newMerging(t)
-	must(0, m.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+	must.Get(0, m.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
 		tx.InventoryChanged()
 		return tx.SavePool(t.Context(), &models.Pool{Name: "Solver", Kind: models.PoolLicence, Size: 1})
 	}))

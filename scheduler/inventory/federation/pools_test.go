@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -33,7 +34,7 @@ func TestEveryPoolKeyIsStoredAndSurvivesAnEdit(t *testing.T) {
 	if strings.Contains(changes, "hidden") || !strings.Contains(changes, "Added pool fibre (link, size 10000 Mb/s)") {
 		t.Errorf("changes:\n%s", changes)
 	}
-	inv := must(w.Calendar.Snapshot(t.Context())).Inventory
+	inv := must.Get(w.Calendar.Snapshot(t.Context())).Inventory
 	for _, c := range []struct{ got, want any }{
 		{inv.PoolNamed("solver").Rules, models.PoolRules{
 			Expires: w.Calendar.Now().Add(122*models.Day - 8*models.Hour), ValidSites: []string{"north", "west"},
@@ -44,7 +45,7 @@ func TestEveryPoolKeyIsStoredAndSurvivesAnEdit(t *testing.T) {
 			Command: []string{"rlmutil", "rlmstat", "-a", "-z", "hidden"}, Feature: "flow", Every: 30, Timeout: 20,
 		}},
 		{inv.PoolNamed("scope").Rules, models.PoolRules{
-			Hours: must(models.ParseHours("Mon-Fri 08:00-18:00", "Asia/Tokyo")), SetUp: 1800, ClearDown: 900, NeedsApproval: true,
+			Hours: must.Get(models.ParseHours("Mon-Fri 08:00-18:00", "Asia/Tokyo")), SetUp: 1800, ClearDown: 900, NeedsApproval: true,
 		}},
 		{inv.PoolNamed("fibre").Ends, []string{"north", "south"}},
 	} {
@@ -54,7 +55,7 @@ func TestEveryPoolKeyIsStoredAndSurvivesAnEdit(t *testing.T) {
 	}
 	wantChanges(t, w.Apply(everyPoolKey))
 	for _, pool := range inv.Pools {
-		wantChanges(t, must(w.Pools().EditPool(t.Context(), models.System(), pools.SpecOf(inv, &pool))))
+		wantChanges(t, must.Get(w.Pools().EditPool(t.Context(), models.System(), pools.SpecOf(inv, &pool))))
 	}
 }
 
@@ -87,7 +88,7 @@ func TestAWrongPoolRuleIsNamedWithItsFix(t *testing.T) {
 func TestNarrowingAPoolListsWhatNoLongerFitsAndCancelsNothing(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	book := func(name, who string, hour models.Seconds, amount int, parts ...models.Part) {
-		must(booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor(who+"@example.org"), models.Request{
+		must.Get(booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor(who+"@example.org"), models.Request{
 			Name: name, Start: w.Calendar.Now().Add(hour * models.Hour), Duration: 2 * models.Hour, Parts: parts, Pools: map[string]int{"scope": amount},
 		}, ""))
 	}
@@ -117,7 +118,7 @@ func TestNarrowingAPoolListsWhatNoLongerFitsAndCancelsNothing(t *testing.T) {
 			t.Errorf("%s lists %q, want %q; lifting it lists %v", rule, got, want, widened)
 		}
 	}
-	if kept := must(w.Store.Bookings(t.Context(), models.BookingFilter{States: []models.State{models.Confirmed}})); len(kept) != 4 {
+	if kept := must.Get(w.Store.Bookings(t.Context(), models.BookingFilter{States: []models.State{models.Confirmed}})); len(kept) != 4 {
 		t.Errorf("%d bookings are left", len(kept))
 	}
 }

@@ -6,18 +6,19 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
 func TestTheKeysForSlurmJobsAreStoredOrRefused(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	file := func(keys string) string { return "sites: [{name: cluster, driver: slurm, slurm: {" + keys + "}}]" }
-	must(apply(t, w, file("helper: /opt/berth-job, accounts: {physics-gold: phys}, tiers: {gold: {partition: express, qos: high}, bronze: {nice: 50}}")))
+	must.Get(apply(t, w, file("helper: /opt/berth-job, accounts: {physics-gold: phys}, tiers: {gold: {partition: express, qos: high}, bronze: {nice: 50}}")))
 	want := models.SlurmJobs{
 		Helper: "/opt/berth-job", Accounts: map[string]string{"physics-gold": "phys"},
 		Tiers: map[models.Tier]models.SlurmTier{models.Gold: {Partition: "express", QOS: "high"}, models.Bronze: {Nice: 50}},
 	}
-	if got := must(w.Calendar.Snapshot(t.Context())).Inventory.SiteNamed("cluster").Settings.Slurm.Jobs; !reflect.DeepEqual(got, want) {
+	if got := must.Get(w.Calendar.Snapshot(t.Context())).Inventory.SiteNamed("cluster").Settings.Slurm.Jobs; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	for keys, want := range map[string]string{

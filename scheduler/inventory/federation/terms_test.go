@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
@@ -24,7 +25,7 @@ func TestARuleOfSteeringHasDefaultBoundsOnlyWhileItIsOn(t *testing.T) {
 		},
 	} {
 		w.Apply(withTerms("steering: {" + keys + "}"))
-		if got := must(w.Store.ContractNamed(t.Context(), "c")).Prices.Steering; got != want {
+		if got := must.Get(w.Store.ContractNamed(t.Context(), "c")).Prices.Steering; got != want {
 			t.Errorf("%s: %+v", keys, got)
 		}
 	}
@@ -33,7 +34,7 @@ func TestARuleOfSteeringHasDefaultBoundsOnlyWhileItIsOn(t *testing.T) {
 // A change that the comparison missed would be neither saved nor shown to the other side.
 func TestEachTermIsSeenToChangeAndReadsBackAsItIsWritten(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
-	inv := must(w.Calendar.Snapshot(t.Context())).Inventory
+	inv := must.Get(w.Calendar.Snapshot(t.Context())).Inventory
 	file := withTerms(`tier: gold, start: 2027-01-01, end: 2027-12-31, budget: 1000, sites: [north], hours: Sat-Sun, time_zone: Asia/Tokyo,
   prices: {core_hour: 0.1, gpu_hour: 2, pool_hour: {solver: 3}},
   steering: {gap_surcharge: 1, gap_under: 1h, window_discount: 2, window_times: 3, idle_discount: 4, idle_under: 5, idle_within: 6h, cancel_fee: 7, cancel_within: 8h},
@@ -46,10 +47,10 @@ func TestEachTermIsSeenToChangeAndReadsBackAsItIsWritten(t *testing.T) {
 		"under: 5": "under: 0", "6h": "7h", "fee: 7": "fee: 100", "8h": "9h", "within: 1m": "within: 1s", "2m": "3m", "99.5": "99.99",
 		"deadline: true": "deadline: no", "penalty: 9": "penalty: 10", "each-provider": "provider-at-fault",
 	} {
-		before := must(w.Store.ContractNamed(t.Context(), "c")).Terms
+		before := must.Get(w.Store.ContractNamed(t.Context(), "c")).Terms
 		file = strings.Replace(file, from, to, 1)
 		w.Apply(file)
-		terms := must(w.Store.ContractNamed(t.Context(), "c")).Terms
+		terms := must.Get(w.Store.ContractNamed(t.Context(), "c")).Terms
 		if differences := terms.DifferencesFrom(before); len(differences) != 1 {
 			t.Errorf("%s to %s: %v", from, to, differences)
 		}

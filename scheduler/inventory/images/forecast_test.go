@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -31,7 +32,7 @@ func (w *world) fromNow(length models.Seconds) models.Seconds {
 }
 
 func (w *world) guesses() models.Guesses {
-	return *must(w.images.Caches(w.Context(), models.System(), "lab")).Guesses
+	return *must.Get(w.images.Caches(w.Context(), models.System(), "lab")).Guesses
 }
 
 func TestAHabitsImageIsThereBeforeItIsBooked(t *testing.T) {
@@ -52,7 +53,7 @@ func TestAHabitsImageIsThereBeforeItIsBooked(t *testing.T) {
 	if w.stage(); w.guesses().Wasted() != size {
 		t.Errorf("the tally is %+v", w.guesses())
 	}
-	if must(w.images.Caches(t.Context(), w.Actor("member@example.org"), "lab")).Guesses != nil {
+	if must.Get(w.images.Caches(t.Context(), w.Actor("member@example.org"), "lab")).Guesses != nil {
 		t.Error("a member sees the tally")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/site"
 	"github.com/berth-portal/berth/scheduler/workers/runner"
@@ -42,7 +43,7 @@ func TestAnImageGoesOnceToEachHostAfterThoseArePinned(t *testing.T) {
 	}
 	w.expectSent("a>l1 a>l2 a>l3")
 	w.expectHeld("l1:a l2:a l3:a")
-	if step := must(w.Store.NextBookingStep(t.Context())); step.BookingID != first.ID || step.Due != ripe {
+	if step := must.Get(w.Store.NextBookingStep(t.Context())); step.BookingID != first.ID || step.Due != ripe {
 		t.Errorf("the booking was not woken: %+v", step)
 	}
 }
@@ -57,7 +58,7 @@ func TestEvictionSparesWhatIsPinnedOrNeeded(t *testing.T) {
 	w.order(models.OrderSend, "c@1", "l[1-2]")
 	w.stage()
 	w.expectHeld("l1:a l1:b l2:b l2:c l3:a l3:b")
-	copies := must(w.Store.CopiesOf(t.Context(), w.stock().VersionNamed("c@1").Digest))
+	copies := must.Get(w.Store.CopiesOf(t.Context(), w.stock().VersionNamed("c@1").Digest))
 	if copies[0].State != models.CopyFailed || !strings.Contains(copies[0].Error, "pinned or needed") {
 		t.Errorf("the copy that has no room is %+v", copies[0])
 	}
@@ -105,11 +106,11 @@ func TestAFullDiskIsClearedOrFailsTheBookingUncharged(t *testing.T) {
 	w.book("a", 3, models.Minute)
 	w.stage()
 	w.expectHeld("l1:a l2:a l3:a")
-	committed := must(w.Store.ContractNamed(t.Context(), "physics-silver")).Committed
+	committed := must.Get(w.Store.ContractNamed(t.Context(), "physics-silver")).Committed
 	b := w.book("c", 3, 5*models.Minute)
 	w.stage()
 	w.expectHeld("l1:a l2:a l3:a")
-	contract := must(w.Store.ContractNamed(t.Context(), "physics-silver"))
+	contract := must.Get(w.Store.ContractNamed(t.Context(), "physics-silver"))
 	if b = w.reread(b); b.State != models.Failed || !strings.Contains(b.Reason, "the disk is full") || contract.Used != 0 || contract.Committed != committed {
 		t.Errorf("it is %s (%s), with %s used and %s committed", b.State, b.Reason, contract.Used, contract.Committed)
 	}
@@ -127,7 +128,7 @@ func TestARunningMachineStaysOnAHostThatLostItsCopy(t *testing.T) {
 			w.stage()
 			w.setClock(b.Start)
 			steps := runner.Runner{Store: w.Store, Calendar: w.Calendar, Clock: w.Clock, Drivers: map[models.Driver]site.Driver{models.DriverLocal: w.site}}
-			if err := steps.Run(t.Context(), must(w.Store.NextBookingStep(t.Context())).ID); err != nil {
+			if err := steps.Run(t.Context(), must.Get(w.Store.NextBookingStep(t.Context())).ID); err != nil {
 				t.Fatal(err)
 			}
 			b = w.reread(b)
@@ -136,7 +137,7 @@ func TestARunningMachineStaysOnAHostThatLostItsCopy(t *testing.T) {
 			if err := w.Store.SaveBooking(t.Context(), b); err != nil {
 				t.Fatal(err)
 			}
-			must(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
+			must.Get(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
 			w.site.hinder = func(context.Context, site.Copy, io.Reader) error { return site.ErrNoSpace }
 			w.stage()
 			w.expectSent("a>l1 a>l1 a>l2")
@@ -157,7 +158,7 @@ func TestABookingThatIsOverIsNotMovedInItsLastSecond(t *testing.T) {
 	if err := w.Store.SaveBooking(t.Context(), b); err != nil {
 		t.Fatal(err)
 	}
-	must(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
+	must.Get(w.images.Reconcile(t.Context(), w.stock().Hosts(w.hosts("l1"))[0], []string{}, b.Start))
 	w.site.hinder = func(context.Context, site.Copy, io.Reader) error { return site.ErrNoSpace }
 	w.stage()
 	w.expectSent("a>l1 a>l1")
@@ -186,7 +187,7 @@ func (w *world) stageUntilHalf(ctx context.Context) (ended func() bool) {
 		done.Store(true)
 	}()
 	w.tickUntil("progress is stored", func() bool {
-		return slices.ContainsFunc(must(w.Store.CopiesAt(w.Context(), w.lab)), func(c models.ImageCopy) bool { return c.Sent == c.Size/2 })
+		return slices.ContainsFunc(must.Get(w.Store.CopiesAt(w.Context(), w.lab)), func(c models.ImageCopy) bool { return c.Sent == c.Size/2 })
 	})
 	return done.Load
 }
@@ -209,7 +210,7 @@ func TestAStalledTransferIsCutOffAndTriedAgain(t *testing.T) {
 	ended := w.stageUntilHalf(t.Context())
 	w.Clock.Advance(3 * time.Minute)
 	w.tickUntil("it is cut off", ended)
-	if c := must(w.Store.CopiesAt(t.Context(), w.lab))[0]; c.Error != "nothing moved for 2m" {
+	if c := must.Get(w.Store.CopiesAt(t.Context(), w.lab))[0]; c.Error != "nothing moved for 2m" {
 		t.Errorf("the copy is %+v", c)
 	}
 	w.Clock.Advance(time.Second)
@@ -242,7 +243,7 @@ func TestASurveyCorrectsTheRecord(t *testing.T) {
 	w.stage()
 	w.expectSent("a>l1 b>l1")
 	host, stray, foreign := w.stock().Hosts(w.hosts("l1"))[0], w.stock().VersionNamed("c@1").Digest, strings.Repeat("f", 64)
-	must(w.images.Reconcile(t.Context(), host, []string{}, w.Calendar.Now()))
+	must.Get(w.images.Reconcile(t.Context(), host, []string{}, w.Calendar.Now()))
 	w.expectHeld("l1:a l1:b") // That survey may have looked before they arrived.
 
 	folder := filepath.Join(w.site.Folder, "images/lab/l1")
@@ -250,7 +251,7 @@ func TestASurveyCorrectsTheRecord(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.Clock.Advance(time.Second)
-	if unknown := must(w.images.Reconcile(t.Context(), host, []string{stray, foreign}, w.Calendar.Now())); !slices.Equal(unknown, []string{foreign}) || w.counted(w.Calendar) != nil {
+	if unknown := must.Get(w.images.Reconcile(t.Context(), host, []string{stray, foreign}, w.Calendar.Now())); !slices.Equal(unknown, []string{foreign}) || w.counted(w.Calendar) != nil {
 		t.Errorf("it reports %v, and counts on %v", unknown, w.counted(w.Calendar))
 	}
 	w.stage()
@@ -264,7 +265,7 @@ func TestARequestedCopyCountsAndIsShownAsSuch(t *testing.T) {
 	b := w.book("a", 2, models.Minute)
 	w.stage()
 	w.expectHeld("l1:a l2:a")
-	if got := must(w.images.Transfers(t.Context(), w.reread(b)))[0].Copies; len(got) != 1 || got[0].State != models.CopyRequested || got[0].Hosts != "l[1-2]" {
+	if got := must.Get(w.images.Transfers(t.Context(), w.reread(b)))[0].Copies; len(got) != 1 || got[0].State != models.CopyRequested || got[0].Hosts != "l[1-2]" {
 		t.Errorf("the booking's page gets %+v", got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -72,37 +73,32 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+func (w *world) stock() *models.Inventory {
+	return must.Get(w.Calendar.Snapshot(w.Context())).Inventory
 }
 
-func (w *world) stock() *models.Inventory { return must(w.Calendar.Snapshot(w.Context())).Inventory }
-
 func (w *world) hosts(list string) models.HostSet {
-	return must(sites.FindHosts(w.stock(), w.stock().Site(w.lab), "", list))
+	return must.Get(sites.FindHosts(w.stock(), w.stock().Site(w.lab), "", list))
 }
 
 func (w *world) book(image string, hosts int, start models.Seconds) *models.Booking {
 	request := models.Request{Start: w.zero.Add(start), Duration: models.Minute, Parts: []models.Part{{Site: "lab", Hosts: hosts, Image: image}}}
-	return must(booking.New(w.Store, w.Calendar).Book(w.Context(), w.Actor("member@example.org"), request, ""))
+	return must.Get(booking.New(w.Store, w.Calendar).Book(w.Context(), w.Actor("member@example.org"), request, ""))
 }
 
 func (w *world) reread(b *models.Booking) *models.Booking {
-	return must(w.Store.BookingWithHolds(w.Context(), b.ID))
+	return must.Get(w.Store.BookingWithHolds(w.Context(), b.ID))
 }
 
 func (w *world) order(order models.CopyOrder, version, hosts string) {
-	must(w.images.Order(w.Context(), models.System(), w.lab, order, version, w.hosts(hosts)))
+	must.Get(w.images.Order(w.Context(), models.System(), w.lab, order, version, w.hosts(hosts)))
 }
 
 func (w *world) duty(ctx context.Context) (models.Time, error) {
 	return w.images.Stage(map[models.Driver]site.Driver{models.DriverLocal: w.site}, record.Evacuate)(ctx, w.lab)
 }
 
-func (w *world) stage() (next models.Time) { return must(w.duty(w.Context())) }
+func (w *world) stage() (next models.Time) { return must.Get(w.duty(w.Context())) }
 
 func (w *world) setClock(t models.Time) { w.Clock.Advance(t.UTC().Sub(w.Clock.Now())) }
 
@@ -129,7 +125,7 @@ func (w *world) expectSent(want string) {
 func (w *world) expectHeld(want string) {
 	w.Helper()
 	var onDisk []string
-	for _, path := range must(filepath.Glob(w.site.Folder + "/images/lab/*/*")) {
+	for _, path := range must.Get(filepath.Glob(w.site.Folder + "/images/lab/*/*")) {
 		name := filepath.Base(path)
 		if versions := w.stock().VersionsOf(name); versions != nil {
 			name = versions[0].Image
@@ -145,7 +141,7 @@ func (w *world) expectHeld(want string) {
 }
 
 func (w *world) counted(cal *calendar.Calendar) (copies []string) {
-	snapshot := must(cal.Snapshot(w.Context()))
+	snapshot := must.Get(cal.Snapshot(w.Context()))
 	for _, image := range snapshot.Inventory.Images {
 		for _, version := range image.Versions {
 			for _, host := range snapshot.Inventory.HostNames(snapshot.Cached(version.ID)) {

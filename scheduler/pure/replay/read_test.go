@@ -11,6 +11,8 @@ import (
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/berth-portal/berth/models/must"
 )
 
 // swf writes a line from its number, submit time, run time, allocated and requested processors, and estimate.
@@ -33,8 +35,8 @@ const accounting = `JobID|User|Submit|Start|End|NCPUS|Timelimit
 func zipped(text string) string {
 	var file bytes.Buffer
 	w := gzip.NewWriter(&file)
-	must(w.Write([]byte(text)))
-	must(0, w.Close())
+	must.Get(w.Write([]byte(text)))
+	must.Get(0, w.Close())
 	return file.String()
 }
 
@@ -56,7 +58,7 @@ func TestAWorkloadIsReadByTheRules(t *testing.T) {
 	if got := read(t, workload); !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v", got)
 	}
-	if log := must(Read(strings.NewReader(workload), 4)); len(log.Jobs) != 2 || log.Skipped[tooWide] != 2 {
+	if log := must.Get(Read(strings.NewReader(workload), 4)); len(log.Jobs) != 2 || log.Skipped[tooWide] != 2 {
 		t.Errorf("on four processors: %+v", log)
 	}
 }
@@ -97,7 +99,7 @@ func TestALogIsTheSameHoweverItWasSaved(t *testing.T) {
 		"blank lines": replace("\n", "\n \t\n\n"), "no last line end": strings.TrimSpace,
 		"byte-order mark": func(s string) string { return zipped("\ufeff" + s) },
 		"UTF-16": func(s string) string {
-			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s))
+			return must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s))
 		},
 	}
 	for text, own := range map[string]map[string]func(string) string{

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // TestStartsAreTheReferences compares with other simulators' schedules: NAME.POLICY.csv.gz beside NAME.swf.gz.
@@ -23,9 +24,9 @@ func TestStartsAreTheReferences(t *testing.T) {
 	for _, path := range references {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			name, policy, _ := strings.Cut(strings.TrimSuffix(filepath.Base(path), ".csv.gz"), ".")
-			log := must(Read(open(t, filepath.Join(folder, name+".swf.gz")), 0))
+			log := must.Get(Read(open(t, filepath.Join(folder, name+".swf.gz")), 0))
 			want := map[string]string{}
-			for _, row := range must(csv.NewReader(must(gzip.NewReader(open(t, path)))).ReadAll())[1:] {
+			for _, row := range must.Get(csv.NewReader(must.Get(gzip.NewReader(open(t, path)))).ReadAll())[1:] {
 				want[row[0]] = row[1]
 			}
 			if len(log.Jobs) != len(want) {
@@ -41,14 +42,7 @@ func TestStartsAreTheReferences(t *testing.T) {
 }
 
 func open(t *testing.T, path string) *os.File {
-	file := must(os.Open(path))
+	file := must.Get(os.Open(path))
 	t.Cleanup(func() { _ = file.Close() })
 	return file
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

@@ -12,18 +12,12 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // world has ten seats of solver, whose server prints what the test tells it to.
 type world struct {
@@ -65,12 +59,12 @@ func (w *world) poll(minutes models.Seconds, output string) {
 }
 
 func (w *world) solver() *models.Pool {
-	return must(w.Calendar.Snapshot(w.t.Context())).Inventory.PoolNamed("solver")
+	return must.Get(w.Calendar.Snapshot(w.t.Context())).Inventory.PoolNamed("solver")
 }
 
 func (w *world) wantFree(want int) {
 	w.t.Helper()
-	if got := must(w.Calendar.Snapshot(w.t.Context())).FreeInPool(*w.solver(), models.SpanOf(w.Calendar.Now(), 1)); got != want {
+	if got := must.Get(w.Calendar.Snapshot(w.t.Context())).FreeInPool(*w.solver(), models.SpanOf(w.Calendar.Now(), 1)); got != want {
 		w.t.Errorf("%d seats are free, want %d", got, want)
 	}
 }
@@ -82,7 +76,7 @@ func (w *world) book(seats int, minutesAhead models.Seconds) (*models.Booking, e
 }
 
 func (w *world) use(who string) *display.LicenceUse {
-	return must(w.Use(w.t.Context(), w.Actor(who+"@example.org"), w.solver(), 1))
+	return must.Get(w.Use(w.t.Context(), w.Actor(who+"@example.org"), w.solver(), 1))
 }
 
 func TestSeatsUsedOutsideAreNotPromisedForAnImminentStart(t *testing.T) {
@@ -92,8 +86,8 @@ func TestSeatsUsedOutsideAreNotPromisedForAnImminentStart(t *testing.T) {
 	if refusal, ok := errors.AsType[*models.Refusal](err); !ok || !strings.Contains(refusal.Error(), "7 seats in use outside Berth") {
 		t.Errorf("got %v", err)
 	}
-	must(w.book(3, 5))
-	must(w.book(7, 30))
+	must.Get(w.book(3, 5))
+	must.Get(w.book(7, 30))
 	w.poll(1, totals("flow", 10, 0))
 	w.wantFree(10)
 }
@@ -110,7 +104,7 @@ func TestWhatIsWithheld(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			must(w.book(c.booked, 0))
+			must.Get(w.book(c.booked, 0))
 			w.poll(1, totals("flow", c.issued, c.inUse))
 			w.wantFree(c.free)
 		})
@@ -120,16 +114,16 @@ func TestWhatIsWithheld(t *testing.T) {
 func TestTheCalendarIsWrittenOnlyForAChangeOrARenewal(t *testing.T) {
 	w := newWorld(t)
 	w.poll(0, totals("flow", 10, 2))
-	before := must(w.Store.CalendarVersion(t.Context()))
+	before := must.Get(w.Store.CalendarVersion(t.Context()))
 	for range 12 {
 		w.poll(1, w.output)
 		w.poll(0, w.output)
 	}
-	if writes := must(w.Store.CalendarVersion(t.Context())) - before; writes != 2 || w.runs != 13 {
+	if writes := must.Get(w.Store.CalendarVersion(t.Context())) - before; writes != 2 || w.runs != 13 {
 		t.Errorf("%d writes and %d runs in 12 minutes", writes, w.runs)
 	}
 	w.poll(120, w.output)
-	if holds := must(w.Store.AllRows(t.Context())).Holds; len(holds) != 1 || !holds[0].Contains(w.Calendar.Now()) {
+	if holds := must.Get(w.Store.AllRows(t.Context())).Holds; len(holds) != 1 || !holds[0].Contains(w.Calendar.Now()) {
 		t.Errorf("after two hours without a worker: %+v", holds)
 	}
 	w.Apply("pools: [{name: solver, kind: licence, size: 10}]")
@@ -159,28 +153,28 @@ func TestUnreadableOutputIsUnknownAndKeepsTheLastUse(t *testing.T) {
 
 func TestAShortfallIsToldOnceAndIsNoBreach(t *testing.T) {
 	w := newWorld(t)
-	soon, later := must(w.book(6, 20)), must(w.book(10, 300))
+	soon, later := must.Get(w.book(6, 20)), must.Get(w.book(10, 300))
 	for range 3 {
 		w.poll(1, totals("flow", 10, 7))
 	}
 	for b, want := range map[*models.Booking]int{soon: 1, later: 0} {
-		history := fmt.Sprint(must(w.Store.EventsOf(t.Context(), b.ID)))
+		history := fmt.Sprint(must.Get(w.Store.EventsOf(t.Context(), b.ID)))
 		if got := strings.Count(history, "of solver may be missing"); got != want {
 			t.Errorf("%d warnings, want %d: %s", got, want, history)
 		}
 	}
-	if short := must(w.Shortfalls(t.Context(), w.Actor("member@example.org"))); len(short) != 1 || short[0].Seats != 3 {
+	if short := must.Get(w.Shortfalls(t.Context(), w.Actor("member@example.org"))); len(short) != 1 || short[0].Seats != 3 {
 		t.Errorf("the owner sees %v", short)
 	}
-	if short := must(w.Shortfalls(t.Context(), w.Actor("other@example.org"))); len(short) != 0 {
+	if short := must.Get(w.Shortfalls(t.Context(), w.Actor("other@example.org"))); len(short) != 0 {
 		t.Errorf("another community sees %v", short)
 	}
-	report := audit.Check(must(w.Store.AllRows(t.Context())), w.Calendar.Now())
+	report := audit.Check(must.Get(w.Store.AllRows(t.Context())), w.Calendar.Now())
 	if report.Breaches != nil || len(report.Excesses) != 1 || !strings.Contains(report.Excesses[0], "outside Berth") {
 		t.Errorf("audit: %+v", report)
 	}
 	w.poll(1, totals("flow", 10, 4))
-	if short := must(w.Shortfalls(t.Context(), w.Actor("member@example.org"))); len(short) != 0 {
+	if short := must.Get(w.Shortfalls(t.Context(), w.Actor("member@example.org"))); len(short) != 0 {
 		t.Errorf("with enough seats again, the owner sees %v", short)
 	}
 }
@@ -189,7 +183,7 @@ func TestPoolsThatShareACommandRunItOnce(t *testing.T) {
 	w := newWorld(t)
 	w.Apply("pools: [{name: mesh, kind: licence, size: 2, licence_server: {command: [lmstat]}}]")
 	w.poll(0, totals("flow", 10, 1)+totals("mesh", 2, 2))
-	if states := must(w.Store.LicenceStates(t.Context())); w.runs != 1 || len(states) != 2 {
+	if states := must.Get(w.Store.LicenceStates(t.Context())); w.runs != 1 || len(states) != 2 {
 		t.Errorf("%d runs left %v", w.runs, states)
 	}
 }
@@ -211,18 +205,18 @@ func TestAHungCommandTimesOutAndDelaysNoOther(t *testing.T) {
 	go func() { done <- service.Poll(t.Context()) }()
 	<-hung
 	<-asked
-	for must(w.Calendar.Snapshot(t.Context())).FreeInPool(*w.solver(), models.SpanOf(w.Calendar.Now(), 1)) != 7 {
+	for must.Get(w.Calendar.Snapshot(t.Context())).FreeInPool(*w.solver(), models.SpanOf(w.Calendar.Now(), 1)) != 7 {
 		runtime.Gosched()
 	}
 	w.Clock.Advance(models.Minute.Duration())
 	<-asked
-	must(w.book(7, 0))
+	must.Get(w.book(7, 0))
 	w.Clock.Advance((4 * models.Minute).Duration())
 	if err := <-done; err != nil {
 		t.Fatal(err)
 	}
-	mesh := must(w.Calendar.Snapshot(t.Context())).Inventory.PoolNamed("mesh")
-	if state := must(w.Store.LicenceState(t.Context(), mesh.ID)); state.FailingSince == 0 || state.KnownAt != 0 {
+	mesh := must.Get(w.Calendar.Snapshot(t.Context())).Inventory.PoolNamed("mesh")
+	if state := must.Get(w.Store.LicenceState(t.Context(), mesh.ID)); state.FailingSince == 0 || state.KnownAt != 0 {
 		t.Errorf("the hung pool has %+v", state)
 	}
 }
@@ -230,7 +224,7 @@ func TestAHungCommandTimesOutAndDelaysNoOther(t *testing.T) {
 func TestBarsHaveGapsWhereUseIsUnknownAndOldSamplesGo(t *testing.T) {
 	w := newWorld(t)
 	start := w.Calendar.Now()
-	must(w.book(4, 10))
+	must.Get(w.book(4, 10))
 	for _, output := range []string{totals("flow", 10, 0), totals("flow", 10, 5), "", totals("flow", 10, 2)} {
 		w.poll(0, output)
 		w.Clock.Advance((10 * models.Minute).Duration())
@@ -248,7 +242,7 @@ func TestBarsHaveGapsWhereUseIsUnknownAndOldSamplesGo(t *testing.T) {
 	if err := w.Tidy(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if samples := must(w.Store.LicenceSamples(t.Context(), w.solver().ID, 0)); len(samples) != 1 {
+	if samples := must.Get(w.Store.LicenceSamples(t.Context(), w.solver().ID, 0)); len(samples) != 1 {
 		t.Errorf("%d samples are left", len(samples))
 	}
 }

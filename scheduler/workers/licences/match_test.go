@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 )
 
@@ -32,7 +33,7 @@ func TestCheckoutsAreMatchedToBookingsByLoginOrHost(t *testing.T) {
 			w.Apply(`sites:
   - {name: cluster, driver: slurm, logins: {member@example.org: m123}}
   - {name: rack, hosts: [{names: c1, cores: 1, memory: 1GiB}]}`)
-			must(booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor("member@example.org"), models.Request{
+			must.Get(booking.New(w.Store, w.Calendar).Book(t.Context(), w.Actor("member@example.org"), models.Request{
 				Start: w.Calendar.Now(), Duration: models.Hour, Pools: map[string]int{"solver": 4}, Parts: []models.Part{{Site: "rack", Hosts: 1}},
 			}, ""))
 			w.poll(1, totals("flow", 10, c.inUse)+c.checkouts)

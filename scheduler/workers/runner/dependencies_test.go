@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func (w *world) bookAfter(first *models.Booking, start models.Time, anyEnd bool) *models.Booking {
 	req := models.Request{Start: start, Duration: 10, Parts: []models.Part{{Site: "south", Hosts: 1}}, After: []models.Dependency{{AfterID: first.ID, AnyEnd: anyEnd}}}
-	return must(w.bookings.Book(w.Context(), w.member, req, ""))
+	return must.Get(w.bookings.Book(w.Context(), w.member, req, ""))
 }
 
 func TestOnlyAnApplicationThatEndsWellIsASuccess(t *testing.T) {
@@ -23,7 +24,7 @@ func TestOnlyAnApplicationThatEndsWellIsASuccess(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, slowStarter)
-			first := must(w.bookings.Book(w.Context(), w.member, models.Request{
+			first := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{
 				Start: w.zero.Add(30), Duration: 10, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}},
 			}, ""))
 			next, tidy := w.bookAfter(first, first.End, false), w.bookAfter(first, first.End, true)

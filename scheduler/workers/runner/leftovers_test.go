@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -26,8 +27,8 @@ func TestAPartThatIsCancelledInItsFirstSecondIsWaitedForAndStopped(t *testing.T)
 	b := w.book(100, 60, "north", "south")
 	w.runUntil(99)
 	w.site.duringStart = func() {
-		must(w.bookings.Cancel(w.Context(), w.member, b.ID))
-		if lingering := must(w.Store.LingeringHolds(w.Context(), w.zero.Add(101))); len(lingering) != 2 {
+		must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
+		if lingering := must.Get(w.Store.LingeringHolds(w.Context(), w.zero.Add(101))); len(lingering) != 2 {
 			t.Errorf("the next bookings on its hosts would wait for %+v", lingering)
 		}
 	}
@@ -42,7 +43,7 @@ func TestAPartIsNotStartedIfItWasCancelledJustBeforeItsTime(t *testing.T) {
 	// The site's answer takes until the next second.
 	w.site.duringObserve = func() {
 		w.site.duringObserve = nil
-		must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+		must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 		w.setClock(100)
 	}
 	w.runUntil(100)
@@ -77,13 +78,13 @@ func TestThePlaceholderOfAPartThatNeverBeganIsCancelled(t *testing.T) {
 	b := w.book(400, 60, "east", "south")
 	for _, second := range []models.Seconds{0, 100} {
 		w.setClock(second)
-		w.ok(w.runner.Run(w.Context(), w.stepOf(b).ID))
+		must.OK(w, w.runner.Run(w.Context(), w.stepOf(b).ID))
 	}
 	if w.expect(b, models.Starting, 1); !cluster.holding {
 		t.Fatal("it has no placeholder")
 	}
-	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
-	w.ok(w.runner.Run(w.Context(), w.stepOf(b).ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	must.OK(w, w.runner.Run(w.Context(), w.stepOf(b).ID))
 	if w.expect(b, models.Cancelled, 0); cluster.holding {
 		t.Error("its placeholder still has the node")
 	}
@@ -96,12 +97,12 @@ func TestALateBookingThatEndsInTheSecondOfItsNewHostsPassesTheAudit(t *testing.T
 	w.runUntil(5)
 	w.setClock(50)
 	w.underLock(func(tx *calendar.Tx) error {
-		_, err := record.Reseat(w.Context(), tx, b.ID, must(tx.BookingWithHolds(w.Context(), b.ID)).Holds[0].Hosts)
+		_, err := record.Reseat(w.Context(), tx, b.ID, must.Get(tx.BookingWithHolds(w.Context(), b.ID)).Holds[0].Hosts)
 		return err
 	})
 	w.runUntil(50)
 	w.expectOn(b, models.Active, "h2")
-	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 	w.runUntil(50)
 	w.expectOn(b, models.Done, "")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -127,7 +128,7 @@ communities:
 // boot books machines from second 30 to second 130.
 func (w *cloudWorld) boot(instances, cores int) *models.Booking {
 	part := models.Part{Instances: instances, Size: models.Size{Cores: cores}, Image: "os"}
-	return must(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(30), Duration: 100, Parts: []models.Part{part}}, ""))
+	return must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(30), Duration: 100, Parts: []models.Part{part}}, ""))
 }
 
 func (w *cloudWorld) expectOn(b *models.Booking, state models.State, hosts string) *models.Booking {
@@ -136,18 +137,18 @@ func (w *cloudWorld) expectOn(b *models.Booking, state models.State, hosts strin
 	if got := strings.Join(b.Seating[0].Hosts, " "); hosts != "" && got != hosts {
 		w.Fatalf("it is on %s, not %s", got, hosts)
 	}
-	if report := audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()); len(report.Breaches) > 0 {
+	if report := audit.Check(must.Get(w.Store.AllRows(w.Context())), w.Calendar.Now()); len(report.Breaches) > 0 {
 		w.Fatal(report.Breaches)
 	}
 	return b
 }
 
 func (w *cloudWorld) underLock(change func(*calendar.Tx) error) {
-	w.ok(w.Calendar.Write(w.Context(), change))
+	must.OK(w, w.Calendar.Write(w.Context(), change))
 }
 
 func (w *cloudWorld) lose(b *models.Booking) {
-	b = must(w.bookings.Get(w.Context(), w.member, b.ID))
+	b = must.Get(w.bookings.Get(w.Context(), w.member, b.ID))
 	w.underLock(func(tx *calendar.Tx) error {
 		return record.Evacuate(w.Context(), tx, b.ID, models.HostsOf(b.Slots()[0].HostID), "A host is down")
 	})
@@ -162,7 +163,7 @@ func TestMachinesWaitForTheirImageAndTeachTheSiteItsBootTime(t *testing.T) {
 	w.staged = true
 	w.runUntil(30)
 	w.expectOn(b, models.Active, "h1")
-	if boot := must(w.Calendar.Snapshot(w.Context())).Inventory.SiteNamed("cloud").Boot(); boot != 12 {
+	if boot := must.Get(w.Calendar.Snapshot(w.Context())).Inventory.SiteNamed("cloud").Boot(); boot != 12 {
 		t.Errorf("after a boot of %d s, offers allow %s", w.cloud.bootTakes, boot)
 	}
 }
@@ -196,13 +197,13 @@ func TestAHostThatFailsIsReplacedAndTheLossCredited(t *testing.T) {
 	w.lose(b)
 	w.expectOn(b, models.Active, "h2 h3")
 	w.runUntil(70)
-	if m := must(w.bookings.Machines(w.Context(), w.member, b)); m[0].Host != "h3" || m[0].State != models.Running || m[1].Host != "h2" {
+	if m := must.Get(w.bookings.Machines(w.Context(), w.member, b)); m[0].Host != "h3" || m[0].State != models.Running || m[1].Host != "h2" {
 		t.Errorf("machines: %+v", m)
 	}
 	if !slices.Equal(w.cloud.removed, []string{"h1"}) {
 		t.Errorf("machines were removed from %v, and not from the host that failed alone", w.cloud.removed)
 	}
-	must(w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Duration: new(models.Seconds(110))}))
+	must.Get(w.bookings.Amend(w.Context(), w.member, b.ID, models.Amendment{Duration: new(models.Seconds(110))}))
 	w.runUntil(141)
 	w.expectOn(b, models.Done, "")
 	w.expectCharged("408") // 110 s of four cores, less the 8 s of the second boot.
@@ -224,7 +225,7 @@ func TestAMachineThatIsShuttingDownIsWaitedForBesideADeadHost(t *testing.T) {
 	b := w.boot(2, 2)
 	w.runUntil(50)
 	w.cloud.dead, w.cloud.slow, w.site.stopError = "h1", "h2", errors.New("expected")
-	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 	w.runUntil(90)
 	w.expectOn(b, models.Ending, "")
 	w.cloud.slow = ""
@@ -238,7 +239,7 @@ func TestWhatFailedToStartOnOneHostIsStillStoppedOnTheOthers(t *testing.T) {
 	w.cloud.bootTakes = models.Hour
 	b := w.boot(2, 2)
 	w.runUntil(50)
-	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 	w.runUntil(50)
 	if w.expectOn(b, models.Cancelled, ""); len(w.cloud.machines) > 0 {
 		t.Errorf("left running: %+v", w.cloud.machines)
@@ -254,8 +255,8 @@ func TestABookingThatEndsInTheSecondOfAMoveIsStillWaitedFor(t *testing.T) {
 		return err
 	})
 	w.runUntil(50)
-	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
-	if lingering := must(w.Store.LingeringHolds(w.Context(), w.zero.Add(51))); len(lingering) != 1 {
+	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	if lingering := must.Get(w.Store.LingeringHolds(w.Context(), w.zero.Add(51))); len(lingering) != 1 {
 		t.Errorf("the next booking on its host would wait for %+v", lingering)
 	}
 	w.runUntil(50)
@@ -289,8 +290,8 @@ func TestMaintenanceMovesABookingThatWasPinnedForItsImage(t *testing.T) {
 	w := newCloudWorld(t)
 	b, planner := w.boot(1, 1), maintenance.New(w.Store, w.Calendar)
 	m := models.Maintenance{SiteID: b.SiteOf(0), Hosts: b.Holds[0].Hosts, Span: b.Span, Reason: "Firmware"}
-	foreseen := must(planner.Preview(w.Context(), models.System(), m))
-	if impact := must(planner.Schedule(w.Context(), models.System(), &m)); !b.Holds[0].Pinned || len(impact.Reseated) != 1 || len(foreseen.Reseated) != 1 {
+	foreseen := must.Get(planner.Preview(w.Context(), models.System(), m))
+	if impact := must.Get(planner.Schedule(w.Context(), models.System(), &m)); !b.Holds[0].Pinned || len(impact.Reseated) != 1 || len(foreseen.Reseated) != 1 {
 		t.Errorf("foreseen %+v, and then %+v", foreseen, impact)
 	}
 	w.runUntil(30)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
@@ -31,7 +32,7 @@ func TestABookingStartsAndEndsOnTimeAndIsChargedOnce(t *testing.T) {
 	}
 	w.expectCharged("1")
 	var states []models.State
-	for _, event := range must(w.bookings.History(w.Context(), w.member, b.ID)) {
+	for _, event := range must.Get(w.bookings.History(w.Context(), w.member, b.ID)) {
 		states = append(states, event.State)
 	}
 	if fmt.Sprint(states) != "[confirmed starting active ending done]" {
@@ -45,7 +46,7 @@ func TestATaskDeliveredEarlyTwiceOrAfterTheEndDoesNothing(t *testing.T) {
 	step := w.stepOf(b)
 	for _, second := range []models.Seconds{9, 10, 10, 20, 20, 30} {
 		w.setClock(second)
-		w.ok(w.runner.Run(w.Context(), step.ID))
+		must.OK(w, w.runner.Run(w.Context(), step.ID))
 	}
 	w.expect(b, models.Done, 0)
 	if w.site.starts != 1 {
@@ -118,7 +119,7 @@ func TestAStartThatKeepsFailingBacksOffIsListedAndIsGivenUp(t *testing.T) {
 		t.Errorf("tried %d times, not at 0, 1, 3, 7 and 15", w.site.starts)
 	}
 	steps, operator := runner.NewSteps(w.Store, w.Calendar), w.Actor("operator@example.org")
-	trouble := must(steps.Troubled(w.Context(), operator))
+	trouble := must.Get(steps.Troubled(w.Context(), operator))
 	if len(trouble.Steps) != 1 || trouble.Steps[0].Error != "south: controller down" || trouble.Bookings[b.ID].Name != b.Name {
 		t.Fatalf("listed %+v", trouble.Steps)
 	}
@@ -128,7 +129,7 @@ func TestAStartThatKeepsFailingBacksOffIsListedAndIsGivenUp(t *testing.T) {
 			t.Errorf("%s: %v, %v", email, err, retry)
 		}
 	}
-	w.ok(steps.Retry(w.Context(), operator, trouble.Steps[0].ID))
+	must.OK(w, steps.Retry(w.Context(), operator, trouble.Steps[0].ID))
 	if w.runUntil(20); w.site.starts != 6 {
 		t.Error("the retry did not run at once")
 	}
@@ -163,7 +164,7 @@ func TestWorkThatIsAlreadyGoneAtTheEndCountsAsDone(t *testing.T) {
 func TestCancellingDuringTheStartLeavesNothing(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(0, 3600, "north", "south")
-	w.site.duringStart = func() { must(w.bookings.Cancel(w.Context(), w.member, b.ID)) }
+	w.site.duringStart = func() { must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID)) }
 	w.runUntil(0)
 	if cancelled := w.expect(b, models.Cancelled, 0); len(cancelled.Holds) > 0 {
 		t.Errorf("it still holds %v", cancelled.Holds)
@@ -191,14 +192,14 @@ func TestAnApplicationThatEndsGivesTheRestBack(t *testing.T) {
 			w := newWorld(t, `
 sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: l1, cores: 16, memory: 1GiB}]}]
 applications: [{name: hello, command: [echo, hello]}]`)
-			b := must(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: 3600, Application: "hello", Parts: []models.Part{{Hosts: 1}}}, ""))
+			b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: 3600, Application: "hello", Parts: []models.Part{{Hosts: 1}}}, ""))
 			w.runUntil(0)
 			w.site.exitCode = &code
 			w.setClock(900)
 			w.runUntil(900)
 			w.expect(b, want, 0)
 			w.expectCharged("4")
-			if processes := must(w.Sessions().Processes(w.Context(), w.member, b.ID)); len(processes) != 1 || *processes[0].ExitCode != code {
+			if processes := must.Get(w.Sessions().Processes(w.Context(), w.member, b.ID)); len(processes) != 1 || *processes[0].ExitCode != code {
 				t.Errorf("stored %+v", processes)
 			}
 		})
@@ -208,8 +209,8 @@ applications: [{name: hello, command: [echo, hello]}]`)
 func TestABookingStrandedAtItsStartFailsUncharged(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(10, 3600, "south")
-	south := must(w.Calendar.Snapshot(w.Context())).Inventory.ClassesAt(b.Holds[0].SiteID)[0]
-	must(maintenance.New(w.Store, w.Calendar).Schedule(w.Context(), models.System(), &models.Maintenance{SiteID: south.SiteID, Hosts: south.Hosts, Span: b.Span, Reason: "Power"}))
+	south := must.Get(w.Calendar.Snapshot(w.Context())).Inventory.ClassesAt(b.Holds[0].SiteID)[0]
+	must.Get(maintenance.New(w.Store, w.Calendar).Schedule(w.Context(), models.System(), &models.Maintenance{SiteID: south.SiteID, Hosts: south.Hosts, Span: b.Span, Reason: "Power"}))
 	w.runUntil(10)
 	w.expect(b, models.Failed, 0)
 	w.expectCharged("0")
@@ -220,8 +221,8 @@ func TestAWriteUnderAStaleLeaseIsRefused(t *testing.T) {
 	b := w.book(0, 3600, "south")
 	step := w.stepOf(b)
 	// Stands for a worker that stalls past its lease, which another then takes.
-	w.site.duringStart = func() { must(w.Store.TakeOverStep(w.Context(), step.ID, "", "another", models.SpanOf(b.End, 10))) }
-	w.ok(w.runner.Run(w.Context(), step.ID))
+	w.site.duringStart = func() { must.Get(w.Store.TakeOverStep(w.Context(), step.ID, "", "another", models.SpanOf(b.End, 10))) }
+	must.OK(w, w.runner.Run(w.Context(), step.ID))
 	w.expect(b, models.Starting, 1)
 	if lease := w.stepOf(b).Lease; lease != "another" {
 		t.Errorf("the lease is %q", lease)
@@ -231,12 +232,12 @@ func TestAWriteUnderAStaleLeaseIsRefused(t *testing.T) {
 func TestAKilledWorkersStepIsTakenOnceItsLeaseRunsOut(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(0, 3600, "south")
-	must(w.Store.LeaseStep(w.Context(), w.stepOf(b).ID, "", "killed", models.SpanOf(b.Start, 4)))
+	must.Get(w.Store.LeaseStep(w.Context(), w.stepOf(b).ID, "", "killed", models.SpanOf(b.Start, 4)))
 	w.runUntil(3)
 	w.expect(b, models.Confirmed, 0)
 	w.runUntil(4)
 	w.expect(b, models.Active, 1)
-	history := must(w.Store.EventsOf(w.Context(), b.ID))
+	history := must.Get(w.Store.EventsOf(w.Context(), b.ID))
 	if history = slices.DeleteFunc(history, func(e models.Event) bool { return !strings.Contains(e.What, "died or stalled") }); len(history) != 1 {
 		t.Errorf("the history has %d lines about the dead worker", len(history))
 	}
@@ -246,8 +247,8 @@ func TestAnApplicationIsLeftToTheWorkerThatItsSiteNames(t *testing.T) {
 	w := newWorld(t, `
 sites: [{name: lab, driver: local, local: {user: apps, worker: bench}, hosts: [{names: l1, cores: 1, memory: 1GiB}]}]
 applications: [{name: hello, command: [echo, hello]}]`)
-	b := must(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.Calendar.Now(), Duration: 60, Application: "hello", Parts: []models.Part{{Hosts: 1}}}, ""))
-	w.ok(w.runner.Run(w.Context(), w.stepOf(b).ID))
+	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.Calendar.Now(), Duration: 60, Application: "hello", Parts: []models.Part{{Hosts: 1}}}, ""))
+	must.OK(w, w.runner.Run(w.Context(), w.stepOf(b).ID))
 	w.expect(b, models.Confirmed, 0)
 	w.runner.Worker = "bench"
 	w.runUntil(0)
@@ -263,7 +264,7 @@ func TestADutyRunsAtItsIntervalAndWhenRoomAppears(t *testing.T) {
 	}}
 	b := w.book(1000, 10, "south")
 	w.runUntil(70)
-	must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 	if w.runUntil(135); !slices.Equal(ran, []models.Seconds{0, 60, 70, 130}) {
 		t.Errorf("it ran at %v", ran)
 	}
@@ -276,10 +277,10 @@ func TestAWorkerThatHasLostItsLeaseStartsNothing(t *testing.T) {
 	w.site.duringObserve = func() {
 		w.site.duringObserve = nil
 		w.setClock(10)
-		must(w.bookings.Cancel(w.Context(), w.member, b.ID))
+		must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 		w.runUntil(10)
 	}
-	w.ok(w.runner.Run(w.Context(), w.stepOf(b).ID))
+	must.OK(w, w.runner.Run(w.Context(), w.stepOf(b).ID))
 	w.expect(b, models.Cancelled, 0)
 }
 
@@ -287,7 +288,7 @@ func TestAnEndWakesTheNextBookingOnItsHostsThoughThatIsPinned(t *testing.T) {
 	w := newWorld(t, `sites: [{name: one, hosts: [{names: o1, cores: 1, memory: 1GiB}]}]`)
 	w.book(0, 10, "one")
 	next := w.book(10, 10, "one")
-	w.ok(w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return record.PinAt(w.Context(), tx, next.ID, next.SiteOf(0)) }))
+	must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return record.PinAt(w.Context(), tx, next.ID, next.SiteOf(0)) }))
 	w.runUntil(10)
 	w.expect(next, models.Active, 1)
 }

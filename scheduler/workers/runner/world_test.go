@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -95,27 +96,13 @@ func newWorld(t *testing.T, files ...string) *world {
 	return w
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func (w *world) ok(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
-}
-
 // book takes a host at each site. One at south costs 16 credits an hour.
 func (w *world) book(start, length models.Seconds, sites ...string) *models.Booking {
 	req := models.Request{Start: w.zero.Add(start), Duration: length}
 	for _, name := range sites {
 		req.Parts = append(req.Parts, models.Part{Site: name, Hosts: 1})
 	}
-	return must(w.bookings.Book(w.Context(), w.member, req, ""))
+	return must.Get(w.bookings.Book(w.Context(), w.member, req, ""))
 }
 
 func (w *world) setClock(second models.Seconds) {
@@ -126,22 +113,22 @@ func (w *world) setClock(second models.Seconds) {
 func (w *world) runUntil(last models.Seconds) {
 	for second := models.Seconds(w.Calendar.Now() - w.zero); second <= last; second++ {
 		w.setClock(second)
-		for due := must(w.runner.Due(w.Context())); len(due) > 0; due = must(w.runner.Due(w.Context())) {
+		for due := must.Get(w.runner.Due(w.Context())); len(due) > 0; due = must.Get(w.runner.Due(w.Context())) {
 			if err := w.runner.Run(w.Context(), due[len(due)-1].ID); w.site.startError == nil && w.site.observeError == nil && w.site.stopError == nil {
-				w.ok(err)
+				must.OK(w, err)
 			}
 		}
 	}
 }
 
 func (w *world) stepOf(b *models.Booking) models.Step {
-	steps := must(w.Store.TroubledSteps(w.Context(), models.Forever, 100))
+	steps := must.Get(w.Store.TroubledSteps(w.Context(), models.Forever, 100))
 	return steps[slices.IndexFunc(steps, func(s models.Step) bool { return s.BookingID == b.ID })]
 }
 
 func (w *world) expect(b *models.Booking, state models.State, partsRunning int) *models.Booking {
 	w.Helper()
-	b = must(w.bookings.Get(w.Context(), w.member, b.ID))
+	b = must.Get(w.bookings.Get(w.Context(), w.member, b.ID))
 	if running := len(w.site.running[b.ID]); b.State != state || running != partsRunning {
 		w.Fatalf("at %d it is %s (%s) with %d running, not %s with %d", w.Calendar.Now()-w.zero, b.State, b.Reason, running, state, partsRunning)
 	}
@@ -150,7 +137,7 @@ func (w *world) expect(b *models.Booking, state models.State, partsRunning int) 
 
 func (w *world) expectCharged(used string) {
 	w.Helper()
-	if c := must(w.Store.ContractNamed(w.Context(), "physics-silver")); c.Used.String() != used || c.Committed != 0 {
+	if c := must.Get(w.Store.ContractNamed(w.Context(), "physics-silver")); c.Used.String() != used || c.Committed != 0 {
 		w.Errorf("used %s and committed %s, not %s and 0", c.Used, c.Committed, used)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -37,7 +38,7 @@ func TestContentionThatLastsMovesTheLargestSharedInstanceToAQuietHost(t *testing
 	w.equal("advice, not carried out", []any{w.advice(), w.seats(large)}, "[[2 to h3: guests on h1 wait for a core 35% of the time] active h1]")
 
 	slot := w.condition().Advice[0].Slot
-	must(w.Survey.Migrate(t.Context(), w.operator, "cloud", large.ID, slot))
+	must.Get(w.Survey.Migrate(t.Context(), w.operator, "cloud", large.ID, slot))
 	w.run(pass)
 	_, err := w.Survey.Migrate(t.Context(), w.operator, "cloud", large.ID, slot)
 	if _, refused := errors.AsType[models.Conflict](err); !refused {
@@ -62,15 +63,15 @@ func TestADrainedHostIsEmptiedOfSharedInstancesAndClosesAfterTheRest(t *testing.
 	pinned, shared := w.Boot(dedicated(2)), w.Boot(instances(1, 2))
 	tomorrow := w.Book(models.Day, models.Part{Hosts: 1})
 	w.equal("before", []any{w.atSite(), w.seats(tomorrow)}, "[[vm1-0@h1 vm2-0@h1] confirmed h1]")
-	w.ok(w.Survey.Drain(t.Context(), w.operator, "cloud", "h1", true))
+	must.OK(w, w.Survey.Drain(t.Context(), w.operator, "cloud", "h1", true))
 	w.run(pass)
 	w.equal("drained", []any{w.atSite(), w.seats(tomorrow), w.advice(), w.closures()}, "[[vm1-0@h1 vm2-0@h2] confirmed h2 [] [Host h1 is drained in 3570]]")
 	w.equal("the reason", w.logged(shared, "h1 is being drained"), 1)
 
-	must(w.Survey.Migrate(t.Context(), w.operator, "cloud", pinned.ID, w.reread(pinned).Slots()[0]))
+	must.Get(w.Survey.Migrate(t.Context(), w.operator, "cloud", pinned.ID, w.reread(pinned).Slots()[0]))
 	w.run(pass)
 	w.equal("when asked", []any{w.logged(pinned, "Migrated"), w.closures(), len(w.outages())}, "[1 [Host h1 is drained in 0] 0]")
-	w.ok(w.Survey.Drain(t.Context(), w.operator, "cloud", "h1", false))
+	must.OK(w, w.Survey.Drain(t.Context(), w.operator, "cloud", "h1", false))
 	w.run(0)
 	w.equal("called off", w.closures(), "[]")
 }
@@ -81,7 +82,7 @@ func TestMaintenanceAndTheSiteItselfCanCallForMigration(t *testing.T) {
 	plan := func(ahead models.Seconds) {
 		h1 := w.host("h1")
 		m := &models.Maintenance{SiteID: h1.SiteID, Hosts: models.HostsOf(h1.ID), Span: models.SpanOf(w.Calendar.Now().Add(ahead), 60), Reason: "Fans"}
-		must(maintenance.New(w.Store, w.Calendar).Schedule(t.Context(), w.operator, m))
+		must.Get(maintenance.New(w.Store, w.Calendar).Schedule(t.Context(), w.operator, m))
 	}
 	w.run(10 * pass)
 	plan(59 * models.Minute)

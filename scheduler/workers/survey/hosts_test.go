@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -13,7 +14,7 @@ import (
 var dead = site.HostReport{Down: "no route to 10.0.0.1"}
 
 func (w *world) outages() []models.Outage {
-	return must(w.Store.Outages(w.Context(), 0, models.Search{}))
+	return must.Get(w.Store.Outages(w.Context(), 0, models.Search{}))
 }
 
 func TestAHostThatStaysDownIsClosedAndItsBookingsMoveAndAreCredited(t *testing.T) {
@@ -37,7 +38,7 @@ func TestAHostThatStaysDownIsClosedAndItsBookingsMoveAndAreCredited(t *testing.T
 	w.equal("once it answers", []any{w.closures(), len(outages), outages[0].Span, w.atSite()}, []any{"[]", 1, models.Span{Start: missed, End: w.Calendar.Now()}, "[vm1-0@h2]"})
 	w.Clock.Advance(models.Hour.Duration())
 	w.run(5)
-	verdict := must(w.Store.Verdict(w.Context(), running.ID))
+	verdict := must.Get(w.Store.Verdict(w.Context(), running.ID))
 	// Four cores cost four credits an hour, and were lost from the first miss until they were replaced.
 	if lost := verdict.Uncharged * 3600 / verdict.Price; lost < 2*pass-1 || lost > 3*pass {
 		t.Errorf("%d seconds were not charged: %+v", lost, verdict)
@@ -59,7 +60,7 @@ func TestABookingWithNowhereToGoWaitsForItsHostAndIsCredited(t *testing.T) {
 	w.run(pass)
 	w.Clock.Advance(models.Hour.Duration())
 	w.run(5)
-	if verdict := must(w.Store.Verdict(w.Context(), b.ID)); w.reread(b).State != models.Done || verdict.Uncharged == 0 {
+	if verdict := must.Get(w.Store.Verdict(w.Context(), b.ID)); w.reread(b).State != models.Done || verdict.Uncharged == 0 {
 		t.Errorf("%s, with %+v", w.reread(b).State, verdict)
 	}
 }
@@ -71,7 +72,7 @@ func TestMissesCountOnlyInARowAndOverTime(t *testing.T) {
 		w.run(pass)
 	}
 	for range 3 {
-		w.ok(w.Survey.Ask(t.Context(), w.operator, "cloud", models.TestConnection))
+		must.OK(w, w.Survey.Ask(t.Context(), w.operator, "cloud", models.TestConnection))
 		w.run(0)
 	}
 	w.equal("outages", len(w.outages()), 0)
@@ -86,7 +87,7 @@ func TestASilentSiteMarksNothingAndTellsOnlyOperatorsWhy(t *testing.T) {
 	w.run(5 * pass)
 	c := w.condition()
 	w.equal("to an operator", []any{c.Silence, c.SilentSince, w.closures(), len(w.outages())}, []any{"10.0.0.9: refused", since, "[]", 0})
-	c = must(w.Survey.Condition(t.Context(), w.Actor("member@example.org"), c.SiteID))
+	c = must.Get(w.Survey.Condition(t.Context(), w.Actor("member@example.org"), c.SiteID))
 	w.equal("to a member", []any{c.Silence, c.SilentSince, c.Foreign, c.Hosts[w.host("h1").ID].Fault}, []any{"", since, "[]", ""})
 	w.Site.Silence = nil
 	w.run(pass)
@@ -97,13 +98,13 @@ func TestAHostThatAnOperatorOpensWhileItIsDownIsClosedAgain(t *testing.T) {
 	w := newWorld(t, "")
 	w.Site.Reports["h1"] = dead
 	w.run(3 * pass)
-	w.ok(maintenance.New(w.Store, w.Calendar).Remove(t.Context(), w.operator, w.condition().Hosts[w.host("h1").ID].MaintenanceID))
+	must.OK(w, maintenance.New(w.Store, w.Calendar).Remove(t.Context(), w.operator, w.condition().Hosts[w.host("h1").ID].MaintenanceID))
 	w.run(pass)
-	version := must(w.Store.CalendarVersion(t.Context()))
+	version := must.Get(w.Store.CalendarVersion(t.Context()))
 	w.run(2 * pass)
-	w.equal("closed, with one outage and no more writes", []any{w.closures(), len(w.outages()), must(w.Store.CalendarVersion(t.Context()))}, []any{"[Host h1 is down in 0]", 1, version})
+	w.equal("closed, with one outage and no more writes", []any{w.closures(), len(w.outages()), must.Get(w.Store.CalendarVersion(t.Context()))}, []any{"[Host h1 is down in 0]", 1, version})
 
-	must(w.Survey.Sites.RemoveHosts(t.Context(), w.operator, "cloud", "h1"))
+	must.Get(w.Survey.Sites.RemoveHosts(t.Context(), w.operator, "cloud", "h1"))
 	w.run(pass)
 	w.equal("once it is retired", []any{w.closures(), w.outages()[0].Lasts()}, "[[] false]")
 }
@@ -111,10 +112,10 @@ func TestAHostThatAnOperatorOpensWhileItIsDownIsClosedAgain(t *testing.T) {
 func TestALostImageIsNoticedAndAnUnknownOneReported(t *testing.T) {
 	w := newWorld(t, "")
 	b := w.Boot(instances(1, 1))
-	must(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), b.ID))
+	must.Get(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), b.ID))
 	w.run(pass)
 	cached := func() int {
-		return must(w.Calendar.Snapshot(t.Context())).Cached(w.inventory().ImageNamed("os").Versions[0].ID).Len()
+		return must.Get(w.Calendar.Snapshot(t.Context())).Cached(w.inventory().ImageNamed("os").Versions[0].ID).Len()
 	}
 	w.equal("while the site does not tell", cached(), 1)
 	w.Site.Reports["h1"] = site.HostReport{Digests: []string{"abc"}}

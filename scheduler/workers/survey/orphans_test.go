@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/site"
 	"github.com/berth-portal/berth/scheduler/workers/reservations"
@@ -15,7 +16,7 @@ import (
 func TestOrphansAreRemovedAndAllElseIsLeft(t *testing.T) {
 	w := newWorld(t, "")
 	live, over := w.Boot(instances(1, 1)), w.Book(models.Day, instances(1, 1))
-	must(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), over.ID))
+	must.Get(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), over.ID))
 	w.Site.Foreign = []site.Foreign{{Host: "h2", Name: "theirs"}}
 	w.Site.Made = append(w.Site.Made,
 		site.Made{UID: "unknown", Host: "h1", Name: "unknown"},
@@ -35,7 +36,7 @@ func TestAMachineThatMigratesDuringASurveyIsNoOrphan(t *testing.T) {
 	w := newWorld(t, "")
 	b := w.Boot(instances(1, 1))
 	w.Site.AfterSurvey = func() {
-		must(w.Survey.Migrate(t.Context(), w.operator, "cloud", b.ID, w.reread(b).Slots()[0]))
+		must.Get(w.Survey.Migrate(t.Context(), w.operator, "cloud", b.ID, w.reread(b).Slots()[0]))
 		w.Bed.Run(0)
 		w.equal("it has settled", w.reread(b).Slots()[0].Settled(), true)
 	}
@@ -51,7 +52,7 @@ func TestWhatBelongsToAnUnknownBookingGoesOnlyWhenAnOperatorAsks(t *testing.T) {
 	w.equal("left and listed", []any{w.atSite(), len(waiting)}, "[[a@h1 b@h2] 2]")
 
 	w.pause(true)
-	w.ok(w.Survey.RemoveUnknown(t.Context(), w.operator, "cloud", []string{waiting[1].Key()}))
+	must.OK(w, w.Survey.RemoveUnknown(t.Context(), w.operator, "cloud", []string{waiting[1].Key()}))
 	w.run(2 * pass)
 	w.equal("afterwards", []any{w.atSite(), len(w.condition().Unknown()), w.condition().Removals}, "[[a@h1] 1 []]")
 	if err := w.Survey.RemoveUnknown(t.Context(), w.operator, "cloud", []string{waiting[1].Key()}); !errors.As(err, new(models.Conflict)) {
@@ -66,17 +67,17 @@ func TestAMachineThatIsAstrayStaysUntilAnOperatorAsksOrItsBookingEnds(t *testing
 	w.Site.Made = append(w.Site.Made, site.Made{UID: live.UID, Rank: 1, Host: "h3", Name: "added"})
 	survey := func(passes int) {
 		for range passes {
-			must(w.Survey.Run(t.Context(), live.SiteOf(0)))
+			must.Get(w.Survey.Run(t.Context(), live.SiteOf(0)))
 		}
 	}
 	survey(5)
 	waiting := w.condition().Unknown()
 	w.equal("left and listed", []any{w.atSite(), len(waiting)}, "[[added@h3 vm1-0@h2] 2]")
 
-	w.ok(w.Survey.RemoveUnknown(t.Context(), w.operator, "cloud", []string{waiting[1].Key()}))
+	must.OK(w, w.Survey.RemoveUnknown(t.Context(), w.operator, "cloud", []string{waiting[1].Key()}))
 	survey(1)
 	w.equal("once asked", w.atSite(), "[vm1-0@h2]")
-	must(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), live.ID))
+	must.Get(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), live.ID))
 	w.run(3 * pass)
 	w.equal("once its booking is over", w.atSite(), "[]")
 }
@@ -84,7 +85,7 @@ func TestAMachineThatIsAstrayStaysUntilAnOperatorAsksOrItsBookingEnds(t *testing
 func TestManyUnknownMachinesKeepNoOrphanFromBeingRemoved(t *testing.T) {
 	w := newWorld(t, "")
 	over := w.Book(models.Day, instances(1, 1))
-	must(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), over.ID))
+	must.Get(booking.New(w.Store, w.Calendar).Cancel(t.Context(), w.Actor("member@example.org"), over.ID))
 	for rank := range 150 {
 		w.Site.Made = append(w.Site.Made, site.Made{UID: "today", Rank: rank, Host: "h1", Name: fmt.Sprint("today", rank)})
 	}
@@ -94,7 +95,7 @@ func TestManyUnknownMachinesKeepNoOrphanFromBeingRemoved(t *testing.T) {
 }
 
 func (w *world) pause(paused bool) {
-	w.ok((&reservations.Service{Store: w.Store, Calendar: w.Calendar}).Pause(w.Context(), w.operator, "cloud", paused))
+	must.OK(w, (&reservations.Service{Store: w.Store, Calendar: w.Calendar}).Pause(w.Context(), w.operator, "cloud", paused))
 }
 
 func TestAPausedCloudKeepsItsOrphansAndStartsNothingUntilItIsResumed(t *testing.T) {
@@ -105,7 +106,7 @@ func TestAPausedCloudKeepsItsOrphansAndStartsNothingUntilItIsResumed(t *testing.
 	next := w.Book(pass, instances(1, 1))
 	w.run(5 * models.Minute)
 	w.equal("paused", []any{w.atSite(), w.reread(next).State, len(w.condition().Orphans)}, "[[twin@h3 vm1-0@h1] confirmed 1]")
-	shown := must(booking.New(w.Store, w.Calendar).Get(t.Context(), models.System(), next.ID)).Securing
+	shown := must.Get(booking.New(w.Store, w.Calendar).Get(t.Context(), models.System(), next.ID)).Securing
 	w.equal("its owner reads", shown[0].Text(models.Time.String), "cloud is paused by its operators, and nothing starts or stops there until that ends.")
 
 	w.pause(false)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -35,22 +36,8 @@ func newWorld(t *testing.T, migration string) *world {
 func (w *world) run(length models.Seconds) {
 	w.Helper()
 	w.Bed.Run(length)
-	if breaches := audit.Check(must(w.Store.AllRows(w.Context())), w.Calendar.Now()).Breaches; breaches != nil {
+	if breaches := audit.Check(must.Get(w.Store.AllRows(w.Context())), w.Calendar.Now()).Breaches; breaches != nil {
 		w.Fatal(breaches)
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func (w *world) ok(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
 	}
 }
 
@@ -66,7 +53,7 @@ func instances(n, cores int) models.Part {
 }
 
 func (w *world) inventory() *models.Inventory {
-	return must(w.Calendar.Snapshot(w.Context())).Inventory
+	return must.Get(w.Calendar.Snapshot(w.Context())).Inventory
 }
 
 func (w *world) host(name string) models.Host {
@@ -75,11 +62,11 @@ func (w *world) host(name string) models.Host {
 }
 
 func (w *world) condition() *display.Condition {
-	return must(w.Survey.Condition(w.Context(), w.operator, w.inventory().SiteNamed("cloud").ID))
+	return must.Get(w.Survey.Condition(w.Context(), w.operator, w.inventory().SiteNamed("cloud").ID))
 }
 
 func (w *world) reread(b *models.Booking) *models.Booking {
-	return must(w.Store.BookingWithHolds(w.Context(), b.ID))
+	return must.Get(w.Store.BookingWithHolds(w.Context(), b.ID))
 }
 
 // seats gives a booking's state, and the host of each slot.
@@ -101,14 +88,14 @@ func (w *world) atSite() (names []string) {
 }
 
 func (w *world) closures() (list []string) {
-	for _, m := range must(w.Store.MaintenanceDuring(w.Context(), models.Span{Start: w.Calendar.Now()})) {
+	for _, m := range must.Get(w.Store.MaintenanceDuring(w.Context(), models.Span{Start: w.Calendar.Now()})) {
 		list = append(list, fmt.Sprint(m.Reason, " in ", max(0, int(m.Start-w.Calendar.Now()))))
 	}
 	return list
 }
 
 func (w *world) logged(b *models.Booking, text string) (n int) {
-	for _, event := range must(booking.New(w.Store, w.Calendar).History(w.Context(), models.System(), b.ID)) {
+	for _, event := range must.Get(booking.New(w.Store, w.Calendar).History(w.Context(), models.System(), b.ID)) {
 		n += strings.Count(event.What, text)
 	}
 	return n

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -38,7 +39,7 @@ func book(t *testing.T, c apptest.Client, hour int) (status int, id models.ID) {
 func addImage(t *testing.T, berth *apptest.Running) (disk []byte, digest string) {
 	disk = diskstest.Raw("base", 1<<20)
 	version, _, err := berth.Images.AddVersion(t.Context(), models.System(), images.VersionSpec{Spec: images.Spec{Name: "base"}}, bytes.NewReader(disk))
-	check(err)
+	must.Do(err)
 	return disk, version.Digest
 }
 
@@ -46,8 +47,8 @@ func addImage(t *testing.T, berth *apptest.Running) (disk []byte, digest string)
 func TestEveryValueAndSerialSurvivesARoundTrip(t *testing.T) {
 	eachRelease(t, func(t *testing.T, stored release) {
 		berth, path := apptest.Start(t, apptest.Options{Settings: fresh(t), NoWorkers: true}), stored.migrated(t)
-		saved := must(store.OpenSQLite(t.Context(), path))
-		check(errors.Join(saved.ResealFor(t.Context(), berth.Store, nil), berth.Store.Fill(t.Context(), saved), saved.Close()))
+		saved := must.Get(store.OpenSQLite(t.Context(), path))
+		must.Do(errors.Join(saved.ResealFor(t.Context(), berth.Store, nil), berth.Store.Fill(t.Context(), saved), saved.Close()))
 		before, after := dump(t, path), dump(t, databaseIn(t, backUp(t, berth.App)))
 		for table := range before {
 			if odd := difference(before[table], after[table]); odd != nil || len(before[table]) != len(after[table]) {
@@ -80,13 +81,13 @@ func TestABackupTakenUnderLoadIsRestoredIntoAPortalThatServes(t *testing.T) {
 	load.Wait()
 
 	to := apptest.Start(t, apptest.Options{Settings: fresh(t)})
-	apptest.Await(t, "its workers have begun", func() bool { return must(to.Store.HasWorked(t.Context())) })
-	report := must(backup.Restore(t.Context(), to.App, file))
+	apptest.Await(t, "its workers have begun", func() bool { return must.Get(to.Store.HasWorked(t.Context())) })
+	report := must.Get(backup.Restore(t.Context(), to.App, file))
 	if report.Bookings < acknowledged || report.Imageless != nil {
 		t.Errorf("%d had been acknowledged: %+v", acknowledged, report)
 	}
 	expectSound(t, to)
-	if !bytes.Equal(must(os.ReadFile(filepath.Join(to.Settings.Data, "images", digest))), disk) {
+	if !bytes.Equal(must.Get(os.ReadFile(filepath.Join(to.Settings.Data, "images", digest))), disk) {
 		t.Error("the image differs")
 	}
 	member.Address = to.Address
@@ -100,7 +101,7 @@ func TestABackupTakenUnderLoadIsRestoredIntoAPortalThatServes(t *testing.T) {
 	if _, err := backup.Restore(t.Context(), to.App, file); err == nil || !strings.Contains(err.Error(), "is in use") {
 		t.Errorf("restoring over it: %v", err)
 	}
-	if now := must(to.Store.BookingsEver(t.Context())); now != report.Bookings+1 {
+	if now := must.Get(to.Store.BookingsEver(t.Context())); now != report.Bookings+1 {
 		t.Errorf("the refusal left %d bookings of %d", now, report.Bookings+1)
 	}
 }
@@ -110,7 +111,7 @@ func TestADamagedBackupRestoresNoRow(t *testing.T) {
 	from := apptest.Start(t, apptest.Options{Federation: schedulertest.Federation, NoWorkers: true})
 	addImage(t, from)
 	good := backUp(t, from.App)
-	whole, to := must(os.ReadFile(good)), apptest.Start(t, apptest.Options{Settings: fresh(t), NoWorkers: true})
+	whole, to := must.Get(os.ReadFile(good)), apptest.Start(t, apptest.Options{Settings: fresh(t), NoWorkers: true})
 	flipped := func(at int) []byte {
 		content := bytes.Clone(whole)
 		content[at] ^= 1
@@ -121,12 +122,12 @@ func TestADamagedBackupRestoresNoRow(t *testing.T) {
 		"would not have written": bytes.ReplaceAll(whole, []byte("data/images/"), []byte("data/../ges/")),
 	} {
 		file := filepath.Join(t.TempDir(), "bad.zip")
-		check(os.WriteFile(file, content, 0o600))
+		must.Do(os.WriteFile(file, content, 0o600))
 		if _, err := backup.Restore(t.Context(), to.App, file); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("want %q: %v", says, err)
 		}
 	}
-	if report := must(backup.Restore(t.Context(), to.App, good)); report.Differing != nil || report.Files != 1 {
+	if report := must.Get(backup.Restore(t.Context(), to.App, good)); report.Differing != nil || report.Files != 1 {
 		t.Errorf("the failures left something behind: %+v", report)
 	}
 }
@@ -135,8 +136,8 @@ func TestADatabaseFromANewerBerthIsRefused(t *testing.T) {
 	t.Parallel()
 	berth := apptest.Start(t, apptest.Options{Settings: fresh(t), Federation: schedulertest.Federation, NoWorkers: true})
 	upgrade := func(db *sql.DB) {
-		must(db.ExecContext(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)"))
-		check(db.Close())
+		must.Get(db.ExecContext(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)"))
+		must.Do(db.Close())
 	}
 	expectRefusal := func(_ any, err error) {
 		t.Helper()
@@ -146,14 +147,14 @@ func TestADatabaseFromANewerBerthIsRefused(t *testing.T) {
 	}
 	saved, file := databaseIn(t, backUp(t, berth.App)), filepath.Join(t.TempDir(), "newer.zip")
 	upgrade(openRaw(t, saved))
-	out := must(os.Create(file))
+	out := must.Get(os.Create(file))
 	archive := zip.NewWriter(out)
-	must(must(archive.Create("berth.db")).Write(must(os.ReadFile(saved))))
-	check(errors.Join(archive.Close(), out.Close()))
+	must.Get(must.Get(archive.Create("berth.db")).Write(must.Get(os.ReadFile(saved))))
+	must.Do(errors.Join(archive.Close(), out.Close()))
 	expectRefusal(backup.Restore(t.Context(), apptest.Start(t, apptest.Options{NoWorkers: true}).App, file))
 
 	if url := berth.Settings.DatabaseURL; url != "" {
-		upgrade(must(sql.Open("pgx", url)))
+		upgrade(must.Get(sql.Open("pgx", url)))
 	} else {
 		upgrade(openRaw(t, berth.Settings.Database()))
 	}

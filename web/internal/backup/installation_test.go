@@ -11,23 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store/storetest"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
 	"github.com/berth-portal/berth/web/internal/backup"
 )
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 // fresh is on SQLite, or with the tag "full" on PostgreSQL.
 func fresh(t *testing.T) app.Settings {
@@ -36,41 +26,41 @@ func fresh(t *testing.T) app.Settings {
 
 func expectSound(t *testing.T, berth *apptest.Running) {
 	t.Helper()
-	if report := audit.Check(must(berth.Store.AllRows(t.Context())), berth.Calendar.Now()); len(report.Breaches) > 0 {
+	if report := audit.Check(must.Get(berth.Store.AllRows(t.Context())), berth.Calendar.Now()); len(report.Breaches) > 0 {
 		t.Errorf("the audit fails: %v", report.Breaches)
 	}
 }
 
 func backUp(t *testing.T, a *app.App) (file string) {
 	file = filepath.Join(t.TempDir(), "backup.zip")
-	must(backup.Write(t.Context(), a, file, true))
+	must.Get(backup.Write(t.Context(), a, file, true))
 	return file
 }
 
 // databaseIn gives a copy of a backup's.
 func databaseIn(t *testing.T, file string) (path string) {
-	archive, path := must(zip.OpenReader(file)), filepath.Join(t.TempDir(), "berth.db")
-	check(os.WriteFile(path, must(fs.ReadFile(archive, "berth.db")), 0o600))
-	check(archive.Close())
+	archive, path := must.Get(zip.OpenReader(file)), filepath.Join(t.TempDir(), "berth.db")
+	must.Do(os.WriteFile(path, must.Get(fs.ReadFile(archive, "berth.db")), 0o600))
+	must.Do(archive.Close())
 	return path
 }
 
 func openRaw(t *testing.T, path string) *sql.DB {
-	db := must(sql.Open("sqlite", path))
+	db := must.Get(sql.Open("sqlite", path))
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
 
 // column gives a query's only column, in order.
 func column(t *testing.T, db *sql.DB, query string, args ...any) (values []string) {
-	rows := must(db.QueryContext(t.Context(), query, args...))
+	rows := must.Get(db.QueryContext(t.Context(), query, args...))
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		var value string
-		check(rows.Scan(&value))
+		must.Do(rows.Scan(&value))
 		values = append(values, value)
 	}
-	check(rows.Err())
+	must.Do(rows.Err())
 	slices.Sort(values)
 	return values
 }

@@ -4,12 +4,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 )
 
 func TestTheFirstReleasesContractsAreNotChargedForMemory(t *testing.T) {
 	path := databaseIn(t, "testdata/v1.zip")
-	check(must(store.OpenSQLite(t.Context(), path)).Close())
+	must.Do(must.Get(store.OpenSQLite(t.Context(), path)).Close())
 	counting := column(t, openRaw(t, path), "SELECT DISTINCT COALESCE(prices ->> 'count_memory', 0) FROM contracts")
 	if !slices.Equal(counting, []string{"0"}) {
 		t.Errorf("got %q", counting)

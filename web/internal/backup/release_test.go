@@ -20,6 +20,7 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/web/internal/apptest"
 	"github.com/berth-portal/berth/web/internal/backup"
@@ -43,13 +44,13 @@ type release struct {
 
 func eachRelease(t *testing.T, test func(*testing.T, release)) {
 	t.Parallel()
-	files := must(filepath.Glob("testdata/*.zip"))
+	files := must.Get(filepath.Glob("testdata/*.zip"))
 	if len(files) == 0 {
 		t.Fatal("no release is stored")
 	}
 	for _, file := range files {
-		archive, stored := must(zip.OpenReader(file)), release{file: file}
-		check(errors.Join(json.Unmarshal(must(fs.ReadFile(archive, releaseEntry)), &stored), archive.Close()))
+		archive, stored := must.Get(zip.OpenReader(file)), release{file: file}
+		must.Do(errors.Join(json.Unmarshal(must.Get(fs.ReadFile(archive, releaseEntry)), &stored), archive.Close()))
 		t.Run(filepath.Base(file), func(t *testing.T) { test(t, stored) })
 	}
 }
@@ -67,12 +68,12 @@ func (r release) restore(t *testing.T) (*apptest.Running, *clockwork.FakeClock) 
 
 func resume(t *testing.T, berth *apptest.Running, report backup.Report) {
 	for _, site := range report.Paused {
-		check(berth.Reservations.Pause(t.Context(), models.System(), site, false))
+		must.Do(berth.Reservations.Pause(t.Context(), models.System(), site, false))
 	}
 }
 
 func operator(t *testing.T, berth *apptest.Running, token string) apptest.Client {
-	login := must(berth.Access.SignIn(t.Context(), models.Identity{Issuer: "https://login.example.org", Subject: "operator", VerifiedEmail: "operator@example.org"}))
+	login := must.Get(berth.Access.SignIn(t.Context(), models.Identity{Issuer: "https://login.example.org", Subject: "operator", VerifiedEmail: "operator@example.org"}))
 	return apptest.Client{Address: berth.Address, Token: token, Login: login.Secret}
 }
 
@@ -88,7 +89,7 @@ func get(t *testing.T, c apptest.Client, path string) string {
 
 // statements gives each that has a line, by path.
 func statements(t *testing.T, berth *apptest.Running, c apptest.Client) map[string]string {
-	rows, found := must(berth.Store.AllRows(t.Context())), map[string]string{}
+	rows, found := must.Get(berth.Store.AllRows(t.Context())), map[string]string{}
 	for _, total := range rows.Totals {
 		contract := rows.Contracts[slices.IndexFunc(rows.Contracts, func(c models.Contract) bool { return c.ID == total.ContractID })]
 		path := fmt.Sprintf("/contracts/%s/statements/%s.csv", contract.Name, total.Month)
@@ -132,7 +133,7 @@ func TestEveryReleaseGivesTheAnswersThatItGave(t *testing.T) {
 				t.Fatalf("%s was\n%.2000s\nand is\n%.2000s\n%s", path, then, now, advice)
 			}
 		}
-		if note := must(os.ReadFile(filepath.Join(berth.Settings.Data, "note.txt"))); string(note) != "from the data folder" {
+		if note := must.Get(os.ReadFile(filepath.Join(berth.Settings.Data, "note.txt"))); string(note) != "from the data folder" {
 			t.Errorf("the file has %q", note)
 		}
 	})
@@ -141,14 +142,14 @@ func TestEveryReleaseGivesTheAnswersThatItGave(t *testing.T) {
 // migrated gives the path of a release's database, as this Berth leaves it.
 func (r release) migrated(t *testing.T) string {
 	path := databaseIn(t, r.file)
-	check(must(store.OpenSQLite(t.Context(), path)).Close())
+	must.Do(must.Get(store.OpenSQLite(t.Context(), path)).Close())
 	return path
 }
 
 func TestEveryReleaseMigratesToTheSchemaOfANewInstallation(t *testing.T) {
 	eachRelease(t, func(t *testing.T, stored release) {
 		empty := filepath.Join(t.TempDir(), "berth.db")
-		check(must(store.OpenSQLite(t.Context(), empty)).Close())
+		must.Do(must.Get(store.OpenSQLite(t.Context(), empty)).Close())
 		const shape = `SELECT concat_ws(' ', t.name, c.name, c.type, c."notnull", c.dflt_value, c.pk) FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'
 			UNION SELECT sql FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL`
 		if odd := difference(column(t, openRaw(t, stored.migrated(t)), shape), column(t, openRaw(t, empty), shape)); odd != nil {
@@ -176,7 +177,7 @@ func TestEveryKeyThatAReleaseStoredAsJSONIsStillRead(t *testing.T) {
 			models.Forecasts{}, models.Hold{}, models.Host{}, models.Notice{}, models.Pool{}, models.Quota{}, models.Site{}, models.Verdict{}, models.Wait{}, models.Workflow{},
 			models.Cluster{}, models.DatasetCopy{}, models.Inquiry{}, models.Lowering{}, models.Mail{}, models.Process{}, models.Replay{}, models.Reservation{}, models.Survey{},
 		} {
-			table := must(schema.Parse(model, new(sync.Map), schema.NamingStrategy{}))
+			table := must.Get(schema.Parse(model, new(sync.Map), schema.NamingStrategy{}))
 			for _, field := range table.Fields {
 				types[table.Table+"."+field.DBName] = field.FieldType
 			}
@@ -200,21 +201,21 @@ func TestEveryKeyThatAReleaseStoredAsJSONIsStillRead(t *testing.T) {
 func TestPruningChangesNoStatement(t *testing.T) {
 	eachRelease(t, func(t *testing.T, stored release) {
 		berth, clock := stored.restore(t)
-		bookings := must(berth.Store.Bookings(t.Context(), models.BookingFilter{}))
+		bookings := must.Get(berth.Store.Bookings(t.Context(), models.BookingFilter{}))
 		var output []models.Process
 		for _, state := range []models.State{models.Done, models.Confirmed} {
 			b := bookings[slices.IndexFunc(bookings, func(b models.Booking) bool { return b.State == state })]
 			output = append(output, models.Process{BookingID: b.ID, Output: "converged"})
 		}
-		check(berth.Store.SaveProcesses(t.Context(), output))
-		for _, wait := range must(berth.Store.OpenWaits(t.Context())) {
-			must(berth.Waitlist.WithdrawWait(t.Context(), must(berth.Store.Actor(t.Context(), wait.PersonID)), wait.ID))
+		must.Do(berth.Store.SaveProcesses(t.Context(), output))
+		for _, wait := range must.Get(berth.Store.OpenWaits(t.Context())) {
+			must.Get(berth.Waitlist.WithdrawWait(t.Context(), must.Get(berth.Store.Actor(t.Context(), wait.PersonID)), wait.ID))
 		}
 		owed := statements(t, berth, operator(t, berth, ""))
 		before := dump(t, databaseIn(t, backUp(t, berth.App)))
 		tidyAfter := func(days models.Seconds) map[string][]string {
 			clock.Advance((days * models.Day).Duration())
-			check(berth.Runner().Duties[models.DutyTidy].Run(t.Context()))
+			must.Do(berth.Runner().Duties[models.DutyTidy].Run(t.Context()))
 			return dump(t, databaseIn(t, backUp(t, berth.App)))
 		}
 		if soon := tidyAfter(29); len(soon["processes"]) != len(before["processes"]) || len(soon["waits"]) != len(before["waits"]) {
@@ -226,7 +227,7 @@ func TestPruningChangesNoStatement(t *testing.T) {
 				t.Errorf("%s went from %d rows to %d", table, len(before[table]), len(after[table]))
 			}
 		}
-		if len(must(berth.Store.ProcessesOf(t.Context(), output[1].BookingID))) != 1 {
+		if len(must.Get(berth.Store.ProcessesOf(t.Context(), output[1].BookingID))) != 1 {
 			t.Error("a booking that is not over lost its output")
 		}
 		for _, table := range []string{"bookings", "holds", "events", "ledger_entries", "ledger_totals", "verdicts", "attainments", "occupancies", "outages"} {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
 	"github.com/berth-portal/berth/web/internal/backup"
@@ -35,23 +36,23 @@ func TestStoreRelease(t *testing.T) {
 	stored := release{At: time.Date(2027, time.April, 7, 13, 5, 7, 0, time.UTC)}
 	clock := clockwork.NewFakeClockAt(stored.At)
 	seeded := apptest.Start(t, apptest.Options{Settings: app.Settings{Demo: true, PublicURL: "http://localhost"}, Clock: clock, NoWorkers: true})
-	check(demo.Seed(t.Context(), seeded.App))
+	must.Do(demo.Seed(t.Context(), seeded.App))
 	stored.Token = seeded.Token("operator@example.org")
 	get(t, apptest.Client{Address: seeded.Address, Token: stored.Token}, "/api/v1/me") // This makes the feed.
 
 	db := openRaw(t, filepath.Join(seeded.Settings.Data, "berth.db"))
-	must(db.ExecContext(t.Context(), "UPDATE calendar SET demo = FALSE, key_origin = 'for a release'"))
+	must.Get(db.ExecContext(t.Context(), "UPDATE calendar SET demo = FALSE, key_origin = 'for a release'"))
 	addSamples(t, db)
 	for _, statement := range column(t, db, `SELECT format('UPDATE "%w" SET "%w" = replace("%w", ?, ?)', t.name, c.name, c.name)
 		FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.type = 'TEXT'`) {
-		must(db.ExecContext(t.Context(), statement, seeded.Settings.Data, "/var/lib/berth"))
+		must.Get(db.ExecContext(t.Context(), statement, seeded.Settings.Data, "/var/lib/berth"))
 	}
 	rowsOnly, file := *seeded.App, filepath.Join("testdata", *releaseToStore+".zip")
 	rowsOnly.Settings.Data = t.TempDir()
-	check(os.WriteFile(filepath.Join(rowsOnly.Settings.Data, "note.txt"), []byte("from the data folder"), 0o600))
-	check(os.Link(filepath.Join(seeded.Settings.Data, app.KeyFile), filepath.Join(rowsOnly.Settings.Data, app.KeyFile)))
+	must.Do(os.WriteFile(filepath.Join(rowsOnly.Settings.Data, "note.txt"), []byte("from the data folder"), 0o600))
+	must.Do(os.Link(filepath.Join(seeded.Settings.Data, app.KeyFile), filepath.Join(rowsOnly.Settings.Data, app.KeyFile)))
 	made := filepath.Join(t.TempDir(), "backup.zip")
-	must(backup.Write(t.Context(), &rowsOnly, made, false))
+	must.Get(backup.Write(t.Context(), &rowsOnly, made, false))
 	for table, rows := range dump(t, databaseIn(t, made)) {
 		if rows == nil {
 			t.Errorf("%s is empty: give it a row in addSamples", table)
@@ -62,17 +63,17 @@ func TestStoreRelease(t *testing.T) {
 	}
 
 	berth := apptest.Start(t, apptest.Options{Settings: fresh(t), Clock: clock, NoWorkers: true})
-	resume(t, berth, must(backup.Restore(t.Context(), berth.App, made)))
+	resume(t, berth, must.Get(backup.Restore(t.Context(), berth.App, made)))
 	stored.Answers = interview(t, berth, stored.Token)
 
-	out, from := must(os.Create(file)), must(zip.OpenReader(made))
+	out, from := must.Get(os.Create(file)), must.Get(zip.OpenReader(made))
 	archive := zip.NewWriter(out)
 	for _, entry := range from.File {
-		check(archive.Copy(entry))
+		must.Do(archive.Copy(entry))
 	}
-	check(json.NewEncoder(must(archive.Create(releaseEntry))).Encode(stored))
-	check(archive.Close())
-	check(out.Close())
+	must.Do(json.NewEncoder(must.Get(archive.Create(releaseEntry))).Encode(stored))
+	must.Do(archive.Close())
+	must.Do(out.Close())
 }
 
 // interview asks for all that the API tells an operator, and for every statement.
@@ -98,7 +99,7 @@ func interview(t *testing.T, berth *apptest.Running, token string) map[string]st
 			break
 		}
 	}
-	for _, contract := range must(berth.Store.AllRows(t.Context())).Contracts {
+	for _, contract := range must.Get(berth.Store.AllRows(t.Context())).Contracts {
 		ask("/api/v1/contracts/" + contract.Name)
 	}
 	maps.Copy(answers, statements(t, berth, client))

@@ -10,20 +10,21 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // addSamples gives a row to each table that the demo, having no real site, leaves empty. The values mean nothing.
 func addSamples(t *testing.T, db *sql.DB) {
-	orm := must(gorm.Open(sqlite.New(sqlite.Config{Conn: db})))
+	orm := must.Get(gorm.Open(sqlite.New(sqlite.Config{Conn: db})))
 	for _, row := range []any{
 		&models.Claim{}, &models.Cluster{}, &models.DatasetCopy{}, &models.Fetch{}, &models.GroupRule{}, &models.Guest{}, &models.HostState{},
 		&models.Inquiry{}, &models.Lowering{}, &models.Machine{}, &models.NoticeChoice{}, &models.Process{}, &models.Replay{},
 		&models.Reservation{}, &models.SessionKeys{}, &models.SetUp{}, &models.SlotMigration{}, &models.SSHKey{}, &models.Survey{},
 	} {
 		fill(reflect.ValueOf(row).Elem())
-		check(orm.Create(row).Error)
+		must.Do(orm.Create(row).Error)
 	}
-	must(db.ExecContext(t.Context(), `
+	must.Get(db.ExecContext(t.Context(), `
 		INSERT INTO companions VALUES (1, 1);
 		INSERT INTO contract_users VALUES (1, 1);
 		INSERT INTO frozen_versions VALUES (1, 1);

@@ -15,6 +15,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/web/internal/app"
@@ -26,8 +27,8 @@ func feedPath(t *testing.T, c apptest.Client) string {
 	var me struct {
 		FeedURL string `json:"feed_url"`
 	}
-	check(json.Unmarshal([]byte(get(t, c, "/api/v1/me")), &me))
-	return must(url.Parse(me.FeedURL)).Path
+	must.Do(json.Unmarshal([]byte(get(t, c, "/api/v1/me")), &me))
+	return must.Get(url.Parse(me.FeedURL)).Path
 }
 
 // withSecrets gives a portal that has one of each kind, all but two of which contain "hush".
@@ -36,9 +37,9 @@ func withSecrets(t *testing.T) (berth *apptest.Running, member apptest.Client, b
 	member = apptest.Client{Address: berth.Address, Token: berth.Token("member@example.org")}
 	_, booking = book(t, member, 0)
 	ctx := t.Context()
-	pool := *must(berth.Store.Inventory(ctx)).PoolNamed("solver")
+	pool := *must.Get(berth.Store.Inventory(ctx)).PoolNamed("solver")
 	pool.Server.Command = []string{"rlmstat", "-z", "hush"}
-	check(berth.Store.Transaction(ctx, func(tx *store.Store) error {
+	must.Do(berth.Store.Transaction(ctx, func(tx *store.Store) error {
 		return errors.Join(
 			tx.AddSessionKeys(ctx, models.SessionKeys{BookingID: booking, Key: "hush", Token: "hush"}), tx.SavePool(ctx, &pool),
 			tx.AddFetch(ctx, &models.Fetch{PersonID: 1, Address: "https://images.example.org/a?signature=hush"}),
@@ -50,7 +51,7 @@ func withSecrets(t *testing.T) (berth *apptest.Running, member apptest.Client, b
 func TestADumpHasNoSecretAndARestoreHasThemAll(t *testing.T) {
 	t.Parallel()
 	from, member, booking := withSecrets(t)
-	feed, guest := feedPath(t, member), must(from.Store.Guest(t.Context(), "guest@example.com"))
+	feed, guest := feedPath(t, member), must.Get(from.Store.Guest(t.Context(), "guest@example.com"))
 	file := backUp(t, from.App)
 	dumped := fmt.Sprint(dump(t, databaseIn(t, file)))
 	for _, secret := range []string{"hush", guest.Secret, strings.TrimSuffix(filepath.Base(feed), ".ics")} {
@@ -60,14 +61,14 @@ func TestADumpHasNoSecretAndARestoreHasThemAll(t *testing.T) {
 	}
 
 	to, ctx := apptest.Start(t, apptest.Options{Settings: fresh(t), NoWorkers: true}), t.Context()
-	must(backup.Restore(ctx, to.App, file))
+	must.Get(backup.Restore(ctx, to.App, file))
 	member.Address = to.Address
 	if now := feedPath(t, member); now != feed || !strings.Contains(get(t, member, feed), "BEGIN:VEVENT") {
 		t.Errorf("the feed was at %s, and is at %s", feed, now)
 	}
-	keys, mail := must(to.Store.SessionKeys(ctx, booking)), must(to.Store.NextMail(ctx, 1))
-	got := fmt.Sprintln(keys.Key, keys.Token, mail.Body, mail.DeclineURL, must(to.Store.NextFetch(ctx)).Address,
-		must(to.Store.Inventory(ctx)).PoolNamed("solver").Server.Command, must(to.Store.GuestWithSecret(ctx, guest.Secret)).Address)
+	keys, mail := must.Get(to.Store.SessionKeys(ctx, booking)), must.Get(to.Store.NextMail(ctx, 1))
+	got := fmt.Sprintln(keys.Key, keys.Token, mail.Body, mail.DeclineURL, must.Get(to.Store.NextFetch(ctx)).Address,
+		must.Get(to.Store.Inventory(ctx)).PoolNamed("solver").Server.Command, must.Get(to.Store.GuestWithSecret(ctx, guest.Secret)).Address)
 	if want := "hush hush Go to /decline/hush /decline/hush https://images.example.org/a?signature=hush [rlmstat -z hush] guest@example.com\n"; got != want {
 		t.Errorf("got %s", got)
 	}
@@ -77,23 +78,23 @@ func TestAnUpgradeSealsWhatWasInTheClear(t *testing.T) {
 	t.Parallel()
 	old := databaseIn(t, "testdata/v1.zip")
 	db := openRaw(t, old)
-	must(db.ExecContext(t.Context(), "UPDATE session_keys SET key = 'a-private-key', token = 'a-private-token'"))
+	must.Get(db.ExecContext(t.Context(), "UPDATE session_keys SET key = 'a-private-key', token = 'a-private-token'"))
 	secrets := column(t, db, "SELECT secret FROM feeds UNION SELECT key FROM session_keys UNION SELECT token FROM session_keys")
 	feeds := column(t, db, "SELECT secret FROM feeds")
-	check(db.Close())
+	must.Do(db.Close())
 
 	berth := apptest.Start(t, apptest.Options{Settings: app.Settings{Data: filepath.Dir(old)}, NoWorkers: true})
-	stored := string(must(os.ReadFile(old))) + string(must(os.ReadFile(old+"-wal")))
+	stored := string(must.Get(os.ReadFile(old))) + string(must.Get(os.ReadFile(old+"-wal")))
 	for _, secret := range secrets {
 		if strings.Contains(stored, secret) {
 			t.Errorf("the file still has %s", secret)
 		}
 	}
 	get(t, apptest.Client{Address: berth.Address}, models.FeedPath+feeds[0]+".ics")
-	if keys := must(berth.Store.SessionKeys(t.Context(), 1)); keys.Key != "a-private-key" {
+	if keys := must.Get(berth.Store.SessionKeys(t.Context(), 1)); keys.Key != "a-private-key" {
 		t.Errorf("the session's key is %q", keys.Key)
 	}
-	if mode := must(os.Stat(filepath.Join(berth.Settings.Data, app.KeyFile))).Mode(); mode != 0o600 {
+	if mode := must.Get(os.Stat(filepath.Join(berth.Settings.Data, app.KeyFile))).Mode(); mode != 0o600 {
 		t.Errorf("the key has mode %v", mode)
 	}
 }
@@ -111,8 +112,8 @@ func TestProcessesThatStartTogetherAgreeOnOneKey(t *testing.T) {
 				t.Error(err)
 				return
 			}
-			secrets[i] = must(a.Store.Guest(t.Context(), "guest@example.com")).Secret
-			check(a.Close())
+			secrets[i] = must.Get(a.Store.Guest(t.Context(), "guest@example.com")).Secret
+			must.Do(a.Close())
 		})
 	}
 	all.Wait()
@@ -125,7 +126,7 @@ func TestALostKeyStopsBerthUntilItIsBackOrGivenUp(t *testing.T) {
 	t.Parallel()
 	berth, member, _ := withSecrets(t)
 	feed, ctx := feedPath(t, member), t.Context()
-	check(berth.Store.SaveGuest(ctx, &models.Guest{Address: must(berth.Store.Guest(ctx, "guest@example.com")).Address, Declined: true}))
+	must.Do(berth.Store.SaveGuest(ctx, &models.Guest{Address: must.Get(berth.Store.Guest(ctx, "guest@example.com")).Address, Declined: true}))
 	berth.Stop()
 	forget := func() error { return app.ForgetKey(ctx, berth.Settings, berth.Clock, berth.Log) }
 	if err := forget(); err == nil || !strings.Contains(err.Error(), "nothing was changed") {
@@ -139,18 +140,18 @@ func TestALostKeyStopsBerthUntilItIsBackOrGivenUp(t *testing.T) {
 			t.Fatalf("want %q: %v", says, err)
 		}
 	}
-	check(os.WriteFile(path, []byte(strings.Repeat("ab", 32)), 0o600))
+	must.Do(os.WriteFile(path, []byte(strings.Repeat("ab", 32)), 0o600))
 	expectRefusal(path + " is not that key")
-	check(os.Remove(path))
+	must.Do(os.Remove(path))
 	expectRefusal("there is no " + path)
 
-	check(forget())
+	must.Do(forget())
 	again := apptest.Start(t, apptest.Options{Settings: berth.Settings, NoWorkers: true})
 	member.Address = again.Address
 	if status, _ := member.Call(t, http.MethodGet, feed, ""); status != http.StatusNotFound || !strings.Contains(get(t, member, feedPath(t, member)), "BEGIN:VEVENT") {
 		t.Errorf("the old feed answers %d, or the new one lacks the booking", status)
 	}
-	if guest := must(again.Store.Guest(ctx, "guest@example.com")); !guest.Declined || must(again.Store.GuestWithSecret(ctx, guest.Secret)).Address != guest.Address {
+	if guest := must.Get(again.Store.Guest(ctx, "guest@example.com")); !guest.Declined || must.Get(again.Store.GuestWithSecret(ctx, guest.Secret)).Address != guest.Address {
 		t.Errorf("the attendee is %+v", guest)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/app"
 )
 
@@ -24,19 +25,19 @@ func openOnce(t *testing.T, data string) (logged string, err error) {
 }
 
 func copiesIn(data string) []string {
-	return must(filepath.Glob(filepath.Join(data, "berth.db.before-*")))
+	return must.Get(filepath.Glob(filepath.Join(data, "berth.db.before-*")))
 }
 
 func TestAnOldDatabaseIsCopiedAsideOnce(t *testing.T) {
 	t.Parallel()
 	data := filepath.Dir(databaseIn(t, "testdata/v1.zip"))
-	logged := must(openOnce(t, data))
-	must(openOnce(t, data))
+	logged := must.Get(openOnce(t, data))
+	must.Get(openOnce(t, data))
 	copies := copiesIn(data)
 	if len(copies) != 1 || !strings.Contains(logged, copies[0]) {
 		t.Fatalf("the copies are %q, and the log has %s", copies, logged)
 	}
-	if mode := must(os.Stat(copies[0])).Mode(); mode != 0o600 {
+	if mode := must.Get(os.Stat(copies[0])).Mode(); mode != 0o600 {
 		t.Errorf("the copy has mode %v", mode)
 	}
 	if !reflect.DeepEqual(dump(t, copies[0]), dump(t, databaseIn(t, "testdata/v1.zip"))) {
@@ -50,11 +51,11 @@ func TestADatabaseWithNothingToLoseIsNotCopied(t *testing.T) {
 	db := openRaw(t, old)
 	for table := range dump(t, old) {
 		if table != "calendar" {
-			must(db.ExecContext(t.Context(), "DELETE FROM "+table))
+			must.Get(db.ExecContext(t.Context(), "DELETE FROM "+table))
 		}
 	}
 	for _, data := range []string{t.TempDir(), filepath.Dir(old)} {
-		if must(openOnce(t, data)); copiesIn(data) != nil {
+		if must.Get(openOnce(t, data)); copiesIn(data) != nil {
 			t.Errorf("there are %q", copiesIn(data))
 		}
 	}
@@ -63,7 +64,7 @@ func TestADatabaseWithNothingToLoseIsNotCopied(t *testing.T) {
 func TestAFailedMigrationChangesNothingAndLeavesNoCopy(t *testing.T) {
 	t.Parallel()
 	old := databaseIn(t, "testdata/v1.zip")
-	must(openRaw(t, old).ExecContext(t.Context(), "CREATE INDEX guests_digest ON guests (declined)"))
+	must.Get(openRaw(t, old).ExecContext(t.Context(), "CREATE INDEX guests_digest ON guests (declined)"))
 	before := dump(t, old)
 	if _, err := openOnce(t, filepath.Dir(old)); err == nil || !strings.Contains(err.Error(), "guests_digest") {
 		t.Fatalf("got %v", err)

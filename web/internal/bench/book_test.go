@@ -16,6 +16,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/timeline"
@@ -97,12 +98,12 @@ func inOrder(holds []models.Hold, when func(*models.Hold) models.Time) []moment 
 // allow raises the limit on booking ahead, if the workload goes beyond it.
 func (w *workload) allow(t *testing.T, a *app.App) {
 	if span := models.Seconds(w.quarters) * quarter; span > models.DefaultAhead {
-		must(a.Federation.Apply(t.Context(), models.System(), "limits", strings.NewReader(fmt.Sprintf("limits: {ahead: %d days}", 2*span/models.Day))))
+		must.Get(a.Federation.Apply(t.Context(), models.System(), "limits", strings.NewReader(fmt.Sprintf("limits: {ahead: %d days}", 2*span/models.Day))))
 	}
 }
 
 func services(t *testing.T, settings app.Settings) *app.App {
-	a := must(app.Open(t.Context(), settings, clockwork.NewRealClock(), slog.New(slog.DiscardHandler)))
+	a := must.Get(app.Open(t.Context(), settings, clockwork.NewRealClock(), slog.New(slog.DiscardHandler)))
 	t.Cleanup(func() { _ = a.Close() })
 	return a
 }
@@ -110,11 +111,11 @@ func services(t *testing.T, settings app.Settings) *app.App {
 // open gives the services in this process, with the book's federation, and its members signed in.
 func open(t *testing.T, settings app.Settings) (a *app.App, members []models.Actor, logins []string) {
 	a = services(t, settings)
-	must(a.Federation.Apply(t.Context(), models.System(), "federation", strings.NewReader(federation(bookHosts, bookMembers/10))))
+	must.Get(a.Federation.Apply(t.Context(), models.System(), "federation", strings.NewReader(federation(bookHosts, bookMembers/10))))
 	for i := range bookMembers {
-		login := must(a.Access.SignIn(t.Context(), models.Identity{Issuer: "bench", Subject: fmt.Sprint(i), VerifiedEmail: member(i)}))
-		person := must(a.Store.PersonByEmail(t.Context(), member(i)))
-		members, logins = append(members, must(a.Store.Actor(t.Context(), person.ID))), append(logins, login.Secret)
+		login := must.Get(a.Access.SignIn(t.Context(), models.Identity{Issuer: "bench", Subject: fmt.Sprint(i), VerifiedEmail: member(i)}))
+		person := must.Get(a.Store.PersonByEmail(t.Context(), member(i)))
+		members, logins = append(members, must.Get(a.Store.Actor(t.Context(), person.ID))), append(logins, login.Secret)
 	}
 	return a, members, logins
 }
@@ -123,7 +124,7 @@ func open(t *testing.T, settings app.Settings) (a *app.App, members []models.Act
 func keep(t *testing.T, a *app.App, members []models.Actor, holds []models.Hold) {
 	contracts := map[models.ID]models.Contract{}
 	for _, m := range members {
-		contracts[m.ID] = must(a.Store.ContractsOf(t.Context(), m.Communities()...))[0]
+		contracts[m.ID] = must.Get(a.Store.ContractsOf(t.Context(), m.Communities()...))[0]
 	}
 	i := 0
 	for batch := range slices.Chunk(holds, 500) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/web/internal/app"
 )
@@ -44,7 +45,7 @@ func heap() int64 {
 func earliestFit(t *testing.T, w *workload) {
 	a, members, _ := open(t, app.Settings{Data: t.TempDir()})
 	w.allow(t, a)
-	inv := must(a.Store.Inventory(t.Context()))
+	inv := must.Get(a.Store.Inventory(t.Context()))
 
 	before, began := heap(), time.Now()
 	holds := w.fill()
@@ -61,7 +62,7 @@ func earliestFit(t *testing.T, w *workload) {
 		req := w.next(12)
 		requests = append(requests, req)
 		searches.time(func() {
-			demand := must(plan.Resolve(inv, req, w.first, func(models.Part, *models.Site) bool { return true }))
+			demand := must.Get(plan.Resolve(inv, req, w.first, func(models.Part, *models.Site) bool { return true }))
 			if _, found := snapshot.Earliest(demand, req.Window.Start, req.Window.End); !found {
 				t.Fatalf("nothing fits %+v", req)
 			}
@@ -70,15 +71,15 @@ func earliestFit(t *testing.T, w *workload) {
 	report(1, w.name+": earliest fit", fmt.Sprintf("mean %v, p99 %v", searches.mean(), searches.percentile(99)), "100 µs, 1 ms")
 
 	keep(t, a, members, holds)
-	must(a.Calendar.Snapshot(t.Context()))
-	version := must(a.Store.CalendarVersion(t.Context()))
+	must.Get(a.Calendar.Snapshot(t.Context()))
+	version := must.Get(a.Store.CalendarVersion(t.Context()))
 	// The whole call is timed, which is a little more than the time under the lock.
 	var bookings timings
 	for _, req := range requests {
-		bookings.time(func() { must(a.Bookings.Book(t.Context(), members[0], req, "")) })
+		bookings.time(func() { must.Get(a.Bookings.Book(t.Context(), members[0], req, "")) })
 	}
 	var moved []int
-	for _, change := range must(a.Store.ChangesSince(t.Context(), version)) {
+	for _, change := range must.Get(a.Store.ChangesSince(t.Context(), version)) {
 		if n := len(change.Edits[0].Drop); n > 0 {
 			moved = append(moved, n)
 		}

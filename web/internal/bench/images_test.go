@@ -16,6 +16,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -42,7 +43,7 @@ communities: [{name: c, members: %s, contracts: [{name: c-silver, default: true}
 
 // blankImage is a raw disk that takes no room until it is copied.
 func blankImage(t *testing.T) *os.File {
-	file := must(os.Create(filepath.Join(t.TempDir(), "blank.raw")))
+	file := must.Get(os.Create(filepath.Join(t.TempDir(), "blank.raw")))
 	t.Cleanup(func() { _ = file.Close() })
 	if err := file.Truncate(imageSize); err != nil {
 		t.Fatal(err)
@@ -57,7 +58,7 @@ func TestRow8Memory(t *testing.T) {
 	c, before := apptest.Client{Address: portal.Address, Token: in.Admin("", "token", member(0))}, peakMemory(portal.ID)
 
 	began := time.Now()
-	upload := must(http.NewRequestWithContext(t.Context(), http.MethodPut, c.Address+"/api/v1/images/big?community=c", blankImage(t)))
+	upload := must.Get(http.NewRequestWithContext(t.Context(), http.MethodPut, c.Address+"/api/v1/images/big?community=c", blankImage(t)))
 	upload.Header.Set("Authorization", "Bearer "+c.Token)
 	response, err := http.DefaultClient.Do(upload)
 	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusCreated {
@@ -69,14 +70,14 @@ func TestRow8Memory(t *testing.T) {
 		t.Fatalf("%d %s", status, answer)
 	}
 	apptest.Await(t, "both hosts have it", func() bool {
-		return len(must(filepath.Glob(in.Data+"/local/images/cloud/*/*"))) == 2 && !arriving(in.Data)
+		return len(must.Get(filepath.Glob(in.Data+"/local/images/cloud/*/*"))) == 2 && !arriving(in.Data)
 	})
 	measured := fmt.Sprintf("peak from %s to %s; upload %v, staging %v", before, peakMemory(portal.ID), rounded(uploaded.Sub(began)), rounded(time.Since(uploaded)))
 	report(8, "Uploading 2 GB, and staging it to 2 hosts", measured, "adds 100 MB")
 }
 
 func arriving(data string) bool {
-	return len(must(filepath.Glob(data+"/local/images/cloud/*/*.*"))) > 0
+	return len(must.Get(filepath.Glob(data+"/local/images/cloud/*/*.*"))) > 0
 }
 
 // simulatedLink is a site whose transfers share one link equally, a second at a time.
@@ -149,7 +150,7 @@ func (s *simulation) runDue() {
 			s.t.Error(err)
 		}
 	}
-	for _, step := range must(s.runner.Due(s.t.Context())) {
+	for _, step := range must.Get(s.runner.Due(s.t.Context())) {
 		if step.BookingID != 0 {
 			run(step)
 		} else if step.Duty == models.DutyStage && s.staging.CompareAndSwap(false, true) {
@@ -169,12 +170,12 @@ func (s *simulation) settle() {
 func (s *simulation) wait(ahead models.Seconds) string {
 	asked, sentBefore := s.Calendar.Now().Add(ahead), s.link.arrived
 	request := models.Request{Start: asked, Duration: models.Minute, Parts: []models.Part{{Site: "cloud", Hosts: cloudHosts, Image: "big"}}}
-	b := must(booking.New(s.Store, s.Calendar).Book(s.t.Context(), s.Actor(member(0)), request, ""))
+	b := must.Get(booking.New(s.Store, s.Calendar).Book(s.t.Context(), s.Actor(member(0)), request, ""))
 	for s.runDue(); !b.State.Final(); s.runDue() {
 		s.Clock.Advance(time.Second)
 		s.link.carryASecond()
 		s.settle()
-		b = must(s.Store.BookingWithHolds(s.t.Context(), b.ID))
+		b = must.Get(s.Store.BookingWithHolds(s.t.Context(), b.ID))
 	}
 	if b.State != models.Done {
 		s.t.Fatalf("the booking is %s: %s", b.State, b.Reason)
@@ -184,10 +185,10 @@ func (s *simulation) wait(ahead models.Seconds) string {
 
 func TestRow8Forecasts(t *testing.T) {
 	for _, name := range []string{"KTH-SP2", "HPC2N-3k", "NASA-iPSC.raw", "MetaCentrum.raw"} {
-		file := must(os.Open(trace(t, 8, name)))
-		log := must(replay.Read(file, 0))
+		file := must.Get(os.Open(trace(t, 8, name)))
+		log := must.Get(replay.Read(file, 0))
 		_ = file.Close()
-		all := showings(t, replay.Comparison{Testbed: must(models.ParseTestbed("images", "35", "1Gb/s", "2GB")), Jobs: log.Jobs, Processors: log.Processors})
+		all := showings(t, replay.Comparison{Testbed: must.Get(models.ParseTestbed("images", "35", "1Gb/s", "2GB")), Jobs: log.Jobs, Processors: log.Processors})
 		base, with, blind := all[0], all[1], all[2]
 		report(8, "Bursts of "+name, fmt.Sprintf("wait %.1f s to %.1f s (%.2f); %.1f s placed blind; hits %d of %d; %.1f times the bytes",
 			base.Wait, with.Wait, with.Wait/base.Wait, blind.Wait, with.Hits, with.Guessed, with.Moved/base.Moved), "0.50")

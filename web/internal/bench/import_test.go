@@ -9,6 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -53,7 +54,7 @@ func asCSV(rows [][]any) string {
 func asWorkbook(rows [][]any) string {
 	book := excelize.NewFile()
 	for i := range rows {
-		must(0, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &rows[i]))
+		must.Get(0, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &rows[i]))
 	}
-	return must(book.WriteToBuffer()).String()
+	return must.Get(book.WriteToBuffer()).String()
 }

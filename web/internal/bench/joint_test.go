@@ -9,19 +9,20 @@ import (
 
 	"github.com/berth-portal/berth/jobs/cbc"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/pure/replay"
 )
 
 func comparison(t *testing.T, log string, study models.Study, dataset string) replay.Comparison {
-	testbed := must(models.ParseTestbed(string(study), "32x1.6,32x1.3,32x1,32x0.7", "1Gb/s", dataset))
-	file := must(os.Open(trace(t, 7, log)))
+	testbed := must.Get(models.ParseTestbed(string(study), "32x1.6,32x1.3,32x1,32x0.7", "1Gb/s", dataset))
+	file := must.Get(os.Open(trace(t, 7, log)))
 	defer func() { _ = file.Close() }()
-	return replay.Comparison{Testbed: testbed, Jobs: must(replay.Read(file, testbed.Hosts())).Jobs, Solver: cbc.Find()}
+	return replay.Comparison{Testbed: testbed, Jobs: must.Get(replay.Read(file, testbed.Hosts())).Jobs, Solver: cbc.Find()}
 }
 
 func showings(t *testing.T, c replay.Comparison) (all []models.StrategyResult) {
 	for _, strategy := range c.Strategies() {
-		all = append(all, must(strategy.Try(t.Context(), func(int) {})))
+		all = append(all, must.Get(strategy.Try(t.Context(), func(int) {})))
 	}
 	return all
 }
@@ -51,7 +52,7 @@ func TestRow7JointAllocation(t *testing.T) {
 	}
 	c.Solver = nil
 	apart := c.Strategies()
-	bound := must(apart[len(apart)-1].Try(t.Context(), func(int) {}))
+	bound := must.Get(apart[len(apart)-1].Try(t.Context(), func(int) {}))
 	report(7, "Each job alone", fmt.Sprintf("response %.0f s, wait %.0f s, %.1f%% lower", bound.Response, bound.Wait, 100*bound.Gain(models.StudyJoint, all)), "")
 }
 

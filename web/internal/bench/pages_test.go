@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -87,7 +88,7 @@ func pages(t *testing.T, w *workload) {
 
 		clients := make([]apptest.Client, bookMembers)
 		for user := range clients {
-			clients[user] = apptest.Client{Address: portal.Address, Login: logins[user], Token: must(a.Access.TokenFor(t.Context(), models.System(), member(user)))}
+			clients[user] = apptest.Client{Address: portal.Address, Login: logins[user], Token: must.Get(a.Access.TokenFor(t.Context(), models.System(), member(user)))}
 		}
 		crowd(t, w, database+": 50 members, all requests", clients, visits)
 		// Everyone becomes an operator, whose lists are of the whole book.
@@ -145,8 +146,8 @@ func browse(t *testing.T, c apptest.Client, user, days int, visits map[string]vi
 }
 
 func peakMemory(process int) string {
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", process)))), "VmHWM:")
+	_, rest, _ := strings.Cut(string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", process)))), "VmHWM:")
 	var kibibytes int
-	must(fmt.Sscan(rest, &kibibytes))
+	must.Get(fmt.Sscan(rest, &kibibytes))
 	return fmt.Sprintf("%d MB", kibibytes*1024/1e6)
 }

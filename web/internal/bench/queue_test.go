@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -20,35 +21,35 @@ func TestRowQueue(t *testing.T) {
 		a, members, _ := open(t, apptest.Install(t, shared).Settings)
 		apply := func(policy models.Policy) {
 			site := fmt.Sprintf("sites: [{name: small, driver: manual, queue: %s, hosts: [{names: 's[1-8]', cores: 1, memory: 1GiB}]}]", policy)
-			must(a.Federation.Apply(t.Context(), models.System(), "a full site", strings.NewReader(site)))
+			must.Get(a.Federation.Apply(t.Context(), models.System(), "a full site", strings.NewReader(site)))
 		}
 		apply(models.Adaptive)
 		request := func(site string, hosts int, start models.Time, length models.Seconds) models.Request {
 			return models.Request{Parts: []models.Part{{Site: site, Hosts: hosts}}, Start: start, Queued: start == 0, Duration: length}
 		}
-		must(a.Bookings.Book(t.Context(), members[0], request("small", 8, a.Calendar.Now(), 30*models.Day), ""))
+		must.Get(a.Bookings.Book(t.Context(), members[0], request("small", 8, a.Calendar.Now(), 30*models.Day), ""))
 		random := rand.New(rand.NewPCG(1, 1))
 		for i := range 10_000 {
-			must(a.Bookings.Book(t.Context(), members[i%len(members)], request("small", 1+random.IntN(8), 0, models.Seconds(60+random.IntN(3600))), ""))
+			must.Get(a.Bookings.Book(t.Context(), members[i%len(members)], request("small", 1+random.IntN(8), 0, models.Seconds(60+random.IntN(3600))), ""))
 		}
 		for _, policy := range models.PoliciesAt(models.DriverManual) {
 			apply(policy)
-			must(a.Queues.Pass(t.Context()))
+			must.Get(a.Queues.Pass(t.Context()))
 			var passes, meanwhile timings
 			var over atomic.Bool
 			var others sync.WaitGroup
 			others.Go(func() {
 				for ; !over.Load(); time.Sleep(50 * time.Millisecond) {
 					meanwhile.time(func() {
-						must(a.Bookings.Book(t.Context(), members[1], request("big", 1, a.Calendar.Now().Add(models.Day), models.Hour), ""))
+						must.Get(a.Bookings.Book(t.Context(), members[1], request("big", 1, a.Calendar.Now().Add(models.Day), models.Hour), ""))
 					})
 				}
 			})
 			for range 5 {
 				// An end has Conservative try to move every slot.
-				ended := must(a.Bookings.Book(t.Context(), members[0], request("big", 1, a.Calendar.Now().Add(models.Day), models.Hour), ""))
-				must(a.Bookings.Cancel(t.Context(), members[0], ended.ID))
-				passes.time(func() { must(a.Queues.Pass(t.Context())) })
+				ended := must.Get(a.Bookings.Book(t.Context(), members[0], request("big", 1, a.Calendar.Now().Add(models.Day), models.Hour), ""))
+				must.Get(a.Bookings.Cancel(t.Context(), members[0], ended.ID))
+				passes.time(func() { must.Get(a.Queues.Pass(t.Context())) })
 			}
 			over.Store(true)
 			others.Wait()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -51,7 +52,7 @@ func slurmRate(t *testing.T) float64 {
 	t.Setenv("SLURM_CONF", cluster.Conf)
 	made, began := 0, time.Now()
 	for ; made < bookingsToMake && time.Since(began) < 150*time.Second; made++ {
-		must(exec.CommandContext(t.Context(), "scontrol", "create", "reservation", fmt.Sprint("ReservationName=r", made), "Users=root",
+		must.Get(exec.CommandContext(t.Context(), "scontrol", "create", "reservation", fmt.Sprint("ReservationName=r", made), "Users=root",
 			fmt.Sprint("StartTime=uts", startOf(made, began).Unix()), "Duration=60", "Partition=off", "NodeCnt=4").Output())
 	}
 	rate := float64(made) / time.Since(began).Seconds()

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/pure/replay"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
@@ -40,7 +41,7 @@ func TestRow3Replay(t *testing.T) {
 		args := []string{"replay", trace(t, 3, c.log), "--policy", c.policy, "--json"}
 		for range c.runs {
 			cmd := in.Command(args...)
-			wall.time(func() { must(cmd.Output()) })
+			wall.time(func() { must.Get(cmd.Output()) })
 			cpu = append(cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 		}
 		report(3, c.log+" with "+c.policy, fmt.Sprintf("%v, CPU %v, %d MB", wall.percentile(50), cpu.percentile(50), peakOf(t, in.Command(args...))/1e6), c.target)
@@ -50,8 +51,8 @@ func TestRow3Replay(t *testing.T) {
 // peakOf gives a command's most memory in bytes. GNU time starts it, since a child of this process would inherit its peak.
 func peakOf(t *testing.T, cmd *exec.Cmd) (bytes int) {
 	figure := filepath.Join(t.TempDir(), "peak")
-	must(exec.CommandContext(t.Context(), "time", append([]string{"-f", "%M", "-o", figure}, cmd.Args...)...).Output())
-	must(fmt.Sscan(string(must(os.ReadFile(figure))), &bytes))
+	must.Get(exec.CommandContext(t.Context(), "time", append([]string{"-f", "%M", "-o", figure}, cmd.Args...)...).Output())
+	must.Get(fmt.Sscan(string(must.Get(os.ReadFile(figure))), &bytes))
 	return bytes * 1024
 }
 
@@ -76,8 +77,8 @@ func TestRow4AdaptiveAgainstEASY(t *testing.T) {
 func compare(t *testing.T, kind string, samples []sample) {
 	var logarithms float64
 	for _, s := range samples {
-		file := must(os.Open(trace(t, 4, s.log)))
-		log := must(replay.Read(file, 0))
+		file := must.Get(os.Open(trace(t, 4, s.log)))
+		log := must.Get(replay.Read(file, 0))
 		_ = file.Close()
 		jobs := slices.Clone(log.Jobs[s.from:min(s.to, len(log.Jobs))])
 		for i := range jobs {

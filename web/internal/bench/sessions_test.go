@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -36,14 +37,14 @@ while len(client.nthreads()) < 4: time.sleep(0.02)
 func notebook(t *testing.T) (compute func(connect string)) {
 	cmd := exec.CommandContext(t.Context(), "/usr/bin/python3", "-uc",
 		"import distributed, sys\nprint()\nexec(sys.stdin.read())\nprint(len(client.run(lambda: 1)))\nclient.close()")
-	input, output := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
+	input, output := must.Get(cmd.StdinPipe()), bufio.NewReader(must.Get(cmd.StdoutPipe()))
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = cmd.Wait() })
-	must(output.ReadString('\n'))
+	must.Get(output.ReadString('\n'))
 	return func(connect string) {
-		must(io.WriteString(input, connect))
+		must.Get(io.WriteString(input, connect))
 		_ = input.Close()
 		if workers, err := output.ReadString('\n'); workers != "4\n" {
 			t.Fatalf("%q workers answered: %v", workers, err)

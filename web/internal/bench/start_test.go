@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -25,10 +26,10 @@ func TestRow6ManyStartsAtOnce(t *testing.T) {
 		}
 		apptest.Await(t, "all are active", func() bool {
 			waiting := models.BookingFilter{States: []models.State{models.Confirmed, models.Starting}, Limit: 1}
-			return len(must(watcher.Store.Bookings(t.Context(), waiting))) == 0
+			return len(must.Get(watcher.Store.Bookings(t.Context(), waiting))) == 0
 		})
 		took := time.Since(due)
-		active, early := must(watcher.Store.Bookings(t.Context(), models.BookingFilter{States: []models.State{models.Active}})), 0
+		active, early := must.Get(watcher.Store.Bookings(t.Context(), models.BookingFilter{States: []models.State{models.Active}})), 0
 		for _, b := range active {
 			if b.StartedAt < b.Start {
 				early++

@@ -56,13 +56,6 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(unit)
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // onBoth runs a measurement on each database.
 func onBoth(t *testing.T, measure func(t *testing.T, database string, shared bool)) {
 	t.Run("SQLite", func(t *testing.T) { measure(t, "SQLite", false) })

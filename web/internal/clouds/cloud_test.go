@@ -121,10 +121,3 @@ func (b booking) machines() []machine { return b.Parts[0].Machines }
 func (b booking) booted(n int) bool {
 	return len(b.machines()) == n && !slices.ContainsFunc(b.machines(), func(m machine) bool { return strings.Count(m.Console, "BOOT-OK") != 1 })
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/libvirt/libvirttest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -46,9 +47,9 @@ func TestAGuestHasItsOwnersKeyAndMigratesWhileItRuns(t *testing.T) {
 	portal := apptest.Start(t, apptest.Options{Federation: c.federation("2s")})
 	c.Client = apptest.Client{Address: portal.Address, Token: portal.Token("member@example.org")}
 	member, err := portal.Access.Authenticate(t.Context(), models.Token, c.Token)
-	must(t, err)
+	must.OK(t, err)
 	_, err = portal.Access.AddSSHKeys(t.Context(), member, key)
-	must(t, err)
+	must.OK(t, err)
 	c.upload(libvirttest.Linux(t, models.QCOW2))
 
 	b := c.untilActive(c.book(`"instances": 1, "memory": "192MiB"`))
@@ -58,11 +59,11 @@ func TestAGuestHasItsOwnersKeyAndMigratesWhileItRuns(t *testing.T) {
 	}
 
 	id, err := models.ParseID(b.ID)
-	must(t, err)
+	must.OK(t, err)
 	stored, err := portal.Store.BookingWithHolds(t.Context(), id)
-	must(t, err)
+	must.OK(t, err)
 	target, err := portal.Survey().Migrate(t.Context(), models.System(), "cloud", id, stored.Slots()[0])
-	must(t, err)
+	must.OK(t, err)
 	there := func(b booking) bool { return b.machines()[0].Host == target.Name && b.machines()[0].State == "running" }
 	ticks := strings.Count(c.until(b, "it has moved", there).machines()[0].Console, "tick")
 	b = c.until(b, "it goes on there", func(b booking) bool { return there(b) && strings.Count(b.machines()[0].Console, "tick") > ticks })

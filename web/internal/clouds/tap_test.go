@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/jobs/drivers/libvirt/libvirttest"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // Numbers of libvirt's procedures.
@@ -32,7 +33,7 @@ type trap struct {
 func tapped(t *testing.T, name string) *tap {
 	h := libvirttest.Start(t, name)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", h.Socket+".tap")
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	tap := &tap{Host: h, uri: h.URI + ".tap"}
 	go func() {

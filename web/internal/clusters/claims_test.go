@@ -9,11 +9,12 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func (p portal) history(b answer) string {
 	events, err := p.Store.EventsOf(p.Context(), p.stored(b).ID)
-	p.must(err)
+	must.OK(p.T, err)
 	var lines []string
 	for _, e := range events {
 		lines = append(lines, e.What)
@@ -54,7 +55,7 @@ func TestWithNoRightToReserveAClaimIsMissedAndALaterOneSucceeds(t *testing.T) {
 	p.equal("the hosts of the one that was queued again", p.state(unlucky, "active").Parts[0].Hosts, "[n3]")
 
 	cluster, err := p.Reservations.Cluster(t.Context(), models.System(), p.north())
-	p.must(err)
+	must.OK(p.T, err)
 	t.Logf("%+v", cluster.Claims)
 	tries := map[models.ClaimOutcome]int{}
 	for _, total := range cluster.Claims {
@@ -67,7 +68,7 @@ func TestWithNoRightToReserveAClaimIsMissedAndALaterOneSucceeds(t *testing.T) {
 	p.equal("reservations", len(c.Reservations()), 0)
 
 	gone, err := p.Reservations.Withdraw(t.Context(), models.System(), "north")
-	p.must(err)
+	must.OK(p.T, err)
 	p.equal("jobs withdrawn", gone.Jobs, 1)
 	p.equal("jobs left", c.Run("squeue", "-h", "-t", "pending,running"), "")
 	p.state(unlucky, "failed")

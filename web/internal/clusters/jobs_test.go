@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // An application whose workers start only once its master has published a word.
@@ -31,7 +32,7 @@ func (p portal) queue(fields string) answer {
 func (p portal) stored(b answer) *models.Booking {
 	id, _ := models.ParseID(b.ID)
 	stored, err := p.Store.BookingWithHolds(p.Context(), id)
-	p.must(err)
+	must.OK(p.T, err)
 	return stored
 }
 
@@ -42,7 +43,7 @@ func (p portal) waitsFor(b answer, reason string) answer {
 
 func (p portal) processes(b answer) []models.Process {
 	processes, err := p.Store.ProcessesOf(p.Context(), p.stored(b).ID)
-	p.must(err)
+	must.OK(p.T, err)
 	return processes
 }
 
@@ -100,12 +101,12 @@ func TestQueuedWorkIsAnOrdinaryJob(t *testing.T) {
 	first = p.state(first, "done")
 	var began, ended int64
 	_, err := fmt.Sscan(p.jobsOf(c, first, "%S %e")[0], &began, &ended)
-	p.must(err)
+	must.OK(p.T, err)
 	if stored := p.stored(first); first.Start.Unix() < began || first.End.Unix() != ended || stored.Cost != stored.Items[0].Amount(stored.Length()) {
 		t.Errorf("its job ran from %d to %d, and it paid %s for %v", began, ended, first.Cost, stored.Span)
 	}
 	written, err := os.ReadFile(ran)
-	p.must(err)
+	must.OK(p.T, err)
 	p.equal("what ran", string(written), member+" on n2,n3 of n[2-3]\n")
 	p.equal("its output", p.processes(first)[0].Output, string(written))
 	p.equal("its jobs", p.jobsOf(c, first, "%T"), "[COMPLETED]")
@@ -135,10 +136,10 @@ func TestQueuedWorkIsAnOrdinaryJob(t *testing.T) {
 	p.equal("its jobs", p.jobsOf(c, session, "%T"), "[CANCELLED]")
 
 	t.Log("with nothing to run it is an allocation, which a pause holds back")
-	p.must(p.Reservations.Pause(t.Context(), models.System(), "north", true))
+	must.OK(p.T, p.Reservations.Pause(t.Context(), models.System(), "north", true))
 	plain := p.waitsFor(p.queue(`"parts": [{"hosts": 1}]`), "paused")
 	p.equal("its jobs", p.jobsOf(c, plain, "%T"), "[]")
-	p.must(p.Reservations.Pause(t.Context(), models.System(), "north", false))
+	must.OK(p.T, p.Reservations.Pause(t.Context(), models.System(), "north", false))
 	plain = p.state(plain, "active")
 	p.equal("a step in it", c.As(member, "srun", "--jobid="+plain.Securing[0].Jobs[0], "--overlap", "printenv", "SLURMD_NODENAME"), plain.Parts[0].Hosts[0])
 

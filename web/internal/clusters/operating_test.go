@@ -12,13 +12,14 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/slurm"
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func (p portal) booking(b answer) *models.Booking {
 	id, err := models.ParseID(b.ID)
-	p.must(err)
+	must.OK(p.T, err)
 	found, err := p.Bookings.Get(p.Context(), models.System(), id)
-	p.must(err)
+	must.OK(p.T, err)
 	return found
 }
 
@@ -64,7 +65,7 @@ func TestADryRunShowsCommandsThatWorkAndRunsNone(t *testing.T) {
 	b := p.book(time.Hour, oneHost)
 	p.await("the page has the command", func() bool { return len(p.clusters()[1].Commands) == 1 })
 	commands, err := p.Reservations.Plan(t.Context(), models.System(), "north")
-	if p.must(err); !slices.Equal(commands, p.clusters()[1].Commands) || len(c.Reservations()) > 0 {
+	if must.OK(p.T, err); !slices.Equal(commands, p.clusters()[1].Commands) || len(c.Reservations()) > 0 {
 		t.Fatalf("the plan is %q, and there is %v", commands, c.Reservations())
 	}
 	c.Run("sh", "-c", commands[0])
@@ -80,7 +81,7 @@ func TestPausingAndWithdrawing(t *testing.T) {
 	theirs := c.Submit(outsider, "sleep 600", "--time=5")
 	c.Await(theirs, "RUNNING")
 
-	p.must(service.Pause(t.Context(), models.System(), "north", true))
+	must.OK(p.T, service.Pause(t.Context(), models.System(), "north", true))
 	p.book(2*time.Hour, oneHost)
 	p.await("the new one waits", func() bool { return len(p.clusters()[1].Commands) == 1 })
 	if offers := p.text(http.MethodPost, "/offers", request(5*time.Hour, oneHost)); len(c.Reservations()) != 3 || !strings.Contains(offers, "north is paused") {
@@ -88,14 +89,14 @@ func TestPausingAndWithdrawing(t *testing.T) {
 	}
 
 	gone, err := service.Withdraw(t.Context(), models.System(), "north")
-	p.must(err)
+	must.OK(p.T, err)
 	jobs := c.Run("squeue", "-h", "-t", "pending,running", "-o", "%A")
 	if len(gone.Reservations) != 3 || gone.Jobs != 1 || len(c.Reservations()) > 0 || jobs != theirs || !p.north().Paused {
 		t.Errorf("it removed %+v, and left %v and the jobs %q", gone, c.Reservations(), jobs)
 	}
 	p.until(ahead, "it is no longer said to be secured", func(b answer) bool { return b.Parts[0].Reservation == "" })
 
-	p.must(service.Pause(t.Context(), models.System(), "north", false))
+	must.OK(p.T, service.Pause(t.Context(), models.System(), "north", false))
 	p.has(c, p.secured(ahead).Parts[0].Reservation, span(ahead)...)
 	p.has(c, prefix+"-headroom", "Nodes=n3")
 }

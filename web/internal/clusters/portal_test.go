@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
@@ -71,20 +72,13 @@ func start(t *testing.T, sites string) portal {
 	p.member = apptest.Client{Address: p.Address + "/api/v1", Token: p.Token("member@example.org")}
 	t.Cleanup(func() {
 		rows, err := p.Store.AllRows(context.WithoutCancel(t.Context()))
-		p.must(err)
+		must.OK(p.T, err)
 		if report := audit.Check(rows, p.Calendar.Now()); len(report.Breaches) > 0 {
 			t.Error(report.Breaches)
 		}
 	})
 	p.await("every cluster has been seen", func() bool { return len(p.clusters()) == strings.Count(sites, "driver: slurm") })
 	return p
-}
-
-func (p portal) must(err error) {
-	p.Helper()
-	if err != nil {
-		p.Fatal(err)
-	}
 }
 
 func (p portal) await(what string, condition func() bool) {
@@ -94,7 +88,7 @@ func (p portal) await(what string, condition func() bool) {
 
 func (p portal) clusters() map[models.ID]models.Cluster {
 	clusters, err := p.Store.Clusters(p.Context())
-	p.must(err)
+	must.OK(p.T, err)
 	return clusters
 }
 
@@ -105,7 +99,7 @@ func (p portal) call(method, path, body string, want int) (b answer) {
 		p.Fatalf("%s %s: %d, want %d: %s", method, path, status, want, text)
 	}
 	if status < 300 {
-		p.must(json.Unmarshal(text, &b))
+		must.OK(p.T, json.Unmarshal(text, &b))
 	}
 	return b
 }
@@ -126,7 +120,7 @@ func (p portal) fits(wait time.Duration, fields string) bool {
 	var offers struct{ Offers, Items []struct{ Start time.Time } }
 	body := request(wait, fields)
 	status, text := p.member.Call(p.T, http.MethodPost, "/offers", body)
-	p.must(json.Unmarshal(text, &offers))
+	must.OK(p.T, json.Unmarshal(text, &offers))
 	found := append(offers.Offers, offers.Items...)
 	return status == http.StatusOK && len(found) > 0 && found[0].Start.Before(time.Now().Add(wait+5*time.Second))
 }
@@ -185,6 +179,6 @@ func span(b answer) []string {
 
 func (p portal) north() *models.Site {
 	snapshot, err := p.Calendar.Snapshot(p.Context())
-	p.must(err)
+	must.OK(p.T, err)
 	return snapshot.Inventory.SiteNamed("north")
 }

@@ -11,13 +11,14 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 	"github.com/berth-portal/berth/web/internal/backup"
 )
 
 func (p portal) unknown() (keys []string) {
 	condition, err := p.Survey().Condition(p.Context(), models.System(), p.north().ID)
-	p.must(err)
+	must.OK(p.T, err)
 	for _, orphan := range condition.Unknown() {
 		keys = append(keys, orphan.Key())
 	}
@@ -28,7 +29,7 @@ func TestWhatWasBookedAfterARestoredBackupWaitsForAnOperator(t *testing.T) {
 	c := slurmtest.Start(t, 2)
 	today, file := start(t, siteOn("north", c, "")), filepath.Join(t.TempDir(), "yesterday.zip")
 	_, err := backup.Write(t.Context(), today.App, file, false)
-	today.must(err)
+	must.OK(today.T, err)
 	lost := today.state(today.book(0, `"script": "sleep 600", `+oneHost), "active")
 	today.Stop()
 	running := func() int { return len(strings.Fields(c.Run("squeue", "-h", "-t", "running", "-o", "%A"))) }
@@ -38,13 +39,13 @@ func TestWhatWasBookedAfterARestoredBackupWaitsForAnOperator(t *testing.T) {
 	p := portal{T: t, Running: apptest.Start(t, options)}
 	p.member = apptest.Client{Address: p.Address + "/api/v1", Token: today.member.Token}
 	_, err = backup.Restore(t.Context(), p.App, file)
-	if p.must(err); !p.north().Paused {
+	if must.OK(p.T, err); !p.north().Paused {
 		t.Fatal("the site is not paused")
 	}
 	next := p.book(time.Hour, oneHost)
 	p.await("its reservation and its job are listed", func() bool { return len(p.unknown()) == 2 })
 
-	p.must(p.Reservations.Pause(t.Context(), models.System(), "north", false))
+	must.OK(p.T, p.Reservations.Pause(t.Context(), models.System(), "north", false))
 	p.secured(next)
 	if c.Reservations()[lost.Parts[0].Reservation] == nil || running() != 1 || next.ID == lost.ID {
 		t.Fatalf("booking %s is secured, and there are %v and %d jobs", next.ID, c.Reservations(), running())
@@ -52,9 +53,9 @@ func TestWhatWasBookedAfterARestoredBackupWaitsForAnOperator(t *testing.T) {
 	p.call(http.MethodPost, "/bookings", request(0, `"parts": [{"hosts": 2}]`), http.StatusConflict)
 
 	keys := p.unknown()
-	p.must(p.Survey().RemoveUnknown(t.Context(), models.System(), "north", keys[1:]))
+	must.OK(p.T, p.Survey().RemoveUnknown(t.Context(), models.System(), "north", keys[1:]))
 	p.await("the job alone is gone", func() bool { return running() == 0 && len(p.unknown()) == 1 })
-	p.must(p.Survey().RemoveUnknown(t.Context(), models.System(), "north", keys[:1]))
+	must.OK(p.T, p.Survey().RemoveUnknown(t.Context(), models.System(), "north", keys[:1]))
 	p.await("the reservation is gone", func() bool { return len(c.Reservations()) == 1 && p.unknown() == nil })
 }
 

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/web/internal/app"
@@ -29,22 +30,22 @@ const public = "https://berth.example.org"
 func startNginx(t *testing.T, portal string) (client *http.Client, logs func() string) {
 	// A socket's path must be short, which the test's own folder may not be.
 	folder, err := os.MkdirTemp("/tmp", "berth-nginx") //nolint:usetesting // See above.
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	read := func(path string) []byte {
 		text, err := os.ReadFile(path)
-		check(t, err)
+		must.OK(t, err)
 		return text
 	}
 	run(t, folder, "openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=berth", "-addext", "subjectAltName=DNS:berth.example.org", "-keyout", "berth.key", "-out", "berth.pem")
 	example := strings.NewReplacer("127.0.0.1:8080", strings.TrimPrefix(portal, "http://"), "listen 80", "listen unix:"+folder+"/80", "listen 443", "listen unix:"+folder+"/443",
 		"/etc/ssl/certs", folder, "/etc/ssl/private", folder, "/var/log/nginx", folder).Replace(string(read(deploy + "/nginx.conf")))
 	whole := "daemon off; master_process off; pid pid; error_log errors.log; events {}\nhttp {\naccess_log off;\n" + example + "}"
-	check(t, os.WriteFile(filepath.Join(folder, "nginx.conf"), []byte(whole), 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(folder, "nginx.conf"), []byte(whole), 0o600))
 	command := []string{"nginx", "-p", folder, "-c", "nginx.conf", "-e", "errors.log"}
 	run(t, folder, append(command, "-t")...)
 	nginx := exec.CommandContext(t.Context(), command[0], command[1:]...)
-	check(t, nginx.Start())
+	must.OK(t, nginx.Start())
 	t.Cleanup(func() { _ = nginx.Wait() })
 
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: x509.NewCertPool()}, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -65,10 +66,10 @@ func TestThroughNginx(t *testing.T) {
 	call := func(method, address string, body io.Reader, want int) (http.Header, string) {
 		t.Helper()
 		request, err := http.NewRequestWithContext(t.Context(), method, address, body)
-		check(t, err)
+		must.OK(t, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := client.Do(request)
-		check(t, err)
+		must.OK(t, err)
 		defer func() { _ = response.Body.Close() }()
 		answer, err := io.ReadAll(response.Body)
 		if err != nil || response.StatusCode != want {

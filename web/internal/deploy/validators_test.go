@@ -8,16 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/berth-portal/berth/models/must"
 )
 
 const deploy = "../../../deploy"
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // run gives all that a command printed, which must succeed.
 func run(t *testing.T, folder string, command ...string) string {
@@ -40,7 +35,7 @@ func TestComposeReadsItsFile(t *testing.T) {
 	folder := t.TempDir()
 	run(t, deploy, "cp", "compose.yaml", folder)
 	run(t, deploy, "cp", "berth.env.example", filepath.Join(folder, "berth.env"))
-	check(t, os.WriteFile(filepath.Join(folder, ".env"), []byte("POSTGRES_PASSWORD=one\nREDIS_PASSWORD=two\n"), 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(folder, ".env"), []byte("POSTGRES_PASSWORD=one\nREDIS_PASSWORD=two\n"), 0o600))
 	read := run(t, folder, "docker-compose", "config")
 	for _, setting := range []string{"postgres://berth:one@postgres/", "redis://:two@redis:", "BERTH_LISTEN: 0.0.0.0:8080", "BERTH_RATE_LIMIT"} {
 		if strings.Count(read, setting) < 2 {
@@ -51,7 +46,7 @@ func TestComposeReadsItsFile(t *testing.T) {
 
 func TestSystemdReadsTheUnitsAndFindsThemGuarded(t *testing.T) {
 	folder := t.TempDir()
-	check(t, os.CopyFS(folder, os.DirFS(deploy+"/systemd")))
+	must.OK(t, os.CopyFS(folder, os.DirFS(deploy+"/systemd")))
 	run(t, folder, "sh", "-c", "sed -i s,/usr/local/bin/berth,/bin/true, *.service")
 	if complaints := run(t, folder, "sh", "-c", "systemd-analyze verify ./*.service ./*.timer"); complaints != "" {
 		t.Error(complaints)
@@ -61,6 +56,6 @@ func TestSystemdReadsTheUnitsAndFindsThemGuarded(t *testing.T) {
 		run(t, folder, "sh", "-c", "systemd-analyze security --offline=true --threshold="+threshold+" ./*.service")
 	}
 	exposureUnder("20")
-	check(t, os.Remove(filepath.Join(folder, "berth-.service.d/no-sudo.conf")))
+	must.OK(t, os.Remove(filepath.Join(folder, "berth-.service.d/no-sudo.conf")))
 	exposureUnder("70")
 }

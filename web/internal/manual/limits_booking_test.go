@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func (w *world) request() models.Request {
@@ -16,14 +17,14 @@ func asking(change func(r *models.Request, n int)) probe {
 	return probe{try: func(w *world, n int) error {
 		r := w.request()
 		change(&r, n)
-		return onlyError(w.Bookings.Quote(w.t.Context(), w.member, r))
+		return must.ErrorOf(w.Bookings.Quote(w.t.Context(), w.member, r))
 	}}
 }
 
 func sharing(change func(w *world, n int) models.SharingChange) probe {
 	return probe{try: func(w *world, n int) error {
-		b := must(w.Bookings.Book(w.t.Context(), w.member, w.request(), ""))
-		return onlyError(w.Sharing.ChangeSharing(w.t.Context(), w.member, b.ID, change(w, n)))
+		b := must.Get(w.Bookings.Book(w.t.Context(), w.member, w.request(), ""))
+		return must.ErrorOf(w.Sharing.ChangeSharing(w.t.Context(), w.member, b.ID, change(w, n)))
 	}}
 }
 
@@ -31,14 +32,14 @@ func workflow(items func(n int) []models.WorkflowItem) probe {
 	return probe{costly: true, try: func(w *world, n int) error {
 		req := models.WorkflowRequest{Queued: true, Items: items(n)}
 		req.Requests = slices.Repeat([]models.Request{{Duration: models.Minute, Parts: w.request().Parts}}, len(req.Items))
-		return onlyError(w.Workflows.QuoteWorkflow(w.t.Context(), w.member, req))
+		return must.ErrorOf(w.Workflows.QuoteWorkflow(w.t.Context(), w.member, req))
 	}}
 }
 
 func (w *world) colleagues(n int) []string {
 	emails := numbered("colleague%d@example.org", n)
 	for _, email := range emails {
-		must(w.Access.Invite(w.t.Context(), models.System(), "physics", email, models.RoleMember))
+		must.Get(w.Access.Invite(w.t.Context(), models.System(), "physics", email, models.RoleMember))
 	}
 	return emails
 }
@@ -60,7 +61,7 @@ var bookingProbes = map[string]probe{
 	"User data":                   asking(func(r *models.Request, n int) { r.UserData = text(n) }),
 	"Bookings that it depends on": asking(func(r *models.Request, n int) { r.After = slices.Repeat([]models.Dependency{{AfterID: 1}}, n) }),
 	"Characters in an idempotency key": {try: func(w *world, n int) error {
-		return onlyError(w.Bookings.Book(w.t.Context(), w.member, w.request(), text(n)))
+		return must.ErrorOf(w.Bookings.Book(w.t.Context(), w.member, w.request(), text(n)))
 	}},
 	"Co-owners": sharing(func(w *world, n int) models.SharingChange {
 		return models.SharingChange{CoOwners: new(w.colleagues(n))}
@@ -80,10 +81,10 @@ var bookingProbes = map[string]probe{
 		r.Application, r.Run.Parameters = "mpi", map[string]string{"program": text(n)}
 	}),
 	"Members who may connect": {try: func(w *world, n int) error {
-		must(0, w.apply("sites: [{name: lab, driver: local, local: {user: nobody}, applications: [idle], hosts: [{names: l1, cores: 1, memory: 1GiB}]}]\napplications: [{name: idle, command: [sleep, '1']}]"))
+		must.Get(0, w.apply("sites: [{name: lab, driver: local, local: {user: nobody}, applications: [idle], hosts: [{names: l1, cores: 1, memory: 1GiB}]}]\napplications: [{name: idle, command: [sleep, '1']}]"))
 		r := w.request()
 		r.Application, r.Parts[0].Site = "idle", "lab"
-		b, colleagues := must(w.Bookings.Book(w.t.Context(), w.member, r, "")), w.colleagues(n)
+		b, colleagues := must.Get(w.Bookings.Book(w.t.Context(), w.member, r, "")), w.colleagues(n)
 		return times(n, func(i int) error {
 			return w.Sessions.LetConnect(w.t.Context(), w.member, b.ID, w.actor(colleagues[i]).ID, true)
 		})

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 func (w *world) apply(file string) error {
-	return onlyError(w.Federation.Apply(w.t.Context(), models.System(), "file", strings.NewReader(file)))
+	return must.ErrorOf(w.Federation.Apply(w.t.Context(), models.System(), "file", strings.NewReader(file)))
 }
 
 // applying puts what fill makes of n into a federation file.

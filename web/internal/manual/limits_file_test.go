@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/formats/lmstat"
@@ -27,7 +28,7 @@ func previewOnly(*display.Import) bool { return false }
 
 func importing(file func(n int) string) probe {
 	return probe{costly: true, try: func(w *world, n int) error {
-		return onlyError(w.Sites.ImportHosts(w.t.Context(), models.System(), "north", strings.NewReader(file(n)), previewOnly))
+		return must.ErrorOf(w.Sites.ImportHosts(w.t.Context(), models.System(), "north", strings.NewReader(file(n)), previewOnly))
 	}}
 }
 
@@ -48,28 +49,28 @@ var fileProbes = map[string]probe{
 	"A workbook, unpacked": importing(func(n int) string {
 		var packed bytes.Buffer
 		archive := zip.NewWriter(&packed)
-		must(io.Copy(must(archive.Create("xl/workbook.xml")), repeated(" ", n)))
-		must(0, archive.Close())
+		must.Get(io.Copy(must.Get(archive.Create("xl/workbook.xml")), repeated(" ", n)))
+		must.Get(0, archive.Close())
 		return packed.String()
 	}),
 	"Sheets in it": importing(func(n int) string {
 		book := excelize.NewFile()
 		for _, name := range numbered("More%d", n-1) {
-			must(book.NewSheet(name))
+			must.Get(book.NewSheet(name))
 		}
-		return must(book.WriteToBuffer()).String()
+		return must.Get(book.WriteToBuffer()).String()
 	}),
 	"Members in an import": {costly: true, try: func(w *world, n int) error {
 		file := strings.NewReader("email\n" + strings.Join(numbered("m%d@example.org", n), "\n"))
-		return onlyError(usage.New(w.Store, w.Calendar).ImportMembers(w.t.Context(), w.actor("lead@example.org"), "physics", file, time.UTC, previewOnly))
+		return must.ErrorOf(usage.New(w.Store, w.Calendar).ImportMembers(w.t.Context(), w.actor("lead@example.org"), "physics", file, time.UTC, previewOnly))
 	}},
-	"A licence server's output": {costly: true, try: func(_ *world, n int) error { return onlyError(lmstat.Parse(repeated("\n", n))) }},
+	"A licence server's output": {costly: true, try: func(_ *world, n int) error { return must.ErrorOf(lmstat.Parse(repeated("\n", n))) }},
 	"A job log that is uploaded": {costly: true, try: func(w *world, n int) error {
 		req := comparisons.Request{File: repeated(job, n), FileName: "log.swf", Policies: models.Policies()}
-		return onlyError(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), req))
+		return must.ErrorOf(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), req))
 	}},
 	"A line of a job log": {costly: true, try: func(_ *world, n int) error {
-		return onlyError(replay.Read(strings.NewReader(fmt.Sprint(";", text(n-1))), 1))
+		return must.ErrorOf(replay.Read(strings.NewReader(fmt.Sprint(";", text(n-1))), 1))
 	}},
-	"Usable jobs in a log": {costly: true, try: func(_ *world, n int) error { return onlyError(replay.Read(repeated(job, n*len(job)), 1)) }},
+	"Usable jobs in a log": {costly: true, try: func(_ *world, n int) error { return must.ErrorOf(replay.Read(repeated(job, n*len(job)), 1)) }},
 }

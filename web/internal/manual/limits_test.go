@@ -12,6 +12,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
@@ -44,7 +45,7 @@ func TestEachLimitIsWhereTheManualSays(t *testing.T) {
 		}
 		t.Run(what, func(t *testing.T) {
 			t.Parallel()
-			limit := must(strconv.Atoi(digits)) * units[row[3]]
+			limit := must.Get(strconv.Atoi(digits)) * units[row[3]]
 			named := regexp.MustCompile(`(^|[ (])` + digits + ` ?` + row[3] + `\b`)
 			refusal := func(n int) string { return strings.ReplaceAll(fmt.Sprint(p.try(newWorld(t), n)), ",0", "0") }
 			past := refusal(limit + 1)
@@ -81,7 +82,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) actor(email string) models.Actor {
-	return must(w.Store.Actor(w.t.Context(), must(w.Store.PersonByEmail(w.t.Context(), email)).ID))
+	return must.Get(w.Store.Actor(w.t.Context(), must.Get(w.Store.PersonByEmail(w.t.Context(), email)).ID))
 }
 
 func text(n int) string { return strings.Repeat("a", n) }
@@ -102,5 +103,3 @@ func times(n int, do func(i int) error) (err error) {
 	}
 	return err
 }
-
-func onlyError[T any](_ T, err error) error { return err }

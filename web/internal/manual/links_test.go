@@ -7,18 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/berth-portal/berth/models/must"
 )
 
 const root = "../../.."
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func read(path string) string { return string(must(os.ReadFile(path))) }
+func read(path string) string { return string(must.Get(os.ReadFile(path))) }
 
 var (
 	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
@@ -35,7 +30,7 @@ func anchors(page string) (all []string) {
 
 func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 	readme := filepath.Join(root, "README.md")
-	for _, page := range append(must(filepath.Glob(root+"/docs/*.md")), readme) {
+	for _, page := range append(must.Get(filepath.Glob(root+"/docs/*.md")), readme) {
 		if page != readme && !strings.Contains(read(readme), "](docs/"+filepath.Base(page)+")") {
 			t.Errorf("the README does not list %s", page)
 		}

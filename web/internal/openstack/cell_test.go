@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -40,7 +41,7 @@ func TestAHostOfDedicatedCPUsBootsWholeAndInInstances(t *testing.T) {
 	t.Parallel()
 	b := newBed(t)
 	hosts, err := b.driver.Discover(t.Context(), b.site, nil)
-	b.must(err)
+	must.OK(b, err)
 	host3 := hosts[2]
 	for want, slot := range map[string]site.Slot{
 		"8 map[hw:cpu_policy:dedicated hw:numa_nodes:2]": {Host: host3, Size: host3.Size, Whole: true},

@@ -19,6 +19,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/openstack"
 	"github.com/berth-portal/berth/jobs/drivers/openstack/openstacktest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -51,7 +52,7 @@ func newBed(t *testing.T) *bed {
 			// Nova deletes in the background, so one that was listed may have gone by now.
 			err := servers.Delete(context.WithoutCancel(t.Context()), b.Nova, s.ID).ExtractErr()
 			if !gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
-				b.must(err)
+				must.OK(b, err)
 			}
 		}
 	})
@@ -65,7 +66,7 @@ func (b *bed) copyOn(host models.Host) site.Copy {
 // work has a small instance on each host, and its image in Glance.
 func (b *bed) work(hosts ...models.Host) site.Work {
 	_, err := b.driver.Stage(b.Context(), b.copyOn(hosts[0]), bytes.NewReader(disk))
-	b.must(err)
+	must.OK(b, err)
 	work := site.Work{Site: b.site, BookingID: 7, UID: rand.Text(), Image: &b.version, Guest: site.Guest{Login: "debian"}}
 	for rank, host := range hosts {
 		work.Slots = append(work.Slots, site.Slot{Rank: rank, Host: host, Size: small})
@@ -77,10 +78,10 @@ func (b *bed) work(hosts ...models.Host) site.Work {
 func (b *bed) drive(work site.Work, what string, wanted func(models.Observation) bool) (seen models.Observation) {
 	b.Helper()
 	await(b.T, what, func() bool {
-		b.must(b.driver.Start(b.Context(), work))
+		must.OK(b, b.driver.Start(b.Context(), work))
 		var err error
 		seen, err = b.driver.Observe(b.Context(), work)
-		b.must(err)
+		must.OK(b, err)
 		return wanted(seen)
 	})
 	return seen
@@ -127,13 +128,6 @@ func (b *bed) setService(host string, change object) (undo func()) {
 	}
 	b.Cleanup(undo)
 	return undo
-}
-
-func (b *bed) must(err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }
 
 func await(t *testing.T, what string, condition func() bool) {

@@ -22,6 +22,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/openstack/openstacktest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -55,8 +56,8 @@ func TestAnImageIsUploadedOnceForAllHostsOverWhatADeadWorkerLeft(t *testing.T) {
 			return err
 		})
 	}
-	b.must(calls.Wait())
-	b.must(b.driver.Unstage(t.Context(), b.copyOn(host1), false))
+	must.OK(b, calls.Wait())
+	must.OK(b, b.driver.Unstage(t.Context(), b.copyOn(host1), false))
 	if images := b.images(); read.Load() != int64(len(disk)) || len(images) != 1 || images[0]["status"] != "active" || b.others() != 0 {
 		t.Errorf("read %d bytes of %d; %d other things; images: %v", read.Load(), len(disk), b.others(), images)
 	}
@@ -96,7 +97,7 @@ func TestServersAreMadeAsTheirSlotsSay(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(*s.Userdata)))
-	b.must(err)
+	must.OK(b, err)
 	if got, _ := io.ReadAll(unzipped); !bytes.Contains(got, base64.StdEncoding.AppendEncode(nil, []byte(work.Guest.UserData))) {
 		t.Errorf("user data: %s", got)
 	}
@@ -157,12 +158,12 @@ func TestWhatADeadWorkerLeftOfABootIsClearedAway(t *testing.T) {
 	b.drive(work, "the twin is gone", func(o models.Observation) bool { return o.Ready && len(b.servers(work.UID)) == 1 })
 
 	survey, err := b.driver.Survey(t.Context(), b.site, bothHosts)
-	b.must(err)
+	must.OK(b, err)
 	flavour := site.Made{UID: work.UID, Name: first.Name}
 	if !slices.Contains(survey.Made, flavour) {
 		t.Fatalf("the flavour is not among %+v", survey.Made)
 	}
-	b.must(b.driver.Remove(t.Context(), b.site, bothHosts, flavour))
+	must.OK(b, b.driver.Remove(t.Context(), b.site, bothHosts, flavour))
 	if list := b.servers(work.UID); b.others() != 0 || len(list) != 1 || list[0].ID != first.ID || list[0].TaskState != "" {
 		t.Errorf("%d other things, and %+v", b.others(), list)
 	}
@@ -188,7 +189,7 @@ func TestMigrationAndTheStateOfHosts(t *testing.T) {
 		t.Errorf("%+v", m)
 	}
 	survey, err := b.driver.Survey(t.Context(), b.site, []models.Host{host1, host2, {Name: "host9"}})
-	b.must(err)
+	must.OK(b, err)
 	if h := survey.Hosts; h[0].Down == "" || h[0].Drained != "Disabled in Nova: new disks" || h[1].Down+h[1].Drained != "" || h[2].Down == "" {
 		t.Errorf("%+v", h)
 	}
@@ -198,7 +199,7 @@ func TestDiscoveryLeavesOutWhatAHostReserves(t *testing.T) {
 	t.Parallel()
 	b := newBed(t)
 	hosts, err := b.driver.Discover(t.Context(), b.site, nil)
-	b.must(err)
+	must.OK(b, err)
 	if len(hosts) != 3 || hosts[1].Name != "host2" || hosts[1].CPUModel != "Nehalem" || hosts[1].Size != (models.Size{Cores: 1000, Memory: (800000 - 512) * models.MiB}) {
 		t.Errorf("%+v", hosts)
 	}
@@ -207,9 +208,9 @@ func TestDiscoveryLeavesOutWhatAHostReserves(t *testing.T) {
 // rewrite gives the site a clouds.yaml with changes.
 func (b *bed) rewrite(pattern, replacement string) {
 	text, err := os.ReadFile(b.site.Settings.OpenStack.CloudsFile)
-	b.must(err)
+	must.OK(b, err)
 	b.site.Settings.OpenStack.CloudsFile = filepath.Join(b.TempDir(), "clouds.yaml")
-	b.must(os.WriteFile(b.site.Settings.OpenStack.CloudsFile, regexp.MustCompile(pattern).ReplaceAll(text, []byte(replacement)), 0o600))
+	must.OK(b, os.WriteFile(b.site.Settings.OpenStack.CloudsFile, regexp.MustCompile(pattern).ReplaceAll(text, []byte(replacement)), 0o600))
 }
 
 // logInAs makes a user with one role, and gives the path at which it can be changed.

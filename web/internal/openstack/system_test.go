@@ -15,6 +15,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/openstack/openstacktest"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/web/internal/app"
@@ -48,13 +49,13 @@ type booked struct {
 func newPortal(t *testing.T, hosts string) *portal {
 	p := &portal{bed: newBed(t)}
 	image := filepath.Join(t.TempDir(), "tiny.img")
-	p.must(os.WriteFile(image, diskstest.Raw("tiny", 1<<16), 0o600))
+	must.OK(p, os.WriteFile(image, diskstest.Raw("tiny", 1<<16), 0o600))
 	p.berth = apptest.Start(t, apptest.Options{
 		Settings: app.Settings{SurveyEvery: "2s"}, Federation: fmt.Sprintf(federation, openstacktest.Name, p.File, hosts, image),
 	})
 	p.member = apptest.Client{Address: p.berth.Address, Token: p.berth.Token("member@example.org")}
 	snapshot, err := p.berth.Calendar.Snapshot(t.Context())
-	p.must(err)
+	must.OK(p, err)
 	p.site = *snapshot.Inventory.SiteNamed("cloud")
 	return p
 }
@@ -65,7 +66,7 @@ func (p *portal) call(method, path, body string) (b booked) {
 	if status/100 != 2 {
 		p.Fatalf("%s %s: %d %s", method, path, status, answer)
 	}
-	p.must(json.Unmarshal(answer, &b))
+	must.OK(p, json.Unmarshal(answer, &b))
 	return b
 }
 
@@ -101,7 +102,7 @@ func (p *portal) await(b booked, state string, hosts ...string) booked {
 func (p *portal) expectTidy() {
 	p.Helper()
 	rows, err := p.berth.Store.AllRows(p.Context())
-	p.must(err)
+	must.OK(p, err)
 	if breaches := audit.Check(rows, p.berth.Calendar.Now()).Breaches; breaches != nil || p.others() != 0 || len(p.images()) != 1 {
 		p.Errorf("breaches: %v; %d images and %d other things", breaches, len(p.images()), p.others())
 	}
@@ -109,18 +110,18 @@ func (p *portal) expectTidy() {
 
 func (p *portal) condition() *display.Condition {
 	c, err := p.berth.Survey().Condition(p.Context(), models.System(), p.site.ID)
-	p.must(err)
+	must.OK(p, err)
 	return c
 }
 
 func TestServersRunOnTheHostsThatBerthChoseAndAreGoneAfterwards(t *testing.T) {
 	t.Parallel()
 	p := newPortal(t, "")
-	p.must(p.berth.Survey().Ask(t.Context(), models.System(), "cloud", models.DiscoverHosts))
+	must.OK(p, p.berth.Survey().Ask(t.Context(), models.System(), "cloud", models.DiscoverHosts))
 	await(t, "the hosts are discovered", func() bool { return len(p.condition().Findings) == 3 })
 	for _, host := range bothHosts {
 		_, err := p.berth.Survey().Adopt(t.Context(), models.System(), "cloud", 1, host.Name)
-		p.must(err)
+		must.OK(p, err)
 	}
 
 	b := p.await(p.book(`"hosts": 2`), "active", "host1", "host2")

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/berth-portal/berth/models/must"
 )
 
 // Keystone's tokens last an hour, so a proxy in front of it spoils the first instead.
@@ -18,7 +20,7 @@ func TestATokenIsKeptUntilItIsRefused(t *testing.T) {
 	t.Parallel()
 	b := newBed(t)
 	keystone, err := url.Parse(b.Keystone.IdentityBase)
-	b.must(err)
+	must.OK(b, err)
 	var logins atomic.Int32
 	proxy := httputil.NewSingleHostReverseProxy(keystone)
 	proxy.ModifyResponse = func(r *http.Response) error {
@@ -32,7 +34,7 @@ func TestATokenIsKeptUntilItIsRefused(t *testing.T) {
 	b.rewrite(regexp.QuoteMeta(keystone.Host), strings.TrimPrefix(server.URL, "http://"))
 	for range 3 {
 		_, err := b.driver.Survey(t.Context(), b.site, bothHosts)
-		b.must(err)
+		must.OK(b, err)
 	}
 	if n := logins.Load(); n != 2 {
 		t.Errorf("logged in %d times", n)

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -78,12 +79,12 @@ func (f *shownForm) add(field *html.Node) {
 }
 
 func (p *portal) formsOn(role, page, query string) (forms []shownForm) {
-	for n := range must(html.Parse(p.ask(role, http.MethodGet, page, query).Body)).Descendants() {
+	for n := range must.Get(html.Parse(p.ask(role, http.MethodGet, page, query).Body)).Descendants() {
 		if method, _ := attribute(n, "method"); n.Data != "form" || !strings.EqualFold(method, "post") {
 			continue
 		}
 		action, _ := attribute(n, "action")
-		f := shownForm{role: role, page: page, action: cmp.Or(must(url.Parse(action)).Path, page), values: url.Values{}}
+		f := shownForm{role: role, page: page, action: cmp.Or(must.Get(url.Parse(action)).Path, page), values: url.Values{}}
 		for field := range n.Descendants() {
 			f.add(field)
 		}
@@ -131,7 +132,7 @@ func TestEveryFormHasAKeyAndSaysWhatItWasOpenedWith(t *testing.T) {
 		t.Errorf("only these forms were found to edit something: %v", slices.Sorted(maps.Keys(editing)))
 	}
 	for route, f := range editing {
-		was := must(url.ParseQuery(f.values.Get(views.WasField)))
+		was := must.Get(url.ParseQuery(f.values.Get(views.WasField)))
 		stale := url.Values{}
 		for _, name := range slices.Concat(f.visible, slices.Collect(maps.Keys(was))) {
 			stale.Set(name, "as it was")

@@ -17,6 +17,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
 	"github.com/berth-portal/berth/web/internal/demo"
@@ -38,13 +39,6 @@ type portal struct {
 	version int
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newPortal(t *testing.T) *portal {
 	clock := clockwork.NewFakeClockAt(time.Date(2027, 3, 1, 8, 0, 0, 0, time.UTC))
 	p := &portal{t: t, clock: clock, logins: map[string]string{}, tokens: map[string]string{}}
@@ -55,7 +49,7 @@ func newPortal(t *testing.T) *portal {
 	}
 	for _, role := range roles[1:] {
 		identity := models.Identity{Issuer: "https://id.example.org", Subject: role, VerifiedEmail: role + "@example.org"}
-		p.logins[role] = must(p.running.Access.SignIn(t.Context(), identity)).Secret
+		p.logins[role] = must.Get(p.running.Access.SignIn(t.Context(), identity)).Secret
 		p.tokens[role] = p.running.Token(identity.VerifiedEmail)
 	}
 	p.addSubjects()
@@ -66,7 +60,7 @@ func newPortal(t *testing.T) *portal {
 	}
 	p.subjects = p.findSubjects()
 	p.stop()
-	p.saved = must(os.ReadFile(p.database()))
+	p.saved = must.Get(os.ReadFile(p.database()))
 	p.start()
 	t.Cleanup(func() { p.stop() })
 	return p
@@ -79,27 +73,27 @@ func (p *portal) start() {
 	for p.ask("stranger", http.MethodGet, "/readyz", "").Code != http.StatusOK {
 		runtime.Gosched()
 	}
-	p.db = must(sql.Open("sqlite", p.database()))
+	p.db = must.Get(sql.Open("sqlite", p.database()))
 	p.db.SetMaxOpenConns(1) // The version below is one connection's.
 	p.changed()
 }
 
 func (p *portal) stop() {
 	p.running.Stop()
-	must(0, p.db.Close())
-	must(0, p.running.Close())
+	must.Get(0, p.db.Close())
+	must.Get(0, p.running.Close())
 }
 
 func (p *portal) restart() {
 	p.stop()
-	must(0, os.WriteFile(p.database(), p.saved, 0o600))
+	must.Get(0, os.WriteFile(p.database(), p.saved, 0o600))
 	p.start()
 }
 
 // changed reports whether anything was committed since it was last called.
 func (p *portal) changed() bool {
 	before := p.version
-	must(0, p.db.QueryRowContext(p.t.Context(), "PRAGMA data_version").Scan(&p.version))
+	must.Get(0, p.db.QueryRowContext(p.t.Context(), "PRAGMA data_version").Scan(&p.version))
 	return p.version != before
 }
 
@@ -135,12 +129,12 @@ func asMultipart(fields string) (kind, body string) {
 	w := multipart.NewWriter(&text)
 	for field := range strings.SplitSeq(fields, "&") {
 		name, value, _ := strings.Cut(field, "=")
-		if value = must(url.QueryUnescape(value)); name == "file" {
-			must(io.WriteString(must(w.CreateFormFile(name, "file.csv")), value))
+		if value = must.Get(url.QueryUnescape(value)); name == "file" {
+			must.Get(io.WriteString(must.Get(w.CreateFormFile(name, "file.csv")), value))
 		} else {
-			must(0, w.WriteField(name, value))
+			must.Get(0, w.WriteField(name, value))
 		}
 	}
-	must(0, w.Close())
+	must.Get(0, w.Close())
 	return w.FormDataContentType(), text.String()
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // A route's parameters stand for the member's own things, for those of their community, aerodynamics,
@@ -68,19 +69,19 @@ func (p *portal) addSubjects() {
 			p.t.Fatalf("%v: %d\n%s", request, answer.Code, answer.Body)
 		}
 	}
-	must(0, p.running.Notices().Pass(p.t.Context()))
+	must.Get(0, p.running.Notices().Pass(p.t.Context()))
 	p.clock.Advance(time.Minute) // Mail waits for a burst of notices to end.
-	must(0, p.running.Notices().Pass(p.t.Context()))
+	must.Get(0, p.running.Notices().Pass(p.t.Context()))
 }
 
 func (p *portal) findSubjects() *strings.Replacer {
 	// The database has these two only sealed.
 	var feedOwner models.ID
 	var attendee string
-	must(0, p.db.QueryRowContext(p.t.Context(), "SELECT person_id, address FROM feeds, guests").Scan(&feedOwner, &attendee))
+	must.Get(0, p.db.QueryRowContext(p.t.Context(), "SELECT person_id, address FROM feeds, guests").Scan(&feedOwner, &attendee))
 	pairs := []string{
-		"/feed/:file", "/feed/" + must(p.running.Store.FeedsOf(p.t.Context(), feedOwner))[0].Secret + ".ics",
-		"/decline/:secret", "/decline/" + must(p.running.Store.Guest(p.t.Context(), attendee)).Secret,
+		"/feed/:file", "/feed/" + must.Get(p.running.Store.FeedsOf(p.t.Context(), feedOwner))[0].Secret + ".ics",
+		"/decline/:secret", "/decline/" + must.Get(p.running.Store.Guest(p.t.Context(), attendee)).Secret,
 	}
 	for _, s := range subjects {
 		if strings.HasPrefix(s.value, "SELECT") {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -13,7 +14,7 @@ import (
 
 // audit is berth admin check, and what else takes a reading of the whole book.
 func (w *world) audit() {
-	rows := must(w.store.AllRows(w.t.Context()))
+	rows := must.Get(w.store.AllRows(w.t.Context()))
 	if breaches := audit.Check(rows, w.now).Breaches; breaches != nil {
 		w.broken("the audit finds %v", breaches)
 	}
@@ -71,9 +72,9 @@ func (w *world) judgeCharges(ledger []models.LedgerEntry) {
 
 // judgeCaches compares each process's calendar, which has followed the changes, with one that is loaded anew.
 func (w *world) judgeCaches() {
-	want := w.describe(must(calendar.New(w.store, w.processes[0].Clock).Snapshot(w.t.Context())))
+	want := w.describe(must.Get(calendar.New(w.store, w.processes[0].Clock).Snapshot(w.t.Context())))
 	for _, p := range w.processes {
-		got := w.describe(must(p.Calendar.Snapshot(p.ctx)))
+		got := w.describe(must.Get(p.Calendar.Snapshot(p.ctx)))
 		if !slices.Equal(got, want) {
 			w.broken("a cached calendar has\n%v\nand the database has\n%v", lacking(got, want), lacking(want, got))
 		}

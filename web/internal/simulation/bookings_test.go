@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // asked is a request, with what came of it.
@@ -175,14 +176,14 @@ func (w *world) joinWaitingList(p *process) error {
 
 // someWait prefers an entry whose owner has been told.
 func (w *world) someWait(p *process) (wait *models.Wait, owner models.Actor) {
-	open := must(w.store.OpenWaits(p.ctx))
+	open := must.Get(w.store.OpenWaits(p.ctx))
 	for i := range open {
 		if wait == nil || open[i].ToldAt != 0 {
 			wait = &open[i]
 		}
 	}
 	if wait != nil {
-		owner = must(w.store.Actor(p.ctx, wait.PersonID))
+		owner = must.Get(w.store.Actor(p.ctx, wait.PersonID))
 	}
 	return wait, owner
 }

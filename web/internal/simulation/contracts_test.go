@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
@@ -51,7 +52,7 @@ func (w *world) lastTerm(p *process) (*community, *display.ContractDetail) {
 		return c, nil
 	}
 	w.say("  of", c.terms[len(c.terms)-1])
-	return c, must(p.Contracts.Dossier(p.ctx, w.operator, c.terms[len(c.terms)-1]))
+	return c, must.Get(p.Contracts.Dossier(p.ctx, w.operator, c.terms[len(c.terms)-1]))
 }
 
 func (w *world) askForRenewal(p *process) error {
@@ -91,7 +92,7 @@ func (w *world) changeStanding(p *process) error {
 // changeBudget leaves plenty, little, or less than is spent.
 func (w *world) changeBudget(p *process) error {
 	c := pick(w, w.communities...)
-	contract := pick(w, must(w.store.ContractsOf(p.ctx, c.ID))...)
+	contract := pick(w, must.Get(w.store.ContractsOf(p.ctx, c.ID))...)
 	spec := contracts.SpecOf(contract.Agreed())
 	spec.Name, spec.Budget = contract.Name, max(0, contract.Used+contract.Committed+models.Credit*models.Credits(pick(w, -10, 30, 300, 20000, 20000))).String()
 	w.say("  of", spec.Name, spec.Budget)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func (w *world) someThing(suits func(*thing) bool) *thing {
@@ -122,7 +123,7 @@ func (w *world) heal() {
 		w.say("left the waiting list")
 	}
 	for _, name := range []string{"cluster", "shared"} {
-		check(p.reservations.Pause(p.ctx, w.operator, name, false))
+		must.Do(p.reservations.Pause(p.ctx, w.operator, name, false))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // debt is the largest cancellation fee that was due on a booking when its community changed it.
@@ -21,7 +22,7 @@ func (w *world) feeDue(b *models.Booking) models.Credits {
 	if !w.fair || b.State != models.Confirmed || b.Queue != nil || b.Claiming != nil || b.ForNow || b.Start < w.now || b.Start >= w.now.Add(terms.CancelWithin) {
 		return 0
 	}
-	return must(models.RoundCredits(b.Cost.Decimal().Mul(decimal.NewFromInt(int64(terms.CancelFee))).Shift(-2)))
+	return must.Get(models.RoundCredits(b.Cost.Decimal().Mul(decimal.NewFromInt(int64(terms.CancelFee))).Shift(-2)))
 }
 
 // noteChange is given a booking as it was before someone of its community changed it.
@@ -54,7 +55,7 @@ func (w *world) judgeFees(stored map[models.ID]*models.Booking, ledger []models.
 			paid[e.BookingID] += e.Used
 		}
 	}
-	outages := must(w.store.OutagesDuring(w.t.Context(), models.Span{End: models.Forever}))
+	outages := must.Get(w.store.OutagesDuring(w.t.Context(), models.Span{End: models.Forever}))
 	for id := range models.ID(len(w.states)) {
 		d, b := w.debts[id], stored[id]
 		if d.fee == 0 || !d.givenUp || !b.State.Final() {
@@ -77,12 +78,12 @@ func (w *world) judgeShares() {
 	p := w.processes[0]
 	for _, c := range w.communities {
 		var used, committed models.Credits
-		for _, contract := range must(w.store.ContractsOf(p.ctx, c.ID)) {
+		for _, contract := range must.Get(w.store.ContractsOf(p.ctx, c.ID)) {
 			committed += contract.Committed
-			statement := must(p.Statements.Statement(p.ctx, w.operator, contract.Name, models.MonthOf(w.now), 0))
+			statement := must.Get(p.Statements.Statement(p.ctx, w.operator, contract.Name, models.MonthOf(w.now), 0))
 			used += statement.Net()
 		}
-		if total := must(p.Usage.Overview(p.ctx, w.operator, c.Name)).Total(); total.Used != used || total.Committed != committed {
+		if total := must.Get(p.Usage.Overview(p.ctx, w.operator, c.Name)).Total(); total.Used != used || total.Committed != committed {
 			w.broken("the members of %s have used %s and set aside %s, and its contracts %s and %s", c.Name, total.Used, total.Committed, used, committed)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/federation"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
@@ -68,7 +69,7 @@ func (w *world) orderCopy(p *process) error {
 }
 
 func (w *world) evictDataset(p *process) error {
-	copies := must(w.store.DatasetCopies(p.ctx, 0))
+	copies := must.Get(w.store.DatasetCopies(p.ctx, 0))
 	if len(copies) == 0 {
 		return errNoOccasion
 	}
@@ -91,7 +92,7 @@ func (w *world) planMaintenance(p *process) error {
 }
 
 func (w *world) changeMaintenance(p *process) error {
-	planned := must(w.store.MaintenanceDuring(p.ctx, models.Span{Start: w.now.Add(models.Minute), End: models.Forever}))
+	planned := must.Get(w.store.MaintenanceDuring(p.ctx, models.Span{Start: w.now.Add(models.Minute), End: models.Forever}))
 	if len(planned) == 0 {
 		return errNoOccasion
 	}
@@ -129,7 +130,7 @@ func outcomesOf(impact display.Impact) (text string) {
 }
 
 func (w *world) removeMaintenance(p *process) error {
-	planned := must(w.store.MaintenanceDuring(p.ctx, models.Span{Start: w.now, End: models.Forever}))
+	planned := must.Get(w.store.MaintenanceDuring(p.ctx, models.Span{Start: w.now, End: models.Forever}))
 	if len(planned) == 0 {
 		return errNoOccasion
 	}
@@ -148,7 +149,7 @@ func (w *world) recordOutage(p *process) error {
 }
 
 func (w *world) changeOutage(p *process) error {
-	recorded := must(w.store.OutagesDuring(p.ctx, models.Span{Start: w.now.Add(-2 * models.Hour), End: models.Forever}))
+	recorded := must.Get(w.store.OutagesDuring(p.ctx, models.Span{Start: w.now.Add(-2 * models.Hour), End: models.Forever}))
 	if len(recorded) == 0 {
 		return errNoOccasion
 	}

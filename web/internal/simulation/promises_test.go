@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -30,8 +31,8 @@ type onlooker struct {
 
 func newOnlooker(db *sql.DB) onlooker {
 	return onlooker{
-		version:  must(db.Prepare("PRAGMA data_version")),                                                                  //nolint:noctx // It does not wait.
-		log:      must(db.Prepare("SELECT id, COALESCE(booking_id, 0), state, what FROM events WHERE id > ? ORDER BY id")), //nolint:noctx // Nor does this.
+		version:  must.Get(db.Prepare("PRAGMA data_version")),                                                                  //nolint:noctx // It does not wait.
+		log:      must.Get(db.Prepare("SELECT id, COALESCE(booking_id, 0), state, what FROM events WHERE id > ? ORDER BY id")), //nolint:noctx // Nor does this.
 		promised: map[models.ID]*models.Booking{},
 		debts:    map[models.ID]debt{},
 	}
@@ -39,7 +40,7 @@ func newOnlooker(db *sql.DB) onlooker {
 
 // dataVersion changes whenever any process commits anything.
 func (w *world) dataVersion() (version int) {
-	check(w.version.QueryRow().Scan(&version)) //nolint:noctx // It does not wait.
+	must.Do(w.version.QueryRow().Scan(&version)) //nolint:noctx // It does not wait.
 	return version
 }
 
@@ -104,14 +105,14 @@ var outcomes = []struct {
 
 // readLog follows each booking's moves, and judges those that are new.
 func (w *world) readLog() {
-	rows := must(w.log.Query(int64(w.lastLine))) //nolint:noctx // It does not wait.
+	rows := must.Get(w.log.Query(int64(w.lastLine))) //nolint:noctx // It does not wait.
 	var news []models.Event
 	for rows.Next() {
 		var e models.Event
-		check(rows.Scan(&w.lastLine, &e.BookingID, &e.State, &e.What))
+		must.Do(rows.Scan(&w.lastLine, &e.BookingID, &e.State, &e.What))
 		news = append(news, e)
 	}
-	check(rows.Err())
+	must.Do(rows.Err())
 	for _, e := range news {
 		text := string(e.State) + ": " + e.What
 		w.say("    log", e.BookingID, text)
@@ -161,7 +162,7 @@ func (w *world) judgeStart(b *models.Booking) {
 	case slices.ContainsFunc(b.Approvals, func(a models.Approval) bool { return a.GivenBy == "" }):
 		w.broken("booking %s started without its approval", b.ID)
 	}
-	for _, d := range must(w.store.DependenciesOf(w.t.Context(), b.ID)) {
+	for _, d := range must.Get(w.store.DependenciesOf(w.t.Context(), b.ID)) {
 		if before := w.booking(d.AfterID); !before.State.Final() || !d.AnyEnd && !before.Succeeded() {
 			w.broken("booking %s started, and booking %s, on which it depends, is %s", b.ID, before.ID, before.State)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 // A request is made of a shape, which says what it is for, and a timing.
@@ -153,7 +154,7 @@ func (w *world) someBooking(suits func(*models.Booking) bool, states ...models.S
 }
 
 func (w *world) booking(id models.ID) *models.Booking {
-	return must(w.store.BookingWithHolds(w.t.Context(), id))
+	return must.Get(w.store.BookingWithHolds(w.t.Context(), id))
 }
 
 func (w *world) communityOf(b *models.Booking) *community {

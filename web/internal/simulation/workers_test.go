@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -91,7 +92,7 @@ func (w *world) deliver(p *process, step models.Step, how string) {
 		c.goOn <- how != killed
 	}
 	if w.waiting, w.depth = outer, w.depth-1; how == killed {
-		check(w.restart(p))
+		must.Do(w.restart(p))
 	}
 	if w.count(how, err); err != nil {
 		w.say("  failed:", err)
@@ -151,7 +152,7 @@ func onlyFaults(err error) bool {
 func (w *world) deliverDue(worker func() *process) {
 	putOff := map[models.ID]bool{}
 	for round := 0; w.failure == ""; round++ {
-		due := slices.DeleteFunc(must(worker().runner.Due(w.t.Context())), func(s models.Step) bool { return putOff[s.ID] })
+		due := slices.DeleteFunc(must.Get(worker().runner.Due(w.t.Context())), func(s models.Step) bool { return putOff[s.ID] })
 		if len(due) == 0 {
 			return
 		}
@@ -188,7 +189,7 @@ func (w *world) passTime(*process) error {
 }
 
 func (w *world) nextStep(dutiesToo bool) (next models.Time) {
-	check(w.db.QueryRowContext(w.t.Context(), "SELECT COALESCE(MIN(due), ?) FROM steps WHERE ? OR booking_id IS NOT NULL", models.Forever, dutiesToo).Scan(&next))
+	must.Do(w.db.QueryRowContext(w.t.Context(), "SELECT COALESCE(MIN(due), ?) FROM steps WHERE ? OR booking_id IS NOT NULL", models.Forever, dutiesToo).Scan(&next))
 	return next
 }
 
@@ -247,7 +248,7 @@ func (w *world) cancelUnending(open []models.ID) {
 	for _, id := range open {
 		if b := w.booking(id); b.State == models.Queued || b.Endless() && b.State == models.Active {
 			w.say(fmt.Sprint("cancel ", id))
-			must(w.anyProcess().Bookings.Cancel(w.t.Context(), w.operator, id))
+			must.Get(w.anyProcess().Bookings.Cancel(w.t.Context(), w.operator, id))
 		}
 	}
 	w.readLog()

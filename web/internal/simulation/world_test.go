@@ -19,6 +19,7 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
@@ -77,10 +78,10 @@ type community struct {
 func newWorld(t *testing.T, seed uint64, total *tally) *world {
 	w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), fair: seed%4 == 0, folder: t.TempDir(), tally: total, accepted: map[string]bool{}}
 	// The evenings before the clocks change, a month ends and a year ends, and a plain morning.
-	w.now = models.TimeOf(must(time.Parse(time.DateTime, pick(w, "2027-03-27 22:00:00", "2027-03-31 22:00:00", "2027-12-31 22:00:00", "2027-06-07 08:00:00"))))
+	w.now = models.TimeOf(must.Get(time.Parse(time.DateTime, pick(w, "2027-03-27 22:00:00", "2027-03-31 22:00:00", "2027-12-31 22:00:00", "2027-06-07 08:00:00"))))
 	w.processes = [2]*process{w.boot(), w.boot()}
 	path := filepath.Join(w.folder, "berth.db")
-	w.store, w.db = must(store.OpenSQLite(t.Context(), path)), sql.OpenDB(must(sqlite.NewConnector(path)))
+	w.store, w.db = must.Get(store.OpenSQLite(t.Context(), path)), sql.OpenDB(must.Get(sqlite.NewConnector(path)))
 	w.db.SetMaxOpenConns(1)
 	t.Cleanup(func() {
 		w.processes[0].kill()
@@ -94,19 +95,19 @@ func newWorld(t *testing.T, seed uint64, total *tally) *world {
 	if w.fair {
 		file = strings.ReplaceAll(file, "cache: 8KiB", "cache: 1MiB")
 	}
-	must(p.Federation.Apply(p.ctx, models.System(), "federation.yaml", strings.NewReader(file)))
+	must.Get(p.Federation.Apply(p.ctx, models.System(), "federation.yaml", strings.NewReader(file)))
 	w.operator = w.actor("operator")
 	for _, names := range [][3]string{{"physics", "lead", "member"}, {"biology", "head", "other"}} {
-		w.communities = append(w.communities, &community{Community: *must(w.store.CommunityNamed(p.ctx, names[0])), admin: w.actor(names[1]), member: w.actor(names[2])})
+		w.communities = append(w.communities, &community{Community: *must.Get(w.store.CommunityNamed(p.ctx, names[0])), admin: w.actor(names[1]), member: w.actor(names[2])})
 	}
 	for _, name := range imageNames {
-		check(w.addVersion(p, name))
+		must.Do(w.addVersion(p, name))
 	}
 	return w
 }
 
 func (w *world) actor(name string) models.Actor {
-	return must(w.store.Actor(w.t.Context(), must(w.store.PersonByEmail(w.t.Context(), name+"@example.org")).ID))
+	return must.Get(w.store.Actor(w.t.Context(), must.Get(w.store.PersonByEmail(w.t.Context(), name+"@example.org")).ID))
 }
 
 var imageNames = []string{"small", "other", "licensed"}
@@ -122,7 +123,7 @@ func (w *world) addVersion(p *process, name string) error {
 }
 
 func (w *world) inventory() *models.Inventory {
-	return must(w.processes[0].Calendar.Snapshot(w.t.Context())).Inventory
+	return must.Get(w.processes[0].Calendar.Snapshot(w.t.Context())).Inventory
 }
 
 // process is a portal with its worker, wired as the program wires them, and with a cache of the calendar of its own.
@@ -140,7 +141,7 @@ func (w *world) boot() *process {
 	p := new(process)
 	p.ctx, p.cancel = context.WithCancel(w.t.Context())
 	still := clock{clockwork.NewFakeClock(), &w.now}
-	p.App = must(app.Open(p.ctx, app.Settings{Data: w.folder, WorkerName: "simulated", SurveyEvery: "2m"}, still, slog.New(slog.DiscardHandler)))
+	p.App = must.Get(app.Open(p.ctx, app.Settings{Data: w.folder, WorkerName: "simulated", SurveyEvery: "2m"}, still, slog.New(slog.DiscardHandler)))
 	p.Calendar.Locked = w.countWrite
 	p.Queues.Solver, p.Licences = nil, licences.New(p.Store, p.Calendar, still, w.lmstat)
 	p.datasets = datasets.New(p.Store, p.Calendar, still, mover{w})
@@ -164,7 +165,7 @@ func (w *world) boot() *process {
 
 func (p *process) kill() {
 	p.cancel()
-	check(p.Close())
+	must.Do(p.Close())
 }
 
 // clock tells the run's time, and its timers never fire. So a worker that is
@@ -194,7 +195,7 @@ func (l line) String() string {
 			text += fmt.Sprint(" ", detail)
 		default:
 			var fields any
-			check(json.Unmarshal(must(json.Marshal(detail)), &fields))
+			must.Do(json.Unmarshal(must.Get(json.Marshal(detail)), &fields))
 			text += fmt.Sprint(" ", withoutZeros(fields))
 		}
 	}
@@ -215,7 +216,7 @@ func withoutZeros(value any) any {
 			value[i] = withoutZeros(value[i])
 		}
 	case float64:
-		return json.Number(must(json.Marshal(value)))
+		return json.Number(must.Get(json.Marshal(value)))
 	}
 	return value
 }
@@ -255,14 +256,3 @@ func (w *world) soon(within int) models.Time {
 }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.IntN(len(choices))] }
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}

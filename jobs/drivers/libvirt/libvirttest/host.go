@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 //go:embed host.sh
@@ -51,10 +52,10 @@ func start(t testing.TB, name, room string) *Host {
 	cmd := exec.Command("bash", "-c", hostScript, "host.sh", name, cacheFolder(t), room) //nolint:noctx // killing it would skip its cleaning up
 	cmd.Stderr = &problems
 	lifeline, err := cmd.StdinPipe()
-	must(t, err)
+	must.OK(t, err)
 	output, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	must.OK(t, err)
+	must.OK(t, cmd.Start())
 	h := &Host{Name: name, t: t, Stop: sync.OnceFunc(func() {
 		_ = lifeline.Close()
 		_ = cmd.Wait()
@@ -97,7 +98,7 @@ func (h *Host) Pool() string { return fmt.Sprintf("/proc/%d/root/var/lib/libvirt
 func (h *Host) Files() (names []string) {
 	h.t.Helper()
 	entries, err := os.ReadDir(h.Pool())
-	must(h.t, err)
+	must.Get(h.t, err)
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
@@ -112,14 +113,14 @@ func (h *Host) Inside(command ...string) string {
 
 // Freeze makes the host take connections and answer nothing, until thaw is called.
 func (h *Host) Freeze() (thaw func()) {
-	must(h.t, syscall.Kill(h.daemon, syscall.SIGSTOP))
-	return func() { must(h.t, syscall.Kill(h.daemon, syscall.SIGCONT)) }
+	must.Get(h.t, syscall.Kill(h.daemon, syscall.SIGSTOP))
+	return func() { must.Get(h.t, syscall.Kill(h.daemon, syscall.SIGCONT)) }
 }
 
 // cacheFolder keeps what is slow to make between runs.
 func cacheFolder(t testing.TB) string {
 	folder, err := os.UserCacheDir()
-	must(t, err)
+	must.OK(t, err)
 	return filepath.Join(folder, "berth-libvirttest")
 }
 
@@ -133,11 +134,4 @@ func run(t testing.TB, program string, args ...string) string {
 		t.Fatalf("%s %.200q: %v: %s", program, args, err, &problems)
 	}
 	return strings.TrimSpace(string(output))
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 //go:embed image.sh
@@ -33,7 +34,7 @@ func Sector(t testing.TB, format models.ImageFormat) Image {
 		"BOOT-OK\r\n")
 	copy(disk[510:], "\x55\xaa")
 	raw := filepath.Join(t.TempDir(), "disk")
-	must(t, os.WriteFile(raw, disk, 0o600))
+	must.OK(t, os.WriteFile(raw, disk, 0o600))
 	return convert(t, raw, format)
 }
 
@@ -52,9 +53,9 @@ func convert(t testing.TB, raw string, format models.ImageFormat) Image {
 	path := raw + "." + string(format)
 	run(t, "qemu-img", "convert", "-f", "raw", "-O", string(format), raw, path)
 	disk, err := os.Stat(raw)
-	must(t, err)
+	must.OK(t, err)
 	content, err := os.ReadFile(path)
-	must(t, err)
+	must.OK(t, err)
 	digest := sha256.Sum256(content)
 	return Image{path, content, models.ImageVersion{
 		Image: "tiny", Number: 1, Format: format, Digest: hex.EncodeToString(digest[:]),

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 //go:embed cluster.sh
@@ -50,10 +51,10 @@ func Start(t testing.TB, nodes int, lines ...string) *Cluster {
 	cmd := exec.Command("bash", "-c", clusterScript, "cluster.sh", strconv.Itoa(nodes), strings.Join(lines, "\n"), Member, Outsider, Service)
 	cmd.Stderr = &problems
 	lifeline, err := cmd.StdinPipe()
-	must(t, err)
+	must.OK(t, err)
 	output, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	must.OK(t, err)
+	must.OK(t, cmd.Start())
 	stop := func() {
 		_ = lifeline.Close()
 		_ = cmd.Wait()
@@ -100,7 +101,7 @@ func (c *Cluster) Try(account string, command ...string) (string, error) {
 func (c *Cluster) As(account string, command ...string) string {
 	c.t.Helper()
 	output, err := c.Try(account, command...)
-	must(c.t, err)
+	must.Get(c.t, err)
 	return output
 }
 
@@ -158,14 +159,7 @@ func (c *Cluster) Down() (up func()) {
 func (c *Cluster) order(word string) {
 	c.t.Helper()
 	_, err := fmt.Fprintln(c.orders, word)
-	must(c.t, err)
+	must.Get(c.t, err)
 	_, err = fmt.Fscanln(c.answers, &word)
-	must(c.t, err)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Get(c.t, err)
 }
