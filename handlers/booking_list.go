@@ -29,7 +29,7 @@ func (p BookingPages) list(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	list.Catalogue, filter.Communities = catalogue, communityAsked(c, catalogue.Communities)
+	list.Choices, filter.Communities = catalogue, communityAsked(c, catalogue.Communities)
 	if filter.SiteID, err = siteAsked(c, catalogue.Inventory); err != nil {
 		return err
 	}

@@ -94,7 +94,7 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	if d.Machines, err = p.Bookings.Machines(ctx, actor, b); err != nil {
 		return d, err
 	}
-	if d.Supplies, err = p.Datasets.Supplies(ctx, actor, b); err != nil {
+	if d.Supplies, err = p.Datasets.Deliveries(ctx, actor, b); err != nil {
 		return d, err
 	}
 	if p.Images != nil {

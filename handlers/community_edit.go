@@ -16,7 +16,7 @@ import (
 )
 
 func (p InventoryPages) listCommunities(c echo.Context) error {
-	communities, err := p.Communities.Communities(caller(c))
+	communities, err := p.Communities.List(caller(c))
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (p InventoryPages) listCommunities(c echo.Context) error {
 
 // communityValues fills in a community's form. Only operators get an answer.
 func (p InventoryPages) communityValues(ctx context.Context, actor models.Actor, name string) (url.Values, error) {
-	communities, err := p.Communities.Communities(ctx, actor)
+	communities, err := p.Communities.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -40,25 +40,25 @@ func communitySpec(name string, v url.Values) communities.Spec {
 	return communities.Spec{Name: name, Description: v.Get("description"), Contact: v.Get("contact")}
 }
 
-func (p InventoryPages) addCommunity(c echo.Context, _ *display.Stock) (*editor, error) {
+func (p InventoryPages) addCommunity(c echo.Context, _ *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
 	return &editor{
 		allowed: actor.IsOperator(), view: views.AddCommunity(),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Communities.AddCommunity(ctx, actor, communitySpec(v.Get("name"), v))
+			return p.Communities.Add(ctx, actor, communitySpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.NewContractPath(typedName(v)) },
 	}, nil
 }
 
-func (p InventoryPages) editCommunity(c echo.Context, _ *display.Stock) (*editor, error) {
+func (p InventoryPages) editCommunity(c echo.Context, _ *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
 	name := c.Param("name")
 	return &editor{
 		allowed: actor.IsOperator(), view: views.EditCommunity(name),
 		stored: func(ctx context.Context) (url.Values, error) { return p.communityValues(ctx, actor, name) },
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Communities.EditCommunity(ctx, actor, communitySpec(name, v))
+			return p.Communities.Edit(ctx, actor, communitySpec(name, v))
 		},
 	}, nil
 }

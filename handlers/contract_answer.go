@@ -14,7 +14,7 @@ import (
 )
 
 // answer accepts or closes the version that the page showed. If that is stale, the page comes back with the latest.
-func (p ContractPages) answer(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) answer(c echo.Context, stock *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	f, err := form.Read(c)
 	if err != nil {
@@ -44,7 +44,7 @@ func (p ContractPages) answer(c echo.Context, stock *display.Stock) error {
 	return page.Redirect(c, views.ContractPath(name), "Version %d is %s.", number, outcome)
 }
 
-func (p ContractPages) chooseDefault(c echo.Context, _ *display.Stock) error {
+func (p ContractPages) chooseDefault(c echo.Context, _ *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	name := c.Param("name")
 	if err := p.Contracts.ChooseDefault(ctx, actor, name); err != nil {
@@ -57,7 +57,7 @@ func (p ContractPages) chooseDefault(c echo.Context, _ *display.Stock) error {
 func (p ContractPages) changeStanding(
 	question func(name string) views.Editor, change func(ctx context.Context, actor models.Actor, name, note string) error, done string,
 ) stockedAction {
-	return func(c echo.Context, _ *display.Stock) error {
+	return func(c echo.Context, _ *display.InventoryStatus) error {
 		ctx, actor := caller(c)
 		d, _, err := p.negotiable(c)
 		if err != nil {

@@ -25,9 +25,9 @@ func proposed(c echo.Context, name string, err error) error {
 	return page.Redirect(c, views.ContractPath(name), "Proposed. The other side now finds it under “Your turn” on their Contracts page.")
 }
 
-func (p ContractPages) request(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) request(c echo.Context, stock *display.InventoryStatus) error {
 	ctx, actor := caller(c)
-	portfolio, err := p.Contracts.Portfolio(ctx, actor)
+	portfolio, err := p.Contracts.Overview(ctx, actor)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (p ContractPages) request(c echo.Context, stock *display.Stock) error {
 		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			name := typedName(f.Values)
 			if f.Checked("direct") {
-				return reportingTo(c, views.ContractPath(name))(p.Contracts.AddContract(ctx, actor, community.Name, proposal.Spec))
+				return reportingTo(c, views.ContractPath(name))(p.Contracts.Add(ctx, actor, community.Name, proposal.Spec))
 			}
 			return proposed(c, name, p.Contracts.Request(ctx, actor, community.Name, proposal))
 		},
@@ -80,7 +80,7 @@ func newContractValues(c echo.Context, community display.CommunityContracts, ope
 	return v
 }
 
-func (p ContractPages) amend(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) amend(c echo.Context, stock *display.InventoryStatus) error {
 	_, actor := caller(c)
 	d, side, err := p.negotiable(c)
 	if err != nil {
@@ -89,18 +89,18 @@ func (p ContractPages) amend(c echo.Context, stock *display.Stock) error {
 	return termsEditor{
 		view: views.NextVersion(d, side),
 		stored: func(ctx context.Context) (url.Values, error) {
-			d, err := p.Contracts.Dossier(ctx, actor, d.Name)
+			d, err := p.Contracts.Detail(ctx, actor, d.Name)
 			if err != nil {
 				return nil, err
 			}
-			values := termsValues(d.OnTheTable())
+			values := termsValues(d.LatestTerms())
 			values.Set("version", strconv.Itoa(d.Latest().Number))
 			values.Del("note")
 			return values, nil
 		},
 		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			if proposal.Name = d.Name; f.Checked("direct") {
-				return reportingTo(c, views.ContractPath(d.Name))(p.Contracts.EditContract(ctx, actor, d.Community.Name, proposal.Spec))
+				return reportingTo(c, views.ContractPath(d.Name))(p.Contracts.Edit(ctx, actor, d.Community.Name, proposal.Spec))
 			}
 			// A proposal answers the version that its author saw. If it is refused for that, the form comes back merged with the latest.
 			seen := postedNumber(c.FormValue("version"))
@@ -111,7 +111,7 @@ func (p ContractPages) amend(c echo.Context, stock *display.Stock) error {
 
 var yearSuffix = regexp.MustCompile(`-\d{4}(-\d\d)?$`)
 
-func (p ContractPages) renew(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) renew(c echo.Context, stock *display.InventoryStatus) error {
 	_, actor := caller(c)
 	d, _, err := p.negotiable(c)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func (p ContractPages) listTemplates(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) listTemplates(c echo.Context, stock *display.InventoryStatus) error {
 	templates, err := p.Contracts.Templates(caller(c))
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func templateSpec(name string, f *form.Reader, terms contracts.TermsSpec) contra
 	return contracts.TemplateSpec{Name: name, Description: f.Values.Get("description"), Months: f.Values.Get("months"), TermsSpec: terms}
 }
 
-func (p ContractPages) addTemplate(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) addTemplate(c echo.Context, stock *display.InventoryStatus) error {
 	_, actor := caller(c)
 	return termsEditor{
 		view: views.AddTemplate(), initial: url.Values{"tier": {string(models.Silver)}, "months": {"12"}},
@@ -51,7 +51,7 @@ func (p ContractPages) addTemplate(c echo.Context, stock *display.Stock) error {
 	}.answer(c, stock.Inventory)
 }
 
-func (p ContractPages) editTemplate(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) editTemplate(c echo.Context, stock *display.InventoryStatus) error {
 	_, actor := caller(c)
 	name := c.Param("name")
 	return termsEditor{
@@ -74,7 +74,7 @@ func (p ContractPages) editTemplate(c echo.Context, stock *display.Stock) error 
 	}.answer(c, stock.Inventory)
 }
 
-func (p ContractPages) removeTemplate(c echo.Context, _ *display.Stock) error {
+func (p ContractPages) removeTemplate(c echo.Context, _ *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	template, err := p.namedTemplate(ctx, actor, c.Param("name"))
 	if err != nil {
@@ -88,16 +88,16 @@ func (p ContractPages) removeTemplate(c echo.Context, _ *display.Stock) error {
 	}).answer(c)
 }
 
-func (p ContractPages) listTiers(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) listTiers(c echo.Context, stock *display.InventoryStatus) error {
 	return page.Render(c, http.StatusOK, views.TiersPage(stock.Tiers))
 }
 
-func (p ContractPages) editTier(c echo.Context, _ *display.Stock) error {
+func (p ContractPages) editTier(c echo.Context, _ *display.InventoryStatus) error {
 	_, actor := caller(c)
 	tier := models.Tier(c.Param("name"))
 	return (&editor{
 		allowed: actor.IsOperator(), view: views.EditTier(tier),
-		stored: InventoryPages{Sites: p.Sites}.inStock(actor, func(stock *display.Stock) (url.Values, error) { return tierValues(stock, tier) }),
+		stored: InventoryPages{Sites: p.Sites}.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) { return tierValues(stock, tier) }),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Contracts.EditTier(ctx, actor, models.TierRules{
 				Tier: tier, Promise: v.Get("promise"), Preemptible: v.Get("preemptible") != "", MayPreempt: v.Get("may_preempt") != "",
@@ -107,7 +107,7 @@ func (p ContractPages) editTier(c echo.Context, _ *display.Stock) error {
 	}).answer(c)
 }
 
-func tierValues(stock *display.Stock, tier models.Tier) (url.Values, error) {
+func tierValues(stock *display.InventoryStatus, tier models.Tier) (url.Values, error) {
 	i := slices.IndexFunc(stock.Tiers, func(r models.TierRules) bool { return r.Tier == tier })
 	if i < 0 {
 		return nil, models.ErrNotFound

@@ -48,11 +48,11 @@ func (p ContractPages) Mount(e *echo.Echo) {
 	}
 }
 
-type stockedAction = func(echo.Context, *display.Stock) error
+type stockedAction = func(echo.Context, *display.InventoryStatus) error
 
 // forOperators keeps a page from those whom the service would refuse.
 func forOperators(action stockedAction) stockedAction {
-	return func(c echo.Context, stock *display.Stock) error {
+	return func(c echo.Context, stock *display.InventoryStatus) error {
 		if _, actor := caller(c); !actor.IsOperator() {
 			return models.ErrForbidden
 		}
@@ -60,21 +60,21 @@ func forOperators(action stockedAction) stockedAction {
 	}
 }
 
-func (p ContractPages) list(c echo.Context, stock *display.Stock) error {
-	portfolio, err := p.Contracts.Portfolio(caller(c))
+func (p ContractPages) list(c echo.Context, stock *display.InventoryStatus) error {
+	portfolio, err := p.Contracts.Overview(caller(c))
 	if err != nil {
 		return err
 	}
 	return page.Render(c, http.StatusOK, views.ContractsPage(portfolio, stock.Inventory))
 }
 
-func (p ContractPages) show(c echo.Context, stock *display.Stock) error {
+func (p ContractPages) show(c echo.Context, stock *display.InventoryStatus) error {
 	return p.render(c, http.StatusOK, stock, views.Form{})
 }
 
-func (p ContractPages) render(c echo.Context, status int, stock *display.Stock, answer views.Form) error {
+func (p ContractPages) render(c echo.Context, status int, stock *display.InventoryStatus, answer views.Form) error {
 	ctx, actor := caller(c)
-	d, err := p.Contracts.Dossier(ctx, actor, c.Param("name"))
+	d, err := p.Contracts.Detail(ctx, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (p ContractPages) render(c echo.Context, status int, stock *display.Stock, 
 // negotiable reads the dossier in the address for someone who is on a side of it.
 func (p ContractPages) negotiable(c echo.Context) (*display.ContractDetail, models.Side, error) {
 	ctx, actor := caller(c)
-	d, err := p.Contracts.Dossier(ctx, actor, c.Param("name"))
+	d, err := p.Contracts.Detail(ctx, actor, c.Param("name"))
 	if err != nil {
 		return nil, "", err
 	}

@@ -40,7 +40,7 @@ func (p DatasetPages) Mount(e *echo.Echo) {
 // named finds the dataset of an address, among those that the caller may see.
 func (p DatasetPages) named(action func(echo.Context, *display.DatasetList, *models.Dataset) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		l, err := p.Datasets.Library(caller(c))
+		l, err := p.Datasets.List(caller(c))
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (p DatasetPages) named(action func(echo.Context, *display.DatasetList, *mod
 }
 
 func (p DatasetPages) list(c echo.Context) error {
-	l, err := p.Datasets.Library(caller(c))
+	l, err := p.Datasets.List(caller(c))
 	if err != nil {
 		return err
 	}
@@ -68,14 +68,14 @@ func datasetSpec(name string, v url.Values) datasets.Spec {
 	return datasets.Spec{
 		Name: name, Description: v.Get("description"), Size: v.Get("size"), SHA256: v.Get("sha256"),
 		Owner: v.Get("owner"), Readers: listedName.FindAllString(v.Get("readers"), -1), Public: strconv.FormatBool(v.Get("public") != ""),
-		DataRulesSpec: datasets.DataRulesSpec{ForbiddenSites: listedName.FindAllString(v.Get("forbidden_sites"), -1), Erase: v.Get("erase")},
+		RulesSpec: datasets.RulesSpec{ForbiddenSites: listedName.FindAllString(v.Get("forbidden_sites"), -1), Erase: v.Get("erase")},
 	}
 }
 
 // stored makes what an editor calls to read its fields from the dataset as it is by then.
 func (p DatasetPages) stored(actor models.Actor, name string, values func(*models.Dataset) url.Values) func(context.Context) (url.Values, error) {
 	return func(ctx context.Context) (url.Values, error) {
-		l, err := p.Datasets.Library(ctx, actor)
+		l, err := p.Datasets.List(ctx, actor)
 		if err != nil {
 			return nil, err
 		}
@@ -101,14 +101,14 @@ func replicaSpec(v url.Values) datasets.ReplicaSpec {
 
 func (p DatasetPages) add(c echo.Context) error {
 	ctx, actor := caller(c)
-	l, err := p.Datasets.Library(ctx, actor)
+	l, err := p.Datasets.List(ctx, actor)
 	if err != nil {
 		return err
 	}
 	e := editor{
 		allowed: actor.OperatesAny(), view: views.AddDataset(l, actor),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Datasets.AddDataset(ctx, actor, datasetSpec(v.Get("name"), v), replicaSpec(v))
+			return p.Datasets.Add(ctx, actor, datasetSpec(v.Get("name"), v), replicaSpec(v))
 		},
 		next: func(v url.Values) string { return views.DatasetPath(typedName(v)) },
 	}
@@ -121,7 +121,7 @@ func (p DatasetPages) edit(c echo.Context, l *display.DatasetList, d *models.Dat
 		allowed: d.ManagedBy(actor, l.Communities), view: views.EditDataset(l, d, actor),
 		stored: p.stored(actor, d.Name, datasetValues),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Datasets.EditDataset(ctx, actor, datasetSpec(d.Name, v))
+			return p.Datasets.Edit(ctx, actor, datasetSpec(d.Name, v))
 		},
 	}
 	return e.answer(c)
@@ -132,7 +132,7 @@ func (p DatasetPages) remove(c echo.Context, l *display.DatasetList, d *models.D
 	e := editor{
 		allowed: d.ManagedBy(actor, l.Communities), view: views.RemoveDataset(d),
 		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
-			return p.Datasets.RemoveDataset(ctx, actor, d.Name)
+			return p.Datasets.Remove(ctx, actor, d.Name)
 		},
 		next: func(url.Values) string { return "/datasets" },
 	}

@@ -59,7 +59,7 @@ func (p HomePage) show(c echo.Context) error {
 	}
 	if home.Awaiting = len(awaiting); views.ViewerOf(ctx).SettingUp {
 		home.FirstSteps = &views.FirstSteps{Inventory: catalogue.Inventory}
-		if home.FirstSteps.Communities, err = p.Communities.Communities(ctx, actor); err != nil {
+		if home.FirstSteps.Communities, err = p.Communities.List(ctx, actor); err != nil {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ func (p ImagePages) add(c echo.Context, shelf *display.ImageList) (err error) {
 	view := views.Intake{ImageList: shelf}
 	view.Limit, view.Sources = p.Images.Intake()
 	if name := c.Param("name"); name != "" {
-		if view.Image, err = images.ManagedImage(shelf.Inventory, actor, name); err != nil {
+		if view.Image, err = images.Managed(shelf.Inventory, actor, name); err != nil {
 			return err
 		}
 	} else if !shelf.OpenToAdd(actor) {

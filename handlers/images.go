@@ -38,7 +38,7 @@ func (p ImagePages) Mount(e *echo.Echo) {
 
 func (p ImagePages) shelved(action func(echo.Context, *display.ImageList) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		shelf, err := p.Images.Shelf(caller(c))
+		shelf, err := p.Images.List(caller(c))
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (p ImagePages) list(c echo.Context, shelf *display.ImageList) error {
 
 func (p ImagePages) show(c echo.Context) error {
 	ctx, actor := caller(c)
-	whereabouts, err := p.Images.Whereabouts(ctx, actor, c.Param("name"))
+	whereabouts, err := p.Images.Detail(ctx, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
@@ -72,25 +72,25 @@ func imageSpec(name string, v url.Values) images.Spec {
 
 func (p ImagePages) edit(c echo.Context, shelf *display.ImageList) error {
 	_, actor := caller(c)
-	image, err := images.ManagedImage(shelf.Inventory, actor, c.Param("name"))
+	image, err := images.Managed(shelf.Inventory, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
 	e := editor{
 		allowed: true, view: views.EditImage(shelf, image),
 		stored: func(ctx context.Context) (url.Values, error) {
-			shelf, err := p.Images.Shelf(ctx, actor)
+			shelf, err := p.Images.List(ctx, actor)
 			if err != nil {
 				return nil, err
 			}
-			image, err := images.ManagedImage(shelf.Inventory, actor, image.Name)
+			image, err := images.Managed(shelf.Inventory, actor, image.Name)
 			if err != nil {
 				return nil, err
 			}
 			return url.Values{"description": {image.Description}, "classes": {strings.Join(image.Classes, ", ")}, "licence": {image.Licence}, "login": {image.Login}}, nil
 		},
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Images.EditImage(ctx, actor, imageSpec(image.Name, v))
+			return p.Images.Edit(ctx, actor, imageSpec(image.Name, v))
 		},
 	}
 	return e.answer(c)
@@ -99,7 +99,7 @@ func (p ImagePages) edit(c echo.Context, shelf *display.ImageList) error {
 func (p ImagePages) deleteVersion(c echo.Context, shelf *display.ImageList) error {
 	_, actor := caller(c)
 	name := c.Param("name") + "@" + c.Param("number")
-	if _, err := images.ManagedImage(shelf.Inventory, actor, name); err != nil {
+	if _, err := images.Managed(shelf.Inventory, actor, name); err != nil {
 		return err
 	}
 	version := shelf.VersionNamed(name)

@@ -57,7 +57,7 @@ type importer struct {
 
 func (p ImportPages) hosts(c echo.Context) (*importer, error) {
 	ctx, actor := caller(c)
-	site, err := p.Sites.OperatedSite(ctx, actor, c.Param("name"))
+	site, err := p.Sites.Operated(ctx, actor, c.Param("name"))
 	if err != nil {
 		return nil, err
 	}

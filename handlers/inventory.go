@@ -54,7 +54,7 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 	e.GET("/maintenance/:id", p.stocked(p.showMaintenance))
 	e.POST("/maintenance/:id/remove", p.removeMaintenance, signedIn)
 
-	for path, open := range map[string]func(echo.Context, *display.Stock) (*editor, error){
+	for path, open := range map[string]func(echo.Context, *display.InventoryStatus) (*editor, error){
 		"/operate/sites/new":              p.addSite,
 		"/sites/:name/edit":               p.editSite,
 		"/sites/:name/hosts/add":          p.addHosts,
@@ -66,7 +66,7 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 		"/operate/communities/new":        p.addCommunity,
 		"/operate/communities/:name/edit": p.editCommunity,
 	} {
-		e.Match([]string{http.MethodGet, http.MethodPost}, path, p.stocked(func(c echo.Context, stock *display.Stock) error {
+		e.Match([]string{http.MethodGet, http.MethodPost}, path, p.stocked(func(c echo.Context, stock *display.InventoryStatus) error {
 			editor, err := open(c, stock)
 			if err != nil {
 				return err
@@ -77,7 +77,7 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 }
 
 // stocked reads the inventory for a page, which a stranger may not.
-func (p InventoryPages) stocked(action func(echo.Context, *display.Stock) error) echo.HandlerFunc {
+func (p InventoryPages) stocked(action func(echo.Context, *display.InventoryStatus) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		stock, err := p.Sites.Stock(caller(c))
 		if err != nil {
@@ -88,7 +88,7 @@ func (p InventoryPages) stocked(action func(echo.Context, *display.Stock) error)
 }
 
 // inStock gives what reads a form's values from the inventory.
-func (p InventoryPages) inStock(actor models.Actor, values func(*display.Stock) (url.Values, error)) form.Stored {
+func (p InventoryPages) inStock(actor models.Actor, values func(*display.InventoryStatus) (url.Values, error)) form.Stored {
 	return func(ctx context.Context) (url.Values, error) {
 		stock, err := p.Sites.Stock(ctx, actor)
 		if err != nil {

@@ -19,7 +19,7 @@ import (
 )
 
 // planMaintenance shows the form for new maintenance and, once it has been sent, whom that would hit.
-func (p InventoryPages) planMaintenance(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) planMaintenance(c echo.Context, stock *display.InventoryStatus) error {
 	ctx := c.Request().Context()
 	f, err := maintenanceForm(c)
 	if err != nil {
@@ -35,7 +35,7 @@ func (p InventoryPages) planMaintenance(c echo.Context, stock *display.Stock) er
 	return p.previewOrSaveMaintenance(c, stock.Inventory, f, 0)
 }
 
-func (p InventoryPages) editMaintenance(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) editMaintenance(c echo.Context, stock *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	f, err := maintenanceForm(c)
 	if err != nil {
@@ -99,12 +99,12 @@ func (p InventoryPages) previewOrSaveMaintenance(c echo.Context, inv *models.Inv
 		return refuseMaintenance(c, f, inv, id, err)
 	}
 	preview := describeMaintenance(inv, m)
-	preview.Impact = impact
+	preview.MaintenanceImpact = impact
 	return page.Render(c, http.StatusOK, views.PlanMaintenancePage(inv, id, f.Form, &preview))
 }
 
 // saveMaintenance refuses a change to maintenance that is no longer as the form found it.
-func (p InventoryPages) saveMaintenance(ctx context.Context, actor models.Actor, inv *models.Inventory, f *form.Reader, m *models.Maintenance) (impact display.Impact, err error) {
+func (p InventoryPages) saveMaintenance(ctx context.Context, actor models.Actor, inv *models.Inventory, f *form.Reader, m *models.Maintenance) (impact display.MaintenanceImpact, err error) {
 	if m.ID == 0 {
 		return p.Maintenance.Schedule(ctx, actor, m)
 	}
@@ -115,7 +115,7 @@ func (p InventoryPages) saveMaintenance(ctx context.Context, actor models.Actor,
 	return impact, err
 }
 
-func showSavedMaintenance(c echo.Context, id models.ID, impact display.Impact) error {
+func showSavedMaintenance(c echo.Context, id models.ID, impact display.MaintenanceImpact) error {
 	moved := slices.Clone(impact.Reseated)
 	for _, relocation := range impact.Moved {
 		moved = append(moved, relocation.Booking)

@@ -19,7 +19,7 @@ func describeMaintenance(inv *models.Inventory, m models.Maintenance) views.Plan
 }
 
 // plannedMaintenance gives what is wanted of all that is not over, with how many it strands where the caller operates.
-func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.Stock, wanted func(models.Maintenance) bool) ([]views.Planned, error) {
+func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.InventoryStatus, wanted func(models.Maintenance) bool) ([]views.Planned, error) {
 	ctx, actor := caller(c)
 	all, err := p.Maintenance.List(ctx, actor, models.Span{Start: views.ViewerOf(ctx).Now})
 	if err != nil {
@@ -38,7 +38,7 @@ func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.Stock,
 	return planned, nil
 }
 
-func (p InventoryPages) listMaintenance(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) listMaintenance(c echo.Context, stock *display.InventoryStatus) error {
 	if !c.QueryParams().Has("past") {
 		planned, err := p.plannedMaintenance(c, stock, func(models.Maintenance) bool { return true })
 		if err != nil {
@@ -61,7 +61,7 @@ func (p InventoryPages) listMaintenance(c echo.Context, stock *display.Stock) er
 	return page.Render(c, http.StatusOK, views.MaintenanceListPage(past, true))
 }
 
-func (p InventoryPages) showMaintenance(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) showMaintenance(c echo.Context, stock *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	id, err := models.ParseID(c.Param("id"))
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func (p OutagePages) record(c echo.Context, stock *display.Stock) error {
+func (p OutagePages) record(c echo.Context, stock *display.InventoryStatus) error {
 	const title = "Record an outage"
 	ctx, actor := caller(c)
 	if !actor.OperatesAny() {
@@ -37,7 +37,7 @@ func (p OutagePages) record(c echo.Context, stock *display.Stock) error {
 }
 
 // correct opens with the outage as it stands or, asked to close it, with the preview of ending it now.
-func (p OutagePages) correct(c echo.Context, stock *display.Stock) error {
+func (p OutagePages) correct(c echo.Context, stock *display.InventoryStatus) error {
 	const title = "Correct an outage"
 	ctx, actor := caller(c)
 	o, err := p.addressed(c)
@@ -73,7 +73,7 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 	o := readOutage(f, inv)
 	o.ID = id
 	var err error
-	var redress []display.Redress
+	var redress []display.OutageCredit
 	switch {
 	case f.Invalid.For("what") != "":
 	case saving && f.Err() == nil:

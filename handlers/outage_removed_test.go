@@ -13,7 +13,7 @@ func TestTheOutageOfWhatIsRemovedStaysAndCanBeClosed(t *testing.T) {
 	operator := c.browserOf("operator")
 	c.post("/outages/new", "what=pool/solver&start=2027-03-01T09:00&reason=Server").want(http.StatusSeeOther)
 	c.post("/outages/new", "what=site/north&hosts=g2&start=2027-03-01T09:00&reason=Fan").want(http.StatusSeeOther)
-	if _, err := c.Pools().RemovePool(t.Context(), models.System(), "solver"); err != nil {
+	if _, err := c.Pools().Remove(t.Context(), models.System(), "solver"); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := c.Sites().RemoveHosts(t.Context(), models.System(), "north", "g2"); err != nil {

@@ -36,7 +36,7 @@ func describeOutage(inv *models.Inventory, o models.Outage) views.Down {
 	return views.Down{Outage: o, Inventory: inv, HostList: hostlist.Compress(inv.HostNames(o.Hosts))}
 }
 
-func (p OutagePages) list(c echo.Context, stock *display.Stock) error {
+func (p OutagePages) list(c echo.Context, stock *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	site, err := siteAsked(c, stock.Inventory)
 	if err != nil {
@@ -62,12 +62,12 @@ func (p OutagePages) addressed(c echo.Context) (*models.Outage, error) {
 	return p.Outages.Get(ctx, actor, id)
 }
 
-func (p OutagePages) show(c echo.Context, stock *display.Stock) error {
+func (p OutagePages) show(c echo.Context, stock *display.InventoryStatus) error {
 	o, err := p.addressed(c)
 	if err != nil {
 		return err
 	}
-	var withdrawal []display.Redress
+	var withdrawal []display.OutageCredit
 	if ctx, actor := caller(c); actor.Operates(o.SiteID) && !o.Withdrawn {
 		if withdrawal, err = p.Outages.Preview(ctx, actor, models.Outage{ID: o.ID, Withdrawn: true}); err != nil {
 			return err
@@ -76,7 +76,7 @@ func (p OutagePages) show(c echo.Context, stock *display.Stock) error {
 	return page.Render(c, http.StatusOK, views.OutagePage(describeOutage(stock.Inventory, *o), withdrawal, outageValues(stock.Inventory, *o)))
 }
 
-func (p OutagePages) withdraw(c echo.Context, stock *display.Stock) error {
+func (p OutagePages) withdraw(c echo.Context, stock *display.InventoryStatus) error {
 	o, err := p.addressed(c)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ func poolSpec(name string, v url.Values) pools.Spec {
 	return pools.Spec{
 		Name: name, Description: v.Get("description"), Kind: v.Get("kind"), Site: v.Get("site"), Size: v.Get("size"),
 		Between: listedName.FindAllString(v.Get("between"), -1),
-		PoolRulesSpec: pools.PoolRulesSpec{
+		RulesSpec: pools.RulesSpec{
 			Expires: v.Get("expires"), ValidSites: listedName.FindAllString(v.Get("valid_sites"), -1), Entitled: entitled,
 			Hours: v.Get("hours"), TimeZone: v.Get("time_zone"),
 			SetUp: v.Get("set_up"), ClearDown: v.Get("clear_down"), NeedsApproval: v.Get("needs_approval"),

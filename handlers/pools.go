@@ -18,11 +18,11 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func (p InventoryPages) listPools(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) listPools(c echo.Context, stock *display.InventoryStatus) error {
 	return page.Render(c, http.StatusOK, views.PoolsPage(stock))
 }
 
-func (p InventoryPages) showPool(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) showPool(c echo.Context, stock *display.InventoryStatus) error {
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {
 		return models.ErrNotFound
@@ -52,18 +52,18 @@ func shortfallsOf(c echo.Context, service *licences.Service, wanted func(*models
 	return slices.DeleteFunc(all, func(short models.Shortfall) bool { return !wanted(short.Booking) }), err
 }
 
-func (p InventoryPages) addPool(c echo.Context, stock *display.Stock) (*editor, error) {
+func (p InventoryPages) addPool(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
 	return &editor{
 		allowed: actor.OperatesAny(), view: views.AddPool(stock.Inventory, actor),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Pools.AddPool(ctx, actor, poolSpec(v.Get("name"), v))
+			return p.Pools.Add(ctx, actor, poolSpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.PoolPath(typedName(v)) },
 	}, nil
 }
 
-func (p InventoryPages) editPool(c echo.Context, stock *display.Stock) (*editor, error) {
+func (p InventoryPages) editPool(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {
@@ -71,7 +71,7 @@ func (p InventoryPages) editPool(c echo.Context, stock *display.Stock) (*editor,
 	}
 	return &editor{
 		allowed: actor.Operates(pool.SiteID), view: views.EditPool(*pool, stock.Inventory, actor),
-		stored: p.inStock(actor, func(stock *display.Stock) (url.Values, error) {
+		stored: p.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) {
 			current := stock.PoolNamed(pool.Name)
 			if current == nil {
 				return nil, models.ErrNotFound
@@ -79,12 +79,12 @@ func (p InventoryPages) editPool(c echo.Context, stock *display.Stock) (*editor,
 			return poolValues(pools.SpecOf(stock.Inventory, current)), nil
 		}),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Pools.EditPool(ctx, actor, poolSpec(pool.Name, v))
+			return p.Pools.Edit(ctx, actor, poolSpec(pool.Name, v))
 		},
 	}, nil
 }
 
-func (p InventoryPages) removePool(c echo.Context, stock *display.Stock) (*editor, error) {
+func (p InventoryPages) removePool(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
 	pool := stock.PoolNamed(c.Param("name"))
 	if pool == nil {
@@ -93,7 +93,7 @@ func (p InventoryPages) removePool(c echo.Context, stock *display.Stock) (*edito
 	return &editor{
 		allowed: actor.Operates(pool.SiteID), view: views.RemovePool(*pool),
 		save: func(ctx context.Context, _ url.Values) (models.InventoryReport, error) {
-			return p.Pools.RemovePool(ctx, actor, pool.Name)
+			return p.Pools.Remove(ctx, actor, pool.Name)
 		},
 		next: func(url.Values) string { return "/pools" },
 	}, nil

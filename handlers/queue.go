@@ -26,7 +26,7 @@ func (p BookingPages) showQueues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	dependent := views.BookingList{Catalogue: catalogue}
+	dependent := views.BookingList{Choices: catalogue}
 	filter := models.BookingFilter{States: []models.State{models.Queued}, AwaitingOthers: true, Limit: dependentsShown}
 	if dependent.Bookings, _, err = p.Bookings.List(ctx, actor, filter); err != nil {
 		return err

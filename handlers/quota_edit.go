@@ -16,7 +16,7 @@ import (
 )
 
 // sheet reads the quota that the address names: "community", "default" or a member's ID.
-func (p UsagePages) sheet(ctx context.Context, c echo.Context) (*display.QuotaSheet, error) {
+func (p UsagePages) sheet(ctx context.Context, c echo.Context) (*display.QuotaDetail, error) {
 	_, actor := caller(c)
 	level := models.QuotaLevel(c.Param("whom"))
 	person, err := models.ParseID(c.Param("whom"))
@@ -27,7 +27,7 @@ func (p UsagePages) sheet(ctx context.Context, c echo.Context) (*display.QuotaSh
 }
 
 // renderQuota fills in, from what is stored, the fields that the form did not send.
-func renderQuota(c echo.Context, status int, sheet *display.QuotaSheet, typed views.Form) error {
+func renderQuota(c echo.Context, status int, sheet *display.QuotaDetail, typed views.Form) error {
 	values := views.LimitValues(sheet)
 	maps.Copy(values, views.MembershipValues(sheet))
 	maps.Copy(values, typed.Values)
@@ -44,7 +44,7 @@ func (p UsagePages) showQuota(c echo.Context) error {
 }
 
 // edit runs one of the quota page's forms, and then shows what the change leaves over.
-func (p UsagePages) edit(c echo.Context, values func(*display.QuotaSheet) url.Values, change func(context.Context, *form.Reader, *display.QuotaSheet) error) error {
+func (p UsagePages) edit(c echo.Context, values func(*display.QuotaDetail) url.Values, change func(context.Context, *form.Reader, *display.QuotaDetail) error) error {
 	sheet, err := p.sheet(c.Request().Context(), c)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (p UsagePages) edit(c echo.Context, values func(*display.QuotaSheet) url.Va
 }
 
 func (p UsagePages) setQuota(c echo.Context) error {
-	return p.edit(c, views.LimitValues, func(ctx context.Context, r *form.Reader, sheet *display.QuotaSheet) error {
+	return p.edit(c, views.LimitValues, func(ctx context.Context, r *form.Reader, sheet *display.QuotaDetail) error {
 		q := sheet.Quota
 		if q.Limits, q.Expires = readLimits(r, sheet.Pools), r.Time("expires"); r.Err() != nil {
 			return r.Err()
@@ -89,7 +89,7 @@ func (p UsagePages) setQuota(c echo.Context) error {
 }
 
 func (p UsagePages) endMembership(c echo.Context) error {
-	return p.edit(c, views.MembershipValues, func(ctx context.Context, r *form.Reader, sheet *display.QuotaSheet) error {
+	return p.edit(c, views.MembershipValues, func(ctx context.Context, r *form.Reader, sheet *display.QuotaDetail) error {
 		ends := r.Time("ends")
 		if r.Err() != nil {
 			return r.Err()

@@ -18,7 +18,7 @@ type SignIn struct {
 	Flow *auth.Flow
 	Log  *slog.Logger
 	// Accounts are the demo's, each one click away.
-	Accounts []display.Account
+	Accounts []display.DemoAccount
 }
 
 // Mount adds the routes.

@@ -31,20 +31,20 @@ func siteValues(site *models.Site) url.Values {
 	return values
 }
 
-func (p InventoryPages) addSite(c echo.Context, _ *display.Stock) (*editor, error) {
+func (p InventoryPages) addSite(c echo.Context, _ *display.InventoryStatus) (*editor, error) {
 	ctx, actor := caller(c)
 	return &editor{
 		allowed: actor.IsOperator(), view: views.AddSite(),
 		initial: url.Values{"time_zone": {views.ViewerOf(ctx).Zone.String()}},
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-			return p.Sites.AddSite(ctx, actor, siteSpec(v.Get("name"), v))
+			return p.Sites.Add(ctx, actor, siteSpec(v.Get("name"), v))
 		},
 		next: func(v url.Values) string { return views.SitePath(typedName(v)) },
 	}, nil
 }
 
 // siteEditor begins a form for the operators of the site that the address names.
-func siteEditor(c echo.Context, stock *display.Stock, view func(models.Site) views.Editor) (*editor, *models.Site, error) {
+func siteEditor(c echo.Context, stock *display.InventoryStatus, view func(models.Site) views.Editor) (*editor, *models.Site, error) {
 	site := stock.SiteNamed(c.Param("name"))
 	if site == nil {
 		return nil, nil, models.ErrNotFound
@@ -53,15 +53,15 @@ func siteEditor(c echo.Context, stock *display.Stock, view func(models.Site) vie
 	return &editor{allowed: actor.Operates(site.ID), view: view(*site)}, site, nil
 }
 
-func (p InventoryPages) editSite(c echo.Context, stock *display.Stock) (*editor, error) {
+func (p InventoryPages) editSite(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
 	e, site, err := siteEditor(c, stock, views.EditSite)
 	if err != nil {
 		return nil, err
 	}
 	_, actor := caller(c)
-	e.stored = p.inStock(actor, func(stock *display.Stock) (url.Values, error) { return siteValues(stock.Site(site.ID)), nil })
+	e.stored = p.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) { return siteValues(stock.Site(site.ID)), nil })
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
-		return p.Sites.EditSite(ctx, actor, siteSpec(site.Name, v))
+		return p.Sites.Edit(ctx, actor, siteSpec(site.Name, v))
 	}
 	return e, nil
 }
@@ -74,7 +74,7 @@ func hostsSpec(v url.Values) sites.HostsSpec {
 	}
 }
 
-func (p InventoryPages) addHosts(c echo.Context, stock *display.Stock) (*editor, error) {
+func (p InventoryPages) addHosts(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
 	e, site, err := siteEditor(c, stock, views.AddHosts)
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (p InventoryPages) addHosts(c echo.Context, stock *display.Stock) (*editor,
 	return e, nil
 }
 
-func (p InventoryPages) editHosts(c echo.Context, stock *display.Stock) (*editor, error) {
+func (p InventoryPages) editHosts(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
 	e, site, err := siteEditor(c, stock, views.EditHosts)
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (p InventoryPages) editHosts(c echo.Context, stock *display.Stock) (*editor
 		return nil, err
 	}
 	if list := cmp.Or(f.Was.Get("names"), linkedHosts(c, stock, site)); list != "" {
-		e.stored = p.inStock(actor, func(stock *display.Stock) (url.Values, error) { return hostsValues(stock, site, list) })
+		e.stored = p.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) { return hostsValues(stock, site, list) })
 	}
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Sites.EditHosts(ctx, actor, site.Name, hostsSpec(v))
@@ -105,7 +105,7 @@ func (p InventoryPages) editHosts(c echo.Context, stock *display.Stock) (*editor
 	return e, nil
 }
 
-func (p InventoryPages) removeHosts(c echo.Context, stock *display.Stock) (*editor, error) {
+func (p InventoryPages) removeHosts(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
 	e, site, err := siteEditor(c, stock, views.RemoveHosts)
 	if err != nil {
 		return nil, err
@@ -119,7 +119,7 @@ func (p InventoryPages) removeHosts(c echo.Context, stock *display.Stock) (*edit
 }
 
 // linkedHosts gives the host list of a link that names a class, or one host.
-func linkedHosts(c echo.Context, stock *display.Stock, site *models.Site) string {
+func linkedHosts(c echo.Context, stock *display.InventoryStatus, site *models.Site) string {
 	for _, class := range stock.ClassesAt(site.ID) {
 		names := stock.HostNames(class.Hosts)
 		if host := c.QueryParam("host"); slices.Contains(names, host) {
@@ -133,7 +133,7 @@ func linkedHosts(c echo.Context, stock *display.Stock, site *models.Site) string
 }
 
 // hostsValues fills in the form for hosts that were of one class when it was opened.
-func hostsValues(stock *display.Stock, site *models.Site, list string) (url.Values, error) {
+func hostsValues(stock *display.InventoryStatus, site *models.Site, list string) (url.Values, error) {
 	hosts, err := sites.FindHosts(stock.Inventory, site, "names", list)
 	if err != nil {
 		return nil, err

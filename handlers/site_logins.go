@@ -13,7 +13,7 @@ import (
 )
 
 // logins shows a member their login at a site, and lets its operators set anyone's.
-func (p InventoryPages) logins(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) logins(c echo.Context, stock *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	site := stock.SiteNamed(c.Param("name"))
 	if site == nil {

@@ -12,11 +12,11 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func (p InventoryPages) listSites(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) listSites(c echo.Context, stock *display.InventoryStatus) error {
 	return page.Render(c, http.StatusOK, views.SitesPage(stock))
 }
 
-func (p InventoryPages) showSite(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) showSite(c echo.Context, stock *display.InventoryStatus) error {
 	view, err := p.siteDetails(c, stock)
 	if err != nil {
 		return err
@@ -24,7 +24,7 @@ func (p InventoryPages) showSite(c echo.Context, stock *display.Stock) error {
 	return page.Render(c, http.StatusOK, views.SitePage(view))
 }
 
-func (p InventoryPages) siteDetails(c echo.Context, stock *display.Stock) (view views.SiteDetails, err error) {
+func (p InventoryPages) siteDetails(c echo.Context, stock *display.InventoryStatus) (view views.SiteDetails, err error) {
 	site := stock.SiteNamed(c.Param("name"))
 	if site == nil {
 		return view, models.ErrNotFound

@@ -25,7 +25,7 @@ func (p InventoryPages) mountSurvey(e *echo.Echo) {
 }
 
 // siteNews answers the page's polling, with nothing unless there is something new to show.
-func (p InventoryPages) siteNews(c echo.Context, stock *display.Stock) error {
+func (p InventoryPages) siteNews(c echo.Context, stock *display.InventoryStatus) error {
 	view, err := p.siteDetails(c, stock)
 	if err != nil {
 		return err

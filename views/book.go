@@ -25,7 +25,7 @@ const EndIfPreempted = "end"
 // Book is the booking form with its answer.
 type Book struct {
 	Form         Form
-	Catalogue    display.Catalogue
+	Catalogue    display.Choices
 	Contracts    []models.Contract
 	Applications []models.Application
 	SetUps       []models.SetUp

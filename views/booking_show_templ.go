@@ -30,8 +30,8 @@ type BookingDetails struct {
 	// Session is nil if the booking runs nothing.
 	Session   *display.SessionStatus
 	Machines  []models.Machine
-	Transfers []display.Delivered
-	Supplies  []display.Supply
+	Transfers []display.ImageDelivery
+	Supplies  []display.DatasetDelivery
 	// Shortfalls are the licences of which it may find too few.
 	Shortfalls []models.Shortfall
 	Verdict    *models.Verdict
@@ -61,7 +61,9 @@ func (d BookingDetails) pollEvery(now models.Time) string {
 		return "2s"
 	case !d.State.Underway() && slices.ContainsFunc(d.Holds, func(h models.Hold) bool { return h.Pinned && h.Staging.Length() > 0 }):
 		return "2s" // Its image is on the way.
-	case slices.ContainsFunc(d.Supplies, func(s display.Supply) bool { return !s.There() && (s.Move == nil || s.Move.Start <= now.Add(near)) }):
+	case slices.ContainsFunc(d.Supplies, func(s display.DatasetDelivery) bool {
+		return !s.There() && (s.Move == nil || s.Move.Start <= now.Add(near))
+	}):
 		return "1s" // Its data is on the way.
 	case !d.State.Underway() && d.awaitsSecuring():
 		return "1s"

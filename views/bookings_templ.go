@@ -16,7 +16,7 @@ import (
 
 // BookingList is the bookings that were found.
 type BookingList struct {
-	display.Catalogue
+	display.Choices
 	Bookings []models.Booking
 	// Show is "", "past" or "cancelled". Whose is "" for the viewer's own, or "all".
 	Show, Whose string

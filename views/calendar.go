@@ -35,11 +35,11 @@ type CalendarQuery struct {
 type Calendar struct {
 	CalendarQuery
 	Form      Form
-	Catalogue display.Catalogue
+	Catalogue display.Choices
 	Agenda    *display.Agenda
 	Capacity  *display.Capacity
 	// Tentative are queued bookings, where they are forecast.
-	Tentative []display.Waiting
+	Tentative []display.QueueEntry
 }
 
 // Days gives the span that the view shows: seven days from the date, or the whole weeks of its week or month.

@@ -73,7 +73,7 @@ func (c Calendar) bookingEntry(actor models.Actor, b *models.Booking) entry {
 }
 
 // amountOn counts a host once, however many of the holds have instances on it.
-func amountOn(row display.Row, holds []models.Hold) (amount int) {
+func amountOn(row display.AgendaRow, holds []models.Hold) (amount int) {
 	var counted models.HostSet
 	for _, h := range holds {
 		h.Hosts = h.Hosts.Without(counted)
@@ -83,7 +83,7 @@ func amountOn(row display.Row, holds []models.Hold) (amount int) {
 }
 
 // tentativeEntry is on the first row of its queue's site that could take it, since it has no hosts yet.
-func (c Calendar) tentativeEntry(w *display.Waiting) entry {
+func (c Calendar) tentativeEntry(w *display.QueueEntry) entry {
 	e := entry{Span: models.SpanOf(w.Start, w.Length()), kind: "tentative", title: "Tentative: " + w.Name, detail: "Queued", booking: &w.Booking}
 	if c.Community != "" && c.Community != w.Community.Name {
 		return e
@@ -107,7 +107,7 @@ func couldTake(class *models.Class, part models.Part) bool {
 // margins are the times for which a booking holds an instrument to set it up and clear it down, or a link to fetch its data.
 func (c Calendar) margins(b *models.Booking) (entries []entry) {
 	for _, h := range b.Holds {
-		row := slices.IndexFunc(c.Agenda.Rows, func(row display.Row) bool { return row.Pool != nil && row.Pool.ID == h.PoolID })
+		row := slices.IndexFunc(c.Agenda.Rows, func(row display.AgendaRow) bool { return row.Pool != nil && row.Pool.ID == h.PoolID })
 		margins := []entry{
 			{title: "Set-up", Span: models.Span{Start: h.Start, End: b.Start}},
 			{title: "Clear-down", Span: models.Span{Start: b.End, End: h.End}},
@@ -125,7 +125,7 @@ func (c Calendar) margins(b *models.Booking) (entries []entry) {
 	return entries
 }
 
-func briefShare(row display.Row, amount int) string {
+func briefShare(row display.AgendaRow, amount int) string {
 	if row.Size() == 1 {
 		return ""
 	}

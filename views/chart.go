@@ -33,18 +33,18 @@ func stretchesOf(c *display.Capacity, row int, zone *time.Location) []stretch {
 }
 
 // height keeps a sliver for a little, so that it differs from nothing.
-func (s stretch) height(row display.Row, full int) int {
+func (s stretch) height(row display.AgendaRow, full int) int {
 	if s.free == 0 {
 		return 0
 	}
 	return max(3, full*s.free/row.Size())
 }
 
-func (s stretch) text(ctx context.Context, row display.Row) string {
+func (s stretch) text(ctx context.Context, row display.AgendaRow) string {
 	return fmt.Sprintf("%d of %s free, %s", s.free, rowAmount(row, row.Size()), SpanText(ctx, s.Span))
 }
 
-func (s stretch) bookAddress(row display.Row, now models.Time) string {
+func (s stretch) bookAddress(row display.AgendaRow, now models.Time) string {
 	if s.Start <= now {
 		return address("/book", "what", whatOf(row).String(), "when", WhenSoon)
 	}

@@ -25,7 +25,7 @@ const maxCopyRows = 200
 func CachesPath(site string) string { return SitePath(site) + "/images" }
 
 // CachesPage shows what a site's hosts hold, and lets its operators change that.
-func CachesPage(c *display.Caches, form Form) templ.Component {
+func CachesPage(c *display.SiteCaches, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -138,7 +138,7 @@ func CachesPage(c *display.Caches, form Form) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = refreshed(slices.ContainsFunc(c.Copies, display.Placed.Moving)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = refreshed(slices.ContainsFunc(c.Copies, display.CopyGroup.Moving)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -176,7 +176,7 @@ func CachesPage(c *display.Caches, form Form) templ.Component {
 	})
 }
 
-func cacheUse(c *display.Caches) templ.Component {
+func cacheUse(c *display.SiteCaches) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -671,7 +671,7 @@ func linkFacts(site *models.Site) templ.Component {
 	})
 }
 
-func orderForm(c *display.Caches, form Form) templ.Component {
+func orderForm(c *display.SiteCaches, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -780,7 +780,7 @@ func orderForm(c *display.Caches, form Form) templ.Component {
 }
 
 // orderable are the versions that the viewer sees in the catalogue, and then the others on the site's hosts.
-func orderable(c *display.Caches) (options []Option) {
+func orderable(c *display.SiteCaches) (options []Option) {
 	add := func(name string) {
 		if name != "" && !slices.Contains(options, Option{Value: name}) {
 			options = append(options, Option{Value: name})
@@ -797,7 +797,7 @@ func orderable(c *display.Caches) (options []Option) {
 	return options
 }
 
-func copyTable(copies []display.Placed, withSites bool) templ.Component {
+func copyTable(copies []display.CopyGroup, withSites bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1159,7 +1159,7 @@ func byteProgress(done, size models.Bytes) templ.Component {
 }
 
 // transferList shows how far a booking's images have come. As news, it replaces itself.
-func transferList(parts []display.Delivered, news bool) templ.Component {
+func transferList(parts []display.ImageDelivery, news bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

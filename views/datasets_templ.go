@@ -1392,7 +1392,7 @@ func datasetFacts(d *models.Dataset) templ.Component {
 }
 
 // supplies says how far a booking's datasets are from its sites.
-func supplies(all []display.Supply, news bool) templ.Component {
+func supplies(all []display.DatasetDelivery, news bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1529,7 +1529,7 @@ func supplies(all []display.Supply, news bool) templ.Component {
 	})
 }
 
-func supplyState(s display.Supply) templ.Component {
+func supplyState(s display.DatasetDelivery) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -556,7 +556,7 @@ func fetchList(fetches []models.Fetch) templ.Component {
 }
 
 // ImagePage shows an image with its versions, and the hosts that hold them.
-func ImagePage(w *display.Whereabouts) templ.Component {
+func ImagePage(w *display.ImageDetail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -707,7 +707,7 @@ func ImagePage(w *display.Whereabouts) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = refreshed(slices.ContainsFunc(w.Copies, display.Placed.Moving)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = refreshed(slices.ContainsFunc(w.Copies, display.CopyGroup.Moving)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -734,7 +734,7 @@ func ImagePage(w *display.Whereabouts) templ.Component {
 }
 
 // bookWith opens the booking form at a site that holds the image, or else at any that could.
-func bookWith(w *display.Whereabouts) string {
+func bookWith(w *display.ImageDetail) string {
 	at := slices.IndexFunc(w.Sites, func(s models.Site) bool { return s.Driver.TakesImages() })
 	if at < 0 || len(w.Image.Versions) == 0 {
 		return ""
@@ -746,7 +746,7 @@ func bookWith(w *display.Whereabouts) string {
 	return address("/book", "what", What{Site: site}.String(), "image", w.Image.Name)
 }
 
-func imageFacts(w *display.Whereabouts) templ.Component {
+func imageFacts(w *display.ImageDetail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -953,7 +953,7 @@ func imageFacts(w *display.Whereabouts) templ.Component {
 	})
 }
 
-func versionList(w *display.Whereabouts, manages bool) templ.Component {
+func versionList(w *display.ImageDetail, manages bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -26,7 +26,7 @@ func scaleOf(pool models.Pool, use *display.LicenceUse) seatScale {
 // y leaves room above for the top count's label.
 func (top seatScale) y(seats int) int { return seatPlotHeight - (seatPlotHeight-8)*seats/int(top) }
 
-func seatBarText(ctx context.Context, pool models.Pool, bar display.SeatBar) string {
+func seatBarText(ctx context.Context, pool models.Pool, bar display.LicenceBar) string {
 	used := ""
 	if bar.Known {
 		used = fmt.Sprintf(", %d in use", bar.InUse)
@@ -36,7 +36,7 @@ func seatBarText(ctx context.Context, pool models.Pool, bar display.SeatBar) str
 	return pool.Amount(bar.Booked) + " booked" + used + ", " + SpanText(ctx, bar.Span)
 }
 
-func seatBarAddress(ctx context.Context, pool models.Pool, bar display.SeatBar) string {
+func seatBarAddress(ctx context.Context, pool models.Pool, bar display.LicenceBar) string {
 	return address("/calendar", "pool", pool.Name, "date", bar.Start.In(ViewerOf(ctx).Zone).Format(time.DateOnly))
 }
 
@@ -51,7 +51,7 @@ func seatsSentence(pool models.Pool) string {
 }
 
 // seatStep gives the lower and the higher count between which the line runs at a bar's start.
-func seatStep(bars []display.SeatBar, i int) (from, to int) {
+func seatStep(bars []display.LicenceBar, i int) (from, to int) {
 	if i == 0 || !bars[i-1].Known {
 		return bars[i].InUse, bars[i].InUse
 	}

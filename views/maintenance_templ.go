@@ -19,7 +19,7 @@ import (
 // Planned is maintenance with what it is on and, for those who operate that, whom it hits.
 type Planned struct {
 	models.Maintenance
-	display.Impact
+	display.MaintenanceImpact
 	Site     *models.Site
 	Pool     *models.Pool
 	HostList string

@@ -447,7 +447,7 @@ func OutagesPage(inv *models.Inventory, found []Down) templ.Component {
 }
 
 // OutagePage shows an outage and, to its operators, what withdrawing it would take back.
-func OutagePage(d Down, withdrawal []display.Redress, stored url.Values) templ.Component {
+func OutagePage(d Down, withdrawal []display.OutageCredit, stored url.Values) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -649,7 +649,7 @@ func OutagePage(d Down, withdrawal []display.Redress, stored url.Values) templ.C
 }
 
 // settledCredit leaves out the bookings that are still running.
-func settledCredit(all []display.Redress) (total models.Credits) {
+func settledCredit(all []display.OutageCredit) (total models.Credits) {
 	for _, r := range all {
 		if r.State.Final() {
 			total += r.Credit()
@@ -659,7 +659,7 @@ func settledCredit(all []display.Redress) (total models.Credits) {
 }
 
 // redressTable shows each booking's credit, times a sign.
-func redressTable(all []display.Redress, heading string, sign models.Credits) templ.Component {
+func redressTable(all []display.OutageCredit, heading string, sign models.Credits) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -833,7 +833,7 @@ func outageTargets(inv *models.Inventory, actor models.Actor) []Option {
 // OutagePreview is an outage that is not saved yet, with what saving it would do.
 type OutagePreview struct {
 	Down
-	Redress []display.Redress
+	Redress []display.OutageCredit
 	// Fields are the values that it is of.
 	Fields url.Values
 }

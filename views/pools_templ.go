@@ -15,7 +15,7 @@ import (
 )
 
 // PoolsPage lists the pools.
-func PoolsPage(stock *display.Stock) templ.Component {
+func PoolsPage(stock *display.InventoryStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -131,7 +131,7 @@ func PoolsPage(stock *display.Stock) templ.Component {
 	})
 }
 
-func poolLines(pools []models.Pool, stock *display.Stock) templ.Component {
+func poolLines(pools []models.Pool, stock *display.InventoryStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -307,7 +307,7 @@ func poolSite(site *models.Site) templ.Component {
 	})
 }
 
-func poolFree(pool models.Pool, stock *display.Stock) templ.Component {
+func poolFree(pool models.Pool, stock *display.InventoryStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -387,7 +387,7 @@ func poolFree(pool models.Pool, stock *display.Stock) templ.Component {
 }
 
 // PoolPage shows a pool and its maintenance and, if it is polled, its use over some days.
-func PoolPage(pool models.Pool, stock *display.Stock, planned []Planned, use *display.LicenceUse, days string) templ.Component {
+func PoolPage(pool models.Pool, stock *display.InventoryStatus, planned []Planned, use *display.LicenceUse, days string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

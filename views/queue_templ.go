@@ -317,7 +317,7 @@ func QueuesPage(pages []display.QueuePage, dependent BookingList) templ.Componen
 	})
 }
 
-func queueRow(w display.Waiting) templ.Component {
+func queueRow(w display.QueueEntry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -708,7 +708,7 @@ func queueName(page display.QueuePage) string {
 	if page.Site == nil {
 		return "Licences and instruments"
 	}
-	return cmp.Or(strings.Join(page.Sharing, ", "), page.Site.Name)
+	return cmp.Or(strings.Join(page.JointSites, ", "), page.Site.Name)
 }
 
 func lengthOf(b *models.Booking) string {

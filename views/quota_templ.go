@@ -16,7 +16,7 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-func quotaTitle(sheet *display.QuotaSheet) (title, sentence string) {
+func quotaTitle(sheet *display.QuotaDetail) (title, sentence string) {
 	switch sheet.Quota.Level {
 	case models.CommunityQuota:
 		return "Limits of " + sheet.Community.Name, "They count all of its bookings together. Leave a field empty for no limit."
@@ -27,7 +27,7 @@ func quotaTitle(sheet *display.QuotaSheet) (title, sentence string) {
 }
 
 // QuotaPage edits one quota, and lists the bookings that are over the limits.
-func QuotaPage(sheet *display.QuotaSheet, form Form) templ.Component {
+func QuotaPage(sheet *display.QuotaDetail, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -250,7 +250,7 @@ func QuotaPage(sheet *display.QuotaSheet, form Form) templ.Component {
 	})
 }
 
-func limitFields(sheet *display.QuotaSheet, form Form) templ.Component {
+func limitFields(sheet *display.QuotaDetail, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -483,7 +483,7 @@ func leftOver(title string, bookings []models.Booking) templ.Component {
 }
 
 // LimitValues are what the form for a quota's limits opens with.
-func LimitValues(sheet *display.QuotaSheet) url.Values {
+func LimitValues(sheet *display.QuotaDetail) url.Values {
 	values := url.Values{"period": {string(models.Limit{Quota: &sheet.Quota}.Period())}, "expires": optionalTime(sheet.Quota.Expires)}
 	for _, l := range sheet.Quota.Each() {
 		values.Set(l.Field(), l.Amount(l.Most))
@@ -492,7 +492,7 @@ func LimitValues(sheet *display.QuotaSheet) url.Values {
 }
 
 // MembershipValues are what the form for a membership's end opens with.
-func MembershipValues(sheet *display.QuotaSheet) url.Values {
+func MembershipValues(sheet *display.QuotaDetail) url.Values {
 	return url.Values{"ends": optionalTime(sheet.Ends)}
 }
 

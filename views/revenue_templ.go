@@ -17,7 +17,7 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-func yearTotal(months []display.SiteMonth) (total display.Takings) {
+func yearTotal(months []display.SiteMonth) (total display.Totals) {
 	for _, m := range months {
 		total.Charges, total.Fees = total.Charges+m.Charges, total.Fees+m.Fees
 		total.Unusable, total.Penalties = total.Unusable+m.Unusable, total.Penalties+m.Penalties
@@ -339,7 +339,7 @@ func revenueTable(months []display.SiteMonth) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = takingsCells(m.Takings).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = takingsCells(m.Totals).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

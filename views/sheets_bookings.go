@@ -36,9 +36,9 @@ func workflowSheet(ctx context.Context) sheet[models.Workflow] {
 	}}
 }
 
-func queueSheet(queue string) sheet[display.Waiting] {
+func queueSheet(queue string) sheet[display.QueueEntry] {
 	columns := []string{"Queue", "Place", "Name", "Owner", "Community", "Cores", "Length", "Forecast start", "Why it waits"}
-	return sheet[display.Waiting]{"queue", columns, func(w display.Waiting) []any {
+	return sheet[display.QueueEntry]{"queue", columns, func(w display.QueueEntry) []any {
 		var owner string
 		if w.Visible {
 			owner = w.Owner.Label()

@@ -8,14 +8,14 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-func siteSheet(stock *display.Stock) sheet[models.Site] {
+func siteSheet(stock *display.InventoryStatus) sheet[models.Site] {
 	return sheet[models.Site]{"sites", []string{"Site", "Description", "Driver", "Hosts free now", "All hosts", "Cores", "GPUs", "State"}, func(s models.Site) []any {
 		totals := totalsAt(stock, s.ID)
 		return []any{s.Name, s.Description, s.Driver, totals.free, totals.hosts, totals.cores, totals.gpus, downText(stock.OutagesAt(s.ID))}
 	}}
 }
 
-func classSheet(stock *display.Stock) sheet[models.Class] {
+func classSheet(stock *display.InventoryStatus) sheet[models.Class] {
 	return sheet[models.Class]{"classes", []string{"Class", "Hardware", "Hosts", "Free now"}, func(c models.Class) []any {
 		return []any{c.Name, hardwareText(c.Hardware), c.Hosts.Len(), stock.FreeHosts[c.Index]}
 	}}
@@ -36,7 +36,7 @@ func (s SiteDetails) hosts() (all []classed) {
 	return all
 }
 
-func hostSheet(condition *display.Condition) sheet[classed] {
+func hostSheet(condition *display.SiteCondition) sheet[classed] {
 	return sheet[classed]{"hosts", []string{"Host", "Class", "State"}, func(h classed) []any {
 		var state string
 		if condition != nil {
@@ -46,7 +46,7 @@ func hostSheet(condition *display.Condition) sheet[classed] {
 	}}
 }
 
-func poolSheet(stock *display.Stock, now models.Time) sheet[models.Pool] {
+func poolSheet(stock *display.InventoryStatus, now models.Time) sheet[models.Pool] {
 	return sheet[models.Pool]{"pools", []string{"Pool", "Description", "Kind", "Site", "Free now", "Size", "State"}, func(p models.Pool) []any {
 		_, state := expiryWarning(p, now)
 		free := stock.FreeInPool[p.ID]
@@ -85,8 +85,8 @@ func fetchSheet() sheet[models.Fetch] {
 	}}
 }
 
-func copySheet() sheet[display.Placed] {
-	return sheet[display.Placed]{"copies", []string{"Version", "Site", "Hosts", "State", "Pinned", "Bytes", "Error"}, func(p display.Placed) []any {
+func copySheet() sheet[display.CopyGroup] {
+	return sheet[display.CopyGroup]{"copies", []string{"Version", "Site", "Hosts", "State", "Pinned", "Bytes", "Error"}, func(p display.CopyGroup) []any {
 		return []any{p.Version, p.Site, p.Hosts, p.State, p.Pinned, int64(p.Size), p.Error}
 	}}
 }

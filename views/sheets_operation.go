@@ -21,13 +21,13 @@ func outageSheet() sheet[Down] {
 	}}
 }
 
-func redressSheet() sheet[display.Redress] {
-	return sheet[display.Redress]{"credits", []string{"Booking", "Name", "Community", "Owner", "Start", "End", "Credited"}, func(r display.Redress) []any {
+func redressSheet() sheet[display.OutageCredit] {
+	return sheet[display.OutageCredit]{"credits", []string{"Booking", "Name", "Community", "Owner", "Start", "End", "Credited"}, func(r display.OutageCredit) []any {
 		return []any{r.ID, r.Name, r.Community.Name, r.Owner.Label(), r.Start, r.End, -r.Credit()}
 	}}
 }
 
-func stepSheet(trouble display.Trouble) sheet[models.Step] {
+func stepSheet(trouble display.TroubledSteps) sheet[models.Step] {
 	return sheet[models.Step]{"steps", []string{"For", "What is wrong", "Error", "Failures", "Due"}, func(s models.Step) []any {
 		name, wrong := dutyNames[s.Duty], "late"
 		if s.BookingID != 0 {
@@ -52,13 +52,13 @@ func findingSheet() sheet[display.HostFinding] {
 	}}
 }
 
-func machineSheet(stock *display.Stock) sheet[display.SlotInUse] {
+func machineSheet(stock *display.InventoryStatus) sheet[display.SlotInUse] {
 	return sheet[display.SlotInUse]{"machines", []string{"Booking", "Name", "Machine", "Host", "Shared"}, func(m display.SlotInUse) []any {
 		return []any{m.BookingID, m.Booking, slotText(m.Slot), stock.Host(m.HostID).Name, m.Shared}
 	}}
 }
 
-func adviceRows(c *display.Condition) (rows [][]string) {
+func adviceRows(c *display.SiteCondition) (rows [][]string) {
 	for _, advice := range c.Advice {
 		rows = append(rows, []string{advice.Booking, slotText(advice.Slot), cmp.Or(advice.Target, &models.Host{}).Name, advice.Reason})
 	}
@@ -106,13 +106,13 @@ func revenueSheet(provider string) sheet[display.SiteMonth] {
 		for _, u := range m.Utilisation {
 			shares = append(shares, fmt.Sprintf("%s %s%%", u.Of, models.Percent(u.Held, u.Capacity)))
 		}
-		return takingsValues(m.Takings, m.Month.String(), strings.Join(shares, ", "))
+		return takingsValues(m.Totals, m.Month.String(), strings.Join(shares, ", "))
 	}}
 }
 
 func attainmentSheet() sheet[display.ContractMonth] {
 	return sheet[display.ContractMonth]{"attainment", takingsColumns("Month", "Bookings", "Breached", "Seconds owed", "Seconds lost"), func(m display.ContractMonth) []any {
-		return takingsValues(m.Takings, m.Month.String(), m.Judged, m.Breached, int64(m.Owed), int64(m.Lost))
+		return takingsValues(m.Totals, m.Month.String(), m.Judged, m.Breached, int64(m.Owed), int64(m.Lost))
 	}}
 }
 
@@ -120,6 +120,6 @@ func takingsColumns(first ...string) []string {
 	return append(first, "Charges", "Fees", "Unusable time", "Penalties", "Net")
 }
 
-func takingsValues(t display.Takings, first ...any) []any {
+func takingsValues(t display.Totals, first ...any) []any {
 	return append(first, t.Charges, t.Fees, t.Unusable, t.Penalties, t.Net())
 }

@@ -16,7 +16,7 @@ type SignIn struct {
 	// Link gives the address that signs in, as one of Accounts or with "" as
 	// anyone. It is nil where no provider is set up.
 	Link        func(subject string) string
-	Accounts    []display.Account
+	Accounts    []display.DemoAccount
 	RedirectURL string
 	// Problem says why the last attempt failed.
 	Problem string

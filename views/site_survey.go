@@ -58,7 +58,7 @@ func hardwareText(h models.Hardware) string {
 }
 
 // hostVerdict words a host's state, and gives the reason if the viewer may know it.
-func hostVerdict(c *display.Condition, host models.ID) (tone colouring, word, why string) {
+func hostVerdict(c *display.SiteCondition, host models.ID) (tone colouring, word, why string) {
 	switch state := c.Hosts[host]; {
 	case state.Down():
 		return toneBad, "down", state.Fault

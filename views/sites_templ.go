@@ -22,12 +22,12 @@ import (
 // SiteDetails is what a site's page shows.
 type SiteDetails struct {
 	models.Site
-	Stock *display.Stock
+	Stock *display.InventoryStatus
 	// HostLists name the hosts of each of the site's classes.
 	HostLists   []string
 	Maintenance []Planned
 	// Condition is nil for a site that is not surveyed.
-	Condition *display.Condition
+	Condition *display.SiteCondition
 	// Cluster is nil unless the site reserves, and the viewer operates it.
 	Cluster *models.Cluster
 }
@@ -49,7 +49,7 @@ func (s SiteDetails) hostHeadings() []string {
 
 type siteTotals struct{ hosts, free, cores, gpus int }
 
-func totalsAt(stock *display.Stock, site models.ID) (t siteTotals) {
+func totalsAt(stock *display.InventoryStatus, site models.ID) (t siteTotals) {
 	for _, class := range stock.ClassesAt(site) {
 		n := class.Hosts.Len()
 		t = siteTotals{t.hosts + n, t.free + stock.FreeHosts[class.Index], t.cores + n*class.Cores, t.gpus + n*class.GPUs}
@@ -74,7 +74,7 @@ func hardwareDetails(h models.Hardware) string {
 }
 
 // SitesPage lists the sites.
-func SitesPage(stock *display.Stock) templ.Component {
+func SitesPage(stock *display.InventoryStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

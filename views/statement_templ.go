@@ -94,7 +94,7 @@ func amountCell(amount models.Credits) templ.Component {
 	})
 }
 
-func takingsCells(t display.Takings) templ.Component {
+func takingsCells(t display.Totals) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -341,7 +341,7 @@ func StatementPage(s *display.Statement) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = takingsCells(site.Takings).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = takingsCells(site.Totals).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -581,7 +581,7 @@ func statementFacts(s *display.Statement, now models.Time) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if s.Unsettled == 0 && s.Month < models.MonthOf(now) {
+				if s.Unfinished == 0 && s.Month < models.MonthOf(now) {
 					templ_7745c5c3_Err = badge(toneGood, "final").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -612,15 +612,15 @@ func statementFacts(s *display.Statement, now models.Time) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if s.Unsettled > 0 {
+					if s.Unfinished > 0 {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "Still to be charged for time in this month: ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var30 string
-						templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(models.Count(s.Unsettled, "running booking"))
+						templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(models.Count(s.Unfinished, "running booking"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `statement.templ`, Line: 113, Col: 97}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `statement.templ`, Line: 113, Col: 98}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 						if templ_7745c5c3_Err != nil {

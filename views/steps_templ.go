@@ -15,7 +15,7 @@ import (
 )
 
 // StepsPage shows operators what the workers are late with, or cannot do.
-func StepsPage(trouble display.Trouble) templ.Component {
+func StepsPage(trouble display.TroubledSteps) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -149,7 +149,7 @@ var dutyNames = map[models.Duty]string{
 	models.DutyTidy:      "Deleting old changes and logins",
 }
 
-func stepRow(step models.Step, trouble display.Trouble) templ.Component {
+func stepRow(step models.Step, trouble display.TroubledSteps) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -34,7 +34,7 @@ func (w What) String() string {
 	return strings.TrimRight("hosts/"+w.Site+"/"+w.Class, "/")
 }
 
-func whatOf(row display.Row) What {
+func whatOf(row display.AgendaRow) What {
 	if row.Pool != nil {
 		return What{Pool: row.Pool.Name}
 	}
@@ -115,14 +115,14 @@ func sizeText(size models.Size, gpuModel string) string {
 	return strings.Join(words, ", ")
 }
 
-func rowName(row display.Row) string {
+func rowName(row display.AgendaRow) string {
 	if row.Pool != nil {
 		return row.Pool.Name
 	}
 	return row.Site.Name
 }
 
-func rowDetail(row display.Row) string {
+func rowDetail(row display.AgendaRow) string {
 	if row.Pool == nil {
 		return sizeText(row.Class.Size, row.Class.GPUModel)
 	}
@@ -133,7 +133,7 @@ func rowDetail(row display.Row) string {
 }
 
 // rowAmount writes "4 hosts" or "2 seats".
-func rowAmount(row display.Row, amount int) string {
+func rowAmount(row display.AgendaRow, amount int) string {
 	if row.Pool == nil {
 		return models.Count(amount, "host")
 	}
@@ -141,10 +141,10 @@ func rowAmount(row display.Row, amount int) string {
 }
 
 // rowSize is empty for a single instrument, or anything else of which there is just one.
-func rowSize(row display.Row) string { return briefShare(row, row.Size()) }
+func rowSize(row display.AgendaRow) string { return briefShare(row, row.Size()) }
 
 // rowShare writes "4 hosts at north" or "2 × solver".
-func rowShare(row display.Row, amount int) string {
+func rowShare(row display.AgendaRow, amount int) string {
 	if row.Pool != nil {
 		return shareOf(row.Pool, amount)
 	}

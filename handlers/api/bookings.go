@@ -276,7 +276,7 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 	if err != nil {
 		return nil, err
 	}
-	supplies, err := a.Datasets.Supplies(ctx, actor, b)
+	supplies, err := a.Datasets.Deliveries(ctx, actor, b)
 	if err != nil {
 		return nil, err
 	}

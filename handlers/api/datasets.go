@@ -25,7 +25,7 @@ type DatasetTerms struct {
 func (t DatasetTerms) spec(name string) datasets.Spec {
 	return datasets.Spec{
 		Name: name, Description: t.Description, Size: t.Size, SHA256: t.SHA256, Owner: t.Owner, Readers: t.Readers, Public: strconv.FormatBool(t.Public),
-		DataRulesSpec: datasets.DataRulesSpec{ForbiddenSites: t.ForbiddenSites, Erase: strconv.FormatBool(t.Erase)},
+		RulesSpec: datasets.RulesSpec{ForbiddenSites: t.ForbiddenSites, Erase: strconv.FormatBool(t.Erase)},
 	}
 }
 
@@ -54,7 +54,7 @@ func datasetOf(l *display.DatasetList, d *models.Dataset) dataset {
 }
 
 func (a API) listDatasets(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[dataset]], error) {
-	l, err := a.Datasets.Library(ctx, actor)
+	l, err := a.Datasets.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (a API) datasetAfter(ctx context.Context, actor models.Actor, name string, 
 	if err != nil {
 		return nil, err
 	}
-	l, err := a.Datasets.Library(ctx, actor)
+	l, err := a.Datasets.List(ctx, actor)
 	if err == nil && l.SeenNamed(name) == nil {
 		err = models.ErrNotFound
 	}
@@ -89,7 +89,7 @@ type newDataset struct {
 }
 
 func (a API) addDataset(ctx context.Context, actor models.Actor, in *struct{ Body newDataset }) (*answer[dataset], error) {
-	_, err := a.Datasets.AddDataset(ctx, actor, in.Body.spec(in.Body.Name), datasets.ReplicaSpec{Site: in.Body.Site, Path: in.Body.Path})
+	_, err := a.Datasets.Add(ctx, actor, in.Body.spec(in.Body.Name), datasets.ReplicaSpec{Site: in.Body.Site, Path: in.Body.Path})
 	return a.datasetAfter(ctx, actor, in.Body.Name, err)
 }
 
@@ -99,12 +99,12 @@ type editDatasetInput struct {
 }
 
 func (a API) editDataset(ctx context.Context, actor models.Actor, in *editDatasetInput) (*answer[dataset], error) {
-	_, err := a.Datasets.EditDataset(ctx, actor, in.Body.spec(in.Name))
+	_, err := a.Datasets.Edit(ctx, actor, in.Body.spec(in.Name))
 	return a.datasetAfter(ctx, actor, in.Name, err)
 }
 
 func (a API) removeDataset(ctx context.Context, actor models.Actor, in *datasetInput) (*answer[changes], error) {
-	report, err := a.Datasets.RemoveDataset(ctx, actor, in.Name)
+	report, err := a.Datasets.Remove(ctx, actor, in.Name)
 	return reply(report, err, changesOf)
 }
 
@@ -166,7 +166,7 @@ type supply struct {
 	Error    string `json:"error,omitempty" doc:"Why the last try failed."`
 }
 
-func supplyOf(s *display.Supply) supply {
+func supplyOf(s *display.DatasetDelivery) supply {
 	converted := supply{Dataset: s.Dataset.Name, Site: s.Site.Name, Path: s.Dataset.PathAt(s.Site), State: s.State(), Bytes: int64(s.Dataset.Size), Erase: s.Erase}
 	if s.Copy != nil {
 		converted.Moved, converted.Error = int64(s.Copy.Moved), s.Copy.Error

@@ -40,7 +40,7 @@ func imageVersionOf(v *models.ImageVersion) imageVersion {
 }
 
 func (a API) listImages(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[image]], error) {
-	shelf, err := a.Images.Shelf(ctx, actor)
+	shelf, err := a.Images.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ type imageInput struct {
 }
 
 func (a API) getImage(ctx context.Context, actor models.Actor, in *imageInput) (*answer[image], error) {
-	shelf, err := a.Images.Shelf(ctx, actor)
+	shelf, err := a.Images.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,7 @@ type entitlement struct {
 	Cap       int    `json:"cap,omitempty" doc:"The most that it may hold at once. Left out for no cap."`
 }
 
-func poolOf(stock *display.Stock, p *models.Pool) pool {
+func poolOf(stock *display.InventoryStatus, p *models.Pool) pool {
 	rules, written := p.Rules, pools.SpecOf(stock.Inventory, p)
 	converted := pool{
 		Name: p.Name, Description: p.Description, Kind: string(p.Kind), Site: written.Site, Size: p.Size, Unit: p.Unit(), Between: p.Ends,

@@ -2,8 +2,8 @@ package display
 
 import "github.com/berth-portal/berth/models"
 
-// Catalogue is what someone can choose from in a form or a filter.
-type Catalogue struct {
+// Choices is what someone can choose from in a form or a filter.
+type Choices struct {
 	*models.Inventory
 	// Communities are those whose bookings they may read.
 	Communities []models.Community
@@ -17,8 +17,8 @@ type AgendaFilter struct {
 	Page int
 }
 
-// Row is one line of the calendar: a class of hosts, or a pool.
-type Row struct {
+// AgendaRow is one line of the calendar: a class of hosts, or a pool.
+type AgendaRow struct {
 	// Site is nil for a pool of the whole federation.
 	Site  *models.Site
 	Class *models.Class
@@ -26,7 +26,7 @@ type Row struct {
 }
 
 // Size is how much of it there is.
-func (r Row) Size() int {
+func (r AgendaRow) Size() int {
 	if r.Pool != nil {
 		return r.Pool.Size
 	}
@@ -34,7 +34,7 @@ func (r Row) Size() int {
 }
 
 // Share is how much of the row a hold takes.
-func (r Row) Share(h *models.Hold) int {
+func (r AgendaRow) Share(h *models.Hold) int {
 	switch {
 	case r.Pool == nil && h.SiteID == r.Class.SiteID:
 		return h.Hosts.Shared(r.Class.Hosts)
@@ -63,7 +63,7 @@ type Closure struct {
 // Agenda is a part of the calendar as one person may see it.
 type Agenda struct {
 	// Rows are one page of those that the filter selects.
-	Rows  []Row
+	Rows  []AgendaRow
 	Pages int
 	// Bookings are in order of start. They have their holds, but no parts or prices.
 	Bookings []models.Booking
@@ -77,7 +77,7 @@ type Agenda struct {
 type Capacity struct {
 	models.Span
 	Step models.Seconds
-	Rows []Row
+	Rows []AgendaRow
 	// Free has, for each row, the least that is free during each step.
 	Free  [][]int
 	Pages int

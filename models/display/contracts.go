@@ -37,8 +37,8 @@ func (d *ContractDetail) Latest() models.ContractVersion {
 // Negotiating reports whether a version awaits an answer.
 func (d *ContractDetail) Negotiating() bool { return d.Latest().Outcome == models.Proposed }
 
-// OnTheTable gives the terms from which the next version would begin.
-func (d *ContractDetail) OnTheTable() models.Terms {
+// LatestTerms gives the terms from which the next version would begin.
+func (d *ContractDetail) LatestTerms() models.Terms {
 	if d.Contract == nil || d.Negotiating() {
 		return d.Latest().Terms
 	}

@@ -26,8 +26,8 @@ func (l *DatasetList) CopiesOf(name string) []models.DatasetCopy {
 	return slices.DeleteFunc(slices.Clone(l.Copies), func(c models.DatasetCopy) bool { return c.Dataset != name })
 }
 
-// Supply is how far one of a booking's datasets is from a site that reads it.
-type Supply struct {
+// DatasetDelivery is how far one of a booking's datasets is from a site that reads it.
+type DatasetDelivery struct {
 	Dataset *models.Dataset
 	Site    *models.Site
 	// Copy is nil until something is staged, and Move once no link is held.
@@ -37,7 +37,7 @@ type Supply struct {
 }
 
 // State is "replica", "planned", or the staged copy's.
-func (s Supply) State() string {
+func (s DatasetDelivery) State() string {
 	switch {
 	case s.Dataset.ReplicaAt(s.Site.Name) != nil:
 		return "replica"
@@ -48,4 +48,6 @@ func (s Supply) State() string {
 }
 
 // There reports whether the site's hosts can read it.
-func (s Supply) There() bool { return s.State() == "replica" || s.State() == string(models.DataHeld) }
+func (s DatasetDelivery) There() bool {
+	return s.State() == "replica" || s.State() == string(models.DataHeld)
+}

@@ -18,8 +18,8 @@ func (s *ImageList) CommunityOf(image *models.Image) string {
 	return ""
 }
 
-// Placed is the copies of a version that are alike on some hosts of a site.
-type Placed struct {
+// CopyGroup is the copies of a version that are alike on some hosts of a site.
+type CopyGroup struct {
 	models.ImageCopy
 	// Hosts is a host list.
 	Site, Hosts string
@@ -28,22 +28,22 @@ type Placed struct {
 }
 
 // Moving reports whether the copies are on their way to their hosts, or off them.
-func (p Placed) Moving() bool { return !p.State.There() && p.State != models.CopyFailed }
+func (p CopyGroup) Moving() bool { return !p.State.There() && p.State != models.CopyFailed }
 
-// Whereabouts is an image with the hosts that hold it.
-type Whereabouts struct {
+// ImageDetail is an image with the hosts that hold it.
+type ImageDetail struct {
 	*ImageList
 	Image  models.Image
-	Copies []Placed
+	Copies []CopyGroup
 	// FrozenBy names contracts, by version.
 	FrozenBy map[models.ID][]string
 }
 
-// Caches is what a site's hosts hold.
-type Caches struct {
+// SiteCaches is what a site's hosts hold.
+type SiteCaches struct {
 	*ImageList
 	Site   models.Site
-	Copies []Placed
+	Copies []CopyGroup
 	Use    []CacheUse
 	// Guesses are for the site's operators.
 	Guesses *models.Guesses
@@ -56,16 +56,16 @@ type CacheUse struct {
 	Used   models.Bytes
 }
 
-// Delivered is how far the image of one part of a booking has come.
-type Delivered struct {
+// ImageDelivery is how far the image of one part of a booking has come.
+type ImageDelivery struct {
 	Version models.ImageVersion
 	Site    string
 	// From is the earliest that it is sent. Once the hosts are pinned, Copies covers them all.
 	From   models.Time
-	Copies []Placed
+	Copies []CopyGroup
 }
 
-// OpenToAdd reports whether the shelf's viewer may add an image of any kind.
+// OpenToAdd reports whether the viewer may add an image of any kind.
 func (s *ImageList) OpenToAdd(viewer models.Actor) bool {
 	return viewer.IsOperator() || len(s.Communities) > 0
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// Stock is the inventory, with how much of it is free at one instant.
-type Stock struct {
+// InventoryStatus is the inventory, with how much of it is free at one instant.
+type InventoryStatus struct {
 	*models.Inventory
 	// FreeHosts is indexed like the classes.
 	FreeHosts  []int
@@ -17,12 +17,12 @@ type Stock struct {
 }
 
 // OutagesOf gives the outages that keep a pool from being used.
-func (s *Stock) OutagesOf(pool models.Pool) []models.Outage {
+func (s *InventoryStatus) OutagesOf(pool models.Pool) []models.Outage {
 	return slices.DeleteFunc(slices.Clone(s.Outages), func(o models.Outage) bool { return !o.Takes(models.Hold{PoolID: pool.ID, SiteID: pool.SiteID}) })
 }
 
 // OutagesAt gives the outages of a site or of its hosts.
-func (s *Stock) OutagesAt(site models.ID) []models.Outage {
+func (s *InventoryStatus) OutagesAt(site models.ID) []models.Outage {
 	return slices.DeleteFunc(slices.Clone(s.Outages), func(o models.Outage) bool { return o.SiteID != site || o.PoolID != 0 })
 }
 

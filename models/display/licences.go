@@ -7,11 +7,11 @@ type LicenceUse struct {
 	State models.LicenceState
 	models.Span
 	// Bars divide the span equally.
-	Bars []SeatBar
+	Bars []LicenceBar
 }
 
-// SeatBar is the most seats that were booked, and in use, at once during a span.
-type SeatBar struct {
+// LicenceBar is the most seats that were booked, and in use, at once during a span.
+type LicenceBar struct {
 	models.Span
 	Booked int
 	InUse  int

@@ -11,8 +11,8 @@ type Outbox struct {
 	Oldest []models.Mail
 }
 
-// Trouble is the steps that need an operator's eye.
-type Trouble struct {
+// TroubledSteps are the steps that need an operator's eye.
+type TroubledSteps struct {
 	Now   models.Time
 	Steps []models.Step
 	// More says that there are others besides.
@@ -35,23 +35,23 @@ type SlotInUse struct {
 	Shared bool
 }
 
-// Advice is to migrate an instance.
-type Advice struct {
+// MigrationAdvice is to migrate an instance.
+type MigrationAdvice struct {
 	SlotInUse
 	Reason string
 	// Target is nil if no host has room for it.
 	Target *models.Host
 }
 
-// Condition is how a site is, as far as one person may know.
-type Condition struct {
+// SiteCondition is how a site is, as far as one person may know.
+type SiteCondition struct {
 	models.Survey
 	Hosts map[models.ID]models.HostState
 
 	// The rest is for the site's operators. Test and Discovery are nil until they are asked for.
 	Test, Discovery *models.Inquiry
 	Findings        []HostFinding
-	Advice          []Advice
+	Advice          []MigrationAdvice
 	Machines        []SlotInUse
 	// Removals are the orphans of unknown bookings that operators have asked to be removed.
 	Removals []models.Stray

@@ -2,8 +2,8 @@ package display
 
 import "github.com/berth-portal/berth/models"
 
-// Account is someone whom the demo's provider signs in with one click.
-type Account struct {
+// DemoAccount is someone whom the demo's provider signs in with one click.
+type DemoAccount struct {
 	Subject string
 	Email   string
 	// Role is the account's name, such as "Community admin".

@@ -2,8 +2,8 @@ package display
 
 import "github.com/berth-portal/berth/models"
 
-// Waiting is a booking in a queue. Of one that the reader may not see, it has only the size and the length.
-type Waiting struct {
+// QueueEntry is a booking in a queue. Of one that the reader may not see, it has only the size and the length.
+type QueueEntry struct {
 	models.Forecast
 	models.Booking
 	Visible bool
@@ -14,8 +14,8 @@ type QueuePage struct {
 	// Site is nil for the queue of bookings that have only pools.
 	Site   *models.Site
 	Policy models.Policy
-	// Sharing names all the sites of the joint queue.
-	Sharing []string
-	Total   int
-	Entries []Waiting
+	// JointSites names all the sites of the joint queue.
+	JointSites []string
+	Total      int
+	Entries    []QueueEntry
 }

@@ -2,13 +2,13 @@ package display
 
 import "github.com/berth-portal/berth/models"
 
-// Takings are sums of what ledger entries added to `used`, by kind. Credits are negative.
-type Takings struct {
+// Totals are sums of what ledger entries added to `used`, by kind. Credits are negative.
+type Totals struct {
 	Charges, Fees, Unusable, Penalties models.Credits
 }
 
 // Add counts an amount under its kind.
-func (t *Takings) Add(kind models.EntryKind, used models.Credits) {
+func (t *Totals) Add(kind models.EntryKind, used models.Credits) {
 	switch kind {
 	case models.EntryFee:
 		t.Fees += used
@@ -22,12 +22,12 @@ func (t *Takings) Add(kind models.EntryKind, used models.Credits) {
 }
 
 // Net is what is charged once credits are taken off.
-func (t Takings) Net() models.Credits { return t.Charges + t.Fees + t.Unusable + t.Penalties }
+func (t Totals) Net() models.Credits { return t.Charges + t.Fees + t.Unusable + t.Penalties }
 
-// SiteTakings are one site's. None means the federation's own.
-type SiteTakings struct {
+// SiteTotals are one site's. None means the federation's own.
+type SiteTotals struct {
 	SiteID models.ID
-	Takings
+	Totals
 }
 
 // Statement is a contract's month, with one page of its lines.
@@ -40,10 +40,10 @@ type Statement struct {
 	First models.Month
 	// Opening is what had been used before the month.
 	Opening models.Credits
-	Takings
-	BySite []SiteTakings
-	// Unsettled counts the bookings that have had time in the month and not yet ended.
-	Unsettled int
+	Totals
+	BySite []SiteTotals
+	// Unfinished counts the bookings that have had time in the month and not yet ended.
+	Unfinished int
 
 	// Lines are some of Count. Next is the cursor for those after them, if there are any.
 	Lines []models.StatementLine
@@ -56,7 +56,7 @@ type Statement struct {
 // ContractMonth is one month of a contract's record.
 type ContractMonth struct {
 	models.Attainment
-	Takings
+	Totals
 }
 
 // TrackRecord is how well a contract has been kept.
@@ -80,7 +80,7 @@ type Utilisation struct {
 // SiteMonth is what a site earned in a month, and how busy it was.
 type SiteMonth struct {
 	Month models.Month
-	Takings
+	Totals
 	Utilisation []Utilisation
 }
 

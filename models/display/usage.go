@@ -63,8 +63,8 @@ type BudgetDay struct {
 	Booked, Forecast models.Credits
 }
 
-// QuotaSheet is one quota with what surrounds it, for whoever edits it.
-type QuotaSheet struct {
+// QuotaDetail is one quota with what surrounds it, for whoever edits it.
+type QuotaDetail struct {
 	Community models.Community
 	Quota     models.Quota
 	// Member is whose exception it is, if it is one, with the end of their membership and their bookings after it.

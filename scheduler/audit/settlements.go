@@ -10,7 +10,7 @@ import (
 // checkSettlements works out what each booking that has ended should have been
 // charged and credited, from its items and its verdict, and compares the ledger with that.
 func (a *auditor) checkSettlements() {
-	posted := map[models.ID]display.Takings{}
+	posted := map[models.ID]display.Totals{}
 	for i := range a.Ledger {
 		if e := &a.Ledger[i]; e.Used != 0 {
 			sums := posted[e.BookingID]
@@ -31,8 +31,8 @@ func (a *auditor) checkSettlements() {
 	a.checkOutages(verdicts)
 }
 
-func (a *auditor) checkSettlement(b *models.Booking, v *models.Verdict, posted display.Takings) {
-	var due display.Takings
+func (a *auditor) checkSettlement(b *models.Booking, v *models.Verdict, posted display.Totals) {
+	var due display.Totals
 	if v != nil {
 		due = dueUnder(b, v)
 	}
@@ -56,7 +56,7 @@ func (a *auditor) checkSettlement(b *models.Booking, v *models.Verdict, posted d
 
 func failedByProvider(b *models.Booking) bool { return b.Delivery != nil && b.Delivery.Fault != nil }
 
-func dueUnder(b *models.Booking, v *models.Verdict) (due display.Takings) {
+func dueUnder(b *models.Booking, v *models.Verdict) (due display.Totals) {
 	var had, taken models.Seconds
 	if b.StartedAt != 0 {
 		had = b.Length()

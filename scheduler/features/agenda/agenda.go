@@ -30,14 +30,14 @@ type Service struct {
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
 // Catalogue gives what can be booked, and the communities that the actor sees.
-func (s *Service) Catalogue(ctx context.Context, actor models.Actor) (display.Catalogue, error) {
+func (s *Service) Catalogue(ctx context.Context, actor models.Actor) (display.Choices, error) {
 	snapshot, err := s.snapshotFor(ctx, actor)
 	if err != nil {
-		return display.Catalogue{}, err
+		return display.Choices{}, err
 	}
 	communities, err := s.store.Communities(ctx)
 	communities = slices.DeleteFunc(communities, func(c models.Community) bool { return !actor.Sees(c.ID) })
-	return display.Catalogue{Inventory: snapshot.Inventory, Communities: communities}, err
+	return display.Choices{Inventory: snapshot.Inventory, Communities: communities}, err
 }
 
 // Read gives a bounded part of the calendar. Others' bookings and maintenance
@@ -92,7 +92,7 @@ type reading struct {
 	now      models.Time
 	// ahead is the part of the span that has not passed, for which the snapshot is true. It may be empty.
 	ahead      models.Span
-	rows, page []display.Row
+	rows, page []display.AgendaRow
 	pages      int
 }
 
@@ -120,7 +120,7 @@ func (s *Service) snapshotFor(ctx context.Context, actor models.Actor) (*plan.Sn
 	return s.calendar.Snapshot(ctx)
 }
 
-func (r *reading) free(row display.Row, span models.Span) int {
+func (r *reading) free(row display.AgendaRow, span models.Span) int {
 	if row.Pool != nil {
 		// A step in which it is never open has none of it free.
 		if rules := row.Pool.Rules; rules.Hours.Next(span.Start, 1) >= span.End || rules.Expires != 0 && span.Start >= rules.Expires {

@@ -79,7 +79,7 @@ func (s *Service) queries(ctx context.Context, r *reading) ([]store.AgendaQuery,
 	own.Owner = r.actor.ID
 	queries := []store.AgendaQuery{own, seen}
 	if r.Community == "" && r.actor.OperatesAny() && !r.actor.IsOperator() {
-		all.Sites, all.Pools = placesOf(slices.DeleteFunc(slices.Clone(r.rows), func(row display.Row) bool {
+		all.Sites, all.Pools = placesOf(slices.DeleteFunc(slices.Clone(r.rows), func(row display.AgendaRow) bool {
 			return row.Site == nil || !r.actor.Operates(row.Site.ID)
 		}))
 		queries = append(queries, all)
@@ -88,7 +88,7 @@ func (s *Service) queries(ctx context.Context, r *reading) ([]store.AgendaQuery,
 }
 
 // placesOf never gives nil, which a query would take to mean anywhere.
-func placesOf(rows []display.Row) (sites, pools []models.ID) {
+func placesOf(rows []display.AgendaRow) (sites, pools []models.ID) {
 	sites = []models.ID{}
 	for _, row := range rows {
 		if row.Pool != nil {

@@ -11,14 +11,14 @@ import (
 const rowsPerPage = 12
 
 // selectRows lists classes, then pools. A site brings its own pools along, unless a class or a pool is named.
-func selectRows(inv *models.Inventory, f display.AgendaFilter) ([]display.Row, error) {
-	var rows []display.Row
+func selectRows(inv *models.Inventory, f display.AgendaFilter) ([]display.AgendaRow, error) {
+	var rows []display.AgendaRow
 	atSite := func(site *models.Site) bool { return f.Site == "" || site != nil && site.Name == f.Site }
 	onlyPool := f.Pool != "" && f.Site == "" && f.Class == ""
 	for i := range inv.Classes {
 		class := &inv.Classes[i]
 		if site := inv.Site(class.SiteID); !onlyPool && atSite(site) && (f.Class == "" || f.Class == class.Name) {
-			rows = append(rows, display.Row{Site: site, Class: class})
+			rows = append(rows, display.AgendaRow{Site: site, Class: class})
 		}
 	}
 	var invalid models.Invalid
@@ -33,14 +33,14 @@ func selectRows(inv *models.Inventory, f display.AgendaFilter) ([]display.Row, e
 	for i := range inv.Pools {
 		pool := &inv.Pools[i]
 		if site := inv.Site(pool.SiteID); f.Pool == pool.Name || f.Pool == "" && f.Class == "" && atSite(site) {
-			rows = append(rows, display.Row{Site: site, Pool: pool})
+			rows = append(rows, display.AgendaRow{Site: site, Pool: pool})
 		}
 	}
 	return rows, invalid.Err()
 }
 
 // pageOf gives the nearest page to one that does not exist.
-func pageOf(rows []display.Row, number int) (page []display.Row, pages int) {
+func pageOf(rows []display.AgendaRow, number int) (page []display.AgendaRow, pages int) {
 	all := slices.Collect(slices.Chunk(rows, rowsPerPage))
 	if all == nil {
 		return nil, 0
@@ -49,7 +49,7 @@ func pageOf(rows []display.Row, number int) (page []display.Row, pages int) {
 }
 
 // holdsOn yields each hold that takes some of a row from now on, with its share.
-func (r *reading) holdsOn(row display.Row) iter.Seq2[*models.Hold, int] {
+func (r *reading) holdsOn(row display.AgendaRow) iter.Seq2[*models.Hold, int] {
 	return func(yield func(*models.Hold, int) bool) {
 		if r.ahead.Length() == 0 {
 			return
@@ -62,7 +62,7 @@ func (r *reading) holdsOn(row display.Row) iter.Seq2[*models.Hold, int] {
 	}
 }
 
-func (r *reading) holdsNear(row display.Row) iter.Seq[*models.Hold] {
+func (r *reading) holdsNear(row display.AgendaRow) iter.Seq[*models.Hold] {
 	if row.Pool != nil {
 		return r.snapshot.PoolHolds(row.Pool.ID, r.ahead)
 	}
@@ -70,6 +70,6 @@ func (r *reading) holdsNear(row display.Row) iter.Seq[*models.Hold] {
 }
 
 // uses reports whether a booking holds some of a row.
-func uses(b *models.Booking, row display.Row) bool {
+func uses(b *models.Booking, row display.AgendaRow) bool {
 	return slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return row.Share(&h) > 0 })
 }

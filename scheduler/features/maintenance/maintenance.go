@@ -24,18 +24,18 @@ type Service struct {
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
 // Preview shows what Schedule would do, and changes nothing.
-func (s *Service) Preview(ctx context.Context, actor models.Actor, m models.Maintenance) (display.Impact, error) {
+func (s *Service) Preview(ctx context.Context, actor models.Actor, m models.Maintenance) (display.MaintenanceImpact, error) {
 	return s.schedule(ctx, actor, &m, s.calendar.Rehearse)
 }
 
 // Schedule saves maintenance, which is new unless it has an ID, and moves what it can out of its way.
-func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Maintenance) (display.Impact, error) {
+func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Maintenance) (display.MaintenanceImpact, error) {
 	return s.schedule(ctx, actor, m, s.calendar.Write)
 }
 
-func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Maintenance, write func(context.Context, func(*calendar.Tx) error) error) (display.Impact, error) {
+func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Maintenance, write func(context.Context, func(*calendar.Tx) error) error) (display.MaintenanceImpact, error) {
 	if err := actor.Allow(actor.OperatesAny()); err != nil {
-		return display.Impact{}, err
+		return display.MaintenanceImpact{}, err
 	}
 	var done clearing
 	err := write(ctx, func(tx *calendar.Tx) (err error) {
@@ -52,9 +52,9 @@ func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Ma
 		return err
 	})
 	if err != nil {
-		return display.Impact{}, err
+		return display.MaintenanceImpact{}, err
 	}
-	impact := display.Impact{Moved: done.moved}
+	impact := display.MaintenanceImpact{Moved: done.moved}
 	if impact.Reseated, err = s.bookings(ctx, done.reseated); err != nil {
 		return impact, err
 	}

@@ -83,7 +83,7 @@ func TestMaintenanceReseatsWhatItCanAndListsTheRest(t *testing.T) {
 	if hosts := w.hostsOf(shared); hosts != "[s01]" {
 		t.Fatalf("the preview moved it to %s", hosts)
 	}
-	for _, impact := range []display.Impact{preview, must.Get(w.Schedule(w.Context(), models.System(), &m))} {
+	for _, impact := range []display.MaintenanceImpact{preview, must.Get(w.Schedule(w.Context(), models.System(), &m))} {
 		w.expect("re-seated", impact.Reseated, "[shared]")
 		w.expectStranded("stranded", impact.Stranded, "[whole]")
 	}

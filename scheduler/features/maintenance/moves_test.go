@@ -20,10 +20,10 @@ func (w *world) says(got any, want string) {
 }
 
 // closeSouth checks that the preview is what then happens, and audits the book.
-func (w *world) closeSouth(span models.Span) (*models.Maintenance, display.Impact) {
+func (w *world) closeSouth(span models.Span) (*models.Maintenance, display.MaintenanceImpact) {
 	w.Helper()
 	m := &models.Maintenance{SiteID: w.inv.SiteNamed("south").ID, Whole: true, Span: span, Reason: "Power"}
-	describe := func(impact display.Impact) (text string) {
+	describe := func(impact display.MaintenanceImpact) (text string) {
 		for _, moved := range impact.Moved {
 			text += fmt.Sprint(moved.ID, moved.Span, moved.Cost, moved.Seating)
 		}

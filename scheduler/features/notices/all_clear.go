@@ -41,7 +41,7 @@ func (s *Service) troubled(ctx context.Context, ids []models.ID) (map[*models.Bo
 			if verdicts[b] || !b.Cancellable() {
 				continue
 			}
-			fits, err := contracts.Fits(ctx, tx, b)
+			fits, err := contracts.StillFits(ctx, tx, b)
 			if err != nil {
 				return err
 			}

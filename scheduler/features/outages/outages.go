@@ -82,7 +82,7 @@ func (s *Service) Get(ctx context.Context, actor models.Actor, id models.ID) (*m
 }
 
 // Preview shows what Save would do for each booking, and changes nothing.
-func (s *Service) Preview(ctx context.Context, actor models.Actor, o models.Outage) ([]display.Redress, error) {
+func (s *Service) Preview(ctx context.Context, actor models.Actor, o models.Outage) ([]display.OutageCredit, error) {
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -172,8 +172,8 @@ func (c *change) verb() string {
 	return "Corrected"
 }
 
-func (c *change) redress(ctx context.Context) ([]display.Redress, error) {
-	var all []display.Redress
+func (c *change) redress(ctx context.Context) ([]display.OutageCredit, error) {
+	var all []display.OutageCredit
 	for batch := range slices.Chunk(c.bookings, models.MaxPage) {
 		bookings, err := c.store.Bookings(ctx, models.BookingFilter{IDs: batch})
 		if err != nil {
@@ -184,9 +184,9 @@ func (c *change) redress(ctx context.Context) ([]display.Redress, error) {
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, display.Redress{Booking: b, Before: evidence.Verdict(), After: evidence.With(*c.next).Verdict()})
+			all = append(all, display.OutageCredit{Booking: b, Before: evidence.Verdict(), After: evidence.With(*c.next).Verdict()})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b display.Redress) int { return int(a.Start - b.Start) })
+	slices.SortStableFunc(all, func(a, b display.OutageCredit) int { return int(a.Start - b.Start) })
 	return all, nil
 }

@@ -151,7 +151,7 @@ func TestTheJointQueueKeepsASlotOnlyForAHeadThatIsOverdue(t *testing.T) {
 	}
 	w.equal("after", w.places(w.together(tasks(1, 300, 1, 0), tasks(1, 50, 1, 0))...), "[queued fast:1]")
 	pages := must.Get(w.queues.Pages(w.Context(), w.member, 0, models.Search{}))
-	w.equal("one queue", []any{len(pages), pages[0].Total, len(pages[0].Sharing)}, "[1 2 2]")
+	w.equal("one queue", []any{len(pages), pages[0].Total, len(pages[0].JointSites)}, "[1 2 2]")
 	w.runUntil(201)
 	w.equal("the head", w.starts(wide), "[200]")
 }

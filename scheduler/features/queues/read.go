@@ -47,14 +47,14 @@ func (s *Service) Pages(ctx context.Context, actor models.Actor, owner models.ID
 			return nil, err
 		}
 		if len(entries) > 0 {
-			pages = append(pages, display.QueuePage{Site: site, Policy: policyAt(site), Sharing: sharing(snapshot.Inventory, site), Total: totals[id], Entries: entries})
+			pages = append(pages, display.QueuePage{Site: site, Policy: policyAt(site), JointSites: sharing(snapshot.Inventory, site), Total: totals[id], Entries: entries})
 		}
 	}
 	return pages, nil
 }
 
 // withBookings leaves out those that have stopped waiting since the pass.
-func (s *Service) withBookings(ctx context.Context, actor models.Actor, forecasts []models.Forecast) (entries []display.Waiting, err error) {
+func (s *Service) withBookings(ctx context.Context, actor models.Actor, forecasts []models.Forecast) (entries []display.QueueEntry, err error) {
 	ids := []models.ID{}
 	for _, f := range forecasts {
 		ids = append(ids, f.BookingID)
@@ -65,7 +65,7 @@ func (s *Service) withBookings(ctx context.Context, actor models.Actor, forecast
 		if !waits {
 			continue
 		}
-		entry := display.Waiting{Forecast: f, Booking: bookings[i], Visible: bookings[i].VisibleTo(actor)}
+		entry := display.QueueEntry{Forecast: f, Booking: bookings[i], Visible: bookings[i].VisibleTo(actor)}
 		if b := entry.Booking; !entry.Visible {
 			entry.Booking = models.Booking{Span: b.Span, Cores: b.Cores, Queue: &models.Queueing{Length: b.Queue.Length}}
 			entry.Forecast = models.Forecast{SiteID: f.SiteID, Place: f.Place, Begins: f.Begins, Start: f.Start}
@@ -96,7 +96,7 @@ func (s *Service) Forecast(ctx context.Context, actor models.Actor, b *models.Bo
 const mostTentative = 50
 
 // Tentative gives the first few of the reader's communities' bookings that are forecast to run during a span.
-func (s *Service) Tentative(ctx context.Context, actor models.Actor, during models.Span) ([]display.Waiting, error) {
+func (s *Service) Tentative(ctx context.Context, actor models.Actor, during models.Span) ([]display.QueueEntry, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -108,5 +108,5 @@ func (s *Service) Tentative(ctx context.Context, actor models.Actor, during mode
 		return !during.Contains(f.Start) || !actor.Sees(f.CommunityID) && !actor.Operates(f.SiteID)
 	})
 	entries, err := s.withBookings(ctx, actor, within[:min(len(within), mostTentative)])
-	return slices.DeleteFunc(entries, func(w display.Waiting) bool { return !w.Visible }), err
+	return slices.DeleteFunc(entries, func(w display.QueueEntry) bool { return !w.Visible }), err
 }

@@ -42,9 +42,9 @@ func TestABookingOverTheMonthsEndIsSplitAtThePriceAgreed(t *testing.T) {
 	w.book(3500, 3900, "south")
 	w.Apply(federation("prices: {core_hour: 99}"))
 	w.runUntil(3700)
-	w.expect("March while it runs", []any{w.statement(w.march).Net(), w.statement(w.march).Unsettled}, "[0 1]")
+	w.expect("March while it runs", []any{w.statement(w.march).Net(), w.statement(w.march).Unfinished}, "[0 1]")
 	w.runUntil(3900)
-	w.expect("March", []any{w.statement(w.march).Net(), w.statement(w.march).Unsettled}, "[16 0]")
+	w.expect("March", []any{w.statement(w.march).Net(), w.statement(w.march).Unfinished}, "[16 0]")
 	w.expect("April", []any{w.statement(w.april).Opening, w.statement(w.april).Net(), w.balanced().Used}, "[16 48 64]")
 	south := must.Get(w.statements.Revenue(w.Context(), w.operator, models.PerYear.Around(w.zero)))[1]
 	w.expect("April's core-seconds at south", south.Months[0].Utilisation[0], "{cores 4800 19200}")
@@ -56,7 +56,7 @@ func TestASlowSiteBreaksTwoGuaranteesAndPaysOnePenalty(t *testing.T) {
 	w.sites.readyAt[part{b.ID, "south"}] = w.at(15)
 	w.runUntil(2000)
 	w.expect("findings", w.verdict(b).Findings, "[{start 15s 10s} {spread 15s 5s} {availability 15s 20s}]")
-	w.expect("takings", w.statement(w.march).Takings, "{960 0 -7.2 -96}")
+	w.expect("takings", w.statement(w.march).Totals, "{960 0 -7.2 -96}")
 	w.expect("revenue", w.revenue(), "map[federation:0 north:640 south:216.8]")
 	w.expect("cost", must.Get(w.bookings.Get(w.Context(), w.member, b.ID)).Cost, "952.8")
 	w.balanced()
@@ -109,7 +109,7 @@ func TestALateCreditLeavesAFinalStatementAlone(t *testing.T) {
 	o.End = w.at(505)
 	w.expect("shortened to within the guarantee", must.Get(w.save(o)), "-389.4")
 	w.expect("withdrawn", must.Get(w.save(&models.Outage{ID: o.ID, Withdrawn: true})), "-6.6")
-	w.expect("months", []any{w.statement(w.march).Takings, w.statement(w.april).Takings, w.balanced().Used}, "[{1320 0 0 0} {0 0 0 0} 1320]")
+	w.expect("months", []any{w.statement(w.march).Totals, w.statement(w.april).Totals, w.balanced().Used}, "[{1320 0 0 0} {0 0 0 0} 1320]")
 	w.expect("attainment", must.Get(w.statements.TrackRecord(w.Context(), w.member, contract, 0, 5)).Months[1].Attainment, "{2027-03 1 0 16m40s 0s}")
 }
 

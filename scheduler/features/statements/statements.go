@@ -69,7 +69,7 @@ func (s *Service) Statement(ctx context.Context, actor models.Actor, name string
 			return err
 		}
 		st.Community = *community
-		if st.Unsettled, err = tx.CountUnsettled(ctx, contract, month.Span().Within(models.Span{End: now + 1})); err != nil {
+		if st.Unfinished, err = tx.CountUnsettled(ctx, contract, month.Span().Within(models.Span{End: now + 1})); err != nil {
 			return err
 		}
 		if err := sum(ctx, tx, st); err != nil {
@@ -89,7 +89,7 @@ func sum(ctx context.Context, tx *store.Store, st *display.Statement) error {
 			continue
 		}
 		if n := len(st.BySite); n == 0 || st.BySite[n-1].SiteID != total.BorneBy {
-			st.BySite = append(st.BySite, display.SiteTakings{SiteID: total.BorneBy})
+			st.BySite = append(st.BySite, display.SiteTotals{SiteID: total.BorneBy})
 		}
 		st.BySite[len(st.BySite)-1].Add(total.Kind, total.Used)
 		st.Add(total.Kind, total.Used)

@@ -31,7 +31,7 @@ func (b *books) find(level models.QuotaLevel, person models.ID) (*models.Quota, 
 }
 
 // Sheet gives one quota, with the bookings that are over the limits in force.
-func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, level models.QuotaLevel, person models.ID) (*display.QuotaSheet, error) {
+func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, level models.QuotaLevel, person models.ID) (*display.QuotaDetail, error) {
 	b, err := s.read(ctx, actor, name)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, le
 	if err != nil {
 		return nil, err
 	}
-	sheet := &display.QuotaSheet{Community: b.community, Quota: *q, Member: b.member(person), Ends: b.ends[person], Pools: b.snapshot.Inventory.Pools}
+	sheet := &display.QuotaDetail{Community: b.community, Quota: *q, Member: b.member(person), Ends: b.ends[person], Pools: b.snapshot.Inventory.Pools}
 	if level == models.MemberQuota {
 		sheet.Above = b.quota(models.DefaultQuota, 0).Each()
 	}

@@ -3,15 +3,10 @@
 package check
 
 import (
-	"fmt"
-	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -25,9 +20,6 @@ const (
 	maxProblems = 1000
 )
 
-// Names appear in addresses, commands and host lists, so they need no quoting in any.
-var PlainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
-
 // Checker turns what an operator typed, in a file or a form, into values, and
 // collects what is wrong under each field's path, such as "sites[0].hosts[1].cores".
 type Checker struct {
@@ -35,6 +27,7 @@ type Checker struct {
 	Problems *models.Invalid
 }
 
+// New gives a checker with no problems yet.
 func New() Checker { return Checker{Problems: new(models.Invalid)} }
 
 // In gives the checker of a field.
@@ -49,18 +42,21 @@ func (c Checker) Item(i int) Checker {
 	return c
 }
 
+// Fail adds a problem at the checker's field.
 func (c Checker) Fail(format string, args ...any) {
 	if !c.Full() {
 		c.Problems.Add(c.Path, format, args...)
 	}
 }
 
+// Full reports whether no more problems will be listed.
 func (c Checker) Full() bool { return len(*c.Problems) >= maxProblems }
 
 // Failed reports whether anything is wrong so far, in this field or another.
 func (c Checker) Failed() bool { return len(*c.Problems) > 0 }
 
-func (c Checker) Err() error { return WithoutConsequences(*c.Problems).Err() }
+// Err gives the problems as models.Invalid, or nil if there are none.
+func (c Checker) Err() error { return RootCauses(*c.Problems).Err() }
 
 // Parse reads text with one of the parsers whose errors say how to mend it.
 func Parse[T any](c Checker, text string, parse func(string) (T, error)) T {
@@ -71,84 +67,13 @@ func Parse[T any](c Checker, text string, parse func(string) (T, error)) T {
 	return value
 }
 
+// Reject adds a problem that quotes what was typed, and says how to mend it.
 func (c Checker) Reject(text, fix string) {
 	if Blank(text) {
 		c.Fail("this is needed: %s", fix)
 	} else {
 		c.Fail("%.60q cannot be used: %s", text, fix)
 	}
-}
-
-func Blank(text string) bool { return strings.TrimSpace(text) == "" }
-
-func (c Checker) Name(text string) string {
-	text = strings.TrimSpace(text)
-	if len(text) > maxNameLength || !PlainName.MatchString(text) {
-		c.Reject(text, "write up to "+strconv.Itoa(maxNameLength)+" letters (a to z), digits, dots, hyphens and underscores, beginning with a letter or digit")
-	}
-	return text
-}
-
-// Once refuses a name that an earlier entry of the file has.
-func (c Checker) Once(seen map[string]bool, name string) {
-	if seen[name] && name != "" {
-		c.Fail("%q is described twice: join the two entries, or rename one", name)
-	}
-	seen[name] = true
-}
-
-// Known refuses a name that nothing has.
-func (c Checker) Known(names map[string]bool, noun, name string) {
-	if names[name] || c.Full() {
-		return
-	}
-	if len(names) == 0 {
-		c.Fail("there is no %s %.60q: add it first", noun, name)
-		return
-	}
-	c.Fail("there is no %s %.60q: add it, or choose from %.300s", noun, name, strings.Join(slices.Sorted(maps.Keys(names)), ", "))
-}
-
-// Text reads prose, which may be empty.
-func (c Checker) Text(text string, limit int) string {
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
-	c.Storable(text, limit)
-	return text
-}
-
-func (c Checker) Storable(text string, limit int) {
-	switch {
-	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
-		c.Fail("remove the control characters, and use UTF-8")
-	case utf8.RuneCountInString(text) > limit:
-		c.Fail("use at most %d characters", limit)
-	}
-}
-
-func (c Checker) Number(text string, least, most int) int {
-	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || n < least || n > most {
-		c.Reject(text, "write a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
-	}
-	return n
-}
-
-func (c Checker) Factor(text string, least, most float64) float64 {
-	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || !(n >= least && n <= most) {
-		c.Reject(text, fmt.Sprintf("write a number from %g to %g, such as 1.5", least, most))
-		return least
-	}
-	return n
-}
-
-func (c Checker) Length(text string, least, most models.Seconds) models.Seconds {
-	length := Parse(c, text, models.ParseSeconds)
-	if length < least || length > most {
-		c.Reject(text, fmt.Sprintf("write a length from %s to %s", least, most))
-		return least
-	}
-	return length
 }
 
 // Unused refuses settings that the site's driver would ignore.
@@ -158,37 +83,12 @@ func (c Checker) Unused(entry any, whose string) {
 	}
 }
 
-func (c Checker) Flag(text string) bool {
-	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "true", "yes", "on":
-		return true
-	case "false", "no", "off", "":
-	default:
-		c.Reject(text, "write true or false")
-	}
-	return false
-}
-
-// Choice reads one of a few words, in any letter case.
-func Choice[T ~string](c Checker, text string, choices ...T) T {
-	words := make([]string, len(choices))
-	for i, word := range choices {
-		if words[i] = string(word); strings.EqualFold(words[i], strings.TrimSpace(text)) {
-			return word
-		}
-	}
-	c.Reject(text, "choose from "+strings.Join(words, ", "))
-	return ""
-}
-
-func SortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
-
-// WithoutConsequences keeps the first problem of each field, and none from
+// RootCauses keeps the first problem of each field, and none from
 // inside a field that is wrong as a whole.
-func WithoutConsequences(problems models.Invalid) models.Invalid {
+func RootCauses(problems models.Invalid) models.Invalid {
 	wrong := map[string]bool{}
 	return slices.DeleteFunc(slices.Clone(problems), func(problem models.FieldError) bool {
-		for path := problem.Field; path != ""; path = ParentOf(path) {
+		for path := problem.Field; path != ""; path = ParentPath(path) {
 			if wrong[path] {
 				return true
 			}
@@ -198,4 +98,5 @@ func WithoutConsequences(problems models.Invalid) models.Invalid {
 	})
 }
 
-func ParentOf(path string) string { return path[:max(0, strings.LastIndexAny(path, ".["))] }
+// ParentPath gives the path of the field or list around a field.
+func ParentPath(path string) string { return path[:max(0, strings.LastIndexAny(path, ".["))] }

@@ -19,8 +19,8 @@ func PairsText(pairs map[string]string) string {
 	return strings.Join(entries, ", ")
 }
 
-// Written leaves out what is not set.
-func Written(value any) string {
+// TextOf writes a value as people would type it. Zero and false are left out.
+func TextOf(value any) string {
 	switch text := fmt.Sprint(value); text {
 	case "0", "0s", "false":
 		return ""
@@ -29,8 +29,8 @@ func Written(value any) string {
 	}
 }
 
-// WrittenBound writes one end of a period as a date, if it lies that far into a day.
-func WrittenBound(t models.Time, intoDay models.Seconds) string {
+// PeriodBoundText writes one end of a period as a date, if it lies that far into a day.
+func PeriodBoundText(t models.Time, intoDay models.Seconds) string {
 	switch {
 	case t == 0 || t == models.Forever:
 		return ""

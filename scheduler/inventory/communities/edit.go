@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
-// AddCommunity adds a community with no members and no contract.
-func (s *Service) AddCommunity(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+// Add adds a community with no members and no contract.
+func (s *Service) Add(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.IsOperator(), func(e *edit.Edit, c check.Checker) error {
 		community := spec.Check(c)
 		if err := e.CheckNewName(ctx, c, "community", community.Name); err != nil {
@@ -19,12 +19,12 @@ func (s *Service) AddCommunity(ctx context.Context, actor models.Actor, spec Spe
 		if err := c.Err(); err != nil {
 			return err
 		}
-		return PutCommunity(ctx, e, &community)
+		return Put(ctx, e, &community)
 	})
 }
 
-// EditCommunity changes the community that the spec names.
-func (s *Service) EditCommunity(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+// Edit changes the community that the spec names.
+func (s *Service) Edit(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.IsOperator(), func(e *edit.Edit, c check.Checker) error {
 		if _, err := e.CommunityNamed(ctx, spec.Name); err != nil {
 			return err
@@ -33,12 +33,12 @@ func (s *Service) EditCommunity(ctx context.Context, actor models.Actor, spec Sp
 		if err := c.Err(); err != nil {
 			return err
 		}
-		return PutCommunity(ctx, e, &community)
+		return Put(ctx, e, &community)
 	})
 }
 
-// Communities lists them all with their contracts, for operators.
-func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]display.CommunityContracts, error) {
+// List lists them all with their contracts, for operators.
+func (s *Service) List(ctx context.Context, actor models.Actor) ([]display.CommunityContracts, error) {
 	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ type Spec struct {
 	Contact     string `yaml:"contact"`
 }
 
+// Check reads the spec.
 func (spec Spec) Check(c check.Checker) models.Community {
 	return models.Community{
 		Name:        c.In("name").Name(spec.Name),
@@ -24,8 +25,8 @@ func (spec Spec) Check(c check.Checker) models.Community {
 	}
 }
 
-// PutCommunity creates or updates the community of that name, and gives it its ID.
-func PutCommunity(ctx context.Context, e *edit.Edit, community *models.Community) error {
+// Put creates or updates the community of that name, and gives it its ID.
+func Put(ctx context.Context, e *edit.Edit, community *models.Community) error {
 	stored, err := e.Tx.CommunityNamed(ctx, community.Name)
 	switch {
 	case errors.Is(err, models.ErrNotFound):
@@ -44,6 +45,7 @@ func PutCommunity(ctx context.Context, e *edit.Edit, community *models.Community
 	return e.Tx.SaveCommunity(ctx, community)
 }
 
+// SpecOf writes a community as an operator would type it.
 func SpecOf(c *models.Community) Spec {
 	return Spec{Name: c.Name, Description: c.Description, Contact: c.Contact}
 }

@@ -24,7 +24,7 @@ func (s *Service) Accept(ctx context.Context, actor models.Actor, name string, n
 		if err := c.answer(ctx, models.Accepted, note); err != nil {
 			return err
 		}
-		if report, err = Enact(ctx, c.tx, actor, v); err != nil || !c.renewing() {
+		if report, err = enact(ctx, c.tx, actor, v); err != nil || !c.renewing() {
 			return err
 		}
 		return c.linkRenewal(ctx)
@@ -80,7 +80,7 @@ func (c change) stillPossible(v models.ContractVersion) error {
 }
 
 func (c change) answer(ctx context.Context, outcome models.Outcome, note string) error {
-	note, err := CheckNote(note)
+	note, err := checkNote(note)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 // Package contracts lets communities and operators agree contracts, and amend,
-// suspend, end and renew them. Terms are checked and stored as the federation
-// file's are. It never cancels or moves a booking, and enforces nothing on one.
+// suspend, end and renew them. Terms from pages and from the federation file
+// are checked and stored here alike. It never cancels or moves a booking, and enforces nothing on one.
 package contracts
 
 import (
@@ -58,15 +58,15 @@ func (s *Service) write(ctx context.Context, actor models.Actor, name string, ac
 		return models.ErrUnauthenticated
 	}
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		dossier, err := readDossier(ctx, tx.Store, actor, name, tx.Now)
+		detail, err := readDetail(ctx, tx.Store, actor, name, tx.Now)
 		if err != nil {
 			return err
 		}
-		side := actor.SideIn(dossier.Community.ID)
+		side := actor.SideIn(detail.Community.ID)
 		if side == "" {
 			return models.ErrForbidden
 		}
-		return act(change{tx, actor, side, dossier})
+		return act(change{tx, actor, side, detail})
 	})
 }
 

@@ -11,10 +11,10 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
 )
 
-// Fits reports whether a booking is within every limit and term whose lowering would list it as an excess. It changes nothing.
-func Fits(ctx context.Context, tx *calendar.Tx, b *models.Booking) (bool, error) {
+// StillFits reports whether a booking is within every limit and term whose lowering would list it as an excess. It changes nothing.
+func StillFits(ctx context.Context, tx *calendar.Tx, b *models.Booking) (bool, error) {
 	e := &edit.Edit{Tx: tx, Before: tx.Snapshot().Inventory}
-	if !fitsContract(e, b) || !mayReadDatasets(e, b) || len(edit.Unsuited(e.Before, b)) > 0 {
+	if !fitsContract(e, b) || !mayReadDatasets(e, b) || len(edit.UnsuitedHolds(e.Before, b)) > 0 {
 		return false, nil
 	}
 	for _, h := range b.Current() {
@@ -47,14 +47,14 @@ func mayReadDatasets(e *edit.Edit, b *models.Booking) bool {
 func fitsPool(ctx context.Context, e *edit.Edit, b *models.Booking, h models.Hold) (bool, error) {
 	pool := e.Before.Pool(h.PoolID)
 	holds := slices.Collect(e.Tx.Snapshot().PoolHolds(pool.ID, pool.Held(h.Span)))
-	if includes(e.Overloading(holds, int64(pool.Size), func(h *models.Hold) int64 { return int64(h.Amount) }), b) {
+	if includes(e.OverLimit(holds, int64(pool.Size), func(h *models.Hold) int64 { return int64(h.Amount) }), b) {
 		return false, nil
 	}
 	beside, err := e.BookingsOf(ctx, holds)
 	if err != nil {
 		return false, err
 	}
-	return !slices.ContainsFunc(pools.Rules(false), func(rule pools.Rule) bool { return rule.Breaks(e, pool, beside)[b.ID] }), nil
+	return !pools.BreaksRules(e, pool, b.ID, beside), nil
 }
 
 // fitsHosts compares a hold's hosts with what they were before each lowering since it was booked.
@@ -73,7 +73,7 @@ func fitsHosts(ctx context.Context, e *edit.Edit, b *models.Booking, h models.Ho
 	if err != nil || shrunk == nil {
 		return err == nil, err
 	}
-	_, kept := sites.Outgrowing(e, e.Before.Site(h.SiteID), shrunk)
+	_, kept := sites.OutgrownHolds(e, e.Before.Site(h.SiteID), shrunk)
 	return !includes(kept, b), nil
 }
 

@@ -26,7 +26,7 @@ func contractTerms() []contractTerm {
 
 // lowerContract lists the bookings that fitted a contract's terms and no longer do.
 func lowerContract(ctx context.Context, e *edit.Edit, from, to *models.Contract) error {
-	open, err := e.Tx.Bookings(ctx, models.BookingFilter{ContractID: from.ID, States: edit.NotFinal, Order: models.Soonest})
+	open, err := e.Tx.Bookings(ctx, models.BookingFilter{ContractID: from.ID, States: edit.OpenStates, Order: models.Soonest})
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func lowerContract(ctx context.Context, e *edit.Edit, from, to *models.Contract)
 			return err
 		}
 		what := fmt.Sprintf("The budget of %s was lowered to %s, below the %s credits that are used or committed", to.Name, to.Budget, spent)
-		if err := e.ListExcess(ctx, what, open); err != nil {
+		if err := e.ReportExcess(ctx, what, open); err != nil {
 			return err
 		}
 	}
@@ -44,7 +44,7 @@ func lowerContract(ctx context.Context, e *edit.Edit, from, to *models.Contract)
 		if len(outside) == 0 {
 			continue
 		}
-		if err := e.ListExcess(ctx, fmt.Sprintf(term.what, to.Name), outside); err != nil {
+		if err := e.ReportExcess(ctx, fmt.Sprintf(term.what, to.Name), outside); err != nil {
 			return err
 		}
 	}

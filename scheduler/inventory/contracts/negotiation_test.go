@@ -80,7 +80,7 @@ func TestARequestThatCameToNothingCanBeMadeAgain(t *testing.T) {
 	w.refused(w.Request(t.Context(), w.admin, "physics", proposal("more", "1")), "has this name already")
 	_, err := w.Close(t.Context(), w.operator, "more", 1, "We are full")
 	must.OK(w, err)
-	p, err := w.Portfolio(t.Context(), w.admin)
+	p, err := w.Overview(t.Context(), w.admin)
 	if err != nil || len(p.Open) != 0 || len(p.Failed) != 1 || p.Failed[0].Answer != "We are full" {
 		t.Errorf("%+v, %v", p, err)
 	}
@@ -119,7 +119,7 @@ func TestAVersionThatTimeOvertookCannotBeAccepted(t *testing.T) {
 	must.OK(w, w.Request(t.Context(), w.admin, "physics", brief))
 	must.OK(w, w.Request(t.Context(), w.admin, "physics", priced))
 	w.Clock.Advance(models.Day.Duration())
-	_, err := w.Pools().RemovePool(t.Context(), w.operator, "solver")
+	_, err := w.Pools().Remove(t.Context(), w.operator, "solver")
 	must.OK(w, err)
 	w.refused(w.accept(w.operator, "brief", 1), "it has passed")
 	w.refused(w.accept(w.operator, "priced", 1), `there is no pool "solver"`)

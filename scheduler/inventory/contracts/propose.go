@@ -121,7 +121,7 @@ func (c change) check(ctx context.Context, p Proposal) (models.ContractVersion, 
 			invalid.Add("name", "a contract or a request has this name already: choose another")
 		}
 	}
-	if len(invalid) == 0 && (c.Contract != nil || c.Negotiating()) && v.Terms.DifferencesFrom(c.OnTheTable()) == nil {
+	if len(invalid) == 0 && (c.Contract != nil || c.Negotiating()) && v.Terms.DifferencesFrom(c.LatestTerms()) == nil {
 		invalid.Add("", "these terms are the same as before: change at least one")
 	}
 	return v, invalid.Err()

@@ -17,8 +17,8 @@ const (
 	failedFor = 30 * models.Day
 )
 
-// Portfolio gives the contracts and requests of the actor's communities, or of all for an operator.
-func (s *Service) Portfolio(ctx context.Context, actor models.Actor) (p display.ContractList, err error) {
+// Overview gives the contracts and requests of the actor's communities, or of all for an operator.
+func (s *Service) Overview(ctx context.Context, actor models.Actor) (p display.ContractList, err error) {
 	if !actor.Known() {
 		return p, models.ErrUnauthenticated
 	}
@@ -51,13 +51,13 @@ func (s *Service) Portfolio(ctx context.Context, actor models.Actor) (p display.
 	return p, err
 }
 
-// Dossier reads a contract, or a request for one, with its versions and history.
-func (s *Service) Dossier(ctx context.Context, actor models.Actor, name string) (d *display.ContractDetail, err error) {
+// Detail reads a contract, or a request for one, with its versions and history.
+func (s *Service) Detail(ctx context.Context, actor models.Actor, name string) (d *display.ContractDetail, err error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
 	err = s.store.View(ctx, func(st *store.Store) error {
-		d, err = readDossier(ctx, st, actor, name, s.calendar.Now())
+		d, err = readDetail(ctx, st, actor, name, s.calendar.Now())
 		return err
 	})
 	return d, err
@@ -71,7 +71,7 @@ func ifAny[T any](row *T, err error) (*T, error) {
 	return row, err
 }
 
-func readDossier(ctx context.Context, st *store.Store, actor models.Actor, name string, now models.Time) (*display.ContractDetail, error) {
+func readDetail(ctx context.Context, st *store.Store, actor models.Actor, name string, now models.Time) (*display.ContractDetail, error) {
 	if !models.IsText(name) {
 		return nil, models.ErrNotFound
 	}
@@ -145,7 +145,7 @@ func readNegotiation(ctx context.Context, st *store.Store, d *display.ContractDe
 // StillBooked lists what has not ended of the bookings that a contract pays for,
 // or that cross into it from the one before, soonest first.
 func (s *Service) StillBooked(ctx context.Context, actor models.Actor, name string) ([]models.Booking, error) {
-	d, err := s.Dossier(ctx, actor, name)
+	d, err := s.Detail(ctx, actor, name)
 	if err != nil || d.Contract == nil {
 		return nil, err
 	}

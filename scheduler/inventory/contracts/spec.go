@@ -1,13 +1,12 @@
 package contracts
 
 import (
-	"context"
 	"fmt"
-	"strings"
+	"strconv"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
-	"github.com/berth-portal/berth/scheduler/inventory/edit"
+	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 )
 
 // Spec is a contract as people type it.
@@ -24,24 +23,24 @@ type Spec struct {
 }
 
 // Check reads the spec as the next version of a contract, which may be the zero one.
-func (spec Spec) Check(c check.Checker, names Catalogue, stored *models.Contract) models.ContractVersion {
+func (spec Spec) Check(c check.Checker, names KnownNames, stored *models.Contract) models.ContractVersion {
 	v := models.ContractVersion{
 		Name:  c.In("name").Name(spec.Name),
 		Terms: spec.TermsSpec.check(c, names),
 		Note:  c.In("note").Text(spec.Note, check.MaxDescriptionLength),
 	}
 	period := &v.Terms.Period
-	period.Start, period.End = c.In("start").Bound(spec.Start, 0, 0), c.In("end").Bound(spec.End, models.Day, models.Forever)
+	period.Start, period.End = c.In("start").PeriodBound(spec.Start, 0, 0), c.In("end").PeriodBound(spec.End, models.Day, models.Forever)
 	// A booking can cross from a contract into its renewal only while the two meet.
 	if stored.IsRenewal() {
 		if !check.Blank(spec.Start) && period.Start != stored.Period.Start {
-			c.In("start").Fail("a renewal begins where the contract before it ends: write %s", check.WrittenBound(stored.Period.Start, 0))
+			c.In("start").Fail("a renewal begins where the contract before it ends: write %s", check.PeriodBoundText(stored.Period.Start, 0))
 		}
 		period.Start, v.Terms.CarryOver = stored.Period.Start, stored.CarryOver
 	}
 	if stored.RenewalID != 0 {
 		if !check.Blank(spec.End) && period.End != stored.Period.End {
-			c.In("end").Fail("this contract ends where its renewal begins: write %s", check.WrittenBound(stored.Period.End, models.Day))
+			c.In("end").Fail("this contract ends where its renewal begins: write %s", check.PeriodBoundText(stored.Period.End, models.Day))
 		}
 		period.End = stored.Period.End
 	}
@@ -54,77 +53,47 @@ func (spec Spec) Check(c check.Checker, names Catalogue, stored *models.Contract
 	return v
 }
 
-// putTerms creates or updates the contract that a version names, and leaves all
-// but its terms alone. It reports whether anything was different.
-func putTerms(ctx context.Context, e *edit.Edit, community *models.Community, v models.ContractVersion) (*models.Contract, bool, error) {
-	stored, _, err := e.ContractNamed(ctx, v.Name)
-	if err != nil {
-		return nil, false, err
-	}
-	contract := *stored
-	contract.CommunityID, contract.Name = community.ID, v.Name
-	contract.Agree(v.Terms)
-	if stored.ID == 0 {
-		e.Note("Added contract %s for %s", v.Name, community.Name)
-	} else {
-		if !e.NoteChanges("contract "+v.Name, compareTerms(stored.Agreed(), v.Terms)) {
-			return stored, false, nil
-		}
-		if err := lowerContract(ctx, e, stored, &contract); err != nil {
-			return nil, false, err
-		}
-	}
-	return &contract, true, e.Tx.SaveContract(ctx, &contract)
+// CheckProposal reads the spec as a proposal for a contract, which may be the zero one, by the rules of the federation file.
+func (spec Spec) CheckProposal(inv *models.Inventory, contract *models.Contract) (models.ContractVersion, models.Invalid) {
+	c := check.New()
+	v := spec.Check(c, knownNamesOf(inv), contract)
+	return v, check.RootCauses(*c.Problems)
 }
 
-func compareTerms(from, to models.Terms) edit.Differences {
-	var d edit.Differences
-	for _, difference := range to.DifferencesFrom(from) {
-		d.Compare(difference.Name, edit.Phrase(difference.From), edit.Phrase(difference.To))
-	}
-	return d
+// checkNote reads what one side of a contract writes to the other.
+func checkNote(text string) (string, error) {
+	c := check.New()
+	note := c.In("note").Text(text, check.MaxDescriptionLength)
+	return note, c.Err()
 }
 
-// Impose sets terms without asking the community, and records them as a version.
-func Impose(ctx context.Context, e *edit.Edit, community *models.Community, v models.ContractVersion) (*models.Contract, error) {
-	contract, changed, err := putTerms(ctx, e, community, v)
-	if err != nil || !changed {
-		return contract, err
+// SpecOf writes terms as people would type them. Checking the spec gives them back.
+func SpecOf(t models.Terms) Spec {
+	s, g := t.Prices.Steering, t.Guarantees
+	spec := Spec{Start: check.PeriodBoundText(t.Period.Start, 0), End: check.PeriodBoundText(t.Period.End, models.Day), TermsSpec: TermsSpec{
+		Tier: string(t.Tier), Sites: t.Sites, Hours: t.Hours.Written(), TimeZone: t.Hours.TimeZone,
+		Data:   datasets.RulesSpec{t.Data.ForbiddenSites, check.TextOf(t.Data.Erase)},
+		Prices: PricesSpec{check.TextOf(t.Prices.CoreHour), check.TextOf(t.Prices.GPUHour), map[string]string{}, strconv.FormatBool(t.Prices.CountMemory)},
+		Steering: SteeringSpec{
+			GapSurcharge: check.TextOf(s.GapSurcharge), GapUnder: check.TextOf(s.GapUnder),
+			WindowDiscount: check.TextOf(s.WindowDiscount), WindowTimes: check.TextOf(s.WindowTimes),
+			IdleDiscount: check.TextOf(s.IdleDiscount), IdleWithin: check.TextOf(s.IdleWithin),
+			CancelFee: check.TextOf(s.CancelFee), CancelWithin: check.TextOf(s.CancelWithin), Rebate: check.TextOf(s.Rebate),
+		},
+		Guarantees: GuaranteesSpec{
+			StartWithin: check.TextOf(g.StartWithin), SpreadWithin: check.TextOf(g.SpreadWithin), Availability: check.TextOf(g.Availability),
+			Deadline: check.TextOf(g.Deadline), Penalty: check.TextOf(g.Penalty), JointCostOn: string(g.JointCostOn),
+		},
+	}}
+	// For these two, 0 is not the same as leaving them out.
+	if t.Budget != nil {
+		spec.Budget = t.Budget.String()
 	}
-	// Accepting what was proposed before this change would undo it unseen.
-	overtaken := models.NewEvent(e.Tx.Now, e.Actor, "A contract of this name was set directly.")
-	if err := e.Tx.AnswerVersion(ctx, v.Name, models.Lapsed, overtaken); err != nil {
-		return nil, err
+	if s.IdleDiscount > 0 {
+		spec.Steering.IdleUnder = fmt.Sprint(s.IdleUnder)
 	}
-	v.CommunityID, v.Outcome = community.ID, models.Imposed
-	v.OpenedBy, v.Side, v.Who, v.At = models.OperatorSide, models.OperatorSide, e.Actor.Label(), e.Tx.Now
-	if err := e.Tx.AddVersion(ctx, &v); err != nil {
-		return nil, err
+	for pool, price := range t.Prices.PoolHour {
+		spec.Prices.PoolHour[pool] = price.String()
 	}
-	// The contracts with which the file sets a community up are no news to anyone.
-	if v.Number == 1 && e.Actor.ID == 0 {
-		return contract, nil
-	}
-	return contract, e.Tx.NotifyHolders(ctx, models.Notice{
-		At: e.Tx.Now, Kind: models.NoticeContract, Subject: "Terms set: " + v.Name, Link: "/contracts/" + v.Name,
-		Text: strings.TrimSpace(fmt.Sprintf("%s has set these terms directly. %s.\n%s", e.Actor.Label(), e.Report.Changes[len(e.Report.Changes)-1], v.Note)),
-	}, models.Scope{Role: models.RoleAdmin, CommunityID: community.ID})
-}
-
-// PutDefault follows a contract to the renewal that has taken over from it. One that has ended cannot be the default.
-func PutDefault(ctx context.Context, e *edit.Edit, contract *models.Contract, isDefault bool) (err error) {
-	for isDefault && contract.HandedOver != 0 {
-		if contract, err = e.Tx.Contract(ctx, contract.RenewalID); err != nil {
-			return err
-		}
-	}
-	if contract.Default == isDefault || isDefault && (contract.Standing == models.Ended || contract.Lapsed(e.Tx.Now)) {
-		return nil
-	}
-	if !isDefault {
-		e.Note("Changed contract %s: no longer the default", contract.Name)
-		return e.Tx.SetDefaultContract(ctx, contract.CommunityID, 0)
-	}
-	e.Note("Made contract %s the default", contract.Name)
-	return e.Tx.SetDefaultContract(ctx, contract.CommunityID, contract.ID)
+	return spec
 }

@@ -34,7 +34,7 @@ func (s *Service) setStanding(ctx context.Context, actor models.Actor, name stri
 		case c.Contract.Standing == to:
 			return models.Conflictf("%s has been %s already", name, done)
 		}
-		note, err := CheckNote(note)
+		note, err := checkNote(note)
 		if err != nil {
 			return err
 		}

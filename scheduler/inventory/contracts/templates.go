@@ -20,7 +20,8 @@ type TemplateSpec struct {
 	TermsSpec
 }
 
-func (spec TemplateSpec) Check(c check.Checker, names Catalogue) models.ContractTemplate {
+// Check reads the spec.
+func (spec TemplateSpec) Check(c check.Checker, names KnownNames) models.ContractTemplate {
 	return models.ContractTemplate{
 		Name:        c.In("name").Name(spec.Name),
 		Description: c.In("description").Text(spec.Description, check.MaxDescriptionLength),
@@ -29,6 +30,7 @@ func (spec TemplateSpec) Check(c check.Checker, names Catalogue) models.Contract
 	}
 }
 
+// TemplateNamed finds a template by a name that someone typed.
 func TemplateNamed(ctx context.Context, e *edit.Edit, name string) (*models.ContractTemplate, error) {
 	if name = strings.TrimSpace(name); !check.PlainName.MatchString(name) {
 		return nil, models.ErrNotFound
@@ -36,6 +38,7 @@ func TemplateNamed(ctx context.Context, e *edit.Edit, name string) (*models.Cont
 	return e.Tx.TemplateNamed(ctx, name)
 }
 
+// PutTemplate creates or updates the template of that name.
 func PutTemplate(ctx context.Context, e *edit.Edit, template models.ContractTemplate) error {
 	stored, err := TemplateNamed(ctx, e, template.Name)
 	switch {
@@ -55,8 +58,9 @@ func PutTemplate(ctx context.Context, e *edit.Edit, template models.ContractTemp
 	return e.Tx.SaveTemplate(ctx, &template)
 }
 
-func SpecOfTemplate(t *models.ContractTemplate) TemplateSpec {
-	return TemplateSpec{Name: t.Name, Description: t.Description, Months: check.Written(t.Months), TermsSpec: SpecOf(t.Terms).TermsSpec}
+// TemplateSpecOf writes a template as an operator would type it.
+func TemplateSpecOf(t *models.ContractTemplate) TemplateSpec {
+	return TemplateSpec{Name: t.Name, Description: t.Description, Months: check.TextOf(t.Months), TermsSpec: SpecOf(t.Terms).TermsSpec}
 }
 
 // Templates lists them all, by name, to anyone who is signed in.
@@ -79,7 +83,7 @@ func (s *Service) EditTemplate(ctx context.Context, actor models.Actor, spec Tem
 
 func (s *Service) saveTemplate(ctx context.Context, actor models.Actor, spec TemplateSpec, isNew bool) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.IsOperator(), func(e *edit.Edit, c check.Checker) error {
-		template := spec.Check(c, catalogueOf(e.Before))
+		template := spec.Check(c, knownNamesOf(e.Before))
 		var err error
 		if isNew {
 			err = e.CheckNewName(ctx, c, "template", template.Name)

@@ -25,15 +25,15 @@ const (
 
 // TermsSpec is the terms that contracts and templates share, as people type them.
 type TermsSpec struct {
-	Tier       string                 `yaml:"tier"`
-	Budget     string                 `yaml:"budget"`
-	Prices     PricesSpec             `yaml:"prices"`
-	Steering   SteeringSpec           `yaml:"steering"`
-	Guarantees GuaranteesSpec         `yaml:"guarantees"`
-	Sites      []string               `yaml:"sites"`
-	Hours      string                 `yaml:"hours"`
-	TimeZone   string                 `yaml:"time_zone"`
-	Data       datasets.DataRulesSpec `yaml:"data"`
+	Tier       string             `yaml:"tier"`
+	Budget     string             `yaml:"budget"`
+	Prices     PricesSpec         `yaml:"prices"`
+	Steering   SteeringSpec       `yaml:"steering"`
+	Guarantees GuaranteesSpec     `yaml:"guarantees"`
+	Sites      []string           `yaml:"sites"`
+	Hours      string             `yaml:"hours"`
+	TimeZone   string             `yaml:"time_zone"`
+	Data       datasets.RulesSpec `yaml:"data"`
 }
 
 // PricesSpec is the prices of an hour as people type them.
@@ -69,14 +69,14 @@ type GuaranteesSpec struct {
 	JointCostOn  string `yaml:"joint_cost_on"`
 }
 
-// Catalogue is the names to which terms may refer.
-type Catalogue struct{ Sites, Pools map[string]bool }
+// KnownNames are the sites and pools that terms may name.
+type KnownNames struct{ Sites, Pools map[string]bool }
 
-func catalogueOf(inv *models.Inventory) Catalogue {
-	return Catalogue{edit.SiteNames(inv), edit.PoolNames(inv)}
+func knownNamesOf(inv *models.Inventory) KnownNames {
+	return KnownNames{edit.SiteNames(inv), edit.PoolNames(inv)}
 }
 
-func (spec TermsSpec) check(c check.Checker, names Catalogue) models.Terms {
+func (spec TermsSpec) check(c check.Checker, names KnownNames) models.Terms {
 	terms := models.Terms{
 		Tier:       check.Choice(c.In("tier"), check.OrElse(spec.Tier, string(models.Silver)), models.Bronze, models.Silver, models.Gold),
 		Period:     models.Span{End: models.Forever},

@@ -63,7 +63,7 @@ func proposal(name, budget string) contracts.Proposal {
 
 func (w *world) dossier(name string) *display.ContractDetail {
 	w.Helper()
-	d, err := w.Dossier(w.Context(), w.operator, name)
+	d, err := w.Detail(w.Context(), w.operator, name)
 	must.OK(w, err)
 	return d
 }
@@ -73,7 +73,7 @@ func (w *world) contract(name string) *models.Contract { return w.dossier(name).
 // propose has someone put the next version, made by changing the terms on the table.
 func (w *world) propose(actor models.Actor, name string, change func(*contracts.Proposal)) error {
 	d := w.dossier(name)
-	p := contracts.Proposal{Spec: contracts.SpecOf(d.OnTheTable()), CarryOver: string(d.OnTheTable().CarryOver.Rule)}
+	p := contracts.Proposal{Spec: contracts.SpecOf(d.LatestTerms()), CarryOver: string(d.LatestTerms().CarryOver.Rule)}
 	change(&p)
 	return w.Propose(w.Context(), actor, name, d.Latest().Number, p)
 }

@@ -1,6 +1,5 @@
-// Package datasets brings datasets to the sites where bookings read them, keeps the copies as a
-// cache, erases them, and says where they are. When a transfer runs is for the planner to decide;
-// the catalogue itself is changed by package inventory.
+// Package datasets keeps the catalogue of datasets, brings them to the sites where bookings read them,
+// keeps the copies as a cache, and erases them. When a transfer runs is for the planner to decide.
 package datasets
 
 import (
@@ -25,7 +24,7 @@ type Mover interface {
 	Remove(ctx context.Context, site *models.Site, paths ...string) error
 }
 
-// Service looks after the staged copies of datasets.
+// Service looks after the catalogue, and the staged copies.
 type Service struct {
 	store    *store.Store
 	calendar *calendar.Calendar

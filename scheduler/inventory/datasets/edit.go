@@ -15,14 +15,14 @@ import (
 // plainPath needs no quoting, whatever a site's transfer command does with it.
 var plainPath = regexp.MustCompile(`^[A-Za-z0-9/._+=@-]+$`)
 
-// AddDataset adds a dataset with its first replica. It is for the operators of that replica's site.
-func (s *Service) AddDataset(ctx context.Context, actor models.Actor, spec Spec, first ReplicaSpec) (models.InventoryReport, error) {
+// Add adds a dataset with its first replica. It is for the operators of that replica's site.
+func (s *Service) Add(ctx context.Context, actor models.Actor, spec Spec, first ReplicaSpec) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.OperatesAny(), func(e *edit.Edit, c check.Checker) error {
-		around, err := e.ReadSurroundings(ctx)
+		refs, err := e.ReadReferences(ctx)
 		if err != nil {
 			return err
 		}
-		dataset := spec.Check(c, around)
+		dataset := spec.Check(c, refs)
 		if err := e.CheckNewName(ctx, c, "dataset", dataset.Name); err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func addReplica(ctx context.Context, e *edit.Edit, c check.Checker, dataset mode
 		c.In("site").Fail("%s has no data.roots in the federation file, so only that file can add a replica there", site.Name)
 	case !plainPath.MatchString(replica.Path):
 		c.In("path").Reject(spec.Path, "use only letters, digits and / . _ + = @ -, or add it in the federation file")
-	case !slices.ContainsFunc(site.Settings.Data.Roots, func(root string) bool { return check.Within(root, replica.Path) }):
+	case !slices.ContainsFunc(site.Settings.Data.Roots, func(root string) bool { return check.PathWithin(root, replica.Path) }):
 		c.In("path").Reject(spec.Path, "give a path under "+strings.Join(site.Settings.Data.Roots, " or "))
 	default:
 		CheckOutsideCache(c.In("path"), replica, site)
@@ -65,7 +65,7 @@ func addReplica(ctx context.Context, e *edit.Edit, c check.Checker, dataset mode
 		return err
 	}
 	dataset.Replicas = WithReplica(dataset.Replicas, replica)
-	return PutDataset(ctx, e, dataset)
+	return Put(ctx, e, dataset)
 }
 
 func seenDataset(ctx context.Context, e *edit.Edit, name string) (dataset *models.Dataset, managed bool, err error) {
@@ -87,25 +87,25 @@ func managedDataset(ctx context.Context, e *edit.Edit, name string) (*models.Dat
 	return dataset, err
 }
 
-// EditDataset changes all of the dataset that the spec names but its replicas. Only an operator can give it another owner.
-func (s *Service) EditDataset(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+// Edit changes all of the dataset that the spec names but its replicas. Only an operator can give it another owner.
+func (s *Service) Edit(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, true, func(e *edit.Edit, c check.Checker) error {
 		stored, err := managedDataset(ctx, e, spec.Name)
 		if err != nil {
 			return err
 		}
-		around, err := e.ReadSurroundings(ctx)
+		refs, err := e.ReadReferences(ctx)
 		if err != nil {
 			return err
 		}
-		dataset := spec.Check(c, around)
+		dataset := spec.Check(c, refs)
 		if dataset.Replicas = stored.Replicas; dataset.Owner != stored.Owner && !actor.IsOperator() {
 			c.In("owner").Fail("only an operator can give a dataset another owner: write %s", stored.Owner)
 		}
 		if CheckContentChange(e, c, &dataset); c.Err() != nil {
 			return c.Err()
 		}
-		return PutDataset(ctx, e, dataset)
+		return Put(ctx, e, dataset)
 	})
 }
 
@@ -134,13 +134,13 @@ func (s *Service) RemoveReplica(ctx context.Context, actor models.Actor, name, s
 		}
 		dataset := *stored
 		dataset.Replicas = withoutReplica(stored.Replicas, siteName)
-		return PutDataset(ctx, e, dataset)
+		return Put(ctx, e, dataset)
 	})
 }
 
-// RemoveDataset takes a dataset out of the catalogue, and has its staged copies removed. Its replicas' files
+// Remove takes a dataset out of the catalogue, and has its staged copies removed. Its replicas' files
 // are left alone. It answers *models.InUse while a booking reads it.
-func (s *Service) RemoveDataset(ctx context.Context, actor models.Actor, name string) (models.InventoryReport, error) {
+func (s *Service) Remove(ctx context.Context, actor models.Actor, name string) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, true, func(e *edit.Edit, _ check.Checker) error {
 		dataset, err := managedDataset(ctx, e, name)
 		if err != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// Library gives the datasets that the actor may see, with their staged copies.
-func (s *Service) Library(ctx context.Context, actor models.Actor) (*display.DatasetList, error) {
+// List gives the datasets that the actor may see, with their staged copies.
+func (s *Service) List(ctx context.Context, actor models.Actor) (*display.DatasetList, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -41,8 +41,8 @@ func (s *Service) Library(ctx context.Context, actor models.Actor) (*display.Dat
 	return l, nil
 }
 
-// Supplies says how far each of a booking's datasets is from its site, until the booking is over.
-func (s *Service) Supplies(ctx context.Context, actor models.Actor, b *models.Booking) (supplies []display.Supply, err error) {
+// Deliveries says how far each of a booking's datasets is from its site, until the booking is over.
+func (s *Service) Deliveries(ctx context.Context, actor models.Actor, b *models.Booking) (supplies []display.DatasetDelivery, err error) {
 	if !b.VisibleTo(actor) {
 		return nil, models.ErrNotFound
 	}
@@ -64,7 +64,7 @@ func (s *Service) Supplies(ctx context.Context, actor models.Actor, b *models.Bo
 		if dataset == nil {
 			continue
 		}
-		supply := display.Supply{Dataset: dataset, Site: site, Erase: in.Erase}
+		supply := display.DatasetDelivery{Dataset: dataset, Site: site, Erase: in.Erase}
 		if i := slices.IndexFunc(copies, func(c models.DatasetCopy) bool { return c.CopyOf == in.CopyOf }); i >= 0 && in.Since <= s.calendar.Now() {
 			supply.Copy = &copies[i]
 		}
@@ -80,7 +80,7 @@ func (s *Service) Supplies(ctx context.Context, actor models.Actor, b *models.Bo
 
 // Evict has a staged copy removed, unless it is kept for a booking. It is for the site's operators and those who manage the dataset.
 func (s *Service) Evict(ctx context.Context, actor models.Actor, name, siteName string) error {
-	l, err := s.Library(ctx, actor)
+	l, err := s.List(ctx, actor)
 	if err != nil {
 		return err
 	}

@@ -194,7 +194,7 @@ func TestProgressIsStoredAndTheNextWorkerGoesOn(t *testing.T) {
 		stopped <- err
 	}()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		supply := must.Get(w.datasets.Supplies(w.Context(), models.System(), w.reread(b)))[0]
+		supply := must.Get(w.datasets.Deliveries(w.Context(), models.System(), w.reread(b)))[0]
 		if _, err := os.Stat(w.root + "/once"); err == nil && supply.State() == "moving" && supply.Copy.Moved == 15 {
 			break
 		} else if time.Now().After(deadline) {
@@ -242,7 +242,7 @@ func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
 	w.says(err, "The replica at east cannot be removed with 1 booking")
 	w.runUntil(3 * hour)
 	w.says(w.datasets.Evict(w.Context(), lead, "c", "work"), "a booking reads the copy")
-	_, err = w.Datasets().EditDataset(w.Context(), lead, datasets.Spec{Name: "c", Owner: "physics", Size: "91GB"})
+	_, err = w.Datasets().Edit(w.Context(), lead, datasets.Spec{Name: "c", Owner: "physics", Size: "91GB"})
 	w.says(err, "has a copy of c planned as it is")
 	w.runUntil(5 * hour)
 	must.OK(w, w.datasets.Evict(w.Context(), lead, "c", "work"))
@@ -254,7 +254,7 @@ func TestCopiesGoWhenTheyAreEvictedOrTheirDatasetChanges(t *testing.T) {
 	w.apply("datasets: [{name: b, size: 91GB}]")
 	w.runUntil(9 * hour)
 	w.expectStaged("a")
-	must.Get(w.Datasets().RemoveDataset(w.Context(), models.System(), "a"))
+	must.Get(w.Datasets().Remove(w.Context(), models.System(), "a"))
 	w.runUntil(9 * hour)
 	w.expectStaged("")
 	equal(w, "the replica", string(must.Get(os.ReadFile(w.root+"/east/a/events/first"))), "the events of a")
@@ -276,7 +276,7 @@ func TestATransferThatStallsIsCutOffAndOneThatIsCancelledLeavesNothing(t *testin
 		}
 	}
 	tickUntil("the other replica is tried", func() bool {
-		c := must.Get(w.datasets.Supplies(w.Context(), models.System(), w.reread(b)))[0].Copy
+		c := must.Get(w.datasets.Deliveries(w.Context(), models.System(), w.reread(b)))[0].Copy
 		return c != nil && c.Source == "west" && c.Moved > 0
 	})
 	w.expectHistory(b, "from east to work failed: nothing moved for 2m")

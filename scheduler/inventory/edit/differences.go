@@ -11,6 +11,7 @@ type Phrase string
 // Differences lists how a stored thing is about to change: "size from 10 to 4".
 type Differences []string
 
+// Compare adds a line if the two values differ.
 func (d *Differences) Compare(what string, from, to any) {
 	if before, after := shown(from), shown(to); before != after {
 		*d = append(*d, fmt.Sprintf("%s from %s to %s", what, before, after))

@@ -21,8 +21,8 @@ type Edit struct {
 	Report models.InventoryReport
 	// Altered are the hosts that it has given other hardware.
 	Altered models.HostSet
-	// ChangedUnseen commits an edit that has nothing to report.
-	ChangedUnseen bool
+	// Unreported commits an edit that has nothing to report.
+	Unreported bool
 }
 
 // ErrUnchanged rolls back an edit that found nothing to do, or was a dry run, so that it leaves no trace.
@@ -36,10 +36,10 @@ func Write(ctx context.Context, cal *calendar.Calendar, actor models.Actor, chan
 		if err := change(e); err != nil {
 			return err
 		}
-		if err := e.FollowInventory(ctx); err != nil {
+		if err := e.AdjustCalendar(ctx); err != nil {
 			return err
 		}
-		if len(e.Report.Changes) == 0 && !e.ChangedUnseen {
+		if len(e.Report.Changes) == 0 && !e.Unreported {
 			return ErrUnchanged
 		}
 		return e.Log(ctx)
@@ -50,6 +50,7 @@ func Write(ctx context.Context, cal *calendar.Calendar, actor models.Actor, chan
 	return e.Report, nil
 }
 
+// Log writes each change in the report to the portal's log.
 func (e *Edit) Log(ctx context.Context) error {
 	for _, what := range e.Report.Changes {
 		if err := e.Tx.Log(ctx, models.NewEvent(e.Tx.Now, e.Actor, what)); err != nil {
@@ -59,7 +60,7 @@ func (e *Edit) Log(ctx context.Context) error {
 	return nil
 }
 
-// WriteAs is write for a form, whose sender must have a role.
+// WriteAs is Write for a form, whose sender must have a role.
 func WriteAs(ctx context.Context, cal *calendar.Calendar, actor models.Actor, hasRole bool, change func(*Edit, check.Checker) error) (models.InventoryReport, error) {
 	if err := actor.Allow(hasRole); err != nil {
 		return models.InventoryReport{}, err
@@ -67,6 +68,7 @@ func WriteAs(ctx context.Context, cal *calendar.Calendar, actor models.Actor, ha
 	return Write(ctx, cal, actor, func(e *Edit) error { return change(e, check.New()) })
 }
 
+// Note adds a change to the report.
 func (e *Edit) Note(format string, args ...any) {
 	e.Report.Changes = append(e.Report.Changes, fmt.Sprintf(format, args...))
 }

@@ -28,7 +28,7 @@ func (e *Edit) ContractNamed(ctx context.Context, name string) (contract *models
 	return contract, community.Name, nil
 }
 
-// CommunityNamed spares the database what could be no name, and might not be text.
+// CommunityNamed finds a community. What could be no name is not sent to the database, which refuses text that is not UTF-8.
 func (e *Edit) CommunityNamed(ctx context.Context, name string) (*models.Community, error) {
 	if !check.PlainName.MatchString(name) {
 		return nil, models.ErrNotFound
@@ -45,26 +45,28 @@ func (e *Edit) StoredCommunity(ctx context.Context, name string) (*models.Commun
 	return community, err
 }
 
-// Surroundings is what a pool may refer to.
-type Surroundings struct {
+// References are the sites and communities that a pool or a dataset may name.
+type References struct {
 	Sites, Communities map[string]bool
 	// Zones has each site's time zone, by the site's name.
 	Zones map[string]string
 	Now   models.Time
 }
 
-func (e *Edit) ReadSurroundings(ctx context.Context) (Surroundings, error) {
-	around := Surroundings{Sites: SiteNames(e.Before), Communities: map[string]bool{}, Zones: map[string]string{}, Now: e.Tx.Now}
+// ReadReferences gives them as the edit found them.
+func (e *Edit) ReadReferences(ctx context.Context) (References, error) {
+	refs := References{Sites: SiteNames(e.Before), Communities: map[string]bool{}, Zones: map[string]string{}, Now: e.Tx.Now}
 	for _, site := range e.Before.Sites {
-		around.Zones[site.Name] = site.TimeZone
+		refs.Zones[site.Name] = site.TimeZone
 	}
 	communities, err := e.Tx.Communities(ctx)
 	for _, community := range communities {
-		around.Communities[community.Name] = true
+		refs.Communities[community.Name] = true
 	}
-	return around, err
+	return refs, err
 }
 
+// SiteName is empty if there is no such site.
 func (e *Edit) SiteName(id models.ID) string {
 	if site := e.Before.Site(id); site != nil {
 		return site.Name
@@ -72,6 +74,7 @@ func (e *Edit) SiteName(id models.ID) string {
 	return ""
 }
 
+// PoolNames gives the set of all pools' names.
 func PoolNames(inv *models.Inventory) map[string]bool {
 	names := map[string]bool{}
 	for _, pool := range inv.Pools {
@@ -80,6 +83,7 @@ func PoolNames(inv *models.Inventory) map[string]bool {
 	return names
 }
 
+// SiteNames gives the set of all sites' names.
 func SiteNames(inv *models.Inventory) map[string]bool {
 	names := map[string]bool{}
 	for _, site := range inv.Sites {

@@ -12,14 +12,16 @@ import (
 // Lowering a limit cancels nothing. It leaves a row for the audit, a line in the
 // history of each booking that no longer fits, and a list of them for the operator.
 
-var NotFinal = []models.State{models.Pending, models.Queued, models.Confirmed, models.Starting, models.Active, models.Ending}
+// OpenStates are those of a booking that has not ended.
+var OpenStates = []models.State{models.Pending, models.Queued, models.Confirmed, models.Starting, models.Active, models.Ending}
 
+// Exceeds reports whether a size is above a limit in any respect.
 func Exceeds(size, limit models.Size) bool {
 	return size.Cores > limit.Cores || size.Memory > limit.Memory || size.GPUs > limit.GPUs || size.Bandwidth > limit.Bandwidth
 }
 
-// Overloading gives the holds that are in force at any time, from now on, when together they exceed a limit.
-func (e *Edit) Overloading(holds []*models.Hold, limit int64, weight func(*models.Hold) int64) []*models.Hold {
+// OverLimit gives the holds that are in force at any time, from now on, when together they exceed a limit.
+func (e *Edit) OverLimit(holds []*models.Hold, limit int64, weight func(*models.Hold) int64) []*models.Hold {
 	steps := map[models.Time]int64{}
 	for _, h := range holds {
 		steps[max(h.Start, e.Tx.Now)] += weight(h)
@@ -52,15 +54,17 @@ func KeptHolds(holds []*models.Hold) []models.KeptHold {
 	return slices.Compact(kept)
 }
 
-func (e *Edit) ListHolders(ctx context.Context, what string, holds []*models.Hold) error {
+// ReportHolders is ReportExcess for the bookings that have some holds, if any do.
+func (e *Edit) ReportHolders(ctx context.Context, what string, holds []*models.Hold) error {
 	bookings, err := e.BookingsOf(ctx, holds)
 	if err != nil || len(bookings) == 0 {
 		return err
 	}
-	return e.ListExcess(ctx, what, bookings)
+	return e.ReportExcess(ctx, what, bookings)
 }
 
-func (e *Edit) ListExcess(ctx context.Context, what string, bookings []models.Booking) error {
+// ReportExcess lists bookings that no longer fit in the report, and tells their owners.
+func (e *Edit) ReportExcess(ctx context.Context, what string, bookings []models.Booking) error {
 	e.Report.Excesses = append(e.Report.Excesses, models.Excess{What: what, Bookings: bookings})
 	ids := make([]models.ID, len(bookings))
 	for i := range bookings {

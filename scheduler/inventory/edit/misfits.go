@@ -11,8 +11,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/placement"
 )
 
-// FollowInventory keeps what is on the calendar right after an edit has changed the hosts or the pools.
-func (e *Edit) FollowInventory(ctx context.Context) error {
+// AdjustCalendar keeps what is on the calendar right after an edit has changed the hosts or the pools.
+func (e *Edit) AdjustCalendar(ctx context.Context) error {
 	if len(e.Report.Changes) == 0 {
 		return nil
 	}
@@ -23,7 +23,7 @@ func (e *Edit) FollowInventory(ctx context.Context) error {
 }
 
 // moveMisfits places anew the bookings whose hosts are no longer of the kind that they asked for, and lists those that cannot move.
-// Hosts that are merely smaller are lowerHosts' concern.
+// Hosts that are merely smaller are for package sites to list.
 func (e *Edit) moveMisfits(ctx context.Context) error {
 	if len(e.Altered) == 0 {
 		return nil
@@ -42,7 +42,7 @@ func (e *Edit) moveMisfits(ctx context.Context) error {
 	}
 	misfits, err := e.BookingsOf(ctx, holds)
 	misfits = slices.DeleteFunc(misfits, func(b models.Booking) bool {
-		return len(Unsuited(after, &b)) == 0 || len(Unsuited(e.Before, &b)) > 0
+		return len(UnsuitedHolds(after, &b)) == 0 || len(UnsuitedHolds(e.Before, &b)) > 0
 	})
 	if err != nil || len(misfits) == 0 {
 		return err
@@ -72,7 +72,7 @@ func (e *Edit) listMisfits(ctx context.Context, after *models.Inventory, left []
 	}
 	bySite := map[models.ID][]*models.Hold{}
 	for i := range left {
-		for _, h := range Unsuited(after, &left[i]) {
+		for _, h := range UnsuitedHolds(after, &left[i]) {
 			bySite[h.SiteID] = append(bySite[h.SiteID], &h)
 		}
 	}
@@ -81,11 +81,11 @@ func (e *Edit) listMisfits(ctx context.Context, after *models.Inventory, left []
 			return err
 		}
 	}
-	return e.ListExcess(ctx, "Hosts have changed, and are no longer of the kind that was asked for", left)
+	return e.ReportExcess(ctx, "Hosts have changed, and are no longer of the kind that was asked for", left)
 }
 
-// Unsuited gives a booking's holds on hosts that are of another kind than their part asks for.
-func Unsuited(inv *models.Inventory, b *models.Booking) []models.Hold {
+// UnsuitedHolds gives a booking's holds on hosts that are of another kind than their part asks for.
+func UnsuitedHolds(inv *models.Inventory, b *models.Booking) []models.Hold {
 	return slices.DeleteFunc(b.Current(), func(h models.Hold) bool {
 		return h.PoolID != 0 || b.State.Final() || !slices.ContainsFunc(inv.ClassesAt(h.SiteID), func(class models.Class) bool {
 			return class.Hosts.Shared(h.Hosts) > 0 && !placement.IsOfKind(b.Parts[h.Part], &class)

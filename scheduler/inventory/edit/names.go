@@ -15,6 +15,7 @@ type TakenNames struct {
 	byLower map[string]string
 }
 
+// NewTakenNames begins with the names that things of one kind have.
 func NewTakenNames(noun string, names []string) TakenNames {
 	t := TakenNames{noun, make(map[string]bool, len(names)), make(map[string]string, len(names))}
 	for _, name := range names {
@@ -23,6 +24,7 @@ func NewTakenNames(noun string, names []string) TakenNames {
 	return t
 }
 
+// StoredNames reads the names that things of one kind have.
 func StoredNames(ctx context.Context, st *store.Store, noun string) (TakenNames, error) {
 	names, err := st.Names(ctx, noun)
 	return NewTakenNames(noun, names), err

@@ -109,7 +109,7 @@ func (spec applicationSpec) checkParameters(list check.Checker) (parameters []mo
 	seen := map[string]bool{}
 	for i, p := range spec.Parameters {
 		c := list.Item(i)
-		c.In("name").Once(seen, p.Name)
+		c.In("name").Unique(seen, p.Name)
 		parameters = append(parameters, models.Parameter{
 			Name: c.In("name").Identifier(p.Name), Description: c.In("description").Text(p.Description, check.MaxLineLength),
 			Default: c.In("default").Text(p.Default, check.MaxDescriptionLength), Required: c.In("required").Flag(p.Required),

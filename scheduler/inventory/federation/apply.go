@@ -56,7 +56,7 @@ func (s *Service) ApplyWith(ctx context.Context, actor models.Actor, fileName st
 			return err
 		}
 		if options.DryRun {
-			return cmp.Or(e.FollowInventory(ctx), edit.ErrUnchanged)
+			return cmp.Or(e.AdjustCalendar(ctx), edit.ErrUnchanged)
 		}
 		return a.keepAll(ctx)
 	})
@@ -132,7 +132,7 @@ func (a *applier) keepAll(ctx context.Context) (err error) {
 	if err := a.tellOfLostRoles(ctx); err != nil {
 		return err
 	}
-	if a.ChangedUnseen, err = a.record.save(ctx, a.Tx.Store); err != nil {
+	if a.Unreported, err = a.record.save(ctx, a.Tx.Store); err != nil {
 		return err
 	}
 	for _, arrival := range a.keptArrivals {
@@ -159,7 +159,7 @@ func (a *applier) applications(ctx context.Context) error {
 	for i, spec := range a.file.Applications {
 		c := a.file.check.In("applications").Item(i)
 		application := spec.check(c)
-		c.In("name").Once(described, application.Name)
+		c.In("name").Unique(described, application.Name)
 		taken.Use(c.In("name"), application.Name)
 		a.later(func() error { return putApplication(ctx, a.Edit, application) })
 	}

@@ -33,12 +33,12 @@ func (a *applier) communities(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		c.In("name").Once(described, community.Name)
+		c.In("name").Unique(described, community.Name)
 		taken.Use(c.In("name"), community.Name)
 		admins := checkHolders(c, "admins", entry.Admins, "admin_groups", entry.AdminGroups)
 		members := checkHolders(c, "members", entry.Members, "member_groups", entry.MemberGroups)
 		a.later(func() error {
-			if err := communities.PutCommunity(ctx, a.Edit, &community); err != nil {
+			if err := communities.Put(ctx, a.Edit, &community); err != nil {
 				return err
 			}
 			if err := a.putHolders(ctx, models.Scope{Role: models.RoleAdmin, CommunityID: community.ID}, community.Name, admins); err != nil {

@@ -33,7 +33,7 @@ func (a *applier) contracts(ctx context.Context, list check.Checker, community *
 		if err != nil {
 			return err
 		}
-		c.In("name").Once(all.described, v.Name)
+		c.In("name").Unique(all.described, v.Name)
 		all.taken.Use(c.In("name"), v.Name)
 		if owner != "" && owner != community.Name {
 			c.In("name").Fail("%s has a contract of this name: choose another", owner)
@@ -70,7 +70,7 @@ func (a *applier) contracts(ctx context.Context, list check.Checker, community *
 
 // mergeContract gives the version that a contract, which may be the zero one, is to have.
 func (a *applier) mergeContract(ctx context.Context, c check.Checker, spec contracts.Spec, stored *models.Contract) (models.ContractVersion, error) {
-	names := contracts.Catalogue{Sites: a.siteNames, Pools: a.poolNames}
+	names := contracts.KnownNames{Sites: a.siteNames, Pools: a.poolNames}
 	m, hours := a.merger(c, "contract "+strings.TrimSpace(spec.Name)), stored.Hours
 	if stored.ID != 0 && m.last == nil {
 		versions, err := a.Tx.VersionsOf(ctx, stored.CommunityID, stored.Name, -1)
@@ -112,7 +112,7 @@ func isFromFile(v models.ContractVersion) bool {
 }
 
 // with adds the pools for which stored terms have a price, though they may have been removed since.
-func with(names contracts.Catalogue, stored models.Terms) contracts.Catalogue {
+func with(names contracts.KnownNames, stored models.Terms) contracts.KnownNames {
 	names.Pools = maps.Clone(names.Pools)
 	for pool := range stored.Prices.PoolHour {
 		names.Pools[pool] = true

@@ -11,20 +11,20 @@ import (
 )
 
 func (a *applier) datasets(ctx context.Context) error {
-	around, err := a.ReadSurroundings(ctx)
+	refs, err := a.ReadReferences(ctx)
 	if err != nil {
 		return err
 	}
-	around.Sites = a.siteNames
+	refs.Sites = a.siteNames
 	for _, community := range a.file.Communities {
-		around.Communities[strings.TrimSpace(community.Name)] = true
+		refs.Communities[strings.TrimSpace(community.Name)] = true
 	}
 	described := map[string]bool{}
 	taken, err := edit.StoredNames(ctx, a.Tx.Store, "dataset")
 	for i, entry := range a.file.Datasets {
 		c := a.file.check.In("datasets").Item(i)
-		dataset, wanted := a.mergeDataset(c, entry, around)
-		c.In("name").Once(described, dataset.Name)
+		dataset, wanted := a.mergeDataset(c, entry, refs)
+		c.In("name").Unique(described, dataset.Name)
 		taken.Use(c.In("name"), dataset.Name)
 		if !wanted {
 			continue
@@ -33,18 +33,18 @@ func (a *applier) datasets(ctx context.Context) error {
 			c.In("replicas").Reject("", "list where it is, each with a site and a path")
 		}
 		datasets.CheckContentChange(a.Edit, c, &dataset)
-		a.later(func() error { return datasets.PutDataset(ctx, a.Edit, dataset) })
+		a.later(func() error { return datasets.Put(ctx, a.Edit, dataset) })
 	}
 	return err
 }
 
 // mergeDataset gives a dataset as it is to be stored. It is not wanted if it stays removed.
-func (a *applier) mergeDataset(c check.Checker, entry datasetEntry, around edit.Surroundings) (dataset models.Dataset, wanted bool) {
-	dataset = entry.Check(c, around)
+func (a *applier) mergeDataset(c check.Checker, entry datasetEntry, refs edit.References) (dataset models.Dataset, wanted bool) {
+	dataset = entry.Check(c, refs)
 	m, merged := a.merger(c, "dataset "+dataset.Name), datasets.SpecOf(&dataset)
 	stored := a.Before.DatasetNamed(dataset.Name)
 	if stored != nil {
-		m.merge(&merged, datasets.SpecOf(stored), func(c check.Checker) { dataset = merged.Check(c, around) })
+		m.merge(&merged, datasets.SpecOf(stored), func(c check.Checker) { dataset = merged.Check(c, refs) })
 		dataset.Replicas = stored.Replicas
 	}
 	wanted = stored != nil || m.creates(merged)
@@ -52,7 +52,7 @@ func (a *applier) mergeDataset(c check.Checker, entry datasetEntry, around edit.
 	for i, spec := range entry.Replicas {
 		c := c.In("replicas").Item(i)
 		replica := spec.Check(c, a.siteNames)
-		c.In("site").Once(sites, replica.Site)
+		c.In("site").Unique(sites, replica.Site)
 		datasets.CheckOutsideCache(c.In("path"), replica, a.Before.SiteNamed(replica.Site))
 		m := a.merger(c, "replica of "+dataset.Name+" at "+replica.Site)
 		if stored == nil && (wanted || m.last == nil) {

@@ -160,7 +160,7 @@ func keysOf(spec reflect.Type) []string {
 
 // line finds a field or, if it is missing, the entry that lacks it.
 func (d *decoder) line(path string) int {
-	for ; path != ""; path = check.ParentOf(path) {
+	for ; path != ""; path = check.ParentPath(path) {
 		if line, found := d.lines[path]; found {
 			return line
 		}

@@ -34,21 +34,21 @@ func TestASiteOperatorChangesNothingBeyondTheirSite(t *testing.T) {
 		want  error
 	}{{models.Actor{}, models.ErrUnauthenticated}, {w.Actor("lead@example.org"), models.ErrForbidden}, {w.Actor("north-operator@example.org"), models.ErrForbidden}} {
 		for what, err := range map[string]error{
-			"add a site":               must.ErrorOf(w.Sites().AddSite(ctx, c.actor, sites.Spec{Name: "east"})),
-			"edit south":               must.ErrorOf(w.Sites().EditSite(ctx, c.actor, sites.Spec{Name: "south"})),
+			"add a site":               must.ErrorOf(w.Sites().Add(ctx, c.actor, sites.Spec{Name: "east"})),
+			"edit south":               must.ErrorOf(w.Sites().Edit(ctx, c.actor, sites.Spec{Name: "south"})),
 			"add hosts to south":       must.ErrorOf(w.Sites().AddHosts(ctx, c.actor, "south", hosts("x"))),
 			"edit hosts at south":      must.ErrorOf(w.Sites().EditHosts(ctx, c.actor, "south", hosts("s01"))),
 			"remove hosts from south":  must.ErrorOf(w.Sites().RemoveHosts(ctx, c.actor, "south", "s01")),
-			"add a pool for all":       must.ErrorOf(w.Pools().AddPool(ctx, c.actor, pool("new", ""))),
-			"add a pool at south":      must.ErrorOf(w.Pools().AddPool(ctx, c.actor, pool("new", "south"))),
-			"take a pool to north":     must.ErrorOf(w.Pools().EditPool(ctx, c.actor, pool("wind-tunnel", "north"))),
-			"give a pool to south":     must.ErrorOf(w.Pools().EditPool(ctx, c.actor, pool("laser", "south"))),
-			"remove a pool for all":    must.ErrorOf(w.Pools().RemovePool(ctx, c.actor, "solver")),
-			"list contracts":           must.ErrorOf(w.Communities().Communities(ctx, c.actor)),
-			"add a community":          must.ErrorOf(w.Communities().AddCommunity(ctx, c.actor, communities.Spec{Name: "optics"})),
-			"edit a community":         must.ErrorOf(w.Communities().EditCommunity(ctx, c.actor, communities.Spec{Name: "physics"})),
-			"add a contract":           must.ErrorOf(w.Contracts().AddContract(ctx, c.actor, "physics", contracts.Spec{Name: "new"})),
-			"lift a contract's budget": must.ErrorOf(w.Contracts().EditContract(ctx, c.actor, "physics", contracts.Spec{Name: "physics-silver"})),
+			"add a pool for all":       must.ErrorOf(w.Pools().Add(ctx, c.actor, pool("new", ""))),
+			"add a pool at south":      must.ErrorOf(w.Pools().Add(ctx, c.actor, pool("new", "south"))),
+			"take a pool to north":     must.ErrorOf(w.Pools().Edit(ctx, c.actor, pool("wind-tunnel", "north"))),
+			"give a pool to south":     must.ErrorOf(w.Pools().Edit(ctx, c.actor, pool("laser", "south"))),
+			"remove a pool for all":    must.ErrorOf(w.Pools().Remove(ctx, c.actor, "solver")),
+			"list contracts":           must.ErrorOf(w.Communities().List(ctx, c.actor)),
+			"add a community":          must.ErrorOf(w.Communities().Add(ctx, c.actor, communities.Spec{Name: "optics"})),
+			"edit a community":         must.ErrorOf(w.Communities().Edit(ctx, c.actor, communities.Spec{Name: "physics"})),
+			"add a contract":           must.ErrorOf(w.Contracts().Add(ctx, c.actor, "physics", contracts.Spec{Name: "new"})),
+			"lift a contract's budget": must.ErrorOf(w.Contracts().Edit(ctx, c.actor, "physics", contracts.Spec{Name: "physics-silver"})),
 		} {
 			if !errors.Is(err, c.want) {
 				t.Errorf("%q tried to %s: got %v, want %v", c.actor.Label(), what, err, c.want)
@@ -68,7 +68,7 @@ func TestAnotherProcessSeesEachChange(t *testing.T) {
 	if n := seen().HostsAt(south).Len(); n != 1 {
 		t.Errorf("%d hosts are left, want 1", n)
 	}
-	must.Get(w.Pools().RemovePool(ctx, models.System(), "solver"))
+	must.Get(w.Pools().Remove(ctx, models.System(), "solver"))
 	if seen().PoolNamed("solver") != nil {
 		t.Error("the pool is still there")
 	}

@@ -138,7 +138,7 @@ func (f *file) has(path string) bool { return f.lines[path] != 0 }
 
 // err lists what is wrong, in the order of the file, as "FILE:LINE: KEY: the fix".
 func (f *file) err() error {
-	err := f.list(check.WithoutConsequences(*f.check.Problems))
+	err := f.list(check.RootCauses(*f.check.Problems))
 	if f.check.Full() {
 		return errors.Join(err, fmt.Errorf("%s may have more faults: mend these first", f.name))
 	}

@@ -35,7 +35,7 @@ func (a *applier) putFrozen(ctx context.Context, list check.Checker, contractNam
 	for i, name := range names {
 		image := inv.ImageNamed(strings.TrimSpace(name))
 		if image == nil {
-			images.Frozen(list.Item(i), inv, contract, name)
+			images.VersionToFreeze(list.Item(i), inv, contract, name)
 			continue
 		}
 		if _, twice := listedAt[image.Name]; twice {
@@ -53,7 +53,7 @@ func (a *applier) putFrozen(ctx context.Context, list check.Checker, contractNam
 		}
 		var version *models.ImageVersion
 		if name != "" {
-			version = images.Frozen(c, inv, contract, name)
+			version = images.VersionToFreeze(c, inv, contract, name)
 		}
 		if err := images.Freeze(ctx, a.Edit, contract, image, version); err != nil {
 			return err

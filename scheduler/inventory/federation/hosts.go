@@ -36,9 +36,9 @@ func (a *applier) mergeHosts(ctx context.Context, list check.Checker, site strin
 	for _, group := range groups {
 		described = append(described, group.Names...)
 	}
-	taken, doubts := edit.NewTakenNames("host", known), sites.RangeDoubts(known, described)
+	taken, doubts := edit.NewTakenNames("host", known), sites.SuspectRanges(known, described)
 	for i, group := range groups {
-		sites.RefuseDoubts(list.Item(i).In("names"), doubts, strings.Join(entries[i].Names, ","), group.Names)
+		sites.RefuseSuspectRanges(list.Item(i).In("names"), doubts, strings.Join(entries[i].Names, ","), group.Names)
 		taken.UseAll(list.Item(i).In("names"), group.Names)
 		var asGiven []string
 		for _, names := range a.alikeHosts(site, group, stored) {
@@ -80,7 +80,7 @@ func (a *applier) alikeHosts(site string, group sites.HostGroup, stored map[stri
 // mergeAlikeHosts is given the first of them as it is stored, and reports whether they are to be put.
 func (a *applier) mergeAlikeHosts(c check.Checker, site string, group *sites.HostGroup, stored *models.Host) bool {
 	m := a.merger(c, hostThing(group.Names[0], site))
-	m.label = hostThing(check.Listed(group.Names), site)
+	m.label = hostThing(check.HostListText(group.Names), site)
 	for _, name := range group.Names[1:] {
 		a.record.given[hostThing(name, site)] = a.record.given[m.thing]
 	}
@@ -92,7 +92,7 @@ func (a *applier) mergeAlikeHosts(c check.Checker, site string, group *sites.Hos
 	case stored.Retired:
 		return m.creates(spec)
 	}
-	hardware := sites.Describe(group.Hardware) + ")"
+	hardware := sites.DescribeHardware(group.Hardware) + ")"
 	m.guess = func(string) author { return a.history(m.thing).hardwareAuthor(hardware) }
 	last := m.last
 	m.merge(&spec, sites.HostsEntry{sites.HostsSpecOf(stored.Hardware), spec.URI, spec.GPUAddresses}, func(c check.Checker) { group.Hardware = spec.CheckHardware(c) })

@@ -79,11 +79,11 @@ func openSource(path string) (io.ReadCloser, error) {
 }
 
 func (a *applier) images(ctx context.Context) error {
-	described, taken := map[string]bool{}, images.ImageNames(a.Before)
+	described, taken := map[string]bool{}, images.TakenNames(a.Before)
 	for i, entry := range a.file.Images {
 		c := a.file.check.In("images").Item(i)
 		image := entry.Check(c)
-		c.In("name").Once(described, image.Name)
+		c.In("name").Unique(described, image.Name)
 		taken.Use(c.In("name"), image.Name)
 		m, merged := a.merger(c, "image "+image.Name), images.SpecOf(&image)
 		if stored := a.Before.ImageNamed(image.Name); stored == nil {
@@ -104,7 +104,7 @@ func (a *applier) putFiledImage(ctx context.Context, m *merger, entry imageEntry
 	if err != nil {
 		return err
 	}
-	images.CheckImageIn(c, inv, image)
+	images.CheckReferences(c, inv, image)
 	if name := strings.TrimSpace(entry.Community); name != "" {
 		community, err := a.Tx.CommunityNamed(ctx, check.Printable(name))
 		if errors.Is(err, models.ErrNotFound) {
@@ -122,7 +122,7 @@ func (a *applier) putFiledImage(ctx context.Context, m *merger, entry imageEntry
 	if c.Failed() {
 		return nil
 	}
-	if err := images.PutImage(ctx, a.Edit, image); err != nil {
+	if err := images.Put(ctx, a.Edit, image); err != nil {
 		return err
 	}
 	last, err := a.Tx.LastFiledDigest(ctx, image.ID)

@@ -76,7 +76,7 @@ func TestTheFileCannotPublishAPrivateImage(t *testing.T) {
 func TestALicenceThatAnImageCarriesCannotBeRemoved(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	w.AddImage("tiny", diskstest.QCOW2("a"), "licence: solver")
-	if _, err := w.Pools().RemovePool(t.Context(), models.System(), "solver"); err == nil || !strings.Contains(err.Error(), "an image carries") {
+	if _, err := w.Pools().Remove(t.Context(), models.System(), "solver"); err == nil || !strings.Contains(err.Error(), "an image carries") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -47,7 +47,7 @@ func (a *applier) putLogins(ctx context.Context, c check.Checker, site *models.S
 		if unlisted {
 			a.record.drop(loginThing(email, site.Name))
 		}
-		if err := sites.RemoveLogin(ctx, a.Edit, site, login); err != nil {
+		if err := sites.DeleteLogin(ctx, a.Edit, site, login); err != nil {
 			return err
 		}
 	}

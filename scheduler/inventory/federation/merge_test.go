@@ -98,7 +98,7 @@ func (m *merging) amend(tier, budget string) {
 }
 
 func (m *merging) shrinkSolver() {
-	must.Get(m.Pools().EditPool(m.t.Context(), m.operator, pools.Spec{Name: "solver", Kind: "licence", Size: "4"}))
+	must.Get(m.Pools().Edit(m.t.Context(), m.operator, pools.Spec{Name: "solver", Kind: "licence", Size: "4"}))
 }
 
 // pageChange is one that the file could undo. rival is an edit of the file that conflicts with it.
@@ -110,7 +110,7 @@ type pageChange struct {
 var pageChanges = map[string]pageChange{
 	"an agreed amendment": {func(m *merging) error { m.amend("gold", "50000"); return nil }, [2]string{"budget: 1000", "budget: 2000"}},
 	"a resized pool":      {func(m *merging) error { m.shrinkSolver(); return nil }, [2]string{"size: 10}", "size: 12}"}},
-	"a removed pool":      {func(m *merging) error { return must.ErrorOf(m.Pools().RemovePool(m.t.Context(), m.operator, "scope")) }, [2]string{}},
+	"a removed pool":      {func(m *merging) error { return must.ErrorOf(m.Pools().Remove(m.t.Context(), m.operator, "scope")) }, [2]string{}},
 	"a removed host": {func(m *merging) error {
 		return must.ErrorOf(m.Sites().RemoveHosts(m.t.Context(), m.operator, "north", "n08"))
 	}, [2]string{}},
@@ -118,16 +118,16 @@ var pageChanges = map[string]pageChange{
 		return must.ErrorOf(m.Sites().EditHosts(m.t.Context(), m.operator, "north", sites.HostsSpec{Names: []string{"n[01-02]"}, Cores: "32", Memory: "256GiB"}))
 	}, [2]string{"128GiB", "192GiB"}},
 	"a site's description": {func(m *merging) error {
-		return must.ErrorOf(m.Sites().EditSite(m.t.Context(), m.operator, sites.Spec{Name: "north", Description: "Warm"}))
+		return must.ErrorOf(m.Sites().Edit(m.t.Context(), m.operator, sites.Spec{Name: "north", Description: "Warm"}))
 	}, [2]string{"Cold", "Colder"}},
 	"a community's contact": {func(m *merging) error {
-		return must.ErrorOf(m.Communities().EditCommunity(m.t.Context(), m.operator, communities.Spec{Name: "physics", Contact: "Write"}))
+		return must.ErrorOf(m.Communities().Edit(m.t.Context(), m.operator, communities.Spec{Name: "physics", Contact: "Write"}))
 	}, [2]string{"Ask", "Ring"}},
 	"a restricted dataset": {func(m *merging) error {
-		return must.ErrorOf(m.Datasets().EditDataset(m.t.Context(), m.operator, datasets.Spec{Name: "survey", Size: "1GB", Owner: "physics", Public: "false"}))
+		return must.ErrorOf(m.Datasets().Edit(m.t.Context(), m.operator, datasets.Spec{Name: "survey", Size: "1GB", Owner: "physics", Public: "false"}))
 	}, [2]string{}},
 	"a removed dataset": {func(m *merging) error {
-		return must.ErrorOf(m.Datasets().RemoveDataset(m.t.Context(), m.operator, "scans"))
+		return must.ErrorOf(m.Datasets().Remove(m.t.Context(), m.operator, "scans"))
 	}, [2]string{}},
 	"a removed replica": {func(m *merging) error {
 		return must.ErrorOf(m.Datasets().RemoveReplica(m.t.Context(), m.operator, "survey", "south"))
@@ -142,7 +142,7 @@ var pageChanges = map[string]pageChange{
 		return must.ErrorOf(m.Contracts().RemoveTemplate(m.t.Context(), m.operator, "trial"))
 	}, [2]string{}},
 	"an image's description": {func(m *merging) error {
-		return must.ErrorOf(m.Images().EditImage(m.t.Context(), m.operator, images.Spec{Name: "tiny", Description: "Tiny"}))
+		return must.ErrorOf(m.Images().Edit(m.t.Context(), m.operator, images.Spec{Name: "tiny", Description: "Tiny"}))
 	}, [2]string{"Small", "Little"}},
 	"a thawed and deleted version": {func(m *merging) error {
 		must.Get(m.Images().Freeze(m.t.Context(), m.operator, "main", "tiny", true))
@@ -254,7 +254,7 @@ func TestChangesToOtherValuesOfOneThingAreJoined(t *testing.T) {
 
 func TestValuesThatAreWrongTogetherConflict(t *testing.T) {
 	m := newMerging(t)
-	must.Get(m.Contracts().EditContract(t.Context(), m.operator, "physics", contracts.Spec{Name: "spare", End: "2027-06-30"}))
+	must.Get(m.Contracts().Edit(t.Context(), m.operator, "physics", contracts.Spec{Name: "spare", End: "2027-06-30"}))
 	if _, err := m.apply(plainly, "{name: spare}", "{name: spare, start: 2027-09-01}"); !errors.Is(err, federation.ErrBothChanged) || !strings.Contains(err.Error(), "put the end after the start") {
 		t.Errorf("got %v", err)
 	}
@@ -319,7 +319,7 @@ func TestStoredHoursKeepTheirMeaningUntilOverwritten(t *testing.T) {
 	}))
 	m.forget()
 	wantChanges(t, must.Get(m.apply(plainly)))
-	wantChanges(t, must.Get(m.Pools().EditPool(t.Context(), m.operator, pools.SpecOf(m.inventory(), &pool))))
+	wantChanges(t, must.Get(m.Pools().Edit(t.Context(), m.operator, pools.SpecOf(m.inventory(), &pool))))
 	m.file = strings.Replace(file, "size: 1", "size: 2", 1)
 	must.Get(m.apply(plainly))
 	wantChanges(t, must.Get(m.apply(plainly)))

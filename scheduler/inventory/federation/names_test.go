@@ -28,16 +28,16 @@ func TestNoNewNameDiffersFromAnotherOnlyInCase(t *testing.T) {
 		err  error
 		want string
 	}{
-		{must.ErrorOf(m.Sites().AddSite(ctx, by, sites.Spec{Name: "North"})), "site north"},
+		{must.ErrorOf(m.Sites().Add(ctx, by, sites.Spec{Name: "North"})), "site north"},
 		{must.ErrorOf(m.Sites().AddHosts(ctx, by, "north", sites.HostsSpec{Names: []string{"N01"}, Cores: "1", Memory: "1GiB"})), "host n01"},
 		{must.ErrorOf(m.Sites().AddHosts(ctx, by, "north", sites.HostsSpec{Names: []string{"x1,X1"}, Cores: "1", Memory: "1GiB"})), "host x1"},
 		{must.ErrorOf(m.Sites().AdoptHosts(ctx, by, "north", []models.Host{{Name: "N01", Hardware: models.Hardware{Size: models.Size{Cores: 1, Memory: models.GiB}}}})), "host n01"},
-		{must.ErrorOf(m.Pools().AddPool(ctx, by, pools.Spec{Name: "Solver", Kind: "licence", Size: "1"})), "pool solver"},
-		{must.ErrorOf(m.Communities().AddCommunity(ctx, by, communities.Spec{Name: "Physics"})), "community physics"},
-		{must.ErrorOf(m.Contracts().AddContract(ctx, by, "physics", contracts.Spec{Name: "Main"})), "contract main"},
+		{must.ErrorOf(m.Pools().Add(ctx, by, pools.Spec{Name: "Solver", Kind: "licence", Size: "1"})), "pool solver"},
+		{must.ErrorOf(m.Communities().Add(ctx, by, communities.Spec{Name: "Physics"})), "community physics"},
+		{must.ErrorOf(m.Contracts().Add(ctx, by, "physics", contracts.Spec{Name: "Main"})), "contract main"},
 		{m.contracts.Request(ctx, m.Actor("lead@example.org"), "physics", contracts.Proposal{Spec: contracts.Spec{Name: "Main"}}), "has this name already"},
 		{must.ErrorOf(m.Contracts().AddTemplate(ctx, by, contracts.TemplateSpec{Name: "Trial"})), "template trial"},
-		{must.ErrorOf(m.Datasets().AddDataset(ctx, by, datasets.Spec{Name: "Survey", Size: "1GB"}, datasets.ReplicaSpec{Site: "north", Path: "/data/x"})), "dataset survey"},
+		{must.ErrorOf(m.Datasets().Add(ctx, by, datasets.Spec{Name: "Survey", Size: "1GB"}, datasets.ReplicaSpec{Site: "north", Path: "/data/x"})), "dataset survey"},
 		{upload, "image tiny"},
 		{applying("sites: [{name: North}]"), "site north"},
 		{applying("sites: [{name: east}, {name: East}]"), "site east"},

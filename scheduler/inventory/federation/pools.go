@@ -18,31 +18,31 @@ type poolEntry struct {
 
 func (a *applier) pools(ctx context.Context) error {
 	a.poolNames = edit.PoolNames(a.Before)
-	around, err := a.ReadSurroundings(ctx)
+	refs, err := a.ReadReferences(ctx)
 	if err != nil {
 		return err
 	}
-	around.Sites = a.siteNames
+	refs.Sites = a.siteNames
 	for _, site := range a.file.Sites {
 		// A wrong zone is reported at the site.
-		around.Zones[strings.TrimSpace(site.Name)] = models.Zone(strings.TrimSpace(site.TimeZone)).String()
+		refs.Zones[strings.TrimSpace(site.Name)] = models.Zone(strings.TrimSpace(site.TimeZone)).String()
 	}
 	for _, community := range a.file.Communities {
-		around.Communities[strings.TrimSpace(community.Name)] = true
+		refs.Communities[strings.TrimSpace(community.Name)] = true
 	}
 	described := map[string]bool{}
 	taken, err := edit.StoredNames(ctx, a.Tx.Store, "pool")
 	for i, entry := range a.file.Pools {
 		c := a.file.check.In("pools").Item(i)
-		pool, site, wanted := a.mergePool(c, entry.Spec, around)
+		pool, site, wanted := a.mergePool(c, entry.Spec, refs)
 		pool.Server = entry.Server.Check(c.In("licence_server"), &pool)
-		c.In("name").Once(described, pool.Name)
+		c.In("name").Unique(described, pool.Name)
 		taken.Use(c.In("name"), pool.Name)
 		a.poolNames[pool.Name] = true
 		if wanted {
 			a.later(func() error {
 				pool.SiteID = a.siteIDs[site]
-				return pools.PutPool(ctx, a.Edit, pool, site)
+				return pools.Put(ctx, a.Edit, pool, site)
 			})
 		}
 	}
@@ -50,7 +50,7 @@ func (a *applier) pools(ctx context.Context) error {
 }
 
 // mergePool gives a pool as it is to be stored, with its site's name. It is not wanted if it stays removed.
-func (a *applier) mergePool(c check.Checker, spec pools.Spec, around edit.Surroundings) (pool models.Pool, site string, wanted bool) {
+func (a *applier) mergePool(c check.Checker, spec pools.Spec, refs edit.References) (pool models.Pool, site string, wanted bool) {
 	name := strings.TrimSpace(spec.Name)
 	m, stored := a.merger(c, "pool "+name), a.Before.PoolNamed(name)
 	var hours models.Hours
@@ -58,11 +58,11 @@ func (a *applier) mergePool(c check.Checker, spec pools.Spec, around edit.Surrou
 		hours = stored.Rules.Hours
 	}
 	spec.Hours = m.hoursAsStored(spec.Hours, hours)
-	pool = spec.Check(c, around)
+	pool = spec.Check(c, refs)
 	merged := pools.SpecAt(&pool, strings.TrimSpace(spec.Site))
 	if stored == nil {
 		return pool, merged.Site, m.creates(merged)
 	}
-	m.merge(&merged, pools.SpecAt(stored, a.SiteName(stored.SiteID)), func(c check.Checker) { pool = merged.Check(c, around) })
+	m.merge(&merged, pools.SpecAt(stored, a.SiteName(stored.SiteID)), func(c check.Checker) { pool = merged.Check(c, refs) })
 	return pool, merged.Site, true
 }

@@ -55,7 +55,7 @@ func TestEveryPoolKeyIsStoredAndSurvivesAnEdit(t *testing.T) {
 	}
 	wantChanges(t, w.Apply(everyPoolKey))
 	for _, pool := range inv.Pools {
-		wantChanges(t, must.Get(w.Pools().EditPool(t.Context(), models.System(), pools.SpecOf(inv, &pool))))
+		wantChanges(t, must.Get(w.Pools().Edit(t.Context(), models.System(), pools.SpecOf(inv, &pool))))
 	}
 }
 

@@ -26,8 +26,8 @@ datasets: [{name: scans, size: 1GB, replicas: [{site: cloud, path: /data/scans},
 	removals := []func() error{
 		func() error { return must.ErrorOf(w.Images().DeleteVersion(ctx, by, "tiny@1")) },
 		func() error { return must.ErrorOf(w.Datasets().RemoveReplica(ctx, by, "scans", "cloud")) },
-		func() error { return must.ErrorOf(w.Datasets().RemoveDataset(ctx, by, "scans")) },
-		func() error { return must.ErrorOf(w.Pools().RemovePool(ctx, by, "solver")) },
+		func() error { return must.ErrorOf(w.Datasets().Remove(ctx, by, "scans")) },
+		func() error { return must.ErrorOf(w.Pools().Remove(ctx, by, "solver")) },
 		func() error { return must.ErrorOf(w.Sites().RemoveHosts(ctx, by, "cloud", "v[1-2]")) },
 	}
 	for i, remove := range removals {

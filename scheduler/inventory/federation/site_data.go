@@ -42,7 +42,7 @@ func (entry dataEntry) check(c check.Checker) models.DataSettings {
 		s.CommandPrefix = c.In("command_prefix").Command(entry.CommandPrefix)
 	}
 	for i, root := range entry.Roots {
-		s.Roots = append(s.Roots, c.In("roots").Item(i).Absolute(root))
+		s.Roots = append(s.Roots, c.In("roots").Item(i).AbsolutePath(root))
 	}
 	if entry.Transfer == nil {
 		if !reflect.ValueOf(entry.cacheEntry).IsZero() {
@@ -51,8 +51,8 @@ func (entry dataEntry) check(c check.Checker) models.DataSettings {
 		return s
 	}
 	s.Transfer = transferCommand(c.In("transfer"), entry.Transfer)
-	s.Folder, s.Space = c.In("folder").Absolute(entry.Folder), c.In("space").SomeBytes(entry.Space)
-	s.ReadRate = c.In("read_rate").SomeBytes(check.OrElse(strings.TrimSuffix(entry.ReadRate, "/s"), "200MiB"))
+	s.Folder, s.Space = c.In("folder").AbsolutePath(entry.Folder), c.In("space").NonzeroBytes(entry.Space)
+	s.ReadRate = c.In("read_rate").NonzeroBytes(check.OrElse(strings.TrimSuffix(entry.ReadRate, "/s"), "200MiB"))
 	s.Ahead = c.In("ahead").Length(check.OrElse(entry.Ahead, "1h"), 0, 30*models.Day)
 	s.Keep = c.In("keep").Length(check.OrElse(entry.Keep, "168h"), 0, models.DefaultAhead)
 	return s

@@ -114,6 +114,6 @@ func (a *applier) checkHeadroom(c check.Checker, site models.Site, groups []site
 		missing = slices.DeleteFunc(missing, func(name string) bool { return slices.Contains(group.Names, name) })
 	}
 	if len(missing) > 0 {
-		c.Fail("%s has no %s: name some of its hosts", site.Name, check.Listed(missing))
+		c.Fail("%s has no %s: name some of its hosts", site.Name, check.HostListText(missing))
 	}
 }

@@ -28,7 +28,7 @@ func (a *applier) sites(ctx context.Context) error {
 	for i, entry := range a.file.Sites {
 		c := a.file.check.In("sites").Item(i)
 		site := a.mergeSite(c, entry, demo)
-		c.In("name").Once(described, site.Name)
+		c.In("name").Unique(described, site.Name)
 		taken.Use(c.In("name"), site.Name)
 		a.siteNames[site.Name] = true
 		if err := checkDriverChange(ctx, a.Edit, c.In("driver"), site); err != nil {
@@ -43,7 +43,7 @@ func (a *applier) sites(ctx context.Context) error {
 		logins := checkLogins(c.In("logins"), site, entry.Logins)
 		operators := checkHolders(c, "operators", entry.Operators, "operator_groups", entry.OperatorGroups)
 		a.later(func() error {
-			if err := sites.PutSite(ctx, a.Edit, &site); err != nil {
+			if err := sites.Put(ctx, a.Edit, &site); err != nil {
 				return err
 			}
 			a.siteIDs[site.Name] = site.ID
@@ -102,7 +102,7 @@ func (entry siteEntry) check(c check.Checker, demo bool) models.Site {
 	}
 	site.Settings = entry.cloudEntry.check(c, site.Driver)
 	entry.policyEntry.check(c, &site)
-	entry.CheckQueue(c, &site)
+	entry.CheckScheduling(c, &site)
 	site.Settings.Data = entry.Data.check(c.In("data"))
 	if site.Driver == models.DriverSlurm {
 		site.Settings.Slurm = entry.Slurm.check(c.In("slurm"))

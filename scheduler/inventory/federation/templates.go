@@ -12,7 +12,7 @@ import (
 )
 
 func (a *applier) templates(ctx context.Context) error {
-	described, names := map[string]bool{}, contracts.Catalogue{Sites: a.siteNames, Pools: a.poolNames}
+	described, names := map[string]bool{}, contracts.KnownNames{Sites: a.siteNames, Pools: a.poolNames}
 	taken, err := edit.StoredNames(ctx, a.Tx.Store, "template")
 	if err != nil {
 		return err
@@ -29,11 +29,11 @@ func (a *applier) templates(ctx context.Context) error {
 		m := a.merger(c, "template "+strings.TrimSpace(spec.Name))
 		spec.Hours = m.hoursAsStored(spec.Hours, hours)
 		template := spec.Check(c, names)
-		c.In("name").Once(described, template.Name)
+		c.In("name").Unique(described, template.Name)
 		taken.Use(c.In("name"), template.Name)
-		merged := contracts.SpecOfTemplate(&template)
+		merged := contracts.TemplateSpecOf(&template)
 		if stored != nil {
-			m.merge(&merged, contracts.SpecOfTemplate(stored), func(c check.Checker) { template = merged.Check(c, with(names, stored.Terms)) })
+			m.merge(&merged, contracts.TemplateSpecOf(stored), func(c check.Checker) { template = merged.Check(c, with(names, stored.Terms)) })
 		} else if !m.creates(merged) {
 			continue
 		}

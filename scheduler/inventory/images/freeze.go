@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
-// Frozen reads "tiny@3", or "tiny" for the version that the contract gets now.
-func Frozen(c check.Checker, inv *models.Inventory, contract *models.Contract, name string) (version *models.ImageVersion) {
+// VersionToFreeze reads "tiny@3", or "tiny" for the version that the contract gets now.
+func VersionToFreeze(c check.Checker, inv *models.Inventory, contract *models.Contract, name string) (version *models.ImageVersion) {
 	name = strings.TrimSpace(name)
 	if image := inv.ImageNamed(name); image != nil && image.OpenTo(contract.CommunityID) {
 		if version = inv.VersionNamed(name); name == image.Name {
@@ -60,7 +60,7 @@ func (s *Service) Freeze(ctx context.Context, actor models.Actor, contractName, 
 		case contract.Over(e.Tx.Now):
 			return models.Conflictf("%s is over, so its environment no longer changes", contract.Name)
 		}
-		version := Frozen(c.In("image"), e.Before, contract, imageName)
+		version := VersionToFreeze(c.In("image"), e.Before, contract, imageName)
 		if version == nil {
 			return c.Err()
 		}

@@ -1,6 +1,5 @@
-// Package images brings the catalogue's images to hosts before bookings need
-// them, and says where they are. What to send and evict is for package staging
-// to decide; the catalogue itself is changed by package inventory.
+// Package images keeps the catalogue of images, brings them to hosts before bookings need them, and
+// says where they are. What to send and evict is for package staging to decide.
 package images
 
 import (
@@ -16,7 +15,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
-// Service looks after the files of images, at the portal and on hosts.
+// Service looks after the catalogue, and the files of images at the portal and on hosts.
 type Service struct {
 	store    *store.Store
 	calendar *calendar.Calendar

@@ -12,8 +12,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
 )
 
-// Shelf gives the catalogue as the actor may see it. An image with no versions is shown only to those who can add one.
-func (s *Service) Shelf(ctx context.Context, actor models.Actor) (*display.ImageList, error) {
+// List gives the catalogue as the actor may see it. An image with no versions is shown only to those who can add one.
+func (s *Service) List(ctx context.Context, actor models.Actor) (*display.ImageList, error) {
 	stock, err := sites.New(s.store, s.calendar).Stock(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -29,9 +29,9 @@ func (s *Service) Shelf(ctx context.Context, actor models.Actor) (*display.Image
 	return shelf, err
 }
 
-// Whereabouts says which hosts hold an image's versions, and which of the contracts that the actor sees have frozen each.
-func (s *Service) Whereabouts(ctx context.Context, actor models.Actor, name string) (*display.Whereabouts, error) {
-	shelf, err := s.Shelf(ctx, actor)
+// Detail says which hosts hold an image's versions, and which of the contracts that the actor sees have frozen each.
+func (s *Service) Detail(ctx context.Context, actor models.Actor, name string) (*display.ImageDetail, error) {
+	shelf, err := s.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (s *Service) Whereabouts(ctx context.Context, actor models.Actor, name stri
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
-	w := &display.Whereabouts{ImageList: shelf, Image: shelf.Seen[i], FrozenBy: map[models.ID][]string{}}
+	w := &display.ImageDetail{ImageList: shelf, Image: shelf.Seen[i], FrozenBy: map[models.ID][]string{}}
 	for _, version := range slices.Backward(w.Image.Versions) {
 		copies, err := s.store.CopiesOf(ctx, version.Digest)
 		if err != nil {
@@ -61,7 +61,7 @@ func (s *Service) Whereabouts(ctx context.Context, actor models.Actor, name stri
 
 // place gathers the copies of one file that are alike, and keeps each running transfer apart.
 // A driver's errors may tell how its site is reached, so not everyone gets them.
-func place(inv *models.Inventory, copies []models.ImageCopy, version string, seesErrors func(site models.ID) bool) []display.Placed {
+func place(inv *models.Inventory, copies []models.ImageCopy, version string, seesErrors func(site models.ID) bool) []display.CopyGroup {
 	alike := func(c models.ImageCopy) models.ImageCopy {
 		if c.State != models.CopySending {
 			c.HostID, c.Sent = 0, 0
@@ -74,13 +74,13 @@ func place(inv *models.Inventory, copies []models.ImageCopy, version string, see
 		}
 		return models.ImageCopy{CopyKey: c.CopyKey, SiteID: c.SiteID, State: c.State, Origin: c.Origin, Pinned: c.Pinned, Size: c.Size, Sent: c.Sent, Error: c.Error}
 	}
-	var placed []display.Placed
+	var placed []display.CopyGroup
 	for _, group := range groupBy(copies, alike) {
 		var names []string
 		for _, c := range group {
 			names = append(names, inv.Host(c.HostID).Name)
 		}
-		placed = append(placed, display.Placed{ImageCopy: alike(group[0]), Site: inv.Site(group[0].SiteID).Name, Hosts: hostlist.Compress(names), Version: version})
+		placed = append(placed, display.CopyGroup{ImageCopy: alike(group[0]), Site: inv.Site(group[0].SiteID).Name, Hosts: hostlist.Compress(names), Version: version})
 	}
 	return placed
 }
@@ -99,8 +99,8 @@ func groupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 }
 
 // Caches says what a site's hosts hold. Only its operators learn the names of other communities' images.
-func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName string) (*display.Caches, error) {
-	shelf, err := s.Shelf(ctx, actor)
+func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName string) (*display.SiteCaches, error) {
+	shelf, err := s.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName strin
 	if err != nil {
 		return nil, err
 	}
-	caches := &display.Caches{ImageList: shelf, Site: *at, Use: cacheUse(shelf.Inventory, at.ID, copies)}
+	caches := &display.SiteCaches{ImageList: shelf, Site: *at, Use: cacheUse(shelf.Inventory, at.ID, copies)}
 	if actor.Operates(at.ID) {
 		tally, err := s.store.Guesses(ctx, at.ID)
 		if err != nil {
@@ -150,7 +150,7 @@ func cacheUse(inv *models.Inventory, site models.ID, copies []models.ImageCopy) 
 }
 
 // Transfers says how far each part's image has come, for a booking that the caller was allowed to read, with its holds.
-func (s *Service) Transfers(ctx context.Context, b *models.Booking) (parts []display.Delivered, err error) {
+func (s *Service) Transfers(ctx context.Context, b *models.Booking) (parts []display.ImageDelivery, err error) {
 	holds := slices.DeleteFunc(slices.Clone(b.Current()), func(h models.Hold) bool { return h.VersionID == 0 })
 	if len(holds) == 0 || b.State.Final() {
 		return nil, nil
@@ -169,12 +169,12 @@ func (s *Service) Transfers(ctx context.Context, b *models.Booking) (parts []dis
 	return parts, nil
 }
 
-func (s *Service) delivered(ctx context.Context, inv *models.Inventory, part []models.Hold) (display.Delivered, error) {
+func (s *Service) delivered(ctx context.Context, inv *models.Inventory, part []models.Hold) (display.ImageDelivery, error) {
 	at, version := inv.Site(part[0].SiteID), inv.Version(part[0].VersionID)
 	if version == nil {
-		return display.Delivered{}, fmt.Errorf("booking %s has a version that was deleted", part[0].BookingID)
+		return display.ImageDelivery{}, fmt.Errorf("booking %s has a version that was deleted", part[0].BookingID)
 	}
-	d := display.Delivered{Version: *version, Site: at.Name}
+	d := display.ImageDelivery{Version: *version, Site: at.Name}
 	if !part[0].Pinned {
 		d.From = part[0].Staging.Start.Add(-at.Settings.Images.Ahead)
 		return d, nil

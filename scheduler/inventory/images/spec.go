@@ -1,15 +1,12 @@
 package images
 
 import (
-	"cmp"
-	"context"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
-	"github.com/berth-portal/berth/scheduler/inventory/disks"
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
@@ -45,9 +42,9 @@ func (spec Spec) Check(c check.Checker) models.Image {
 	return image
 }
 
-// CheckImageIn refuses the classes and the licence that an inventory lacks. A class that
+// CheckReferences refuses the classes and the licence that an inventory lacks. A class that
 // the image has already may stay, so that retiring hosts does not block every later change.
-func CheckImageIn(c check.Checker, inv *models.Inventory, image *models.Image) {
+func CheckReferences(c check.Checker, inv *models.Inventory, image *models.Image) {
 	classes, licences := map[string]bool{}, map[string]bool{}
 	for _, class := range inv.Classes {
 		classes[class.Name] = true
@@ -68,41 +65,8 @@ func CheckImageIn(c check.Checker, inv *models.Inventory, image *models.Image) {
 	}
 }
 
-// PutImage creates or updates the image of that name, and gives it its ID and its versions.
-func PutImage(ctx context.Context, e *edit.Edit, image *models.Image) error {
-	if stored := e.Before.ImageNamed(image.Name); stored != nil {
-		image.ID, image.OwnerID, image.Versions = stored.ID, stored.OwnerID, stored.Versions
-		var d edit.Differences
-		d.Compare("description", stored.Description, image.Description)
-		d.Compare("classes", stored.Classes, image.Classes)
-		d.Compare("licence", stored.Licence, image.Licence)
-		d.Compare("login", stored.Login, image.Login)
-		if !e.NoteChanges("image "+image.Name, d) && stored.CommunityID == image.CommunityID {
-			return nil
-		}
-	}
-	e.Tx.InventoryChanged()
-	return e.Tx.SaveImage(ctx, image)
-}
-
-// PutVersion adds a file as an image's next version, unless it is the latest already. It does not keep the file.
-func PutVersion(ctx context.Context, e *edit.Edit, image *models.Image, arrival *disks.Arrival, source string, fromFile bool) (*models.ImageVersion, error) {
-	if latest := image.VersionFor(0); latest != nil && latest.Digest == arrival.Digest {
-		return latest, nil
-	}
-	version := &models.ImageVersion{
-		ImageID: image.ID, Image: image.Name, Digest: arrival.Digest, Format: arrival.Format, Size: arrival.Size, DiskSize: arrival.DiskSize,
-		Source: cmp.Or(check.Printable(source), "an upload"), AddedBy: e.Actor.Label(), PersonID: e.Actor.ID, AddedAt: e.Tx.Now, FromFile: fromFile,
-	}
-	if err := e.Tx.AddImageVersion(ctx, version); err != nil {
-		return nil, err
-	}
-	e.Tx.InventoryChanged()
-	e.Note("Added image %s (%s, %s, SHA-256 %s)", version, version.Format, version.Size.Rounded(), version.Digest)
-	return version, nil
-}
-
-func ImageNames(inv *models.Inventory) edit.TakenNames {
+// TakenNames gives the names that images have.
+func TakenNames(inv *models.Inventory) edit.TakenNames {
 	names := make([]string, len(inv.Images))
 	for i, image := range inv.Images {
 		names[i] = image.Name

@@ -12,8 +12,8 @@ import (
 
 // A pool at a site is for that site's operators. One of the whole federation is for operators alone.
 
-// AddPool adds a pool.
-func (s *Service) AddPool(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+// Add adds a pool.
+func (s *Service) Add(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.OperatesAny(), func(e *edit.Edit, c check.Checker) error {
 		if err := e.CheckNewName(ctx, c, "pool", strings.TrimSpace(spec.Name)); err != nil {
 			return err
@@ -22,8 +22,8 @@ func (s *Service) AddPool(ctx context.Context, actor models.Actor, spec Spec) (m
 	})
 }
 
-// EditPool changes the pool that the spec names.
-func (s *Service) EditPool(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+// Edit changes the pool that the spec names.
+func (s *Service) Edit(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.OperatesAny(), func(e *edit.Edit, c check.Checker) error {
 		if _, err := operatedPool(e, spec.Name); err != nil {
 			return err
@@ -32,9 +32,9 @@ func (s *Service) EditPool(ctx context.Context, actor models.Actor, spec Spec) (
 	})
 }
 
-// RemovePool deletes a pool that was never used. One that was is retired, with a size
+// Remove deletes a pool that was never used. One that was is retired, with a size
 // of 0, so that past bookings and outages can name it. It answers *models.InUse while any are to end.
-func (s *Service) RemovePool(ctx context.Context, actor models.Actor, name string) (models.InventoryReport, error) {
+func (s *Service) Remove(ctx context.Context, actor models.Actor, name string) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.OperatesAny(), func(e *edit.Edit, _ check.Checker) error {
 		pool, err := operatedPool(e, name)
 		if err != nil {
@@ -58,7 +58,7 @@ func (s *Service) RemovePool(ctx context.Context, actor models.Actor, name strin
 		}
 		retired := *pool
 		retired.Size = 0
-		return PutPool(ctx, e, retired, e.SiteName(pool.SiteID))
+		return Put(ctx, e, retired, e.SiteName(pool.SiteID))
 	})
 }
 
@@ -74,11 +74,11 @@ func operatedPool(e *edit.Edit, name string) (*models.Pool, error) {
 }
 
 func savePool(ctx context.Context, e *edit.Edit, c check.Checker, spec Spec) error {
-	around, err := e.ReadSurroundings(ctx)
+	refs, err := e.ReadReferences(ctx)
 	if err != nil {
 		return err
 	}
-	pool := spec.Check(c, around)
+	pool := spec.Check(c, refs)
 	// The licence server names a command, so only the federation file can change it.
 	if stored := e.Before.PoolNamed(pool.Name); stored != nil && !stored.Server.IsZero() {
 		if pool.Server = stored.Server; pool.Kind != models.PoolLicence {
@@ -94,5 +94,5 @@ func savePool(ctx context.Context, e *edit.Edit, c check.Checker, spec Spec) err
 	if err := c.Err(); err != nil {
 		return err
 	}
-	return PutPool(ctx, e, pool, e.SiteName(pool.SiteID))
+	return Put(ctx, e, pool, e.SiteName(pool.SiteID))
 }

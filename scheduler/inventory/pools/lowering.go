@@ -11,15 +11,16 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
-type Rule struct {
+// rule is one of a pool's rules that a booking can break.
+type rule struct {
 	what   string
-	Breaks func(*edit.Edit, *models.Pool, []models.Booking) map[models.ID]bool
+	breaks func(*edit.Edit, *models.Pool, []models.Booking) map[models.ID]bool
 	// tighter is for a limit that what is booked may have exceeded already.
 	tighter bool
 }
 
-func Rules(lowerCap bool) []Rule {
-	return []Rule{
+func rulesToKeep(lowerCap bool) []rule {
+	return []rule{
 		{"Pool %s now expires before what is booked has ended", eachBreaking(outlives), false},
 		{"Pool %s is no longer valid at the sites that are booked with it", eachBreaking(atInvalidSite), false},
 		{"Pool %s is booked by a community that is no longer entitled to it", eachBreaking(notEntitled), false},
@@ -39,13 +40,13 @@ func narrowPool(ctx context.Context, e *edit.Edit, from, to *models.Pool) error 
 		return err
 	}
 	open = slices.DeleteFunc(open, func(b models.Booking) bool { return b.State.Final() })
-	for _, rule := range Rules(capLowered(from, to)) {
-		before, after := rule.Breaks(e, from, open), rule.Breaks(e, to, open)
+	for _, rule := range rulesToKeep(capLowered(from, to)) {
+		before, after := rule.breaks(e, from, open), rule.breaks(e, to, open)
 		misfits := slices.DeleteFunc(slices.Clone(open), func(b models.Booking) bool { return !after[b.ID] || before[b.ID] && !rule.tighter })
 		if len(misfits) == 0 {
 			continue
 		}
-		if err := e.ListExcess(ctx, fmt.Sprintf(rule.what, to.Name), misfits); err != nil {
+		if err := e.ReportExcess(ctx, fmt.Sprintf(rule.what, to.Name), misfits); err != nil {
 			return err
 		}
 	}
@@ -119,7 +120,7 @@ func exceeding(e *edit.Edit, pool string, bookings []models.Booking, limit int, 
 		}
 	}
 	over := map[models.ID]bool{}
-	for _, h := range e.Overloading(holds, int64(limit), func(h *models.Hold) int64 { return int64(h.Amount) }) {
+	for _, h := range e.OverLimit(holds, int64(limit), func(h *models.Hold) int64 { return int64(h.Amount) }) {
 		over[h.BookingID] = true
 	}
 	return over
@@ -130,9 +131,14 @@ func lowerPool(ctx context.Context, e *edit.Edit, pool *models.Pool, size int) e
 		return nil
 	}
 	holds := slices.Collect(e.Tx.Snapshot().PoolHolds(pool.ID, e.FromNow()))
-	kept := e.Overloading(holds, int64(size), func(h *models.Hold) int64 { return int64(h.Amount) })
+	kept := e.OverLimit(holds, int64(size), func(h *models.Hold) int64 { return int64(h.Amount) })
 	if err := e.Tx.AddLowering(ctx, models.Lowering{At: e.Tx.Now, PoolID: pool.ID, Amount: pool.Size, Kept: edit.KeptHolds(kept)}); err != nil {
 		return err
 	}
-	return e.ListHolders(ctx, fmt.Sprintf("Pool %s was lowered to %d, below what is booked", pool.Name, size), kept)
+	return e.ReportHolders(ctx, fmt.Sprintf("Pool %s was lowered to %d, below what is booked", pool.Name, size), kept)
+}
+
+// BreaksRules reports whether a booking breaks any of a pool's rules, beside the others that have the pool then.
+func BreaksRules(e *edit.Edit, pool *models.Pool, booking models.ID, beside []models.Booking) bool {
+	return slices.ContainsFunc(rulesToKeep(false), func(r rule) bool { return r.breaks(e, pool, beside)[booking] })
 }

@@ -14,8 +14,8 @@ import (
 // noCap entitles a community to as much as there is.
 const noCap = "all"
 
-// PoolRulesSpec is a pool's rules as an operator types them.
-type PoolRulesSpec struct {
+// RulesSpec is a pool's rules as an operator types them.
+type RulesSpec struct {
 	Expires    string   `yaml:"expires"`
 	ValidSites []string `yaml:"valid_sites"`
 	// Entitled has each community's cap, which may be empty. It merges whole, since an empty one entitles everyone.
@@ -27,18 +27,18 @@ type PoolRulesSpec struct {
 	NeedsApproval string            `yaml:"needs_approval"`
 }
 
-func (spec PoolRulesSpec) check(c check.Checker, kind models.PoolKind, siteZone string, around edit.Surroundings) models.PoolRules {
+func (spec RulesSpec) check(c check.Checker, kind models.PoolKind, siteZone string, refs edit.References) models.PoolRules {
 	zone := c.In("time_zone").ZoneName(check.OrElse(spec.TimeZone, siteZone))
 	rules := models.PoolRules{
-		Expires:       c.In("expires").Bound(spec.Expires, models.Day, 0),
-		ValidSites:    c.In("valid_sites").SiteList(spec.ValidSites, around.Sites),
-		Entitled:      entitled(c.In("entitled"), spec.Entitled, around.Communities),
+		Expires:       c.In("expires").PeriodBound(spec.Expires, models.Day, 0),
+		ValidSites:    c.In("valid_sites").SiteList(spec.ValidSites, refs.Sites),
+		Entitled:      entitled(c.In("entitled"), spec.Entitled, refs.Communities),
 		Hours:         check.Parse(c.In("hours"), spec.Hours, func(text string) (models.Hours, error) { return models.ParseHours(text, zone) }),
 		SetUp:         margin(c.In("set_up"), spec.SetUp, kind),
 		ClearDown:     margin(c.In("clear_down"), spec.ClearDown, kind),
 		NeedsApproval: c.In("needs_approval").Flag(spec.NeedsApproval),
 	}
-	if margins := rules.SetUp + rules.ClearDown; rules.Hours.Next(around.Now, margins+1) == models.Forever {
+	if margins := rules.SetUp + rules.ClearDown; rules.Hours.Next(refs.Now, margins+1) == models.Forever {
 		c.In("hours").Fail("set-up and clear-down take %s, which leaves no time to book: open for longer, or shorten them", margins)
 	}
 	return rules
@@ -70,48 +70,17 @@ func margin(c check.Checker, text string, kind models.PoolKind) models.Seconds {
 	return length
 }
 
-// SpecOf writes a pool as an operator would type it. Checking the spec gives it back, but for its licence server.
-func SpecOf(inv *models.Inventory, pool *models.Pool) Spec {
-	site := inv.Site(pool.SiteID)
-	if site == nil {
-		return SpecAt(pool, "")
-	}
-	spec := SpecAt(pool, site.Name)
-	if spec.TimeZone == site.TimeZone {
-		spec.TimeZone = ""
-	}
-	return spec
-}
-
-func SpecAt(pool *models.Pool, site string) Spec {
-	return Spec{
-		Name: pool.Name, Description: pool.Description, Kind: string(pool.Kind), Site: site, Size: strconv.Itoa(pool.Size),
-		Between: pool.Ends, PoolRulesSpec: writtenRules(pool.Rules),
-	}
-}
-
-func writtenRules(rules models.PoolRules) PoolRulesSpec {
-	spec := PoolRulesSpec{
-		Expires: check.WrittenBound(rules.Expires, models.Day), ValidSites: rules.ValidSites, Entitled: map[string]string{},
+func writtenRules(rules models.PoolRules) RulesSpec {
+	spec := RulesSpec{
+		Expires: check.PeriodBoundText(rules.Expires, models.Day), ValidSites: rules.ValidSites, Entitled: map[string]string{},
 		Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
-		SetUp: check.Written(rules.SetUp), ClearDown: check.Written(rules.ClearDown), NeedsApproval: check.Written(rules.NeedsApproval),
+		SetUp: check.TextOf(rules.SetUp), ClearDown: check.TextOf(rules.ClearDown), NeedsApproval: check.TextOf(rules.NeedsApproval),
 	}
 	for name, limit := range rules.Entitled {
-		spec.Entitled[name] = check.Written(limit)
+		spec.Entitled[name] = check.TextOf(limit)
 	}
 	return spec
 }
 
 // EntitledText writes the entitled communities on one line: "biology, physics: 4".
-func (spec PoolRulesSpec) EntitledText() string { return check.PairsText(spec.Entitled) }
-
-func comparePoolRules(d *edit.Differences, from, to models.PoolRules) {
-	before, after := writtenRules(from), writtenRules(to)
-	d.Compare("expiry", before.Expires, after.Expires)
-	d.Compare("valid sites", from.ValidSites, to.ValidSites)
-	d.Compare("entitled communities", before.EntitledText(), after.EntitledText())
-	d.Compare("hours", from.Hours, to.Hours)
-	d.Compare("set-up", from.SetUp, to.SetUp)
-	d.Compare("clear-down", from.ClearDown, to.ClearDown)
-	d.Compare("approval", from.NeedsApproval, to.NeedsApproval)
-}
+func (spec RulesSpec) EntitledText() string { return check.PairsText(spec.Entitled) }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
-	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
 const (
@@ -19,6 +18,7 @@ const (
 	maxAddressLength   = 1000
 )
 
+// ServerSpec is a pool's licence server, which only the federation file may describe.
 type ServerSpec struct {
 	Address string          `yaml:"address"`
 	Manager string          `yaml:"manager"`
@@ -29,6 +29,7 @@ type ServerSpec struct {
 	Timeout string          `yaml:"timeout"`
 }
 
+// Check reads the spec. Without a command, the server is not polled.
 func (spec ServerSpec) Check(c check.Checker, pool *models.Pool) models.LicenceServer {
 	if reflect.ValueOf(spec).IsZero() {
 		return models.LicenceServer{}
@@ -54,20 +55,4 @@ func (spec ServerSpec) likelyManager() string {
 		return string(models.RLM)
 	}
 	return string(models.FlexLM)
-}
-
-func compareServers(d *edit.Differences, from, to models.LicenceServer) {
-	if from.IsZero() && to.IsZero() {
-		return
-	}
-	d.Compare("licence server", from.Address, to.Address)
-	d.Compare("licence manager", string(from.Manager), string(to.Manager))
-	d.Compare("seats", from.Seats(), to.Seats())
-	d.Compare("feature", from.Feature, to.Feature)
-	d.Compare("interval", from.Every, to.Every)
-	d.Compare("timeout", from.Timeout, to.Timeout)
-	// The command stays out of the log, since it may hold a password.
-	if !slices.Equal(from.Command, to.Command) {
-		*d = append(*d, "the command that polls it")
-	}
 }

@@ -1,7 +1,6 @@
 package pools
 
 import (
-	"context"
 	"strconv"
 	"strings"
 
@@ -20,14 +19,14 @@ type Spec struct {
 	Size string `yaml:"size"`
 	// Between has a link's two ends.
 	Between []string `yaml:"between"`
-	PoolRulesSpec
+	RulesSpec
 }
 
 // Check leaves the site's ID to the caller, since the site may not be stored yet.
-func (spec Spec) Check(c check.Checker, around edit.Surroundings) models.Pool {
+func (spec Spec) Check(c check.Checker, refs edit.References) models.Pool {
 	site := strings.TrimSpace(spec.Site)
 	if site != "" {
-		c.In("site").Known(around.Sites, "site", site)
+		c.In("site").Known(refs.Sites, "site", site)
 	}
 	kind := spec.Kind
 	if strings.EqualFold(kind, "license") {
@@ -38,7 +37,7 @@ func (spec Spec) Check(c check.Checker, around edit.Surroundings) models.Pool {
 		Description: c.In("description").Text(spec.Description, check.MaxDescriptionLength),
 		Kind:        check.Choice(c.In("kind"), kind, models.PoolLicence, models.PoolInstrument, models.PoolLink),
 		Size:        c.In("size").Number(spec.Size, 0, models.MaxAmount),
-		Ends:        c.In("between").SiteList(spec.Between, around.Sites),
+		Ends:        c.In("between").SiteList(spec.Between, refs.Sites),
 	}
 	if len(spec.Between) > 0 {
 		onlyFor(c.In("between"), models.PoolLink, pool.Kind)
@@ -46,7 +45,7 @@ func (spec Spec) Check(c check.Checker, around edit.Surroundings) models.Pool {
 			c.In("between").Fail("name the two different sites that the link joins")
 		}
 	}
-	pool.Rules = spec.PoolRulesSpec.check(c, pool.Kind, around.Zones[site], around)
+	pool.Rules = spec.RulesSpec.check(c, pool.Kind, refs.Zones[site], refs)
 	return pool
 }
 
@@ -57,46 +56,23 @@ func onlyFor(c check.Checker, needed, kind models.PoolKind) {
 	}
 }
 
-// PutPool creates or updates the pool of that name.
-func PutPool(ctx context.Context, e *edit.Edit, pool models.Pool, siteName string) error {
-	if stored := e.Before.PoolNamed(pool.Name); stored == nil {
-		e.Note("Added pool %s (%s, size %s)", pool.Name, pool.Kind, sizeOf(&pool))
-	} else {
-		pool.ID = stored.ID
-		var d edit.Differences
-		d.Compare("description", stored.Description, pool.Description)
-		d.Compare("kind", stored.Kind, pool.Kind)
-		d.Compare("site", e.SiteName(stored.SiteID), siteName)
-		d.Compare("size", sizeOf(stored), sizeOf(&pool))
-		d.Compare("ends", stored.Ends, pool.Ends)
-		comparePoolRules(&d, stored.Rules, pool.Rules)
-		compareServers(&d, stored.Server, pool.Server)
-		if !e.NoteChanges("pool "+pool.Name, d) {
-			return nil
-		}
-		if err := lowerPool(ctx, e, stored, pool.Size); err != nil {
-			return err
-		}
-		// What was heard of one feature says nothing of another.
-		if stored.Server.Feature != pool.Server.Feature {
-			if err := e.Tx.ForgetLicenceState(ctx, pool.ID); err != nil {
-				return err
-			}
-		}
-		if err := narrowPool(ctx, e, stored, &pool); err != nil {
-			return err
-		}
+// SpecOf writes a pool as an operator would type it. Checking the spec gives it back, but for its licence server.
+func SpecOf(inv *models.Inventory, pool *models.Pool) Spec {
+	site := inv.Site(pool.SiteID)
+	if site == nil {
+		return SpecAt(pool, "")
 	}
-	e.Tx.InventoryChanged()
-	return e.Tx.SavePool(ctx, &pool)
+	spec := SpecAt(pool, site.Name)
+	if spec.TimeZone == site.TimeZone {
+		spec.TimeZone = ""
+	}
+	return spec
 }
 
-// poolSize is shown without the quotes that text gets.
-type poolSize string
-
-func sizeOf(pool *models.Pool) poolSize {
-	if pool.Kind == models.PoolLink {
-		return poolSize(pool.Amount(pool.Size))
+// SpecAt is SpecOf for a pool at the site of that name, with its time zone always written.
+func SpecAt(pool *models.Pool, site string) Spec {
+	return Spec{
+		Name: pool.Name, Description: pool.Description, Kind: string(pool.Kind), Site: site, Size: strconv.Itoa(pool.Size),
+		Between: pool.Ends, RulesSpec: writtenRules(pool.Rules),
 	}
-	return poolSize(strconv.Itoa(pool.Size))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
@@ -41,22 +40,4 @@ func (s *Service) AdoptHosts(ctx context.Context, actor models.Actor, siteName s
 		}
 		return PutHosts(ctx, e, site, groups)
 	})
-}
-
-// HostsSpecOf writes hardware as an operator would type it, leaving out what is not known.
-func HostsSpecOf(h models.Hardware) HostsSpec {
-	spec := HostsSpec{
-		Cores: strconv.Itoa(h.Cores), Memory: h.Memory.String(), GPUs: strconv.Itoa(h.GPUs),
-		GPUModel: h.GPUModel, CPUModel: h.CPUModel, Fabric: h.Fabric, Subnet: h.Subnet, Labels: h.Labels,
-	}
-	if h.Speed != 0 {
-		spec.Speed = strconv.FormatFloat(h.Speed, 'f', -1, 64)
-	}
-	if h.Bandwidth != 0 {
-		spec.Network = h.Bandwidth.String()
-	}
-	if h.NUMANodes != 0 {
-		spec.NUMANodes = strconv.Itoa(h.NUMANodes)
-	}
-	return spec
 }

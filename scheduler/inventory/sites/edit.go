@@ -10,31 +10,31 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
-// AddSite adds a manual site. Any other driver runs commands, and needs the federation file.
-func (s *Service) AddSite(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+// Add adds a manual site. Any other driver runs commands, and needs the federation file.
+func (s *Service) Add(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.IsOperator(), func(e *edit.Edit, c check.Checker) error {
 		site := spec.Check(c)
-		spec.CheckQueue(c, &site)
+		spec.CheckScheduling(c, &site)
 		if err := e.CheckNewName(ctx, c, "site", site.Name); err != nil {
 			return err
 		}
 		if err := c.Err(); err != nil {
 			return err
 		}
-		return PutSite(ctx, e, &site)
+		return Put(ctx, e, &site)
 	})
 }
 
-// EditSite changes the site that the spec names. Its driver and the driver's settings stay.
-func (s *Service) EditSite(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
+// Edit changes the site that the spec names. Its driver and the driver's settings stay.
+func (s *Service) Edit(ctx context.Context, actor models.Actor, spec Spec) (models.InventoryReport, error) {
 	return s.writeAt(ctx, actor, spec.Name, func(e *edit.Edit, c check.Checker, stored *models.Site) error {
 		site := spec.Check(c)
 		site.Driver, site.Settings = stored.Driver, stored.Settings
-		spec.CheckQueue(c, &site)
+		spec.CheckScheduling(c, &site)
 		if err := c.Err(); err != nil {
 			return err
 		}
-		return PutSite(ctx, e, &site)
+		return Put(ctx, e, &site)
 	})
 }
 
@@ -44,11 +44,11 @@ func (s *Service) AddHosts(ctx context.Context, actor models.Actor, siteName str
 		group := HostGroup{c.In("names").HostNames(strings.Join(spec.Names, ","), map[string]bool{}), spec.CheckHardware(c), nil}
 		present := hostIDs(e.Before, site)
 		if taken := slices.DeleteFunc(slices.Clone(group.Names), func(name string) bool { return present[name] == 0 }); len(taken) > 0 {
-			c.In("names").Fail("leave out %s, which %s has already", check.Listed(taken), site.Name)
+			c.In("names").Fail("leave out %s, which %s has already", check.HostListText(taken), site.Name)
 		}
 		stored := e.Before.AllHostNames(site.ID)
 		edit.NewTakenNames("host", stored).UseAll(c.In("names"), group.Names)
-		RefuseDoubts(c.In("names"), RangeDoubts(stored, group.Names), strings.Join(spec.Names, ","), group.Names)
+		RefuseSuspectRanges(c.In("names"), SuspectRanges(stored, group.Names), strings.Join(spec.Names, ","), group.Names)
 		if site.Driver == models.DriverLibvirt {
 			c.In("names").Fail("a libvirt host needs an address, which only the federation file may give: add it there, or discover it")
 		}
@@ -80,7 +80,7 @@ func (s *Service) RemoveHosts(ctx context.Context, actor models.Actor, siteName,
 		if err := c.Err(); err != nil {
 			return err
 		}
-		names := check.Listed(e.Before.HostNames(hosts))
+		names := check.HostListText(e.Before.HostNames(hosts))
 		holds := slices.DeleteFunc(slices.Collect(e.Tx.Snapshot().HostHolds(site.ID, e.FromNow())),
 			func(h *models.Hold) bool { return h.Hosts.Shared(hosts) == 0 })
 		if err := e.RefuseIfNeeded(ctx, names, holds, needsHosts(e, hosts)); err != nil {
@@ -92,7 +92,7 @@ func (s *Service) RemoveHosts(ctx context.Context, actor models.Actor, siteName,
 	})
 }
 
-// writeAt is writeAs for the operators of one site.
+// writeAt is edit.WriteAs for the operators of one site.
 func (s *Service) writeAt(ctx context.Context, actor models.Actor, siteName string, change func(*edit.Edit, check.Checker, *models.Site) error) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, actor.OperatesAny(), func(e *edit.Edit, c check.Checker) error {
 		site := e.Before.SiteNamed(siteName)

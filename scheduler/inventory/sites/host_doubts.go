@@ -10,8 +10,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 )
 
-// RangeDoubts are the new names among some that may be ranges without their brackets.
-func RangeDoubts(stored, names []string) map[string]error {
+// SuspectRanges are the new names among some that may be ranges without their brackets.
+func SuspectRanges(stored, names []string) map[string]error {
 	doubts := hostlist.Doubts(slices.Concat(stored, names))
 	for _, name := range stored {
 		delete(doubts, name)
@@ -19,8 +19,8 @@ func RangeDoubts(stored, names []string) map[string]error {
 	return doubts
 }
 
-// RefuseDoubts lets a name pass that was typed with brackets, since those say what is meant.
-func RefuseDoubts(c check.Checker, doubts map[string]error, typed string, names []string) {
+// RefuseSuspectRanges lets a name pass that was typed with brackets, since those say what is meant.
+func RefuseSuspectRanges(c check.Checker, doubts map[string]error, typed string, names []string) {
 	for _, name := range names {
 		if doubts[name] != nil && strings.Contains(typed, name) {
 			c.Fail("%s", doubts[name])

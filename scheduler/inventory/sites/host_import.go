@@ -22,7 +22,7 @@ var errDeclined = errors.New("the import was not accepted")
 // ImportHosts adds or updates a site's hosts by name, from CSV or a workbook: all of them, or
 // none, and then it lists every fault by row. Nothing is kept unless accept agrees to what would change.
 func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName string, r io.Reader, accept func(*display.Import) bool) (*display.Import, error) {
-	if _, err := s.OperatedSite(ctx, actor, siteName); err != nil {
+	if _, err := s.Operated(ctx, actor, siteName); err != nil {
 		return nil, err
 	}
 	file, err := sheet.Read(r, hostColumns())
@@ -43,7 +43,7 @@ func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName 
 		for i, row := range file.Rows {
 			typed[i] = row.Cells["name"]
 		}
-		im.doubts = RangeDoubts(e.Before.AllHostNames(site.ID), typed)
+		im.doubts = SuspectRanges(e.Before.AllHostNames(site.ID), typed)
 		for i, row := range file.Rows {
 			im.read(row, i == len(file.Rows)-1)
 		}
@@ -129,7 +129,7 @@ func (im *hostImport) read(row *sheet.Row, last bool) {
 		case row.Wrong():
 			return
 		case isNew:
-			im.put(name, hardware, true, Describe(hardware))
+			im.put(name, hardware, true, DescribeHardware(hardware))
 		case SameHardware(host.Hardware, hardware):
 			im.unchanged++
 		default:
@@ -199,7 +199,7 @@ func (im *hostImport) put(name string, hardware models.Hardware, isNew bool, wha
 func (im *hostImport) changes() []display.ImportChange {
 	changes := make([]display.ImportChange, len(im.groups))
 	for i, group := range im.groups {
-		changes[i] = display.ImportChange{New: im.effects[i].isNew, Count: len(group.Names), Who: check.Listed(group.Names), What: im.effects[i].what}
+		changes[i] = display.ImportChange{New: im.effects[i].isNew, Count: len(group.Names), Who: check.HostListText(group.Names), What: im.effects[i].what}
 	}
 	return changes
 }

@@ -42,25 +42,9 @@ func hostsSpecIn(c sheet.Cells) HostsSpec {
 	}
 }
 
-// OperatedSite finds a site for those who may change it.
-func (s *Service) OperatedSite(ctx context.Context, actor models.Actor, name string) (*models.Site, error) {
-	if err := actor.Allow(actor.OperatesAny()); err != nil {
-		return nil, err
-	}
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	site := snapshot.Inventory.SiteNamed(name)
-	if site == nil {
-		return nil, models.ErrNotFound
-	}
-	return site, actor.Allow(actor.Operates(site.ID))
-}
-
 // ExportHosts gives a site's hosts by name, as ImportHosts reads them.
 func (s *Service) ExportHosts(ctx context.Context, actor models.Actor, siteName string) (*sheet.Table, error) {
-	site, err := s.OperatedSite(ctx, actor, siteName)
+	site, err := s.Operated(ctx, actor, siteName)
 	if err != nil {
 		return nil, err
 	}

@@ -10,10 +10,12 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
+// LoginSpec is a login as the federation file has it.
 type LoginSpec struct {
 	Login string `yaml:"login"`
 }
 
+// PutLogin gives the person with an address a login at a site.
 func PutLogin(ctx context.Context, e *edit.Edit, site *models.Site, email, name string, source models.Source) error {
 	person, err := e.Tx.PersonByEmail(ctx, email)
 	if err != nil {
@@ -26,7 +28,8 @@ func PutLogin(ctx context.Context, e *edit.Edit, site *models.Site, email, name 
 	return e.Tx.WakeSiteDuty(ctx, site, models.DutyReserve, e.Tx.Now)
 }
 
-func RemoveLogin(ctx context.Context, e *edit.Edit, site *models.Site, login models.SiteLogin) error {
+// DeleteLogin takes a login away, and has the site's reservations follow.
+func DeleteLogin(ctx context.Context, e *edit.Edit, site *models.Site, login models.SiteLogin) error {
 	e.Note("Took the login %s at %s from %s", login.Name, site.Name, login.Person.Label())
 	if err := e.Tx.DeleteLogin(ctx, login.PersonID, site.ID); err != nil {
 		return err
@@ -65,7 +68,7 @@ func (s *Service) RemoveLogin(ctx context.Context, actor models.Actor, siteName 
 	return s.writeAt(ctx, actor, siteName, func(e *edit.Edit, _ check.Checker, site *models.Site) error {
 		logins, err := e.Tx.LoginsAt(ctx, site.ID)
 		if i := slices.IndexFunc(logins, func(l models.SiteLogin) bool { return l.PersonID == person }); i >= 0 {
-			return RemoveLogin(ctx, e, site, logins[i])
+			return DeleteLogin(ctx, e, site, logins[i])
 		}
 		return err
 	})

@@ -31,7 +31,7 @@ func lowerHosts(ctx context.Context, e *edit.Edit, site *models.Site, shrunk []S
 	}
 	var all []*models.Hold
 	for _, former := range formerSizes {
-		hosts, kept := Outgrowing(e, site, byFormerSize[former])
+		hosts, kept := OutgrownHolds(e, site, byFormerSize[former])
 		overcommit := e.Before.Site(site.ID).Settings.Overcommit
 		lowering := models.Lowering{At: e.Tx.Now, SiteID: site.ID, Hosts: hosts, Size: former, Overcommit: overcommit, Kept: edit.KeptHolds(kept)}
 		if err := e.Tx.AddLowering(ctx, lowering); err != nil {
@@ -39,7 +39,7 @@ func lowerHosts(ctx context.Context, e *edit.Edit, site *models.Site, shrunk []S
 		}
 		all = append(all, kept...)
 	}
-	return e.ListHolders(ctx, fmt.Sprintf("%s at %s became smaller than what is booked", check.Listed(names), site.Name), all)
+	return e.ReportHolders(ctx, fmt.Sprintf("%s at %s became smaller than what is booked", check.HostListText(names), site.Name), all)
 }
 
 // lowerOvercommit is lowerHosts for a site whose hosts all carry fewer shared instances.
@@ -54,9 +54,9 @@ func lowerOvercommit(ctx context.Context, e *edit.Edit, stored, site *models.Sit
 	return lowerHosts(ctx, e, site, shrunk)
 }
 
-// Outgrowing finds the holds that get less than they were promised: every one
+// OutgrownHolds finds the holds that get less than they were promised: every one
 // that has a shrunk host whole, and the instances that no longer fit on one.
-func Outgrowing(e *edit.Edit, site *models.Site, shrunk []ShrunkHost) (hosts models.HostSet, kept []*models.Hold) {
+func OutgrownHolds(e *edit.Edit, site *models.Site, shrunk []ShrunkHost) (hosts models.HostSet, kept []*models.Hold) {
 	var ids, resized []models.ID
 	for _, host := range shrunk {
 		if ids = append(ids, host.ID); host.Now != host.Size {
@@ -76,14 +76,14 @@ func Outgrowing(e *edit.Edit, site *models.Site, shrunk []ShrunkHost) (hosts mod
 	}
 	for _, host := range shrunk {
 		cores := func(h *models.Hold) int64 { return int64(site.CoreLoad(h.Instances*h.Cores, h.SharesCores())) }
-		kept = append(kept, e.Overloading(instances[host.ID], int64(site.CoreLoad(host.Now.Cores, false)), cores)...)
+		kept = append(kept, e.OverLimit(instances[host.ID], int64(site.CoreLoad(host.Now.Cores, false)), cores)...)
 		for _, amount := range []func(models.Size) int64{
 			func(s models.Size) int64 { return int64(s.Bandwidth) },
 			func(s models.Size) int64 { return int64(s.Memory) },
 			func(s models.Size) int64 { return int64(s.GPUs) },
 		} {
 			weight := func(h *models.Hold) int64 { return int64(h.Instances) * amount(h.Size) }
-			kept = append(kept, e.Overloading(instances[host.ID], amount(host.Now), weight)...)
+			kept = append(kept, e.OverLimit(instances[host.ID], amount(host.Now), weight)...)
 		}
 	}
 	return hosts, kept
@@ -102,7 +102,7 @@ func needsHosts(e *edit.Edit, leaving models.HostSet) func(*models.Booking) bool
 		}
 		var room, lost int
 		for _, class := range new(placement.Tally).Filter(wish, classes) {
-			each := slotsOn(e, class, part)
+			each := instancesOn(e, class, part)
 			room, lost = room+each*class.Hosts.Len(), lost+each*class.Hosts.Shared(leaving)
 		}
 		asked := part.Hosts + part.Instances
@@ -110,8 +110,8 @@ func needsHosts(e *edit.Edit, leaving models.HostSet) func(*models.Booking) bool
 	})
 }
 
-// slotsOn counts the hosts or instances of a part that one empty host of a class can be.
-func slotsOn(e *edit.Edit, class *models.Class, part models.Part) int {
+// instancesOn counts the hosts or instances of a part that one empty host of a class can be.
+func instancesOn(e *edit.Edit, class *models.Class, part models.Part) int {
 	if part.WholeHosts() > 0 {
 		return 1
 	}

@@ -5,11 +5,10 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
-	"github.com/berth-portal/berth/scheduler/inventory/check"
 )
 
 // Stock gives everything that can be booked, to anyone who is signed in.
-func (s *Service) Stock(ctx context.Context, actor models.Actor) (*display.Stock, error) {
+func (s *Service) Stock(ctx context.Context, actor models.Actor) (*display.InventoryStatus, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -18,7 +17,7 @@ func (s *Service) Stock(ctx context.Context, actor models.Actor) (*display.Stock
 		return nil, err
 	}
 	now := models.SpanOf(s.calendar.Now(), 1)
-	stock := &display.Stock{Inventory: snapshot.Inventory, FreeInPool: map[models.ID]int{}}
+	stock := &display.InventoryStatus{Inventory: snapshot.Inventory, FreeInPool: map[models.ID]int{}}
 	for _, class := range stock.Classes {
 		stock.FreeHosts = append(stock.FreeHosts, snapshot.FreeHosts(class, now))
 	}
@@ -29,46 +28,18 @@ func (s *Service) Stock(ctx context.Context, actor models.Actor) (*display.Stock
 	return stock, err
 }
 
-// FindHosts gives the hosts of a site that a host list names. If it names any
-// other, or a retired one, the error is Invalid at the given field.
-func FindHosts(inv *models.Inventory, site *models.Site, field, list string) (models.HostSet, error) {
-	c := check.New()
-	hosts := hostsOf(c.In(field), inv, site, list)
-	return hosts, c.Err()
-}
-
-// FindPastHosts is FindHosts for the record of what has been, in which retired ones have their place.
-func FindPastHosts(inv *models.Inventory, site *models.Site, field, list string) (models.HostSet, error) {
-	c := check.New()
-	hosts := hostsAmong(c.In(field), inv.AllHostIDs(site.ID), site, list)
-	return hosts, c.Err()
-}
-
-func hostsOf(c check.Checker, inv *models.Inventory, site *models.Site, list string) models.HostSet {
-	return hostsAmong(c, hostIDs(inv, site), site, list)
-}
-
-func hostsAmong(c check.Checker, byName map[string]models.ID, site *models.Site, list string) models.HostSet {
-	var ids []models.ID
-	var unknown []string
-	for _, name := range c.HostNames(list, map[string]bool{}) {
-		if id, found := byName[name]; found {
-			ids = append(ids, id)
-		} else {
-			unknown = append(unknown, name)
-		}
+// Operated finds a site for those who may change it.
+func (s *Service) Operated(ctx context.Context, actor models.Actor, name string) (*models.Site, error) {
+	if err := actor.Allow(actor.OperatesAny()); err != nil {
+		return nil, err
 	}
-	if len(unknown) > 0 {
-		c.Fail("there is no %s at %s: check the names, leading zeros included", check.Listed(unknown), site.Name)
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return models.HostsOf(ids...)
-}
-
-// hostIDs indexes a site's hosts that are not retired.
-func hostIDs(inv *models.Inventory, site *models.Site) map[string]models.ID {
-	byName := map[string]models.ID{}
-	for id := range inv.HostsAt(site.ID).All() {
-		byName[inv.Host(id).Name] = id
+	site := snapshot.Inventory.SiteNamed(name)
+	if site == nil {
+		return nil, models.ErrNotFound
 	}
-	return byName
+	return site, actor.Allow(actor.Operates(site.ID))
 }

@@ -232,7 +232,7 @@ func TestBarsHaveGapsWhereUseIsUnknownAndOldSamplesGo(t *testing.T) {
 	w.Clock.Advance((2 * models.Hour).Duration())
 	bars := w.use("member").Bars
 	var got []string
-	for _, bar := range bars[slices.IndexFunc(bars, func(b display.SeatBar) bool { return b.Start == start }):][:5] {
+	for _, bar := range bars[slices.IndexFunc(bars, func(b display.LicenceBar) bool { return b.Start == start }):][:5] {
 		got = append(got, fmt.Sprint(bar.Booked, bar.InUse, bar.Known))
 	}
 	if want := []string{"0 0 true", "4 5 true", "4 0 false", "4 2 true", "4 0 false"}; !slices.Equal(got, want) {

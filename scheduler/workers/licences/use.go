@@ -48,7 +48,7 @@ func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool
 	}
 	for span := models.SpanOf(start, step); span.Start < use.End; span = models.SpanOf(span.End, step) {
 		peak := used.Peak(span)
-		use.Bars = append(use.Bars, display.SeatBar{Span: span, Booked: booked.Peak(span), InUse: max(0, peak-1), Known: peak > 0})
+		use.Bars = append(use.Bars, display.LicenceBar{Span: span, Booked: booked.Peak(span), InUse: max(0, peak-1), Known: peak > 0})
 	}
 	return use, nil
 }

@@ -25,8 +25,8 @@ type Steps struct {
 func NewSteps(st *store.Store, cal *calendar.Calendar) *Steps { return &Steps{st, cal} }
 
 // Troubled lists the steps that are late or have failed, the longest due first.
-func (s *Steps) Troubled(ctx context.Context, actor models.Actor) (display.Trouble, error) {
-	trouble := display.Trouble{Now: s.calendar.Now(), Bookings: map[models.ID]models.Booking{}}
+func (s *Steps) Troubled(ctx context.Context, actor models.Actor) (display.TroubledSteps, error) {
+	trouble := display.TroubledSteps{Now: s.calendar.Now(), Bookings: map[models.ID]models.Booking{}}
 	if err := actor.Allow(actor.IsOperator()); err != nil {
 		return trouble, err
 	}

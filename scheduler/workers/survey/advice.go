@@ -72,7 +72,7 @@ func (sc *scene) running(ctx context.Context, st *store.Store) (machines []machi
 
 // advise moves every shared instance off a host that must be emptied, but only one, the largest
 // that has somewhere to go, off a contended host: that may be enough.
-func (sc *scene) advise(machines []machine) (advice []display.Advice) {
+func (sc *scene) advise(machines []machine) (advice []display.MigrationAdvice) {
 	machines = slices.Clone(machines)
 	slices.SortStableFunc(machines, func(a, b machine) int {
 		return cmp.Or(cmp.Compare(a.HostID, b.HostID), cmp.Compare(b.booking.Parts[b.Part].Cores, a.booking.Parts[a.Part].Cores))
@@ -93,7 +93,7 @@ func (sc *scene) advise(machines []machine) (advice []display.Advice) {
 		}
 		target, found := record.MigrationTarget(sc.snapshot, sc.now, m.booking, m.Slot, sc.unfit(contention))
 		if found || !contention {
-			advice, relieved[m.HostID] = append(advice, display.Advice{SlotInUse: m.SlotInUse, Reason: reason, Target: target}), true
+			advice, relieved[m.HostID] = append(advice, display.MigrationAdvice{SlotInUse: m.SlotInUse, Reason: reason, Target: target}), true
 		}
 	}
 	return advice

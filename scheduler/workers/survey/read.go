@@ -9,7 +9,7 @@ import (
 
 // Condition gives nil for a site that is not surveyed. Anyone who is signed in may know
 // whether it answers and how its hosts are; the reasons and the rest are for its operators.
-func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID models.ID) (*display.Condition, error) {
+func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID models.ID) (*display.SiteCondition, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -29,7 +29,7 @@ func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID mode
 	if err != nil {
 		return nil, err
 	}
-	c := &display.Condition{Survey: *survey, Hosts: sc.states}
+	c := &display.SiteCondition{Survey: *survey, Hosts: sc.states}
 	if !actor.Operates(siteID) {
 		return public(c), nil
 	}
@@ -51,8 +51,8 @@ func (s *Service) Condition(ctx context.Context, actor models.Actor, siteID mode
 	return c, err
 }
 
-func public(c *display.Condition) *display.Condition {
-	shown := &display.Condition{Survey: models.Survey{SiteID: c.SiteID, At: c.At, SilentSince: c.SilentSince}, Hosts: c.Hosts}
+func public(c *display.SiteCondition) *display.SiteCondition {
+	shown := &display.SiteCondition{Survey: models.Survey{SiteID: c.SiteID, At: c.At, SilentSince: c.SilentSince}, Hosts: c.Hosts}
 	for id, state := range c.Hosts {
 		if state.Draining() {
 			state.Drained = "It takes no more bookings"

@@ -61,7 +61,7 @@ func (w *world) host(name string) models.Host {
 	return hosts[slices.IndexFunc(hosts, func(h models.Host) bool { return h.Name == name })]
 }
 
-func (w *world) condition() *display.Condition {
+func (w *world) condition() *display.SiteCondition {
 	return must.Get(w.Survey.Condition(w.Context(), w.operator, w.inventory().SiteNamed("cloud").ID))
 }
 

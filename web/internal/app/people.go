@@ -61,11 +61,11 @@ func (s Settings) Provider() auth.Provider {
 }
 
 // demoAccounts get their roles from the demo's federation file, by address.
-func demoAccounts() []display.Account {
-	account := func(subject, role, description string) display.Account {
-		return display.Account{Subject: subject, Email: subject + "@example.org", Role: role, Description: description}
+func demoAccounts() []display.DemoAccount {
+	account := func(subject, role, description string) display.DemoAccount {
+		return display.DemoAccount{Subject: subject, Email: subject + "@example.org", Role: role, Description: description}
 	}
-	return []display.Account{
+	return []display.DemoAccount{
 		account("member", "Member", "Books hosts, licences and instruments. Start here."),
 		account("lead", "Community admin", "Also invites members, and can change any of the community's bookings."),
 		account("other", "Member of another community", "Shares the same sites, and sees the others' bookings only as busy."),

@@ -40,11 +40,11 @@ func (s seeder) negotiate(ctx context.Context) error {
 
 // boundGold is an amendment, since a file cannot say "in 75 days".
 func (s seeder) boundGold(ctx context.Context, admin, operator models.Actor) error {
-	d, err := s.Contracts.Dossier(ctx, operator, "aerodynamics-gold")
+	d, err := s.Contracts.Detail(ctx, operator, "aerodynamics-gold")
 	if err != nil {
 		return err
 	}
-	p := contracts.Proposal{Spec: contracts.SpecOf(d.OnTheTable())}
+	p := contracts.Proposal{Spec: contracts.SpecOf(d.LatestTerms())}
 	p.End, p.Note = s.day(75).Format(time.DateOnly), "To end with the wind tunnel campaign. It can be renewed for the next."
 	if err := s.Contracts.Propose(ctx, operator, d.Name, d.Latest().Number, p); err != nil {
 		return err

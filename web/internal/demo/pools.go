@@ -29,7 +29,7 @@ func (s seeder) renewDocking(ctx context.Context) error {
 	}
 	spec := pools.SpecOf(stock.Inventory, docking)
 	spec.Expires = s.day(daysAhead + 7).Format(time.DateOnly)
-	_, err = s.Pools.EditPool(ctx, models.System(), spec)
+	_, err = s.Pools.Edit(ctx, models.System(), spec)
 	return err
 }
 

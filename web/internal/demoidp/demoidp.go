@@ -39,7 +39,7 @@ const (
 
 // Provider signs in a fixed list of accounts.
 type Provider struct {
-	accounts  []display.Account
+	accounts  []display.DemoAccount
 	publicURL string
 	key       *ecdsa.PrivateKey
 	// codes holds a grant for each code that has not been redeemed.
@@ -47,12 +47,12 @@ type Provider struct {
 }
 
 type grant struct {
-	account          display.Account
+	account          display.DemoAccount
 	nonce, challenge string
 }
 
 // New builds a provider for the portal at publicURL.
-func New(publicURL string, accounts []display.Account) (*Provider, error) {
+func New(publicURL string, accounts []display.DemoAccount) (*Provider, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (p *Provider) Authorise(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	answer := url.Values{"state": {query.Get("state")}}
-	if i := slices.IndexFunc(p.accounts, func(a display.Account) bool { return a.Subject == query.Get("login_hint") }); i < 0 {
+	if i := slices.IndexFunc(p.accounts, func(a display.DemoAccount) bool { return a.Subject == query.Get("login_hint") }); i < 0 {
 		answer.Set("error", "account_selection_required")
 	} else {
 		code := rand.Text()

@@ -16,7 +16,7 @@ import (
 
 func TestACodeNeedsLoopbackOurPortalAndItsVerifierAndWorksOnce(t *testing.T) {
 	const portal, loopback = "http://127.0.0.1:1", "127.0.0.1:2"
-	demo, err := demoidp.New(portal, []display.Account{{Subject: "member", Groups: []string{"/vo"}}})
+	demo, err := demoidp.New(portal, []display.DemoAccount{{Subject: "member", Groups: []string{"/vo"}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -108,7 +108,7 @@ func (p *portal) expectTidy() {
 	}
 }
 
-func (p *portal) condition() *display.Condition {
+func (p *portal) condition() *display.SiteCondition {
 	c, err := p.berth.Survey().Condition(p.Context(), models.System(), p.site.ID)
 	must.OK(p, err)
 	return c

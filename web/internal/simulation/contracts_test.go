@@ -52,7 +52,7 @@ func (w *world) lastTerm(p *process) (*community, *display.ContractDetail) {
 		return c, nil
 	}
 	w.say("  of", c.terms[len(c.terms)-1])
-	return c, must.Get(p.Contracts.Dossier(p.ctx, w.operator, c.terms[len(c.terms)-1]))
+	return c, must.Get(p.Contracts.Detail(p.ctx, w.operator, c.terms[len(c.terms)-1]))
 }
 
 func (w *world) askForRenewal(p *process) error {
@@ -96,6 +96,6 @@ func (w *world) changeBudget(p *process) error {
 	spec := contracts.SpecOf(contract.Agreed())
 	spec.Name, spec.Budget = contract.Name, max(0, contract.Used+contract.Committed+models.Credit*models.Credits(pick(w, -10, 30, 300, 20000, 20000))).String()
 	w.say("  of", spec.Name, spec.Budget)
-	_, err := p.Contracts.EditContract(p.ctx, w.operator, c.Name, spec)
+	_, err := p.Contracts.Edit(p.ctx, w.operator, c.Name, spec)
 	return err
 }

@@ -19,7 +19,7 @@ func (w *world) resizePool(p *process) error {
 	pool := w.somePool()
 	spec := pools.SpecOf(w.inventory(), pool)
 	spec.Size = fmt.Sprint(max(1, pool.Size*pick(w, 2, 3, 6, 8)/4))
-	_, err := p.Pools.EditPool(p.ctx, w.operator, spec)
+	_, err := p.Pools.Edit(p.ctx, w.operator, spec)
 	return err
 }
 
@@ -116,7 +116,7 @@ func (w *world) schedule(p *process, m models.Maintenance) error {
 	return err
 }
 
-func outcomesOf(impact display.Impact) (text string) {
+func outcomesOf(impact display.MaintenanceImpact) (text string) {
 	for _, b := range impact.Reseated {
 		text += fmt.Sprintln(b.ID, "has other hosts")
 	}

@@ -1,17 +1,14 @@
 package sites
 
 import (
-	"context"
 	"fmt"
 	"net/url"
-	"reflect"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
-	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
 // Limits of hosts. Cores, memory and GPUs times the most hosts stay within 64 bits.
@@ -76,6 +73,7 @@ func (entry HostsEntry) checkSettings(c check.Checker, driver models.Driver, gro
 
 const hostInURI = "{host}"
 
+// HostGroup is some hosts of a site that are to have the same hardware.
 type HostGroup struct {
 	Names []string
 	models.Hardware
@@ -91,6 +89,7 @@ func (g HostGroup) settingsOf(name string) (settings models.HostSettings) {
 	return settings
 }
 
+// CheckHardware reads all of the spec but its names.
 func (spec HostsSpec) CheckHardware(c check.Checker) models.Hardware {
 	h := models.Hardware{
 		GPUModel: c.In("gpu_model").Text(spec.GPUModel, check.MaxLineLength),
@@ -148,96 +147,20 @@ func CheckHostGroups(list check.Checker, driver models.Driver, specs []HostsEntr
 	return groups
 }
 
-func Describe(h models.Hardware) string {
-	words := []string{models.Count(h.Cores, "core"), h.Memory.String(), h.CPUModel}
-	if h.GPUs > 0 || h.GPUModel != "" {
-		words = append(words, models.Count(h.GPUs, strings.TrimSpace(h.GPUModel+" GPU")))
+// HostsSpecOf writes hardware as an operator would type it, leaving out what is not known.
+func HostsSpecOf(h models.Hardware) HostsSpec {
+	spec := HostsSpec{
+		Cores: strconv.Itoa(h.Cores), Memory: h.Memory.String(), GPUs: strconv.Itoa(h.GPUs),
+		GPUModel: h.GPUModel, CPUModel: h.CPUModel, Fabric: h.Fabric, Subnet: h.Subnet, Labels: h.Labels,
 	}
-	words = append(words, h.Performance()...)
-	if len(h.Labels) > 0 {
-		words = append(words, "labelled "+strings.Join(h.Labels, " "))
+	if h.Speed != 0 {
+		spec.Speed = strconv.FormatFloat(h.Speed, 'f', -1, 64)
 	}
-	return strings.Join(slices.DeleteFunc(words, check.Blank), ", ")
-}
-
-func SameHardware(a, b models.Hardware) bool {
-	sameLabels := slices.Equal(a.Labels, b.Labels)
-	a.Labels, b.Labels = nil, nil
-	return sameLabels && reflect.DeepEqual(a, b)
-}
-
-// PutHosts creates, updates or brings back a site's hosts by name. New ones get
-// their IDs in the order given, which keeps sets of neighbours short.
-func PutHosts(ctx context.Context, e *edit.Edit, site *models.Site, groups []HostGroup) error {
-	stored, err := HostsByName(ctx, e, site)
-	if err != nil {
-		return err
+	if h.Bandwidth != 0 {
+		spec.Network = h.Bandwidth.String()
 	}
-	var added []models.Host
-	var shrunk []ShrunkHost
-	for _, group := range groups {
-		var arriving, altered []string
-		var updated []models.ID
-		for _, name := range group.Names {
-			switch host := stored[name]; {
-			case host == nil:
-				arriving, added = append(arriving, name), append(added, models.Host{SiteID: site.ID, Name: name, Hardware: group.Hardware, Settings: group.settingsOf(name)})
-				continue
-			case host.Retired:
-				arriving = append(arriving, name)
-			case !SameHardware(host.Hardware, group.Hardware):
-				altered = append(altered, name)
-			default:
-				continue
-			}
-			updated = append(updated, stored[name].ID)
-			if edit.Exceeds(stored[name].Size, group.Size) {
-				shrunk = append(shrunk, ShrunkHost{stored[name], group.Size})
-			}
-		}
-		if err := putHostSettings(ctx, e, site, group, stored); err != nil {
-			return err
-		}
-		noteHosts(e, "Added %s at %s: %s (%s)", site, arriving, group.Hardware)
-		noteHosts(e, "Changed %s at %s: %s (now %s)", site, altered, group.Hardware)
-		e.Altered = e.Altered.Union(models.HostsOf(updated...))
-		if err := e.Tx.SetHardware(ctx, models.HostsOf(updated...), group.Hardware); err != nil {
-			return err
-		}
+	if h.NUMANodes != 0 {
+		spec.NUMANodes = strconv.Itoa(h.NUMANodes)
 	}
-	if err := e.Tx.AddHosts(ctx, added); err != nil {
-		return err
-	}
-	return lowerHosts(ctx, e, site, shrunk)
-}
-
-func putHostSettings(ctx context.Context, e *edit.Edit, site *models.Site, group HostGroup, stored map[string]*models.Host) error {
-	for _, name := range group.Names {
-		host, settings := stored[name], group.settingsOf(name)
-		if host == nil || group.Settings == nil || reflect.DeepEqual(host.Settings, settings) {
-			continue
-		}
-		e.Note("Changed how %s at %s is reached", name, site.Name)
-		e.Tx.InventoryChanged()
-		if err := e.Tx.SetHostSettings(ctx, host.ID, settings); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func noteHosts(e *edit.Edit, format string, site *models.Site, names []string, hardware models.Hardware) {
-	if len(names) > 0 {
-		e.Note(format, models.Count(len(names), "host"), site.Name, check.Listed(names), Describe(hardware))
-		e.Tx.InventoryChanged()
-	}
-}
-
-func HostsByName(ctx context.Context, e *edit.Edit, site *models.Site) (map[string]*models.Host, error) {
-	hosts, err := e.Tx.HostsAt(ctx, site.ID)
-	byName := make(map[string]*models.Host, len(hosts))
-	for i := range hosts {
-		byName[hosts[i].Name] = &hosts[i]
-	}
-	return byName, err
+	return spec
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// Work that waits in a queue holds nothing yet, so the calendar does not show what it needs. Without that it would be cancelled.
-
 // QueuedNeeding gives the bookings without a time, awaiting approval or not, that a test accepts.
+// They hold nothing yet, so the calendar does not show what they need.
 func (e *Edit) QueuedNeeding(ctx context.Context, needs func(*models.Booking) bool) ([]models.Booking, error) {
 	bookings, err := e.Tx.Bookings(ctx, models.BookingFilter{States: []models.State{models.Pending, models.Queued}})
 	return slices.DeleteFunc(bookings, func(b models.Booking) bool { return !b.Unscheduled() || !needs(&b) }), err
 }
 
+// AnyPart gives a test that accepts a booking if another accepts one of its parts.
 func AnyPart(needs func(models.Part) bool) func(*models.Booking) bool {
 	return func(b *models.Booking) bool { return slices.ContainsFunc(b.Parts, needs) }
 }
