@@ -59,9 +59,9 @@ fuzz:
 		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x "./$${file%/*}" || exit; \
 	done
 
-# ROWS picks some of the table's rows, as in: make bench ROWS='1|6'
+# ONLY picks benchmarks by name, as in: make bench ONLY='EarliestFit|ManyStarts' or ONLY=Stall/SQLite/sweep
 bench: assets
-	go test -tags bench -count 1 -timeout 2h -v -run 'TestRow($(ROWS))' ./web/internal/bench
+	go test -tags bench -count 1 -timeout 3h -v -run '$(ONLY)' ./web/internal/bench
 
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin

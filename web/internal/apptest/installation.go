@@ -32,11 +32,27 @@ type Installation struct {
 // and a Redis of its own; any other uses SQLite and the in-process Redis.
 func Install(t testing.TB, shared bool) *Installation {
 	t.Helper()
-	in := &Installation{t: t, program: filepath.Join(t.TempDir(), "berth"), Settings: app.Settings{Data: t.TempDir()}}
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", in.program, "github.com/berth-portal/berth/web/cmd/berth")
+	return Build(t).Install(t, shared)
+}
+
+// Program is the path of the built program.
+type Program string
+
+// Build builds the program, for a test that installs it several times.
+func Build(t testing.TB) Program {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "berth")
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, "github.com/berth-portal/berth/web/cmd/berth")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
+	return Program(program)
+}
+
+// Install gives the program new data of its own, as the function Install does.
+func (p Program) Install(t testing.TB, shared bool) *Installation {
+	t.Helper()
+	in := &Installation{t: t, program: string(p), Settings: app.Settings{Data: t.TempDir()}}
 	if shared {
 		in.DatabaseURL = storetest.PostgresURL(t)
 		in.RedisURL, in.Redis = StartRedis(t)

@@ -23,9 +23,9 @@ func decadeOfBookings() *workload {
 	return &workload{name: "1,000,000", bookings: 1_000_000, quarters: 350_400}
 }
 
-func TestRowTenfoldFit(t *testing.T) { earliestFit(t, decadeOfBookings()) }
+func TestTenfoldFit(t *testing.T) { earliestFit(t, decadeOfBookings()) }
 
-func TestRow1EarliestFit(t *testing.T) {
+func TestEarliestFit(t *testing.T) {
 	for _, w := range []*workload{
 		yearOfBookings(),
 		{name: "100,000 off the grid", bookings: 100_000, quarters: 35_040, offGrid: true},
@@ -54,7 +54,7 @@ func earliestFit(t *testing.T, w *workload) {
 		numbered[i].ID = models.ID(i + 1)
 	}
 	snapshot := plan.NewSnapshot(inv, numbered)
-	report(1, w.name+": fill, and the heap after it", fmt.Sprintf("%v, %d MB", rounded(time.Since(began)), (heap()-before)/1e6), "5 s, 300 MB")
+	report(t, w.name+": fill, and the heap after it", fmt.Sprintf("%v, %d MB", rounded(time.Since(began)), (heap()-before)/1e6), "5 s, 300 MB")
 
 	var requests []models.Request
 	var searches timings
@@ -68,7 +68,7 @@ func earliestFit(t *testing.T, w *workload) {
 			}
 		})
 	}
-	report(1, w.name+": earliest fit", fmt.Sprintf("mean %v, p99 %v", searches.mean(), searches.percentile(99)), "100 µs, 1 ms")
+	report(t, w.name+": earliest fit", fmt.Sprintf("mean %v, p99 %v", searches.mean(), searches.percentile(99)), "mean 2.9 µs")
 
 	keep(t, a, members, holds)
 	must.Get(a.Calendar.Snapshot(t.Context()))
@@ -85,6 +85,6 @@ func earliestFit(t *testing.T, w *workload) {
 		}
 	}
 	slices.Sort(moved)
-	report(1, w.name+": booking, with re-seating", fmt.Sprintf("median %v, p99 %v", bookings.percentile(50), bookings.percentile(99)), "p99 100 ms")
-	report(1, w.name+": bookings that re-seated others", fmt.Sprintf("%d; median %d moved, most %d", len(moved), moved[len(moved)/2], moved[len(moved)-1]), "")
+	report(t, w.name+": booking, with re-seating", fmt.Sprintf("median %v, p99 %v", bookings.percentile(50), bookings.percentile(99)), "p99 100 ms")
+	report(t, w.name+": bookings that re-seated others", fmt.Sprintf("%d; median %d moved, most %d", len(moved), moved[len(moved)/2], moved[len(moved)-1]), "")
 }

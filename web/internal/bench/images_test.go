@@ -51,7 +51,7 @@ func blankImage(t *testing.T) *os.File {
 	return file
 }
 
-func TestRow8Memory(t *testing.T) {
+func TestImagesMemory(t *testing.T) {
 	in := apptest.Install(t, false)
 	in.Admin(cloud(2), "apply", "-")
 	portal := in.Serve()
@@ -73,7 +73,7 @@ func TestRow8Memory(t *testing.T) {
 		return len(must.Get(filepath.Glob(in.Data+"/local/images/cloud/*/*"))) == 2 && !arriving(in.Data)
 	})
 	measured := fmt.Sprintf("peak from %s to %s; upload %v, staging %v", before, peakMemory(portal.ID), rounded(uploaded.Sub(began)), rounded(time.Since(uploaded)))
-	report(8, "Uploading 2 GB, and staging it to 2 hosts", measured, "adds 100 MB")
+	report(t, "Uploading 2 GB, and staging it to 2 hosts", measured, "adds 100 MB")
 }
 
 func arriving(data string) bool {
@@ -183,25 +183,25 @@ func (s *simulation) wait(ahead models.Seconds) string {
 	return fmt.Sprintf("waits %d s, %d s past the start promised; %d transfers", b.StartedAt-asked, b.StartedAt-b.Start, s.link.arrived-sentBefore)
 }
 
-func TestRow8Forecasts(t *testing.T) {
+func TestImagesForecasts(t *testing.T) {
 	for _, name := range []string{"KTH-SP2", "HPC2N-3k", "NASA-iPSC.raw", "MetaCentrum.raw"} {
-		file := must.Get(os.Open(trace(t, 8, name)))
+		file := must.Get(os.Open(trace(t, name)))
 		log := must.Get(replay.Read(file, 0))
 		_ = file.Close()
 		all := showings(t, replay.Comparison{Testbed: must.Get(models.ParseTestbed("images", "35", "1Gb/s", "2GB")), Jobs: log.Jobs, Processors: log.Processors})
 		base, with, blind := all[0], all[1], all[2]
-		report(8, "Bursts of "+name, fmt.Sprintf("wait %.1f s to %.1f s (%.2f); %.1f s placed blind; hits %d of %d; %.1f times the bytes",
+		report(t, "Bursts of "+name, fmt.Sprintf("wait %.1f s to %.1f s (%.2f); %.1f s placed blind; hits %d of %d; %.1f times the bytes",
 			base.Wait, with.Wait, with.Wait/base.Wait, blind.Wait, with.Hits, with.Guessed, with.Moved/base.Moved), "0.50")
 	}
 }
 
-func TestRow8PreDeployment(t *testing.T) {
+func TestImagesPreDeployment(t *testing.T) {
 	t.Run("ahead", func(t *testing.T) {
-		report(8, "2 GB to 35 hosts, booked 2 h ahead", simulate(t).wait(2*models.Hour), "no wait")
+		report(t, "2 GB to 35 hosts, booked 2 h ahead", simulate(t).wait(2*models.Hour), "no wait")
 	})
 	t.Run("at once", func(t *testing.T) {
 		s := simulate(t)
-		report(8, "The same, wanted at once", s.wait(0), "560 s is the link's least")
-		report(8, "Wanted at once again, cached", s.wait(0), "")
+		report(t, "The same, wanted at once", s.wait(0), "32 s, the time of two transfers")
+		report(t, "Wanted at once again, cached", s.wait(0), "")
 	})
 }

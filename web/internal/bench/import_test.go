@@ -14,7 +14,7 @@ import (
 )
 
 // Each figure is a whole run of berth admin import-hosts.
-func TestRowImport(t *testing.T) {
+func TestImport(t *testing.T) {
 	const hosts = 10_000
 	// Neighbours differ, so that no two can be stored by one statement.
 	rows := func(memory int) (all [][]any) {
@@ -38,7 +38,7 @@ func TestRowImport(t *testing.T) {
 			if !strings.Contains(said, c.want) {
 				t.Fatalf("%s: %s", c.what, said)
 			}
-			report("Import", fmt.Sprintf("Import of 10,000 hosts, %s, %s", c.what, database), took.mean().String(), "5 s")
+			report(t, fmt.Sprintf("Import of 10,000 hosts, %s, %s", c.what, database), took.mean().String(), "5 s")
 		}
 	})
 }

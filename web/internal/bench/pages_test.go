@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -68,11 +67,11 @@ var lists = map[string]visit{
 	"workflows":             page("/workflows"),
 }
 
-func TestRow5PagesOnAFullBook(t *testing.T) { pages(t, yearOfBookings()) }
+func TestPages(t *testing.T) { pages(t, yearOfBookings(), "p95 15 ms") }
 
-func TestRowTenfoldPages(t *testing.T) { pages(t, decadeOfBookings()) }
+func TestTenfoldPages(t *testing.T) { pages(t, decadeOfBookings(), "p95 50 ms") }
 
-func pages(t *testing.T, w *workload) {
+func pages(t *testing.T, w *workload, target string) {
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		in := apptest.Install(t, shared)
 		a, members, logins := open(t, in.Settings)
@@ -84,26 +83,26 @@ func pages(t *testing.T, w *workload) {
 
 		began := time.Now()
 		portal := in.Serve()
-		report(5, database+": start to ready", rounded(time.Since(began)).String(), "5 s")
+		report(t, database+": start to ready", rounded(time.Since(began)).String(), "10 s")
 
 		clients := make([]apptest.Client, bookMembers)
 		for user := range clients {
 			clients[user] = apptest.Client{Address: portal.Address, Login: logins[user], Token: must.Get(a.Access.TokenFor(t.Context(), models.System(), member(user)))}
 		}
-		crowd(t, w, database+": 50 members, all requests", clients, visits)
+		crowd(t, w, database+": 50 members, all requests", target, clients, visits)
 		// Everyone becomes an operator, whose lists are of the whole book.
 		var everyone []string
 		for user := range clients {
 			everyone = append(everyone, member(user))
 		}
 		in.Admin("operators: ["+strings.Join(everyone, ", ")+"]", "apply", "-")
-		crowd(t, w, database+": 50 operators, all lists", clients, lists)
-		report(5, database+": the portal's peak memory", peakMemory(portal.ID), "500 MB")
+		crowd(t, w, database+": 50 operators, all lists", "p95 50 ms", clients, lists)
+		report(t, database+": the portal's peak memory", peakMemory(portal.ID), "1 GB")
 	})
 }
 
 // crowd has all the clients browse at once, and reports how long each kind of visit took.
-func crowd(t *testing.T, w *workload, title string, clients []apptest.Client, visits map[string]visit) {
+func crowd(t *testing.T, w *workload, title, target string, clients []apptest.Client, visits map[string]visit) {
 	var mutex sync.Mutex
 	var group sync.WaitGroup
 	byVisit := map[string]timings{}
@@ -118,9 +117,9 @@ func crowd(t *testing.T, w *workload, title string, clients []apptest.Client, vi
 	}
 	group.Wait()
 	all := slices.Concat(slices.Collect(maps.Values(byVisit))...)
-	report(5, title, fmt.Sprintf("median %v, p95 %v", all.percentile(50), all.percentile(95)), "p95 100 ms")
+	report(t, title, fmt.Sprintf("median %v, p95 %v", all.percentile(50), all.percentile(95)), target)
 	for _, name := range slices.Sorted(maps.Keys(byVisit)) {
-		report(5, "  "+name, fmt.Sprintf("median %v, p95 %v", byVisit[name].percentile(50), byVisit[name].percentile(95)), "")
+		report(t, "  "+name, fmt.Sprintf("median %v, p95 %v", byVisit[name].percentile(50), byVisit[name].percentile(95)), "")
 	}
 }
 
@@ -143,11 +142,4 @@ func browse(t *testing.T, c apptest.Client, user, days int, visits map[string]vi
 		record(name, time.Since(next))
 		next = next.Add(time.Second)
 	}
-}
-
-func peakMemory(process int) string {
-	_, rest, _ := strings.Cut(string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", process)))), "VmHWM:")
-	var kibibytes int
-	must.Get(fmt.Sscan(rest, &kibibytes))
-	return fmt.Sprintf("%d MB", kibibytes*1024/1e6)
 }

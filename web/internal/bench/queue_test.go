@@ -16,7 +16,7 @@ import (
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
-func TestRowQueue(t *testing.T) {
+func TestQueue(t *testing.T) {
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		a, members, _ := open(t, apptest.Install(t, shared).Settings)
 		apply := func(policy models.Policy) {
@@ -53,7 +53,7 @@ func TestRowQueue(t *testing.T) {
 			}
 			over.Store(true)
 			others.Wait()
-			report("Queue", fmt.Sprintf("%s: a pass over 10,000 under %s", database, policy),
+			report(t, fmt.Sprintf("%s: a pass over 10,000 under %s", database, policy),
 				fmt.Sprintf("mean %v; slowest of %d bookings meanwhile %v", passes.mean(), len(meanwhile), meanwhile.percentile(100)), "1 s")
 		}
 	})

@@ -23,7 +23,7 @@ const (
 	perHour        = 125
 )
 
-func TestRow2DurableBookings(t *testing.T) {
+func TestDurableBookings(t *testing.T) {
 	var slurm float64
 	t.Run("Slurm", func(t *testing.T) { slurm = slurmRate(t) })
 	onBoth(t, func(t *testing.T, database string, shared bool) {
@@ -36,9 +36,9 @@ func TestRow2DurableBookings(t *testing.T) {
 				addMillionEntries(t, in.Settings, "ledger_entries")
 				took, each := bookMany(t, c, clients)
 				rate := float64(len(each)) / took.Seconds()
-				report(2, fmt.Sprintf("%s, %s: durable bookings", database, models.Count(clients, "client")),
+				report(t, fmt.Sprintf("%s, %s: durable bookings", database, models.Count(clients, "client")),
 					fmt.Sprintf("%.0f/s, %.0f times Slurm; first 100 %v, last 100 %v", rate, rate/slurm, each[:100].mean(), each[len(each)-100:].mean()),
-					"20 times; last at most twice first")
+					"5 times, with 16 members; last at most twice first")
 			})
 		}
 	})
@@ -59,7 +59,7 @@ func slurmRate(t *testing.T) float64 {
 	if whole := strings.Count(cluster.Run("scontrol", "-o", "show", "reservation"), " NodeCnt=4 "); whole != made {
 		t.Errorf("only %d of %d reservations have four nodes", whole, made)
 	}
-	report(2, "Slurm: reservations", fmt.Sprintf("%.0f/s, over %d", rate, made), "")
+	report(t, "Slurm: reservations", fmt.Sprintf("%.0f/s, over %d", rate, made), "")
 	return rate
 }
 

@@ -19,32 +19,32 @@ import (
 )
 
 // trace gives the path of a log of the Parallel Workloads Archive.
-func trace(t *testing.T, row int, name string) string {
+func trace(t *testing.T, name string) string {
 	path := filepath.Join(cmp.Or(os.Getenv("TRACES"), "../../../../shared/data/traces"), name+".swf.gz")
 	if _, err := os.Stat(path); err != nil {
-		report(row, name, "skipped: set TRACES to the logs' folder", "")
+		report(t, name, "skipped: set TRACES to the logs' folder", "")
 		t.Skipf("the logs are other people's, and not part of Berth: %v", err)
 	}
 	return path
 }
 
-func TestRow3Replay(t *testing.T) {
-	trace(t, 3, "KTH-SP2")
+func TestReplay(t *testing.T) {
+	trace(t, "KTH-SP2")
 	in := apptest.Install(t, false)
 	for _, c := range []struct {
 		log, policy, target string
 		runs                int
 	}{
-		{"KTH-SP2", "easy", "0.15 s", 9}, {"KTH-SP2", "conservative", "0.35 s", 9}, {"CEA-Curie", "easy", "5 s, 500 MB", 3},
+		{"KTH-SP2", "easy", "0.09 s", 9}, {"KTH-SP2", "adaptive", "0.3 s", 9}, {"KTH-SP2", "conservative", "0.35 s", 9}, {"CEA-Curie", "easy", "5 s, 500 MB", 3},
 	} {
 		var wall, cpu timings
-		args := []string{"replay", trace(t, 3, c.log), "--policy", c.policy, "--json"}
+		args := []string{"replay", trace(t, c.log), "--policy", c.policy, "--json"}
 		for range c.runs {
 			cmd := in.Command(args...)
 			wall.time(func() { must.Get(cmd.Output()) })
 			cpu = append(cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 		}
-		report(3, c.log+" with "+c.policy, fmt.Sprintf("%v, CPU %v, %d MB", wall.percentile(50), cpu.percentile(50), peakOf(t, in.Command(args...))/1e6), c.target)
+		report(t, c.log+" with "+c.policy, fmt.Sprintf("%v, CPU %v, %d MB", wall.percentile(50), cpu.percentile(50), peakOf(t, in.Command(args...))/1e6), c.target)
 	}
 }
 
@@ -63,7 +63,7 @@ type sample struct {
 	load     float64
 }
 
-func TestRow4AdaptiveAgainstEASY(t *testing.T) {
+func TestAdaptiveAgainstEASY(t *testing.T) {
 	const end = math.MaxInt
 	compare(t, "held out", []sample{
 		{"HPC2N-3k", 0, end, 1}, {"MetaCentrum.raw", 0, end, 1}, {"NASA-iPSC.raw", 0, end, 1.6},
@@ -77,7 +77,7 @@ func TestRow4AdaptiveAgainstEASY(t *testing.T) {
 func compare(t *testing.T, kind string, samples []sample) {
 	var logarithms float64
 	for _, s := range samples {
-		file := must.Get(os.Open(trace(t, 4, s.log)))
+		file := must.Get(os.Open(trace(t, s.log)))
 		log := must.Get(replay.Read(file, 0))
 		_ = file.Close()
 		jobs := slices.Clone(log.Jobs[s.from:min(s.to, len(log.Jobs))])
@@ -89,9 +89,9 @@ func compare(t *testing.T, kind string, samples []sample) {
 		}
 		ours, easy := under(models.Adaptive), under(models.EASY)
 		logarithms += math.Log(ours.MeanSlowdown / easy.MeanSlowdown)
-		report(4, fmt.Sprintf("%s, %d jobs from %d, load %v", s.log, len(jobs), s.from, s.load),
+		report(t, fmt.Sprintf("%s, %d jobs from %d, load %v", s.log, len(jobs), s.from, s.load),
 			fmt.Sprintf("slowdown %.2f, mean wait %.2f, longest %.2f of %.0f h", ours.MeanSlowdown/easy.MeanSlowdown, ours.MeanWait/easy.MeanWait,
 				float64(ours.MaxWait)/float64(easy.MaxWait), easy.MaxWait.Duration().Hours()), "mean wait 1, longest 1.5")
 	}
-	report(4, "Geometric mean, "+kind, fmt.Sprintf("slowdown %.2f", math.Exp(logarithms/float64(len(samples)))), "0.5")
+	report(t, "Geometric mean, "+kind, fmt.Sprintf("slowdown %.2f", math.Exp(logarithms/float64(len(samples)))), "0.40")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
-func TestRowSeries(t *testing.T) {
+func TestSeries(t *testing.T) {
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		c := serve(apptest.Install(t, shared))
 		var took []time.Duration
@@ -26,6 +26,6 @@ func TestRowSeries(t *testing.T) {
 			took = append(took, time.Since(began))
 		}
 		slices.Sort(took)
-		report("Series", database+": a series of 365", fmt.Sprintf("median %v", rounded(took[len(took)/2])), "1 s")
+		report(t, database+": a series of 365", fmt.Sprintf("median %v", rounded(took[len(took)/2])), "1 s")
 	})
 }

@@ -88,7 +88,7 @@ func (s *daskSession) use(start func() time.Time) (active, answered time.Duratio
 	return active, answered
 }
 
-func TestRowSessions(t *testing.T) {
+func TestSessions(t *testing.T) {
 	const rounds = 7
 	cluster, in := slurmtest.Start(t, 4), apptest.Install(t, false)
 	in.Admin(fmt.Sprintf(`sites:
@@ -114,8 +114,8 @@ openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj 
 	}
 	t.Log("by hand", byHand, "through Berth", unannounced)
 	hand, berth := byHand.percentile(50), unannounced.percentile(50)
-	report("Sessions", "Four Dask workers, unannounced", fmt.Sprintf("%v, against %v by hand: %v more", berth, hand, rounded(berth-hand)), "2 s more")
+	report(t, "Four Dask workers, unannounced", fmt.Sprintf("%v, against %v by hand: %v more", berth, hand, rounded(berth-hand)), "2 s more")
 
 	active, answered := session.use(func() time.Time { return time.Now().Truncate(time.Second).Add(30 * time.Second) })
-	report("Sessions", "The same, booked ahead", fmt.Sprintf("active %v after its start, and all had answered after %v", rounded(active), rounded(answered)), "Usable at its start")
+	report(t, "The same, booked ahead", fmt.Sprintf("active %v after its start, and all had answered after %v", rounded(active), rounded(answered)), "Usable at its start")
 }

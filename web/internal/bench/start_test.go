@@ -12,7 +12,7 @@ import (
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
-func TestRow6ManyStartsAtOnce(t *testing.T) {
+func TestManyStarts(t *testing.T) {
 	const n = 200
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		in := apptest.Install(t, shared)
@@ -35,6 +35,6 @@ func TestRow6ManyStartsAtOnce(t *testing.T) {
 				early++
 			}
 		}
-		report(6, database+": 200 due in one second", fmt.Sprintf("%d active in %v, %d early", len(active), rounded(took), early), "2 s, none early")
+		report(t, database+": 200 due in one second", fmt.Sprintf("%d active in %v, %d early", len(active), rounded(took), early), "5,000 in 5 s, none early")
 	})
 }

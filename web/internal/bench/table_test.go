@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -14,17 +15,19 @@ import (
 var table = tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 
 func TestMain(m *testing.M) {
-	_, _ = fmt.Fprintln(table, "Row\tWhat\tMeasured\tTarget")
+	_, _ = fmt.Fprintln(table, "Benchmark\tWhat\tMeasured\tTarget")
 	code := m.Run()
 	fmt.Println()
 	_ = table.Flush()
 	os.Exit(code)
 }
 
-// report also prints the figure at once, so that a run that is stopped has not been for nothing.
-func report(row any, what, measured, target string) {
+// report adds a figure to the table, under the benchmark's name. It also prints it at once,
+// so that a run that is stopped has not been for nothing.
+func report(t *testing.T, what, measured, target string) {
+	name, _, _ := strings.Cut(strings.TrimPrefix(t.Name(), "Test"), "/")
 	fmt.Printf("    %s: %s\n", what, measured)
-	_, _ = fmt.Fprintf(table, "%v\t%s\t%s\t%s\n", row, what, measured, target)
+	_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, what, measured, target)
 }
 
 type timings []time.Duration
