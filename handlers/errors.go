@@ -76,6 +76,8 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case errors.Is(err, models.ErrNotFound):
 		return http.StatusNotFound
+	case errors.Is(err, models.ErrBusy):
+		return http.StatusTooManyRequests
 	case errors.As(err, new(models.Invalid)):
 		return http.StatusUnprocessableEntity
 	case errors.As(err, new(models.Conflict)), errors.As(err, new(*models.Refusal)):
@@ -96,7 +98,7 @@ func explain(ctx context.Context, status int, err error) (title, advice string) 
 		return "This needs another role", "Your roles do not allow it. An admin of your community, or an operator, can help."
 	case http.StatusNotFound:
 		return "There is nothing here", "The address may be mistyped, or what it names may be gone or belong to another community."
-	case http.StatusConflict, http.StatusUnprocessableEntity:
+	case http.StatusConflict, http.StatusUnprocessableEntity, http.StatusTooManyRequests:
 		return "Nothing was changed", views.ProblemText(ctx, err.Error())
 	case http.StatusRequestEntityTooLarge:
 		return "That is too large", "A request may hold up to " + maxBody + ". Nothing was changed."

@@ -119,11 +119,11 @@ func (c *console) book(name string, pools map[string]int, parts ...models.Part) 
 }
 
 func (c *console) version() int64 {
-	version, err := c.Store.CalendarVersion(c.t.Context())
+	version, err := c.Store.Stamp(c.t.Context())
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	return version
+	return version.Version
 }
 
 func (c *console) wantNoBreach() {

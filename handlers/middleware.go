@@ -89,3 +89,16 @@ func exceptAssets(wrap echo.MiddlewareFunc) echo.MiddlewareFunc {
 		}
 	}
 }
+
+// adviseRetry tells whoever has too many requests waiting when to try again.
+func adviseRetry(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		response := c.Response()
+		response.Before(func() {
+			if response.Status == http.StatusTooManyRequests && response.Header().Get(echo.HeaderRetryAfter) == "" {
+				response.Header().Set(echo.HeaderRetryAfter, "1")
+			}
+		})
+		return next(c)
+	}
+}

@@ -68,6 +68,7 @@ func NewServer(config Config) (*echo.Echo, error) {
 		exceptAssets(config.Identify),
 		patientWithUploads,
 	)
+	e.Use(adviseRetry)
 	if config.RateLimit > 0 {
 		e.Use(exceptAssets(limitRate(config.RateLimit)))
 	}

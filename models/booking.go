@@ -117,6 +117,8 @@ type Booking struct {
 	WantedUntil Time
 	// Dependent says that it depends on other bookings. WorkflowItem indexes the items of its workflow, if it has one.
 	Dependent bool
+	// Followed says that other bookings depend on it. The store keeps it true.
+	Followed bool `gorm:"<-:create"`
 	// EndedOutOfTurn says that it has ended and something that it depends on has not. The store keeps it true.
 	EndedOutOfTurn bool `gorm:"<-:false"`
 	WorkflowID     ID
@@ -261,4 +263,24 @@ func (e Event) Telling(kind NoticeKind) Event {
 // NewEvent starts a line of the log.
 func NewEvent(at Time, by Actor, what string) Event {
 	return Event{At: at, PersonID: by.ID, Who: by.Label(), What: what}
+}
+
+// Clone gives a copy that can be changed, and recorded, without changing this one.
+func (b *Booking) Clone() *Booking {
+	c := *b
+	c.Parts, c.Approvals, c.Moved, c.Holds = slices.Clone(b.Parts), slices.Clone(b.Approvals), slices.Clone(b.Moved), slices.Clone(b.Holds)
+	if b.Delivery != nil {
+		c.Delivery = new(*b.Delivery)
+	}
+	if b.Queue != nil {
+		c.Queue = new(*b.Queue)
+	}
+	if b.Sharing != nil {
+		c.Sharing = new(*b.Sharing)
+	}
+	if b.Claiming != nil {
+		c.Claiming = new(*b.Claiming)
+		c.Claiming.Placeholders, c.Claiming.Next = slices.Clone(b.Claiming.Placeholders), slices.Clone(b.Claiming.Next)
+	}
+	return &c
 }

@@ -14,6 +14,8 @@ var (
 	ErrForbidden = errors.New("not allowed")
 	// ErrUnauthenticated means that there is no valid login or token.
 	ErrUnauthenticated = errors.New("not signed in")
+	// ErrBusy means that the caller has too many requests under way. Nothing was changed.
+	ErrBusy = errors.New("too many of your requests are waiting their turn; let them finish, and send this one again")
 )
 
 // FieldError says what is wrong with one field, and how to mend it.
@@ -72,3 +74,6 @@ type Conflict string
 func Conflictf(format string, args ...any) error { return Conflict(fmt.Sprintf(format, args...)) }
 
 func (c Conflict) Error() string { return string(c) }
+
+// ErrStale says that what a decision rested on changed before it could be recorded. It is made again a few times before anyone sees this.
+const ErrStale = Conflict("others kept changing what this depends on, so nothing was changed; try again")

@@ -77,6 +77,8 @@ type Change struct {
 	Version int64 `gorm:"primaryKey;autoIncrement:false"`
 	At      Time
 	Edits   []Edit `gorm:"serializer:json"`
+	// Posted is how its entries in the ledger moved the balances.
+	Posted Balances `gorm:"serializer:json"`
 	// Reload says that the inventory changed, so that snapshots must be built anew.
 	Reload bool
 }

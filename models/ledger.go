@@ -1,5 +1,7 @@
 package models
 
+import "maps"
+
 // EntryKind says why credit moved.
 type EntryKind string
 
@@ -67,4 +69,34 @@ type MemberTotal struct {
 	Month      Month
 	PersonID   ID
 	Used       Credits
+}
+
+// Balance is what a contract has used and committed, or a change in that.
+type Balance struct {
+	Used      Credits `json:"used,omitempty"`
+	Committed Credits `json:"committed,omitempty"`
+}
+
+// Balances are by contract.
+type Balances map[ID]Balance
+
+// Add moves a contract's.
+func (b *Balances) Add(contract ID, by Balance) {
+	if *b == nil {
+		*b = Balances{}
+	}
+	was := (*b)[contract]
+	(*b)[contract] = Balance{was.Used + by.Used, was.Committed + by.Committed}
+}
+
+// Plus gives the sums, and changes neither.
+func (b Balances) Plus(more Balances) Balances {
+	if len(more) == 0 {
+		return b
+	}
+	sums := maps.Clone(b)
+	for contract, by := range more {
+		sums.Add(contract, by)
+	}
+	return sums
 }

@@ -76,6 +76,8 @@ func problemOf(err error) *problem {
 	switch {
 	case errors.As(err, new(models.Conflict)):
 		return newProblem(http.StatusConflict, err.Error())
+	case errors.Is(err, models.ErrBusy):
+		return newProblem(http.StatusTooManyRequests, err.Error())
 	case errors.Is(err, models.ErrUnauthenticated):
 		return newProblem(http.StatusUnauthorized, needToken)
 	case errors.Is(err, models.ErrForbidden):

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
 type actorKey struct{}
@@ -18,5 +19,5 @@ func Actor(ctx context.Context) models.Actor {
 
 // WithActor marks a request's context as coming from the actor.
 func WithActor(ctx context.Context, actor models.Actor) context.Context {
-	return context.WithValue(ctx, actorKey{}, actor)
+	return context.WithValue(calendar.For(ctx, actor.ID), actorKey{}, actor)
 }

@@ -15,13 +15,20 @@ import (
 
 // AddBooking stores a new booking, and gives it its ID.
 func (s *Store) AddBooking(ctx context.Context, b *models.Booking) error {
+	if s.tx == nil {
+		return s.Transaction(ctx, func(tx *Store) error { return tx.AddBooking(ctx, b) })
+	}
+	last, err := s.nextNumbers(ctx)
+	if err != nil {
+		return err
+	}
+	last.booking++
+	b.ID = last.booking
 	row, err := s.rowOf(ctx, b)
 	if err != nil {
 		return err
 	}
-	err = s.with(ctx).Create(row).Error
-	b.ID = row.ID
-	return err
+	return s.bookingRows.insert(ctx, s, row)
 }
 
 // SaveBooking stores a booking that has changed.
@@ -31,7 +38,7 @@ func (s *Store) SaveBooking(ctx context.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
-	err = s.with(ctx).Select("*").Omit("owner_id", "community_id", "contract_id").Updates(row).Error
+	err = s.bookingRows.update(ctx, s, row)
 	if err != nil || former == "" || former == b.TextDigest {
 		return err
 	}

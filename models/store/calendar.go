@@ -4,22 +4,63 @@ import (
 	"context"
 	"encoding/json"
 
+	"gorm.io/gorm"
+
 	"github.com/berth-portal/berth/models"
 )
 
-// LockCalendar takes the calendar lock until the transaction ends. It gives the
-// version that the transaction will make, and a time no earlier than the last change's.
-func (s *Store) LockCalendar(ctx context.Context, now models.Time) (version int64, at models.Time, err error) {
-	err = s.with(ctx).Raw(`UPDATE calendar SET version = version + 1,
-		clock = CASE WHEN clock > ? THEN clock ELSE ? END RETURNING version, clock`, now, now).Row().Scan(&version, &at)
-	return version, at, err
+// Stamp says how far the calendar has come, and how far the terms.
+type Stamp struct {
+	Version int64
+	// Terms counts the changes to communities, contracts, quotas, logins and who is on the waiting list. Balances are not among them.
+	Terms int64
+	// Clock is the time of the last change.
+	Clock models.Time
 }
 
-// CalendarVersion gives the version of the last committed change.
-func (s *Store) CalendarVersion(ctx context.Context) (version int64, err error) {
-	err = s.with(ctx).Raw("SELECT version FROM calendar").Row().Scan(&version)
-	return version, err
+// LockCalendar takes the calendar lock until the transaction ends. It gives the
+// version that the transaction will make, and a time no earlier than the last change's.
+func (s *Store) LockCalendar(ctx context.Context, now models.Time) (r Stamp, err error) {
+	var n numbers
+	err = s.with(ctx).Raw(`UPDATE calendar SET version = version + 1, clock = CASE WHEN clock > ? THEN clock ELSE ? END
+		RETURNING version, terms, clock, last_booking, last_hold`, now, now).Row().Scan(&r.Version, &r.Terms, &r.Clock, &n.booking, &n.hold)
+	if err == nil && s.tx != nil {
+		s.tx.numbers = &n
+	}
+	return r, err
 }
+
+// Lock takes the calendar lock without making a version. It is for what must take turns and changes
+// no hold, such as claiming an address. It comes first in its transaction, so that no two wait for each other.
+func (s *Store) Lock(ctx context.Context) error {
+	if s.tx != nil && s.tx.numbers != nil {
+		return nil
+	}
+	return s.with(ctx).Exec("UPDATE calendar SET version = version").Error
+}
+
+// Stamp gives that of the last committed change.
+func (s *Store) Stamp(ctx context.Context) (r Stamp, err error) {
+	err = s.with(ctx).Raw("SELECT version, terms, clock FROM calendar").Row().Scan(&r.Version, &r.Terms, &r.Clock)
+	return r, err
+}
+
+// changingTerms starts a write to what Stamp.Terms counts.
+func (s *Store) changingTerms(ctx context.Context) *gorm.DB {
+	var err error
+	if s.tx == nil || !s.tx.changedTerms {
+		err = s.write(ctx, "UPDATE calendar SET terms = terms + 1")
+	}
+	if s.tx != nil {
+		s.tx.changedTerms = true
+	}
+	query := s.with(ctx)
+	_ = query.AddError(err) // Running it gives the error.
+	return query
+}
+
+// ChangedTerms reports whether the transaction has changed any.
+func (s *Store) ChangedTerms() bool { return s.tx.changedTerms }
 
 // AppendChange records what a transaction under the lock did.
 func (s *Store) AppendChange(ctx context.Context, change *models.Change) error {
@@ -27,7 +68,12 @@ func (s *Store) AppendChange(ctx context.Context, change *models.Change) error {
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, "INSERT INTO changes (version, at, edits, reload) VALUES (?, ?, ?, ?)", change.Version, change.At, string(edits), change.Reload)
+	posted, err := json.Marshal(change.Posted)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, "INSERT INTO changes (version, at, edits, posted, reload) VALUES (?, ?, ?, ?, ?)",
+		change.Version, change.At, string(edits), string(posted), change.Reload)
 }
 
 // ChangesSince gives the changes after a version, oldest first.

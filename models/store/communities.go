@@ -23,7 +23,7 @@ func (s *Store) CommunityNamed(ctx context.Context, name string) (*models.Commun
 
 // SaveCommunity creates or updates a community.
 func (s *Store) SaveCommunity(ctx context.Context, community *models.Community) error {
-	return s.with(ctx).Save(community).Error
+	return s.changingTerms(ctx).Save(community).Error
 }
 
 // Contract finds one by its ID.
@@ -48,10 +48,10 @@ func (s *Store) AllContracts(ctx context.Context) ([]models.Contract, error) {
 
 // SaveContract creates a contract or updates its terms. Only the ledger changes its balances.
 func (s *Store) SaveContract(ctx context.Context, contract *models.Contract) error {
-	return s.with(ctx).Save(contract).Error
+	return s.changingTerms(ctx).Save(contract).Error
 }
 
 // SetDefaultContract makes one contract, or none, its community's default.
 func (s *Store) SetDefaultContract(ctx context.Context, community, contract models.ID) error {
-	return s.with(ctx).Exec("UPDATE contracts SET is_default = (id = ?) WHERE community_id = ?", int64(contract), community).Error
+	return s.changingTerms(ctx).Exec("UPDATE contracts SET is_default = (id = ?) WHERE community_id = ?", int64(contract), community).Error
 }

@@ -34,13 +34,13 @@ func unmetConditions(ctx context.Context) []*Condition {
 	return slices.DeleteFunc(slices.Clone(conditions), (*Condition).Met)
 }
 
-// check begins a transaction that has conditions.
-func (s *Store) check(ctx context.Context, conditions []*Condition) error {
+// Check runs the context's conditions in a transaction. Transaction does so itself: this is for one that several requests share.
+func (s *Store) Check(ctx context.Context) error {
+	conditions := unmetConditions(ctx)
 	if len(conditions) == 0 {
 		return nil
 	}
-	// This takes the lock without making a version, so that a check can still read the cached calendar.
-	if err := s.with(ctx).Exec("UPDATE calendar SET version = version").Error; err != nil {
+	if err := s.Lock(ctx); err != nil {
 		return err
 	}
 	for _, c := range conditions {
@@ -49,4 +49,22 @@ func (s *Store) check(ctx context.Context, conditions []*Condition) error {
 		}
 	}
 	return nil
+}
+
+// MarkMet is for when a transaction that has checked the context's conditions has committed.
+func MarkMet(ctx context.Context) {
+	for _, c := range unmetConditions(ctx) {
+		c.met.Store(true)
+	}
+}
+
+// Checking reports whether the context is that of a condition's check, which holds the calendar lock.
+func Checking(ctx context.Context) bool { return ctx.Value(checkingKey{}) != nil }
+
+// in gives the transaction of the check that the context belongs to, if there is one.
+func (s *Store) in(ctx context.Context) *Store {
+	if tx, checking := ctx.Value(checkingKey{}).(*Store); checking {
+		return tx
+	}
+	return s
 }

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 
 	"gorm.io/gorm"
 
@@ -85,47 +83,38 @@ func scanHolds(query *gorm.DB) ([]models.Hold, error) {
 // EditHolds stores an edit, and gives an ID to each hold that is put without
 // one. Of a hold that has one, only the hosts, the end, the staging and the flags can change.
 func (s *Store) EditHolds(ctx context.Context, edit models.Edit) error {
-	var added, changed []*models.Hold
+	if s.tx == nil {
+		return s.Transaction(ctx, func(tx *Store) error { return tx.EditHolds(ctx, edit) })
+	}
 	stays := map[models.ID]bool{}
 	for i := range edit.Put {
-		if h := &edit.Put[i]; h.ID == 0 {
-			added = append(added, h)
-		} else {
-			changed, stays[h.ID] = append(changed, h), true
+		stays[edit.Put[i].ID] = true
+	}
+	for i := range edit.Drop {
+		if id := edit.Drop[i].ID; !stays[id] {
+			if err := s.write(ctx, "DELETE FROM holds WHERE id = ?", id); err != nil {
+				return err
+			}
 		}
 	}
-	var gone []models.ID
-	for _, h := range edit.Drop {
-		if !stays[h.ID] {
-			gone = append(gone, h.ID)
-		}
-	}
-	for ids := range slices.Chunk(gone, batchSize) {
-		if err := s.with(ctx).Exec("DELETE FROM holds WHERE id IN ?", ids).Error; err != nil {
+	for i := range edit.Put {
+		if err := s.putHold(ctx, &edit.Put[i]); err != nil {
 			return err
 		}
 	}
-	for holds := range slices.Chunk(changed, batchSize) {
-		if err := s.changeHolds(ctx, holds); err != nil {
-			return err
-		}
-	}
-	if len(added) == 0 {
-		return nil
-	}
-	return s.with(ctx).Create(added).Error
+	return nil
 }
 
-// changeHolds is one statement, since re-seating changes hundreds under the lock.
-func (s *Store) changeHolds(ctx context.Context, holds []*models.Hold) error {
-	var values []any
-	for _, h := range holds {
-		values = append(values, h.ID, h.Hosts, h.End, h.Staging.Start, h.Staging.End, h.Pinned, h.Vacated)
+func (s *Store) putHold(ctx context.Context, h *models.Hold) error {
+	if h.ID != 0 {
+		return s.write(ctx, "UPDATE holds SET hosts = ?, ends_at = ?, staging_starts_at = ?, staging_ends_at = ?, pinned = ?, vacated = ? WHERE id = ?",
+			h.Hosts, h.End, h.Staging.Start, h.Staging.End, h.Pinned, h.Vacated, h.ID)
 	}
-	const number, flag = ", CAST(? AS BIGINT)", ", CAST(? AS BOOLEAN)"
-	rows := strings.Repeat(", (CAST(? AS BIGINT), ?"+number+number+number+flag+flag+")", len(holds))[1:]
-	return s.with(ctx).Exec(`WITH changed (id, hosts, ends_at, staging_starts_at, staging_ends_at, pinned, vacated) AS (VALUES`+rows+`)
-		UPDATE holds SET hosts = changed.hosts, ends_at = changed.ends_at, pinned = changed.pinned, vacated = changed.vacated,
-			staging_starts_at = changed.staging_starts_at, staging_ends_at = changed.staging_ends_at
-		FROM changed WHERE holds.id = changed.id`, values...).Error
+	last, err := s.nextNumbers(ctx)
+	if err != nil {
+		return err
+	}
+	last.hold++
+	h.ID = last.hold
+	return s.holdRows.insert(ctx, s, h)
 }

@@ -2,40 +2,67 @@ package store
 
 import (
 	"context"
-
-	"gorm.io/gorm"
+	"maps"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 )
 
 // Post appends an entry to the ledger, and moves its contract's balances and its month's totals by as much.
 func (s *Store) Post(ctx context.Context, e models.LedgerEntry) error {
-	// An entry for a statement keeps the names of the day, so that no renaming changes a statement that is final.
-	var name, owner any = "", ""
-	if e.Month != 0 {
-		name = gorm.Expr("COALESCE((SELECT name FROM bookings WHERE id = ?), '')", e.BookingID)
-		owner = gorm.Expr(`COALESCE((SELECT COALESCE(NULLIF(p.name, ''), NULLIF(p.email, ''), p.subject)
-			FROM bookings b JOIN people p ON p.id = b.owner_id WHERE b.id = ?), '')`, e.BookingID)
+	if s.tx == nil {
+		return s.Transaction(ctx, func(tx *Store) error { return tx.Post(ctx, e) })
 	}
-	return s.Together(ctx, func() error {
-		err := s.write(ctx, `INSERT INTO ledger_entries (contract_id, booking_id, at, kind, committed, used, starts_at, ends_at,
-			month, site_id, pool, fault_of, borne_by, booking_name, owner_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			e.ContractID, e.BookingID, e.At, e.Kind, e.Committed, e.Used, e.Start, e.End, e.Month, e.SiteID, e.Pool, e.FaultOf, e.BorneBy, name, owner)
-		if err == nil && e.Month != 0 {
-			err = s.write(ctx, `INSERT INTO ledger_totals VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (contract_id, month, borne_by, kind)
-				DO UPDATE SET used = ledger_totals.used + excluded.used, entries = ledger_totals.entries + 1`,
-				e.ContractID, e.Month, int64(e.BorneBy), e.Kind, e.Used)
-		}
-		if err == nil && e.Month != 0 {
-			err = s.write(ctx, `INSERT INTO member_totals VALUES (?, ?, (SELECT owner_id FROM bookings WHERE id = ?), ?)
-				ON CONFLICT (contract_id, month, person_id) DO UPDATE SET used = member_totals.used + excluded.used`,
-				e.ContractID, e.Month, e.BookingID, e.Used)
-		}
-		if err != nil {
-			return err
-		}
-		return s.write(ctx, "UPDATE contracts SET committed = committed + ?, used = used + ? WHERE id = ?", e.Committed, e.Used, e.ContractID)
-	})
+	moved := models.Balance{Used: e.Used, Committed: e.Committed}
+	s.tx.posted.Add(e.ContractID, moved)
+	s.tx.unsent.Add(e.ContractID, moved)
+	const insert = `INSERT INTO ledger_entries (contract_id, booking_id, at, kind, committed, used, starts_at, ends_at,
+		month, site_id, pool, fault_of, borne_by, booking_name, owner_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, `
+	values := []any{e.ContractID, e.BookingID, e.At, e.Kind, e.Committed, e.Used, e.Start, e.End, e.Month, e.SiteID, e.Pool, e.FaultOf, e.BorneBy}
+	if e.Month == 0 {
+		return s.write(ctx, insert+"'', '')", values...)
+	}
+	// An entry for a statement keeps the names of the day, so that no renaming changes a statement that is final.
+	err := s.write(ctx, insert+`COALESCE((SELECT name FROM bookings WHERE id = ?), ''),
+		COALESCE((SELECT COALESCE(NULLIF(p.name, ''), NULLIF(p.email, ''), p.subject) FROM bookings b JOIN people p ON p.id = b.owner_id WHERE b.id = ?), ''))`,
+		append(values, e.BookingID, e.BookingID)...)
+	if err != nil {
+		return err
+	}
+	err = s.write(ctx, `INSERT INTO ledger_totals VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (contract_id, month, borne_by, kind)
+		DO UPDATE SET used = ledger_totals.used + excluded.used, entries = ledger_totals.entries + 1`,
+		e.ContractID, e.Month, int64(e.BorneBy), e.Kind, e.Used)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, `INSERT INTO member_totals VALUES (?, ?, (SELECT owner_id FROM bookings WHERE id = ?), ?)
+		ON CONFLICT (contract_id, month, person_id) DO UPDATE SET used = member_totals.used + excluded.used`,
+		e.ContractID, e.Month, e.BookingID, e.Used)
+}
+
+// takeBalances gives one write for each contract, however many entries it has had.
+func (tx *transaction) takeBalances() (writes []statement) {
+	for _, contract := range slices.Sorted(maps.Keys(tx.unsent)) {
+		moved := tx.unsent[contract]
+		writes = append(writes, statement{
+			"UPDATE contracts SET committed = committed + ?, used = used + ? WHERE id = ?",
+			[]any{int64(moved.Committed), int64(moved.Used), int64(contract)},
+		})
+	}
+	tx.unsent = nil
+	return writes
+}
+
+// Posted is how far the transaction has moved each contract's balances.
+func (s *Store) Posted() models.Balances { return maps.Clone(s.tx.posted) }
+
+// Balances gives those of every contract.
+func (s *Store) Balances(ctx context.Context) (balances models.Balances, _ error) {
+	contracts, err := all[models.Contract](s.with(ctx).Select("id, used, committed"))
+	for _, c := range contracts {
+		balances.Add(c.ID, models.Balance{Used: c.Used, Committed: c.Committed})
+	}
+	return balances, err
 }
 
 // EntriesOf gives a booking's entries that changed what is used, in the order in which they were made.

@@ -37,12 +37,12 @@ func (s *Store) LoginsAt(ctx context.Context, site models.ID) ([]models.SiteLogi
 
 // SaveLogin gives a person a login at a site, in place of any that they had.
 func (s *Store) SaveLogin(ctx context.Context, login models.SiteLogin) error {
-	return s.with(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&login).Error
+	return s.changingTerms(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&login).Error
 }
 
 // DeleteLogin takes it away.
 func (s *Store) DeleteLogin(ctx context.Context, person, site models.ID) error {
-	return s.with(ctx).Exec("DELETE FROM site_logins WHERE person_id = ? AND site_id = ?", person, site).Error
+	return s.changingTerms(ctx).Exec("DELETE FROM site_logins WHERE person_id = ? AND site_id = ?", person, site).Error
 }
 
 // Sites lists them all, by name.

@@ -30,5 +30,5 @@ func (s *Store) MaintenanceDuring(ctx context.Context, span models.Span) ([]mode
 
 // WakeHeldUp makes the steps due of those of some bookings that may be waiting for maintenance to end.
 func (s *Store) WakeHeldUp(ctx context.Context, bookings []models.ID, now models.Time) error {
-	return wake(s.with(ctx).Where("booking_id IN (SELECT id FROM bookings WHERE id IN ? AND state = 'confirmed' AND delivery IS NOT NULL)", bookings), now).Error
+	return s.with(ctx).Exec(wakeSteps+"booking_id IN (SELECT id FROM bookings WHERE id IN ? AND state = 'confirmed' AND delivery IS NOT NULL)", now, now, bookings).Error
 }

@@ -65,15 +65,6 @@ func (s *Store) SetTimeZone(ctx context.Context, person models.ID, zone string) 
 	return s.with(ctx).Exec("UPDATE people SET time_zone = ? WHERE id = ?", zone, person).Error
 }
 
-// LockPeople makes changes to people take turns until the transaction ends, so
-// that an address is claimed once. On SQLite all transactions take turns anyway.
-func (s *Store) LockPeople(ctx context.Context) error {
-	if !s.isPostgres() {
-		return nil
-	}
-	return s.with(ctx).Exec("SELECT pg_advisory_xact_lock(hashtext('berth people'))").Error
-}
-
 // personColumns lists every column that refers to a person, as table and column.
 func personColumns() [][2]string {
 	return [][2]string{
@@ -115,7 +106,7 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 		statements = append(statements, fmt.Sprintf("UPDATE %s SET %[2]s = @into WHERE %[2]s = @from", c[0], c[1]))
 	}
 	for _, statement := range append(statements, "DELETE FROM people WHERE id = @from") {
-		if err := s.with(ctx).Exec(statement, map[string]any{"from": from, "into": into}).Error; err != nil {
+		if err := s.changingTerms(ctx).Exec(statement, map[string]any{"from": from, "into": into}).Error; err != nil {
 			return err
 		}
 	}
@@ -129,9 +120,9 @@ func (s *Store) recountBookingsOf(ctx context.Context, person models.ID) error {
 	if err != nil || len(owned) == 0 {
 		return err
 	}
-	version, at, err := s.LockCalendar(ctx, 0)
+	locked, err := s.LockCalendar(ctx, 0)
 	if err != nil {
 		return err
 	}
-	return s.AppendChange(ctx, &models.Change{Version: version, At: at, Reload: true})
+	return s.AppendChange(ctx, &models.Change{Version: locked.Version, At: locked.Clock, Reload: true})
 }

@@ -19,7 +19,7 @@ func (s *Store) QuotasOf(ctx context.Context, community models.ID) ([]models.Quo
 
 // PutQuota replaces the quota at its level, or removes it if the new one has no limits.
 func (s *Store) PutQuota(ctx context.Context, q models.Quota) error {
-	err := s.with(ctx).Exec("DELETE FROM quotas WHERE community_id = ? AND level = ? AND COALESCE(person_id, 0) = ?",
+	err := s.changingTerms(ctx).Exec("DELETE FROM quotas WHERE community_id = ? AND level = ? AND COALESCE(person_id, 0) = ?",
 		q.CommunityID, q.Level, int64(q.PersonID)).Error
 	if err == nil && q.Level == models.MemberQuota && len(q.Each()) == 0 {
 		// The default binds this member only from now, which is how the audit tells an excess from a breach.
@@ -40,7 +40,7 @@ func (s *Store) ContractUsers(ctx context.Context, contract models.ID) ([]models
 
 // RestrictContract keeps a contract to some people, or opens it to every member.
 func (s *Store) RestrictContract(ctx context.Context, contract models.ID, restricted bool, people []models.ID) error {
-	if err := s.with(ctx).Exec("DELETE FROM contract_users WHERE contract_id = ?", contract).Error; err != nil {
+	if err := s.changingTerms(ctx).Exec("DELETE FROM contract_users WHERE contract_id = ?", contract).Error; err != nil {
 		return err
 	}
 	for _, person := range people {

@@ -20,7 +20,7 @@ func (s *Store) SessionKeys(ctx context.Context, booking models.ID) (*models.Ses
 
 // DeleteSessionKeys forgets them.
 func (s *Store) DeleteSessionKeys(ctx context.Context, booking models.ID) error {
-	return s.with(ctx).Exec("DELETE FROM session_keys WHERE booking_id = ?", booking).Error
+	return s.write(ctx, "DELETE FROM session_keys WHERE booking_id = ?", booking)
 }
 
 // Companions lists those whom a session's owner lets connect.

@@ -2,8 +2,7 @@ package store
 
 import (
 	"context"
-
-	"gorm.io/gorm"
+	"fmt"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -15,49 +14,48 @@ func (s *Store) ScheduleStep(ctx context.Context, step models.Step) error {
 		step.BookingID, step.Due, step.Worker)
 }
 
+// wakeSteps makes due at a time the steps that the condition after it selects.
+const wakeSteps = "UPDATE steps SET due = CASE WHEN due < ? THEN due ELSE ? END, serial = serial + 1 WHERE "
+
 // WakeBooking makes a booking's step due.
 func (s *Store) WakeBooking(ctx context.Context, booking models.ID, now models.Time) error {
-	return wake(s.with(ctx).Where("booking_id = ?", booking), now).Error
+	return s.write(ctx, wakeSteps+"booking_id = ?", now, now, booking)
 }
 
 // WakeDuty makes a duty due.
 func (s *Store) WakeDuty(ctx context.Context, duty models.Duty, now models.Time) error {
-	return wake(s.with(ctx).Where("duty = ? AND duty <> '' AND site_id IS NULL", duty), now).Error
+	return s.writeOnce(ctx, fmt.Sprint(duty, now), wakeSteps+"duty = ? AND duty <> '' AND site_id IS NULL", now, now, duty)
 }
 
 // RoomFreed wakes the duties that put room to use.
 func (s *Store) RoomFreed(ctx context.Context, now models.Time) error {
-	return wake(s.with(ctx).Where("duty IN (?, ?) AND duty <> '' AND site_id IS NULL", models.DutyReplace, models.DutyQueue), now).Error
+	if err := s.WakeDuty(ctx, models.DutyReplace, now); err != nil {
+		return err
+	}
+	return s.WakeDuty(ctx, models.DutyQueue, now)
 }
 
 // WakeSiteDuty makes one site's duty due at a time, unless it is due sooner.
 func (s *Store) WakeSiteDuty(ctx context.Context, site *models.Site, duty models.Duty, due models.Time) error {
-	return s.with(ctx).Exec(`INSERT INTO steps (site_id, duty, due, worker) VALUES (?, ?, ?, ?)
+	return s.write(ctx, `INSERT INTO steps (site_id, duty, due, worker) VALUES (?, ?, ?, ?)
 		ON CONFLICT (site_id, duty) WHERE site_id IS NOT NULL DO UPDATE SET worker = excluded.worker, serial = steps.serial + 1,
-		due = CASE WHEN steps.due < excluded.due THEN steps.due ELSE excluded.due END`, site.ID, duty, due, site.Settings.Local.Worker).Error
+		due = CASE WHEN steps.due < excluded.due THEN steps.due ELSE excluded.due END`, site.ID, duty, due, site.Settings.Local.Worker)
 }
 
 // WakeDutiesOf makes all of one site's duties due.
 func (s *Store) WakeDutiesOf(ctx context.Context, site models.ID, now models.Time) error {
-	return wake(s.with(ctx).Where("site_id = ?", site), now).Error
+	return s.write(ctx, wakeSteps+"site_id = ?", now, now, site)
 }
 
 // WakeStep makes a step due, and reports whether there is one.
 func (s *Store) WakeStep(ctx context.Context, id models.ID, now models.Time) (bool, error) {
-	result := wake(s.with(ctx).Where("id = ?", id), now)
+	result := s.with(ctx).Exec(wakeSteps+"id = ?", now, now, id)
 	return result.RowsAffected > 0, result.Error
-}
-
-func wake(steps *gorm.DB, now models.Time) *gorm.DB {
-	return steps.Table("steps").Updates(map[string]any{
-		"due":    gorm.Expr("CASE WHEN due < ? THEN due ELSE ? END", now, now),
-		"serial": gorm.Expr("serial + 1"),
-	})
 }
 
 // DeleteStep removes the step of a booking that is final.
 func (s *Store) DeleteStep(ctx context.Context, booking models.ID) error {
-	return s.with(ctx).Exec("DELETE FROM steps WHERE booking_id = ?", booking).Error
+	return s.write(ctx, "DELETE FROM steps WHERE booking_id = ?", booking)
 }
 
 // DueSteps gives the steps that a worker could take now, the longest due first.

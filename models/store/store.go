@@ -33,8 +33,10 @@ type Store struct {
 	preamble string
 	// key is nil until UseKeyFile has been called.
 	key *key
-	// gathered is not nil during Together.
-	gathered []statement
+	// bookingRows and holdRows write the two tables that grow with every booking.
+	bookingRows, holdRows *rowWriter
+	// tx is nil outside a transaction that writes.
+	tx *transaction
 }
 
 // open connects, and gives the store once upgrade has brought its schema up to date.
@@ -55,6 +57,12 @@ func (s *Store) open(ctx context.Context, dialector gorm.Dialector, upgrade func
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	s.db = db
+	if s.bookingRows, err = newRowWriter(db, &models.Booking{}, "owner_id", "community_id", "contract_id"); err != nil {
+		return nil, err
+	}
+	if s.holdRows, err = newRowWriter(db, &models.Hold{}); err != nil {
+		return nil, err
+	}
 	if err := upgrade(s, ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate the database: %w", err), pool.Close())
 	}
@@ -78,30 +86,6 @@ func (s *Store) TryWriting(ctx context.Context) error {
 	return s.Transaction(ctx, func(tx *Store) error { return tx.with(ctx).Exec("UPDATE forecasts SET at = at").Error })
 }
 
-// Transaction commits what write does, or none of it. Every write goes through
-// one, and it must use only the store that it is given.
-func (s *Store) Transaction(ctx context.Context, write func(tx *Store) error) error {
-	if s.turn != nil {
-		select {
-		case s.turn <- struct{}{}:
-			defer func() { <-s.turn }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	conditions := unmetConditions(ctx)
-	err := s.transact(s.with(ctx), func(tx *Store) error {
-		if err := tx.check(ctx, conditions); err != nil {
-			return err
-		}
-		return write(tx)
-	})
-	for _, c := range conditions {
-		c.met.Store(err == nil)
-	}
-	return err
-}
-
 // View lets read see the database as it was at one instant, and blocks no writer.
 func (s *Store) View(ctx context.Context, read func(tx *Store) error) error {
 	options := &sql.TxOptions{ReadOnly: true}
@@ -118,19 +102,21 @@ func (s *Store) transact(db *gorm.DB, use func(tx *Store) error, options ...*sql
 				return err
 			}
 		}
-		return use(&Store{db: db, key: s.key})
+		return use(&Store{db: db, key: s.key, bookingRows: s.bookingRows, holdRows: s.holdRows})
 	}, options...)
 }
 
 func (s *Store) isPostgres() bool { return s.db.Name() == "postgres" }
 
-// with starts a query. On SQLite it cannot be cancelled: watching the context
-// takes two goroutines for each statement, which cost more than most statements do.
+// with starts a query, which sees all that the transaction has written. One in a transaction that writes cannot be cancelled,
+// since others may share that. Nor can any on SQLite, where watching the context costs more than most statements do.
 func (s *Store) with(ctx context.Context) *gorm.DB {
-	if tx, checking := ctx.Value(checkingKey{}).(*Store); checking {
-		s = tx
+	s = s.in(ctx)
+	if s.tx != nil {
+		s.tx.statements++
+		_ = s.Flush(ctx) // The transaction keeps the error, and ends with it.
 	}
-	if !s.isPostgres() {
+	if s.tx != nil || !s.isPostgres() {
 		ctx = context.WithoutCancel(ctx)
 	}
 	return s.db.WithContext(ctx)

@@ -26,7 +26,8 @@ func TestAFailedTransactionLeavesNothing(t *testing.T) {
 func TestTheCalendarClockNeverGoesBack(t *testing.T) {
 	s := storetest.Open(t)
 	for i, step := range []struct{ now, want models.Time }{{100, 100}, {90, 100}, {101, 101}} {
-		version, at, err := s.LockCalendar(t.Context(), step.now)
+		locked, err := s.LockCalendar(t.Context(), step.now)
+		version, at := locked.Version, locked.Clock
 		if err != nil || version != int64(i+1) || at != step.want {
 			t.Fatalf("lock at %d: version %d, time %d, %v", step.now, version, at, err)
 		}

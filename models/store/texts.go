@@ -33,6 +33,12 @@ func (s *Store) keepText(ctx context.Context, t models.BookingText) (digest stri
 		return "", 0, err
 	}
 	digest = fmt.Sprintf("%x", sha256.Sum256(body))
+	if s.tx != nil {
+		if s.tx.texts[digest] {
+			return digest, 0, nil
+		}
+		s.tx.texts[digest] = true
+	}
 	var kept bool
 	if err := s.with(ctx).Raw("SELECT EXISTS (SELECT 1 FROM texts WHERE digest = ?)", digest).Row().Scan(&kept); err != nil || kept {
 		return digest, 0, err
@@ -51,8 +57,11 @@ func (s *Store) rowOf(ctx context.Context, b *models.Booking) (_ *models.Booking
 }
 
 func (s *Store) dropUnusedText(ctx context.Context, digest string) error {
-	return s.with(ctx).Exec(`DELETE FROM texts WHERE digest = ?
-		AND NOT EXISTS (SELECT 1 FROM bookings WHERE text_digest = texts.digest AND text_digest <> '')`, digest).Error
+	if s.tx != nil {
+		delete(s.tx.texts, digest)
+	}
+	return s.write(ctx, `DELETE FROM texts WHERE digest = ?
+		AND NOT EXISTS (SELECT 1 FROM bookings WHERE text_digest = texts.digest AND text_digest <> '')`, digest)
 }
 
 // fillInTexts asks nothing of the database unless one of the bookings has a long text.

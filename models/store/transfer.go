@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	"gorm.io/gorm"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -37,13 +36,8 @@ func (s *Store) Fill(ctx context.Context, from *Store) error {
 	if err != nil {
 		return err
 	}
-	// COPY needs the connection itself, which a transaction does not show.
-	return s.with(ctx).Connection(func(db *gorm.DB) error {
-		conn := db.Statement.ConnPool.(*sql.Conn)
-		return s.transact(db, func(tx *Store) error {
-			to := filling{tx, conn}
-			return from.View(ctx, func(from *Store) error { return to.fill(ctx, from, tables) })
-		})
+	return s.writing(ctx, func(tx *Store) error {
+		return from.View(ctx, func(from *Store) error { return filling{tx}.fill(ctx, from, tables) })
 	})
 }
 
@@ -90,13 +84,10 @@ func (s *Store) checkUnused(ctx context.Context, tables []table) error {
 }
 
 // filling is the transaction of a Fill.
-type filling struct {
-	*Store
-	conn *sql.Conn
-}
+type filling struct{ *Store }
 
 func (f filling) fill(ctx context.Context, from *Store, tables []table) error {
-	version, _, err := f.LockCalendar(ctx, 0)
+	locked, err := f.LockCalendar(ctx, 0)
 	if err != nil {
 		return err
 	}
@@ -115,7 +106,7 @@ func (f filling) fill(ctx context.Context, from *Store, tables []table) error {
 		}
 	}
 	// A version that no process has seen, and that has no change row, makes each load the calendar anew.
-	return f.with(ctx).Exec("UPDATE calendar SET version = version + ?", version).Error
+	return f.with(ctx).Exec("UPDATE calendar SET version = version + ?", locked.Version).Error
 }
 
 func (f filling) copyTable(ctx context.Context, from *Store, t table) error {
@@ -141,7 +132,7 @@ func (f filling) copyTable(ctx context.Context, from *Store, t table) error {
 }
 
 func (f filling) copyAll(ctx context.Context, t table, rows tableRows) error {
-	return f.conn.Raw(func(conn any) error {
+	return f.tx.conn.Raw(func(conn any) error {
 		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{t.name}, t.names(), rows)
 		return err
 	})

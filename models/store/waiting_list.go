@@ -7,7 +7,17 @@ import (
 )
 
 // SaveWait stores an entry of the waiting list, and gives a new one its ID.
-func (s *Store) SaveWait(ctx context.Context, w *models.Wait) error { return s.with(ctx).Save(w).Error }
+func (s *Store) SaveWait(ctx context.Context, w *models.Wait) error {
+	if w.ID == 0 {
+		return s.changingTerms(ctx).Create(w).Error
+	}
+	return s.with(ctx).Save(w).Error
+}
+
+// PeopleWaiting gives those who have an open entry.
+func (s *Store) PeopleWaiting(ctx context.Context) ([]models.ID, error) {
+	return all[models.ID](s.with(ctx).Raw("SELECT DISTINCT person_id FROM waits WHERE outcome = '' ORDER BY person_id"))
+}
 
 // Wait finds an entry.
 func (s *Store) Wait(ctx context.Context, id models.ID) (*models.Wait, error) {

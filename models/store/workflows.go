@@ -12,10 +12,18 @@ const awaitsOthers = `(bookings.dependent AND EXISTS (SELECT 1 FROM dependencies
 
 // AddDependencies stores those of a new booking.
 func (s *Store) AddDependencies(ctx context.Context, dependencies []models.Dependency) error {
-	if len(dependencies) == 0 {
-		return nil
+	for _, d := range dependencies {
+		err := s.write(ctx, "INSERT INTO dependencies (booking_id, after_id, any_end) VALUES (?, ?, ?)", d.BookingID, d.AfterID, d.AnyEnd)
+		if err != nil {
+			return err
+		}
 	}
-	return s.with(ctx).CreateInBatches(dependencies, batchSize).Error
+	return nil
+}
+
+// MarkFollowed notes that another booking has come to depend on one that was stored as followed by none.
+func (s *Store) MarkFollowed(ctx context.Context, booking models.ID) error {
+	return s.write(ctx, "UPDATE bookings SET followed = TRUE WHERE id = ? AND NOT followed", booking)
 }
 
 // DependenciesOf lists what a booking depends on.
@@ -23,9 +31,9 @@ func (s *Store) DependenciesOf(ctx context.Context, booking models.ID) ([]models
 	return all[models.Dependency](s.with(ctx).Where("booking_id = ?", booking).Order("after_id"))
 }
 
-// DependenciesOn lists what depends on a booking.
-func (s *Store) DependenciesOn(ctx context.Context, booking models.ID) ([]models.Dependency, error) {
-	return all[models.Dependency](s.with(ctx).Where("after_id = ?", booking).Order("booking_id"))
+// DependenciesOn lists what depends on some bookings.
+func (s *Store) DependenciesOn(ctx context.Context, bookings ...models.ID) ([]models.Dependency, error) {
+	return all[models.Dependency](s.with(ctx).Where("after_id IN ?", bookings).Order("booking_id, after_id"))
 }
 
 // AwaitsOthers reports whether a booking depends on one that has not ended.
@@ -34,22 +42,22 @@ func (s *Store) AwaitsOthers(ctx context.Context, booking models.ID) (awaits boo
 	return awaits, err
 }
 
-// NoteTurn records whether a booking that has just ended did so before something that it depends on.
-func (s *Store) NoteTurn(ctx context.Context, booking models.ID) (outOfTurn bool, err error) {
-	err = s.with(ctx).Raw("UPDATE bookings SET ended_out_of_turn = "+awaitsOthers+" WHERE id = ? RETURNING ended_out_of_turn", booking).Row().Scan(&outOfTurn)
-	return outOfTurn, err
+// MarkOutOfTurn is for a booking with dependencies that has just ended. ReachTurns takes the mark off if it waits for nothing.
+func (s *Store) MarkOutOfTurn(ctx context.Context, booking models.ID) error {
+	return s.write(ctx, "UPDATE bookings SET ended_out_of_turn = TRUE WHERE id = ?", booking)
 }
 
-// ReachTurns finds the dependants of a booking that ended out of turn and now wait for nothing, and takes that mark off them.
-func (s *Store) ReachTurns(ctx context.Context, after models.ID) (ids []models.ID, err error) {
+// ReachTurns looks at some bookings and at their dependants. It finds those that ended out of turn and now wait for nothing, and takes that mark off them.
+func (s *Store) ReachTurns(ctx context.Context, bookings []models.ID) (ids []models.ID, err error) {
 	err = s.with(ctx).Raw(`UPDATE bookings SET ended_out_of_turn = FALSE
-		WHERE id IN (SELECT booking_id FROM dependencies WHERE after_id = ?) AND ended_out_of_turn AND NOT `+awaitsOthers+` RETURNING id`, after).Scan(&ids).Error
+		WHERE id IN (SELECT booking_id FROM dependencies WHERE after_id IN ? UNION ALL SELECT id FROM bookings WHERE id IN ?)
+		AND ended_out_of_turn AND NOT `+awaitsOthers+` RETURNING id`, bookings, bookings).Scan(&ids).Error
 	return ids, err
 }
 
-// WakeDependants makes the steps of what depends on a booking due.
-func (s *Store) WakeDependants(ctx context.Context, after models.ID, now models.Time) error {
-	return wake(s.with(ctx).Where("booking_id IN (SELECT booking_id FROM dependencies WHERE after_id = ?)", after), now).Error
+// WakeDependants makes the steps of what depends on some bookings due.
+func (s *Store) WakeDependants(ctx context.Context, after []models.ID, now models.Time) error {
+	return s.with(ctx).Exec(wakeSteps+"booking_id IN (SELECT booking_id FROM dependencies WHERE after_id IN ?)", now, now, after).Error
 }
 
 // AddWorkflow stores a new workflow without its bookings, and gives it its ID.

@@ -31,7 +31,7 @@ func (s *Service) now() models.Time { return models.TimeOf(s.clock.Now()) }
 // write runs a change that depends on who holds an address or a role.
 func (s *Service) write(ctx context.Context, change func(tx *store.Store) error) error {
 	return s.store.Transaction(ctx, func(tx *store.Store) error {
-		if err := tx.LockPeople(ctx); err != nil {
+		if err := tx.Lock(ctx); err != nil {
 			return err
 		}
 		return change(tx)

@@ -21,7 +21,6 @@ type Service struct {
 
 	store    *store.Store
 	calendar *calendar.Calendar
-	burst    burst
 }
 
 // New gives the service.
@@ -78,12 +77,11 @@ func (s *Service) book(ctx context.Context, req models.Request, o quote.Order, b
 		notBefore = offer.Start
 	}
 	var q *quote.Quoter
-	var version int64
 	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		if first, err = firstWithKey(ctx, tx.Store, b); err != nil || first != 0 {
 			return err
 		}
-		if err := s.burst.lookUp(ctx, tx, &o, max(tx.Now, notBefore)); err != nil {
+		if err := o.LookUp(ctx, tx.Store, max(tx.Now, notBefore)); err != nil {
 			return err
 		}
 		if err := o.Follow(ctx, tx.Store); err != nil {
@@ -92,7 +90,6 @@ func (s *Service) book(ctx context.Context, req models.Request, o quote.Order, b
 		if q, err = quote.NewQuoter(tx.Snapshot(), tx.Now, o); err != nil {
 			return err
 		}
-		version = tx.Version()
 		if err := record.Book(ctx, q, tx, b, notBefore); err != nil || q.Queued {
 			return err
 		}
@@ -100,9 +97,6 @@ func (s *Service) book(ctx context.Context, req models.Request, o quote.Order, b
 	})
 	if errors.Is(err, quote.ErrNoRoom) {
 		return 0, q.Refusal()
-	}
-	if err == nil && first == 0 {
-		s.burst.remember(o, b, version)
 	}
 	return first, err
 }

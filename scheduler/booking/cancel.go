@@ -88,24 +88,21 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 			all = append(all, models.CalledOff{Booking: b})
 		}
 	}
-	for i := 0; i < len(all); i++ {
-		if err := priceCallingOff(ctx, st, snapshot, now, by, &all[i]); err != nil {
-			return nil, err
+	for priced := 0; priced < len(all); {
+		var unsuccessful []*models.Booking
+		for ; priced < len(all); priced++ {
+			if err := priceCallingOff(ctx, st, snapshot, now, by, &all[priced]); err != nil {
+				return nil, err
+			}
+			if b := calledOff(snapshot.Inventory, all[priced].Booking); b != nil {
+				unsuccessful = append(unsuccessful, b)
+			}
 		}
-		b := all[i].Booking
-		if b.State == models.Active && !record.EndsByItself(snapshot.Inventory, &b) {
-			continue // To be stopped is its ordinary end, and a success.
-		}
-		needy, err := needingSuccessOf(ctx, st, b.ID, seen)
+		needy, err := record.NeedingSuccessOf(ctx, st, unsuccessful, seen)
 		if err != nil {
 			return nil, err
 		}
-		if b.State = models.Cancelled; all[i].State == models.Active {
-			b.State = models.Done
-		}
-		for _, dependant := range needy {
-			all = append(all, models.CalledOff{Booking: dependant, Because: record.LacksSuccessOf(&b)})
-		}
+		all = append(all, needy...)
 	}
 	slices.SortFunc(all, func(a, b models.CalledOff) int { return cmp.Compare(a.ID, b.ID) })
 	return all, nil
@@ -130,33 +127,18 @@ func CancelAll(ctx context.Context, tx *calendar.Tx, by models.Actor, asked []mo
 	if err != nil {
 		return nil, err
 	}
-	// The last goes first, so that none is set free to start by the end of another.
-	for _, one := range slices.Backward(all) {
-		if err := record.CallOff(ctx, tx, by, &one.Booking, one.Because); err != nil {
-			return nil, err
-		}
-	}
-	if len(all) > 1 {
-		_, err = record.CountStored(ctx, tx, by, models.Bytes(len(all))*record.RowsSize)
-	}
-	return all, err
+	return all, record.Cancel(ctx, tx, by, all)
 }
 
-// needingSuccessOf reads the open bookings that can only follow a booking's success, but for those that have been seen. It marks them as seen.
-func needingSuccessOf(ctx context.Context, st *store.Store, id models.ID, seen map[models.ID]bool) ([]models.Booking, error) {
-	dependencies, err := st.DependenciesOn(ctx, id)
-	if err != nil {
-		return nil, err
+// calledOff gives a booking in the state that it will end in, or nil if being stopped is its ordinary end, and a success.
+func calledOff(inv *models.Inventory, b models.Booking) *models.Booking {
+	switch {
+	case b.State != models.Active:
+		b.State = models.Cancelled
+	case record.EndsByItself(inv, &b):
+		b.State = models.Done
+	default:
+		return nil
 	}
-	var ids []models.ID
-	for _, d := range dependencies {
-		if !d.AnyEnd && !seen[d.BookingID] {
-			ids, seen[d.BookingID] = append(ids, d.BookingID), true
-		}
-	}
-	if ids == nil {
-		return nil, nil
-	}
-	needy, err := st.Bookings(ctx, models.BookingFilter{IDs: ids})
-	return slices.DeleteFunc(needy, func(b models.Booking) bool { return !b.Cancellable() }), err
+	return &b
 }

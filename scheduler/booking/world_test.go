@@ -109,9 +109,9 @@ func (w *world) expectCommitted(credits string) {
 
 // unchanged fails the test if anything is written before the function that it gives is called.
 func (w *world) unchanged() func() {
-	before := must.Get(w.Store.CalendarVersion(w.Context()))
+	before := must.Get(w.Store.Stamp(w.Context()))
 	return func() {
 		w.Helper()
-		equal(w, "the calendar's version", must.Get(w.Store.CalendarVersion(w.Context())), before)
+		equal(w, "the calendar's version", must.Get(w.Store.Stamp(w.Context())), before)
 	}
 }

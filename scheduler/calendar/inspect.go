@@ -8,9 +8,9 @@ import (
 
 // Inspect lets code that is written for a transaction under the lock read the calendar without taking that. It must change nothing.
 func (c *Calendar) Inspect(ctx context.Context, read func(tx *Tx) error) error {
-	snapshot, err := c.Snapshot(ctx)
+	view, err := c.View(ctx)
 	if err != nil {
 		return err
 	}
-	return c.store.View(ctx, func(st *store.Store) error { return read(&Tx{Store: st, Now: c.Now(), snapshot: snapshot}) })
+	return c.store.View(ctx, func(st *store.Store) error { return read(&Tx{Store: st, Now: view.now, snapshot: view.snapshot}) })
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -73,12 +72,18 @@ func Book(ctx context.Context, q *quote.Quoter, tx *calendar.Tx, b *models.Booki
 	}
 	b.Contract.Committed += b.Cost
 	quote.FillInSeating(q.Snapshot.Inventory, b)
-	return tx.Together(ctx, func() error {
-		return cmp.Or(
-			Schedule(ctx, tx, b),
-			post(ctx, tx, b, 0, models.LedgerEntry{Kind: models.EntryCommit, Committed: b.Cost}),
-			tx.Log(ctx, Event(tx, q.Asker, b, what, b.State, b.Span).Telling(noticeOfBooking(b))))
-	})
+	for _, d := range q.After {
+		if err := tx.MarkFollowed(ctx, d.AfterID); err != nil {
+			return err
+		}
+	}
+	if err := Schedule(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := post(ctx, tx, b, 0, models.LedgerEntry{Kind: models.EntryCommit, Committed: b.Cost}); err != nil {
+		return err
+	}
+	return tx.Log(ctx, Event(tx, q.Asker, b, what, b.State, b.Span).Telling(noticeOfBooking(b)))
 }
 
 // CloseWaitFor closes the entry, if there is one, that a booking's owner no longer needs now that they have made it, or changed it

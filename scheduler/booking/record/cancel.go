@@ -2,13 +2,34 @@ package record
 
 import (
 	"context"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
-func CallOff(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, why string) error {
+// Cancel records a cancellation, whose bookings are as they are stored. It leaves them as they were, to be shown.
+func Cancel(ctx context.Context, tx *calendar.Tx, by models.Actor, all models.Cancellation) error {
+	var ended []*models.Booking
+	for _, one := range slices.Backward(all) {
+		b := one.Clone()
+		if err := callOff(ctx, tx, by, b, one.Because); err != nil {
+			return err
+		}
+		if b.State.Final() {
+			ended = append(ended, b)
+		}
+	}
+	if err := tellDependants(ctx, tx, by, ended...); err != nil || len(all) < 2 {
+		return err
+	}
+	_, err := countStored(ctx, tx, by, models.Bytes(len(all))*RowsSize)
+	return err
+}
+
+// callOff leaves the booking's dependants to its caller.
+func callOff(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, why string) error {
 	move := lifecycle.Move{To: models.Cancelled, Why: why}
 	switch b.State {
 	case models.Ending:
@@ -18,7 +39,7 @@ func CallOff(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Bo
 	case models.Active:
 		move = lifecycle.Move{To: models.Ending, Outcome: models.Done, Why: "Released early"}
 	}
-	if err := Move(ctx, tx, by, b, move); err != nil {
+	if err := moveAlone(ctx, tx, by, b, move); err != nil || b.State.Final() {
 		return err
 	}
 	return tx.WakeBooking(ctx, b.ID, tx.Now)

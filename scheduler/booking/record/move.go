@@ -28,6 +28,14 @@ var onSchedule = map[models.State]string{
 // all that follows for its holds, the ledger and the log. It checks that the
 // move is legal, but not who is asking.
 func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, move lifecycle.Move) error {
+	if err := moveAlone(ctx, tx, by, b, move); err != nil || !b.State.Final() {
+		return err
+	}
+	return tellDependants(ctx, tx, by, b)
+}
+
+// moveAlone is Move without what follows for the booking's dependants.
+func moveAlone(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, move lifecycle.Move) error {
 	if !lifecycle.Allows(b.State, move.To) {
 		return fmt.Errorf("booking %s may not go from %s to %s", b.ID, b.State, move.To)
 	}
@@ -76,10 +84,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	if err := Save(ctx, tx, b); err != nil {
 		return err
 	}
-	if err := tx.Log(ctx, Event(tx, by, b, cmp.Or(move.Why, onSchedule[move.To]), move.To, models.Span{}).Telling(kind)); err != nil || !b.State.Final() {
-		return err
-	}
-	return tellDependants(ctx, tx, by, b)
+	return tx.Log(ctx, Event(tx, by, b, cmp.Or(move.Why, onSchedule[move.To]), move.To, models.Span{}).Telling(kind))
 }
 
 // lastBegun is when a booking last came to any of its hosts, as it does with each part, and again whenever a slot moves.

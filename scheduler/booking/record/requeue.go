@@ -51,6 +51,7 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 
 func archive(ctx context.Context, tx *calendar.Tx, b *models.Booking) (*models.Booking, error) {
 	run := *b
+	run.Followed = false
 	run.ID, run.RunOf, run.IdempotencyKey, run.Cost, run.Holds, run.Counted = 0, b.ID, "", 0, nil, nil
 	run.Queue = &models.Queueing{SiteID: b.Queue.SiteID, Length: b.Queue.Length, Profile: b.Queue.Profile, Allocated: b.Queue.Allocated}
 	if err := tx.AddBooking(ctx, &run); err != nil {

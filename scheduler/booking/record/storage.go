@@ -10,8 +10,8 @@ import (
 // RowsSize is about what a booking takes in the database, with its holds, ledger and history, and without its text.
 const RowsSize = 2 * models.KiB
 
-// CountStored adds to what a person has stored today. Text and cancelled bookings cost no credits, so no other quota bounds them.
-func CountStored(ctx context.Context, tx *calendar.Tx, by models.Actor, more models.Bytes) (today models.Bytes, err error) {
+// countStored adds to what a person has stored today. Text and cancelled bookings cost no credits, so no other quota bounds them.
+func countStored(ctx context.Context, tx *calendar.Tx, by models.Actor, more models.Bytes) (today models.Bytes, err error) {
 	if by.ID == 0 {
 		return 0, nil
 	}
@@ -20,7 +20,7 @@ func CountStored(ctx context.Context, tx *calendar.Tx, by models.Actor, more mod
 
 // AllowStoring is countStored for what can be refused.
 func AllowStoring(ctx context.Context, tx *calendar.Tx, by models.Actor, more models.Bytes) error {
-	today, err := CountStored(ctx, tx, by, more)
+	today, err := countStored(ctx, tx, by, more)
 	if today > models.MaxStoredDaily {
 		return models.Conflictf("today you have stored the %s of text and cancelled bookings that one person may; "+
 			"until midnight UTC you can make only single bookings, with short scripts", models.MaxStoredDaily)

@@ -104,7 +104,7 @@ func (s *Service) Ask(ctx context.Context, actor models.Actor, req Request) (*mo
 
 // add checks the room again, since the person may have been sending other files meanwhile.
 func (s *Service) add(ctx context.Context, tx *store.Store, actor models.Actor, r *models.Replay) error {
-	if err := tx.LockPeople(ctx); err != nil {
+	if err := tx.Lock(ctx); err != nil {
 		return err
 	}
 	room, err := images.PersonalRoom(ctx, tx, s.Quotas, actor)

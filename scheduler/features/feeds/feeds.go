@@ -107,7 +107,7 @@ func (s *Service) Follow(ctx context.Context, actor models.Actor, kind models.Fe
 
 func (s *Service) add(ctx context.Context, tx *store.Store, actor models.Actor, feed *models.Feed) error {
 	// A double click must not leave two addresses.
-	if err := tx.LockPeople(ctx); err != nil {
+	if err := tx.Lock(ctx); err != nil {
 		return err
 	}
 	stored, err := tx.FeedsOf(ctx, actor.ID)

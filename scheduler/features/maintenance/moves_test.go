@@ -29,9 +29,9 @@ func (w *world) closeSouth(span models.Span) (*models.Maintenance, display.Maint
 		}
 		return fmt.Sprint(text, len(impact.Reseated), len(impact.Stranded))
 	}
-	version := must.Get(w.Store.CalendarVersion(w.Context()))
+	version := must.Get(w.Store.Stamp(w.Context()))
 	preview := must.Get(w.Preview(w.Context(), models.System(), *m))
-	if must.Get(w.Store.CalendarVersion(w.Context())) != version {
+	if must.Get(w.Store.Stamp(w.Context())) != version {
 		w.Fatal("the preview changed the calendar")
 	}
 	impact := must.Get(w.Schedule(w.Context(), models.System(), m))

@@ -45,9 +45,6 @@ func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name st
 	}
 	result := &display.Import{Ignored: file.Ignored}
 	err = s.write(ctx, actor, name, func(tx *calendar.Tx, b *books) (_ string, err error) {
-		if err := tx.LockPeople(ctx); err != nil {
-			return "", err
-		}
 		// Roles change under that lock, and may have done since the books were opened.
 		if b.members, err = tx.Members(ctx, b.community.ID); err != nil {
 			return "", err

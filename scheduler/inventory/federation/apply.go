@@ -94,10 +94,6 @@ func (a *applier) checkAndWrite(ctx context.Context) (err error) {
 	if a.record, err = loadRecord(ctx, a.Tx.Store); err != nil {
 		return err
 	}
-	// Someone may be signing in to claim an address that the file names.
-	if err := a.Tx.LockPeople(ctx); err != nil {
-		return err
-	}
 	for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.limits, a.checkPolicyNames} {
 		if err := checkSection(ctx); err != nil {
 			return err

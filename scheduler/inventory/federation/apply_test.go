@@ -107,9 +107,9 @@ func TestEveryKeyIsStored(t *testing.T) {
 
 func TestARepeatLeavesNoTrace(t *testing.T) {
 	w := schedulertest.New(t, everyKey)
-	version := must.Get(w.Store.CalendarVersion(t.Context()))
+	version := must.Get(w.Store.Stamp(t.Context()))
 	wantChanges(t, w.Apply(everyKey))
-	if now := must.Get(w.Store.CalendarVersion(t.Context())); now != version {
+	if now := must.Get(w.Store.Stamp(t.Context())); now != version {
 		t.Errorf("the calendar went from version %d to %d", version, now)
 	}
 }

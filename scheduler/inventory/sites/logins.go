@@ -56,9 +56,6 @@ func (s *Service) SetLogin(ctx context.Context, actor models.Actor, siteName, em
 		if err := c.Err(); err != nil {
 			return err
 		}
-		if err := e.Tx.LockPeople(ctx); err != nil {
-			return err
-		}
 		return PutLogin(ctx, e, site, email, name, models.SourceInvitation)
 	})
 }

@@ -114,12 +114,12 @@ func TestWhatIsWithheld(t *testing.T) {
 func TestTheCalendarIsWrittenOnlyForAChangeOrARenewal(t *testing.T) {
 	w := newWorld(t)
 	w.poll(0, totals("flow", 10, 2))
-	before := must.Get(w.Store.CalendarVersion(t.Context()))
+	before := must.Get(w.Store.Stamp(t.Context())).Version
 	for range 12 {
 		w.poll(1, w.output)
 		w.poll(0, w.output)
 	}
-	if writes := must.Get(w.Store.CalendarVersion(t.Context())) - before; writes != 2 || w.runs != 13 {
+	if writes := must.Get(w.Store.Stamp(t.Context())).Version - before; writes != 2 || w.runs != 13 {
 		t.Errorf("%d writes and %d runs in 12 minutes", writes, w.runs)
 	}
 	w.poll(120, w.output)

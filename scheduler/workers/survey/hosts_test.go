@@ -100,9 +100,9 @@ func TestAHostThatAnOperatorOpensWhileItIsDownIsClosedAgain(t *testing.T) {
 	w.run(3 * pass)
 	must.OK(w, maintenance.New(w.Store, w.Calendar).Remove(t.Context(), w.operator, w.condition().Hosts[w.host("h1").ID].MaintenanceID))
 	w.run(pass)
-	version := must.Get(w.Store.CalendarVersion(t.Context()))
+	version := must.Get(w.Store.Stamp(t.Context()))
 	w.run(2 * pass)
-	w.equal("closed, with one outage and no more writes", []any{w.closures(), len(w.outages()), must.Get(w.Store.CalendarVersion(t.Context()))}, []any{"[Host h1 is down in 0]", 1, version})
+	w.equal("closed, with one outage and no more writes", []any{w.closures(), len(w.outages()), must.Get(w.Store.Stamp(t.Context()))}, []any{"[Host h1 is down in 0]", 1, version})
 
 	must.Get(w.Survey.Sites.RemoveHosts(t.Context(), w.operator, "cloud", "h1"))
 	w.run(pass)

@@ -72,14 +72,14 @@ func earliestFit(t *testing.T, w *workload) {
 
 	keep(t, a, members, holds)
 	must.Get(a.Calendar.Snapshot(t.Context()))
-	version := must.Get(a.Store.CalendarVersion(t.Context()))
+	version := must.Get(a.Store.Stamp(t.Context()))
 	// The whole call is timed, which is a little more than the time under the lock.
 	var bookings timings
 	for _, req := range requests {
 		bookings.time(func() { must.Get(a.Bookings.Book(t.Context(), members[0], req, "")) })
 	}
 	var moved []int
-	for _, change := range must.Get(a.Store.ChangesSince(t.Context(), version)) {
+	for _, change := range must.Get(a.Store.ChangesSince(t.Context(), version.Version)) {
 		if n := len(change.Edits[0].Drop); n > 0 {
 			moved = append(moved, n)
 		}

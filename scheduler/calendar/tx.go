@@ -1,11 +1,8 @@
 package calendar
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -18,6 +15,9 @@ type Tx struct {
 	// Now is never earlier than the last change's time, whichever process made it.
 	Now models.Time
 
+	// base is the version that it began on.
+	base     *version
+	terms    *terms
 	snapshot *plan.Snapshot
 	change   models.Change
 }
@@ -25,9 +25,6 @@ type Tx struct {
 // Snapshot is the calendar with this transaction's edits so far, and the
 // inventory as it was when the transaction began, or was last reloaded.
 func (tx *Tx) Snapshot() *plan.Snapshot { return tx.snapshot }
-
-// Version numbers the change that the transaction makes. Versions have no gaps.
-func (tx *Tx) Version() int64 { return tx.change.Version }
 
 // Apply stores an edit. A hold that is put without an ID is given one; a hold
 // that is both dropped and put is changed. The edit must not be changed afterwards.
@@ -95,76 +92,17 @@ func (tx *Tx) Reload(ctx context.Context) error {
 	return err
 }
 
-// errRehearsed rolls a rehearsal back.
-var errRehearsed = errors.New("only rehearsed")
-
-// Rehearse is Write, with all that it did undone. It is for previews that must be the very action.
-func (c *Calendar) Rehearse(ctx context.Context, decide func(tx *Tx) error) error {
-	err := c.Write(ctx, func(tx *Tx) error { return cmp.Or(decide(tx), errRehearsed) })
-	if errors.Is(err, errRehearsed) {
-		return nil
+// finish sends all that the transaction has gathered, with its change row.
+func (tx *Tx) finish(ctx context.Context) error {
+	if err := tx.wakeReservations(ctx); err != nil {
+		return err
 	}
-	return err
-}
-
-// Write runs decide once, under the calendar lock and on an up-to-date
-// snapshot, and commits all that it did or none.
-func (c *Calendar) Write(ctx context.Context, decide func(tx *Tx) error) error {
-	asked := c.clock.Now()
-	var held time.Duration
-	defer func() { c.Locked(c.clock.Since(asked)-held, held) }()
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := tx.wakeData(ctx); err != nil {
+		return err
 	}
-	for {
-		var taken time.Time
-		err := c.write(ctx, func(tx *Tx) error {
-			taken = c.clock.Now()
-			return decide(tx)
-		})
-		if !taken.IsZero() {
-			held += c.clock.Since(taken)
-		}
-		if !errors.Is(err, errMustLoad) {
-			return err
-		}
-		// Loading is slow, so it is done with the lock let go.
-		if _, err := c.current(ctx); err != nil {
-			return err
-		}
+	tx.change.Posted = tx.Posted()
+	if err := tx.AppendChange(ctx, &tx.change); err != nil {
+		return err
 	}
-}
-
-// write publishes only what is known to be committed. If a commit's result is
-// lost, the next catching up finds its change row, or does not.
-func (c *Calendar) write(ctx context.Context, decide func(tx *Tx) error) error {
-	var base *version
-	var tx *Tx
-	err := c.store.Transaction(ctx, func(st *store.Store) error {
-		number, now, err := st.LockCalendar(ctx, c.Now())
-		if err != nil {
-			return err
-		}
-		if base, err = c.catchUp(ctx, st, number-1); err != nil {
-			return err
-		}
-		tx = &Tx{Store: st, Now: now, snapshot: base.Snapshot, change: models.Change{Version: number, At: now}}
-		if err := decide(tx); err != nil {
-			return err
-		}
-		if err := tx.wakeReservations(ctx); err != nil {
-			return err
-		}
-		if err := tx.wakeData(ctx); err != nil {
-			return err
-		}
-		return st.AppendChange(ctx, &tx.change)
-	})
-	if err == nil && !tx.change.Reload {
-		c.publish(&version{tx.snapshot, tx.change.Version, base.loadedAt})
-	}
-	return err
+	return tx.Flush(ctx)
 }

@@ -1,0 +1,36 @@
+package store
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// numbers are the last IDs that bookings and holds were given. They are kept in the calendar's row.
+type numbers struct {
+	booking, hold models.ID
+	unsent        bool
+}
+
+// nextNumbers locks the calendar's row, if need be, so that the transaction can give out IDs.
+func (s *Store) nextNumbers(ctx context.Context) (*numbers, error) {
+	if s.tx.numbers == nil {
+		var n numbers
+		err := s.with(ctx).Raw("UPDATE calendar SET version = version RETURNING last_booking, last_hold").Row().Scan(&n.booking, &n.hold)
+		if err != nil {
+			return nil, err
+		}
+		s.tx.numbers = &n
+	}
+	s.tx.numbers.unsent = true
+	return s.tx.numbers, nil
+}
+
+// take gives the write that stores them, if they have changed.
+func (n *numbers) take() []statement {
+	if n == nil || !n.unsent {
+		return nil
+	}
+	n.unsent = false
+	return []statement{{"UPDATE calendar SET last_booking = ?, last_hold = ?", []any{int64(n.booking), int64(n.hold)}}}
+}
