@@ -36,6 +36,9 @@ func (p BookingPages) list(c echo.Context) error {
 	if filter.During, err = daysAsked(c); err != nil {
 		return err
 	}
+	if page.Exporting(c) {
+		return p.exportList(c, catalogue.Inventory, filter)
+	}
 	if list.Bookings, err = p.Bookings.Find(ctx, actor, filter, views.SearchOf(ctx)); err != nil {
 		return err
 	}
@@ -43,6 +46,17 @@ func (p BookingPages) list(c echo.Context) error {
 		return err
 	}
 	return page.Render(c, http.StatusOK, views.BookingListPage(list))
+}
+
+func (p BookingPages) exportList(c echo.Context, inv *models.Inventory, filter models.BookingFilter) error {
+	ctx, actor := caller(c)
+	count, bookings, err := p.Bookings.FindEach(ctx, actor, filter, views.SearchOf(ctx))
+	if err != nil {
+		return err
+	}
+	table := views.BookingExtract(inv, bookings)
+	table.Length = count
+	return page.Export(c, table)
 }
 
 // coming selects what is not final, soonest first.

@@ -6,13 +6,16 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/access"
+	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
@@ -111,6 +114,32 @@ func TestTheAuditShowsAdminsTheirOwnCommunity(t *testing.T) {
 	} {
 		if got := column(t, p.as("operator").Get("/audit?export=changes&"+query), "Who"); got != want {
 			t.Errorf("%s: %s, want %s", query, got, want)
+		}
+	}
+}
+
+func TestALongListIsExportedWholeAndInOrder(t *testing.T) {
+	p := newResearchPortal(t, schedulertest.Federation)
+	handlers.Members{Access: access.New(p.Store, p.Clock)}.Mount(p.server)
+	const count = 450
+	must.Get(booking.New(p.Store, p.Calendar).Book(t.Context(), p.Actor("member@example.org"), models.Request{
+		Name: "Daily", Start: p.Calendar.Now().Add(models.Day), Duration: models.Hour, Parts: []models.Part{{Hosts: 1}},
+		Repeat: &models.Repeat{Rule: fmt.Sprint("FREQ=DAILY;COUNT=", count)},
+	}, ""))
+	var rising []string
+	for id := 1; id <= count; id++ {
+		rising = append(rising, strconv.Itoa(id))
+	}
+	falling := slices.Clone(rising)
+	slices.Reverse(falling)
+	for address, want := range map[string][]string{
+		"/bookings?whose=all&export=bookings":             rising,
+		"/bookings?whose=all&sort=-start&export=bookings": falling,
+		"/audit?q=daily&sort=when&export=changes":         rising,
+		"/audit?q=daily&export=changes":                   falling,
+	} {
+		if got := column(t, p.as("lead").Get(address), "Booking"); got != strings.Join(want, " | ") {
+			t.Errorf("%s has %s", address, got)
 		}
 	}
 }

@@ -26,7 +26,11 @@ func (h Members) showLog(c echo.Context) error {
 	if filter.During, err = daysAsked(c); err != nil {
 		return err
 	}
-	lines, err := h.Access.Log(ctx, actor, filter, views.SearchOf(ctx))
+	find := func(search models.Search) ([]models.LogLine, error) { return h.Access.Log(ctx, actor, filter, search) }
+	if page.Exporting(c) {
+		return page.ExportByID(c, find, func(line *models.LogLine) models.ID { return line.ID }, views.LogExtract)
+	}
+	lines, err := find(views.SearchOf(ctx))
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,13 @@ func (p NoticePages) countUnseen(next echo.HandlerFunc) echo.HandlerFunc {
 
 func (p NoticePages) inbox(c echo.Context) error {
 	ctx, actor := caller(c)
-	found, err := p.Notices.Inbox(ctx, actor, models.NoticeKind(c.QueryParam("kind")), views.SearchOf(ctx))
+	find := func(search models.Search) ([]models.Notice, error) {
+		return p.Notices.Inbox(ctx, actor, models.NoticeKind(c.QueryParam("kind")), search)
+	}
+	if page.Exporting(c) {
+		return page.ExportByID(c, find, func(n *models.Notice) models.ID { return n.ID }, views.InboxExtract)
+	}
+	found, err := find(views.SearchOf(ctx))
 	if err != nil {
 		return err
 	}

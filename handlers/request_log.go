@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"net/http"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/berth-portal/berth/handlers/auth"
+	"github.com/berth-portal/berth/handlers/internal/stream"
 )
 
 type requestIDKey struct{}
@@ -41,11 +43,14 @@ func nameRequests(next echo.HandlerFunc) echo.HandlerFunc {
 // logRequests names the route, never the address: queries and feeds' paths hold secrets.
 func logRequests(config Config) echo.MiddlewareFunc {
 	return middleware.RequestLoggerWithConfig(middleware.RequestLoggerConfig{
-		Skipper: isAsset, HandleError: true, LogStatus: true, LogLatency: true,
+		Skipper: isAsset, HandleError: true, LogStatus: true, LogLatency: true, LogError: true,
 		LogValuesFunc: func(c echo.Context, v middleware.RequestLoggerValues) error {
 			r, level := c.Request(), slog.LevelInfo
 			if isProbe(c) && v.Status == http.StatusOK {
 				level = slog.LevelDebug
+			}
+			if errors.Is(v.Error, stream.ErrBrokenOff) && !errors.Is(v.Error, context.Canceled) {
+				config.Log.ErrorContext(r.Context(), "request failed", "method", r.Method, "route", c.Path(), "error", v.Error)
 			}
 			config.Log.Log(r.Context(), level, "request", "method", r.Method[:min(len(r.Method), 16)], "route", c.Path(),
 				"status", v.Status, "took", v.Latency, "person", int64(auth.Actor(r.Context()).ID))

@@ -12,15 +12,14 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-// download sends all of a statement's lines or, on an error, none: a file cut short would look whole.
+// download sends all of a statement's lines.
 func (p StatementPages) download(c echo.Context, s *display.Statement) error {
-	table := sheet.New("entry", "recorded", "booking", "name", "owner", "kind", "item", "site", "start", "end", "credits", "at_fault", "borne_by")
-	for lines, err := range p.Statements.Lines(c.Request().Context(), s) {
-		if err != nil {
-			return err
-		}
-		for _, line := range lines {
-			table.Add(statementRow(s.Inventory, line)...)
+	table := &sheet.Table{Columns: []string{"entry", "recorded", "booking", "name", "owner", "kind", "item", "site", "start", "end", "credits", "at_fault", "borne_by"}}
+	table.Rows = func(yield func([]any, error) bool) {
+		for line, err := range p.Statements.Lines(c.Request().Context(), s) {
+			if !yield(statementRow(s.Inventory, line), err) {
+				return
+			}
 		}
 	}
 	return page.Download(c, fmt.Sprintf("%s-%s", s.Contract.Name, s.Month), table)

@@ -1,5 +1,7 @@
 package models
 
+import "iter"
+
 // FeedEntry is a booking or maintenance, with only what its reader may know.
 type FeedEntry struct {
 	UID       string
@@ -17,8 +19,11 @@ type FeedEntry struct {
 
 // FeedContents is what a feed shows its owner.
 type FeedContents struct {
-	Feed    Feed
-	Entries []FeedEntry
+	Feed Feed
+	// Version is the same for as long as all the rest is.
+	Version string
+	// Entries are read as they are taken, so one may be newer than the Version.
+	Entries iter.Seq2[FeedEntry, error]
 	// CutAt, if the feed is full, is the start from which it may lack entries.
 	CutAt Time
 }

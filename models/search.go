@@ -18,6 +18,8 @@ type Search struct {
 	Sort       string
 	Descending bool
 	Skip, Take int
+	// After, for a list in order of ID, leaves out the rows up to that one.
+	After ID
 }
 
 // Words are those of the text, in lower case.

@@ -3,8 +3,11 @@ package views
 import (
 	"context"
 	"io"
+	"iter"
 
 	"github.com/a-h/templ"
+
+	"github.com/berth-portal/berth/models"
 )
 
 // ExportParam names, in a page's address, one of its tables to download instead.
@@ -22,7 +25,9 @@ type Extract struct {
 	Name string
 	// Columns is nil if the page has no such table.
 	Columns []string
-	Rows    [][]any
+	// Rows are made as they are read. Length is their number, where that is known.
+	Rows   iter.Seq2[[]any, error]
+	Length int
 }
 
 type exportKey struct{}
@@ -39,10 +44,41 @@ func (s sheet[T]) offer(ctx context.Context, rows []T) {
 	if export == nil || export.Name != s.name {
 		return
 	}
-	export.Columns = s.columns
-	for _, row := range rows {
-		export.Rows = append(export.Rows, s.values(row))
-	}
+	*export = *s.extract(func(yield func(T, error) bool) {
+		for _, row := range rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	})
+	export.Length = len(rows)
+}
+
+func (s sheet[T]) extract(rows iter.Seq2[T, error]) *Extract {
+	return &Extract{Name: s.name, Columns: s.columns, Rows: func(yield func([]any, error) bool) {
+		for row, err := range rows {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(s.values(row), nil) {
+				return
+			}
+		}
+	}}
+}
+
+// BookingExtract is the table of the list of bookings.
+func BookingExtract(inv *models.Inventory, bookings iter.Seq2[models.Booking, error]) *Extract {
+	return bookingSheet(inv).extract(bookings)
+}
+
+// LogExtract is the table of the audit.
+func LogExtract(lines iter.Seq2[models.LogLine, error]) *Extract { return logSheet().extract(lines) }
+
+// InboxExtract is the table of someone's notices.
+func InboxExtract(notices iter.Seq2[models.Notice, error]) *Extract {
+	return noticeSheet().extract(notices)
 }
 
 // export is the link for a table that is too short to need searching.

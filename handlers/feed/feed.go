@@ -3,17 +3,19 @@
 package feed
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
+	"runtime/debug"
 	"strings"
-	"time"
 
 	ics "github.com/arran4/golang-ical"
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/handlers/auth"
+	"github.com/berth-portal/berth/handlers/internal/stream"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/formats/icalendar"
@@ -36,11 +38,15 @@ func (x Exports) Mount(e *echo.Echo) {
 }
 
 func (x Exports) feed(c echo.Context) error {
-	contents, err := x.Feeds.Read(c.Request().Context(), strings.TrimSuffix(c.Param("file"), ".ics"))
+	var contents *models.FeedContents
+	err := stream.InTurn(c.Request().Context(), func() (err error) {
+		contents, err = x.Feeds.Read(c.Request().Context(), strings.TrimSuffix(c.Param("file"), ".ics"))
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	return send(c, icalendar.Subscription(x.PublicURL, contents))
+	return x.send(c, contents.Version, icalendar.Subscription(x.PublicURL, contents))
 }
 
 func (x Exports) booking(c echo.Context) error {
@@ -54,19 +60,38 @@ func (x Exports) booking(c echo.Context) error {
 		return err
 	}
 	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="booking-%s.ics"`, id))
-	return send(c, icalendar.Of(x.PublicURL, entry))
+	calendar := icalendar.Of(x.PublicURL, entry)
+	return x.send(c, calendar.Serialize(), calendar)
 }
 
-func send(c echo.Context, calendar *ics.Calendar) error {
-	var body bytes.Buffer
-	if err := calendar.SerializeTo(&body, ics.WithNewLineWindows); err != nil {
-		return err
+// send serialises a calendar only if the reader lacks that version of it.
+func (x Exports) send(c echo.Context, version string, calendar *ics.Calendar) error {
+	tag := fmt.Sprintf(`"%.16x"`, sha256.Sum256([]byte(release()+x.PublicURL+version)))
+	header := http.Header{"Etag": {tag}, "Cache-Control": {"private, no-cache"}, "X-Robots-Tag": {"noindex"}}
+	if hasTag(c.Request(), tag) {
+		maps.Copy(c.Response().Header(), header)
+		return c.NoContent(http.StatusNotModified)
 	}
-	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, "text/calendar; charset=utf-8")
-	header.Set("ETag", fmt.Sprintf(`"%.16x"`, sha256.Sum256(body.Bytes())))
-	header.Set(echo.HeaderCacheControl, "private, no-cache")
-	header.Set("X-Robots-Tag", "noindex")
-	http.ServeContent(c.Response(), c.Request(), "", time.Time{}, bytes.NewReader(body.Bytes()))
-	return nil
+	if c.Request().Method == http.MethodHead {
+		maps.Copy(c.Response().Header(), header)
+		return c.NoContent(http.StatusOK)
+	}
+	return stream.Send(c.Response(), c.Request(), header, func(w io.Writer) error { return calendar.SerializeTo(w, ics.WithNewLineWindows) })
+}
+
+// release is part of every tag, since another Berth may word the same bookings differently.
+func release() string {
+	build, _ := debug.ReadBuildInfo() // A program built with modules has it.
+	return build.Main.Version
+}
+
+// hasTag compares weakly, since a proxy that compresses makes tags weak.
+func hasTag(r *http.Request, tag string) bool {
+	for known := range strings.SplitSeq(strings.Join(r.Header.Values("If-None-Match"), ","), ",") {
+		if known = strings.TrimPrefix(strings.TrimSpace(known), "W/"); known == tag || known == "*" {
+			return true
+		}
+	}
+	return false
 }

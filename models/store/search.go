@@ -83,5 +83,10 @@ func arranged(query *gorm.DB, search models.Search, sorts map[string]string, own
 	} else if ok {
 		order = column + ", id"
 	}
+	if search.After != 0 && strings.HasSuffix(order, "DESC") {
+		query = query.Where("id < ?", search.After)
+	} else if search.After != 0 {
+		query = query.Where("id > ?", search.After)
+	}
 	return query.Order(order).Offset(search.Skip).Limit(cmp.Or(search.Take, -1))
 }

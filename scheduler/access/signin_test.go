@@ -60,7 +60,7 @@ func TestAClaimedPlaceholderKeepsItsTokensBookingsAndFeeds(t *testing.T) {
 			if repeat, err := bookings.Book(ctx, actor, w.seat(), "key"); err != nil || repeat.ID != b.ID || repeat.OwnerID != actor.ID {
 				t.Errorf("the booking is now %+v, %v", repeat, err)
 			}
-			if contents, err := exports.Read(ctx, feed.Secret); err != nil || len(contents.Entries) != 1 {
+			if contents, err := exports.Read(ctx, feed.Secret); err != nil || len(must.All(contents.Entries)) != 1 {
 				t.Errorf("the feed has %+v, %v", contents, err)
 			}
 		})

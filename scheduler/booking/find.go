@@ -2,37 +2,39 @@ package booking
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
 )
-
-// findBatch bounds the IDs in one statement.
-const findBatch = 500
 
 // Find searches and sorts what List would give.
 func (s *Service) Find(ctx context.Context, actor models.Actor, filter models.BookingFilter, search models.Search) ([]models.Booking, error) {
-	filter, err := readable(actor, filter)
+	count, each, err := s.FindEach(ctx, actor, filter, search)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := s.store.FindBookings(ctx, filter, search)
-	if err != nil {
-		return nil, err
-	}
-	found := make([]models.Booking, 0, len(ids))
-	for batch := range slices.Chunk(ids, findBatch) {
-		bookings, err := s.Read(ctx, models.BookingFilter{IDs: batch})
+	found := make([]models.Booking, 0, count)
+	for b, err := range each {
 		if err != nil {
 			return nil, err
 		}
-		for _, id := range batch {
-			if i := slices.IndexFunc(bookings, func(b models.Booking) bool { return b.ID == id }); i >= 0 {
-				found = append(found, bookings[i])
-			}
-		}
+		found = append(found, b)
 	}
 	return found, nil
+}
+
+// FindEach is Find for more bookings than should be in memory at once. It reads a few at a time, as they are taken.
+func (s *Service) FindEach(ctx context.Context, actor models.Actor, filter models.BookingFilter, search models.Search) (int, iter.Seq2[models.Booking, error], error) {
+	filter, err := readable(actor, filter)
+	if err != nil {
+		return 0, nil, err
+	}
+	ids, err := s.store.FindBookings(ctx, filter, search)
+	return len(ids), store.InBatches(ids, func(batch []models.ID) ([]models.Booking, error) {
+		return s.Read(ctx, models.BookingFilter{IDs: batch})
+	}), err
 }
 
 // readable narrows a filter to the communities that the actor sees.

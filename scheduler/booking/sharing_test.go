@@ -25,7 +25,7 @@ func (w *world) theirs(email string) string {
 	listed, _, err := w.List(w.Context(), actor, models.BookingFilter{Involving: actor.ID})
 	must.OK(w, err)
 	feed := must.Get(service.Read(w.Context(), must.Get(service.Follow(w.Context(), actor, models.PersonFeed, "")).Secret))
-	return fmt.Sprintf("%d listed, %d in the feed", len(listed), len(feed.Entries))
+	return fmt.Sprintf("%d listed, %d in the feed", len(listed), len(must.All(feed.Entries)))
 }
 
 func TestACoOwnerMayChangeABookingAndAnAttendeeOnlyHasItInTheirCalendar(t *testing.T) {

@@ -1,12 +1,14 @@
 package page
 
 import (
+	"iter"
 	"mime"
 	"net/http"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/stream"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/views"
@@ -14,25 +16,67 @@ import (
 
 // Download sends a table as the file name.csv.
 func Download(c echo.Context, name string, table *sheet.Table) error {
-	header := c.Response().Header()
-	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + ".csv"}))
-	header.Set("Cache-Control", "no-store")
-	return c.Blob(http.StatusOK, "text/csv; charset=utf-8", table.ForSpreadsheets())
+	return stream.Send(c.Response(), c.Request(), http.Header{
+		"Content-Type":        {"text/csv; charset=utf-8"},
+		"Content-Disposition": {mime.FormatMediaType("attachment", map[string]string{"filename": name + ".csv"})},
+		"Cache-Control":       {"no-store"},
+	}, table.WriteForSpreadsheets)
 }
 
-func export(c echo.Context, page templ.Component, name string) error {
-	found, err := views.Exported(c.Request().Context(), page, name)
+// Exporting reports whether the address asks for a table of the page, and not for the page.
+func Exporting(c echo.Context) bool { return c.QueryParam(views.ExportParam) != "" }
+
+// Export sends a table, if it is the one that the address asks for. A page whose list is too long to load at once calls it in place of Render.
+func Export(c echo.Context, table *views.Extract) error {
 	switch {
-	case err != nil:
-		return err
-	case found.Columns == nil:
+	case table.Columns == nil || table.Name != c.QueryParam(views.ExportParam):
 		return models.ErrNotFound
-	case len(found.Rows) > models.MaxExport:
+	case table.Length > models.MaxExport:
 		return models.InvalidField("", "a file has at most %d rows; narrow the list, for example by its dates, and export it in parts", models.MaxExport)
 	}
-	table := sheet.New(found.Columns...)
-	for _, row := range found.Rows {
-		table.Add(row...)
+	return Download(c, table.Name, &sheet.Table{Columns: table.Columns, Rows: table.Rows})
+}
+
+func exportFrom(c echo.Context, page templ.Component, name string) error {
+	found, err := views.Exported(c.Request().Context(), page, name)
+	if err != nil {
+		return err
 	}
-	return Download(c, name, table)
+	return Export(c, found)
+}
+
+// rowsPerRead is how many rows of a stored list are in memory while it is exported.
+const rowsPerRead = 200
+
+// ExportByID is Export for a stored list that is in order of ID, which it reads a few rows at a time.
+func ExportByID[T any](c echo.Context, find func(models.Search) ([]T, error), idOf func(*T) models.ID, extract func(iter.Seq2[T, error]) *views.Extract) error {
+	search := views.SearchOf(c.Request().Context())
+	search.Skip, search.Take = models.MaxExport, 1
+	beyond, err := find(search)
+	if err != nil {
+		return err
+	}
+	search.Skip, search.Take = 0, rowsPerRead+1
+	table := extract(func(yield func(T, error) bool) {
+		for {
+			found, err := find(search)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, row := range found[:min(len(found), rowsPerRead)] {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if len(found) <= rowsPerRead {
+				return
+			}
+			search.After = idOf(&found[rowsPerRead-1])
+		}
+	})
+	if len(beyond) > 0 {
+		table.Length = models.MaxExport + 1
+	}
+	return Export(c, table)
 }

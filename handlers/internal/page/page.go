@@ -25,7 +25,7 @@ const (
 func Render(c echo.Context, status int, page templ.Component) error {
 	viewer := *views.ViewerOf(c.Request().Context())
 	if name := viewer.Query.Get(views.ExportParam); name != "" && status == http.StatusOK {
-		return export(c, page, name)
+		return exportFrom(c, page, name)
 	}
 	if viewer.Stale {
 		status = http.StatusConflict

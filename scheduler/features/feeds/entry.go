@@ -71,13 +71,18 @@ func describe(inv *models.Inventory, b *models.Booking, parts []models.Part) str
 	if b.State == models.Confirmed && b.Timing == models.Flexible && !b.Frozen {
 		lines = append(lines, "Flexible: it may move within its window.")
 	}
-	for _, securing := range b.Securing {
-		lines = append(lines, securing.Text(models.Time.String))
-	}
+	lines = append(lines, securingLines(b)...)
 	if b.Reason != "" {
 		lines = append(lines, b.Reason)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func securingLines(b *models.Booking) (lines []string) {
+	for _, securing := range b.Securing {
+		lines = append(lines, securing.Text(models.Time.String))
+	}
+	return lines
 }
 
 // maintenanceEntry is given a stamp, since maintenance has none of its own. One that is given other times is another event.

@@ -21,13 +21,18 @@ func TestAnEntrySaysWhetherItsClusterHasSecuredIt(t *testing.T) {
 	must.OK(t, err)
 	feed, err := service.Follow(ctx, member, models.PersonFeed, "")
 	must.OK(t, err)
+	var version string
 	expect := func(line string) {
 		t.Helper()
 		contents, err := service.Read(ctx, feed.Secret)
 		must.OK(t, err)
+		if contents.Version == version {
+			t.Errorf("the feed has kept its version, and should now say %q", line)
+		}
+		version = contents.Version
 		download, err := service.Booking(ctx, member, b.ID)
 		must.OK(t, err)
-		for _, entry := range []models.FeedEntry{contents.Entries[0], download} {
+		for _, entry := range []models.FeedEntry{must.All(contents.Entries)[0], download} {
 			if !strings.HasSuffix(entry.Description, "\n"+line) {
 				t.Errorf("want %q at the end of %q", line, entry.Description)
 			}

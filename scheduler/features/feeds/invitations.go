@@ -15,26 +15,21 @@ func (s *Service) Invitations(ctx context.Context, reader models.Actor, ids []mo
 	if len(ids) == 0 {
 		return nil, "", nil
 	}
-	bookings, err := s.store.Bookings(ctx, models.BookingFilter{IDs: ids, Order: models.Soonest})
+	bookings, inv, err := s.read(ctx, ids)
 	if err != nil {
 		return nil, "", err
 	}
 	bookings = slices.DeleteFunc(bookings, func(b models.Booking) bool { return b.Unscheduled() })
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if err != nil {
-		return nil, "", err
-	}
-	err = s.store.FillInSecuring(ctx, snapshot.Inventory, bookings, s.calendar.Now())
 	for i := range bookings {
 		b := &bookings[i]
-		entry := entryFor(snapshot.Inventory, b, reader)
+		entry := entryFor(inv, b, reader)
 		if !b.Involves(reader) {
 			entry = busyEntry(b)
 			entry.Title, entry.Cancelled = "No longer yours: "+b.Name, true
 		}
 		entries, zone = append(entries, entry), cmp.Or(zone, b.Owner.TimeZone)
 	}
-	return entries, zone, err
+	return entries, zone, nil
 }
 
 // entryFor gives an attendee from outside the community the time, the place and what was written for them.

@@ -168,9 +168,6 @@ func TestALongMonthIsPaged(t *testing.T) {
 		pages, after = append(pages, len(s.Lines), s.Net()), s.Next
 	}
 	w.expect("lines and total of each page", pages, "[200 450 200 450 50 450]")
-	all := 0
-	for lines, err := range w.statements.Lines(w.Context(), w.statement(w.march)) {
-		all += len(must.Get(lines, err))
-	}
+	all := len(must.All(w.statements.Lines(w.Context(), w.statement(w.march))))
 	w.expect("lines of the CSV", all, "450")
 }

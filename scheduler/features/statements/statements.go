@@ -18,7 +18,7 @@ import (
 
 const (
 	linesPerPage = 200
-	linesPerRead = 2000
+	linesPerRead = 500
 )
 
 // Service reads the books.
@@ -120,12 +120,20 @@ func page(ctx context.Context, tx *store.Store, st *display.Statement, after mod
 	return err
 }
 
-// Lines yields a statement's lines from its own page on, a few thousand in memory at a time.
-func (s *Service) Lines(ctx context.Context, st *display.Statement) iter.Seq2[[]models.StatementLine, error] {
-	return func(yield func([]models.StatementLine, error) bool) {
-		lines, err := st.Lines, error(nil)
-		for yield(lines, err) && len(lines) > 0 {
-			lines, err = s.store.StatementLines(ctx, st.Contract.ID, st.Month, lines[len(lines)-1].ID, linesPerRead)
+// Lines yields a statement's lines from its own page on, with a few hundred in memory at a time.
+func (s *Service) Lines(ctx context.Context, st *display.Statement) iter.Seq2[models.StatementLine, error] {
+	return func(yield func(models.StatementLine, error) bool) {
+		for lines := st.Lines; len(lines) > 0; {
+			for _, line := range lines {
+				if !yield(line, nil) {
+					return
+				}
+			}
+			var err error
+			if lines, err = s.store.StatementLines(ctx, st.Contract.ID, st.Month, lines[len(lines)-1].ID, linesPerRead); err != nil {
+				yield(models.StatementLine{}, err)
+				return
+			}
 		}
 	}
 }

@@ -174,10 +174,8 @@ func (w *world) balanced() *models.Contract {
 	var stated, earned models.Credits
 	for month := w.march; month <= models.MonthOf(w.Calendar.Now()); month = month.Add(1) {
 		s := w.statement(month)
-		for lines, err := range w.statements.Lines(w.Context(), s) {
-			for _, line := range must.Get(lines, err) {
-				stated += line.Used
-			}
+		for _, line := range must.All(w.statements.Lines(w.Context(), s)) {
+			stated += line.Used
 		}
 		if s.Opening+s.Net() != stated {
 			w.Fatalf("%s closes at %s, and the lines so far come to %s", month, s.Opening+s.Net(), stated)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
@@ -47,7 +48,9 @@ func (p *physics) export() string {
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	return string(table.Plain())
+	var file strings.Builder
+	must.OK(p.t, table.WritePlain(&file))
+	return file.String()
 }
 
 const everyColumn = `email,role,ends,cores,gpus,credits,core_hours,period,longest,ahead,open,approve_above_credits,approve_above_core_hours,approve_within,expires,pool.solver,pool.wind-tunnel

@@ -3,6 +3,7 @@ package usage
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -170,14 +171,12 @@ func (s *Service) ExportMembers(ctx context.Context, actor models.Actor, name st
 	if err != nil {
 		return nil, err
 	}
-	table := sheet.New(sheet.Names(b.memberColumns())...)
-	for _, member := range b.members {
-		// A row could not name someone whose identity provider gave no address.
-		if member.Email != "" {
-			cells := b.standingOf(&member).cells(zone)
-			cells["email"], cells["name"] = member.Email, member.Name
-			table.AddCells(cells)
-		}
-	}
+	// A row could not name someone whose identity provider gave no address.
+	named := slices.DeleteFunc(slices.Clone(b.members), func(m models.Member) bool { return m.Email == "" })
+	table := sheet.OfCells(sheet.Names(b.memberColumns()), named, func(member *models.Member) sheet.Cells {
+		cells := b.standingOf(member).cells(zone)
+		cells["email"], cells["name"] = member.Email, member.Name
+		return cells
+	})
 	return table, nil
 }

@@ -3,6 +3,8 @@
 package icalendar
 
 import (
+	"io"
+	"iter"
 	"strings"
 	"unicode"
 
@@ -14,9 +16,11 @@ import (
 // refresh is how often apps are asked to read a feed again.
 const refresh = "PT15M"
 
-// Subscription names the calendar, which a download must not: apps would import it as a new one.
+// Subscription gives a feed, whose entries are taken one at a time as it is serialised.
+// It names the calendar, which a download must not: apps would import it as a new one.
 func Subscription(publicURL string, contents *models.FeedContents) *ics.Calendar {
-	calendar := Of(publicURL, contents.Entries...)
+	calendar := newCalendar()
+	calendar.Components = []ics.Component{events{publicURL: publicURL, entries: contents.Entries}}
 	calendar.SetName(text("Berth: " + contents.Feed.Title()))
 	calendar.SetXWRCalName(text("Berth: " + contents.Feed.Title()))
 	calendar.SetRefreshInterval(refresh)
@@ -27,25 +31,54 @@ func Subscription(publicURL string, contents *models.FeedContents) *ics.Calendar
 	return calendar
 }
 
-// Of sets no METHOD, so that DTSTAMP is an entry's last change and not the time of reading.
+// Of gives a calendar with some entries.
 func Of(publicURL string, entries ...models.FeedEntry) *ics.Calendar {
-	calendar := ics.NewCalendar()
-	calendar.SetProductId("-//Berth//Berth//EN")
-	if len(entries) == 0 {
-		// RFC 5545 wants at least one component, and a time zone shows as nothing.
-		utc := calendar.AddTimezone("UTC").AddStandard()
-		utc.SetProperty(ics.ComponentPropertyDtStart, "19700101T000000")
-		utc.SetProperty(ics.ComponentProperty(ics.PropertyTzoffsetfrom), "+0000")
-		utc.SetProperty(ics.ComponentProperty(ics.PropertyTzoffsetto), "+0000")
-	}
+	calendar := newCalendar()
 	for _, entry := range entries {
-		addEvent(calendar, publicURL, entry)
+		calendar.AddVEvent(eventOf(publicURL, entry))
 	}
 	return calendar
 }
 
-func addEvent(calendar *ics.Calendar, publicURL string, entry models.FeedEntry) {
-	event := calendar.AddEvent(entry.UID)
+// newCalendar sets no METHOD, so that DTSTAMP is an entry's last change and not the time of reading.
+func newCalendar() *ics.Calendar {
+	calendar := ics.NewCalendar()
+	calendar.SetProductId("-//Berth//Berth//EN")
+	return calendar
+}
+
+// events is one component to the library, and writes all of a feed's.
+type events struct {
+	ics.Component
+	publicURL string
+	entries   iter.Seq2[models.FeedEntry, error]
+}
+
+func (e events) SerializeTo(w io.Writer, config *ics.SerializationConfiguration) error {
+	empty := true
+	for entry, err := range e.entries {
+		if err != nil {
+			return err
+		}
+		if err := eventOf(e.publicURL, entry).SerializeTo(w, config); err != nil {
+			return err
+		}
+		empty = false
+	}
+	if !empty {
+		return nil
+	}
+	// RFC 5545 wants at least one component, and a time zone shows as nothing.
+	zone := ics.NewTimezone("UTC")
+	utc := zone.AddStandard()
+	utc.SetProperty(ics.ComponentPropertyDtStart, "19700101T000000")
+	utc.SetProperty(ics.ComponentProperty(ics.PropertyTzoffsetfrom), "+0000")
+	utc.SetProperty(ics.ComponentProperty(ics.PropertyTzoffsetto), "+0000")
+	return zone.SerializeTo(w, config)
+}
+
+func eventOf(publicURL string, entry models.FeedEntry) *ics.VEvent {
+	event := ics.NewEvent(entry.UID)
 	event.SetSequence(entry.Sequence)
 	event.SetDtStampTime(entry.ChangedAt.UTC())
 	event.SetModifiedAt(entry.ChangedAt.UTC())
@@ -75,6 +108,7 @@ func addEvent(calendar *ics.Calendar, publicURL string, entry models.FeedEntry) 
 	if entry.Location != "" {
 		event.SetLocation(text(entry.Location))
 	}
+	return event
 }
 
 // text leaves only the control characters that iCalendar can carry. The

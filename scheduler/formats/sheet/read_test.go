@@ -160,9 +160,7 @@ func FuzzWhatIsWrittenReadsBack(f *testing.F) {
 		if !models.IsText(text) || strings.ContainsAny(text, "#\r\uFFFD\uFEFF\u200B") {
 			t.Skip("such text is refused, or tidied")
 		}
-		table := sheet.New("name", "cpu_speed")
-		table.Add(text, 1)
-		got, err := cellsOf(string(table.ForSpreadsheets()))
+		got, err := cellsOf(written(tableOf([]string{"name", "cpu_speed"}, []any{text, 1}).WriteForSpreadsheets))
 		if err != nil || len(got) != 1 || strings.TrimSpace(got[0]["name"]) != strings.TrimSpace(text) {
 			t.Errorf("%q came back as %q, %v", text, got, err)
 		}

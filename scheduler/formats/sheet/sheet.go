@@ -3,9 +3,10 @@
 package sheet
 
 import (
-	"bytes"
 	"encoding/csv"
 	"fmt"
+	"io"
+	"iter"
 	"reflect"
 	"regexp"
 	"strings"
@@ -13,52 +14,73 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// Table is a header and its rows, on their way to a CSV file.
-type Table struct{ rows [][]string }
-
-// New starts a table with its header.
-func New(columns ...string) *Table { return &Table{rows: [][]string{columns}} }
-
-// Add appends a row of values as they print. Numbers, such as negative credits,
-// stay numbers in a spreadsheet, and everything else stays text. Nil, and a time that is not set, leave the cell empty.
-func (t *Table) Add(cells ...any) {
-	row := make([]string, len(cells))
-	for i, cell := range cells {
-		if cell == nil || cell == any(models.Time(0)) || cell == any(models.Forever) {
-			continue
-		}
-		row[i] = fmt.Sprint(cell)
-		if value := reflect.ValueOf(cell); !value.CanInt() && !value.CanFloat() {
-			row[i] = guard(row[i])
-		}
-	}
-	t.rows = append(t.rows, row)
+// Table is a header and its rows, on their way to a CSV file. The rows are made as they are written.
+type Table struct {
+	Columns []string
+	// Rows have values, which are written as they print. Numbers, such as negative credits, stay numbers in
+	// a spreadsheet, and everything else stays text. Nil, and a time that is not set, leave the cell empty.
+	Rows iter.Seq2[[]any, error]
 }
 
 // Cells are a row's values, by column.
 type Cells map[string]string
 
-// AddCells appends a row of text, in the order of the header.
-func (t *Table) AddCells(cells Cells) {
-	row := make([]string, len(t.rows[0]))
-	for i, column := range t.rows[0] {
-		row[i] = guard(cells[column])
-	}
-	t.rows = append(t.rows, row)
+// OfCells gives the table with a row of text for each item.
+func OfCells[T any](columns []string, items []T, cellsOf func(*T) Cells) *Table {
+	return &Table{columns, func(yield func([]any, error) bool) {
+		for i := range items {
+			cells, row := cellsOf(&items[i]), make([]any, len(columns))
+			for at, column := range columns {
+				row[at] = cells[column]
+			}
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}}
 }
 
-// Plain is the table as CSV for a pipe.
-func (t *Table) Plain() []byte { return t.csv("", false) }
+// WritePlain writes the table as CSV for a pipe.
+func (t *Table) WritePlain(file io.Writer) error { return t.write(csv.NewWriter(file)) }
 
-// ForSpreadsheets is the table as CSV with the byte-order mark without which Excel does not read UTF-8.
-func (t *Table) ForSpreadsheets() []byte { return t.csv("\uFEFF", true) }
-
-func (t *Table) csv(mark string, crlf bool) []byte {
-	file := bytes.NewBufferString(mark)
+// WriteForSpreadsheets writes the table as CSV, with the byte-order mark without which Excel does not read UTF-8.
+func (t *Table) WriteForSpreadsheets(file io.Writer) error {
+	if _, err := io.WriteString(file, "\uFEFF"); err != nil {
+		return err
+	}
 	w := csv.NewWriter(file)
-	w.UseCRLF = crlf
-	_ = w.WriteAll(t.rows) // A buffer takes whatever it is given.
-	return file.Bytes()
+	w.UseCRLF = true
+	return t.write(w)
+}
+
+func (t *Table) write(w *csv.Writer) error {
+	if err := w.Write(t.Columns); err != nil {
+		return err
+	}
+	for values, err := range t.Rows {
+		if err != nil {
+			return err
+		}
+		row := make([]string, len(values))
+		for i, value := range values {
+			row[i] = cellOf(value)
+		}
+		if err := w.Write(row); err != nil {
+			return err
+		}
+	}
+	w.Flush()
+	return w.Error()
+}
+
+func cellOf(value any) string {
+	if value == nil || value == any(models.Time(0)) || value == any(models.Forever) {
+		return ""
+	}
+	if number := reflect.ValueOf(value); number.CanInt() || number.CanFloat() {
+		return fmt.Sprint(value)
+	}
+	return guard(fmt.Sprint(value))
 }
 
 // formulaLike also matches what looks guarded already, so that unguard gives back any text exactly.

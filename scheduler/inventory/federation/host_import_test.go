@@ -17,7 +17,9 @@ func importHosts(t *testing.T, w *schedulertest.World, site, text string, keep b
 }
 
 func exportHosts(t *testing.T, w *schedulertest.World, site string) string {
-	return string(must.Get(w.Sites().ExportHosts(t.Context(), models.System(), site)).Plain())
+	var file strings.Builder
+	must.OK(t, must.Get(w.Sites().ExportHosts(t.Context(), models.System(), site)).WritePlain(&file))
+	return file.String()
 }
 
 func TestAnImportOfHostsDoesWhatItsPreviewSaid(t *testing.T) {

@@ -50,13 +50,11 @@ func (s *Service) ExportHosts(ctx context.Context, actor models.Actor, siteName 
 	}
 	hosts, err := s.store.HostsAt(ctx, site.ID)
 	slices.SortFunc(hosts, func(a, b models.Host) int { return strings.Compare(a.Name, b.Name) })
-	table := sheet.New(sheet.Names(hostColumns())...)
-	for _, host := range hosts {
-		if !host.Retired {
-			cells := hardwareCells(host.Hardware)
-			cells["name"] = host.Name
-			table.AddCells(cells)
-		}
-	}
+	hosts = slices.DeleteFunc(hosts, func(h models.Host) bool { return h.Retired })
+	table := sheet.OfCells(sheet.Names(hostColumns()), hosts, func(host *models.Host) sheet.Cells {
+		cells := hardwareCells(host.Hardware)
+		cells["name"] = host.Name
+		return cells
+	})
 	return table, err
 }

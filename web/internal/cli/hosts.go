@@ -83,7 +83,7 @@ func (c exportHostsCommand) Run(ctx context.Context, in invocation) error {
 		if err != nil {
 			return aboutSite(c.Site, err)
 		}
-		_, err = in.out.Write(table.Plain())
+		err = table.WritePlain(in.out)
 		return err
 	})
 }
