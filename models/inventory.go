@@ -109,6 +109,7 @@ func (inv *Inventory) nameClasses() {
 	}
 }
 
+// Find gives the first item that matches, or nil.
 func Find[T any](items []T, matches func(*T) bool) *T {
 	for i := range items {
 		if matches(&items[i]) {

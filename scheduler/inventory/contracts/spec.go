@@ -26,7 +26,7 @@ type Spec struct {
 func (spec Spec) Check(c check.Checker, names KnownNames, stored *models.Contract) models.ContractVersion {
 	v := models.ContractVersion{
 		Name:  c.In("name").Name(spec.Name),
-		Terms: spec.TermsSpec.check(c, names),
+		Terms: spec.checkTerms(c, names),
 		Note:  c.In("note").Text(spec.Note, check.MaxDescriptionLength),
 	}
 	period := &v.Terms.Period
@@ -72,7 +72,7 @@ func SpecOf(t models.Terms) Spec {
 	s, g := t.Prices.Steering, t.Guarantees
 	spec := Spec{Start: check.PeriodBoundText(t.Period.Start, 0), End: check.PeriodBoundText(t.Period.End, models.Day), TermsSpec: TermsSpec{
 		Tier: string(t.Tier), Sites: t.Sites, Hours: t.Hours.Written(), TimeZone: t.Hours.TimeZone,
-		Data:   datasets.RulesSpec{t.Data.ForbiddenSites, check.TextOf(t.Data.Erase)},
+		Data:   datasets.RulesSpec{ForbiddenSites: t.Data.ForbiddenSites, Erase: check.TextOf(t.Data.Erase)},
 		Prices: PricesSpec{check.TextOf(t.Prices.CoreHour), check.TextOf(t.Prices.GPUHour), map[string]string{}, strconv.FormatBool(t.Prices.CountMemory)},
 		Steering: SteeringSpec{
 			GapSurcharge: check.TextOf(s.GapSurcharge), GapUnder: check.TextOf(s.GapUnder),

@@ -26,7 +26,7 @@ func (spec TemplateSpec) Check(c check.Checker, names KnownNames) models.Contrac
 		Name:        c.In("name").Name(spec.Name),
 		Description: c.In("description").Text(spec.Description, check.MaxDescriptionLength),
 		Months:      c.In("months").Number(check.OrElse(spec.Months, "0"), 0, maxTemplateMonths),
-		Terms:       spec.TermsSpec.check(c, names),
+		Terms:       spec.checkTerms(c, names),
 	}
 }
 

@@ -76,7 +76,7 @@ func knownNamesOf(inv *models.Inventory) KnownNames {
 	return KnownNames{edit.SiteNames(inv), edit.PoolNames(inv)}
 }
 
-func (spec TermsSpec) check(c check.Checker, names KnownNames) models.Terms {
+func (spec TermsSpec) checkTerms(c check.Checker, names KnownNames) models.Terms {
 	terms := models.Terms{
 		Tier:       check.Choice(c.In("tier"), check.OrElse(spec.Tier, string(models.Silver)), models.Bronze, models.Silver, models.Gold),
 		Period:     models.Span{End: models.Forever},

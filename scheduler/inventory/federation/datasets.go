@@ -56,7 +56,7 @@ func (a *applier) mergeDataset(c check.Checker, entry datasetEntry, refs edit.Re
 		datasets.CheckOutsideCache(c.In("path"), replica, a.Before.SiteNamed(replica.Site))
 		m := a.merger(c, "replica of "+dataset.Name+" at "+replica.Site)
 		if stored == nil && (wanted || m.last == nil) {
-			m.adds(datasets.ReplicaSpec{replica.Site, replica.Path})
+			m.adds(datasets.ReplicaSpec{Site: replica.Site, Path: replica.Path})
 		} else if !m.takesReplica(&dataset, stored, replica) {
 			continue
 		}
@@ -67,7 +67,7 @@ func (a *applier) mergeDataset(c check.Checker, entry datasetEntry, refs edit.Re
 
 // takesReplica reports whether the file's replica is to be stored. The stored dataset is nil if it stays removed.
 func (m *merger) takesReplica(dataset, stored *models.Dataset, replica models.Replica) bool {
-	spec := datasets.ReplicaSpec{replica.Site, replica.Path}
+	spec := datasets.ReplicaSpec{Site: replica.Site, Path: replica.Path}
 	thing := "dataset " + dataset.Name
 	h := m.a.history
 	switch {

@@ -42,7 +42,7 @@ func (a *applier) mergeHosts(ctx context.Context, list check.Checker, site strin
 		taken.UseAll(list.Item(i).In("names"), group.Names)
 		var asGiven []string
 		for _, names := range a.alikeHosts(site, group, stored) {
-			alike := sites.HostGroup{names, group.Hardware, group.Settings}
+			alike := sites.HostGroup{Names: names, Hardware: group.Hardware, Settings: group.Settings}
 			switch {
 			case !a.mergeAlikeHosts(list.Item(i), site, &alike, stored[names[0]]):
 			case sites.SameHardware(alike.Hardware, group.Hardware) && alike.Settings != nil:
@@ -51,7 +51,7 @@ func (a *applier) mergeHosts(ctx context.Context, list check.Checker, site strin
 				merged = append(merged, alike)
 			}
 		}
-		merged = append(merged, sites.HostGroup{asGiven, group.Hardware, group.Settings})
+		merged = append(merged, sites.HostGroup{Names: asGiven, Hardware: group.Hardware, Settings: group.Settings})
 	}
 	return merged, nil
 }
@@ -84,7 +84,7 @@ func (a *applier) mergeAlikeHosts(c check.Checker, site string, group *sites.Hos
 	for _, name := range group.Names[1:] {
 		a.record.given[hostThing(name, site)] = a.record.given[m.thing]
 	}
-	spec := sites.HostsEntry{sites.HostsSpecOf(group.Hardware), group.Settings.URI, group.Settings.GPUAddresses}
+	spec := sites.HostsEntry{HostsSpec: sites.HostsSpecOf(group.Hardware), URI: group.Settings.URI, GPUAddresses: group.Settings.GPUAddresses}
 	switch {
 	case stored == nil:
 		m.adds(spec)
@@ -95,7 +95,7 @@ func (a *applier) mergeAlikeHosts(c check.Checker, site string, group *sites.Hos
 	hardware := sites.DescribeHardware(group.Hardware) + ")"
 	m.guess = func(string) author { return a.history(m.thing).hardwareAuthor(hardware) }
 	last := m.last
-	m.merge(&spec, sites.HostsEntry{sites.HostsSpecOf(stored.Hardware), spec.URI, spec.GPUAddresses}, func(c check.Checker) { group.Hardware = spec.CheckHardware(c) })
+	m.merge(&spec, sites.HostsEntry{HostsSpec: sites.HostsSpecOf(stored.Hardware), URI: spec.URI, GPUAddresses: spec.GPUAddresses}, func(c check.Checker) { group.Hardware = spec.CheckHardware(c) })
 	// Discovery may have told better how they are reached.
 	unchanged := last != nil && last.Given["uri"] == m.given["uri"] && last.Given["gpu_addresses"] == m.given["gpu_addresses"]
 	if spec.URI != "" && unchanged && !a.Overwrite {

@@ -128,7 +128,7 @@ func (m *merger) merge(spec, stored any, read func(check.Checker)) {
 		read(m.c)
 		return
 	}
-	c := check.Checker{m.c.Path, new(models.Invalid)}
+	c := check.Checker{Path: m.c.Path, Problems: new(models.Invalid)}
 	read(c)
 	for _, problem := range *c.Problems {
 		m.a.conflicts.Add(problem.Field, "this does not go with what a page set for %s (%s): %s", m.label, strings.Join(m.kept, ", "), problem.Message)

@@ -93,7 +93,7 @@ type siteEntry struct {
 var unixAccount = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9._-]{0,31}$`)
 
 func (entry siteEntry) check(c check.Checker, demo bool) models.Site {
-	site := entry.Spec.Check(c)
+	site := entry.Check(c)
 	if !check.Blank(entry.Driver) {
 		site.Driver = check.Choice(c.In("driver"), entry.Driver, models.DriverManual, models.DriverLocal, models.DriverSlurm, models.DriverLibvirt, models.DriverOpenStack)
 	}

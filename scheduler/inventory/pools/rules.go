@@ -27,7 +27,7 @@ type RulesSpec struct {
 	NeedsApproval string            `yaml:"needs_approval"`
 }
 
-func (spec RulesSpec) check(c check.Checker, kind models.PoolKind, siteZone string, refs edit.References) models.PoolRules {
+func (spec RulesSpec) checkRules(c check.Checker, kind models.PoolKind, siteZone string, refs edit.References) models.PoolRules {
 	zone := c.In("time_zone").ZoneName(check.OrElse(spec.TimeZone, siteZone))
 	rules := models.PoolRules{
 		Expires:       c.In("expires").PeriodBound(spec.Expires, models.Day, 0),

@@ -45,7 +45,7 @@ func (spec Spec) Check(c check.Checker, refs edit.References) models.Pool {
 			c.In("between").Fail("name the two different sites that the link joins")
 		}
 	}
-	pool.Rules = spec.RulesSpec.check(c, pool.Kind, refs.Zones[site], refs)
+	pool.Rules = spec.checkRules(c, pool.Kind, refs.Zones[site], refs)
 	return pool
 }
 
