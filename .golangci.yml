@@ -120,10 +120,19 @@ linters:
             - {pkg: github.com/berth-portal/berth/web, desc: web wires the handlers}
             - {pkg: github.com/berth-portal/berth/jobs, desc: handlers reach drivers through steps}
             - {pkg: github.com/berth-portal/berth/models/store, desc: handlers go through the services}
+        wire:
+          files: ["${base-path}/handlers/api/wire/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/models/display]
+          deny:
+            - {pkg: github.com/berth-portal/berth, desc: "the command line imports the wire types, so they know only models"}
         client:
           files: ["${base-path}/web/internal/client/**", "!$test"]
           list-mode: lax
-          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/formats/hostlist]
+          allow:
+            - github.com/berth-portal/berth/handlers/api/wire
+            - github.com/berth-portal/berth/models$
+            - github.com/berth-portal/berth/scheduler/formats/hostlist
           deny:
             - {pkg: github.com/berth-portal/berth, desc: the booking commands reach a portal through its API alone}
         views:

@@ -73,15 +73,6 @@ func (p Book) anyOf(names []string, suffix string) bool {
 	})
 }
 
-// usesMore keeps "More options" open while anything behind it is in use.
-func (p Book) usesMore() bool {
-	names := append(PartDetails(), "application", "user_data", "name", "after", "after_any", "policy", "add", "what2")
-	for _, pool := range p.Catalogue.Pools {
-		names = append(names, PoolField(pool.Name))
-	}
-	return p.anyOf(names, "") || len(p.Parts) > 1 || len(p.Contracts) < 2 && p.Form.Invalid.For("contract") != ""
-}
-
 func (p Book) contractInput() Input {
 	input := Input{Name: "contract", Label: "Paid from"}
 	for _, community := range p.Catalogue.Communities {

@@ -1,6 +1,5 @@
-// Package api serves the JSON API and its OpenAPI description. It converts
-// between the API's shapes and models, and calls the same services as the
-// pages. It knows no rules, and accepts no cookie.
+// Package api serves the JSON API and its OpenAPI description. It calls the same services as the
+// pages, and answers in the shapes of package wire. It knows no rules, and accepts no cookie.
 package api
 
 import (
@@ -16,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
@@ -124,6 +124,7 @@ func (a API) config() huma.Config {
 	// huma's own pages load from a CDN, and its hook adds a $schema field to every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.Formats = map[string]huma.Format{echo.MIMEApplicationJSON: jsonFormat(), "json": jsonFormat()}
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[wire.PoolAmounts](), reflect.TypeFor[poolAmounts]())
 	config.Transformers = []huma.Transformer{asProblem, addETag}
 	return config
 }
@@ -140,7 +141,7 @@ func created(op *huma.Operation) { op.DefaultStatus = http.StatusCreated }
 func route[In, Out any](r router, pattern, id, summary string, handle func(context.Context, models.Actor, *In) (*Out, error), options ...func(*huma.Operation)) {
 	method, path, _ := strings.Cut(pattern, " ")
 	failure := &huma.Response{Description: "What went wrong", Content: map[string]*huma.MediaType{
-		problemType: {Schema: r.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")},
+		wire.ProblemType: {Schema: r.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[wire.Problem](), true, "")},
 	}}
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: id, Summary: summary,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
@@ -66,8 +67,8 @@ type prices struct {
 func contractOf(c *models.Contract) contract {
 	written, s, g := contracts.SpecOf(c.Terms), c.Prices.Steering, c.Guarantees
 	return contract{
-		Name: c.Name, Tier: string(c.Tier), Default: c.Default, Start: instant(c.Period.Start), End: instant(c.Period.End),
-		Budget: amount(c.Budget), Used: c.Used.String(), Committed: c.Committed.String(), Free: amount(c.Free()),
+		Name: c.Name, Tier: string(c.Tier), Default: c.Default, Start: wire.Instant(c.Period.Start), End: wire.Instant(c.Period.End),
+		Budget: wire.CreditsText(c.Budget), Used: c.Used.String(), Committed: c.Committed.String(), Free: wire.CreditsText(c.Free()),
 		Prices:   prices{c.Prices.CoreHour.String(), c.Prices.GPUHour.String(), written.Prices.PoolHour, c.Prices.CountMemory},
 		Standing: cmp.Or(string(c.Standing), "in-force"), Restricted: c.Restricted,
 		Steering: steering{
@@ -92,7 +93,7 @@ func (a API) getContract(ctx context.Context, actor models.Actor, in *contractIn
 	return reply(c, err, contractOf)
 }
 
-func (a API) listContracts(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[contract]], error) {
+func (a API) listContracts(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[contract]], error) {
 	contracts, err := a.Contracts.List(ctx, actor)
 	return replyList(contracts, err, contractOf)
 }

@@ -3,8 +3,8 @@ package api
 import (
 	"context"
 	"strconv"
-	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
@@ -48,12 +48,12 @@ type stagedCopy struct {
 
 func datasetOf(l *display.DatasetList, d *models.Dataset) dataset {
 	terms := DatasetTerms{d.Description, d.Size.String(), d.SHA256, d.Owner, d.Readers, d.Public, d.Rules.ForbiddenSites, d.Rules.Erase}
-	return dataset{d.Name, terms, d.Replicas, each(l.CopiesOf(d.Name), func(c *models.DatasetCopy) stagedCopy {
+	return dataset{d.Name, terms, d.Replicas, wire.Each(l.CopiesOf(d.Name), func(c *models.DatasetCopy) stagedCopy {
 		return stagedCopy{l.Site(c.SiteID).Name, c.Path, string(c.State), c.Source, int64(c.Moved), c.SHA256, c.Error}
 	})}
 }
 
-func (a API) listDatasets(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[dataset]], error) {
+func (a API) listDatasets(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[dataset]], error) {
 	l, err := a.Datasets.List(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -135,44 +135,4 @@ type replicaInput struct {
 func (a API) removeReplica(ctx context.Context, actor models.Actor, in *replicaInput) (*answer[changes], error) {
 	report, err := a.Datasets.RemoveReplica(ctx, actor, in.Name, in.Site)
 	return reply(report, err, changesOf)
-}
-
-// move is a dataset that an offer would fetch.
-type move struct {
-	Dataset   string    `json:"dataset"`
-	From      string    `json:"from"`
-	To        string    `json:"to"`
-	Bytes     int64     `json:"bytes"`
-	Link      string    `json:"link"`
-	Bandwidth string    `json:"bandwidth" doc:"How much of the link it holds, from its start to its end."`
-	Start     time.Time `json:"start"`
-	End       time.Time `json:"end"`
-}
-
-func moveOf(m *models.Move) move {
-	return move{m.Dataset, m.From, m.To, int64(m.Size), m.Link, m.Bandwidth.String(), m.Start.UTC(), m.End.UTC()}
-}
-
-// supply is how far one of a booking's datasets is from a site.
-type supply struct {
-	Dataset  string `json:"dataset"`
-	Site     string `json:"site"`
-	Path     string `json:"path" doc:"Where the site's hosts find it."`
-	State    string `json:"state" enum:"replica,planned,waiting,moving,verifying,held"`
-	Bytes    int64  `json:"bytes"`
-	Moved    int64  `json:"moved" doc:"The bytes of a staged copy that have arrived."`
-	Transfer *move  `json:"transfer,omitempty" doc:"Its hold on a link, until it has arrived."`
-	Erase    bool   `json:"erase,omitempty"`
-	Error    string `json:"error,omitempty" doc:"Why the last try failed."`
-}
-
-func supplyOf(s *display.DatasetDelivery) supply {
-	converted := supply{Dataset: s.Dataset.Name, Site: s.Site.Name, Path: s.Dataset.PathAt(s.Site), State: s.State(), Bytes: int64(s.Dataset.Size), Erase: s.Erase}
-	if s.Copy != nil {
-		converted.Moved, converted.Error = int64(s.Copy.Moved), s.Copy.Error
-	}
-	if s.Move != nil {
-		converted.Transfer = new(moveOf(s.Move))
-	}
-	return converted
 }

@@ -20,17 +20,14 @@ import (
 
 // versioned is an answer about something that the API can change. Its version leaves out
 // what moves by itself, such as progress and forecasts, which would make every If-Match fail.
-type versioned interface{ version() any }
+type versioned interface{ Version() any }
 
-func (b bookingAnswer) version() any  { return []any{b.ID, b.sequence} }
-func (w workflowAnswer) version() any { return []any{w.ID, w.sequence} }
-func (d dataset) version() any        { return []any{d.DatasetTerms, d.Replicas} }
-func (w waitAnswer) version() any     { return []any{w.ID, w.State} }
-func (i image) version() any          { return i }
+func (d dataset) Version() any { return []any{d.DatasetTerms, d.Replicas} }
+func (i image) Version() any   { return i }
 
 func tagOf(body any) (string, error) {
 	if v, ok := body.(versioned); ok {
-		body = v.version()
+		body = v.Version()
 	}
 	encoded, err := json.Marshal(body)
 	sum := sha256.Sum256(encoded)

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -39,7 +40,7 @@ func imageVersionOf(v *models.ImageVersion) imageVersion {
 	return imageVersion{v.String(), v.Digest, string(v.Format), int64(v.Size), int64(v.DiskSize), v.AddedAt.UTC()}
 }
 
-func (a API) listImages(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[image]], error) {
+func (a API) listImages(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[image]], error) {
 	shelf, err := a.Images.List(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func (a API) listImages(ctx context.Context, actor models.Actor, _ *struct{}) (*
 }
 
 func imageOf(shelf *display.ImageList, i *models.Image) image {
-	return image{i.Name, i.Description, shelf.CommunityOf(i), i.Classes, i.Licence, i.Login, each(i.Versions, imageVersionOf)}
+	return image{i.Name, i.Description, shelf.CommunityOf(i), i.Classes, i.Licence, i.Login, wire.Each(i.Versions, imageVersionOf)}
 }
 
 type imageInput struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
@@ -27,7 +28,7 @@ type outage struct {
 }
 
 func outagesOf(inv *models.Inventory, outages []models.Outage) []outage {
-	return each(outages, func(o *models.Outage) outage { return outage{o.Start.UTC(), o.Reason, inv.HostNames(o.Hosts)} })
+	return wire.Each(outages, func(o *models.Outage) outage { return outage{o.Start.UTC(), o.Reason, inv.HostNames(o.Hosts)} })
 }
 
 type class struct {
@@ -45,13 +46,13 @@ func classOf(c *models.Class) class {
 	return class{c.Name, c.Hosts.Len(), c.Cores, c.Memory.String(), c.GPUs, c.GPUModel, c.CPUModel, append([]string{}, c.Labels...)}
 }
 
-func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[site]], error) {
+func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[site]], error) {
 	stock, err := a.Sites.Stock(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
 	return replyList(stock.Sites, nil, func(s *models.Site) site {
-		return site{s.Name, s.Description, string(s.Driver), s.TimeZone, each(stock.ClassesAt(s.ID), classOf), outagesOf(stock.Inventory, stock.OutagesAt(s.ID))}
+		return site{s.Name, s.Description, string(s.Driver), s.TimeZone, wire.Each(stock.ClassesAt(s.ID), classOf), outagesOf(stock.Inventory, stock.OutagesAt(s.ID))}
 	})
 }
 
@@ -101,7 +102,7 @@ func poolOf(stock *display.InventoryStatus, p *models.Pool) pool {
 	return converted
 }
 
-func (a API) listPools(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[pool]], error) {
+func (a API) listPools(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[pool]], error) {
 	stock, err := a.Sites.Stock(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ type application struct {
 	Parameters  []models.Parameter `json:"parameters,omitempty" nullable:"false"`
 }
 
-func (a API) listApplications(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[list[application]], error) {
+func (a API) listApplications(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[application]], error) {
 	applications, err := a.Sessions.Applications(ctx, actor)
 	return replyList(applications, err, func(app *models.Application) application {
 		return application{app.Name, app.Description, app.Recipe.Parameters}

@@ -5,63 +5,29 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/validation"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
 const (
-	problemType = "application/problem+json"
 	// maxFaults keeps the answer to a senseless request short.
 	maxFaults = 50
 
 	needToken = "send a token as Authorization: Bearer TOKEN; if yours has expired or was revoked, make another on your profile page"
 )
 
-// problem is an RFC 9457 problem document.
-type problem struct {
-	Type   string  `json:"type"`
-	Title  string  `json:"title"`
-	Status int     `json:"status"`
-	Detail string  `json:"detail"`
-	Errors []fault `json:"errors,omitzero" nullable:"false" doc:"With 422: each wrong field."`
-
-	Shortages    []shortage   `json:"shortages,omitzero"    nullable:"false" doc:"With 409: what is short, when and by how much."`
-	Occurrences  []occurrence `json:"occurrences,omitempty" nullable:"false" doc:"With 409 for a series: each, with its clash."`
-	Alternatives []offer      `json:"alternatives,omitzero" nullable:"false" doc:"With 409: the same request at other times or, for a change, the times that would work."`
-	Adjustments  []offer      `json:"adjustments,omitzero"  nullable:"false" doc:"With 409: what would work if the request gave something up."`
-}
-
-type fault struct {
-	Field   string `json:"field" example:"parts[0].hosts" doc:"Empty for the request as a whole."`
-	Message string `json:"message"`
-}
-
-type shortage struct {
-	What   string     `json:"what" example:"hosts at north"`
-	Needed string     `json:"needed"`
-	Free   string     `json:"free"`
-	Start  *time.Time `json:"start,omitempty" doc:"Left out for credits."`
-	End    *time.Time `json:"end,omitempty"`
-	Limit  string     `json:"limit,omitempty" doc:"The limit that is in the way, and who set it."`
-	Frees  *time.Time `json:"frees,omitempty" doc:"When that limit stops being in the way."`
-}
-
-func (p *problem) Error() string             { return p.Detail }
-func (p *problem) GetStatus() int            { return p.Status }
-func (p *problem) ContentType(string) string { return problemType }
-
-func newProblem(status int, detail string) *problem {
-	return &problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail}
+func newProblem(status int, detail string) *wire.Problem {
+	return &wire.Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail}
 }
 
 // problemOf shows an error's own text only where it was written for the caller.
-func problemOf(err error) *problem {
-	if p, ok := errors.AsType[*problem](err); ok {
+func problemOf(err error) *wire.Problem {
+	if p, ok := errors.AsType[*wire.Problem](err); ok {
 		return p
 	}
 	if invalid, ok := errors.AsType[models.Invalid](err); ok {
@@ -89,7 +55,7 @@ func problemOf(err error) *problem {
 }
 
 // statusProblem words the errors that the router and its middleware give as a bare status.
-func statusProblem(status int, detail string) *problem {
+func statusProblem(status int, detail string) *wire.Problem {
 	switch status {
 	case http.StatusNotFound:
 		detail = "there is no such route; see " + prefix + "/openapi.json"
@@ -103,26 +69,24 @@ func statusProblem(status int, detail string) *problem {
 	return newProblem(status, detail)
 }
 
-func invalidProblem(invalid models.Invalid) *problem {
+func invalidProblem(invalid models.Invalid) *wire.Problem {
 	invalid = invalid[:min(len(invalid), maxFaults)]
 	p := newProblem(http.StatusUnprocessableEntity, invalid.Error())
-	p.Errors = each(invalid, func(e *models.FieldError) fault { return fault(*e) })
+	p.Errors = wire.Each(invalid, func(e *models.FieldError) wire.Fault { return wire.Fault(*e) })
 	return p
 }
 
-func refused(refusal *models.Refusal) *problem {
+func refused(refusal *models.Refusal) *wire.Problem {
 	p := newProblem(http.StatusConflict, refusal.Error())
-	p.Shortages = each(refusal.Shortages, func(s *models.Shortage) shortage {
-		return shortage{s.What, s.Needed, s.Free, instant(s.Start), instant(s.End), s.Limit, instant(s.Frees)}
-	})
-	p.Alternatives, p.Adjustments, p.Occurrences = []offer{}, []offer{}, each(refusal.Occurrences, occurrenceOf)
+	p.Shortages = wire.Each(refusal.Shortages, wire.ShortageOf)
+	p.Alternatives, p.Adjustments, p.Occurrences = []wire.Offer{}, []wire.Offer{}, wire.Each(refusal.Occurrences, wire.OccurrenceOf)
 	return p
 }
 
 // refusedRequest keeps apart the offers that give something up, so that a script can take any alternative unread.
-func refusedRequest(refusal *models.Refusal) *problem {
+func refusedRequest(refusal *models.Refusal) *wire.Problem {
 	p := refused(refusal)
-	for _, o := range each(refusal.Alternatives, offerOf) {
+	for _, o := range wire.Each(refusal.Alternatives, wire.OfferOf) {
 		if o.Differs == "" {
 			p.Alternatives = append(p.Alternatives, o)
 		} else {
@@ -133,9 +97,9 @@ func refusedRequest(refusal *models.Refusal) *problem {
 }
 
 // refusedChange gives no requests, since they would make a second booking.
-func refusedChange(refusal *models.Refusal) *problem {
+func refusedChange(refusal *models.Refusal) *wire.Problem {
 	p := refused(refusal)
-	p.Alternatives = each(refusal.Alternatives, slotOf)
+	p.Alternatives = wire.Each(refusal.Alternatives, wire.OfferWithoutRequest)
 	return p
 }
 
@@ -176,6 +140,6 @@ func reword(e *huma.ErrorDetail) (field, message string) {
 // unknown route or too many requests.
 func WriteError(err error, c echo.Context) {
 	p := problemOf(err)
-	c.Response().Header().Set(echo.HeaderContentType, problemType)
+	c.Response().Header().Set(echo.HeaderContentType, wire.ProblemType)
 	_ = c.JSON(p.Status, p) // It fails only if the caller has gone.
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -17,7 +18,7 @@ type sharingInput struct {
 	}
 }
 
-func (a API) shareBooking(ctx context.Context, actor models.Actor, in *sharingInput) (*answer[bookingAnswer], error) {
+func (a API) shareBooking(ctx context.Context, actor models.Actor, in *sharingInput) (*answer[wire.BookingAnswer], error) {
 	b, err := a.Sharing.ChangeSharing(ctx, actor, id(in.ID), models.SharingChange{
 		Description: in.Body.Description, MeetingURL: in.Body.MeetingURL, CoOwners: in.Body.CoOwners, Attendees: in.Body.Attendees, Reach: in.Body.Scope,
 	})
@@ -32,20 +33,12 @@ type handOverInput struct {
 	}
 }
 
-func (a API) handOverBooking(ctx context.Context, actor models.Actor, in *handOverInput) (*answer[bookingAnswer], error) {
+func (a API) handOverBooking(ctx context.Context, actor models.Actor, in *handOverInput) (*answer[wire.BookingAnswer], error) {
 	b, err := a.Sharing.HandOver(ctx, actor, id(in.ID), in.Body.To, in.Body.Scope)
 	return reply(b, err, a.bookingOf)
 }
 
-func (a API) dropHandOver(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[bookingAnswer], error) {
+func (a API) dropHandOver(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[wire.BookingAnswer], error) {
 	b, err := a.Sharing.DropHandOver(ctx, actor, id(in.ID))
 	return reply(b, err, a.bookingOf)
-}
-
-// addressOf names a person as a request can: by address, or by number if they have none.
-func addressOf(p *models.Person) string {
-	if p.Email == "" {
-		return p.ID.String()
-	}
-	return p.Email
 }

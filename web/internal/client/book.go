@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/berth-portal/berth/handlers/api/wire"
 )
 
 type bookCommand struct {
@@ -24,14 +26,14 @@ func (c *bookCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if r.Start.IsZero() && r.Window.LatestEnd.IsZero() && !r.Queued && !r.Urgent {
+		if r.Start == nil && r.Window == nil && !r.Queued && !r.Urgent {
 			return fail(exitInvalid, "say when: --start now, --start TIME, --latest-end TIME, --queued or --urgent")
 		}
 		key := cmp.Or(c.Key, rand.Text())
 		if !oneWord.MatchString(key) {
 			return fail(exitInvalid, "--key: use up to 255 letters, digits and signs, without spaces")
 		}
-		var b booking
+		var b wire.BookingAnswer
 		answer, err := s.call(ctx, call{method: http.MethodPost, path: "/bookings", body: r, key: key}, &b)
 		if f, failed := errors.AsType[*failure](err); failed && (f.code == exitUnreachable || f.code == exitFault) {
 			again := s.commandLine("book", append(c.Request.flagsFor(r, s.typed), flag{"key", key}))
@@ -58,7 +60,7 @@ func (f *requestFlags) explain(s *session, err error) error {
 	s.listClashes(refused)
 	for _, o := range slices.Concat(refused.problem.Alternatives, refused.problem.Adjustments) {
 		if o.Request != nil {
-			what := fmt.Sprintf("%s, for %s credits, %s", s.span(o.Start, o.End), o.Cost, o.remarks())
+			what := fmt.Sprintf("%s, for %s credits, %s", s.span(o.Start, o.End), o.Cost, remarksOn(o))
 			refused.instead = append(refused.instead, suggestion{strings.TrimSuffix(what, ", "), f.commandFor(s, o.Request)})
 		}
 	}

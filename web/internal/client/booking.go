@@ -6,44 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 )
 
-// booking is as much of the API's as is printed.
-type booking struct {
-	ID, Name, Reason, Duration, Timing, Application string
-	Cost, Community, Contract, Owner, URL           string
-
-	State      models.State
-	Start, End time.Time
-	Window     window
-	Approvals  []string
-	Queue      struct {
-		Place    int
-		Forecast time.Time `json:"forecast_start"`
-		Why      string
-	}
-	Parts        []seating
-	Pools        map[string]int
-	Securing     []struct{ Text string }
-	Data         []struct{ Dataset, Site, Path, State string }
-	Workers      struct{ Total, Ready int }
-	Connect      map[string]string
-	Occurrences  []occurrence
-	CancelledToo []struct{ ID, Name, Fee string } `json:"cancelled_too"`
-}
-
-type seating struct {
-	Site, Image string
-	Hosts       []string
-	Instances   int
-	Machines    []struct{ Name, State, SSH, Trouble string }
-}
-
-func (p seating) String() string {
+func partText(p wire.Part) string {
 	what := "hosts"
 	if p.Instances > 0 {
 		what = models.Count(p.Instances, "instance")
@@ -53,19 +22,19 @@ func (p seating) String() string {
 	return what + " at " + cmp.Or(p.Site, "any site")
 }
 
-func (b *booking) pools() (amounts []string) {
+func poolTexts(b *wire.BookingAnswer) (amounts []string) {
 	for _, name := range slices.Sorted(maps.Keys(b.Pools)) {
 		amounts = append(amounts, fmt.Sprintf("%d of %s", b.Pools[name], name))
 	}
 	return amounts
 }
 
-func (b *booking) what() string {
+func summary(b *wire.BookingAnswer) string {
 	var things []string
 	for _, p := range b.Parts {
-		things = append(things, p.String())
+		things = append(things, partText(p))
 	}
-	return strings.Join(append(things, b.pools()...), ", ")
+	return strings.Join(append(things, poolTexts(b)...), ", ")
 }
 
 // facts are terms with their values, without those that have none.
@@ -77,28 +46,28 @@ func (f *facts) add(term string, values ...string) {
 	}
 }
 
-func (s *session) describe(b *booking) {
+func (s *session) describe(b *wire.BookingAnswer) {
 	var f facts
 	f.add("Booking", b.ID, b.Name)
 	f.add("State", string(b.State), s.localise(b.Reason))
 	f.add("Waits for", b.Approvals...)
-	f.add("When", s.span(b.Start, b.End))
-	if !b.Window.LatestEnd.IsZero() {
+	f.add("When", s.span(wire.OrZero(b.Start), wire.OrZero(b.End)))
+	if b.Window != nil {
 		f.add("Window", s.span(b.Window.Earliest, b.Window.LatestEnd))
 	}
-	if b.Queue.Place > 0 {
+	if b.Queue != nil && b.Queue.Place > 0 {
 		f.add("Queue", fmt.Sprint("place ", b.Queue.Place), s.localise(b.Queue.Why))
 	}
-	if !b.Queue.Forecast.IsZero() {
-		f.add("Forecast", s.show(b.Queue.Forecast))
+	if b.Queue != nil && b.Queue.Forecast != nil {
+		f.add("Forecast", s.show(*b.Queue.Forecast))
 	}
 	for _, p := range b.Parts {
-		f.add("Part", p.String(), hostlist.Compress(p.Hosts), p.Image)
+		f.add("Part", partText(p), hostlist.Compress(p.Hosts), p.Image)
 		for _, m := range p.Machines {
 			f.add("Machine", m.Name, m.State, m.Trouble, m.SSH)
 		}
 	}
-	f.add("Pools", b.pools()...)
+	f.add("Pools", poolTexts(b)...)
 	for _, d := range b.Data {
 		f.add("Dataset", d.Dataset+" at "+d.Site, d.State, d.Path)
 	}
@@ -106,7 +75,7 @@ func (s *session) describe(b *booking) {
 		f.add("Site", s.localise(securing.Text))
 	}
 	f.add("Runs", b.Application)
-	if b.Workers.Total > 0 && !b.State.Final() {
+	if b.Workers != nil && b.Workers.Total > 0 && !b.State.Final() {
 		f.add("Workers", fmt.Sprintf("%d of %d ready", b.Workers.Ready, b.Workers.Total))
 	}
 	f.add("Cost", b.Cost+" credits", "on "+b.Contract)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -19,13 +20,6 @@ type extendCommand struct {
 	common
 }
 
-type change struct {
-	Duration    string `json:"duration"`
-	MaxCost     string `json:"max_cost,omitempty"`
-	Scope       string `json:"scope"`
-	SkipClashes bool   `json:"skip_clashes,omitempty"`
-}
-
 func (c *extendCommand) Validate() error {
 	if (c.By == "") == (c.Until == "") {
 		return errors.New("give a length, such as 30min, or --until TIME")
@@ -35,7 +29,7 @@ func (c *extendCommand) Validate() error {
 
 func (c *extendCommand) Run(ctx context.Context) error {
 	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
-		var b booking
+		var b wire.BookingAnswer
 		if _, err := s.call(ctx, call{method: http.MethodGet, path: path}, &b); err != nil {
 			return err
 		}
@@ -44,7 +38,8 @@ func (c *extendCommand) Run(ctx context.Context) error {
 			return err
 		}
 		// The whole length is sent, so that a second try cannot add to it twice.
-		err = s.callAndDescribe(ctx, call{method: http.MethodPatch, path: path, body: change{length.String(), c.MaxCost, c.Scope, c.SkipClashes}})
+		change := wire.Change{Duration: new(length.String()), MaxCost: wire.OrNil(c.MaxCost), Scope: models.Reach(c.Scope), SkipClashes: c.SkipClashes}
+		err = s.callAndDescribe(ctx, call{method: http.MethodPatch, path: path, body: change})
 		if refused, ok := errors.AsType[*failure](err); ok && refused.code == exitRefused {
 			c.explain(s, &b, refused)
 		}
@@ -52,26 +47,26 @@ func (c *extendCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *extendCommand) newLength(s *session, b *booking) (models.Seconds, error) {
+func (c *extendCommand) newLength(s *session, b *wire.BookingAnswer) (models.Seconds, error) {
 	if c.By != "" {
 		more, err := readLength("the length", c.By)
 		present, _ := models.ParseSeconds(b.Duration) // The portal wrote it.
 		return present + more, err
 	}
-	end, err := s.readTime("--until", c.Until, b.End)
+	end, err := s.readTime("--until", c.Until, wire.OrZero(b.End))
 	switch {
 	case err != nil:
 		return 0, err
-	case b.Start.IsZero():
+	case b.Start == nil:
 		return 0, fail(exitInvalid, "--until: booking %s has no start yet; give a length instead", b.ID)
-	case end.Before(b.End):
-		return 0, fail(exitInvalid, "--until: booking %s ends later than that already, on %s", b.ID, s.show(b.End))
+	case b.End != nil && end.Before(*b.End):
+		return 0, fail(exitInvalid, "--until: booking %s ends later than that already, on %s", b.ID, s.show(*b.End))
 	}
 	return models.Seconds(end.Unix() - b.Start.Unix()), nil
 }
 
 // explain offers what still extends the booking. The portal's other alternatives would move it.
-func (c *extendCommand) explain(s *session, b *booking, refused *failure) {
+func (c *extendCommand) explain(s *session, b *wire.BookingAnswer, refused *failure) {
 	command := "extend " + quote(b.ID)
 	if fit := s.listClashes(refused); fit > 0 && !c.SkipClashes {
 		flags := []flag{{"scope", c.Scope}, {name: "skip-clashes"}}
@@ -89,7 +84,7 @@ func (c *extendCommand) explain(s *session, b *booking, refused *failure) {
 		return
 	}
 	for _, o := range refused.problem.Alternatives {
-		if o.Start.Equal(b.Start) && o.End.After(b.End) {
+		if o.Start.Equal(wire.OrZero(b.Start)) && o.End.After(wire.OrZero(b.End)) {
 			what := fmt.Sprintf("Until %s, for %s credits in all", s.show(o.End), o.Cost)
 			refused.instead = append(refused.instead, suggestion{what, s.commandLine(command, []flag{{"until", s.typed(o.End)}, {"max-cost", o.Cost}})})
 		}
@@ -104,7 +99,7 @@ type cancelCommand struct {
 
 func (c *cancelCommand) Run(ctx context.Context) error {
 	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
-		var b booking
+		var b wire.BookingAnswer
 		answer, err := s.call(ctx, call{method: http.MethodDelete, path: path + "?scope=" + c.Scope}, &b)
 		if err != nil {
 			return err

@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/berth-portal/berth/handlers/api/wire"
 )
 
 // Commands are for kong to fill in.
@@ -96,7 +98,7 @@ func (s *session) open(ctx context.Context) error {
 		return err
 	}
 	s.portal = newPortal(login)
-	var me person
+	var me wire.Me
 	answer, err := s.call(ctx, call{method: http.MethodGet, path: "/me"}, &me)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -38,7 +39,7 @@ func (c *listCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var list struct{ Items []booking }
+		var list wire.BookingList
 		body, _ := json.Marshal(all) // Its parts were JSON a moment ago.
 		if err := json.Unmarshal(body, &list); err != nil {
 			return err
@@ -89,20 +90,20 @@ func (c *listCommand) fetch(ctx context.Context, s *session) (*page, error) {
 }
 
 // tabulate puts the soonest first, and those without a start last.
-func (s *session) tabulate(bookings []booking) {
+func (s *session) tabulate(bookings []wire.BookingAnswer) {
 	if len(bookings) == 0 {
 		s.notes.line("No bookings. berth offers finds slots.")
 		return
 	}
-	never := models.Forever.UTC()
-	slices.SortStableFunc(bookings, func(a, b booking) int { return cmp.Or(a.Start, never).Compare(cmp.Or(b.Start, never)) })
+	startOf := func(b wire.BookingAnswer) time.Time { return cmp.Or(wire.OrZero(b.Start), models.Forever.UTC()) }
+	slices.SortStableFunc(bookings, func(a, b wire.BookingAnswer) int { return startOf(a).Compare(startOf(b)) })
 	rows := [][]string{{"ID", "STATE", "START", "LENGTH", "OWNER", "NAME", "WHAT"}}
 	for _, b := range bookings {
 		start := "-"
-		if !b.Start.IsZero() {
-			start = s.show(b.Start)
+		if b.Start != nil {
+			start = s.show(*b.Start)
 		}
-		rows = append(rows, []string{b.ID, string(b.State), start, b.Duration, b.Owner, b.Name, b.what()})
+		rows = append(rows, []string{b.ID, string(b.State), start, b.Duration, b.Owner, b.Name, summary(&b)})
 	}
 	s.out.table(rows)
 }

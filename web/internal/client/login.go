@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/berth-portal/berth/handlers/api/wire"
 )
 
 // login is a portal, and the token for it.
@@ -114,11 +116,6 @@ func (l login) save() (path string, err error) {
 	return path, os.Rename(file.Name(), path)
 }
 
-type person struct {
-	Name, Email string
-	TimeZone    string `json:"time_zone"`
-}
-
 type loginCommand struct {
 	Address string `arg:"" optional:"" help:"The portal, such as https://berth.example.org. Default: BERTH_URL, or the last one. The token is asked for, or read from standard input."`
 }
@@ -142,7 +139,7 @@ func (c loginCommand) logIn(ctx context.Context, s *session) error {
 	if err := cmp.Or(err, checkToken(l.Token)); err != nil {
 		return err
 	}
-	var me person
+	var me wire.Me
 	if _, err := newPortal(l).call(ctx, call{method: http.MethodGet, path: "/me"}, &me); err != nil {
 		return err
 	}

@@ -6,27 +6,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
-type offer struct {
-	Start, End    time.Time
-	Cost, Differs string
-	Parts         []part
-	Approvals     []string
-	Displaces     struct{ Bookings int }
-	Occurrences   []occurrence
-	Request       *request
-}
-
-type occurrence struct {
-	ID, Cost, Clash, Note string
-	Start, End            time.Time
-}
-
-func (o offer) sites() string {
+func sitesOf(o wire.Offer) string {
 	sites := make([]string, len(o.Parts))
 	for i, p := range o.Parts {
 		sites[i] = p.Site
@@ -34,8 +19,8 @@ func (o offer) sites() string {
 	return strings.Join(slices.Compact(sites), ", ")
 }
 
-// remarks say what taking the offer would mean, beyond its time and cost.
-func (o offer) remarks() string {
+// remarksOn says what taking the offer would mean, beyond its time and cost.
+func remarksOn(o wire.Offer) string {
 	var remarks []string
 	if o.Differs != "" {
 		remarks = append(remarks, o.Differs)
@@ -43,7 +28,7 @@ func (o offer) remarks() string {
 	if len(o.Approvals) > 0 {
 		remarks = append(remarks, "needs approval from "+strings.Join(o.Approvals, " and "))
 	}
-	if o.Displaces.Bookings > 0 {
+	if o.Displaces != nil {
 		remarks = append(remarks, "preempts "+models.Count(o.Displaces.Bookings, "booking"))
 	}
 	return strings.Join(remarks, "; ")
@@ -60,7 +45,7 @@ func (c *offersCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var found struct{ Offers []offer }
+		var found wire.OfferList
 		answer, err := s.call(ctx, call{method: http.MethodPost, path: "/offers", body: r}, &found)
 		if err != nil {
 			return c.Request.explain(s, err)
@@ -73,13 +58,13 @@ func (c *offersCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *offersCommand) list(s *session, offers []offer) {
+func (c *offersCommand) list(s *session, offers []wire.Offer) {
 	if len(offers) == 0 {
 		return
 	}
 	rows := [][]string{{"WHEN", "CREDITS", "SITES", ""}}
 	for _, o := range offers {
-		rows = append(rows, []string{s.span(o.Start, o.End), o.Cost, cmp.Or(o.sites(), "-"), o.remarks()})
+		rows = append(rows, []string{s.span(o.Start, o.End), o.Cost, cmp.Or(sitesOf(o), "-"), remarksOn(o)})
 	}
 	s.out.table(rows)
 	if first := offers[0]; len(first.Occurrences) > 0 {
@@ -91,7 +76,7 @@ func (c *offersCommand) list(s *session, offers []offer) {
 	}
 }
 
-func (c clock) occurrenceRows(occurrences []occurrence) [][]string {
+func (c clock) occurrenceRows(occurrences []wire.Occurrence) [][]string {
 	rows := [][]string{{"ID", "WHEN", "CREDITS", ""}}
 	for _, o := range occurrences {
 		rows = append(rows, []string{cmp.Or(o.ID, "-"), c.span(o.Start, o.End), o.Cost, c.localise(strings.TrimSpace(o.Clash + " " + o.Note))})

@@ -12,6 +12,7 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -111,7 +112,7 @@ func TestATimeWithoutAFullDateFollowsTheOneBeforeIt(t *testing.T) {
 		r, err := c.flags.read(&session{clock: monday("Europe/Berlin"), notes: terminal{io.Discard}})
 		if err != nil {
 			t.Errorf("%s: %v", c.want, err)
-		} else if got := cmp.Or(r.Duration, r.Repeat.Rule, r.Window.LatestEnd.UTC().Format(time.RFC3339)); got != c.want {
+		} else if got := cmp.Or(r.Duration, wire.OrZero(r.Repeat).Rule, wire.OrZero(r.Window).LatestEnd.UTC().Format(time.RFC3339)); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}
@@ -160,9 +161,9 @@ func FuzzAPartThatIsPrintedCanBeTyped(f *testing.F) {
 		if err != nil || unsendable != nil || string(want) == "{}" || strings.ContainsFunc(text, steers) {
 			return
 		}
-		again, err := parsePart(first.String())
+		again, err := parsePart(partFlag(first))
 		if got, _ := json.Marshal(again); err != nil || string(got) != string(want) {
-			t.Errorf("%q was printed as %q, and that read as %s, %v", text, first, got, err)
+			t.Errorf("%q was printed as %q, and that read as %s, %v", text, partFlag(first), got, err)
 		}
 	})
 }

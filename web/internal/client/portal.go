@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/berth-portal/berth/handlers/api/wire"
 )
 
 const (
@@ -49,13 +51,9 @@ type answer struct {
 	at time.Time
 }
 
-// problem is the API's error.
+// problem is the API's error, with its text for --json.
 type problem struct {
-	Detail                    string
-	Errors                    []struct{ Field, Message string }
-	Occurrences               []occurrence
-	Alternatives, Adjustments []offer
-
+	wire.Problem
 	body []byte
 }
 

@@ -15,21 +15,22 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
 // requestFlags are what offers and book share.
 type requestFlags struct {
-	Part  part     `embed:"" group:"What"`
-	Parts []string `name:"part" sep:"none" group:"What" placeholder:"FLAG=VALUE,..." help:"Another part, by the flags above: site=south,hosts=2. Repeat it for more."`
-	Pools []string `name:"pool" group:"What" placeholder:"NAME[=N]" predictor:"pools" help:"Licence seats, instruments or links. Default amount: 1."`
+	Part  wire.PartRequest `embed:"" group:"What"`
+	Parts []string         `name:"part" sep:"none" group:"What" placeholder:"FLAG=VALUE,..." help:"Another part, by the flags above: site=south,hosts=2. Repeat it for more."`
+	Pools []string         `name:"pool" group:"What" placeholder:"NAME[=N]" predictor:"pools" help:"Licence seats, instruments or links. Default amount: 1."`
 
-	Start     string `group:"When" placeholder:"TIME" help:"Such as now, \"tomorrow 09:00\" or \"2027-03-22 14:00\"."`
-	Duration  string `group:"When" placeholder:"LENGTH" xor:"length" help:"Such as 2h, 90min or 3d."`
-	End       string `group:"When" placeholder:"TIME" xor:"length" help:"With --start, in place of a duration."`
-	LatestEnd string `group:"When" placeholder:"TIME" help:"In place of --start: any time that ends by then."`
-	Earliest  string `group:"When" placeholder:"TIME" help:"With --latest-end. Default: now."`
-	Terms     terms  `embed:""`
+	Start     string              `group:"When" placeholder:"TIME" help:"Such as now, \"tomorrow 09:00\" or \"2027-03-22 14:00\"."`
+	Duration  string              `group:"When" placeholder:"LENGTH" xor:"length" help:"Such as 2h, 90min or 3d."`
+	End       string              `group:"When" placeholder:"TIME" xor:"length" help:"With --start, in place of a duration."`
+	LatestEnd string              `group:"When" placeholder:"TIME" help:"In place of --start: any time that ends by then."`
+	Earliest  string              `group:"When" placeholder:"TIME" help:"With --latest-end. Default: now."`
+	Request   wire.BookingRequest `embed:""`
 
 	Script   string `group:"To run" placeholder:"FILE" predictor:"file" help:"In place of an application."`
 	UserData string `group:"To run" placeholder:"FILE" predictor:"file" help:"For cloud-init in each machine."`
@@ -41,9 +42,10 @@ type requestFlags struct {
 	Alike       bool   `group:"A series" help:"Keep each part to one class of host."`
 }
 
-func (f *requestFlags) read(s *session) (*request, error) {
-	r := &request{terms: f.Terms}
-	for _, step := range []func(*session, *request) error{f.readWhat, f.readWhen, f.readSeries, f.readFiles} {
+func (f *requestFlags) read(s *session) (*wire.BookingRequest, error) {
+	r := new(f.Request)
+	r.MaxCost = wire.OrNil(wire.OrZero(r.MaxCost)) // An empty flag is one that is left out.
+	for _, step := range []func(*session, *wire.BookingRequest) error{f.readWhat, f.readWhen, f.readSeries, f.readFiles} {
 		if err := step(s, r); err != nil {
 			return nil, err
 		}
@@ -51,9 +53,9 @@ func (f *requestFlags) read(s *session) (*request, error) {
 	return r, nil
 }
 
-func (f *requestFlags) readWhat(_ *session, r *request) error {
+func (f *requestFlags) readWhat(_ *session, r *wire.BookingRequest) error {
 	if !reflect.ValueOf(f.Part).IsZero() {
-		r.Parts = []part{f.Part}
+		r.Parts = []wire.PartRequest{f.Part}
 	}
 	for _, text := range f.Parts {
 		p, err := parsePart(text)
@@ -78,7 +80,7 @@ func (f *requestFlags) readWhat(_ *session, r *request) error {
 }
 
 // parsePart reads a part's flags without their dashes. They are a line of CSV, so that a value can hold a comma.
-func parsePart(text string) (p part, err error) {
+func parsePart(text string) (p wire.PartRequest, err error) {
 	reader := csv.NewReader(strings.NewReader(strings.ReplaceAll(text, "\n", " ")))
 	reader.TrimLeadingSpace = true
 	flags, err := reader.Read()
@@ -95,24 +97,26 @@ func parsePart(text string) (p part, err error) {
 	return p, err
 }
 
-func (f *requestFlags) readWhen(s *session, r *request) (err error) {
-	var end time.Time
-	if r.Start, end, err = s.readSpan(flag{"--start", f.Start}, flag{"--end", f.End}); err != nil {
+func (f *requestFlags) readWhen(s *session, r *wire.BookingRequest) error {
+	start, end, err := s.readSpan(flag{"--start", f.Start}, flag{"--end", f.End})
+	if err != nil {
 		return err
 	}
-	if r.Window.Earliest, r.Window.LatestEnd, err = s.readSpan(flag{"--earliest", f.Earliest}, flag{"--latest-end", f.LatestEnd}); err != nil {
+	earliest, latestEnd, err := s.readSpan(flag{"--earliest", f.Earliest}, flag{"--latest-end", f.LatestEnd})
+	if err != nil {
 		return err
 	}
-	if f.LatestEnd != "" && f.Earliest == "" {
-		r.Window.Earliest = s.now
+	r.Start = wire.OrNil(start)
+	if f.LatestEnd != "" {
+		r.Window = &wire.Window{Earliest: cmp.Or(earliest, s.now), LatestEnd: latestEnd}
 	}
 	switch {
 	case f.Earliest != "" && f.LatestEnd == "":
 		return fail(exitInvalid, "--earliest: give a --latest-end too")
-	case f.End != "" && (f.Start == "" || !end.After(r.Start)):
+	case f.End != "" && (f.Start == "" || !end.After(start)):
 		return fail(exitInvalid, "--end: give a --start before it")
 	case f.End != "":
-		r.Duration = models.Seconds(end.Unix() - r.Start.Unix()).String()
+		r.Duration = models.Seconds(end.Unix() - start.Unix()).String()
 	case f.Duration != "":
 		length, err := readLength("--duration", f.Duration)
 		r.Duration = length.String()
@@ -121,7 +125,7 @@ func (f *requestFlags) readWhen(s *session, r *request) (err error) {
 	return nil
 }
 
-func (f *requestFlags) readSeries(s *session, r *request) error {
+func (f *requestFlags) readSeries(s *session, r *wire.BookingRequest) error {
 	if f.Repeat == "" {
 		if f.Count != nil || f.Until != "" || f.SkipClashes || f.Alike {
 			return fail(exitInvalid, "--count, --until, --skip-clashes and --alike are for a series: give --repeat too")
@@ -132,12 +136,12 @@ func (f *requestFlags) readSeries(s *session, r *request) error {
 		return fail(exitInvalid, "--zone: a series keeps to the clocks of a named zone; give one, such as Europe/Berlin")
 	}
 	named := map[string]string{"daily": "FREQ=DAILY", "weekdays": "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR", "weekly": "FREQ=WEEKLY", "monthly": "FREQ=MONTHLY"}[strings.ToLower(f.Repeat)]
-	r.Repeat = repeat{cmp.Or(named, strings.TrimSuffix(f.Repeat, ";")), s.zone.String(), f.SkipClashes, f.Alike}
+	r.Repeat = &wire.Repeat{Rule: cmp.Or(named, strings.TrimSuffix(f.Repeat, ";")), TimeZone: s.zone.String(), SkipClashes: f.SkipClashes, Alike: f.Alike}
 	switch {
 	case f.Count != nil:
 		r.Repeat.Rule += fmt.Sprint(";COUNT=", *f.Count)
 	case f.Until != "":
-		last, _, err := s.from(s.startOfDay(r.Start)).parse(f.Until)
+		last, _, err := s.from(s.startOfDay(wire.OrZero(r.Start))).parse(f.Until)
 		if err != nil {
 			return fail(exitInvalid, "--until: %q cannot be read: %s", f.Until, err)
 		}
@@ -149,7 +153,7 @@ func (f *requestFlags) readSeries(s *session, r *request) error {
 	return nil
 }
 
-func (f *requestFlags) readFiles(_ *session, r *request) (err error) {
+func (f *requestFlags) readFiles(_ *session, r *wire.BookingRequest) (err error) {
 	if r.Script, err = readText("--script", f.Script); err == nil {
 		r.UserData, err = readText("--user-data", f.UserData)
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -26,7 +26,7 @@ func (c common) onBooking(ctx context.Context, arg bookingArgument, command func
 
 // callAndDescribe is for a call that answers with a booking.
 func (s *session) callAndDescribe(ctx context.Context, c call) error {
-	var b booking
+	var b wire.BookingAnswer
 	answer, err := s.call(ctx, c, &b)
 	if err == nil {
 		s.print(answer, func() { s.describe(&b) })
@@ -54,7 +54,7 @@ func (c *showCommand) Run(ctx context.Context) error {
 }
 
 func showItems[T any](ctx context.Context, s *session, path string, show func([]T)) error {
-	var list struct{ Items []T }
+	var list wire.List[T]
 	answer, err := s.call(ctx, call{method: http.MethodGet, path: path}, &list)
 	if err == nil {
 		s.print(answer, func() { show(list.Items) })
@@ -62,12 +62,7 @@ func showItems[T any](ctx context.Context, s *session, path string, show func([]
 	return err
 }
 
-type event struct {
-	At        time.Time
-	Who, What string
-}
-
-func (s *session) showHistory(events []event) {
+func (s *session) showHistory(events []wire.Event) {
 	rows := [][]string{{"WHEN", "WHO", "WHAT"}}
 	for _, e := range events {
 		rows = append(rows, []string{s.show(e.At), e.Who, s.localise(e.What)})
@@ -75,14 +70,7 @@ func (s *session) showHistory(events []event) {
 	s.out.table(rows)
 }
 
-type process struct {
-	Rank                  int
-	Host, Output, Trouble string
-	Running               bool
-	ExitCode              *int `json:"exit_code"`
-}
-
-func (s *session) showOutput(processes []process) {
+func (s *session) showOutput(processes []wire.Process) {
 	if len(processes) == 0 {
 		s.notes.line("It has no processes.")
 	}

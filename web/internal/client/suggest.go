@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/berth-portal/berth/handlers/api/wire"
 )
 
 // flag has no value if it is a switch.
@@ -47,7 +49,7 @@ func quote(word string) string {
 }
 
 // flagsFor undoes read, for a request that the portal has changed. Its files are those that the user named.
-func (f *requestFlags) flagsFor(r *request, typed func(time.Time) string) []flag {
+func (f *requestFlags) flagsFor(r *wire.BookingRequest, typed func(time.Time) string) []flag {
 	var flags []flag
 	add := func(name, value string) {
 		if value != "" {
@@ -58,30 +60,35 @@ func (f *requestFlags) flagsFor(r *request, typed func(time.Time) string) []flag
 		if i == 0 {
 			flags = flagsOf(p)
 		} else {
-			add("part", p.String())
+			add("part", partFlag(p))
 		}
 	}
 	for _, pool := range slices.Sorted(maps.Keys(r.Pools)) {
 		add("pool", pool+"="+strconv.Itoa(r.Pools[pool]))
 	}
-	if !r.Start.IsZero() {
-		add("start", typed(r.Start))
+	if r.Start != nil {
+		add("start", typed(*r.Start))
 	}
-	if !r.Window.LatestEnd.IsZero() {
+	if r.Window != nil {
 		add("earliest", typed(r.Window.Earliest))
 		add("latest-end", typed(r.Window.LatestEnd))
 	}
 	add("duration", r.Duration)
-	add("repeat", r.Repeat.Rule)
-	flags = append(flags, flagsOf(r.Repeat)...)
+	if r.Repeat != nil {
+		add("repeat", r.Repeat.Rule)
+		flags = append(flags, flagsOf(*r.Repeat)...)
+	}
 	add("script", f.Script)
 	add("user-data", f.UserData)
-	return append(flags, flagsOf(r.terms)...)
+	return append(flags, flagsOf(*r)...)
 }
 
 // flagsOf lists the fields of a struct that are set, by their name tags.
 func flagsOf(fields any) (flags []flag) {
 	for field, value := range reflect.ValueOf(fields).Fields() {
+		if field.Anonymous {
+			flags = append(flags, flagsOf(value.Interface())...)
+		}
 		name := field.Tag.Get("name")
 		if name == "" || value.IsZero() {
 			continue
@@ -104,8 +111,8 @@ func flagsOf(fields any) (flags []flag) {
 	return flags
 }
 
-// String writes the part as parsePart reads it.
-func (p part) String() string {
+// partFlag writes a part as parsePart reads it.
+func partFlag(p wire.PartRequest) string {
 	var cells []string
 	for _, f := range flagsOf(p) {
 		if f.value == "" {
@@ -120,7 +127,7 @@ func (p part) String() string {
 }
 
 // commandFor gives the command that takes an offer. One that starts at once says so, since its second will soon have passed.
-func (f *requestFlags) commandFor(s *session, r *request) string {
+func (f *requestFlags) commandFor(s *session, r *wire.BookingRequest) string {
 	return s.commandLine("book", f.flagsFor(r, func(t time.Time) string {
 		if t.Sub(s.now).Abs() < 5*time.Second {
 			return "now"

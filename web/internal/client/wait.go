@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -44,7 +45,7 @@ func (c *waitCommand) Run(ctx context.Context) error {
 func (c *waitCommand) poll(ctx context.Context, s *session, path string) error {
 	var last string
 	for delay := firstPoll; ; delay = min(delay*3/2, slowestPoll) {
-		var b booking
+		var b wire.BookingAnswer
 		answer, err := s.call(ctx, call{method: http.MethodGet, path: path}, &b)
 		news := "Booking " + b.ID + " is " + string(b.State) + "."
 		if f, failed := errors.AsType[*failure](err); failed && f.code == exitUnreachable {
@@ -66,7 +67,7 @@ func (c *waitCommand) poll(ctx context.Context, s *session, path string) error {
 }
 
 // judge reports whether the wait is over, and fails it if the booking can no longer be what is waited for.
-func (c *waitCommand) judge(b *booking) (over bool, err error) {
+func (c *waitCommand) judge(b *wire.BookingAnswer) (over bool, err error) {
 	confirmed := c.For == models.Confirmed && slices.Contains([]models.State{models.Starting, models.Active, models.Done}, b.State)
 	switch {
 	case b.State == c.For || confirmed:

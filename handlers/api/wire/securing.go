@@ -1,4 +1,4 @@
-package api
+package wire
 
 import (
 	"time"
@@ -6,7 +6,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-type securing struct {
+// Securing says whether a site has secured a booking.
+type Securing struct {
 	Site          string     `json:"site"`
 	Secured       bool       `json:"secured"`
 	At            *time.Time `json:"at,omitempty"           doc:"When it will be, if that is not at once."`
@@ -17,10 +18,10 @@ type securing struct {
 	Text          string     `json:"text"                   doc:"All that, in words."`
 }
 
-func securingOf(s *models.Securing) securing {
-	answer := securing{
+func securingOf(s *models.Securing) Securing {
+	answer := Securing{
 		Site: s.Site.Name, Secured: s.Secured, NotGuaranteed: s.Claims(), Paused: s.Site.Halt() != nil, Text: s.Text(models.Time.String),
-		Reservations: each(s.Reservations, func(r *models.Reservation) string { return r.Name }),
+		Reservations: Each(s.Reservations, func(r *models.Reservation) string { return r.Name }),
 	}
 	for _, p := range s.Placeholders {
 		if p.Job != "" {
@@ -28,7 +29,7 @@ func securingOf(s *models.Securing) securing {
 		}
 	}
 	if !s.Secured {
-		answer.At = instant(s.At)
+		answer.At = Instant(s.At)
 	}
 	return answer
 }

@@ -1,4 +1,4 @@
-package api
+package wire
 
 import (
 	"time"
@@ -6,14 +6,16 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-type repeat struct {
+// Repeat is models.Repeat.
+type Repeat struct {
 	Rule        string `json:"rrule" example:"FREQ=WEEKLY;COUNT=3" doc:"With a COUNT or an UNTIL, and no finer than daily."`
 	TimeZone    string `json:"time_zone,omitempty" example:"Europe/Berlin" doc:"Whose clocks the occurrences keep to. By default your own."`
-	SkipClashes bool   `json:"skip_clashes,omitempty" doc:"Books those that fit. Otherwise one clash refuses them all."`
-	Alike       bool   `json:"alike,omitempty" doc:"Keeps each part to one class of host."`
+	SkipClashes bool   `json:"skip_clashes,omitempty" doc:"Books those that fit. Otherwise one clash refuses them all." name:"skip-clashes"`
+	Alike       bool   `json:"alike,omitempty" doc:"Keeps each part to one class of host." name:"alike"`
 }
 
-type occurrence struct {
+// Occurrence is one booking of a series, made or offered.
+type Occurrence struct {
 	ID    string    `json:"id,omitempty"`
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
@@ -22,6 +24,7 @@ type occurrence struct {
 	Note  string    `json:"note,omitempty"  doc:"How a time that the clocks skip or repeat was read."`
 }
 
-func occurrenceOf(o *models.Occurrence) occurrence {
-	return occurrence{textOf(o.BookingID), o.Start.UTC(), o.End.UTC(), o.Cost.String(), (&models.Refusal{Shortages: o.Clash}).Error(), o.Note}
+// OccurrenceOf words an occurrence's clash, if it has one.
+func OccurrenceOf(o *models.Occurrence) Occurrence {
+	return Occurrence{TextOf(o.BookingID), o.Start.UTC(), o.End.UTC(), o.Cost.String(), (&models.Refusal{Shortages: o.Clash}).Error(), o.Note}
 }

@@ -1,0 +1,35 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/berth-portal/berth/models"
+)
+
+// Change is models.Amendment.
+type Change struct {
+	Name        *string      `json:"name,omitempty"     nullable:"false"`
+	Start       *time.Time   `json:"start,omitempty"    nullable:"false" doc:"Moves the booking, and makes a flexible one fixed."`
+	Duration    *string      `json:"duration,omitempty" nullable:"false" example:"3h"`
+	Frozen      *bool        `json:"frozen,omitempty"   nullable:"false" doc:"True stops Berth from moving a flexible booking, for good."`
+	MaxCost     *string      `json:"max_cost,omitempty" nullable:"false" doc:"Refuse if the booking would then cost more credits than this."`
+	Scope       models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences change. Each moves by as many days, to the same time on the clocks."`
+	SkipClashes bool         `json:"skip_clashes,omitempty" doc:"Leaves the occurrences for which the change does not fit as they are."`
+}
+
+// Model reads the change, and lists the fields that cannot be read.
+func (c Change) Model() (models.Amendment, models.Invalid) {
+	var invalid models.Invalid
+	amendment := models.Amendment{
+		Name: c.Name, Reach: c.Scope, SkipClashes: c.SkipClashes, Freeze: c.Frozen != nil,
+		Duration: parseGiven(&invalid, "duration", c.Duration, models.ParseSeconds),
+		MaxCost:  parseGiven(&invalid, "max_cost", c.MaxCost, models.ParseCredits),
+	}
+	if c.Start != nil {
+		amendment.Start = new(TimeOf(*c.Start))
+	}
+	if c.Frozen != nil && !*c.Frozen {
+		invalid.Add("frozen", "freezing cannot be undone; use true, or leave it out")
+	}
+	return amendment, invalid
+}

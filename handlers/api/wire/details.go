@@ -1,0 +1,32 @@
+package wire
+
+import (
+	"github.com/berth-portal/berth/models"
+)
+
+// PublicDetails are the Details that an answer gives to everyone who may read the booking.
+type PublicDetails struct {
+	Application string `json:"application,omitempty" doc:"What to run on the hosts." name:"application" group:"To run" placeholder:"NAME" predictor:"applications" help:"Such as dask or mpi."`
+}
+
+// Details are what to run, in a request for a booking or for one of a workflow's.
+type Details struct {
+	PublicDetails
+	Parameters   map[string]string `json:"parameters,omitempty" doc:"For the application, by name." name:"parameter" mapsep:"none" group:"To run" placeholder:"NAME=VALUE" help:"For the application. Repeat it for more."`
+	Script       string            `json:"script,omitempty" doc:"In place of an application, up to 64 KiB." kong:"-"`
+	SetUp        string            `json:"setup,omitempty" doc:"Shell lines that run first, such as module load." name:"setup" group:"To run" placeholder:"LINES" help:"Shell lines that run first, such as module load."`
+	Directory    string            `json:"directory,omitempty" doc:"Where it runs." name:"directory" group:"To run" placeholder:"PATH" help:"Where it runs."`
+	LeastWorkers int               `json:"least_workers,omitempty" doc:"Start with so few, if others fail." name:"least-workers" group:"To run" placeholder:"N" help:"Start with so few, if others fail."`
+	UserData     string            `json:"user_data,omitempty" doc:"For cloud-init in each machine, up to 32 KiB." kong:"-"`
+}
+
+func (d Details) run() models.Run {
+	return models.Run{Parameters: d.Parameters, Script: d.Script, SetUp: d.SetUp, Directory: d.Directory, LeastWorkers: d.LeastWorkers}
+}
+
+func detailsOf(d models.Request) Details {
+	return Details{
+		PublicDetails: PublicDetails{d.Application}, UserData: d.UserData,
+		Parameters: d.Run.Parameters, Script: d.Run.Script, SetUp: d.Run.SetUp, Directory: d.Run.Directory, LeastWorkers: d.Run.LeastWorkers,
+	}
+}
