@@ -92,7 +92,8 @@ func (f *requestForm) readPart(suffix string) models.Part {
 		Labels: strings.Fields(strings.ReplaceAll(f.Text("labels"+suffix), ",", " ")),
 	}
 	if take := f.Text("take" + suffix); take != "" {
-		if part.Hosts, part.Instances = 0, part.Hosts; take != takeShared {
+		part.Hosts, part.Instances = 0, part.Hosts
+		if take != takeShared {
 			part.Sharing = models.Sharing(take)
 		}
 	}
@@ -136,7 +137,8 @@ func (f *requestForm) readRun() {
 	f.fields["script"] = "application"
 	for field := range f.Values {
 		if name, ok := strings.CutPrefix(field, views.ParameterField(req.Application, "")); ok {
-			if f.fields["parameters."+name] = field; f.Text(field) != "" {
+			f.fields["parameters."+name] = field
+			if f.Text(field) != "" {
 				if run.Parameters == nil {
 					run.Parameters = map[string]string{}
 				}
@@ -182,7 +184,8 @@ func (f *requestForm) readTiming(now models.Time) {
 	default:
 		f.Values.Set("when", views.WhenSoon)
 	}
-	if f.request.Duration = readLength(f.Reader, cmp.Or(f.request.Start, now)); f.request.Queued && f.request.Duration == 0 && f.Invalid.For("duration") == "" {
+	f.request.Duration = readLength(f.Reader, cmp.Or(f.request.Start, now))
+	if f.request.Queued && f.request.Duration == 0 && f.Invalid.For("duration") == "" {
 		f.Invalid.Add("duration", "give a length, or leave this empty for no end")
 	}
 }
@@ -258,7 +261,8 @@ func setTiming(values url.Values, req models.Request) {
 			values.Set(name, t.String())
 		}
 	}
-	if values.Set("duration", ""); req.Duration > 0 {
+	values.Set("duration", "")
+	if req.Duration > 0 {
 		values.Set("duration", views.LengthText(req.Duration))
 	}
 	switch {

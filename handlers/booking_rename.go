@@ -19,7 +19,8 @@ func (p BookingPages) rename(c echo.Context, b *models.Booking) error {
 	}
 	var name string
 	err = r.Edit(ctx, p.ofBooking(actor, b.ID, views.NameValues), func(ctx context.Context) error {
-		if name = r.Text("name"); r.Err() != nil {
+		name = r.Text("name")
+		if r.Err() != nil {
 			return r.Err()
 		}
 		_, err := p.Bookings.Amend(ctx, actor, b.ID, models.Amendment{Name: &name, Reach: models.Reach(r.Text("scope"))})

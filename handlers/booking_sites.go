@@ -15,7 +15,8 @@ func (p BookingPages) addSites(ctx context.Context, actor models.Actor, view *vi
 	if !open || f.request.Repeat != nil || len(view.Catalogue.Sites) < 2 || view.Slots == nil && !view.Refused {
 		return nil
 	}
-	if view.MayCompare = !f.request.WeighsSites() && !f.Values.Has("compare"); view.MayCompare {
+	view.MayCompare = !f.request.WeighsSites() && !f.Values.Has("compare")
+	if view.MayCompare {
 		return nil
 	}
 	sites, err := p.Bookings.Compare(ctx, actor, f.request)

@@ -64,7 +64,8 @@ func readCalendarQuery(r *form.Reader, viewer *views.Viewer) views.CalendarQuery
 	if !slices.Contains([]string{views.WeekView, views.MonthView, views.AgendaView}, q.View) {
 		q.View = views.TimelineView
 	}
-	if q.Zoom = r.Int("zoom"); q.Zoom < 1 || q.Zoom > 7 {
+	q.Zoom = r.Int("zoom")
+	if q.Zoom < 1 || q.Zoom > 7 {
 		q.Zoom = views.DefaultZoom
 	}
 	date := form.Parse(r, "date", parseDate)

@@ -76,7 +76,8 @@ func (p ContractPages) changeStanding(
 			if err == nil {
 				return page.Redirect(c, views.ContractPath(d.Name), "%s is %s. Nothing was cancelled.", d.Name, done)
 			}
-			if status = statusOf(err); !f.Rejected(err) {
+			status = statusOf(err)
+			if !f.Rejected(err) {
 				return err
 			}
 		}

@@ -99,7 +99,8 @@ func (p ContractPages) amend(c echo.Context, stock *display.InventoryStatus) err
 			return values, nil
 		},
 		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
-			if proposal.Name = d.Name; f.Checked("direct") {
+			proposal.Name = d.Name
+			if f.Checked("direct") {
 				return reportingTo(c, views.ContractPath(d.Name))(p.Contracts.Edit(ctx, actor, d.Community.Name, proposal.Spec))
 			}
 			// A proposal answers the version that its author saw. If it is refused for that, the form comes back merged with the latest.

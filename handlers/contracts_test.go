@@ -79,7 +79,8 @@ func TestEveryContractRouteAnswersEachRole(t *testing.T) {
 		{"/operate/tiers/:name", "bronze", operators, true, "promise=Cheap&fixed=on"},
 	} {
 		for rank, role := range roles {
-			if d.actor = (models.Actor{}); role != "" {
+			d.actor = (models.Actor{})
+			if role != "" {
 				d.actor = d.Actor(role + "@example.org")
 			}
 			check := func(method string, success int) {

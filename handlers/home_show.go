@@ -57,7 +57,8 @@ func (p HomePage) show(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if home.Awaiting = len(awaiting); views.ViewerOf(ctx).SettingUp {
+	home.Awaiting = len(awaiting)
+	if views.ViewerOf(ctx).SettingUp {
 		home.FirstSteps = &views.FirstSteps{Inventory: catalogue.Inventory}
 		if home.FirstSteps.Communities, err = p.Communities.List(ctx, actor); err != nil {
 			return err
@@ -87,7 +88,8 @@ func (p HomePage) next(ctx context.Context, actor models.Actor) (next []models.B
 	timed := slices.DeleteFunc(filter.States, func(s models.State) bool { return s == models.Queued })
 	for _, filter.States = range [][]models.State{timed, {models.Queued}} {
 		found, _, err := p.Bookings.List(ctx, actor, filter)
-		if next = append(next, found...); err != nil || len(next) > nextBookings {
+		next = append(next, found...)
+		if err != nil || len(next) > nextBookings {
 			return next[:min(len(next), nextBookings)], true, err
 		}
 	}

@@ -142,7 +142,8 @@ func TestEveryImageRouteAnswersEveryRole(t *testing.T) {
 			_, _, err := l.pages.Images.AddVersion(t.Context(), member, spec, bytes.NewReader(diskstest.QCOW2("ours")))
 			must.OK(l, err)
 			fetches, err := l.pages.Images.Fetches(t.Context(), member)
-			if must.OK(l, err); len(fetches) == 0 {
+			must.OK(l, err)
+			if len(fetches) == 0 {
 				must.OK(l, l.pages.Images.AskFetch(t.Context(), member, spec))
 				fetches, _ = l.pages.Images.Fetches(t.Context(), member)
 			}

@@ -174,7 +174,8 @@ func TestEveryInventoryRouteAnswersEachRole(t *testing.T) {
 	} {
 		for rank, role := range roles {
 			allowed, refusal := rank >= r.least, http.StatusForbidden
-			if c.actor = (models.Actor{}); role == "" {
+			c.actor = (models.Actor{})
+			if role == "" {
 				refusal = http.StatusSeeOther
 			} else {
 				c.actor = c.Actor(role + "@example.org")

@@ -40,7 +40,8 @@ func TestABookingIsSharedFromItsPageAndThoseAddedAreTold(t *testing.T) {
 	form := p.book("member", oneAtNorth+"&name=Review").Follow("Share")
 	deliver()
 	form = form.Press("Save", "description", "<b>Plots</b>", "meeting_url", "ftp://example.org", "attendees", pasted, "co_owners", colleague)
-	if form.Expect(http.StatusUnprocessableEntity); !strings.Contains(form.Message("meeting_url"), "https://") || !strings.Contains(form.Text(), "K <k@example.com>") {
+	form.Expect(http.StatusUnprocessableEntity)
+	if !strings.Contains(form.Message("meeting_url"), "https://") || !strings.Contains(form.Text(), "K <k@example.com>") {
 		t.Error(form.Text())
 	}
 	form.Press("Save", "description", "<b>Plots</b>", "meeting_url", "https://meet.example.org/r", "attendees", pasted, "co_owners", colleague).Expect(http.StatusOK,

@@ -29,7 +29,8 @@ func (p OutagePages) record(c echo.Context, stock *display.InventoryStatus) erro
 	if err != nil {
 		return err
 	}
-	if viewer := views.ViewerOf(ctx); c.Request().Method == http.MethodGet && !f.Values.Has("start") {
+	if c.Request().Method == http.MethodGet && !f.Values.Has("start") {
+		viewer := views.ViewerOf(ctx)
 		f.Values.Set("start", views.TimeValue(viewer.Now-viewer.Now%models.Time(models.Minute), viewer.Zone))
 		return page.Render(c, http.StatusOK, views.OutageFormPage(title, stock.Inventory, f.Form, nil))
 	}
@@ -124,13 +125,16 @@ func readOutage(f *form.Reader, inv *models.Inventory) models.Outage {
 		o.End = models.Forever
 	}
 	kind, name, _ := strings.Cut(f.Text("what"), "/")
-	switch site, pool, list := inv.SiteNamed(name), inv.PoolNamed(name), f.Text("hosts"); {
+	site, pool, list := inv.SiteNamed(name), inv.PoolNamed(name), f.Text("hosts")
+	switch {
 	case kind == "pool" && pool != nil:
-		if o.SiteID, o.PoolID = pool.SiteID, pool.ID; list != "" {
+		o.SiteID, o.PoolID = pool.SiteID, pool.ID
+		if list != "" {
 			f.Invalid.Add("hosts", "a pool has no hosts; leave this empty, or choose their site")
 		}
 	case kind == "site" && site != nil:
-		if o.SiteID = site.ID; list != "" {
+		o.SiteID = site.ID
+		if list != "" {
 			var err error
 			o.Hosts, err = sites.FindPastHosts(inv, site, "hosts", list)
 			f.Rejected(err)

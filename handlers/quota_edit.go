@@ -80,7 +80,8 @@ func (p UsagePages) edit(c echo.Context, values func(*display.QuotaDetail) url.V
 func (p UsagePages) setQuota(c echo.Context) error {
 	return p.edit(c, views.LimitValues, func(ctx context.Context, r *form.Reader, sheet *display.QuotaDetail) error {
 		q := sheet.Quota
-		if q.Limits, q.Expires = readLimits(r, sheet.Pools), r.Time("expires"); r.Err() != nil {
+		q.Limits, q.Expires = readLimits(r, sheet.Pools), r.Time("expires")
+		if r.Err() != nil {
 			return r.Err()
 		}
 		_, actor := caller(c)

@@ -43,7 +43,8 @@ func (p BookingPages) askSession(c echo.Context) error {
 			return err
 		}
 	}
-	if view.Form = f.Form; c.Request().Header.Get("HX-Request") != "" {
+	view.Form = f.Form
+	if c.Request().Header.Get("HX-Request") != "" {
 		return page.Fragment(c, http.StatusOK, views.SessionAnswer(view))
 	}
 	return page.Render(c, http.StatusOK, views.SessionPage(view))

@@ -33,7 +33,8 @@ func (p BookingPages) resize(c echo.Context, b *models.Booking) error {
 	var resized *models.Booking
 	err = r.Edit(ctx, stored, func(ctx context.Context) (err error) {
 		r.Require("workers")
-		if workers = r.Int("workers"); r.Err() != nil && b.ChangeableBy(actor) {
+		workers = r.Int("workers")
+		if r.Err() != nil && b.ChangeableBy(actor) {
 			return r.Err()
 		}
 		resized, err = p.Bookings.Resize(ctx, actor, b.ID, workers)

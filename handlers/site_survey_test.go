@@ -39,7 +39,8 @@ func TestOnlyASitesOperatorsCanActOnItsSurvey(t *testing.T) {
 	operator := c.actor
 	for _, action := range surveyActions {
 		path := "/sites/cloud/" + action.path
-		if c.actor = (models.Actor{}); !strings.HasPrefix(c.post(path, action.form).location, "/sign-in") {
+		c.actor = (models.Actor{})
+		if !strings.HasPrefix(c.post(path, action.form).location, "/sign-in") {
 			t.Errorf("%s lets a stranger in", path)
 		}
 		for _, role := range []string{"nobody", "member", "lead", "north-operator"} {

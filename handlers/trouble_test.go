@@ -1,7 +1,6 @@
 package handlers_test
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/handlers/internal/pagetest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/notices"
@@ -39,9 +39,8 @@ func (p wholePortal) news(name string) *pagetest.Page {
 	p.t.Helper()
 	service := &notices.Service{Store: p.Store, Calendar: p.Calendar}
 	for range 2 {
-		if err := errors.Join(service.Remind(p.t.Context()), service.Pass(p.t.Context())); err != nil {
-			p.t.Fatal(err)
-		}
+		must.OK(p.t, service.Remind(p.t.Context()))
+		must.OK(p.t, service.Pass(p.t.Context()))
 	}
 	return p.as(name).Get("/notices")
 }

@@ -28,7 +28,8 @@ func (p BookingPages) askWorkflow(c echo.Context) error {
 	}
 	f.Values.Set("asked", views.ViewerOf(ctx).Now.String())
 	f.Values.Del("max_cost")
-	if f.read(views.ViewerOf(ctx)); f.Err() == nil {
+	f.read(views.ViewerOf(ctx))
+	if f.Err() == nil {
 		view.Offer, err = p.Workflows.QuoteWorkflow(ctx, actor, f.request)
 	}
 	if err == nil && view.Offer != nil {
@@ -45,7 +46,8 @@ func (p BookingPages) createWorkflow(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.read(views.ViewerOf(ctx)); f.Err() != nil {
+	f.read(views.ViewerOf(ctx))
+	if f.Err() != nil {
 		return renderWorkflowForm(c, view, f, nil)
 	}
 	w, err := p.Workflows.BookWorkflow(ctx, actor, f.request, "")

@@ -33,7 +33,8 @@ func (f *workflowForm) arrangeRows() {
 	f.renumber()
 	if n := len(f.rows); n == 0 || f.Values.Has("add") && n < models.MaxWorkflowItems {
 		f.rows = append(f.rows, views.WorkflowRow(n+1))
-		if f.Values.Set(f.rows[n]+"name", fmt.Sprint("step ", n+1)); n > 0 {
+		f.Values.Set(f.rows[n]+"name", fmt.Sprint("step ", n+1))
+		if n > 0 {
 			f.Values.Set(f.rows[n]+"after", f.Values.Get(f.rows[n-1]+"name"))
 		}
 	}

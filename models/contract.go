@@ -56,7 +56,8 @@ func (c *Contract) Agreed() Terms {
 
 // Agree replaces the terms. What was carried over stays so.
 func (c *Contract) Agree(terms Terms) {
-	if c.Terms = terms; terms.Budget != nil {
+	c.Terms = terms
+	if terms.Budget != nil {
 		c.Budget = new(*terms.Budget + c.CarriedIn - c.CarriedOut)
 	}
 }

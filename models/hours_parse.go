@@ -214,7 +214,8 @@ func openStretches(clauses []openClause) (stretches [][2]int) {
 		}
 	}
 	for from := range minutesPerWeek {
-		if to := from; open[from] && !open[(from+minutesPerWeek-1)%minutesPerWeek] {
+		if open[from] && !open[(from+minutesPerWeek-1)%minutesPerWeek] {
+			to := from
 			for open[to%minutesPerWeek] {
 				to++
 			}

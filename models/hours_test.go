@@ -90,7 +90,8 @@ func TestStoredHoursAreWrittenAsTheyAreKept(t *testing.T) {
 		"Mon-Sun, Sat 09:00-12:00":             "Mon-Sun all day",
 	} {
 		stored, err := ParseHours(kept, "UTC")
-		if stored.Text = typed; err != nil || !stored.Doubtful() || stored.String() != kept+" (UTC)" {
+		stored.Text = typed
+		if err != nil || !stored.Doubtful() || stored.String() != kept+" (UTC)" {
 			t.Errorf("%q is written as %s, %v", typed, stored, err)
 		}
 	}

@@ -103,7 +103,8 @@ func (inv *Inventory) nameClasses() {
 			class.Name += "-headroom"
 		}
 		key := siteName{class.SiteID, class.Name}
-		if uses[key]++; uses[key] > 1 {
+		uses[key]++
+		if uses[key] > 1 {
 			class.Name += fmt.Sprintf("-%d", uses[key])
 		}
 	}

@@ -40,7 +40,8 @@ func (s Span) ByMonth() iter.Seq2[Month, Span] {
 		for rest := s; rest.Length() > 0; {
 			month := MonthOf(rest.Start)
 			piece := rest.Within(month.Span())
-			if rest.Start = piece.End; !yield(month, piece) {
+			rest.Start = piece.End
+			if !yield(month, piece) {
 				return
 			}
 		}

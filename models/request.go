@@ -228,7 +228,8 @@ type Refusal struct {
 func (r *Refusal) Error() string {
 	reasons := make([]string, len(r.Shortages))
 	for i, shortage := range r.Shortages {
-		if reasons[i] = shortage.String(); shortage.What != "" {
+		reasons[i] = shortage.String()
+		if shortage.What != "" {
 			reasons[i] = "not enough " + reasons[i]
 		}
 	}

@@ -65,7 +65,8 @@ func ParseTestbed(study, sites, uplink, dataset string) (*Testbed, error) {
 		sites, dataset = strings.Replace(sites, DefaultModelSites, "35", 1), strings.Replace(dataset, DefaultDataset, "2GB", 1)
 	}
 	var ok bool
-	if t.Sites, ok = parseModelSites(sites); t.Study == StudyImages {
+	t.Sites, ok = parseModelSites(sites)
+	if t.Study == StudyImages {
 		if len(t.Sites) != 1 || t.Sites[0].Hosts > maxImageHosts {
 			invalid.Add("sites", "give the one site's number of hosts, up to %d", maxImageHosts)
 		}

@@ -53,7 +53,8 @@ func SearchOf(ctx context.Context) models.Search {
 func (s sheet[T]) stored(ctx context.Context, found []T, sorts []string, filters ...Input) ([]T, listing) {
 	s.offer(ctx, found)
 	l := listing{name: s.name, query: ViewerOf(ctx).Query, filters: filters, sorts: sorts, skipped: SearchOf(ctx).Skip}
-	if l.shown, l.more = min(len(found), rowsPerPage), len(found) > rowsPerPage; !l.more {
+	l.shown, l.more = min(len(found), rowsPerPage), len(found) > rowsPerPage
+	if !l.more {
 		l.found = l.skipped + l.shown
 	}
 	return found[:l.shown], l
@@ -78,7 +79,8 @@ func (s sheet[T]) list(ctx context.Context, all []T, filters ...string) ([]T, li
 		}
 	}
 	for _, filter := range l.filters {
-		if at, chosen := slices.Index(s.columns, filter.Label), l.query.Get(filter.Name); chosen != "" {
+		if chosen := l.query.Get(filter.Name); chosen != "" {
+			at := slices.Index(s.columns, filter.Label)
 			records = slices.DeleteFunc(records, func(r record[T]) bool { return textOf(r.values[at]) != chosen })
 		}
 	}
@@ -241,7 +243,8 @@ func (l listing) sortChoice() Input {
 }
 
 func (l listing) extent() string {
-	switch span := grouped(l.skipped+1) + " to " + grouped(l.skipped+l.shown); {
+	span := grouped(l.skipped+1) + " to " + grouped(l.skipped+l.shown)
+	switch {
 	case l.shown == l.found:
 		return models.Count(l.found, "row")
 	case l.found == 0:

@@ -77,7 +77,8 @@ func itemVertices(items []models.WorkflowItem) []vertex {
 func (p WorkflowForm) vertices() []vertex {
 	vertices := itemVertices(p.Request.Items)
 	for i, offers := range p.Offer.Offers {
-		if vertices[i].detail = LengthText(offers[0].Length()); len(offers) > 1 {
+		vertices[i].detail = LengthText(offers[0].Length())
+		if len(offers) > 1 {
 			vertices[i].detail = fmt.Sprintf("%d runs of %s", len(offers), vertices[i].detail)
 		}
 	}
@@ -89,7 +90,8 @@ func sum(offers []models.Offer) (total models.Offer) {
 	total.Span = offers[0].Span
 	for _, o := range offers {
 		total.Span, total.Cost = models.Span{Start: min(total.Start, o.Start), End: max(total.End, o.End)}, total.Cost+o.Cost
-		if total.Victims = append(total.Victims, o.Victims...); total.Approvals == nil {
+		total.Victims = append(total.Victims, o.Victims...)
+		if total.Approvals == nil {
 			total.Approvals = o.Approvals
 		}
 	}
@@ -101,7 +103,8 @@ func workflowVertices(w *models.Workflow) []vertex {
 	for i := range vertices {
 		runs := w.BookingsOf(i)
 		vertices[i].detail, vertices[i].tone = progressOf(runs)
-		if vertices[i].address = BookingPath(runs[0].ID); len(runs) > 1 {
+		vertices[i].address = BookingPath(runs[0].ID)
+		if len(runs) > 1 {
 			vertices[i].address = "#" + itemAnchor(i)
 		}
 	}
@@ -122,7 +125,8 @@ func neighbourVertices(d BookingDetails) []vertex {
 				runs = append(runs, n.Booking)
 			}
 			v := vertex{name: runs[0].Name, address: BookingPath(runs[0].ID)}
-			if v.detail, v.tone = progressOf(runs); len(runs) > 1 {
+			v.detail, v.tone = progressOf(runs)
+			if len(runs) > 1 {
 				v.name, v.address, v.stacked = models.Count(len(runs), "run"), WorkflowPath(runs[0].WorkflowID)+"#"+itemAnchor(runs[0].WorkflowItem), true
 			}
 			if side == 0 {

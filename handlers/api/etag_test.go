@@ -49,7 +49,8 @@ func TestOfChangesWithOneTagOnlyOneIsMade(t *testing.T) {
 		})
 	}
 	sending.Wait()
-	if slices.Sort(statuses); !slices.Equal(statuses, []int{200, 412, 412, 412, 412, 412}) {
+	slices.Sort(statuses)
+	if !slices.Equal(statuses, []int{200, 412, 412, 412, 412, 412}) {
 		t.Error(statuses)
 	}
 }

@@ -19,7 +19,8 @@ func (r response) wrongFields() []string {
 	}
 	var fields []string
 	for _, f := range faults {
-		if fields = append(fields, f.Field); f.Message == "" {
+		fields = append(fields, f.Field)
+		if f.Message == "" {
 			r.t.Errorf("no message for %s", f.Field)
 		}
 	}

@@ -68,7 +68,8 @@ func newFake(t *testing.T) *fake {
 		http.Redirect(w, r, f.asked.Get("redirect_uri")+"?"+back.Encode(), http.StatusFound)
 	})
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
-		if f.spent = f.spent || f.formOnly && r.Header.Get("Authorization") != ""; f.spent {
+		f.spent = f.spent || f.formOnly && r.Header.Get("Authorization") != ""
+		if f.spent {
 			http.Error(w, "invalid_grant", http.StatusBadRequest)
 			return
 		}

@@ -63,7 +63,8 @@ func TestTheCodeIsRedeemedInOneTryWhereTheProviderTakesNoHeader(t *testing.T) {
 			provider := newFake(t)
 			provider.formOnly = true
 			registration := provider.registration()
-			if registration.ClientSecret = secret; secret != "" {
+			registration.ClientSecret = secret
+			if secret != "" {
 				provider.methods = []string{"client_secret_post"}
 			}
 			newPortal(t).start(registration).browser().signIn().shows(http.StatusOK, "subject-1")
@@ -167,7 +168,8 @@ func TestALoginEndsOnTheServer(t *testing.T) {
 		portal, copied := b.signIn().address, b.browser()
 		copied.client.Jar.SetCookies(portal, b.client.Jar.Cookies(portal))
 		before := copied.signedIn()
-		if end(b); !before || copied.signedIn() {
+		end(b)
+		if !before || copied.signedIn() {
 			t.Errorf("%s: a copy of the cookie should work before, and not after", name)
 		}
 	}

@@ -64,7 +64,8 @@ func TestSignInAgainstAnIndependentProvider(t *testing.T) {
 	}
 	at.shows(http.StatusOK, "The member", "Member of physics", "Member of vo")
 
-	if b.visit(b.url("/sign-out"), url.Values{}); b.signedIn() {
+	b.visit(b.url("/sign-out"), url.Values{})
+	if b.signedIn() {
 		t.Error("still signed in")
 	}
 }

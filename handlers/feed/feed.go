@@ -89,7 +89,8 @@ func release() string {
 // hasTag compares weakly, since a proxy that compresses makes tags weak.
 func hasTag(r *http.Request, tag string) bool {
 	for known := range strings.SplitSeq(strings.Join(r.Header.Values("If-None-Match"), ","), ",") {
-		if known = strings.TrimPrefix(strings.TrimSpace(known), "W/"); known == tag || known == "*" {
+		known = strings.TrimPrefix(strings.TrimSpace(known), "W/")
+		if known == tag || known == "*" {
 			return true
 		}
 	}

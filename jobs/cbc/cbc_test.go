@@ -51,7 +51,8 @@ func TestWhatTheProgramMayDo(t *testing.T) {
 }
 
 func TestWithoutTheProgramThereIsNoSolver(t *testing.T) {
-	if t.Setenv("PATH", t.TempDir()); Find() != nil {
+	t.Setenv("PATH", t.TempDir())
+	if Find() != nil {
 		t.Error("found one")
 	}
 }

@@ -32,9 +32,8 @@ func TestMailGoesOnlyOverTrustedTLSAndSignedIn(t *testing.T) {
 			t.Errorf("%s: the check passes a wrong password", scheme)
 		}
 		m := must.Get(mailer.New(good, trust))
-		if err := errors.Join(m.Check(t.Context()), m.Send(t.Context(), letter)); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, m.Check(t.Context()))
+		must.OK(t, m.Send(t.Context(), letter))
 		if got := server.Take(); len(got) != 1 || got[0].Subject != letter.Subject || got[0].Text != letter.Body || got[0].Header.Get("Message-ID") != "<K@example.org>" {
 			t.Errorf("%s: %+v", scheme, got)
 		}

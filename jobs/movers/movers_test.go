@@ -21,7 +21,9 @@ func TestPathsStayTextWithAndWithoutAPrefix(t *testing.T) {
 		site.Settings.Data = models.DataSettings{CommandPrefix: prefix, Transfer: []string{"cp", "-Rp", "{source}", "{target}"}}
 		const odd = `it's $HOME; * "x"`
 		source, partial, kept := filepath.Join(root, odd), filepath.Join(root, "cache", "a~partial"), filepath.Join(root, "cache", "a")
-		must.OK(t, errors.Join(os.MkdirAll(source+"/inner", 0o700), os.WriteFile(source+"/inner/one", []byte("1234"), 0o400), os.Chmod(source+"/inner", 0o500)))
+		must.OK(t, os.MkdirAll(source+"/inner", 0o700))
+		must.OK(t, os.WriteFile(source+"/inner/one", []byte("1234"), 0o400))
+		must.OK(t, os.Chmod(source+"/inner", 0o500))
 		t.Cleanup(func() { _ = os.Chmod(source+"/inner", 0o700) })
 		must.OK(t, shell.Fetch(ctx, site, source, partial, 100))
 		must.OK(t, shell.Keep(ctx, site, filepath.Join(partial, odd), kept))

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 
 	"gorm.io/gorm"
@@ -36,7 +35,10 @@ func (s *Store) AgendaBookings(ctx context.Context, q AgendaQuery) ([]models.Boo
 		query = query.Where("EXISTS (SELECT 1 FROM holds WHERE booking_id = bookings.id AND (site_id IN ? OR pool_id IN ?))", q.Sites, q.Pools)
 	}
 	bookings, err := scanOutlines(query.Order("ends_at").Limit(q.Limit))
-	return bookings, cmp.Or(err, s.fillInParticipants(ctx, bookings...))
+	if err != nil {
+		return bookings, err
+	}
+	return bookings, s.fillInParticipants(ctx, bookings...)
 }
 
 // FillInHolds gives each of some bookings its holds.

@@ -22,7 +22,8 @@ type statement struct {
 // the others before the next query or the commit, so it is the transaction that fails if it is refused.
 // Each ? takes one plain value.
 func (s *Store) write(ctx context.Context, sql string, args ...any) error {
-	if s = s.in(ctx); s.tx == nil {
+	s = s.in(ctx)
+	if s.tx == nil {
 		return s.with(ctx).Exec(sql, args...).Error
 	}
 	// The values are taken now, since what they come from may change before they are sent.

@@ -74,7 +74,8 @@ func (s *Store) PutApplication(ctx context.Context, app models.Application) (cha
 	if err := s.with(ctx).Where("name = ?", app.Name).Find(&stored).Error; err != nil {
 		return false, err
 	}
-	if app.ID = stored.ID; app.ID != 0 && app.Description == stored.Description && reflect.DeepEqual(app.Recipe, stored.Recipe) {
+	app.ID = stored.ID
+	if app.ID != 0 && app.Description == stored.Description && reflect.DeepEqual(app.Recipe, stored.Recipe) {
 		return false, nil
 	}
 	return true, s.with(ctx).Save(&app).Error

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/models/store/storetest"
 )
@@ -63,8 +64,7 @@ func TestTransactionsHaveTheirTimeoutsAndOnlyDirectOnesPrepare(t *testing.T) {
 			}
 			return err
 		}
-		if err := errors.Join(s.Transaction(t.Context(), look), s.View(t.Context(), look)); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, s.Transaction(t.Context(), look))
+		must.OK(t, s.View(t.Context(), look))
 	})
 }

@@ -25,7 +25,8 @@ func (s *Store) PutQuota(ctx context.Context, q models.Quota) error {
 		// The default binds this member only from now, which is how the audit tells an excess from a breach.
 		return s.with(ctx).Exec("UPDATE quotas SET set_at = ? WHERE community_id = ? AND level = ?", q.SetAt, q.CommunityID, models.DefaultQuota).Error
 	}
-	if q.ID = 0; err != nil || len(q.Each()) == 0 {
+	q.ID = 0
+	if err != nil || len(q.Each()) == 0 {
 		return err
 	}
 	return s.with(ctx).Create(&q).Error
@@ -67,7 +68,8 @@ func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, err
 		var pools []byte
 		err := rows.Scan((*int64)(&b.ID), (*int64)(&b.CommunityID), (*int64)(&b.OwnerID), (*int64)(&b.ContractID), (*int64)(&b.Start), (*int64)(&b.End),
 			(*int64)(&b.StartedAt), (*int64)(&b.EndedAt), &b.Cores, &b.GPUs, &pools, (*int64)(&b.Cost), (*int64)(&b.RenewalID), (*int64)(&b.RenewalAbove))
-		if b.Pools = nil; err == nil && len(pools) > len("{}") {
+		b.Pools = nil
+		if err == nil && len(pools) > len("{}") {
 			err = json.Unmarshal(pools, &b.Pools)
 		}
 		if err != nil {

@@ -45,7 +45,8 @@ func (s *Service) AddSSHKeys(ctx context.Context, actor models.Actor, text strin
 			if slices.ContainsFunc(kept, func(k models.SSHKey) bool { return k.Fingerprint == key.Fingerprint }) {
 				continue
 			}
-			if kept = append(kept, key); len(kept) > models.MaxSSHKeys {
+			kept = append(kept, key)
+			if len(kept) > models.MaxSSHKeys {
 				return models.InvalidField("keys", "you can keep %d keys: remove one first", models.MaxSSHKeys)
 			}
 			key.PersonID, key.AddedAt = actor.ID, s.now()
@@ -72,7 +73,8 @@ func parseKeys(text string) (keys []models.SSHKey, err error) {
 		return nil, errors.New("that is not in OpenSSH's form: convert it with ssh-keygen -i")
 	}
 	for i, line := range strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
 		key, err := parseKey(line)

@@ -70,7 +70,8 @@ func TestBadKeysAreRefusedWithTheFixAndNoneIsKept(t *testing.T) {
 		"you can keep 20 keys":       many,
 	} {
 		_, err := w.AddSSHKeys(t.Context(), member, text)
-		if w.invalid(err, "keys"); !strings.Contains(err.Error(), fix) || len(w.keysOf(member)) != 0 {
+		w.invalid(err, "keys")
+		if !strings.Contains(err.Error(), fix) || len(w.keysOf(member)) != 0 {
 			t.Errorf("%s: %v", fix, err)
 		}
 	}

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -104,7 +103,10 @@ func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name strin
 		case role == member.Role():
 			return nil
 		}
-		if err := cmp.Or(CheckRoleChange(member), s.keepAnAdmin(actor, roster, member)); err != nil {
+		if err := CheckRoleChange(member); err != nil {
+			return err
+		}
+		if err := s.keepAnAdmin(actor, roster, member); err != nil {
 			return err
 		}
 		if err := SetRole(ctx, tx, roster.ID, member, role); err != nil {

@@ -57,7 +57,8 @@ func (w world) hasRoles(actor models.Actor, want ...string) {
 	for _, g := range roles {
 		got = append(got, strings.TrimSpace(string(g.Role)+" "+g.Community+g.Site))
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		w.t.Errorf("roles are %q, want %q", got, want)
 	}
 }

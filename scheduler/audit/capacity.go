@@ -66,7 +66,8 @@ func (a *auditor) checkCapacity() {
 	edges := a.edges()
 	for i, e := range edges {
 		if pool := a.pools[e.hold.PoolID]; pool != nil {
-			if inPool[pool.ID].update(e); !slices.Contains(changedPools, pool) {
+			inPool[pool.ID].update(e)
+			if !slices.Contains(changedPools, pool) {
 				changedPools = append(changedPools, pool)
 			}
 		}
@@ -79,7 +80,8 @@ func (a *auditor) checkCapacity() {
 		}
 		a.eachHost(e.hold, func(host *models.Host) {
 			on := &onHost[host.ID]
-			if on.update(e); len(on.booked) > 0 {
+			on.update(e)
+			if len(on.booked) > 0 {
 				a.checkHost(host, on, e.at)
 			}
 		})
@@ -140,12 +142,14 @@ func (a *auditor) checkCores(host *models.Host, holds []*models.Hold, at models.
 	var shared int
 	var pins []int
 	for _, h := range holds {
-		if pins = append(pins, h.Pins...); len(h.Pins) == 0 {
+		pins = append(pins, h.Pins...)
+		if len(h.Pins) == 0 {
 			shared += h.Instances * h.Cores
 		}
 	}
 	dedicated := len(pins)
-	if slices.Sort(pins); len(slices.Compact(pins)) < dedicated && together(at, holds).Length() > 0 && a.isNew("pinned "+holders(holds)) {
+	slices.Sort(pins)
+	if len(slices.Compact(pins)) < dedicated && together(at, holds).Length() > 0 && a.isNew("pinned "+holders(holds)) {
 		a.breach(NeverOverbooked, "a core of host %s is pinned twice %s, by %s", a.hostName(host), during(together(at, holds)), holders(holds))
 	}
 	fits := func(cores, percent int) bool { return 100*shared <= (cores-dedicated)*max(100, percent) }

@@ -147,7 +147,8 @@ func (r *Reader) sameValues(a, b url.Values) bool {
 func (r *Reader) same(a, b []string) bool {
 	plain := func(values []string) (all []string) {
 		for _, value := range values {
-			if value = strings.TrimSpace(strings.ReplaceAll(value, "\r\n", "\n")); value != "" {
+			value = strings.TrimSpace(strings.ReplaceAll(value, "\r\n", "\n"))
+			if value != "" {
 				all = append(all, views.LocalValue(value, r.zone))
 			}
 		}

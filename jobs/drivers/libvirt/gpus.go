@@ -60,7 +60,8 @@ func (h *host) gpus() (addresses []string, model string, err error) {
 		if err := decode(&device)(h.NodeDeviceGetXMLDesc(handle.Name, 0)); err != nil {
 			return nil, "", err
 		}
-		if pci := device.Capability.PCI; isGPU(device) {
+		if isGPU(device) {
+			pci := device.Capability.PCI
 			addresses, model = append(addresses, pciAddress(pci.Domain, pci.Bus, pci.Slot, pci.Function)), cmp.Or(model, pci.Product.Name)
 		}
 	}

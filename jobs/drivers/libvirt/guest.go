@@ -101,7 +101,8 @@ func (h *host) inspect(domain virt.Domain) (*guest, error) {
 // note stores a change to the tag, if it is one.
 func (g *guest) note(change func(*tag)) error {
 	before := g.tag
-	if change(&g.tag); g.tag == before {
+	change(&g.tag)
+	if g.tag == before {
 		return nil
 	}
 	return g.host.DomainSetMetadata(g.Domain, int32(virt.DomainMetadataElement),

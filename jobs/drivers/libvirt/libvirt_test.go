@@ -55,7 +55,8 @@ func TestAGuestReadsItsSeedIsReachedAndStopsPolitely(t *testing.T) {
 		t.Fatalf("half a minute later: %+v", seen)
 	}
 	last := b.stop().Machines[0]
-	if b.expectIn(last.Console, "POWER-OFF"); last.State != models.Gone {
+	b.expectIn(last.Console, "POWER-OFF")
+	if last.State != models.Gone {
 		t.Fatalf("at the end: %+v", last)
 	}
 	b.expectOnlyImages(b.hosts...)
@@ -166,7 +167,8 @@ func TestSharedGuestsKeepOffDedicatedCores(t *testing.T) {
 	}
 	shared.expectIn(shared.hosts[0].Virsh("dumpxml", pinned), "<vcpupin vcpu='0' cpuset='0'/>", "<memory mode='strict' nodeset='0'/>")
 	shared.expectIn(shared.hosts[0].Virsh("dumpxml", first), "<vcpupin vcpu='0' cpuset='1")
-	if dedicated.stop(); allowed(first) != all || allowed(second) != all {
+	dedicated.stop()
+	if allowed(first) != all || allowed(second) != all {
 		t.Fatalf("afterwards the shared ones run on %s and %s, not %s", allowed(first), allowed(second), all)
 	}
 }
@@ -180,7 +182,8 @@ func TestAGuestOnABridgeIsReachedDirectly(t *testing.T) {
 	m := b.boot().Machines[0]
 	b.expectIn(h.Inside("busybox", "nc", "-w", "30", "10.0.2.15", "22"), m.Name)
 	// Whether libvirt can read the ARP table depends on its version and the kernel's.
-	if m = b.observe().Machines[0]; m.Port != 0 || m.Address != "" && m.Address != "10.0.2.15" {
+	m = b.observe().Machines[0]
+	if m.Port != 0 || m.Address != "" && m.Address != "10.0.2.15" {
 		t.Fatalf("%+v", m)
 	}
 }

@@ -39,7 +39,10 @@ func (p place) migrate() error {
 	case p.arrived(g):
 		return p.leave()
 	case g == nil || g.neverRan():
-		return errors.Join(from.explain(from.clear(p.name)), p.start())
+		if err := from.explain(from.clear(p.name)); err != nil {
+			return err
+		}
+		return p.start()
 	case g.tag.MovingTo == p.slot.Host.Name:
 		return nil
 	}
@@ -121,7 +124,10 @@ func (p place) prepare(g *guest, to *host) (string, error) {
 	there := g.tag
 	there.MovingTo, there.Trouble, there.Dedicated = "", "", len(p.slot.Pins) > 0
 	domain.Metadata = there.metadata()
-	if err := errors.Join(p.fit(&domain, s), p.makeVolumes(s.pool, seed.Bytes())); err != nil {
+	if err := p.fit(&domain, s); err != nil {
+		return "", err
+	}
+	if err := p.makeVolumes(s.pool, seed.Bytes()); err != nil {
 		return "", err
 	}
 	return domain.Marshal()

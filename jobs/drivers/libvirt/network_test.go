@@ -43,7 +43,8 @@ func TestLibvirtAcceptsAGuestOfOver255Cores(t *testing.T) {
 	t.Parallel()
 	b := sectorBed(t, "h1")
 	b.work.Slots[0].Cores = 256
-	if err := b.driver.Start(t.Context(), b.work); len(b.hosts[0].Guests()) != 1 {
+	err := b.driver.Start(t.Context(), b.work)
+	if len(b.hosts[0].Guests()) != 1 {
 		t.Fatalf("it was not defined: %v", err)
 	}
 	b.expectIn(b.hosts[0].Virsh("dumpxml", b.hosts[0].Guests()[0]), "<ioapic driver='qemu'/>", "intremap='on' caching_mode='on' eim='on'")

@@ -39,7 +39,8 @@ func (p place) describe(g *guest, pool *pool) (sighting, error) {
 	case busy && g.tag.MovingTo != "":
 		seen.State, seen.ready = models.Migrating, g.tag.Ready
 	case g.running():
-		if seen.ready = p.ready(g, pool); seen.ready {
+		seen.ready = p.ready(g, pool)
+		if seen.ready {
 			seen.State = models.Running
 		}
 	default:

@@ -72,7 +72,8 @@ func sharedCPUs(actual hardware, guests []*guest) []int {
 	}
 	var all, free []int
 	for _, c := range actual.cpus {
-		if all = append(all, c.id); !taken[strconv.Itoa(c.id)] {
+		all = append(all, c.id)
+		if !taken[strconv.Itoa(c.id)] {
 			free = append(free, c.id)
 		}
 	}

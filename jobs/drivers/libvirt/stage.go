@@ -86,7 +86,8 @@ type wholly struct {
 
 func (w *wholly) Read(buffer []byte) (int, error) {
 	n, err := w.content.Read(buffer)
-	if w.left -= models.Bytes(n); errors.Is(err, io.EOF) && w.left > 0 {
+	w.left -= models.Bytes(n)
+	if errors.Is(err, io.EOF) && w.left > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -63,7 +63,8 @@ func (c *inOrder) admit(packet []byte) []byte {
 	defer func() { c.calls[serial] = state }()
 	switch {
 	case kind == replyType:
-		if state.replied = true; status == okStatus {
+		state.replied = true
+		if status == okStatus {
 			packet = append(packet, state.early...)
 		} else {
 			state.ended = true
@@ -73,7 +74,8 @@ func (c *inOrder) admit(packet []byte) []byte {
 	case state.ended:
 		return nil
 	default:
-		if state.ended = status != continueStatus || len(packet) == headerLength; !state.replied {
+		state.ended = status != continueStatus || len(packet) == headerLength
+		if !state.replied {
 			state.early = append(state.early, packet...)
 			return nil
 		}

@@ -57,7 +57,8 @@ func (h *host) survey() (survey site.Survey, err error) {
 	}
 	for _, name := range names {
 		made, ours := madeOf(h.site.Mark, name)
-		if made.Host = h.name; ours && !slices.Contains(survey.Made, made) {
+		made.Host = h.name
+		if ours && !slices.Contains(survey.Made, made) {
 			survey.Made = append(survey.Made, made)
 		}
 	}

@@ -27,7 +27,11 @@ func (d Driver) copyPath(s models.Site, host models.Host, digest string) string 
 // Stage writes an image into the host's folder, where it gets its name once it has proved whole.
 func (d Driver) Stage(_ context.Context, c site.Copy, content io.Reader) (requested bool, err error) {
 	path := d.copyPath(c.Site, c.Host, c.Version.Digest)
-	if err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), removeBeginningWith(path+".")); err == nil {
+	err = os.MkdirAll(filepath.Dir(path), 0o700)
+	if err == nil {
+		err = removeBeginningWith(path + ".")
+	}
+	if err == nil {
 		err = writeVerified(path, content, c.Version.Digest)
 	}
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
@@ -49,7 +53,10 @@ func writeVerified(path string, content io.Reader, digest string) error {
 	if got := hex.EncodeToString(hash.Sum(nil)); got != digest {
 		return fmt.Errorf("the copy's SHA-256 is %s, not %s", got, digest)
 	}
-	if err := errors.Join(part.Chmod(0o400), part.Sync()); err != nil {
+	if err := part.Chmod(0o400); err != nil {
+		return err
+	}
+	if err := part.Sync(); err != nil {
 		return err
 	}
 	return os.Rename(part.Name(), path)

@@ -96,7 +96,8 @@ func (d Driver) Observe(_ context.Context, work site.Work) (models.Observation, 
 		if err != nil {
 			return seen, err
 		}
-		if seen.Ready = seen.Ready && begun; begun {
+		seen.Ready = seen.Ready && begun
+		if begun {
 			seen.Processes = append(seen.Processes, observed)
 		}
 	}

@@ -69,7 +69,8 @@ func (p process) status() (s status, err error) {
 	for line := range strings.Lines(string(text)) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		number, home, _ := strings.Cut(rest, " ")
-		switch n, _ := strconv.Atoi(number); word {
+		n, _ := strconv.Atoi(number)
+		switch word {
 		case "started":
 			s.group, s.home = n, home
 		case "exited":

@@ -44,7 +44,8 @@ func (d *Driver) Test(ctx context.Context, s models.Site, hosts []models.Host) [
 	reports, err := c.hostReports(ctx, hosts)
 	list.add("Nova "+microversion+", as an administrator", err, fixFor(err, "Check that Nova is running, and that workers can reach it."))
 	for _, host := range reports {
-		switch what := "Host " + host.Name; {
+		what := "Host " + host.Name
+		switch {
 		case host.Down != "":
 			list.add(what, errors.New(host.Down), "Compare with `openstack compute service list`.")
 		case host.Drained != "":

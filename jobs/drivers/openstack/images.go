@@ -30,7 +30,8 @@ const (
 func (d *Driver) Stage(ctx context.Context, cp site.Copy, content io.Reader) (requested bool, err error) {
 	var id string
 	c, err := d.withImage(ctx, cp, func(c *cloud, found []images.Image) (err error) {
-		if id = verified(found, &cp.Version); id != "" {
+		id = verified(found, &cp.Version)
+		if id != "" {
 			return nil
 		}
 		if err = c.deleteImages(ctx, found); err == nil {

@@ -38,7 +38,8 @@ func (d *Driver) Start(ctx context.Context, work site.Work) error {
 			missing = append(missing, slot)
 		case own == nil:
 			lacks, problem := c.lacks(ctx, work, slot)
-			if err = errors.Join(err, problem); lacks {
+			err = errors.Join(err, problem)
+			if lacks {
 				missing = append(missing, slot)
 			}
 		case own.awaitsMigration(slot):

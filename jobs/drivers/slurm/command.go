@@ -37,7 +37,8 @@ func (c command) at(site models.Site) command {
 	if settings.Conf != "" {
 		line = append(line, "SLURM_CONF="+settings.Conf)
 	}
-	if line = append(line, c...); len(settings.CommandPrefix) == 0 {
+	line = append(line, c...)
+	if len(settings.CommandPrefix) == 0 {
 		return line
 	}
 	return append(slices.Clone(settings.CommandPrefix), line.forAnyShell())

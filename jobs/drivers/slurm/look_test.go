@@ -37,7 +37,8 @@ func TestReadingTheNodesOfSlurm2411(t *testing.T) {
 	gpus := map[string]int{}
 	for _, r := range readRecords(string(text), "NodeName") {
 		host, node := readHost(r), readNode(r)
-		if gpus[host.GPUModel] += host.GPUs; host.Cores == 0 || host.Memory == 0 || node.Partitions == nil || node.Down+node.Drained != "" {
+		gpus[host.GPUModel] += host.GPUs
+		if host.Cores == 0 || host.Memory == 0 || node.Partitions == nil || node.Down+node.Drained != "" {
 			t.Errorf("%+v %+v", host, node)
 		}
 	}

@@ -58,7 +58,8 @@ func placeholderOptions(work site.Work, ask site.Ask, nodes []site.Node, partiti
 	part, tasks := ask.Part, ask.Part.Hosts+ask.Part.Instances
 	slots, roomOn := make([]site.Slot, len(ask.Among)), map[string]int{}
 	for i, host := range ask.Among {
-		if slots[i] = (site.Slot{Host: host, Size: part.Size}); part.WholeHosts() > 0 {
+		slots[i] = (site.Slot{Host: host, Size: part.Size})
+		if part.WholeHosts() > 0 {
 			slots[i].Size, slots[i].Whole = host.Size, true
 		}
 		roomOn[host.Name] = max(1, host.Cores/max(1, slots[i].Cores))
@@ -134,7 +135,8 @@ func (f partJobs) claimed(work site.Work) (c site.Claimed, err error) {
 	record := f.files[placeholderName(work)+".job"]
 	readRecord(&p, record)
 	job, listed := f.placeholder(work)
-	switch c.Job = cmp.Or(job.id, p.Job); {
+	c.Job = cmp.Or(job.id, p.Job)
+	switch {
 	case p.Trouble != "":
 		c.Failure = p.Trouble
 	case f.tooLong():

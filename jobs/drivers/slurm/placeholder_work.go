@@ -22,7 +22,8 @@ func handOver(work site.Work) string {
 		if !isWholeJob(work, launch) {
 			call = slices.Concat(command{"berth_step", call[1]}, stepOptions(work, launch))
 		}
-		if text := call.String(); launch.Stop {
+		text := call.String()
+		if launch.Stop {
 			fmt.Fprintf(&input, "%s 0 drop\n", launchName(launch))
 		} else if launch.Script != "" {
 			fmt.Fprintf(&input, "%s %d within\n%s", launchName(launch), len(text), text)

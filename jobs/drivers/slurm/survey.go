@@ -41,7 +41,8 @@ func readHost(r record) models.Host {
 		}
 	}
 	// A node with several models has none that every booking would get.
-	if kinds = slices.Compact(kinds); len(kinds) == 1 {
+	kinds = slices.Compact(kinds)
+	if len(kinds) == 1 {
 		host.GPUModel = kinds[0]
 	}
 	return host

@@ -117,7 +117,8 @@ func (*session) Logout() error            { return nil }
 
 func (s *session) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {
-		if s.signedIn = user == User && password == Password; !s.signedIn {
+		s.signedIn = user == User && password == Password
+		if !s.signedIn {
 			return smtp.ErrAuthFailed
 		}
 		return nil
@@ -134,7 +135,8 @@ func (s *session) Mail(string, *smtp.MailOptions) error {
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
 	s.server.mu.Lock()
 	defer s.server.mu.Unlock()
-	if s.to = to; s.server.answers[to] != 0 {
+	s.to = to
+	if s.server.answers[to] != 0 {
 		return &smtp.SMTPError{Code: s.server.answers[to], Message: "not this mailbox"}
 	}
 	return nil

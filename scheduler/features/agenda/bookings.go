@@ -30,7 +30,8 @@ func (s *Service) bookings(ctx context.Context, r *reading) (listed []models.Boo
 		if err != nil {
 			return nil, false, err
 		}
-		if crowded = len(found) > maxBookings; crowded && listed != nil && r.Community == "" {
+		crowded = len(found) > maxBookings
+		if crowded && listed != nil && r.Community == "" {
 			break // An arbitrary share of the others' bookings would only bury the actor's own.
 		}
 		if err := s.store.FillInHolds(ctx, found); err != nil {

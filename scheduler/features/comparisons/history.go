@@ -28,7 +28,8 @@ func (s *Service) history(ctx context.Context, site models.ID, processors int) (
 	var builder replay.Builder
 	width := 0
 	for i, run := range runs {
-		if width += coresOf(snapshot.Inventory, run); i+1 < len(runs) && runs[i+1].BookingID == run.BookingID {
+		width += coresOf(snapshot.Inventory, run)
+		if i+1 < len(runs) && runs[i+1].BookingID == run.BookingID {
 			continue
 		}
 		if err := builder.Add(recordOf(run, width)); err != nil {

@@ -147,7 +147,8 @@ func (s *Service) check(ctx context.Context, actor models.Actor, req Request) (*
 func compared(r *models.Replay, req Request) (invalid models.Invalid) {
 	if req.Study != "" {
 		testbed, err := models.ParseTestbed(req.Study, req.Sites, req.Uplink, req.Dataset)
-		if invalid, _ = errors.AsType[models.Invalid](err); req.Processors != 0 {
+		invalid, _ = errors.AsType[models.Invalid](err)
+		if req.Processors != 0 {
 			invalid.Add("processors", "the sites say how many there are; leave this empty")
 		}
 		r.Testbed, r.Processors, r.Policies = testbed, testbed.Processors(), []models.Policy{}

@@ -155,7 +155,8 @@ func TestAHistoryIsTheBookingsThatRanAtTheSite(t *testing.T) {
 	book(2, models.Part{Site: "south", Hosts: 1}, models.Part{Site: "south", Instances: 2, Size: models.Size{Cores: 3, Memory: models.GiB}})
 	book(1, models.Part{Site: "north", Hosts: 1})
 	for hour := range 4 {
-		if w.Clock.Advance(time.Hour); hour == 1 {
+		w.Clock.Advance(time.Hour)
+		if hour == 1 {
 			must.Get(bookings.Cancel(t.Context(), member, released))
 		}
 		w.work()
@@ -169,7 +170,8 @@ func TestAHistoryIsTheBookingsThatRanAtTheSite(t *testing.T) {
 		t.Errorf("%son %d", got, log.Processors)
 	}
 	ask.Processors = 32
-	if r = w.result(must.Get(w.Ask(t.Context(), w.operator, ask))); r.Trials[0].MaxWait != models.Hour {
+	r = w.result(must.Get(w.Ask(t.Context(), w.operator, ask)))
+	if r.Trials[0].MaxWait != models.Hour {
 		t.Errorf("on half the site: %+v", r.Trials[0].Measures)
 	}
 }

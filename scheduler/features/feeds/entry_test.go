@@ -49,7 +49,8 @@ func TestAnEntrySaysWhetherItsClusterHasSecuredIt(t *testing.T) {
 	}, "")
 	must.OK(t, err)
 	entry, err := service.Booking(ctx, member, b.ID)
-	if must.OK(t, err); entry.Title != "Not guaranteed: Wake" || !entry.Tentative || !strings.Contains(entry.Description, "claim them on "+b.Start.Add(-150).String()) {
+	must.OK(t, err)
+	if entry.Title != "Not guaranteed: Wake" || !entry.Tentative || !strings.Contains(entry.Description, "claim them on "+b.Start.Add(-150).String()) {
 		t.Errorf("%+v", entry)
 	}
 }

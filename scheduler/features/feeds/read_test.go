@@ -68,7 +68,8 @@ func TestEntriesAreReadAsTheyAreTaken(t *testing.T) {
 	var failure error
 	for _, failure = range contents.Entries {
 		// Closing waits for any query that is open.
-		if taken++; taken == 1 {
+		taken++
+		if taken == 1 {
 			must.OK(t, w.Store.Close())
 		}
 	}

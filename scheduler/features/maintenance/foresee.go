@@ -75,7 +75,8 @@ func foreseeOutcome(snapshot *plan.Snapshot, now models.Time, b models.Booking, 
 	}
 	if wait.Until != 0 {
 		delivery.HeldUp, b.StartedAt = wait, lifecycle.UsableAfter(&b, wait)
-		if stranded.Fails = b.StartedAt >= b.End; stranded.Fails {
+		stranded.Fails = b.StartedAt >= b.End
+		if stranded.Fails {
 			delivery.Fault, b.StartedAt = &models.Fault{SiteID: wait.SiteID}, 0
 		} else if b.StartedAt > b.Start {
 			stranded.StartsAt = b.StartedAt

@@ -33,7 +33,8 @@ func TestAnInvitationFollowsItsBookingThroughAMoveAndACancellation(t *testing.T)
 			event.Props.Get(ical.PropOrganizer).Value != "mailto:berth@example.org" || event.Props.Get(ical.PropAttendee).Value != "mailto:member@example.org" {
 			t.Errorf("%s: %s %+v", label, method, event.Props)
 		}
-		if last = sequence; m.Header.Get("Bcc") != "" || !strings.Contains(m.Text, "https://berth.example.org/bookings/"+b.ID.String()) {
+		last = sequence
+		if m.Header.Get("Bcc") != "" || !strings.Contains(m.Text, "https://berth.example.org/bookings/"+b.ID.String()) {
 			t.Errorf("%v\n%s", m.Header, m.Text)
 		}
 	}
@@ -67,7 +68,8 @@ func TestChangesThatNeverPauseStillMakeAMail(t *testing.T) {
 		must.OK(w.t, w.Pass(ctx))
 		w.Clock.Advance(models.Seconds(15).Duration())
 	}
-	if must.OK(w.t, w.Send(ctx)); len(w.server.Take()) != 1 {
+	must.OK(w.t, w.Send(ctx))
+	if len(w.server.Take()) != 1 {
 		t.Error("want one mail after two minutes")
 	}
 }

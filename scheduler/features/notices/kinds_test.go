@@ -150,7 +150,8 @@ func TestEachPersonChoosesAndOnlyOthersDoingsAreUnread(t *testing.T) {
 	}
 	unseen(0)
 	w.Clock.Advance(91 * 24 * time.Hour)
-	if must.OK(w.t, w.Tidy(ctx)); w.inbox("member") != nil {
+	must.OK(w.t, w.Tidy(ctx))
+	if w.inbox("member") != nil {
 		t.Error("old notices are kept")
 	}
 }

@@ -46,6 +46,7 @@ type Service struct {
 func (s *Service) Mails() bool { return s.Sender != nil || s.Demo }
 
 // Pass turns the log into notices, and into mail those notices that have waited for company long enough.
+// Each of its steps has transactions of its own, and runs even if another has failed.
 func (s *Service) Pass(ctx context.Context) error {
 	return errors.Join(s.relay(ctx), s.clear(ctx, watchedClosely), s.compose(ctx))
 }

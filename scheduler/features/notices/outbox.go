@@ -1,7 +1,6 @@
 package notices
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -77,7 +76,10 @@ func (s *Service) Outbox(ctx context.Context, actor models.Actor) (outbox displa
 // Retry makes all mail that has failed due now, whether or not it was refused for good.
 func (s *Service) Retry(ctx context.Context, actor models.Actor) error {
 	return s.operate(ctx, actor, "Retried the mail that had failed", func(tx *store.Store, now models.Time) error {
-		return cmp.Or(tx.RetryMail(ctx, now), tx.WakeDuty(ctx, models.DutyMail, now))
+		if err := tx.RetryMail(ctx, now); err != nil {
+			return err
+		}
+		return tx.WakeDuty(ctx, models.DutyMail, now)
 	})
 }
 
@@ -98,10 +100,13 @@ func (s *Service) SendTest(ctx context.Context, actor models.Actor) error {
 		if s.Sender == nil || actor.Email == "" {
 			return models.Conflict("a test needs a mail server in BERTH_SMTP_URL, and a verified address of yours")
 		}
-		return cmp.Or(tx.WakeDuty(ctx, models.DutyMail, now), tx.AddMail(ctx, &models.Mail{
+		if err := tx.WakeDuty(ctx, models.DutyMail, now); err != nil {
+			return err
+		}
+		return tx.AddMail(ctx, &models.Mail{
 			At: now, Due: now, Key: rand.Text(), PersonID: actor.ID, Address: actor.Email,
 			Subject: "A test from Berth", Body: "Mail from " + s.PublicURL + " reaches you.\n",
-		}))
+		})
 	})
 }
 
@@ -111,7 +116,10 @@ func (s *Service) operate(ctx context.Context, actor models.Actor, what string, 
 	}
 	return s.Store.Transaction(ctx, func(tx *store.Store) error {
 		now := s.Calendar.Now()
-		return cmp.Or(do(tx, now), tx.Log(ctx, models.NewEvent(now, actor, what)))
+		if err := do(tx, now); err != nil {
+			return err
+		}
+		return tx.Log(ctx, models.NewEvent(now, actor, what))
 	})
 }
 

@@ -26,7 +26,8 @@ func TestADeadServerLosesNothing(t *testing.T) {
 	w.server.SetDown(true)
 	for _, name := range []string{"First", "Second"} {
 		w.book(name, 200*models.Day)
-		if w.settle(); w.Send(ctx) == nil {
+		w.settle()
+		if w.Send(ctx) == nil {
 			t.Fatal("the server is down")
 		}
 		w.Clock.Advance(30 * 24 * time.Hour)
@@ -36,7 +37,8 @@ func TestADeadServerLosesNothing(t *testing.T) {
 		t.Errorf("%+v", outbox)
 	}
 	w.server.SetDown(false)
-	if w.expectMail("member: Confirmed: First", "member: Confirmed: Second"); w.outbox().Waiting != 0 {
+	w.expectMail("member: Confirmed: First", "member: Confirmed: Second")
+	if w.outbox().Waiting != 0 {
 		t.Error("sent mail still waits")
 	}
 }
@@ -83,7 +85,13 @@ func TestWorkersAtOnceTellEachThingOnce(t *testing.T) {
 			other.Store = w.Open()
 			other.Calendar = calendar.New(other.Store, w.Clock)
 			workers.Go(func() {
-				if err := errors.Join(other.Remind(ctx), other.Pass(ctx), other.Send(ctx)); err != nil {
+				if err := other.Remind(ctx); err != nil {
+					t.Error(err)
+				}
+				if err := other.Pass(ctx); err != nil {
+					t.Error(err)
+				}
+				if err := other.Send(ctx); err != nil {
 					t.Error(err)
 				}
 			})

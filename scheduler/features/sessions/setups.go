@@ -26,7 +26,8 @@ func (s *Service) SaveSetUp(ctx context.Context, actor models.Actor, setUp model
 		return models.ErrUnauthenticated
 	}
 	var invalid models.Invalid
-	if quote.CheckName(&invalid, "name", setUp.Name); strings.TrimSpace(setUp.Name) == "" {
+	quote.CheckName(&invalid, "name", setUp.Name)
+	if strings.TrimSpace(setUp.Name) == "" {
 		invalid.Add("name", "give it a name, such as that of the environment")
 	}
 	quote.CheckText(&invalid, "setup", setUp.Lines, models.MaxSetUp)

@@ -152,7 +152,8 @@ func (r *trial) check() {
 	var used, committed models.Credits
 	for i, b := range must.Get(r.Store.Bookings(r.Context(), models.BookingFilter{})) {
 		m := r.made[i]
-		if m.Booking = &b; b.State.Final() {
+		m.Booking = &b
+		if b.State.Final() {
 			used += r.owedFor(m)
 		} else {
 			committed += m.price(b.Length())
@@ -204,7 +205,8 @@ func (r *trial) owedFor(m *made) models.Credits {
 		}
 	}
 	if m.fee == nil {
-		if m.fee = new(models.Credits); usable == m.Length() && m.State == models.Done && m.CancelFee > m.price(usable) {
+		m.fee = new(models.Credits)
+		if usable == m.Length() && m.State == models.Done && m.CancelFee > m.price(usable) {
 			*m.fee = m.CancelFee - m.price(usable)
 			r.seen["fee on release"]++
 		}

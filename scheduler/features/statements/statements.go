@@ -82,7 +82,8 @@ func (s *Service) Statement(ctx context.Context, actor models.Actor, name string
 func sum(ctx context.Context, tx *store.Store, st *display.Statement) error {
 	totals, err := tx.LedgerTotals(ctx, st.Contract.ID)
 	for _, total := range totals {
-		if st.First = min(st.First, total.Month); total.Month < st.Month {
+		st.First = min(st.First, total.Month)
+		if total.Month < st.Month {
 			st.Opening += total.Used
 		}
 		if total.Month != st.Month {

@@ -51,7 +51,8 @@ func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.
 			break
 		}
 		if ahead := day - daysBehind; ahead > 0 && burn.RunsOut == 0 {
-			if point.Forecast = min(left, unspent-burn.PerDay*models.Credits(ahead)); point.Forecast <= 0 {
+			point.Forecast = min(left, unspent-burn.PerDay*models.Credits(ahead))
+			if point.Forecast <= 0 {
 				burn.RunsOut = point.At.Add(-models.Day)
 			}
 		}

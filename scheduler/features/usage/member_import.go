@@ -60,7 +60,8 @@ func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name st
 		if result.Excesses, err = b.excesses(ctx, tx, enrolments); err != nil {
 			return "", err
 		}
-		if result.Applied = len(enrolments) > 0 && accept(result); !result.Applied {
+		result.Applied = len(enrolments) > 0 && accept(result)
+		if !result.Applied {
 			return "", errDeclined
 		}
 		for _, e := range enrolments {
@@ -89,13 +90,15 @@ func (b *books) enrolments(file *sheet.File, actor models.Actor, zone *time.Loca
 		}
 		e := enrolment{row: row, email: addressIn(row, members, rows), before: standing{role: models.RoleMember}}
 		var stored sheet.Cells
-		if e.member = members[e.email]; e.member != nil {
+		e.member = members[e.email]
+		if e.member != nil {
 			e.before = b.standingOf(e.member)
 			stored = e.before.cells(zone)
 		}
 		e.after = b.readStanding(cellReader{row, row.Cells.Over(stored)}, e.before.role, zone)
 		e.newQuota = sheet.Differences(columns, standing{quota: e.before.quota}.cells(zone), standing{quota: e.after.quota}.cells(zone)) != ""
-		if e.what = sheet.Differences(columns, stored, e.after.cells(zone)); e.what == "" {
+		e.what = sheet.Differences(columns, stored, e.after.cells(zone))
+		if e.what == "" {
 			continue
 		}
 		if len(enrolments) == maxEnrolments {
@@ -181,7 +184,8 @@ func (b *books) excesses(ctx context.Context, tx *calendar.Tx, enrolments []enro
 			continue
 		}
 		person := e.member.ID
-		if e.after.quota.PersonID = person; e.newQuota {
+		e.after.quota.PersonID = person
+		if e.newQuota {
 			b.quotas = append(slices.DeleteFunc(b.quotas, func(q models.Quota) bool { return q.PersonID == person }), e.after.quota)
 			b.markOver(over, person, uses[person])
 		}
@@ -205,7 +209,8 @@ func (b *books) enrol(ctx context.Context, tx *calendar.Tx, actor models.Actor, 
 		err = tx.SetMembershipEnd(ctx, community.ID, person, e.after.ends)
 	}
 	// Someone who comes back may have left an exception behind, which the row replaces.
-	if q := e.after.quota; err == nil && (e.newQuota || e.member == nil && b.quota(models.MemberQuota, person).ID != 0) {
+	if err == nil && (e.newQuota || e.member == nil && b.quota(models.MemberQuota, person).ID != 0) {
+		q := e.after.quota
 		q.PersonID, q.SetBy, q.SetAt = person, actor.Label(), tx.Now
 		err = tx.PutQuota(ctx, q)
 	}

@@ -61,7 +61,8 @@ func (s standing) cells(zone *time.Location) sheet.Cells {
 		cells["ends"] = s.ends.In(zone).Format(time.RFC3339)
 	}
 	for _, l := range s.quota.Each() {
-		if cells[l.Field()] = l.Amount(l.Most); l.Measure == models.CreditsInPeriod || l.Measure == models.CoreTimeInPeriod {
+		cells[l.Field()] = l.Amount(l.Most)
+		if l.Measure == models.CreditsInPeriod || l.Measure == models.CoreTimeInPeriod {
 			cells["period"] = string(l.Period())
 		}
 		if s.quota.Expires != 0 {

@@ -21,7 +21,8 @@ func (s *Service) Restrict(ctx context.Context, actor models.Actor, name, contra
 			return "", models.ErrNotFound
 		}
 		what := "Opened " + contractName + " to every member"
-		if people = slices.Compact(slices.Sorted(slices.Values(people))); restricted {
+		people = slices.Compact(slices.Sorted(slices.Values(people)))
+		if restricted {
 			what = fmt.Sprintf("Kept %s to the admins and %s", contractName, models.Count(len(people), "chosen member"))
 		} else {
 			people = nil

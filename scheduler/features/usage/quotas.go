@@ -51,7 +51,8 @@ func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, le
 	if sheet.Over, err = soonest(ctx, s.store, over); err != nil {
 		return nil, err
 	}
-	if sheet.OverCount = len(over); sheet.Ends != 0 {
+	sheet.OverCount = len(over)
+	if sheet.Ends != 0 {
 		after := slices.Collect(b.Uses(models.Span{Start: max(sheet.Ends, b.now), End: models.Forever}))
 		sheet.AfterEnd, err = soonest(ctx, s.store, slices.DeleteFunc(after, func(use *models.Use) bool { return use.PersonID != person }))
 	}

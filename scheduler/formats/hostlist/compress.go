@@ -43,7 +43,8 @@ func split(name string) (f family, number string) {
 // ranges writes numbers as "[01-03,07]", or a single one as it is.
 func ranges(numbers []string) string {
 	slices.SortFunc(numbers, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
-	if numbers = slices.Compact(numbers); len(numbers) == 1 {
+	numbers = slices.Compact(numbers)
+	if len(numbers) == 1 {
 		return numbers[0]
 	}
 	var items []string

@@ -60,7 +60,8 @@ func Parse(r io.Reader) ([]models.Feature, error) {
 	at := 0
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
 		at++
-		if line = strings.Join(strings.Fields(line), " "); !s.read(line) {
+		line = strings.Join(strings.Fields(line), " ")
+		if !s.read(line) {
 			return nil, fmt.Errorf("line %d: %.120q has no counts that can be read: save the output whole, with its lines unbroken", at, line)
 		}
 	}

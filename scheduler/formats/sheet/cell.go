@@ -90,7 +90,8 @@ func (d dialect) number(text string) (string, error) {
 		n, err := decimal.NewFromString(strings.Replace(text, ",", ".", 1))
 		return n.String(), err
 	}
-	if text = ungrouped(text); !plainNumber.MatchString(text) {
+	text = ungrouped(text)
+	if !plainNumber.MatchString(text) {
 		return text, nil
 	}
 	// A spreadsheet that separates cells with commas writes decimals with a point.
@@ -129,7 +130,8 @@ func (d dialect) date(text string) (string, error) {
 			}
 		}
 	}
-	if readings = slices.Compact(readings); len(readings) > 1 {
+	readings = slices.Compact(readings)
+	if len(readings) > 1 {
 		return text, fmt.Errorf("day and month could be either way round; write the year first: %.10s or %.10s", readings[0], readings[1])
 	}
 	return cmp.Or(append(readings, text)...), nil

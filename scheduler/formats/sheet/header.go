@@ -47,7 +47,8 @@ func readHeader(r record, columns []Column) *header {
 	headings := r.cells[:min(len(r.cells), maxColumns)]
 	for i, heading := range headings {
 		p, known := placeOf(trim(heading), columns, headings)
-		switch p.index = i; {
+		p.index = i
+		switch {
 		case known && has(p.Name):
 			h.repeated = append(h.repeated, p.Name)
 		case known:

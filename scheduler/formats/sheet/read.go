@@ -101,7 +101,8 @@ func findHeader(next source, columns []Column) (*header, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if nearest = nearer(nearest, readHeader(r, columns)); nearest.complete() {
+		nearest = nearer(nearest, readHeader(r, columns))
+		if nearest.complete() {
 			break
 		}
 	}

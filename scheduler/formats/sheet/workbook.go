@@ -88,7 +88,8 @@ func sheetRecords(book *excelize.File, name string) (source, error) {
 			return record{}, io.EOF
 		}
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
-		if number++; err != nil || number > excelize.TotalRows {
+		number++
+		if err != nil || number > excelize.TotalRows {
 			return record{}, damaged()
 		}
 		return record{number: number, cells: merged.fill(number, cells)}, nil

@@ -48,7 +48,8 @@ func (c Checker) Storable(text string, limit int) {
 
 // Word reads text without spaces, which may be empty.
 func (c Checker) Word(text string, limit int, example string) string {
-	if text = c.Text(text, limit); len(strings.Fields(text)) > 1 {
+	text = c.Text(text, limit)
+	if len(strings.Fields(text)) > 1 {
 		c.Reject(text, "write it without spaces, such as "+example)
 	}
 	return text
@@ -95,7 +96,8 @@ func (c Checker) Flag(text string) bool {
 func Choice[T ~string](c Checker, text string, choices ...T) T {
 	words := make([]string, len(choices))
 	for i, word := range choices {
-		if words[i] = string(word); strings.EqualFold(words[i], strings.TrimSpace(text)) {
+		words[i] = string(word)
+		if strings.EqualFold(words[i], strings.TrimSpace(text)) {
 			return word
 		}
 	}

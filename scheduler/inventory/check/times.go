@@ -20,7 +20,8 @@ func (c Checker) Length(text string, least, most models.Seconds) models.Seconds 
 
 // PeriodBound reads one end of a period. A bare date stands for that far into its day.
 func (c Checker) PeriodBound(text string, intoDay models.Seconds, open models.Time) models.Time {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return open
 	}
 	if day, err := time.Parse(time.DateOnly, text); err == nil && day.Unix() > 0 {

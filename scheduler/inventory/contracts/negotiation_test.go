@@ -55,7 +55,8 @@ func TestOfRacingAnswersExactlyOneCounts(t *testing.T) {
 	var answers sync.WaitGroup
 	for i := range errs {
 		answers.Go(func() {
-			switch s := processes[i%2]; i % 3 {
+			s := processes[i%2]
+			switch i % 3 {
 			case 0:
 				_, errs[i] = s.Accept(t.Context(), w.operator, "more", 1, "")
 			case 1:

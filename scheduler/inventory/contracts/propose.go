@@ -81,7 +81,8 @@ func (c change) propose(ctx context.Context, p Proposal) error {
 	}
 	if c.Negotiating() {
 		outcome := models.Countered
-		if v.OpenedBy = c.Latest().OpenedBy; c.Latest().Side == c.side {
+		v.OpenedBy = c.Latest().OpenedBy
+		if c.Latest().Side == c.side {
 			outcome = models.Revised
 		}
 		err = c.tx.AnswerVersion(ctx, v.Name, outcome, c.event(c.Community.ID, ""))

@@ -29,7 +29,8 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor) (p display.C
 	communities = slices.DeleteFunc(communities, func(c models.Community) bool { return !actor.Sees(c.ID) })
 	var seen, spokenFor []models.ID
 	for _, community := range communities {
-		if seen = append(seen, community.ID); actor.SideIn(community.ID) != "" {
+		seen = append(seen, community.ID)
+		if actor.SideIn(community.ID) != "" {
 			spokenFor = append(spokenFor, community.ID)
 		}
 	}

@@ -1,7 +1,6 @@
 package contracts_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -164,7 +163,8 @@ func TestTheChosenMembersPassOnUnlessTheRenewalHasItsOwn(t *testing.T) {
 			if ownChoice {
 				restrict("next")
 			}
-			if w.handOverIn(40); ownChoice {
+			w.handOverIn(40)
+			if ownChoice {
 				wantUsers()
 			} else {
 				wantUsers(w.admin.ID)
@@ -200,11 +200,11 @@ func TestTheRenewalPaysForWhatABookingGrowsByAfterTheOldEnd(t *testing.T) {
 	b, bookings := w.booked(39, 10), booking.New(w.Store, w.Calendar)
 	move := func(moves ...lifecycle.Move) {
 		must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
-			stored, err := tx.BookingWithHolds(w.Context(), b.ID)
+			stored := must.Get(tx.BookingWithHolds(w.Context(), b.ID))
 			for _, move := range moves {
-				err = errors.Join(err, record.Move(w.Context(), tx, models.System(), stored, move))
+				must.Do(record.Move(w.Context(), tx, models.System(), stored, move))
 			}
-			return err
+			return nil
 		}))
 	}
 	expect := func(want string) {

@@ -38,7 +38,8 @@ func (s *Service) setStanding(ctx context.Context, actor models.Actor, name stri
 		if err != nil {
 			return err
 		}
-		if c.Contract.Standing = to; to == models.Ended {
+		c.Contract.Standing = to
+		if to == models.Ended {
 			if err := c.untie(ctx); err != nil {
 				return err
 			}

@@ -32,7 +32,8 @@ func (spec TemplateSpec) Check(c check.Checker, names KnownNames) models.Contrac
 
 // TemplateNamed finds a template by a name that someone typed.
 func TemplateNamed(ctx context.Context, e *edit.Edit, name string) (*models.ContractTemplate, error) {
-	if name = strings.TrimSpace(name); !check.PlainName.MatchString(name) {
+	name = strings.TrimSpace(name)
+	if !check.PlainName.MatchString(name) {
 		return nil, models.ErrNotFound
 	}
 	return e.Tx.TemplateNamed(ctx, name)

@@ -155,7 +155,8 @@ func (spec GuaranteesSpec) check(c check.Checker) models.Guarantees {
 	}
 	if !check.Blank(spec.Availability) {
 		share, err := models.ParseAmount(check.WithoutPercentSign(spec.Availability))
-		if g.Availability = share; err != nil || share.GreaterThan(decimal.NewFromInt(100)) {
+		g.Availability = share
+		if err != nil || share.GreaterThan(decimal.NewFromInt(100)) {
 			c.In("availability").Reject(spec.Availability, "write a percentage from 0 to 100, such as 99.5")
 		}
 	}

@@ -15,7 +15,8 @@ func (s *Service) EditTier(ctx context.Context, actor models.Actor, rules models
 		if !slices.ContainsFunc(e.Before.Tiers, func(r models.TierRules) bool { return r.Tier == rules.Tier }) {
 			return models.ErrNotFound
 		}
-		if rules.Promise = c.In("promise").Text(rules.Promise, check.MaxLineLength); rules.Promise == "" {
+		rules.Promise = c.In("promise").Text(rules.Promise, check.MaxLineLength)
+		if rules.Promise == "" {
 			c.In("promise").Reject("", "tell members in a few words what the tier is for")
 		}
 		all := models.Timings()

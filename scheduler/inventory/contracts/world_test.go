@@ -118,7 +118,8 @@ func (w *world) wantOutcomes(name, want string) {
 	for _, v := range w.dossier(name).Versions {
 		got = string(v.Outcome) + " " + got
 	}
-	if got = strings.TrimSpace(got); got != want {
+	got = strings.TrimSpace(got)
+	if got != want {
 		w.Errorf("the versions of %s are %q, want %q", name, got, want)
 	}
 }

@@ -73,7 +73,8 @@ func seenDataset(ctx context.Context, e *edit.Edit, name string) (dataset *model
 	if err != nil {
 		return nil, false, err
 	}
-	if dataset = e.Before.DatasetNamed(name); dataset == nil || !dataset.SeenBy(e.Actor, e.Before, communities) {
+	dataset = e.Before.DatasetNamed(name)
+	if dataset == nil || !dataset.SeenBy(e.Actor, e.Before, communities) {
 		return nil, false, models.ErrNotFound
 	}
 	return dataset, dataset.ManagedBy(e.Actor, communities), nil
@@ -99,10 +100,12 @@ func (s *Service) Edit(ctx context.Context, actor models.Actor, spec Spec) (mode
 			return err
 		}
 		dataset := spec.Check(c, refs)
-		if dataset.Replicas = stored.Replicas; dataset.Owner != stored.Owner && !actor.IsOperator() {
+		dataset.Replicas = stored.Replicas
+		if dataset.Owner != stored.Owner && !actor.IsOperator() {
 			c.In("owner").Fail("only an operator can give a dataset another owner: write %s", stored.Owner)
 		}
-		if CheckContentChange(e, c, &dataset); c.Err() != nil {
+		CheckContentChange(e, c, &dataset)
+		if c.Err() != nil {
 			return c.Err()
 		}
 		return Put(ctx, e, dataset)

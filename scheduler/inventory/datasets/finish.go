@@ -1,7 +1,6 @@
 package datasets
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +22,10 @@ func (s *situation) finish(ctx context.Context, tx *calendar.Tx, t *task) error 
 	case !stored || (t.kind == removes) != (c.State == models.DataRemoving):
 		return errUnchanged
 	case t.kind == removes && t.err == nil:
-		return cmp.Or(tx.DeleteDatasetCopy(ctx, c.CopyOf), tell(ctx, tx, c.EraseFor, fmt.Sprintf("Erased the copy of %s at %s", c.Dataset, s.site.Name)))
+		if err := tx.DeleteDatasetCopy(ctx, c.CopyOf); err != nil {
+			return err
+		}
+		return tell(ctx, tx, c.EraseFor, fmt.Sprintf("Erased the copy of %s at %s", c.Dataset, s.site.Name))
 	case t.kind == removes:
 		c.Error, c.RetryAt = storable(t.err), s.now.Add(removeAgainAfter)
 	case t.kind == probes && errors.Is(t.err, errLost):
@@ -44,7 +46,8 @@ func (s *situation) finish(ctx context.Context, tx *calendar.Tx, t *task) error 
 // arrived frees the link, and wakes the bookings that were waiting.
 func (s *situation) arrived(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy, t *task) error {
 	what := fmt.Sprintf("Copied %s from %s to %s, and verified it: %s in %s", c.Dataset, c.Source, s.site.Name, t.size.Rounded(), models.Seconds(max(1, s.now-c.Since)))
-	if wait := (models.HoldUp{SiteID: c.FaultOf, Until: s.now}); c.FaultOf != 0 {
+	if c.FaultOf != 0 {
+		wait := models.HoldUp{SiteID: c.FaultOf, Until: s.now}
 		err := s.eachWaiting(ctx, tx, t.dataset, func(b *models.Booking) error {
 			if s.now <= lifecycle.Begins(b) {
 				return nil
@@ -62,7 +65,13 @@ func (s *situation) arrived(ctx context.Context, tx *calendar.Tx, c models.Datas
 			return err
 		}
 	}
-	return cmp.Or(save(ctx, tx, c), release(ctx, tx, s.transfersOfWaiting(c.CopyOf)), tell(ctx, tx, bookingsOf(s.readers[c.Dataset]), what))
+	if err := save(ctx, tx, c); err != nil {
+		return err
+	}
+	if err := release(ctx, tx, s.transfersOfWaiting(c.CopyOf)); err != nil {
+		return err
+	}
+	return tell(ctx, tx, bookingsOf(s.readers[c.Dataset]), what)
 }
 
 // failed frees the link. The next decision holds one for another try, or gives up.
@@ -73,7 +82,13 @@ func (s *situation) failed(ctx context.Context, tx *calendar.Tx, c models.Datase
 		c.FaultOf = t.source.ID
 	}
 	what := fmt.Sprintf("Copying %s from %s to %s failed: %s", c.Dataset, c.Source, s.site.Name, c.Error)
-	return cmp.Or(save(ctx, tx, c), release(ctx, tx, s.transfersOfWaiting(c.CopyOf)), tell(ctx, tx, bookingsOf(s.readers[c.Dataset]), what))
+	if err := save(ctx, tx, c); err != nil {
+		return err
+	}
+	if err := release(ctx, tx, s.transfersOfWaiting(c.CopyOf)); err != nil {
+		return err
+	}
+	return tell(ctx, tx, bookingsOf(s.readers[c.Dataset]), what)
 }
 
 // storable makes text of whatever a site said.

@@ -34,7 +34,8 @@ func (s *Service) List(ctx context.Context, actor models.Actor) (*display.Datase
 		}
 	}
 	for _, c := range copies {
-		if l.Taken[c.SiteID] += c.Size; l.SeenNamed(c.Dataset) != nil || actor.Operates(c.SiteID) {
+		l.Taken[c.SiteID] += c.Size
+		if l.SeenNamed(c.Dataset) != nil || actor.Operates(c.SiteID) {
 			l.Copies = append(l.Copies, c)
 		}
 	}

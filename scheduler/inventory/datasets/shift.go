@@ -50,7 +50,8 @@ func (sh *shift) run(ctx context.Context) (err error) {
 			return ctx.Err()
 		case t := <-sh.ended:
 			delete(sh.tasks, t.copy.Dataset)
-			if stale, err = true, ctx.Err(); err == nil {
+			stale, err = true, ctx.Err()
+			if err == nil {
 				err = sh.write(ctx, func(tx *calendar.Tx, s *situation) error { return s.finish(ctx, tx, t) })
 			}
 		case <-ticker.Chan():

@@ -270,7 +270,8 @@ func TestATransferThatStallsIsCutOffAndOneThatIsCancelledLeavesNothing(t *testin
 	}()
 	tickUntil := func(what string, holds func() bool) {
 		for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-			if w.Clock.Advance(time.Second); time.Now().After(deadline) {
+			w.Clock.Advance(time.Second)
+			if time.Now().After(deadline) {
 				w.Fatalf("gave up waiting until %s:\n%s", what, w.history(b))
 			}
 		}

@@ -136,7 +136,8 @@ func (sh *shift) fetch(ctx context.Context, t *task) error {
 	}()
 	err := sh.mover.Fetch(ctx, t.site, t.source.Settings.Data.Address+replica, t.partial(), t.rate)
 	moved()
-	if <-watched; err != nil {
+	<-watched
+	if err != nil {
 		return err
 	}
 	return sh.verify(ctx, t, path.Join(t.partial(), path.Base(replica)), expected)
@@ -170,7 +171,8 @@ func (sh *shift) watch(ctx context.Context, cutOff context.CancelCauseFunc, t *t
 		began := sh.clock.Now()
 		size, err := sh.mover.Measure(ctx, t.site, t.partial())
 		// Counting a great many files must not become the site's main work.
-		if pause = min(max(time.Second, 10*sh.clock.Since(began)), patience.Duration()/4); err != nil || size == last {
+		pause = min(max(time.Second, 10*sh.clock.Since(began)), patience.Duration()/4)
+		if err != nil || size == last {
 			continue
 		}
 		if err := t.checkSize(size); err != nil {
@@ -197,7 +199,10 @@ func (sh *shift) verify(ctx context.Context, t *task, arrived string, expected <
 	} else if err != nil {
 		return err
 	}
-	if err := errors.Join(t.checkSize(t.size), sh.store.NoteMoved(ctx, t.copy.CopyOf, models.DataVerifying, t.size)); err != nil {
+	if err := t.checkSize(t.size); err != nil {
+		return err
+	}
+	if err := sh.store.NoteMoved(ctx, t.copy.CopyOf, models.DataVerifying, t.size); err != nil {
 		return err
 	}
 	if t.digest, err = sh.mover.Digest(ctx, t.site, arrived); err != nil {

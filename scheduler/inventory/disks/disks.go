@@ -53,7 +53,10 @@ type Arrival struct {
 
 // Receive streams a file to disk and checks it, against a digest too if one is given. With an error, nothing is left.
 func (f Folder) Receive(ctx context.Context, content io.Reader, digest string) (*Arrival, error) {
-	if err := errors.Join(os.MkdirAll(f.Path, 0o700), f.Sweep()); err != nil {
+	if err := os.MkdirAll(f.Path, 0o700); err != nil {
+		return nil, err
+	}
+	if err := f.Sweep(); err != nil {
 		return nil, err
 	}
 	a := &Arrival{path: filepath.Join(f.Path, arriving+rand.Text())}
@@ -84,7 +87,8 @@ func (a *Arrival) fill(content io.Reader, f Folder, digest string) error {
 	if err != nil {
 		return err
 	}
-	if a.Size, a.Digest = models.Bytes(size), hex.EncodeToString(hash.Sum(nil)); a.Size > limit {
+	a.Size, a.Digest = models.Bytes(size), hex.EncodeToString(hash.Sum(nil))
+	if a.Size > limit {
 		return tooLarge(limit)
 	}
 	if err := a.Verify(digest); err != nil {
@@ -119,7 +123,11 @@ func (a *Arrival) Keep() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.Rename(a.path, filepath.Join(folder.Name(), a.Digest)), folder.Sync(), folder.Close())
+	defer func() { _ = folder.Close() }()
+	if err := os.Rename(a.path, filepath.Join(folder.Name(), a.Digest)); err != nil {
+		return err
+	}
+	return folder.Sync()
 }
 
 // Discard removes the file unless it was kept. If that fails, a later Sweep does it.

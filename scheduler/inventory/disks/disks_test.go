@@ -13,6 +13,7 @@ import (
 	"testing/iotest"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 )
 
@@ -96,12 +97,15 @@ func TestSweepingSparesOnlyWhatIsArrivingOrInUse(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	err := errors.Join(
-		arrivals["used"].Keep(), arrivals["unused"].Keep(), arrivals["unused"].lock.Close(), arrivals["killed"].lock.Close(),
-		os.WriteFile(filepath.Join(f.Path, "README"), nil, 0o600),
-		f.Retire(func(digest string) bool { return digest == arrivals["used"].Digest }), f.Sweep(), arrivals["arriving"].Keep(),
-	)
-	if err != nil || filesIn(f) != 3 || f.Stored(arrivals["used"].Disk) == nil || f.Stored(arrivals["arriving"].Disk) == nil {
-		t.Errorf("%d files are left, with %v", filesIn(f), err)
+	must.OK(t, arrivals["used"].Keep())
+	must.OK(t, arrivals["unused"].Keep())
+	must.OK(t, arrivals["unused"].lock.Close())
+	must.OK(t, arrivals["killed"].lock.Close())
+	must.OK(t, os.WriteFile(filepath.Join(f.Path, "README"), nil, 0o600))
+	must.OK(t, f.Retire(func(digest string) bool { return digest == arrivals["used"].Digest }))
+	must.OK(t, f.Sweep())
+	must.OK(t, arrivals["arriving"].Keep())
+	if filesIn(f) != 3 || f.Stored(arrivals["used"].Disk) == nil || f.Stored(arrivals["arriving"].Disk) == nil {
+		t.Errorf("%d files are left", filesIn(f))
 	}
 }

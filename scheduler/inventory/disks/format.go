@@ -114,7 +114,8 @@ func partitionsEnd(head []byte) (end uint64) {
 	}
 	for entry := range slices.Chunk(head[446:510], 16) {
 		const protective = 0xee
-		if status, kind := entry[0], entry[4]; status&0x7f != 0 {
+		status, kind := entry[0], entry[4]
+		if status&0x7f != 0 {
 			return 0 // These bytes are boot code, and no table.
 		} else if kind != 0 && kind != protective {
 			end = max(end, uint64(le.Uint32(entry[8:]))+uint64(le.Uint32(entry[12:])))

@@ -156,7 +156,8 @@ func (q *qcow) checkClusters() error {
 		if err := q.checkTable(offset, entrySize, i*perTable); err != nil {
 			return err
 		}
-		if room--; room == 0 {
+		room--
+		if room == 0 {
 			return damaged("its tables overlap")
 		}
 	}

@@ -11,7 +11,8 @@ import (
 
 // ContractNamed gives the contract and its community's name, or else the zero contract.
 func (e *Edit) ContractNamed(ctx context.Context, name string) (contract *models.Contract, owner string, err error) {
-	if name = strings.TrimSpace(name); !check.PlainName.MatchString(name) {
+	name = strings.TrimSpace(name)
+	if !check.PlainName.MatchString(name) {
 		return &models.Contract{}, "", nil
 	}
 	contract, err = e.Tx.ContractNamed(ctx, name)

@@ -30,7 +30,8 @@ func (e *Edit) OverLimit(holds []*models.Hold, limit int64, weight func(*models.
 	var over []models.Time
 	var load int64
 	for _, t := range slices.Sorted(maps.Keys(steps)) {
-		if load += steps[t]; load > limit {
+		load += steps[t]
+		if load > limit {
 			over = append(over, t)
 		}
 	}

@@ -181,7 +181,8 @@ func (a *applier) limits(ctx context.Context) error {
 	}
 	c, ahead := a.file.check.In("limits").In("ahead"), models.DefaultAhead
 	if text := a.file.Limits.Ahead; text != "" {
-		if ahead = check.Parse(c, text, models.ParseLength); ahead < models.Day || ahead > models.MaxAhead {
+		ahead = check.Parse(c, text, models.ParseLength)
+		if ahead < models.Day || ahead > models.MaxAhead {
 			c.Reject(text, fmt.Sprintf("write from 1 day to %d days", models.MaxAhead/models.Day))
 		}
 	}

@@ -45,7 +45,8 @@ func (d *decoder) visit(node *yaml.Node) *yaml.Node {
 }
 
 func (d *decoder) decode(c check.Checker, node *yaml.Node, into reflect.Value) {
-	if node = d.visit(node); node == nil {
+	node = d.visit(node)
+	if node == nil {
 		return
 	}
 	switch kind := into.Kind(); {
@@ -117,7 +118,8 @@ func (d *decoder) mapping(c check.Checker, node *yaml.Node, into reflect.Value, 
 	}
 	const maxDepth = 20
 	for _, other := range merged {
-		if other = d.visit(other); other == nil {
+		other = d.visit(other)
+		if other == nil {
 			continue
 		}
 		if other.Kind != yaml.MappingNode || depth == maxDepth {

@@ -61,7 +61,8 @@ sites:
 	if again := must.Get(importHosts(t, w, "a", file, true)); again.Applied || again.Unchanged != 3 {
 		t.Errorf("imported again: %+v", again)
 	}
-	if must.Get(importHosts(t, w, "b", file, true)); exportHosts(t, w, "b") != file {
+	must.Get(importHosts(t, w, "b", file, true))
+	if exportHosts(t, w, "b") != file {
 		t.Errorf("another site got\n%s", exportHosts(t, w, "b"))
 	}
 }

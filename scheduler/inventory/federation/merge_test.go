@@ -326,7 +326,8 @@ func TestStoredHoursKeepTheirMeaningUntilOverwritten(t *testing.T) {
 	if opens() != monday {
 		t.Errorf("the stored hours changed: it opens at %s", opens())
 	}
-	if must.Get(m.apply(overwriting)); opens() != monday.Add(models.Hour) {
+	must.Get(m.apply(overwriting))
+	if opens() != monday.Add(models.Hour) {
 		t.Errorf("overwritten, it opens at %s", opens())
 	}
 }

@@ -55,7 +55,8 @@ func (entry slurmEntry) check(c check.Checker) models.SlurmSettings {
 }
 
 func (entry slurmEntry) checkClaims(c check.Checker, settings *models.SlurmSettings) {
-	if settings.CannotReserve = c.In("cannot_reserve").Flag(entry.CannotReserve); !settings.CannotReserve {
+	settings.CannotReserve = c.In("cannot_reserve").Flag(entry.CannotReserve)
+	if !settings.CannotReserve {
 		c.In("claim_ahead").Unused(entry.ClaimAhead, "a site with cannot_reserve")
 		c.In("claim_wait").Unused(entry.ClaimWait, "a site with cannot_reserve")
 		return

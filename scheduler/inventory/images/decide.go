@@ -34,7 +34,8 @@ func (sh *shift) decide(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if sh.next = min(d.Next, s.nextRipe); d.Idle() && len(s.ripe)+len(s.staged())+len(s.used()) == 0 {
+		sh.next = min(d.Next, s.nextRipe)
+		if d.Idle() && len(s.ripe)+len(s.staged())+len(s.used()) == 0 {
 			return nil
 		}
 		var begun []*task
@@ -81,7 +82,10 @@ func (sh *shift) commit(ctx context.Context, tx *calendar.Tx) (staging.Decision,
 	}
 	// Pinning changes what is wanted, and use what is evicted, so the rest waits for the next decision.
 	if used := s.used(); len(s.ripe)+len(used) > 0 {
-		return staging.Decision{}, nil, errors.Join(changeHolds(ctx, tx, s.ripe, func(h *models.Hold) { h.Pinned = true }), sh.noteUse(ctx, tx, used))
+		if err := changeHolds(ctx, tx, s.ripe, func(h *models.Hold) { h.Pinned = true }); err != nil {
+			return staging.Decision{}, nil, err
+		}
+		return staging.Decision{}, nil, sh.noteUse(ctx, tx, used)
 	}
 	if err := releaseLink(ctx, tx, s); err != nil {
 		return d, nil, err
@@ -104,7 +108,10 @@ func (sh *shift) noteUse(ctx context.Context, tx *calendar.Tx, used []models.Ima
 			c.Origin, hits.Hits, hits.Used = models.ForBooking, hits.Hits+1, hits.Used+c.Size
 		}
 	}
-	return errors.Join(saveCopies(ctx, tx, used...), tx.CountGuesses(ctx, sh.site, hits))
+	if err := saveCopies(ctx, tx, used...); err != nil {
+		return err
+	}
+	return tx.CountGuesses(ctx, sh.site, hits)
 }
 
 func changeHolds(ctx context.Context, tx *calendar.Tx, holds []*models.Hold, change func(*models.Hold)) error {

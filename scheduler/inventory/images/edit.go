@@ -26,7 +26,8 @@ func (s *Service) Edit(ctx context.Context, actor models.Actor, spec Spec) (mode
 		}
 		image := spec.Check(c)
 		image.CommunityID = stored.CommunityID
-		if CheckReferences(c, e.Before, &image); c.Err() != nil {
+		CheckReferences(c, e.Before, &image)
+		if c.Err() != nil {
 			return c.Err()
 		}
 		return Put(ctx, e, &image)

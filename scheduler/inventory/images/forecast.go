@@ -27,7 +27,8 @@ func (sh *shift) refreshForecast(ctx context.Context) error {
 		return nil
 	}
 	uses, err := sh.store.PastUses(ctx, sh.site, models.Span{Start: now.Add(-staging.Remembered), End: now})
-	if sh.likely = nil; err == nil && len(uses) > 0 {
+	sh.likely = nil
+	if err == nil && len(uses) > 0 {
 		var s *situation
 		if s, err = readSituation(ctx, sh.store, sh.snapshot, at, now); err == nil {
 			sh.likely = staging.Forecast(now, habitsOf(sh.snapshot.Inventory, at.ID, uses), s.hosts(at))
@@ -78,7 +79,8 @@ func (s *situation) hosts(site *models.Site) (hosts []staging.Host) {
 	for id := range s.snapshot.Inventory.HostsAt(site.ID).Without(closed).All() {
 		host := staging.Host{ID: id, FreeAt: freeAt[id], Room: s.Settings.Cache}
 		for _, c := range slices.DeleteFunc(byHost[id], func(c models.ImageCopy) bool { return !c.State.There() && c.State != models.CopySending }) {
-			if host.Copies = append(host.Copies, c.Digest); c.Pinned || c.Origin == models.ByHand || fixed[c.CopyKey] || s.InUse[c.CopyKey] {
+			host.Copies = append(host.Copies, c.Digest)
+			if c.Pinned || c.Origin == models.ByHand || fixed[c.CopyKey] || s.InUse[c.CopyKey] {
 				host.Needed, host.Room = append(host.Needed, c.Digest), host.Room-c.Size
 			}
 		}

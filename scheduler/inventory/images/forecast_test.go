@@ -50,7 +50,8 @@ func TestAHabitsImageIsThereBeforeItIsBooked(t *testing.T) {
 	}
 	w.setClock(w.Calendar.Now().Add(2 * week))
 	w.order(models.OrderRemove, "a@1", "l[1-3]")
-	if w.stage(); w.guesses().Wasted() != size {
+	w.stage()
+	if w.guesses().Wasted() != size {
 		t.Errorf("the tally is %+v", w.guesses())
 	}
 	if must.Get(w.images.Caches(t.Context(), w.Actor("member@example.org"), "lab")).Guesses != nil {

@@ -13,7 +13,8 @@ import (
 func VersionToFreeze(c check.Checker, inv *models.Inventory, contract *models.Contract, name string) (version *models.ImageVersion) {
 	name = strings.TrimSpace(name)
 	if image := inv.ImageNamed(name); image != nil && image.OpenTo(contract.CommunityID) {
-		if version = inv.VersionNamed(name); name == image.Name {
+		version = inv.VersionNamed(name)
+		if name == image.Name {
 			version = image.VersionFor(contract.ID)
 		}
 	}

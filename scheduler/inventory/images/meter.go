@@ -61,7 +61,8 @@ func (m *meter) end(now time.Time, t *task) sample {
 }
 
 func (s sample) teach(ctx context.Context, tx *calendar.Tx, id models.ID) error {
-	switch site := tx.Snapshot().Inventory.Site(id); {
+	site := tx.Snapshot().Inventory.Site(id)
+	switch {
 	case s.rate > 0:
 		return pace.NoteRate(ctx, tx, site, s.rate)
 	case s.overhead > 0:

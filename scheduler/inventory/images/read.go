@@ -136,7 +136,8 @@ func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName strin
 func cacheUse(inv *models.Inventory, site models.ID, copies []models.ImageCopy) (uses []display.CacheUse) {
 	byHost := map[models.ID]display.CacheUse{}
 	for _, c := range copies {
-		if use := byHost[c.HostID]; c.State != models.CopyWaiting && c.State != models.CopyFailed {
+		if c.State != models.CopyWaiting && c.State != models.CopyFailed {
+			use := byHost[c.HostID]
 			byHost[c.HostID] = display.CacheUse{Used: use.Used + c.Size, Images: use.Images + 1}
 		}
 	}

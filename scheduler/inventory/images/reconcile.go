@@ -55,7 +55,8 @@ func compare(ctx context.Context, st *store.Store, host models.Host, digests []s
 		case c.State == models.CopyRequested && seen:
 			corrected = append(corrected, moved(c, models.CopyHeld, began))
 		case c.State == models.CopyHeld && !seen:
-			if c.Origin = models.ForBooking; c.Pinned {
+			c.Origin = models.ForBooking
+			if c.Pinned {
 				c.Origin = models.ByHand
 			}
 			corrected = append(corrected, moved(c, models.CopyWaiting, began))

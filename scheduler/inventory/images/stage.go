@@ -80,7 +80,8 @@ func (sh *shift) run(ctx context.Context) (err error) {
 			return ctx.Err()
 		case t := <-sh.ended:
 			delete(sh.tasks, t.CopyKey)
-			if stale, err = true, ctx.Err(); err == nil {
+			stale, err = true, ctx.Err()
+			if err == nil {
 				err = sh.finish(ctx, t)
 			}
 		case <-ticker.Chan():
@@ -94,7 +95,8 @@ func (sh *shift) run(ctx context.Context) (err error) {
 func (sh *shift) listen(ctx context.Context) (stale bool, err error) {
 	now := sh.calendar.Now()
 	serial, err := sh.store.SiteDutySerial(ctx, sh.site, models.DutyStage)
-	if stale = serial != sh.serial || now >= sh.next; err != nil || now == sh.noted {
+	stale = serial != sh.serial || now >= sh.next
+	if err != nil || now == sh.noted {
 		return stale, err
 	}
 	sh.noted = now

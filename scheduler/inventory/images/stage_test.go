@@ -87,7 +87,8 @@ func TestAHostThatKeepsFailingIsReplaced(t *testing.T) {
 	w.stage()
 	w.expectSent("a>l1 a>l1 a>l1 a>l1 a>l2")
 	w.expectHeld("l2:a")
-	if b = w.reread(b); b.State != models.Confirmed || !slices.Equal(b.Current()[0].Hosts, w.hosts("l2")) || !slices.Equal(waits, []models.Time{3, 3, 4}) {
+	b = w.reread(b)
+	if b.State != models.Confirmed || !slices.Equal(b.Current()[0].Hosts, w.hosts("l2")) || !slices.Equal(waits, []models.Time{3, 3, 4}) {
 		t.Errorf("after waits of %d it is %s on %v", waits, b.State, b.Current())
 	}
 }
@@ -111,7 +112,8 @@ func TestAFullDiskIsClearedOrFailsTheBookingUncharged(t *testing.T) {
 	w.stage()
 	w.expectHeld("l1:a l2:a l3:a")
 	contract := must.Get(w.Store.ContractNamed(t.Context(), "physics-silver"))
-	if b = w.reread(b); b.State != models.Failed || !strings.Contains(b.Reason, "the disk is full") || contract.Used != 0 || contract.Committed != committed {
+	b = w.reread(b)
+	if b.State != models.Failed || !strings.Contains(b.Reason, "the disk is full") || contract.Used != 0 || contract.Committed != committed {
 		t.Errorf("it is %s (%s), with %s used and %s committed", b.State, b.Reason, contract.Used, contract.Committed)
 	}
 }
@@ -141,7 +143,8 @@ func TestARunningMachineStaysOnAHostThatLostItsCopy(t *testing.T) {
 			w.site.hinder = func(context.Context, site.Copy, io.Reader) error { return site.ErrNoSpace }
 			w.stage()
 			w.expectSent("a>l1 a>l1 a>l2")
-			if b = w.reread(b); b.State != models.Active || !slices.Equal(b.Current()[0].Hosts, w.hosts("l[1-2]")) {
+			b = w.reread(b)
+			if b.State != models.Active || !slices.Equal(b.Current()[0].Hosts, w.hosts("l[1-2]")) {
 				t.Errorf("it is %s on %v", b.State, b.Current())
 			}
 		})
@@ -228,9 +231,8 @@ func TestAnotherWorkerTakesUpWhatOneLeft(t *testing.T) {
 	w.tickUntil("the worker is gone", ended)
 	w.expectSent("a>l1 a>l2")
 	part := filepath.Join(w.site.Folder, "images/lab/l1", w.stock().VersionNamed("a@1").Digest+".123")
-	if err := errors.Join(os.MkdirAll(filepath.Dir(part), 0o700), os.WriteFile(part, nil, 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.MkdirAll(filepath.Dir(part), 0o700))
+	must.OK(t, os.WriteFile(part, nil, 0o600))
 	w.stage()
 	w.expectSent("a>l1 a>l2 a>l3")
 	w.expectHeld("l1:a l2:a l3:a")
@@ -247,9 +249,9 @@ func TestASurveyCorrectsTheRecord(t *testing.T) {
 	w.expectHeld("l1:a l1:b") // That survey may have looked before they arrived.
 
 	folder := filepath.Join(w.site.Folder, "images/lab/l1")
-	if err := errors.Join(os.RemoveAll(folder), os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, stray), nil, 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.RemoveAll(folder))
+	must.OK(t, os.Mkdir(folder, 0o700))
+	must.OK(t, os.WriteFile(filepath.Join(folder, stray), nil, 0o600))
 	w.Clock.Advance(time.Second)
 	if unknown := must.Get(w.images.Reconcile(t.Context(), host, []string{stray, foreign}, w.Calendar.Now())); !slices.Equal(unknown, []string{foreign}) || w.counted(w.Calendar) != nil {
 		t.Errorf("it reports %v, and counts on %v", unknown, w.counted(w.Calendar))

@@ -74,7 +74,8 @@ func (sh *shift) start(ctx context.Context, t *task) {
 			if fault := recover(); fault != nil {
 				t.err = fmt.Errorf("a fault in Berth: %v", fault)
 			}
-			if t.took = sh.clock.Since(began); t.err != nil && ctx.Err() != nil {
+			t.took = sh.clock.Since(began)
+			if t.err != nil && ctx.Err() != nil {
 				t.err = context.Cause(ctx)
 			}
 			t.cancel(nil)
@@ -185,7 +186,8 @@ func (t *task) asGuess() models.Guesses {
 
 func (t *task) outcome(c models.ImageCopy, now models.Time) models.ImageCopy {
 	if t.err == nil {
-		if c = moved(c, models.CopyHeld, now); t.requested {
+		c = moved(c, models.CopyHeld, now)
+		if t.requested {
 			c.State = models.CopyRequested
 		}
 		c.Sent, c.UsedAt = c.Size, now

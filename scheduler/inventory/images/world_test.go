@@ -106,7 +106,8 @@ func (w *world) setClock(t models.Time) { w.Clock.Advance(t.UTC().Sub(w.Clock.No
 func (w *world) tickUntil(what string, holds func() bool) {
 	w.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if w.Clock.Advance(20 * time.Millisecond); time.Now().After(deadline) {
+		w.Clock.Advance(20 * time.Millisecond)
+		if time.Now().After(deadline) {
 			w.Fatalf("gave up waiting until %s", what)
 		}
 	}

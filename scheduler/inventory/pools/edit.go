@@ -81,7 +81,8 @@ func savePool(ctx context.Context, e *edit.Edit, c check.Checker, spec Spec) err
 	pool := spec.Check(c, refs)
 	// The licence server names a command, so only the federation file can change it.
 	if stored := e.Before.PoolNamed(pool.Name); stored != nil && !stored.Server.IsZero() {
-		if pool.Server = stored.Server; pool.Kind != models.PoolLicence {
+		pool.Server = stored.Server
+		if pool.Kind != models.PoolLicence {
 			c.In("kind").Fail("this pool has a licence server: take that out in the federation file first")
 		}
 	}

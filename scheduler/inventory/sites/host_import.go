@@ -55,7 +55,8 @@ func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName 
 			return err
 		}
 		result.Changes, result.Unchanged, result.Excesses = im.changes(), im.unchanged, e.Report.Excesses
-		if result.Applied = len(result.Changes) > 0 && accept(result); !result.Applied {
+		result.Applied = len(result.Changes) > 0 && accept(result)
+		if !result.Applied {
 			return errDeclined
 		}
 		return nil
@@ -93,7 +94,8 @@ func newHostImport(site *models.Site, stored map[string]*models.Host) *hostImpor
 	im := &hostImport{site: site, stored: stored, spellings: map[string]string{}, rows: map[string]int{}, indexOf: map[hostEffect]int{}}
 	for name, host := range stored {
 		lower := strings.ToLower(name)
-		if im.spellings[lower] = max(im.spellings[lower], name); !host.Retired {
+		im.spellings[lower] = max(im.spellings[lower], name)
+		if !host.Retired {
 			im.present++
 		}
 	}
@@ -112,9 +114,12 @@ func (im *hostImport) read(row *sheet.Row, last bool) {
 		host := im.stored[name]
 		isNew := host == nil || host.Retired
 		var before sheet.Cells
-		if !isNew {
+		if isNew {
+			im.present++
+		} else {
 			before = hardwareCells(host.Hardware)
-		} else if im.present++; im.present > check.MaxHosts {
+		}
+		if isNew && im.present > check.MaxHosts {
 			row.Fail("name", "a site has at most %d hosts", check.MaxHosts)
 		}
 		if host == nil && im.site.Driver == models.DriverLibvirt {
@@ -155,7 +160,8 @@ func (im *hostImport) names(row *sheet.Row) []string {
 		return nil
 	}
 	names, err := hostlist.Expand(text, check.MaxHosts)
-	if im.named += len(names); im.named > check.MaxHosts {
+	im.named += len(names)
+	if im.named > check.MaxHosts {
 		err = fmt.Errorf("name at most %d hosts in one file", check.MaxHosts)
 	}
 	if err != nil {

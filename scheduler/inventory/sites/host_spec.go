@@ -60,7 +60,8 @@ func (entry HostsEntry) checkSettings(c check.Checker, driver models.Driver, gro
 		c.In("uri").Fail("each host needs an address of its own: write {host} where its name goes, or give each an entry")
 	}
 	for i, address := range entry.GPUAddresses {
-		if address = strings.ToLower(strings.TrimSpace(address)); !pciAddress.MatchString(address) {
+		address = strings.ToLower(strings.TrimSpace(address))
+		if !pciAddress.MatchString(address) {
 			c.In("gpu_addresses").Item(i).Reject(address, "write a PCI address as lspci -D does, such as 0000:3b:00.0")
 		}
 		settings.GPUAddresses = append(settings.GPUAddresses, address)
@@ -139,7 +140,8 @@ func CheckHostGroups(list check.Checker, driver models.Driver, specs []HostsEntr
 		c := list.Item(i)
 		group := HostGroup{c.In("names").HostNames(strings.Join(spec.Names, ","), seen), spec.CheckHardware(c), nil}
 		group.Settings = spec.checkSettings(c, driver, group)
-		if *room -= len(group.Names); *room < 0 {
+		*room -= len(group.Names)
+		if *room < 0 {
 			c.In("names").Fail("describe at most %d hosts in one file", check.MaxHosts)
 		}
 		groups = append(groups, group)

@@ -59,7 +59,8 @@ func lowerOvercommit(ctx context.Context, e *edit.Edit, stored, site *models.Sit
 func OutgrownHolds(e *edit.Edit, site *models.Site, shrunk []ShrunkHost) (hosts models.HostSet, kept []*models.Hold) {
 	var ids, resized []models.ID
 	for _, host := range shrunk {
-		if ids = append(ids, host.ID); host.Now != host.Size {
+		ids = append(ids, host.ID)
+		if host.Now != host.Size {
 			resized = append(resized, host.ID)
 		}
 	}

@@ -38,7 +38,8 @@ func SpecOf(site *models.Site) Spec {
 // CheckScheduling reads the queue's policy and the uplink. The site must have its driver, which decides what policies it may have.
 func (spec Spec) CheckScheduling(c check.Checker, site *models.Site) {
 	site.Settings.Policy = check.Choice(c.In("queue"), check.OrElse(spec.Queue, string(models.Adaptive)), models.PoliciesAt(site.Driver)...)
-	if site.Settings.Uplink = 0; !check.Blank(spec.Uplink) {
+	site.Settings.Uplink = 0
+	if !check.Blank(spec.Uplink) {
 		site.Settings.Uplink = check.Parse(c.In("uplink"), spec.Uplink, models.ParseBandwidth)
 	}
 }

@@ -60,7 +60,8 @@ func Divide(size int, splittable bool, free []int) []int {
 	}
 	for i := 0; splittable && i < len(free); i++ {
 		taken[i] = min(size, max(0, free[i]))
-		if size -= taken[i]; size == 0 {
+		size -= taken[i]
+		if size == 0 {
 			return taken
 		}
 	}

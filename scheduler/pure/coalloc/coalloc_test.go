@@ -65,7 +65,8 @@ func TestAPlacementIsWholeAndWithinWhatIsFree(t *testing.T) {
 			parts[i] = Part{1 + r.IntN(8), r.IntN(2) == 0, at(r.Perm(4)[:1+r.IntN(4)]...)}
 		}
 		placed := Place(models.CoAllocations()[r.IntN(3)], parts, free)
-		if only := parts[0]; len(parts) == 1 {
+		if len(parts) == 1 {
+			only := parts[0]
 			sum, most := 0, 0
 			for _, c := range only.Choices {
 				sum, most = sum+free[c.Site], max(most, free[c.Site])

@@ -59,7 +59,8 @@ func TestFastHostsGoToTheJobThatGainsMost(t *testing.T) {
 func TestAJobThatOverloadsRunsAloneOnItsUplinks(t *testing.T) {
 	f, hosts := twoSites(100)
 	heavy := coalloc.Job{Tasks: 6, Base: 1000, Computing: 0.5, Bandwidth: 100, Splittable: true, Room: hosts}
-	if heavy.Alone = f.Overloads(heavy, hosts); !heavy.Alone {
+	heavy.Alone = f.Overloads(heavy, hosts)
+	if !heavy.Alone {
 		t.Fatal("four tasks and two send 160 Mb/s")
 	}
 	s := selected(t, f, heavy)
@@ -108,7 +109,8 @@ func TestLocalSearchKeepsTheRulesAndNeverLosesToGreedy(t *testing.T) {
 			optimal++
 		}
 	}
-	if t.Logf("local search improved %d of %d, and %d were the best", improved, cases, optimal); improved == 0 || optimal < cases*9/10 {
+	t.Logf("local search improved %d of %d, and %d were the best", improved, cases, optimal)
+	if improved == 0 || optimal < cases*9/10 {
 		t.Fail()
 	}
 }

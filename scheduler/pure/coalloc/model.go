@@ -77,7 +77,8 @@ func (f *Federation) Carry(loads []float64) {
 		alone = alone || f.Uplinks[site].Saturation(load) > 1+slack
 	}
 	for site, load := range loads {
-		if u := &f.Uplinks[site]; alone && load > 0 {
+		u := &f.Uplinks[site]
+		if alone && load > 0 {
 			u.Load += max(load, u.Capacity)
 		} else {
 			u.Load += load

@@ -45,7 +45,8 @@ func (p *Problem) written() (string, error) {
 		m.tasks(j)
 		m.speeds(j)
 		for site := range p.Uplinks {
-			if m.atSite(j, site); len(m.integers)+len(m.binaries) > maxVariables {
+			m.atSite(j, site)
+			if len(m.integers)+len(m.binaries) > maxVariables {
 				return "", errors.New("the program would be too large")
 			}
 		}

@@ -44,7 +44,8 @@ func (p *Problem) admit(a Allocation) Allocation {
 		return nil
 	}
 	a = append(slices.Clone(a), nil)
-	if a[last] = p.best(a, last); a[last] != nil {
+	a[last] = p.best(a, last)
+	if a[last] != nil {
 		return a
 	}
 	if last == 0 {
@@ -78,7 +79,8 @@ func (p *Problem) greedy(order []int) Allocation {
 
 func (p *Problem) placeInTurn(a Allocation, jobs ...int) bool {
 	for _, j := range jobs {
-		if a[j] = p.best(a, j); a[j] == nil {
+		a[j] = p.best(a, j)
+		if a[j] == nil {
 			return false
 		}
 	}

@@ -32,7 +32,8 @@ func (p *Problem) Solve(ctx context.Context, solver Solver, found Allocation) An
 	solved = p.Improve(ctx, solved)
 	all := upTo(len(p.Jobs))
 	ours, theirs := p.cost(found, all...), p.cost(solved, all...)
-	if ours.speed = theirs.speed; ours.below(theirs) {
+	ours.speed = theirs.speed
+	if ours.below(theirs) {
 		return Answer{found, errors.New("the solver's answer was no better")}
 	}
 	return Answer{Allocation: solved}

@@ -68,7 +68,11 @@ func (g *Graph) connect(items []models.WorkflowItem) error {
 		for n, name := range slices.Concat(item.After, item.AfterAny) {
 			before, known := index[name]
 			e := Edge{before, n >= len(item.After)}
-			switch field := Field(i, map[bool]string{false: "after", true: "after_any"}[e.AnyEnd]); {
+			field := Field(i, "after")
+			if e.AnyEnd {
+				field = Field(i, "after_any")
+			}
+			switch {
 			case !known:
 				invalid.Add(field, "the workflow has no booking called “%.200s”; use the name of one of the others", name)
 			case slices.ContainsFunc(g.Before[i], func(had Edge) bool { return had.Item == before }):

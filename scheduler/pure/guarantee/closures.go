@@ -50,7 +50,8 @@ func closure(b *models.Booking, inv *models.Inventory, o models.Outage, cause mo
 			loss.Parts = append(loss.Parts, h.Part)
 		}
 	}
-	if loss.Span = o.Within(b.Span); b.Moved != nil {
+	loss.Span = o.Within(b.Span)
+	if b.Moved != nil {
 		loss.Span = loss.Within(held)
 	}
 	if loss.Length() <= 0 || len(loss.Parts)+len(loss.Pools) == 0 {
@@ -75,7 +76,8 @@ func overfull(size int, holds []models.Hold, within models.Span) []models.Span {
 	load := 0
 	for _, at := range slices.Compact(edges) {
 		wasOver := load > size
-		if load += change[at]; wasOver {
+		load += change[at]
+		if wasOver {
 			spans[len(spans)-1].End = at
 		} else if load > size {
 			spans = append(spans, models.Span{Start: at})

@@ -54,7 +54,8 @@ func unusable(p provider, losses []models.Loss, bearer models.Bearer) []models.L
 	lost := divide(p.amount, decimal.NewFromInt(int64(covered(losses))))
 	for _, s := range stretches(losses) {
 		who := p.Attribution
-		if who.FaultOf = s.faultFor(p.SiteID); bearer != models.EachProvider {
+		who.FaultOf = s.faultFor(p.SiteID)
+		if bearer != models.EachProvider {
 			who.BorneBy = who.FaultOf
 		}
 		for month, span := range s.ByMonth() {

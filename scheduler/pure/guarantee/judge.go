@@ -35,7 +35,8 @@ func Judge(b *models.Booking, closures []models.Loss) models.Verdict {
 	}
 	v.Lost = covered(v.Losses)
 	v.Findings = findings(b, v, closures)
-	if v.Breached = slices.ContainsFunc(v.Findings, models.Finding.Broken); v.Breached {
+	v.Breached = slices.ContainsFunc(v.Findings, models.Finding.Broken)
+	if v.Breached {
 		v.Penalty = share(v.Price, decimal.NewFromInt(int64(b.Guarantees.Penalty)), hundred())
 		v.FaultOf = mostAtFault(b, v.Losses)
 	}

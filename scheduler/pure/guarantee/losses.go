@@ -15,7 +15,8 @@ func lossesWhileHeld(b *models.Booking, closures []models.Loss) []models.Loss {
 	}
 	var losses []models.Loss
 	for _, l := range all {
-		if l.Span = l.Within(b.Span); l.Length() > 0 {
+		l.Span = l.Within(b.Span)
+		if l.Length() > 0 {
 			losses = append(losses, l)
 		}
 	}

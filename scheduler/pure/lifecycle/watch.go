@@ -24,7 +24,8 @@ func Watch(b *models.Booking, now models.Time, policy models.IdleSettings, idle 
 	w := Watched{Delivery: *b.Delivery, Next: models.Forever}
 	d := &w.Delivery
 	warnAt := d.IdleSince.Add(policy.After - policy.Warning)
-	switch idle = idle && policy.After > 0; {
+	idle = idle && policy.After > 0
+	switch {
 	case !idle:
 		w.Changed, d.IdleSince, d.ReleaseAt = d.IdleSince != 0, 0, 0
 	case d.IdleSince == 0:

@@ -19,7 +19,8 @@ func TestASessionIsWarnedOnceBeforeEachEndThatItIsGiven(t *testing.T) {
 	} {
 		b.End = step.end
 		watched := lifecycle.Watch(b, step.now, models.IdleSettings{}, false)
-		if b.Delivery = &watched.Delivery; watched.Warning != step.warning || watched.Next != step.next {
+		b.Delivery = &watched.Delivery
+		if watched.Warning != step.warning || watched.Next != step.next {
 			t.Errorf("at %d: %+v", step.now, watched)
 		}
 	}

@@ -94,7 +94,8 @@ func (h Host) Pins(in Instance, n int) (pins []int) {
 	}
 	nodes := make([][]int, max(1, h.NUMANodes))
 	for core := range len(nodes) * h.NodeCores() {
-		if node := core / h.NodeCores(); !taken[core] {
+		if !taken[core] {
+			node := core / h.NodeCores()
 			nodes[node] = append(nodes[node], core)
 		}
 	}

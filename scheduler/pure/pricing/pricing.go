@@ -92,7 +92,8 @@ func Resized(items []models.CostItem, prices models.Prices, by plan.Usage, from 
 	}
 	memory.From, memory.Price = from, decimal.Max(memory.Price, charged.Neg())
 	resized.add(memory)
-	if after, discount := resized.hourly(site, false), resized.hourly(site, true); after.LessThan(before) {
+	after, discount := resized.hourly(site, false), resized.hourly(site, true)
+	if after.LessThan(before) {
 		lost := discount.Mul(after.Sub(before)).Div(before)
 		resized.add(models.CostItem{What: "Discount of dropped workers", SiteID: site, Units: 1, Price: lost, From: from, Adjustment: models.DiscountLost})
 	}

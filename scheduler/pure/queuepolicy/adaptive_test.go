@@ -31,11 +31,13 @@ func TestAdaptiveLearnsFromRunsThatEndWhileAJobWaits(t *testing.T) {
 	full.Hold(&Job{Width: 4, Estimate: 1}, 0)
 	q.Submit(&Job{ID: 1, User: 1, Width: 4, Estimate: 100, Weight: 1})
 	q.Submit(&Job{ID: 2, User: 2, Width: 4, Estimate: 150, Weight: 1})
-	if q.Pass(full, 0); q.Jobs[0].ID != 1 {
+	q.Pass(full, 0)
+	if q.Jobs[0].ID != 1 {
 		t.Error("the shorter estimate is not first")
 	}
 	q.Ran(2, 10)
-	if q.Pass(full, 0); q.Jobs[0].ID != 2 {
+	q.Pass(full, 0)
+	if q.Jobs[0].ID != 2 {
 		t.Error("the user whose last run was short is not first")
 	}
 }
@@ -46,7 +48,8 @@ func TestAdaptiveLetsNothingOvertakeForLong(t *testing.T) {
 		q.Submit(&Job{ID: 1, Submitted: models.Time(-age), Width: 1000, Estimate: 365 * models.Day, Weight: 1})
 		q.Submit(&Job{ID: 2, Width: 1, Estimate: 1, Weight: 1})
 		q.score(0)
-		if lead(q.Jobs); q.Jobs[0].ID != want {
+		lead(q.Jobs)
+		if q.Jobs[0].ID != want {
 			t.Errorf("after %s the head is %d", age, q.Jobs[0].ID)
 		}
 	}

@@ -244,7 +244,8 @@ func (q *Queue) passConservatively(m Machine, now models.Time) (started []*Job) 
 
 func (j *Job) hold(m Machine, now models.Time) {
 	j.Slot = m.Earliest(j, now)
-	if j.Held = j.Slot < models.Forever; j.Held {
+	j.Held = j.Slot < models.Forever
+	if j.Held {
 		m.Hold(j, j.Slot)
 	}
 }
@@ -257,7 +258,8 @@ func (q *Queue) Forecast(m Machine, now models.Time) []models.Time {
 		if q.Policy != models.Conservative {
 			j.hold(m, from)
 		}
-		if starts[i] = j.Slot; q.Policy == models.FCFS {
+		starts[i] = j.Slot
+		if q.Policy == models.FCFS {
 			from = min(j.Slot, models.Forever-1)
 		}
 	}

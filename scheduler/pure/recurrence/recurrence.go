@@ -142,7 +142,8 @@ func parse(rule string, zone *time.Location) (option *rrule.ROption, until model
 	case !weekdaysExist(option):
 		err = errors.New("a month has at most five of each weekday; use a number from 1 to 5, or -1 for the last")
 	}
-	if until = models.Forever; !option.Until.IsZero() {
+	until = models.Forever
+	if !option.Until.IsZero() {
 		until = models.TimeOf(option.Until)
 		// A date alone takes in all of that day.
 		if _, text, _ := strings.Cut(rule, "UNTIL="); !strings.HasPrefix(text[min(len(text), len("20060102")):], "T") {

@@ -167,7 +167,8 @@ func (s *staging) arrival(j *Job, site int) models.Time {
 }
 
 func (s *staging) send(j *Job, site int) (arrives models.Time) {
-	if arrives = s.arrival(j, site); site != s.home(j) {
+	arrives = s.arrival(j, site)
+	if site != s.home(j) {
 		s.linkFree[s.home(j)], s.linkFree[site] = arrives, arrives
 		s.sum.Moved += float64(s.dataset)
 	}
@@ -206,7 +207,8 @@ func (s *staging) place(i int) bool {
 		stay.Start, stay.claims = max(stay.Start, s.send(j, share.Site)), append(stay.claims, claim{share.Site, share.Size, models.Forever})
 		s.promised[share.Site] += share.Size
 	}
-	if s.placed[i] = stay; stay.First() > s.now {
+	s.placed[i] = stay
+	if stay.First() > s.now {
 		s.wake(i, stay.First())
 	} else {
 		s.step(i) // It cannot miss.

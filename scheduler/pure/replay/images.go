@@ -141,7 +141,8 @@ func (c *cloud) forecast() {
 			host.FreeAt = min(host.FreeAt, t.due)
 		}
 		for _, held := range h.cache {
-			if host.Copies = append(host.Copies, held.image); h.uses(held.image) {
+			host.Copies = append(host.Copies, held.image)
+			if h.uses(held.image) {
 				host.Needed, host.Room = append(host.Needed, held.image), host.Room-c.size
 			}
 		}

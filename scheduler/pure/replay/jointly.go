@@ -43,7 +43,8 @@ func (c Comparison) allocate(ctx context.Context, solver coalloc.Solver, s *coal
 	ctx, cancel := context.WithTimeout(ctx, coalloc.Limit)
 	defer cancel()
 	answer := s.Solve(ctx, solver, found)
-	if sum.Asked++; answer.Unsolved == nil {
+	sum.Asked++
+	if answer.Unsolved == nil {
 		sum.Answered++
 	}
 	if math.Round(s.Total(answer.Allocation)) < math.Round(s.Total(found)) {
@@ -125,7 +126,8 @@ func (s *jointly) carrying() *coalloc.Federation {
 }
 
 func (s *jointly) Fits(j *queuepolicy.Job, now models.Time) (fits bool) {
-	if fits = s.pool.Fits(j, now); fits {
+	fits = s.pool.Fits(j, now)
+	if fits {
 		_, fits = s.selected.With(s.waiting[j.ID].model)
 	}
 	return fits
@@ -137,7 +139,8 @@ func (s *jointly) Earliest(j *queuepolicy.Job, from models.Time) models.Time {
 }
 
 func (s *jointly) Hold(j *queuepolicy.Job, start models.Time) {
-	if s.pool.Hold(j, start); start == s.pool.now {
+	s.pool.Hold(j, start)
+	if start == s.pool.now {
 		s.selected, _ = s.selected.With(s.waiting[j.ID].model)
 	}
 }

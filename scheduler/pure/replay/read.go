@@ -105,7 +105,8 @@ func (b *Builder) Log(processors int) (*Log, error) {
 		}
 		return j.Width > log.Processors
 	})
-	switch log.Skipped = b.skipped; {
+	log.Skipped = b.skipped
+	switch {
 	case len(log.Jobs) > 0:
 		return log, nil
 	case len(log.Skipped) > 0:

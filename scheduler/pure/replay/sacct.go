@@ -86,7 +86,8 @@ func (s *sacct) finish() error {
 	if err == nil {
 		err = s.add(&row{columns: s.columns, fields: fields})
 	}
-	if s.record = ""; err != nil {
+	s.record = ""
+	if err != nil {
 		return lineError{s.recordLine, err}
 	}
 	return nil

@@ -48,7 +48,9 @@ func (s *singly) pass() {
 		if j := s.waiting[i]; j.Width <= free {
 			s.start(j, s.place(j))
 			s.waiting, free = slices.Delete(s.waiting, i, i+1), free-j.Width
-		} else if i++; !s.skips {
+		} else if s.skips {
+			i++
+		} else {
 			break
 		}
 	}

@@ -42,7 +42,8 @@ func (c Comparison) Strategies() []Strategy {
 func (s Strategy) Try(ctx context.Context, progress func(ended int)) (models.StrategyResult, error) {
 	events := 0
 	sum, err := s.replay(ctx, func(ended int) error {
-		if events++; events%reportEvery == 0 {
+		events++
+		if events%reportEvery == 0 {
 			progress(ended)
 		}
 		return ctx.Err()

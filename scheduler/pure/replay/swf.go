@@ -26,7 +26,8 @@ const (
 func (r *reader) comment(text string) error {
 	key, value, _ := strings.Cut(text, ":")
 	size, words := &r.maxProcs, strings.Fields(value)
-	if key = strings.TrimSpace(key); strings.EqualFold(key, "MaxNodes") {
+	key = strings.TrimSpace(key)
+	if strings.EqualFold(key, "MaxNodes") {
 		size = &r.maxNodes
 	} else if !strings.EqualFold(key, "MaxProcs") {
 		return nil

@@ -115,7 +115,8 @@ func (g *grid) start(j *parallel, placement coalloc.Placement) {
 func (g *grid) occupy(j *parallel, sign int) {
 	for site, tasks := range j.placement {
 		g.free[site] -= sign * tasks
-		if g.Uplinks[site].Load += float64(sign) * j.model.Load(tasks); g.free[site] == g.hosts[site] {
+		g.Uplinks[site].Load += float64(sign) * j.model.Load(tasks)
+		if g.free[site] == g.hosts[site] {
 			g.Uplinks[site].Load = 0 // Rounding must not pile up.
 		}
 	}

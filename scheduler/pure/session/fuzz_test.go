@@ -14,7 +14,8 @@ func FuzzReports(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, report string) {
 		p := OfMachines([]models.Launch{{}}, []models.Machine{{State: models.Running, Console: report}})[0]
-		if read(&p); p.Running == (p.ExitCode != nil) {
+		read(&p)
+		if p.Running == (p.ExitCode != nil) {
 			t.Errorf("it is both running and over, or neither: %+v", p)
 		}
 		for _, published := range []map[string]string{p.Progress.Master, p.Progress.Worker} {

@@ -25,7 +25,8 @@ func (s *Session) Observe(part int, seen models.Observation) models.Observation 
 		p := s.process(u)
 		// With a master, the session is over when that is, whatever its workers do.
 		if i == 0 && s.Recipe.HasMaster() || !s.Recipe.HasMaster() && u.first().Part == part {
-			if seen.Finished = seen.Finished && p != nil && p.ExitCode != nil; p != nil {
+			seen.Finished = seen.Finished && p != nil && p.ExitCode != nil
+			if p != nil {
 				seen.Processes = append(seen.Processes, *p)
 			}
 		}
@@ -96,7 +97,8 @@ func (s *Session) CanLose(which func(models.Slot) bool) bool {
 	left := s.Workers()
 	for i, u := range s.units {
 		if slices.ContainsFunc(u.slots, which) && !u.first().Leaving {
-			if left--; !s.dispensable(i) {
+			left--
+			if !s.dispensable(i) {
 				return false
 			}
 		}
@@ -124,7 +126,8 @@ func (s *Session) judge(i int, now models.Time) Need {
 		if slices.ContainsFunc(u.slots, func(slot models.Slot) bool { return slot.EmptySince != 0 }) && !s.restartable(i) {
 			return Need{Kind: GiveUp, Why: "A host failed, and the application cannot go on without what ran there"}
 		}
-		if due = max(slot.EmptySince, slot.Joining); due == 0 {
+		due = max(slot.EmptySince, slot.Joining)
+		if due == 0 {
 			return s.judgeWorking(i)
 		}
 		due = due.Add(u.site.Boot() + s.Recipe.Startup)

@@ -48,7 +48,8 @@ func (s *Session) withoutToken(output string) string {
 
 func read(p *models.Process) {
 	for _, line := range reportLine.FindAllStringSubmatch(p.Report, -1) {
-		switch word, rest := line[1], strings.Fields(line[2]); word {
+		word, rest := line[1], strings.Fields(line[2])
+		switch word {
 		case "master":
 			p.Progress.Master = values(rest)
 		case "worker":

@@ -58,7 +58,8 @@ func TestRolesStartInEitherOrder(t *testing.T) {
 	reports(s, 1, "berth: worker port=11\nberth: ready\n")
 	before = launched(s)
 	reports(s, 2, "berth: worker port=12\nberth: ready\n")
-	if script = s.Launches(0)[0].Script; !slices.Equal(before, []int{1, 2}) || !strings.Contains(script, `BERTH_WORKER_LIST=$'port=11\nport=12\n'`) {
+	script = s.Launches(0)[0].Script
+	if !slices.Equal(before, []int{1, 2}) || !strings.Contains(script, `BERTH_WORKER_LIST=$'port=11\nport=12\n'`) {
 		t.Errorf("first %v, and then:\n%.600s", before, script)
 	}
 }

@@ -71,7 +71,8 @@ func expect(h *Habit, now models.Time, hosts int) *outlook {
 		}
 		// The coming hour, on an earlier day and on the same day of the week. A day counts once.
 		if day := (age + models.Hour) / models.Day; day > 0 && day != lastDay && (age+models.Hour)%models.Day <= models.Hour {
-			if rate, lastDay = rate+1/days, day; day%7 == 0 {
+			rate, lastDay = rate+1/days, day
+			if day%7 == 0 {
 				rate += 0.5 * 7 / days
 			}
 		}

@@ -21,7 +21,8 @@ type link struct {
 func (d *decider) send(lacking []Want) {
 	l := link{free: d.Settings.AtOnce, clearing: map[models.ID]bool{}}
 	for _, task := range d.Tasks {
-		if w, wanted := d.wants[task.CopyKey]; !task.Removes {
+		if !task.Removes {
+			w, wanted := d.wants[task.CopyKey]
 			l.free--
 			l.claimed = l.claimed || wanted && d.due(w)
 		}
@@ -60,7 +61,8 @@ func (d *decider) consider(w Want, l *link) {
 		d.noRoom(w, last.Full)
 		return
 	}
-	if l.claimed = l.claimed || d.due(w); l.free <= 0 || l.clearing[w.HostID] {
+	l.claimed = l.claimed || d.due(w)
+	if l.free <= 0 || l.clearing[w.HostID] {
 		return
 	}
 	l.free--

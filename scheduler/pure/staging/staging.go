@@ -105,7 +105,8 @@ func Decide(site Site) Decision {
 	}
 	lacking := d.mergeWants()
 	d.dropUnwanted()
-	if d.send(lacking); lacking == nil {
+	d.send(lacking)
+	if lacking == nil {
 		d.guess()
 	}
 	d.remove()

@@ -85,7 +85,8 @@ func (w *world) carryOut(d staging.Decision) {
 func (w *world) endATask() {
 	i := w.IntN(len(w.Tasks))
 	task, c := w.Tasks[i], w.copy(w.Tasks[i].CopyKey)
-	switch w.Tasks = slices.Delete(w.Tasks, i, i+1); {
+	w.Tasks = slices.Delete(w.Tasks, i, i+1)
+	switch {
 	case task.Removes:
 		w.Copies = slices.DeleteFunc(w.Copies, func(c models.ImageCopy) bool { return c.CopyKey == task.CopyKey })
 	case w.IntN(4) == 0:
@@ -152,7 +153,8 @@ func TestEveryWantIsMetOrGivenUpWithinTheRules(t *testing.T) {
 				t.Fatalf("seed %d, round %d: %s: %+v", seed, round, breach, d)
 			}
 			// A booking comes while the link is a guess's. Guesses that keep failing would go on for ever.
-			if late := key(models.ID(1+w.IntN(4)), "a"); d.Guessed && w.IntN(2) == 0 {
+			late := key(models.ID(1+w.IntN(4)), "a")
+			if d.Guessed && w.IntN(2) == 0 {
 				w.Wants = append(w.Wants, staging.Want{CopyKey: late, Size: sizeOf("a"), Kept: w.Now, Deadline: w.Now + 1})
 			}
 			if round == 200 {

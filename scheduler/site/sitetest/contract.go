@@ -86,7 +86,8 @@ func (t trial) leavesOthers(work site.Work) {
 
 func (t trial) obeysAPause(work site.Work) {
 	paused := work
-	if paused.Site.Paused = true; !paused.Site.Halted() {
+	paused.Site.Paused = true
+	if !paused.Site.Halted() {
 		t.Skip("the driver changes nothing at its sites")
 	}
 	if err := t.Open().Start(t.Context(), paused); err == nil || t.observe(work).Present {

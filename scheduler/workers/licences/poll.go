@@ -47,7 +47,8 @@ func (s *Service) Poll(ctx context.Context) (err error) {
 	ticker := s.clock.NewTicker(Tick.Duration())
 	defer ticker.Stop()
 	for start(); ; {
-		if err = cmp.Or(err, s.settle(ctx)); len(running) == 0 {
+		err = cmp.Or(err, s.settle(ctx))
+		if len(running) == 0 {
 			return err
 		}
 		select {

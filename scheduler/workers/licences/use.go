@@ -42,7 +42,8 @@ func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool
 	// One is added to each count, which leaves 0 to mean unknown.
 	used := timeline.New()
 	for _, sample := range samples {
-		if sample.End = min(sample.End, now+1); sample.Length() > 0 {
+		sample.End = min(sample.End, now+1)
+		if sample.Length() > 0 {
 			used.Add(sample.Span, sample.InUse+1)
 		}
 	}

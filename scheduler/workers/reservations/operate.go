@@ -85,7 +85,8 @@ func (p *pass) withdraw(ctx context.Context, gone *Withdrawn) (found bool, err e
 	limited, cancel := context.WithTimeout(ctx, siteTimeout)
 	defer cancel()
 	jobs, err := p.Reserver.EndJobs(limited, *p.site)
-	if gone.Jobs += jobs; err != nil {
+	gone.Jobs += jobs
+	if err != nil {
 		return false, err
 	}
 	// The reservations of unknown bookings go too.

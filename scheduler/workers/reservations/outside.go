@@ -121,7 +121,8 @@ func (s *situation) busySeats(uses []use, pool *models.Pool) (holds []models.Hol
 	}
 	level, times := -max(0, s.cluster.Licences[name]-pool.Size), slices.Sorted(maps.Keys(steps))
 	for i := 1; i < len(times); i++ {
-		if level += steps[times[i-1]]; level > 0 && pool.Size > 0 {
+		level += steps[times[i-1]]
+		if level > 0 && pool.Size > 0 {
 			span := models.Span{Start: times[i-1], End: times[i]}
 			holds = append(holds, models.Hold{Outside: true, ReporterID: s.site.ID, SiteID: pool.SiteID, PoolID: pool.ID, Span: span, Amount: min(level, pool.Size)})
 		}

@@ -86,7 +86,10 @@ func (p *pass) settle(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	if loose := p.unpinned(); loose != nil {
-		if err := errors.Join(p.pin(ctx, loose), p.readBookings(ctx)); err != nil || p.unpinned() != nil {
+		if err := p.pin(ctx, loose); err != nil {
+			return false, err
+		}
+		if err := p.readBookings(ctx); err != nil || p.unpinned() != nil {
 			return false, err
 		}
 	}

@@ -1,7 +1,6 @@
 package reservations
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,7 +17,10 @@ func (s *Service) begin(ctx context.Context, siteID models.ID) (p *pass, err err
 	if p.clusters, err = s.Store.Clusters(ctx); err != nil {
 		return nil, err
 	}
-	return p, cmp.Or(p.readLogins(ctx), p.readPlaceholders(ctx))
+	if err := p.readLogins(ctx); err != nil {
+		return p, err
+	}
+	return p, p.readPlaceholders(ctx)
 }
 
 func (p *pass) readCalendar(ctx context.Context, siteID models.ID) (err error) {

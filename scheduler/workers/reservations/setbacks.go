@@ -52,11 +52,13 @@ func (s *situation) mustLeave(b *models.Booking, h models.Hold, lost models.Host
 		return len(hosts) > 0 && (urgent || record.CanReseat(s.snapshot, s.now, b, hosts))
 	}
 	imminent := h.Start <= s.now.Add(lastCall)
-	if hosts = h.Hosts.Intersect(lost); mayGo(hosts, imminent) {
+	hosts = h.Hosts.Intersect(lost)
+	if mayGo(hosts, imminent) {
 		return hosts, "Down or drained at " + s.site.Name
 	}
 	unsecured := s.unsecuredHosts(b, h.Part)
-	if hosts = s.taken(h, uses); b.State == models.Active {
+	hosts = s.taken(h, uses)
+	if b.State == models.Active {
 		hosts = hosts.Intersect(unsecured)
 	}
 	if mayGo(hosts, imminent || hosts.Shared(unsecured) > 0) {

@@ -141,10 +141,12 @@ func TestWhoMayUseAReservation(t *testing.T) {
 	if users := s.usersOf(b); !slices.Equal(users, []string{"owner", "peer"}) {
 		t.Errorf("a community's is for %v", users)
 	}
-	if b.Application = "dask"; !slices.Equal(s.usersOf(b), []string{"owner"}) {
+	b.Application = "dask"
+	if !slices.Equal(s.usersOf(b), []string{"owner"}) {
 		t.Errorf("a session's is for %v", s.usersOf(b))
 	}
-	if s.companions = map[models.ID][]string{1: {"peer"}}; !slices.Equal(s.usersOf(b), []string{"owner", "peer"}) {
+	s.companions = map[models.ID][]string{1: {"peer"}}
+	if !slices.Equal(s.usersOf(b), []string{"owner", "peer"}) {
 		t.Errorf("with a companion it is for %v", s.usersOf(b))
 	}
 }
@@ -194,7 +196,8 @@ func TestWholeHostsAreNeverAskedForOverOthersCores(t *testing.T) {
 		s := newSituation()
 		s.book(2000, 3000, instances, 1)
 		s.cluster.Reservations = []site.Reservation{{Name: "theirs", Span: models.Span{Start: 2500, End: 4000}, Nodes: []string{"n1"}, Cores: 1}}
-		if s.index(); len(s.setbacks()) != setbacks {
+		s.index()
+		if len(s.setbacks()) != setbacks {
 			t.Errorf("with %d instances: %+v", instances, s.setbacks())
 		}
 	}
@@ -206,7 +209,8 @@ func TestTheLongestJobIsThatOfTheLongestLentPartition(t *testing.T) {
 	s.cluster.Partitions = []site.Partition{{Name: "main", MaxTime: 60}, {Name: "long", MaxTime: 600}, {Name: "private"}, {Name: "elsewhere", MaxTime: 900}}
 	s.index()
 	for lent, want := range map[string]models.Seconds{"main": 60, "main long elsewhere": 600, "main private": 0} {
-		if s.site.Settings.Slurm.Partitions = strings.Fields(lent); s.jobLimits()[""] != want {
+		s.site.Settings.Slurm.Partitions = strings.Fields(lent)
+		if s.jobLimits()[""] != want {
 			t.Errorf("lending %s: got %v, want %d", lent, s.jobLimits(), want)
 		}
 	}

@@ -205,14 +205,16 @@ func (s *situation) nameNodes(w *want) {
 	hosts := inv.Hosts(w.hosts())
 	slices.SortStableFunc(hosts, func(a, b models.Host) int { return cmp.Compare(s.nodes[a.Name], s.nodes[b.Name]) })
 	for _, host := range hosts {
-		if w.Nodes = append(w.Nodes, host.Name); w.cores != nil {
+		w.Nodes = append(w.Nodes, host.Name)
+		if w.cores != nil {
 			// The inventory may count each thread as a core.
 			threads := max(1, host.Cores/max(1, s.node(host.Name).Cores))
 			cores := (w.cores[host.ID] + threads - 1) / threads
 			w.CoresOn, w.Cores = append(w.CoresOn, cores), w.Cores+cores
 		}
 	}
-	if w.EvenCores = s.cluster.EvenCores; w.EvenCores && w.CoresOn != nil {
+	w.EvenCores = s.cluster.EvenCores
+	if w.EvenCores && w.CoresOn != nil {
 		most := slices.Max(w.CoresOn)
 		w.CoresOn, w.Cores = slices.Repeat([]int{most}, len(hosts)), most*len(hosts)
 	}

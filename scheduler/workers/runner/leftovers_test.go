@@ -80,12 +80,14 @@ func TestThePlaceholderOfAPartThatNeverBeganIsCancelled(t *testing.T) {
 		w.setClock(second)
 		must.OK(w, w.runner.Run(w.Context(), w.stepOf(b).ID))
 	}
-	if w.expect(b, models.Starting, 1); !cluster.holding {
+	w.expect(b, models.Starting, 1)
+	if !cluster.holding {
 		t.Fatal("it has no placeholder")
 	}
 	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 	must.OK(w, w.runner.Run(w.Context(), w.stepOf(b).ID))
-	if w.expect(b, models.Cancelled, 0); cluster.holding {
+	w.expect(b, models.Cancelled, 0)
+	if cluster.holding {
 		t.Error("its placeholder still has the node")
 	}
 }

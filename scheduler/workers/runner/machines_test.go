@@ -89,7 +89,8 @@ func (f *faultyCloud) Stop(_ context.Context, work site.Work) (seen models.Obser
 }
 
 func (f *faultyCloud) Remove(_ context.Context, _ models.Site, _ []models.Host, made site.Made) error {
-	if f.removed = append(f.removed, made.Host); f.machines[made.Rank].Host == made.Host {
+	f.removed = append(f.removed, made.Host)
+	if f.machines[made.Rank].Host == made.Host {
 		delete(f.machines, made.Rank)
 	}
 	return nil
@@ -184,7 +185,8 @@ func TestWithNoHostLeftItFailsUnchargedWithNothingRunning(t *testing.T) {
 	w.cloud.broken = []string{"h1", "h3"}
 	b := w.boot(2, 2)
 	w.runUntil(30)
-	if b = w.expectOn(b, models.Failed, ""); !strings.Contains(b.Reason, "h3: no space left") || len(w.cloud.machines) > 0 {
+	b = w.expectOn(b, models.Failed, "")
+	if !strings.Contains(b.Reason, "h3: no space left") || len(w.cloud.machines) > 0 {
 		t.Errorf("%s, with %v left", b.Reason, w.cloud.machines)
 	}
 	w.expectCharged("0")
@@ -241,7 +243,8 @@ func TestWhatFailedToStartOnOneHostIsStillStoppedOnTheOthers(t *testing.T) {
 	w.runUntil(50)
 	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
 	w.runUntil(50)
-	if w.expectOn(b, models.Cancelled, ""); len(w.cloud.machines) > 0 {
+	w.expectOn(b, models.Cancelled, "")
+	if len(w.cloud.machines) > 0 {
 		t.Errorf("left running: %+v", w.cloud.machines)
 	}
 }
@@ -276,7 +279,8 @@ func TestAMachineHoldsBothHostsWhileItMigrates(t *testing.T) {
 			})
 			w.expectOn(b, models.Active, "h1 h2")
 			w.runUntil(52)
-			if w.expectOn(b, models.Active, ends); w.cloud.machines[0].Host != ends {
+			w.expectOn(b, models.Active, ends)
+			if w.cloud.machines[0].Host != ends {
 				t.Errorf("the machine is on %s", w.cloud.machines[0].Host)
 			}
 			w.runUntil(131)

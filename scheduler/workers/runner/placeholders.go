@@ -28,7 +28,8 @@ func (v *visit) tendPlaceholders(ctx context.Context, inv *models.Inventory) (ne
 	b := v.booking
 	if forgot, left, err := v.cancelDropped(ctx, inv); forgot || err != nil {
 		return 0, true, err
-	} else if now := v.Calendar.Now(); left {
+	} else if left {
+		now := v.Calendar.Now()
 		// A site that keeps a job cannot keep the booking from ending with its time.
 		return now + 1, b.State != models.Confirmed || now < b.End, nil
 	}
@@ -169,7 +170,8 @@ func (v *visit) licencesOf(ctx context.Context, inv *models.Inventory, p models.
 	clusters, err := v.Store.Clusters(ctx)
 	for name, amount := range v.booking.Pools {
 		if pool := inv.PoolNamed(name); pool != nil {
-			if name = inv.Site(p.SiteID).Settings.Slurm.LicenceFor(pool); clusters[p.SiteID].Licences[name] > 0 {
+			name = inv.Site(p.SiteID).Settings.Slurm.LicenceFor(pool)
+			if clusters[p.SiteID].Licences[name] > 0 {
 				if licences == nil {
 					licences = map[string]int{}
 				}

@@ -84,7 +84,8 @@ func TestAWorkerDroppedWhileItsSiteIsSilentKeepsItsHostUntilItsMachineHasGone(t 
 	w.expectOn(b, models.Active, "h1 h2")
 	w.cloud.slow = ""
 	w.runUntil(400)
-	if w.expectOn(b, models.Active, "h1"); len(w.cloud.machines) != 1 {
+	w.expectOn(b, models.Active, "h1")
+	if len(w.cloud.machines) != 1 {
 		t.Errorf("the cloud has %v", w.cloud.machines)
 	}
 }
@@ -115,7 +116,8 @@ func TestASessionFailsOnceItsSiteNoLongerRunsItsApplication(t *testing.T) {
 	b := w.startSession()
 	w.Apply(strings.Replace(slowStarter, "driver: local,", "driver: local, applications: [mpi],", 1))
 	w.runUntil(5 * models.Minute)
-	if b = w.expect(b, models.Failed, 0); !strings.Contains(b.Reason, "no longer runs nap") {
+	b = w.expect(b, models.Failed, 0)
+	if !strings.Contains(b.Reason, "no longer runs nap") {
 		t.Error(b.Reason)
 	}
 }

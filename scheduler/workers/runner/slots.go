@@ -69,7 +69,8 @@ func outcome(inv *models.Inventory, slot models.Slot, seen models.Observation) (
 func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, slot models.Slot, seen models.Observation, trouble string) (bool, error) {
 	slots := v.booking.Slots()
 	// It goes first, or it would be found again, still broken, in its new slot.
-	if slot = slots[slices.IndexFunc(slots, slot.Is)]; slot.Leaving || !v.removeMachine(ctx, inv, slot, seen) {
+	slot = slots[slices.IndexFunc(slots, slot.Is)]
+	if slot.Leaving || !v.removeMachine(ctx, inv, slot, seen) {
 		return false, nil
 	}
 	why := fmt.Sprintf("A machine failed on %s: %s", inv.Host(slot.HostID).Name, models.Storable(trouble))

@@ -64,7 +64,8 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 			continue
 		}
 		work.Site, work.BookingID, work.UID, work.Part, work.Span = *inv.Site(work.Slots[0].Host.SiteID), b.ID, b.UID, i, b.Span
-		if work.Image = inv.VersionNamed(part.Image); work.Image != nil {
+		work.Image = inv.VersionNamed(part.Image)
+		if work.Image != nil {
 			work.Guest = site.Guest{Login: inv.ImageNamed(part.Image).Login, UserData: b.UserData}
 			var err error
 			if work.Guest.Keys, err = v.admittedKeys(ctx); err != nil {

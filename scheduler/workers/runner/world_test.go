@@ -29,7 +29,8 @@ type faultySite struct {
 }
 
 func (f *faultySite) Start(_ context.Context, work site.Work) error {
-	if f.starts++; f.duringStart != nil {
+	f.starts++
+	if f.duringStart != nil {
 		f.duringStart()
 	}
 	if f.startError == nil && !slices.Contains(f.running[work.BookingID], work.Part) {
@@ -114,7 +115,8 @@ func (w *world) runUntil(last models.Seconds) {
 	for second := models.Seconds(w.Calendar.Now() - w.zero); second <= last; second++ {
 		w.setClock(second)
 		for due := must.Get(w.runner.Due(w.Context())); len(due) > 0; due = must.Get(w.runner.Due(w.Context())) {
-			if err := w.runner.Run(w.Context(), due[len(due)-1].ID); w.site.startError == nil && w.site.observeError == nil && w.site.stopError == nil {
+			err := w.runner.Run(w.Context(), due[len(due)-1].ID)
+			if w.site.startError == nil && w.site.observeError == nil && w.site.stopError == nil {
 				must.OK(w, err)
 			}
 		}

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/record"
@@ -17,7 +16,10 @@ func (v *visit) tendYield(ctx context.Context, now models.Time) (bool, error) {
 	if b.State == models.Active && v.session != nil && b.Holds[0].Yield != nil && v.session.Checkpoints() != b.Delivery.Checkpoints {
 		return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
 			b.Delivery.Checkpoints = v.session.Checkpoints()
-			return errors.Join(record.Checkpoint(ctx, tx, b), tx.SaveDelivery(ctx, b))
+			if err := record.Checkpoint(ctx, tx, b); err != nil {
+				return err
+			}
+			return tx.SaveDelivery(ctx, b)
 		})
 	}
 	if now < lifecycle.ProlongAt(b) {

@@ -102,7 +102,8 @@ func (p *pass) replaceClosure(ctx context.Context, tx *calendar.Tx, state *model
 		}
 		err = maintenance.End(ctx, tx, models.System(), standing.ID)
 	}
-	if state.MaintenanceID = 0; err != nil || wanted == nil {
+	state.MaintenanceID = 0
+	if err != nil || wanted == nil {
 		return err
 	}
 	err = maintenance.Impose(ctx, tx, wanted)

@@ -78,7 +78,8 @@ func findings(inv *models.Inventory, discovery *models.Inquiry) (list []display.
 	}
 	for _, found := range discovery.Hosts {
 		known := unlisted[found.Name]
-		if delete(unlisted, found.Name); known != nil {
+		delete(unlisted, found.Name)
+		if known != nil {
 			found = updated(*known, found)
 		}
 		if known == nil || !reflect.DeepEqual(*known, found) {

@@ -80,7 +80,8 @@ func (p *pass) removeOrphans(ctx context.Context, leftOver []site.Made, last []m
 			break
 		}
 		orphan, problem := p.removeIfOrphan(ctx, made, last)
-		if err = errors.Join(err, problem); orphan != nil {
+		err = errors.Join(err, problem)
+		if orphan != nil {
 			orphans = append(orphans, *orphan)
 		}
 	}

@@ -56,10 +56,12 @@ func (s *Service) Run(ctx context.Context, siteID models.ID) (next models.Time, 
 		return 0, err
 	}
 	p := pass{Service: s, inventory: snapshot.Inventory, site: snapshot.Inventory.Site(siteID)}
-	if p.surveyor = s.surveyorOf(p.site); p.surveyor == nil {
+	p.surveyor = s.surveyorOf(p.site)
+	if p.surveyor == nil {
 		return models.Forever, nil
 	}
 	p.hosts = p.inventory.Hosts(p.inventory.HostsAt(siteID))
+	// One that fails does not keep the others from running.
 	err = errors.Join(p.answer(ctx, models.TestConnection), p.answer(ctx, models.DiscoverHosts), p.compare(ctx))
 	return s.Calendar.Now().Add(s.Every), err
 }
@@ -79,7 +81,8 @@ func (p *pass) compare(ctx context.Context) error {
 	p.began = p.Calendar.Now()
 	limited, cancel := context.WithTimeout(ctx, siteTimeout)
 	seen, silence := p.surveyor.Survey(limited, *p.site, p.hosts)
-	if cancel(); ctx.Err() != nil {
+	cancel()
+	if ctx.Err() != nil {
 		return ctx.Err() // What a worker hears as it stops is not the site's doing.
 	}
 	if silence != nil {

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -44,9 +44,10 @@ func TestWithTheDataSiteFullRsyncBringsTheBytesFirst(t *testing.T) {
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	events := make([]byte, 4<<20)
 	_, _ = rand.Read(events)
-	if err := errors.Join(err, os.Chmod(root, 0o755), os.MkdirAll(root+"/annex/run-3", 0o755), os.WriteFile(root+"/annex/run-3/events", events, 0o644)); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
+	must.OK(t, os.Chmod(root, 0o755))
+	must.OK(t, os.MkdirAll(root+"/annex/run-3", 0o755))
+	must.OK(t, os.WriteFile(root+"/annex/run-3/events", events, 0o644))
 	in.Admin(strings.ReplaceAll(`
 sites:
   - {name: annex, driver: local, local: {user: nobody}, hosts: [{names: a1, cores: 1, memory: 1GiB}]}

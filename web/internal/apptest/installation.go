@@ -123,7 +123,8 @@ func (in *Installation) start(cmd *exec.Cmd) Process {
 	})}
 	in.t.Cleanup(func() {
 		p.Kill()
-		if text, _ := os.ReadFile(log.Name()); in.t.Failed() {
+		if in.t.Failed() {
+			text, _ := os.ReadFile(log.Name())
 			in.t.Logf("the end of the log of %s:\n%s", cmd.Args, text[max(0, len(text)-3000):])
 		}
 	})

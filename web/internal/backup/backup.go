@@ -70,7 +70,8 @@ func Write(ctx context.Context, a *app.App, file string, withImages bool) (repor
 			if err := w.addFolder(ctx, "."); err != nil {
 				return err
 			}
-			if report.Files = len(w.added); withImages {
+			report.Files = len(w.added)
+			if withImages {
 				report.Imageless = imageless(inventory, func(name string) bool { return w.added[name] })
 			}
 			return w.Close()
@@ -192,7 +193,8 @@ func (w writer) addFile(ctx context.Context, name, source string) error {
 		return err
 	}
 	header := &zip.FileHeader{Name: name, Modified: info.ModTime(), Method: zip.Deflate}
-	if header.SetMode(info.Mode() & 0o700); isImage(strings.TrimPrefix(name, dataEntry)) {
+	header.SetMode(info.Mode() & 0o700)
+	if isImage(strings.TrimPrefix(name, dataEntry)) {
 		header.Method = zip.Store // Compressing them would take hours.
 	}
 	entry, err := w.CreateHeader(header)

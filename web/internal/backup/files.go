@@ -30,14 +30,20 @@ func create(name string, mode fs.FileMode, write func(io.Writer) error) error {
 		return err
 	}
 	defer func() { _ = os.Remove(part.Name()) }()
-	if err := errors.Join(write(part), part.Chmod(mode), part.Sync(), part.Close()); err != nil {
+	if err := write(part); err != nil {
+		return errors.Join(err, part.Close())
+	}
+	if err := errors.Join(part.Chmod(mode), part.Sync(), part.Close()); err != nil {
 		return err
 	}
 	// Not a hard link, which many of the disks that backups go to cannot make.
 	if _, err := os.Lstat(name); err == nil {
 		return &fs.PathError{Op: "create", Path: name, Err: fs.ErrExist}
 	}
-	return errors.Join(os.Rename(part.Name(), name), folder.Sync())
+	if err := os.Rename(part.Name(), name); err != nil {
+		return err
+	}
+	return folder.Sync()
 }
 
 // interruptible lets a signal end the copying of a large file.

@@ -2,7 +2,6 @@ package backup_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -40,10 +39,16 @@ func withSecrets(t *testing.T) (berth *apptest.Running, member apptest.Client, b
 	pool := *must.Get(berth.Store.Inventory(ctx)).PoolNamed("solver")
 	pool.Server.Command = []string{"rlmstat", "-z", "hush"}
 	must.Do(berth.Store.Transaction(ctx, func(tx *store.Store) error {
-		return errors.Join(
-			tx.AddSessionKeys(ctx, models.SessionKeys{BookingID: booking, Key: "hush", Token: "hush"}), tx.SavePool(ctx, &pool),
-			tx.AddFetch(ctx, &models.Fetch{PersonID: 1, Address: "https://images.example.org/a?signature=hush"}),
-			tx.AddMail(ctx, &models.Mail{Body: "Go to /decline/hush", DeclineURL: "/decline/hush"}))
+		if err := tx.AddSessionKeys(ctx, models.SessionKeys{BookingID: booking, Key: "hush", Token: "hush"}); err != nil {
+			return err
+		}
+		if err := tx.SavePool(ctx, &pool); err != nil {
+			return err
+		}
+		if err := tx.AddFetch(ctx, &models.Fetch{PersonID: 1, Address: "https://images.example.org/a?signature=hush"}); err != nil {
+			return err
+		}
+		return tx.AddMail(ctx, &models.Mail{Body: "Go to /decline/hush", DeclineURL: "/decline/hush"})
 	}))
 	return berth, member, booking
 }

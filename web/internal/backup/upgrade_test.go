@@ -55,7 +55,8 @@ func TestADatabaseWithNothingToLoseIsNotCopied(t *testing.T) {
 		}
 	}
 	for _, data := range []string{t.TempDir(), filepath.Dir(old)} {
-		if must.Get(openOnce(t, data)); copiesIn(data) != nil {
+		must.Get(openOnce(t, data))
+		if copiesIn(data) != nil {
 			t.Errorf("there are %q", copiesIn(data))
 		}
 	}

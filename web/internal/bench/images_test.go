@@ -109,7 +109,8 @@ func (l *simulatedLink) carryASecond() {
 	defer l.mutex.Unlock()
 	transfers := len(l.left)
 	for done := range l.left {
-		if l.left[done] -= (linkRate + transfers - 1) / transfers; l.left[done] <= 0 {
+		l.left[done] -= (linkRate + transfers - 1) / transfers
+		if l.left[done] <= 0 {
 			delete(l.left, done)
 			l.arrived++
 			close(done)

@@ -34,7 +34,8 @@ func reportJoint(t *testing.T, prefix, target string, all []models.StrategyResul
 			report(t, prefix+s.Strategy, measured, "")
 			continue
 		}
-		if measured += fmt.Sprintf(", %.1f%% lower", 100*s.Gain(models.StudyJoint, all)); s.Asked > 0 {
+		measured += fmt.Sprintf(", %.1f%% lower", 100*s.Gain(models.StudyJoint, all))
+		if s.Asked > 0 {
 			measured += fmt.Sprintf("; asked %d, answered %d, bettered %d", s.Asked, s.Answered, s.Bettered)
 		}
 		report(t, prefix+s.Strategy, measured, target)

@@ -20,6 +20,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/views"
 	"github.com/berth-portal/berth/web/internal/app"
@@ -85,9 +86,8 @@ func unlinked(t *testing.T, portal *apptest.Running) map[string][]string {
 		t.Fatal(err)
 	}
 	replay, err := portal.Replays.Ask(t.Context(), operator, comparisons.Request{Site: "north", Policies: models.Policies()})
-	if err = cmp.Or(err, portal.Replays.Run(t.Context())); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
+	must.OK(t, portal.Replays.Run(t.Context()))
 	coming, _, err := portal.Bookings.List(t.Context(), operator, models.BookingFilter{States: []models.State{models.Confirmed}, Limit: 1})
 	guest, guestErr := portal.Store.Guest(t.Context(), "customer@example.com")
 	if err = cmp.Or(err, guestErr); err != nil {

@@ -41,7 +41,8 @@ func summary(b *wire.BookingAnswer) string {
 type facts [][]string
 
 func (f *facts) add(term string, values ...string) {
-	if values = slices.DeleteFunc(values, func(value string) bool { return value == "" }); len(values) > 0 {
+	values = slices.DeleteFunc(values, func(value string) bool { return value == "" })
+	if len(values) > 0 {
 		*f = append(*f, []string{term, strings.Join(values, ", ")})
 	}
 }

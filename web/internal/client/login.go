@@ -53,7 +53,8 @@ func currentLogin() (l login, err error) {
 			return l, err
 		}
 	}
-	if l.Address = cmp.Or(l.Address, saved.Address); l.Address == "" {
+	l.Address = cmp.Or(l.Address, saved.Address)
+	if l.Address == "" {
 		return l, fail(exitNotSignedIn, "run berth login with your portal's address first, or set BERTH_URL and BERTH_TOKEN")
 	}
 	if l.Address, err = parseAddress(l.Address); err != nil {
@@ -136,7 +137,10 @@ func (c loginCommand) logIn(ctx context.Context, s *session) error {
 	}
 	token, err := askForToken(ctx, s.notes, address)
 	l := login{address, strings.TrimSpace(strings.TrimPrefix(token, "\uFEFF"))}
-	if err := cmp.Or(err, checkToken(l.Token)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := checkToken(l.Token); err != nil {
 		return err
 	}
 	var me wire.Me

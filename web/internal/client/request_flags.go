@@ -89,7 +89,8 @@ func parsePart(text string) (p wire.PartRequest, err error) {
 	}
 	for i, flag := range flags {
 		name, value, valued := strings.Cut(flag, "=")
-		if flags[i] = "--" + strings.ReplaceAll(name, "_", "-"); valued {
+		flags[i] = "--" + strings.ReplaceAll(name, "_", "-")
+		if valued {
 			flags[i] += "=" + value
 		}
 	}

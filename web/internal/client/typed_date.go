@@ -46,7 +46,8 @@ func parseNumericDate(first, second, separator, rest string) (time.Time, error) 
 			readings = append(readings, day)
 		}
 	}
-	switch readings = slices.Compact(readings); len(readings) {
+	readings = slices.Compact(readings)
+	switch len(readings) {
 	case 0:
 		return time.Time{}, errors.New("there is no such date; check its day and its month")
 	case 1:

@@ -83,7 +83,8 @@ func (c *cloud) until(b booking, what string, condition func(booking) bool) (see
 	apptest.Await(c.T, what, func() bool {
 		time.Sleep(100 * time.Millisecond)
 		seen = booking{}
-		if c.call(http.MethodGet, "/bookings/"+b.ID, "", &seen); seen.State == "failed" {
+		c.call(http.MethodGet, "/bookings/"+b.ID, "", &seen)
+		if seen.State == "failed" {
 			c.Fatal(seen.Reason)
 		}
 		return condition(seen)

@@ -137,7 +137,8 @@ func TestQueuedMachinesGiveWayAndBootAgain(t *testing.T) {
 	}
 
 	c.call(http.MethodDelete, "/bookings/"+gold.ID, "", new(any))
-	if bronze = c.untilActive(bronze); !bronze.booted(2) || bronze.machines()[0].Name == first {
+	bronze = c.untilActive(bronze)
+	if !bronze.booted(2) || bronze.machines()[0].Name == first {
 		t.Errorf("its second run is %+v", bronze)
 	}
 	c.end(bronze)

@@ -111,7 +111,8 @@ func TestQueuedWorkIsAnOrdinaryJob(t *testing.T) {
 	p.equal("its output", p.processes(first)[0].Output, string(written))
 	p.equal("its jobs", p.jobsOf(c, first, "%T"), "[COMPLETED]")
 
-	if failing = p.state(failing, "failed"); !strings.Contains(failing.Reason, "exit code 3") || strings.Count(p.processes(failing)[0].Output, "n") != 3 {
+	failing = p.state(failing, "failed")
+	if !strings.Contains(failing.Reason, "exit code 3") || strings.Count(p.processes(failing)[0].Output, "n") != 3 {
 		t.Errorf("%s: %+v", failing.Reason, p.processes(failing))
 	}
 

@@ -51,7 +51,8 @@ func TestTheLineToCopyWorksAndBookingsAreSecuredInTime(t *testing.T) {
 	securing := b.Securing[0]
 	line := securing.Sbatch(securing.Reservations[0], b.Contract.Name, p.Calendar.Now())
 	job := strings.Fields(c.As(member, "sh", "-c", `printf '#!/bin/sh\ntrue\n' >job.sh; `+line))[3]
-	if c.Await(job, "COMPLETED"); !strings.Contains(line, "--partition=lent --licenses=ansys:2 --time=5") {
+	c.Await(job, "COMPLETED")
+	if !strings.Contains(line, "--partition=lent --licenses=ansys:2 --time=5") {
 		t.Error(line)
 	}
 
@@ -65,7 +66,8 @@ func TestADryRunShowsCommandsThatWorkAndRunsNone(t *testing.T) {
 	b := p.book(time.Hour, oneHost)
 	p.await("the page has the command", func() bool { return len(p.clusters()[1].Commands) == 1 })
 	commands, err := p.Reservations.Plan(t.Context(), models.System(), "north")
-	if must.OK(p.T, err); !slices.Equal(commands, p.clusters()[1].Commands) || len(c.Reservations()) > 0 {
+	must.OK(p.T, err)
+	if !slices.Equal(commands, p.clusters()[1].Commands) || len(c.Reservations()) > 0 {
 		t.Fatalf("the plan is %q, and there is %v", commands, c.Reservations())
 	}
 	c.Run("sh", "-c", commands[0])

@@ -128,7 +128,8 @@ func (p portal) fits(wait time.Duration, fields string) bool {
 func (p portal) until(b answer, what string, condition func(answer) bool) answer {
 	p.Helper()
 	p.await(what, func() bool {
-		if b = p.call(http.MethodGet, "/bookings/"+b.ID, "", http.StatusOK); !condition(b) && b.State == "failed" {
+		b = p.call(http.MethodGet, "/bookings/"+b.ID, "", http.StatusOK)
+		if !condition(b) && b.State == "failed" {
 			p.Fatalf("it failed before %s: %s", what, b.Reason)
 		}
 		return condition(b)

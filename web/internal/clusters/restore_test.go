@@ -39,7 +39,8 @@ func TestWhatWasBookedAfterARestoredBackupWaitsForAnOperator(t *testing.T) {
 	p := portal{T: t, Running: apptest.Start(t, options)}
 	p.member = apptest.Client{Address: p.Address + "/api/v1", Token: today.member.Token}
 	_, err = backup.Restore(t.Context(), p.App, file)
-	if must.OK(p.T, err); !p.north().Paused {
+	must.OK(p.T, err)
+	if !p.north().Paused {
 		t.Fatal("the site is not paused")
 	}
 	next := p.book(time.Hour, oneHost)

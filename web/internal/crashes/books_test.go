@@ -87,7 +87,8 @@ func (m *member) all() map[string]acknowledged {
 		for _, b := range page.Items {
 			bookings[b.ID] = b
 		}
-		if cursor = page.Next; cursor == "" {
+		cursor = page.Next
+		if cursor == "" {
 			return bookings
 		}
 	}

@@ -4,7 +4,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -106,7 +105,10 @@ func (s seeder) liveThrough(ctx context.Context, now time.Time) error {
 		if err := s.unlessRefused(ctx, s.goWrong(ctx, day-notice)); err != nil {
 			return err
 		}
-		if err := cmp.Or(s.queueJointly(ctx, day-notice), s.preempt(ctx, day-notice)); err != nil {
+		if err := s.queueJointly(ctx, day-notice); err != nil {
+			return err
+		}
+		if err := s.preempt(ctx, day-notice); err != nil {
 			return err
 		}
 		if err := s.tell(ctx, day-notice < 0); err != nil {

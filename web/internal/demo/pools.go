@@ -12,9 +12,15 @@ import (
 
 // usePools gives the licences a past and an expiry, and leaves a booking for north's operator to approve.
 func (s seeder) usePools(ctx context.Context) error {
-	return errors.Join(s.renewDocking(ctx), s.rememberSolver(ctx), s.book(ctx, "other", models.Request{
+	if err := s.renewDocking(ctx); err != nil {
+		return err
+	}
+	if err := s.rememberSolver(ctx); err != nil {
+		return err
+	}
+	return s.book(ctx, "other", models.Request{
 		Name: "Ribosome grids", Start: models.TimeOf(s.day(6)).Add(9 * models.Hour), Duration: 4 * models.Hour, Pools: map[string]int{"microscope": 1},
-	}, false))
+	}, false)
 }
 
 // renewDocking keeps its expiry a few weeks off, and beyond all that the demo books.

@@ -17,18 +17,19 @@ func (s seeder) setQuotas(ctx context.Context) error {
 	}
 	const community = "aerodynamics"
 	quotas := s.Usage
-	err := errors.Join(
-		quotas.SetQuota(ctx, operator, community, models.Quota{Level: models.CommunityQuota, Limits: models.Limits{
-			Cores: new(1024), GPUs: new(8), CoreHours: new(80_000),
-		}}),
-		quotas.SetQuota(ctx, lead, community, models.Quota{Level: models.DefaultQuota, Limits: models.Limits{
-			Cores: new(384), Credits: new(8000 * models.Credit), Longest: new(3 * models.Day), ApproveAboveCredits: new(1000 * models.Credit),
-		}}),
-		quotas.SetQuota(ctx, lead, community, models.Quota{
-			Level: models.MemberQuota, PersonID: member.ID, Limits: models.Limits{Cores: new(640)}, Expires: models.TimeOf(s.day(45)),
-		}),
-	)
-	if err != nil {
+	if err := quotas.SetQuota(ctx, operator, community, models.Quota{Level: models.CommunityQuota, Limits: models.Limits{
+		Cores: new(1024), GPUs: new(8), CoreHours: new(80_000),
+	}}); err != nil {
+		return err
+	}
+	if err := quotas.SetQuota(ctx, lead, community, models.Quota{Level: models.DefaultQuota, Limits: models.Limits{
+		Cores: new(384), Credits: new(8000 * models.Credit), Longest: new(3 * models.Day), ApproveAboveCredits: new(1000 * models.Credit),
+	}}); err != nil {
+		return err
+	}
+	if err := quotas.SetQuota(ctx, lead, community, models.Quota{
+		Level: models.MemberQuota, PersonID: member.ID, Limits: models.Limits{Cores: new(640)}, Expires: models.TimeOf(s.day(45)),
+	}); err != nil {
 		return err
 	}
 	return s.book(ctx, "member", models.Request{

@@ -117,7 +117,8 @@ func (e examination) checkPortal(ctx context.Context) {
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err == nil {
 		why, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // The status says enough without it.
-		if err = response.Body.Close(); response.StatusCode != http.StatusOK {
+		err = response.Body.Close()
+		if response.StatusCode != http.StatusOK {
 			err = fmt.Errorf("/readyz answers %s, %q", response.Status, strings.Join(strings.Fields(string(why)), " "))
 		}
 	}

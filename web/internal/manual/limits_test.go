@@ -39,7 +39,8 @@ func TestEachLimitIsWhereTheManualSays(t *testing.T) {
 	for _, row := range limitRow.FindAllStringSubmatch(read(root+"/docs/limits.md"), -1) {
 		what, digits := row[1], strings.ReplaceAll(row[2], ",", "")
 		p, known := probes[what]
-		if delete(probes, what); !known {
+		delete(probes, what)
+		if !known {
 			t.Errorf("nothing tries %q", what)
 			continue
 		}

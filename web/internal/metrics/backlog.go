@@ -36,7 +36,8 @@ func (read ReadBacklog) Collect(metrics chan<- prometheus.Metric) {
 	if err != nil {
 		up = 0
 	}
-	if gauge("berth_database_up", "1 if the database answers this process.", up); err != nil {
+	gauge("berth_database_up", "1 if the database answers this process.", up)
+	if err != nil {
 		return
 	}
 	gauge("berth_steps_due", "Steps that wait for a worker.", b.DueSteps)

@@ -19,7 +19,8 @@ func TestABookingOutlivesACellThatIsDown(t *testing.T) {
 
 	revive := p.TakeCellDown(t)
 	await(t, "the machine is unreachable, and its host drained", func() bool {
-		if b = p.call("GET", "/"+b.ID, ""); b.State != "active" {
+		b = p.call("GET", "/"+b.ID, "")
+		if b.State != "active" {
 			t.Fatalf("it is %s: %s", b.State, b.Reason)
 		}
 		return b.Parts[0].Machines[0].State == "unreachable" && strings.Contains(p.condition().Hosts[1].Drained, "cell")

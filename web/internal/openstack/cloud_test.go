@@ -94,7 +94,8 @@ func (b *bed) servers(uid string) (list []servers.Server) {
 	for marker := ""; ; marker = "&marker=" + list[len(list)-1].ID {
 		var page struct{ Servers []servers.Server }
 		openstacktest.Call(b, b.Nova, "GET", "servers/detail?name=berth-"+b.site.Mark+"-"+uid+marker, nil, &page)
-		if list = append(list, page.Servers...); len(page.Servers) < 3 {
+		list = append(list, page.Servers...)
+		if len(page.Servers) < 3 {
 			return list
 		}
 	}

@@ -80,7 +80,8 @@ func (p *portal) book(part string) booked {
 func (p *portal) await(b booked, state string, hosts ...string) booked {
 	p.Helper()
 	await(p.T, fmt.Sprint("the booking is ", state, " on ", hosts), func() bool {
-		if b = p.call("GET", "/"+b.ID, ""); b.State != state && models.State(b.State).Final() {
+		b = p.call("GET", "/"+b.ID, "")
+		if b.State != state && models.State(b.State).Final() {
 			p.Fatalf("it is %s: %s", b.State, b.Reason)
 		}
 		var running, shown []string

@@ -58,7 +58,8 @@ func (f *shownForm) add(field *html.Node) {
 		f.values.Add(name, value)
 		return
 	case kind == "checkbox" || kind == "radio":
-		if value = ""; checked {
+		value = ""
+		if checked {
 			value, _ = attribute(field, "value")
 			value = cmp.Or(value, "on")
 		}

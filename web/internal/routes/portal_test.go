@@ -129,7 +129,8 @@ func asMultipart(fields string) (kind, body string) {
 	w := multipart.NewWriter(&text)
 	for field := range strings.SplitSeq(fields, "&") {
 		name, value, _ := strings.Cut(field, "=")
-		if value = must.Get(url.QueryUnescape(value)); name == "file" {
+		value = must.Get(url.QueryUnescape(value))
+		if name == "file" {
 			must.Get(io.WriteString(must.Get(w.CreateFormFile(name, "file.csv")), value))
 		} else {
 			must.Get(0, w.WriteField(name, value))

@@ -40,7 +40,8 @@ func TestEveryRouteAnswersEveryRoleAsExpected(t *testing.T) {
 	for _, route := range p.running.Routes.Routes() {
 		name := route.Method + " " + route.Path
 		want, listed := expected[name]
-		if delete(expected, name); !listed {
+		delete(expected, name)
+		if !listed {
 			t.Errorf("%s needs a line in testdata/answers.txt", name)
 		}
 		var answers []string

@@ -62,7 +62,8 @@ func TestASessionStartsInOrderAndIsOnlyForItsOwnerAndThoseTheyAdd(t *testing.T) 
 	if err := p.Sessions.LetConnect(p.Context(), p.actor("member"), id, p.actor("colleague").ID, true); err != nil || !connects("colleague") {
 		t.Errorf("a colleague who was added cannot connect: %v", err)
 	}
-	if b = p.end(b); b.Connect != nil || !strings.Contains(p.output(b), "bowing") {
+	b = p.end(b)
+	if b.Connect != nil || !strings.Contains(p.output(b), "bowing") {
 		t.Errorf("after the end: %v\n%s", b.Connect, p.output(b))
 	}
 }

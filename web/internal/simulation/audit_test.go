@@ -21,7 +21,8 @@ func (w *world) audit() {
 	stored := map[models.ID]*models.Booking{}
 	for i := range rows.Bookings {
 		b := &rows.Bookings[i]
-		if stored[b.ID] = b; int(b.ID) >= len(w.states) || w.states[b.ID] != b.State {
+		stored[b.ID] = b
+		if int(b.ID) >= len(w.states) || w.states[b.ID] != b.State {
 			w.broken("booking %s is %s, and its log does not say so", b.ID, b.State)
 		}
 	}
@@ -61,7 +62,8 @@ func (w *world) judgeCharges(ledger []models.LedgerEntry) {
 	}
 	paid := map[item][]models.Span{}
 	for _, e := range ledger {
-		if key := (item{e.BookingID, e.ContractID, e.Kind, e.Attribution}); e.Kind == models.EntryCharge || e.Kind == models.EntryFee {
+		if e.Kind == models.EntryCharge || e.Kind == models.EntryFee {
+			key := item{e.BookingID, e.ContractID, e.Kind, e.Attribution}
 			if slices.ContainsFunc(paid[key], e.Overlaps) {
 				w.broken("booking %s has a second %s for %v", e.BookingID, e.Kind, e.Span)
 			}

@@ -157,7 +157,8 @@ func (w *world) bookWorkflow(p *process) error {
 	}
 	for i := range workflow.Bookings {
 		b := &workflow.Bookings[i]
-		if w.acknowledge(b); !req.Queued && b.End > req.Window.End {
+		w.acknowledge(b)
+		if !req.Queued && b.End > req.Window.End {
 			w.broken("booking %s ends after its workflow's deadline", b.ID)
 		}
 	}
@@ -166,7 +167,8 @@ func (w *world) bookWorkflow(p *process) error {
 
 func (w *world) joinWaitingList(p *process) error {
 	last := w.lastRefused
-	if w.lastRefused = (asked{}); last.request.LatestStart() <= w.now {
+	w.lastRefused = (asked{})
+	if last.request.LatestStart() <= w.now {
 		return errNoOccasion
 	}
 	w.say("  by", last.by.Email, last.request)

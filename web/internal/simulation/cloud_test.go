@@ -94,7 +94,8 @@ func (d cloud) describe(t *thing, slot site.Slot) models.Machine {
 	case d.w.now < t.readyAt:
 		m.State = models.Booting
 	default:
-		if m.State, m.Console = models.Running, t.report; slot.From != nil {
+		m.State, m.Console = models.Running, t.report
+		if slot.From != nil {
 			m.Trouble = t.stuck
 		}
 		if t.exitCode != nil {

@@ -149,7 +149,8 @@ func (d cluster) Apply(_ context.Context, at models.Site, change site.Change) er
 		if r.CoresOn == nil {
 			r.Cores = nodeCores * len(r.Nodes)
 		}
-		if d.w.say("  reserves", r); d.busy(c, r) {
+		d.w.say("  reserves", r)
+		if d.busy(c, r) {
 			return &site.Refusal{Reason: "Requested nodes are busy", Busy: true}
 		}
 		c.reservations = append(slices.DeleteFunc(c.reservations, func(old site.Reservation) bool { return old.Name == r.Name }), r)
@@ -252,12 +253,14 @@ func (d cluster) Start(_ context.Context, work site.Work) error {
 func (d cluster) Observe(_ context.Context, work site.Work) (seen models.Observation, err error) {
 	err = d.w.reach(work.Site, "observe", func() error {
 		j := d.placeholderOf(work)
-		switch seen = d.observe(work); {
+		seen = d.observe(work)
+		switch {
 		case work.Placeholder == 0:
 		case j == nil:
 			seen = models.Observation{Failure: "its job was ended at the site"}
 		default:
-			if seen.Present, seen.Ready, seen.Preempted = true, seen.Ready && j.kept, j.preempted; seen.Processes == nil {
+			seen.Present, seen.Ready, seen.Preempted = true, seen.Ready && j.kept, j.preempted
+			if seen.Processes == nil {
 				seen.Failure = j.Gone
 			}
 		}

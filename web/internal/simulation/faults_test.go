@@ -92,7 +92,8 @@ func (w *world) silence(*process) error {
 }
 
 func (w *world) loseCopy(*process) error {
-	if w.lost = true; w.chance(50) && len(w.files) > 0 {
+	w.lost = true
+	if w.chance(50) && len(w.files) > 0 {
 		delete(w.files, pick(w, slices.Sorted(maps.Keys(w.files))...))
 	} else {
 		delete(w.images, w.someHost("cloud").Name)
@@ -106,7 +107,8 @@ func (w *world) othersCheckOut(*process) error {
 }
 
 func (w *world) lmstat(context.Context, []string, models.Bytes) ([]byte, error) {
-	if w.await("lmstat", false); w.rough() && w.chance(10) {
+	w.await("lmstat", false)
+	if w.rough() && w.chance(10) {
 		return nil, errFault
 	}
 	return fmt.Appendf(nil, "Users of FLOW:  (Total of 8 licenses issued;  Total of %d licenses in use)\n", w.seatsTaken), nil

@@ -115,7 +115,8 @@ func namesOf(kinds []kind) (names []string) {
 func (w *world) run(operations int) {
 	all := kinds()
 	for audited := 0; w.done < operations && w.failure == ""; {
-		if w.perform(w.choose(all)); w.done >= audited+*auditEvery {
+		w.perform(w.choose(all))
+		if w.done >= audited+*auditEvery {
 			audited = w.done
 			w.guarded(w.audit)
 		}
@@ -133,7 +134,8 @@ func (w *world) choose(kinds []kind) (chosen kind) {
 		if !w.accepted[k.name] {
 			k.weight += 4
 		}
-		if sum += k.weight; w.IntN(sum) < k.weight {
+		sum += k.weight
+		if w.IntN(sum) < k.weight {
 			chosen = k
 		}
 	}
@@ -150,7 +152,8 @@ func (w *world) perform(k kind) {
 			w.lines = slices.Delete(w.lines, told, len(w.lines))
 			return
 		}
-		if w.count(k.name, err); err != nil {
+		w.count(k.name, err)
+		if err != nil {
 			w.say("  refused:", err)
 			w.judgeRefusal(err, before)
 		}
@@ -159,7 +162,8 @@ func (w *world) perform(k kind) {
 }
 
 func (w *world) count(name string, err error) {
-	if w.done++; err != nil {
+	w.done++
+	if err != nil {
 		w.tally.refused[name]++
 	} else {
 		w.tally.accepted[name]++

@@ -140,7 +140,8 @@ func (w *world) removeMaintenance(p *process) error {
 func (w *world) recordOutage(p *process) error {
 	host := w.someHost(siteNames...)
 	o := pick(w, models.Outage{SiteID: host.SiteID}, models.Outage{SiteID: host.SiteID, Hosts: models.HostsOf(host.ID)}, models.Outage{PoolID: w.somePool().ID})
-	if o.Start, o.Reason = w.now.Add(-w.minutes(1, 40)), "No power"; w.chance(70) {
+	o.Start, o.Reason = w.now.Add(-w.minutes(1, 40)), "No power"
+	if w.chance(70) {
 		o.End = min(w.now, o.Start.Add(w.minutes(1, 20)))
 	}
 	w.say("  of", o)
@@ -163,7 +164,8 @@ func (w *world) changeOutage(p *process) error {
 // drain keeps at most one host drained.
 func (w *world) drain(p *process) error {
 	name, begins := w.drained, w.drained == ""
-	if w.drained = ""; begins {
+	w.drained = ""
+	if begins {
 		name = w.someHost("cloud").Name
 		w.drained = name
 	}

@@ -132,7 +132,8 @@ func (w *world) judgeMove(e models.Event) {
 		w.states = append(w.states, "")
 	}
 	from := w.states[e.BookingID]
-	if w.states[e.BookingID] = e.State; from != "" && !lifecycle.Allows(from, e.State) {
+	w.states[e.BookingID] = e.State
+	if from != "" && !lifecycle.Allows(from, e.State) {
 		w.broken("booking %s went from %s to %s", e.BookingID, from, e.State)
 	}
 	switch {

@@ -22,11 +22,13 @@ func (w *world) request(c *community, timing, shape ingredient) models.Request {
 	if timing == nil {
 		timing = pick[ingredient](w, fixed, fixed, fixed, flexible, queued, urgent)
 	}
-	if shape(w, &req); req.Pools == nil && w.chance(15) {
+	shape(w, &req)
+	if req.Pools == nil && w.chance(15) {
 		req.Pools = w.somePools()
 	}
 	timing(w, &req)
-	switch req.Contract = c.Name + "-" + req.Contract; {
+	req.Contract = c.Name + "-" + req.Contract
+	switch {
 	case len(c.terms) > 0 && w.chance(15):
 		req.Contract = c.terms[max(0, len(c.terms)-w.between(1, 3))]
 	case w.chance(5):
@@ -38,7 +40,8 @@ func (w *world) request(c *community, timing, shape ingredient) models.Request {
 // The timings leave a tier that allows them in place of the contract.
 
 func fixed(w *world, req *models.Request) {
-	if req.Contract, req.Start = pick(w, "silver", "gold"), w.soon(60); w.chance(25) {
+	req.Contract, req.Start = pick(w, "silver", "gold"), w.soon(60)
+	if w.chance(25) {
 		req.Start = w.now.Add(models.Seconds(pick(w, -5, 0, 0, 1, 20)))
 	}
 }
@@ -80,7 +83,8 @@ func instances(w *world, req *models.Request) {
 func at(w *world, req *models.Request, site string) *models.Part {
 	pick[ingredient](w, wholeHosts, instances)(w, req)
 	part := &req.Parts[len(req.Parts)-1]
-	if part.Site, part.GPUs, part.Hosts = site, 0, min(part.Hosts, w.between(1, 3)); site == "cloud" {
+	part.Site, part.GPUs, part.Hosts = site, 0, min(part.Hosts, w.between(1, 3))
+	if site == "cloud" {
 		part.Image = pick(w, imageNames...)
 	}
 	return part
@@ -104,7 +108,8 @@ func readers(w *world, req *models.Request) {
 
 func session(w *world, req *models.Request) {
 	part := at(w, req, pick(w, "lab", "lab", "cloud", "cloud", "cluster", "shared"))
-	switch req.Application = pick(w, "elastic", "elastic", "batch", "ranks"); {
+	req.Application = pick(w, "elastic", "elastic", "batch", "ranks")
+	switch {
 	case part.Site == "lab" && w.chance(20):
 		part.Image = "small"
 	case part.Site == "lab" && w.chance(20):

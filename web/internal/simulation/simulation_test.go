@@ -58,7 +58,8 @@ func simulate(t *testing.T, seed uint64, operations int, total *tally) (lines []
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, seed, total)
 		w.run(operations)
-		if lines = w.lines; w.failure == "" {
+		lines = w.lines
+		if w.failure == "" {
 			return
 		}
 		var text strings.Builder

@@ -149,7 +149,8 @@ func (d plain) observe(work site.Work) models.Observation {
 		case t == nil:
 			seen.Ready = false
 		case work.Launches == nil:
-			if seen.Ready = seen.Ready && d.w.now >= t.readyAt; t.trouble != "" {
+			seen.Ready = seen.Ready && d.w.now >= t.readyAt
+			if t.trouble != "" {
 				seen.Failure = t.trouble
 			}
 		default:

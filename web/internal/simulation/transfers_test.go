@@ -13,7 +13,8 @@ import (
 
 // transfer is a call from a goroutine that a duty has started beside others. It waits for its turn.
 func (w *world) transfer(ctx context.Context, site, host, name string) error {
-	switch w.await(name+" at "+site+" "+host, false); {
+	w.await(name+" at "+site+" "+host, false)
+	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case w.now < max(w.silent[site], w.down[host]) || w.rough() && w.chance(8):
