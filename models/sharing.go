@@ -17,6 +17,8 @@ type Participation struct {
 	// The people are rows of their own, and are filled in when the booking is read.
 	CoOwners  []Person `json:"-"`
 	Attendees []string `json:"-"`
+	// List names those rows as they were read. Bookings with the same people share them.
+	List string `json:"-"`
 }
 
 // SharingChange asks for other sharing. What is nil stays as it is.

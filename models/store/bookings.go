@@ -42,7 +42,7 @@ func (s *Store) SaveBooking(ctx context.Context, b *models.Booking) error {
 	if err != nil || former == "" || former == b.TextDigest {
 		return err
 	}
-	return s.dropUnusedText(ctx, former)
+	return s.DropUnusedText(ctx, former)
 }
 
 // BookingWithHolds finds a booking with its holds alone, which is all that deciding needs.

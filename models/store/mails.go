@@ -25,7 +25,12 @@ func (s *Store) Unmailed(ctx context.Context) ([]Unmailed, error) {
 
 // UnmailedNotices gives one reader's, oldest first.
 func (s *Store) UnmailedNotices(ctx context.Context, person models.ID, address string) ([]models.Notice, error) {
-	return all[models.Notice](s.with(ctx).Where("unmailed AND COALESCE(person_id, 0) = ? AND address = ?", int64(person), address).Order("id"))
+	query := narrowed(s.with(ctx).Where("unmailed AND address = ?", address), []condition{{person != 0, "person_id = ?", person}})
+	if person == 0 {
+		query = query.Where("person_id IS NULL")
+	}
+	// The sum keeps SQLite from walking everyone's unmailed notices for the sake of their order.
+	return all[models.Notice](query.Order("id + 0"))
 }
 
 // MarkMailed gives ErrTaken if another worker has mailed any of the notices.

@@ -3,8 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"gorm.io/gorm/clause"
 
@@ -45,18 +48,27 @@ func (s *Store) AddNotices(ctx context.Context, notices []models.Notice) error {
 		if err != nil {
 			return err
 		}
-		for i := range batch {
-			n := &batch[i]
+		for _, n := range batch {
 			n.Shown, n.Unmailed = n.PersonID != 0, true
 			if c := slices.IndexFunc(choices, func(c models.NoticeChoice) bool { return c.PersonID == n.PersonID && c.Kind == n.Kind }); c >= 0 {
 				n.Shown, n.Unmailed = choices[c].Portal, choices[c].Mail
 			}
-		}
-		if err := s.with(ctx).Create(&batch).Error; err != nil {
-			return err
+			if err := s.addNotice(ctx, &n); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (s *Store) addNotice(ctx context.Context, n *models.Notice) error {
+	bookings, err := json.Marshal(n.Bookings)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, `INSERT INTO notices (at, person_id, address, kind, subject, text, link, starts_at, ends_at, bookings, shown, seen, unmailed)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		n.At, n.PersonID, n.Address, n.Kind, n.Subject, n.Text, n.Link, n.Start, n.End, string(bookings), n.Shown, n.Seen, n.Unmailed)
 }
 
 // NoticeChoices gives those that some people have made.
@@ -132,11 +144,26 @@ func (s *Store) Reminded(ctx context.Context, keys []string) (map[string]bool, e
 
 // MarkReminded remembers a key until a time, or gives ErrTaken.
 func (s *Store) MarkReminded(ctx context.Context, key string, until models.Time) error {
-	result := s.with(ctx).Exec("INSERT INTO reminders (key, until) VALUES (?, ?) ON CONFLICT DO NOTHING", key, until)
-	if result.Error == nil && result.RowsAffected == 0 {
-		return ErrTaken
+	return s.MarkAllReminded(ctx, map[string]models.Time{key: until})
+}
+
+// MarkAllReminded is MarkReminded for up to a few thousand keys, each with its time.
+func (s *Store) MarkAllReminded(ctx context.Context, until map[string]models.Time) error {
+	// Workers insert in one order, so that two cannot wait for each other.
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(until)), batchSize) {
+		var values []any
+		for _, key := range keys {
+			values = append(values, key, until[key])
+		}
+		result := s.with(ctx).Exec("INSERT INTO reminders (key, until) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(keys)-1)+" ON CONFLICT DO NOTHING", values...)
+		if result.Error != nil {
+			return result.Error
+		}
+		if result.RowsAffected < int64(len(keys)) {
+			return ErrTaken
+		}
 	}
-	return result.Error
+	return nil
 }
 
 // Imminent is a booking with the time at which it starts, or ends.

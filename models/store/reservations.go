@@ -85,7 +85,8 @@ func (s *Store) MembersLoginsAt(ctx context.Context, site models.ID, now models.
 // CompanionsLoginsAt gives the logins at a site of each open session's companions and co-owners.
 func (s *Store) CompanionsLoginsAt(ctx context.Context, site models.ID) (map[models.ID][]string, error) {
 	return groupedLogins(s.with(ctx).Raw(`SELECT booking_id AS id, site_logins.name FROM site_logins
-		JOIN (SELECT booking_id, person_id FROM companions UNION SELECT booking_id, person_id FROM participants WHERE person_id IS NOT NULL) AS others
+		JOIN (SELECT booking_id, person_id FROM companions UNION SELECT id, person_id FROM participants
+			JOIN bookings ON participant_list = list AND participant_list <> '' WHERE person_id IS NOT NULL) AS others
 		USING (person_id) JOIN steps USING (booking_id) WHERE site_logins.site_id = ? AND `+notSuspended, site))
 }
 

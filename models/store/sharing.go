@@ -2,84 +2,103 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+	"reflect"
 	"slices"
-
-	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/berth-portal/berth/models"
 )
 
-type participant struct {
-	BookingID, PersonID models.ID
-	Address             string
+// The writes here set only their own columns, since setting one that is indexed costs as much as changing it.
+// Each makes a booking's next revision.
+
+// SharingRow is a booking's sharing as it is stored. Encoding it takes long, and is done before the lock is taken.
+type SharingRow struct {
+	List *ParticipantList
+
+	text                   models.BookingText
+	long                   encodedText
+	sharing, run, userData string
 }
 
-// SaveParticipants replaces a booking's co-owners and attendees with those of its sharing.
-func (s *Store) SaveParticipants(ctx context.Context, b *models.Booking) error {
-	var rows []participant
-	for _, p := range b.Shared().CoOwners {
-		rows = append(rows, participant{BookingID: b.ID, PersonID: p.ID})
+// SharingRowOf encodes a booking's text, beside a list. The row before, if there is one, lends its long text where that is the same.
+func SharingRowOf(b *models.Booking, list *ParticipantList, before *SharingRow) (_ *SharingRow, err error) {
+	row, short := &SharingRow{List: list, text: b.Text()}, *b
+	if before != nil && reflect.DeepEqual(before.text, row.text) {
+		row.text, row.long = before.text, before.long
+	} else if row.long, err = encodeText(row.text); err != nil {
+		return nil, err
 	}
-	for _, address := range b.Shared().Attendees {
-		rows = append(rows, participant{BookingID: b.ID, Address: address})
+	if row.long.digest != "" {
+		short.SetText(models.BookingText{})
 	}
-	if err := s.with(ctx).Exec("DELETE FROM participants WHERE booking_id = ?", b.ID).Error; err != nil || rows == nil {
-		return err
+	sharing, err := json.Marshal(short.Sharing)
+	if err != nil {
+		return nil, err
 	}
-	return s.with(ctx).Create(&rows).Error
+	run, err := json.Marshal(short.Run)
+	row.sharing, row.run, row.userData = string(sharing), string(run), short.UserData
+	return row, err
 }
 
-// SaveOwner stores a booking's new owner, which SaveBooking does not. The idempotency key was the last one's,
+// SaveSharing gives a booking a row whose list has been kept. It gives the bytes of long text that it has added.
+func (s *Store) SaveSharing(ctx context.Context, booking models.ID, row *SharingRow, now models.Time) (added models.Bytes, err error) {
+	if added, err = s.keepEncoded(ctx, row.long); err != nil {
+		return 0, err
+	}
+	return added, s.write(ctx, `UPDATE bookings SET sequence = sequence + 1, changed_at = ?,
+		sharing = ?, run = ?, user_data = ?, text_digest = ?, participant_list = ? WHERE id = ?`,
+		now, row.sharing, row.run, row.userData, row.long.digest, row.List.Name, booking)
+}
+
+// SaveOwner gives a booking another owner, and a list that has been kept. The idempotency key was the last owner's,
 // and so was the choice of who may connect.
-func (s *Store) SaveOwner(ctx context.Context, b *models.Booking) error {
-	if err := s.with(ctx).Exec("DELETE FROM companions WHERE booking_id = ?", b.ID).Error; err != nil {
+func (s *Store) SaveOwner(ctx context.Context, booking, owner models.ID, list *ParticipantList, now models.Time) error {
+	if err := s.write(ctx, "DELETE FROM companions WHERE booking_id = ?", booking); err != nil {
 		return err
 	}
-	return s.with(ctx).Exec("UPDATE bookings SET owner_id = ?, idempotency_key = '' WHERE id = ?", b.OwnerID, b.ID).Error
+	return s.write(ctx, `UPDATE bookings SET sequence = sequence + 1, changed_at = ?,
+		owner_id = ?, offered_to_id = NULL, idempotency_key = '', participant_list = ? WHERE id = ?`, now, owner, list.Name, booking)
 }
 
-// fillInParticipants asks nothing of the database unless one of the bookings is shared.
-func (s *Store) fillInParticipants(ctx context.Context, bookings ...models.Booking) error {
-	var ids []models.ID
-	sharings := map[models.ID]*models.Participation{}
-	for i := range bookings {
-		if b := &bookings[i]; b.Sharing != nil {
-			ids, sharings[b.ID] = append(ids, b.ID), b.Sharing
+// SaveOffer stores who is asked to take a booking over, which may be nobody.
+func (s *Store) SaveOffer(ctx context.Context, booking, to models.ID, now models.Time) error {
+	return s.write(ctx, "UPDATE bookings SET sequence = sequence + 1, changed_at = ?, offered_to_id = ? WHERE id = ?", now, to, booking)
+}
+
+// SetCompanions lets some people connect to each of some bookings, and some others no longer.
+func (s *Store) SetCompanions(ctx context.Context, bookings, added, removed []models.ID) error {
+	if len(removed) > 0 {
+		if err := s.with(ctx).Exec("DELETE FROM companions WHERE booking_id IN ? AND person_id + 0 IN ?", bookings, removed).Error; err != nil {
+			return err
 		}
 	}
-	if ids == nil {
+	if len(added) == 0 {
 		return nil
 	}
-	rows, err := all[struct {
-		BookingID models.ID
-		Address   string
-		models.Person
-	}](s.with(ctx).Raw(`SELECT DISTINCT booking_id, address, people.* FROM participants LEFT JOIN people ON people.id = person_id
-		WHERE booking_id IN ? ORDER BY people.id`, ids))
-	for _, row := range rows {
-		if sharing := sharings[row.BookingID]; row.Address == "" {
-			sharing.CoOwners = append(sharing.CoOwners, row.Person)
-		} else {
-			sharing.Attendees = append(sharing.Attendees, row.Address)
-		}
-	}
-	for _, sharing := range sharings {
-		slices.Sort(sharing.Attendees)
-	}
-	return err
+	return s.with(ctx).Exec(`INSERT INTO companions (booking_id, person_id) SELECT bookings.id, people.id FROM bookings CROSS JOIN people
+		WHERE bookings.id IN ? AND people.id IN ? ON CONFLICT DO NOTHING`, bookings, added).Error
 }
 
-// sharedWith selects the IDs of the bookings that a person co-owns or attends.
-const sharedWith = `SELECT booking_id FROM participants WHERE person_id = ?
-	UNION ALL SELECT booking_id FROM participants WHERE address = (SELECT email FROM people WHERE id = ? AND email <> '')`
-
-// involving is the condition on bookings that a person owns, co-owns or attends. Most people
-// share none, and get one that the owner's indexes answer in order. In doubt it is the one that is always right.
-func (s *Store) involving(ctx context.Context, person models.ID) clause.Expr {
-	var shares bool
-	if person == 0 || s.with(ctx).Raw("SELECT EXISTS ("+sharedWith+")", person, person).Row().Scan(&shares) == nil && !shares {
-		return gorm.Expr("owner_id = ?", person)
+// CheckUnchanged gives models.ErrStale unless each of some bookings still has the revision and the owner that it was read with.
+func (s *Store) CheckUnchanged(ctx context.Context, bookings []models.Booking) error {
+	type revision struct {
+		ID, OwnerID models.ID
+		Sequence    int
 	}
-	return gorm.Expr("(owner_id = ? OR id IN ("+sharedWith+"))", person, person, person)
+	for batch := range slices.Chunk(bookings, models.MaxOccurrences) {
+		read := make(map[revision]bool, len(batch))
+		for i := range batch {
+			read[revision{batch[i].ID, batch[i].OwnerID, batch[i].Sequence}] = true
+		}
+		stored, err := all[revision](s.with(ctx).Raw("SELECT id, owner_id, sequence FROM bookings WHERE id IN ?",
+			distinct(batch, func(b *models.Booking) models.ID { return b.ID })))
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(stored, func(r revision) bool { return !read[r] }) {
+			return models.ErrStale
+		}
+	}
+	return nil
 }

@@ -25,25 +25,43 @@ func (s *Store) KeepText(ctx context.Context, b *models.Booking) (added models.B
 }
 
 func (s *Store) keepText(ctx context.Context, t models.BookingText) (digest string, added models.Bytes, err error) {
-	if t.Size() <= longText {
-		return "", 0, nil
-	}
-	body, err := json.Marshal(t)
+	long, err := encodeText(t)
 	if err != nil {
 		return "", 0, err
 	}
-	digest = fmt.Sprintf("%x", sha256.Sum256(body))
+	added, err = s.keepEncoded(ctx, long)
+	return long.digest, added, err
+}
+
+// encodedText is a long text as it is stored. That of a short one is empty.
+type encodedText struct {
+	digest, body string
+	size         models.Bytes
+}
+
+func encodeText(t models.BookingText) (encodedText, error) {
+	if t.Size() <= longText {
+		return encodedText{}, nil
+	}
+	body, err := json.Marshal(t)
+	return encodedText{fmt.Sprintf("%x", sha256.Sum256(body)), string(body), t.Size()}, err
+}
+
+func (s *Store) keepEncoded(ctx context.Context, t encodedText) (added models.Bytes, err error) {
+	if t.digest == "" {
+		return 0, nil
+	}
 	if s.tx != nil {
-		if s.tx.texts[digest] {
-			return digest, 0, nil
+		if s.tx.texts[t.digest] {
+			return 0, nil
 		}
-		s.tx.texts[digest] = true
+		s.tx.texts[t.digest] = true
 	}
 	var kept bool
-	if err := s.with(ctx).Raw("SELECT EXISTS (SELECT 1 FROM texts WHERE digest = ?)", digest).Row().Scan(&kept); err != nil || kept {
-		return digest, 0, err
+	if err := s.with(ctx).Raw("SELECT EXISTS (SELECT 1 FROM texts WHERE digest = ?)", t.digest).Row().Scan(&kept); err != nil || kept {
+		return 0, err
 	}
-	return digest, t.Size(), s.with(ctx).Exec("INSERT INTO texts (digest, body) VALUES (?, ?)", digest, string(body)).Error
+	return t.size, s.write(ctx, "INSERT INTO texts (digest, body) VALUES (?, ?)", t.digest, t.body)
 }
 
 // rowOf gives a booking as its row has it, and stores its text if that is kept apart.
@@ -56,7 +74,8 @@ func (s *Store) rowOf(ctx context.Context, b *models.Booking) (_ *models.Booking
 	return &row, nil
 }
 
-func (s *Store) dropUnusedText(ctx context.Context, digest string) error {
+// DropUnusedText deletes a long text, unless a booking has it.
+func (s *Store) DropUnusedText(ctx context.Context, digest string) error {
 	if s.tx != nil {
 		delete(s.tx.texts, digest)
 	}

@@ -3,33 +3,62 @@ package feeds
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
 )
 
-// Invitations gives the entries that bring a reader's own calendar up to date with some bookings of which they
+// Invitations makes the entries for one reader after another. The attendees of a series are told of the same
+// bookings, so it keeps the last that it read for as long as they are unchanged.
+type Invitations struct {
+	service  *Service
+	ids      []models.ID
+	bookings []models.Booking
+	inv      *models.Inventory
+}
+
+// Invitations gives one for a round of mail.
+func (s *Service) Invitations() *Invitations { return &Invitations{service: s} }
+
+// For gives the entries that bring a reader's own calendar up to date with some bookings of which they
 // have been told, soonest first. It also gives the zone of the first one's owner, for a reader who has none.
-func (s *Service) Invitations(ctx context.Context, reader models.Actor, ids []models.ID) (entries []models.FeedEntry, zone string, err error) {
+func (v *Invitations) For(ctx context.Context, reader models.Actor, ids []models.ID) (entries []models.FeedEntry, zone string, err error) {
 	if len(ids) == 0 {
 		return nil, "", nil
 	}
-	bookings, inv, err := s.read(ctx, ids)
-	if err != nil {
+	if err := v.read(ctx, ids); err != nil {
 		return nil, "", err
 	}
-	bookings = slices.DeleteFunc(bookings, func(b models.Booking) bool { return b.Unscheduled() })
-	for i := range bookings {
-		b := &bookings[i]
-		entry := entryFor(inv, b, reader)
-		if !b.Involves(reader) {
-			entry = busyEntry(b)
+	for i := range v.bookings {
+		b := &v.bookings[i]
+		if b.Unscheduled() {
+			continue
+		}
+		entry := busyEntry(b)
+		if b.Involves(reader) {
+			entry = entryFor(v.inv, b, reader)
+		} else {
 			entry.Title, entry.Cancelled = "No longer yours: "+b.Name, true
 		}
 		entries, zone = append(entries, entry), cmp.Or(zone, b.Owner.TimeZone)
 	}
 	return entries, zone, nil
+}
+
+func (v *Invitations) read(ctx context.Context, ids []models.ID) (err error) {
+	if slices.Equal(ids, v.ids) {
+		if err := v.service.store.CheckUnchanged(ctx, v.bookings); !errors.Is(err, models.ErrStale) {
+			return err
+		}
+	}
+	v.ids = nil
+	if v.bookings, v.inv, err = v.service.read(ctx, ids); err != nil {
+		return err
+	}
+	v.ids = ids
+	return nil
 }
 
 // entryFor gives an attendee from outside the community the time, the place and what was written for them.

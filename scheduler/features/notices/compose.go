@@ -33,9 +33,13 @@ const (
 // compose makes one mail for each reader whose burst of notices is over.
 func (s *Service) compose(ctx context.Context) error {
 	waiting, err := s.Store.Unmailed(ctx)
+	if err != nil {
+		return err
+	}
+	invitations := feeds.New(s.Store, s.Calendar).Invitations()
 	for _, r := range ripe(waiting, s.Calendar.Now()) {
 		if ctx.Err() == nil {
-			err = errors.Join(err, s.composeFor(ctx, r))
+			err = errors.Join(err, s.composeFor(ctx, r, invitations))
 		}
 	}
 	return err
@@ -64,12 +68,12 @@ func ripe(waiting []store.Unmailed, now models.Time) (readers []reader) {
 	})
 }
 
-func (s *Service) composeFor(ctx context.Context, r reader) error {
+func (s *Service) composeFor(ctx context.Context, r reader, invitations *feeds.Invitations) error {
 	notices, err := s.Store.UnmailedNotices(ctx, r.person, r.address)
 	if err != nil || len(notices) == 0 {
 		return err
 	}
-	mail, err := s.draft(ctx, r, notices)
+	mail, err := s.draft(ctx, r, notices, invitations)
 	if err != nil {
 		return err
 	}
@@ -88,12 +92,15 @@ func (s *Service) composeFor(ctx context.Context, r reader) error {
 		if s.Demo {
 			mail.SentAt = mail.At
 		}
-		return cmp.Or(tx.AddMail(ctx, mail), tx.WakeDuty(ctx, models.DutyMail, mail.At))
+		if err := tx.AddMail(ctx, mail); err != nil {
+			return err
+		}
+		return tx.WakeDuty(ctx, models.DutyMail, mail.At)
 	})
 }
 
 // draft gives the mail without its footer, or nil if there is nowhere to send one.
-func (s *Service) draft(ctx context.Context, r reader, notices []models.Notice) (_ *models.Mail, err error) {
+func (s *Service) draft(ctx context.Context, r reader, notices []models.Notice, invitations *feeds.Invitations) (_ *models.Mail, err error) {
 	if !s.Mails() {
 		return nil, nil
 	}
@@ -110,7 +117,7 @@ func (s *Service) draft(ctx context.Context, r reader, notices []models.Notice) 
 	}
 	ids = distinct(ids)
 	// Invitations are of the bookings as they now are, so that a burst of changes ends in the right one.
-	entries, zone, err := feeds.New(s.Store, s.Calendar).Invitations(ctx, to, ids[max(0, len(ids)-maxEntries):])
+	entries, zone, err := invitations.For(ctx, to, ids[max(0, len(ids)-maxEntries):])
 	if err != nil {
 		return nil, err
 	}

@@ -12,22 +12,27 @@ import (
 )
 
 const (
-	// maxEvents bounds one transaction, and has room for the longest series.
-	maxEvents = 2 * models.MaxOccurrences
+	// maxEvents and maxNotices bound one transaction. They have room for the longest series, with all its people.
+	maxEvents  = 2 * models.MaxOccurrences
+	maxNotices = 1000
 	// maxAlike is the most notices of one kind that a reader gets at once. More become one.
 	maxAlike = 5
 )
 
 // relay turns the untold lines of the log into notices.
 func (s *Service) relay(ctx context.Context) error {
-	for {
-		events, err := s.Store.UntoldEvents(ctx, maxEvents)
+	for limit := maxEvents; ; {
+		events, err := s.Store.UntoldEvents(ctx, limit)
 		if err != nil || len(events) == 0 {
 			return err
 		}
 		notices, err := s.noticesOf(ctx, events)
 		if err != nil {
 			return err
+		}
+		if len(notices) > maxNotices && len(events) > 1 {
+			limit = max(1, len(events)*maxNotices/len(notices)/2)
+			continue
 		}
 		owed, err := s.owedAllClear(ctx, events)
 		if err != nil {
@@ -42,8 +47,11 @@ func (s *Service) relay(ctx context.Context) error {
 			}
 			return tx.AddNotices(ctx, notices)
 		})
-		if err != nil || len(events) < maxEvents {
+		if err != nil || len(events) < limit {
 			return err
+		}
+		if len(notices) < maxNotices/4 {
+			limit = min(2*limit, maxEvents)
 		}
 	}
 }
@@ -179,7 +187,7 @@ func (a *audience) tellAttendees(ctx context.Context, e *models.Event, b *models
 		if attendee.ID != 0 {
 			to = reader{person: attendee.ID}
 		}
-		if !b.OwnedBy(attendee) {
+		if attendee.ID == 0 || !b.OwnedBy(attendee) {
 			a.add(heading{to, e.Untold}, news{Event: e, booking: b, attending: true, mayOpen: b.VisibleTo(attendee)})
 		}
 	}

@@ -38,25 +38,34 @@ func (s *Service) Remind(ctx context.Context) error {
 func (s *Service) remindOwners(ctx context.Context, kind models.NoticeKind, format string, due []store.Imminent) error {
 	key := func(d store.Imminent) string { return fmt.Sprintf("%s/%s/%d", kind, d.ID, d.At) }
 	given, err := s.Store.Reminded(ctx, mapped(due, key))
-	if due = slices.DeleteFunc(due, func(d store.Imminent) bool { return given[key(d)] }); err != nil || len(due) == 0 {
-		return err
-	}
-	now := s.Calendar.Now()
-	notices, err := s.noticesOf(ctx, mapped(due, func(d store.Imminent) models.Event {
-		minutes := max(1, (models.Seconds(d.At-now)+models.Minute/2)/models.Minute)
-		return models.Event{BookingID: d.ID, Untold: kind, What: fmt.Sprintf(format, models.Count(minutes, "minute"))}
-	}))
 	if err != nil {
 		return err
 	}
-	return s.once(ctx, func(tx *store.Store) error {
-		for _, d := range due {
-			if err := tx.MarkReminded(ctx, key(d), d.At); err != nil {
+	due = slices.DeleteFunc(due, func(d store.Imminent) bool { return given[key(d)] })
+	for batch := range slices.Chunk(due, maxEvents) {
+		now := s.Calendar.Now()
+		notices, err := s.noticesOf(ctx, mapped(batch, func(d store.Imminent) models.Event {
+			minutes := max(1, (models.Seconds(d.At-now)+models.Minute/2)/models.Minute)
+			return models.Event{BookingID: d.ID, Untold: kind, What: fmt.Sprintf(format, models.Count(minutes, "minute"))}
+		}))
+		if err != nil {
+			return err
+		}
+		until := map[string]models.Time{}
+		for _, d := range batch {
+			until[key(d)] = d.At
+		}
+		err = s.once(ctx, func(tx *store.Store) error {
+			if err := tx.MarkAllReminded(ctx, until); err != nil {
 				return err
 			}
+			return tx.AddNotices(ctx, notices)
+		})
+		if err != nil {
+			return err
 		}
-		return tx.AddNotices(ctx, notices)
-	})
+	}
+	return nil
 }
 
 // reminder is a notice for those who have some roles, given once for its key.

@@ -3,54 +3,48 @@ package sharing
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // HandOver gives a booking to another member, named by address or number, in whose quotas it then counts. Unless an admin
 // gives it, it is only offered to them, and they accept by naming themselves. Of a series it is for all that the reach takes in, or none.
 func (s *Service) HandOver(ctx context.Context, actor models.Actor, id models.ID, to string, reach models.Reach) (*models.Booking, error) {
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		b, err := booking.Visible(ctx, tx.Store, actor, id)
-		if err != nil {
-			return err
-		}
+	return s.edit(ctx, actor, id, func(ctx context.Context, _ *calendar.View, b *models.Booking) (err error) {
 		var bookings []models.Booking
 		if _, self := named([]models.Person{actor.Person}, to); self && b.IsOfferedTo(actor) {
-			bookings, err = offeredWith(ctx, tx, b, reach)
+			bookings, err = offeredWith(ctx, s.store, b, reach)
 		} else {
-			bookings, err = sharedReach(ctx, tx, actor, id, reach)
+			bookings, err = sharedReach(ctx, s.store, actor, id, reach)
 		}
 		if err != nil {
 			return err
 		}
-		h, err := heirNamed(ctx, tx, b.CommunityID, to)
+		person, err := s.memberNamed(ctx, b.CommunityID, to)
 		if err != nil {
 			return err
 		}
-		give := handOver
-		if h.ID != actor.ID && (!actor.Administers(b.CommunityID) || runsOwnersCode(b)) {
-			give = offerTo
+		t := newTransfer(actor, b.CommunityID, bookings, person)
+		give, o := t.handOver, &t.outcome
+		if person != actor.ID && (!actor.Administers(b.CommunityID) || runsOwnersCode(b)) {
+			give, o = t.offer, &outcome{read: bookings}
 		}
-		left, err := give(ctx, tx, actor, bookings, h)
-		switch {
-		case err != nil || left == nil:
-			return err
-		case len(bookings) > 1:
-			return models.Conflictf("the occurrence of %s cannot be handed over: %s", left[0].Booking.Start, left[0].Why)
-		}
-		return models.Conflict(left[0].Why)
+		return s.commit(ctx, o, func(tx *calendar.Tx) error {
+			left, err := give(ctx, tx)
+			switch {
+			case err != nil || left == nil:
+				return err
+			case len(bookings) > 1:
+				return models.Conflictf("the occurrence of %s cannot be handed over: %s", left[0].Booking.Start, left[0].Why)
+			}
+			return models.Conflict(left[0].Why)
+		})
 	})
-	return s.bookings.GetAfter(ctx, actor, id, err)
 }
 
 // Belongings gives a community's admins what a person, who may have left, still has booked there, and the members who could take it.
@@ -72,18 +66,21 @@ func (s *Service) HandOverAll(ctx context.Context, actor models.Actor, name stri
 	if err != nil {
 		return 0, nil, err
 	}
-	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		bookings, err := belongings(ctx, tx.Store, community, person)
+	err = s.calendar.Decide(ctx, func(ctx context.Context, _ *calendar.View) error {
+		bookings, err := belongings(ctx, s.store, community, person)
 		if err != nil {
 			return err
 		}
-		h, err := heirNamed(ctx, tx, community, to)
+		member, err := s.memberNamed(ctx, community, to)
 		if err != nil {
 			return err
 		}
-		left, err = handOver(ctx, tx, actor, bookings, h)
-		handed = len(bookings) - len(left)
-		return err
+		t := newTransfer(actor, community, bookings, member)
+		return s.commit(ctx, &t.outcome, func(tx *calendar.Tx) (err error) {
+			left, err = t.handOver(ctx, tx)
+			handed = len(bookings) - len(left)
+			return err
+		})
 	})
 	return handed, left, err
 }
@@ -115,133 +112,75 @@ func belongings(ctx context.Context, st *store.Store, community, person models.I
 	})
 }
 
-// heir is a member who is to be given bookings, with what binds them.
-type heir struct {
-	models.Actor
-	quotas []models.Quota
-	logins map[models.ID]string
-	// barred says, by contract, whether it is kept for other members.
-	barred map[models.ID]error
+// transfer is some bookings on their way to a member. They are read before the lock is taken.
+// Whether the member can take them depends on all else that they have, and is judged under it.
+type transfer struct {
+	outcome
+	actor         models.Actor
+	community, to models.ID
+	// withoutHeir has, by its name, what becomes of each list, since an owner is no co-owner.
+	withoutHeir map[string]*store.ParticipantList
 }
 
-func heirNamed(ctx context.Context, tx *calendar.Tx, community models.ID, name string) (h heir, err error) {
-	members, err := membersOf(ctx, tx.Store, community, tx.Now)
-	if err != nil {
-		return h, err
-	}
-	person, is := named(members, name)
-	if !is {
-		return h, models.InvalidField("to", "choose a member of the booking's community")
-	}
-	if h.Actor, err = tx.Actor(ctx, person.ID); err != nil {
-		return h, err
-	}
-	if h.logins, err = tx.LoginsOf(ctx, h.ID); err != nil {
-		return h, err
-	}
-	contracts, err := tx.ContractsOf(ctx, community)
-	if err != nil {
-		return h, err
-	}
-	h.barred = map[models.ID]error{}
-	for _, c := range contracts {
-		if h.barred[c.ID] = quote.MayUse(ctx, tx.Store, h.Actor, &c); h.barred[c.ID] != nil && !errors.Is(h.barred[c.ID], models.ErrForbidden) {
-			return h, h.barred[c.ID]
+func newTransfer(actor models.Actor, community models.ID, bookings []models.Booking, to models.ID) *transfer {
+	t := &transfer{outcome: outcome{read: bookings}, actor: actor, community: community, to: to, withoutHeir: map[string]*store.ParticipantList{}}
+	for i := range bookings {
+		next := bookings[i].Shared()
+		switch former := next.List; {
+		case t.withoutHeir[former] != nil:
+		case slices.Contains(idsOf(next.CoOwners), to):
+			next.CoOwners = without(next.CoOwners, to)
+			t.withoutHeir[former] = store.ListOf(next)
+			t.replaceList(former, t.withoutHeir[former])
+			t.formerLists[t.withoutHeir[former].Name] = true // It goes again if none of its bookings can be handed over.
+		default:
+			t.withoutHeir[former] = &store.ParticipantList{Name: former}
 		}
 	}
-	h.quotas, err = tx.QuotasOn(ctx, community, h.ID)
-	return h, err
+	return t
 }
 
-func handOver(ctx context.Context, tx *calendar.Tx, actor models.Actor, bookings []models.Booking, h heir) (left []models.Unhanded, err error) {
-	news := sharingNews{}
-	for i := range bookings {
-		b := &bookings[i]
+func (t *transfer) handOver(ctx context.Context, tx *calendar.Tx) (left []models.Unhanded, err error) {
+	h, err := heirOf(ctx, tx, t.community, t.to)
+	if err != nil {
+		return nil, err
+	}
+	toOld, toNew := "handed it over to "+h.Label(), "handed it over to you"
+	if t.actor.ID == h.ID {
+		toOld, toNew = "took it over", "took it over"
+	}
+	told := news{}
+	var handed []*models.Booking
+	for i := range t.read {
+		b := &t.read[i]
 		if b.OwnerID == h.ID {
 			continue
 		}
-		if why := cmp.Or(h.cannotRun(tx.Snapshot().Inventory, actor, b), h.cannotAfford(tx, actor, b)); why != "" {
+		if why := cmp.Or(h.cannotRun(tx.Snapshot().Inventory, t.actor, b), h.cannotAfford(tx, t.actor, b)); why != "" {
 			left = append(left, models.Unhanded{Booking: *b, Why: why})
 			continue
 		}
-		toOld, toNew := "handed it over to "+h.Label(), "handed it over to you"
-		if actor.ID == h.ID {
-			toOld, toNew = "took it over", "took it over"
-		}
-		news.add(b.OwnerID, "", message{"Handed over", toOld}, b)
-		news.add(h.ID, "", message{"Handed over", toNew}, b)
-		b.OwnerID, b.OfferedToID, b.IdempotencyKey = h.ID, 0, ""
-		if b.Sharing != nil {
-			b.Sharing.CoOwners = without(b.Sharing.CoOwners, h.ID)
-		}
-		err := cmp.Or(tx.SaveOwner(ctx, b), tx.SaveParticipants(ctx, b), record.Save(ctx, tx, b), wakeReserving(ctx, tx, b),
-			tx.Log(ctx, record.Event(tx, actor, b, "Handed over to "+h.Label(), "", models.Span{})))
-		if err != nil {
+		if err := t.record(ctx, tx, b, h); err != nil {
 			return nil, err
 		}
+		told.add(b.OwnerID, "", message{"Handed over", toOld}, b)
+		told.add(h.ID, "", message{"Handed over", toNew}, b)
+		handed = append(handed, b)
 	}
-	return left, news.post(ctx, tx, actor)
+	if err := wakeReserving(ctx, tx, handed); err != nil {
+		return nil, err
+	}
+	return left, told.post(ctx, tx, t.actor)
 }
 
-// cannotRun keeps work from changing logins while it runs, and anyone's code from running as someone who did not ask for it.
-func (h heir) cannotRun(inv *models.Inventory, by models.Actor, b *models.Booking) string {
-	boots := slices.ContainsFunc(b.Parts, func(p models.Part) bool { return p.Image != "" })
-	if len(b.Placeholders()) > 0 || b.State.Underway() && (b.IsSession() || boots) {
-		return "its work is already at a site under its owner's login or keys; add " + h.Label() + " as a co-owner instead"
-	}
-	var sites []models.ID
-	if b.Queue != nil {
-		sites = append(sites, b.Queue.SiteID)
-	}
-	for _, held := range b.Current() {
-		if held.PoolID == 0 {
-			sites = append(sites, held.SiteID)
-		}
-	}
-	for _, id := range sites {
-		if site := inv.Site(id); site != nil && site.Driver.NeedsLogin() && h.logins[id] == "" {
-			return fmt.Sprintf("%s has no login at %s; ask its operator to set one, or choose another member", h.Label(), site.Name)
-		}
-	}
-	if by.ID != h.ID && runsOwnersCode(b) {
-		return "it would run someone else's script or parameters as " + h.Label() + "; offer it from its own page, where they can read those first"
-	}
-	return ""
-}
-
-func runsOwnersCode(b *models.Booking) bool {
-	return b.IsSession() && (b.Run.HasMembersCode() || len(b.Run.Parameters) > 0)
-}
-
-// cannotAfford checks what binds the member. What binds the community is not changed by a hand-over.
-func (h heir) cannotAfford(tx *calendar.Tx, by models.Actor, b *models.Booking) string {
-	if h.barred[b.ContractID] != nil {
-		return "its contract is kept for some members, and " + h.Label() + " is not one; an admin can add them"
-	}
-	if !h.At(max(b.End-1, tx.Now)).BelongsTo(b.CommunityID) {
-		return "the membership of " + h.Label() + " ends before the booking does; choose another member"
-	}
+func (t *transfer) record(ctx context.Context, tx *calendar.Tx, b *models.Booking, h heir) error {
 	use := *b.Counted
-	use.BookingID = 0 // It is one more that they have open.
-	if use.Waits() {
-		use.Span = models.SpanOf(tx.Now, use.Length())
+	use.PersonID = h.ID
+	if err := tx.Apply(ctx, models.Edit{Uncount: b.Counted, Count: &use}); err != nil {
+		return err
 	}
-	limits := quota.Binding(h.quotas, h.ID, use.End)
-	for _, l := range limits {
-		account := quota.Account{Book: tx.Snapshot().Book(b.CommunityID), Person: h.ID, Now: tx.Now}
-		if l.Measure == models.CoresAtOnce || l.Measure == models.GPUsAtOnce || l.Measure == models.PoolAtOnce {
-			if b.Unscheduled() {
-				continue // That is judged when it starts.
-			}
-			account.Now = min(tx.Now, b.Start) // The part that has passed becomes theirs too.
-		}
-		if _, breaks := account.Check(l, use); breaks && l.Quota.Level != models.CommunityQuota {
-			return fmt.Sprintf("it would break the quota of %s (%s); an admin can raise that, or choose another member", h.Label(), l)
-		}
+	if err := tx.SaveOwner(ctx, b.ID, h.ID, t.withoutHeir[b.Shared().List], tx.Now); err != nil {
+		return err
 	}
-	approved := slices.ContainsFunc(b.Approvals, func(a models.Approval) bool { return a.Role == models.RoleAdmin })
-	if above, _ := quota.NeedsApproval(limits, quota.Size{Cost: use.Cost, CoreTime: use.CoreTimeIn(use.Span)}); above != nil && !approved && !by.Administers(b.CommunityID) && !h.Administers(b.CommunityID) {
-		return "a booking this large by " + h.Label() + " needs approval; ask an admin to hand it over"
-	}
-	return ""
+	return tx.Log(ctx, record.Event(tx, t.actor, b, "Handed over to "+h.Label(), "", models.Span{}))
 }

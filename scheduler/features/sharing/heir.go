@@ -1,0 +1,118 @@
+package sharing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
+)
+
+// heir is a member who is to be given bookings, with what binds them.
+type heir struct {
+	models.Actor
+	quotas []models.Quota
+	logins map[models.ID]string
+	// barred says, by contract, whether it is kept for other members.
+	barred map[models.ID]error
+}
+
+// memberNamed finds whom bookings are to go to. A community may be large, so that is done before the lock is taken.
+func (s *Service) memberNamed(ctx context.Context, community models.ID, name string) (models.ID, error) {
+	members, err := membersOf(ctx, s.store, community, s.calendar.Now())
+	if err != nil {
+		return 0, err
+	}
+	person, is := named(members, name)
+	if !is {
+		return 0, models.InvalidField("to", "choose a member of the booking's community")
+	}
+	return person.ID, nil
+}
+
+func heirOf(ctx context.Context, tx *calendar.Tx, community, person models.ID) (h heir, err error) {
+	if h.Actor, err = tx.Actor(ctx, person); err != nil {
+		return h, err
+	}
+	if h.logins, err = tx.LoginsOf(ctx, h.ID); err != nil {
+		return h, err
+	}
+	contracts, err := tx.ContractsOf(ctx, community)
+	if err != nil {
+		return h, err
+	}
+	h.barred = map[models.ID]error{}
+	for _, c := range contracts {
+		if h.barred[c.ID] = quote.MayUse(ctx, tx.Store, h.Actor, &c); h.barred[c.ID] != nil && !errors.Is(h.barred[c.ID], models.ErrForbidden) {
+			return h, h.barred[c.ID]
+		}
+	}
+	h.quotas, err = tx.QuotasOn(ctx, community, h.ID)
+	return h, err
+}
+
+// cannotRun keeps work from changing logins while it runs, and anyone's code from running as someone who did not ask for it.
+func (h heir) cannotRun(inv *models.Inventory, by models.Actor, b *models.Booking) string {
+	if len(b.Placeholders()) > 0 || b.State.Underway() && runsWork(b) {
+		return "its work is already at a site under its owner's login or keys; add " + h.Label() + " as a co-owner instead"
+	}
+	var sites []models.ID
+	if b.Queue != nil {
+		sites = append(sites, b.Queue.SiteID)
+	}
+	for _, held := range b.Current() {
+		if held.PoolID == 0 {
+			sites = append(sites, held.SiteID)
+		}
+	}
+	for _, id := range sites {
+		if site := inv.Site(id); site != nil && site.Driver.NeedsLogin() && h.logins[id] == "" {
+			return fmt.Sprintf("%s has no login at %s; ask its operator to set one, or choose another member", h.Label(), site.Name)
+		}
+	}
+	if by.ID != h.ID && runsOwnersCode(b) {
+		return "it would run someone else's script or parameters as " + h.Label() + "; offer it from its own page, where they can read those first"
+	}
+	return ""
+}
+
+func runsOwnersCode(b *models.Booking) bool {
+	return b.IsSession() && (b.Run.HasMembersCode() || len(b.Run.Parameters) > 0)
+}
+
+// cannotAfford checks what binds the member. What binds the community is not changed by a hand-over.
+func (h heir) cannotAfford(tx *calendar.Tx, by models.Actor, b *models.Booking) string {
+	if h.barred[b.ContractID] != nil {
+		return "its contract is kept for some members, and " + h.Label() + " is not one; an admin can add them"
+	}
+	if !h.At(max(b.End-1, tx.Now)).BelongsTo(b.CommunityID) {
+		return "the membership of " + h.Label() + " ends before the booking does; choose another member"
+	}
+	use := *b.Counted
+	use.BookingID = 0 // It is one more that they have open.
+	if use.Waits() {
+		use.Span = models.SpanOf(tx.Now, use.Length())
+	}
+	limits := quota.Binding(h.quotas, h.ID, use.End)
+	for _, l := range limits {
+		account := quota.Account{Book: tx.Snapshot().Book(b.CommunityID), Person: h.ID, Now: tx.Now}
+		if l.Measure == models.CoresAtOnce || l.Measure == models.GPUsAtOnce || l.Measure == models.PoolAtOnce {
+			if b.Unscheduled() {
+				continue // That is judged when it starts.
+			}
+			account.Now = min(tx.Now, b.Start) // The part that has passed becomes theirs too.
+		}
+		if _, breaks := account.Check(l, use); breaks && l.Quota.Level != models.CommunityQuota {
+			return fmt.Sprintf("it would break the quota of %s (%s); an admin can raise that, or choose another member", h.Label(), l)
+		}
+	}
+	approved := slices.ContainsFunc(b.Approvals, func(a models.Approval) bool { return a.Role == models.RoleAdmin })
+	if above, _ := quota.NeedsApproval(limits, quota.Size{Cost: use.Cost, CoreTime: use.CoreTimeIn(use.Span)}); above != nil && !approved && !by.Administers(b.CommunityID) && !h.Administers(b.CommunityID) {
+		return "a booking this large by " + h.Label() + " needs approval; ask an admin to hand it over"
+	}
+	return ""
+}
