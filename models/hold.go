@@ -79,7 +79,7 @@ type Change struct {
 	Edits   []Edit `gorm:"serializer:json"`
 	// Posted is how its entries in the ledger moved the balances.
 	Posted Balances `gorm:"serializer:json"`
-	// Reload says that the inventory changed, so that snapshots must be built anew.
+	// Reload says that the inventory changed, and must be read again.
 	Reload bool
 }
 

@@ -10,12 +10,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// maxAge is how long a snapshot is advanced before it is loaded anew, which is
-// how a long-lived process forgets the holds that have ended.
-const maxAge = models.Day
-
 // errMustLoad says that change rows alone cannot bring a snapshot up to date.
-var errMustLoad = errors.New("the calendar must be loaded anew")
+var errMustLoad = errors.New("more than changes must be read")
 
 // version is the calendar as of one change.
 type version struct {
@@ -27,7 +23,7 @@ type version struct {
 }
 
 // history links each version to the next, so that whoever still has an old one can tell what has changed since.
-// What nobody has is collected. A load begins a new chain.
+// What nobody has is collected. A load, or a change to the inventory, begins a new chain.
 type history struct {
 	edits []models.Edit
 	next  atomic.Pointer[history]
@@ -45,13 +41,13 @@ func (c *Calendar) current(ctx context.Context, latest int64) (*version, error) 
 // catchUp applies the committed changes that the cache lacks, at least up to the latest.
 func (c *Calendar) catchUp(ctx context.Context, st *store.Store, latest int64) (*version, error) {
 	v := c.cached.Load()
-	if c.usable(v) && v.number < latest {
+	if v != nil && v.number < latest {
 		// If the change is this process's own, it is about to be cached.
 		c.advancing.Lock()
 		v = c.cached.Load()
 		c.advancing.Unlock()
 	}
-	if !c.usable(v) {
+	if v == nil {
 		return nil, errMustLoad
 	}
 	if v.number >= latest {
@@ -97,40 +93,4 @@ func (c *Calendar) advance(from *version, change models.Change, snapshot *plan.S
 	from.history.next.Store(next.history)
 	c.cached.Store(next)
 	return next
-}
-
-func (c *Calendar) usable(v *version) bool { return v != nil && c.Now() < v.loadedAt.Add(maxAge) }
-
-// load reads the whole calendar, unless another caller has just done so.
-func (c *Calendar) load(ctx context.Context, latest int64) (*version, error) {
-	c.loading.Lock()
-	defer c.loading.Unlock()
-	if v, err := c.catchUp(ctx, c.store, latest); !errors.Is(err, errMustLoad) {
-		return v, err
-	}
-	v := &version{loadedAt: c.Now(), history: new(history)}
-	var stored rows
-	// Others wait for this load, so it outlives the caller that happened to begin it.
-	ctx = context.WithoutCancel(ctx)
-	err := c.store.View(ctx, func(st *store.Store) error {
-		stamp, err := st.Stamp(ctx)
-		if err != nil {
-			return err
-		}
-		v.number = stamp.Version
-		if v.balances, err = st.Balances(ctx); err != nil {
-			return err
-		}
-		stored, err = readRows(ctx, st, v.loadedAt)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	v.Snapshot = stored.snapshot()
-	c.advancing.Lock()
-	defer c.advancing.Unlock()
-	c.cached.Store(v)
-	c.terms.Store(nil) // The database may have been restored, with another count of them.
-	return v, nil
 }

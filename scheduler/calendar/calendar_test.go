@@ -54,7 +54,7 @@ func TestProcessesSeeEachOthersCommitsAndNothingElse(t *testing.T) {
 	}
 }
 
-func TestAProcessLoadsAnewAfterAnInventoryChangeOrAGap(t *testing.T) {
+func TestAProcessFollowsAnInventoryChangeAndLoadsAnewAfterAGap(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	other := calendar.New(w.Open(), w.Clock)
 	expectSeats(t, other, 10)

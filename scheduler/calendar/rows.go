@@ -8,27 +8,43 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// rows are all that a snapshot is built from.
-type rows struct {
+// inventoryRows are all that a change to the inventory can alter without an edit that says so.
+type inventoryRows struct {
 	inventory *models.Inventory
-	holds     []models.Hold
-	uses      []models.Use
-	cached    []models.Cached
-	stocked   []models.CopyOf
+	// A new version of an image may have the very bytes that hosts have of another, and a changed dataset makes its copies stale.
+	cached  []models.Cached
+	stocked []models.CopyOf
 }
 
-func readRows(ctx context.Context, st *store.Store, now models.Time) (r rows, err error) {
+func readInventory(ctx context.Context, st *store.Store) (r inventoryRows, err error) {
 	if r.inventory, err = st.Inventory(ctx); err != nil {
-		return r, err
-	}
-	// Quotas look back to the start of the year, and rates of spending a month.
-	if r.uses, err = st.UsesSince(ctx, min(models.PerYear.Around(now).Start, now.Add(-32*models.Day))); err != nil {
 		return r, err
 	}
 	if r.cached, err = st.CachedVersions(ctx); err != nil {
 		return r, err
 	}
-	if r.stocked, err = st.HeldDatasets(ctx); err != nil {
+	r.stocked, err = st.HeldDatasets(ctx)
+	return r, err
+}
+
+// under gives a snapshot's holds, after some edits, over this inventory.
+func (r inventoryRows) under(snapshot *plan.Snapshot, edits ...models.Edit) *plan.Snapshot {
+	return snapshot.WithInventory(r.inventory, edits...).WithCopies(r.cached, r.stocked)
+}
+
+// rows are all that a snapshot is built from.
+type rows struct {
+	inventoryRows
+	holds []models.Hold
+	uses  []models.Use
+}
+
+func readRows(ctx context.Context, st *store.Store, now models.Time) (r rows, err error) {
+	if r.inventoryRows, err = readInventory(ctx, st); err != nil {
+		return r, err
+	}
+	// Quotas look back to the start of the year, and rates of spending a month.
+	if r.uses, err = st.UsesSince(ctx, min(models.PerYear.Around(now).Start, now.Add(-32*models.Day))); err != nil {
 		return r, err
 	}
 	r.holds, err = st.OpenHolds(ctx, now)
@@ -36,5 +52,5 @@ func readRows(ctx context.Context, st *store.Store, now models.Time) (r rows, er
 }
 
 func (r rows) snapshot() *plan.Snapshot {
-	return plan.NewSnapshot(r.inventory, r.holds).Counting(r.uses).Apply(models.Edit{Cache: r.cached, Stock: r.stocked})
+	return plan.NewSnapshot(r.inventory, r.holds).Counting(r.uses).WithCopies(r.cached, r.stocked)
 }

@@ -23,7 +23,7 @@ type Tx struct {
 }
 
 // Snapshot is the calendar with this transaction's edits so far, and the
-// inventory as it was when the transaction began, or was last reloaded.
+// inventory as it was when the transaction began, or last called UseChangedInventory.
 func (tx *Tx) Snapshot() *plan.Snapshot { return tx.snapshot }
 
 // Apply stores an edit. A hold that is put without an ID is given one; a hold
@@ -79,17 +79,18 @@ func (tx *Tx) wakeData(ctx context.Context) error {
 	return nil
 }
 
-// InventoryChanged tells every process that sites, hosts or pools are different.
+// InventoryChanged tells every process to read the inventory again.
 func (tx *Tx) InventoryChanged() { tx.change.Reload = true }
 
-// Reload builds the snapshot anew, so that bookings can be placed on an inventory that the transaction has changed.
-// It reads the whole calendar under the lock, so it is for when some booking or closure must follow such a change.
-func (tx *Tx) Reload(ctx context.Context) error {
-	stored, err := readRows(ctx, tx.Store, tx.Now)
-	if err == nil {
-		tx.snapshot, tx.change.Reload = stored.snapshot(), true
+// UseChangedInventory has the snapshot follow what the transaction has done to the inventory, so that bookings can be placed on that.
+func (tx *Tx) UseChangedInventory(ctx context.Context) error {
+	stored, err := readInventory(ctx, tx.Store)
+	if err != nil {
+		return err
 	}
-	return err
+	tx.snapshot = stored.under(tx.snapshot)
+	tx.InventoryChanged()
+	return nil
 }
 
 // finish sends all that the transaction has gathered, with its change row.

@@ -188,7 +188,7 @@ func KeepWhole(ctx context.Context, tx *calendar.Tx) error {
 	if len(planned) == 0 {
 		return nil
 	}
-	if err := tx.Reload(ctx); err != nil {
+	if err := tx.UseChangedInventory(ctx); err != nil {
 		return err
 	}
 	for _, m := range planned {

@@ -47,7 +47,7 @@ func (e *Edit) moveMisfits(ctx context.Context) error {
 	if err != nil || len(misfits) == 0 {
 		return err
 	}
-	if err := e.Tx.Reload(ctx); err != nil {
+	if err := e.Tx.UseChangedInventory(ctx); err != nil {
 		return err
 	}
 	var left []models.Booking

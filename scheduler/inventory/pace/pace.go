@@ -68,7 +68,7 @@ func nearlyWorst(samples []int64) int64 {
 	return samples[len(samples)-1-len(samples)/10]
 }
 
-// near spares every process from loading the calendar anew for a change that the margin covers.
+// near spares every process from reading the inventory again for a change that the margin covers.
 func near[N ~int64](known, learned N) bool {
 	return known != 0 && 10*max(known-learned, learned-known) <= known
 }

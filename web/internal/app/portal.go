@@ -86,6 +86,7 @@ func (p *Portal) Serve(ctx context.Context, withWorkers bool) error {
 		}
 		p.loaded.Store(true)
 		if !withWorkers {
+			p.app.keepCalendarFresh(running)
 			return nil
 		}
 		return p.app.Work(running)

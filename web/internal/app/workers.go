@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -34,7 +35,16 @@ func (a *App) Work(ctx context.Context) error {
 	defer func() { _ = client.Close() }()
 	a.Log.Info("working", "worker", a.Settings.WorkerName)
 	defer a.Log.Info("the workers have stopped")
+	ctx, cancel := context.WithCancel(ctx)
+	var freshening sync.WaitGroup
+	defer freshening.Wait()
+	defer cancel()
+	freshening.Go(func() { a.keepCalendarFresh(ctx) })
 	return jobs.Work(ctx, client, a.Settings.WorkerName, a.Runner(), a.Log)
+}
+
+func (a *App) keepCalendarFresh(ctx context.Context) {
+	a.Calendar.KeepFresh(ctx, func(err error) { a.Log.WarnContext(ctx, "the calendar could not be brought up to date", "error", err) })
 }
 
 // Runner gives what runs this process's steps.

@@ -139,9 +139,9 @@ func keep(t *testing.T, a *app.App, members []models.Actor, holds []models.Hold)
 			t.Fatal(err)
 		}
 	}
-	if err := a.Calendar.Write(t.Context(), func(tx *calendar.Tx) error { tx.InventoryChanged(); return nil }); err != nil {
-		t.Fatal(err)
-	}
+	// A missing change row has every process load the calendar anew.
+	must.Do(a.Calendar.Write(t.Context(), func(tx *calendar.Tx) error { tx.InventoryChanged(); return nil }))
+	must.Do(a.Store.DeleteChangesBefore(t.Context(), models.Forever))
 }
 
 func keepOne(t *testing.T, tx *store.Store, owner models.Actor, contract models.Contract, h models.Hold) error {
