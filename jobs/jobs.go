@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -18,7 +20,8 @@ import (
 const (
 	taskStep    = "step"
 	sharedQueue = "steps"
-	concurrency = 16
+	// concurrency is how many tasks may be taking their steps at once. A task ends there, and its steps run on.
+	concurrency = 4
 	// pollInterval is how often the dispatcher looks at the database, and an idle worker at Redis.
 	pollInterval = 100 * time.Millisecond
 	// stopTimeout is how long running steps may go on when the worker stops.
@@ -28,8 +31,10 @@ const (
 
 // Steps is what a worker runs.
 type Steps interface {
+	// Due lists steps in the order in which they should be sent.
 	Due(ctx context.Context) ([]models.Step, error)
-	Run(ctx context.Context, step models.ID) error
+	// Take leases those of some steps that are still due, and gives what runs them.
+	Take(ctx context.Context, steps []models.ID) (run func() error, err error)
 }
 
 // Work dispatches and runs steps until the context ends. Any number of
@@ -39,7 +44,7 @@ func Work(ctx context.Context, client redis.UniversalClient, worker string, step
 }
 
 func work(ctx context.Context, client redis.UniversalClient, worker string, steps Steps, log *slog.Logger, grace time.Duration) error {
-	// Asynq's own cancelling does not wait for the task, which would leave its step leased and its commands running.
+	// Steps that are running when the worker stops have some time to finish.
 	running, cutOff := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutOff()
 	server := asynq.NewServerFromRedisClient(client, asynq.Config{
@@ -50,25 +55,52 @@ func work(ctx context.Context, client redis.UniversalClient, worker string, step
 		Logger:            asynqLog{log},
 		LogLevel:          asynq.WarnLevel,
 	})
+	// Steps outlive their task, so that no number of slow ones keeps the next task waiting.
+	var taken sync.WaitGroup
 	err := server.Start(asynq.HandlerFunc(func(_ context.Context, task *asynq.Task) error {
-		id, err := models.ParseID(string(task.Payload()))
-		if err == nil {
-			err = steps.Run(running, id)
-		}
 		// Retries are kept in the step's row. To Asynq every task succeeds, so it archives none.
+		run, err := take(running, steps, task)
 		if err != nil {
-			log.Warn("a step failed, and will be tried again", "step", id, "error", err)
+			log.Warn("steps could not be taken, and will be sent again", "error", err)
+			return nil
 		}
+		taken.Go(func() {
+			if err := run(); err != nil {
+				log.Warn("a step failed, and will be tried again", "error", err)
+			}
+		})
 		return nil
 	}))
 	if err != nil {
 		return fmt.Errorf("start the worker: %w", err)
 	}
-	d := dispatcher{client: asynq.NewClientFromRedisClient(client), steps: steps, log: log}
-	d.run(ctx)
+	newDispatcher(client, steps, log).run(ctx)
 	defer time.AfterFunc(grace, cutOff).Stop()
+	giveUp := time.After(grace + releaseTimeout)
 	server.Shutdown()
+	ended := make(chan struct{})
+	go func() {
+		taken.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-giveUp:
+	}
 	return nil
+}
+
+// take reads a task, which is the IDs of its steps with spaces between them.
+func take(ctx context.Context, steps Steps, task *asynq.Task) (run func() error, err error) {
+	var ids []models.ID
+	for field := range strings.FieldsSeq(string(task.Payload())) {
+		id, err := models.ParseID(field)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return steps.Take(ctx, ids)
 }
 
 // queueOf names the queue of the steps that only one worker can take.

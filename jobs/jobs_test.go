@@ -26,11 +26,14 @@ func (s *oneStep) Due(context.Context) ([]models.Step, error) {
 	return []models.Step{{ID: 1}}, nil
 }
 
-func (s *oneStep) Run(ctx context.Context, _ models.ID) error {
-	if !s.begun.Swap(true) {
-		s.run(ctx)
-	}
-	return nil
+func (s *oneStep) Take(ctx context.Context, _ []models.ID) (func() error, error) {
+	first := !s.begun.Swap(true)
+	return func() error {
+		if first {
+			s.run(ctx)
+		}
+		return nil
+	}, nil
 }
 
 func TestAWorkerThatStopsWaitsForItsSteps(t *testing.T) {

@@ -117,8 +117,8 @@ func (s *Store) CountUnsettled(ctx context.Context, c *models.Contract, span mod
 
 // AddOccupancy adds to a month's sum.
 func (s *Store) AddOccupancy(ctx context.Context, o models.Occupancy) error {
-	return s.with(ctx).Exec(`INSERT INTO occupancies VALUES (?, ?, ?, ?) ON CONFLICT (month, site_id, pool_id)
-		DO UPDATE SET unit_seconds = occupancies.unit_seconds + excluded.unit_seconds`, o.Month, int64(o.SiteID), int64(o.PoolID), o.UnitSeconds).Error
+	return s.write(ctx, `INSERT INTO occupancies VALUES (?, ?, ?, ?) ON CONFLICT (month, site_id, pool_id)
+		DO UPDATE SET unit_seconds = occupancies.unit_seconds + excluded.unit_seconds`, o.Month, int64(o.SiteID), int64(o.PoolID), o.UnitSeconds)
 }
 
 // Occupancies gives the sums from one month to another.

@@ -9,11 +9,13 @@ import (
 
 // SaveMaintenance creates or updates maintenance. Its holds are stored apart.
 func (s *Store) SaveMaintenance(ctx context.Context, m *models.Maintenance) error {
+	s.forgetSpans()
 	return s.with(ctx).Save(m).Error
 }
 
 // DeleteMaintenance removes maintenance whose holds have gone.
 func (s *Store) DeleteMaintenance(ctx context.Context, m *models.Maintenance) error {
+	s.forgetSpans()
 	return s.with(ctx).Delete(m).Error
 }
 
@@ -24,8 +26,14 @@ func (s *Store) Maintenance(ctx context.Context, id models.ID) (*models.Maintena
 
 // MaintenanceDuring gives what overlaps a span, whose end may be left open, soonest first.
 func (s *Store) MaintenanceDuring(ctx context.Context, span models.Span) ([]models.Maintenance, error) {
-	return all[models.Maintenance](s.with(ctx).
-		Where("ends_at > ? AND starts_at < ?", span.Start, cmp.Or(span.End, models.Forever)).Order("starts_at, id"))
+	span.End = cmp.Or(span.End, models.Forever)
+	read := func(span models.Span) ([]models.Maintenance, error) {
+		return all[models.Maintenance](s.with(ctx).Where("ends_at > ? AND starts_at < ?", span.Start, span.End).Order("starts_at, id"))
+	}
+	if s.locked() {
+		return s.tx.maintenance.get(span, read)
+	}
+	return read(span)
 }
 
 // WakeHeldUp makes the steps due of those of some bookings that may be waiting for maintenance to end.

@@ -9,6 +9,7 @@ import (
 
 // SaveOutage creates or updates an outage.
 func (s *Store) SaveOutage(ctx context.Context, o *models.Outage) error {
+	s.forgetSpans()
 	return s.with(ctx).Save(o).Error
 }
 
@@ -19,7 +20,13 @@ func (s *Store) Outage(ctx context.Context, id models.ID) (*models.Outage, error
 
 // OutagesDuring gives those that overlap a span and are not withdrawn, in the order in which they were recorded.
 func (s *Store) OutagesDuring(ctx context.Context, span models.Span) ([]models.Outage, error) {
-	return all[models.Outage](s.with(ctx).Where("ends_at > ? AND starts_at < ? AND NOT withdrawn", span.Start, span.End).Order("id + 0"))
+	read := func(span models.Span) ([]models.Outage, error) {
+		return all[models.Outage](s.with(ctx).Where("ends_at > ? AND starts_at < ? AND NOT withdrawn", span.Start, span.End).Order("id + 0"))
+	}
+	if s.locked() {
+		return s.tx.outages.get(span, read)
+	}
+	return read(span)
 }
 
 // Outages gives those of a site, or with 0 of all: those that last, and then the latest first. It leaves a search's words to the caller.

@@ -36,7 +36,7 @@ func newRowWriter(db *gorm.DB, model any, fixed ...string) (*rowWriter, error) {
 	}
 	w.updated = append(w.updated, parsed.Schema.PrioritizedPrimaryField)
 	w.insertSQL = fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", parsed.Table, strings.Join(columns, ", "), strings.Repeat(", ?", len(columns)-1))
-	w.updateSQL = fmt.Sprintf("UPDATE %s SET %s WHERE id = ?", parsed.Table, strings.Join(assignments, ", "))
+	w.updateSQL = fmt.Sprintf("UPDATE %s SET %s WHERE %s = ?", parsed.Table, strings.Join(assignments, ", "), parsed.Schema.PrioritizedPrimaryField.DBName)
 	return w, nil
 }
 

@@ -58,10 +58,16 @@ func (s *Store) DeleteStep(ctx context.Context, booking models.ID) error {
 	return s.write(ctx, "DELETE FROM steps WHERE booking_id = ?", booking)
 }
 
-// DueSteps gives the steps that a worker could take now, the longest due first.
-func (s *Store) DueSteps(ctx context.Context, worker string, now models.Time, limit int) ([]models.Step, error) {
-	return all[models.Step](s.with(ctx).
-		Where("due <= ? AND leased_until <= ? AND worker IN ('', ?)", now, now, worker).Order("due, id").Limit(limit))
+// DueSteps gives the steps that a worker could take now, and at most share of any one person's. People
+// take turns in the list, each with their longest due first. The duties count as one more person.
+func (s *Store) DueSteps(ctx context.Context, worker string, now models.Time, share int) ([]models.Step, error) {
+	const mostShares = 4
+	return all[models.Step](s.with(ctx).Raw(`SELECT steps.* FROM (
+			SELECT steps.id, steps.due, ROW_NUMBER() OVER (PARTITION BY owner_id ORDER BY steps.due, steps.id) AS turn
+			FROM steps LEFT JOIN bookings ON bookings.id = booking_id
+			WHERE due <= ? AND leased_until <= ? AND worker IN ('', ?)
+		) waiting JOIN steps ON steps.id = waiting.id
+		WHERE turn <= ? ORDER BY turn, waiting.due, waiting.id LIMIT ?`, now, now, worker, share, mostShares*share))
 }
 
 // StepOf finds a booking's.
@@ -79,42 +85,4 @@ func (s *Store) TroubledSteps(ctx context.Context, dueBefore models.Time, limit 
 	// With OR, SQLite would look up every step through the index on due, to find those that failed.
 	const troubled = "id IN (SELECT id FROM steps WHERE due < ? UNION ALL SELECT id FROM steps WHERE failures > 0)"
 	return all[models.Step](s.with(ctx).Where(troubled, dueBefore).Order("due, id").Limit(limit))
-}
-
-// LeaseStep takes a step that is due and that its last worker has released, or gives models.ErrNotFound.
-func (s *Store) LeaseStep(ctx context.Context, id models.ID, worker, lease string, during models.Span) (*models.Step, error) {
-	return s.leaseStep(ctx, id, worker, lease, during, "lease = ''")
-}
-
-// TakeOverStep is LeaseStep for a step whose lease has run out without being released.
-func (s *Store) TakeOverStep(ctx context.Context, id models.ID, worker, lease string, during models.Span) (*models.Step, error) {
-	return s.leaseStep(ctx, id, worker, lease, during, "lease <> ''")
-}
-
-func (s *Store) leaseStep(ctx context.Context, id models.ID, worker, lease string, during models.Span, condition string) (*models.Step, error) {
-	steps, err := all[models.Step](s.with(ctx).Raw(`UPDATE steps SET lease = ?, leased_until = ?
-		WHERE id = ? AND due <= ? AND leased_until <= ? AND worker IN ('', ?) AND `+condition+` RETURNING *`,
-		lease, during.End, id, during.Start, during.Start, worker))
-	if err != nil {
-		return nil, err
-	}
-	if len(steps) == 0 {
-		return nil, models.ErrNotFound
-	}
-	return &steps[0], nil
-}
-
-// RenewLease reports whether the lease is still the step's. If it is, nobody
-// else can take it until the time, nor before the transaction ends.
-func (s *Store) RenewLease(ctx context.Context, step *models.Step, until models.Time) (bool, error) {
-	result := s.with(ctx).Exec("UPDATE steps SET leased_until = ? WHERE id = ? AND lease = ?", until, step.ID, step.Lease)
-	return result.RowsAffected > 0, result.Error
-}
-
-// ReleaseStep records a leased step's result and next time. If the step was
-// woken while it ran, the time that the waking set stands.
-func (s *Store) ReleaseStep(ctx context.Context, step *models.Step) error {
-	return s.with(ctx).Exec(`UPDATE steps SET due = CASE WHEN serial = ? THEN ? ELSE due END, serial = serial + 1,
-		failures = ?, error = ?, lease = '', leased_until = 0 WHERE id = ? AND lease = ?`,
-		step.Serial, step.Due, step.Failures, step.Error, step.ID, step.Lease).Error
 }

@@ -33,8 +33,8 @@ type Store struct {
 	preamble string
 	// key is nil until UseKeyFile has been called.
 	key *key
-	// bookingRows and holdRows write the two tables that grow with every booking.
-	bookingRows, holdRows *rowWriter
+	// These write the tables that grow with every booking.
+	bookingRows, holdRows, verdictRows *rowWriter
 	// tx is nil outside a transaction that writes.
 	tx *transaction
 }
@@ -58,6 +58,9 @@ func (s *Store) open(ctx context.Context, dialector gorm.Dialector, upgrade func
 	pool.SetMaxIdleConns(maxConnections)
 	s.db = db
 	if s.bookingRows, err = newRowWriter(db, &models.Booking{}, "owner_id", "community_id", "contract_id"); err != nil {
+		return nil, err
+	}
+	if s.verdictRows, err = newRowWriter(db, &models.Verdict{}); err != nil {
 		return nil, err
 	}
 	if s.holdRows, err = newRowWriter(db, &models.Hold{}); err != nil {
@@ -102,7 +105,7 @@ func (s *Store) transact(db *gorm.DB, use func(tx *Store) error, options ...*sql
 				return err
 			}
 		}
-		return use(&Store{db: db, key: s.key, bookingRows: s.bookingRows, holdRows: s.holdRows})
+		return use(&Store{db: db, key: s.key, bookingRows: s.bookingRows, holdRows: s.holdRows, verdictRows: s.verdictRows})
 	}, options...)
 }
 

@@ -25,6 +25,9 @@ type transaction struct {
 	// posted is how the ledger's new entries move the balances, and unsent is what of that the contracts' rows lack.
 	posted, unsent models.Balances
 	changedTerms   bool
+	// outages and maintenance are what it has read of those.
+	outages     during[models.Outage]
+	maintenance during[models.Maintenance]
 	// numbers is nil until the calendar's row has been locked.
 	numbers *numbers
 }

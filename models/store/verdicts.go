@@ -14,9 +14,9 @@ func (s *Store) SaveDelivery(ctx context.Context, b *models.Booking) error {
 
 // SaveVerdict stores a verdict in place of the last, if there was one, and keeps its month's attainment true.
 func (s *Store) SaveVerdict(ctx context.Context, v, last *models.Verdict) error {
-	write, change := s.with(ctx).Create, models.Attainment{Judged: 1, Owed: v.Owed, Lost: v.Lost}
+	write, change := s.verdictRows.insert, models.Attainment{Judged: 1, Owed: v.Owed, Lost: v.Lost}
 	if last != nil {
-		write, change = s.with(ctx).Save, models.Attainment{Owed: v.Owed - last.Owed, Lost: v.Lost - last.Lost}
+		write, change = s.verdictRows.update, models.Attainment{Owed: v.Owed - last.Owed, Lost: v.Lost - last.Lost}
 		if last.Breached {
 			change.Breached--
 		}
@@ -24,13 +24,13 @@ func (s *Store) SaveVerdict(ctx context.Context, v, last *models.Verdict) error 
 	if v.Breached {
 		change.Breached++
 	}
-	if err := write(v).Error; err != nil {
+	if err := write(ctx, s, v); err != nil {
 		return err
 	}
-	return s.with(ctx).Exec(`INSERT INTO attainments VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (contract_id, month) DO UPDATE SET
+	return s.write(ctx, `INSERT INTO attainments VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (contract_id, month) DO UPDATE SET
 		judged = attainments.judged + excluded.judged, breached = attainments.breached + excluded.breached,
 		owed = attainments.owed + excluded.owed, lost = attainments.lost + excluded.lost`,
-		v.ContractID, v.Month, change.Judged, change.Breached, change.Owed, change.Lost).Error
+		v.ContractID, v.Month, change.Judged, change.Breached, change.Owed, change.Lost)
 }
 
 // Verdict finds a booking's.

@@ -22,7 +22,19 @@ type Evidence struct {
 }
 
 // LoadEvidence finds the outages and maintenance that lay over a booking.
-func LoadEvidence(ctx context.Context, st *store.Store, inv *models.Inventory, b *models.Booking, now models.Time) (e Evidence, err error) {
+func LoadEvidence(ctx context.Context, st *store.Store, inv *models.Inventory, b *models.Booking, now models.Time) (Evidence, error) {
+	if b.StartedAt == 0 {
+		return evidenceAfter(ctx, st, inv, b, now, nil)
+	}
+	last, err := st.Verdict(ctx, b.ID)
+	if err != nil && !errors.Is(err, models.ErrNotFound) {
+		return Evidence{}, err
+	}
+	return evidenceAfter(ctx, st, inv, b, now, last)
+}
+
+// evidenceAfter is LoadEvidence for one whose last verdict is known, or known to be none.
+func evidenceAfter(ctx context.Context, st *store.Store, inv *models.Inventory, b *models.Booking, now models.Time, last *models.Verdict) (e Evidence, err error) {
 	e = Evidence{booking: b, inventory: inv, now: now}
 	if b.StartedAt == 0 {
 		return e, nil
@@ -30,13 +42,13 @@ func LoadEvidence(ctx context.Context, st *store.Store, inv *models.Inventory, b
 	if e.outages, err = st.OutagesDuring(ctx, b.Span); err != nil {
 		return e, err
 	}
-	if e.last, err = st.Verdict(ctx, b.ID); errors.Is(err, models.ErrNotFound) {
+	if last == nil {
 		e.maintenance, err = strandings(ctx, st, inv, b)
-	} else if err == nil {
-		// Past maintenance cannot change, but the size of a pool can, so the first finding stands.
-		e.maintenance = slices.DeleteFunc(slices.Clone(e.last.Losses), func(l models.Loss) bool { return l.Cause != models.LostToMaintenance })
+		return e, err
 	}
-	return e, err
+	// Past maintenance cannot change, but the size of a pool can, so the first finding stands.
+	e.last, e.maintenance = last, slices.DeleteFunc(slices.Clone(last.Losses), func(l models.Loss) bool { return l.Cause != models.LostToMaintenance })
+	return e, nil
 }
 
 func strandings(ctx context.Context, st *store.Store, inv *models.Inventory, b *models.Booking) ([]models.Loss, error) {

@@ -34,6 +34,11 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 	return tellDependants(ctx, tx, by, b)
 }
 
+// MovesAlone reports whether a move leaves all other bookings as they are, so that those read before it are still true.
+func MovesAlone(b *models.Booking, move lifecycle.Move) bool {
+	return move.To.Underway() || move.To.Final() && !b.Followed && !b.Dependent
+}
+
 // moveAlone is Move without what follows for the booking's dependants.
 func moveAlone(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, move lifecycle.Move) error {
 	if !lifecycle.Allows(b.State, move.To) {

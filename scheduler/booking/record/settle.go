@@ -26,7 +26,7 @@ func settle(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		}
 	}
 	if guarantee.Judges(b) {
-		evidence, err := LoadEvidence(ctx, tx.Store, tx.Snapshot().Inventory, b, tx.Now)
+		evidence, err := evidenceAfter(ctx, tx.Store, tx.Snapshot().Inventory, b, tx.Now, nil)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package datasets_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -171,6 +172,7 @@ func (w *world) runUntil(after models.Seconds) {
 	w.Helper()
 	for end := w.zero.Add(after); ; {
 		steps := must.Get(w.Store.DueSteps(w.Context(), "", end, 100))
+		slices.SortFunc(steps, func(a, b models.Step) int { return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.ID, b.ID)) })
 		i := slices.IndexFunc(steps, func(s models.Step) bool { return s.BookingID != 0 || s.Duty == models.DutyData })
 		if i < 0 {
 			w.setClock(end)

@@ -23,10 +23,13 @@ func (v *visit) saveProcesses(ctx context.Context, tx *store.Store, changed []mo
 }
 
 // noteTakeOver explains, in a booking's history, the delay that follows when one of Berth's own workers dies in a step.
-func (r *Runner) noteTakeOver(ctx context.Context, tx *store.Store, step *models.Step) error {
-	if step.BookingID == 0 {
-		return nil
+func (r *Runner) noteTakeOver(ctx context.Context, tx *store.Store, steps []models.Step) error {
+	var bookings []models.ID
+	for _, step := range steps {
+		if step.BookingID != 0 {
+			bookings = append(bookings, step.BookingID)
+		}
 	}
 	const what = "The worker of Berth's that was attending to it died or stalled, and another has taken over"
-	return tx.LogForEach(ctx, []models.ID{step.BookingID}, models.NewEvent(r.Calendar.Now(), models.System(), what))
+	return tx.LogForEach(ctx, bookings, models.NewEvent(r.Calendar.Now(), models.System(), what))
 }

@@ -55,15 +55,8 @@ func (v *visit) saveReady(ctx context.Context) error {
 	if launched, ready := storedTimes(v.booking); v.booking.State != models.Starting || slices.Equal(v.ready, ready) && slices.Equal(v.launched, launched) {
 		return nil
 	}
-	return v.Calendar.Write(ctx, func(tx *calendar.Tx) error {
-		if err := v.lease.renew(ctx, tx.Store); err != nil {
-			return err
-		}
-		current, err := tx.BookingWithHolds(ctx, v.booking.ID)
-		if err != nil {
-			return err
-		}
-		v.stampReady(current)
-		return tx.SaveDelivery(ctx, current)
-	})
+	return v.await(ctx, &change{regardless: true, record: func(tx *calendar.Tx, b *models.Booking) error {
+		v.stampReady(b)
+		return tx.SaveDelivery(ctx, b)
+	}})
 }

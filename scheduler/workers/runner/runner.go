@@ -8,7 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// maxDue bounds one look at what is due.
-	maxDue     = 2000
+	// dueShare bounds how many of one person's steps one look at what is due gives.
+	dueShare   = 500
 	maxBackOff = 5 * models.Minute
 )
 
@@ -49,65 +49,114 @@ type Runner struct {
 	SiteDuties map[models.Duty]SiteDuty
 	// Began, if set, is told how long after its time each step was taken.
 	Began func(step *models.Step, late time.Duration)
+	// Pause, if set, lets a simulation choose the order of steps that run side by side. It is called with
+	// a booking whenever its visit is about to go on, and with zero before changes are gathered for a transaction.
+	Pause func(booking models.ID)
+
+	keeper   keeper
+	changes  batcher[*change]
+	releases batcher[*result]
+	// gates has one for each set of sites that bookings are at.
+	gates sync.Map
 }
 
-// Due lists the steps that this worker could take now, the longest due first.
+// Due lists the steps that this worker could take now. People take turns in it, each with their longest due first.
 func (r *Runner) Due(ctx context.Context) ([]models.Step, error) {
-	return r.Store.DueSteps(ctx, r.Worker, r.Calendar.Now(), maxDue)
+	return r.Store.DueSteps(ctx, r.Worker, r.Calendar.Now(), dueShare)
 }
 
-// Run takes a step if it is due and nobody else has it, and otherwise does
-// nothing. If the step fails, it is recorded to be tried again later.
-func (r *Runner) Run(ctx context.Context, id models.ID) error {
-	l, err := r.lease(ctx, id)
-	if errors.Is(err, models.ErrNotFound) {
-		return nil
-	}
+// Run takes some steps, and runs them. See Take.
+func (r *Runner) Run(ctx context.Context, ids ...models.ID) error {
+	run, err := r.Take(ctx, ids)
 	if err != nil {
 		return err
 	}
-	// A duty that has never run is due at zero.
-	if r.Began != nil && l.step.Due > 0 {
-		r.Began(l.step, r.Clock.Since(l.step.Due.UTC()))
+	return run()
+}
+
+// Take leases those of some steps that are due and that nobody else has, and reads their bookings. The function that
+// it gives runs them side by side, and must be called at once. A step that fails is recorded to be tried again later.
+func (r *Runner) Take(ctx context.Context, ids []models.ID) (run func() error, err error) {
+	leases, err := r.lease(ctx, ids)
+	if err != nil {
+		return nil, err
 	}
-	leased, stop := l.keep(ctx)
-	next, err := r.attend(leased, l)
-	stop()
-	if errors.Is(err, errStale) || errors.Is(context.Cause(leased), errStale) {
+	bookings, seen := r.readTogether(ctx, leases)
+	return func() error {
+		var running sync.WaitGroup
+		failures := make([]error, len(leases))
+		for i, l := range leases {
+			v := &visit{Runner: r, lease: l, booking: bookings[l.step.BookingID], view: seen}
+			running.Go(func() { failures[i] = r.runStep(ctx, v) })
+		}
+		running.Wait()
+		return errors.Join(failures...)
+	}, nil
+}
+
+// readTogether gives nothing if it fails. Each visit then reads for itself, so a row that cannot be read fails only its own step.
+func (r *Runner) readTogether(ctx context.Context, leases []*lease) (map[models.ID]*models.Booking, *view) {
+	var ids []models.ID
+	for _, l := range leases {
+		if l.step.BookingID != 0 {
+			ids = append(ids, l.step.BookingID)
+		}
+	}
+	if ids == nil {
+		return nil, nil
+	}
+	bookings, err := r.Store.BookingsWithHolds(ctx, ids)
+	if err != nil {
+		return nil, nil
+	}
+	seen, _ := r.look(ctx)
+	return bookings, seen
+}
+
+// runStep runs one leased step, and releases it. A duty uses only the visit's lease.
+func (r *Runner) runStep(ctx context.Context, v *visit) error {
+	step := *v.lease.step
+	// A duty that has never run is due at zero.
+	if r.Began != nil && step.Due > 0 {
+		r.Began(v.lease.step, r.Clock.Since(step.Due.UTC()))
+	}
+	leased, stop := v.lease.keep(ctx)
+	defer stop()
+	next := models.Forever
+	err := recovered(func() (err error) {
+		if step.BookingID != 0 {
+			next, err = v.run(leased)
+		} else {
+			next, err = r.doDuty(leased, &step)
+		}
+		return err
+	})
+	if errors.Is(err, errStale) || errors.Is(context.Cause(leased), errStale) || v.removedStep {
 		return nil
 	}
-	step := *l.step
 	step.Due, step.Failures, step.Error = next, 0, ""
 	switch now := r.Calendar.Now(); {
 	case ctx.Err() != nil:
 		step.Due, err = now, nil // The worker is stopping, which is no fault of the step's.
 	case err != nil:
-		step.Failures, step.Error = l.step.Failures+1, models.Storable(err.Error())
+		step.Failures, step.Error = v.lease.step.Failures+1, models.Storable(err.Error())
 		step.Due = min(now.Add(backOff(step.Failures)), next)
 		err = fmt.Errorf("%s: %w", purpose(&step), err)
 	}
-	return errors.Join(err, l.release(context.WithoutCancel(ctx), &step))
+	return errors.Join(err, r.release(ctx, v.person, step))
 }
 
-// attend gives the step's next time. With an error, that is the latest that a retry may be.
-func (r *Runner) attend(ctx context.Context, l *lease) (next models.Time, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			next, err = models.Forever, fmt.Errorf("a fault in Berth: %v\n%s", fault, debug.Stack())
-		}
-	}()
-	if l.step.BookingID != 0 {
-		return (&visit{Runner: r, lease: l}).run(ctx)
-	}
-	if duty := r.SiteDuties[l.step.Duty]; duty != nil {
-		if next, err = duty(ctx, l.step.SiteID); err != nil && next <= r.Calendar.Now() {
+// doDuty gives the step's next time. With an error, that is the latest that a retry may be.
+func (r *Runner) doDuty(ctx context.Context, step *models.Step) (next models.Time, err error) {
+	if duty := r.SiteDuties[step.Duty]; duty != nil {
+		if next, err = duty(ctx, step.SiteID); err != nil && next <= r.Calendar.Now() {
 			next = models.Forever
 		}
 		return next, err
 	}
-	duty, known := r.Duties[l.step.Duty]
+	duty, known := r.Duties[step.Duty]
 	if !known {
-		return models.Forever, fmt.Errorf("this worker has no duty %q; upgrade it", l.step.Duty)
+		return models.Forever, fmt.Errorf("this worker has no duty %q; upgrade it", step.Duty)
 	}
 	err = duty.Run(ctx)
 	return r.Calendar.Now().Add(duty.Every), err
@@ -126,3 +175,9 @@ func purpose(step *models.Step) string {
 
 // backOff doubles from one second.
 func backOff(failures int) models.Seconds { return min(1<<min(failures-1, 16), maxBackOff) }
+
+func (r *Runner) pause(booking models.ID) {
+	if r.Pause != nil {
+		r.Pause(booking)
+	}
+}

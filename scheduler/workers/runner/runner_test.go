@@ -221,7 +221,9 @@ func TestAWriteUnderAStaleLeaseIsRefused(t *testing.T) {
 	b := w.book(0, 3600, "south")
 	step := w.stepOf(b)
 	// Stands for a worker that stalls past its lease, which another then takes.
-	w.site.duringStart = func() { must.Get(w.Store.TakeOverStep(w.Context(), step.ID, "", "another", models.SpanOf(b.End, 10))) }
+	w.site.duringStart = func() {
+		must.Get(w.Store.TakeOverSteps(w.Context(), []models.ID{step.ID}, "", "another", models.SpanOf(b.End, 10)))
+	}
 	must.OK(w, w.runner.Run(w.Context(), step.ID))
 	w.expect(b, models.Starting, 1)
 	if lease := w.stepOf(b).Lease; lease != "another" {
@@ -232,7 +234,7 @@ func TestAWriteUnderAStaleLeaseIsRefused(t *testing.T) {
 func TestAKilledWorkersStepIsTakenOnceItsLeaseRunsOut(t *testing.T) {
 	w := newWorld(t)
 	b := w.book(0, 3600, "south")
-	must.Get(w.Store.LeaseStep(w.Context(), w.stepOf(b).ID, "", "killed", models.SpanOf(b.Start, 4)))
+	must.Get(w.Store.LeaseSteps(w.Context(), []models.ID{w.stepOf(b).ID}, "", "killed", models.SpanOf(b.Start, 4)))
 	w.runUntil(3)
 	w.expect(b, models.Confirmed, 0)
 	w.runUntil(4)

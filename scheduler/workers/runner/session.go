@@ -38,7 +38,7 @@ func (v *visit) makeKeys(ctx context.Context) (*models.SessionKeys, error) {
 		return nil, err
 	}
 	return &keys, v.Store.Transaction(ctx, func(tx *store.Store) error {
-		if err := v.lease.renew(ctx, tx); err != nil {
+		if err := v.lease.hold(ctx, tx); err != nil {
 			return err
 		}
 		return tx.AddSessionKeys(ctx, keys)

@@ -69,15 +69,11 @@ func (v *visit) stillHeld(ctx context.Context, part int) (held bool, err error) 
 	if b.State != models.Starting || v.launched[part] != 0 || !slices.ContainsFunc(b.Current(), later) {
 		return true, nil
 	}
-	var current *models.Booking
-	err = v.Calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
-		current, err = tx.BookingWithHolds(ctx, b.ID)
-		return err
-	})
-	if err != nil || current.Sequence == b.Sequence {
+	nothing := &change{record: func(*calendar.Tx, *models.Booking) error { return nil }}
+	if err := v.await(ctx, nothing); err != nil || nothing.current.Sequence == b.Sequence {
 		return err == nil, err
 	}
-	v.booking, v.hostsAreClear = current, false
+	v.booking, v.hostsAreClear = nothing.current, false
 	return false, nil
 }
 
@@ -155,7 +151,7 @@ func keep[T any](ctx context.Context, v *visit, seen []T,
 		return err
 	}
 	return v.Store.Transaction(ctx, func(tx *store.Store) error {
-		if err := v.lease.renew(ctx, tx); err != nil {
+		if err := v.lease.hold(ctx, tx); err != nil {
 			return err
 		}
 		return save(tx, ctx, seen)

@@ -3,7 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
-	"reflect"
+	"fmt"
 	"slices"
 	"time"
 
@@ -20,7 +20,14 @@ type visit struct {
 	*Runner
 	lease   *lease
 	booking *models.Booking
+	// view is the calendar for the next round, if one came with the booking.
+	view *view
+	// gate is that of the booking's sites, at which it waits in the turn of person, its owner.
+	gate   *gate
+	person models.ID
 	surroundings
+	// removedStep says that it has made the booking final, which leaves no step to release.
+	removedStep bool
 	// acted is the last situation in which it acted on the sites.
 	acted situation
 	// siteError is the first in the present state. It is not the end of a visit: time moves a booking on even while a site is silent.
@@ -34,10 +41,17 @@ type visit struct {
 	launched, ready []models.Time
 }
 
+// run gives the step's next time. With an error, that is the latest that a retry may be.
 func (v *visit) run(ctx context.Context) (next models.Time, err error) {
-	if v.booking, err = v.Store.BookingWithHolds(ctx, v.lease.step.BookingID); err != nil {
-		return models.Forever, err
+	if v.booking == nil {
+		if v.booking, err = v.Store.BookingWithHolds(ctx, v.lease.step.BookingID); err != nil {
+			return models.Forever, err
+		}
 	}
+	v.gate, v.person = v.gateOf(v.booking), v.booking.OwnerID
+	v.gate.enter(v.person)
+	defer v.gate.leave(v.person)
+	v.pause(v.booking.ID)
 	next, err = v.loop(ctx)
 	if err = errors.Join(err, v.siteError); err != nil {
 		// No back-off may make the end late.
@@ -46,6 +60,30 @@ func (v *visit) run(ctx context.Context) (next models.Time, err error) {
 		}
 	}
 	return next, err
+}
+
+// gateOf is the same for all bookings at the same sites, so that a slow site keeps only its own waiting.
+func (r *Runner) gateOf(b *models.Booking) *gate {
+	var sites []models.ID
+	for _, h := range b.Holds {
+		if h.PoolID == 0 {
+			sites = append(sites, h.SiteID)
+		}
+	}
+	for _, p := range b.Placeholders() {
+		sites = append(sites, p.SiteID)
+	}
+	slices.Sort(sites)
+	g, _ := r.gates.LoadOrStore(fmt.Sprint(slices.Compact(sites)), newGate())
+	return g.(*gate)
+}
+
+// aside lets another visit be busy with the sites while this one only waits.
+func (v *visit) aside(wait func()) {
+	v.gate.leave(v.person)
+	wait()
+	v.gate.enter(v.person)
+	v.pause(v.booking.ID)
 }
 
 // situation is what must change before a visit acts on the sites again.
@@ -68,31 +106,61 @@ func (v *visit) loop(ctx context.Context) (models.Time, error) {
 		if !hurry || v.Hurry == 0 || v.siteError != nil || v.Clock.Since(began) > maxHurry {
 			return next, v.saveReady(ctx)
 		}
-		select {
-		case <-ctx.Done():
+		if goOn := v.sleep(ctx, v.Hurry); !goOn {
 			return next, nil
-		case <-v.Clock.After(v.Hurry):
 		}
 		// It may have been cancelled meanwhile.
-		if v.booking, err = v.reread(ctx); err != nil {
+		if err := v.reread(ctx); err != nil {
 			return 0, err
 		}
 	}
 	return models.Forever, nil
 }
 
-func (v *visit) reread(ctx context.Context) (*models.Booking, error) {
+// sleep reports whether the time passed before the context ended.
+func (v *visit) sleep(ctx context.Context, d time.Duration) (passed bool) {
+	v.aside(func() {
+		select {
+		case <-ctx.Done():
+		case <-v.Clock.After(d):
+			passed = true
+		}
+	})
+	return passed
+}
+
+func (v *visit) reread(ctx context.Context) error {
 	current, err := v.Store.BookingWithHolds(ctx, v.booking.ID)
 	if err != nil {
-		return v.booking, err
+		return err
 	}
-	v.hostsAreClear = v.hostsAreClear && current.Sequence == v.booking.Sequence
-	return current, nil
+	v.hostsAreClear = v.hostsAreClear && sameRevision(current, v.booking)
+	v.booking = current
+	return nil
+}
+
+// takeView gives the calendar for one round.
+func (v *visit) takeView(ctx context.Context) (*view, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	shared := v.view
+	v.view = nil
+	switch {
+	case shared == nil:
+	case v.Clock.Since(shared.takenAt) <= freshFor:
+		return shared, nil
+	default:
+		if err := v.reread(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return v.look(ctx)
 }
 
 // round observes, and does one thing. If there is nothing to do, it says until when, and whether somebody is waiting.
 func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err error) {
-	snapshot, err := v.Calendar.Snapshot(ctx)
+	snapshot, err := v.takeView(ctx)
 	if err != nil {
 		return 0, false, err
 	}
@@ -130,8 +198,8 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 	return decision.Next, v.session != nil && now.starts > 0, nil
 }
 
-func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle.Facts, err error) {
-	b := v.booking
+func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err error) {
+	b, snapshot := v.booking, seen.Snapshot
 	f = lifecycle.Facts{Failures: v.lease.step.Failures, Error: v.lease.step.Error, StopFailed: v.acted.stops > 0 && v.siteError != nil, Stopped: v.stopped}
 	if err := v.readSurroundings(ctx, snapshot.Inventory); err != nil {
 		return f, err
@@ -156,7 +224,7 @@ func (v *visit) facts(ctx context.Context, snapshot *plan.Snapshot) (f lifecycle
 		}
 	}
 	if b.State == models.Confirmed || b.State == models.Starting || f.Moving != nil {
-		f.Blocked, err = v.blocked(ctx, f.Now)
+		f.Blocked, err = v.blocked(ctx, seen, f.Now)
 		f.Unstaged, f.Unsecured = unstaged(snapshot, b), v.unsecured(snapshot.Inventory)
 		f.Unsupplied = unsupplied(snapshot, b)
 		f.Blocked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Blocked, f.Unstaged, f.Unsupplied, f.Unsecured))))
@@ -193,47 +261,26 @@ func unsupplied(snapshot *plan.Snapshot, b *models.Booking) (parts []int) {
 }
 
 // blocked finds the parts whose hold has not begun, or on whose hosts a booking that should have left is still there.
-func (v *visit) blocked(ctx context.Context, now models.Time) (parts []int, err error) {
+func (v *visit) blocked(ctx context.Context, seen *view, now models.Time) (parts []int, err error) {
 	if v.hostsAreClear {
 		return nil, nil
 	}
-	lingering, err := v.Store.LingeringHolds(ctx, max(now, v.booking.Start))
 	for _, h := range v.booking.Current() {
-		inTheWay := func(last models.Hold) bool { return last.End <= h.Start && last.Hosts.Shared(h.Hosts) > 0 }
-		if h.PoolID == 0 && !slices.Contains(parts, h.Part) && (now < h.Start || slices.ContainsFunc(lingering, inTheWay)) {
+		if h.PoolID != 0 || slices.Contains(parts, h.Part) {
+			continue
+		}
+		if now < h.Start {
+			parts = append(parts, h.Part)
+			continue
+		}
+		occupied, err := seen.occupiedAt(ctx, v.Store, h.Start, max(now, v.booking.Start))
+		if err != nil {
+			return nil, err
+		}
+		if occupied.Shared(h.Hosts) > 0 {
 			parts = append(parts, h.Part)
 		}
 	}
-	v.hostsAreClear = parts == nil && err == nil
-	return parts, err
-}
-
-func (v *visit) move(ctx context.Context, move lifecycle.Move) error {
-	return v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error { return record.Move(ctx, tx, models.System(), b, move) })
-}
-
-// write makes a change if the booking is still as it was when that was decided.
-// Either way the visit goes on with the booking as it now is.
-func (v *visit) write(ctx context.Context, change func(*calendar.Tx, *models.Booking) error) error {
-	var current *models.Booking
-	err := v.Calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
-		if err := v.lease.renew(ctx, tx.Store); err != nil {
-			return err
-		}
-		if current, err = tx.BookingWithHolds(ctx, v.booking.ID); err != nil {
-			return err
-		}
-		// Re-seating changes the holds, and not the sequence.
-		if current.Sequence != v.booking.Sequence || !reflect.DeepEqual(current.Holds, v.booking.Holds) {
-			v.hostsAreClear = false
-			return nil
-		}
-		v.stampReady(current)
-		return change(tx, current)
-	})
-	if err == nil {
-		v.hostsAreClear = v.hostsAreClear && current.Moved == nil
-		v.booking, v.siteError = current, nil
-	}
-	return err
+	v.hostsAreClear = parts == nil
+	return parts, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
+	"github.com/berth-portal/berth/scheduler/workers/runner"
 )
 
 // The ways in which a step reaches a worker. One that fails counts as refused.
@@ -24,12 +25,20 @@ const (
 	slow   = "while others go on"
 	frozen = "to a worker that freezes past its lease"
 	killed = "to a worker that is killed"
+	// together counts the transactions in which a worker recorded the changes of several bookings.
+	together = "with others, in one transaction"
 )
 
-var deliveries = []string{onTime, late, twice, slow, frozen, killed}
+var deliveries = []string{onTime, late, twice, slow, frozen, killed, together}
 
 // maxRounds bounds how often steps may wake each other within one second.
 const maxRounds = 60
+
+// maxTogether is below what a worker lets through to one site, so that the seed alone orders the steps of a task.
+const maxTogether = 12
+
+// recording is the call at which a worker is about to record the changes that are waiting.
+const recording = "recording"
 
 // maxWrites bounds how often one step may take the calendar's lock, so that one that spins fails its run and does not hang it.
 const maxWrites = 2000
@@ -75,24 +84,40 @@ func (w *world) await(name string, inStep bool) {
 	}
 }
 
-// deliver runs a step to its end, or to its worker's.
-func (w *world) deliver(p *process, step models.Step, how string) {
+// deliver runs a task to its end, or to its worker's.
+func (w *world) deliver(p *process, how string, steps ...models.Step) {
 	outer := w.waiting
 	w.waiting, w.depth, w.writes = nil, w.depth+1, 0
-	w.say("step", how+":", string(step.Duty), cmp.Or(step.BookingID, step.SiteID))
+	var ids []models.ID
+	for _, step := range steps {
+		w.say("step", how+":", string(step.Duty), cmp.Or(step.BookingID, step.SiteID))
+		ids = append(ids, step.ID)
+	}
+	worker := p.runner
+	if len(steps) > 1 {
+		worker = w.inTurns(worker)
+	}
 	var err error
-	go func() { err = p.runner.Run(p.ctx, step.ID) }()
-	for synctest.Wait(); len(w.waiting) > 0; synctest.Wait() {
-		slices.SortFunc(w.waiting, func(a, b *call) int { return cmp.Compare(a.name, b.name) })
-		i := w.IntN(len(w.waiting))
-		c := w.waiting[i]
-		if w.waiting = slices.Delete(w.waiting, i, i+1); c.inStep || w.depth == 1 && !w.healed && w.chance(10) {
-			how = w.interrupt(p, step, c)
+	go func() { err = worker.Run(p.ctx, ids...) }()
+	for last, others := "", 0; ; {
+		if synctest.Wait(); len(w.waiting) == 0 {
+			break
 		}
-		c.goOn <- how != killed
+		if last == recording && how != killed && len(w.waiting) > others+1 {
+			w.count(together, nil)
+		}
+		c := w.nextCall()
+		if how != killed && (c.inStep || w.depth == 1 && !w.healed && w.chance(10)) {
+			if how = w.interrupt(p, pick(w, steps...), c); how == killed {
+				must.Do(w.restart(p))
+			}
+		}
+		// A dead worker's recording goes on, to find its database closed and let its visits end.
+		last, others = c.name, len(w.waiting)
+		c.goOn <- how != killed || c.name == recording
 	}
 	if w.waiting, w.depth = outer, w.depth-1; how == killed {
-		must.Do(w.restart(p))
+		err = nil
 	}
 	if w.count(how, err); err != nil {
 		w.say("  failed:", err)
@@ -101,6 +126,32 @@ func (w *world) deliver(p *process, step models.Step, how string) {
 		}
 	}
 	w.readLog()
+}
+
+// inTurns gives a worker whose steps go on one at a time, in the seed's order.
+func (w *world) inTurns(r *runner.Runner) *runner.Runner {
+	return &runner.Runner{
+		Store: r.Store, Calendar: r.Calendar, Clock: r.Clock, Worker: r.Worker, Drivers: r.Drivers,
+		Pause: func(booking models.ID) {
+			if booking == 0 {
+				w.await(recording, false)
+			} else {
+				w.await("booking "+booking.String(), false)
+			}
+		},
+	}
+}
+
+// nextCall mostly leaves recording until last, so that changes gather for it.
+func (w *world) nextCall() *call {
+	slices.SortStableFunc(w.waiting, func(a, b *call) int { return cmp.Compare(a.name, b.name) })
+	i := w.IntN(len(w.waiting))
+	if w.waiting[i].name == recording && w.chance(80) {
+		i = (i + 1) % len(w.waiting)
+	}
+	c := w.waiting[i]
+	w.waiting = slices.Delete(w.waiting, i, i+1)
+	return c
 }
 
 // interrupt is what happens while a site takes its time over an answer.
@@ -160,18 +211,33 @@ func (w *world) deliverDue(worker func() *process) {
 			w.broken("steps keep waking each other: %+v", due)
 		}
 		w.Shuffle(len(due), func(i, j int) { due[i], due[j] = due[j], due[i] })
+		var task []models.Step
 		for _, step := range due {
 			cameRound := step.Duty != "" && w.lastRun[step.ID] == step.Serial
 			if putOff[step.ID] = w.rough() && (w.chance(10) || cameRound && w.chance(60)); putOff[step.ID] || w.failure != "" {
 				continue
 			}
 			w.lastRun[step.ID], w.taken = step.Serial+1, append(w.taken[max(0, len(w.taken)-20):], step)
-			w.deliver(worker(), step, map[bool]string{true: onTime, false: late}[step.Due == w.now])
+			if step.BookingID != 0 && len(task) < maxTogether && w.chance(80) {
+				task = append(task, step)
+				continue
+			}
+			w.deliver(worker(), w.punctuality(step), step)
 			if w.chance(3) {
-				w.deliver(worker(), pick(w, w.taken...), twice)
+				w.deliver(worker(), twice, pick(w, w.taken...))
 			}
 		}
+		if task != nil && w.failure == "" {
+			w.deliver(worker(), w.punctuality(task[0]), task...)
+		}
 	}
+}
+
+func (w *world) punctuality(step models.Step) string {
+	if step.Due == w.now {
+		return onTime
+	}
+	return late
 }
 
 func (w *world) rough() bool { return !w.fair && !w.healed }
@@ -193,10 +259,10 @@ func (w *world) nextStep(dutiesToo bool) (next models.Time) {
 	return next
 }
 
-// sleep is long enough for bookings to be missed whole, and for every cache to be too old.
-func (w *world) sleep(*process) error {
+// sleep is long enough for bookings to be missed whole, and for every cache to be too old. One process then loads its own anew.
+func (w *world) sleep(p *process) error {
 	w.now = w.now.Add(pick(w, w.minutes(5, 30), w.minutes(5, 30), models.Day-w.minutes(0, 60), models.Day+models.Minute))
-	return nil
+	return p.Calendar.Freshen(p.ctx)
 }
 
 func (w *world) restart(p *process) error {
