@@ -84,6 +84,39 @@ linters:
             - {pkg: net, desc: pure packages have no network}
             - {pkg: os, desc: pure packages are handed their readers}
             - {pkg: github.com/jonboulle/clockwork, desc: pure packages have no clock}
+        quote:
+          files: ["${base-path}/scheduler/booking/quote/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/berth-portal/berth/models$, github.com/berth-portal/berth/scheduler/pure, github.com/berth-portal/berth/scheduler/formats]
+          deny:
+            - {pkg: github.com/berth-portal/berth, desc: "quote decides on the view that it is handed, and writes nothing"}
+        calendar:
+          files: ["${base-path}/scheduler/calendar/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/berth-portal/berth/scheduler/pure]
+          deny:
+            - {pkg: github.com/berth-portal/berth/scheduler, desc: the calendar knows nothing of what is being decided}
+        record:
+          files: ["${base-path}/scheduler/booking/record/**", "!$test"]
+          deny:
+            - {pkg: github.com/berth-portal/berth/scheduler/booking$, desc: the commands are above what records them}
+        booking:
+          files: ["${base-path}/scheduler/booking/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/berth-portal/berth/scheduler/inventory/pace]
+          deny:
+            - {pkg: github.com/berth-portal/berth/scheduler/features, desc: features are built on bookings}
+            - {pkg: github.com/berth-portal/berth/scheduler/inventory, desc: bookings see the inventory only in the snapshot}
+            - {pkg: github.com/berth-portal/berth/scheduler/workers, desc: workers are above bookings}
+        duties:
+          files: ["${base-path}/scheduler/{workers,inventory}/**", "!$test", "!**/surveytest/*"]
+          deny:
+            - {pkg: github.com/berth-portal/berth/scheduler/booking$, desc: "duties use booking/record, not a person's commands"}
+        nouns:
+          files: ["${base-path}/scheduler/{inventory,features}/**", "!$test"]
+          deny:
+            - {pkg: github.com/berth-portal/berth/scheduler/workers, desc: workers are above the services}
+            - {pkg: github.com/berth-portal/berth/scheduler/inventory/federation, desc: the federation file is above the nouns in it}
         services:
           files: ["${base-path}/scheduler/**", "!$test"]
           list-mode: lax

@@ -8,3 +8,6 @@ type Receipt struct {
 	// Answer is what the sender was told, sealed. It is empty until that is known, and again once it is old.
 	Answer string
 }
+
+// RequestKey is an idempotency key, with a digest of the request that it came with.
+type RequestKey struct{ Text, Digest string }

@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,9 +58,17 @@ func (s *Store) BookingWithHolds(ctx context.Context, id models.ID) (*models.Boo
 	return b, cmp.Or(err, s.fillInTexts(ctx, b), s.fillInParticipants(ctx, *b))
 }
 
-// BookingByKey finds the booking that a person made with an idempotency key.
-func (s *Store) BookingByKey(ctx context.Context, owner models.ID, key string) (*models.Booking, error) {
-	return one[models.Booking](s.with(ctx).Where("owner_id = ? AND idempotency_key = ? AND idempotency_key <> ''", owner, key))
+// BookingByKey finds the booking that a person made with an idempotency key, if there is one, and the digest of that request.
+func (s *Store) BookingByKey(ctx context.Context, owner models.ID, key string) (_ models.ID, digest string, _ error) {
+	return s.madeWithKey(ctx, "bookings", owner, key)
+}
+
+func (s *Store) madeWithKey(ctx context.Context, table string, owner models.ID, key string) (id models.ID, digest string, _ error) {
+	err := s.with(ctx).Raw("SELECT id, request_digest FROM "+table+" WHERE owner_id = ? AND idempotency_key = ? AND idempotency_key <> ''", owner, key).Row().Scan(&id, &digest)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, "", nil
+	}
+	return id, digest, err
 }
 
 // MovableBookings gives the flexible bookings that could still start earlier, oldest first.

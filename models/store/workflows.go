@@ -70,9 +70,9 @@ func (s *Store) Workflow(ctx context.Context, id models.ID) (*models.Workflow, e
 	return one[models.Workflow](s.with(ctx).Where("id = ?", id))
 }
 
-// WorkflowByKey finds the workflow that a person made with an idempotency key.
-func (s *Store) WorkflowByKey(ctx context.Context, owner models.ID, key string) (*models.Workflow, error) {
-	return one[models.Workflow](s.with(ctx).Where("owner_id = ? AND idempotency_key = ? AND idempotency_key <> ''", owner, key))
+// WorkflowByKey is BookingByKey for workflows.
+func (s *Store) WorkflowByKey(ctx context.Context, owner models.ID, key string) (_ models.ID, digest string, _ error) {
+	return s.madeWithKey(ctx, "workflows", owner, key)
 }
 
 // Workflows lists those of some communities, or with nil of all, from the latest before an ID. It counts their bookings by state.

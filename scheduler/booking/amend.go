@@ -2,86 +2,54 @@ package booking
 
 import (
 	"context"
-	"errors"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// Amend renames, moves, extends, shortens or freezes a booking: all that is
-// asked, or nothing.
-func (s *Service) Amend(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (_ *models.Booking, err error) {
-	defer s.CountRefusal("change", &err)
-	if a.Reach.Several() {
-		return s.amendSeries(ctx, actor, id, a)
-	}
-	var r *quote.Change
-	err = s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
-		if r, err = newChange(ctx, tx.Store, tx.Snapshot(), tx.Now, actor, id, a); err != nil {
-			return err
+// Amend renames, moves, extends, shortens or freezes a booking: all that is asked, or nothing.
+// For a series it answers with the booking that was named, and every occurrence that was reached.
+func (s *Service) Amend(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (*models.Booking, error) {
+	offer, err := calendar.Ask(ctx, s.calendar, func(ctx context.Context, view *calendar.View) (*models.Offer, error) {
+		plan, err := decideAmendment(ctx, view, actor, id, a)
+		if err != nil {
+			return nil, err
 		}
-		return record.Amend(ctx, r, tx, actor, a)
+		return &plan.Offer, s.calendar.Commit(ctx, func(tx *calendar.Tx) error { return record.Changes(ctx, tx, view, plan) })
 	})
-	if errors.Is(err, quote.ErrNoRoom) {
-		return nil, r.Refusal()
+	s.CountRefusal("change", err)
+	b, err := s.GetAfter(ctx, actor, id, err)
+	if err != nil {
+		return nil, err
 	}
-	return s.GetAfter(ctx, actor, id, err)
+	b.Occurrences = offer.Occurrences
+	return b, nil
 }
 
 // Preview gives the time and the price that Amend would, or the same refusal.
 func (s *Service) Preview(ctx context.Context, actor models.Actor, id models.ID, a models.Amendment) (*models.Offer, error) {
-	if a.Reach.Several() {
-		c, err := newSeriesChange(ctx, s.store, s.calendar.Now(), actor, id, a)
+	return calendar.Ask(ctx, s.calendar, func(ctx context.Context, view *calendar.View) (*models.Offer, error) {
+		plan, err := decideAmendment(ctx, view, actor, id, a)
 		if err != nil {
 			return nil, err
 		}
-		return s.previewSeries(ctx, c)
-	}
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r, err := newChange(ctx, s.store, snapshot, s.calendar.Now(), actor, id, a)
-	if err != nil {
-		return nil, err
-	}
-	offer, _, err := r.Plan(r.Wanted)
-	if errors.Is(err, quote.ErrNoRoom) {
-		err = r.Refusal()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &offer, nil
+		return &plan.Offer, nil
+	})
 }
 
-func newChange(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, actor models.Actor, id models.ID, a models.Amendment) (*quote.Change, error) {
-	b, err := Changeable(ctx, st, actor, id)
-	if err != nil {
-		return nil, err
-	}
-	r := &quote.Change{Booking: b, Snapshot: snapshot.Apply(models.Edit{Uncount: b.Counted}), Now: now}
-	if r.Wanted, err = quote.WantedSpan(b, a, now); err != nil {
-		return nil, err
-	}
-	quote.FillInSeating(snapshot.Inventory, b)
-	if r.Order, err = quote.Reorder(ctx, st, b); err != nil {
-		return nil, err
-	}
-	if b.WorkflowID != 0 {
-		workflow, err := st.Workflow(ctx, b.WorkflowID)
+func decideAmendment(ctx context.Context, view *calendar.View, actor models.Actor, id models.ID, a models.Amendment) (*quote.Plan, error) {
+	if a.Reach.Several() {
+		b, series, err := Reached(ctx, view.Store, actor, id, a.Reach)
 		if err != nil {
 			return nil, err
 		}
-		r.Deadline = workflow.Window.End
+		return quote.DecideSeriesChange(ctx, view, actor, b, series, a)
 	}
-	r.Order.Asker, r.Order.MaxCost = actor, a.MaxCost
-	if r.Wanted.Start != b.Start || r.Wanted.End > b.End {
-		err = quote.MayUse(ctx, st, actor, r.Order.PayerAt(now))
+	b, err := Changeable(ctx, view.Store, actor, id)
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	return quote.DecideChange(ctx, view, actor, b, a)
 }

@@ -83,7 +83,7 @@ func (s *Service) Decline(ctx context.Context, actor models.Actor, id models.ID,
 
 // decide gives an answer for a booking and, where it is its workflow that needs approval, for all of that.
 func (s *Service) decide(ctx context.Context, actor models.Actor, id models.ID, answer func(*calendar.Tx, *models.Booking) error) (*models.Booking, error) {
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	err := s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		b, err := Visible(ctx, tx.Store, actor, id)
 		switch {
 		case err != nil:

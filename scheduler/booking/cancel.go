@@ -40,7 +40,7 @@ func (s *Service) Cancel(ctx context.Context, actor models.Actor, id models.ID) 
 // CancelSeries is Cancel for all the occurrences that a reach takes in. It answers with the one that was named.
 func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, error) {
 	var cancellation models.Cancellation
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	err := s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		asked, err := toCancel(ctx, tx.Store, actor, id, reach)
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/guarantee"
 )
 
+// DefaultPage is how many a list gives, unless told.
 const DefaultPage = 50
 
 // Get reads a booking. One that the actor may not see is not found.
@@ -135,33 +136,14 @@ func (s *Service) WhyHere(ctx context.Context, actor models.Actor, id models.ID)
 	if err != nil || b.State.Final() || b.State == models.Ending || b.Unscheduled() {
 		return nil, err
 	}
-	snapshot, err := s.calendar.Snapshot(ctx)
+	view, err := s.calendar.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	o, err := quote.Reorder(ctx, s.store, b)
-	if err != nil {
-		return nil, err
-	}
-	_ = o.SettleApplication(snapshot.Inventory) // A template that has changed since does not make the placement wrong.
-	g := quote.NewGate(snapshot, s.calendar.Now(), o)
-	without := snapshot.Apply(models.Edit{Drop: b.Holds})
-	var placements []models.Placement
-	for i, part := range b.Parts {
-		placement := without.WhyHere(part, o.SessionLength(), quote.HoldsOfPart(b, i), g.Open)
-		placement.Seating, placement.Jointly = b.Seating[i], b.Queue != nil && b.Queue.Allocated != nil
-		if anywhere := part; part.Site == "" || part.SplitOf > 0 {
-			anywhere.Site, placement.Policy = "", o.PolicyFor(part)
-			placement.Sites = without.Standings(part, o.SessionLength(), quote.HoldsOfPart(b, i), g.Now, g.DataTerms(), func(site *models.Site) string {
-				_, why := g.ClosedTo(anywhere, site)
-				return why
-			})
-		}
-		placements = append(placements, placement)
-	}
-	return placements, nil
+	return quote.WhyHere(ctx, view, b)
 }
 
+// Visible reads a booking with its holds. One that the actor may not see is not found.
 func Visible(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
@@ -173,6 +155,7 @@ func Visible(ctx context.Context, st *store.Store, actor models.Actor, id models
 	return b, err
 }
 
+// Changeable is Visible for a booking that the actor must be allowed to change.
 func Changeable(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
 	b, err := Visible(ctx, st, actor, id)
 	if err == nil && !b.ChangeableBy(actor) {

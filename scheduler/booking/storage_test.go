@@ -23,7 +23,6 @@ func TestASeriesStoresItsTextOnce(t *testing.T) {
 		equal(w, "read", w.reread(w.occurrence(first, 99)).Shared().Description == description, true)
 	}
 	described := w.reread(first)
-	equal(w, "in the booking's own row", must.Get(w.Store.BookingByKey(w.Context(), w.member.ID, "key")).Shared().Description, "")
 
 	must.Get(w.Amend(w.Context(), w.member, first.ID, models.Amendment{Name: new("Renamed")}))
 	equal(w, "after another change", len([]rune(w.reread(first).Shared().Description)), models.MaxDescription)

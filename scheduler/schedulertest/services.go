@@ -46,7 +46,7 @@ func (w *World) Workflows() *workflows.Service {
 }
 
 // Waitlist gives that service.
-func (w *World) Waitlist() *waitlist.Service { return waitlist.New(w.Store, w.Calendar, w.Bookings()) }
+func (w *World) Waitlist() *waitlist.Service { return waitlist.New(w.Store, w.Calendar) }
 
 // Sharing gives that service.
 func (w *World) Sharing() *sharing.Service { return sharing.New(w.Store, w.Calendar, w.Bookings()) }

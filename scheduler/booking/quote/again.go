@@ -2,19 +2,20 @@ package quote
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // Anew places a booking as if it were new, or gives errNoRoom.
-func Anew(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking) (offer models.Offer, edit models.Edit, err error) {
+func Anew(ctx context.Context, view View, b *models.Booking) (offer models.Offer, edit models.Edit, err error) {
 	if !relocatable(b) {
 		return offer, edit, ErrNoRoom
 	}
-	o, err := Reorder(ctx, st, b)
+	snapshot, now := view.Snapshot(), view.Now()
+	o, err := reorder(ctx, view, b)
 	if err != nil {
 		return offer, edit, err
 	}
@@ -24,7 +25,7 @@ func Anew(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now mod
 			return offer, edit, nil
 		}
 	}
-	return PlaceInWindow(snapshot, now, b, o, anyStart)
+	return placeInWindow(snapshot, now, b, o, anyStart)
 }
 
 // relocatable leaves out queued work, which takes what comes, and a job, which cannot be given other nodes.
@@ -32,12 +33,12 @@ func relocatable(b *models.Booking) bool {
 	return (b.State == models.Confirmed || b.State == models.Pending) && b.Queue == nil && len(b.Placeholders()) == 0
 }
 
-// Starts bound a search further than its order does.
-type Starts struct{ First, Last models.Time }
+// starts bound a search further than its order does.
+type starts struct{ first, last models.Time }
 
-var anyStart = Starts{Last: models.Forever}
+var anyStart = starts{last: models.Forever}
 
-func PlaceInWindow(snapshot *plan.Snapshot, now models.Time, b *models.Booking, o Order, within Starts) (models.Offer, models.Edit, error) {
+func placeInWindow(snapshot *plan.Snapshot, now models.Time, b *models.Booking, o Order, within starts) (models.Offer, models.Edit, error) {
 	if !relocatable(b) || b.Timing != models.Flexible || b.Frozen {
 		return models.Offer{}, models.Edit{}, ErrNoRoom
 	}
@@ -46,14 +47,14 @@ func PlaceInWindow(snapshot *plan.Snapshot, now models.Time, b *models.Booking, 
 }
 
 // placeAgain gives the edit that moves a booking to the earliest offer for an order, or errNoRoom.
-func placeAgain(snapshot *plan.Snapshot, now models.Time, b *models.Booking, o Order, within Starts) (offer models.Offer, edit models.Edit, _ error) {
+func placeAgain(snapshot *plan.Snapshot, now models.Time, b *models.Booking, o Order, within starts) (offer models.Offer, edit models.Edit, _ error) {
 	o.movedByBerth, o.repriced, o.MaxCost = true, true, new(b.Cost)
-	q, err := NewQuoter(snapshot.Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), now, o)
+	q, err := newQuoter(snapshot.Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), now, o)
 	if err != nil {
 		return offer, edit, ErrNoRoom // The inventory or the rules have changed since it was booked.
 	}
-	first, last := q.Starts()
-	if offer, edit, err = q.Place(max(first, within.First), min(last, within.Last)); err != nil || !asGoodAs(b, &offer, snapshot.Inventory) {
+	first, last := q.starts()
+	if offer, edit, err = q.place(max(first, within.first), min(last, within.last)); err != nil || !asGoodAs(b, &offer, snapshot.Inventory) {
 		return offer, edit, ErrNoRoom
 	}
 	edit.Drop = slices.Concat(b.Holds, edit.Drop)
@@ -68,23 +69,35 @@ func asGoodAs(b *models.Booking, offer *models.Offer, inv *models.Inventory) boo
 
 // Earlier places a booking that Berth may move at an earlier start, from some time on, under the
 // same rules as any other change, or gives errNoRoom.
-func Earlier(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking, from models.Time) (offer models.Offer, edit models.Edit, err error) {
+func Earlier(ctx context.Context, view View, b *models.Booking, from models.Time) (offer models.Offer, edit models.Edit, err error) {
 	if b.State != models.Confirmed || b.Timing != models.Flexible || b.Frozen {
 		return offer, edit, ErrNoRoom
 	}
-	o, err := Reorder(ctx, st, b)
+	o, err := reorder(ctx, view, b)
 	if err != nil {
 		return offer, edit, err
 	}
 	o.Window, o.movedByBerth = models.Span{Start: max(b.Window.Start, from), End: b.End - 1}, true
-	q, err := NewQuoter(snapshot.Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), now, o)
+	q, err := newQuoter(view.Snapshot().Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), view.Now(), o)
 	if err != nil {
 		return offer, edit, ErrNoRoom // The inventory or the rules have changed since; it keeps what it has.
 	}
-	q.Demand = q.Demand.Like(b.Holds)
-	if offer, edit, err = q.Place(q.Starts()); err == nil && Awaited(offer.Approvals) != "" {
+	q.demand = q.demand.Like(b.Holds)
+	if offer, edit, err = q.place(q.starts()); err == nil && Awaited(offer.Approvals) != "" {
 		err = ErrNoRoom // An instrument's operator approved the time that it has.
 	}
 	edit.Drop = slices.Concat(b.Holds, edit.Drop)
 	return offer, edit, err
+}
+
+// CanPlaceAnew reports whether Anew would find room, once what depends on the booking had made way.
+func CanPlaceAnew(ctx context.Context, view View, b *models.Booking) (bool, error) {
+	_, _, err := Anew(ctx, view, b)
+	if errors.Is(err, ErrNoRoom) {
+		_, err = PlanDelays(ctx, view, b)
+	}
+	if errors.Is(err, ErrNoRoom) {
+		return false, nil
+	}
+	return err == nil, err
 }

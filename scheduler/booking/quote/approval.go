@@ -23,8 +23,8 @@ const (
 func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.Limit) {
 	offer.Approvals = nil
 	need := func(a models.Approval, stillCovers func(*models.Booking) bool) {
-		if a.CanGive(g.Asker) && !g.stillAwaits(a.Scope) {
-			a.GivenBy = g.Asker.Label()
+		if a.CanGive(g.asker) && !g.stillAwaits(a.Scope) {
+			a.GivenBy = g.asker.Label()
 		} else if b := g.changing; b != nil && stillCovers(b) {
 			i := slices.IndexFunc(b.Approvals, func(had models.Approval) bool { return had.Scope == a.Scope })
 			if i < 0 {
@@ -44,7 +44,7 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 		}
 		need(approval, noLarger)
 	}
-	for _, pool := range g.HeldPools {
+	for _, pool := range g.pools {
 		if pool.Rules.NeedsApproval {
 			need(models.Approval{
 				Scope: models.Scope{Role: models.RoleSiteOperator, SiteID: pool.SiteID},
@@ -52,10 +52,10 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 			}, func(b *models.Booking) bool { return b.Start <= offer.Start && offer.End <= b.End })
 		}
 	}
-	if b := g.changing; b != nil && b.State == models.Confirmed && Awaited(offer.Approvals) != "" && pricing.CancelFee(b, g.Now) > 0 {
+	if b := g.changing; b != nil && b.State == models.Confirmed && Awaited(offer.Approvals) != "" && pricing.CancelFee(b, g.now) > 0 {
 		// A pending booking is cancelled for nothing, which would be a way round the fee.
 		o.add(models.Shortage{
-			What: "time for approval", Needed: b.Prices.Steering.CancelWithin.String(), Free: models.Seconds(max(b.Start-g.Now, 0)).String(),
+			What: "time for approval", Needed: b.Prices.Steering.CancelWithin.String(), Free: models.Seconds(max(b.Start-g.now, 0)).String(),
 			Limit: "this change needs approval from " + Awaited(offer.Approvals) + ", and the booking is too near its start to wait for that",
 		}, models.Forever)
 	}
@@ -63,11 +63,11 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 	if g.Queued && g.changing == nil {
 		return // It waits for approval before it waits for room.
 	}
-	if left := models.Seconds(offer.Start-g.Now) - lead; Awaited(offer.Approvals) != "" && left < leastTimeToApprove {
+	if left := models.Seconds(offer.Start-g.now) - lead; Awaited(offer.Approvals) != "" && left < leastTimeToApprove {
 		o.add(models.Shortage{
 			What: "time for approval", Needed: leastTimeToApprove.String(), Free: max(left, 0).String(),
 			Limit: "it needs approval from " + Awaited(offer.Approvals) + " before it begins; once it has, only they can extend it",
-		}, g.Now.Add(lead+timeToApprove))
+		}, g.now.Add(lead+timeToApprove))
 	}
 }
 
@@ -78,21 +78,22 @@ func (g gate) adminsApproval(offer *models.Offer, limits []models.Limit) (_ mode
 			return g.changing.Approvals[i], true
 		}
 	}
-	above, _ := quota.NeedsApproval(limits, *cmp.Or(g.Workflow, new(quota.SizeOf(offer))))
+	above, _ := quota.NeedsApproval(limits, *cmp.Or(g.workflow, new(quota.SizeOf(offer))))
 	if above == nil {
 		return models.Approval{}, false
 	}
 	approval := models.Approval{
-		Scope: models.Scope{Role: models.RoleAdmin, CommunityID: g.BookedFor.ID},
-		From:  "an admin of " + g.BookedFor.Name, Why: fmt.Sprintf("it is above %s %s", above.Amount(above.Most), above.What()),
+		Scope: models.Scope{Role: models.RoleAdmin, CommunityID: g.community.ID},
+		From:  "an admin of " + g.community.Name, Why: fmt.Sprintf("it is above %s %s", above.Amount(above.Most), above.What()),
 	}
-	if g.Workflow != nil {
+	if g.workflow != nil {
 		approval.OfWorkflow = true
-		approval.Why = fmt.Sprintf("its workflow, at %s credits in all, is above %s %s", g.Workflow.Cost, above.Amount(above.Most), above.What())
+		approval.Why = fmt.Sprintf("its workflow, at %s credits in all, is above %s %s", g.workflow.Cost, above.Amount(above.Most), above.What())
 	}
 	return approval, true
 }
 
+// AwaitedForWorkflow reports whether an approval is that of a whole workflow, and is still missing.
 func AwaitedForWorkflow(a models.Approval) bool { return a.OfWorkflow && a.GivenBy == "" }
 
 // stillAwaits reports whether the booking that is being changed waits for an approval.
@@ -103,7 +104,7 @@ func (g gate) stillAwaits(scope models.Scope) bool {
 // lead is how long before its start an offer's hosts begin to get ready.
 func (g gate) lead(offer *models.Offer) (lead models.Seconds) {
 	for _, seating := range offer.Seating {
-		site := g.Snapshot.Inventory.SiteNamed(seating.Part.Site)
+		site := g.snapshot.Inventory.SiteNamed(seating.Part.Site)
 		lead = max(lead, site.Boot()+g.startup(site))
 	}
 	return lead
@@ -114,8 +115,8 @@ func Awaited(approvals []models.Approval) string {
 	return strings.Join(models.Awaited(approvals), " and ")
 }
 
-// Await makes a booking that has not begun pending or confirmed, as an offer's approvals require.
-func (g gate) Await(b *models.Booking, offer *models.Offer) {
+// await makes a booking that has not begun pending or confirmed, as an offer's approvals require.
+func (g gate) await(b *models.Booking, offer *models.Offer) {
 	b.Approvals = offer.Approvals
 	if b.State.Underway() {
 		return
@@ -124,8 +125,8 @@ func (g gate) Await(b *models.Booking, offer *models.Offer) {
 		b.State, b.DecideBy = models.Confirmed, 0
 		return
 	}
-	_, within := quota.NeedsApproval(g.Limits(offer.End), quota.SizeOf(offer))
-	if b.State, b.DecideBy = models.Pending, cmp.Or(b.DecideBy, g.Now.Add(within)); !g.Queued {
+	_, within := quota.NeedsApproval(g.limits(offer.End), quota.SizeOf(offer))
+	if b.State, b.DecideBy = models.Pending, cmp.Or(b.DecideBy, g.now.Add(within)); !g.Queued {
 		b.DecideBy = min(b.DecideBy, offer.Start.Add(-g.lead(offer)))
 	}
 }

@@ -27,16 +27,16 @@ func checkDatasets(invalid *models.Invalid, field string, names []string) {
 
 // admitDatasets refuses those that the community does not know of, or may not read.
 func (g gate) admitDatasets(invalid *models.Invalid) {
-	inv := g.Snapshot.Inventory
+	inv := g.snapshot.Inventory
 	for i, part := range g.Parts {
 		for _, name := range part.Datasets {
 			switch dataset, field := inv.DatasetNamed(name), fmt.Sprintf("parts[%d].datasets", i); {
 			case dataset == nil:
-				invalid.Add(field, "there is no dataset %.80q; %s", name, datasetsOf(inv, g.BookedFor.Name))
-			case !dataset.OpenTo(g.BookedFor.Name) && dataset.Owner != "":
-				invalid.Add(field, "%s may not read %s; ask an admin of %s, which owns it", g.BookedFor.Name, name, dataset.Owner)
-			case !dataset.OpenTo(g.BookedFor.Name):
-				invalid.Add(field, "%s may not read %s; ask an operator", g.BookedFor.Name, name)
+				invalid.Add(field, "there is no dataset %.80q; %s", name, datasetsOf(inv, g.community.Name))
+			case !dataset.OpenTo(g.community.Name) && dataset.Owner != "":
+				invalid.Add(field, "%s may not read %s; ask an admin of %s, which owns it", g.community.Name, name, dataset.Owner)
+			case !dataset.OpenTo(g.community.Name):
+				invalid.Add(field, "%s may not read %s; ask an operator", g.community.Name, name)
 			}
 		}
 	}
@@ -57,20 +57,20 @@ func datasetsOf(inv *models.Inventory, community string) string {
 
 // outOfReach says why a part's datasets keep it from a site, if they do.
 func (g gate) outOfReach(part models.Part, site *models.Site) string {
-	inv, space := g.Snapshot.Inventory, site.Settings.Data.Space
+	inv, space := g.snapshot.Inventory, site.Settings.Data.Space
 	for _, name := range part.Datasets {
 		dataset := inv.DatasetNamed(name)
 		switch {
 		case dataset == nil:
 		case dataset.Rules.Forbids(site.Name):
 			return fmt.Sprintf("%s may not be read at %s; choose another site", name, site.Name)
-		case g.PaidBy.Data.Forbids(site.Name):
-			return fmt.Sprintf("%s forbids reading datasets at %s; choose another site or contract", g.PaidBy.Name, site.Name)
+		case g.contract.Data.Forbids(site.Name):
+			return fmt.Sprintf("%s forbids reading datasets at %s; choose another site or contract", g.contract.Name, site.Name)
 		case dataset.ReplicaAt(site.Name) != nil:
 		case !site.Stages():
 			return fmt.Sprintf("%s has no replica of %s, and no command to fetch one; %s", site.Name, name, whereIs(dataset))
-		case plan.Routes(inv, dataset, site, g.BookedFor.Name) == nil:
-			return fmt.Sprintf("no link that %s may use joins %s to a replica of %s; %s", g.BookedFor.Name, site.Name, name, whereIs(dataset))
+		case plan.Routes(inv, dataset, site, g.community.Name) == nil:
+			return fmt.Sprintf("no link that %s may use joins %s to a replica of %s; %s", g.community.Name, site.Name, name, whereIs(dataset))
 		case dataset.Size > space:
 			return fmt.Sprintf("%s has %s for staged copies, which is too little for this part's; %s", site.Name, site.Settings.Data.Space.Rounded(), whereIs(dataset))
 		default:
@@ -88,8 +88,8 @@ func whereIs(dataset *models.Dataset) string {
 	return fmt.Sprintf("%s is at %.300s", dataset.Name, strings.Join(sites, ", "))
 }
 
-func (g gate) DataTerms() plan.DataTerms {
-	return plan.DataTerms{Community: g.BookedFor.Name, Erase: g.PaidBy.Data.Erase, Leeway: g.putOff}
+func (g gate) dataTerms() plan.DataTerms {
+	return plan.DataTerms{Community: g.community.Name, Erase: g.contract.Data.Erase, Leeway: g.putOff}
 }
 
-func Reads(part models.Part) bool { return len(part.Datasets) > 0 }
+func reads(part models.Part) bool { return len(part.Datasets) > 0 }

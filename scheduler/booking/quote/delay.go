@@ -3,29 +3,26 @@ package quote
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
-	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// delay is a later start for a booking, so that one on which it depends can move.
-type delay struct {
+// Delay is a later start for a booking, so that one on which it depends can move.
+type Delay struct {
 	id    models.ID
-	Start models.Time
+	start models.Time
 	after Bound
 }
 
 // PlanDelays finds how all that depends on a booking could make way for it to move later in its window, or gives errNoRoom.
 // It writes nothing. Each delay comes after those of the bookings that it depends on.
-func PlanDelays(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, first *models.Booking) (delays []delay, _ error) {
+func PlanDelays(ctx context.Context, view View, first *models.Booking) (delays []Delay, _ error) {
 	if first.Timing != models.Flexible {
 		return nil, ErrNoRoom
 	}
-	o, err := Reorder(ctx, st, first)
+	o, err := reorder(ctx, view, first)
 	if err != nil {
 		return nil, err
 	}
@@ -33,23 +30,23 @@ func PlanDelays(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, n
 		return nil, ErrNoRoom // Nothing after it was in its way.
 	}
 	o.endBy = Bound{}
-	t := delayTrial{Trial: Trial{Store: st, Snapshot: snapshot, Now: now, LastID: math.MaxInt64 / 2}, waiting: map[models.ID]Bound{}}
+	t := delayTrial{NewTrial(view), map[models.ID]Bound{}}
 	if _, err := t.move(ctx, first, o); err != nil {
 		return nil, err
 	}
 	for len(t.waiting) > 0 {
 		// A booking depends only on older ones, so all that the oldest waits for has been placed.
-		d := delay{id: slices.Min(slices.Collect(maps.Keys(t.waiting)))}
+		d := Delay{id: slices.Min(slices.Collect(maps.Keys(t.waiting)))}
 		d.after = t.waiting[d.id]
 		delete(t.waiting, d.id)
-		b, o, err := Delayed(ctx, st, d)
+		b, o, err := delayed(ctx, view, d)
 		if err != nil {
 			return nil, err
 		}
 		if b.State.Final() || b.Unscheduled() || lifecycle.Begins(b) >= d.after.At {
 			continue
 		}
-		if d.Start, err = t.move(ctx, b, o); err != nil {
+		if d.start, err = t.move(ctx, t.Current(b), o); err != nil {
 			return nil, err
 		}
 		delays = append(delays, d)
@@ -59,37 +56,44 @@ func PlanDelays(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, n
 
 // delayTrial moves bookings on a snapshot of its own.
 type delayTrial struct {
-	Trial
+	*Trial
 	// waiting are the dependants of those that have moved, each with the last end that it now waits for.
 	waiting map[models.ID]Bound
 }
 
 func (t *delayTrial) move(ctx context.Context, b *models.Booking, o Order) (start models.Time, _ error) {
-	offer, edit, err := PlaceInWindow(t.Snapshot, t.Now, b, o, anyStart)
+	offer, edit, err := placeInWindow(t.Snapshot(), t.Now(), b, o, anyStart)
 	if err != nil {
 		return 0, err
 	}
 	use := *b.Counted
-	use.Span, edit.Uncount = offer.Span, b.Counted
-	t.Suppose(edit, &use)
-	dependencies, err := t.Store.DependenciesOn(ctx, b.ID)
+	use.Span = offer.Span
+	edit.Uncount, edit.Count = b.Counted, &use
+	t.suppose(b.ID, edit)
+	dependencies, err := t.DependenciesOn(ctx, b.ID)
 	for _, d := range dependencies {
 		t.waiting[d.BookingID] = t.waiting[d.BookingID].OrLater(Bound{offer.End, b.Name})
 	}
 	return offer.Start, err
 }
 
-// Delayed reads a booking, with an order that only the delay binds. It only moves later, so its other dependencies hold.
-func Delayed(ctx context.Context, st *store.Store, d delay) (*models.Booking, Order, error) {
-	b, err := st.BookingWithHolds(ctx, d.id)
+// delayed reads a booking, with an order that only the delay binds. It only moves later, so its other dependencies hold.
+func delayed(ctx context.Context, view View, d Delay) (*models.Booking, Order, error) {
+	b, err := view.BookingWithHolds(ctx, d.id)
 	if err != nil {
 		return nil, Order{}, err
 	}
-	p, err := payerOf(ctx, st, b)
+	o, err := orderOf(ctx, view, b)
+	o.notBefore = d.after
+	return b, o, err
+}
+
+// Place reads the booking, and plans its move on a view that has the moves of those that depend on it.
+func (d Delay) Place(ctx context.Context, view View) (*models.Booking, models.Offer, models.Edit, error) {
+	b, o, err := delayed(ctx, view, d)
 	if err != nil {
-		return nil, Order{}, err
+		return nil, models.Offer{}, models.Edit{}, err
 	}
-	o := p.reorder(b)
-	o.NotBefore = d.after
-	return b, o, nil
+	offer, edit, err := placeInWindow(view.Snapshot(), view.Now(), b, o, starts{d.start, d.start})
+	return b, offer, edit, err
 }

@@ -1,12 +1,10 @@
 package quote
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
@@ -16,6 +14,7 @@ type Bound struct {
 	Name string
 }
 
+// OrLater gives the later of two.
 func (b Bound) OrLater(other Bound) Bound {
 	if other.At > b.At {
 		return other
@@ -23,18 +22,18 @@ func (b Bound) OrLater(other Bound) Bound {
 	return b
 }
 
-// Follow checks what a new booking depends on, and finds when that ends.
-func (o *Order) Follow(ctx context.Context, st *store.Store) error {
-	before, err := neighbours(ctx, st, o.After, earlierOf)
+// follow checks what a new booking depends on, and finds when that ends.
+func (o *Order) follow(ctx context.Context, view View) error {
+	before, err := neighbours(ctx, view, o.After, earlierOf)
 	if err != nil {
 		return err
 	}
 	var invalid models.Invalid
 	for i, d := range o.After {
 		field := map[bool]string{false: "after", true: "after_any"}[d.AnyEnd]
-		found := slices.IndexFunc(before, func(n models.Neighbour) bool { return n.ID == d.AfterID && n.CommunityID == o.BookedFor.ID })
+		found := slices.IndexFunc(before, func(n models.Neighbour) bool { return n.ID == d.AfterID && n.CommunityID == o.community.ID })
 		if found < 0 {
-			invalid.Add(field, "%s has no booking %s; give the numbers of its bookings", o.BookedFor.Name, d.AfterID)
+			invalid.Add(field, "%s has no booking %s; give the numbers of its bookings", o.community.Name, d.AfterID)
 			continue
 		}
 		switch b := &before[found].Booking; {
@@ -47,28 +46,28 @@ func (o *Order) Follow(ctx context.Context, st *store.Store) error {
 		case b.State.Final() || o.Queued:
 		case b.Queue != nil:
 			invalid.Add(field, "nobody knows when the queued “%s” will end; queue this booking too", b.Name)
-		case !b.ChangeableBy(o.Asker):
+		case !b.ChangeableBy(o.asker):
 			// It would stop the other's owner from moving or extending it.
 			invalid.Add(field, "“%s” is someone else's, and may still change; queue this booking, or ask an admin to book it", b.Name)
 		default:
-			o.NotBefore = o.NotBefore.OrLater(Bound{b.End, b.Name})
+			o.notBefore = o.notBefore.OrLater(Bound{b.End, b.Name})
 		}
 	}
 	return invalid.Err()
 }
 
 // keepInOrder binds a change of a booking by what it depends on, and by what depends on it.
-func (o *Order) keepInOrder(ctx context.Context, st *store.Store, b *models.Booking) error {
+func (o *Order) keepInOrder(ctx context.Context, view View, b *models.Booking) error {
 	if b.Queue != nil {
 		return nil // It starts only when they have ended, and only queued work can depend on it.
 	}
-	n, err := NeighboursOf(ctx, st, b)
+	n, err := NeighboursOf(ctx, view, b)
 	for _, before := range n.Awaited() {
 		end := before.End
 		if before.Unscheduled() {
 			end = lifecycle.Begins(b) // It missed its claim and is queued again, so there is no reason to expect it sooner.
 		}
-		o.NotBefore = o.NotBefore.OrLater(Bound{end, before.Name})
+		o.notBefore = o.notBefore.OrLater(Bound{end, before.Name})
 	}
 	for _, after := range n.After {
 		if begins := lifecycle.Begins(&after.Booking); !after.State.Final() && !after.Unscheduled() && (o.endBy.At == 0 || begins < o.endBy.At) {
@@ -79,12 +78,12 @@ func (o *Order) keepInOrder(ctx context.Context, st *store.Store, b *models.Book
 }
 
 func (g gate) judgeDependencies(o *obstacles, offer *models.Offer) {
-	if g.NotBefore.At != 0 {
+	if g.notBefore.At != 0 {
 		// What it runs is launched while its hosts get ready, so that too must wait.
-		if first := g.NotBefore.At.Add(g.lead(offer)); offer.Start < first {
+		if first := g.notBefore.At.Add(g.lead(offer)); offer.Start < first {
 			o.add(models.Shortage{
-				What: "time before its start", Needed: models.Seconds(first - g.Now).String(), Free: models.Seconds(max(0, offer.Start-g.Now)).String(),
-				Limit: "it depends on “" + g.NotBefore.Name + "”", Frees: first,
+				What: "time before its start", Needed: models.Seconds(first - g.now).String(), Free: models.Seconds(max(0, offer.Start-g.now)).String(),
+				Limit: "it depends on “" + g.notBefore.Name + "”", Frees: first,
 			}, first)
 		}
 	}
@@ -101,7 +100,7 @@ func (o *Order) leeway() models.Span {
 	if o.Window == (models.Span{}) {
 		return o.Window
 	}
-	return models.Span{Start: max(o.Window.Start, o.NotBefore.At), End: o.Window.End}
+	return models.Span{Start: max(o.Window.Start, o.notBefore.At), End: o.Window.End}
 }
 
 // Fate says how a booking came to no success.
@@ -115,25 +114,32 @@ func Fate(b *models.Booking) string {
 	return "was " + string(b.State)
 }
 
-func NeighboursOf(ctx context.Context, st *store.Store, b *models.Booking) (n models.Neighbours, err error) {
+// NeighboursOf reads the bookings that one depends on, and those that depend on it.
+func NeighboursOf(ctx context.Context, view BookingReader, b *models.Booking) (n models.Neighbours, err error) {
 	if b.Dependent {
-		before, err := st.DependenciesOf(ctx, b.ID)
+		before, err := view.DependenciesOf(ctx, b.ID)
 		if err != nil {
 			return n, err
 		}
-		if n.Before, err = neighbours(ctx, st, before, earlierOf); err != nil {
+		if n.Before, err = neighbours(ctx, view, before, earlierOf); err != nil {
 			return n, err
 		}
 	}
-	after, failure := st.DependenciesOn(ctx, b.ID)
-	n.After, err = neighbours(ctx, st, after, func(d models.Dependency) models.ID { return d.BookingID })
-	return n, cmp.Or(failure, err)
+	if !b.Followed {
+		return n, nil
+	}
+	after, err := view.DependenciesOn(ctx, b.ID)
+	if err != nil {
+		return n, err
+	}
+	n.After, err = neighbours(ctx, view, after, func(d models.Dependency) models.ID { return d.BookingID })
+	return n, err
 }
 
 func earlierOf(d models.Dependency) models.ID { return d.AfterID }
 
 // neighbours reads the bookings at one end of some dependencies.
-func neighbours(ctx context.Context, st *store.Store, dependencies []models.Dependency, end func(models.Dependency) models.ID) (found []models.Neighbour, err error) {
+func neighbours(ctx context.Context, view BookingReader, dependencies []models.Dependency, end func(models.Dependency) models.ID) (found []models.Neighbour, err error) {
 	if len(dependencies) == 0 {
 		return nil, nil
 	}
@@ -141,7 +147,7 @@ func neighbours(ctx context.Context, st *store.Store, dependencies []models.Depe
 	for _, d := range dependencies {
 		ids, anyEnd[end(d)] = append(ids, end(d)), d.AnyEnd
 	}
-	bookings, err := st.Bookings(ctx, models.BookingFilter{IDs: ids})
+	bookings, err := view.Bookings(ctx, models.BookingFilter{IDs: ids})
 	for _, b := range bookings {
 		found = append(found, models.Neighbour{Booking: b, AnyEnd: anyEnd[b.ID]})
 	}

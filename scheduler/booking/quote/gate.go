@@ -14,16 +14,16 @@ import (
 // Pools', its quotas and its budget. It writes nothing.
 type gate struct {
 	Order
-	Snapshot  *plan.Snapshot
-	Now       models.Time
-	HeldPools []*models.Pool
+	snapshot *plan.Snapshot
+	now      models.Time
+	pools    []*models.Pool
 }
 
-func NewGate(snapshot *plan.Snapshot, now models.Time, o Order) gate {
-	g := gate{Order: o, Snapshot: snapshot, Now: now}
+func newGate(snapshot *plan.Snapshot, now models.Time, o Order) gate {
+	g := gate{Order: o, snapshot: snapshot, now: now}
 	for _, name := range slices.Sorted(maps.Keys(o.Pools)) {
 		if pool := snapshot.Inventory.PoolNamed(name); pool != nil {
-			g.HeldPools = append(g.HeldPools, pool)
+			g.pools = append(g.pools, pool)
 		}
 	}
 	return g
@@ -34,7 +34,7 @@ func (g gate) admit() error {
 	var invalid models.Invalid
 	g.admitStart(&invalid)
 	g.admitContract(&invalid)
-	for _, pool := range g.HeldPools {
+	for _, pool := range g.pools {
 		g.admitPool(&invalid, pool)
 	}
 	g.admitDatasets(&invalid)
@@ -51,42 +51,42 @@ func (g gate) admit() error {
 }
 
 func (g gate) admitContract(invalid *models.Invalid) {
-	timing := g.Timing()
-	switch c := g.PaidBy; {
+	timing := g.timing()
+	switch c := g.contract; {
 	case c.Standing != models.InForce:
 		invalid.Add("contract", "%s has been %s, and takes no more bookings; choose another contract, or ask an operator", c.Name, c.Standing)
-	case !slices.Contains(g.Snapshot.Inventory.RulesOf(c.Tier).Timings, timing):
+	case !slices.Contains(g.snapshot.Inventory.RulesOf(c.Tier).Timings, timing):
 		invalid.Add("contract", "%s is a %s contract, which cannot make %s bookings; choose one of a higher tier", c.Name, c.Tier, timing)
-	case g.Endless && !g.Preemptible:
+	case g.endless && !g.Preemptible:
 		invalid.Add("duration", "only work that may be preempted can run with no end; give a length, or use a contract of such a tier")
 	case g.earliestEnd() > g.membershipEnds():
-		invalid.Add("community", "your membership of %s ends at %s, and a booking must have ended by then", g.BookedFor.Name, g.membershipEnds())
-	case c.Hours.Next(g.Now, g.Duration) == models.Forever:
+		invalid.Add("community", "your membership of %s ends at %s, and a booking must have ended by then", g.community.Name, g.membershipEnds())
+	case c.Hours.Next(g.now, g.Duration) == models.Forever:
 		invalid.Add("duration", "%s may be used %s, and no stretch of that is this long; book less time", c.Name, c.Hours)
 	}
 }
 
 func (g gate) admitPool(invalid *models.Invalid, pool *models.Pool) {
 	field, rules := "pools."+pool.Name, pool.Rules
-	_, entitled := rules.Entitled[g.BookedFor.Name]
-	switch site := g.Snapshot.Inventory.Site(pool.SiteID); {
+	_, entitled := rules.Entitled[g.community.Name]
+	switch site := g.snapshot.Inventory.Site(pool.SiteID); {
 	case len(rules.Entitled) > 0 && !entitled:
-		invalid.Add(field, "%s is not entitled to %s; ask an operator", g.BookedFor.Name, pool.Name)
-	case site != nil && !covers(g.PaidBy.Sites, site.Name):
-		invalid.Add(field, "%s is at %s, which %s does not cover; choose another contract", pool.Name, site.Name, g.PaidBy.Name)
+		invalid.Add(field, "%s is not entitled to %s; ask an operator", g.community.Name, pool.Name)
+	case site != nil && !covers(g.contract.Sites, site.Name):
+		invalid.Add(field, "%s is at %s, which %s does not cover; choose another contract", pool.Name, site.Name, g.contract.Name)
 	case rules.Expires != 0 && g.earliestEnd() > rules.Expires:
 		invalid.Add(field, "%s expires at %s, and a booking must have ended by then", pool.Name, rules.Expires)
-	case rules.Hours.Next(g.Now, pool.Held(models.SpanOf(0, g.Duration)).Length()) == models.Forever:
+	case rules.Hours.Next(g.now, pool.Held(models.SpanOf(0, g.Duration)).Length()) == models.Forever:
 		invalid.Add("duration", "%s is open %s, and no stretch of that is this long%s; book less time", pool.Name, rules.Hours, margins(pool))
 	}
 }
 
-// AdmitLonger is admit for a booking that keeps its start, which may have passed.
-func (g gate) AdmitLonger(end models.Time) error {
+// admitLonger is admit for a booking that keeps its start, which may have passed.
+func (g gate) admitLonger(end models.Time) error {
 	if end > g.reach {
 		return g.outsidePeriod()
 	}
-	inv := g.Snapshot.Inventory
+	inv := g.snapshot.Inventory
 	if err := outlastsPlaceholders(inv, g.changing, end); err != nil {
 		return err
 	}
@@ -108,8 +108,8 @@ func (g gate) AdmitLonger(end models.Time) error {
 
 // membershipEnds binds the asker, so an admin can still change the booking of someone who has left.
 func (g gate) membershipEnds() models.Time {
-	for _, grant := range g.Asker.Grants {
-		if grant.CommunityID == g.BookedFor.ID && grant.Ends != 0 {
+	for _, grant := range g.asker.Grants {
+		if grant.CommunityID == g.community.ID && grant.Ends != 0 {
 			return grant.Ends
 		}
 	}
@@ -117,8 +117,8 @@ func (g gate) membershipEnds() models.Time {
 }
 
 func (g gate) earliestEnd() models.Time {
-	if g.Flexible() {
-		return max(g.Window.Start, g.Now).Add(g.Duration)
+	if g.flexible() {
+		return max(g.Window.Start, g.now).Add(g.Duration)
 	}
 	return g.Start.Add(g.Duration)
 }
@@ -134,15 +134,15 @@ func covers(sites []string, name string) bool { return len(sites) == 0 || slices
 
 // barred says why the order may have no hosts at a site, if it may not.
 func (g gate) barred(site string) string {
-	if !covers(g.PaidBy.Sites, site) {
-		return fmt.Sprintf("%s covers only %s; choose a site of those, or another contract", g.PaidBy.Name, strings.Join(g.PaidBy.Sites, ", "))
+	if !covers(g.contract.Sites, site) {
+		return fmt.Sprintf("%s covers only %s; choose a site of those, or another contract", g.contract.Name, strings.Join(g.contract.Sites, ", "))
 	}
-	if at := g.Snapshot.Inventory.SiteNamed(site); at != nil {
+	if at := g.snapshot.Inventory.SiteNamed(site); at != nil {
 		if why := g.notLent(at); why != "" {
 			return why
 		}
 	}
-	for _, pool := range g.HeldPools {
+	for _, pool := range g.pools {
 		if !covers(pool.Rules.ValidSites, site) {
 			return fmt.Sprintf("%s is valid only at %s; book hosts there, or leave it out", pool.Name, strings.Join(pool.Rules.ValidSites, ", "))
 		}
@@ -152,14 +152,14 @@ func (g gate) barred(site string) string {
 
 func (g gate) notLent(site *models.Site) string {
 	switch lending := site.Settings.Lending; {
-	case !covers(lending.Communities, g.BookedFor.Name):
-		return fmt.Sprintf("%s lends nothing to %s; choose another site, or ask its operator", site.Name, g.BookedFor.Name)
+	case !covers(lending.Communities, g.community.Name):
+		return fmt.Sprintf("%s lends nothing to %s; choose another site, or ask its operator", site.Name, g.community.Name)
 	case lending.MaxLength > 0 && g.Duration > lending.MaxLength:
 		return fmt.Sprintf("%s lends its hosts for at most %s; book less time, or another site", site.Name, lending.MaxLength)
 	case site.Driver.NeedsLogin() && g.logins[site.ID] == "":
 		return fmt.Sprintf("there is no login for you at %s; ask its operator to set yours, or choose another site", site.Name)
 	case g.outlastsJobsAt(site):
-		return fmt.Sprintf("%s lets a job run for at most %s, which includes any time to start up; book less time, or another site", site.Name, site.LongestJob(g.PaidBy.Tier))
+		return fmt.Sprintf("%s lets a job run for at most %s, which includes any time to start up; book less time, or another site", site.Name, site.LongestJob(g.contract.Tier))
 	case site.Driver.HasOwnQueue() && g.Queued:
 		return g.cannotQueueAt(site)
 	}
@@ -168,28 +168,28 @@ func (g gate) notLent(site *models.Site) string {
 
 // admitStart lets a booking keep a start that a lowered limit would no longer allow.
 func (g gate) admitStart(invalid *models.Invalid) {
-	field, start, ahead := "start", g.Start, g.Snapshot.Inventory.Ahead
+	field, start, ahead := "start", g.Start, g.snapshot.Inventory.Ahead
 	if start == 0 {
 		field, start = "window.earliest", g.Window.Start
 	}
-	if start > g.Now.Add(ahead) && (g.changing == nil || start > g.changing.Start) {
+	if start > g.now.Add(ahead) && (g.changing == nil || start > g.changing.Start) {
 		invalid.Add(field, "a booking starts at most %s ahead; choose an earlier time", models.Count(ahead/models.Day, "day"))
 	}
 }
 
-// Horizon is the latest start that the contract, the pools and the limit on booking ahead allow.
-func (g gate) Horizon() models.Time {
+// horizon is the latest start that the contract, the pools and the limit on booking ahead allow.
+func (g gate) horizon() models.Time {
 	lastEnd := min(g.reach, g.membershipEnds())
-	for _, pool := range g.HeldPools {
+	for _, pool := range g.pools {
 		if pool.Rules.Expires != 0 {
 			lastEnd = min(lastEnd, pool.Rules.Expires)
 		}
 	}
-	return min(g.Now.Add(g.Snapshot.Inventory.Ahead), g.PaidBy.Period.End-1, lastEnd.Add(-g.Duration))
+	return min(g.now.Add(g.snapshot.Inventory.Ahead), g.contract.Period.End-1, lastEnd.Add(-g.Duration))
 }
 
 func (g gate) outsidePeriod() error {
-	c := g.PaidBy
+	c := g.contract
 	if g.changing != nil && c.RenewalID != 0 && g.Start >= c.Period.End {
 		return models.InvalidField("start", "from %s the renewal of %s pays; cancel this booking, and book again for that time", c.Period.End, c.Name)
 	}

@@ -58,10 +58,10 @@ func (o *Order) settleImages(inv *models.Inventory) error {
 
 func (o *Order) versionOf(inv *models.Inventory, name string) (version *models.ImageVersion, problem string) {
 	image := inv.ImageNamed(name)
-	if image == nil || !image.OpenTo(o.BookedFor.ID) && o.changing == nil {
-		return nil, fmt.Sprintf("there is no image %.80q for %s; %s", name, o.BookedFor.Name, imagesOf(inv, o.BookedFor.ID))
+	if image == nil || !image.OpenTo(o.community.ID) && o.changing == nil {
+		return nil, fmt.Sprintf("there is no image %.80q for %s; %s", name, o.community.Name, imagesOf(inv, o.community.ID))
 	}
-	usual := image.VersionFor(o.PaidBy.ID)
+	usual := image.VersionFor(o.contract.ID)
 	if version = usual; strings.Contains(name, "@") {
 		version = inv.VersionNamed(name)
 	}
@@ -70,8 +70,8 @@ func (o *Order) versionOf(inv *models.Inventory, name string) (version *models.I
 		return nil, fmt.Sprintf("%s has no version yet; upload one, or choose another image", image.Name)
 	case version == nil:
 		return nil, fmt.Sprintf("there is no version %.80q; use %s, or leave the number out", name, usual)
-	case version != usual && image.FrozenBy(o.PaidBy.ID) != nil && o.changing == nil:
-		return nil, fmt.Sprintf("%s has frozen %s; leave the number out, or use another contract", o.PaidBy.Name, usual)
+	case version != usual && image.FrozenBy(o.contract.ID) != nil && o.changing == nil:
+		return nil, fmt.Sprintf("%s has frozen %s; leave the number out, or use another contract", o.contract.Name, usual)
 	}
 	return version, ""
 }
@@ -93,7 +93,7 @@ func imagesOf(inv *models.Inventory, community models.ID) string {
 func (o *Order) unsuited(inv *models.Inventory, part models.Part, site *models.Site) string {
 	switch version := inv.VersionNamed(part.Image); {
 	case part.Image == "" && site.Driver.Boots():
-		return fmt.Sprintf("%s boots machines, and needs an image; %s", site.Name, imagesOf(inv, o.BookedFor.ID))
+		return fmt.Sprintf("%s boots machines, and needs an image; %s", site.Name, imagesOf(inv, o.community.ID))
 	case version == nil:
 	case !site.Driver.TakesImages():
 		return site.Name + " does not run images; leave the image out, or choose a cloud site"

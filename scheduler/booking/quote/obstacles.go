@@ -16,21 +16,21 @@ const maxRounds = 400
 
 // obstacles are the rules that an offer breaks.
 type obstacles struct {
-	Shortages []models.Shortage
+	shortages []models.Shortage
 	// notBefore is a later start, before which one of them would still be broken.
 	notBefore models.Time
 }
 
 func (o *obstacles) add(s models.Shortage, notBefore models.Time) {
-	o.Shortages, o.notBefore = append(o.Shortages, s), max(o.notBefore, notBefore)
+	o.shortages, o.notBefore = append(o.shortages, s), max(o.notBefore, notBefore)
 }
 
-// Judge finds what is in the way of a priced offer, and fills in the approvals that it needs.
-func (g gate) Judge(offer *models.Offer) obstacles {
+// judge finds what is in the way of a priced offer, and fills in the approvals that it needs.
+func (g gate) judge(offer *models.Offer) obstacles {
 	var o obstacles
 	g.judgeHours(&o, offer.Span)
 	g.judgeDependencies(&o, offer)
-	limits, account, use := g.Limits(offer.End), g.Account(offer), g.use(offer)
+	limits, account, use := g.limits(offer.End), g.account(offer), g.use(offer)
 	for _, l := range limits {
 		account.Now = g.countsFrom(offer, l)
 		if excess, breaks := g.check(account, l, use); breaks {
@@ -56,11 +56,11 @@ func (g gate) check(account quota.Account, l models.Limit, use models.Use) (quot
 func (g gate) countsFrom(offer *models.Offer, l models.Limit) models.Time {
 	switch b := g.changing; {
 	case b == nil || !b.State.Underway():
-		return g.Now
+		return g.now
 	case grows(b, offer, l):
-		return min(g.Now, offer.Start) // It counts at its largest for the time that has passed, too.
+		return min(g.now, offer.Start) // It counts at its largest for the time that has passed, too.
 	default:
-		return min(g.Now, b.End) // Work that is prolonged late takes the time since its end.
+		return min(g.now, b.End) // Work that is prolonged late takes the time since its end.
 	}
 }
 
@@ -72,7 +72,7 @@ func grows(b *models.Booking, to *models.Offer, in models.Limit) bool {
 func (g gate) opens(start models.Time) models.Time {
 	for range maxRounds {
 		var o obstacles
-		if g.judgeHours(&o, models.SpanOf(start, g.Duration)); o.Shortages == nil {
+		if g.judgeHours(&o, models.SpanOf(start, g.Duration)); o.shortages == nil {
 			return start
 		}
 		if start = o.notBefore; start >= models.Forever {
@@ -96,19 +96,19 @@ func (g gate) judgeHours(o *obstacles, span models.Span) {
 		}
 		o.add(shortage, next)
 	}
-	if c := g.PaidBy; !c.Hours.Always() {
+	if c := g.contract; !c.Hours.Always() {
 		within(c.Hours, span, "time in the hours of "+c.Name, "it may be used "+c.Hours.String())
 	}
-	for _, pool := range g.HeldPools {
+	for _, pool := range g.pools {
 		if hours := pool.Rules.Hours; !hours.Always() {
 			within(hours, pool.Held(span), "time in the opening hours of "+pool.Name, "it is open "+hours.String()+margins(pool))
 		}
 	}
 }
 
-// Limits are the member's quotas, and the community's caps on the pools.
-func (g gate) Limits(end models.Time) []models.Limit {
-	return append(quota.Binding(g.Quotas, g.Owner, end), caps(g.BookedFor, g.HeldPools)...)
+// limits are the member's quotas, and the community's caps on the pools.
+func (g gate) limits(end models.Time) []models.Limit {
+	return append(quota.Binding(g.quotas, g.owner, end), caps(g.community, g.pools)...)
 }
 
 func caps(community models.Community, pools []*models.Pool) []models.Limit {
@@ -122,20 +122,20 @@ func caps(community models.Community, pools []*models.Pool) []models.Limit {
 	return limits
 }
 
-func (g gate) Account(offer *models.Offer) quota.Account {
+func (g gate) account(offer *models.Offer) quota.Account {
 	account := quota.Account{
-		Person: g.Owner, Now: g.Now, Zones: []*time.Location{models.Zone(g.Asker.TimeZone)},
-		Book: g.Snapshot.Book(g.BookedFor.ID),
+		Person: g.owner, Now: g.now, Zones: []*time.Location{models.Zone(g.asker.TimeZone)},
+		Book: g.snapshot.Book(g.community.ID),
 	}
 	if offer.Victims != nil {
-		account.Book = g.Snapshot.Without(offer.Victims, g.Now).Book(g.BookedFor.ID)
+		account.Book = g.snapshot.Without(offer.Victims, g.now).Book(g.community.ID)
 	}
 	if g.changing != nil && g.changing.Unscheduled() {
 		// Waiting work was counted as it was accepted. Under a limit that has been lowered since, none of it could otherwise start.
 		account.Book = account.WithoutWaiting()
 	}
 	for _, seating := range offer.Seating {
-		account.Zones = append(account.Zones, models.Zone(g.Snapshot.Inventory.SiteNamed(seating.Part.Site).TimeZone))
+		account.Zones = append(account.Zones, models.Zone(g.snapshot.Inventory.SiteNamed(seating.Part.Site).TimeZone))
 	}
 	return account
 }
@@ -150,8 +150,8 @@ func (g gate) use(offer *models.Offer) models.Use {
 
 // whenEachFrees fills in, for the limits that an offer breaks, the first later start that each would allow.
 func (g gate) whenEachFrees(shortages []models.Shortage, offer *models.Offer) {
-	account := g.Account(offer)
-	for _, l := range g.Limits(offer.End) {
+	account := g.account(offer)
+	for _, l := range g.limits(offer.End) {
 		i := slices.IndexFunc(shortages, func(s models.Shortage) bool { return s.Limit == l.String()+", "+l.Origin() })
 		use := g.use(offer)
 		for round := 0; i >= 0 && round < maxRounds && use.Start < models.Forever; round++ {
@@ -166,8 +166,8 @@ func (g gate) whenEachFrees(shortages []models.Shortage, offer *models.Offer) {
 }
 
 func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
-	c, needed := g.PayerAt(g.Now), offer.Cost
-	if c != g.PaidBy && g.changing != nil {
+	c, needed := g.payerAt(g.now), offer.Cost
+	if c != g.contract && g.changing != nil {
 		needed -= g.changing.Cost
 	}
 	free := c.Free()
@@ -189,6 +189,7 @@ func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
 	}
 }
 
+// OverAgreedPrice is the shortage of something that costs more than its asker allowed.
 func OverAgreedPrice(cost, agreed models.Credits) models.Shortage {
 	return models.Shortage{What: "credits at the price that you agreed to", Needed: cost.String(), Free: agreed.String()}
 }

@@ -10,33 +10,34 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // Order is a valid request from someone who may make it, with whoever pays.
 type Order struct {
 	models.Request
-	Terms
-	BookedFor models.Community
-	// Recipe is the application's, once that has been settled.
-	Recipe  models.Recipe
-	Endless bool
-	// Workflow is the size of all its workflow, if that needs approval.
-	Workflow *quota.Size
+	terms
+	community models.Community
+	// recipe is the application's, once that has been settled.
+	recipe  models.Recipe
+	endless bool
+	// inWorkflow says that other bookings of the same request rest on its time.
+	inWorkflow bool
+	// like, if set, are holds on the classes that it must keep to.
+	like []models.Hold
+	// workflow is the size of all its workflow, if that needs approval.
+	workflow *quota.Size
 	// putOff is how long its transfers are put off.
 	putOff models.Seconds
 	// unhurried gives the application its whole start-up, however near the start that was asked for.
 	unhurried bool
-	// Within, if set, narrows the sites that a part may go to if it names none.
-	Within func(*models.Site) bool
-	// Renewed says that the contract is a renewal of the one that was named.
-	Renewed bool
-	// NotBefore is the end of what it depends on, and endBy the beginning of what depends on it.
-	NotBefore, endBy Bound
-	// Asker may be an admin who changes the booking of another owner, whose quotas then apply.
-	Asker models.Actor
-	Owner models.ID
+	// within, if set, narrows the sites that a part may go to if it names none.
+	within func(*models.Site) bool
+	// notBefore is the end of what it depends on, and endBy the beginning of what depends on it.
+	notBefore, endBy Bound
+	// asker may be an admin who changes the booking of another owner, whose quotas then apply.
+	asker models.Actor
+	owner models.ID
 	// changing is the booking that the order would replace, if any. One that Berth moves keeps its price or,
 	// if it is repriced for other hardware, pays no more than that.
 	changing               *models.Booking
@@ -54,13 +55,13 @@ func NewOrder(actor models.Actor, req models.Request, now models.Time) (Order, e
 	if actor.Communities() == nil {
 		return Order{}, fmt.Errorf("%w: booking is for the members of a community; ask an admin of one to invite you", models.ErrForbidden)
 	}
-	o := Order{Request: req, Asker: actor, Owner: actor.ID}
+	o := Order{Request: req, asker: actor, owner: actor.ID}
 	switch {
 	case o.Urgent:
 		o.Start = now
 	case o.Queued:
 		// It is priced, and given its queue, where there is room first.
-		o.Endless, o.Duration, o.Window = o.Duration == 0, cmp.Or(o.Duration, models.Stint), models.Span{Start: now, End: models.Forever}
+		o.endless, o.Duration, o.Window = o.Duration == 0, cmp.Or(o.Duration, models.Stint), models.Span{Start: now, End: models.Forever}
 	}
 	o.Parts, o.Run = slices.Clone(o.Parts), withUnixLines(o.Run)
 	for i := range o.Parts {
@@ -71,70 +72,84 @@ func NewOrder(actor models.Actor, req models.Request, now models.Time) (Order, e
 	return o, nil
 }
 
-// LookUp settles the community and the contract, either of which implies the other, and reads the
-// terms for a start no earlier than a time.
-func (o *Order) LookUp(ctx context.Context, st *store.Store, from models.Time) (err error) {
+// InWorkflow gives the order for one of a workflow's bookings, which follows what ends at a bound. Whole is the size of all
+// the workflow, if that needs approval. Like, if given, are holds on the classes that it must keep to.
+func (o Order) InWorkflow(after Bound, whole *quota.Size, like []models.Hold) Order {
+	o.inWorkflow, o.notBefore, o.workflow, o.like = true, after, whole, like
+	return o
+}
+
+// lookUp settles the community and the contract, either of which implies the other, and reads the terms for the order's first start.
+func (o *Order) lookUp(ctx context.Context, view View) error {
 	var contract *models.Contract
 	if o.Contract != "" {
-		if contract, err = st.ContractNamed(ctx, o.Contract); err != nil {
+		id, err := view.ContractID(ctx, o.Contract)
+		if err != nil {
 			return unknownName(err, "contract", o.Contract)
 		}
+		if contract, err = view.Contract(ctx, id); err != nil {
+			return err
+		}
 	}
-	community, err := o.findCommunity(ctx, st, contract)
+	from := max(view.Now(), o.notBefore.At)
+	community, err := o.findCommunity(ctx, view, contract)
 	if err != nil {
 		return err
 	}
-	if !o.Asker.BelongsTo(community.ID) || contract != nil && !o.Asker.BelongsTo(contract.CommunityID) {
+	if !o.asker.BelongsTo(community.ID) || contract != nil && !o.asker.BelongsTo(contract.CommunityID) {
 		return fmt.Errorf("%w: only a community's members can book for it", models.ErrForbidden)
 	}
-	o.BookedFor = *community
+	o.community = *community
 	if contract == nil {
-		contract, err = defaultContract(ctx, st, community, from)
+		contract, err = defaultContract(ctx, view, community, from)
 	} else if contract.CommunityID != community.ID {
 		err = models.InvalidField("contract", "%s is not a contract of %s; leave one of the two out", o.Contract, community.Name)
 	}
 	if err != nil {
 		return err
 	}
-	named := contract
-	if contract, err = inForceAt(ctx, st, contract, max(o.Start, o.Window.Start, from)); err != nil {
+	if contract, err = inForceAt(ctx, view, contract, max(o.Start, o.Window.Start, from)); err != nil {
 		return err
 	}
-	o.Renewed = contract != named
-	if o.Terms, err = termsOf(ctx, st, contract, o.Owner); err != nil {
+	if o.terms, err = termsOf(ctx, view, contract, o.owner); err != nil {
 		return err
 	}
-	return MayUse(ctx, st, o.Asker, contract)
+	return MayUse(ctx, view, o.asker, contract)
 }
 
-func (o *Order) findCommunity(ctx context.Context, st *store.Store, contract *models.Contract) (*models.Community, error) {
-	switch own := o.Asker.Communities(); {
+func (o *Order) findCommunity(ctx context.Context, view View, contract *models.Contract) (*models.Community, error) {
+	switch own := o.asker.Communities(); {
 	case o.Community != "":
-		community, err := st.CommunityNamed(ctx, o.Community)
+		community, err := view.CommunityNamed(ctx, o.Community)
 		return community, unknownName(err, "community", o.Community)
 	case contract != nil:
-		return st.Community(ctx, contract.CommunityID)
+		return view.Community(ctx, contract.CommunityID)
 	case len(own) == 1:
-		return st.Community(ctx, own[0])
+		return view.Community(ctx, own[0])
 	default:
 		return nil, models.InvalidField("community", "you belong to several communities; name the one that pays, or its contract")
 	}
 }
 
 // defaultContract gives the default, or the only one to choose from. One that has run out with no renewal is passed over.
-func defaultContract(ctx context.Context, st *store.Store, community *models.Community, now models.Time) (*models.Contract, error) {
-	contracts, err := st.ContractsOf(ctx, community.ID)
+func defaultContract(ctx context.Context, view View, community *models.Community, now models.Time) (*models.Contract, error) {
+	ids, err := view.ContractIDs(ctx, community.ID)
 	if err != nil {
 		return nil, err
 	}
+	contracts := make([]*models.Contract, len(ids))
+	for i, id := range ids {
+		if contracts[i], err = view.Contract(ctx, id); err != nil {
+			return nil, err
+		}
+	}
 	if len(contracts) == 1 {
-		return &contracts[0], nil
+		return contracts[0], nil
 	}
 	var choices []*models.Contract
 	var names []string
-	for i := range contracts {
-		c := &contracts[i]
-		follows := slices.ContainsFunc(contracts, func(other models.Contract) bool { return other.RenewalID == c.ID && !other.Over(now) })
+	for _, c := range contracts {
+		follows := slices.ContainsFunc(contracts, func(other *models.Contract) bool { return other.RenewalID == c.ID && !other.Over(now) })
 		switch {
 		case c.Default && !c.Lapsed(now):
 			return c, nil
@@ -158,31 +173,31 @@ func unknownName(err error, field, name string) error {
 	return err
 }
 
-func (o *Order) Timing() models.Timing {
+func (o *Order) timing() models.Timing {
 	switch {
 	case o.Queued:
 		return models.BestEffort
 	case o.Urgent || o.changing != nil && o.changing.Timing == models.Urgent && o.Start == o.changing.Start:
 		return models.Urgent
-	case o.Flexible() || o.changing != nil && o.changing.Timing == models.Flexible && o.Start == o.changing.Start:
+	case o.flexible() || o.changing != nil && o.changing.Timing == models.Flexible && o.Start == o.changing.Start:
 		return models.Flexible
 	}
 	return models.Fixed
 }
 
-// Prices are the contract's. Queued work takes whatever room there is, so nothing steers it.
-func (o *Order) Prices() models.Prices {
-	prices := o.PaidBy.Prices
+// prices are the contract's. Queued work takes whatever room there is, so nothing steers it.
+func (o *Order) prices() models.Prices {
+	prices := o.contract.Prices
 	if o.Queued {
 		prices.Steering = models.Steering{Rebate: prices.Steering.Rebate}
 	}
 	return prices
 }
 
-func (o *Order) Flexible() bool { return o.Start == 0 }
+func (o *Order) flexible() bool { return o.Start == 0 }
 
-// BookingName is the one that was given, or else says what was booked.
-func (o *Order) BookingName() string {
+// name is the one that was given, or else says what was booked.
+func (o *Order) name() string {
 	if strings.TrimSpace(o.Name) != "" {
 		return o.Name
 	}

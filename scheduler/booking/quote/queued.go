@@ -5,50 +5,35 @@ import (
 	"errors"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/pricing"
 )
 
 // Waiter plans one queued booking, or others like it, on one snapshot.
-type Waiter struct{ Q *Quoter }
+type Waiter struct{ q *Quoter }
 
 // NewWaiter reads a queued booking's terms. A part that names no site may go to its queue's, or to those that are also open.
 // The error is models.Invalid if the booking can no longer be had at all.
-func NewWaiter(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking, also func(site models.ID) bool) (*Waiter, error) {
-	return new(Waiters).For(ctx, st, snapshot, now, b, also)
-}
-
-// Waiters reads each member's terms only once, for many bookings. They may grow stale, so it is not for use under the lock.
-type Waiters struct{ payers map[[2]models.ID]payer }
-
-// For is NewWaiter.
-func (ws *Waiters) For(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking, also func(site models.ID) bool) (*Waiter, error) {
-	if ws.payers == nil {
-		ws.payers = map[[2]models.ID]payer{}
+func NewWaiter(ctx context.Context, view View, b *models.Booking, also func(site models.ID) bool) (*Waiter, error) {
+	o, err := orderOf(ctx, view, b)
+	if err != nil {
+		return nil, err
 	}
-	key := [2]models.ID{b.OwnerID, b.ContractID}
-	if _, known := ws.payers[key]; !known {
-		p, err := payerOf(ctx, st, b)
-		if err != nil {
-			return nil, err
-		}
-		ws.payers[key] = p
-	}
-	o := ws.payers[key].reorder(b)
+	now := view.Now()
 	if b.Window.End != 0 && now.Add(b.Length()) > b.Window.End {
 		return nil, models.InvalidField("window", "its nodes could not be claimed within its window")
 	}
 	o.Window = models.Span{Start: now, End: models.Forever}
-	o.Within = func(site *models.Site) bool {
+	o.within = func(site *models.Site) bool {
 		return site.ID == b.Queue.SiteID || also(site.ID) && (!site.Driver.HasOwnQueue() || b.Claiming != nil && b.Claiming.HadTime)
 	}
-	q, err := NewQuoter(snapshot, now, o)
+	q, err := newQuoter(view.Snapshot(), now, o)
 	return &Waiter{q}, err
 }
 
 // Demand is the booking as the planner sees it, with some length.
 func (w *Waiter) Demand(length models.Seconds) plan.Demand {
-	demand := w.Q.Demand
+	demand := w.q.demand
 	demand.Length = length
 	return demand
 }
@@ -67,18 +52,39 @@ func (w *Waiter) CouldStartOn(shares []plan.Share) bool {
 
 // PlaceNow plans the booking for as soon as the sites can deliver, on the given hosts if there are any.
 func (w *Waiter) PlaceNow(given *Allotment) (models.Offer, models.Edit, error) {
-	q := *w.Q
+	q := *w.q
 	if given != nil {
 		var open bool
-		if q.Demand, q.Parts, open = q.Demand.On(given.Shares); !open {
+		if q.demand, q.Parts, open = q.demand.On(given.Shares); !open {
 			return models.Offer{}, models.Edit{}, &models.Refusal{}
 		}
 	}
-	q.Start, q.Window = q.Snapshot.Prompt(q.Demand), models.Span{}
-	offer, edit, err := q.Place(q.Starts())
+	q.Start, q.Window = q.snapshot.Prompt(q.demand), models.Span{}
+	offer, edit, err := q.place(q.starts())
 	if errors.Is(err, ErrNoRoom) {
 		fit, fits := q.fit(q.Start, q.Start)
 		err = &models.Refusal{Shortages: q.brokenRules(fit, fits, q.Start)}
 	}
 	return offer, edit, err
+}
+
+// enqueue takes a new booking's time away again, and puts it in the queue of the site that had room first. Its price stays set aside.
+func (q *Quoter) enqueue(b *models.Booking, offer *models.Offer) {
+	b.Parts = q.Parts
+	b.Queue = &models.Queueing{Preemptible: q.Preemptible, EndIfPreempted: q.EndIfPreempted, Profile: q.Profile.Or(q.recipe.Profile)}
+	if !q.endless {
+		b.Queue.Length = q.Duration
+	}
+	b.Queue.MaxHourly = new(pricing.Hourly(offer.Cost, q.Duration))
+	if len(offer.Seating) > 0 {
+		site := q.snapshot.Inventory.SiteNamed(offer.Seating[0].Part.Site)
+		// Whether a job gives way is for its tier's settings at the site to say.
+		b.Queue.SiteID, b.Queue.AsJob = site.ID, site.Driver.HasOwnQueue() && q.WhyNotOneJob(q.snapshot.Inventory, site) == ""
+		b.Queue.Preemptible = b.Queue.Preemptible && !site.Driver.HasOwnQueue()
+	}
+	// Best effort is promised nothing.
+	b.Span, b.Guarantees = models.SpanOf(0, q.Duration), models.Guarantees{}
+	if b.State == models.Confirmed {
+		b.State = models.Queued
+	}
 }

@@ -1,8 +1,59 @@
-// Package quote decides: given a snapshot, the terms and a request, what would be held, moved, displaced and
-// charged, or why not. It reads through what it is handed, and writes nothing.
+// Package quote decides: given a view of the calendar and a request, what would be held, moved, displaced
+// and charged, or why not. An offer or a preview shows a decision, and package record stores one. Nothing here writes.
 package quote
 
-import "errors"
+import (
+	"context"
+	"errors"
 
-// ErrNoRoom leaves the lock, so that the refusal is explained outside it.
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+)
+
+// ErrNoRoom says that something does not fit. Explaining that takes much longer, so it is done only for someone who asked.
 var ErrNoRoom = errors.New("no room")
+
+// View is all that a decision rests on.
+type View interface {
+	Snapshot() *plan.Snapshot
+	Now() models.Time
+	TermsReader
+	BookingReader
+	Clusters(ctx context.Context) (models.Clusters, error)
+}
+
+// TermsReader gives what binds a member. Each call should be cheap, since a series makes them for every occurrence.
+type TermsReader interface {
+	Community(ctx context.Context, id models.ID) (*models.Community, error)
+	CommunityNamed(ctx context.Context, name string) (*models.Community, error)
+	// Contract gives a copy, which the caller may change.
+	Contract(ctx context.Context, id models.ID) (*models.Contract, error)
+	ContractID(ctx context.Context, name string) (models.ID, error)
+	ContractIDs(ctx context.Context, community models.ID) ([]models.ID, error)
+	ContractUsers(ctx context.Context, contract models.ID) ([]models.ID, error)
+	QuotasOn(ctx context.Context, community, person models.ID) ([]models.Quota, error)
+	LoginsOf(ctx context.Context, person models.ID) (map[models.ID]string, error)
+}
+
+// BookingReader is asked only about bookings that change, or that are linked to the one in hand.
+type BookingReader interface {
+	Bookings(ctx context.Context, filter models.BookingFilter) ([]models.Booking, error)
+	BookingWithHolds(ctx context.Context, id models.ID) (*models.Booking, error)
+	DependenciesOf(ctx context.Context, booking models.ID) ([]models.Dependency, error)
+	DependenciesOn(ctx context.Context, bookings ...models.ID) ([]models.Dependency, error)
+	Workflow(ctx context.Context, id models.ID) (*models.Workflow, error)
+}
+
+// Supposing gives a view with another calendar, at another time.
+func Supposing(view View, snapshot *plan.Snapshot, now models.Time) View {
+	return supposed{view, snapshot, now}
+}
+
+type supposed struct {
+	View
+	snapshot *plan.Snapshot
+	now      models.Time
+}
+
+func (s supposed) Snapshot() *plan.Snapshot { return s.snapshot }
+func (s supposed) Now() models.Time         { return s.now }

@@ -2,12 +2,14 @@ package quote
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"sync"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/pure/pricing"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // tooShortForThisSecond is a length that could be over before a worker had seen it, since this second is partly gone.
@@ -16,22 +18,50 @@ const tooShortForThisSecond models.Seconds = 2
 // Quoter finds and prices the ways to meet one order on one snapshot. It writes nothing.
 type Quoter struct {
 	gate
-	Demand plan.Demand
+	// asked is the order before anything of it was settled.
+	asked  Order
+	demand plan.Demand
+	// gone gives an error once nobody waits for the answer. It is nil for a search that is short.
+	gone func() error
 	// yielded is the calendar without preemptible work, by the time that it has stopped, for an order that may displace any.
 	yielded func() (*plan.Snapshot, models.Time)
-	// AtOnce says that the order is for as soon as the sites can deliver.
-	AtOnce bool
+	// atOnce says that the order is for as soon as the sites can deliver.
+	atOnce bool
 }
 
-func NewQuoter(snapshot *plan.Snapshot, now models.Time, o Order) (*Quoter, error) {
-	if err := cmp.Or(o.SettleApplication(snapshot.Inventory), o.settleImages(snapshot.Inventory)); err != nil {
+// NewQuoter reads an order's terms, and what it depends on, from a view.
+func NewQuoter(ctx context.Context, view View, o Order) (*Quoter, error) {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	rules := snapshot.Inventory.RulesOf(o.PaidBy.Tier)
+	asked := o
+	if err := o.lookUp(ctx, view); err != nil {
+		return nil, err
+	}
+	if err := o.follow(ctx, view); err != nil {
+		return nil, err
+	}
+	q, err := newQuoter(view.Snapshot(), view.Now(), o)
+	if err != nil {
+		return nil, err
+	}
+	q.asked, q.gone = asked, ctx.Err
+	if o.like != nil {
+		q.demand = q.demand.Like(o.like)
+	}
+	return q, nil
+}
+
+// newQuoter is for an order that has its terms.
+func newQuoter(snapshot *plan.Snapshot, now models.Time, o Order) (*Quoter, error) {
+	if err := cmp.Or(o.settleApplication(snapshot.Inventory), o.settleImages(snapshot.Inventory)); err != nil {
+		return nil, err
+	}
+	rules := snapshot.Inventory.RulesOf(o.contract.Tier)
 	if o.changing == nil {
 		o.Preemptible = o.Queued && rules.Preemptible
 	}
-	q := &Quoter{gate: NewGate(snapshot, now, o), yielded: func() (*plan.Snapshot, models.Time) { return nil, 0 }}
+	q := &Quoter{gate: newGate(snapshot, now, o), yielded: func() (*plan.Snapshot, models.Time) { return nil, 0 }}
 	if rules.MayPreempt && !o.Queued && !o.movedByBerth {
 		q.yielded = sync.OnceValues(func() (*plan.Snapshot, models.Time) { return snapshot.Yielded(now) })
 	}
@@ -39,48 +69,51 @@ func NewQuoter(snapshot *plan.Snapshot, now models.Time, o Order) (*Quoter, erro
 		return nil, err
 	}
 	var err error
-	if q.Demand, err = q.resolve(); err != nil {
+	if q.demand, err = q.resolve(); err != nil {
 		return nil, err
 	}
-	if q.AtOnce = !q.Flexible() && q.Start <= now; q.AtOnce {
+	if q.atOnce = !q.flexible() && q.Start <= now; q.atOnce {
 		q.Start = q.soonest()
 		if q.Duration <= tooShortForThisSecond {
 			q.Start = max(q.Start, now+1)
 		}
 	}
-	if first, last := q.Starts(); first > last {
+	if first, last := q.starts(); first > last {
 		return nil, q.outsidePeriod()
 	}
 	q.lookPastOthers()
 	return q, nil
 }
 
-// Starts gives the first and the last start that the order accepts.
-func (q *Quoter) Starts() (first, last models.Time) {
+// starts gives the first and the last start that the order accepts.
+func (q *Quoter) starts() (first, last models.Time) {
 	first, last = q.Start, q.Start
-	if q.Flexible() {
+	if q.flexible() {
 		first, last = q.Window.Start, q.Window.End.Add(-q.Duration)
 	}
-	return max(first, q.PaidBy.Period.Start, q.Now), min(last, q.Horizon())
+	return max(first, q.contract.Period.Start, q.now), min(last, q.horizon())
 }
 
-// Find gives the order's earliest offer, or errNoRoom.
-func (q *Quoter) Find() (models.Offer, error) { return q.Search(q.Starts()) }
+// find gives the order's earliest offer, or errNoRoom.
+func (q *Quoter) find() (models.Offer, error) { return q.search(q.starts()) }
 
-// Search gives the earliest offer from one start to another. The planner finds
+// search gives the earliest offer from one start to another. The planner finds
 // room, and the rules may send it on to a later time.
-func (q *Quoter) Search(from, last models.Time) (models.Offer, error) {
-	if q.Recipe.Startup > 0 && !q.Flexible() && !q.unhurried && last > q.Start {
+func (q *Quoter) search(from, last models.Time) (models.Offer, error) {
+	if q.recipe.Startup > 0 && !q.flexible() && !q.unhurried && last > q.Start {
 		// Only the start that was asked for makes do with less start-up. Whoever asked for a later one would be given more.
-		if offer, err := q.Search(from, q.Start); !errors.Is(err, ErrNoRoom) {
+		if offer, err := q.search(from, q.Start); !errors.Is(err, ErrNoRoom) {
 			return offer, err
 		}
 		later := *q
 		later.unhurried = true
-		later.Demand = q.Demand.WithStartup(later.startup)
-		return later.Search(max(from, q.Start+1), last)
+		later.demand = q.demand.WithStartup(later.startup)
+		return later.search(max(from, q.Start+1), last)
 	}
 	for range maxRounds {
+		if q.gone != nil && q.gone() != nil {
+			return models.Offer{}, q.gone()
+		}
 		fit, found := q.fit(q.opens(from), last)
 		if !found {
 			break
@@ -89,8 +122,8 @@ func (q *Quoter) Search(from, last models.Time) (models.Offer, error) {
 		if err != nil {
 			return offer, err
 		}
-		obstacles := q.Judge(&offer)
-		if obstacles.Shortages == nil {
+		obstacles := q.judge(&offer)
+		if obstacles.shortages == nil {
 			return offer, nil
 		}
 		from = obstacles.notBefore
@@ -100,12 +133,12 @@ func (q *Quoter) Search(from, last models.Time) (models.Offer, error) {
 
 // soonest is when the sites can deliver, or when eviction lets them if that makes the room.
 func (q *Quoter) soonest() models.Time {
-	start := q.Snapshot.Soonest(q.Demand)
-	if _, fits := q.Snapshot.Fits(q.Demand, start); fits {
+	start := q.snapshot.Soonest(q.demand)
+	if _, fits := q.snapshot.Fits(q.demand, start); fits {
 		return start
 	}
 	if yielded, by := q.yielded(); yielded != nil {
-		if fit, found := yielded.Earliest(q.Demand, start, start.Add(models.Seconds(by-q.Now))); found {
+		if fit, found := yielded.Earliest(q.demand, start, start.Add(models.Seconds(by-q.now))); found {
 			return fit.Start
 		}
 	}
@@ -114,13 +147,13 @@ func (q *Quoter) soonest() models.Time {
 
 // fit displaces work only where that gives an earlier start.
 func (q *Quoter) fit(from, last models.Time) (plan.Fit, bool) {
-	fit, found := q.fitOn(q.Snapshot, from, last)
-	if found && fit.Start <= max(from, q.Now.Add(q.Demand.Lead())) {
+	fit, found := q.fitOn(q.snapshot, from, last)
+	if found && fit.Start <= max(from, q.now.Add(q.demand.Lead())) {
 		return fit, true
 	}
 	if yielded, _ := q.yielded(); yielded != nil {
 		if sooner, ok := q.fitOn(yielded, from, last); ok && (!found || sooner.Start < fit.Start) {
-			if sooner, ok = q.Snapshot.Victims(q.Demand, sooner); ok {
+			if sooner, ok = q.snapshot.Victims(q.demand, sooner); ok {
 				return sooner, true
 			}
 		}
@@ -133,40 +166,67 @@ func (q *Quoter) fitOn(snapshot *plan.Snapshot, from, last models.Time) (plan.Fi
 	case from > last:
 		return plan.Fit{}, false
 	case from == last:
-		return snapshot.Fits(q.Demand, from)
+		return snapshot.Fits(q.demand, from)
 	}
-	return snapshot.Earliest(q.Demand, from, last)
+	return snapshot.Earliest(q.demand, from, last)
 }
 
-// Place is search with the edit that seats the offer. There is none yet for an offer with victims.
-func (q *Quoter) Place(from, last models.Time) (models.Offer, models.Edit, error) {
-	offer, err := q.Search(from, last)
-	if err != nil || offer.Victims != nil {
+// Decide takes the order's earliest offer from a time on, or gives ErrNoRoom.
+func (q *Quoter) Decide(from models.Time) (*Decision, error) {
+	return q.decideBetween(from, models.Forever)
+}
+
+func (q *Quoter) decideBetween(from, until models.Time) (*Decision, error) {
+	first, last := q.starts()
+	offer, edit, err := q.place(max(first, from), min(last, until))
+	if err != nil {
+		return nil, err
+	}
+	if q.Queued {
+		edit = models.Edit{} // It was placed only to be priced.
+	}
+	return &Decision{Offer: offer, Edit: edit, gate: q.gate, judged: true, quoter: q}, nil
+}
+
+// place is search with the edit that seats the offer, once any victims have been cut short.
+func (q *Quoter) place(from, last models.Time) (models.Offer, models.Edit, error) {
+	offer, err := q.search(from, last)
+	if err != nil {
 		return offer, models.Edit{}, err
 	}
-	edit, err := q.Seat(q.Snapshot, offer)
+	snapshot := q.snapshot
+	if offer.Victims != nil {
+		snapshot = snapshot.Without(offer.Victims, q.now)
+	}
+	edit, err := q.seat(snapshot, offer)
 	return offer, edit, err
 }
 
+// NeedsApproval reports whether bookings of some size in all, which end at a time, need an admin's.
+func (q *Quoter) NeedsApproval(end models.Time, size quota.Size) bool {
+	above, _ := quota.NeedsApproval(q.limits(end), size)
+	return above != nil
+}
+
 func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
-	offer = models.Offer{Span: fit.Span, Victims: fit.Victims, Request: q.Request, AtOnce: q.AtOnce && fit.Start == q.Start}
-	offer.Payer, offer.PayerFree = q.PaidBy.Name, q.PaidBy.Free()
+	offer = models.Offer{Span: fit.Span, Victims: fit.Victims, Request: q.Request, AtOnce: q.atOnce && fit.Start == q.Start}
+	offer.Payer, offer.PayerFree = q.contract.Name, q.contract.Free()
 	if offer.Parts, offer.Moves = q.Parts, fit.Moves; fit.Split != nil {
 		offer.Parts = fit.Split
 	}
 	for i, part := range offer.Parts {
 		part.Site = fit.Parts[i].Site.Name
 		offer.Seating = append(offer.Seating, models.Seating{Part: part})
-		offer.Cores, offer.GPUs = offer.Cores+pricing.CountedCores(q.PaidBy.Prices, fit.Parts[i]), offer.GPUs+fit.Parts[i].GPUs
+		offer.Cores, offer.GPUs = offer.Cores+pricing.CountedCores(q.contract.Prices, fit.Parts[i]), offer.GPUs+fit.Parts[i].GPUs
 	}
-	priced := pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.Snapshot, Now: q.Now}
+	priced := pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now}
 	switch {
 	case q.repriced:
 		offer.Items = pricing.NoDearer(q.changing, priced)
 	case q.movedByBerth:
 		offer.Items = q.changing.Items
 	default:
-		offer.Items = pricing.Items(q.Prices(), priced)
+		offer.Items = pricing.Items(q.prices(), priced)
 	}
 	if b := q.changing; b != nil && b.Queue != nil {
 		offer.Items = pricing.Capped(offer.Items, pricing.MaxHourly(b))
@@ -175,17 +235,18 @@ func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	offer.Request.MaxCost = new(offer.Cost)
 	switch {
 	case q.Queued:
-		if offer.Request.Window = (models.Span{}); q.Endless {
+		if offer.Request.Window = (models.Span{}); q.endless {
 			offer.Request.Duration = 0
 		}
 	case q.Urgent && offer.AtOnce:
 		offer.Request.Start = 0
-	case !q.Flexible():
+	case !q.flexible():
 		offer.Request.Start, offer.Request.Urgent = fit.Start, false
 	}
 	return offer, err
 }
 
+// Cost prices some items for a length. A sum that is out of range is the fault of the duration.
 func Cost(items []models.CostItem, length models.Seconds) (models.Credits, error) {
 	credits, err := pricing.Cost(items, length)
 	if err != nil {

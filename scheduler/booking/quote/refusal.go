@@ -1,6 +1,7 @@
 package quote
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,9 +12,20 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// Refusal explains why an order cannot be had, and finds what can. It searches
-// a good deal, so it is called outside the lock.
-func (q *Quoter) Refusal() *models.Refusal {
+// explain gives the refusal of an order that cannot be had, unless its caller has gone.
+func (q *Quoter) explain(ctx context.Context, view View) error {
+	refusal := q.refusal()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := q.saySecuring(ctx, view, refusal.Alternatives); err != nil {
+		return err
+	}
+	return refusal
+}
+
+// refusal says why an order cannot be had, and finds what can. It searches a good deal.
+func (q *Quoter) refusal() *models.Refusal {
 	shortages, lack, start := q.shortages()
 	refusal := &models.Refusal{Shortages: shortages}
 	if q.Queued {
@@ -25,7 +37,7 @@ func (q *Quoter) Refusal() *models.Refusal {
 	if less == nil {
 		less = q.fewer(fixed, lack)
 	}
-	for _, offer := range []*models.Offer{q.Later(fixed), q.elsewhere(fixed), less, q.shorter(fixed)} {
+	for _, offer := range []*models.Offer{q.later(fixed), q.elsewhere(fixed), less, q.shorter(fixed)} {
 		if offer != nil {
 			refusal.Alternatives = append(refusal.Alternatives, *offer)
 		}
@@ -35,21 +47,21 @@ func (q *Quoter) Refusal() *models.Refusal {
 
 // shortages lists all that is in the way at the start that comes nearest to working.
 func (q *Quoter) shortages() (all []models.Shortage, lack plan.Lack, start models.Time) {
-	start, last := q.Starts()
+	start, last := q.starts()
 	fit, fits := q.fit(start, last)
-	soonest := q.Snapshot.Soonest(q.Demand)
-	if slices.ContainsFunc(q.Parts, Reads) {
-		soonest = q.Now.Add(q.Demand.Lead()) // The planner says which dataset is late, and why.
+	soonest := q.snapshot.Soonest(q.demand)
+	if slices.ContainsFunc(q.Parts, reads) {
+		soonest = q.now.Add(q.demand.Lead()) // The planner says which dataset is late, and why.
 	}
 	if fits {
 		start = fit.Start
 	} else if start < soonest {
 		lack.Shortages = []models.Shortage{{
-			What: "time to get ready", Span: models.Span{Start: q.Now, End: soonest},
-			Needed: models.Seconds(soonest - q.Now).String(), Free: models.Seconds(start - q.Now).String(),
+			What: "time to get ready", Span: models.Span{Start: q.now, End: soonest},
+			Needed: models.Seconds(soonest - q.now).String(), Free: models.Seconds(start - q.now).String(),
 		}}
 	} else {
-		lack = q.Snapshot.Explain(q.Demand, start)
+		lack = q.snapshot.Explain(q.demand, start)
 	}
 	return append(lack.Shortages, q.brokenRules(fit, fits, start)...), lack, start
 }
@@ -58,7 +70,7 @@ func (q *Quoter) shortages() (all []models.Shortage, lack plan.Lack, start model
 // as well, it judges the hosts that an empty calendar would give.
 func (q *Quoter) brokenRules(fit plan.Fit, fits bool, start models.Time) []models.Shortage {
 	if !fits {
-		if fit, fits = plan.NewSnapshot(q.Snapshot.Inventory, nil).Fits(q.Demand, start); !fits {
+		if fit, fits = plan.NewSnapshot(q.snapshot.Inventory, nil).Fits(q.demand, start); !fits {
 			return nil
 		}
 	}
@@ -66,7 +78,7 @@ func (q *Quoter) brokenRules(fit plan.Fit, fits bool, start models.Time) []model
 	if err != nil {
 		return nil
 	}
-	shortages := q.Judge(&offer).Shortages
+	shortages := q.judge(&offer).shortages
 	q.whenEachFrees(shortages, &offer)
 	return shortages
 }
@@ -74,31 +86,32 @@ func (q *Quoter) brokenRules(fit plan.Fit, fits bool, start models.Time) []model
 // instead quotes another request for the same payer, or gives nil.
 func (q *Quoter) instead(req models.Request) *models.Offer {
 	o := q.Order
-	if o.Request = req; q.AtOnce && req.Start == q.Start {
-		o.Start = q.Now
+	if o.Request = req; q.atOnce && req.Start == q.Start {
+		o.Start = q.now
 	}
-	other, err := NewQuoter(q.Snapshot, q.Now, o)
+	other, err := newQuoter(q.snapshot, q.now, o)
 	if err != nil {
 		return nil
 	}
-	offer, err := other.Find()
+	other.gone = q.gone
+	offer, err := other.find()
 	if err != nil {
 		return nil
 	}
 	return &offer
 }
 
-func (q *Quoter) Later(req models.Request) *models.Offer {
+func (q *Quoter) later(req models.Request) *models.Offer {
 	fixed := *q
 	fixed.Request, fixed.putOff = req, offerStands
-	fixed.Demand = q.Demand.WithData(fixed.DataTerms())
+	fixed.demand = q.demand.WithData(fixed.dataTerms())
 	for from, stride := req.Start, offerStands; stride < models.Day; stride *= 2 {
-		offer, err := fixed.Search(from, q.Horizon())
+		offer, err := fixed.search(from, q.horizon())
 		if err != nil {
 			break
 		}
 		// Taken at once, its data has longer to move, so it may go to another site, where a rule refuses it.
-		if !slices.ContainsFunc(q.Parts, Reads) || q.instead(offer.Request) != nil {
+		if !slices.ContainsFunc(q.Parts, reads) || q.instead(offer.Request) != nil {
 			return &offer
 		}
 		from = offer.Start.Add(stride)
@@ -148,7 +161,7 @@ func (q *Quoter) smaller(req models.Request, lack plan.Lack) *models.Offer {
 			return nil
 		}
 		if lack.Pools[name] < q.Pools[name] {
-			less = append(less, fmt.Sprintf("%s instead of %d", q.Snapshot.Inventory.PoolNamed(name).Share(lack.Pools[name]), q.Pools[name]))
+			less = append(less, fmt.Sprintf("%s instead of %d", q.snapshot.Inventory.PoolNamed(name).Share(lack.Pools[name]), q.Pools[name]))
 		}
 	}
 	if less == nil {
@@ -198,4 +211,12 @@ func (q *Quoter) shorter(req models.Request) *models.Offer {
 		offer.Differs = fmt.Sprintf("%s instead of %s", offer.Length(), q.Duration)
 	}
 	return offer
+}
+
+// Clash is the shortages of a refusal, of which there is always one.
+func (q *Quoter) Clash() []models.Shortage {
+	if shortages, _, _ := q.shortages(); shortages != nil {
+		return shortages
+	}
+	return []models.Shortage{models.Ruled("the room that is free is in pieces that are too small")}
 }

@@ -51,6 +51,7 @@ func CutAt(inv *models.Inventory, holds []models.Hold, end models.Time) models.E
 	return edit
 }
 
+// Spare finds places for n more of a part's slots until the booking's end, on other hosts than some, with the re-seating that they need.
 func Spare(snapshot *plan.Snapshot, now models.Time, b *models.Booking, part, n int, avoid models.HostSet) ([]models.Slot, models.Edit, bool) {
 	if b.PlaceholderOf(part) != nil && (b.IsJob() || b.State.Underway()) {
 		return nil, models.Edit{}, false // A job cannot be given other nodes.

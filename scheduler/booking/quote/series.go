@@ -15,19 +15,19 @@ import (
 const (
 	// maxClashesTold bounds the occurrences whose shortages a refusal lists.
 	maxClashesTold = 5
-	// MaxTrials bounds how often a whole series is tried at another time.
-	MaxTrials = 8
+	// maxTrials bounds how often a whole series is tried at another time.
+	maxTrials = 8
 )
 
-// SeriesOrder is a valid request for a series. Its order is for any one occurrence.
-type SeriesOrder struct {
+// seriesOrder is a valid request for a series. Its order is for any one occurrence.
+type seriesOrder struct {
 	Order
-	Asked   models.Request
-	Starts  []recurrence.Start
+	asked   models.Request
+	starts  []recurrence.Start
 	lengths recurrence.Lengths
 }
 
-func NewSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*SeriesOrder, error) {
+func newSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*seriesOrder, error) {
 	o, err := NewOrder(actor, req, now)
 	if err != nil {
 		return nil, err
@@ -43,40 +43,125 @@ func NewSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*S
 	}
 	req.Repeat, o.Repeat, o.MaxCost = &repeat, nil, nil
 	lengths := recurrence.LengthsOf(models.SpanOf(req.Start, req.Duration), starts, models.Zone(repeat.TimeZone))
-	return &SeriesOrder{o, req, starts, lengths}, nil
+	return &seriesOrder{o, req, starts, lengths}, nil
 }
 
-// PlaceAll gives each occurrence its place or its clash. What is wrong with the first is wrong with the request.
-func (w *SeriesOrder) PlaceAll(ctx context.Context, b *Trial, place func(*Quoter) (models.Occurrence, error)) (occurrences []models.Occurrence, err error) {
-	if latest := b.Now.Add(b.Snapshot.Inventory.Ahead); w.Starts[len(w.Starts)-1].At > latest {
+// try gives the plan for all the occurrences that fit, whose offer has each occurrence with its place or its clash.
+// What is wrong with the first is wrong with the request. At more clashes than the most it gives up,
+// with ErrNoRoom and the occurrences so far.
+func (w *seriesOrder) try(ctx context.Context, view View, explained bool, mostClashes int) (*Plan, error) {
+	if latest := view.Now().Add(view.Snapshot().Inventory.Ahead); w.starts[len(w.starts)-1].At > latest {
 		return nil, models.InvalidField("repeat.rrule", "it goes on past %s, which is as far ahead as can be booked; end it sooner",
-			latest.In(models.Zone(w.Asked.Repeat.TimeZone)).Format(time.DateOnly))
+			latest.In(models.Zone(w.asked.Repeat.TimeZone)).Format(time.DateOnly))
 	}
-	o := w.Order
-	for i, start := range w.Starts {
-		var placed models.Occurrence
+	t, o, clashes := NewTrial(view), w.Order, 0
+	var occurrences []models.Occurrence
+	for i, start := range w.starts {
 		o.Start, o.Duration = start.At, w.lengths.From(start)
-		q, err := b.Quoter(ctx, o, start.At)
+		occurrence := models.Occurrence{Span: models.SpanOf(o.Start, o.Duration), Note: start.Note}
+		var d *Decision
+		q, err := NewQuoter(ctx, t, o)
 		if err == nil {
 			// A renewal may have frozen another version of an image, and the series keeps to one.
 			o.Parts = withImagesOf(o.Parts, q.Parts)
-			placed, err = place(q)
+			d, err = q.Decide(0)
 		}
-		invalid, ruledOut := errors.AsType[models.Invalid](err)
-		switch {
+		switch invalid, ruledOut := errors.AsType[models.Invalid](err); {
+		case err == nil:
+			t.Take(d)
+			occurrence.Span, occurrence.Cost = d.Span, d.Cost
 		case ruledOut && i > 0:
-			placed.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
-		case errors.Is(err, ErrNoRoom):
-			placed.Clash = q.clash()
-		case err != nil:
+			occurrence.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
+		case !errors.Is(err, ErrNoRoom):
+			return nil, err
+		case explained:
+			occurrence.Clash = q.Clash()
+		default:
+			occurrence.Clash = []models.Shortage{}
+		}
+		if err != nil {
+			clashes++
+		}
+		occurrences = append(occurrences, occurrence)
+		if clashes > mostClashes {
+			return &Plan{Offer: models.Offer{Occurrences: occurrences}}, ErrNoRoom
+		}
+	}
+	p := t.Plan()
+	if p.Decisions != nil {
+		p.Offer = p.Decisions[0].Offer
+	}
+	offer := &p.Offer
+	offer.Occurrences, offer.Cost, offer.Victims, offer.Items, offer.AtOnce = occurrences, p.Cost(), p.Victims, nil, false
+	offer.Request, p.MaxCost = w.asked, w.asked.MaxCost
+	offer.Request.Parts, offer.Request.MaxCost = w.Parts, new(offer.Cost)
+	return p, nil
+}
+
+func decideSeries(ctx context.Context, view View, actor models.Actor, req models.Request) (*Plan, error) {
+	w, err := newSeriesOrder(actor, req, view.Now())
+	if err != nil {
+		return nil, err
+	}
+	if w.asked.Repeat.Alike {
+		if err := w.keepAlike(ctx, view); err != nil {
 			return nil, err
 		}
-		if placed.Note = start.Note; placed.Clash != nil {
-			placed.Span = models.SpanOf(start.At, o.Duration)
-		}
-		occurrences = append(occurrences, placed)
 	}
-	return occurrences, nil
+	p, err := w.try(ctx, view, true, len(w.starts))
+	if err != nil {
+		return nil, err
+	}
+	refusal := judgeSeries(&p.Offer, w.asked.Repeat.SkipClashes, w.asked.MaxCost)
+	if refusal == nil {
+		return p, nil
+	}
+	for i := range refusal.Alternatives {
+		skipping := *w.asked.Repeat
+		skipping.SkipClashes, refusal.Alternatives[i].Request.Repeat = true, &skipping
+	}
+	if later := w.later(ctx, view, p.Offer); later != nil {
+		refusal.Alternatives = append([]models.Offer{*later}, refusal.Alternatives...)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return nil, refusal
+}
+
+// later moves the whole series on by as much as its first clash needs, until none is left or it has tried enough.
+func (w *seriesOrder) later(ctx context.Context, view View, offer models.Offer) *models.Offer {
+	req := offer.Request
+	for range maxTrials {
+		first := slices.IndexFunc(offer.Occurrences, func(o models.Occurrence) bool { return o.Clash != nil })
+		if first < 0 {
+			break
+		}
+		one := req
+		one.Start, one.Repeat, one.MaxCost = offer.Occurrences[first].Start, nil, nil
+		q, err := quoterFor(ctx, view, w.asker, one)
+		if err != nil {
+			return nil
+		}
+		room := q.later(one)
+		if room == nil || room.Start == one.Start {
+			return nil
+		}
+		req.Start += room.Start - one.Start
+		moved, err := newSeriesOrder(w.asker, req, view.Now())
+		if err != nil || len(moved.starts) != len(w.starts) {
+			return nil
+		}
+		// Only the first clash matters, so the trial ends there.
+		p, err := moved.try(ctx, view, false, 0)
+		if p == nil {
+			return nil
+		}
+		if offer = p.Offer; err == nil {
+			return &offer
+		}
+	}
+	return nil
 }
 
 func withImagesOf(parts, settled []models.Part) []models.Part {
@@ -87,26 +172,8 @@ func withImagesOf(parts, settled []models.Part) []models.Part {
 	return parts
 }
 
-// clash is the shortages of a refusal, of which there is always one.
-func (q *Quoter) clash() []models.Shortage {
-	if shortages, _, _ := q.shortages(); shortages != nil {
-		return shortages
-	}
-	return []models.Shortage{models.Ruled("the room that is free is in pieces that are too small")}
-}
-
-func CandidateClasses(inv *models.Inventory, part models.Part) []models.Class {
-	classes := slices.DeleteFunc(slices.Clone(inv.Classes), func(c models.Class) bool {
-		return part.Site != "" && inv.Site(c.SiteID).Name != part.Site || c.Hosts.Len() < part.WholeHosts()
-	})
-	slices.SortStableFunc(classes, func(a, b models.Class) int {
-		return cmp.Or(cmp.Compare(a.GPUs, b.GPUs), cmp.Compare(a.Memory, b.Memory))
-	})
-	return classes
-}
-
-// JudgeSeries refuses clashes that are not to be skipped, and offers the rest. It also refuses a price above the one agreed.
-func JudgeSeries(offer *models.Offer, skip bool, agreed *models.Credits) *models.Refusal {
+// judgeSeries refuses clashes that are not to be skipped, and offers the rest. It also refuses a price above the one agreed.
+func judgeSeries(offer *models.Offer, skip bool, agreed *models.Credits) *models.Refusal {
 	refusal, clashes := &models.Refusal{Occurrences: offer.Occurrences}, models.Clashes(offer.Occurrences)
 	if clashes == 0 || skip && clashes < len(offer.Occurrences) {
 		if agreed == nil || offer.Cost <= *agreed {

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
+// CheckText refuses what is not text, or is longer than a limit.
 func CheckText(invalid *models.Invalid, field, text string, limit models.Bytes) {
 	if len(text) > int(limit) || !models.IsText(text) {
 		invalid.Add(field, "use text of at most %s", limit)
@@ -57,8 +58,8 @@ func withUnixLines(run models.Run) models.Run {
 	return run
 }
 
-// SettleApplication finds what the order runs, and checks all that it says about that.
-func (o *Order) SettleApplication(inv *models.Inventory) error {
+// settleApplication finds what the order runs, and checks all that it says about that.
+func (o *Order) settleApplication(inv *models.Inventory) error {
 	if o.Application == "" {
 		return nil
 	}
@@ -75,13 +76,13 @@ func (o *Order) SettleApplication(inv *models.Inventory) error {
 			application, o.Application = instead, instead.Name
 		}
 	}
-	o.Recipe = application.Recipe
+	o.recipe = application.Recipe
 	var invalid models.Invalid
 	o.checkParameters(&invalid)
-	if o.Recipe.OnePart && len(o.Parts) > 1 {
+	if o.recipe.OnePart && len(o.Parts) > 1 {
 		invalid.Add("application", "%s runs within one part; ask for all its workers in the first", o.Application)
 	}
-	if o.Recipe.OneHost {
+	if o.recipe.OneHost {
 		o.gatherOnOneHost(&invalid)
 	}
 	return invalid.Err()
@@ -100,7 +101,7 @@ func (o *Order) canBePrivate(inv *models.Inventory) bool {
 
 func (o *Order) checkParameters(invalid *models.Invalid) {
 	var known []string
-	for _, parameter := range o.Recipe.Parameters {
+	for _, parameter := range o.recipe.Parameters {
 		if known = append(known, parameter.Name); parameter.Required && o.Run.Parameters[parameter.Name] == "" {
 			invalid.Add("parameters."+parameter.Name, "%s needs this", o.Application)
 		}
@@ -135,17 +136,17 @@ func Runnable(inv *models.Inventory) []models.Application {
 // startup is how long before the start the application is launched. A template allows for
 // a busy site, so a fixed start that is nearer is still taken, with as little as a fifth of that.
 func (g gate) startup(site *models.Site) models.Seconds {
-	switch usual := g.Recipe.Startup; {
+	switch usual := g.recipe.Startup; {
 	case !site.Runs(g.Application):
 		return 0
-	case g.Start > g.Now && !g.unhurried:
-		return min(usual, max(usual/5, models.Seconds(g.Start-g.Now)-site.Boot()))
+	case g.Start > g.now && !g.unhurried:
+		return min(usual, max(usual/5, models.Seconds(g.Start-g.now)-site.Boot()))
 	default:
 		return usual
 	}
 }
 
-func (o *Order) Runs() string {
+func (o *Order) runs() string {
 	if o.Application == "" {
 		return "a member's script"
 	}
@@ -155,7 +156,7 @@ func (o *Order) Runs() string {
 // namedSites are those of the parts that name one where the session runs. Its other parts are only held.
 func (g gate) namedSites() (sites []*models.Site) {
 	for _, part := range g.Parts {
-		if site := g.Snapshot.Inventory.SiteNamed(part.Site); site != nil && site.Runs(g.Application) {
+		if site := g.snapshot.Inventory.SiteNamed(part.Site); site != nil && site.Runs(g.Application) {
 			sites = append(sites, site)
 		}
 	}
@@ -181,13 +182,13 @@ func (g gate) admitSession(invalid *models.Invalid) {
 			return
 		}
 	}
-	can := slices.IndexFunc(g.Snapshot.Inventory.Sites, func(site models.Site) bool { return site.Runs(g.Application) })
+	can := slices.IndexFunc(g.snapshot.Inventory.Sites, func(site models.Site) bool { return site.Runs(g.Application) })
 	switch {
 	case can < 0:
-		invalid.Add(field, "no site here runs %s; leave it out", g.Runs())
+		invalid.Add(field, "no site here runs %s; leave it out", g.runs())
 	case running == 0:
-		invalid.Add(field, "it needs hosts at a site that runs %s, such as %s", g.Runs(), g.Snapshot.Inventory.Sites[can].Name)
-	case running > 1 && g.Recipe.Together && g.Recipe.HasMaster():
+		invalid.Add(field, "it needs hosts at a site that runs %s, such as %s", g.runs(), g.snapshot.Inventory.Sites[can].Name)
+	case running > 1 && g.recipe.Together && g.recipe.HasMaster():
 		invalid.Add(field, "%s runs on a single part; join the parts into one", g.Application)
 	}
 }
@@ -196,7 +197,7 @@ func (g gate) admitSession(invalid *models.Invalid) {
 // parts, the sites are taken in order, so that all that are open can run the session together.
 func (g gate) cannotJoin(site *models.Site) string {
 	others := g.namedSites()
-	sites := g.Snapshot.Inventory.Sites
+	sites := g.snapshot.Inventory.Sites
 	for i := 0; !g.oneSite() && sites[i].ID != site.ID; i++ {
 		if g.barred(sites[i].Name) == "" && g.cannotRunBeside(&sites[i], others) == "" {
 			others = append(others, &sites[i])
@@ -208,7 +209,7 @@ func (g gate) cannotJoin(site *models.Site) string {
 // workers counts the slots of the parts that are not merely held.
 func (g gate) workers() int {
 	return slotsOf(slices.DeleteFunc(slices.Clone(g.Parts), func(part models.Part) bool {
-		named := g.Snapshot.Inventory.SiteNamed(part.Site)
+		named := g.snapshot.Inventory.SiteNamed(part.Site)
 		return named != nil && !named.Runs(g.Application)
 	}))
 }
@@ -216,19 +217,19 @@ func (g gate) workers() int {
 func (g gate) cannotRunBeside(site *models.Site, others []*models.Site) string {
 	switch {
 	case !site.Runs(g.Application):
-		return fmt.Sprintf("%s does not run %s; choose another site", site.Name, g.Runs())
+		return fmt.Sprintf("%s does not run %s; choose another site", site.Name, g.runs())
 	case g.Run.HasMembersCode() && !site.Driver.RunsMembersCode():
 		return fmt.Sprintf("%s does not run members' own lines; leave out the set-up and the directory, or choose another site", site.Name)
-	case site.IsolatesGuests() && g.Recipe.HasMaster() && g.workers() > 1:
+	case site.IsolatesGuests() && g.recipe.HasMaster() && g.workers() > 1:
 		return fmt.Sprintf("the machines of %s cannot reach each other, so %s can have only one there; ask for one larger machine, or choose another site", site.Name, g.Application)
-	case g.Recipe.Unguarded && !site.Settings.Sessions.PrivateNetwork:
+	case g.recipe.Unguarded && !site.Settings.Sessions.PrivateNetwork:
 		return fmt.Sprintf("%s admits anyone who can reach it, and the network of %s is not declared private; choose another site", g.Application, site.Name)
 	}
 	for _, other := range others {
 		switch {
 		case site.Driver == models.DriverLocal && other.Driver == models.DriverLocal && site.Settings.Local.Worker != other.Settings.Local.Worker:
 			return fmt.Sprintf("%s and %s run applications on different workers; book them separately", other.Name, site.Name)
-		case g.Recipe.HasMaster() && !site.Reaches(other):
+		case g.recipe.HasMaster() && !site.Reaches(other):
 			return fmt.Sprintf("%s and %s are not declared to reach each other, so one session cannot span them; use one of the two", other.Name, site.Name)
 		}
 	}

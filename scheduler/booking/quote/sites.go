@@ -8,12 +8,12 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// ClosedTo says why a part may not go to a site, and the part's field that is to blame, if it may not.
-func (g gate) ClosedTo(part models.Part, site *models.Site) (field, why string) {
+// closedTo says why a part may not go to a site, and the part's field that is to blame, if it may not.
+func (g gate) closedTo(part models.Part, site *models.Site) (field, why string) {
 	if why := g.barred(site.Name); why != "" {
 		return "site", why
 	}
-	if why := g.unsuited(g.Snapshot.Inventory, part, site); why != "" {
+	if why := g.unsuited(g.snapshot.Inventory, part, site); why != "" {
 		return "image", why
 	}
 	if why := g.outOfReach(part, site); why != "" {
@@ -23,7 +23,7 @@ func (g gate) ClosedTo(part models.Part, site *models.Site) (field, why string) 
 		return "", ""
 	}
 	switch {
-	case g.Within != nil && g.oneSite() && !g.Within(site):
+	case g.within != nil && g.oneSite() && !g.within(site):
 		return "site", site.Name + " has a queue of its own"
 	case site.Claims() && site.Halted() && (g.changing == nil || g.changing.Queue == nil || g.changing.Queue.SiteID != site.ID):
 		return "site", site.Halt().Error() + ", and cannot reserve; name it, to book there all the same"
@@ -35,35 +35,35 @@ func (g gate) ClosedTo(part models.Part, site *models.Site) (field, why string) 
 	return "", ""
 }
 
-func (g gate) Open(part models.Part, site *models.Site) bool {
-	_, why := g.ClosedTo(part, site)
+func (g gate) open(part models.Part, site *models.Site) bool {
+	_, why := g.closedTo(part, site)
 	return why == ""
 }
 
 // resolve gives the order to the planner, if each part has a site that may take it.
 func (g gate) resolve() (plan.Demand, error) {
-	inv := g.Snapshot.Inventory
+	inv := g.snapshot.Inventory
 	var invalid models.Invalid
 	for i, part := range g.Parts {
 		sites := inv.Sites
 		if named := inv.SiteNamed(part.Site); named != nil {
 			sites = []models.Site{*named}
 		}
-		if len(sites) > 0 && !slices.ContainsFunc(sites, func(site models.Site) bool { return g.Open(part, &site) }) {
+		if len(sites) > 0 && !slices.ContainsFunc(sites, func(site models.Site) bool { return g.open(part, &site) }) {
 			// Of several reasons, that of a site which could otherwise have served is the one to mend.
 			telling := max(0, slices.IndexFunc(sites, func(s models.Site) bool {
 				return (!g.IsSession() || s.Runs(g.Application)) && (part.Image == "") != s.Driver.Boots()
 			}))
-			field, why := g.ClosedTo(part, &sites[telling])
+			field, why := g.closedTo(part, &sites[telling])
 			invalid.Add(fmt.Sprintf("parts[%d].%s", i, field), "%s", why)
 		}
 	}
 	if invalid != nil {
 		return plan.Demand{}, invalid
 	}
-	demand, err := plan.Resolve(inv, g.Request, g.Now, g.Open)
-	if g.Recipe.Startup > 0 {
+	demand, err := plan.Resolve(inv, g.Request, g.now, g.open)
+	if g.recipe.Startup > 0 {
 		demand = demand.WithStartup(g.startup)
 	}
-	return demand.WithData(g.DataTerms()), err
+	return demand.WithData(g.dataTerms()), err
 }

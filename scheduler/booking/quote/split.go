@@ -16,7 +16,7 @@ func (o *Order) oneSite() bool { return len(o.Parts) == 1 && !splits(o.Parts[0])
 // admitSplitting refuses to split what must stay together.
 func (g gate) admitSplitting(invalid *models.Invalid) {
 	for i, part := range g.Parts {
-		switch r := g.Recipe; {
+		switch r := g.recipe; {
 		case !splits(part):
 		case part.OneSubnet:
 			invalid.Add(fmt.Sprintf("parts[%d].splittable", i), "a part on one subnet cannot span sites; leave one of the two out")
@@ -26,9 +26,9 @@ func (g gate) admitSplitting(invalid *models.Invalid) {
 	}
 }
 
-// Seat gives the edit for an offer on a calendar, with its parts divided just as they were offered.
-func (q *Quoter) Seat(snapshot *plan.Snapshot, offer models.Offer) (edit models.Edit, err error) {
-	demand := q.Demand
+// seat gives the edit for an offer on a calendar, with its parts divided just as they were offered.
+func (q *Quoter) seat(snapshot *plan.Snapshot, offer models.Offer) (edit models.Edit, err error) {
+	demand := q.demand
 	if len(offer.Parts) > len(q.Parts) {
 		divided := q.gate
 		divided.Parts = slices.Clone(offer.Parts)

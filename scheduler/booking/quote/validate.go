@@ -15,6 +15,7 @@ const (
 	maxLabels     = 32
 )
 
+// CheckName refuses what is not text, or is too long for a name.
 func CheckName(invalid *models.Invalid, field, name string) {
 	if !models.IsText(name) {
 		invalid.Add(field, "use text, in UTF-8")
@@ -89,6 +90,7 @@ func validate(req models.Request, now models.Time) error {
 	return invalid.Err()
 }
 
+// CheckTiming refuses a start, a window or a choice of timing that cannot be.
 func CheckTiming(invalid *models.Invalid, req models.Request, now models.Time) {
 	earliest := max(req.Window.Start, now.Add(-pastTolerance))
 	switch hasWindow := req.Window != (models.Span{}); {

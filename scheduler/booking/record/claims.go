@@ -56,7 +56,7 @@ func claimable(snapshot *plan.Snapshot, now models.Time, b *models.Booking, own 
 // KeepClaim gives a part the nodes that its placeholder got, or says what keeps it from them.
 func KeepClaim(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, tasks map[string]int, until models.Time) (why string, err error) {
 	p, inv := b.PlaceholderOf(part), tx.Snapshot().Inventory
-	edit, hosts, fits := holdGiven(tx, b, p, tasks, quote.HoldsOfPart(b, part)[0].Span)
+	edit, hosts, fits := quote.HoldGiven(tx.Snapshot(), b, p, tasks, quote.HoldsOfPart(b, part)[0].Span)
 	switch {
 	case until < b.End:
 		return "its job's time limit falls short of the booking's end", nil
@@ -98,11 +98,14 @@ func MissClaim(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int
 	switch {
 	case again:
 		c.Next[part] = next
-		to, err := movePart(ctx, tx, b, part)
+		to, moved, err := quote.MovePart(ctx, tx.View(), b, part)
 		if err != nil {
 			return err
 		}
 		if to != nil {
+			if err := Retime(ctx, tx, b, moved.Offer, moved.Edit); err != nil {
+				return err
+			}
 			claim.Outcome, what = models.ClaimMoved, what+". Moved to "+to.Name
 		} else {
 			what += fmt.Sprintf(". The next try is in %s", models.Seconds(next-tx.Now))

@@ -8,8 +8,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
-// PayFor gives a booking the cost of an offer. What it grows by after its contract's end is for the renewal to pay.
-func PayFor(ctx context.Context, tx *calendar.Tx, b *models.Booking, cost models.Credits) error {
+// payFor gives a booking the cost of an offer. What it grows by after its contract's end is for the renewal to pay.
+func payFor(ctx context.Context, tx *calendar.Tx, b *models.Booking, cost models.Credits) error {
 	if cost > b.Cost && b.Start < tx.Now && b.RenewalShare(b.Cost) == 0 {
 		contract, err := tx.Contract(ctx, b.ContractID)
 		if err != nil {

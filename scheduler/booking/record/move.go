@@ -103,6 +103,7 @@ func lastBegun(b *models.Booking, now models.Time) models.Time {
 	return last
 }
 
+// Pinning is the edit that pins some holds.
 func Pinning(holds []models.Hold) models.Edit {
 	edit := models.Edit{Drop: holds}
 	for _, h := range holds {

@@ -8,24 +8,18 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // delayDependants makes the moves that planDelays finds. The last goes first, so that all stay in order even if one finds no room.
 func delayDependants(ctx context.Context, tx *calendar.Tx, first *models.Booking, because string) (moved []models.Relocation, _ error) {
-	delays, err := quote.PlanDelays(ctx, tx.Store, tx.Snapshot(), tx.Now, first)
+	delays, err := quote.PlanDelays(ctx, tx.View(), first)
 	if err != nil {
 		return nil, err
 	}
 	for _, d := range slices.Backward(delays) {
-		b, o, err := quote.Delayed(ctx, tx.Store, d)
-		if err != nil {
-			return moved, err
-		}
-		offer, edit, err := quote.PlaceInWindow(tx.Snapshot(), tx.Now, b, o, quote.Starts{First: d.Start, Last: d.Start})
+		b, offer, edit, err := d.Place(ctx, tx.View())
 		if err != nil {
 			return moved, err
 		}
@@ -38,18 +32,6 @@ func delayDependants(ctx context.Context, tx *calendar.Tx, first *models.Booking
 	return moved, nil
 }
 
-// CanPlaceAnew reports whether PlaceAnew would find room on a snapshot.
-func CanPlaceAnew(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, b *models.Booking) (bool, error) {
-	_, _, err := quote.Anew(ctx, st, snapshot, now, b)
-	if errors.Is(err, quote.ErrNoRoom) {
-		_, err = quote.PlanDelays(ctx, st, snapshot, now, b)
-	}
-	if errors.Is(err, quote.ErrNoRoom) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // PlaceAnew is for a booking that has not begun and cannot keep its hosts. It gets whatever its request allows, at the same
 // time or else within its window, and at no higher price. What depends on it moves later if it must, within its own window.
 // It gives all that moved, which leaves out the booking if there is no such room. It does not check who is asking.
@@ -58,12 +40,12 @@ func PlaceAnew(ctx context.Context, tx *calendar.Tx, id models.ID, because strin
 	if err != nil {
 		return nil, err
 	}
-	offer, edit, err := quote.Anew(ctx, tx.Store, tx.Snapshot(), tx.Now, b)
+	offer, edit, err := quote.Anew(ctx, tx.View(), b)
 	if errors.Is(err, quote.ErrNoRoom) {
 		if moved, err = delayDependants(ctx, tx, b, because); err == nil {
 			// Their moves may have given it other hosts, so it is read again.
 			if b, err = tx.BookingWithHolds(ctx, id); err == nil {
-				offer, edit, err = quote.Anew(ctx, tx.Store, tx.Snapshot(), tx.Now, b)
+				offer, edit, err = quote.Anew(ctx, tx.View(), b)
 			}
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
@@ -60,29 +59,4 @@ func endThroughPlaceholders(ctx context.Context, tx *calendar.Tx, by models.Acto
 	}
 	move.To, move.Outcome, move.Why = models.Ending, move.To, cmp.Or(move.Why, onSchedule[move.To])
 	return cmp.Or(free(ctx, tx, b, 0), Move(ctx, tx, by, b, move), tx.WakeBooking(ctx, b.ID, tx.Now))
-}
-
-// holdGiven plans holds for a part on the nodes that its placeholder got, if they are what was asked for and the calendar has room there.
-func holdGiven(tx *calendar.Tx, b *models.Booking, p *models.Placeholder, tasks map[string]int, span models.Span) (edit models.Edit, hosts models.HostSet, ok bool) {
-	part, on, total := b.Parts[p.Part], map[models.ID]int{}, 0
-	for _, host := range tx.Snapshot().Inventory.Hosts(p.Among) {
-		if n := tasks[host.Name]; n > 0 && !host.Retired && (n == 1 || part.WholeHosts() == 0) {
-			on[host.ID], hosts, total = n, hosts.Union(models.HostsOf(host.ID)), total+n
-		}
-	}
-	if len(on) != len(tasks) || total != part.Hosts+part.Instances {
-		return edit, nil, false
-	}
-	old := quote.HoldsOfPart(b, p.Part)
-	like := models.Hold{Span: span, SiteID: p.SiteID, Part: p.Part}
-	if len(old) > 0 {
-		like.Inputs = old[0].Inputs
-	} else {
-		for _, name := range part.Datasets { // The site has them itself, or it would not have taken the job.
-			like.Inputs = append(like.Inputs, models.Input{CopyOf: models.CopyOf{Dataset: name, SiteID: p.SiteID}, Since: span.Start})
-		}
-	}
-	edit, ok = tx.Snapshot().Apply(models.Edit{Drop: old}).Given(part, like, on)
-	edit.Drop = append(old, edit.Drop...)
-	return edit, hosts, ok
 }

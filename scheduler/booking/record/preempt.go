@@ -43,15 +43,6 @@ func Checkpoint(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	return apply(ctx, tx, b, edit)
 }
 
-// displace cuts an offer's victims short, and gives the edit that seats it in their place.
-// Each is warned when its time comes, and goes on if by then the room is not needed after all.
-func displace(ctx context.Context, q *quote.Quoter, tx *calendar.Tx, offer models.Offer) (models.Edit, error) {
-	if err := cutAllShort(ctx, tx, offer.Victims); err != nil {
-		return models.Edit{}, err
-	}
-	return q.Seat(tx.Snapshot(), offer)
-}
-
 func cutAllShort(ctx context.Context, tx *calendar.Tx, victims []models.Victim) error {
 	for _, victim := range victims {
 		b, err := tx.BookingWithHolds(ctx, victim.BookingID)
@@ -93,6 +84,7 @@ func rebate(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	return reprice(ctx, tx, b, credits)
 }
 
+// WithRebate gives a run's items and price once it has been preempted.
 func WithRebate(b *models.Booking) ([]models.CostItem, models.Credits, error) {
 	percent := b.Prices.Steering.Rebate
 	if percent == 0 || b.StartedAt == 0 {

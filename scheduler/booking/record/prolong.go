@@ -12,20 +12,19 @@ import (
 
 // Prolong is for active work whose held time is running out before it would like. It holds as much
 // more as can be had, up to its length or by another stint. If none can, the work is warned, and ends with its time.
-func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
-	r, err := quote.Prolonging(ctx, tx.Store, tx.Snapshot(), tx.Now, b, b.Start.Add(b.Queue.Length))
-	if err != nil {
-		return err
-	}
-	wantedAt := models.Forever
+func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) (err error) {
+	until, wantedAt := b.Start.Add(b.Queue.Length), models.Forever
 	if b.Endless() {
 		if wantedAt, err = wantedByQueue(ctx, tx, b); err != nil {
 			return err
 		}
-		r.Wanted.End = min(b.End.Add(models.Stint), b.Start.Add(models.MaxDuration), wantedAt)
+		until = min(b.End.Add(models.Stint), b.Start.Add(models.MaxDuration), wantedAt)
 	}
-	if longer, can := r.Longer(); can {
-		return Lengthen(ctx, r, tx, longer)
+	longer, err := quote.Prolong(ctx, tx.View(), b, until)
+	if err == nil {
+		return Lengthen(ctx, tx, b, longer)
+	} else if !errors.Is(err, quote.ErrNoRoom) {
+		return err
 	}
 	move := lifecycle.Move{To: models.Ending, Outcome: models.Queued, Why: "Preempted, to make room for a booking of a higher tier", GraceUntil: b.End}
 	if b.Queue.EndIfPreempted {
@@ -33,19 +32,18 @@ func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	}
 	// Work that has a length is unfinished whatever stops it, even if that is the budget or the quota that it gave up when it was cut short.
 	if _, short := tx.Snapshot().Extend(b.Current(), 1); short == nil && b.Endless() && wantedAt > b.End {
-		move.Outcome, move.Why = models.Done, "Ended, since "+r.WhyNoLonger()
+		why, err := quote.WhyNoLonger(ctx, tx.View(), b)
+		if err != nil {
+			return err
+		}
+		move.Outcome, move.Why = models.Done, "Ended, since "+why
 	}
 	return Move(ctx, tx, models.System(), b, move)
 }
 
 // Lengthen gives the booking a longer span. If it had been cut short, its owner hears what that changes.
-func Lengthen(ctx context.Context, r *quote.Change, tx *calendar.Tx, span models.Span) error {
-	b := r.Booking
-	offer, edit, err := r.Plan(span)
-	if err != nil {
-		return err
-	}
-	if err := Retime(ctx, tx, b, offer, edit); err != nil {
+func Lengthen(ctx context.Context, tx *calendar.Tx, b *models.Booking, longer *quote.Decision) error {
+	if err := Retime(ctx, tx, b, longer.Offer, longer.Edit); err != nil {
 		return err
 	}
 	if b.WantedUntil == 0 {
@@ -86,7 +84,7 @@ func wantedByQueue(ctx context.Context, tx *calendar.Tx, b *models.Booking) (mod
 		if waiting[i].Queue.Preemptible {
 			continue
 		}
-		w, err := quote.NewWaiter(ctx, tx.Store, tx.Snapshot(), tx.Now, &waiting[i], func(site models.ID) bool { return site == b.SiteOf(0) })
+		w, err := quote.NewWaiter(ctx, tx.View(), &waiting[i], func(site models.ID) bool { return site == b.SiteOf(0) })
 		if errors.As(err, new(models.Invalid)) {
 			continue
 		} else if err != nil {

@@ -93,10 +93,19 @@ func Save(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	return tx.SaveBooking(ctx, b)
 }
 
+// Event is a line for a booking's history, with the state that it entered and its new span, if it has those.
 func Event(tx *calendar.Tx, by models.Actor, b *models.Booking, what string, entered models.State, span models.Span) models.Event {
 	e := models.NewEvent(tx.Now, by, what)
 	if e.BookingID, e.CommunityID, e.State = b.ID, b.CommunityID, entered; span.Start != 0 {
 		e.Span = span
 	}
 	return e
+}
+
+// Revised stores a changed booking as its next revision, with the line for its history.
+func Revised(ctx context.Context, tx *calendar.Tx, b *models.Booking, line models.Event) error {
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	return tx.Log(ctx, line)
 }

@@ -190,14 +190,14 @@ func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func
 				slots[i].Attempt = b.Sequence + 1
 			}
 		}
-		if err := MoveSlots(ctx, tx, b, part, slots, room); err != nil {
+		if err := moveSlots(ctx, tx, b, part, slots, room); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func MoveSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, slots []models.Slot, room models.Edit) error {
+func moveSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, slots []models.Slot, room models.Edit) error {
 	if err := apply(ctx, tx, b, room); err != nil {
 		return err
 	}
@@ -239,7 +239,7 @@ func Migrate(ctx context.Context, tx *calendar.Tx, by models.Actor, id models.ID
 		return nil, models.Conflict("no other host has room for that machine until its booking ends")
 	}
 	slots[i].HostID, slots[i].Pins, slots[i].From = places[0].HostID, places[0].Pins, &from
-	if err := MoveSlots(ctx, tx, b, part, slots, room); err != nil {
+	if err := moveSlots(ctx, tx, b, part, slots, room); err != nil {
 		return nil, err
 	}
 	to := inv.Host(slots[i].HostID)

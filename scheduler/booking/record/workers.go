@@ -12,7 +12,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/pricing"
 )
 
-func Recount(b *models.Booking, part, by int) {
+func recount(b *models.Booking, part, by int) {
 	if b.Parts = slices.Clone(b.Parts); b.Parts[part].Instances > 0 {
 		b.Parts[part].Instances += by
 	} else {
@@ -42,9 +42,19 @@ func ReleaseWorker(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot
 	if err != nil {
 		return err
 	}
-	Recount(b, slot.Part, -1)
+	recount(b, slot.Part, -1)
 	return cmp.Or(
 		reprice(ctx, tx, b, max(credits, quote.KeptFee(b))),
 		tx.DeleteProcess(ctx, b.ID, slot.Part, slot.Rank),
 		setSlots(ctx, tx, b, slot.Part, slices.DeleteFunc(slices.Clone(b.Slots()), slot.Is)))
+}
+
+// AddWorkers stores the growth of a session, which was decided in the same transaction.
+func AddWorkers(ctx context.Context, tx *calendar.Tx, b *models.Booking, g *quote.Growth) error {
+	b.Items, b.Cores, b.GPUs = g.Items, g.Cores, g.GPUs
+	recount(b, g.Part, g.Added)
+	if err := payFor(ctx, tx, b, g.Cost); err != nil {
+		return err
+	}
+	return moveSlots(ctx, tx, b, g.Part, g.Slots, g.Reseating)
 }

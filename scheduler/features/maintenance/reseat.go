@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -47,11 +48,11 @@ func (s *Service) Rescue(ctx context.Context) error {
 }
 
 func (s *Service) canMoveAny(ctx context.Context, m models.Maintenance) (bool, error) {
-	snapshot, err := s.calendar.Snapshot(ctx)
+	view, err := s.calendar.View(ctx)
 	if err != nil {
 		return false, err
 	}
-	now := s.calendar.Now()
+	snapshot, now := view.Snapshot(), view.Now()
 	if edit, _ := snapshot.Rescue(hostsToCome(m, now)); len(edit.Put) > 0 {
 		return true, nil
 	}
@@ -64,7 +65,7 @@ func (s *Service) canMoveAny(ctx context.Context, m models.Maintenance) (bool, e
 		if pinned(b) && record.CanReseat(snapshot, now, b, m.Hosts) {
 			return true, nil
 		}
-		if can, err := record.CanPlaceAnew(ctx, s.store, snapshot, now, b); can || err != nil {
+		if can, err := quote.CanPlaceAnew(ctx, view, b); can || err != nil {
 			return can, err
 		}
 	}

@@ -112,7 +112,7 @@ func (p *pass) putBack(q *queuepolicy.Queue, jobs []*queuepolicy.Job) {
 func (p *pass) wouldBeRefused(ctx context.Context, jobs []*queuepolicy.Job, allocation coalloc.Allocation) (refused []*queuepolicy.Job, err error) {
 	for i, j := range jobs {
 		w := p.byID[j.ID]
-		waiter, err := quote.NewWaiter(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
+		waiter, err := quote.NewWaiter(ctx, p.view, w.Booking, p.openTo(w))
 		if _, never := errors.AsType[models.Invalid](err); err != nil && !never {
 			return nil, err
 		}

@@ -38,7 +38,8 @@ type pass struct {
 	// solving ends when the time for joint allocation is up.
 	solving context.Context
 
-	waiters quote.Waiters
+	// view is the calendar that the queues were last laid out on.
+	view    quote.View
 	machine *machine
 	queues  map[models.ID]*queuepolicy.Queue // by queueAt
 	byID    map[int64]*waiting
@@ -92,10 +93,15 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 
 // layOut puts the bookings in their queues, on a fresh copy of the calendar.
 func (p *pass) layOut(ctx context.Context, all []*waiting) error {
-	snapshot, err := p.waitlist.WithHeadStarts(ctx)
+	view, err := p.calendar.View(ctx)
 	if err != nil {
 		return err
 	}
+	snapshot, err := p.waitlist.WithHeadStarts(ctx, view)
+	if err != nil {
+		return err
+	}
+	p.view = quote.Supposing(view, snapshot, p.now)
 	p.machine, p.queues, p.byID = newMachine(snapshot, p.now), map[models.ID]*queuepolicy.Queue{}, map[int64]*waiting{}
 	if err := p.openQueues(ctx, all); err != nil {
 		return err
@@ -150,7 +156,7 @@ func policyAt(site *models.Site) models.Policy {
 }
 
 func (p *pass) waiterFor(ctx context.Context, w *waiting) (*quote.Waiter, error) {
-	waiter, err := p.waiters.For(ctx, p.store, p.machine.snapshot, p.now, w.Booking, p.openTo(w))
+	waiter, err := quote.NewWaiter(ctx, p.view, w.Booking, p.openTo(w))
 	if invalid, never := errors.AsType[models.Invalid](err); never {
 		// Starting it has the booking service look again, and cancel it.
 		p.held[w.kind] = invalid[0].Message

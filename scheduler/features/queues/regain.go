@@ -20,18 +20,30 @@ func (s *Service) Regain(ctx context.Context) error {
 }
 
 func (s *Service) regain(ctx context.Context, id models.ID) error {
-	snapshot, err := s.calendar.Snapshot(ctx)
+	view, err := s.calendar.View(ctx)
 	if err != nil {
 		return err
 	}
-	if r, _, err := quote.Regaining(ctx, s.store, snapshot, s.calendar.Now(), id); r == nil {
-		return err
+	if _, _, err = regaining(ctx, view, id); err == nil {
+		err = s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
+			b, longer, err := regaining(ctx, tx.View(), id)
+			if err != nil {
+				return err
+			}
+			return record.Lengthen(ctx, tx, b, longer)
+		})
 	}
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		r, longer, err := quote.Regaining(ctx, tx.Store, tx.Snapshot(), tx.Now, id)
-		if r == nil {
-			return err
-		}
-		return record.Lengthen(ctx, r, tx, longer)
-	})
+	if errors.Is(err, quote.ErrNoRoom) {
+		return nil
+	}
+	return err
+}
+
+func regaining(ctx context.Context, view *calendar.View, id models.ID) (*models.Booking, *quote.Decision, error) {
+	b, err := view.BookingWithHolds(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	longer, err := quote.Regain(ctx, view, b)
+	return b, longer, err
 }

@@ -3,7 +3,6 @@ package queues
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
@@ -11,7 +10,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
 // StartOn is Start on the hosts that were chosen on a snapshot. They are checked again, with every rule.
@@ -35,16 +33,14 @@ func (s *Service) Start(ctx context.Context, id models.ID, also func(site models
 }
 
 func (s *Service) start(ctx context.Context, id models.ID, also func(site models.ID) bool, given *quote.Allotment) error {
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		b, err := tx.BookingWithHolds(ctx, id)
 		if err != nil || b.State != models.Queued {
 			return err
 		}
-		w, err := quote.NewWaiter(ctx, tx.Store, tx.Snapshot(), tx.Now, b, also)
-		if invalid, never := errors.AsType[models.Invalid](err); never {
-			return record.Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Cancelled, Why: "It can no longer be had: " + invalid[0].Message})
-		} else if err != nil {
-			return err
+		w, err := quote.NewWaiter(ctx, tx.View(), b, also)
+		if err != nil {
+			return record.CancelIfNever(ctx, tx, b, err)
 		}
 		offer, edit, err := w.PlaceNow(given)
 		if err != nil {
@@ -58,7 +54,7 @@ func (s *Service) start(ctx context.Context, id models.ID, also func(site models
 
 // Raise puts a queued booking before all that have not been raised, or takes that back. It is for the operators of its queue's site.
 func (s *Service) Raise(ctx context.Context, actor models.Actor, id models.ID, raised bool) error {
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		b, err := booking.Visible(ctx, tx.Store, actor, id)
 		switch {
 		case err != nil:

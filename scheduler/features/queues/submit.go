@@ -1,12 +1,10 @@
 package queues
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -15,26 +13,24 @@ import (
 // Submit has a queued booking's step hand it to its Slurm site, or says what holds it back. Those that were
 // submitted before may start at any moment, so they count as if they had. It does not check who is asking.
 func (s *Service) Submit(ctx context.Context, id models.ID, submitted []*models.Booking) (why string, err error) {
-	err = s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	err = s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		b, err := tx.BookingWithHolds(ctx, id)
 		if err != nil || b.State != models.Queued || !b.IsJob() || len(b.Placeholders()) > 0 {
 			return err
 		}
-		j, err := record.JobOf(ctx, tx, asIfRunning(tx.Snapshot(), tx.Now, submitted), b)
-		if j == nil {
+		job, err := quote.NewJob(ctx, quote.Supposing(tx.View(), asIfRunning(tx.Snapshot(), tx.Now, submitted), tx.Now), b)
+		if err != nil {
+			return record.CancelIfNever(ctx, tx, b, err)
+		}
+		var placeholder models.Placeholder
+		if placeholder, why, err = job.Placeholder(submitted); why != "" || err != nil {
 			return err
 		}
-		span, priced := j.Span(), models.Size{Cores: b.Cores, GPUs: b.GPUs}
-		held := models.Span{Start: tx.Now, End: span.End}
-		among := j.Snapshot.Suited(b.Parts[0], j.Site, priced, underMaintenance(j.Snapshot, j.Site.ID, held))
-		if _, why, err = j.Offer(span, priced, decimal.Zero); err != nil {
+		record.Ask(tx, b, placeholder)
+		if err := record.Save(ctx, tx, b); err != nil {
 			return err
 		}
-		if why = cmp.Or(why, j.HeldBack(held, among, submitted)); why != "" {
-			return nil
-		}
-		record.Ask(tx, b, models.Placeholder{SiteID: j.Site.ID, Among: among, Length: held.Length()})
-		return cmp.Or(record.Save(ctx, tx, b), tx.ScheduleStep(ctx, models.Step{BookingID: b.ID, Due: tx.Now}))
+		return tx.ScheduleStep(ctx, models.Step{BookingID: b.ID, Due: tx.Now})
 	})
 	return why, err
 }
@@ -53,13 +49,4 @@ func asIfRunning(snapshot *plan.Snapshot, now models.Time, waiting []*models.Boo
 		edits = append(edits, edit)
 	}
 	return snapshot.Apply(edits...)
-}
-
-func underMaintenance(snapshot *plan.Snapshot, site models.ID, span models.Span) (hosts models.HostSet) {
-	for h := range snapshot.HostHolds(site, span) {
-		if h.MaintenanceID != 0 {
-			hosts = hosts.Union(h.Hosts)
-		}
-	}
-	return hosts
 }

@@ -86,7 +86,7 @@ func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []mod
 // LetConnect lets another member of its community connect to a session, or stops showing them how. Only its owner may,
 // since whoever connects runs code as them.
 func (s *Service) LetConnect(ctx context.Context, actor models.Actor, id, person models.ID, added bool) error {
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		b, err := booking.Changeable(ctx, tx.Store, actor, id)
 		if err != nil {
 			return err

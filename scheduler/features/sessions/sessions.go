@@ -27,7 +27,7 @@ func New(st *store.Store, cal *calendar.Calendar) *Service {
 
 // Keep counts as using a booking, so that it is not released for now.
 func (s *Service) Keep(ctx context.Context, actor models.Actor, id models.ID) error {
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		b, err := booking.Changeable(ctx, tx.Store, actor, id)
 		switch {
 		case err != nil:

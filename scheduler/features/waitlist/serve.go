@@ -72,11 +72,11 @@ func (s *Service) serve(ctx context.Context, w *models.Wait, ahead []models.Wait
 
 // offerBehind finds what an entry could have, at any price, once some others have had theirs.
 func (s *Service) offerBehind(ctx context.Context, w *models.Wait, ahead []models.Wait) (models.Actor, models.Offer, error) {
-	b, err := s.TrialAfter(ctx, ahead)
+	view, err := s.calendar.View(ctx)
 	if err != nil {
 		return models.Actor{}, models.Offer{}, err
 	}
-	return tryWait(ctx, b, w)
+	return s.tryWait(ctx, s.TrialAfter(ctx, view, ahead), w)
 }
 
 // tell stores what has become of an entry, with a notice if there is a subject for one.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -21,12 +20,11 @@ import (
 type Service struct {
 	store    *store.Store
 	calendar *calendar.Calendar
-	bookings *booking.Service
 }
 
 // New gives the service.
-func New(st *store.Store, cal *calendar.Calendar, bookings *booking.Service) *Service {
-	return &Service{store: st, calendar: cal, bookings: bookings}
+func New(st *store.Store, cal *calendar.Calendar) *Service {
+	return &Service{store: st, calendar: cal}
 }
 
 // waitsKept is how long a closed entry is shown.
@@ -35,22 +33,24 @@ const waitsKept = 30 * models.Day
 // QuoteWait completes an entry for the waiting list, and stores nothing. Left out, it expires at the latest start
 // that the request allows, and may cost what the hosts of an empty calendar would at today's prices.
 func (s *Service) QuoteWait(ctx context.Context, actor models.Actor, w models.Wait) (*models.Wait, error) {
-	req, now := w.Request, s.calendar.Now()
+	return calendar.Ask(ctx, s.calendar, func(ctx context.Context, view *calendar.View) (*models.Wait, error) {
+		return complete(ctx, view, actor, w)
+	})
+}
+
+func complete(ctx context.Context, view *calendar.View, actor models.Actor, w models.Wait) (*models.Wait, error) {
+	req, now := w.Request, view.Now()
 	if req.Queued || req.Urgent || req.Repeat != nil || req.After != nil {
 		return nil, models.InvalidField("", "the waiting list is for one booking at a fixed time or in a window, which depends on no other")
 	}
-	q, err := s.bookings.QuoterFor(ctx, actor, req)
-	if err != nil {
-		return nil, err
-	}
-	estimate, err := q.IfAllWereFree()
-	if errors.Is(err, quote.ErrNoRoom) || req.LatestStart() <= now {
+	estimate, err := quote.Estimate(ctx, view, actor, req)
+	if errors.Is(err, quote.ErrNoRoom) || err == nil && req.LatestStart() <= now {
 		return nil, models.InvalidField("", "waiting would not help: this could not be booked even on an empty calendar")
 	}
 	if err != nil {
 		return nil, err
 	}
-	req.Name, req.Contract, req.MaxCost = q.BookingName(), q.PaidBy.Name, cmp.Or(req.MaxCost, &estimate.Cost)
+	req.Name, req.Contract, req.MaxCost = estimate.Request.Name, estimate.Request.Contract, cmp.Or(req.MaxCost, &estimate.Cost)
 	w = models.Wait{PersonID: actor.ID, Request: req, Automatic: w.Automatic, JoinedAt: now, Expires: cmp.Or(w.Expires, req.LatestStart())}
 	if w.Expires <= now || w.Expires > req.LatestStart() {
 		return nil, models.InvalidField("expires", "choose a time between now and the booking's latest start")
@@ -128,34 +128,47 @@ func (s *Service) BookWait(ctx context.Context, actor models.Actor, id models.ID
 	return b, err
 }
 
-// bookWait makes the booking and closes the entry, in one transaction. Only Berth gives a time to book it from.
-func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wait, from models.Time) (*models.Booking, error) {
-	booked := &models.Booking{}
-	return booked, s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		stored, err := openWait(ctx, tx.Store, owner, w.ID)
-		if err != nil {
+// bookWait makes the booking and closes the entry, in one transaction, or gives quote.ErrNoRoom. Only Berth gives a time to book it from.
+func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wait, from models.Time) (booked *models.Booking, _ error) {
+	err := s.calendar.Decide(ctx, func(ctx context.Context, view *calendar.View) error {
+		trial := quote.NewTrial(view)
+		if _, err := trial.Try(ctx, owner, w.Request, from); err != nil {
 			return err
 		}
-		b := record.BatchIn(tx)
-		q, err := b.QuoterOf(ctx, owner, w.Request)
-		if err != nil {
-			return err
-		}
-		if err := record.BookIn(ctx, b, q, from, booked); err != nil {
-			return err
-		}
-		stored.Outcome, stored.ClosedAt, stored.BookingID = models.WaitBooked, tx.Now, booked.ID
-		came := record.Event(tx, models.System(), booked, "It came from the waiting list", "", models.Span{})
-		// The booking counts as its owner's doing, which alone would not be new to them.
-		switch byBerth := from != 0; {
-		case byBerth && booked.State == models.Pending:
-			came.What += ", and holds its place while it waits for approval from " + quote.Awaited(booked.Approvals)
-			came = came.Telling(models.NoticeSlotFreed)
-		case byBerth:
-			came = came.Telling(models.NoticeConfirmed)
-		}
-		return cmp.Or(tx.SaveWait(ctx, stored), tx.Log(ctx, came))
+		return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
+			stored, err := openWait(ctx, tx.Store, owner, w.ID)
+			if err != nil {
+				return err
+			}
+			decisions, err := record.Check(ctx, tx, view, trial.Plan())
+			if err != nil {
+				return err
+			}
+			booked = decisions[0].Booking()
+			if err := record.Book(ctx, tx, decisions[0], booked, nil); err != nil {
+				return err
+			}
+			stored.Outcome, stored.ClosedAt, stored.BookingID = models.WaitBooked, tx.Now, booked.ID
+			if err := tx.SaveWait(ctx, stored); err != nil {
+				return err
+			}
+			return tx.Log(ctx, cameFromList(tx, booked, from != 0))
+		})
 	})
+	return booked, err
+}
+
+// cameFromList tells the owner of a booking that Berth made for them. It counts as their own doing, which alone would not be new to them.
+func cameFromList(tx *calendar.Tx, b *models.Booking, byBerth bool) models.Event {
+	came := record.Event(tx, models.System(), b, "It came from the waiting list", "", models.Span{})
+	switch {
+	case byBerth && b.State == models.Pending:
+		came.What += ", and holds its place while it waits for approval from " + quote.Awaited(b.Approvals)
+		return came.Telling(models.NoticeSlotFreed)
+	case byBerth:
+		return came.Telling(models.NoticeConfirmed)
+	}
+	return came
 }
 
 func openWait(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Wait, error) {

@@ -47,12 +47,12 @@ func (s *Service) moveEarlier(ctx context.Context, id models.ID) error {
 	if err != nil {
 		return err
 	}
-	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		b, err := tx.BookingWithHolds(ctx, id)
 		if err != nil {
 			return err
 		}
-		offer, edit, err := quote.Earlier(ctx, tx.Store, tx.Snapshot(), tx.Now, b, start)
+		offer, edit, err := quote.Earlier(ctx, tx.View(), b, start)
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (s *Service) moveEarlier(ctx context.Context, id models.ID) error {
 
 // earlierStart finds one that leaves the waiting list its room, or gives errNoRoom.
 func (s *Service) earlierStart(ctx context.Context, id models.ID) (models.Time, error) {
-	snapshot, err := s.calendar.Snapshot(ctx)
+	view, err := s.calendar.View(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -76,7 +76,7 @@ func (s *Service) earlierStart(ctx context.Context, id models.ID) (models.Time, 
 	if err != nil {
 		return 0, err
 	}
-	offer, _, err := quote.Earlier(ctx, s.store, snapshot, s.calendar.Now(), b, 0)
+	offer, _, err := quote.Earlier(ctx, view, b, 0)
 	if err != nil {
 		return 0, err
 	}
@@ -84,11 +84,7 @@ func (s *Service) earlierStart(ctx context.Context, id models.ID) (models.Time, 
 	if err != nil || len(waits) == 0 {
 		return offer.Start, err
 	}
-	trial, err := s.waitlist.TrialAfter(ctx, waits)
-	if err != nil {
-		return 0, err
-	}
-	b.Holds = trial.Current(b.Holds)
-	offer, _, err = quote.Earlier(ctx, s.store, trial.Snapshot, trial.Now, b, 0)
+	trial := s.waitlist.TrialAfter(ctx, view, waits)
+	offer, _, err = quote.Earlier(ctx, trial, trial.Current(b), 0)
 	return offer.Start, err
 }

@@ -3,18 +3,13 @@
 package workflows
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking"
-	"github.com/berth-portal/berth/scheduler/booking/quote"
-	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -28,84 +23,6 @@ type Service struct {
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar, bookings *booking.Service) *Service {
 	return &Service{store: st, calendar: cal, bookings: bookings}
-}
-
-// QuoteWorkflow gives what BookWorkflow would book now, or the same refusal.
-func (s *Service) QuoteWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest) (*models.WorkflowOffer, error) {
-	w, err := newWorkflowOrder(actor, req, s.calendar.Now())
-	if err != nil {
-		return nil, err
-	}
-	return s.quoteWorkflow(ctx, w)
-}
-
-// BookWorkflow books or queues every booking of a workflow, or none. A repeat
-// with the same idempotency key, which may be empty, gives the first workflow again.
-func (s *Service) BookWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest, idempotencyKey string) (_ *models.Workflow, err error) {
-	defer s.bookings.CountRefusal("workflow", &err)
-	digest, err := booking.Fingerprint(idempotencyKey, req)
-	if err != nil {
-		return nil, err
-	}
-	row := models.Workflow{Name: req.Name, OwnerID: actor.ID, Window: req.Window, Items: req.Items, IdempotencyKey: idempotencyKey, RequestDigest: digest}
-	id, err := booking.Retried(func() (models.ID, error) { return firstWorkflow(ctx, s.store, &row) },
-		func() (models.ID, error) { return s.bookWorkflow(ctx, actor, req, row) })
-	if err != nil {
-		return nil, err
-	}
-	return s.Workflow(ctx, actor, id)
-}
-
-// bookWorkflow searches first, and under the lock only checks what it found.
-func (s *Service) bookWorkflow(ctx context.Context, actor models.Actor, req models.WorkflowRequest, row models.Workflow) (models.ID, error) {
-	w, err := newWorkflowOrder(actor, req, s.calendar.Now())
-	if err != nil {
-		return 0, err
-	}
-	offer, err := s.quoteWorkflow(ctx, w)
-	if err != nil {
-		return 0, err
-	}
-	err = s.calendar.Write(ctx, func(tx *calendar.Tx) (err error) {
-		if row.ID, err = firstWorkflow(ctx, tx.Store, &row); err != nil || row.ID != 0 {
-			return err
-		}
-		if err := record.AllowStoring(ctx, tx, actor, record.RowsSize); err != nil {
-			return err
-		}
-		var cost models.Credits
-		b := record.BatchIn(tx)
-		err = w.placeAll(ctx, b, w.Window.End, func(q *quote.Quoter, item, run int) (*models.Booking, error) {
-			if row.ID == 0 {
-				row.Name, row.CommunityID, row.BookedAt = cmp.Or(strings.TrimSpace(row.Name), w.Items[0].Name), q.BookedFor.ID, tx.Now
-				if err := tx.AddWorkflow(ctx, &row); err != nil {
-					return nil, err
-				}
-			}
-			booking := &models.Booking{WorkflowID: row.ID, WorkflowItem: item}
-			err := record.BookIn(ctx, b, q, offer.Offers[item][run].Start, booking)
-			cost += booking.Cost
-			return booking, err
-		})
-		return cmp.Or(err, w.judgeCost(cost))
-	})
-	return row.ID, err
-}
-
-func firstWorkflow(ctx context.Context, st *store.Store, w *models.Workflow) (models.ID, error) {
-	if w.IdempotencyKey == "" {
-		return 0, nil
-	}
-	first, err := st.WorkflowByKey(ctx, w.OwnerID, w.IdempotencyKey)
-	switch {
-	case errors.Is(err, models.ErrNotFound):
-		return 0, nil
-	case err != nil:
-		return 0, err
-	case first.RequestDigest != w.RequestDigest:
-		return 0, models.InvalidField("Idempotency-Key", "this key made workflow %s from a different request; use a new key", first.ID)
-	}
-	return first.ID, nil
 }
 
 // Workflow reads one with its bookings. Only its community and operators see it.
@@ -153,7 +70,7 @@ func (s *Service) CancelWorkflow(ctx context.Context, actor models.Actor, id mod
 		return nil, err
 	}
 	var cancellation models.Cancellation
-	err := s.calendar.Write(ctx, func(tx *calendar.Tx) error {
+	err := s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		bookings, err := tx.Bookings(ctx, models.BookingFilter{WorkflowID: id, WithoutRuns: true})
 		if err != nil {
 			return err

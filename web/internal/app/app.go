@@ -105,7 +105,7 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	cal := calendar.New(st, clock)
 	folder, _ := a.Settings.disks() // Open has checked the settings.
 	bookings := booking.New(st, cal)
-	waiting := waitlist.New(st, cal, bookings)
+	waiting := waitlist.New(st, cal)
 	services := &App{
 		Settings: a.Settings, Clock: clock, Log: a.Log, Store: st, Calendar: cal,
 		Access:       access.New(st, clock),

@@ -55,6 +55,9 @@ type world struct {
 	estate
 	onlooker
 
+	// decided are the plans that have yet to be recorded, the oldest first.
+	decided []*decided
+
 	tally *tally
 	// done counts the operations, and accepted has the kinds that this run has seen succeed.
 	done     int

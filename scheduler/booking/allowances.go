@@ -13,24 +13,11 @@ func (s *Service) Allowances(ctx context.Context, actor models.Actor, community 
 	if !actor.BelongsTo(community.ID) {
 		return nil, models.ErrForbidden
 	}
-	quotas, err := s.store.QuotasOn(ctx, community.ID, actor.ID)
+	view, err := s.calendar.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := s.calendar.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	everyPool := map[string]int{}
-	for _, pool := range snapshot.Inventory.Pools {
-		everyPool[pool.Name] = 1
-	}
-	g := quote.NewGate(snapshot, s.calendar.Now(), quote.Order{Request: models.Request{Pools: everyPool}, Terms: quote.Terms{Quotas: quotas}, BookedFor: community, Owner: actor.ID})
-	var rooms []models.Headroom
-	for _, l := range g.Limits(g.Now + 1) {
-		rooms = append(rooms, g.Account(&models.Offer{}).Headroom(l))
-	}
-	return rooms, nil
+	return quote.Allowances(ctx, view, actor.ID, community)
 }
 
 // Usable keeps the contracts that the actor could book with, now or later.

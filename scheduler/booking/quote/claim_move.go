@@ -1,25 +1,23 @@
-package record
+package quote
 
 import (
 	"context"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/booking/quote"
-	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/pricing"
 )
 
-// movePart gives a part that names no site, and has missed a claim, another one if any has room and can have its data by the start.
+// MovePart gives a part that names no site, and has missed a claim, another one if any has room and can have its data by the start.
 // It takes no more cores or GPUs there, so no price rises and no quota is broken. The other parts stay as they are.
-func movePart(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int) (*models.Site, error) {
-	if b.Parts[part].Site != "" || b.Start <= tx.Now {
-		return nil, nil
+func MovePart(ctx context.Context, view View, b *models.Booking, part int) (*models.Site, *Decision, error) {
+	if b.Parts[part].Site != "" || b.Start <= view.Now() {
+		return nil, nil, nil
 	}
-	inv, from := tx.Snapshot().Inventory, b.SiteOf(part)
-	whole, err := quote.Reorder(ctx, tx.Store, b)
-	if err != nil || whole.SettleApplication(inv) != nil {
-		return nil, err
+	inv, from := view.Snapshot().Inventory, b.SiteOf(part)
+	whole, err := reorder(ctx, view, b)
+	if err != nil || whole.settleApplication(inv) != nil {
+		return nil, nil, err
 	}
 	// A session must still be able to span its sites.
 	whole.Start, whole.Parts = b.Start, slices.Clone(b.Parts)
@@ -29,28 +27,29 @@ func movePart(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int)
 			whole.Parts[i].Site, alone = inv.Site(b.SiteOf(i)).Name, alone && b.SiteOf(i) != from
 		}
 	}
-	beside, tried := quote.NewGate(tx.Snapshot(), tx.Now, whole), []models.ID{from}
+	beside, tried := newGate(view.Snapshot(), view.Now(), whole), []models.ID{from}
 	one := whole
 	one.Parts, one.Pools = []models.Part{b.Parts[part]}, nil
 	one.Parts[0].Splittable = false
-	one.Within = func(site *models.Site) bool {
-		return !slices.Contains(tried, site.ID) && beside.Open(b.Parts[part], site)
+	one.within = func(site *models.Site) bool {
+		return !slices.Contains(tried, site.ID) && beside.open(b.Parts[part], site)
 	}
-	old := slices.Concat(quote.HoldsOfPart(b, part), unwantedTransfers(b, part))
-	was := quote.SizeOn(inv, b.Parts[part], models.HostsHeld(old))
-	for without := tx.Snapshot().Apply(models.Edit{Drop: old}); ; {
-		q, err := quote.NewQuoter(without, tx.Now, one)
+	old := slices.Concat(HoldsOfPart(b, part), unwantedTransfers(b, part))
+	was := SizeOn(inv, b.Parts[part], models.HostsHeld(old))
+	for without := view.Snapshot().Apply(models.Edit{Drop: old}); ; {
+		q, err := newQuoter(without, view.Now(), one)
 		if err != nil {
-			return nil, nil //nolint:nilerr // No other site may take it.
+			return nil, nil, nil //nolint:nilerr // No other site may take it.
 		}
-		fit, edit, placed := without.Place(q.Demand, b.Start)
+		fit, edit, placed := without.Place(q.demand, b.Start)
 		if !placed {
-			return nil, nil
+			return nil, nil, nil
 		}
 		to := fit.Parts[0]
 		items := pricing.Moved(b.Items, b.Prices, from, to.Site.ID, was, models.Size{Cores: to.Cores, GPUs: to.GPUs}, alone)
-		credits, err := quote.Cost(items, b.Length())
-		if tried = append(tried, to.Site.ID); err != nil || credits < b.CancelFee || to.Cores > was.Cores || to.GPUs > was.GPUs {
+		credits, err := Cost(items, b.Length())
+		tried = append(tried, to.Site.ID)
+		if err != nil || credits < b.CancelFee || to.Cores > was.Cores || to.GPUs > was.GPUs {
 			continue
 		}
 		for i := range edit.Put {
@@ -60,7 +59,7 @@ func movePart(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int)
 		}
 		edit.Drop = slices.Concat(old, edit.Drop)
 		offer := models.Offer{Span: b.Span, Items: items, Cost: credits, Parts: b.Parts, Cores: b.Cores - was.Cores + to.Cores, GPUs: b.GPUs - was.GPUs + to.GPUs}
-		return to.Site, Retime(ctx, tx, b, offer, edit)
+		return to.Site, &Decision{Offer: offer, Edit: edit}, nil
 	}
 }
 

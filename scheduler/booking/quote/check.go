@@ -1,0 +1,238 @@
+package quote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+)
+
+const (
+	// maxRedone bounds the parts that one check places again, since it holds the lock.
+	maxRedone = 128
+	// priceStands is how long a decision keeps a price, and a time to be approved in, that depend on when it was made.
+	priceStands = models.Minute
+)
+
+// Check gives the plan as it stands on a later view, or models.ErrStale if it must be made again.
+// A decision whose holds nothing has come near keeps them, and is only judged against the quotas and the budget as they
+// now are. The others, if they are few, are placed again at their times. If the changes since are not known, that is all of them.
+func (p *Plan) Check(ctx context.Context, view View, since *plan.Changes) (*Plan, error) {
+	decisions, err := p.withCurrentBookings(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	disturbed, err := p.disturbed(ctx, view, since, decisions)
+	if err != nil {
+		return nil, stale(err)
+	}
+	t := NewTrial(view)
+	var kept, redone []int
+	parts := 0
+	for i, d := range decisions {
+		if disturbed[i] {
+			redone, parts = append(redone, i), parts+max(1, len(d.gate.Parts))
+		} else {
+			kept = append(kept, i)
+		}
+	}
+	if parts > maxRedone {
+		return nil, models.ErrStale
+	}
+	if kept != nil {
+		if err := p.keep(ctx, t, decisions, kept); err != nil {
+			return nil, err
+		}
+	}
+	for _, i := range redone {
+		d, err := decisions[i].again(ctx, t)
+		if err != nil {
+			return nil, stale(err)
+		}
+		t.Take(d)
+	}
+	checked := t.Plan()
+	taken := slices.Clone(checked.Decisions)
+	for n, i := range slices.Concat(kept, redone) {
+		checked.Decisions[i] = taken[n]
+	}
+	if p.MaxCost != nil && checked.Cost() > *p.MaxCost {
+		return nil, models.ErrStale
+	}
+	return checked, nil
+}
+
+// stale has a request that is refused under the lock made again, so that it is explained outside it.
+func stale(err error) error {
+	if errors.Is(err, ErrNoRoom) || errors.Is(err, models.ErrForbidden) || errors.As(err, new(models.Invalid)) || errors.As(err, new(models.Conflict)) {
+		return models.ErrStale
+	}
+	return err
+}
+
+// withCurrentBookings gives the decisions with the bookings that they change as those are now stored.
+func (p *Plan) withCurrentBookings(ctx context.Context, view View) ([]*Decision, error) {
+	var ids []models.ID
+	for _, d := range p.Decisions {
+		if d.Former != nil {
+			ids = append(ids, d.Former.ID)
+		}
+	}
+	if ids == nil {
+		return p.Decisions, nil
+	}
+	stored, err := view.Bookings(ctx, models.BookingFilter{IDs: ids})
+	if err != nil {
+		return nil, err
+	}
+	current := map[models.ID]*models.Booking{}
+	for i := range stored {
+		current[stored[i].ID] = &stored[i]
+	}
+	var decisions []*Decision
+	for _, made := range p.Decisions {
+		d := *made
+		if d.Former = current[made.Former.ID]; d.Former.Sequence != made.Former.Sequence {
+			return nil, models.ErrStale
+		}
+		FillInSeating(view.Snapshot().Inventory, d.Former)
+		decisions = append(decisions, &d)
+	}
+	return decisions, nil
+}
+
+// disturbed says of each decision whether what it rests on, other than quotas and money, may have changed.
+func (p *Plan) disturbed(ctx context.Context, view View, since *plan.Changes, decisions []*Decision) ([]bool, error) {
+	all := slices.Repeat([]bool{true}, len(decisions))
+	if since == nil || view.Snapshot().Inventory != p.snapshot.Inventory || view.Now() > p.now.Add(priceStands) {
+		return all, nil
+	}
+	if since.Disturb(p.Reseating) || p.snapshot.VictimsDisturbed(p.Victims, since, view.Now()) {
+		return all, nil
+	}
+	disturbed, supplied := make([]bool, len(decisions)), false
+	for i, d := range decisions {
+		same, err := d.hasSameTerms(ctx, view)
+		if err != nil {
+			return nil, err
+		}
+		disturbed[i] = !same || since.Disturb(d.Edit) || view.Now() > p.now && d.begins() < view.Now()
+		if disturbed[i] && d.Former != nil {
+			return all, nil // The others may have moved into what it was to leave.
+		}
+		supplied = supplied || disturbed[i] && d.isSupplied()
+	}
+	// Bookings share the transfers of images and datasets, so one may rest on another's.
+	for i, d := range decisions {
+		disturbed[i] = disturbed[i] || supplied && d.isSupplied()
+	}
+	return disturbed, nil
+}
+
+func (d *Decision) isSupplied() bool { return slices.ContainsFunc(d.Edit.Put, plan.IsSupplied) }
+
+// begins is the first time that the decision counts on.
+func (d *Decision) begins() models.Time {
+	first := models.Forever
+	switch b := d.Former; {
+	case b == nil && !d.gate.Queued, b != nil && d.Start != b.Start:
+		first = d.Start
+	case b != nil && d.End != b.End:
+		first = min(d.End, b.End) - 1
+	}
+	for i := range d.Edit.Put {
+		if h := &d.Edit.Put[i]; h.ID == 0 {
+			first = min(first, h.Start, cmp.Or(h.Staging.Start, h.Start))
+		}
+	}
+	return first
+}
+
+// orderOn gives the decision's order with the terms, and the bounds that other bookings set, of a later view.
+func (d *Decision) orderOn(ctx context.Context, view View) (Order, error) {
+	if d.Former != nil {
+		c, err := newChange(ctx, view, d.gate.asker, d.Former, d.change.amendment)
+		if err != nil {
+			return Order{}, err
+		}
+		return c.order, nil
+	}
+	o := d.quoter.asked
+	if err := o.lookUp(ctx, view); err != nil {
+		return o, err
+	}
+	return o, o.follow(ctx, view)
+}
+
+func (d *Decision) hasSameTerms(ctx context.Context, view View) (bool, error) {
+	o, err := d.orderOn(ctx, view)
+	if err != nil {
+		return false, err
+	}
+	if r := d.change; r != nil && CancelFee(view.Snapshot(), d.Former, o.asker, view.Now()) != CancelFee(r.snapshot, d.Former, o.asker, r.now) {
+		return false, nil
+	}
+	return o.notBefore == d.gate.notBefore && o.endBy == d.gate.endBy && o.sameAs(d.gate.terms), nil
+}
+
+// keep takes some decisions as they were made, if the rules still allow them.
+func (p *Plan) keep(ctx context.Context, t *Trial, decisions []*Decision, kept []int) error {
+	t.displace(p.Victims)
+	var bookings []models.ID
+	for _, i := range kept {
+		if err := decisions[i].judgeAgain(ctx, t); err != nil {
+			return stale(err)
+		}
+		bookings = append(bookings, t.count(decisions[i]))
+	}
+	// The holds come last, so that they are put on the trial's calendar only if something must be placed on that.
+	t.suppose(0, p.Reseating)
+	for n, i := range kept {
+		t.suppose(bookings[n], decisions[i].Edit)
+	}
+	return nil
+}
+
+func (d *Decision) judgeAgain(ctx context.Context, t *Trial) error {
+	if !d.judged {
+		return nil
+	}
+	g, offer := d.gate, d.Offer
+	contract, err := t.Contract(ctx, g.contract.ID)
+	if err != nil {
+		return err
+	}
+	if g.terms, err = termsOf(ctx, t, contract, g.owner); err != nil {
+		return err
+	}
+	g.snapshot, g.now = t.Snapshot(), t.Now()
+	if b := d.Former; b != nil {
+		g.contract, g.snapshot = asSeenBy(b, contract), g.snapshot.Apply(models.Edit{Uncount: b.Counted})
+	}
+	if g.judge(&offer).shortages != nil {
+		return ErrNoRoom
+	}
+	return nil
+}
+
+// again makes the decision on a trial. It keeps its time, unless that was the earliest that there was and nothing else rests on it.
+func (d *Decision) again(ctx context.Context, t *Trial) (*Decision, error) {
+	if d.Former != nil {
+		c, err := newChange(ctx, t, d.gate.asker, t.Current(d.Former), d.change.amendment)
+		if err != nil {
+			return nil, err
+		}
+		return c.decide(d.Former)
+	}
+	q, err := NewQuoter(ctx, t, d.quoter.asked)
+	if err != nil {
+		return nil, err
+	}
+	if q.inWorkflow && !q.Queued {
+		return q.decideBetween(d.Start, d.Start)
+	}
+	return q.Decide(d.Start)
+}

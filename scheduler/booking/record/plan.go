@@ -1,0 +1,26 @@
+package record
+
+import (
+	"context"
+
+	"github.com/berth-portal/berth/scheduler/booking/quote"
+	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+)
+
+// Check gives the decisions of a plan, which was made on a view, as they stand under the lock, or models.ErrStale.
+// It makes their room by cutting victims short and re-seating other bookings. Each must then be recorded.
+func Check(ctx context.Context, tx *calendar.Tx, view *calendar.View, p *quote.Plan) ([]*quote.Decision, error) {
+	var since *plan.Changes
+	if edits, known := tx.EditsSince(view); known {
+		since = tx.Snapshot().ChangesOf(edits)
+	}
+	checked, err := p.Check(ctx, tx.View(), since)
+	if err != nil {
+		return nil, err
+	}
+	if err := cutAllShort(ctx, tx, checked.Victims); err != nil {
+		return nil, err
+	}
+	return checked.Decisions, tx.Apply(ctx, checked.Reseating)
+}
