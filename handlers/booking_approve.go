@@ -17,7 +17,7 @@ func (p BookingPages) approvals(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	catalogue, err := p.Agenda.Catalogue(caller(c))
+	catalogue, err := p.Agenda.Choices(caller(c))
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func (p BookingPages) offers(ctx context.Context, actor models.Actor, req models
 }
 
 func (p BookingPages) choices(ctx context.Context, actor models.Actor) (view views.Book, err error) {
-	if view.Catalogue, err = p.Agenda.Catalogue(ctx, actor); err != nil {
+	if view.Choices, err = p.Agenda.Choices(ctx, actor); err != nil {
 		return view, err
 	}
 	if view.Contracts, err = p.Contracts.List(ctx, actor); err != nil {
@@ -71,10 +71,10 @@ func (p BookingPages) choices(ctx context.Context, actor models.Actor) (view vie
 // fillDefaults completes a link. A field that was sent empty stays so.
 func fillDefaults(r *form.Reader, view views.Book) {
 	defaults := map[string]string{"what": views.What{}.String(), "count": "1", "duration": "1 h"}
-	if inv := view.Catalogue; len(inv.Classes) == 0 && len(inv.Pools) > 0 {
+	if inv := view.Choices; len(inv.Classes) == 0 && len(inv.Pools) > 0 {
 		defaults["what"] = views.What{Pool: inv.Pools[0].Name}.String()
 	}
-	for _, community := range slices.Backward(view.Catalogue.Communities) {
+	for _, community := range slices.Backward(view.Choices.Communities) {
 		if named := r.Values.Get("community"); named != "" && named != community.Name {
 			continue
 		}
@@ -87,7 +87,7 @@ func fillDefaults(r *form.Reader, view views.Book) {
 	setDefaults(r, defaults)
 	// A contract that can only queue is not asked for anything else.
 	for _, contract := range view.Contracts {
-		onlyQueues := slices.Equal(view.Catalogue.RulesOf(contract.Tier).Timings, []models.Timing{models.BestEffort})
+		onlyQueues := slices.Equal(view.Choices.RulesOf(contract.Tier).Timings, []models.Timing{models.BestEffort})
 		if onlyQueues && contract.Name == r.Values.Get("contract") && !slices.ContainsFunc([]string{"when", "start", "latest_end"}, r.Values.Has) {
 			r.Values.Set("when", views.WhenQueued)
 		}
@@ -123,14 +123,14 @@ func (p BookingPages) renderForm(c echo.Context, view views.Book, f *requestForm
 	switch {
 	case f.Err() != nil:
 	case refused:
-		view.Refused, view.Shortages, view.Slots = true, refusal.Shortages, slotsOf(refusal.Alternatives)
+		view.Refused, view.Shortages, view.Offers = true, refusal.Shortages, offerFormsOf(refusal.Alternatives)
 		view.Occurrences = refusal.Occurrences
 		var err error
 		if view.Wait, err = p.offerWait(ctx, actor, f.request); err != nil {
 			return err
 		}
 	case offers != nil:
-		view.Slots, view.Occurrences = slotsOf(offers), offers[0].Occurrences
+		view.Offers, view.Occurrences = offerFormsOf(offers), offers[0].Occurrences
 	default:
 		var err error
 		if view.Capacity, err = weekAhead(ctx, actor, p.Agenda); err != nil {
@@ -166,16 +166,16 @@ func answerStatus(c echo.Context, r *form.Reader, refused bool) int {
 	return http.StatusOK
 }
 
-// slotsOf binds each offer to its price.
-func slotsOf(offers []models.Offer) []views.Slot {
-	var slots []views.Slot
+// offerFormsOf binds each offer to its price.
+func offerFormsOf(offers []models.Offer) []views.OfferForm {
+	var slots []views.OfferForm
 	for _, offer := range offers {
 		fields := requestValues(offer.Request)
 		if offer.AtOnce && !offer.Request.Urgent {
 			fields.Set(soonestField, "Right away")
 		}
 		fields.Set("max_cost", offer.Cost.String())
-		slots = append(slots, views.Slot{Offer: offer, Fields: fields})
+		slots = append(slots, views.OfferForm{Offer: offer, Fields: fields})
 	}
 	return slots
 }

@@ -26,7 +26,7 @@ func (p BookingPages) previewCancel(c echo.Context, b *models.Booking) error {
 	case reach.Several():
 		return page.Render(c, http.StatusOK, views.SeriesCancelPage(b, reach, cancellation))
 	}
-	catalogue, err := p.Agenda.Catalogue(caller(c))
+	catalogue, err := p.Agenda.Choices(caller(c))
 	if err != nil {
 		return err
 	}

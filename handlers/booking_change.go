@@ -98,7 +98,7 @@ func (p BookingPages) renderChange(c echo.Context, b *models.Booking, r *form.Re
 	if answer != nil && !refused && !r.Rejected(answer) {
 		return answer
 	}
-	catalogue, err := p.Agenda.Catalogue(caller(c))
+	catalogue, err := p.Agenda.Choices(caller(c))
 	if err != nil {
 		return err
 	}
@@ -114,12 +114,12 @@ func (p BookingPages) renderChange(c echo.Context, b *models.Booking, r *form.Re
 	}
 	for _, offer := range offers {
 		if view.Reached != nil {
-			view.Slots = append(view.Slots, views.Slot{Offer: offer, Fields: url.Values{
+			view.Offers = append(view.Offers, views.OfferForm{Offer: offer, Fields: url.Values{
 				"start": r.Values["start"], "duration": r.Values["duration"], "scope": r.Values["scope"], "max_cost": {offer.Cost.String()},
 				"skip_clashes": {map[bool]string{true: "on"}[models.Clashes(view.Reached) > 0]},
 			}})
 		} else if offer.Span != b.Span {
-			view.Slots = append(view.Slots, views.Slot{Offer: offer, Fields: url.Values{
+			view.Offers = append(view.Offers, views.OfferForm{Offer: offer, Fields: url.Values{
 				"start": {offer.Start.String()}, "duration": {offer.Length().String()}, "max_cost": {offer.Cost.String()},
 			}})
 		}

@@ -25,7 +25,7 @@ func (p BookingPages) list(c echo.Context) error {
 	if list.Whose != "all" {
 		list.Whose, filter.Involving = "", actor.ID
 	}
-	catalogue, err := p.Agenda.Catalogue(ctx, actor)
+	catalogue, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return err
 	}

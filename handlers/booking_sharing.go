@@ -155,18 +155,18 @@ func (p BookingPages) dropHandOver(c echo.Context, b *models.Booking) error {
 	return page.Redirect(c, views.BookingPath(b.ID), "It stays with %s.", kept.Owner.Label())
 }
 
-func (p BookingPages) showBelongings(c echo.Context) error {
-	return p.renderBelongings(c, http.StatusOK, views.Belongings{})
+func (p BookingPages) showHandOverAll(c echo.Context) error {
+	return p.renderHandOverAll(c, http.StatusOK, views.OpenBookings{})
 }
 
-func (p BookingPages) renderBelongings(c echo.Context, status int, view views.Belongings) (err error) {
+func (p BookingPages) renderHandOverAll(c echo.Context, status int, view views.OpenBookings) (err error) {
 	ctx, actor := caller(c)
 	view.Community = c.Param("name")
 	view.Person, _ = models.ParseID(c.Param("person")) // What names nobody is refused by the service.
-	if view.Bookings, view.Members, err = p.Sharing.Belongings(ctx, actor, view.Community, view.Person); err != nil {
+	if view.Bookings, view.Members, err = p.Sharing.OpenBookings(ctx, actor, view.Community, view.Person); err != nil {
 		return err
 	}
-	return page.Render(c, status, views.BelongingsPage(view))
+	return page.Render(c, status, views.HandOverAllPage(view))
 }
 
 func (p BookingPages) handOverAll(c echo.Context) error {
@@ -179,11 +179,11 @@ func (p BookingPages) handOverAll(c echo.Context) error {
 	handed, left, err := p.Sharing.HandOverAll(ctx, actor, c.Param("name"), person, r.Text("to"))
 	switch {
 	case r.Rejected(err):
-		return p.renderBelongings(c, http.StatusUnprocessableEntity, views.Belongings{Form: r.Form})
+		return p.renderHandOverAll(c, http.StatusUnprocessableEntity, views.OpenBookings{Form: r.Form})
 	case err != nil:
 		return err
 	case left != nil:
-		return p.renderBelongings(c, http.StatusOK, views.Belongings{Form: r.Form, Handed: handed, Left: left})
+		return p.renderHandOverAll(c, http.StatusOK, views.OpenBookings{Form: r.Form, Handed: handed, Left: left})
 	}
-	return page.Redirect(c, views.RosterPath(c.Param("name")), "Handed over %s.", models.Count(handed, "booking"))
+	return page.Redirect(c, views.CommunityPath(c.Param("name")), "Handed over %s.", models.Count(handed, "booking"))
 }

@@ -62,7 +62,7 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	for _, seat := range b.Seating {
 		d.HostLists = append(d.HostLists, hostlist.Compress(seat.Hosts))
 	}
-	catalogue, err := p.Agenda.Catalogue(ctx, actor)
+	catalogue, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return d, err
 	}

@@ -12,7 +12,7 @@ import (
 // addSites sets the sites side by side where the request, or the member, calls for that. Otherwise it is only offered, since it takes a search for each.
 func (p BookingPages) addSites(ctx context.Context, actor models.Actor, view *views.Book, f *requestForm) error {
 	open := slices.ContainsFunc(f.request.Parts, func(part models.Part) bool { return part.Site == "" })
-	if !open || f.request.Repeat != nil || len(view.Catalogue.Sites) < 2 || view.Slots == nil && !view.Refused {
+	if !open || f.request.Repeat != nil || len(view.Choices.Sites) < 2 || view.Offers == nil && !view.Refused {
 		return nil
 	}
 	view.MayCompare = !f.request.WeighsSites() && !f.Values.Has("compare")
@@ -21,9 +21,9 @@ func (p BookingPages) addSites(ctx context.Context, actor models.Actor, view *vi
 	}
 	sites, err := p.Bookings.Compare(ctx, actor, f.request)
 	for _, site := range sites {
-		row := views.SiteSlot{Site: site.Site, Why: site.Why}
+		row := views.SiteOfferForm{Site: site.Site, Why: site.Why}
 		if site.Offer != nil {
-			row.Slot = &slotsOf([]models.Offer{*site.Offer})[0]
+			row.Form = &offerFormsOf([]models.Offer{*site.Offer})[0]
 		}
 		view.Sites = append(view.Sites, row)
 	}

@@ -17,9 +17,9 @@ func (p BookingPages) addTerms(ctx context.Context, actor models.Actor, view *vi
 	if chosen == nil {
 		return nil
 	}
-	for _, community := range view.Catalogue.Communities {
+	for _, community := range view.Choices.Communities {
 		if community.ID == chosen.CommunityID {
-			if view.Headroom, err = p.Bookings.Allowances(ctx, actor, community); err != nil {
+			if view.Limits, err = p.Bookings.Allowances(ctx, actor, community); err != nil {
 				return err
 			}
 		}
@@ -31,20 +31,20 @@ func (p BookingPages) addTerms(ctx context.Context, actor models.Actor, view *vi
 	ruledOut := len(f.Invalid) == 1 && f.Invalid.For("contract") != ""
 	for _, contract := range view.Contracts[:min(len(view.Contracts), maxCompared)] {
 		choice := views.ContractChoice{Contract: contract}
-		if offered := len(view.Slots) > 0 && !view.Refused; offered || view.Refused || ruledOut {
+		if offered := len(view.Offers) > 0 && !view.Refused; offered || view.Refused || ruledOut {
 			req := f.request
 			if offered {
-				req = view.Slots[0].Request
+				req = view.Offers[0].Request
 			}
 			req.Community, req.Contract, req.MaxCost = "", contract.Name, nil
 			if err := p.priceOn(ctx, actor, req, &choice); err != nil {
 				return err
 			}
-			if choice.Slot != nil && offered && view.Slots[0].Fields.Has(soonestField) {
-				choice.Slot.Fields[soonestField] = view.Slots[0].Fields[soonestField]
+			if choice.Offer != nil && offered && view.Offers[0].Fields.Has(soonestField) {
+				choice.Offer.Fields[soonestField] = view.Offers[0].Fields[soonestField]
 			}
 		}
-		view.Choices = append(view.Choices, choice)
+		view.ContractChoices = append(view.ContractChoices, choice)
 	}
 	return nil
 }
@@ -56,7 +56,7 @@ func (p BookingPages) priceOn(ctx context.Context, actor models.Actor, req model
 	} else if refusal, ok := errors.AsType[*models.Refusal](err); ok && len(refusal.Shortages) > 0 {
 		choice.Why = "not enough " + refusal.Shortages[0].What
 	} else if err == nil {
-		choice.Slot = &slotsOf(offers[:1])[0]
+		choice.Offer = &offerFormsOf(offers[:1])[0]
 	} else if !ok && !errors.Is(err, models.ErrForbidden) {
 		return err
 	}

@@ -69,7 +69,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.POST("/bookings/:id/sharing", p.withBooking(p.changeSharing))
 	e.POST("/bookings/:id/hand-over", p.withBooking(p.handOver))
 	e.POST("/bookings/:id/hand-over/drop", p.withBooking(p.dropHandOver))
-	e.GET("/communities/:name/members/:person/hand-over", p.showBelongings, signedIn)
+	e.GET("/communities/:name/members/:person/hand-over", p.showHandOverAll, signedIn)
 	e.POST("/communities/:name/members/:person/hand-over", p.handOverAll, signedIn)
 	e.POST("/bookings/:id/keep", p.withBooking(p.keep))
 	e.POST("/bookings/:id/name", p.withBooking(p.rename))

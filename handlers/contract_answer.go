@@ -56,7 +56,7 @@ func (p ContractPages) chooseDefault(c echo.Context, _ *display.InventoryStatus)
 // changeStanding shows what is still booked, and changes the standing once that is confirmed.
 func (p ContractPages) changeStanding(
 	question func(name string) views.Editor, change func(ctx context.Context, actor models.Actor, name, note string) error, done string,
-) stockedAction {
+) inventoryAction {
 	return func(c echo.Context, _ *display.InventoryStatus) error {
 		ctx, actor := caller(c)
 		d, _, err := p.negotiable(c)

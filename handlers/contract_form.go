@@ -96,7 +96,7 @@ func (e termsEditor) answer(c echo.Context, inv *models.Inventory) error {
 	return err
 }
 
-// reportingTo gives what sends the answer to a direct change, unless that failed.
+// reportingTo gives a function that shows the report of a direct change, or gives back the change's error.
 func reportingTo(c echo.Context, next string) func(models.InventoryReport, error) error {
 	return func(report models.InventoryReport, err error) error {
 		if err != nil {

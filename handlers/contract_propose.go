@@ -17,7 +17,7 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-// proposed sends the answer to a proposal, unless that failed.
+// proposed leads to the contract's page after a proposal, or gives back the proposal's error.
 func proposed(c echo.Context, name string, err error) error {
 	if err != nil {
 		return err
@@ -27,15 +27,15 @@ func proposed(c echo.Context, name string, err error) error {
 
 func (p ContractPages) request(c echo.Context, stock *display.InventoryStatus) error {
 	ctx, actor := caller(c)
-	portfolio, err := p.Contracts.Overview(ctx, actor)
+	list, err := p.Contracts.Overview(ctx, actor)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(portfolio.Communities, func(community display.CommunityContracts) bool { return community.Name == c.Param("name") })
+	i := slices.IndexFunc(list.Communities, func(community display.CommunityContracts) bool { return community.Name == c.Param("name") })
 	if i < 0 {
 		return models.ErrNotFound
 	}
-	community := portfolio.Communities[i]
+	community := list.Communities[i]
 	side := actor.SideIn(community.ID)
 	if side == "" {
 		return models.ErrForbidden
@@ -45,7 +45,7 @@ func (p ContractPages) request(c echo.Context, stock *display.InventoryStatus) e
 		return err
 	}
 	return termsEditor{
-		view: views.NewContract(community.Name, side, templates), initial: newContractValues(c, community, portfolio.Open, templates),
+		view: views.NewContract(community.Name, side, templates), initial: newContractValues(c, community, list.Open, templates),
 		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			name := typedName(f.Values)
 			if f.Checked("direct") {

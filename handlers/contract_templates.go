@@ -97,7 +97,7 @@ func (p ContractPages) editTier(c echo.Context, _ *display.InventoryStatus) erro
 	tier := models.Tier(c.Param("name"))
 	return (&editor{
 		allowed: actor.IsOperator(), view: views.EditTier(tier),
-		stored: InventoryPages{Sites: p.Sites}.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) { return tierValues(stock, tier) }),
+		stored: InventoryPages{Sites: p.Sites}.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) { return tierValues(stock, tier) }),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Contracts.EditTier(ctx, actor, models.TierRules{
 				Tier: tier, Promise: v.Get("promise"), Preemptible: v.Get("preemptible") != "", MayPreempt: v.Get("may_preempt") != "",

@@ -24,7 +24,7 @@ type ContractPages struct {
 
 // Mount adds the pages' routes.
 func (p ContractPages) Mount(e *echo.Echo) {
-	stocked := InventoryPages{Sites: p.Sites}.stocked
+	stocked := InventoryPages{Sites: p.Sites}.withInventory
 	e.GET("/contracts", stocked(p.list))
 	e.GET("/contracts/:name", stocked(p.show))
 	e.POST("/contracts/:name/answer", stocked(p.answer))
@@ -32,7 +32,7 @@ func (p ContractPages) Mount(e *echo.Echo) {
 	e.GET(views.TemplatesPath, stocked(forOperators(p.listTemplates)))
 	e.GET(views.TiersPath, stocked(forOperators(p.listTiers)))
 
-	for path, action := range map[string]stockedAction{
+	for path, action := range map[string]inventoryAction{
 		"/communities/:name/contracts/new":    p.request,
 		"/contracts/:name/amend":              p.amend,
 		"/contracts/:name/renew":              p.renew,
@@ -48,10 +48,10 @@ func (p ContractPages) Mount(e *echo.Echo) {
 	}
 }
 
-type stockedAction = func(echo.Context, *display.InventoryStatus) error
+type inventoryAction = func(echo.Context, *display.InventoryStatus) error
 
 // forOperators keeps a page from those whom the service would refuse.
-func forOperators(action stockedAction) stockedAction {
+func forOperators(action inventoryAction) inventoryAction {
 	return func(c echo.Context, stock *display.InventoryStatus) error {
 		if _, actor := caller(c); !actor.IsOperator() {
 			return models.ErrForbidden
@@ -61,11 +61,11 @@ func forOperators(action stockedAction) stockedAction {
 }
 
 func (p ContractPages) list(c echo.Context, stock *display.InventoryStatus) error {
-	portfolio, err := p.Contracts.Overview(caller(c))
+	list, err := p.Contracts.Overview(caller(c))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.ContractsPage(portfolio, stock.Inventory))
+	return page.Render(c, http.StatusOK, views.ContractsPage(list, stock.Inventory))
 }
 
 func (p ContractPages) show(c echo.Context, stock *display.InventoryStatus) error {
@@ -87,7 +87,7 @@ func (p ContractPages) render(c echo.Context, status int, stock *display.Invento
 	return page.Render(c, status, views.ContractPage(d, record, stock.Inventory, answer))
 }
 
-// negotiable reads the dossier in the address for someone who is on a side of it.
+// negotiable reads the contract in the address for someone who is on a side of it.
 func (p ContractPages) negotiable(c echo.Context) (*display.ContractDetail, models.Side, error) {
 	ctx, actor := caller(c)
 	d, err := p.Contracts.Detail(ctx, actor, c.Param("name"))

@@ -39,7 +39,7 @@ func (p HomePage) show(c echo.Context) error {
 	if !actor.Known() {
 		return page.Render(c, http.StatusOK, views.LandingPage(p.Suggestions))
 	}
-	catalogue, err := p.Agenda.Catalogue(ctx, actor)
+	catalogue, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return err
 	}

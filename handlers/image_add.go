@@ -26,15 +26,15 @@ const (
 )
 
 // add takes a new image, or a version of the one in the address.
-func (p ImagePages) add(c echo.Context, shelf *display.ImageList) (err error) {
+func (p ImagePages) add(c echo.Context, list *display.ImageList) (err error) {
 	ctx, actor := caller(c)
-	view := views.Intake{ImageList: shelf}
+	view := views.ImageForm{ImageList: list}
 	view.Limit, view.Sources = p.Images.Intake()
 	if name := c.Param("name"); name != "" {
-		if view.Image, err = images.Managed(shelf.Inventory, actor, name); err != nil {
+		if view.Image, err = images.Managed(list.Inventory, actor, name); err != nil {
 			return err
 		}
-	} else if !shelf.OpenToAdd(actor) {
+	} else if !list.OpenToAdd(actor) {
 		return models.ErrForbidden
 	}
 	if view.Storage, err = p.Images.Storage(ctx, actor); err != nil {
@@ -65,7 +65,7 @@ func (p ImagePages) add(c echo.Context, shelf *display.ImageList) (err error) {
 }
 
 // receive gives the page to go on to, and leaves a message for it.
-func (p ImagePages) receive(c echo.Context, view views.Intake, values url.Values, file *lastPart) (next string, err error) {
+func (p ImagePages) receive(c echo.Context, view views.ImageForm, values url.Values, file *lastPart) (next string, err error) {
 	ctx, actor := caller(c)
 	spec := images.VersionSpec{Spec: imageSpec(values.Get("name"), values), New: true, SHA256: values.Get("sha256"), Source: strings.TrimSpace(values.Get("address"))}
 	if view.Image != nil {

@@ -33,25 +33,25 @@ func (p ImagePages) Mount(e *echo.Echo) {
 	e.Match(both, "/images/:name/versions/:number/delete", p.shelved(p.deleteVersion))
 	e.POST("/fetches/:id/drop", p.dropFetch, signedIn)
 	e.Match(both, "/sites/:name/images", p.caches)
-	e.POST("/contracts/:name/frozen", p.freeze, signedIn)
+	e.POST("/contracts/:name/frozen", p.lockVersion, signedIn)
 }
 
 func (p ImagePages) shelved(action func(echo.Context, *display.ImageList) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		shelf, err := p.Images.List(caller(c))
+		list, err := p.Images.List(caller(c))
 		if err != nil {
 			return err
 		}
-		return action(c, shelf)
+		return action(c, list)
 	}
 }
 
-func (p ImagePages) list(c echo.Context, shelf *display.ImageList) error {
+func (p ImagePages) list(c echo.Context, list *display.ImageList) error {
 	fetches, err := p.Images.Fetches(caller(c))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.ImagesPage(shelf, fetches))
+	return page.Render(c, http.StatusOK, views.ImagesPage(list, fetches))
 }
 
 func (p ImagePages) show(c echo.Context) error {
@@ -70,20 +70,20 @@ func imageSpec(name string, v url.Values) images.Spec {
 	}
 }
 
-func (p ImagePages) edit(c echo.Context, shelf *display.ImageList) error {
+func (p ImagePages) edit(c echo.Context, list *display.ImageList) error {
 	_, actor := caller(c)
-	image, err := images.Managed(shelf.Inventory, actor, c.Param("name"))
+	image, err := images.Managed(list.Inventory, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
 	e := editor{
-		allowed: true, view: views.EditImage(shelf, image),
+		allowed: true, view: views.EditImage(list, image),
 		stored: func(ctx context.Context) (url.Values, error) {
-			shelf, err := p.Images.List(ctx, actor)
+			list, err := p.Images.List(ctx, actor)
 			if err != nil {
 				return nil, err
 			}
-			image, err := images.Managed(shelf.Inventory, actor, image.Name)
+			image, err := images.Managed(list.Inventory, actor, image.Name)
 			if err != nil {
 				return nil, err
 			}
@@ -96,13 +96,13 @@ func (p ImagePages) edit(c echo.Context, shelf *display.ImageList) error {
 	return e.answer(c)
 }
 
-func (p ImagePages) deleteVersion(c echo.Context, shelf *display.ImageList) error {
+func (p ImagePages) deleteVersion(c echo.Context, list *display.ImageList) error {
 	_, actor := caller(c)
 	name := c.Param("name") + "@" + c.Param("number")
-	if _, err := images.Managed(shelf.Inventory, actor, name); err != nil {
+	if _, err := images.Managed(list.Inventory, actor, name); err != nil {
 		return err
 	}
-	version := shelf.VersionNamed(name)
+	version := list.VersionNamed(name)
 	if version == nil {
 		return models.ErrNotFound
 	}
@@ -156,13 +156,13 @@ func (p ImagePages) caches(c echo.Context) error {
 	return page.Redirect(c, views.CachesPath(caches.Site.Name), "%s.", news)
 }
 
-func (p ImagePages) freeze(c echo.Context) error {
+func (p ImagePages) lockVersion(c echo.Context) error {
 	ctx, actor := caller(c)
 	f, err := form.Read(c)
 	if err != nil {
 		return err
 	}
-	report, err := p.Images.Freeze(ctx, actor, c.Param("name"), f.Text("image"), f.Checked("thaw"))
+	report, err := p.Images.LockVersion(ctx, actor, c.Param("name"), f.Text("image"), f.Checked("thaw"))
 	if err != nil {
 		return err
 	}

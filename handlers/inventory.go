@@ -38,20 +38,20 @@ type InventoryPages struct {
 
 // Mount adds the pages' routes.
 func (p InventoryPages) Mount(e *echo.Echo) {
-	e.GET("/sites", p.stocked(p.listSites))
-	e.GET("/sites/:name", p.stocked(p.showSite))
-	e.Match([]string{http.MethodGet, http.MethodPost}, "/sites/:name/logins", p.stocked(p.logins))
+	e.GET("/sites", p.withInventory(p.listSites))
+	e.GET("/sites/:name", p.withInventory(p.showSite))
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/sites/:name/logins", p.withInventory(p.logins))
 	e.POST("/sites/:name/pause", p.pauseSite(true, "%s is paused. What Berth has made there stays as it is."), signedIn)
 	e.POST("/sites/:name/resume", p.pauseSite(false, "%s is no longer paused. It now catches up with the calendar."), signedIn)
-	e.GET("/pools", p.stocked(p.listPools))
-	e.GET("/pools/:name", p.stocked(p.showPool))
+	e.GET("/pools", p.withInventory(p.listPools))
+	e.GET("/pools/:name", p.withInventory(p.showPool))
 	e.GET("/operate/communities", p.listCommunities)
 	p.mountSurvey(e)
 
-	e.GET("/maintenance", p.stocked(p.listMaintenance))
-	e.Match([]string{http.MethodGet, http.MethodPost}, "/maintenance/new", p.stocked(p.planMaintenance))
-	e.Match([]string{http.MethodGet, http.MethodPost}, "/maintenance/:id/edit", p.stocked(p.editMaintenance))
-	e.GET("/maintenance/:id", p.stocked(p.showMaintenance))
+	e.GET("/maintenance", p.withInventory(p.listMaintenance))
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/maintenance/new", p.withInventory(p.planMaintenance))
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/maintenance/:id/edit", p.withInventory(p.editMaintenance))
+	e.GET("/maintenance/:id", p.withInventory(p.showMaintenance))
 	e.POST("/maintenance/:id/remove", p.removeMaintenance, signedIn)
 
 	for path, open := range map[string]func(echo.Context, *display.InventoryStatus) (*editor, error){
@@ -66,7 +66,7 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 		"/operate/communities/new":        p.addCommunity,
 		"/operate/communities/:name/edit": p.editCommunity,
 	} {
-		e.Match([]string{http.MethodGet, http.MethodPost}, path, p.stocked(func(c echo.Context, stock *display.InventoryStatus) error {
+		e.Match([]string{http.MethodGet, http.MethodPost}, path, p.withInventory(func(c echo.Context, stock *display.InventoryStatus) error {
 			editor, err := open(c, stock)
 			if err != nil {
 				return err
@@ -76,10 +76,10 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 	}
 }
 
-// stocked reads the inventory for a page, which a stranger may not.
-func (p InventoryPages) stocked(action func(echo.Context, *display.InventoryStatus) error) echo.HandlerFunc {
+// withInventory reads the inventory for a page. It refuses anyone who is not signed in.
+func (p InventoryPages) withInventory(action func(echo.Context, *display.InventoryStatus) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		stock, err := p.Sites.Stock(caller(c))
+		stock, err := p.Sites.Status(caller(c))
 		if err != nil {
 			return err
 		}
@@ -87,10 +87,10 @@ func (p InventoryPages) stocked(action func(echo.Context, *display.InventoryStat
 	}
 }
 
-// inStock gives what reads a form's values from the inventory.
-func (p InventoryPages) inStock(actor models.Actor, values func(*display.InventoryStatus) (url.Values, error)) form.Stored {
+// fromInventory gives a function that reads a form's stored values from the inventory.
+func (p InventoryPages) fromInventory(actor models.Actor, values func(*display.InventoryStatus) (url.Values, error)) form.Stored {
 	return func(ctx context.Context) (url.Values, error) {
-		stock, err := p.Sites.Stock(ctx, actor)
+		stock, err := p.Sites.Status(ctx, actor)
 		if err != nil {
 			return nil, err
 		}

@@ -14,18 +14,18 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func describeMaintenance(inv *models.Inventory, m models.Maintenance) views.Planned {
-	return views.Planned{Maintenance: m, Site: inv.Site(m.SiteID), Pool: inv.Pool(m.PoolID), HostList: hostlist.Compress(inv.HostNames(m.Hosts))}
+func describeMaintenance(inv *models.Inventory, m models.Maintenance) views.MaintenanceRow {
+	return views.MaintenanceRow{Maintenance: m, Site: inv.Site(m.SiteID), Pool: inv.Pool(m.PoolID), HostList: hostlist.Compress(inv.HostNames(m.Hosts))}
 }
 
 // plannedMaintenance gives what is wanted of all that is not over, with how many it strands where the caller operates.
-func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.InventoryStatus, wanted func(models.Maintenance) bool) ([]views.Planned, error) {
+func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.InventoryStatus, wanted func(models.Maintenance) bool) ([]views.MaintenanceRow, error) {
 	ctx, actor := caller(c)
 	all, err := p.Maintenance.List(ctx, actor, models.Span{Start: views.ViewerOf(ctx).Now})
 	if err != nil {
 		return nil, err
 	}
-	var planned []views.Planned
+	var planned []views.MaintenanceRow
 	for _, m := range slices.DeleteFunc(all, func(m models.Maintenance) bool { return !wanted(m) }) {
 		described := describeMaintenance(stock.Inventory, m)
 		if actor.Operates(m.SiteID) {
@@ -52,7 +52,7 @@ func (p InventoryPages) listMaintenance(c echo.Context, stock *display.Inventory
 	if err != nil {
 		return err
 	}
-	var past []views.Planned
+	var past []views.MaintenanceRow
 	for _, m := range slices.Backward(all) {
 		if m.End <= now {
 			past = append(past, describeMaintenance(stock.Inventory, m))

@@ -45,7 +45,7 @@ func (h Members) list(c echo.Context) error {
 
 func (h Members) render(c echo.Context, status int, invitation views.Form) error {
 	ctx, actor := caller(c)
-	roster, err := h.Access.Roster(ctx, actor, c.Param("name"))
+	detail, err := h.Access.Detail(ctx, actor, c.Param("name"))
 	if err != nil {
 		return err
 	}
@@ -53,11 +53,11 @@ func (h Members) render(c echo.Context, status int, invitation views.Form) error
 	if err != nil {
 		return err
 	}
-	feed := models.Feed{Kind: models.CommunityFeed, Name: roster.Name}
-	if i := slices.IndexFunc(own, func(f models.Feed) bool { return f.CommunityID == roster.ID }); i >= 0 {
+	feed := models.Feed{Kind: models.CommunityFeed, Name: detail.Name}
+	if i := slices.IndexFunc(own, func(f models.Feed) bool { return f.CommunityID == detail.ID }); i >= 0 {
 		feed = own[i]
 	}
-	return page.Render(c, status, views.RosterPage(roster, invitation, feed, h.PublicURL))
+	return page.Render(c, status, views.CommunityPage(detail, invitation, feed, h.PublicURL))
 }
 
 func (h Members) invite(c echo.Context) error {
@@ -77,9 +77,9 @@ func (h Members) invite(c echo.Context) error {
 	case err != nil:
 		return err
 	case h.Mails:
-		return page.Redirect(c, views.RosterPath(name), "%s is invited, and is sent a mail that says how to sign in.", person.Email)
+		return page.Redirect(c, views.CommunityPath(name), "%s is invited, and is sent a mail that says how to sign in.", person.Email)
 	}
-	return page.Redirect(c, views.RosterPath(name),
+	return page.Redirect(c, views.CommunityPath(name),
 		"%s is invited. This portal has no mail server, so tell them to sign in at %s with that address.", person.Email, h.PublicURL)
 }
 
@@ -93,7 +93,7 @@ func (h Members) changeRole(c echo.Context) error {
 	if err := h.Access.ChangeRole(ctx, actor, c.Param("name"), id, role); err != nil {
 		return err
 	}
-	return page.Redirect(c, views.RosterPath(c.Param("name")), "Their role is now %s.", role)
+	return page.Redirect(c, views.CommunityPath(c.Param("name")), "Their role is now %s.", role)
 }
 
 func (h Members) remove(c echo.Context) error {
@@ -108,12 +108,12 @@ func (h Members) remove(c echo.Context) error {
 	if id == actor.ID {
 		return page.Redirect(c, "/communities", "You have left %s.", c.Param("name"))
 	}
-	left, _, err := h.Sharing.Belongings(ctx, actor, c.Param("name"), id)
+	left, _, err := h.Sharing.OpenBookings(ctx, actor, c.Param("name"), id)
 	switch {
 	case err != nil:
 		return err
 	case len(left) > 0:
-		return page.Redirect(c, views.BelongingsPath(c.Param("name"), id), "They are removed. Who should have their bookings?")
+		return page.Redirect(c, views.HandOverAllPath(c.Param("name"), id), "They are removed. Who should have their bookings?")
 	}
-	return page.Redirect(c, views.RosterPath(c.Param("name")), "They are removed.")
+	return page.Redirect(c, views.CommunityPath(c.Param("name")), "They are removed.")
 }

@@ -103,7 +103,7 @@ func (p NoticePages) demoMail(c echo.Context) error {
 	return page.Render(c, http.StatusOK, views.DemoMailPage(mail))
 }
 
-// guest only asks, since mail scanners follow links.
+// guest asks an attendee whether to stop their mail. It changes nothing, since mail scanners follow links.
 func (p NoticePages) guest(c echo.Context) error {
 	guest, err := p.Notices.Guest(c.Request().Context(), c.Param("secret"))
 	if err != nil {

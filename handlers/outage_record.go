@@ -95,7 +95,7 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 	if f.Err() != nil {
 		return page.Render(c, http.StatusUnprocessableEntity, views.OutageFormPage(title, inv, f.Form, nil))
 	}
-	preview := views.OutagePreview{Down: describeOutage(inv, o), Redress: redress, Fields: asked}
+	preview := views.OutagePreview{OutageRow: describeOutage(inv, o), Redress: redress, Fields: asked}
 	return page.Render(c, http.StatusOK, views.OutageFormPage(title, inv, f.Form, &preview))
 }
 

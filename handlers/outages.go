@@ -24,7 +24,7 @@ type OutagePages struct {
 
 // Mount adds the pages' routes.
 func (p OutagePages) Mount(e *echo.Echo) {
-	stocked, both := InventoryPages{Sites: p.Sites}.stocked, []string{http.MethodGet, http.MethodPost}
+	stocked, both := InventoryPages{Sites: p.Sites}.withInventory, []string{http.MethodGet, http.MethodPost}
 	e.GET("/outages", stocked(p.list))
 	e.Match(both, "/outages/new", stocked(p.record))
 	e.GET("/outages/:id", stocked(p.show))
@@ -32,8 +32,8 @@ func (p OutagePages) Mount(e *echo.Echo) {
 	e.POST("/outages/:id/withdraw", stocked(p.withdraw))
 }
 
-func describeOutage(inv *models.Inventory, o models.Outage) views.Down {
-	return views.Down{Outage: o, Inventory: inv, HostList: hostlist.Compress(inv.HostNames(o.Hosts))}
+func describeOutage(inv *models.Inventory, o models.Outage) views.OutageRow {
+	return views.OutageRow{Outage: o, Inventory: inv, HostList: hostlist.Compress(inv.HostNames(o.Hosts))}
 }
 
 func (p OutagePages) list(c echo.Context, stock *display.InventoryStatus) error {
@@ -46,7 +46,7 @@ func (p OutagePages) list(c echo.Context, stock *display.InventoryStatus) error 
 	if err != nil {
 		return err
 	}
-	var described []views.Down
+	var described []views.OutageRow
 	for _, o := range found {
 		described = append(described, describeOutage(stock.Inventory, o))
 	}

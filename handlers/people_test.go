@@ -43,7 +43,7 @@ func newPeoplePagesIn(t *testing.T, w *schedulertest.World) peoplePages {
 	p := peoplePages{w, t, server, access.New(w.Store, w.Clock), feeds.New(w.Store, w.Calendar)}
 	handlers.Profile{Access: p.access, PublicURL: public}.Mount(server)
 	handlers.Members{Access: p.access, Sharing: w.Sharing(), Feeds: p.feeds, PublicURL: public}.Mount(server)
-	handlers.Appointments{Access: p.access}.Mount(server)
+	handlers.OperatorPages{Access: p.access}.Mount(server)
 	handlers.Feeds{Feeds: p.feeds, PublicURL: public}.Mount(server)
 	return p
 }

@@ -71,7 +71,7 @@ func (p InventoryPages) editPool(c echo.Context, stock *display.InventoryStatus)
 	}
 	return &editor{
 		allowed: actor.Operates(pool.SiteID), view: views.EditPool(*pool, stock.Inventory, actor),
-		stored: p.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) {
+		stored: p.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) {
 			current := stock.PoolNamed(pool.Name)
 			if current == nil {
 				return nil, models.ErrNotFound

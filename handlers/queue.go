@@ -22,7 +22,7 @@ func (p BookingPages) showQueues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	catalogue, err := p.Agenda.Catalogue(ctx, actor)
+	catalogue, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (p UsagePages) sheet(ctx context.Context, c echo.Context) (*display.QuotaDe
 	if err == nil {
 		level = models.MemberQuota
 	}
-	return p.Usage.Sheet(ctx, actor, c.Param("name"), level, person)
+	return p.Usage.Quota(ctx, actor, c.Param("name"), level, person)
 }
 
 // renderQuota fills in, from what is stored, the fields that the form did not send.
@@ -116,7 +116,7 @@ func readLimits(r *form.Reader, pools []models.Pool) models.Limits {
 	return limits
 }
 
-// optional tells an empty field from a zero.
+// optional reads a field, and gives nil if it is empty.
 func optional[T any](r *form.Reader, name string, read func(string) T) *T {
 	if r.Text(name) == "" {
 		return nil

@@ -15,7 +15,7 @@ import (
 )
 
 // ReplayPages let operators compare queue policies on a job log.
-type ReplayPages struct{ Replays *comparisons.Service }
+type ReplayPages struct{ Comparisons *comparisons.Service }
 
 // Mount adds the pages' routes.
 func (p ReplayPages) Mount(e *echo.Echo) {
@@ -25,11 +25,11 @@ func (p ReplayPages) Mount(e *echo.Echo) {
 }
 
 func (p ReplayPages) list(c echo.Context) (err error) {
-	view := views.Replays{Limit: comparisons.MaxUpload}
-	if view.Sites, err = p.Replays.Sites(caller(c)); err != nil {
+	view := views.ReplayList{Limit: comparisons.MaxUpload}
+	if view.Sites, err = p.Comparisons.Sites(caller(c)); err != nil {
 		return err
 	}
-	if view.All, err = p.Replays.List(caller(c)); err != nil {
+	if view.All, err = p.Comparisons.List(caller(c)); err != nil {
 		return err
 	}
 	if c.Request().Method == http.MethodPost {
@@ -42,7 +42,7 @@ func (p ReplayPages) list(c echo.Context) (err error) {
 	return page.Render(c, http.StatusOK, views.ReplaysPage(view, views.Form{Values: chosen}))
 }
 
-func (p ReplayPages) ask(c echo.Context, view views.Replays) error {
+func (p ReplayPages) ask(c echo.Context, view views.ReplayList) error {
 	ctx, actor := caller(c)
 	values, file, err := readUpload(c.Request())
 	if err != nil {
@@ -63,7 +63,7 @@ func (p ReplayPages) ask(c echo.Context, view views.Replays) error {
 	}
 	if err = f.Err(); err == nil {
 		var r *models.Replay
-		if r, err = p.Replays.Ask(ctx, actor, req); err == nil {
+		if r, err = p.Comparisons.Ask(ctx, actor, req); err == nil {
 			return c.Redirect(http.StatusSeeOther, views.ReplayPath(r))
 		}
 	}
@@ -81,7 +81,7 @@ func (p ReplayPages) show(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := p.Replays.Get(ctx, actor, id)
+	r, err := p.Comparisons.Get(ctx, actor, id)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (p ReplayPages) delete(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.Replays.Delete(ctx, actor, id); err != nil {
+	if err := p.Comparisons.Delete(ctx, actor, id); err != nil {
 		return err
 	}
 	return page.Redirect(c, views.ReplaysPath, "The replay is deleted.")

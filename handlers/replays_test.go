@@ -19,7 +19,7 @@ const twoJobs = "1 0 0 60 2 -1 -1 2 60 -1 1 1 1 -1 -1 -1 -1 -1\n2 0 60 30 2 -1 -
 
 func withReplays(t *testing.T) (*library, handlers.ReplayPages) {
 	l := newLibrary(t, "")
-	pages := handlers.ReplayPages{Replays: comparisons.New(l.Store, l.Calendar, t.TempDir())}
+	pages := handlers.ReplayPages{Comparisons: comparisons.New(l.Store, l.Calendar, t.TempDir())}
 	pages.Mount(l.server)
 	return l, pages
 }
@@ -40,7 +40,7 @@ func TestAnOperatorComparesPolicies(t *testing.T) {
 	// The file is over the limit of an ordinary form.
 	good := ask("easy", "on", "fcfs", "on", "file", strings.Repeat("; a comment\n", 100_000)+twoJobs).Expect(200, "Waiting for a worker")
 	bad := ask("easy", "on", "file", twoJobs+"<b> 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1")
-	must.OK(l, pages.Replays.Run(t.Context()))
+	must.OK(l, pages.Comparisons.Run(t.Context()))
 	operator.Get(bad.URL.Path).Expect(200, `Line 4: field 1 is "<b>"`)
 	operator.Get(good.URL.Path).
 		Expect(200, "2 jobs on 2 processors", "does not give the machine's size", "no run time (1)", "30 s", "100.0%", "Percentile of the jobs", "Hours from the first job").
@@ -61,7 +61,7 @@ func TestAnOperatorComparesStrategiesOverSites(t *testing.T) {
 	ask("joint", "2,2", "8").Expect(422, "The sites say how many there are")
 
 	joint, files, claiming := ask("joint", "4x1, 2x2", ""), ask("files", "4,2", ""), ask("claiming", "4,2", "")
-	must.OK(l, pages.Replays.Run(t.Context()))
+	must.OK(l, pages.Comparisons.Run(t.Context()))
 	operator.Get(joint.URL.Path).Expect(200, "4x1, 2x2 with uplinks of 1Gb/s", "first that fits, fewest-sites", "joint, local search", "Install cbc", "no run time (1)")
 	operator.Get(files.URL.Path).Expect(200, "datasets of 50GB", "close-to-files", "Moved")
 	operator.Get(claiming.URL.Path).Expect(200, "incremental claiming", "Wasted")
@@ -86,7 +86,7 @@ func TestWhoMayReplay(t *testing.T) {
 			t.Errorf("%s %s has no expected answers", route.Method, route.Path)
 		}
 		for i, want := range statuses {
-			r, err := pages.Replays.Ask(t.Context(), l.Actor("north-operator@example.org"), comparisons.Request{Site: "north", Policies: models.Policies()})
+			r, err := pages.Comparisons.Ask(t.Context(), l.Actor("north-operator@example.org"), comparisons.Request{Site: "north", Policies: models.Policies()})
 			must.OK(l, err)
 			body, kind := uploadForm("easy", "on", "site", "north")
 			got := l.as(roles[i]).Send(route.Method, strings.Replace(route.Path, ":id", r.ID.String(), 1), body, "Content-Type", kind)

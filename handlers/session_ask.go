@@ -36,9 +36,9 @@ func (p BookingPages) askSession(c echo.Context) error {
 	if f.Err() == nil {
 		offer, err := p.Bookings.Quote(ctx, actor, f.request)
 		if refusal, refused := errors.AsType[*models.Refusal](err); refused {
-			view.Refused, view.Shortages, view.Slots = true, refusal.Shortages, slotsOf(refusal.Alternatives)
+			view.Refused, view.Shortages, view.Offers = true, refusal.Shortages, offerFormsOf(refusal.Alternatives)
 		} else if err == nil {
-			view.Slots = slotsOf([]models.Offer{*offer})
+			view.Offers = offerFormsOf([]models.Offer{*offer})
 		} else if !f.rejected(err) {
 			return err
 		}

@@ -59,7 +59,7 @@ func (p InventoryPages) editSite(c echo.Context, stock *display.InventoryStatus)
 		return nil, err
 	}
 	_, actor := caller(c)
-	e.stored = p.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) { return siteValues(stock.Site(site.ID)), nil })
+	e.stored = p.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) { return siteValues(stock.Site(site.ID)), nil })
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Sites.Edit(ctx, actor, siteSpec(site.Name, v))
 	}
@@ -97,7 +97,7 @@ func (p InventoryPages) editHosts(c echo.Context, stock *display.InventoryStatus
 		return nil, err
 	}
 	if list := cmp.Or(f.Was.Get("names"), linkedHosts(c, stock, site)); list != "" {
-		e.stored = p.inStock(actor, func(stock *display.InventoryStatus) (url.Values, error) { return hostsValues(stock, site, list) })
+		e.stored = p.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) { return hostsValues(stock, site, list) })
 	}
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Sites.EditHosts(ctx, actor, site.Name, hostsSpec(v))

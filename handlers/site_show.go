@@ -33,7 +33,7 @@ func (p InventoryPages) siteDetails(c echo.Context, stock *display.InventoryStat
 	if err != nil {
 		return view, err
 	}
-	view = views.SiteDetails{Site: *site, Stock: stock, Maintenance: planned}
+	view = views.SiteDetails{Site: *site, Status: stock, Maintenance: planned}
 	for _, class := range stock.ClassesAt(site.ID) {
 		view.HostLists = append(view.HostLists, hostlist.Compress(stock.HostNames(class.Hosts)))
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func (p InventoryPages) mountSurvey(e *echo.Echo) {
-	e.GET("/sites/:name/news", p.stocked(p.siteNews))
+	e.GET("/sites/:name/news", p.withInventory(p.siteNews))
 	e.POST("/sites/:name/test", p.askSite(models.TestConnection), signedIn)
 	e.POST("/sites/:name/discover", p.askSite(models.DiscoverHosts), signedIn)
 	e.POST("/sites/:name/hosts/adopt", p.adoptHosts, signedIn)

@@ -38,7 +38,7 @@ type Recipe struct {
 	Connect map[string]string `json:"connect,omitempty"`
 	// BatchWith names a parameter that makes it end by itself, as one with no instructions to connect does.
 	BatchWith string `json:"-"`
-	// Unguarded admits anyone who can reach it, and so needs a private network. Elsewhere Otherwise runs, if that names an application.
+	// Unguarded admits anyone who can reach it, and so needs a private network. Otherwise names the application to run at a site without one.
 	Unguarded bool   `json:"unguarded,omitempty"`
 	Otherwise string `json:"otherwise,omitempty"`
 	// OneHost runs on a single host, with the cores of all the workers that were asked for.

@@ -126,7 +126,7 @@ type Booking struct {
 	SeriesID       ID
 	// Claiming is nil until it has had a placeholder at a Slurm site.
 	Claiming *Claiming `gorm:"serializer:json"`
-	// Moved has every slot, once any has been given another host while under way. See Slots.
+	// Moved is nil until a slot is given another host while under way, and then lists all the slots. See Slots.
 	Moved []Slot `gorm:"serializer:json"`
 
 	// OfferedToID is the member who has been asked to take it over, and has yet to answer.

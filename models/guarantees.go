@@ -18,7 +18,7 @@ type Guarantees struct {
 	Deadline bool `json:"deadline,omitempty"`
 	// Penalty is the percentage of a booking's price that is credited, once, if any of these is broken.
 	Penalty int `json:"penalty,omitempty"`
-	// JointCostOn says who bears the cost of the other parts, when one provider's spoils a joint booking.
+	// JointCostOn says who pays for the parts that stand idle when one provider fails its part of a booking.
 	JointCostOn Bearer `json:"joint_cost_on,omitempty"`
 }
 

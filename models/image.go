@@ -59,7 +59,7 @@ func (i *Image) VersionFor(contract ID) *ImageVersion {
 
 // FrozenBy gives the version that a contract has frozen, or nil.
 func (i *Image) FrozenBy(contract ID) *ImageVersion {
-	return Find(i.Versions, func(v *ImageVersion) bool { return slices.Contains(v.FrozenBy, contract) })
+	return Find(i.Versions, func(v *ImageVersion) bool { return slices.Contains(v.LockedBy, contract) })
 }
 
 // ImageVersion is one disk, which never changes.
@@ -84,9 +84,9 @@ type ImageVersion struct {
 	// Deleted versions are kept so that their numbers are not used again.
 	Deleted bool
 
-	// Image is the image's name. It and FrozenBy, which lists contracts, are filled in with the inventory.
+	// Image is the image's name. It and LockedBy, the contracts that have frozen it, are filled in with the inventory.
 	Image    string `gorm:"-"`
-	FrozenBy []ID   `gorm:"-"`
+	LockedBy []ID   `gorm:"-"`
 }
 
 // Disk is what is known of a file from reading it.

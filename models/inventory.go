@@ -73,7 +73,7 @@ func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
 }
 
 // commonFirst keeps GPUs, then large memory, then many cores, for those who ask for them.
-// Headroom comes after its like, so that it is there when nothing else is.
+// Hosts kept for sessions sort last, so ordinary hosts fill first.
 func commonFirst(a, b Class) int {
 	kept := map[bool]int{true: 1}
 	return cmp.Or(

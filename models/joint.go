@@ -8,7 +8,7 @@ import (
 
 // Profile says how the tasks of some work spend their time. A task is one of its hosts.
 type Profile struct {
-	// Computing is the share of its time, from 0 to 1, that faster hosts shorten. It talks for the rest.
+	// Computing is the share of its time, from 0 to 1, that faster hosts shorten. The rest is spent communicating.
 	Computing *float64 `json:"computing,omitempty"`
 	// Bandwidth is what each task sends to the others.
 	Bandwidth Bandwidth `json:"bandwidth,omitempty"`

@@ -33,8 +33,8 @@ type LicenceServer struct {
 // IsZero reports whether nothing is said of a server.
 func (s LicenceServer) IsZero() bool { return s.Address == "" && !s.Enforced && len(s.Command) == 0 }
 
-// Seats is "enforced" or "counted".
-func (s LicenceServer) Seats() string {
+// Enforcement is "enforced" or "counted".
+func (s LicenceServer) Enforcement() string {
 	if s.Enforced {
 		return "enforced"
 	}
@@ -106,13 +106,13 @@ type LicenceSample struct {
 type Shortfall struct {
 	Booking *Booking
 	Pool    *Pool
-	// Seats is how many it may lack.
-	Seats int
+	// Lacking is how many it may lack.
+	Lacking int
 }
 
 func (s Shortfall) String() string {
 	text := fmt.Sprintf("%s of %s may be missing at the start: seats are in use outside Berth, or the licence server issues fewer than the pool has. ",
-		s.Pool.Amount(s.Seats), s.Pool.Name)
+		s.Pool.Amount(s.Lacking), s.Pool.Name)
 	if s.Pool.Server.Enforced {
 		return text + "The server should keep these seats for bookings, so tell an operator"
 	}

@@ -16,7 +16,7 @@ type SiteLogin struct {
 	Person Person `gorm:"-"`
 }
 
-// It cannot be taken for a number, an option or a list.
+// accountName admits nothing that a command could take for a number, an option or a list.
 var accountName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9._-]{0,31}$`)
 
 // ParseLogin reads the name of a person's Unix account. Only the site knows all its

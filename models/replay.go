@@ -55,7 +55,7 @@ type Replay struct {
 	File     string
 	FileSize Bytes
 	Policies []Policy `gorm:"serializer:json"`
-	// Testbed is set, in place of Policies, for a study of several sites. That has Showings in place of Trials.
+	// Testbed is set, in place of Policies, for a study of several sites. That has StrategyResults in place of Trials.
 	Testbed *Testbed `gorm:"serializer:json"`
 	// Processors is 0 until the log has said, unless it was given. Guessed says that the log did not.
 	Processors int
@@ -65,10 +65,10 @@ type Replay struct {
 	Percent  int
 	Finished bool
 	// Error says why it finished without a trial of every policy.
-	Error    string
-	Skipped  map[string]int   `gorm:"serializer:json"`
-	Trials   []Trial          `gorm:"serializer:json"`
-	Showings []StrategyResult `gorm:"serializer:json"`
+	Error           string
+	Skipped         map[string]int   `gorm:"serializer:json"`
+	Trials          []Trial          `gorm:"serializer:json"`
+	StrategyResults []StrategyResult `gorm:"column:showings;serializer:json"`
 }
 
 // VisibleTo reports whether the actor may read and delete the replay: operators may, and the site operator who asked for it.

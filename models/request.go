@@ -196,7 +196,7 @@ type Shortage struct {
 	Frees Time
 }
 
-// Ruled is a shortage with no amounts: a rule allows none.
+// Ruled gives the shortage of a request that a rule forbids outright. It has no amounts.
 func Ruled(why string) Shortage { return Shortage{Limit: why} }
 
 func (s Shortage) String() string {

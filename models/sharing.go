@@ -62,8 +62,8 @@ func (b *Booking) AttendedBy(address string) bool {
 // Involves reports whether the booking belongs in the actor's own calendar.
 func (b *Booking) Involves(a Actor) bool { return b.OwnedBy(a) || b.AttendedBy(a.Email) }
 
-// Unhanded is a booking that could not be handed over.
-type Unhanded struct {
+// HandOverFailure is a booking that could not be handed over.
+type HandOverFailure struct {
 	Booking Booking
 	Why     string
 }

@@ -26,7 +26,7 @@ type Site struct {
 	LearnedRate Bytes   `gorm:"<-:false"`
 	// LearnedOverhead is what a transfer takes however small the image.
 	LearnedOverhead time.Duration `gorm:"<-:false"`
-	// JobLimits are the time limits of a cluster's partitions, by name. Under no name is the longest of those that are lent.
+	// JobLimits are the time limits of a cluster's partitions, by name. The key "" has the longest limit of those that are lent.
 	JobLimits map[string]Seconds `gorm:"<-:false;serializer:json"`
 }
 
@@ -53,10 +53,10 @@ func (s *Site) Halt() error {
 	return nil
 }
 
-// Halted reports whether there is such a reason.
+// Halted reports whether the site is paused or in a dry run.
 func (s *Site) Halted() bool { return s.Halt() != nil }
 
-// Unhalted gives the site for a change that an operator has asked for by name.
+// Unhalted gives a copy without its pause or dry run, for a change that an operator has expressly asked for.
 func (s *Site) Unhalted() Site {
 	unhalted := *s
 	unhalted.Paused, unhalted.Settings.Slurm.DryRun = false, false
@@ -80,7 +80,8 @@ func (s *Site) TimeToSend(size Bytes, hosts int) Seconds {
 	return Seconds((size*Bytes(hosts)+s.Rate()-1)/s.Rate()) + Seconds((overhead+time.Second-1)/time.Second) + 1
 }
 
-// CoreLoad weighs some cores of a host, which carries as much as all of its own would if none were shared.
+// CoreLoad puts shared and dedicated cores on one scale, on which a dedicated core weighs more by the site's overcommit.
+// A host's capacity is the load of all its cores, taken as dedicated.
 func (s *Site) CoreLoad(cores int, shared bool) int {
 	if shared {
 		return cores * 100

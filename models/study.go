@@ -61,7 +61,7 @@ func ParseTestbed(study, sites, uplink, dataset string) (*Testbed, error) {
 		invalid.Add("study", "use joint, files, claiming or images")
 	}
 	if t.Study == StudyImages {
-		// The other studies' defaults give way to the test of the paper that it follows.
+		// This study has defaults of its own, from the paper that it follows.
 		sites, dataset = strings.Replace(sites, DefaultModelSites, "35", 1), strings.Replace(dataset, DefaultDataset, "2GB", 1)
 	}
 	var ok bool
@@ -91,7 +91,7 @@ func parseModelSites(text string) (sites []ModelSite, ok bool) {
 		if !hasSpeed {
 			speed = "1"
 		}
-		// What cannot be read is zero or too large.
+		// A number that cannot be read comes out as zero or too large, and the range check refuses it.
 		var s ModelSite
 		s.Hosts, _ = strconv.Atoi(strings.TrimSpace(hosts))
 		s.Speed, _ = strconv.ParseFloat(strings.TrimSpace(speed), 64)
@@ -167,7 +167,7 @@ type StrategyResult struct {
 	Unhindered int `json:"without_wait,omitempty"`
 }
 
-// Gain is how far below the best baseline's a showing's response time is, or in the study of images its wait, from 0 to 1. It is negative if it is above.
+// Gain is the share by which the result's response time, or in the study of images its wait, beats the best baseline's. It is negative if it is worse.
 func (s StrategyResult) Gain(study Study, among []StrategyResult) float64 {
 	measure := func(s StrategyResult) float64 {
 		return map[bool]float64{true: s.Wait, false: s.Response}[study == StudyImages]

@@ -19,7 +19,7 @@ type Delivery struct {
 	// Replaced are the hosts that have failed it since it was last whole, and Losses the times for which a slot then stood empty.
 	Replaced HostSet `json:"replaced,omitempty"`
 	Losses   []Loss  `json:"losses,omitempty"`
-	// IdleSince is when nobody was last seen to stop using it, and ReleaseAt is set once it has been warned of that.
+	// IdleSince is when it was first seen to be unused. ReleaseAt is when it will be released for that, once its owner is warned.
 	IdleSince Time `json:"idle_since,omitempty"`
 	ReleaseAt Time `json:"release_at,omitempty"`
 	// Checkpoints counts those that its processes have reported.

@@ -25,38 +25,38 @@ const EndIfPreempted = "end"
 // Book is the booking form with its answer.
 type Book struct {
 	Form         Form
-	Catalogue    display.Choices
+	Choices      display.Choices
 	Contracts    []models.Contract
 	Applications []models.Application
 	SetUps       []models.SetUp
 	// Parts has the suffix of each further part's fields, empty ones included.
 	Parts []string
-	// Shortages make Slots the alternatives of a refusal.
+	// Shortages make Offers the alternatives of a refusal.
 	Refused   bool
 	Shortages []models.Shortage
-	Slots     []Slot
+	Offers    []OfferForm
 	// Wait is offered with a refusal, if room could yet appear.
 	Wait *WaitOffer
 	// WaitTerms is the waiting list's form, if that came back.
 	WaitTerms Form
 	// Sites are the earliest slot at each. MayCompare says that they could be asked for.
-	Sites      []SiteSlot
+	Sites      []SiteOfferForm
 	MayCompare bool
 	// Occurrences are those of the series that was asked for.
 	Occurrences []models.Occurrence
 	// Capacity is shown until there is an answer.
 	Capacity *display.Capacity
-	// Headroom is the member's, in the chosen contract's community.
-	Headroom []models.Headroom
-	// Choices set the contracts side by side, where there are several.
-	Choices []ContractChoice
+	// Limits are the member's, in the chosen contract's community.
+	Limits []models.Headroom
+	// ContractChoices set the contracts side by side, where there are several.
+	ContractChoices []ContractChoice
 }
 
 // ContractChoice is a contract with the first slot on it, or why that cannot be had.
 type ContractChoice struct {
 	models.Contract
-	Slot *Slot
-	Why  string
+	Offer *OfferForm
+	Why   string
 }
 
 // PartDetails names the fields that describe a part's hosts or instances.
@@ -75,7 +75,7 @@ func (p Book) anyOf(names []string, suffix string) bool {
 
 func (p Book) contractInput() Input {
 	input := Input{Name: "contract", Label: "Paid from"}
-	for _, community := range p.Catalogue.Communities {
+	for _, community := range p.Choices.Communities {
 		for _, c := range p.Contracts {
 			if c.CommunityID == community.ID {
 				input.Options = append(input.Options, Option{Value: c.Name, Label: c.Name + " (" + string(c.Tier) + ")", Group: community.Name})
@@ -88,8 +88,8 @@ func (p Book) contractInput() Input {
 // imageInput offers the images that any of the viewer's communities may book. It has no options if there are none.
 func (p Book) imageInput(suffix string) Input {
 	input := Input{Name: "image" + suffix, Label: "Image"}
-	for _, image := range p.Catalogue.Images {
-		if len(image.Versions) > 0 && slices.ContainsFunc(p.Catalogue.Communities, func(c models.Community) bool { return image.OpenTo(c.ID) }) {
+	for _, image := range p.Choices.Images {
+		if len(image.Versions) > 0 && slices.ContainsFunc(p.Choices.Communities, func(c models.Community) bool { return image.OpenTo(c.ID) }) {
 			input.Options = append(input.Options, Option{Value: image.Name, Label: strings.TrimSuffix(image.Name+": "+firstLine(image.Description), ": ")})
 		}
 	}
@@ -113,7 +113,7 @@ func (p Book) whenOptions() []Option {
 	options := []Option{{WhenSoon, "Soonest", ""}, {WhenAt, "At a time", ""}, {WhenWindow, "In a window", ""}}
 	for _, more := range []Option{{WhenQueued, "Queued", ""}, {WhenUrgent, "Urgent", ""}} {
 		allows := func(c models.Contract) bool {
-			return slices.Contains(p.Catalogue.RulesOf(c.Tier).Timings, models.Timing(more.Value))
+			return slices.Contains(p.Choices.RulesOf(c.Tier).Timings, models.Timing(more.Value))
 		}
 		if slices.ContainsFunc(p.Contracts, allows) || p.Form.Values.Get("when") == more.Value {
 			options = append(options, more)

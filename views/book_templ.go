@@ -49,7 +49,7 @@ func BookPage(p Book) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(p.Catalogue.Classes)+len(p.Catalogue.Pools) == 0 {
+			if len(p.Choices.Classes)+len(p.Choices.Pools) == 0 {
 				templ_7745c5c3_Err = nothingToBook().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -68,7 +68,7 @@ func BookPage(p Book) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if len(p.Headroom) > 0 {
+				if len(p.Limits) > 0 {
 					templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 						templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 						templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -81,7 +81,7 @@ func BookPage(p Book) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = headroom(p.Headroom).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = limitUses(p.Limits).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -100,7 +100,7 @@ func BookPage(p Book) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if p.Refused || p.Slots != nil {
+				if p.Refused || p.Offers != nil {
 					templ_7745c5c3_Err = bookAnswer(p).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -133,7 +133,7 @@ func BookPage(p Book) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				if len(p.Choices) > 0 {
+				if len(p.ContractChoices) > 0 {
 					templ_7745c5c3_Err = contractChoices(p).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -171,7 +171,7 @@ func bookForm(p Book) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		inv := p.Catalogue.Inventory
+		inv := p.Choices.Inventory
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<form id=\"ask\" class=\"card\" action=\"/book#answer\" novalidate><div class=\"what\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -242,7 +242,7 @@ func bookForm(p Book) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var6 = []any{templ.KV("primary", p.Slots == nil)}
+			var templ_7745c5c3_Var6 = []any{templ.KV("primary", p.Offers == nil)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var6...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -454,7 +454,7 @@ func windowFields(form Form) templ.Component {
 // usesMore keeps "More options" open while anything behind it is in use.
 func (p Book) usesMore() bool {
 	names := append(PartDetails(), "application", "user_data", "name", "after", "after_any", "policy", "add", "what2")
-	for _, pool := range p.Catalogue.Pools {
+	for _, pool := range p.Choices.Pools {
 		names = append(names, PoolField(pool.Name))
 	}
 	return p.anyOf(names, "") || len(p.Parts) > 1 || len(p.Contracts) < 2 && p.Form.Invalid.For("contract") != ""
@@ -540,12 +540,12 @@ func moreFields(p Book) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(p.Catalogue.Pools) > 0 {
+		if len(p.Choices.Pools) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<fieldset><legend>Pools for the same time</legend><div class=\"fields short\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, pool := range p.Catalogue.Pools {
+			for _, pool := range p.Choices.Pools {
 				input := numberInput(PoolField(pool.Name), poolLabel(pool))
 				input.Placeholder = "0 of " + strconv.Itoa(pool.Size)
 				templ_7745c5c3_Err = formField(p.Form, input).Render(ctx, templ_7745c5c3_Buffer)
@@ -558,13 +558,13 @@ func moreFields(p Book) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if len(p.Catalogue.Sites) > 1 {
+		if len(p.Choices.Sites) > 1 {
 			templ_7745c5c3_Err = formField(p.Form, Input{Name: "policy", Label: "Put a part that names no site", Options: policyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if len(p.Catalogue.Classes) > 0 {
+		if len(p.Choices.Classes) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<fieldset><legend>The hosts above</legend>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -650,7 +650,7 @@ func furtherPart(p Book, suffix string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = formField(p.Form, Input{Name: "what" + suffix, Label: "What",
-			Options: append([]Option{{Label: "Nothing more"}}, hostOptions(p.Catalogue.Inventory, p.Form.Values.Get("what"+suffix))...)}).Render(ctx, templ_7745c5c3_Buffer)
+			Options: append([]Option{{Label: "Nothing more"}}, hostOptions(p.Choices.Inventory, p.Form.Values.Get("what"+suffix))...)}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -728,7 +728,7 @@ func partDetails(p Book, suffix string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		inv := p.Catalogue.Inventory
+		inv := p.Choices.Inventory
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<div class=\"fields short\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -20,10 +20,10 @@ type BookingChange struct {
 	*models.Booking
 	Inventory *models.Inventory
 	Form      Form
-	// Refused makes Slots the alternatives. Otherwise the one slot is the change that was asked for.
+	// Refused makes Offers the alternatives. Otherwise the one offer is the change that was asked for.
 	Refused   bool
 	Shortages []models.Shortage
-	Slots     []Slot
+	Offers    []OfferForm
 	// Reached are the occurrences of a change to a series.
 	Reached []models.Occurrence
 }
@@ -36,14 +36,14 @@ func (c BookingChange) harmless() bool {
 			return false
 		}
 	}
-	if c.Refused || c.Reached != nil || len(c.Slots) != 1 || movable(c.Booking) || c.State == models.Pending {
+	if c.Refused || c.Reached != nil || len(c.Offers) != 1 || movable(c.Booking) || c.State == models.Pending {
 		return false
 	}
-	slot := c.Slots[0]
+	slot := c.Offers[0]
 	return slot.Cost == c.Cost && !c.changesSite(slot) && slot.Approvals == nil && slot.Victims == nil && slot.CancelFee == 0 && slot.MissesDeadline == 0
 }
 
-func (c BookingChange) changesSite(slot Slot) bool {
+func (c BookingChange) changesSite(slot OfferForm) bool {
 	return slot.Seating != nil && contents(c.Inventory, slot.Seating, nil) != contents(c.Inventory, c.Seating, nil)
 }
 
@@ -438,8 +438,8 @@ func BookingChangePage(c BookingChange) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if len(c.Slots) > 0 {
-				templ_7745c5c3_Err = changeSlots(c).Render(ctx, templ_7745c5c3_Buffer)
+			} else if len(c.Offers) > 0 {
+				templ_7745c5c3_Err = changeOffers(c).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -499,7 +499,7 @@ func BookingChangePage(c BookingChange) templ.Component {
 	})
 }
 
-func changeSlots(c BookingChange) templ.Component {
+func changeOffers(c BookingChange) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -535,7 +535,7 @@ func changeSlots(c BookingChange) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for i, slot := range c.Slots {
+		for i, slot := range c.Offers {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<form class=\"slot\" method=\"post\" action=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -605,7 +605,7 @@ func changeSlots(c BookingChange) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = slotTerms(c.Inventory, slot.Offer).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = offerTerms(c.Inventory, slot.Offer).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -773,7 +773,7 @@ func changeConsequences(c BookingChange, offer models.Offer) templ.Component {
 			var templ_7745c5c3_Var31 string
 			templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(CreditsText(offer.CancelFee))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_change.templ`, Line: 186, Col: 90}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_change.templ`, Line: 185, Col: 90}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var31))
 			if templ_7745c5c3_Err != nil {
@@ -800,7 +800,7 @@ func changeConsequences(c BookingChange, offer models.Offer) templ.Component {
 			var templ_7745c5c3_Var32 string
 			templ_7745c5c3_Var32, templ_7745c5c3_Err = templ.JoinStringErrs(TimeText(ctx, offer.MissesDeadline))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_change.templ`, Line: 192, Col: 84}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_change.templ`, Line: 191, Col: 84}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var32))
 			if templ_7745c5c3_Err != nil {

@@ -17,10 +17,10 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// SiteSlot is a site's earliest slot, or why it has none.
-type SiteSlot struct {
+// SiteOfferForm is a site's earliest slot, or why it has none.
+type SiteOfferForm struct {
 	Site string
-	Slot *Slot
+	Form *OfferForm
 	Why  string
 }
 
@@ -45,8 +45,8 @@ func movesText(moves []models.Move) string {
 	return strings.Join(texts, ", ")
 }
 
-// siteSlots sets the sites side by side, for someone with a deadline or a budget to choose from.
-func siteSlots(sites []SiteSlot) templ.Component {
+// siteOffers sets the sites side by side, for someone with a deadline or a budget to choose from.
+func siteOffers(sites []SiteOfferForm) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -85,7 +85,7 @@ func siteSlots(sites []SiteSlot) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Slot != nil && slices.ContainsFunc(s.Slot.Securing, models.Securing.Claims) {
+			if s.Form != nil && slices.ContainsFunc(s.Form.Securing, models.Securing.Claims) {
 				templ_7745c5c3_Err = badge(toneWarn, "not guaranteed").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -95,7 +95,7 @@ func siteSlots(sites []SiteSlot) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Slot == nil {
+			if s.Form == nil {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<td colspan=\"5\" class=\"muted small\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -114,7 +114,7 @@ func siteSlots(sites []SiteSlot) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = siteSlot(s.Site, *s.Slot).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = siteOffer(s.Site, *s.Form).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -132,7 +132,7 @@ func siteSlots(sites []SiteSlot) templ.Component {
 	})
 }
 
-func siteSlot(site string, slot Slot) templ.Component {
+func siteOffer(site string, slot OfferForm) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -476,8 +476,8 @@ const maxDatasetBoxes = 12
 
 // readable gives the datasets that any of the viewer's communities may read.
 func (p Book) readable() []models.Dataset {
-	return slices.DeleteFunc(slices.Clone(p.Catalogue.Datasets), func(d models.Dataset) bool {
-		return !slices.ContainsFunc(p.Catalogue.Communities, func(c models.Community) bool { return d.OpenTo(c.Name) })
+	return slices.DeleteFunc(slices.Clone(p.Choices.Datasets), func(d models.Dataset) bool {
+		return !slices.ContainsFunc(p.Choices.Communities, func(c models.Community) bool { return d.OpenTo(c.Name) })
 	})
 }
 

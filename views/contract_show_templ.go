@@ -68,7 +68,7 @@ func ContractPage(d *display.ContractDetail, record *display.TrackRecord, inv *m
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = pageHeading(d.Name, dossierSentence(d)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading(d.Name, contractSentence(d)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -150,7 +150,7 @@ func ContractPage(d *display.ContractDetail, record *display.TrackRecord, inv *m
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = frozenEnvironment(d.Contract, inv).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = lockedVersionsCard(d.Contract, inv).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -179,7 +179,7 @@ func ContractPage(d *display.ContractDetail, record *display.TrackRecord, inv *m
 	})
 }
 
-func dossierSentence(d *display.ContractDetail) string {
+func contractSentence(d *display.ContractDetail) string {
 	if d.Contract == nil {
 		return "A contract proposed for " + d.Community.Name + ". Nobody can book with it until both sides agree."
 	}

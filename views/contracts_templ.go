@@ -21,7 +21,7 @@ import (
 func ContractPath(name string) string { return "/contracts/" + name }
 
 // NewContractPath is the address of the form for a community's next contract.
-func NewContractPath(community string) string { return RosterPath(community) + "/contracts/new" }
+func NewContractPath(community string) string { return CommunityPath(community) + "/contracts/new" }
 
 func keeping[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
@@ -158,7 +158,7 @@ func ContractsPage(p display.ContractList, inv *models.Inventory) templ.Componen
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					for _, run := range runsOf(shown, func(c held) string { return c.community.Name }) {
+					for _, run := range runsOf(shown, func(c communityContract) string { return c.community.Name }) {
 						templ_7745c5c3_Err = communityContracts(*run[0].community, run, inv).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -405,7 +405,7 @@ func proposals(title string, p display.ContractList, versions []models.ContractV
 	})
 }
 
-func communityContracts(community display.CommunityContracts, shown []held, inv *models.Inventory) templ.Component {
+func communityContracts(community display.CommunityContracts, shown []communityContract, inv *models.Inventory) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -560,7 +560,7 @@ func communityContracts(community display.CommunityContracts, shown []held, inv 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, contract := range keeping(shown, func(c held) bool { return !c.Over(viewer.Now) }) {
+		for _, contract := range keeping(shown, func(c communityContract) bool { return !c.Over(viewer.Now) }) {
 			templ_7745c5c3_Var27 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -630,7 +630,7 @@ func communityContracts(community display.CommunityContracts, shown []held, inv 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if over := keeping(shown, func(c held) bool { return c.Over(viewer.Now) }); len(over) > 0 {
+		if over := keeping(shown, func(c communityContract) bool { return c.Over(viewer.Now) }); len(over) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<p class=\"row muted small\">Over: ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

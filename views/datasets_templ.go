@@ -900,7 +900,7 @@ func DatasetPage(l *display.DatasetList, d *models.Dataset) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = whereabouts(l, d, manages).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = datasetLocations(l, d, manages).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -934,7 +934,7 @@ func DatasetPage(l *display.DatasetList, d *models.Dataset) templ.Component {
 	})
 }
 
-func whereabouts(l *display.DatasetList, d *models.Dataset, manages bool) templ.Component {
+func datasetLocations(l *display.DatasetList, d *models.Dataset, manages bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1155,7 +1155,7 @@ func whereabouts(l *display.DatasetList, d *models.Dataset, manages bool) templ.
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = textSheet("replicas", "Site", "State", "Path").export(whereaboutsRows(l, d)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = textSheet("replicas", "Site", "State", "Path").export(datasetLocationRows(l, d)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1391,8 +1391,8 @@ func datasetFacts(d *models.Dataset) templ.Component {
 	})
 }
 
-// supplies says how far a booking's datasets are from its sites.
-func supplies(all []display.DatasetDelivery, news bool) templ.Component {
+// datasetDeliveries says how far a booking's datasets are from its sites.
+func datasetDeliveries(all []display.DatasetDelivery, news bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

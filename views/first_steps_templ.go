@@ -42,7 +42,7 @@ func (f FirstSteps) steps(actor models.Actor) []firstStep {
 		{"Give it hosts", "Type them in, import a spreadsheet, or have Berth ask the site. An instrument or a licence is a pool instead.", SitePath(site.Name), len(f.Classes)+len(f.Pools) > 0},
 		{"Add a community", "The research group that will book.", operateCommunitiesPath + "/new", community.ID != 0},
 		{"Give it a contract", "Its budget, its prices and what it is promised.", NewContractPath(community.Name), len(community.Contracts) > 0},
-		{"Invite its members", "Invite yourself too, to try it as they will.", RosterPath(community.Name), actor.BelongsTo(community.ID)},
+		{"Invite its members", "Invite yourself too, to try it as they will.", CommunityPath(community.Name), actor.BelongsTo(community.ID)},
 		{"Make the first booking", "Say what you need, and pick a slot.", "/book", false},
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-// Intake is what the form for a new image or version needs.
-type Intake struct {
+// ImageForm is what the form for a new image or version needs.
+type ImageForm struct {
 	*display.ImageList
 	// Image is nil if a new one is being added.
 	Image   *models.Image
@@ -27,14 +27,14 @@ type Intake struct {
 	Sources []string
 }
 
-func (in Intake) title() string {
+func (in ImageForm) title() string {
 	if in.Image != nil {
 		return "Add a version of " + in.Image.Name
 	}
 	return "Add an image"
 }
 
-func (in Intake) audiences(viewer models.Actor) (options []Option) {
+func (in ImageForm) audiences(viewer models.Actor) (options []Option) {
 	if viewer.IsOperator() {
 		options = append(options, Option{Label: "Everyone"})
 	}
@@ -86,7 +86,7 @@ func DeleteVersion(version *models.ImageVersion) Editor {
 }
 
 // AddImagePage takes a file or its address. The file comes last, so that all else is known before it is streamed.
-func AddImagePage(in Intake, form Form) templ.Component {
+func AddImagePage(in ImageForm, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

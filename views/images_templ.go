@@ -1132,7 +1132,7 @@ func versionList(w *display.ImageDetail, manages bool) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						for _, contract := range w.FrozenBy[version.ID] {
+						for _, contract := range w.LockedBy[version.ID] {
 							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 59, "<div class=\"small\">Frozen in <a href=\"")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -1226,8 +1226,8 @@ func versionList(w *display.ImageDetail, manages bool) templ.Component {
 	})
 }
 
-// frozenEnvironment is the card on a contract's page.
-func frozenEnvironment(contract *models.Contract, inv *models.Inventory) templ.Component {
+// lockedVersionsCard is the card on a contract's page.
+func lockedVersionsCard(contract *models.Contract, inv *models.Inventory) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1246,7 +1246,7 @@ func frozenEnvironment(contract *models.Contract, inv *models.Inventory) templ.C
 		ctx = templ.ClearChildren(ctx)
 		viewer := ViewerOf(ctx)
 		action, may := ContractPath(contract.Name)+"/frozen", viewer.Actor.Administers(contract.CommunityID) && !contract.Over(viewer.Now)
-		frozen, others := splitFrozen(contract, inv)
+		frozen, others := splitLocked(contract, inv)
 		if len(frozen) > 0 || may && len(others) > 0 {
 			templ_7745c5c3_Var62 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -1379,10 +1379,10 @@ func frozenEnvironment(contract *models.Contract, inv *models.Inventory) templ.C
 	})
 }
 
-func splitFrozen(contract *models.Contract, inv *models.Inventory) (frozen []string, others []Option) {
+func splitLocked(contract *models.Contract, inv *models.Inventory) (frozen []string, others []Option) {
 	for _, image := range inv.Images {
 		for _, version := range slices.Backward(image.Versions) {
-			if slices.Contains(version.FrozenBy, contract.ID) {
+			if slices.Contains(version.LockedBy, contract.ID) {
 				frozen = append(frozen, version.String())
 			} else if image.OpenTo(contract.CommunityID) {
 				others = append(others, Option{Value: version.String()})

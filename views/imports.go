@@ -49,7 +49,7 @@ func HostsImport(site string, limit models.Bytes) Import {
 // MembersImport is for a community's members, whose columns depend on the pools that there are.
 func MembersImport(community string, columns []string, limit models.Bytes) Import {
 	v := Import{
-		Noun: "member", Of: community, path: RosterPath(community) + "/members", Back: RosterPath(community), limit: limit,
+		Noun: "member", Of: community, path: CommunityPath(community) + "/members", Back: CommunityPath(community), limit: limit,
 		sentence: "Members are invited or updated by address, with their own limits. Nobody is removed, and nothing changes until you confirm.",
 		columns: [][2]string{
 			{"email", "Needed. The address that they sign in with"},

@@ -9,24 +9,26 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-// seatPlotHeight is in pixels.
-const seatPlotHeight = 160
+// licencePlotHeight is in pixels.
+const licencePlotHeight = 160
 
-// seatScale is the count at the top of the plot.
-type seatScale int
+// licenceScale is the count at the top of the plot.
+type licenceScale int
 
-func scaleOf(pool models.Pool, use *display.LicenceUse) seatScale {
+func scaleOf(pool models.Pool, use *display.LicenceUse) licenceScale {
 	top := pool.Size
 	for _, bar := range use.Bars {
 		top = max(top, bar.Booked, bar.InUse)
 	}
-	return seatScale(top)
+	return licenceScale(top)
 }
 
 // y leaves room above for the top count's label.
-func (top seatScale) y(seats int) int { return seatPlotHeight - (seatPlotHeight-8)*seats/int(top) }
+func (top licenceScale) y(seats int) int {
+	return licencePlotHeight - (licencePlotHeight-8)*seats/int(top)
+}
 
-func seatBarText(ctx context.Context, pool models.Pool, bar display.LicenceBar) string {
+func licenceBarText(ctx context.Context, pool models.Pool, bar display.LicenceBar) string {
 	used := ""
 	if bar.Known {
 		used = fmt.Sprintf(", %d in use", bar.InUse)
@@ -36,11 +38,11 @@ func seatBarText(ctx context.Context, pool models.Pool, bar display.LicenceBar) 
 	return pool.Amount(bar.Booked) + " booked" + used + ", " + SpanText(ctx, bar.Span)
 }
 
-func seatBarAddress(ctx context.Context, pool models.Pool, bar display.LicenceBar) string {
+func licenceBarAddress(ctx context.Context, pool models.Pool, bar display.LicenceBar) string {
 	return address("/calendar", "pool", pool.Name, "date", bar.Start.In(ViewerOf(ctx).Zone).Format(time.DateOnly))
 }
 
-func seatsSentence(pool models.Pool) string {
+func licenceSentence(pool models.Pool) string {
 	switch {
 	case pool.Server.Enforced:
 		return "Its operator has set the server to give these seats to bookings alone. Book before you use one."
@@ -50,8 +52,8 @@ func seatsSentence(pool models.Pool) string {
 	return "Berth keeps bookings within the pool, but does not watch the licence server: someone who has not booked can still take a seat."
 }
 
-// seatStep gives the lower and the higher count between which the line runs at a bar's start.
-func seatStep(bars []display.LicenceBar, i int) (from, to int) {
+// licenceStep gives the lower and the higher count between which the line runs at a bar's start.
+func licenceStep(bars []display.LicenceBar, i int) (from, to int) {
 	if i == 0 || !bars[i-1].Known {
 		return bars[i].InUse, bars[i].InUse
 	}

@@ -102,7 +102,7 @@ func (s sheet[T]) list(ctx context.Context, all []T, filters ...string) ([]T, li
 	return rows[l.skipped:][:l.shown], l
 }
 
-// textOf is empty for a number.
+// textOf gives a value of any string type, and "" for any other.
 func textOf(value any) string {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.String {
 		return v.String()

@@ -17,7 +17,7 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-func maintenancePreview(form Form, p Planned) templ.Component {
+func maintenancePreview(form Form, p MaintenanceRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

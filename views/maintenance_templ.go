@@ -16,8 +16,8 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-// Planned is maintenance with what it is on and, for those who operate that, whom it hits.
-type Planned struct {
+// MaintenanceRow is maintenance with what it is on and, for those who operate that, whom it hits.
+type MaintenanceRow struct {
 	models.Maintenance
 	display.MaintenanceImpact
 	Site     *models.Site
@@ -27,7 +27,7 @@ type Planned struct {
 	StrandedCount int
 }
 
-func (p Planned) what() string {
+func (p MaintenanceRow) what() string {
 	if p.Pool != nil {
 		return fmt.Sprintf("%s: %d of %d", poolLabel(*p.Pool), p.Amount, p.Pool.Size)
 	}
@@ -37,14 +37,14 @@ func (p Planned) what() string {
 	return abridged(p.HostList) + " at " + p.Site.Name
 }
 
-func (p Planned) sites() []models.Site {
+func (p MaintenanceRow) sites() []models.Site {
 	if p.Site == nil {
 		return nil
 	}
 	return []models.Site{*p.Site}
 }
 
-func maintenanceBadges(p Planned) templ.Component {
+func maintenanceBadges(p MaintenanceRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -95,7 +95,7 @@ func maintenanceBadges(p Planned) templ.Component {
 }
 
 // comingMaintenance is the card on a site's or a pool's page.
-func comingMaintenance(planned []Planned, mayPlan bool, planAddress string) templ.Component {
+func comingMaintenance(planned []MaintenanceRow, mayPlan bool, planAddress string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -238,7 +238,7 @@ func comingMaintenance(planned []Planned, mayPlan bool, planAddress string) temp
 }
 
 // MaintenanceListPage lists the maintenance that is not over, or else that of the past year.
-func MaintenanceListPage(planned []Planned, past bool) templ.Component {
+func MaintenanceListPage(planned []MaintenanceRow, past bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -441,7 +441,7 @@ func MaintenanceListPage(planned []Planned, past bool) templ.Component {
 }
 
 // MaintenancePage shows some maintenance and, to its operators, the bookings still in its way and those that were just moved out of it.
-func MaintenancePage(p Planned, moved []models.Booking) templ.Component {
+func MaintenancePage(p MaintenanceRow, moved []models.Booking) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -666,7 +666,7 @@ func MaintenancePage(p Planned, moved []models.Booking) templ.Component {
 	})
 }
 
-func maintenanceFacts(p Planned) templ.Component {
+func maintenanceFacts(p MaintenanceRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -927,7 +927,7 @@ func maintenanceFormAt(id models.ID) (title, path string) {
 }
 
 // PlanMaintenancePage is the form for maintenance, which is new if it has no ID. It can be saved only from its preview.
-func PlanMaintenancePage(inv *models.Inventory, id models.ID, form Form, preview *Planned) templ.Component {
+func PlanMaintenancePage(inv *models.Inventory, id models.ID, form Form, preview *MaintenanceRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

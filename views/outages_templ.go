@@ -19,14 +19,14 @@ import (
 // OutagePath is the address of an outage's page.
 func OutagePath(id models.ID) string { return "/outages/" + id.String() }
 
-// Down is an outage with what it is of.
-type Down struct {
+// OutageRow is an outage with what it is of.
+type OutageRow struct {
 	models.Outage
 	Inventory *models.Inventory
 	HostList  string
 }
 
-func (d Down) what() string {
+func (d OutageRow) what() string {
 	switch pool := d.Inventory.Pool(d.PoolID); {
 	case pool != nil:
 		return pool.Name
@@ -36,7 +36,7 @@ func (d Down) what() string {
 	return "All of " + ProviderName(d.Inventory, d.SiteID)
 }
 
-func outageTime(d Down) templ.Component {
+func outageTime(d OutageRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -99,7 +99,7 @@ func outageTime(d Down) templ.Component {
 	})
 }
 
-func outageBadge(d Down) templ.Component {
+func outageBadge(d OutageRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -131,7 +131,7 @@ func outageBadge(d Down) templ.Component {
 	})
 }
 
-func outageFacts(d Down) templ.Component {
+func outageFacts(d OutageRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -265,7 +265,7 @@ func outageFacts(d Down) templ.Component {
 }
 
 // OutagesPage lists the outages that were found.
-func OutagesPage(inv *models.Inventory, found []Down) templ.Component {
+func OutagesPage(inv *models.Inventory, found []OutageRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -447,7 +447,7 @@ func OutagesPage(inv *models.Inventory, found []Down) templ.Component {
 }
 
 // OutagePage shows an outage and, to its operators, what withdrawing it would take back.
-func OutagePage(d Down, withdrawal []display.OutageCredit, stored url.Values) templ.Component {
+func OutagePage(d OutageRow, withdrawal []display.OutageCredit, stored url.Values) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -584,11 +584,11 @@ func OutagePage(d Down, withdrawal []display.OutageCredit, stored url.Values) te
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = redressTable(withdrawal, "Credited for this", -1).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = outageCreditTable(withdrawal, "Credited for this", -1).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = redressSheet().export(withdrawal).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = outageCreditSheet().export(withdrawal).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -619,9 +619,9 @@ func OutagePage(d Down, withdrawal []display.OutageCredit, stored url.Values) te
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var31 string
-					templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(CreditsText(-settledCredit(withdrawal)))
+					templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(CreditsText(-finalCredit(withdrawal)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 126, Col: 103}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 126, Col: 101}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var31))
 					if templ_7745c5c3_Err != nil {
@@ -648,8 +648,8 @@ func OutagePage(d Down, withdrawal []display.OutageCredit, stored url.Values) te
 	})
 }
 
-// settledCredit leaves out the bookings that are still running.
-func settledCredit(all []display.OutageCredit) (total models.Credits) {
+// finalCredit leaves out the bookings that are still running.
+func finalCredit(all []display.OutageCredit) (total models.Credits) {
 	for _, r := range all {
 		if r.State.Final() {
 			total += r.Credit()
@@ -658,8 +658,8 @@ func settledCredit(all []display.OutageCredit) (total models.Credits) {
 	return total
 }
 
-// redressTable shows each booking's credit, times a sign.
-func redressTable(all []display.OutageCredit, heading string, sign models.Credits) templ.Component {
+// outageCreditTable shows each booking's credit, times a sign.
+func outageCreditTable(all []display.OutageCredit, heading string, sign models.Credits) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -832,7 +832,7 @@ func outageTargets(inv *models.Inventory, actor models.Actor) []Option {
 
 // OutagePreview is an outage that is not saved yet, with what saving it would do.
 type OutagePreview struct {
-	Down
+	OutageRow
 	Redress []display.OutageCredit
 	// Fields are the values that it is of.
 	Fields url.Values
@@ -1036,7 +1036,7 @@ func outagePreview(form Form, p OutagePreview) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = outageFacts(p.Down).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = outageFacts(p.OutageRow).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1052,7 +1052,7 @@ func outagePreview(form Form, p OutagePreview) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if total := settledCredit(p.Redress); len(p.Redress) == 0 {
+				if total := finalCredit(p.Redress); len(p.Redress) == 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 48, "No booking has held it in that time, so it would credit nobody.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -1101,7 +1101,7 @@ func outagePreview(form Form, p OutagePreview) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if len(p.Redress) > 0 {
-				templ_7745c5c3_Err = redressTable(p.Redress, "Credit", 1).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = outageCreditTable(p.Redress, "Credit", 1).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

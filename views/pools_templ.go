@@ -387,7 +387,7 @@ func poolFree(pool models.Pool, stock *display.InventoryStatus) templ.Component 
 }
 
 // PoolPage shows a pool and its maintenance and, if it is polled, its use over some days.
-func PoolPage(pool models.Pool, stock *display.InventoryStatus, planned []Planned, use *display.LicenceUse, days string) templ.Component {
+func PoolPage(pool models.Pool, stock *display.InventoryStatus, planned []MaintenanceRow, use *display.LicenceUse, days string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -488,7 +488,7 @@ func PoolPage(pool models.Pool, stock *display.InventoryStatus, planned []Planne
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = seatChart(pool, use, days).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = licenceChart(pool, use, days).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

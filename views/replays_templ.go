@@ -25,14 +25,14 @@ const ReplaysPath = "/operate/replays"
 // ReplayPath is a replay's page.
 func ReplayPath(r *models.Replay) string { return ReplaysPath + "/" + r.ID.String() }
 
-// Replays is those that the viewer may see, and what another may be made of.
-type Replays struct {
+// ReplayList is those that the viewer may see, and what another may be made of.
+type ReplayList struct {
 	All   []models.Replay
 	Sites []models.Site
 	Limit models.Bytes
 }
 
-func (v Replays) sources() []Option {
+func (v ReplayList) sources() []Option {
 	options := []Option{{Label: "A file"}}
 	for _, site := range v.Sites {
 		options = append(options, Option{Value: site.Name, Label: "The history of " + site.Name})
@@ -71,7 +71,7 @@ func replayedHow(r *models.Replay) string {
 }
 
 // ReplaysPage asks for a replay, and lists the earlier ones. The file comes last, so that all else is known before it is streamed.
-func ReplaysPage(v Replays, form Form) templ.Component {
+func ReplaysPage(v ReplayList, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -569,8 +569,8 @@ func ReplayPage(r *models.Replay) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if len(r.Showings) > 0 {
-					templ_7745c5c3_Err = showingTable(r, ShowingRows(r.Testbed.Study, r.Showings)).Render(ctx, templ_7745c5c3_Buffer)
+				if len(r.StrategyResults) > 0 {
+					templ_7745c5c3_Err = strategyTable(r, StrategyRows(r.Testbed.Study, r.StrategyResults)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -812,7 +812,7 @@ func trialTable(r *models.Replay) templ.Component {
 	})
 }
 
-func showingTable(r *models.Replay, rows [][]string) templ.Component {
+func strategyTable(r *models.Replay, rows [][]string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -934,9 +934,9 @@ func showingTable(r *models.Replay, rows [][]string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var38 string
-				templ_7745c5c3_Var38, templ_7745c5c3_Err = templ.JoinStringErrs(ShowingsNote(r.Testbed.Study, r.Showings))
+				templ_7745c5c3_Var38, templ_7745c5c3_Err = templ.JoinStringErrs(StrategiesNote(r.Testbed.Study, r.StrategyResults))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `replays.templ`, Line: 230, Col: 69}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `replays.templ`, Line: 230, Col: 78}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var38))
 				if templ_7745c5c3_Err != nil {
@@ -949,7 +949,7 @@ func showingTable(r *models.Replay, rows [][]string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = card(models.Count(r.Showings[0].Jobs, "job")+" through Berth, on "+models.Count(r.Processors, "host")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card(models.Count(r.StrategyResults[0].Jobs, "job")+" through Berth, on "+models.Count(r.Processors, "host")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -20,7 +20,7 @@ import (
 )
 
 func securingText(ctx context.Context, s models.Securing) string {
-	// A badge before it says that much.
+	// The badge beside the text already says "Not guaranteed".
 	return strings.TrimPrefix(s.Text(func(t models.Time) string { return TimeText(ctx, t) }), "Not guaranteed: ")
 }
 
@@ -491,7 +491,7 @@ func siteReservations(site SiteDetails) templ.Component {
 }
 
 func (s SiteDetails) bookedAs(licence string) string {
-	for _, pool := range s.Stock.Pools {
+	for _, pool := range s.Status.Pools {
 		if s.Settings.Slurm.LicenceFor(&pool) == licence {
 			return "booked as the pool " + pool.Name
 		}

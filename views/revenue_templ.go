@@ -339,7 +339,7 @@ func revenueTable(months []display.SiteMonth) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = takingsCells(m.Totals).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = totalsCells(m.Totals).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -357,7 +357,7 @@ func revenueTable(months []display.SiteMonth) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = takingsCells(yearTotal(months)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = totalsCells(yearTotal(months)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -368,7 +368,7 @@ func revenueTable(months []display.SiteMonth) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = dataTable(takingsHeadings("Month", "Utilisation")...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dataTable(totalsHeadings("Month", "Utilisation")...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

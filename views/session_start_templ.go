@@ -24,7 +24,7 @@ const OwnScript = "-script"
 func ParameterField(application, name string) string { return "parameter." + application + "." + name }
 
 func (p Book) takesMembersCode() bool {
-	return slices.ContainsFunc(p.Catalogue.Sites, func(site models.Site) bool { return site.Runs("") })
+	return slices.ContainsFunc(p.Choices.Sites, func(site models.Site) bool { return site.Runs("") })
 }
 
 func (p Book) applicationOptions() (options []Option) {
@@ -39,7 +39,7 @@ func (p Book) applicationOptions() (options []Option) {
 
 func (p Book) sessionSiteOptions() []Option {
 	options := []Option{{Value: What{}.String(), Label: "Wherever there is room"}}
-	for _, site := range p.Catalogue.Sites {
+	for _, site := range p.Choices.Sites {
 		if site.Driver.RunsApplications() && !site.Settings.Slurm.ReserveOnly {
 			options = append(options, Option{Value: What{Site: site.Name}.String(), Label: site.Name})
 		}
@@ -473,7 +473,7 @@ func SessionAnswer(p Book) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if p.Refused || p.Slots != nil {
+		if p.Refused || p.Offers != nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<div class=\"card\"><h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -491,8 +491,8 @@ func SessionAnswer(p Book) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for i, slot := range p.Slots {
-				templ_7745c5c3_Err = sessionSlot(p, slot, i == 0).Render(ctx, templ_7745c5c3_Buffer)
+			for i, slot := range p.Offers {
+				templ_7745c5c3_Err = sessionOffer(p, slot, i == 0).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -518,7 +518,7 @@ func SessionAnswer(p Book) templ.Component {
 	})
 }
 
-func workersOf(slot Slot) (n int) {
+func workersOf(slot OfferForm) (n int) {
 	for _, part := range slot.Request.Parts {
 		n += part.Hosts + part.Instances
 	}
@@ -533,13 +533,13 @@ func (p Book) sessionVerdict() string {
 	switch {
 	case !p.Refused:
 		return "There is room " + when
-	case p.Slots == nil:
+	case p.Offers == nil:
 		return "Nothing near this would work"
 	}
 	return "It cannot all start " + when + ", but this would work"
 }
 
-func sessionSlot(p Book, slot Slot, best bool) templ.Component {
+func sessionOffer(p Book, slot OfferForm, best bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -618,7 +618,7 @@ func sessionSlot(p Book, slot Slot, best bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = slotTerms(p.Catalogue.Inventory, slot.Offer).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = offerTerms(p.Choices.Inventory, slot.Offer).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

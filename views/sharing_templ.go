@@ -765,9 +765,9 @@ func SharingPage(v SharingForms) templ.Component {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var36 string
-						templ_7745c5c3_Var36, templ_7745c5c3_Err = templruntime.NewAttributeExpression(BelongingsPath(v.Community.Name, v.OwnerID)).ResolveURL(ctx)
+						templ_7745c5c3_Var36, templ_7745c5c3_Err = templruntime.NewAttributeExpression(HandOverAllPath(v.Community.Name, v.OwnerID)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 183, Col: 76}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 183, Col: 77}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var36)
 						if templ_7745c5c3_Err != nil {
@@ -780,7 +780,7 @@ func SharingPage(v SharingForms) templ.Component {
 						var templ_7745c5c3_Var37 string
 						templ_7745c5c3_Var37, templ_7745c5c3_Err = templ.JoinStringErrs(v.Owner.Label())
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 183, Col: 115}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 183, Col: 116}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var37))
 						if templ_7745c5c3_Err != nil {
@@ -843,13 +843,13 @@ func sharingScope(b *models.Booking, form Form, id string) templ.Component {
 	})
 }
 
-// BelongingsPath is the page on which an admin hands over all of someone's bookings.
-func BelongingsPath(community string, person models.ID) string {
-	return RosterPath(community) + "/members/" + person.String() + "/hand-over"
+// HandOverAllPath is the page on which an admin hands over all of someone's bookings.
+func HandOverAllPath(community string, person models.ID) string {
+	return CommunityPath(community) + "/members/" + person.String() + "/hand-over"
 }
 
-// Belongings are the open bookings of someone who is leaving a community.
-type Belongings struct {
+// OpenBookings are the open bookings of someone who is leaving a community.
+type OpenBookings struct {
 	Community string
 	Person    models.ID
 	Bookings  []models.Booking
@@ -857,18 +857,18 @@ type Belongings struct {
 	Form      Form
 	// Handed and Left are what came of an attempt that left some.
 	Handed int
-	Left   []models.Unhanded
+	Left   []models.HandOverFailure
 }
 
-func (v Belongings) whyLeft(id models.ID) string {
-	if i := slices.IndexFunc(v.Left, func(u models.Unhanded) bool { return u.Booking.ID == id }); i >= 0 {
+func (v OpenBookings) whyLeft(id models.ID) string {
+	if i := slices.IndexFunc(v.Left, func(u models.HandOverFailure) bool { return u.Booking.ID == id }); i >= 0 {
 		return Sentence(v.Left[i].Why)
 	}
 	return ""
 }
 
-// BelongingsPage offers to hand them all to one member.
-func BelongingsPage(v Belongings) templ.Component {
+// HandOverAllPage offers to hand them all to one member.
+func HandOverAllPage(v OpenBookings) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -914,9 +914,9 @@ func BelongingsPage(v Belongings) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var42 string
-				templ_7745c5c3_Var42, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RosterPath(v.Community)).ResolveURL(ctx)
+				templ_7745c5c3_Var42, templ_7745c5c3_Err = templruntime.NewAttributeExpression(CommunityPath(v.Community)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 229, Col: 51}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 229, Col: 54}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var42)
 				if templ_7745c5c3_Err != nil {
@@ -1018,9 +1018,9 @@ func BelongingsPage(v Belongings) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var47 string
-					templ_7745c5c3_Var47, templ_7745c5c3_Err = templruntime.NewAttributeExpression(BelongingsPath(v.Community, v.Person)).ResolveURL(ctx)
+					templ_7745c5c3_Var47, templ_7745c5c3_Err = templruntime.NewAttributeExpression(HandOverAllPath(v.Community, v.Person)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 243, Col: 70}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sharing.templ`, Line: 243, Col: 71}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var47)
 					if templ_7745c5c3_Err != nil {

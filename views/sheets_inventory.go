@@ -21,23 +21,23 @@ func classSheet(stock *display.InventoryStatus) sheet[models.Class] {
 	}}
 }
 
-// classed is a host with the name of its class.
-type classed struct {
+// classedHost is a host with the name of its class.
+type classedHost struct {
 	*models.Host
 	class string
 }
 
-func (s SiteDetails) hosts() (all []classed) {
-	for _, class := range s.Stock.ClassesAt(s.ID) {
+func (s SiteDetails) hosts() (all []classedHost) {
+	for _, class := range s.Status.ClassesAt(s.ID) {
 		for id := range class.Hosts.All() {
-			all = append(all, classed{s.Stock.Host(id), class.Name})
+			all = append(all, classedHost{s.Status.Host(id), class.Name})
 		}
 	}
 	return all
 }
 
-func hostSheet(condition *display.SiteCondition) sheet[classed] {
-	return sheet[classed]{"hosts", []string{"Host", "Class", "State"}, func(h classed) []any {
+func hostSheet(condition *display.SiteCondition) sheet[classedHost] {
+	return sheet[classedHost]{"hosts", []string{"Host", "Class", "State"}, func(h classedHost) []any {
 		var state string
 		if condition != nil {
 			_, state, _ = hostVerdict(condition, h.ID)
@@ -109,8 +109,8 @@ func stagingSheet(l *display.DatasetList) sheet[models.Site] {
 	}}
 }
 
-// whereaboutsRows has a dataset's replicas, and then its staged copies.
-func whereaboutsRows(l *display.DatasetList, d *models.Dataset) (rows [][]string) {
+// datasetLocationRows has a dataset's replicas, and then its staged copies.
+func datasetLocationRows(l *display.DatasetList, d *models.Dataset) (rows [][]string) {
 	for _, replica := range d.Replicas {
 		rows = append(rows, []string{replica.Site, "replica", replica.Path})
 	}

@@ -9,19 +9,19 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-func maintenanceSheet() sheet[Planned] {
-	return sheet[Planned]{"maintenance", []string{"Reason", "Site", "What is closed", "Start", "End"}, func(p Planned) []any {
+func maintenanceSheet() sheet[MaintenanceRow] {
+	return sheet[MaintenanceRow]{"maintenance", []string{"Reason", "Site", "What is closed", "Start", "End"}, func(p MaintenanceRow) []any {
 		return []any{p.Reason, siteName(p.Site), p.what(), p.Start, p.End}
 	}}
 }
 
-func outageSheet() sheet[Down] {
-	return sheet[Down]{"outages", []string{"Reason", "What was down", "Start", "End", "Recorded by", "Withdrawn"}, func(d Down) []any {
+func outageSheet() sheet[OutageRow] {
+	return sheet[OutageRow]{"outages", []string{"Reason", "What was down", "Start", "End", "Recorded by", "Withdrawn"}, func(d OutageRow) []any {
 		return []any{d.Reason, d.what(), d.Start, d.End, d.RecordedBy, d.Withdrawn}
 	}}
 }
 
-func redressSheet() sheet[display.OutageCredit] {
+func outageCreditSheet() sheet[display.OutageCredit] {
 	return sheet[display.OutageCredit]{"credits", []string{"Booking", "Name", "Community", "Owner", "Start", "End", "Credited"}, func(r display.OutageCredit) []any {
 		return []any{r.ID, r.Name, r.Community.Name, r.Owner.Label(), r.Start, r.End, -r.Credit()}
 	}}
@@ -101,25 +101,25 @@ func trialSheet() sheet[models.Trial] {
 }
 
 func revenueSheet(provider string) sheet[display.SiteMonth] {
-	return sheet[display.SiteMonth]{"revenue-" + provider, takingsColumns("Month", "Utilisation"), func(m display.SiteMonth) []any {
+	return sheet[display.SiteMonth]{"revenue-" + provider, totalsColumns("Month", "Utilisation"), func(m display.SiteMonth) []any {
 		var shares []string
 		for _, u := range m.Utilisation {
 			shares = append(shares, fmt.Sprintf("%s %s%%", u.Of, models.Percent(u.Held, u.Capacity)))
 		}
-		return takingsValues(m.Totals, m.Month.String(), strings.Join(shares, ", "))
+		return totalsValues(m.Totals, m.Month.String(), strings.Join(shares, ", "))
 	}}
 }
 
 func attainmentSheet() sheet[display.ContractMonth] {
-	return sheet[display.ContractMonth]{"attainment", takingsColumns("Month", "Bookings", "Breached", "Seconds owed", "Seconds lost"), func(m display.ContractMonth) []any {
-		return takingsValues(m.Totals, m.Month.String(), m.Judged, m.Breached, int64(m.Owed), int64(m.Lost))
+	return sheet[display.ContractMonth]{"attainment", totalsColumns("Month", "Bookings", "Breached", "Seconds owed", "Seconds lost"), func(m display.ContractMonth) []any {
+		return totalsValues(m.Totals, m.Month.String(), m.Judged, m.Breached, int64(m.Owed), int64(m.Lost))
 	}}
 }
 
-func takingsColumns(first ...string) []string {
+func totalsColumns(first ...string) []string {
 	return append(first, "Charges", "Fees", "Unusable time", "Penalties", "Net")
 }
 
-func takingsValues(t display.Totals, first ...any) []any {
+func totalsValues(t display.Totals, first ...any) []any {
 	return append(first, t.Charges, t.Fees, t.Unusable, t.Penalties, t.Net())
 }

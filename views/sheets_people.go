@@ -23,16 +23,16 @@ func communitySheet() sheet[display.CommunityContracts] {
 	}}
 }
 
-// held is a contract with its community.
-type held struct {
+// communityContract is a contract with its community.
+type communityContract struct {
 	models.Contract
 	community *display.CommunityContracts
 }
 
-func contractsOf(p display.ContractList) (all []held) {
+func contractsOf(p display.ContractList) (all []communityContract) {
 	for i, community := range p.Communities {
 		for _, contract := range community.Contracts {
-			all = append(all, held{contract, &p.Communities[i]})
+			all = append(all, communityContract{contract, &p.Communities[i]})
 		}
 	}
 	return all
@@ -49,8 +49,8 @@ func contractMarks(c models.Contract) (marks []string) {
 	return marks
 }
 
-func contractSheet(now models.Time) sheet[held] {
-	return sheet[held]{"contracts", []string{"Contract", "Community", "Tier", "Start", "End", "Budget", "Used", "Committed", "Free", "Standing", "Use"}, func(c held) []any {
+func contractSheet(now models.Time) sheet[communityContract] {
+	return sheet[communityContract]{"contracts", []string{"Contract", "Community", "Tier", "Start", "End", "Budget", "Used", "Committed", "Free", "Standing", "Use"}, func(c communityContract) []any {
 		return []any{c.Name, c.community.Name, c.Tier, c.Period.Start, c.Period.End, orNothing(c.Budget), c.Used, c.Committed, orNothing(c.Free()), standingText(c.Contract, now), strings.Join(contractMarks(c.Contract), ", ")}
 	}}
 }
@@ -89,7 +89,7 @@ func useSheet() sheet[display.MemberUse] {
 	}}
 }
 
-func appointmentSheet() sheet[models.OperatorGrant] {
+func operatorSheet() sheet[models.OperatorGrant] {
 	return sheet[models.OperatorGrant]{"operators", []string{"Name", "Email", "Role", "From", "State"}, func(a models.OperatorGrant) []any {
 		return []any{a.Person.Label(), a.Person.Email, roleText(a.NamedGrant), a.Source.Origin(), personState(a.Person)}
 	}}

@@ -22,10 +22,10 @@ import (
 // SiteDetails is what a site's page shows.
 type SiteDetails struct {
 	models.Site
-	Stock *display.InventoryStatus
+	Status *display.InventoryStatus
 	// HostLists name the hosts of each of the site's classes.
 	HostLists   []string
-	Maintenance []Planned
+	Maintenance []MaintenanceRow
 	// Condition is nil for a site that is not surveyed.
 	Condition *display.SiteCondition
 	// Cluster is nil unless the site reserves, and the viewer operates it.
@@ -33,7 +33,7 @@ type SiteDetails struct {
 }
 
 func (s SiteDetails) pools() []models.Pool {
-	return slices.DeleteFunc(slices.Clone(s.Stock.Pools), func(p models.Pool) bool { return p.SiteID != s.ID })
+	return slices.DeleteFunc(slices.Clone(s.Status.Pools), func(p models.Pool) bool { return p.SiteID != s.ID })
 }
 
 func (s SiteDetails) hostsAddress(action, key, value string) string {
@@ -488,7 +488,7 @@ func SiteBody(site SiteDetails) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = downNotice(site.Name, site.Stock.OutagesAt(site.ID)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = downNotice(site.Name, site.Status.OutagesAt(site.ID)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -604,7 +604,7 @@ func SiteBody(site SiteDetails) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = poolLines(pools, site.Stock).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = poolLines(pools, site.Status).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -614,7 +614,7 @@ func SiteBody(site SiteDetails) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = poolSheet(site.Stock, ViewerOf(ctx).Now).export(pools).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = poolSheet(site.Status, ViewerOf(ctx).Now).export(pools).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -665,7 +665,7 @@ func SiteBody(site SiteDetails) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = siteRules(site.Site, site.Stock.Ahead, operates).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = siteRules(site.Site, site.Status.Ahead, operates).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -728,7 +728,7 @@ func siteClasses(site SiteDetails, operates bool) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				for i, class := range site.Stock.ClassesAt(site.ID) {
+				for i, class := range site.Status.ClassesAt(site.ID) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<tr><td>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -773,9 +773,9 @@ func siteClasses(site SiteDetails, operates bool) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var33 string
-					templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(grouped(site.Stock.FreeHosts[class.Index]))
+					templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(grouped(site.Status.FreeHosts[class.Index]))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sites.templ`, Line: 203, Col: 74}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sites.templ`, Line: 203, Col: 75}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var33))
 					if templ_7745c5c3_Err != nil {
@@ -788,7 +788,7 @@ func siteClasses(site SiteDetails, operates bool) templ.Component {
 					var templ_7745c5c3_Var34 string
 					templ_7745c5c3_Var34, templ_7745c5c3_Err = templ.JoinStringErrs(grouped(class.Hosts.Len()))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sites.templ`, Line: 203, Col: 108}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sites.templ`, Line: 203, Col: 109}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var34))
 					if templ_7745c5c3_Err != nil {
@@ -867,7 +867,7 @@ func siteClasses(site SiteDetails, operates bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = classSheet(site.Stock).export(site.Stock.ClassesAt(site.ID)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = classSheet(site.Status).export(site.Status.ClassesAt(site.ID)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -94,7 +94,7 @@ func amountCell(amount models.Credits) templ.Component {
 	})
 }
 
-func takingsCells(t display.Totals) templ.Component {
+func totalsCells(t display.Totals) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -121,7 +121,7 @@ func takingsCells(t display.Totals) templ.Component {
 	})
 }
 
-func takingsHeadings(first ...string) []string {
+func totalsHeadings(first ...string) []string {
 	return append(first, ">Charges", ">Fees", ">Unusable time", ">Penalties", ">Net")
 }
 
@@ -341,7 +341,7 @@ func StatementPage(s *display.Statement) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = takingsCells(site.Totals).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = totalsCells(site.Totals).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -352,7 +352,7 @@ func StatementPage(s *display.Statement) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = dataTable(takingsHeadings("Provider")...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = dataTable(totalsHeadings("Provider")...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

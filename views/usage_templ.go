@@ -21,14 +21,14 @@ import (
 )
 
 // UsagePath is the address of a community's use and limits.
-func UsagePath(community string) string { return RosterPath(community) + "/usage" }
+func UsagePath(community string) string { return CommunityPath(community) + "/usage" }
 
 // QuotaPath is the address at which a quota is edited.
 func QuotaPath(community string, q models.Quota) string {
 	if q.Level == models.MemberQuota {
-		return RosterPath(community) + "/quotas/" + q.PersonID.String()
+		return CommunityPath(community) + "/quotas/" + q.PersonID.String()
 	}
-	return RosterPath(community) + "/quotas/" + string(q.Level)
+	return CommunityPath(community) + "/quotas/" + string(q.Level)
 }
 
 // UsagePage shows an admin the community's budgets, and each member's use and limits.
@@ -78,9 +78,9 @@ func UsagePage(u *display.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RosterPath(u.Name)).ResolveURL(ctx)
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(CommunityPath(u.Name)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `usage.templ`, Line: 30, Col: 46}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `usage.templ`, Line: 30, Col: 49}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -163,7 +163,7 @@ func UsagePage(u *display.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = headroom(u.Limits).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = limitUses(u.Limits).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -837,9 +837,9 @@ func contractUsers(u *display.Usage, burn display.BurnDown) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var36 string
-		templ_7745c5c3_Var36, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RosterPath(u.Name) + "/contracts/" + burn.Name + "/users").ResolveURL(ctx)
+		templ_7745c5c3_Var36, templ_7745c5c3_Err = templruntime.NewAttributeExpression(CommunityPath(u.Name) + "/contracts/" + burn.Name + "/users").ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `usage.templ`, Line: 178, Col: 102}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `usage.templ`, Line: 178, Col: 105}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var36)
 		if templ_7745c5c3_Err != nil {
@@ -955,8 +955,8 @@ func contractUsers(u *display.Usage, burn display.BurnDown) templ.Component {
 	})
 }
 
-// headroom reads each limit as a sentence, with a bar for those of which some can be taken.
-func headroom(rooms []models.Headroom) templ.Component {
+// limitUses reads each limit as a sentence, with a bar for those of which some can be taken.
+func limitUses(rooms []models.Headroom) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -50,7 +50,7 @@ func WorkflowFormPage(p WorkflowForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(p.Catalogue.Classes)+len(p.Catalogue.Pools) == 0 {
+			if len(p.Choices.Classes)+len(p.Choices.Pools) == 0 {
 				templ_7745c5c3_Err = nothingToBook().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -234,7 +234,7 @@ func workflowItemFields(p WorkflowForm, index int, row string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		inv := p.Catalogue.Inventory
+		inv := p.Choices.Inventory
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<div class=\"card\" role=\"group\" aria-labelledby=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -440,7 +440,7 @@ func workflowItemMore(p WorkflowForm, row string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, pool := range p.Catalogue.Pools {
+		for _, pool := range p.Choices.Pools {
 			templ_7745c5c3_Err = formField(p.Form, numberInput(row+PoolField(pool.Name), poolLabel(pool))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -657,9 +657,9 @@ func workflowOffer(p WorkflowForm) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var25 string
-					templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(contents(p.Catalogue.Inventory, p.Offer.Offers[i][0].Seating, p.Request.Requests[i].Pools))
+					templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(contents(p.Choices.Inventory, p.Offer.Offers[i][0].Seating, p.Request.Requests[i].Pools))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `workflow_form.templ`, Line: 147, Col: 123}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `workflow_form.templ`, Line: 147, Col: 121}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 					if templ_7745c5c3_Err != nil {
@@ -734,7 +734,7 @@ func workflowOffer(p WorkflowForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = slotTerms(p.Catalogue.Inventory, sum(all)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = offerTerms(p.Choices.Inventory, sum(all)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -41,15 +41,15 @@ func imageVersionOf(v *models.ImageVersion) imageVersion {
 }
 
 func (a API) listImages(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[image]], error) {
-	shelf, err := a.Images.List(ctx, actor)
+	list, err := a.Images.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	return replyList(shelf.Seen, nil, func(i *models.Image) image { return imageOf(shelf, i) })
+	return replyList(list.Seen, nil, func(i *models.Image) image { return imageOf(list, i) })
 }
 
-func imageOf(shelf *display.ImageList, i *models.Image) image {
-	return image{i.Name, i.Description, shelf.CommunityOf(i), i.Classes, i.Licence, i.Login, wire.Each(i.Versions, imageVersionOf)}
+func imageOf(list *display.ImageList, i *models.Image) image {
+	return image{i.Name, i.Description, list.CommunityOf(i), i.Classes, i.Licence, i.Login, wire.Each(i.Versions, imageVersionOf)}
 }
 
 type imageInput struct {
@@ -57,15 +57,15 @@ type imageInput struct {
 }
 
 func (a API) getImage(ctx context.Context, actor models.Actor, in *imageInput) (*answer[image], error) {
-	shelf, err := a.Images.List(ctx, actor)
+	list, err := a.Images.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(shelf.Seen, func(seen models.Image) bool { return seen.Name == in.Name })
+	i := slices.IndexFunc(list.Seen, func(seen models.Image) bool { return seen.Name == in.Name })
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
-	return &answer[image]{imageOf(shelf, &shelf.Seen[i])}, nil
+	return &answer[image]{imageOf(list, &list.Seen[i])}, nil
 }
 
 type upload struct {

@@ -47,7 +47,7 @@ func classOf(c *models.Class) class {
 }
 
 func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[site]], error) {
-	stock, err := a.Sites.Stock(ctx, actor)
+	stock, err := a.Sites.Status(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
@@ -97,13 +97,13 @@ func poolOf(stock *display.InventoryStatus, p *models.Pool) pool {
 		converted.Entitled = append(converted.Entitled, entitlement{name, rules.Entitled[name]})
 	}
 	if p.Kind == models.PoolLicence {
-		converted.Seats = p.Server.Seats()
+		converted.Seats = p.Server.Enforcement()
 	}
 	return converted
 }
 
 func (a API) listPools(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[pool]], error) {
-	stock, err := a.Sites.Stock(ctx, actor)
+	stock, err := a.Sites.Status(ctx, actor)
 	if err != nil {
 		return nil, err
 	}

@@ -35,8 +35,8 @@ type ImageDetail struct {
 	*ImageList
 	Image  models.Image
 	Copies []CopyGroup
-	// FrozenBy names contracts, by version.
-	FrozenBy map[models.ID][]string
+	// LockedBy names contracts, by version.
+	LockedBy map[models.ID][]string
 }
 
 // SiteCaches is what a site's hosts hold.

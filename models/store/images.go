@@ -29,7 +29,7 @@ func (s *Store) images(ctx context.Context) ([]models.Image, error) {
 	}
 	for _, version := range versions {
 		image := byID[version.ImageID]
-		version.Image, version.FrozenBy = image.Name, frozenBy[version.ID]
+		version.Image, version.LockedBy = image.Name, frozenBy[version.ID]
 		image.Versions = append(image.Versions, version)
 	}
 	return images, nil
@@ -68,8 +68,8 @@ func (s *Store) BookingsUsing(ctx context.Context, version models.ID) ([]models.
 		WHERE version_id = ? AND state IN ('pending', 'queued', 'confirmed', 'starting', 'active', 'ending') ORDER BY bookings.id`, version))
 }
 
-// Freeze gives a contract one version of an image in place of any other. With no version, it gets the latest again.
-func (s *Store) Freeze(ctx context.Context, contract, image, version models.ID) error {
+// LockVersion gives a contract one version of an image in place of any other. With no version, it gets the latest again.
+func (s *Store) LockVersion(ctx context.Context, contract, image, version models.ID) error {
 	err := s.with(ctx).Exec("DELETE FROM frozen_versions WHERE contract_id = ? AND version_id IN (SELECT id FROM image_versions WHERE image_id = ?)", contract, image).Error
 	if err != nil || version == 0 {
 		return err
@@ -77,8 +77,8 @@ func (s *Store) Freeze(ctx context.Context, contract, image, version models.ID) 
 	return s.with(ctx).Exec("INSERT INTO frozen_versions (contract_id, version_id) VALUES (?, ?)", contract, version).Error
 }
 
-// InheritFrozen gives a new renewal the versions that the contract before it has frozen, and reports whether there are any.
-func (s *Store) InheritFrozen(ctx context.Context, from, renewal models.ID) (bool, error) {
+// InheritVersionLocks gives a new renewal the versions that the contract before it has frozen, and reports whether there are any.
+func (s *Store) InheritVersionLocks(ctx context.Context, from, renewal models.ID) (bool, error) {
 	result := s.with(ctx).Exec(`INSERT INTO frozen_versions (contract_id, version_id)
 		SELECT CAST(? AS BIGINT), version_id FROM frozen_versions WHERE contract_id = ?`, renewal, from)
 	return result.RowsAffected > 0, result.Error

@@ -39,8 +39,8 @@ func (s *Store) Members(ctx context.Context, community models.ID) ([]models.Memb
 	return s.holders(ctx, gorm.Expr("community_id = ?", community))
 }
 
-// Appointments lists the grants of operators and site operators, by address.
-func (s *Store) Appointments(ctx context.Context) ([]models.OperatorGrant, error) {
+// OperatorGrants lists the grants of operators and site operators, by address.
+func (s *Store) OperatorGrants(ctx context.Context) ([]models.OperatorGrant, error) {
 	holders, err := s.holders(ctx, gorm.Expr("community_id IS NULL"))
 	if err != nil {
 		return nil, err

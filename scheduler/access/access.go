@@ -39,11 +39,11 @@ func (s *Service) write(ctx context.Context, change func(tx *store.Store) error)
 }
 
 func (s *Service) log(ctx context.Context, tx *store.Store, by models.Actor, format string, args ...any) error {
-	return s.logIn(ctx, tx, 0, by, format, args...)
+	return s.logForCommunity(ctx, tx, 0, by, format, args...)
 }
 
-// logIn is log for what a community's admins may read.
-func (s *Service) logIn(ctx context.Context, tx *store.Store, community models.ID, by models.Actor, format string, args ...any) error {
+// logForCommunity writes a line of the log that a community's admins may read too.
+func (s *Service) logForCommunity(ctx context.Context, tx *store.Store, community models.ID, by models.Actor, format string, args ...any) error {
 	event := models.NewEvent(s.now(), by, fmt.Sprintf(format, args...))
 	event.CommunityID = community
 	return tx.Log(ctx, event)
@@ -78,7 +78,7 @@ func (s *Service) Authenticate(ctx context.Context, kind models.CredentialKind, 
 	if err != nil {
 		return models.Actor{}, err
 	}
-	// A write for each request would queue behind every booking.
+	// A token's use is noted at most once a minute, so that reading does not queue behind every booking.
 	if kind == models.Token && now >= bearer.UsedAt.Add(models.Minute) {
 		err := s.store.Transaction(ctx, func(tx *store.Store) error { return tx.NoteUse(ctx, bearer.CredentialID, now) })
 		if err != nil {

@@ -18,21 +18,21 @@ func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]models
 	return s.store.Communities(ctx)
 }
 
-// Roster gives a community's members and contracts to those who may see them.
-func (s *Service) Roster(ctx context.Context, actor models.Actor, name string) (*display.CommunityDetail, error) {
+// Detail gives a community's members and contracts to those who may see them.
+func (s *Service) Detail(ctx context.Context, actor models.Actor, name string) (*display.CommunityDetail, error) {
 	community, err := s.community(ctx, actor, name, actor.Sees)
 	if err != nil {
 		return nil, err
 	}
-	roster := &display.CommunityDetail{Community: *community}
-	if roster.Members, err = s.store.Members(ctx, community.ID); err != nil {
+	detail := &display.CommunityDetail{Community: *community}
+	if detail.Members, err = s.store.Members(ctx, community.ID); err != nil {
 		return nil, err
 	}
-	roster.Contracts, err = s.store.ContractsOf(ctx, community.ID)
-	return roster, err
+	detail.Contracts, err = s.store.ContractsOf(ctx, community.ID)
+	return detail, err
 }
 
-// community finds a community, if the actor has the right to it that may stands for.
+// community finds a community by name, and refuses unless may accepts its ID.
 func (s *Service) community(ctx context.Context, actor models.Actor, name string, may func(models.ID) bool) (*models.Community, error) {
 	if err := permit(actor, actor.Known()); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (s *Service) Invite(ctx context.Context, actor models.Actor, name, email st
 		if err != nil {
 			return err
 		}
-		return s.logIn(ctx, tx, community.ID, actor, "Invited %s to %s as %s", person.Email, community.Name, role)
+		return s.logForCommunity(ctx, tx, community.ID, actor, "Invited %s to %s as %s", person.Email, community.Name, role)
 	})
 	return person, err
 }
@@ -96,7 +96,7 @@ func checkInvitation(email string, role, lower, higher models.Role) models.Inval
 
 // ChangeRole makes a member an admin, or an admin a member.
 func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name string, person models.ID, role models.Role) error {
-	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, roster *display.CommunityDetail, member models.Member) error {
+	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, detail *display.CommunityDetail, member models.Member) error {
 		switch {
 		case role != models.RoleMember && role != models.RoleAdmin:
 			return models.InvalidField("role", "choose member or admin")
@@ -106,38 +106,38 @@ func (s *Service) ChangeRole(ctx context.Context, actor models.Actor, name strin
 		if err := CheckRoleChange(member); err != nil {
 			return err
 		}
-		if err := s.keepAnAdmin(actor, roster, member); err != nil {
+		if err := s.keepAnAdmin(actor, detail, member); err != nil {
 			return err
 		}
-		if err := SetRole(ctx, tx, roster.ID, member, role); err != nil {
+		if err := SetRole(ctx, tx, detail.ID, member, role); err != nil {
 			return err
 		}
-		news := fmt.Sprintf("%s has changed your role in %s to %s.", actor.Label(), roster.Name, role)
-		if err := s.tellOfRole(ctx, tx, actor, member.Person, "Membership: "+roster.Name, news); err != nil {
+		news := fmt.Sprintf("%s has changed your role in %s to %s.", actor.Label(), detail.Name, role)
+		if err := s.tellOfRole(ctx, tx, actor, member.Person, "Membership: "+detail.Name, news); err != nil {
 			return err
 		}
-		return s.logIn(ctx, tx, roster.ID, actor, "Changed the role of %s in %s to %s", member.Label(), roster.Name, role)
+		return s.logForCommunity(ctx, tx, detail.ID, actor, "Changed the role of %s in %s to %s", member.Label(), detail.Name, role)
 	})
 }
 
 // RemoveMember withdraws an invitation, claimed or not. The person's bookings
 // stay with the community, whose admins can change or cancel them.
 func (s *Service) RemoveMember(ctx context.Context, actor models.Actor, name string, person models.ID) error {
-	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, roster *display.CommunityDetail, member models.Member) error {
+	return s.changeMember(ctx, actor, name, person, func(tx *store.Store, detail *display.CommunityDetail, member models.Member) error {
 		if given := member.Given(); given != nil {
 			return changeAtSource(member.Person, given.Source)
 		}
-		if err := s.keepAnAdmin(actor, roster, member); err != nil {
+		if err := s.keepAnAdmin(actor, detail, member); err != nil {
 			return err
 		}
 		if err := revoke(ctx, tx, member.Grants); err != nil {
 			return err
 		}
-		news := fmt.Sprintf("%s has removed you from %s. What you had booked stays with its admins.", actor.Label(), roster.Name)
-		if err := s.tellOfRole(ctx, tx, actor, member.Person, "Removed from "+roster.Name, news); err != nil {
+		news := fmt.Sprintf("%s has removed you from %s. What you had booked stays with its admins.", actor.Label(), detail.Name)
+		if err := s.tellOfRole(ctx, tx, actor, member.Person, "Removed from "+detail.Name, news); err != nil {
 			return err
 		}
-		return s.logIn(ctx, tx, roster.ID, actor, "Removed %s from %s", member.Label(), roster.Name)
+		return s.logForCommunity(ctx, tx, detail.ID, actor, "Removed %s from %s", member.Label(), detail.Name)
 	})
 }
 
@@ -168,12 +168,12 @@ func (s *Service) changeMember(ctx context.Context, actor models.Actor, name str
 }
 
 // keepAnAdmin stops a community from locking itself out. An operator can always let it back in.
-func (s *Service) keepAnAdmin(actor models.Actor, roster *display.CommunityDetail, leaving models.Member) error {
+func (s *Service) keepAnAdmin(actor models.Actor, detail *display.CommunityDetail, leaving models.Member) error {
 	another := func(m models.Member) bool { return m.ID != leaving.ID && m.IsAdmin(s.now()) }
-	if leaving.Role() != models.RoleAdmin || actor.IsOperator() || slices.ContainsFunc(roster.Members, another) {
+	if leaving.Role() != models.RoleAdmin || actor.IsOperator() || slices.ContainsFunc(detail.Members, another) {
 		return nil
 	}
-	return models.Conflictf("%s would be left with no admin: make someone else one first", roster.Name)
+	return models.Conflictf("%s would be left with no admin: make someone else one first", detail.Name)
 }
 
 func changeAtSource(person models.Person, source models.Source) error {

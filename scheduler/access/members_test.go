@@ -33,7 +33,7 @@ func TestAnAdminCannotReachBeyondTheirCommunity(t *testing.T) {
 	w.invalid(err, "email")
 	w.invalid(w.ChangeRole(ctx, lead, "physics", lead.ID, models.RoleOperator), "role")
 	w.is(w.ChangeRole(ctx, lead, "physics", w.Actor("other@example.org").ID, models.RoleAdmin), models.ErrNotFound)
-	_, err = w.Roster(ctx, lead, "phys\x00ics")
+	_, err = w.Detail(ctx, lead, "phys\x00ics")
 	w.is(err, models.ErrNotFound)
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/models/store"
 )
 
-// Appointments lists the operators and site operators, and the sites that can have one.
-func (s *Service) Appointments(ctx context.Context, actor models.Actor) (appointments []models.OperatorGrant, sites []string, err error) {
+// OperatorGrants lists the operators and site operators, and the sites that can have one.
+func (s *Service) OperatorGrants(ctx context.Context, actor models.Actor) (appointments []models.OperatorGrant, sites []string, err error) {
 	if err := permit(actor, actor.IsOperator()); err != nil {
 		return nil, nil, err
 	}
@@ -18,7 +18,7 @@ func (s *Service) Appointments(ctx context.Context, actor models.Actor) (appoint
 	if err != nil {
 		return nil, nil, err
 	}
-	appointments, err = s.store.Appointments(ctx)
+	appointments, err = s.store.OperatorGrants(ctx)
 	return appointments, slices.Sorted(maps.Values(names)), err
 }
 
@@ -65,7 +65,7 @@ func (s *Service) Dismiss(ctx context.Context, actor models.Actor, grant models.
 		return err
 	}
 	return s.write(ctx, func(tx *store.Store) error {
-		appointments, err := tx.Appointments(ctx)
+		appointments, err := tx.OperatorGrants(ctx)
 		if err != nil {
 			return err
 		}

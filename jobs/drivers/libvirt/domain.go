@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// surroundings are what a domain's definition takes from its host.
-type surroundings struct {
+// hostDetails are what a domain's definition takes from its host.
+type hostDetails struct {
 	pool       *pool
 	hardware   hardware
 	neighbours []*guest
@@ -19,7 +19,7 @@ type surroundings struct {
 	listen    string
 }
 
-func (p place) surroundings(h *host) (s surroundings, err error) {
+func (p place) surroundings(h *host) (s hostDetails, err error) {
 	if s.pool, err = h.pool(); err != nil {
 		return s, err
 	}
@@ -72,7 +72,7 @@ func (p place) domain() *libvirtxml.Domain {
 }
 
 // equip gives a new domain what its slot has of the host.
-func (p place) equip(domain *libvirtxml.Domain, s surroundings) (err error) {
+func (p place) equip(domain *libvirtxml.Domain, s hostDetails) (err error) {
 	if p.slot.Whole {
 		domain.Memory = memoryOf(min(p.slot.Memory, s.hardware.guestMemory()))
 	}
@@ -100,7 +100,7 @@ func addIOMMU(domain *libvirtxml.Domain) {
 }
 
 // fit sets what may differ between the hosts of a guest that migrates.
-func (p place) fit(domain *libvirtxml.Domain, s surroundings) error {
+func (p place) fit(domain *libvirtxml.Domain, s hostDetails) error {
 	devices := domain.Devices
 	devices.Disks[0].Source = fileSource(s.pool.path(p.name + overlayEnding))
 	devices.Disks[0].BackingStore = backing(s.pool, p.base())

@@ -52,7 +52,7 @@ func TestGeneratedConfiguration(t *testing.T) {
 		work.Site.Settings.Libvirt = models.LibvirtSettings{DomainType: "kvm", Network: "research"}
 		p := placeOf(work, slot, nil)
 		domain := p.domain()
-		err := p.equip(domain, surroundings{pool: &pool{folder: "/pool"}, hardware: twoSockets(t), neighbours: neighbours})
+		err := p.equip(domain, hostDetails{pool: &pool{folder: "/pool"}, hardware: twoSockets(t), neighbours: neighbours})
 		return &guest{definition: *domain, tag: tag{Dedicated: slot.Pins != nil}}, err
 	}
 	neighbour, err := generate(site.Slot{Host: host, Size: models.Size{Cores: 2, GPUs: 1}, Pins: []int{0, 1}})
@@ -110,7 +110,7 @@ func TestAHostWithOnlyPasstForwardsAPortOrSaysWhyItBootsNothing(t *testing.T) {
 		work.Site.Settings.Libvirt.Outbound = outbound
 		p := placeOf(work, site.Slot{Size: models.Size{Cores: 1}}, nil)
 		domain := p.domain()
-		err := p.equip(domain, surroundings{pool: &pool{}, hardware: twoSockets(t), neighbours: neighbours, onlyPasst: true})
+		err := p.equip(domain, hostDetails{pool: &pool{}, hardware: twoSockets(t), neighbours: neighbours, onlyPasst: true})
 		return &guest{definition: *domain, host: &host{site: work.Site, uri: &url.URL{Scheme: "qemu+ssh", Host: "h1.example.org"}}}, err
 	}
 	if _, err := generate(false); !errors.Is(err, errOnlyPasst) {

@@ -32,8 +32,8 @@ type Driver struct {
 
 func (d Driver) now() models.Time { return models.Time(d.Clock.Now().Unix()) }
 
-// sighting is what was seen of one slot. Its state is empty if nothing of it is at the site.
-type sighting struct {
+// slotObservation is what was seen of one slot. Its state is empty if nothing of it is at the site.
+type slotObservation struct {
 	models.Machine
 	ready   bool
 	started models.Time
@@ -47,18 +47,18 @@ func (d Driver) Start(ctx context.Context, work site.Work) error {
 	if work.Image == nil {
 		return errNoImage
 	}
-	_, err := d.eachSlot(ctx, work, func(p place) (sighting, error) {
+	_, err := d.eachSlot(ctx, work, func(p place) (slotObservation, error) {
 		if p.slot.From != nil {
-			return sighting{}, p.migrate()
+			return slotObservation{}, p.migrate()
 		}
-		return sighting{}, p.start()
+		return slotObservation{}, p.start()
 	})
 	return err
 }
 
 // Observe reports a machine whose host does not answer as unreachable, and so never fails.
 func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation, error) {
-	sightings, _ := d.eachSlot(ctx, work, func(p place) (sighting, error) {
+	sightings, _ := d.eachSlot(ctx, work, func(p place) (slotObservation, error) {
 		if p.slot.From != nil {
 			return p.observeMigration()
 		}
@@ -81,7 +81,7 @@ func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, e
 	return d.summarise(sightings), err
 }
 
-func (d Driver) summarise(sightings []sighting) models.Observation {
+func (d Driver) summarise(sightings []slotObservation) models.Observation {
 	seen := models.Observation{Ready: true, Calm: calm}
 	for _, s := range sightings {
 		if s.State != "" {
@@ -97,7 +97,7 @@ func (d Driver) summarise(sightings []sighting) models.Observation {
 }
 
 // eachSlot visits the hosts side by side, and the slots of a host in turn, on one connection.
-func (d Driver) eachSlot(ctx context.Context, work site.Work, visit func(place) (sighting, error)) ([]sighting, error) {
+func (d Driver) eachSlot(ctx context.Context, work site.Work, visit func(place) (slotObservation, error)) ([]slotObservation, error) {
 	var groups [][]int
 	groupOf := map[string]int{}
 	for i, slot := range work.Slots {
@@ -107,7 +107,7 @@ func (d Driver) eachSlot(ctx context.Context, work site.Work, visit func(place) 
 		group := &groups[groupOf[slot.Host.Name]]
 		*group = append(*group, i)
 	}
-	sightings, errs := make([]sighting, len(work.Slots)), make([]error, len(work.Slots))
+	sightings, errs := make([]slotObservation, len(work.Slots)), make([]error, len(work.Slots))
 	inParallel(groups, func(_ int, group []int) {
 		hosts := d.connections(ctx, work.Site)
 		defer hosts.close()

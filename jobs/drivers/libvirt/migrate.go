@@ -198,17 +198,17 @@ func (p place) leave() error {
 
 // observeMigration also clears the side that lost, since the driver may never be told of both hosts again.
 // What it cannot clear, a survey finds. It looks at the source first: once no job runs there, the outcome stands.
-func (p place) observeMigration() (sighting, error) {
+func (p place) observeMigration() (slotObservation, error) {
 	_, g, err := p.source().find()
 	if err != nil {
 		if _, there, _ := p.find(); there.running() {
 			return p.observe()
 		}
-		return sighting{}, err
+		return slotObservation{}, err
 	}
 	busy, err := g.busy()
 	if err != nil {
-		return sighting{}, err
+		return slotObservation{}, err
 	}
 	if !busy && p.arrived(g) {
 		_ = p.leave()

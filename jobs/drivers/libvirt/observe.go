@@ -8,30 +8,30 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-func (p place) observe() (sighting, error) {
+func (p place) observe() (slotObservation, error) {
 	h, g, err := p.find()
 	if err != nil {
-		return sighting{}, err
+		return slotObservation{}, err
 	}
 	pool, err := h.pool()
 	if err != nil {
-		return sighting{}, h.explain(err)
+		return slotObservation{}, h.explain(err)
 	}
 	if g != nil {
 		return p.describe(g, pool)
 	}
 	if volumes, err := pool.names(p.name + "."); volumes == nil {
-		return sighting{}, h.explain(err)
+		return slotObservation{}, h.explain(err)
 	}
 	seen := p.sighting(models.Broken)
 	seen.Trouble = "its domain was removed from the host"
 	return seen, nil
 }
 
-func (p place) describe(g *guest, pool *pool) (sighting, error) {
+func (p place) describe(g *guest, pool *pool) (slotObservation, error) {
 	busy, err := g.busy()
 	if err != nil {
-		return sighting{}, g.host.explain(err)
+		return slotObservation{}, g.host.explain(err)
 	}
 	seen := p.sighting(models.Booting)
 	seen.Console = pool.console(p.name, models.MaxConsole)

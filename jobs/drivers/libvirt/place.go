@@ -38,14 +38,14 @@ func (p place) settings() *models.LibvirtSettings { return &p.work.Site.Settings
 
 func (p place) now() models.Time { return p.hosts.driver.now() }
 
-func (p place) sighting(state models.MachineState) sighting {
-	return sighting{Machine: models.Machine{
+func (p place) sighting(state models.MachineState) slotObservation {
+	return slotObservation{Machine: models.Machine{
 		BookingID: p.work.BookingID, Part: p.work.Part, Rank: p.slot.Rank, Name: p.name, Host: p.slot.Host.Name, State: state,
 	}}
 }
 
 // unreachable puts a machine where it was last known to be.
-func (p place) unreachable(why error) sighting {
+func (p place) unreachable(why error) slotObservation {
 	if p.slot.From != nil {
 		p = p.source()
 	}

@@ -115,14 +115,14 @@ func (p *pool) put(name string, offset models.Bytes, content []byte) error {
 func (p *pool) write(name string, offset, size models.Bytes, content io.Reader) error {
 	// The library may wait for content that has stalled, whatever becomes of the connection.
 	return noSpace(untilDone(p.host.ctx, func() error {
-		return p.host.StorageVolUpload(p.volume(name), inPackets{io.LimitReader(content, int64(size))}, uint64(offset), uint64(size), 0)
+		return p.host.StorageVolUpload(p.volume(name), packetReader{io.LimitReader(content, int64(size))}, uint64(offset), uint64(size), 0)
 	}))
 }
 
-// inPackets keeps each packet of an upload small, so that the host's signs of life are not held up behind it.
-type inPackets struct{ content io.Reader }
+// packetReader keeps each packet of an upload small, so that the host's signs of life are not held up behind it.
+type packetReader struct{ content io.Reader }
 
-func (r inPackets) Read(buffer []byte) (int, error) {
+func (r packetReader) Read(buffer []byte) (int, error) {
 	return r.content.Read(buffer[:min(len(buffer), 256<<10)])
 }
 

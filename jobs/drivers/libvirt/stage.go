@@ -65,7 +65,7 @@ func (p *pool) upload(b base, content io.Reader) error {
 	if err := p.reserve(b.volume, b.length); err != nil {
 		return err
 	}
-	if err := p.write(b.volume, b.offset, b.Size, &wholly{content, b.Size}); err != nil {
+	if err := p.write(b.volume, b.offset, b.Size, &exactReader{content, b.Size}); err != nil {
 		return err
 	}
 	hash := sha256.New()
@@ -78,13 +78,13 @@ func (p *pool) upload(b base, content io.Reader) error {
 	return nil
 }
 
-// wholly fails if content ends before its size.
-type wholly struct {
+// exactReader fails if content ends before its size.
+type exactReader struct {
 	content io.Reader
 	left    models.Bytes
 }
 
-func (w *wholly) Read(buffer []byte) (int, error) {
+func (w *exactReader) Read(buffer []byte) (int, error) {
 	n, err := w.content.Read(buffer)
 	w.left -= models.Bytes(n)
 	if errors.Is(err, io.EOF) && w.left > 0 {

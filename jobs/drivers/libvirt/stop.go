@@ -9,7 +9,7 @@ import (
 )
 
 // stopEverywhere also sees to the host that the slot was leaving.
-func (p place) stopEverywhere() (sighting, error) {
+func (p place) stopEverywhere() (slotObservation, error) {
 	if p.slot.From == nil {
 		return p.stop()
 	}
@@ -26,17 +26,17 @@ func (p place) stopEverywhere() (sighting, error) {
 	return there, errors.Join(err, errHere)
 }
 
-func (p place) stop() (sighting, error) {
+func (p place) stop() (slotObservation, error) {
 	h, g, err := p.find()
 	if err != nil {
-		return sighting{}, err
+		return slotObservation{}, err
 	}
 	pool, err := h.pool()
 	if err != nil {
-		return sighting{}, h.explain(err)
+		return slotObservation{}, h.explain(err)
 	}
 	if volumes, err := pool.names(p.name + "."); err != nil || g == nil && volumes == nil {
-		return sighting{}, h.explain(err)
+		return slotObservation{}, h.explain(err)
 	}
 	seen := p.sighting(models.Stopping)
 	seen.Console = pool.console(p.name, models.MaxConsole)

@@ -53,7 +53,7 @@ func lacksSLIRP(capabilities libvirtxml.DomainCaps) bool {
 }
 
 // setUserMode completes the network of a new domain at a site that names none.
-func (p place) setUserMode(domain *libvirtxml.Domain, s surroundings) error {
+func (p place) setUserMode(domain *libvirtxml.Domain, s hostDetails) error {
 	switch confined := p.settings().Confined(); {
 	case confined && s.onlyPasst:
 		return errOnlyPasst
@@ -71,7 +71,7 @@ func (p place) setUserMode(domain *libvirtxml.Domain, s surroundings) error {
 }
 
 // forwardThroughPasst gives a guest that has passt a port that no neighbour has. It cannot be added once the guest runs.
-func (p place) forwardThroughPasst(domain *libvirtxml.Domain, s surroundings) error {
+func (p place) forwardThroughPasst(domain *libvirtxml.Domain, s hostDetails) error {
 	card := passtCard(domain)
 	if card == nil {
 		return nil

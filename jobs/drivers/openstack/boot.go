@@ -38,7 +38,7 @@ func (c *cloud) boot(ctx context.Context, work site.Work, slots []site.Slot) (er
 		return err
 	}
 	// Workers need not reach Placement. If they cannot, a host is taken to have shared cores, as most do.
-	stocks, _ := c.stocks(ctx, func(host string) bool {
+	stocks, _ := c.resources(ctx, func(host string) bool {
 		return slices.ContainsFunc(slots, func(slot site.Slot) bool { return slot.Host.Name == host })
 	})
 	// A server keeps a copy of its flavour, so each is needed only for the length of this call.

@@ -10,8 +10,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// stock is what Placement has of a host, less what the host reserves.
-type stock struct {
+// hostResources is what Placement has of a host, less what the host reserves.
+type hostResources struct {
 	// shared and dedicated are the inventories VCPU and PCPU. A server takes all its cores from one of them.
 	shared, dedicated int
 	memory            models.Bytes
@@ -19,8 +19,8 @@ type stock struct {
 	numaNodes         int
 }
 
-// stocks gives those of the wanted hosts, by name.
-func (c *cloud) stocks(ctx context.Context, wanted func(host string) bool) (map[string]stock, error) {
+// resources gives those of the wanted hosts, by name.
+func (c *cloud) resources(ctx context.Context, wanted func(host string) bool) (map[string]hostResources, error) {
 	placement, err := openstack.NewPlacementV1(c.provider, c.endpoints)
 	if err != nil {
 		return nil, failed("find Placement", err)
@@ -29,7 +29,7 @@ func (c *cloud) stocks(ctx context.Context, wanted func(host string) bool) (map[
 	if err != nil {
 		return nil, failed("list hypervisors", err)
 	}
-	stocks := map[string]stock{}
+	stocks := map[string]hostResources{}
 	for _, h := range list {
 		// Ironic's nodes share one service host, by which they cannot be asked for.
 		if h.HypervisorType == "ironic" || !wanted(h.Service.Host) {
@@ -40,7 +40,7 @@ func (c *cloud) stocks(ctx context.Context, wanted func(host string) bool) (map[
 			return nil, failed("read the inventory of "+h.Service.Host, err)
 		}
 		usable := func(class string) int { return found.Inventories[class].Total - found.Inventories[class].Reserved }
-		stocks[h.Service.Host] = stock{
+		stocks[h.Service.Host] = hostResources{
 			shared: usable("VCPU"), dedicated: usable("PCPU"), memory: models.Bytes(usable("MEMORY_MB")) * models.MiB,
 			cpuModel: h.CPUInfo.Model, numaNodes: h.CPUInfo.Topology.Cells,
 		}
@@ -50,7 +50,7 @@ func (c *cloud) stocks(ctx context.Context, wanted func(host string) bool) (map[
 
 // fitTo gives a flavour dedicated cores where the host has too few shared ones for it. Nova then
 // keeps it to one NUMA node unless told how many, and wants the same cores and memory in each.
-func (f flavour) fitTo(host stock) flavour {
+func (f flavour) fitTo(host hostResources) flavour {
 	if f.numaNodes > 0 || f.Cores <= host.shared || f.Cores > host.dedicated {
 		return f
 	}

@@ -14,7 +14,7 @@ func (d *Driver) Discover(ctx context.Context, s models.Site, _ []models.Host) (
 	if err != nil {
 		return nil, err
 	}
-	stocks, err := c.stocks(ctx, func(string) bool { return true })
+	stocks, err := c.resources(ctx, func(string) bool { return true })
 	for _, name := range slices.Sorted(maps.Keys(stocks)) {
 		stock := stocks[name]
 		hosts = append(hosts, models.Host{Name: name, Hardware: models.Hardware{

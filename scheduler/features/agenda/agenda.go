@@ -29,8 +29,8 @@ type Service struct {
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
-// Catalogue gives what can be booked, and the communities that the actor sees.
-func (s *Service) Catalogue(ctx context.Context, actor models.Actor) (display.Choices, error) {
+// Choices gives what can be booked, and the communities that the actor sees.
+func (s *Service) Choices(ctx context.Context, actor models.Actor) (display.Choices, error) {
 	snapshot, err := s.snapshotFor(ctx, actor)
 	if err != nil {
 		return display.Choices{}, err

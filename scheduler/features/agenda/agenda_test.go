@@ -121,7 +121,7 @@ func TestBookingsThatOutlastTheSpanAreListedBeforeAndAfterTheyEnd(t *testing.T) 
 func TestCapacityIsTheLeastFreeInEachStepFromNow(t *testing.T) {
 	f := setUp(t, schedulertest.Federation)
 	f.book("other", "", models.SpanOf(f.hours(2, 3).Start.Add(59*models.Minute), 2*models.Minute), nil, models.Part{Site: "south", Hosts: 3})
-	catalogue, err := f.Catalogue(t.Context(), models.System())
+	catalogue, err := f.Choices(t.Context(), models.System())
 	if err != nil {
 		t.Fatal(err)
 	}

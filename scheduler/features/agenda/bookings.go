@@ -17,7 +17,7 @@ const (
 	maxStacked = 10
 )
 
-// bookings gives those that the actor may read, up to the bounds, which their own are the last to hit.
+// bookings gives those that the actor may read, up to the bounds. Their own come first, so they are the last to be left out.
 func (s *Service) bookings(ctx context.Context, r *reading) (listed []models.Booking, crowded bool, err error) {
 	queries, err := s.queries(ctx, r)
 	if err != nil {
@@ -88,7 +88,7 @@ func (s *Service) queries(ctx context.Context, r *reading) ([]store.AgendaQuery,
 	return queries, nil
 }
 
-// placesOf never gives nil, which a query would take to mean anywhere.
+// placesOf gives the sites and pools of some rows. The sites are never nil, which a query would take to mean anywhere.
 func placesOf(rows []display.AgendaRow) (sites, pools []models.ID) {
 	sites = []models.ID{}
 	for _, row := range rows {

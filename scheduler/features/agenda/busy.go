@@ -42,7 +42,7 @@ func (r *reading) busy(listed []models.Booking) []display.Busy {
 	return all
 }
 
-// drawn gives an end to a hold that has none, such as that of a drained node: the last that a booking could have.
+// drawn gives a hold's span. One with no end, such as a drained node's, is cut at the latest end that a booking could have.
 func drawn(h *models.Hold) models.Span {
 	return models.Span{Start: h.Start, End: min(h.End, h.Start.Add(models.MaxAhead+models.MaxDuration))}
 }

@@ -67,7 +67,7 @@ func (s *Service) tryAll(ctx context.Context, r *models.Replay) error {
 		if now := s.calendar.Now(); now > began.Add(longestRun) {
 			stop(models.Conflictf("it was stopped after %s; choose fewer policies or a shorter log, or use berth replay", longestRun))
 		} else if now != noted {
-			done, all := len(r.Trials)+len(r.Showings), len(r.Policies)+len(strategies)
+			done, all := len(r.Trials)+len(r.StrategyResults), len(r.Policies)+len(strategies)
 			noted, r.Percent = now, max(1, 100*(done*len(log.Jobs)+ended)/(all*len(log.Jobs)))
 			if err := s.note(ctx, r); err != nil {
 				stop(err)
@@ -82,12 +82,12 @@ func (s *Service) tryAll(ctx context.Context, r *models.Replay) error {
 		r.Trials = append(r.Trials, replay.Describe(log, policy, starts))
 	}
 	// A worker that takes over may have no solver, and so one strategy fewer.
-	for _, strategy := range strategies[min(len(strategies), len(r.Showings)):] {
-		showing, err := strategy.Try(running, progress)
+	for _, strategy := range strategies[min(len(strategies), len(r.StrategyResults)):] {
+		result, err := strategy.Try(running, progress)
 		if err != nil {
 			return context.Cause(running)
 		}
-		r.Showings = append(r.Showings, showing)
+		r.StrategyResults = append(r.StrategyResults, result)
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (s *Service) contents(ctx context.Context, owner models.Actor, feed models.
 			return nil, err
 		}
 	}
-	// Read last, so that it knows everything that the rows name.
+	// The snapshot is taken after the rows are read, so that it knows everything that they name.
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ func (s *Service) read(ctx context.Context, ids []models.ID) ([]models.Booking, 
 	if err != nil {
 		return nil, nil, err
 	}
-	// Read second, so that it knows everything that the bookings name.
+	// The snapshot is taken after the bookings are read, so that it knows everything that they name.
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, nil, err

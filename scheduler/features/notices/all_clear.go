@@ -52,7 +52,7 @@ func (s *Service) troubled(ctx context.Context, ids []models.ID) (map[*models.Bo
 }
 
 // owedAllClear gives the bookings that some events warn of. What Berth says of work that is under way
-// may be of a loss, such as a worker's, which will not pass. That is told by nothing being in its way.
+// may be of a loss, such as a worker's, which will not pass. So it is owed one only if something is in its way now.
 func (s *Service) owedAllClear(ctx context.Context, events []models.Event) (owed []models.ID, err error) {
 	var warned []models.ID
 	for _, e := range events {

@@ -45,7 +45,7 @@ type Service struct {
 // Mails reports whether notices become mail.
 func (s *Service) Mails() bool { return s.Sender != nil || s.Demo }
 
-// Pass turns the log into notices, and into mail those notices that have waited for company long enough.
+// Pass turns the log into notices, and makes mail of the notices that have waited long enough for others to join them.
 // Each of its steps has transactions of its own, and runs even if another has failed.
 func (s *Service) Pass(ctx context.Context) error {
 	return errors.Join(s.relay(ctx), s.clear(ctx, watchedClosely), s.compose(ctx))

@@ -47,8 +47,8 @@ func (s *Service) HandOver(ctx context.Context, actor models.Actor, id models.ID
 	})
 }
 
-// Belongings gives a community's admins what a person, who may have left, still has booked there, and the members who could take it.
-func (s *Service) Belongings(ctx context.Context, actor models.Actor, name string, person models.ID) (bookings []models.Booking, members []models.Person, err error) {
+// OpenBookings gives a community's admins what a person, who may have left, still has booked there, and the members who could take it.
+func (s *Service) OpenBookings(ctx context.Context, actor models.Actor, name string, person models.ID) (bookings []models.Booking, members []models.Person, err error) {
 	community, err := administered(ctx, s.store, actor, name)
 	if err != nil {
 		return nil, nil, err
@@ -61,7 +61,7 @@ func (s *Service) Belongings(ctx context.Context, actor models.Actor, name strin
 }
 
 // HandOverAll gives another member as many of those as they can take, soonest first, and says why not the rest.
-func (s *Service) HandOverAll(ctx context.Context, actor models.Actor, name string, person models.ID, to string) (handed int, left []models.Unhanded, err error) {
+func (s *Service) HandOverAll(ctx context.Context, actor models.Actor, name string, person models.ID, to string) (handed int, left []models.HandOverFailure, err error) {
 	community, err := administered(ctx, s.store, actor, name)
 	if err != nil {
 		return 0, nil, err
@@ -140,7 +140,7 @@ func newTransfer(actor models.Actor, community models.ID, bookings []models.Book
 	return t
 }
 
-func (t *transfer) handOver(ctx context.Context, tx *calendar.Tx) (left []models.Unhanded, err error) {
+func (t *transfer) handOver(ctx context.Context, tx *calendar.Tx) (left []models.HandOverFailure, err error) {
 	h, err := heirOf(ctx, tx, t.community, t.to)
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (t *transfer) handOver(ctx context.Context, tx *calendar.Tx) (left []models
 			continue
 		}
 		if why := cmp.Or(h.cannotRun(tx.Snapshot().Inventory, t.actor, b), h.cannotAfford(tx, t.actor, b)); why != "" {
-			left = append(left, models.Unhanded{Booking: *b, Why: why})
+			left = append(left, models.HandOverFailure{Booking: *b, Why: why})
 			continue
 		}
 		if err := t.record(ctx, tx, b, h); err != nil {
@@ -173,7 +173,7 @@ func (t *transfer) handOver(ctx context.Context, tx *calendar.Tx) (left []models
 	return left, told.post(ctx, tx, t.actor)
 }
 
-func (t *transfer) record(ctx context.Context, tx *calendar.Tx, b *models.Booking, h heir) error {
+func (t *transfer) record(ctx context.Context, tx *calendar.Tx, b *models.Booking, h recipient) error {
 	use := *b.Counted
 	use.PersonID = h.ID
 	if err := tx.Apply(ctx, models.Edit{Uncount: b.Counted, Count: &use}); err != nil {

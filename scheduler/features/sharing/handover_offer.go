@@ -13,7 +13,7 @@ import (
 )
 
 // offer asks the member to take the bookings over, unless they could not. Nothing counts for them until they accept.
-func (t *transfer) offer(ctx context.Context, tx *calendar.Tx) (left []models.Unhanded, err error) {
+func (t *transfer) offer(ctx context.Context, tx *calendar.Tx) (left []models.HandOverFailure, err error) {
 	h, err := heirOf(ctx, tx, t.community, t.to)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (t *transfer) offer(ctx context.Context, tx *calendar.Tx) (left []models.Un
 			continue
 		}
 		if why := cmp.Or(h.cannotRun(tx.Snapshot().Inventory, h.Actor, b), h.cannotAfford(tx, h.Actor, b)); why != "" {
-			return []models.Unhanded{{Booking: *b, Why: why}}, nil
+			return []models.HandOverFailure{{Booking: *b, Why: why}}, nil
 		}
 		asked.add(h.ID, "", message{"Offered to you", "asks you to take it over. Nothing changes unless you accept"}, b)
 		if err := setOffer(ctx, tx, t.actor, b, h.ID, "Asked "+h.Label()+" to take it over"); err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
-// heir is a member who is to be given bookings, with what binds them.
-type heir struct {
+// recipient is a member who is to be given bookings, with what binds them.
+type recipient struct {
 	models.Actor
 	quotas []models.Quota
 	logins map[models.ID]string
@@ -34,7 +34,7 @@ func (s *Service) memberNamed(ctx context.Context, community models.ID, name str
 	return person.ID, nil
 }
 
-func heirOf(ctx context.Context, tx *calendar.Tx, community, person models.ID) (h heir, err error) {
+func heirOf(ctx context.Context, tx *calendar.Tx, community, person models.ID) (h recipient, err error) {
 	if h.Actor, err = tx.Actor(ctx, person); err != nil {
 		return h, err
 	}
@@ -56,7 +56,7 @@ func heirOf(ctx context.Context, tx *calendar.Tx, community, person models.ID) (
 }
 
 // cannotRun keeps work from changing logins while it runs, and anyone's code from running as someone who did not ask for it.
-func (h heir) cannotRun(inv *models.Inventory, by models.Actor, b *models.Booking) string {
+func (h recipient) cannotRun(inv *models.Inventory, by models.Actor, b *models.Booking) string {
 	if len(b.Placeholders()) > 0 || b.State.Underway() && runsWork(b) {
 		return "its work is already at a site under its owner's login or keys; add " + h.Label() + " as a co-owner instead"
 	}
@@ -85,7 +85,7 @@ func runsOwnersCode(b *models.Booking) bool {
 }
 
 // cannotAfford checks what binds the member. What binds the community is not changed by a hand-over.
-func (h heir) cannotAfford(tx *calendar.Tx, by models.Actor, b *models.Booking) string {
+func (h recipient) cannotAfford(tx *calendar.Tx, by models.Actor, b *models.Booking) string {
 	if h.barred[b.ContractID] != nil {
 		return "its contract is kept for some members, and " + h.Label() + " is not one; an admin can add them"
 	}

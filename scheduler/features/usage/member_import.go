@@ -44,8 +44,8 @@ func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name st
 		return nil, err
 	}
 	result := &display.Import{Ignored: file.Ignored}
-	err = s.write(ctx, actor, name, func(tx *calendar.Tx, b *books) (_ string, err error) {
-		// Roles change under that lock, and may have done since the books were opened.
+	err = s.write(ctx, actor, name, func(tx *calendar.Tx, b *communityState) (_ string, err error) {
+		// The members are read again under the lock, since their roles may have changed.
 		if b.members, err = tx.Members(ctx, b.community.ID); err != nil {
 			return "", err
 		}
@@ -77,7 +77,7 @@ func (s *Service) ImportMembers(ctx context.Context, actor models.Actor, name st
 	return result, nil
 }
 
-func (b *books) enrolments(file *sheet.File, actor models.Actor, zone *time.Location) ([]enrolment, error) {
+func (b *communityState) enrolments(file *sheet.File, actor models.Actor, zone *time.Location) ([]enrolment, error) {
 	members, rows, columns := map[string]*models.Member{}, map[string]int{}, b.memberColumns()
 	for i, member := range b.members {
 		members[member.Email] = &b.members[i]
@@ -130,7 +130,7 @@ func addressIn(row *sheet.Row, members map[string]*models.Member, rows map[strin
 }
 
 // checkEnrolment judges only what changes, so that a limit which has expired, or is above a lowered one, may stay.
-func (b *books) checkEnrolment(e enrolment, actor models.Actor) {
+func (b *communityState) checkEnrolment(e enrolment, actor models.Actor) {
 	if e.member != nil && e.after.role != e.before.role {
 		if err := access.CheckRoleChange(*e.member); err != nil {
 			e.row.Fail("role", "%s", err)
@@ -152,7 +152,7 @@ func (b *books) checkEnrolment(e enrolment, actor models.Actor) {
 }
 
 // keepAnAdmin stops a community from locking itself out. An operator can always let it back in.
-func (b *books) keepAnAdmin(enrolments []enrolment, actor models.Actor) {
+func (b *communityState) keepAnAdmin(enrolments []enrolment, actor models.Actor) {
 	admins := map[*models.Member]bool{}
 	for i := range b.members {
 		admins[&b.members[i]] = b.members[i].IsAdmin(b.now)
@@ -173,7 +173,7 @@ func (b *books) keepAnAdmin(enrolments []enrolment, actor models.Actor) {
 }
 
 // excesses lists the bookings that the new limits and ends leave over. It puts the new limits in the books.
-func (b *books) excesses(ctx context.Context, tx *calendar.Tx, enrolments []enrolment) ([]models.Excess, error) {
+func (b *communityState) excesses(ctx context.Context, tx *calendar.Tx, enrolments []enrolment) ([]models.Excess, error) {
 	uses := map[models.ID][]*models.Use{}
 	for use := range b.Uses(models.Span{End: models.Forever}) {
 		uses[use.PersonID] = append(uses[use.PersonID], use)
@@ -202,7 +202,7 @@ func (b *books) excesses(ctx context.Context, tx *calendar.Tx, enrolments []enro
 	return []models.Excess{{What: models.Count(len(over), "booking") + " over the new limits, or after a membership ends", Bookings: bookings}}, err
 }
 
-func (b *books) enrol(ctx context.Context, tx *calendar.Tx, actor models.Actor, e enrolment) error {
+func (b *communityState) enrol(ctx context.Context, tx *calendar.Tx, actor models.Actor, e enrolment) error {
 	community := b.community
 	person, err := e.writeRole(ctx, tx, community.ID)
 	if err == nil && e.after.ends != e.before.ends {

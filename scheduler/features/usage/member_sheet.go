@@ -19,7 +19,7 @@ type standing struct {
 	quota models.Quota
 }
 
-func (b *books) standingOf(member *models.Member) standing {
+func (b *communityState) standingOf(member *models.Member) standing {
 	return standing{member.Role(), b.ends[member.ID], *b.quota(models.MemberQuota, member.ID)}
 }
 
@@ -28,7 +28,7 @@ func poolColumn(pool string) string {
 }
 
 // memberColumns are named as the fields of a quota's form. A name is only exported: it comes from the identity provider.
-func (b *books) memberColumns() []sheet.Column {
+func (b *communityState) memberColumns() []sheet.Column {
 	columns := []sheet.Column{
 		{Name: "email", Required: true, Also: []string{"mail", "email address"}},
 		{Name: "name"},
@@ -99,7 +99,7 @@ func valueOr[T any](value *T, otherwise T) T {
 }
 
 // readStanding keeps a member's role where the cell is empty.
-func (b *books) readStanding(r cellReader, role models.Role, zone *time.Location) standing {
+func (b *communityState) readStanding(r cellReader, role models.Role, zone *time.Location) standing {
 	moment := func(text string) (models.Time, error) { return parseMoment(text, zone) }
 	s := standing{role: valueOr(read(r, "role", parseRole), role), ends: valueOr(read(r, "ends", moment), 0)}
 	s.quota = models.Quota{CommunityID: b.community.ID, Level: models.MemberQuota, Limits: models.Limits{

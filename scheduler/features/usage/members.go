@@ -11,7 +11,7 @@ import (
 
 // Restrict keeps a contract to some members, or opens it to all. What is already booked stays.
 func (s *Service) Restrict(ctx context.Context, actor models.Actor, name, contractName string, restricted bool, people []models.ID) error {
-	return s.write(ctx, actor, name, func(tx *calendar.Tx, b *books) (string, error) {
+	return s.write(ctx, actor, name, func(tx *calendar.Tx, b *communityState) (string, error) {
 		contracts, err := tx.ContractsOf(ctx, b.community.ID)
 		if err != nil {
 			return "", err
@@ -39,7 +39,7 @@ const askAnotherAdmin = "ask another admin to end your own membership, so that t
 // EndMembership sets when a membership ends, whatever gave it, or with 0 lets it
 // go on. The member's bookings after that stay with the community, and are listed.
 func (s *Service) EndMembership(ctx context.Context, actor models.Actor, name string, person models.ID, at models.Time) error {
-	return s.write(ctx, actor, name, func(tx *calendar.Tx, b *books) (string, error) {
+	return s.write(ctx, actor, name, func(tx *calendar.Tx, b *communityState) (string, error) {
 		member := b.member(person)
 		switch {
 		case member == nil:

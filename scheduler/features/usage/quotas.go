@@ -20,7 +20,7 @@ import (
 const maxListed = 100
 
 // find gives the quota at a level, if there can be one.
-func (b *books) find(level models.QuotaLevel, person models.ID) (*models.Quota, error) {
+func (b *communityState) find(level models.QuotaLevel, person models.ID) (*models.Quota, error) {
 	switch {
 	case level == models.MemberQuota && b.member(person) != nil:
 	case (level == models.CommunityQuota || level == models.DefaultQuota) && person == 0:
@@ -30,8 +30,8 @@ func (b *books) find(level models.QuotaLevel, person models.ID) (*models.Quota, 
 	return b.quota(level, person), nil
 }
 
-// Sheet gives one quota, with the bookings that are over the limits in force.
-func (s *Service) Sheet(ctx context.Context, actor models.Actor, name string, level models.QuotaLevel, person models.ID) (*display.QuotaDetail, error) {
+// Quota gives one quota, with the bookings that are over the limits in force.
+func (s *Service) Quota(ctx context.Context, actor models.Actor, name string, level models.QuotaLevel, person models.ID) (*display.QuotaDetail, error) {
 	b, err := s.read(ctx, actor, name)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func soonest(ctx context.Context, st *store.Store, uses []*models.Use) ([]models
 }
 
 // over finds the bookings above the community's limits, any member's, or one member's.
-func (b *books) over(level models.QuotaLevel, person models.ID) []*models.Use {
+func (b *communityState) over(level models.QuotaLevel, person models.ID) []*models.Use {
 	over := map[*models.Use]bool{}
 	if level == models.CommunityQuota {
 		for _, l := range b.quota(level, 0).Each() {
@@ -94,7 +94,7 @@ func (b *books) over(level models.QuotaLevel, person models.ID) []*models.Use {
 }
 
 // markOver judges each of a member's bookings by the exception or by the default, as its end decides.
-func (b *books) markOver(over map[*models.Use]bool, person models.ID, uses []*models.Use) {
+func (b *communityState) markOver(over map[*models.Use]bool, person models.ID, uses []*models.Use) {
 	account := quota.Account{Book: quota.Book{}.With(uses...), Person: person, Now: b.now}
 	expires := cmp.Or(b.quota(models.MemberQuota, person).Expires, models.Forever)
 	for _, ends := range []models.Span{{End: expires + 1}, {Start: expires + 1, End: models.Forever + 2}} {
@@ -114,7 +114,7 @@ func (b *books) markOver(over map[*models.Use]bool, person models.ID, uses []*mo
 // SetQuota replaces the quota at one level. Operators set a community's, and
 // its admins set its members' within that. A quota with no limits is removed.
 func (s *Service) SetQuota(ctx context.Context, actor models.Actor, name string, q models.Quota) error {
-	return s.write(ctx, actor, name, func(tx *calendar.Tx, b *books) (string, error) {
+	return s.write(ctx, actor, name, func(tx *calendar.Tx, b *communityState) (string, error) {
 		if _, err := b.find(q.Level, q.PersonID); err != nil {
 			return "", err
 		}
@@ -143,7 +143,7 @@ func (s *Service) SetQuota(ctx context.Context, actor models.Actor, name string,
 // greatest keeps every sum of a limit's measure far from overflowing.
 const greatest = 1_000_000_000_000
 
-func (b *books) check(q *models.Quota) error {
+func (b *communityState) check(q *models.Quota) error {
 	var invalid models.Invalid
 	for field, n := range map[string]*int{"core_hours": q.Limits.CoreHours, "approve_above_core_hours": q.Limits.ApproveAboveCoreHours} {
 		if n != nil && (*n < 0 || *n > greatest) {
@@ -179,7 +179,7 @@ func checkPeriod(period models.Period) error {
 }
 
 // tighter finds the community's limit that a member's would be above.
-func (b *books) tighter(l models.Limit) *models.Limit {
+func (b *communityState) tighter(l models.Limit) *models.Limit {
 	if l.Quota.Level == models.CommunityQuota || l.Measure > models.OpenBookings {
 		return nil
 	}

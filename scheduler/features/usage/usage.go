@@ -25,8 +25,8 @@ type Service struct {
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
 
-// books is one community, as one of its admins may see it.
-type books struct {
+// communityState is one community, as one of its admins may see it.
+type communityState struct {
 	quota.Book
 	community models.Community
 	members   []models.Member
@@ -36,7 +36,7 @@ type books struct {
 	now       models.Time
 }
 
-func open(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, actor models.Actor, name string) (*books, error) {
+func open(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, actor models.Actor, name string) (*communityState, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -50,7 +50,7 @@ func open(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now mod
 	if !actor.Administers(community.ID) {
 		return nil, models.ErrForbidden
 	}
-	b := &books{Book: snapshot.Book(community.ID), community: *community, snapshot: snapshot, now: now}
+	b := &communityState{Book: snapshot.Book(community.ID), community: *community, snapshot: snapshot, now: now}
 	if b.members, err = st.Members(ctx, community.ID); err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func open(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now mod
 	return b, err
 }
 
-func (s *Service) read(ctx context.Context, actor models.Actor, name string) (*books, error) {
+func (s *Service) read(ctx context.Context, actor models.Actor, name string) (*communityState, error) {
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (s *Service) read(ctx context.Context, actor models.Actor, name string) (*b
 
 // write makes a change under the calendar lock, so that no booking is decided
 // on the old rules after it. The change says what to log.
-func (s *Service) write(ctx context.Context, actor models.Actor, name string, change func(*calendar.Tx, *books) (string, error)) error {
+func (s *Service) write(ctx context.Context, actor models.Actor, name string, change func(*calendar.Tx, *communityState) (string, error)) error {
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
 		b, err := open(ctx, tx.Store, tx.Snapshot(), tx.Now, actor, name)
 		if err != nil {
@@ -86,13 +86,13 @@ func (s *Service) write(ctx context.Context, actor models.Actor, name string, ch
 }
 
 // log writes a line that the community's admins may read.
-func (b *books) log(ctx context.Context, tx *calendar.Tx, actor models.Actor, what string) error {
+func (b *communityState) log(ctx context.Context, tx *calendar.Tx, actor models.Actor, what string) error {
 	event := models.NewEvent(tx.Now, actor, what)
 	event.CommunityID = b.community.ID
 	return tx.Log(ctx, event)
 }
 
-func (b *books) member(id models.ID) *models.Member {
+func (b *communityState) member(id models.ID) *models.Member {
 	if i := slices.IndexFunc(b.members, func(m models.Member) bool { return m.ID == id }); i >= 0 {
 		return &b.members[i]
 	}
@@ -100,7 +100,7 @@ func (b *books) member(id models.ID) *models.Member {
 }
 
 // quota gives the one at a level, which has no limits if none was set.
-func (b *books) quota(level models.QuotaLevel, person models.ID) *models.Quota {
+func (b *communityState) quota(level models.QuotaLevel, person models.ID) *models.Quota {
 	for i, q := range b.quotas {
 		if q.Level == level && q.PersonID == person {
 			return &b.quotas[i]
@@ -144,7 +144,7 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 }
 
 // byMember takes credits from the books, so that they add up to the contracts' figures.
-func (s *Service) byMember(ctx context.Context, b *books, usage *display.Usage) error {
+func (s *Service) byMember(ctx context.Context, b *communityState, usage *display.Usage) error {
 	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now))
 	if err != nil {
 		return err

@@ -128,7 +128,7 @@ func (c change) check(ctx context.Context, p Proposal) (models.ContractVersion, 
 	return v, invalid.Err()
 }
 
-// subject is the contract that a version would change, or what is fixed about the one that it would make.
+// subject gives the contract that a version would change. For a new one, it gives a contract with only what is already fixed.
 func (c change) subject(carry models.CarryOver) (*models.Contract, error) {
 	switch {
 	case c.Contract != nil && c.Contract.Standing == models.Ended:
@@ -169,7 +169,7 @@ func (p Proposal) carryOver(invalid *models.Invalid, renewing bool) models.Carry
 	return carry
 }
 
-// taken leaves a community free to use again the name of its own request that came to nothing.
+// taken reports whether a contract, or another community's request, has the name. A community may reuse that of its own failed request.
 func (c change) taken(ctx context.Context, name string) (bool, error) {
 	names, err := c.tx.Names(ctx, "contract")
 	if err != nil || slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) }) {

@@ -20,7 +20,7 @@ func (c change) linkRenewal(ctx context.Context) error {
 	if err := c.record(ctx, c.Renews, fmt.Sprintf("%s is renewed by %s", c.Renews.Name, renewal.Name)); err != nil {
 		return err
 	}
-	frozen, err := c.tx.InheritFrozen(ctx, c.Renews.ID, renewal.ID)
+	frozen, err := c.tx.InheritVersionLocks(ctx, c.Renews.ID, renewal.ID)
 	if err != nil {
 		return err
 	}

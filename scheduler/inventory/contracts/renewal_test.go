@@ -176,7 +176,7 @@ func TestTheChosenMembersPassOnUnlessTheRenewalHasItsOwn(t *testing.T) {
 func TestAFrozenEnvironmentCarriesIntoTheRenewal(t *testing.T) {
 	w := newWorld(t)
 	freeze := func(version string) {
-		_, err := w.Images().Freeze(t.Context(), w.admin, silver, version, false)
+		_, err := w.Images().LockVersion(t.Context(), w.admin, silver, version, false)
 		must.OK(w, err)
 	}
 	for _, name := range []string{"before", "after"} {

@@ -40,7 +40,7 @@ func (s *Service) setStanding(ctx context.Context, actor models.Actor, name stri
 		}
 		c.Contract.Standing = to
 		if to == models.Ended {
-			if err := c.untie(ctx); err != nil {
+			if err := c.lapseProposals(ctx); err != nil {
 				return err
 			}
 		}
@@ -68,9 +68,9 @@ func (c change) tellOfStanding(ctx context.Context, done, what string) error {
 	}, roles...)
 }
 
-// untie settles what depended on a contract that is being ended. A renewal that
+// lapseProposals lets the open proposals of a contract that is being ended lapse. A renewal that
 // was agreed stands, and still takes over the default and the budget at its time.
-func (c change) untie(ctx context.Context) error {
+func (c change) lapseProposals(ctx context.Context) error {
 	c.Contract.Default = c.Contract.Default && c.Renewal != nil
 	overtaken := []string{c.Name}
 	if c.ProposedRenewal != nil {

@@ -18,7 +18,7 @@ func saving(c models.DatasetCopy) action {
 }
 
 // nextAction gives the first thing that the site needs, or nil.
-func (s *situation) nextAction() action {
+func (s *siteState) nextAction() action {
 	for _, name := range slices.Sorted(maps.Keys(s.copies)) {
 		if act := s.tend(s.copies[name]); act != nil {
 			return act
@@ -33,7 +33,7 @@ func (s *situation) nextAction() action {
 }
 
 // tend looks after a copy that is stored.
-func (s *situation) tend(c models.DatasetCopy) action {
+func (s *siteState) tend(c models.DatasetCopy) action {
 	busy := s.tasks[c.Dataset] != nil
 	if c.State == models.DataRemoving {
 		if busy || !s.due(c.RetryAt) {
@@ -45,7 +45,7 @@ func (s *situation) tend(c models.DatasetCopy) action {
 		return saving(noted)
 	}
 	if !s.inUse(c.Dataset) && !s.worthKeeping(c) {
-		return saving(doomed(c, s.now))
+		return saving(markedForRemoval(c, s.now))
 	}
 	if c.State != models.DataHeld || busy {
 		return nil
@@ -63,19 +63,19 @@ func (s *situation) tend(c models.DatasetCopy) action {
 }
 
 // worthKeeping judges a copy that nobody reads now.
-func (s *situation) worthKeeping(c models.DatasetCopy) bool {
+func (s *siteState) worthKeeping(c models.DatasetCopy) bool {
 	dataset := s.dataset(c.Dataset)
 	return c.State == models.DataHeld && c.EraseFor == nil && dataset != nil &&
 		!dataset.Rules.Erase && !dataset.Rules.Forbids(s.site.Name) && dataset.PathAt(s.site) == c.Path
 }
 
-func (s *situation) beginning(t *task) action {
+func (s *siteState) beginning(t *task) action {
 	t.site = s.site
 	return func(context.Context, *calendar.Tx) (*task, error) { return t, nil }
 }
 
 // taken is how much of the space the copies have, with or without those that are on their way out.
-func (s *situation) taken(leaving bool) (size models.Bytes) {
+func (s *siteState) taken(leaving bool) (size models.Bytes) {
 	for _, c := range s.copies {
 		if leaving || c.State != models.DataRemoving {
 			size += c.Size
@@ -85,7 +85,7 @@ func (s *situation) taken(leaving bool) (size models.Bytes) {
 }
 
 // evict makes room for so many bytes more. It takes first what no booking will read, and of that the least recently used.
-func (s *situation) evict(room models.Bytes) action {
+func (s *siteState) evict(room models.Bytes) action {
 	if s.taken(false)+room <= s.site.Settings.Data.Space {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (s *situation) evict(room models.Bytes) action {
 		return nil
 	}
 	later := map[bool]int{true: 1}
-	return saving(doomed(slices.MinFunc(idle, func(a, b models.DatasetCopy) int {
+	return saving(markedForRemoval(slices.MinFunc(idle, func(a, b models.DatasetCopy) int {
 		return cmp.Or(cmp.Compare(later[s.wanted[a.Dataset]], later[s.wanted[b.Dataset]]), cmp.Compare(a.UsedAt, b.UsedAt), cmp.Compare(a.Dataset, b.Dataset))
 	}), s.now))
 }

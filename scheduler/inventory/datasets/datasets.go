@@ -51,8 +51,8 @@ func save(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy) error {
 	return tx.Apply(ctx, edit)
 }
 
-// doomed gives a copy that no longer counts, and is to be removed from its site.
-func doomed(c models.DatasetCopy, now models.Time) models.DatasetCopy {
+// markedForRemoval gives a copy that no longer counts, and is to be removed from its site.
+func markedForRemoval(c models.DatasetCopy, now models.Time) models.DatasetCopy {
 	c.State, c.Since, c.Failed, c.Error, c.RetryAt = models.DataRemoving, now, nil, "", 0
 	return c
 }

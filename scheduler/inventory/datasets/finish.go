@@ -15,7 +15,7 @@ import (
 const removeAgainAfter = models.Minute
 
 // finish stores what came of a task.
-func (s *situation) finish(ctx context.Context, tx *calendar.Tx, t *task) error {
+func (s *siteState) finish(ctx context.Context, tx *calendar.Tx, t *task) error {
 	c, stored := s.copies[t.copy.Dataset]
 	switch {
 	// The opposite has been asked for meanwhile, which the next decision carries out.
@@ -44,7 +44,7 @@ func (s *situation) finish(ctx context.Context, tx *calendar.Tx, t *task) error 
 }
 
 // arrived frees the link, and wakes the bookings that were waiting.
-func (s *situation) arrived(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy, t *task) error {
+func (s *siteState) arrived(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy, t *task) error {
 	what := fmt.Sprintf("Copied %s from %s to %s, and verified it: %s in %s", c.Dataset, c.Source, s.site.Name, t.size.Rounded(), models.Seconds(max(1, s.now-c.Since)))
 	if c.FaultOf != 0 {
 		wait := models.HoldUp{SiteID: c.FaultOf, Until: s.now}
@@ -75,7 +75,7 @@ func (s *situation) arrived(ctx context.Context, tx *calendar.Tx, c models.Datas
 }
 
 // failed frees the link. The next decision holds one for another try, or gives up.
-func (s *situation) failed(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy, t *task) error {
+func (s *siteState) failed(ctx context.Context, tx *calendar.Tx, c models.DatasetCopy, t *task) error {
 	c.State, c.Since, c.Moved, c.Failed, c.Error = models.DataWaiting, s.now, 0, append(c.Failed, c.Source), storable(t.err)
 	c.FaultOf = 0
 	if t.replicaAtFault {

@@ -43,7 +43,7 @@ func (s *Service) List(ctx context.Context, actor models.Actor) (*display.Datase
 }
 
 // Deliveries says how far each of a booking's datasets is from its site, until the booking is over.
-func (s *Service) Deliveries(ctx context.Context, actor models.Actor, b *models.Booking) (supplies []display.DatasetDelivery, err error) {
+func (s *Service) Deliveries(ctx context.Context, actor models.Actor, b *models.Booking) (deliveries []display.DatasetDelivery, err error) {
 	if !b.VisibleTo(actor) {
 		return nil, models.ErrNotFound
 	}
@@ -74,9 +74,9 @@ func (s *Service) Deliveries(ctx context.Context, actor models.Actor, b *models.
 				supply.Move = new(plan.MoveOf(inv, &h))
 			}
 		}
-		supplies = append(supplies, supply)
+		deliveries = append(deliveries, supply)
 	}
-	return supplies, nil
+	return deliveries, nil
 }
 
 // Evict has a staged copy removed, unless it is kept for a booking. It is for the site's operators and those who manage the dataset.
@@ -93,7 +93,7 @@ func (s *Service) Evict(ctx context.Context, actor models.Actor, name, siteName 
 		return models.ErrForbidden
 	}
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		now, err := (&shift{site: site.ID}).look(ctx, tx.Store, tx.Snapshot(), tx.Now)
+		now, err := (&dutyRun{site: site.ID}).look(ctx, tx.Store, tx.Snapshot(), tx.Now)
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (s *Service) Evict(ctx context.Context, actor models.Actor, name, siteName 
 		case now.inUse(name):
 			return models.Conflictf("a booking reads the copy of %s at %s, or counts on it: wait until that has ended", name, site.Name)
 		}
-		if err := save(ctx, tx, doomed(c, tx.Now)); err != nil {
+		if err := save(ctx, tx, markedForRemoval(c, tx.Now)); err != nil {
 			return err
 		}
 		if err := tx.WakeSiteDuty(ctx, site, models.DutyData, tx.Now); err != nil {

@@ -17,7 +17,7 @@ import (
 const triesEach = 3
 
 // supply sees to a dataset that bookings are waiting for. A transfer begins only within its hold on a link.
-func (s *situation) supply(dataset *models.Dataset) action {
+func (s *siteState) supply(dataset *models.Dataset) action {
 	c := s.copyOf(dataset)
 	switch {
 	case dataset.Rules.Forbids(s.site.Name):
@@ -46,7 +46,7 @@ func (s *situation) supply(dataset *models.Dataset) action {
 }
 
 // replan holds a link anew, after a failure, a lost copy or a time that was missed. It prefers the replicas that have failed least.
-func (s *situation) replan(ctx context.Context, tx *calendar.Tx, dataset *models.Dataset, c models.DatasetCopy) error {
+func (s *siteState) replan(ctx context.Context, tx *calendar.Tx, dataset *models.Dataset, c models.DatasetCopy) error {
 	if err := release(ctx, tx, s.transfersOfWaiting(c.CopyOf)); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *situation) replan(ctx context.Context, tx *calendar.Tx, dataset *models
 }
 
 // eachWaiting reads each booking anew, since the failure of one cancels those that depend on it.
-func (s *situation) eachWaiting(ctx context.Context, tx *calendar.Tx, dataset *models.Dataset, do func(*models.Booking) error) error {
+func (s *siteState) eachWaiting(ctx context.Context, tx *calendar.Tx, dataset *models.Dataset, do func(*models.Booking) error) error {
 	for _, earlier := range s.waiting[dataset.Name] {
 		b, err := tx.BookingWithHolds(ctx, earlier.ID)
 		if err == nil && waits(b) {
@@ -81,7 +81,7 @@ func (s *situation) eachWaiting(ctx context.Context, tx *calendar.Tx, dataset *m
 	return nil
 }
 
-func (s *situation) nextTry(snapshot *plan.Snapshot, routes []plan.Route, dataset *models.Dataset, c models.DatasetCopy) (models.Hold, bool) {
+func (s *siteState) nextTry(snapshot *plan.Snapshot, routes []plan.Route, dataset *models.Dataset, c models.DatasetCopy) (models.Hold, bool) {
 	first, last := models.Forever, models.Time(0)
 	for _, b := range s.waiting[dataset.Name] {
 		first, last = min(first, b.Start), max(last, b.End)
@@ -104,15 +104,15 @@ func (s *situation) nextTry(snapshot *plan.Snapshot, routes []plan.Route, datase
 }
 
 // transfersOfWaiting gives the waiting bookings' holds on links for a copy, those that are over included.
-func (s *situation) transfersOfWaiting(of models.CopyOf) (holds []models.Hold) {
+func (s *siteState) transfersOfWaiting(of models.CopyOf) (holds []models.Hold) {
 	for _, b := range s.waiting[of.Dataset] {
 		holds = append(holds, slices.DeleteFunc(b.Transfers(), func(h models.Hold) bool { return h.Inputs[0].CopyOf != of })...)
 	}
 	return holds
 }
 
-// givingUp fails the waiting bookings through no fault of the site's.
-func (s *situation) givingUp(dataset *models.Dataset, why string) action {
+// givingUp gives the action that fails the waiting bookings, without blaming the site.
+func (s *siteState) givingUp(dataset *models.Dataset, why string) action {
 	return func(ctx context.Context, tx *calendar.Tx) (*task, error) {
 		return nil, s.eachWaiting(ctx, tx, dataset, func(b *models.Booking) error { return record.Fail(ctx, tx, b, 0, why) })
 	}

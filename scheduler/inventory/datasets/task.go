@@ -50,50 +50,50 @@ type task struct {
 // partial is where a copy arrives. No dataset has such a name.
 func (t *task) partial() string { return t.copy.Path + "~partial" }
 
-func (sh *shift) start(ctx context.Context, t *task) {
+func (run *dutyRun) start(ctx context.Context, t *task) {
 	ctx, t.cancel = context.WithCancelCause(ctx)
-	sh.tasks[t.copy.Dataset] = t
+	run.tasks[t.copy.Dataset] = t
 	go func() {
 		defer func() {
 			if fault := recover(); fault != nil {
 				t.err = fmt.Errorf("a fault in Berth: %v", fault)
 			}
 			t.cancel(nil)
-			sh.ended <- t
+			run.ended <- t
 		}()
-		t.err = sh.call(ctx, t)
+		t.err = run.call(ctx, t)
 	}()
 }
 
-// within bounds the calls that read a whole copy once or twice.
-func (sh *shift) within(ctx context.Context, site *models.Site, size models.Bytes) (context.Context, func()) {
+// withReadTimeout gives a context with time enough to read a copy of some size several times over.
+func (run *dutyRun) withReadTimeout(ctx context.Context, site *models.Site, size models.Bytes) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	limit := patience + 10*site.TimeToVerify(size)
-	timer := sh.clock.AfterFunc(limit.Duration(), func() { cancel(fmt.Errorf("%s did not answer within %s", site.Name, limit)) })
+	timer := run.clock.AfterFunc(limit.Duration(), func() { cancel(fmt.Errorf("%s did not answer within %s", site.Name, limit)) })
 	return ctx, func() {
 		timer.Stop()
 		cancel(nil)
 	}
 }
 
-func (sh *shift) call(ctx context.Context, t *task) error {
+func (run *dutyRun) call(ctx context.Context, t *task) error {
 	if t.kind == fetches {
-		err := sh.fetch(ctx, t)
+		err := run.fetch(ctx, t)
 		if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, errUnwanted) {
 			return err // What a stopping worker leaves is for the next to go on from.
 		}
 		// The next try may be from another replica, whose bytes must not be mixed with these.
-		ctx, done := sh.within(ctx, t.site, t.copy.Size)
+		ctx, done := run.withReadTimeout(ctx, t.site, t.copy.Size)
 		defer done()
-		_ = sh.mover.Remove(ctx, t.site, t.partial()) // If this fails too, verifying will tell.
-		return sh.blame(ctx, t, err)
+		_ = run.mover.Remove(ctx, t.site, t.partial()) // If this fails too, verifying will tell.
+		return run.blame(ctx, t, err)
 	}
-	ctx, done := sh.within(ctx, t.site, t.copy.Size)
+	ctx, done := run.withReadTimeout(ctx, t.site, t.copy.Size)
 	defer done()
 	if t.kind == removes {
-		return sh.mover.Remove(ctx, t.site, t.copy.Path, t.partial())
+		return run.mover.Remove(ctx, t.site, t.copy.Path, t.partial())
 	}
-	size, err := sh.mover.Measure(ctx, t.site, t.copy.Path)
+	size, err := run.mover.Measure(ctx, t.site, t.copy.Path)
 	if errors.Is(err, models.ErrNotFound) || err == nil && size < t.copy.Moved {
 		return errLost
 	}
@@ -101,7 +101,7 @@ func (sh *shift) call(ctx context.Context, t *task) error {
 }
 
 // blame looks at the replica after a fetch has failed, since the transfer command's own words cannot be relied on.
-func (sh *shift) blame(ctx context.Context, t *task, failure error) error {
+func (run *dutyRun) blame(ctx context.Context, t *task, failure error) error {
 	notAsCatalogued := errors.Is(failure, errWrongBytes) && t.dataset.SHA256 != ""
 	if data := t.source.Settings.Data; data.Address != "" && len(data.CommandPrefix) == 0 {
 		t.replicaAtFault = notAsCatalogued // It is on another machine, at which Berth runs no commands.
@@ -109,11 +109,11 @@ func (sh *shift) blame(ctx context.Context, t *task, failure error) error {
 	}
 	replica := t.dataset.ReplicaAt(t.source.Name).Path
 	if notAsCatalogued {
-		digest, _ := sh.mover.Digest(ctx, t.source, replica) // One that cannot be read is at fault too.
+		digest, _ := run.mover.Digest(ctx, t.source, replica) // One that cannot be read is at fault too.
 		t.replicaAtFault = digest != t.dataset.SHA256
 		return failure
 	}
-	size, err := sh.mover.Measure(ctx, t.source, replica)
+	size, err := run.mover.Measure(ctx, t.source, replica)
 	t.replicaAtFault = err != nil || t.checkSize(size) != nil
 	if errors.Is(err, models.ErrNotFound) {
 		return fmt.Errorf("%s has nothing at %s, and its operators can correct that path: %w", t.source.Name, replica, failure)
@@ -121,36 +121,36 @@ func (sh *shift) blame(ctx context.Context, t *task, failure error) error {
 	return failure
 }
 
-func (sh *shift) fetch(ctx context.Context, t *task) error {
+func (run *dutyRun) fetch(ctx context.Context, t *task) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	replica := t.dataset.ReplicaAt(t.source.Name).Path
 	expected := make(chan string, 1)
-	go func() { expected <- sh.expect(ctx, cancel, t, replica) }()
+	go func() { expected <- run.expect(ctx, cancel, t, replica) }()
 
 	moving, moved := context.WithCancel(ctx)
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)
-		sh.watch(moving, cancel, t)
+		run.watch(moving, cancel, t)
 	}()
-	err := sh.mover.Fetch(ctx, t.site, t.source.Settings.Data.Address+replica, t.partial(), t.rate)
+	err := run.mover.Fetch(ctx, t.site, t.source.Settings.Data.Address+replica, t.partial(), t.rate)
 	moved()
 	<-watched
 	if err != nil {
 		return err
 	}
-	return sh.verify(ctx, t, path.Join(t.partial(), path.Base(replica)), expected)
+	return run.verify(ctx, t, path.Join(t.partial(), path.Base(replica)), expected)
 }
 
 // expect gives the digest that the copy must have. If the replica cannot be read, it cuts the transfer off.
-func (sh *shift) expect(ctx context.Context, cutOff context.CancelCauseFunc, t *task, replica string) string {
+func (run *dutyRun) expect(ctx context.Context, cutOff context.CancelCauseFunc, t *task, replica string) string {
 	if t.dataset.SHA256 != "" {
 		return t.dataset.SHA256
 	}
-	ctx, done := sh.within(ctx, t.site, t.dataset.Size)
+	ctx, done := run.withReadTimeout(ctx, t.site, t.dataset.Size)
 	defer done()
-	digest, err := sh.mover.Digest(ctx, t.source, replica)
+	digest, err := run.mover.Digest(ctx, t.source, replica)
 	if err != nil {
 		cutOff(fmt.Errorf("the replica could not be read: %w", err))
 	}
@@ -158,20 +158,20 @@ func (sh *shift) expect(ctx context.Context, cutOff context.CancelCauseFunc, t *
 }
 
 // watch stores how much has arrived, and cuts off a transfer that stalls or outgrows its room.
-func (sh *shift) watch(ctx context.Context, cutOff context.CancelCauseFunc, t *task) {
-	stalled := sh.clock.AfterFunc(patience.Duration(), func() { cutOff(fmt.Errorf("nothing moved for %s", patience)) })
+func (run *dutyRun) watch(ctx context.Context, cutOff context.CancelCauseFunc, t *task) {
+	stalled := run.clock.AfterFunc(patience.Duration(), func() { cutOff(fmt.Errorf("nothing moved for %s", patience)) })
 	defer stalled.Stop()
 	var last models.Bytes
 	for pause := time.Second; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-sh.clock.After(pause):
+		case <-run.clock.After(pause):
 		}
-		began := sh.clock.Now()
-		size, err := sh.mover.Measure(ctx, t.site, t.partial())
+		began := run.clock.Now()
+		size, err := run.mover.Measure(ctx, t.site, t.partial())
 		// Counting a great many files must not become the site's main work.
-		pause = min(max(time.Second, 10*sh.clock.Since(began)), patience.Duration()/4)
+		pause = min(max(time.Second, 10*run.clock.Since(began)), patience.Duration()/4)
 		if err != nil || size == last {
 			continue
 		}
@@ -179,7 +179,7 @@ func (sh *shift) watch(ctx context.Context, cutOff context.CancelCauseFunc, t *t
 			cutOff(err)
 		}
 		stalled.Reset(patience.Duration())
-		last, _ = size, sh.store.NoteMoved(ctx, t.copy.CopyOf, models.DataMoving, size) // The next one will do as well.
+		last, _ = size, run.store.NoteMoved(ctx, t.copy.CopyOf, models.DataMoving, size) // The next one will do as well.
 	}
 }
 
@@ -191,10 +191,10 @@ func (t *task) checkSize(size models.Bytes) error {
 	return nil
 }
 
-func (sh *shift) verify(ctx context.Context, t *task, arrived string, expected <-chan string) (err error) {
-	ctx, done := sh.within(ctx, t.site, t.dataset.Size)
+func (run *dutyRun) verify(ctx context.Context, t *task, arrived string, expected <-chan string) (err error) {
+	ctx, done := run.withReadTimeout(ctx, t.site, t.dataset.Size)
 	defer done()
-	if t.size, err = sh.mover.Measure(ctx, t.site, arrived); errors.Is(err, models.ErrNotFound) {
+	if t.size, err = run.mover.Measure(ctx, t.site, arrived); errors.Is(err, models.ErrNotFound) {
 		return fmt.Errorf("the transfer command left no %s", arrived)
 	} else if err != nil {
 		return err
@@ -202,10 +202,10 @@ func (sh *shift) verify(ctx context.Context, t *task, arrived string, expected <
 	if err := t.checkSize(t.size); err != nil {
 		return err
 	}
-	if err := sh.store.NoteMoved(ctx, t.copy.CopyOf, models.DataVerifying, t.size); err != nil {
+	if err := run.store.NoteMoved(ctx, t.copy.CopyOf, models.DataVerifying, t.size); err != nil {
 		return err
 	}
-	if t.digest, err = sh.mover.Digest(ctx, t.site, arrived); err != nil {
+	if t.digest, err = run.mover.Digest(ctx, t.site, arrived); err != nil {
 		return err
 	}
 	switch want := <-expected; {
@@ -214,5 +214,5 @@ func (sh *shift) verify(ctx context.Context, t *task, arrived string, expected <
 	case t.digest != want:
 		return fmt.Errorf("%w has the SHA-256 %.12s…, and should have %.12s…", errWrongBytes, t.digest, want)
 	}
-	return sh.mover.Keep(ctx, t.site, arrived, t.copy.Path)
+	return run.mover.Keep(ctx, t.site, arrived, t.copy.Path)
 }

@@ -138,7 +138,7 @@ func (a *Arrival) Discard() {
 	}
 }
 
-// source tells the sender's faults from the disk's.
+// source is what is being received. Its errors are marked as the sender's, so that they are not taken for the disk's.
 type source struct {
 	ctx     context.Context
 	content io.Reader

@@ -70,13 +70,13 @@ func (s Sources) dial(ctx context.Context, network, named string) (net.Conn, err
 	if err != nil {
 		return nil, err
 	}
-	return impatient{conn}, nil
+	return idleTimeoutConn{conn}, nil
 }
 
-// impatient is a connection that closes when it has been silent too long, however long the whole takes.
-type impatient struct{ net.Conn }
+// idleTimeoutConn is a connection that closes when it has been silent too long, however long the whole takes.
+type idleTimeoutConn struct{ net.Conn }
 
-func (c impatient) Read(p []byte) (int, error) {
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
 	defer time.AfterFunc(silence, func() { _ = c.Close() }).Stop()
 	return c.Conn.Read(p)
 }

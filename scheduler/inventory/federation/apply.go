@@ -73,9 +73,9 @@ type applier struct {
 	arrivals []*disks.Arrival
 	// keptArrivals are those that a version has.
 	keptArrivals []*disks.Arrival
-	// freezes wait until the images that they name are written.
-	freezes   []func() error
-	lostRoles []lostRole
+	// versionLocks wait until the images that they name are written.
+	versionLocks []func() error
+	lostRoles    []lostRole
 
 	record    record
 	conflicts models.Invalid
@@ -139,7 +139,7 @@ func (a *applier) keepAll(ctx context.Context) (err error) {
 	return nil
 }
 
-// keep reports something that stays as a page left it.
+// keep adds to the report something that stays as a page left it.
 func (a *applier) keep(format string, args ...any) {
 	a.Report.Kept = append(a.Report.Kept, fmt.Sprintf(format, args...))
 }

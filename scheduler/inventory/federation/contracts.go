@@ -62,7 +62,7 @@ func (a *applier) contracts(ctx context.Context, list check.Checker, community *
 			return contracts.PutDefault(ctx, a.Edit, contract, isDefault)
 		})
 		if frozen := c.In("frozen_images"); a.file.has(frozen.Path) {
-			a.freezes = append(a.freezes, func() error { return a.putFrozen(ctx, frozen, v.Name, spec.FrozenImages) })
+			a.versionLocks = append(a.versionLocks, func() error { return a.putVersionLocks(ctx, frozen, v.Name, spec.FrozenImages) })
 		}
 	}
 	return nil
@@ -139,7 +139,7 @@ func (a *applier) mergeDefault(ctx context.Context, c check.Checker, community, 
 		m.assume(map[string]string{"default": contract})
 	}
 	m.assume(nil)
-	// That a renewal has taken over is nobody's change.
+	// A renewal that has taken over the default counts as a change neither by the file nor by a page.
 	if slices.Contains(line, contract) {
 		current = contract
 	} else if last := m.last.Given["default"]; slices.Contains(line, last) {

@@ -93,7 +93,7 @@ func (a *applier) images(ctx context.Context) error {
 		}
 		a.later(func() error { return a.putFiledImage(ctx, m, entry, &image, a.arrivals[i]) })
 	}
-	a.writes = append(a.writes, a.freezes...)
+	a.writes = append(a.writes, a.versionLocks...)
 	return nil
 }
 

@@ -36,7 +36,7 @@ type merger struct {
 	given map[string]string
 	// kept are the keys at which the stored value stays.
 	kept []string
-	// guess stands in for the record where there is none.
+	// guess says who changed a value, where there is no record of what the file gave.
 	guess func(file string) author
 }
 

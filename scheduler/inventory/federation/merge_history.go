@@ -28,7 +28,7 @@ func (h history) beganOnPage() bool { return h.filed == "" && h.since != "" }
 
 func (h history) filedThenChanged() bool { return h.filed != "" && h.since != "" }
 
-// author is given the phrases by which a page's line would show that it changed what the file still has.
+// author works out from the log who changed a value. A line with any of the phrases shows that a page changed it from the file's.
 func (h history) author(phrases ...string) author {
 	switch {
 	case h.since == "":
@@ -47,7 +47,7 @@ func (h history) with(line models.Event) history {
 	return history{filed: line.What, earlier: h.earlier + h.filed}
 }
 
-// formerly gives the ways in which differences.compare writes a change from a value.
+// formerly gives the ways in which edit.Differences writes a change from a value.
 func formerly(value string) (phrases []string) {
 	forms := []string{value, fmt.Sprintf("%q", value), "[" + strings.ReplaceAll(value, ", ", " ") + "]"}
 	if value == "" {
@@ -102,7 +102,7 @@ func thingsIn(e *edit.Edit, line string) (things []string, exact bool) {
 		return []string{m[2]}, true
 	}
 	if m := frozenLine.FindStringSubmatch(line); m != nil {
-		return []string{frozenThing(m[3], m[4])}, true
+		return []string{versionLockThing(m[3], m[4])}, true
 	}
 	if m := defaultLine.FindStringSubmatch(line); m != nil {
 		return []string{defaultThing(m[1] + m[2])}, true

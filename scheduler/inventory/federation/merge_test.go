@@ -145,7 +145,7 @@ var pageChanges = map[string]pageChange{
 		return must.ErrorOf(m.Images().Edit(m.t.Context(), m.operator, images.Spec{Name: "tiny", Description: "Tiny"}))
 	}, [2]string{"Small", "Little"}},
 	"a thawed and deleted version": {func(m *merging) error {
-		must.Get(m.Images().Freeze(m.t.Context(), m.operator, "main", "tiny", true))
+		must.Get(m.Images().LockVersion(m.t.Context(), m.operator, "main", "tiny", true))
 		return must.ErrorOf(m.Images().DeleteVersion(m.t.Context(), m.operator, "tiny@1"))
 	}, [2]string{}},
 	"another default": {

@@ -19,45 +19,45 @@ var errYielded = errors.New("it gave way to another transfer")
 
 // decide acts until nothing is left to do but wait. It looks without the lock,
 // and whatever it finds to do it decides again under the lock.
-func (sh *shift) decide(ctx context.Context) (err error) {
+func (run *dutyRun) decide(ctx context.Context) (err error) {
 	for {
-		if sh.serial, err = sh.store.SiteDutySerial(ctx, sh.site, models.DutyStage); err != nil {
+		if run.serial, err = run.store.SiteDutySerial(ctx, run.site, models.DutyStage); err != nil {
 			return err
 		}
-		if sh.snapshot, err = sh.calendar.Snapshot(ctx); err != nil {
+		if run.snapshot, err = run.calendar.Snapshot(ctx); err != nil {
 			return err
 		}
-		if err := sh.refreshForecast(ctx); err != nil {
+		if err := run.refreshForecast(ctx); err != nil {
 			return err
 		}
-		s, d, err := sh.look(ctx, sh.store, sh.snapshot, sh.calendar.Now())
+		s, d, err := run.look(ctx, run.store, run.snapshot, run.calendar.Now())
 		if err != nil {
 			return err
 		}
-		sh.next = min(d.Next, s.nextRipe)
+		run.next = min(d.Next, s.nextRipe)
 		if d.Idle() && len(s.ripe)+len(s.staged())+len(s.used()) == 0 {
 			return nil
 		}
 		var begun []*task
-		err = sh.write(ctx, func(tx *calendar.Tx) (err error) {
-			d, begun, err = sh.commit(ctx, tx)
+		err = run.write(ctx, func(tx *calendar.Tx) (err error) {
+			d, begun, err = run.commit(ctx, tx)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		for _, key := range d.Yield {
-			sh.tasks[key].yielding = true
-			sh.tasks[key].cancel(errYielded)
+			run.tasks[key].yielding = true
+			run.tasks[key].cancel(errYielded)
 		}
 		for _, t := range begun {
-			sh.start(ctx, t)
+			run.start(ctx, t)
 		}
 	}
 }
 
-func (sh *shift) look(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time) (*situation, staging.Decision, error) {
-	at := snapshot.Inventory.Site(sh.site)
+func (run *dutyRun) look(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time) (*siteState, staging.Decision, error) {
+	at := snapshot.Inventory.Site(run.site)
 	if at == nil {
 		return nil, staging.Decision{}, models.ErrNotFound
 	}
@@ -65,18 +65,18 @@ func (sh *shift) look(ctx context.Context, st *store.Store, snapshot *plan.Snaps
 	if err != nil {
 		return nil, staging.Decision{}, err
 	}
-	for _, t := range sh.tasks {
+	for _, t := range run.tasks {
 		s.Tasks = append(s.Tasks, t.Task)
 	}
-	s.Likely = slices.DeleteFunc(slices.Clone(sh.likely), func(w staging.Want) bool { return snapshot.Inventory.Host(w.HostID) == nil })
+	s.Likely = slices.DeleteFunc(slices.Clone(run.likely), func(w staging.Want) bool { return snapshot.Inventory.Host(w.HostID) == nil })
 	d := staging.Decide(s.Site)
-	d.Yield = slices.DeleteFunc(d.Yield, func(key models.CopyKey) bool { return sh.tasks[key].yielding })
+	d.Yield = slices.DeleteFunc(d.Yield, func(key models.CopyKey) bool { return run.tasks[key].yielding })
 	return s, d, nil
 }
 
 // commit stores a decision, and gives the tasks to start once it is committed.
-func (sh *shift) commit(ctx context.Context, tx *calendar.Tx) (staging.Decision, []*task, error) {
-	s, d, err := sh.look(ctx, tx.Store, tx.Snapshot(), tx.Now)
+func (run *dutyRun) commit(ctx context.Context, tx *calendar.Tx) (staging.Decision, []*task, error) {
+	s, d, err := run.look(ctx, tx.Store, tx.Snapshot(), tx.Now)
 	if err != nil {
 		return d, nil, err
 	}
@@ -85,23 +85,23 @@ func (sh *shift) commit(ctx context.Context, tx *calendar.Tx) (staging.Decision,
 		if err := changeHolds(ctx, tx, s.ripe, func(h *models.Hold) { h.Pinned = true }); err != nil {
 			return staging.Decision{}, nil, err
 		}
-		return staging.Decision{}, nil, sh.noteUse(ctx, tx, used)
+		return staging.Decision{}, nil, run.noteUse(ctx, tx, used)
 	}
 	if err := releaseLink(ctx, tx, s); err != nil {
 		return d, nil, err
 	}
-	if err := saveCopies(ctx, tx, s.changedBy(d, sh.site)...); err != nil {
+	if err := saveCopies(ctx, tx, s.changedBy(d, run.site)...); err != nil {
 		return d, nil, err
 	}
-	begun, err := sh.tasksOf(ctx, tx, s, d)
+	begun, err := run.tasksOf(ctx, tx, s, d)
 	if err != nil {
 		return d, nil, err
 	}
-	return d, begun, sh.giveUp(ctx, tx, s, d.GiveUp)
+	return d, begun, run.giveUp(ctx, tx, s, d.GiveUp)
 }
 
 // noteUse stores the copies that bookings need, and counts those that a forecast had sent as its hits.
-func (sh *shift) noteUse(ctx context.Context, tx *calendar.Tx, used []models.ImageCopy) error {
+func (run *dutyRun) noteUse(ctx context.Context, tx *calendar.Tx, used []models.ImageCopy) error {
 	var hits models.Guesses
 	for i := range used {
 		if c := &used[i]; c.Origin == models.ByForecast {
@@ -111,7 +111,7 @@ func (sh *shift) noteUse(ctx context.Context, tx *calendar.Tx, used []models.Ima
 	if err := saveCopies(ctx, tx, used...); err != nil {
 		return err
 	}
-	return tx.CountGuesses(ctx, sh.site, hits)
+	return tx.CountGuesses(ctx, run.site, hits)
 }
 
 func changeHolds(ctx context.Context, tx *calendar.Tx, holds []*models.Hold, change func(*models.Hold)) error {
@@ -124,12 +124,12 @@ func changeHolds(ctx context.Context, tx *calendar.Tx, holds []*models.Hold, cha
 }
 
 // releaseLink gives back the time that was kept for parts that have their image.
-func releaseLink(ctx context.Context, tx *calendar.Tx, s *situation) error {
+func releaseLink(ctx context.Context, tx *calendar.Tx, s *siteState) error {
 	return changeHolds(ctx, tx, s.staged(), func(h *models.Hold) { h.Staging = models.Span{} })
 }
 
 // changedBy gives the copies as a decision leaves them.
-func (s *situation) changedBy(d staging.Decision, site models.ID) (changed []models.ImageCopy) {
+func (s *siteState) changedBy(d staging.Decision, site models.ID) (changed []models.ImageCopy) {
 	for _, key := range d.Evict {
 		changed = append(changed, evicted(s.copies[key], s.Now))
 	}
@@ -159,7 +159,7 @@ func (s *situation) changedBy(d staging.Decision, site models.ID) (changed []mod
 	return changed
 }
 
-func (s *situation) copyFor(w staging.Want, site models.ID) models.ImageCopy {
+func (s *siteState) copyFor(w staging.Want, site models.ID) models.ImageCopy {
 	if c, stored := s.copies[w.CopyKey]; stored {
 		return c
 	}
@@ -167,7 +167,7 @@ func (s *situation) copyFor(w staging.Want, site models.ID) models.ImageCopy {
 }
 
 // giveUp moves each booking off the hosts that its image cannot reach.
-func (sh *shift) giveUp(ctx context.Context, tx *calendar.Tx, s *situation, failures []staging.Failure) error {
+func (run *dutyRun) giveUp(ctx context.Context, tx *calendar.Tx, s *siteState, failures []staging.Failure) error {
 	if len(failures) == 0 {
 		return nil
 	}
@@ -185,7 +185,7 @@ func (sh *shift) giveUp(ctx context.Context, tx *calendar.Tx, s *situation, fail
 		}
 	}
 	for _, booking := range slices.Sorted(maps.Keys(lost)) {
-		if err := sh.evacuate(ctx, tx, booking, lost[booking], reasons[booking]); err != nil {
+		if err := run.evacuate(ctx, tx, booking, lost[booking], reasons[booking]); err != nil {
 			return err
 		}
 	}

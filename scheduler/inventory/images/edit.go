@@ -64,7 +64,7 @@ func (s *Service) DeleteVersion(ctx context.Context, actor models.Actor, name st
 }
 
 func refuseIfVersionNeeded(ctx context.Context, e *edit.Edit, version *models.ImageVersion) error {
-	for _, id := range version.FrozenBy {
+	for _, id := range version.LockedBy {
 		contract, err := e.Tx.Contract(ctx, id)
 		if err != nil {
 			return err

@@ -106,7 +106,7 @@ func (s *Service) Fetch(ctx context.Context) error {
 	}
 }
 
-// explained tells what whoever asked can mend from Berth's own faults.
+// explained gives the reason for a failure that whoever asked can mend. Any other is Berth's own, and comes back as the error.
 func explained(err error) (why string, fault error) {
 	if invalid, is := errors.AsType[models.Invalid](err); is {
 		return models.Storable(invalid[0].Message), nil
@@ -139,12 +139,12 @@ func (s *Service) download(ctx context.Context, fetch *models.Fetch) error {
 	}
 	defer func() { _ = body.Close() }()
 	fetch.Size, fetch.Received = max(0, size), 0
-	_, _, err = s.AddVersion(ctx, actor.At(s.calendar.Now()), spec, &noted{Service: s, ctx: ctx, body: body, fetch: fetch})
+	_, _, err = s.AddVersion(ctx, actor.At(s.calendar.Now()), spec, &progressReader{Service: s, ctx: ctx, body: body, fetch: fetch})
 	return err
 }
 
-// noted is a download that stores its progress once a second, and ends if its fetch was dropped.
-type noted struct {
+// progressReader is a download that stores its progress once a second, and ends if its fetch was dropped.
+type progressReader struct {
 	*Service
 	ctx   context.Context
 	body  io.Reader
@@ -152,7 +152,7 @@ type noted struct {
 	at    models.Time
 }
 
-func (r *noted) Read(p []byte) (int, error) {
+func (r *progressReader) Read(p []byte) (int, error) {
 	n, readErr := r.body.Read(p)
 	r.fetch.Received += models.Bytes(n)
 	if now := r.calendar.Now(); now != r.at || readErr != nil {

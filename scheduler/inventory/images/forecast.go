@@ -16,26 +16,26 @@ type forecast struct {
 }
 
 // refreshForecast is slow for a large site, so it is done outside the lock, and no more than once in a while.
-func (sh *shift) refreshForecast(ctx context.Context) error {
-	now, at := sh.calendar.Now(), sh.snapshot.Inventory.Site(sh.site)
+func (run *dutyRun) refreshForecast(ctx context.Context) error {
+	now, at := run.calendar.Now(), run.snapshot.Inventory.Site(run.site)
 	if at == nil || !at.Settings.Images.Forecast {
-		sh.likely = nil
+		run.likely = nil
 		return nil
 	}
-	if last, made := sh.forecasts.Load(sh.site); made && now < last.(forecast).at.Add(staging.ForecastEvery) {
-		sh.likely = last.(forecast).likely
+	if last, made := run.forecasts.Load(run.site); made && now < last.(forecast).at.Add(staging.ForecastEvery) {
+		run.likely = last.(forecast).likely
 		return nil
 	}
-	uses, err := sh.store.PastUses(ctx, sh.site, models.Span{Start: now.Add(-staging.Remembered), End: now})
-	sh.likely = nil
+	uses, err := run.store.PastUses(ctx, run.site, models.Span{Start: now.Add(-staging.Remembered), End: now})
+	run.likely = nil
 	if err == nil && len(uses) > 0 {
-		var s *situation
-		if s, err = readSituation(ctx, sh.store, sh.snapshot, at, now); err == nil {
-			sh.likely = staging.Forecast(now, habitsOf(sh.snapshot.Inventory, at.ID, uses), s.hosts(at))
+		var s *siteState
+		if s, err = readSituation(ctx, run.store, run.snapshot, at, now); err == nil {
+			run.likely = staging.Forecast(now, habitsOf(run.snapshot.Inventory, at.ID, uses), s.hosts(at))
 		}
 	}
 	if err == nil {
-		sh.forecasts.Store(sh.site, forecast{now, sh.likely})
+		run.forecasts.Store(run.site, forecast{now, run.likely})
 	}
 	return err
 }
@@ -67,7 +67,7 @@ func habitsOf(inv *models.Inventory, site models.ID, uses []models.PastUse) (hab
 }
 
 // hosts leaves out those that are closed.
-func (s *situation) hosts(site *models.Site) (hosts []staging.Host) {
+func (s *siteState) hosts(site *models.Site) (hosts []staging.Host) {
 	fixed, byHost := map[models.CopyKey]bool{}, map[models.ID][]models.ImageCopy{}
 	for _, w := range s.Wants {
 		fixed[w.CopyKey] = true

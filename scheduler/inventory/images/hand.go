@@ -54,7 +54,7 @@ func (s *Service) Order(ctx context.Context, actor models.Actor, site models.ID,
 }
 
 // ordered gives the copies as an order leaves them.
-func (s *situation) ordered(order models.CopyOrder, v *models.ImageVersion, hosts models.HostSet) (changed []models.ImageCopy, err error) {
+func (s *siteState) ordered(order models.CopyOrder, v *models.ImageVersion, hosts models.HostSet) (changed []models.ImageCopy, err error) {
 	for _, host := range s.snapshot.Inventory.Hosts(hosts) {
 		key := models.CopyKey{HostID: host.ID, Digest: v.Digest}
 		c, stored := s.copies[key]

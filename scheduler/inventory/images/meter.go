@@ -9,14 +9,14 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/pace"
 )
 
-// telling is the least that a transfer must move for its time to say more of the link than of its fixed costs.
-const telling = 64 * models.MiB
+// minRateSample is the smallest transfer whose time shows the link's rate. That of a smaller one is mostly fixed costs.
+const minRateSample = 64 * models.MiB
 
 // meter measures a stretch of time in which the link is never idle.
 type meter struct {
 	running int
 	since   time.Time
-	// bulk is what the telling transfers moved, and overhead the longest that one of the others took beyond its bytes.
+	// bulk is what the large transfers moved, and overhead the longest that one of the others took beyond its bytes.
 	bulk     models.Bytes
 	overhead time.Duration
 	small    int
@@ -42,9 +42,9 @@ func (m *meter) end(now time.Time, t *task) sample {
 	switch read := models.Bytes(t.read.Load()); {
 	case t.err != nil:
 		m.spoiled = true
-	case read >= telling:
+	case read >= minRateSample:
 		m.bulk += read
-	case t.copy.Version.Size < telling:
+	case t.copy.Version.Size < minRateSample:
 		onLink := float64(read) * float64(m.running) / float64(t.copy.Site.Rate())
 		m.overhead, m.small = max(m.overhead, t.took-time.Duration(onLink*float64(time.Second)), 1), m.small+1
 	}

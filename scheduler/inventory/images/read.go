@@ -14,45 +14,45 @@ import (
 
 // List gives the catalogue as the actor may see it. An image with no versions is shown only to those who can add one.
 func (s *Service) List(ctx context.Context, actor models.Actor) (*display.ImageList, error) {
-	stock, err := sites.New(s.store, s.calendar).Stock(ctx, actor)
+	stock, err := sites.New(s.store, s.calendar).Status(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	shelf := &display.ImageList{Inventory: stock.Inventory}
+	list := &display.ImageList{Inventory: stock.Inventory}
 	for _, image := range stock.Images {
 		if image.SeenBy(actor) && len(image.Versions) > 0 || image.ManagedBy(actor) {
-			shelf.Seen = append(shelf.Seen, image)
+			list.Seen = append(list.Seen, image)
 		}
 	}
 	communities, err := s.store.Communities(ctx)
-	shelf.Communities = slices.DeleteFunc(communities, func(c models.Community) bool { return !actor.Sees(c.ID) })
-	return shelf, err
+	list.Communities = slices.DeleteFunc(communities, func(c models.Community) bool { return !actor.Sees(c.ID) })
+	return list, err
 }
 
 // Detail says which hosts hold an image's versions, and which of the contracts that the actor sees have frozen each.
 func (s *Service) Detail(ctx context.Context, actor models.Actor, name string) (*display.ImageDetail, error) {
-	shelf, err := s.List(ctx, actor)
+	list, err := s.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(shelf.Seen, func(image models.Image) bool { return image.Name == name })
+	i := slices.IndexFunc(list.Seen, func(image models.Image) bool { return image.Name == name })
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
-	w := &display.ImageDetail{ImageList: shelf, Image: shelf.Seen[i], FrozenBy: map[models.ID][]string{}}
+	w := &display.ImageDetail{ImageList: list, Image: list.Seen[i], LockedBy: map[models.ID][]string{}}
 	for _, version := range slices.Backward(w.Image.Versions) {
 		copies, err := s.store.CopiesOf(ctx, version.Digest)
 		if err != nil {
 			return nil, err
 		}
-		w.Copies = append(w.Copies, place(shelf.Inventory, copies, version.String(), actor.Operates)...)
-		for _, id := range version.FrozenBy {
+		w.Copies = append(w.Copies, place(list.Inventory, copies, version.String(), actor.Operates)...)
+		for _, id := range version.LockedBy {
 			contract, err := s.store.Contract(ctx, id)
 			if err != nil {
 				return nil, err
 			}
 			if actor.Sees(contract.CommunityID) && !contract.Over(s.calendar.Now()) {
-				w.FrozenBy[version.ID] = append(w.FrozenBy[version.ID], contract.Name)
+				w.LockedBy[version.ID] = append(w.LockedBy[version.ID], contract.Name)
 			}
 		}
 	}
@@ -100,11 +100,11 @@ func groupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 
 // Caches says what a site's hosts hold. Only its operators learn the names of other communities' images.
 func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName string) (*display.SiteCaches, error) {
-	shelf, err := s.List(ctx, actor)
+	list, err := s.List(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	at := shelf.SiteNamed(siteName)
+	at := list.SiteNamed(siteName)
 	if at == nil || !at.Driver.TakesImages() {
 		return nil, models.ErrNotFound
 	}
@@ -112,7 +112,7 @@ func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName strin
 	if err != nil {
 		return nil, err
 	}
-	caches := &display.SiteCaches{ImageList: shelf, Site: *at, Use: cacheUse(shelf.Inventory, at.ID, copies)}
+	caches := &display.SiteCaches{ImageList: list, Site: *at, Use: cacheUse(list.Inventory, at.ID, copies)}
 	if actor.Operates(at.ID) {
 		tally, err := s.store.Guesses(ctx, at.ID)
 		if err != nil {
@@ -122,12 +122,12 @@ func (s *Service) Caches(ctx context.Context, actor models.Actor, siteName strin
 	}
 	for _, group := range groupBy(copies, func(c models.ImageCopy) string { return c.Digest }) {
 		name := ""
-		for _, version := range shelf.VersionsOf(group[0].Digest) {
-			if shelf.ImageNamed(version.Image).SeenBy(actor) || name == "" && actor.Operates(at.ID) {
+		for _, version := range list.VersionsOf(group[0].Digest) {
+			if list.ImageNamed(version.Image).SeenBy(actor) || name == "" && actor.Operates(at.ID) {
 				name = version.String()
 			}
 		}
-		caches.Copies = append(caches.Copies, place(shelf.Inventory, group, name, actor.Operates)...)
+		caches.Copies = append(caches.Copies, place(list.Inventory, group, name, actor.Operates)...)
 	}
 	return caches, nil
 }

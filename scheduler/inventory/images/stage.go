@@ -38,16 +38,16 @@ func (s *Service) Stage(drivers map[models.Driver]site.Driver, evacuate Evacuate
 		if !can {
 			return 0, fmt.Errorf("this worker cannot send images with the driver %q", at.Driver)
 		}
-		sh := &shift{Service: s, site: id, stager: stager, evacuate: evacuate, tasks: map[models.CopyKey]*task{}, ended: make(chan *task)}
-		defer sh.abandon()
-		err = sh.run(ctx)
-		return min(sh.next, s.calendar.Now().Add(idleLook)), err
+		run := &dutyRun{Service: s, site: id, stager: stager, evacuate: evacuate, tasks: map[models.CopyKey]*task{}, ended: make(chan *task)}
+		defer run.abandon()
+		err = run.run(ctx)
+		return min(run.next, s.calendar.Now().Add(idleLook)), err
 	}
 }
 
-// shift is one run of a site's duty. The tasks that it has are the only ones that are alive
+// dutyRun is one run of a site's duty. The tasks that it has are the only ones that are alive
 // at the site, so a copy that is stored as being sent, and has none, is a killed worker's.
-type shift struct {
+type dutyRun struct {
 	*Service
 	site     models.ID
 	stager   site.Stager
@@ -66,51 +66,51 @@ type shift struct {
 	noted models.Time
 }
 
-func (sh *shift) run(ctx context.Context) (err error) {
-	ticker := sh.clock.NewTicker(listenEvery)
+func (run *dutyRun) run(ctx context.Context) (err error) {
+	ticker := run.clock.NewTicker(listenEvery)
 	defer ticker.Stop()
 	for stale := true; err == nil; {
 		if stale {
-			if err := sh.decide(ctx); err != nil || len(sh.tasks) == 0 {
+			if err := run.decide(ctx); err != nil || len(run.tasks) == 0 {
 				return err
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case t := <-sh.ended:
-			delete(sh.tasks, t.CopyKey)
+		case t := <-run.ended:
+			delete(run.tasks, t.CopyKey)
 			stale, err = true, ctx.Err()
 			if err == nil {
-				err = sh.finish(ctx, t)
+				err = run.finish(ctx, t)
 			}
 		case <-ticker.Chan():
-			stale, err = sh.listen(ctx)
+			stale, err = run.listen(ctx)
 		}
 	}
 	return err
 }
 
 // listen reports whether there is cause to decide again, and stores progress once a second.
-func (sh *shift) listen(ctx context.Context) (stale bool, err error) {
-	now := sh.calendar.Now()
-	serial, err := sh.store.SiteDutySerial(ctx, sh.site, models.DutyStage)
-	stale = serial != sh.serial || now >= sh.next
-	if err != nil || now == sh.noted {
+func (run *dutyRun) listen(ctx context.Context) (stale bool, err error) {
+	now := run.calendar.Now()
+	serial, err := run.store.SiteDutySerial(ctx, run.site, models.DutyStage)
+	stale = serial != run.serial || now >= run.next
+	if err != nil || now == run.noted {
 		return stale, err
 	}
-	sh.noted = now
-	// A cancellation wakes nobody, and frees the link.
-	snapshot, err := sh.calendar.Snapshot(ctx)
-	return stale || snapshot != sh.snapshot, errors.Join(err, sh.noteProgress(ctx, now))
+	run.noted = now
+	// A cancellation frees the link without waking the duty, so any change to the calendar is cause to decide again.
+	snapshot, err := run.calendar.Snapshot(ctx)
+	return stale || snapshot != run.snapshot, errors.Join(err, run.noteProgress(ctx, now))
 }
 
-// abandon cuts off what is still under way. The next shift takes it up.
-func (sh *shift) abandon() {
-	for _, t := range sh.tasks {
+// abandon cuts off what is still under way. The next run takes it up.
+func (run *dutyRun) abandon() {
+	for _, t := range run.tasks {
 		t.cancel(context.Canceled)
 	}
-	for range sh.tasks {
-		<-sh.ended
+	for range run.tasks {
+		<-run.ended
 	}
 }

@@ -39,7 +39,7 @@ type task struct {
 	err       error
 }
 
-func (sh *shift) tasksOf(ctx context.Context, tx *calendar.Tx, s *situation, d staging.Decision) (tasks []*task, err error) {
+func (run *dutyRun) tasksOf(ctx context.Context, tx *calendar.Tx, s *siteState, d staging.Decision) (tasks []*task, err error) {
 	for _, w := range d.Send {
 		tasks = append(tasks, &task{Task: staging.Task{CopyKey: w.CopyKey}, kept: w.Kept})
 	}
@@ -48,7 +48,7 @@ func (sh *shift) tasksOf(ctx context.Context, tx *calendar.Tx, s *situation, d s
 	}
 	inv := s.snapshot.Inventory
 	for _, t := range tasks {
-		t.copy = site.Copy{Site: *inv.Site(sh.site), Host: *inv.Host(t.HostID)}
+		t.copy = site.Copy{Site: *inv.Site(run.site), Host: *inv.Host(t.HostID)}
 		if versions := inv.VersionsOf(t.Digest); versions != nil {
 			t.copy.Version = versions[0]
 			continue
@@ -62,49 +62,49 @@ func (sh *shift) tasksOf(ctx context.Context, tx *calendar.Tx, s *situation, d s
 	return tasks, nil
 }
 
-func (sh *shift) start(ctx context.Context, t *task) {
-	began := sh.clock.Now()
+func (run *dutyRun) start(ctx context.Context, t *task) {
+	began := run.clock.Now()
 	if !t.Removes {
-		sh.meter.begin(began)
+		run.meter.begin(began)
 	}
 	ctx, t.cancel = context.WithCancelCause(ctx)
-	sh.tasks[t.CopyKey], t.movedAt = t, models.TimeOf(began)
+	run.tasks[t.CopyKey], t.movedAt = t, models.TimeOf(began)
 	go func() {
 		defer func() {
 			if fault := recover(); fault != nil {
 				t.err = fmt.Errorf("a fault in Berth: %v", fault)
 			}
-			t.took = sh.clock.Since(began)
+			t.took = run.clock.Since(began)
 			if t.err != nil && ctx.Err() != nil {
 				t.err = context.Cause(ctx)
 			}
 			t.cancel(nil)
-			sh.ended <- t
+			run.ended <- t
 		}()
-		t.requested, t.err = sh.call(ctx, t)
+		t.requested, t.err = run.call(ctx, t)
 	}()
 }
 
-func (sh *shift) call(ctx context.Context, t *task) (requested bool, err error) {
+func (run *dutyRun) call(ctx context.Context, t *task) (requested bool, err error) {
 	if t.Removes {
-		return false, sh.stager.Unstage(ctx, t.copy, t.Last)
+		return false, run.stager.Unstage(ctx, t.copy, t.Last)
 	}
-	file, err := sh.disks.Open(t.Digest)
+	file, err := run.disks.Open(t.Digest)
 	if err != nil {
 		return false, fmt.Errorf("this worker cannot read the image; all processes must share BERTH_DATA: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	return sh.stager.Stage(ctx, t.copy, counted{ctx, file, &t.read})
+	return run.stager.Stage(ctx, t.copy, countingReader{ctx, file, &t.read})
 }
 
-// counted is content that tells how much of it has been read, and ends with its context.
-type counted struct {
+// countingReader is content that tells how much of it has been read, and ends with its context.
+type countingReader struct {
 	ctx     context.Context
 	content io.Reader
 	read    *atomic.Int64
 }
 
-func (c counted) Read(p []byte) (int, error) {
+func (c countingReader) Read(p []byte) (int, error) {
 	if err := c.ctx.Err(); err != nil {
 		return 0, err
 	}
@@ -114,9 +114,9 @@ func (c counted) Read(p []byte) (int, error) {
 }
 
 // noteProgress stores how far each transfer is, and cuts off the tasks that have stalled.
-func (sh *shift) noteProgress(ctx context.Context, now models.Time) error {
+func (run *dutyRun) noteProgress(ctx context.Context, now models.Time) error {
 	var advanced []*task
-	for _, t := range sh.tasks {
+	for _, t := range run.tasks {
 		if read := models.Bytes(t.read.Load()); read != t.noted {
 			t.noted, t.movedAt, advanced = read, now, append(advanced, t)
 		} else if limit := t.patience(); now > t.movedAt.Add(limit) {
@@ -126,7 +126,7 @@ func (sh *shift) noteProgress(ctx context.Context, now models.Time) error {
 	if advanced == nil {
 		return nil
 	}
-	return sh.store.Transaction(ctx, func(tx *store.Store) (err error) {
+	return run.store.Transaction(ctx, func(tx *store.Store) (err error) {
 		for i := 0; i < len(advanced) && err == nil; i++ {
 			err = tx.NoteSent(ctx, advanced[i].CopyKey, advanced[i].noted)
 		}
@@ -143,12 +143,12 @@ func (t *task) patience() models.Seconds {
 }
 
 // finish stores what came of a task.
-func (sh *shift) finish(ctx context.Context, t *task) error {
+func (run *dutyRun) finish(ctx context.Context, t *task) error {
 	var measured sample
 	if !t.Removes {
-		measured = sh.meter.end(sh.clock.Now(), t)
+		measured = run.meter.end(run.clock.Now(), t)
 	}
-	return sh.write(ctx, func(tx *calendar.Tx) error {
+	return run.write(ctx, func(tx *calendar.Tx) error {
 		copies, err := tx.CopiesOn(ctx, t.HostID)
 		i := slices.IndexFunc(copies, func(c models.ImageCopy) bool { return c.CopyKey == t.CopyKey })
 		switch {
@@ -164,16 +164,16 @@ func (sh *shift) finish(ctx context.Context, t *task) error {
 			return err
 		}
 		if copies[i].Origin == models.ByForecast {
-			if err := tx.CountGuesses(ctx, sh.site, t.asGuess()); err != nil {
+			if err := tx.CountGuesses(ctx, run.site, t.asGuess()); err != nil {
 				return err
 			}
 		}
 		if t.err == nil {
-			if err := sh.arrived(ctx, tx, t); err != nil {
+			if err := run.arrived(ctx, tx, t); err != nil {
 				return err
 			}
 		}
-		return measured.teach(ctx, tx, sh.site)
+		return measured.teach(ctx, tx, run.site)
 	})
 }
 
@@ -212,8 +212,8 @@ func (t *task) outcome(c models.ImageCopy, now models.Time) models.ImageCopy {
 }
 
 // arrived frees the link of the parts that now have their image, and wakes the bookings that were waiting for this copy.
-func (sh *shift) arrived(ctx context.Context, tx *calendar.Tx, t *task) error {
-	s := &situation{snapshot: tx.Snapshot(), Site: staging.Site{Now: tx.Now}}
+func (run *dutyRun) arrived(ctx context.Context, tx *calendar.Tx, t *task) error {
+	s := &siteState{snapshot: tx.Snapshot(), Site: staging.Site{Now: tx.Now}}
 	s.sortHolds(&t.copy.Site)
 	for _, h := range s.pinned {
 		if h.Hosts.Has(t.HostID) && s.digestOf(h) == t.Digest && s.covered(h) {

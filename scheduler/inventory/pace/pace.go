@@ -35,7 +35,7 @@ func NoteBoot(ctx context.Context, tx *calendar.Tx, site *models.Site, took mode
 
 // NoteRate takes the bytes a second at which a site's transfers, all together, have just been sent and verified.
 func NoteRate(ctx context.Context, tx *calendar.Tx, site *models.Site, rate models.Bytes) error {
-	// Negated, so that the worst is the greatest here too.
+	// The rate is stored negated, so that the worst sample is the greatest, as it is for times.
 	samples, err := tx.AddPaceSample(ctx, site.ID, "rate", -int64(rate), remembered)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func nearlyWorst(samples []int64) int64 {
 	return samples[len(samples)-1-len(samples)/10]
 }
 
-// near spares every process from reading the inventory again for a change that the margin covers.
+// near reports whether a new figure is within a tenth of the stored one. The margin covers that, and storing it would have every process read the inventory again.
 func near[N ~int64](known, learned N) bool {
 	return known != 0 && 10*max(known-learned, learned-known) <= known
 }

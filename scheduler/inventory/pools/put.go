@@ -67,7 +67,7 @@ func compareServers(d *edit.Differences, from, to models.LicenceServer) {
 	}
 	d.Compare("licence server", from.Address, to.Address)
 	d.Compare("licence manager", string(from.Manager), string(to.Manager))
-	d.Compare("seats", from.Seats(), to.Seats())
+	d.Compare("seats", from.Enforcement(), to.Enforcement())
 	d.Compare("feature", from.Feature, to.Feature)
 	d.Compare("interval", from.Every, to.Every)
 	d.Compare("timeout", from.Timeout, to.Timeout)

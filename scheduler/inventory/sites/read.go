@@ -7,8 +7,8 @@ import (
 	"github.com/berth-portal/berth/models/display"
 )
 
-// Stock gives everything that can be booked, to anyone who is signed in.
-func (s *Service) Stock(ctx context.Context, actor models.Actor) (*display.InventoryStatus, error) {
+// Status gives everything that can be booked, to anyone who is signed in.
+func (s *Service) Status(ctx context.Context, actor models.Actor) (*display.InventoryStatus, error) {
 	if !actor.Known() {
 		return nil, models.ErrUnauthenticated
 	}
@@ -17,15 +17,15 @@ func (s *Service) Stock(ctx context.Context, actor models.Actor) (*display.Inven
 		return nil, err
 	}
 	now := models.SpanOf(s.calendar.Now(), 1)
-	stock := &display.InventoryStatus{Inventory: snapshot.Inventory, FreeInPool: map[models.ID]int{}}
-	for _, class := range stock.Classes {
-		stock.FreeHosts = append(stock.FreeHosts, snapshot.FreeHosts(class, now))
+	status := &display.InventoryStatus{Inventory: snapshot.Inventory, FreeInPool: map[models.ID]int{}}
+	for _, class := range status.Classes {
+		status.FreeHosts = append(status.FreeHosts, snapshot.FreeHosts(class, now))
 	}
-	for _, pool := range stock.Pools {
-		stock.FreeInPool[pool.ID] = snapshot.FreeInPool(pool, now)
+	for _, pool := range status.Pools {
+		status.FreeInPool[pool.ID] = snapshot.FreeInPool(pool, now)
 	}
-	stock.Outages, err = s.store.LastingOutages(ctx)
-	return stock, err
+	status.Outages, err = s.store.LastingOutages(ctx)
+	return status, err
 }
 
 // Operated finds a site for those who may change it.

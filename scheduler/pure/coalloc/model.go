@@ -46,7 +46,7 @@ type Job struct {
 // Placement is a job's tasks in each class.
 type Placement []int
 
-// slack forgives the rounding of sums.
+// slack is the tolerance for rounding errors in sums of loads.
 const slack = 1e-6
 
 // Load is what some of the job's tasks, at one site, put on its uplink.

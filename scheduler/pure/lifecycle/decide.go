@@ -15,7 +15,7 @@ const maxStartFailures = 7
 // maxStopFailures is how many may fail before what a dead host has is left for its site's survey to remove.
 const maxStopFailures = 4
 
-// berth stands in for a site where the fault is Berth's own.
+// berth is the site ID that is blamed for a fault of Berth's own.
 const berth models.ID = 0
 
 // Facts are what is known of a booking's surroundings.
@@ -39,7 +39,7 @@ type Facts struct {
 	Closed models.HoldUp
 	// AwaitsOthers says that a booking that it depends on has not ended.
 	AwaitsOthers bool
-	// HoldsInstrument keeps a booking going after its application has ended.
+	// HoldsInstrument says that it has an instrument, and so goes on after its application has ended.
 	HoldsInstrument bool
 	// Failures counts its step's failed attempts in a row; Error is the last one's.
 	Failures int

@@ -33,7 +33,7 @@ const (
 	// widthToFill is how much width counts against a job in filling. It counts for nothing in
 	// leading: narrow jobs find holes anyway, and wide ones start only from the head.
 	widthToFill = 0.4
-	// Each patience of waiting takes one off the key, and so does the square of the wait in urgencies.
+	// Waiting lowers a job's key by wait/patience, plus the square of wait/urgency.
 	patience, urgency = float64(16 * models.Hour), float64(models.Day)
 	// weightPower makes work of twice the weight count as a quarter as long.
 	weightPower = 2

@@ -19,7 +19,7 @@ type Job struct {
 	Width int
 	// Weight is how fast it gains priority, where ordinary work has 1.
 	Weight float64
-	// Slot is the start that Conservative holds for it, if it is Held.
+	// HeldStart is the start that Conservative holds for it, if it is Held.
 	Slot models.Time
 	Held bool
 
@@ -42,7 +42,7 @@ type Machine interface {
 
 // quickMover is a Machine that can move a held job without releasing it first, which spares most of Conservative's work.
 type quickMover interface {
-	// Advance moves what a job holds from its Slot to its earliest start from now, and gives that.
+	// Advance moves what a job holds from its HeldStart to its earliest start from now, and gives that.
 	Advance(j *Job, now models.Time) models.Time
 }
 

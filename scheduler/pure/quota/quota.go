@@ -210,7 +210,7 @@ func (a Account) unended(l models.Limit) int64 {
 	return int64(n)
 }
 
-// open lets a booking that exists be changed, since that opens no more.
+// open checks the limit on open bookings. A change to one that exists always passes, since it adds none.
 func (a Account) open(l models.Limit, use models.Use) (Excess, bool) {
 	n := a.unended(l)
 	if use.BookingID != 0 || n < l.Most {

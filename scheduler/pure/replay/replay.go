@@ -88,7 +88,7 @@ func (r *run) next() bool {
 	if len(r.ends) > 0 {
 		end = r.ends[0].at
 	}
-	switch slot := r.nextSlot(); {
+	switch slot := r.nextHeldStart(); {
 	case slot < min(arrival, end):
 		r.pool.moveTo(slot)
 	case min(arrival, end) == models.Forever:
@@ -104,8 +104,8 @@ func (r *run) next() bool {
 	return true
 }
 
-// nextSlot is the first start that the queue holds, which need not fall on another event.
-func (r *run) nextSlot() models.Time {
+// nextHeldStart is the first start that the queue holds, which need not fall on another event.
+func (r *run) nextHeldStart() models.Time {
 	first := models.Forever
 	if r.queue.Policy == models.Conservative {
 		for _, j := range r.queue.Jobs {

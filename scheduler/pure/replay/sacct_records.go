@@ -57,7 +57,7 @@ func (s *sacct) beginsRecord(line string) bool {
 	case first.to > 1 && sacctTime.MatchString(line) && s.reads(first, fields):
 		return true
 	default:
-		// It may break off in its first free text, but so may the record before it have.
+		// The line may be a new record that breaks off in its first free text, or the rest of one that did.
 		return s.isWhole(s.record) && (sacctTime.MatchString(line) || len(fields) > first.to && first.to < len(s.names)-1 && s.reads(first, fields))
 	}
 }

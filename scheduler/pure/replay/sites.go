@@ -51,12 +51,12 @@ func (s Strategy) Try(ctx context.Context, progress func(ended int)) (models.Str
 	if err != nil {
 		return models.StrategyResult{}, err
 	}
-	showing, jobs := sum.StrategyResult, float64(max(1, sum.Jobs))
-	showing.Strategy, showing.Baseline, showing.Response, showing.Wait = s.Name, s.baseline, sum.Response/jobs, sum.Wait/jobs
-	return showing, nil
+	result, jobs := sum.StrategyResult, float64(max(1, sum.Jobs))
+	result.Strategy, result.Baseline, result.Response, result.Wait = s.Name, s.baseline, sum.Response/jobs, sum.Wait/jobs
+	return result, nil
 }
 
-// summary is a Showing with sums for its means.
+// summary is a StrategyResult with sums in place of its means.
 type summary struct{ models.StrategyResult }
 
 func (s *summary) started(j *Job, now float64, split bool) {

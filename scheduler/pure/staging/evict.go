@@ -28,7 +28,7 @@ func (d *decider) roomFor(w Want, last models.ImageCopy) room {
 	if short > leaving+sizeOf(evictable) {
 		return room{lacking: true}
 	}
-	// A second attempt may owe its chance to what is leaving.
+	// After a failure, the next attempt waits for the copies that are leaving, since it may need their room.
 	return room{victims: enough(evictable, short-leaving), awaited: short > 0 || leaving > 0 && last.Failures > 0}
 }
 

@@ -69,7 +69,7 @@ func expect(h *Habit, now models.Time, hosts int) *outlook {
 		if b.End <= now {
 			rate += recency(models.Seconds(now - b.End))
 		}
-		// The coming hour, on an earlier day and on the same day of the week. A day counts once.
+		// A burst in the coming hour of an earlier day counts, once for each day, and more if it was on the same day of the week.
 		if day := (age + models.Hour) / models.Day; day > 0 && day != lastDay && (age+models.Hour)%models.Day <= models.Hour {
 			rate, lastDay = rate+1/days, day
 			if day%7 == 0 {

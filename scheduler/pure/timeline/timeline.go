@@ -75,7 +75,7 @@ func (t *Timeline) Add(span models.Span, amount int) {
 		for ; i < len(ch.steps) && ch.steps[i].at < span.End; i++ {
 			ch.steps[i].level += amount
 		}
-		ch.settle()
+		ch.compact()
 	}
 }
 
@@ -105,8 +105,8 @@ func (t *Timeline) own(c int) *chunk {
 	return t.chunks[c]
 }
 
-// settle drops steps that change nothing, and measures the rest as it goes. A chunk's first stays, so none is ever empty.
-func (ch *chunk) settle() {
+// compact drops steps that change nothing, and measures the rest as it goes. A chunk's first stays, so none is ever empty.
+func (ch *chunk) compact() {
 	steps, kept := ch.steps, 1
 	last := steps[0].level
 	low, high := last, last

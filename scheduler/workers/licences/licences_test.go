@@ -163,7 +163,7 @@ func TestAShortfallIsToldOnceAndIsNoBreach(t *testing.T) {
 			t.Errorf("%d warnings, want %d: %s", got, want, history)
 		}
 	}
-	if short := must.Get(w.Shortfalls(t.Context(), w.Actor("member@example.org"))); len(short) != 1 || short[0].Seats != 3 {
+	if short := must.Get(w.Shortfalls(t.Context(), w.Actor("member@example.org"))); len(short) != 1 || short[0].Lacking != 3 {
 		t.Errorf("the owner sees %v", short)
 	}
 	if short := must.Get(w.Shortfalls(t.Context(), w.Actor("other@example.org"))); len(short) != 0 {

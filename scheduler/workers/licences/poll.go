@@ -47,7 +47,7 @@ func (s *Service) Poll(ctx context.Context) (err error) {
 	ticker := s.clock.NewTicker(Tick.Duration())
 	defer ticker.Stop()
 	for start(); ; {
-		err = cmp.Or(err, s.settle(ctx))
+		err = cmp.Or(err, s.syncWithheld(ctx))
 		if len(running) == 0 {
 			return err
 		}

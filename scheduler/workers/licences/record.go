@@ -26,7 +26,7 @@ func (a Answer) about(name string) (models.Feature, error) {
 	if i := slices.IndexFunc(a.Features, func(f models.Feature) bool { return f.Name == name }); i >= 0 {
 		return a.Features[i], nil
 	}
-	// Both makes of server ignore the letter case of a checkout.
+	// FlexLM and RLM both ignore letter case in a feature's name.
 	if i := slices.IndexFunc(a.Features, func(f models.Feature) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
 		return a.Features[i], nil
 	}

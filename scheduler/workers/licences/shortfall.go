@@ -40,7 +40,7 @@ func (s *Service) shortfalls(ctx context.Context) ([]models.Shortfall, error) {
 				return nil, err
 			}
 			for i := range bookings {
-				all = append(all, models.Shortfall{Booking: &bookings[i], Pool: pool, Seats: lacks[bookings[i].ID]})
+				all = append(all, models.Shortfall{Booking: &bookings[i], Pool: pool, Lacking: lacks[bookings[i].ID]})
 			}
 		}
 	}

@@ -39,7 +39,7 @@ func (s *Service) Use(ctx context.Context, actor models.Actor, pool *models.Pool
 	if err != nil {
 		return nil, err
 	}
-	// One is added to each count, which leaves 0 to mean unknown.
+	// The timeline holds each count plus one, so that 0 can mean unknown.
 	used := timeline.New()
 	for _, sample := range samples {
 		sample.End = min(sample.End, now+1)

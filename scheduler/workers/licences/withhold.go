@@ -16,8 +16,8 @@ const (
 	renewAfter = 5 * models.Minute
 )
 
-// settle makes the calendar agree with what the servers last said. It takes the lock only if something differs.
-func (s *Service) settle(ctx context.Context) error {
+// syncWithheld makes the calendar agree with what the servers last said. It takes the lock only if something differs.
+func (s *Service) syncWithheld(ctx context.Context) error {
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return err

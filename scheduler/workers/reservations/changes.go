@@ -19,7 +19,7 @@ type change struct {
 
 // changes gives what would make the site as it is wanted, in order. Leftovers go
 // first, to make room. What is made anew goes only just before it comes back.
-func (s *situation) changes(wants []want) []change {
+func (s *siteState) changes(wants []want) []change {
 	var removals, updates, creations []change
 	for _, name := range slices.Sorted(maps.Keys(s.actual)) {
 		if !slices.ContainsFunc(wants, func(w want) bool { return w.Name == name }) {
@@ -41,7 +41,7 @@ func (s *situation) changes(wants []want) []change {
 }
 
 // asked is a want as it is put to the site.
-func (s *situation) asked(w *want, actual *site.Reservation) *site.Reservation {
+func (s *siteState) asked(w *want, actual *site.Reservation) *site.Reservation {
 	r := w.Reservation
 	switch {
 	case actual != nil && s.sameStart(w, actual):
@@ -56,7 +56,7 @@ func (s *situation) asked(w *want, actual *site.Reservation) *site.Reservation {
 	return &r
 }
 
-func (s *situation) onlyBerthsJobsCross(r *site.Reservation) (found bool) {
+func (s *siteState) onlyBerthsJobsCross(r *site.Reservation) (found bool) {
 	for _, job := range s.cluster.Jobs {
 		if job.Running && job.End > r.Start && job.Reservation != r.Name && shareNode(job.Nodes, r.Nodes) {
 			if !s.owns(job.Reservation) && s.placeholders[job.ID].Hosts == nil {
@@ -72,11 +72,11 @@ func shareNode(some, others []string) bool {
 	return slices.ContainsFunc(some, func(name string) bool { return slices.Contains(others, name) })
 }
 
-func (s *situation) sameStart(w *want, actual *site.Reservation) bool {
+func (s *siteState) sameStart(w *want, actual *site.Reservation) bool {
 	return max(w.Start, s.now) == max(actual.Start, s.now)
 }
 
-func (s *situation) samePlace(w *want, actual *site.Reservation) bool {
+func (s *siteState) samePlace(w *want, actual *site.Reservation) bool {
 	if !slices.Equal(slices.Sorted(slices.Values(w.Nodes)), slices.Sorted(slices.Values(actual.Nodes))) {
 		return false
 	}
@@ -90,7 +90,7 @@ func (s *situation) samePlace(w *want, actual *site.Reservation) bool {
 
 // serves reports whether the site has a want's reservation, near enough to be used. One that
 // is under way goes on serving while a later end is refused.
-func (s *situation) serves(w *want) bool {
+func (s *siteState) serves(w *want) bool {
 	actual := s.actual[w.Name]
 	if actual == nil || !s.samePlace(w, actual) || !s.sameStart(w, actual) || !maps.Equal(actual.Licences, w.Licences) {
 		return false
@@ -100,7 +100,7 @@ func (s *situation) serves(w *want) bool {
 
 // canUpdate follows Slurm, which changes neither a start that has passed nor which cores a
 // reservation has. Those may be another's at a new time, so it is made anew unless it has jobs.
-func (s *situation) canUpdate(w *want, actual *site.Reservation) bool {
+func (s *siteState) canUpdate(w *want, actual *site.Reservation) bool {
 	switch {
 	case actual.End <= s.now, actual.Start <= s.now && !s.sameStart(w, actual), (w.Nodes == nil) != (actual.Nodes == nil):
 		return false
@@ -110,11 +110,11 @@ func (s *situation) canUpdate(w *want, actual *site.Reservation) bool {
 	return s.samePlace(w, actual) && (s.inUse(w) || s.sameStart(w, actual) && w.End <= actual.End)
 }
 
-func (s *situation) inUse(w *want) bool { return w.booking.State.Underway() || s.jobsIn[w.Name] != nil }
+func (s *siteState) inUse(w *want) bool { return w.booking.State.Underway() || s.jobsIn[w.Name] != nil }
 
 // losesCores reports whether another reservation of cores is being extended into a want's time.
 // Slurm does not check that they have different cores, so the later one must choose again.
-func (s *situation) losesCores(w *want, wants []want) bool {
+func (s *siteState) losesCores(w *want, wants []want) bool {
 	return w.cores != nil && !s.inUse(w) && slices.ContainsFunc(wants, func(other want) bool {
 		was := s.actual[other.Name]
 		return other.cores != nil && was != nil && was.End <= w.Start && w.Start < other.End && other.Name != w.Name && shareNode(other.Nodes, w.Nodes)
@@ -122,7 +122,7 @@ func (s *situation) losesCores(w *want, wants []want) bool {
 }
 
 // secured gives the rows to store for what the site has, by booking.
-func (s *situation) secured(wants []want) map[models.ID][]models.Reservation {
+func (s *siteState) secured(wants []want) map[models.ID][]models.Reservation {
 	rows := map[models.ID][]models.Reservation{}
 	for i := range wants {
 		if w := &wants[i]; w.booking != nil && s.serves(w) {

@@ -10,7 +10,7 @@ import (
 )
 
 // jobLimits gives the site's JobLimits as the cluster now has them.
-func (s *situation) jobLimits() map[string]models.Seconds {
+func (s *siteState) jobLimits() map[string]models.Seconds {
 	limits, longest := map[string]models.Seconds{}, models.Seconds(0)
 	for _, partition := range s.cluster.Partitions {
 		if partition.MaxTime > 0 {

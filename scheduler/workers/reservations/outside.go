@@ -21,7 +21,7 @@ type use struct {
 	whole, isJob bool
 }
 
-func (s *situation) othersUses() (uses []use) {
+func (s *siteState) othersUses() (uses []use) {
 	zone, err := time.LoadLocation(s.site.TimeZone)
 	if err != nil {
 		zone = time.UTC
@@ -38,7 +38,7 @@ func (s *situation) othersUses() (uses []use) {
 	}
 	for _, job := range s.cluster.Jobs {
 		if p, own := s.placeholders[job.ID]; own {
-			// Its booking holds its nodes, but not before its time.
+			// Until its booking's hold begins, a placeholder counts as outside use.
 			uses = append(uses, use{Span: models.Span{End: p.From}, hosts: p.Hosts, isJob: true})
 		} else if job.Running && !s.owns(job.Reservation) {
 			u := use{Span: models.Span{End: job.End}, hosts: s.hostsNamed(job.Nodes), isJob: true}
@@ -55,7 +55,7 @@ func (s *situation) othersUses() (uses []use) {
 }
 
 // unusable gives the hosts that are down, and those that take no new jobs or are not lent.
-func (s *situation) unusable() (down, drained models.HostSet) {
+func (s *siteState) unusable() (down, drained models.HostSet) {
 	var downIDs, drainedIDs []models.ID
 	for name, id := range s.hosts {
 		if node := s.node(name); node.Down != "" {
@@ -68,7 +68,7 @@ func (s *situation) unusable() (down, drained models.HostSet) {
 }
 
 // busyHosts gives a hold for each span over which some hosts are not to be had. A host is in one at a time.
-func (s *situation) busyHosts(uses []use) (holds []models.Hold) {
+func (s *siteState) busyHosts(uses []use) (holds []models.Hold) {
 	down, drained := s.unusable()
 	var closed models.HostSet
 	for h := range s.snapshot.HostHolds(s.site.ID, models.SpanOf(s.now, 1)) {
@@ -109,8 +109,8 @@ func joined(spans []models.Span) (all []models.Span) {
 	return all
 }
 
-// busySeats gives holds for what others leave a pool short of. They use first the seats that the cluster has beyond the pool's.
-func (s *situation) busySeats(uses []use, pool *models.Pool) (holds []models.Hold) {
+// busyLicences gives holds for what others leave a pool short of. They use first the seats that the cluster has beyond the pool's.
+func (s *siteState) busyLicences(uses []use, pool *models.Pool) (holds []models.Hold) {
 	name, steps := s.site.Settings.Slurm.LicenceFor(pool), map[models.Time]int{}
 	for _, u := range uses {
 		// A licence server that Berth polls has already told of what runs.
@@ -131,21 +131,21 @@ func (s *situation) busySeats(uses []use, pool *models.Pool) (holds []models.Hol
 }
 
 // outsideHolds gives all that the calendar should have for the site's other users.
-func (s *situation) outsideHolds() []models.Hold {
+func (s *siteState) outsideHolds() []models.Hold {
 	uses := s.othersUses()
 	holds := s.busyHosts(uses)
 	for i := range s.snapshot.Inventory.Pools {
 		// Another cluster's pool of the same name is not this one's licence.
 		pool := &s.snapshot.Inventory.Pools[i]
 		if home := s.snapshot.Inventory.Site(pool.SiteID); s.has(s.site, pool) && (home == nil || home.ID == s.site.ID || !s.has(home, pool)) {
-			holds = append(holds, s.busySeats(uses, pool)...)
+			holds = append(holds, s.busyLicences(uses, pool)...)
 		}
 	}
 	return holds
 }
 
-// reported gives what it has now.
-func (s *situation) reported() (holds []models.Hold) {
+// reported gives the holds that the calendar has now for the site's other users.
+func (s *siteState) reported() (holds []models.Hold) {
 	note := func(h *models.Hold) bool {
 		if h.ReporterID == s.site.ID {
 			holds = append(holds, *h)
@@ -160,7 +160,7 @@ func (s *situation) reported() (holds []models.Hold) {
 }
 
 // outsideEdit has only the differences, so it is empty on a quiet cluster.
-func (s *situation) outsideEdit() (edit models.Edit) {
+func (s *siteState) outsideEdit() (edit models.Edit) {
 	type key struct {
 		models.Span
 		pool   models.ID

@@ -15,14 +15,14 @@ const (
 	// A pass has so many rounds, of so many changes, before the next takes over. A booking made meanwhile waits for one round.
 	maxRounds  = 12
 	maxInRound = 25
-	// maxAttempts is two because a change may be refused only for want of a later one.
+	// maxAttempts is two, since a change that was refused may succeed once a later one has been made.
 	maxAttempts = 2
 )
 
 // pass is one run of the duty for one site.
 type pass struct {
 	*Service
-	situation
+	siteState
 	// stale says that a refusal has shown the cluster to be otherwise than it was seen.
 	stale bool
 	// attempts has the answers to each change that has been tried.
@@ -50,10 +50,10 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 	if err := p.retireUnknownIDs(ctx); err != nil {
 		return false, err
 	}
-	if err := p.takeIn(ctx); err != nil {
+	if err := p.recordOutsideUse(ctx); err != nil {
 		return false, err
 	}
-	if settled, err := p.settle(ctx); err != nil || !settled {
+	if settled, err := p.pinAndMove(ctx); err != nil || !settled {
 		return false, err
 	}
 	wants := p.wants()
@@ -77,8 +77,8 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 	return len(changes) == 0, nil
 }
 
-// settle pins the bookings that are due, and moves those that cannot stay. It reports whether they are now as they were read.
-func (p *pass) settle(ctx context.Context) (bool, error) {
+// pinAndMove pins the bookings that are due, and moves those that cannot stay. It reports whether they are now as they were read.
+func (p *pass) pinAndMove(ctx context.Context) (bool, error) {
 	if err := p.readBookings(ctx); err != nil {
 		return false, err
 	}
@@ -95,14 +95,14 @@ func (p *pass) settle(ctx context.Context) (bool, error) {
 	}
 	setbacks := p.setbacks()
 	for _, back := range setbacks {
-		if err := p.overcome(ctx, back); err != nil {
+		if err := p.applySetback(ctx, back); err != nil {
 			return false, err
 		}
 	}
 	return setbacks == nil, nil
 }
 
-func (s *situation) unpinned() (ids []models.ID) {
+func (s *siteState) unpinned() (ids []models.ID) {
 	for i := range s.bookings {
 		if slices.ContainsFunc(s.holdsHere(&s.bookings[i]), func(h models.Hold) bool { return !h.Pinned }) {
 			ids = append(ids, s.bookings[i].ID)
@@ -153,7 +153,7 @@ func (p *pass) giveUp(ctx context.Context, c change, refusal *site.Refusal) erro
 		p.troubles = append(p.troubles, fmt.Errorf("%s: %w", p.commands([]change{c})[0], refusal))
 		return nil
 	}
-	return p.overcome(ctx, p.setbackFor(c.want, refusal))
+	return p.applySetback(ctx, p.setbackFor(c.want, refusal))
 }
 
 func (p *pass) commands(changes []change) (lines []string) {

@@ -50,7 +50,7 @@ func (p *pass) readLogins(ctx context.Context) error {
 
 func (p *pass) readPlaceholders(ctx context.Context) error {
 	byBooking, err := p.Store.PlaceholdersAt(ctx, p.site.ID)
-	// One that has been forgotten since the cluster was seen is still in that picture.
+	// Those read earlier in the pass are kept, since the cluster's jobs may have been listed before they were forgotten.
 	if p.placeholders == nil {
 		p.placeholders = map[string]models.Placeholder{}
 	}
@@ -98,7 +98,7 @@ func (p *pass) readBookings(ctx context.Context) error {
 	return p.readCalendar(ctx, p.site.ID)
 }
 
-func (s *situation) due() []models.ID {
+func (s *siteState) due() []models.ID {
 	if s.site.Claims() {
 		return nil // Each booking's own step claims its nodes. The pass only takes in what others use.
 	}

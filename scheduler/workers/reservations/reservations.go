@@ -1,6 +1,6 @@
 // Package reservations keeps each cluster in step with the calendar, and the calendar with what
 // others use there. A pass looks at the cluster, works out what should exist, and applies the
-// difference. That deciding is pure: see situation. It knows Slurm only as a site.Reserver.
+// difference. That deciding is pure: see siteState. It knows Slurm only as a site.Reserver.
 package reservations
 
 import (

@@ -26,7 +26,7 @@ type setback struct {
 }
 
 // setbacks finds the pinned bookings that cannot stay where they are, and that the site would not itself refuse.
-func (s *situation) setbacks() (all []setback) {
+func (s *siteState) setbacks() (all []setback) {
 	uses := s.othersUses()
 	down, drained := s.unusable()
 	for i := range s.bookings {
@@ -46,7 +46,7 @@ func (s *situation) setbacks() (all []setback) {
 	return all
 }
 
-func (s *situation) mustLeave(b *models.Booking, h models.Hold, lost models.HostSet, uses []use) (hosts models.HostSet, why string) {
+func (s *siteState) mustLeave(b *models.Booking, h models.Hold, lost models.HostSet, uses []use) (hosts models.HostSet, why string) {
 	// What has time to spare and nowhere to go waits, since the obstacle may be gone by its start.
 	mayGo := func(hosts models.HostSet, urgent bool) bool {
 		return len(hosts) > 0 && (urgent || record.CanReseat(s.snapshot, s.now, b, hosts))
@@ -68,7 +68,7 @@ func (s *situation) mustLeave(b *models.Booking, h models.Hold, lost models.Host
 }
 
 // taken gives the hosts of a hold that others leave no room on. Beside their cores there may be room for its own.
-func (s *situation) taken(h models.Hold, uses []use) (hosts models.HostSet) {
+func (s *siteState) taken(h models.Hold, uses []use) (hosts models.HostSet) {
 	for _, u := range uses {
 		if u.Overlaps(h.Span) && (h.Instances == 0 || u.whole) {
 			hosts = hosts.Union(u.hosts.Intersect(h.Hosts))
@@ -77,7 +77,7 @@ func (s *situation) taken(h models.Hold, uses []use) (hosts models.HostSet) {
 	return hosts
 }
 
-func (s *situation) unsecuredHosts(b *models.Booking, part int) models.HostSet {
+func (s *siteState) unsecuredHosts(b *models.Booking, part int) models.HostSet {
 	var ids []models.ID
 	for _, slot := range b.Slots() {
 		if slot.Part == part && !slices.ContainsFunc(s.rows[b.ID], func(r models.Reservation) bool { return r.Covers(slot) }) {
@@ -88,7 +88,7 @@ func (s *situation) unsecuredHosts(b *models.Booking, part int) models.HostSet {
 }
 
 // setbackFor blames the hosts that others are seen to use, or else all that were asked for.
-func (s *situation) setbackFor(w *want, refusal *site.Refusal) setback {
+func (s *siteState) setbackFor(w *want, refusal *site.Refusal) setback {
 	b, hosts := w.booking, w.hosts()
 	back := setback{booking: b, slots: w.slots, why: s.site.Name + " refused to reserve it: " + clipped(refusal.Reason)}
 	if !refusal.Busy {

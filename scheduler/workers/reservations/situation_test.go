@@ -14,8 +14,8 @@ import (
 const now models.Time = 1000
 
 // newSituation has the nodes n1 to n3 of 8 cores, and a pool of 6 of the cluster's 10 licences.
-func newSituation() *situation {
-	s := &situation{now: now, logins: map[models.ID]string{1: "owner"}, members: map[models.ID][]string{1: {"owner", "peer", "unknown"}}}
+func newSituation() *siteState {
+	s := &siteState{now: now, logins: map[models.ID]string{1: "owner"}, members: map[models.ID][]string{1: {"owner", "peer", "unknown"}}}
 	var hosts []models.Host
 	for id := models.ID(1); id <= 3; id++ {
 		hosts = append(hosts, models.Host{ID: id, SiteID: 1, Name: "n" + id.String(), Hardware: models.Hardware{Size: models.Size{Cores: 8}}})
@@ -28,7 +28,7 @@ func newSituation() *situation {
 }
 
 // book takes hosts whole, or so many instances of one core on each.
-func (s *situation) book(start, end models.Time, instances int, hosts ...models.ID) {
+func (s *siteState) book(start, end models.Time, instances int, hosts ...models.ID) {
 	id, span := models.ID(len(s.bookings)+1), models.Span{Start: start, End: end}
 	b := models.Booking{ID: id, OwnerID: 1, CommunityID: 1, State: models.Confirmed, Span: span, Parts: []models.Part{{Hosts: len(hosts)}}}
 	b.Holds = []models.Hold{{ID: id, BookingID: id, SiteID: 1, Span: span, Hosts: models.HostsOf(hosts...), Instances: instances, Pinned: true}}
@@ -42,7 +42,7 @@ func (s *situation) book(start, end models.Time, instances int, hosts ...models.
 }
 
 // converge has the cluster do as it is asked, and says what that was.
-func (s *situation) converge() string {
+func (s *siteState) converge() string {
 	var done []string
 	s.index()
 	for _, c := range s.changes(s.wants()) {
@@ -64,54 +64,54 @@ func (s *situation) converge() string {
 	return strings.Join(done, "; ")
 }
 
-func (s *situation) retimeFirst(start, end models.Time) {
+func (s *siteState) retimeFirst(start, end models.Time) {
 	b := &s.bookings[0]
 	b.Span = models.Span{Start: start, End: end}
 	b.Holds[0].Span = b.Span
 }
 
 func TestChanges(t *testing.T) {
-	type step = func(*situation)
-	whole := func(s *situation) { s.book(2000, 3000, 0, 1, 2) }
-	cores := func(s *situation) { s.book(2000, 3000, 2, 1) }
-	running := func(s *situation) { s.book(now, 2000, 2, 1) }
-	uneven := func(s *situation) {
+	type step = func(*siteState)
+	whole := func(s *siteState) { s.book(2000, 3000, 0, 1, 2) }
+	cores := func(s *siteState) { s.book(2000, 3000, 2, 1) }
+	running := func(s *siteState) { s.book(now, 2000, 2, 1) }
+	uneven := func(s *siteState) {
 		s.book(2000, 3000, 6, 1, 3)
 		b := &s.bookings[0]
 		b.Holds = append(b.Holds, models.Hold{ID: 9, BookingID: b.ID, SiteID: 1, Span: b.Span, Hosts: models.HostsOf(2), Instances: 2, Pinned: true})
 		b.Parts[0].Instances += 2
 	}
-	even := func(s *situation) { s.cluster.EvenCores = true }
+	even := func(s *siteState) { s.cluster.EvenCores = true }
 	for name, c := range map[string]struct {
 		before, change step
 		want           string
 	}{
-		"new":                 {func(*situation) {}, whole, "make 1-1 [n1 n2] [] 2000-3000"},
-		"time passes":         {running, func(s *situation) { s.now += 500 }, ""},
-		"moved":               {whole, func(s *situation) { s.retimeFirst(4000, 5000) }, "update 1-1 [n1 n2] [] 4000-5000"},
-		"re-seated":           {whole, func(s *situation) { s.bookings[0].Holds[0].Hosts = models.HostsOf(1, 3) }, "update 1-1 [n1 n3] [] 2000-3000"},
-		"cancelled":           {whole, func(s *situation) { s.bookings = nil }, "remove 1-1"},
-		"deleted while begun": {running, func(s *situation) { s.now, s.cluster.Reservations = 1500, nil }, "make 1-1 [n1] [2] 1500-2000"},
-		"begun too soon":      {whole, func(s *situation) { s.cluster.Reservations[0].Start = 900 }, "remove 1-1; make 1-1 [n1 n2] [] 2000-3000"},
-		"cores moved":         {cores, func(s *situation) { s.retimeFirst(4000, 5000) }, "remove 1-1; make 1-1 [n1] [2] 4000-5000"},
-		"cores moved with a job waiting": {cores, func(s *situation) {
+		"new":                 {func(*siteState) {}, whole, "make 1-1 [n1 n2] [] 2000-3000"},
+		"time passes":         {running, func(s *siteState) { s.now += 500 }, ""},
+		"moved":               {whole, func(s *siteState) { s.retimeFirst(4000, 5000) }, "update 1-1 [n1 n2] [] 4000-5000"},
+		"re-seated":           {whole, func(s *siteState) { s.bookings[0].Holds[0].Hosts = models.HostsOf(1, 3) }, "update 1-1 [n1 n3] [] 2000-3000"},
+		"cancelled":           {whole, func(s *siteState) { s.bookings = nil }, "remove 1-1"},
+		"deleted while begun": {running, func(s *siteState) { s.now, s.cluster.Reservations = 1500, nil }, "make 1-1 [n1] [2] 1500-2000"},
+		"begun too soon":      {whole, func(s *siteState) { s.cluster.Reservations[0].Start = 900 }, "remove 1-1; make 1-1 [n1 n2] [] 2000-3000"},
+		"cores moved":         {cores, func(s *siteState) { s.retimeFirst(4000, 5000) }, "remove 1-1; make 1-1 [n1] [2] 4000-5000"},
+		"cores moved with a job waiting": {cores, func(s *siteState) {
 			s.retimeFirst(4000, 5000)
 			s.cluster.Jobs = []site.Job{{Reservation: "berth-m-1-1"}}
 		}, "update 1-1 [n1] [2] 4000-5000"},
-		"uneven cores":                    {func(*situation) {}, uneven, "make 1-1 [n1 n2 n3] [6 2 6] 2000-3000"},
+		"uneven cores":                    {func(*siteState) {}, uneven, "make 1-1 [n1 n2 n3] [6 2 6] 2000-3000"},
 		"uneven cores, where none may be": {even, uneven, "make 1-1 [n1 n3] [6 6] 2000-3000; make 1-1.2 [n2] [2] 2000-3000"},
-		"those of one job": {even, func(s *situation) {
+		"those of one job": {even, func(s *siteState) {
 			uneven(s)
 			s.bookings[0].Application = "mpi"
 		}, "make 1-1 [n1 n2 n3] [6 6 6] 2000-3000"},
-		"workers added":   {running, func(s *situation) { s.bookings[0].Holds[0].Instances = 5 }, "make 1-1.2 [n1] [3] 1000-2000"},
-		"workers dropped": {running, func(s *situation) { s.bookings[0].Holds[0].Instances = 1 }, ""},
+		"workers added":   {running, func(s *siteState) { s.bookings[0].Holds[0].Instances = 5 }, "make 1-1.2 [n1] [3] 1000-2000"},
+		"workers dropped": {running, func(s *siteState) { s.bookings[0].Holds[0].Instances = 1 }, ""},
 		"extended into the time of other cores": {
-			func(s *situation) { running(s); cores(s) }, func(s *situation) { s.retimeFirst(now, 2500) },
+			func(s *siteState) { running(s); cores(s) }, func(s *siteState) { s.retimeFirst(now, 2500) },
 			"update 1-1 [n1] [2] 1000-2500; remove 2-1; make 2-1 [n1] [2] 2000-3000",
 		},
 		"a session on headroom": {
-			func(s *situation) { s.site.Settings.Headroom.Hosts = []string{"n1"} }, running, "make 1-1h [n1] [] 1000-2000",
+			func(s *siteState) { s.site.Settings.Headroom.Hosts = []string{"n1"} }, running, "make 1-1h [n1] [] 1000-2000",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

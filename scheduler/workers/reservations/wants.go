@@ -29,7 +29,7 @@ type want struct {
 }
 
 // wants gives all that should exist, headroom first and then the soonest.
-func (s *situation) wants() (wants []want) {
+func (s *siteState) wants() (wants []want) {
 	if s.site.Claims() {
 		return nil
 	}
@@ -41,7 +41,7 @@ func (s *situation) wants() (wants []want) {
 }
 
 // standing keeps others' jobs off the headroom. It never changes for a session, whose own reservation lies over it.
-func (s *situation) standing() []want {
+func (s *siteState) standing() []want {
 	w := want{Reservation: site.Reservation{
 		Name: site.NamePrefix(*s.site) + "headroom", Span: models.SpanOf(s.now, standingFor), Users: []string{nobody}, IgnoresJobs: true,
 	}}
@@ -62,7 +62,7 @@ func (s *situation) standing() []want {
 	return []want{w}
 }
 
-func (s *situation) wantsOf(b *models.Booking) (wants []want) {
+func (s *siteState) wantsOf(b *models.Booking) (wants []want) {
 	for part := range b.Parts {
 		if b.SiteOf(part) == s.site.ID {
 			wants = append(wants, s.wantsOfPart(b, part)...)
@@ -81,13 +81,13 @@ func (s *situation) wantsOf(b *models.Booking) (wants []want) {
 	return slices.DeleteFunc(wants, func(w want) bool { return w.End <= s.now })
 }
 
-func (s *situation) nameFor(b *models.Booking, suffix string) string {
+func (s *siteState) nameFor(b *models.Booking, suffix string) string {
 	return fmt.Sprintf("%s%s-%s", site.NamePrefix(*s.site), b.ID, suffix)
 }
 
 // wantsOfPart takes headroom's nodes whole even for instances: reservations of
 // cores that may overlap are all given the same cores, and wait for each other.
-func (s *situation) wantsOfPart(b *models.Booking, part int) (wants []want) {
+func (s *siteState) wantsOfPart(b *models.Booking, part int) (wants []want) {
 	var whole, shared []models.Slot
 	for _, slot := range b.Slots() {
 		switch {
@@ -122,7 +122,7 @@ func placeOf(slot models.Slot) models.Slot {
 }
 
 // coreWants keeps the reservations that are in use as they are, since their cores cannot be changed, and adds one for the slots that those lack.
-func (s *situation) coreWants(b *models.Booking, name string, slots []models.Slot) (wants []want) {
+func (s *siteState) coreWants(b *models.Booking, name string, slots []models.Slot) (wants []want) {
 	part := slots[0].Part
 	each := max(1, b.Parts[part].Cores)
 	for _, row := range s.rows[b.ID] {
@@ -135,7 +135,7 @@ func (s *situation) coreWants(b *models.Booking, name string, slots []models.Slo
 	for i := range wants {
 		slots = wants[i].take(slots, each, func(models.Slot) bool { return true })
 	}
-	for _, slots := range s.reservable(b, slots) {
+	for _, slots := range s.groupSlots(b, slots) {
 		w := want{Reservation: site.Reservation{Name: name}, slots: slots, cores: map[models.ID]int{}}
 		for n := 2; slices.ContainsFunc(wants, func(kept want) bool { return kept.Name == w.Name && kept.slots != nil }); n++ {
 			w.Name = fmt.Sprintf("%s.%d", name, n)
@@ -148,8 +148,9 @@ func (s *situation) coreWants(b *models.Booking, name string, slots []models.Slo
 	return slices.DeleteFunc(wants, func(w want) bool { return w.slots == nil })
 }
 
-// reservable parts slots by how many their host has, where the cluster needs that. One job cannot span reservations, so its slots stay together.
-func (s *situation) reservable(b *models.Booking, slots []models.Slot) (groups [][]models.Slot) {
+// groupSlots groups slots into reservations. Where the cluster needs even cores, a group's hosts have equally many slots.
+// One job cannot span reservations, so its slots stay together.
+func (s *siteState) groupSlots(b *models.Booking, slots []models.Slot) (groups [][]models.Slot) {
 	count := map[models.ID]int{}
 	if s.cluster.EvenCores && !s.isOneJob(b) {
 		for _, slot := range slots {
@@ -166,7 +167,7 @@ func (s *situation) reservable(b *models.Booking, slots []models.Slot) (groups [
 	return groups
 }
 
-func (s *situation) isOneJob(b *models.Booking) bool {
+func (s *siteState) isOneJob(b *models.Booking) bool {
 	if !b.IsSession() {
 		return false
 	}
@@ -200,7 +201,7 @@ func (w *want) hosts() models.HostSet {
 }
 
 // nameNodes lists them in the cluster's order, which is how it reads a list of cores.
-func (s *situation) nameNodes(w *want) {
+func (s *siteState) nameNodes(w *want) {
 	inv := s.snapshot.Inventory
 	hosts := inv.Hosts(w.hosts())
 	slices.SortStableFunc(hosts, func(a, b models.Host) int { return cmp.Compare(s.nodes[a.Name], s.nodes[b.Name]) })
@@ -222,7 +223,7 @@ func (s *situation) nameNodes(w *want) {
 }
 
 // spanOf includes the time that a session needs to get ready.
-func (s *situation) spanOf(b *models.Booking, part int) models.Span {
+func (s *siteState) spanOf(b *models.Booking, part int) models.Span {
 	span := b.Span
 	for _, h := range s.holdsHere(b) {
 		if h.Part == part && b.IsSession() {
@@ -233,7 +234,7 @@ func (s *situation) spanOf(b *models.Booking, part int) models.Span {
 }
 
 // usersOf leaves out the logins that the site does not know, except the owner's: without that one it should refuse.
-func (s *situation) usersOf(b *models.Booking) []string {
+func (s *siteState) usersOf(b *models.Booking) []string {
 	others := s.members[b.CommunityID]
 	if b.IsSession() {
 		others = s.companions[b.ID]
@@ -250,7 +251,7 @@ func (s *situation) usersOf(b *models.Booking) []string {
 }
 
 // licencesOf gives those of a booking's pools that are this site's to secure.
-func (s *situation) licencesOf(b *models.Booking) (licences map[string]int) {
+func (s *siteState) licencesOf(b *models.Booking) (licences map[string]int) {
 	for _, h := range b.Current() {
 		if pool := s.snapshot.Inventory.Pool(h.PoolID); pool != nil && s.has(s.site, pool) && s.keeperOf(b, pool) == s.site.ID {
 			if licences == nil {
@@ -263,7 +264,7 @@ func (s *situation) licencesOf(b *models.Booking) (licences map[string]int) {
 }
 
 // keeperOf gives the pool's own site if that has the licence, or else the first of the booking's clusters that has.
-func (s *situation) keeperOf(b *models.Booking, pool *models.Pool) models.ID {
+func (s *siteState) keeperOf(b *models.Booking, pool *models.Pool) models.ID {
 	sites := []models.ID{pool.SiteID}
 	for part := range b.Parts {
 		sites = append(sites, b.SiteOf(part))
@@ -277,7 +278,7 @@ func (s *situation) keeperOf(b *models.Booking, pool *models.Pool) models.ID {
 }
 
 // has reports whether a cluster counts a pool among its licences.
-func (s *situation) has(at *models.Site, pool *models.Pool) bool {
+func (s *siteState) has(at *models.Site, pool *models.Pool) bool {
 	totals := s.clusters[at.ID].Licences
 	if at.ID == s.site.ID {
 		totals = s.cluster.Licences

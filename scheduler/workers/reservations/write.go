@@ -13,14 +13,14 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// takeIn puts what others use on the calendar, and re-seats the bookings under it. It takes the lock only if something differs.
-func (p *pass) takeIn(ctx context.Context) error {
+// recordOutsideUse puts what others use on the calendar, and re-seats the bookings under it. It takes the lock only if something differs.
+func (p *pass) recordOutsideUse(ctx context.Context) error {
 	canRescue := func(h models.Hold) bool { _, moved := rescue(p.snapshot, h); return moved != nil }
 	if edit := p.outsideEdit(); edit.Drop == nil && edit.Put == nil && !slices.ContainsFunc(p.reported(), canRescue) {
 		return nil
 	}
 	err := p.Calendar.Write(ctx, func(tx *calendar.Tx) error {
-		locked := p.situation
+		locked := p.siteState
 		locked.snapshot, locked.now = tx.Snapshot(), tx.Now
 		locked.index()
 		edit := locked.outsideEdit()
@@ -79,8 +79,8 @@ func (p *pass) pin(ctx context.Context, bookings []models.ID) error {
 	})
 }
 
-// overcome does nothing if the booking has changed since the setback was found.
-func (p *pass) overcome(ctx context.Context, back setback) error {
+// applySetback does nothing if the booking has changed since the setback was found.
+func (p *pass) applySetback(ctx context.Context, back setback) error {
 	return p.Calendar.Write(ctx, func(tx *calendar.Tx) error {
 		b, err := tx.BookingWithHolds(ctx, back.booking.ID)
 		if err != nil || b.Span != back.booking.Span || !reflect.DeepEqual(b.Holds, back.booking.Holds) {
@@ -118,7 +118,7 @@ func (p *pass) record(ctx context.Context, secured map[models.ID][]models.Reserv
 	})
 }
 
-// tell makes no news of a job that has come or gone, which only the booking's step need hear of.
+// tell lets a booking know that its reservations have changed. If they have only become idle or busy, it just wakes the booking's step.
 func (p *pass) tell(ctx context.Context, tx *calendar.Tx, id models.ID, rows []models.Reservation) error {
 	same := slices.EqualFunc(p.rows[id], rows, func(old, row models.Reservation) bool {
 		old.Idle = row.Idle

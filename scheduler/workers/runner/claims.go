@@ -28,7 +28,7 @@ func (v *visit) tendClaims(ctx context.Context, inv *models.Inventory) (next mod
 	next = models.Forever
 	for _, part := range b.ClaimedParts(inv) {
 		at, err := v.tendClaim(ctx, inv, part)
-		// Whatever was written may have brought another change with it.
+		// If the booking was written or read anew, the round begins again.
 		if at == 0 || err != nil || v.booking != b {
 			return 0, true, err
 		}

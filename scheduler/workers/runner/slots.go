@@ -68,7 +68,7 @@ func outcome(inv *models.Inventory, slot models.Slot, seen models.Observation) (
 
 func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, slot models.Slot, seen models.Observation, trouble string) (bool, error) {
 	slots := v.booking.Slots()
-	// It goes first, or it would be found again, still broken, in its new slot.
+	// The broken machine is removed first, or it would be found again in its new slot.
 	slot = slots[slices.IndexFunc(slots, slot.Is)]
 	if slot.Leaving || !v.removeMachine(ctx, inv, slot, seen) {
 		return false, nil

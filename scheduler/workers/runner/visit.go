@@ -25,11 +25,11 @@ type visit struct {
 	// gate is that of the booking's sites, at which it waits in the turn of person, its owner.
 	gate   *gate
 	person models.ID
-	surroundings
+	bookingContext
 	// removedStep says that it has made the booking final, which leaves no step to release.
 	removedStep bool
 	// acted is the last situation in which it acted on the sites.
-	acted situation
+	acted actedState
 	// siteError is the first in the present state. It is not the end of a visit: time moves a booking on even while a site is silent.
 	siteError error
 	// stopped is what the sites last answered when they were asked to stop it.
@@ -54,7 +54,7 @@ func (v *visit) run(ctx context.Context) (next models.Time, err error) {
 	v.pause(v.booking.ID)
 	next, err = v.loop(ctx)
 	if err = errors.Join(err, v.siteError); err != nil {
-		// No back-off may make the end late.
+		// A retry comes at the booking's end at the latest, however long the back-off.
 		if next = v.booking.End; next <= v.Calendar.Now() {
 			next = models.Forever
 		}
@@ -86,9 +86,9 @@ func (v *visit) aside(wait func()) {
 	v.pause(v.booking.ID)
 }
 
-// situation is what must change before a visit acts on the sites again.
+// actedState is what must change before a visit acts on the sites again.
 // What has not happened by the next look is left for the next step.
-type situation struct{ sequence, launchable, starts, stops int }
+type actedState struct{ sequence, launchable, starts, stops int }
 
 // maxHurry bounds how long a visit goes on looking at a session that is getting ready.
 const maxHurry = 15 * time.Second
@@ -180,7 +180,7 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 	}
 	decision := lifecycle.Decide(v.booking, facts)
 	decision.Next = min(decision.Next, lifecycle.ProlongAt(v.booking))
-	now := situation{v.booking.Sequence, v.launchable(), len(decision.Start), len(decision.Stop)}
+	now := actedState{v.booking.Sequence, v.launchable(), len(decision.Start), len(decision.Stop)}
 	switch {
 	case decision.Move.To != "":
 		return 0, false, v.move(ctx, decision.Move)
@@ -201,7 +201,7 @@ func (v *visit) round(ctx context.Context) (next models.Time, hurry bool, err er
 func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err error) {
 	b, snapshot := v.booking, seen.Snapshot
 	f = lifecycle.Facts{Failures: v.lease.step.Failures, Error: v.lease.step.Error, StopFailed: v.acted.stops > 0 && v.siteError != nil, Stopped: v.stopped}
-	if err := v.readSurroundings(ctx, snapshot.Inventory); err != nil {
+	if err := v.readContext(ctx, snapshot.Inventory); err != nil {
 		return f, err
 	}
 	if f.Parts, err = v.observe(ctx); err != nil {

@@ -11,17 +11,17 @@ import (
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
-// surroundings are what a visit reads of a booking beside its row, once in each round.
-type surroundings struct {
+// bookingContext are what a visit reads of a booking beside its row, once in each round.
+type bookingContext struct {
 	// session is nil if the booking runs nothing.
 	session      *session.Session
 	reservations []models.Reservation
 	works        []site.Work
 }
 
-func (v *visit) readSurroundings(ctx context.Context, inv *models.Inventory) (err error) {
+func (v *visit) readContext(ctx context.Context, inv *models.Inventory) (err error) {
 	b := v.booking
-	v.surroundings = surroundings{}
+	v.bookingContext = bookingContext{}
 	if slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return h.PoolID == 0 && inv.Site(h.SiteID).Driver.MakesReservations() }) {
 		if v.reservations, err = v.Store.ReservationsOf(ctx, b.ID); err != nil {
 			return err

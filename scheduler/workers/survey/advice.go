@@ -22,8 +22,8 @@ const (
 	retryAfter = 5 * models.Minute
 )
 
-// scene is all that advice depends on.
-type scene struct {
+// adviceInput is all that advice depends on.
+type adviceInput struct {
 	snapshot *plan.Snapshot
 	site     *models.Site
 	now      models.Time
@@ -39,8 +39,8 @@ type machine struct {
 	booking *models.Booking
 }
 
-func readScene(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, at *models.Site, now models.Time) (sc *scene, err error) {
-	sc = &scene{snapshot: snapshot, site: at, now: now}
+func readScene(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, at *models.Site, now models.Time) (sc *adviceInput, err error) {
+	sc = &adviceInput{snapshot: snapshot, site: at, now: now}
 	if sc.states, err = st.HostStates(ctx, at.ID); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func readScene(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, at
 }
 
 // running gives the machines at the site, of which there are none if its driver makes none.
-func (sc *scene) running(ctx context.Context, st *store.Store) (machines []machine, err error) {
+func (sc *adviceInput) running(ctx context.Context, st *store.Store) (machines []machine, err error) {
 	if !sc.site.Driver.Boots() {
 		return nil, nil
 	}
@@ -72,7 +72,7 @@ func (sc *scene) running(ctx context.Context, st *store.Store) (machines []machi
 
 // advise moves every shared instance off a host that must be emptied, but only one, the largest
 // that has somewhere to go, off a contended host: that may be enough.
-func (sc *scene) advise(machines []machine) (advice []display.MigrationAdvice) {
+func (sc *adviceInput) advise(machines []machine) (advice []display.MigrationAdvice) {
 	machines = slices.Clone(machines)
 	slices.SortStableFunc(machines, func(a, b machine) int {
 		return cmp.Or(cmp.Compare(a.HostID, b.HostID), cmp.Compare(b.booking.Parts[b.Part].Cores, a.booking.Parts[a.Part].Cores))
@@ -100,7 +100,7 @@ func (sc *scene) advise(machines []machine) (advice []display.MigrationAdvice) {
 }
 
 // reasonToMove is empty if there is none.
-func (sc *scene) reasonToMove(m machine) (reason string, contention bool) {
+func (sc *adviceInput) reasonToMove(m machine) (reason string, contention bool) {
 	state, host := sc.states[m.HostID], sc.snapshot.Inventory.Host(m.HostID).Name
 	switch {
 	case state.Draining():
@@ -114,7 +114,7 @@ func (sc *scene) reasonToMove(m machine) (reason string, contention bool) {
 }
 
 // contended counts from the last migration off the host, which has to be seen not to have helped.
-func (sc *scene) contended(state models.HostState) bool {
+func (sc *adviceInput) contended(state models.HostState) bool {
 	since := state.ContendedSince
 	for _, m := range sc.recent {
 		if m.FromID == state.HostID {
@@ -125,7 +125,7 @@ func (sc *scene) contended(state models.HostState) bool {
 }
 
 // lastMigrated is zero if that was not recent.
-func (sc *scene) lastMigrated(p display.SlotInUse) models.Time {
+func (sc *adviceInput) lastMigrated(p display.SlotInUse) models.Time {
 	for _, m := range sc.recent {
 		if m.BookingID == p.BookingID && m.Part == p.Part && m.Rank == p.Rank {
 			return m.At
@@ -136,7 +136,7 @@ func (sc *scene) lastMigrated(p display.SlotInUse) models.Time {
 
 // unfit gives the hosts that are no target. To relieve contention a host must be well below
 // the limit, and not one that was just relieved itself, or instances would go back and forth.
-func (sc *scene) unfit(forContention bool) models.HostSet {
+func (sc *adviceInput) unfit(forContention bool) models.HostSet {
 	var ids []models.ID
 	for id, state := range sc.states {
 		if state.Misses > 0 || state.Draining() || forContention && 2*state.Contention >= sc.site.Settings.Migration.Contention {

@@ -85,7 +85,7 @@ func serves(standing, wanted *models.Maintenance) bool {
 }
 
 func (p *pass) replaceClosure(ctx context.Context, tx *calendar.Tx, state *models.HostState) error {
-	// What has not begun need not keep a drained host open.
+	// Bookings that have not begun are moved off a drained host, so that it can close sooner.
 	host := models.HostsOf(state.HostID)
 	for _, h := range pinnedTo(tx.Snapshot(), p.site.ID, host, tx.Now) {
 		if state.Draining() && h.Start > tx.Now {

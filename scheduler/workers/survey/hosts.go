@@ -78,7 +78,7 @@ func (p *pass) isDown(state models.HostState) bool {
 	return state.Misses >= missesToDown && (lasted || state.Down()) && p.has(state.HostID)
 }
 
-// has is false for a host that has been retired.
+// has reports whether a host is in the inventory, and not retired.
 func (p *pass) has(id models.ID) bool {
 	host := p.inventory.Host(id)
 	return host != nil && !host.Retired

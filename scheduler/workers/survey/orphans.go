@@ -61,11 +61,11 @@ func (p *pass) outOfPlace(all []site.Made, underway []models.Booking, last []mod
 	for _, made := range all {
 		i := slices.IndexFunc(last, func(o models.Orphan) bool { return o.Stray == strayOf(made) })
 		waited := i >= 0 && last[i].Unknown
-		// Seen only once, it may have migrated since the site was asked. Nothing does at a site that is halted.
-		settled := i >= 0 || p.site.Halted()
+		// A machine must be out of place in two passes, since it may have been migrating in one. At a halted site nothing migrates.
+		confirmed := i >= 0 || p.site.Halted()
 		switch {
 		case places[placeOf(made)]:
-		case live[made.UID] && (waited || settled && !filled[slotOf(made)]):
+		case live[made.UID] && (waited || confirmed && !filled[slotOf(made)]):
 			astray = append(astray, made)
 		default:
 			leftOver = append(leftOver, made)

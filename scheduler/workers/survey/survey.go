@@ -88,7 +88,7 @@ func (p *pass) compare(ctx context.Context) error {
 	if silence != nil {
 		return p.noteSilence(ctx, last, silence)
 	}
-	// No one of these waits on another's success.
+	// Each of these runs even if another has failed.
 	hostsErr := p.noteHosts(ctx, seen.Hosts)
 	orphans, orphansErr := p.tendOrphans(ctx, seen.Made, last.Orphans)
 	foreign, imagesErr := p.reconcileImages(ctx, seen.Hosts)

@@ -44,7 +44,7 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 		signIn.Mount(e)
 		handlers.Profile{Access: a.Access, PublicURL: public}.Mount(e)
 		handlers.Members{Access: a.Access, Sharing: a.Sharing, Mails: a.Notices().Mails(), Feeds: feeds, PublicURL: public}.Mount(e)
-		handlers.Appointments{Access: a.Access}.Mount(e)
+		handlers.OperatorPages{Access: a.Access}.Mount(e)
 		handlers.Suspensions{Access: a.Access}.Mount(e)
 		handlers.Feeds{Feeds: feeds, PublicURL: public}.Mount(e)
 		feed.Exports{Feeds: feeds, PublicURL: public}.Mount(e)

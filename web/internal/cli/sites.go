@@ -62,14 +62,14 @@ func (c replayCommand) compare(ctx context.Context, in invocation) error {
 		return err
 	}
 	solver := cbc.Find()
-	showings, err := tryAll(ctx, replay.Comparison{Testbed: testbed, Jobs: log.Jobs, Processors: log.Processors, Solver: solver})
+	results, err := tryAll(ctx, replay.Comparison{Testbed: testbed, Jobs: log.Jobs, Processors: log.Processors, Solver: solver})
 	if err != nil {
 		return errInterrupted
 	}
 	report := sitesReport{Testbed: testbed, logReport: reportOf(log)}
 	if c.JSON {
-		for _, s := range showings {
-			report.Strategies = append(report.Strategies, strategyReport{s, s.Gain(testbed.Study, showings)})
+		for _, s := range results {
+			report.Strategies = append(report.Strategies, strategyReport{s, s.Gain(testbed.Study, results)})
 		}
 		return in.printJSON(report)
 	}
@@ -77,24 +77,24 @@ func (c replayCommand) compare(ctx context.Context, in invocation) error {
 	report.print(in, len(log.Jobs))
 	in.printf("\n")
 	table := tabwriter.NewWriter(in.out, 0, 0, 3, ' ', 0)
-	for _, row := range views.ShowingRows(testbed.Study, showings) {
+	for _, row := range views.StrategyRows(testbed.Study, results) {
 		_, _ = fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	_ = table.Flush()
-	in.printf("\n%s\n", views.ShowingsNote(testbed.Study, showings))
+	in.printf("\n%s\n", views.StrategiesNote(testbed.Study, results))
 	return nil
 }
 
-func tryAll(ctx context.Context, c replay.Comparison) (showings []models.StrategyResult, err error) {
+func tryAll(ctx context.Context, c replay.Comparison) (results []models.StrategyResult, err error) {
 	strategies := c.Strategies()
 	bar := newProgress("Replaying", len(strategies)*len(c.Jobs))
 	defer bar.clear()
 	for i, strategy := range strategies {
-		showing, err := strategy.Try(ctx, func(ended int) { bar.show(i*len(c.Jobs) + ended) })
+		result, err := strategy.Try(ctx, func(ended int) { bar.show(i*len(c.Jobs) + ended) })
 		if err != nil {
 			return nil, err
 		}
-		showings = append(showings, showing)
+		results = append(results, result)
 	}
-	return showings, nil
+	return results, nil
 }

@@ -23,7 +23,7 @@ func (s seeder) addImages(ctx context.Context) error {
 			return err
 		}
 	}
-	stock, err := s.Sites.Stock(ctx, models.System())
+	stock, err := s.Sites.Status(ctx, models.System())
 	if err != nil {
 		return err
 	}

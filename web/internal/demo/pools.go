@@ -25,7 +25,7 @@ func (s seeder) usePools(ctx context.Context) error {
 
 // renewDocking keeps its expiry a few weeks off, and beyond all that the demo books.
 func (s seeder) renewDocking(ctx context.Context) error {
-	stock, err := s.Sites.Stock(ctx, models.System())
+	stock, err := s.Sites.Status(ctx, models.System())
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (s seeder) renewDocking(ctx context.Context) error {
 // rememberSolver records the last days' answers: most booked seats were used,
 // others took a few in office hours, and for part of one night the server was down.
 func (s seeder) rememberSolver(ctx context.Context) error {
-	stock, err := s.Sites.Stock(ctx, models.System())
+	stock, err := s.Sites.Status(ctx, models.System())
 	if err != nil {
 		return err
 	}

@@ -16,10 +16,12 @@ type contractEntry struct {
 	FrozenImages []string `yaml:"frozen_images"`
 }
 
-func frozenThing(image, contract string) string { return "image " + image + " in contract " + contract }
+func versionLockThing(image, contract string) string {
+	return "image " + image + " in contract " + contract
+}
 
-// putFrozen makes a contract's frozen versions those that the file lists, but for what was frozen or thawed on its page.
-func (a *applier) putFrozen(ctx context.Context, list check.Checker, contractName string, names []string) error {
+// putVersionLocks makes a contract's frozen versions those that the file lists, but for what was frozen or thawed on its page.
+func (a *applier) putVersionLocks(ctx context.Context, list check.Checker, contractName string, names []string) error {
 	if list.Failed() {
 		return nil
 	}
@@ -35,7 +37,7 @@ func (a *applier) putFrozen(ctx context.Context, list check.Checker, contractNam
 	for i, name := range names {
 		image := inv.ImageNamed(strings.TrimSpace(name))
 		if image == nil {
-			images.VersionToFreeze(list.Item(i), inv, contract, name)
+			images.VersionToLock(list.Item(i), inv, contract, name)
 			continue
 		}
 		if _, twice := listedAt[image.Name]; twice {
@@ -48,23 +50,23 @@ func (a *applier) putFrozen(ctx context.Context, list check.Checker, contractNam
 		if at, listed := listedAt[image.Name]; listed {
 			c, name = list.Item(at), strings.TrimSpace(names[at])
 		}
-		if !a.takesFrozen(c, contract, image, name) {
+		if !a.takesVersionLock(c, contract, image, name) {
 			continue
 		}
 		var version *models.ImageVersion
 		if name != "" {
-			version = images.VersionToFreeze(c, inv, contract, name)
+			version = images.VersionToLock(c, inv, contract, name)
 		}
-		if err := images.Freeze(ctx, a.Edit, contract, image, version); err != nil {
+		if err := images.LockVersion(ctx, a.Edit, contract, image, version); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// takesFrozen merges what the file lists for one image: "tiny@3", "tiny" for any version, or nothing.
-func (a *applier) takesFrozen(c check.Checker, contract *models.Contract, image *models.Image, name string) bool {
-	thing, frozen := frozenThing(image.Name, contract.Name), image.FrozenBy(contract.ID)
+// takesVersionLock merges what the file lists for one image: "tiny@3", "tiny" for any version, or nothing.
+func (a *applier) takesVersionLock(c check.Checker, contract *models.Contract, image *models.Image, name string) bool {
+	thing, frozen := versionLockThing(image.Name, contract.Name), image.FrozenBy(contract.ID)
 	if name == "" && frozen == nil && a.record.last[thing] == nil {
 		return false
 	}

@@ -18,7 +18,7 @@ func (c Comparison) jointStrategies() (all []Strategy) {
 	}
 	for _, o := range baselineOrders() {
 		for _, policy := range []models.CoAllocation{models.WorstFit, models.FewestSites} {
-			add(o.name+", "+string(policy), true, func(_ context.Context, g *grid) starter { return &singly{grid: g, order: o, policy: policy} })
+			add(o.name+", "+string(policy), true, func(_ context.Context, g *grid) starter { return &singleQueue{grid: g, order: o, policy: policy} })
 		}
 	}
 	add("joint selection, fewest-sites on fastest hosts", false, func(_ context.Context, g *grid) starter { return newJointly(g, nil) })
@@ -53,9 +53,9 @@ func (c Comparison) allocate(ctx context.Context, solver coalloc.Solver, s *coal
 	return answer.Allocation
 }
 
-// jointly is the portal's joint queue. It is its own queuepolicy.Machine: a job fits now if the count of all
+// jointQueue is the portal's joint queue. It is its own queuepolicy.Machine: a job fits now if the count of all
 // hosts leaves room for its estimate, and it can be placed beside those that the pass has selected.
-type jointly struct {
+type jointQueue struct {
 	*grid
 	// allocate is nil to place each job on the fastest hosts.
 	allocate func(*coalloc.Selection) coalloc.Allocation
@@ -67,17 +67,17 @@ type jointly struct {
 	selected coalloc.Selection
 }
 
-func newJointly(g *grid, allocate func(*coalloc.Selection) coalloc.Allocation) *jointly {
-	return &jointly{grid: g, allocate: allocate, queue: queuepolicy.Queue{Policy: models.Joint}, pool: newPool(sum(g.hosts)), waiting: map[int64]*parallel{}}
+func newJointly(g *grid, allocate func(*coalloc.Selection) coalloc.Allocation) *jointQueue {
+	return &jointQueue{grid: g, allocate: allocate, queue: queuepolicy.Queue{Policy: models.Joint}, pool: newPool(sum(g.hosts)), waiting: map[int64]*parallel{}}
 }
 
-func (s *jointly) submit(j *parallel) {
+func (s *jointQueue) submit(j *parallel) {
 	s.arrived++
 	s.waiting[s.arrived], j.model.Alone = j, s.Overloads(j.model, s.hosts)
 	s.queue.Submit(&queuepolicy.Job{ID: s.arrived, User: j.User, Submitted: j.Submitted, Estimate: j.Estimate, Width: j.Width, Weight: 1})
 }
 
-func (s *jointly) ended(j *parallel) {
+func (s *jointQueue) ended(j *parallel) {
 	if now := models.Time(s.now); j.expected > now {
 		s.pool.add(models.Span{Start: now, End: j.expected}, -j.Width)
 	}
@@ -86,7 +86,7 @@ func (s *jointly) ended(j *parallel) {
 	}
 }
 
-func (s *jointly) pass() {
+func (s *jointQueue) pass() {
 	s.pool.moveTo(models.Time(s.now))
 	for more := true; more; more = s.selected.Full() {
 		s.selected = s.carrying().Select()
@@ -102,7 +102,7 @@ func (s *jointly) pass() {
 				allocation = append(allocation, s.onFastest(j))
 			}
 			s.start(j, allocation[i])
-			// Its hosts now tell how long its estimate will take.
+			// Once it has hosts, their speed turns its estimate into an expected end.
 			j.expected = s.pool.now + models.Time(s.RunTime(&j.model, allocation[i])) + 1
 			s.pool.Release(queued, s.pool.now)
 			s.pool.add(models.Span{Start: s.pool.now, End: j.expected}, j.Width)
@@ -111,7 +111,7 @@ func (s *jointly) pass() {
 }
 
 // carrying gives the federation with what the running jobs keep of its uplinks.
-func (s *jointly) carrying() *coalloc.Federation {
+func (s *jointQueue) carrying() *coalloc.Federation {
 	f, loads := &coalloc.Federation{Classes: s.Classes}, make([]float64, len(s.Uplinks))
 	for _, u := range s.Uplinks {
 		f.Uplinks = append(f.Uplinks, coalloc.Uplink{Capacity: u.Capacity})
@@ -125,7 +125,7 @@ func (s *jointly) carrying() *coalloc.Federation {
 	return f
 }
 
-func (s *jointly) Fits(j *queuepolicy.Job, now models.Time) (fits bool) {
+func (s *jointQueue) Fits(j *queuepolicy.Job, now models.Time) (fits bool) {
 	fits = s.pool.Fits(j, now)
 	if fits {
 		_, fits = s.selected.With(s.waiting[j.ID].model)
@@ -134,15 +134,15 @@ func (s *jointly) Fits(j *queuepolicy.Job, now models.Time) (fits bool) {
 }
 
 // Earliest is only asked of a job that does not fit now, perhaps for want of an uplink.
-func (s *jointly) Earliest(j *queuepolicy.Job, from models.Time) models.Time {
+func (s *jointQueue) Earliest(j *queuepolicy.Job, from models.Time) models.Time {
 	return s.pool.Earliest(j, from+1)
 }
 
-func (s *jointly) Hold(j *queuepolicy.Job, start models.Time) {
+func (s *jointQueue) Hold(j *queuepolicy.Job, start models.Time) {
 	s.pool.Hold(j, start)
 	if start == s.pool.now {
 		s.selected, _ = s.selected.With(s.waiting[j.ID].model)
 	}
 }
 
-func (s *jointly) Release(j *queuepolicy.Job, start models.Time) { s.pool.Release(j, start) }
+func (s *jointQueue) Release(j *queuepolicy.Job, start models.Time) { s.pool.Release(j, start) }

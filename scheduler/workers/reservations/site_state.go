@@ -12,8 +12,8 @@ import (
 // margin is added to the longest that a job may run, for a controller or a worker that is away.
 const margin = 15 * models.Minute
 
-// situation is all that is known of one site at one moment. Its methods are pure.
-type situation struct {
+// siteState is all that is known of one site at one moment. Its methods are pure.
+type siteState struct {
 	now      models.Time
 	site     *models.Site
 	snapshot *plan.Snapshot
@@ -39,7 +39,7 @@ type situation struct {
 	jobsIn map[string][]site.Job
 }
 
-func (s *situation) index() {
+func (s *siteState) index() {
 	inv := s.snapshot.Inventory
 	s.hosts, s.nodes, s.actual, s.jobsIn = map[string]models.ID{}, map[string]int{}, map[string]*site.Reservation{}, map[string][]site.Job{}
 	for id := range inv.HostsAt(s.site.ID).All() {
@@ -60,19 +60,19 @@ func (s *situation) index() {
 	}
 }
 
-func (s *situation) owns(reservation string) bool {
+func (s *siteState) owns(reservation string) bool {
 	return strings.HasPrefix(reservation, site.NamePrefix(*s.site)) && (len(s.unknown) == 0 || !s.unknown[site.BookingOf(*s.site, reservation)])
 }
 
 // node gives one that is down if the cluster has none of that name.
-func (s *situation) node(name string) site.Node {
+func (s *siteState) node(name string) site.Node {
 	if i, found := s.nodes[name]; found {
 		return s.cluster.Nodes[i]
 	}
 	return site.Node{Name: name, Down: "Slurm has no such node"}
 }
 
-func (s *situation) hostsNamed(names []string) models.HostSet {
+func (s *siteState) hostsNamed(names []string) models.HostSet {
 	var ids []models.ID
 	for _, name := range names {
 		if id, known := s.hosts[name]; known {
@@ -83,7 +83,7 @@ func (s *situation) hostsNamed(names []string) models.HostSet {
 }
 
 // whole reports whether a reservation at the site has all of its nodes' cores.
-func (s *situation) whole(r *site.Reservation) bool {
+func (s *siteState) whole(r *site.Reservation) bool {
 	cores := 0
 	for _, name := range r.Nodes {
 		cores += s.node(name).Cores
@@ -91,14 +91,14 @@ func (s *situation) whole(r *site.Reservation) bool {
 	return r.Cores >= cores
 }
 
-func (s *situation) onHeadroom(host models.ID) bool {
+func (s *siteState) onHeadroom(host models.ID) bool {
 	_, kept := slices.BinarySearch(s.site.Settings.Headroom.Hosts, s.snapshot.Inventory.Host(host).Name)
 	return kept
 }
 
 // lead is how long ahead a reservation must exist for no job to run into it. Zero is at once.
 // Every partition of Berth's hosts counts, lent or not, since jobs come through them all.
-func (s *situation) lead() (longest models.Seconds) {
+func (s *siteState) lead() (longest models.Seconds) {
 	for _, partition := range s.cluster.Partitions {
 		if len(s.hosts) > 0 && !s.reachesHosts(partition) {
 			continue
@@ -111,12 +111,12 @@ func (s *situation) lead() (longest models.Seconds) {
 	return longest + margin
 }
 
-func (s *situation) reachesHosts(partition site.Partition) bool {
+func (s *siteState) reachesHosts(partition site.Partition) bool {
 	return slices.ContainsFunc(s.cluster.Nodes, func(n site.Node) bool { return s.hosts[n.Name] != 0 && slices.Contains(n.Partitions, partition.Name) })
 }
 
 // partitionOf gives a lent partition that has all of some nodes, if there is one: the default, if it can.
-func (s *situation) partitionOf(nodes []string) (found site.Partition) {
+func (s *siteState) partitionOf(nodes []string) (found site.Partition) {
 	for _, partition := range s.cluster.Partitions {
 		lacks := func(name string) bool { return !slices.Contains(s.node(name).Partitions, partition.Name) }
 		if s.site.Settings.Slurm.Lends([]string{partition.Name}) && !slices.ContainsFunc(nodes, lacks) && (found.Name == "" || partition.Default) {
@@ -127,8 +127,8 @@ func (s *situation) partitionOf(nodes []string) (found site.Partition) {
 }
 
 // holdsHere gives a booking's current holds on the site's hosts.
-func (s *situation) holdsHere(b *models.Booking) []models.Hold {
+func (s *siteState) holdsHere(b *models.Booking) []models.Hold {
 	return slices.DeleteFunc(b.Current(), func(h models.Hold) bool { return h.SiteID != s.site.ID || h.PoolID != 0 })
 }
 
-func (s *situation) ahead() models.Span { return models.Span{Start: s.now, End: models.Forever} }
+func (s *siteState) ahead() models.Span { return models.Span{Start: s.now, End: models.Forever} }

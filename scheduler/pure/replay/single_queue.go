@@ -28,22 +28,22 @@ func baselineOrders() []order {
 	}
 }
 
-// singly places one job at a time, and looks at neither speeds nor uplinks.
-type singly struct {
+// singleQueue places one job at a time, and looks at neither speeds nor uplinks.
+type singleQueue struct {
 	*grid
 	order
 	policy  models.CoAllocation
 	waiting []*parallel
 }
 
-func (s *singly) submit(j *parallel) {
+func (s *singleQueue) submit(j *parallel) {
 	place := sort.Search(len(s.waiting), func(i int) bool { return s.key(s.waiting[i].Job) > s.key(j.Job) })
 	s.waiting = slices.Insert(s.waiting, place, j)
 }
 
-func (s *singly) ended(*parallel) {}
+func (s *singleQueue) ended(*parallel) {}
 
-func (s *singly) pass() {
+func (s *singleQueue) pass() {
 	for i, free := 0, sum(s.free); i < len(s.waiting) && free > 0; {
 		if j := s.waiting[i]; j.Width <= free {
 			s.start(j, s.place(j))
@@ -56,7 +56,7 @@ func (s *singly) pass() {
 	}
 }
 
-func (s *singly) place(j *parallel) coalloc.Placement {
+func (s *singleQueue) place(j *parallel) coalloc.Placement {
 	part := coalloc.Part{Size: j.Width, Splittable: true}
 	for site := range s.free {
 		part.Choices = append(part.Choices, coalloc.Choice{Site: site})

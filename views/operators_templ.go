@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "github.com/berth-portal/berth/models"
 
-// AppointmentsPage lists the operators and site operators, and adds more.
-func AppointmentsPage(appointments []models.OperatorGrant, sites []string, form Form) templ.Component {
+// OperatorsPage lists the operators and site operators, and adds more.
+func OperatorsPage(appointments []models.OperatorGrant, sites []string, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -61,7 +61,7 @@ func AppointmentsPage(appointments []models.OperatorGrant, sites []string, form 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				shown, list := appointmentSheet().list(ctx, appointments, "Role")
+				shown, list := operatorSheet().list(ctx, appointments, "Role")
 				templ_7745c5c3_Var4 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

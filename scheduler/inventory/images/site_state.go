@@ -10,8 +10,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/staging"
 )
 
-// situation is a site's holds and copies at one moment.
-type situation struct {
+// siteState is a site's holds and copies at one moment.
+type siteState struct {
 	staging.Site
 	snapshot *plan.Snapshot
 	copies   map[models.CopyKey]models.ImageCopy
@@ -23,8 +23,8 @@ type situation struct {
 	arriving map[models.ID]models.HostSet
 }
 
-func readSituation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, site *models.Site, now models.Time) (s *situation, err error) {
-	s = &situation{snapshot: snapshot, nextRipe: models.Forever, copies: map[models.CopyKey]models.ImageCopy{}, arriving: map[models.ID]models.HostSet{}}
+func readSituation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, site *models.Site, now models.Time) (s *siteState, err error) {
+	s = &siteState{snapshot: snapshot, nextRipe: models.Forever, copies: map[models.CopyKey]models.ImageCopy{}, arriving: map[models.ID]models.HostSet{}}
 	s.Site = staging.Site{Now: now, Settings: site.Settings.Images, InUse: map[models.CopyKey]bool{}, Catalogued: map[string]bool{}}
 	for _, image := range snapshot.Inventory.Images {
 		for _, version := range image.Versions {
@@ -50,7 +50,7 @@ func readSituation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot
 	return s, nil
 }
 
-func (s *situation) sortHolds(site *models.Site) {
+func (s *siteState) sortHolds(site *models.Site) {
 	for h := range s.snapshot.ImageHolds(site.ID, s.Now) {
 		switch from := h.Staging.Start.Add(-s.Settings.Ahead); {
 		case h.Pinned:
@@ -65,7 +65,7 @@ func (s *situation) sortHolds(site *models.Site) {
 }
 
 // readBookings finds what holds do not tell: which bookings run already, and which have outlived their holds.
-func (s *situation) readBookings(ctx context.Context, st *store.Store) error {
+func (s *siteState) readBookings(ctx context.Context, st *store.Store) error {
 	lingering, err := st.LingeringHolds(ctx, s.Now)
 	if err != nil {
 		return err
@@ -102,13 +102,13 @@ func arrivingHosts(b *models.Booking, now models.Time) models.HostSet {
 }
 
 // stays reports whether a booking already runs on a host, or is leaving it, so that no failed transfer may move it.
-func (s *situation) stays(booking, host models.ID) bool {
+func (s *siteState) stays(booking, host models.ID) bool {
 	arriving, begun := s.arriving[booking]
 	return begun && !arriving.Has(host)
 }
 
 // digestOf is empty for a hold with no image.
-func (s *situation) digestOf(h *models.Hold) string {
+func (s *siteState) digestOf(h *models.Hold) string {
 	if version := s.snapshot.Inventory.Version(h.VersionID); version != nil {
 		return version.Digest
 	}
@@ -116,7 +116,7 @@ func (s *situation) digestOf(h *models.Hold) string {
 }
 
 // keysOf names the copies that a hold needs.
-func (s *situation) keysOf(h *models.Hold) (keys []models.CopyKey) {
+func (s *siteState) keysOf(h *models.Hold) (keys []models.CopyKey) {
 	if digest := s.digestOf(h); digest != "" {
 		for host := range h.Hosts.All() {
 			keys = append(keys, models.CopyKey{HostID: host, Digest: digest})
@@ -125,11 +125,11 @@ func (s *situation) keysOf(h *models.Hold) (keys []models.CopyKey) {
 	return keys
 }
 
-func (s *situation) covered(h *models.Hold) bool {
+func (s *siteState) covered(h *models.Hold) bool {
 	return len(h.Hosts.Without(s.snapshot.Cached(h.VersionID))) == 0
 }
 
-func (s *situation) want(h *models.Hold) {
+func (s *siteState) want(h *models.Hold) {
 	for _, key := range s.keysOf(h) {
 		// A running booking stays on a host that was given up on, which must not be tried without a pause.
 		if c := s.copies[key]; s.stays(h.BookingID, key.HostID) && c.State == models.CopyFailed && s.Now < c.Since.Add(idleLook) {
@@ -140,7 +140,7 @@ func (s *situation) want(h *models.Hold) {
 }
 
 // staged gives the holds that still keep time on the link, although their whole part has its image.
-func (s *situation) staged() []*models.Hold {
+func (s *siteState) staged() []*models.Hold {
 	type part struct {
 		booking models.ID
 		index   int
@@ -157,7 +157,7 @@ func (s *situation) staged() []*models.Hold {
 }
 
 // used gives the copies that a booking needs later than any did before.
-func (s *situation) used() (copies []models.ImageCopy) {
+func (s *siteState) used() (copies []models.ImageCopy) {
 	latest := map[models.CopyKey]models.Time{}
 	for _, w := range s.Wants {
 		if w.Deadline != models.Forever {

@@ -15,9 +15,9 @@ const listenEvery = 200 * time.Millisecond
 // errUnchanged rolls back a write that has nothing to store.
 var errUnchanged = errors.New("nothing changed")
 
-// shift is one run of a site's duty. Its tasks are the only ones that are alive at
+// dutyRun is one run of a site's duty. Its tasks are the only ones that are alive at
 // the site, so a copy that is stored as moving, and has none, is a killed worker's.
-type shift struct {
+type dutyRun struct {
 	*Service
 	site  models.ID
 	tasks map[string]*task // by dataset
@@ -30,64 +30,64 @@ type shift struct {
 
 // Stage is one site's duty. It returns once nothing is under way there, with the time at which it is next needed.
 func (s *Service) Stage(ctx context.Context, site models.ID) (models.Time, error) {
-	sh := &shift{Service: s, site: site, tasks: map[string]*task{}, ended: make(chan *task)}
-	defer sh.abandon()
-	err := sh.run(ctx)
-	return sh.next, err
+	run := &dutyRun{Service: s, site: site, tasks: map[string]*task{}, ended: make(chan *task)}
+	defer run.abandon()
+	err := run.run(ctx)
+	return run.next, err
 }
 
-func (sh *shift) run(ctx context.Context) (err error) {
-	ticker := sh.clock.NewTicker(listenEvery)
+func (run *dutyRun) run(ctx context.Context) (err error) {
+	ticker := run.clock.NewTicker(listenEvery)
 	defer ticker.Stop()
 	for stale := true; err == nil; {
 		if stale {
-			if err := sh.decide(ctx); err != nil || len(sh.tasks) == 0 {
+			if err := run.decide(ctx); err != nil || len(run.tasks) == 0 {
 				return err
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case t := <-sh.ended:
-			delete(sh.tasks, t.copy.Dataset)
+		case t := <-run.ended:
+			delete(run.tasks, t.copy.Dataset)
 			stale, err = true, ctx.Err()
 			if err == nil {
-				err = sh.write(ctx, func(tx *calendar.Tx, s *situation) error { return s.finish(ctx, tx, t) })
+				err = run.write(ctx, func(tx *calendar.Tx, s *siteState) error { return s.finish(ctx, tx, t) })
 			}
 		case <-ticker.Chan():
 			var serial int64
-			serial, err = sh.store.SiteDutySerial(ctx, sh.site, models.DutyData)
-			stale = serial != sh.serial || sh.calendar.Now() >= sh.next
+			serial, err = run.store.SiteDutySerial(ctx, run.site, models.DutyData)
+			stale = serial != run.serial || run.calendar.Now() >= run.next
 		}
 	}
 	return err
 }
 
 // decide acts until nothing is left to do but wait. It looks without the lock, and whatever it finds to do it decides again under the lock.
-func (sh *shift) decide(ctx context.Context) (err error) {
+func (run *dutyRun) decide(ctx context.Context) (err error) {
 	for {
-		if sh.serial, err = sh.store.SiteDutySerial(ctx, sh.site, models.DutyData); err != nil {
+		if run.serial, err = run.store.SiteDutySerial(ctx, run.site, models.DutyData); err != nil {
 			return err
 		}
-		snapshot, err := sh.calendar.Snapshot(ctx)
+		snapshot, err := run.calendar.Snapshot(ctx)
 		if err != nil {
 			return err
 		}
-		s, err := sh.look(ctx, sh.store, snapshot, sh.calendar.Now())
+		s, err := run.look(ctx, run.store, snapshot, run.calendar.Now())
 		if err != nil {
 			return err
 		}
-		for name, t := range sh.tasks {
+		for name, t := range run.tasks {
 			if t.kind != removes && s.copies[name].State == models.DataRemoving {
 				t.cancel(errUnwanted)
 			}
 		}
 		if s.nextAction() == nil {
-			sh.next = s.next
+			run.next = s.next
 			return nil
 		}
 		var begun *task
-		err = sh.write(ctx, func(tx *calendar.Tx, s *situation) (err error) {
+		err = run.write(ctx, func(tx *calendar.Tx, s *siteState) (err error) {
 			act := s.nextAction()
 			if act == nil {
 				return errUnchanged
@@ -99,14 +99,14 @@ func (sh *shift) decide(ctx context.Context) (err error) {
 			return err
 		}
 		if begun != nil {
-			sh.start(ctx, begun)
+			run.start(ctx, begun)
 		}
 	}
 }
 
-func (sh *shift) write(ctx context.Context, change func(*calendar.Tx, *situation) error) error {
-	err := sh.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		s, err := sh.look(ctx, tx.Store, tx.Snapshot(), tx.Now)
+func (run *dutyRun) write(ctx context.Context, change func(*calendar.Tx, *siteState) error) error {
+	err := run.calendar.Write(ctx, func(tx *calendar.Tx) error {
+		s, err := run.look(ctx, tx.Store, tx.Snapshot(), tx.Now)
 		if err != nil {
 			return err
 		}
@@ -118,12 +118,12 @@ func (sh *shift) write(ctx context.Context, change func(*calendar.Tx, *situation
 	return err
 }
 
-// abandon cuts off what is still under way. The next shift takes it up.
-func (sh *shift) abandon() {
-	for _, t := range sh.tasks {
+// abandon cuts off what is still under way. The next run takes it up.
+func (run *dutyRun) abandon() {
+	for _, t := range run.tasks {
 		t.cancel(context.Canceled)
 	}
-	for range sh.tasks {
-		<-sh.ended
+	for range run.tasks {
+		<-run.ended
 	}
 }

@@ -25,7 +25,7 @@ const (
 	maxKept = 50
 )
 
-// Service is the replays.
+// Service takes requests for replays, runs them and keeps their results.
 type Service struct {
 	// Solver is tried in studies of joint allocation, if it is set.
 	Solver coalloc.Solver

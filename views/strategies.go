@@ -8,8 +8,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// ShowingRows is the table of a study of several sites, with its headings first. The command line prints it too.
-func ShowingRows(study models.Study, showings []models.StrategyResult) [][]string {
+// StrategyRows is the table of a study of several sites, with its headings first. The command line prints it too.
+func StrategyRows(study models.Study, showings []models.StrategyResult) [][]string {
 	type column struct {
 		heading string
 		text    func(models.StrategyResult) string
@@ -57,8 +57,8 @@ func ShowingRows(study models.Study, showings []models.StrategyResult) [][]strin
 	return rows
 }
 
-// ShowingsNote explains that table, once it is complete.
-func ShowingsNote(study models.Study, showings []models.StrategyResult) string {
+// StrategiesNote explains that table, once it is complete.
+func StrategiesNote(study models.Study, showings []models.StrategyResult) string {
 	const note = "Response is from submission to end. Gain is how far its mean is below the best baseline's."
 	i := slices.IndexFunc(showings, func(s models.StrategyResult) bool { return s.Strategy == models.SolverStrategy })
 	switch {

@@ -13,27 +13,27 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-const appointmentsPath = "/operate/operators"
+const operatorsPath = "/operate/operators"
 
-// Appointments is the page on which operators give and take away the roles of operator and site operator.
-type Appointments struct{ Access *access.Service }
+// OperatorPages is the page on which operators give and take away the roles of operator and site operator.
+type OperatorPages struct{ Access *access.Service }
 
 // Mount adds the routes.
-func (h Appointments) Mount(e *echo.Echo) {
-	e.GET(appointmentsPath, func(c echo.Context) error { return h.render(c, http.StatusOK, views.Form{}) }, signedIn)
-	e.POST(appointmentsPath, h.appoint, signedIn)
-	e.POST(appointmentsPath+"/:id/remove", h.dismiss, signedIn)
+func (h OperatorPages) Mount(e *echo.Echo) {
+	e.GET(operatorsPath, func(c echo.Context) error { return h.render(c, http.StatusOK, views.Form{}) }, signedIn)
+	e.POST(operatorsPath, h.appoint, signedIn)
+	e.POST(operatorsPath+"/:id/remove", h.dismiss, signedIn)
 }
 
-func (h Appointments) render(c echo.Context, status int, f views.Form) error {
-	appointments, sites, err := h.Access.Appointments(caller(c))
+func (h OperatorPages) render(c echo.Context, status int, f views.Form) error {
+	grants, sites, err := h.Access.OperatorGrants(caller(c))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, status, views.AppointmentsPage(appointments, sites, f))
+	return page.Render(c, status, views.OperatorsPage(grants, sites, f))
 }
 
-func (h Appointments) appoint(c echo.Context) error {
+func (h OperatorPages) appoint(c echo.Context) error {
 	ctx, actor := caller(c)
 	f, err := form.Read(c)
 	if err != nil {
@@ -49,10 +49,10 @@ func (h Appointments) appoint(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, appointmentsPath, "%s has the role, whenever they sign in with that address.", email)
+	return page.Redirect(c, operatorsPath, "%s has the role, whenever they sign in with that address.", email)
 }
 
-func (h Appointments) dismiss(c echo.Context) error {
+func (h OperatorPages) dismiss(c echo.Context) error {
 	ctx, actor := caller(c)
 	id, err := models.ParseID(c.Param("id"))
 	if err != nil {
@@ -64,5 +64,5 @@ func (h Appointments) dismiss(c echo.Context) error {
 	if slices.ContainsFunc(actor.Grants, func(g models.Grant) bool { return g.ID == id }) {
 		return page.Redirect(c, "/profile", "You have given up the role.")
 	}
-	return page.Redirect(c, appointmentsPath, "The role is taken away.")
+	return page.Redirect(c, operatorsPath, "The role is taken away.")
 }

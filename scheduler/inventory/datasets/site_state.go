@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// situation is a site's copies, and who wants them, at one moment. Its maps are by dataset.
-type situation struct {
+// siteState is a site's copies, and who wants them, at one moment. Its maps are by dataset.
+type siteState struct {
 	snapshot *plan.Snapshot
 	site     *models.Site
 	now      models.Time
@@ -25,16 +25,16 @@ type situation struct {
 	next models.Time
 }
 
-func (sh *shift) look(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time) (*situation, error) {
-	s := &situation{
-		snapshot: snapshot, site: snapshot.Inventory.Site(sh.site), now: now, tasks: sh.tasks, next: models.Forever,
+func (run *dutyRun) look(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time) (*siteState, error) {
+	s := &siteState{
+		snapshot: snapshot, site: snapshot.Inventory.Site(run.site), now: now, tasks: run.tasks, next: models.Forever,
 		copies: map[string]models.DatasetCopy{}, readers: map[string][]plan.Reader{}, waiting: map[string][]*models.Booking{},
 		lingering: map[string]bool{}, wanted: map[string]bool{},
 	}
 	if s.site == nil {
 		return nil, models.ErrNotFound
 	}
-	for r := range snapshot.Readers(sh.site, models.Span{Start: now, End: models.Forever}) {
+	for r := range snapshot.Readers(run.site, models.Span{Start: now, End: models.Forever}) {
 		switch dataset := s.dataset(r.Dataset); {
 		case dataset == nil || dataset.ReplicaAt(s.site.Name) != nil && !snapshot.Stocked(r.CopyOf):
 		case r.Since > now:
@@ -43,7 +43,7 @@ func (sh *shift) look(ctx context.Context, st *store.Store, snapshot *plan.Snaps
 			s.readers[r.Dataset], s.next = append(s.readers[r.Dataset], r), min(s.next, r.End)
 		}
 	}
-	copies, err := st.DatasetCopies(ctx, sh.site)
+	copies, err := st.DatasetCopies(ctx, run.site)
 	if err != nil {
 		return nil, err
 	}
@@ -56,12 +56,12 @@ func (sh *shift) look(ctx context.Context, st *store.Store, snapshot *plan.Snaps
 	return s, s.readWaiting(ctx, st)
 }
 
-func (s *situation) readLingering(ctx context.Context, st *store.Store) error {
+func (s *siteState) readLingering(ctx context.Context, st *store.Store) error {
 	holds, err := st.LingeringHolds(ctx, s.now)
 	for _, h := range holds {
 		for _, in := range h.Inputs {
 			if in.SiteID == s.site.ID && h.PoolID == 0 {
-				// The end of such a booking changes no hold, and so wakes nobody.
+				// Nothing wakes the duty when such a booking ends, since it has no holds left, so look again in a second.
 				s.lingering[in.Dataset], s.next = true, s.now+1
 			}
 		}
@@ -69,7 +69,7 @@ func (s *situation) readLingering(ctx context.Context, st *store.Store) error {
 	return err
 }
 
-func (s *situation) readWaiting(ctx context.Context, st *store.Store) error {
+func (s *siteState) readWaiting(ctx context.Context, st *store.Store) error {
 	for name, readers := range s.readers {
 		if s.snapshot.Has(readers[0].CopyOf) {
 			continue
@@ -99,14 +99,14 @@ func bookingsOf(readers []plan.Reader) (ids []models.ID) {
 	return slices.Compact(ids)
 }
 
-func (s *situation) dataset(name string) *models.Dataset {
+func (s *siteState) dataset(name string) *models.Dataset {
 	return s.snapshot.Inventory.DatasetNamed(name)
 }
 
-func (s *situation) inUse(name string) bool { return s.readers[name] != nil || s.lingering[name] }
+func (s *siteState) inUse(name string) bool { return s.readers[name] != nil || s.lingering[name] }
 
 // due reports whether a time has come, and otherwise has the duty woken then.
-func (s *situation) due(t models.Time) bool {
+func (s *siteState) due(t models.Time) bool {
 	if t > s.now {
 		s.next = min(s.next, t)
 	}
@@ -114,7 +114,7 @@ func (s *situation) due(t models.Time) bool {
 }
 
 // transfers gives the holds on links, not yet over, that a dataset's readers have for it.
-func (s *situation) transfers(name string) (holds []models.Hold) {
+func (s *siteState) transfers(name string) (holds []models.Hold) {
 	of, readers := models.CopyOf{Dataset: name, SiteID: s.site.ID}, bookingsOf(s.readers[name])
 	for i := range s.snapshot.Inventory.Pools {
 		link := &s.snapshot.Inventory.Pools[i]
@@ -131,7 +131,7 @@ func (s *situation) transfers(name string) (holds []models.Hold) {
 }
 
 // copyOf gives the stored copy, or else one that waits for its first byte.
-func (s *situation) copyOf(dataset *models.Dataset) models.DatasetCopy {
+func (s *siteState) copyOf(dataset *models.Dataset) models.DatasetCopy {
 	if c, stored := s.copies[dataset.Name]; stored {
 		return c
 	}
@@ -142,7 +142,7 @@ func (s *situation) copyOf(dataset *models.Dataset) models.DatasetCopy {
 }
 
 // withErasure notes on a copy the readers that want it erased, and reports whether any is new.
-func (s *situation) withErasure(c models.DatasetCopy) (models.DatasetCopy, bool) {
+func (s *siteState) withErasure(c models.DatasetCopy) (models.DatasetCopy, bool) {
 	had := len(c.EraseFor)
 	for _, r := range s.readers[c.Dataset] {
 		if r.Erase && !slices.Contains(c.EraseFor, r.BookingID) {

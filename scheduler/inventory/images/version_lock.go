@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
-// VersionToFreeze reads "tiny@3", or "tiny" for the version that the contract gets now.
-func VersionToFreeze(c check.Checker, inv *models.Inventory, contract *models.Contract, name string) (version *models.ImageVersion) {
+// VersionToLock reads "tiny@3", or "tiny" for the version that the contract gets now.
+func VersionToLock(c check.Checker, inv *models.Inventory, contract *models.Contract, name string) (version *models.ImageVersion) {
 	name = strings.TrimSpace(name)
 	if image := inv.ImageNamed(name); image != nil && image.OpenTo(contract.CommunityID) {
 		version = inv.VersionNamed(name)
@@ -24,8 +24,9 @@ func VersionToFreeze(c check.Checker, inv *models.Inventory, contract *models.Co
 	return version
 }
 
-// Freeze sets, or with no version lifts, the version that a contract gets. A renewal that is yet to take over follows.
-func Freeze(ctx context.Context, e *edit.Edit, contract *models.Contract, image *models.Image, version *models.ImageVersion) error {
+// LockVersion sets, or with no version lifts, the version that a contract gets. Pages and the file call that freezing it.
+// A renewal that is yet to take over follows.
+func LockVersion(ctx context.Context, e *edit.Edit, contract *models.Contract, image *models.Image, version *models.ImageVersion) error {
 	var id models.ID
 	switch frozen := image.FrozenBy(contract.ID); {
 	case version == nil && frozen == nil, version != nil && frozen != nil && version.ID == frozen.ID:
@@ -37,18 +38,18 @@ func Freeze(ctx context.Context, e *edit.Edit, contract *models.Contract, image 
 		e.Note("Froze %s in contract %s", version, contract.Name)
 	}
 	e.Tx.InventoryChanged()
-	if err := e.Tx.Freeze(ctx, contract.ID, image.ID, id); err != nil || contract.RenewalID == 0 {
+	if err := e.Tx.LockVersion(ctx, contract.ID, image.ID, id); err != nil || contract.RenewalID == 0 {
 		return err
 	}
 	renewal, err := e.Tx.Contract(ctx, contract.RenewalID)
 	if err != nil {
 		return err
 	}
-	return Freeze(ctx, e, renewal, image, version)
+	return LockVersion(ctx, e, renewal, image, version)
 }
 
-// Freeze gives a contract's later bookings one version of an image, or with thaw the latest again.
-func (s *Service) Freeze(ctx context.Context, actor models.Actor, contractName, imageName string, thaw bool) (models.InventoryReport, error) {
+// LockVersion gives a contract's later bookings one version of an image, or with unlock the latest again.
+func (s *Service) LockVersion(ctx context.Context, actor models.Actor, contractName, imageName string, unlock bool) (models.InventoryReport, error) {
 	return edit.WriteAs(ctx, s.calendar, actor, true, func(e *edit.Edit, c check.Checker) error {
 		contract, _, err := e.ContractNamed(ctx, contractName)
 		switch {
@@ -61,14 +62,14 @@ func (s *Service) Freeze(ctx context.Context, actor models.Actor, contractName, 
 		case contract.Over(e.Tx.Now):
 			return models.Conflictf("%s is over, so its environment no longer changes", contract.Name)
 		}
-		version := VersionToFreeze(c.In("image"), e.Before, contract, imageName)
+		version := VersionToLock(c.In("image"), e.Before, contract, imageName)
 		if version == nil {
 			return c.Err()
 		}
 		image := e.Before.ImageNamed(version.Image)
-		if thaw {
+		if unlock {
 			version = nil
 		}
-		return Freeze(ctx, e, contract, image, version)
+		return LockVersion(ctx, e, contract, image, version)
 	})
 }
