@@ -63,7 +63,7 @@ func (a API) Mount(e *echo.Echo) {
 
 	route(r, "POST /offers", "find-offers", "Find slots that would work, earliest first", a.findOffers)
 	route(r, "POST /bookings", "create-booking", "Book, all or nothing", a.createBooking, created)
-	route(r, "GET /bookings", "list-bookings", "List the bookings of your communities, in the order made", a.listBookings)
+	route(r, "GET /bookings", "list-bookings", "List the bookings of your communities, in the order made", a.listBookings, streams[wire.BookingList](r))
 	route(r, "GET /bookings/{id}", "get-booking", "Read a booking", a.getBooking)
 	route(r, "PATCH /bookings/{id}", "amend-booking", "Rename, move, extend, shorten or freeze a booking", a.amendBooking)
 	route(r, "DELETE /bookings/{id}", "cancel-booking", "Cancel a booking, or release it early", a.cancelBooking)

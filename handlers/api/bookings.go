@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
@@ -27,42 +26,6 @@ func (a API) createBooking(ctx context.Context, actor models.Actor, in *createIn
 		return nil, err
 	}
 	return &createOutput{a.PublicURL + prefix + "/bookings/" + b.ID.String(), a.bookingOf(b)}, nil
-}
-
-type listInput struct {
-	Limit  int       `query:"limit"  minimum:"1" maximum:"500" default:"50"`
-	Cursor string    `query:"cursor" doc:"The previous page's next."`
-	States []string  `query:"state"  enum:"pending,queued,confirmed,starting,active,ending,done,cancelled,preempted,failed" uniqueItems:"true"`
-	From   time.Time `query:"from"   doc:"Only those that end after this."`
-	Until  time.Time `query:"until"  doc:"Only those that start before this."`
-	All    bool      `query:"all"    doc:"Gives an operator every community's."`
-	Mine   bool      `query:"mine"   doc:"Only your own."`
-}
-
-func (a API) listBookings(ctx context.Context, actor models.Actor, in *listInput) (*answer[wire.BookingList], error) {
-	filter := models.BookingFilter{Limit: in.Limit, After: in.Cursor}
-	if !in.All {
-		filter.Communities = append([]models.ID{}, actor.Communities()...)
-	}
-	if in.Mine {
-		filter.OwnerID = actor.ID
-	}
-	for _, state := range in.States {
-		filter.States = append(filter.States, models.State(state))
-	}
-	if !in.From.IsZero() {
-		filter.During.Start = wire.TimeOf(in.From)
-	}
-	if !in.Until.IsZero() {
-		filter.During.End = wire.TimeOf(in.Until)
-	}
-	page, next, err := a.Bookings.List(ctx, actor, filter)
-	if err == nil {
-		err = a.Bookings.MarkRisksIn(ctx, actor, page)
-	}
-	return reply(page, err, func(page []models.Booking) wire.BookingList {
-		return wire.BookingList{Items: wire.Each(page, a.bookingOf), Next: next}
-	})
 }
 
 type bookingInput struct {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -151,7 +152,9 @@ func describeETag[Out any](op *huma.Operation) {
 	if op.Method != http.MethodGet && (body.Type == nil || !body.Type.Implements(reflect.TypeFor[versioned]())) {
 		return
 	}
-	op.Responses[strconv.Itoa(op.DefaultStatus)] = &huma.Response{Headers: map[string]*huma.Param{
+	status := strconv.Itoa(op.DefaultStatus)
+	op.Responses[status] = cmp.Or(op.Responses[status], &huma.Response{})
+	op.Responses[status].Headers = map[string]*huma.Param{
 		"ETag": {Description: "Changes when this does.", Schema: &huma.Schema{Type: huma.TypeString}},
-	}}
+	}
 }

@@ -77,7 +77,7 @@ func (x Exports) send(c echo.Context, version string, calendar *ics.Calendar) er
 		maps.Copy(c.Response().Header(), header)
 		return c.NoContent(http.StatusOK)
 	}
-	return stream.Send(c.Response(), c.Request(), header, func(w io.Writer) error { return calendar.SerializeTo(w, ics.WithNewLineWindows) })
+	return stream.Send(c.Request().Context(), c.Response(), header, func(w io.Writer) error { return calendar.SerializeTo(w, ics.WithNewLineWindows) })
 }
 
 // release is part of every tag, since another Berth may word the same bookings differently.

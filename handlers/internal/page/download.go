@@ -16,7 +16,7 @@ import (
 
 // Download sends a table as the file name.csv.
 func Download(c echo.Context, name string, table *sheet.Table) error {
-	return stream.Send(c.Response(), c.Request(), http.Header{
+	return stream.Send(c.Request().Context(), c.Response(), http.Header{
 		"Content-Type":        {"text/csv; charset=utf-8"},
 		"Content-Disposition": {mime.FormatMediaType("attachment", map[string]string{"filename": name + ".csv"})},
 		"Cache-Control":       {"no-store"},

@@ -26,9 +26,9 @@ var making = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))
 // Send answers 200 with some headers and all that write gives. Since a write can wait for the reader for long, write
 // must have no query or transaction open when it makes one. If it fails within the first piece, nothing has been
 // sent. If it fails later, the connection is broken off, so that what was sent cannot be taken for the whole.
-func Send(w http.ResponseWriter, r *http.Request, header http.Header, write func(io.Writer) error) error {
+func Send(ctx context.Context, w http.ResponseWriter, header http.Header, write func(io.Writer) error) error {
 	answer := &answer{w: w, header: header}
-	err := Make(r.Context(), answer, write)
+	err := Make(ctx, answer, write)
 	switch {
 	case answer.gone:
 		return nil

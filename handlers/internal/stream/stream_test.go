@@ -19,7 +19,7 @@ var errBroken = errors.New("the database has gone")
 // serve sends so many bytes, and then ends with an error or none.
 func serve(t *testing.T, size int, end error) *httptest.Server {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		err := Send(w, r, http.Header{"Content-Disposition": {"attachment"}}, func(file io.Writer) error {
+		err := Send(r.Context(), w, http.Header{"Content-Disposition": {"attachment"}}, func(file io.Writer) error {
 			_, err := io.WriteString(file, strings.Repeat("x", size))
 			return errors.Join(err, end)
 		})
