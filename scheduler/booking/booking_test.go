@@ -11,126 +11,118 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
+	. "github.com/berth-portal/berth/scheduler/booking/bookingtest"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
-const smallBudget = `
-communities:
-  - name: physics
-    admins: [lead@example.org]
-    members: [member@example.org]
-    contracts:
-      - {name: physics-silver, tier: silver, default: true, budget: 160, prices: {core_hour: 1}}
-`
-
 func TestABookingHoldsEveryPartAndPoolAndCommitsItsCost(t *testing.T) {
-	w := newWorld(t)
-	b := w.book(models.Request{
-		Start: at(10), Duration: 2 * hour, Pools: map[string]int{"solver": 2, "wind-tunnel": 1},
+	w := NewWorld(t)
+	b := w.MustBook(models.Request{
+		Start: At(10), Duration: 2 * Hour, Pools: map[string]int{"solver": 2, "wind-tunnel": 1},
 		Parts: []models.Part{{Site: "north", Hosts: 9}, {Instances: 8, Size: models.Size{Cores: 4, Memory: 16 * models.GiB}, Site: "south"}},
 	})
-	for _, b := range []*models.Booking{b, w.reread(b)} {
-		equal(w, "seats", fmt.Sprint(b.Seating[0].Hosts, b.Seating[1].Hosts), "[n01 n02 n03 n04 n05 n06 n07 n08 g1] [s01 s02]")
-		equal(w, "name", b.Name, "9 hosts at north + 8 instances at south + solver + more")
-		equal(w, "cost", b.Cost, (8*32+64+8*4)*2*models.Credit)
+	for _, b := range []*models.Booking{b, w.Reread(b)} {
+		Equal(w, "seats", fmt.Sprint(b.Seating[0].Hosts, b.Seating[1].Hosts), "[n01 n02 n03 n04 n05 n06 n07 n08 g1] [s01 s02]")
+		Equal(w, "name", b.Name, "9 hosts at north + 8 instances at south + solver + more")
+		Equal(w, "cost", b.Cost, (8*32+64+8*4)*2*models.Credit)
 	}
-	w.expectCommitted("704")
-	_ = errorOf[*models.Refusal](w, w.try(models.Request{Start: at(11), Duration: hour, Pools: map[string]int{"wind-tunnel": 1}}))
-	w.book(models.Request{Start: at(12), Duration: hour, Pools: map[string]int{"wind-tunnel": 1}})
+	w.ExpectCommitted("704")
+	_ = ErrorAs[*models.Refusal](w, w.TryBook(models.Request{Start: At(11), Duration: Hour, Pools: map[string]int{"wind-tunnel": 1}}))
+	w.MustBook(models.Request{Start: At(12), Duration: Hour, Pools: map[string]int{"wind-tunnel": 1}})
 }
 
 func TestACostIsRoundedOnceHalfUp(t *testing.T) {
-	w := newWorld(t, strings.Replace(smallBudget, "core_hour: 1", "core_hour: 0.0006", 1))
+	w := NewWorld(t, strings.Replace(SmallBudget, "core_hour: 1", "core_hour: 0.0006", 1))
 	one := models.Part{Instances: 1}
 	// Each core costs a sixth of a millionth a second.
-	equal(w, "three", w.book(models.Request{Start: at(10), Duration: 1, Parts: []models.Part{one, one, one}}).Cost, 1)
-	equal(w, "two", w.book(models.Request{Start: at(10), Duration: 1, Parts: []models.Part{one, one}}).Cost, 0)
+	Equal(w, "three", w.MustBook(models.Request{Start: At(10), Duration: 1, Parts: []models.Part{one, one, one}}).Cost, 1)
+	Equal(w, "two", w.MustBook(models.Request{Start: At(10), Duration: 1, Parts: []models.Part{one, one}}).Cost, 0)
 }
 
 func TestARefusalSaysWhatIsShortAndEveryAlternativeWorks(t *testing.T) {
-	w := newWorld(t)
-	w.book(south(2, 11, 12))
-	w.book(models.Request{Start: at(11.5), Duration: hour, Pools: map[string]int{"solver": 7}})
-	verify := w.unchanged()
-	req := south(3, 10, 13)
+	w := NewWorld(t)
+	w.MustBook(South(2, 11, 12))
+	w.MustBook(models.Request{Start: At(11.5), Duration: Hour, Pools: map[string]int{"solver": 7}})
+	verify := w.Unchanged()
+	req := South(3, 10, 13)
 	req.Pools = map[string]int{"solver": 5}
-	refusal := errorOf[*models.Refusal](w, w.try(req))
+	refusal := ErrorAs[*models.Refusal](w, w.TryBook(req))
 	verify()
 
 	want := []models.Shortage{
-		{What: "hosts at south", Needed: "3", Free: "2", Span: between(11, 12)},
-		{What: "solver seats", Needed: "5", Free: "3", Span: between(11.5, 12.5)},
+		{What: "hosts at south", Needed: "3", Free: "2", Span: Between(11, 12)},
+		{What: "solver seats", Needed: "5", Free: "3", Span: Between(11.5, 12.5)},
 	}
-	equal(w, "shortages", fmt.Sprint(refusal.Shortages), fmt.Sprint(want))
+	Equal(w, "shortages", fmt.Sprint(refusal.Shortages), fmt.Sprint(want))
 	var differences []string
 	for _, offer := range refusal.Alternatives {
 		differences = append(differences, offer.Differs)
-		b := w.book(offer.Request)
-		equal(w, "as offered", fmt.Sprint(b.Span, b.Cost), fmt.Sprint(offer.Span, offer.Cost))
-		must.Get(w.Cancel(w.Context(), w.member, b.ID))
+		b := w.MustBook(offer.Request)
+		Equal(w, "as offered", fmt.Sprint(b.Span, b.Cost), fmt.Sprint(offer.Span, offer.Cost))
+		must.Get(w.Cancel(w.Context(), w.Member, b.ID))
 	}
-	equal(w, "alternatives", strings.Join(differences, "|"), "|2 hosts at south instead of 3, 3 of solver instead of 5|1h instead of 3h")
-	equal(w, "the earliest later start", refusal.Alternatives[0].Start, at(12.5))
+	Equal(w, "alternatives", strings.Join(differences, "|"), "|2 hosts at south instead of 3, 3 of solver instead of 5|1h instead of 3h")
+	Equal(w, "the earliest later start", refusal.Alternatives[0].Start, At(12.5))
 }
 
 func TestARefusalOffersAnotherSite(t *testing.T) {
-	w := newWorld(t)
-	w.book(south(4, 10, 12))
-	other := errorOf[*models.Refusal](w, w.try(south(2, 10, 12))).Alternatives[1]
-	equal(w, "differs", other.Differs, "2 hosts at north instead of south")
-	equal(w, "site", w.book(other.Request).Seating[0].Part.Site, "north")
+	w := NewWorld(t)
+	w.MustBook(South(4, 10, 12))
+	other := ErrorAs[*models.Refusal](w, w.TryBook(South(2, 10, 12))).Alternatives[1]
+	Equal(w, "differs", other.Differs, "2 hosts at north instead of south")
+	Equal(w, "site", w.MustBook(other.Request).Seating[0].Part.Site, "north")
 }
 
 func TestOthersAreReseatedRatherThanRefusing(t *testing.T) {
-	w := newWorld(t)
-	blocker := w.book(south(2, 11, 12))
-	first, second := w.book(south(2, 10, 11)), w.book(south(2, 11, 12))
-	must.Get(w.Cancel(w.Context(), w.member, blocker.ID))
+	w := NewWorld(t)
+	blocker := w.MustBook(South(2, 11, 12))
+	first, second := w.MustBook(South(2, 10, 11)), w.MustBook(South(2, 11, 12))
+	must.Get(w.Cancel(w.Context(), w.Member, blocker.ID))
 	if slices.Equal(first.Seating[0].Hosts, second.Seating[0].Hosts) {
 		t.Fatal("no host should be free for both hours")
 	}
-	long := w.book(south(2, 10, 12))
-	moved := w.reread(second)
-	equal(w, "the long one's hosts", fmt.Sprint(long.Seating[0].Hosts), "[s03 s04]")
-	equal(w, "the moved one", fmt.Sprint(moved.Seating[0].Hosts, moved.Span, moved.Cost, moved.Sequence), fmt.Sprint(first.Seating[0].Hosts, second.Span, second.Cost, 0))
+	long := w.MustBook(South(2, 10, 12))
+	moved := w.Reread(second)
+	Equal(w, "the long one's hosts", fmt.Sprint(long.Seating[0].Hosts), "[s03 s04]")
+	Equal(w, "the moved one", fmt.Sprint(moved.Seating[0].Hosts, moved.Span, moved.Cost, moved.Sequence), fmt.Sprint(first.Seating[0].Hosts, second.Span, second.Cost, 0))
 }
 
 func TestOffersAreEarliestFirstAndCanBeBooked(t *testing.T) {
-	w := newWorld(t)
-	w.book(south(4, 8, 10.5))
+	w := NewWorld(t)
+	w.MustBook(South(4, 8, 10.5))
 	for name, c := range map[string]struct {
 		req  models.Request
 		want []models.Time
 	}{
-		"from now":    {models.Request{Duration: hour, Parts: south(1, 0, 1).Parts}, []models.Time{at(10.5), at(12), at(33), at(57)}},
-		"from a time": {south(1, 14, 15), []models.Time{at(14), at(15), at(33), at(57)}},
-		"in a window": {inWindow(south(1, 0, 1), 9, 14), []models.Time{at(10.5), at(12), at(13)}},
+		"from now":    {models.Request{Duration: Hour, Parts: South(1, 0, 1).Parts}, []models.Time{At(10.5), At(12), At(33), At(57)}},
+		"from a time": {South(1, 14, 15), []models.Time{At(14), At(15), At(33), At(57)}},
+		"in a window": {InWindow(South(1, 0, 1), 9, 14), []models.Time{At(10.5), At(12), At(13)}},
 	} {
 		var starts []models.Time
-		for _, offer := range must.Get(w.Offers(w.Context(), w.member, c.req)) {
+		for _, offer := range must.Get(w.Offers(w.Context(), w.Member, c.req)) {
 			starts = append(starts, offer.Start)
-			equal(w, name, must.Get(w.Quote(w.Context(), w.member, offer.Request)).Span, offer.Span)
+			Equal(w, name, must.Get(w.Quote(w.Context(), w.Member, offer.Request)).Span, offer.Span)
 		}
-		equal(w, name, fmt.Sprint(starts), fmt.Sprint(c.want))
+		Equal(w, name, fmt.Sprint(starts), fmt.Sprint(c.want))
 	}
-	_, err := w.Offers(w.Context(), w.member, inWindow(south(1, 0, 1), 9, 11))
-	equal(w, "after a full window", errorOf[*models.Refusal](w, err).Alternatives[0].Start, at(10.5))
+	_, err := w.Offers(w.Context(), w.Member, InWindow(South(1, 0, 1), 9, 11))
+	Equal(w, "after a full window", ErrorAs[*models.Refusal](w, err).Alternatives[0].Start, At(10.5))
 }
 
 func TestAStartMeansUsable(t *testing.T) {
-	w := newWorld(t, "sites: [{name: south, driver: manual, boot_time: 5m}]")
-	soon := south(1, 8, 9)
+	w := NewWorld(t, "sites: [{name: south, driver: manual, boot_time: 5m}]")
+	soon := South(1, 8, 9)
 	soon.Start += 60
-	equal(w, "the true earliest", errorOf[*models.Refusal](w, w.try(soon)).Alternatives[0].Start, at(8)+300)
-	soon.Start = at(8) - 60
-	equal(w, "as soon as possible", w.book(soon).Start, at(8)+300)
-	w.book(south(4, 10, 11))
-	equal(w, "after another", errorOf[*models.Refusal](w, w.try(south(1, 11, 12))).Alternatives[0].Start, at(11)+300)
+	Equal(w, "the true earliest", ErrorAs[*models.Refusal](w, w.TryBook(soon)).Alternatives[0].Start, At(8)+300)
+	soon.Start = At(8) - 60
+	Equal(w, "as soon as possible", w.MustBook(soon).Start, At(8)+300)
+	w.MustBook(South(4, 10, 11))
+	Equal(w, "after another", ErrorAs[*models.Refusal](w, w.TryBook(South(1, 11, 12))).Alternatives[0].Start, At(11)+300)
 }
 
 func TestBadRequestsNameTheirFieldAndChangeNothing(t *testing.T) {
-	w := newWorld(t)
-	defer w.unchanged()()
+	w := NewWorld(t)
+	defer w.Unchanged()()
 	part := func(p models.Part) func(*models.Request) {
 		return func(r *models.Request) { r.Parts = []models.Part{p} }
 	}
@@ -157,94 +149,94 @@ func TestBadRequestsNameTheirFieldAndChangeNothing(t *testing.T) {
 		{"pools.matlab", func(r *models.Request) { r.Pools = map[string]int{"matlab": 1} }},
 		{"duration", func(r *models.Request) { r.Duration = 0 }},
 		{"duration", func(r *models.Request) { r.Duration = models.MaxDuration + 1 }},
-		{"start", func(r *models.Request) { r.Start = at(8) - 61 }},
-		{"start", func(r *models.Request) { r.Start = at(8).Add(models.DefaultAhead + 1) }},
+		{"start", func(r *models.Request) { r.Start = At(8) - 61 }},
+		{"start", func(r *models.Request) { r.Start = At(8).Add(models.DefaultAhead + 1) }},
 		{"start", func(r *models.Request) { r.Start = 0 }},
-		{"window", func(r *models.Request) { r.Window = between(10, 12) }},
-		{"window.latest_end", func(r *models.Request) { *r = inWindow(*r, 10, 10.5) }},
-		{"window.latest_end", func(r *models.Request) { *r = inWindow(*r, 6, 8.5) }},
+		{"window", func(r *models.Request) { r.Window = Between(10, 12) }},
+		{"window.latest_end", func(r *models.Request) { *r = InWindow(*r, 10, 10.5) }},
+		{"window.latest_end", func(r *models.Request) { *r = InWindow(*r, 6, 8.5) }},
 		{"name", func(r *models.Request) { r.Name = strings.Repeat("é", 201) }},
 		{"name", func(r *models.Request) { r.Name = "a\x00b" }},
 		{"community", func(r *models.Request) { r.Community = "chemistry" }},
 		{"contract", func(r *models.Request) { r.Contract = "physics-gold" }},
 		{"application", func(r *models.Request) { r.Application = "none" }},
 	} {
-		req := south(1, 10, 11)
+		req := South(1, 10, 11)
 		c.spoil(&req)
-		if invalid := errorOf[models.Invalid](w, w.try(req)); invalid.For(c.field) == "" {
+		if invalid := ErrorAs[models.Invalid](w, w.TryBook(req)); invalid.For(c.field) == "" {
 			t.Errorf("case %d: nothing about %s in %q", i, c.field, invalid)
 		}
 	}
 }
 
 func TestABudgetIsNeverExceeded(t *testing.T) {
-	w := newWorld(t, smallBudget)
-	w.book(south(1, 10, 16))
-	refusal := errorOf[*models.Refusal](w, w.try(south(1, 20, 25)))
-	equal(w, "shortage", refusal.Shortages[0], models.Shortage{What: "credits in physics-silver", Needed: "80", Free: "64", Limit: "its budget is 160, as agreed with the operators"})
-	equal(w, "what can be afforded", w.book(refusal.Alternatives[0].Request).Length(), 4*hour)
-	w.expectCommitted("160")
+	w := NewWorld(t, SmallBudget)
+	w.MustBook(South(1, 10, 16))
+	refusal := ErrorAs[*models.Refusal](w, w.TryBook(South(1, 20, 25)))
+	Equal(w, "shortage", refusal.Shortages[0], models.Shortage{What: "credits in physics-silver", Needed: "80", Free: "64", Limit: "its budget is 160, as agreed with the operators"})
+	Equal(w, "what can be afforded", w.MustBook(refusal.Alternatives[0].Request).Length(), 4*Hour)
+	w.ExpectCommitted("160")
 }
 
 func TestAPriceThatHasRisenSinceTheOfferIsRefused(t *testing.T) {
-	w := newWorld(t)
-	offer := must.Get(w.Quote(w.Context(), w.member, south(1, 10, 11)))
-	w.Apply(strings.Replace(smallBudget, "core_hour: 1", "core_hour: 2", 1))
-	anew := errorOf[*models.Refusal](w, w.try(offer.Request)).Alternatives[0]
-	equal(w, "the new offer", fmt.Sprint(anew.Span, anew.Cost), fmt.Sprint(offer.Span, 2*offer.Cost))
+	w := NewWorld(t)
+	offer := must.Get(w.Quote(w.Context(), w.Member, South(1, 10, 11)))
+	w.Apply(strings.Replace(SmallBudget, "core_hour: 1", "core_hour: 2", 1))
+	anew := ErrorAs[*models.Refusal](w, w.TryBook(offer.Request)).Alternatives[0]
+	Equal(w, "the new offer", fmt.Sprint(anew.Span, anew.Cost), fmt.Sprint(offer.Span, 2*offer.Cost))
 }
 
 func TestNoBookingOutlivesItsContract(t *testing.T) {
-	w := newWorld(t, strings.Replace(smallBudget, "budget: 160", "end: 2027-03-01T12:00:00Z", 1))
-	b := w.book(south(1, 11, 12))
-	for _, err := range []error{w.try(south(1, 11.5, 12.5)), w.amend(b, models.Amendment{Duration: new(2 * hour)})} {
-		if errorOf[models.Invalid](w, err).For("contract") == "" {
+	w := NewWorld(t, strings.Replace(SmallBudget, "budget: 160", "end: 2027-03-01T12:00:00Z", 1))
+	b := w.MustBook(South(1, 11, 12))
+	for _, err := range []error{w.TryBook(South(1, 11.5, 12.5)), w.TryAmend(b, models.Amendment{Duration: new(2 * Hour)})} {
+		if ErrorAs[models.Invalid](w, err).For("contract") == "" {
 			t.Fatal(err)
 		}
 	}
 }
 
 func TestAnIdempotencyKeyBooksOnce(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 	ids := make([]models.ID, 8)
 	var group sync.WaitGroup
 	for i := range ids {
-		group.Go(func() { ids[i] = must.Get(w.Book(w.Context(), w.member, south(1, 10, 11), "key")).ID })
+		group.Go(func() { ids[i] = must.Get(w.Book(w.Context(), w.Member, South(1, 10, 11), "key")).ID })
 	}
 	group.Wait()
-	equal(w, "bookings", len(slices.Compact(ids)), 1)
-	w.expectCommitted("16")
+	Equal(w, "bookings", len(slices.Compact(ids)), 1)
+	w.ExpectCommitted("16")
 
-	_, err := w.Book(w.Context(), w.member, south(2, 10, 11), "key")
-	_ = errorOf[models.Invalid](w, err)
-	if must.Get(w.Book(w.Context(), w.Actor("lead@example.org"), south(1, 10, 11), "key")).ID == ids[0] {
+	_, err := w.Book(w.Context(), w.Member, South(2, 10, 11), "key")
+	_ = ErrorAs[models.Invalid](w, err)
+	if must.Get(w.Book(w.Context(), w.Actor("lead@example.org"), South(1, 10, 11), "key")).ID == ids[0] {
 		t.Error("keys are not per person")
 	}
-	w.setClock(at(20))
-	equal(w, "a late repeat", must.Get(w.Book(w.Context(), w.member, south(1, 10, 11), "key")).ID, ids[0])
+	w.SetClock(At(20))
+	Equal(w, "a late repeat", must.Get(w.Book(w.Context(), w.Member, South(1, 10, 11), "key")).ID, ids[0])
 }
 
 func TestTwoCalendarsRaceForTheLastHostAndOneWins(t *testing.T) {
-	w := newWorld(t)
-	w.book(south(3, 10, 11))
+	w := NewWorld(t)
+	w.MustBook(South(3, 10, 11))
 	other := w.Open()
 	services := []*booking.Service{w.Service, booking.New(other, calendar.New(other, w.Clock))}
 	errs := make([]error, 20)
 	var group sync.WaitGroup
 	for i := range errs {
-		group.Go(func() { _, errs[i] = services[i%2].Book(w.Context(), w.member, south(1, 10, 11), "") })
+		group.Go(func() { _, errs[i] = services[i%2].Book(w.Context(), w.Member, South(1, 10, 11), "") })
 	}
 	group.Wait()
 	refused := slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-	equal(w, "refusals", len(refused), 19)
+	Equal(w, "refusals", len(refused), 19)
 	for _, err := range refused {
-		_ = errorOf[*models.Refusal](w, err)
+		_ = ErrorAs[*models.Refusal](w, err)
 	}
 }
 
 func TestWhoMayDoWhat(t *testing.T) {
-	w := newWorld(t, strings.Replace(smallBudget, "[member@example.org]", "[member@example.org, colleague@example.org]", 1))
-	atNorth := models.Request{Community: "physics", Start: at(10), Duration: 60, Parts: []models.Part{{Site: "north", Hosts: 1}}}
+	w := NewWorld(t, strings.Replace(SmallBudget, "[member@example.org]", "[member@example.org, colleague@example.org]", 1))
+	atNorth := models.Request{Community: "physics", Start: At(10), Duration: 60, Parts: []models.Part{{Site: "north", Hosts: 1}}}
 	stranger, hidden, denied := models.ErrUnauthenticated, models.ErrNotFound, models.ErrForbidden
 	for email, want := range map[string]struct{ book, read, change error }{
 		"":                           {stranger, stranger, stranger},
@@ -259,7 +251,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		if email != "" {
 			actor = w.Actor(email)
 		}
-		ctx, id, rename := w.Context(), w.book(atNorth).ID, models.Amendment{Name: new("Mine")}
+		ctx, id, rename := w.Context(), w.MustBook(atNorth).ID, models.Amendment{Name: new("Mine")}
 		expect := func(what string, want error) func(any, error) {
 			return func(_ any, got error) {
 				if !errors.Is(got, want) {
@@ -281,17 +273,17 @@ func TestWhoMayDoWhat(t *testing.T) {
 }
 
 func TestListsArePagedAndKeptToTheCallersCommunities(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 	var soonest []models.ID
 	for _, start := range []float64{14, 12, 12, 10} {
-		soonest = append(soonest, w.book(south(1, start, 15)).ID)
+		soonest = append(soonest, w.MustBook(South(1, start, 15)).ID)
 	}
 	soonest[0], soonest[3] = soonest[3], soonest[0]
-	theirs := must.Get(w.Book(w.Context(), w.Actor("other@example.org"), south(1, 20, 21), ""))
+	theirs := must.Get(w.Book(w.Context(), w.Actor("other@example.org"), South(1, 20, 21), ""))
 
 	var got []models.ID
 	for filter := (models.BookingFilter{Order: models.Soonest, Limit: 2}); ; {
-		page, next, err := w.List(w.Context(), w.member, filter)
+		page, next, err := w.List(w.Context(), w.Member, filter)
 		must.OK(w, err)
 		for _, b := range page {
 			got = append(got, b.ID)
@@ -300,10 +292,10 @@ func TestListsArePagedAndKeptToTheCallersCommunities(t *testing.T) {
 			break
 		}
 	}
-	equal(w, "pages", fmt.Sprint(got), fmt.Sprint(soonest))
+	Equal(w, "pages", fmt.Sprint(got), fmt.Sprint(soonest))
 	for actor, filter := range map[string]models.BookingFilter{"member@example.org": {Communities: []models.ID{theirs.CommunityID}}, "nobody@example.org": {}} {
 		page, _, err := w.List(w.Context(), w.Actor(actor), filter)
 		must.OK(w, err)
-		equal(w, actor, len(page), 0)
+		Equal(w, actor, len(page), 0)
 	}
 }

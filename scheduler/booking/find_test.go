@@ -7,15 +7,16 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	. "github.com/berth-portal/berth/scheduler/booking/bookingtest"
 )
 
 func TestPagesOfTheWholeBookKeepTheirOrderAcrossStates(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 	soonest := make([]models.ID, 7)
 	for i, hour := range []int{4, 0, 6, 2, 1, 5, 3} {
-		b := w.book(south(1, float64(10+hour), float64(11+hour)))
+		b := w.MustBook(South(1, float64(10+hour), float64(11+hour)))
 		if soonest[hour] = b.ID; i%3 == 0 {
-			must.Get(w.Cancel(w.Context(), w.member, b.ID))
+			must.Get(w.Cancel(w.Context(), w.Member, b.ID))
 		}
 	}
 	latest := slices.Clone(soonest)
@@ -28,6 +29,6 @@ func TestPagesOfTheWholeBookKeepTheirOrderAcrossStates(t *testing.T) {
 				got = append(got, b.ID)
 			}
 		}
-		equal(w, "bookings", fmt.Sprint(got), fmt.Sprint(want))
+		Equal(w, "bookings", fmt.Sprint(got), fmt.Sprint(want))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	. "github.com/berth-portal/berth/scheduler/booking/bookingtest"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 )
 
@@ -20,33 +21,33 @@ sites:
 `
 
 func machines(n int, image string) models.Request {
-	return models.Request{Start: at(12), Duration: models.Hour, Parts: []models.Part{{Instances: n, Image: image}}}
+	return models.Request{Start: At(12), Duration: models.Hour, Parts: []models.Part{{Instances: n, Image: image}}}
 }
 
 func TestABookingNamesItsVersionAndHoldsTheImagesLicence(t *testing.T) {
-	w := newWorld(t, cloudSite)
+	w := NewWorld(t, cloudSite)
 	w.AddImage("cfd", diskstest.Raw("one", 1024), "licence: solver")
 	w.AddImage("cfd", diskstest.Raw("two", 1024), "licence: solver")
-	b := w.book(machines(3, "cfd"))
-	equal(w, "image", b.Parts[0].Image, "cfd@2")
-	equal(w, "site", b.Seating[0].Part.Site, "cloud")
-	equal(w, "memory", b.Parts[0].Memory, models.GiB)
-	equal(w, "seats", b.Pools["solver"], 3)
+	b := w.MustBook(machines(3, "cfd"))
+	Equal(w, "image", b.Parts[0].Image, "cfd@2")
+	Equal(w, "site", b.Seating[0].Part.Site, "cloud")
+	Equal(w, "memory", b.Parts[0].Memory, models.GiB)
+	Equal(w, "seats", b.Pools["solver"], 3)
 	again := b.Again()
-	again.Start = at(12)
-	equal(w, "seats when booked again", w.book(again).Pools["solver"], 3)
-	equal(w, "an earlier version", w.book(machines(1, "cfd@1")).Parts[0].Image, "cfd@1")
-	equal(w, "what is short", errorOf[*models.Refusal](w, w.try(machines(4, "cfd"))).Shortages[0].What, "solver seats")
+	again.Start = At(12)
+	Equal(w, "seats when booked again", w.MustBook(again).Pools["solver"], 3)
+	Equal(w, "an earlier version", w.MustBook(machines(1, "cfd@1")).Parts[0].Image, "cfd@1")
+	Equal(w, "what is short", ErrorAs[*models.Refusal](w, w.TryBook(machines(4, "cfd"))).Shortages[0].What, "solver seats")
 
 	w.Apply("communities: [{name: physics, members: [member@example.org], contracts: [{name: physics-silver, tier: silver, default: true, frozen_images: [cfd@1]}]}]")
-	equal(w, "the frozen version", w.book(machines(1, "cfd")).Parts[0].Image, "cfd@1")
-	if problem := errorOf[models.Invalid](w, w.try(machines(1, "cfd@2"))).For("parts[0].image"); !strings.Contains(problem, "has frozen cfd@1") {
+	Equal(w, "the frozen version", w.MustBook(machines(1, "cfd")).Parts[0].Image, "cfd@1")
+	if problem := ErrorAs[models.Invalid](w, w.TryBook(machines(1, "cfd@2"))).For("parts[0].image"); !strings.Contains(problem, "has frozen cfd@1") {
 		t.Error(problem)
 	}
 }
 
 func TestAnImageThatCannotBeHadIsRefusedWithTheFix(t *testing.T) {
-	w := newWorld(t, cloudSite)
+	w := NewWorld(t, cloudSite)
 	w.AddImage("os", diskstest.Raw("os", 1024))
 	w.AddImage("secret", diskstest.Raw("secret", 1024), "community: biology")
 	w.AddImage("large", diskstest.Raw("large", 3<<20))
@@ -60,21 +61,21 @@ func TestAnImageThatCannotBeHadIsRefusedWithTheFix(t *testing.T) {
 	} {
 		req := machines(1, test.image)
 		req.Parts[0].Site = test.site
-		if problem := errorOf[models.Invalid](w, w.try(req)).For("parts[0].image"); !strings.Contains(problem, test.want) {
+		if problem := ErrorAs[models.Invalid](w, w.TryBook(req)).For("parts[0].image"); !strings.Contains(problem, test.want) {
 			t.Errorf("%s at %s: %q", test.image, test.site, problem)
 		}
 	}
-	equal(w, "the host of an image that is limited to a class", w.book(machines(1, "picky")).Seating[0].Hosts[0], "big")
+	Equal(w, "the host of an image that is limited to a class", w.MustBook(machines(1, "picky")).Seating[0].Hosts[0], "big")
 }
 
 func TestNowMeansOnceTheImageCanHaveArrivedAndBooted(t *testing.T) {
-	w := newWorld(t, cloudSite)
+	w := NewWorld(t, cloudSite)
 	w.AddImage("os", diskstest.Raw("os", 1_250_304)) // Just over ten seconds on the link.
 	req, now := machines(1, "os"), w.Calendar.Now()
 	req.Start = now.Add(35)
-	refusal := errorOf[*models.Refusal](w, w.try(req))
-	equal(w, "what is short", refusal.Shortages[0].What, "time to get ready")
-	equal(w, "the alternative", refusal.Alternatives[0].Start, now.Add(12+30))
+	refusal := ErrorAs[*models.Refusal](w, w.TryBook(req))
+	Equal(w, "what is short", refusal.Shortages[0].What, "time to get ready")
+	Equal(w, "the alternative", refusal.Alternatives[0].Start, now.Add(12+30))
 	req.Start = now
-	equal(w, "the first start", w.book(req).Start, now.Add(12+30))
+	Equal(w, "the first start", w.MustBook(req).Start, now.Add(12+30))
 }

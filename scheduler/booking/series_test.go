@@ -7,21 +7,15 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	. "github.com/berth-portal/berth/scheduler/booking/bookingtest"
 )
 
 const hoursInWeek = 7 * 24
 
 // tomorrow is an hour counted from the first midnight to come.
-func tomorrow(hours float64) models.Time { return at(24 + hours) }
+func tomorrow(hours float64) models.Time { return At(24 + hours) }
 
-func fromTomorrow(hosts int, from, to float64) models.Request { return south(hosts, 24+from, 24+to) }
-
-func repeating(req models.Request, rule string) models.Request {
-	req.Repeat = &models.Repeat{Rule: rule, TimeZone: "UTC"}
-	return req
-}
-
-func (w *world) startsOf(first *models.Booking) string {
+func startsOf(w *World, first *models.Booking) string {
 	var hours []string
 	for _, b := range must.Get(w.Store.Series(w.Context(), first.SeriesID)).Bookings {
 		if b.State != models.Cancelled {
@@ -31,97 +25,93 @@ func (w *world) startsOf(first *models.Booking) string {
 	return strings.Join(hours, " ")
 }
 
-func (w *world) occurrence(first *models.Booking, n int) *models.Booking {
-	return &models.Booking{ID: first.Occurrences[n].BookingID}
-}
-
 func TestOneClashRefusesASeriesUnlessItIsSkipped(t *testing.T) {
-	w := newWorld(t)
-	w.book(fromTomorrow(1, hoursInWeek+1, hoursInWeek+3))
-	req := repeating(fromTomorrow(4, 1, 2), "FREQ=WEEKLY;COUNT=3")
-	same := w.unchanged()
-	refusal := errorOf[*models.Refusal](w, w.try(req))
+	w := NewWorld(t)
+	w.MustBook(FromTomorrow(1, hoursInWeek+1, hoursInWeek+3))
+	req := Repeating(FromTomorrow(4, 1, 2), "FREQ=WEEKLY;COUNT=3")
+	same := w.Unchanged()
+	refusal := ErrorAs[*models.Refusal](w, w.TryBook(req))
 	same()
-	equal(w, "shortage", refusal.Shortages[0].Start, tomorrow(hoursInWeek+1))
-	equal(w, "clashes", fmt.Sprint(models.Clashes(refusal.Occurrences), len(refusal.Occurrences)), "1 3")
+	Equal(w, "shortage", refusal.Shortages[0].Start, tomorrow(hoursInWeek+1))
+	Equal(w, "clashes", fmt.Sprint(models.Clashes(refusal.Occurrences), len(refusal.Occurrences)), "1 3")
 	later, rest := refusal.Alternatives[0], refusal.Alternatives[1]
-	equal(w, "the rest", rest.Differs+" for "+rest.Cost.String(), "2 of the 3 times for 128")
-	equal(w, "skipping", w.startsOf(w.book(rest.Request)), "1 337")
-	equal(w, "later", w.startsOf(w.book(later.Request)), "3 171 339")
-	w.expectCommitted("352")
+	Equal(w, "the rest", rest.Differs+" for "+rest.Cost.String(), "2 of the 3 times for 128")
+	Equal(w, "skipping", startsOf(w, w.MustBook(rest.Request)), "1 337")
+	Equal(w, "later", startsOf(w, w.MustBook(later.Request)), "3 171 339")
+	w.ExpectCommitted("352")
 }
 
 func TestASeriesAsAWholeMustFitTheBudget(t *testing.T) {
-	w := newWorld(t)
-	refusal := errorOf[*models.Refusal](w, w.try(repeating(fromTomorrow(4, 1, 21), "FREQ=DAILY;COUNT=79")))
-	equal(w, "shortage", refusal.Shortages[0].What+" "+refusal.Shortages[0].Free, "credits in physics-silver 160")
-	equal(w, "the rest", refusal.Alternatives[0].Differs, "78 of the 79 times")
+	w := NewWorld(t)
+	refusal := ErrorAs[*models.Refusal](w, w.TryBook(Repeating(FromTomorrow(4, 1, 21), "FREQ=DAILY;COUNT=79")))
+	Equal(w, "shortage", refusal.Shortages[0].What+" "+refusal.Shortages[0].Free, "credits in physics-silver 160")
+	Equal(w, "the rest", refusal.Alternatives[0].Differs, "78 of the 79 times")
 }
 
 func TestARepeatedRequestGivesTheSameSeries(t *testing.T) {
-	w := newWorld(t)
-	req := repeating(fromTomorrow(4, 1, 2), "FREQ=DAILY;COUNT=2")
-	first, again := must.Get(w.Book(t.Context(), w.member, req, "key")), must.Get(w.Book(t.Context(), w.member, req, "key"))
-	equal(w, "occurrences", fmt.Sprint(again.Occurrences), fmt.Sprint(first.Occurrences))
-	w.expectCommitted("128")
+	w := NewWorld(t)
+	req := Repeating(FromTomorrow(4, 1, 2), "FREQ=DAILY;COUNT=2")
+	first, again := must.Get(w.Book(t.Context(), w.Member, req, "key")), must.Get(w.Book(t.Context(), w.Member, req, "key"))
+	Equal(w, "occurrences", fmt.Sprint(again.Occurrences), fmt.Sprint(first.Occurrences))
+	w.ExpectCommitted("128")
 }
 
 func TestASeriesCanKeepToOneClass(t *testing.T) {
-	w := newWorld(t)
-	w.book(fromTomorrow(4, 25, 26))
-	req := repeating(fromTomorrow(1, 1, 2), "FREQ=DAILY;COUNT=3")
+	w := NewWorld(t)
+	w.MustBook(FromTomorrow(4, 25, 26))
+	req := Repeating(FromTomorrow(1, 1, 2), "FREQ=DAILY;COUNT=3")
 	req.Parts[0].Site, req.Repeat.Alike = "", true
-	for _, b := range must.Get(w.Store.Series(t.Context(), w.book(req).SeriesID)).Bookings {
-		equal(w, "the class that is free every time", b.Parts[0].Site+" "+b.Parts[0].Class, "north 32c-128GiB")
+	for _, b := range must.Get(w.Store.Series(t.Context(), w.MustBook(req).SeriesID)).Bookings {
+		Equal(w, "the class that is free every time", b.Parts[0].Site+" "+b.Parts[0].Class, "north 32c-128GiB")
 	}
 	req.Parts[0].Hosts = 9
-	equal(w, "too many for a class", errorOf[models.Invalid](w, w.try(req))[0].Field, "repeat.alike")
+	Equal(w, "too many for a class", ErrorAs[models.Invalid](w, w.TryBook(req))[0].Field, "repeat.alike")
 }
 
 func TestMovingASeriesSkipsWhatIsTaken(t *testing.T) {
-	w := newWorld(t)
-	first := w.book(repeating(fromTomorrow(4, 1, 2), "FREQ=WEEKLY;COUNT=3"))
-	other := w.book(fromTomorrow(1, hoursInWeek+3, hoursInWeek+4))
+	w := NewWorld(t)
+	first := w.MustBook(Repeating(FromTomorrow(4, 1, 2), "FREQ=WEEKLY;COUNT=3"))
+	other := w.MustBook(FromTomorrow(1, hoursInWeek+3, hoursInWeek+4))
 	move := models.Amendment{Start: new(tomorrow(3)), Reach: models.WholeSeries}
-	same := w.unchanged()
-	equal(w, "clashes", models.Clashes(errorOf[*models.Refusal](w, w.amend(first, move)).Occurrences), 1)
+	same := w.Unchanged()
+	Equal(w, "clashes", models.Clashes(ErrorAs[*models.Refusal](w, w.TryAmend(first, move)).Occurrences), 1)
 	same()
 	move.SkipClashes = true
-	must.OK(w, w.amend(first, move))
-	equal(w, "starts", w.startsOf(first), "3 169 339")
-	equal(w, "the other booking", w.reread(other).Span, other.Span)
+	must.OK(w, w.TryAmend(first, move))
+	Equal(w, "starts", startsOf(w, first), "3 169 339")
+	Equal(w, "the other booking", w.Reread(other).Span, other.Span)
 }
 
 func TestOccurrencesMoveIntoEachOthersPlaces(t *testing.T) {
-	w := newWorld(t)
-	first := w.book(repeating(fromTomorrow(4, 1, 2), "FREQ=DAILY;COUNT=4"))
-	must.OK(w, w.amend(w.occurrence(first, 1), models.Amendment{Start: new(tomorrow(49)), Duration: new(2 * models.Hour), Name: new("Later"), Reach: models.AndFollowing}))
-	equal(w, "starts", w.startsOf(first), "1 49 73 97")
-	equal(w, "names", w.reread(first).Name+", "+w.reread(w.occurrence(first, 3)).Name, "4 hosts at south, Later")
-	w.expectCommitted("448")
-	must.OK(w, w.amend(w.occurrence(first, 2), models.Amendment{Start: new(tomorrow(74))}))
-	equal(w, "one alone", w.startsOf(first), "1 49 74 97")
+	w := NewWorld(t)
+	first := w.MustBook(Repeating(FromTomorrow(4, 1, 2), "FREQ=DAILY;COUNT=4"))
+	must.OK(w, w.TryAmend(w.Occurrence(first, 1), models.Amendment{Start: new(tomorrow(49)), Duration: new(2 * models.Hour), Name: new("Later"), Reach: models.AndFollowing}))
+	Equal(w, "starts", startsOf(w, first), "1 49 73 97")
+	Equal(w, "names", w.Reread(first).Name+", "+w.Reread(w.Occurrence(first, 3)).Name, "4 hosts at south, Later")
+	w.ExpectCommitted("448")
+	must.OK(w, w.TryAmend(w.Occurrence(first, 2), models.Amendment{Start: new(tomorrow(74))}))
+	Equal(w, "one alone", startsOf(w, first), "1 49 74 97")
 }
 
 func TestAMovedSeriesKeepsItsTimeOnTheClocks(t *testing.T) {
-	w := newWorld(t)
-	req := repeating(fromTomorrow(1, 504, 505), "FREQ=WEEKLY;COUNT=2")
+	w := NewWorld(t)
+	req := Repeating(FromTomorrow(1, 504, 505), "FREQ=WEEKLY;COUNT=2")
 	req.Repeat.TimeZone = "Europe/Berlin"
-	first := w.book(req)
-	equal(w, "over the change of the clocks", w.startsOf(first), "504 671")
-	must.OK(w, w.amend(first, models.Amendment{Start: new(tomorrow(504 - 72 + 2)), Reach: models.WholeSeries}))
-	equal(w, "both before it", w.startsOf(first), "434 602")
+	first := w.MustBook(req)
+	Equal(w, "over the change of the clocks", startsOf(w, first), "504 671")
+	must.OK(w, w.TryAmend(first, models.Amendment{Start: new(tomorrow(504 - 72 + 2)), Reach: models.WholeSeries}))
+	Equal(w, "both before it", startsOf(w, first), "434 602")
 }
 
 func TestCancellingASeriesSparesWhatHasBegun(t *testing.T) {
-	w := newWorld(t)
-	first := w.book(repeating(fromTomorrow(1, 1, 2), "FREQ=DAILY;COUNT=5"))
-	w.begin(first)
+	w := NewWorld(t)
+	first := w.MustBook(Repeating(FromTomorrow(1, 1, 2), "FREQ=DAILY;COUNT=5"))
+	w.Begin(first)
 	_, err := w.CancelSeries(t.Context(), w.Actor("other@example.org"), first.ID, models.WholeSeries)
-	equal(w, "another community", err, models.ErrNotFound)
-	must.Get(w.CancelSeries(t.Context(), w.member, w.occurrence(first, 3).ID, models.AndFollowing))
-	equal(w, "following", w.startsOf(first), "1 25 49")
-	must.Get(w.CancelSeries(t.Context(), w.member, w.occurrence(first, 2).ID, models.WholeSeries))
-	equal(w, "all", w.startsOf(first), "1")
-	w.expectCommitted("16")
+	Equal(w, "another community", err, models.ErrNotFound)
+	must.Get(w.CancelSeries(t.Context(), w.Member, w.Occurrence(first, 3).ID, models.AndFollowing))
+	Equal(w, "following", startsOf(w, first), "1 25 49")
+	must.Get(w.CancelSeries(t.Context(), w.Member, w.Occurrence(first, 2).ID, models.WholeSeries))
+	Equal(w, "all", startsOf(w, first), "1")
+	w.ExpectCommitted("16")
 }

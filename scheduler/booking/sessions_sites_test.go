@@ -7,65 +7,66 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	. "github.com/berth-portal/berth/scheduler/booking/bookingtest"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
 func TestALocalSiteRunsMembersCodeOnlyWhereTheFileNamesIt(t *testing.T) {
-	w := newWorld(t, `
+	w := NewWorld(t, `
 sites:
   - {name: lab, driver: local, local: {user: apps}, private_network: true, hosts: [{names: l1, cores: 8, memory: 1GiB}]}
   - {name: open, driver: local, local: {user: apps}, applications: [dask], hosts: [{names: o1, cores: 8, memory: 1GiB}]}
 applications: [{name: render, command: [render]}]`)
 	running := func(application, site string) models.Request {
-		return models.Request{Start: at(10), Duration: models.Hour, Application: application, Parts: []models.Part{{Site: site, Instances: 1}}}
+		return models.Request{Start: At(10), Duration: models.Hour, Application: application, Parts: []models.Part{{Site: site, Instances: 1}}}
 	}
 	for _, builtIn := range session.Applications(new(models.Inventory)) {
-		w.expectInvalid(w.try(running(builtIn.Name, "lab")), "application", "")
+		w.ExpectInvalid(w.TryBook(running(builtIn.Name, "lab")), "application", "")
 	}
-	w.book(running("render", "lab"))
-	equal(w, "where Dask goes", w.siteOf(w.book(running("dask", ""))), "open")
+	w.MustBook(running("render", "lab"))
+	Equal(w, "where Dask goes", siteOf(w, w.MustBook(running("dask", ""))), "open")
 }
 
 func TestGuestsThatCannotReachEachOtherShareNoSession(t *testing.T) {
-	w := newWorld(t, `
+	w := NewWorld(t, `
 sites:
   - {name: plain, driver: libvirt, hosts: [{names: p1, cores: 8, memory: 8GiB, uri: "qemu:///system"}]}
   - {name: bridged, driver: libvirt, libvirt: {bridge: br0}, hosts: [{names: b1, cores: 8, memory: 8GiB, uri: "qemu:///system"}]}`)
 	w.AddImage("os", diskstest.Raw("os", 1024))
 	dask := func(site string, guests int) models.Request {
 		part := models.Part{Site: site, Instances: guests, Image: "os", Size: models.Size{Cores: 1, Memory: models.GiB}}
-		return models.Request{Start: at(10), Duration: models.Hour, Application: "dask", Parts: []models.Part{part}}
+		return models.Request{Start: At(10), Duration: models.Hour, Application: "dask", Parts: []models.Part{part}}
 	}
-	w.expectInvalid(w.try(dask("plain", 2)), "application", "the machines of plain cannot reach each other")
-	equal(w, "where two go", w.siteOf(w.book(dask("", 2))), "bridged")
+	w.ExpectInvalid(w.TryBook(dask("plain", 2)), "application", "the machines of plain cannot reach each other")
+	Equal(w, "where two go", siteOf(w, w.MustBook(dask("", 2))), "bridged")
 
-	alone := w.book(dask("plain", 1))
-	w.begin(alone)
-	_, err := w.Resize(w.Context(), w.member, alone.ID, 2)
-	equal(w, "adding one", string(errorOf[models.Conflict](w, err)), "the machines of this session's site cannot reach each other, so it can have no more workers")
+	alone := w.MustBook(dask("plain", 1))
+	w.Begin(alone)
+	_, err := w.Resize(w.Context(), w.Member, alone.ID, 2)
+	Equal(w, "adding one", string(ErrorAs[models.Conflict](w, err)), "the machines of this session's site cannot reach each other, so it can have no more workers")
 }
 
-func (w *world) siteOf(b *models.Booking) string {
+func siteOf(w *World, b *models.Booking) string {
 	return must.Get(w.Calendar.Snapshot(w.Context())).Inventory.Site(b.SiteOf(0)).Name
 }
 
 func TestWhatSlurmWouldNeverStartIsRefused(t *testing.T) {
 	const cluster = `sites: [{name: cluster, driver: slurm, %s logins: {member@example.org: physics01}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`
-	w := newWorld(t, fmt.Sprintf(cluster, ""))
+	w := NewWorld(t, fmt.Sprintf(cluster, ""))
 	must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 		tx.InventoryChanged()
-		return tx.SetJobLimits(w.Context(), tx.Snapshot().Inventory.SiteNamed("cluster").ID, map[string]models.Seconds{"": 2 * hour})
+		return tx.SetJobLimits(w.Context(), tx.Snapshot().Inventory.SiteNamed("cluster").ID, map[string]models.Seconds{"": 2 * Hour})
 	}))
 	request := func(from, to float64, script string) models.Request {
-		req := south(1, from, to)
+		req := South(1, from, to)
 		req.Parts[0].Site, req.Run.Script = "cluster", script
 		return req
 	}
-	equal(w, "refused", strings.Contains(fmt.Sprint(w.try(request(10, 13, "solve"))), "cluster lets a job run for at most 2h"), true)
-	w.book(request(10, 12, "solve"))
-	w.book(request(20, 30, "")) // A reservation alone is no job.
+	Equal(w, "refused", strings.Contains(fmt.Sprint(w.TryBook(request(10, 13, "solve"))), "cluster lets a job run for at most 2h"), true)
+	w.MustBook(request(10, 12, "solve"))
+	w.MustBook(request(20, 30, "")) // A reservation alone is no job.
 	w.Apply(fmt.Sprintf(cluster, "lending: {max_length: 24h},"))
-	w.book(request(40, 43, "solve"))
+	w.MustBook(request(40, 43, "solve"))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -104,4 +105,17 @@ func (w *World) Actor(email string) models.Actor {
 		w.t.Fatal(err)
 	}
 	return actor
+}
+
+// TryApply applies a file named f.yaml, which may be wrong.
+func (w *World) TryApply(federationYAML string) (models.InventoryReport, error) {
+	return w.Federation().Apply(w.t.Context(), models.System(), "f.yaml", strings.NewReader(federationYAML))
+}
+
+// WantChanges fails the test unless a report has just these changes.
+func WantChanges(t testing.TB, report models.InventoryReport, want ...string) {
+	t.Helper()
+	if !slices.Equal(report.Changes, want) {
+		t.Errorf("changes:\n%s\nwant:\n%s", strings.Join(report.Changes, "\n"), strings.Join(want, "\n"))
+	}
 }

@@ -14,17 +14,6 @@ import (
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
-func apply(t *testing.T, w *schedulertest.World, text string) (models.InventoryReport, error) {
-	return w.Federation().Apply(t.Context(), models.System(), "f.yaml", strings.NewReader(text))
-}
-
-func wantChanges(t *testing.T, report models.InventoryReport, want ...string) {
-	t.Helper()
-	if !slices.Equal(report.Changes, want) {
-		t.Errorf("changes:\n%s\nwant:\n%s", strings.Join(report.Changes, "\n"), strings.Join(want, "\n"))
-	}
-}
-
 const everyKey = `
 operators: [operator@example.org]
 operator_groups: [/portal/staff]
@@ -108,7 +97,7 @@ func TestEveryKeyIsStored(t *testing.T) {
 func TestARepeatLeavesNoTrace(t *testing.T) {
 	w := schedulertest.New(t, everyKey)
 	version := must.Get(w.Store.Stamp(t.Context()))
-	wantChanges(t, w.Apply(everyKey))
+	schedulertest.WantChanges(t, w.Apply(everyKey))
 	if now := must.Get(w.Store.Stamp(t.Context())); now != version {
 		t.Errorf("the calendar went from version %d to %d", version, now)
 	}
@@ -116,7 +105,7 @@ func TestARepeatLeavesNoTrace(t *testing.T) {
 
 func TestChangesAreReportedAndNothingElseIsDeleted(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
-	wantChanges(t, w.Apply(`
+	schedulertest.WantChanges(t, w.Apply(`
 sites:
   - name: north
     time_zone: Europe/Paris
@@ -151,7 +140,7 @@ communities:
 	if len(w.Actor("member@example.org").Grants) != 0 || len(w.Actor("other@example.org").Grants) != 1 || !w.Actor("operator@example.org").IsOperator() {
 		t.Error("roles must be replaced for what the file describes, and only for that")
 	}
-	wantChanges(t, w.Apply("operators:\ncommunities: [{name: physics, members: new@example.org}]"),
+	schedulertest.WantChanges(t, w.Apply("operators:\ncommunities: [{name: physics, members: new@example.org}]"),
 		"Removed 1 member group of physics: /physics", "Removed 1 operator of the portal: operator@example.org")
 }
 

@@ -13,7 +13,7 @@ import (
 
 func TestEveryFaultIsListedWithItsLineAndNothingIsApplied(t *testing.T) {
 	w := schedulertest.New(t, "")
-	_, err := apply(t, w, `sites:
+	_, err := w.TryApply(`sites:
   - name: good
   - name: east
     timezone: UTC
@@ -117,7 +117,7 @@ func TestEachFaultGetsOneMessage(t *testing.T) {
 		contract("prices: {pool_hour: {solvr: 1}}"):                     `there is no pool "solvr": add it, or choose from solver, wind-tunnel`,
 		"sites: [&s {name: a, hosts: [&h {labels: [" + many("x") + "]}, " + many("*h") + "]}, " + many("*s") + "]": "once its aliases are followed",
 	} {
-		_, err := apply(t, w, text)
+		_, err := w.TryApply(text)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.80q\ngot  %.400v\nwant %s", text, err, want)
 		}
@@ -148,7 +148,7 @@ func TestAFileAsPeopleWriteItReadsLikeTheCleanOne(t *testing.T) {
 		"a list of names":  replaced("n[01-08]", `[n01, "n[02-07]", n08]`),
 		"merged keys":      replaced("- name: physics-silver", "- &terms\n        name: physics-silver", "- name: biology-silver\n        tier: silver", "- <<: *terms\n        name: biology-silver\n        budget:\n        prices:"),
 	} {
-		if report, err := apply(t, w, text); err != nil || len(report.Changes) > 0 {
+		if report, err := w.TryApply(text); err != nil || len(report.Changes) > 0 {
 			t.Errorf("%s: %v, %v", name, report.Changes, err)
 		}
 	}

@@ -55,7 +55,7 @@ func TestAFaultyImageAppliesNothingAndLeavesNoFile(t *testing.T) {
 		"source: " + good + ", community: optics":                  `there is no community "optics"`,
 		"source: " + good + ", login: 'a b'":                       "images[1].login",
 	} {
-		_, err := apply(t, w, fmt.Sprintf("images:\n- {name: good, source: %s}\n- {name: bad, %s}", good, entry))
+		_, err := w.TryApply(fmt.Sprintf("images:\n- {name: good, source: %s}\n- {name: bad, %s}", good, entry))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "f.yaml:3: ") {
 			t.Errorf("%s: got %v, want %q on line 3", entry, err, want)
 		}
@@ -68,7 +68,7 @@ func TestAFaultyImageAppliesNothingAndLeavesNoFile(t *testing.T) {
 func TestTheFileCannotPublishAPrivateImage(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	w.AddImage("ours", diskstest.QCOW2("a"), "community: physics")
-	if _, err := apply(t, w, "images: [{name: ours, source: "+fileWith(t, diskstest.QCOW2("b"))+"}]"); err == nil || imageNamed(t, w, "ours").CommunityID == 0 {
+	if _, err := w.TryApply("images: [{name: ours, source: " + fileWith(t, diskstest.QCOW2("b")) + "}]"); err == nil || imageNamed(t, w, "ours").CommunityID == 0 {
 		t.Errorf("got %v, and the image is %+v", err, imageNamed(t, w, "ours"))
 	}
 }
@@ -88,16 +88,16 @@ func TestTheFileFreezesAVersion(t *testing.T) {
 	w.AddImage("theirs", diskstest.QCOW2("c"), "community: biology")
 	w.Apply(fmt.Sprintf(file, "frozen_images: tiny"))
 	w.AddImage("tiny", diskstest.QCOW2("b"))
-	wantChanges(t, w.Apply(fmt.Sprintf(file, "frozen_images: tiny")))
-	wantChanges(t, w.Apply(fmt.Sprintf(file, "")))
+	schedulertest.WantChanges(t, w.Apply(fmt.Sprintf(file, "frozen_images: tiny")))
+	schedulertest.WantChanges(t, w.Apply(fmt.Sprintf(file, "")))
 	if got := imageNamed(t, w, "tiny").VersionFor(must.Get(w.Store.ContractNamed(t.Context(), "lenses")).ID); got.Number != 1 {
 		t.Errorf("the contract gets %s", got)
 	}
 	for _, wrong := range []string{"theirs", "tiny@3", "[tiny@1, tiny@2]"} {
-		if _, err := apply(t, w, fmt.Sprintf(file, "frozen_images: "+wrong)); err == nil || !strings.Contains(err.Error(), "frozen_images[") {
+		if _, err := w.TryApply(fmt.Sprintf(file, "frozen_images: "+wrong)); err == nil || !strings.Contains(err.Error(), "frozen_images[") {
 			t.Errorf("%s: got %v", wrong, err)
 		}
 	}
-	wantChanges(t, w.Apply(fmt.Sprintf(file, "frozen_images: [tiny@2]")), "Froze tiny@2 in contract lenses")
-	wantChanges(t, w.Apply(fmt.Sprintf(file, "frozen_images: []")), "Unfroze tiny@2 in contract lenses")
+	schedulertest.WantChanges(t, w.Apply(fmt.Sprintf(file, "frozen_images: [tiny@2]")), "Froze tiny@2 in contract lenses")
+	schedulertest.WantChanges(t, w.Apply(fmt.Sprintf(file, "frozen_images: []")), "Unfroze tiny@2 in contract lenses")
 }

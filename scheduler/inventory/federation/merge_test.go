@@ -187,17 +187,17 @@ var (
 func TestAddingAMemberUndoesNoChangeOfAPage(t *testing.T) {
 	eachPageChange(t, pageChanges, func(t *testing.T, m *merging, _ pageChange) {
 		report := must.Get(m.apply(plainly, oneMore...))
-		wantChanges(t, report, "Added 1 member of physics: new@example.org")
+		schedulertest.WantChanges(t, report, "Added 1 member of physics: new@example.org")
 		if len(report.Kept) == 0 {
 			t.Error("the report does not say what differs from the file")
 		}
-		wantChanges(t, must.Get(m.apply(plainly, oneMore...)))
+		schedulertest.WantChanges(t, must.Get(m.apply(plainly, oneMore...)))
 
 		drift := must.Get(m.apply(federation.ApplyOptions{DryRun: true, Overwrite: true}, append(anyVersion, oneMore...)...))
 		if len(drift.Changes) == 0 {
 			t.Fatal("the page's change is gone")
 		}
-		wantChanges(t, must.Get(m.apply(overwriting, append(anyVersion, oneMore...)...)), drift.Changes...)
+		schedulertest.WantChanges(t, must.Get(m.apply(overwriting, append(anyVersion, oneMore...)...)), drift.Changes...)
 		if report := must.Get(m.apply(plainly, append(anyVersion, oneMore...)...)); len(report.Changes)+len(report.Kept) > 0 {
 			t.Errorf("once overwritten, there is still %+v", report)
 		}
@@ -216,7 +216,7 @@ func TestAValueThatBothChangedStopsEverythingUntilOverwritten(t *testing.T) {
 		if len(m.Actor("new@example.org").Grants) > 0 {
 			t.Error("a refused file, or a dry run, added the member")
 		}
-		wantChanges(t, must.Get(m.apply(overwriting, edits...)), dry.Changes...)
+		schedulertest.WantChanges(t, must.Get(m.apply(overwriting, edits...)), dry.Changes...)
 		if report := must.Get(m.apply(plainly, edits...)); len(report.Changes)+len(report.Kept) > 0 || len(dry.Changes) < 2 {
 			t.Errorf("after %q, there is still %+v", dry.Changes, report)
 		}
@@ -248,7 +248,7 @@ func TestChangesToOtherValuesOfOneThingAreJoined(t *testing.T) {
 		t.Errorf("got %+v and %+v", contract.Terms, pool)
 	}
 	// Both have made the same change.
-	wantChanges(t, must.Get(m.apply(plainly, "size: 10}", "size: 4}", "budget: 1000", "budget: 50000, prices: {pool_hour: {solver: 2}}")),
+	schedulertest.WantChanges(t, must.Get(m.apply(plainly, "size: 10}", "size: 4}", "budget: 1000", "budget: 50000, prices: {pool_hour: {solver: 2}}")),
 		`Changed pool solver: description from "Seats" to ""`)
 }
 
@@ -280,16 +280,16 @@ func TestPartialFilesInTurnKeepWhatPagesChanged(t *testing.T) {
 	m.shrinkSolver()
 	must.Get(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n08,g1"))
 	for range 2 {
-		wantChanges(t, m.Apply(other))
-		wantChanges(t, must.Get(m.apply(plainly)))
+		schedulertest.WantChanges(t, m.Apply(other))
+		schedulertest.WantChanges(t, must.Get(m.apply(plainly)))
 	}
 }
 
 func TestWhatTheFileDroppedAndGivesAgainComesBack(t *testing.T) {
 	m := newMerging(t)
 	must.Get(m.Sites().RemoveHosts(t.Context(), m.operator, "north", "n08"))
-	wantChanges(t, must.Get(m.apply(plainly, "n[01-08]", "n[01-07]", ", member@example.org: member01", "")), "Took the login member01 at south from member@example.org")
-	wantChanges(t, must.Get(m.apply(plainly)), "Added 1 host at north: n08 (32 cores, 128GiB)", "Gave member@example.org the login member01 at south")
+	schedulertest.WantChanges(t, must.Get(m.apply(plainly, "n[01-08]", "n[01-07]", ", member@example.org: member01", "")), "Took the login member01 at south from member@example.org")
+	schedulertest.WantChanges(t, must.Get(m.apply(plainly)), "Added 1 host at north: n08 (32 cores, 128GiB)", "Gave member@example.org the login member01 at south")
 }
 
 func TestADryRunKeepsNoImage(t *testing.T) {
@@ -318,11 +318,11 @@ func TestStoredHoursKeepTheirMeaningUntilOverwritten(t *testing.T) {
 		return tx.SavePool(t.Context(), &pool)
 	}))
 	m.forget()
-	wantChanges(t, must.Get(m.apply(plainly)))
-	wantChanges(t, must.Get(m.Pools().Edit(t.Context(), m.operator, pools.SpecOf(m.inventory(), &pool))))
+	schedulertest.WantChanges(t, must.Get(m.apply(plainly)))
+	schedulertest.WantChanges(t, must.Get(m.Pools().Edit(t.Context(), m.operator, pools.SpecOf(m.inventory(), &pool))))
 	m.file = strings.Replace(file, "size: 1", "size: 2", 1)
 	must.Get(m.apply(plainly))
-	wantChanges(t, must.Get(m.apply(plainly)))
+	schedulertest.WantChanges(t, must.Get(m.apply(plainly)))
 	if opens() != monday {
 		t.Errorf("the stored hours changed: it opens at %s", opens())
 	}

@@ -16,12 +16,13 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
+	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
 func TestNoNewNameDiffersFromAnotherOnlyInCase(t *testing.T) {
 	m := newMerging(t)
 	ctx, by := t.Context(), m.operator
-	applying := func(text string) error { return must.ErrorOf(apply(t, m.World, text)) }
+	applying := func(text string) error { return must.ErrorOf(m.World.TryApply(text)) }
 	disk := diskstest.Raw("b", 1024)
 	_, _, upload := m.Images().AddVersion(ctx, by, images.VersionSpec{Spec: images.Spec{Name: "Tiny"}}, bytes.NewReader(disk))
 	for i, c := range []struct {
@@ -62,6 +63,6 @@ func TestNamesThatAlreadyDifferOnlyInCaseStayUsable(t *testing.T) {
 		tx.InventoryChanged()
 		return tx.SavePool(t.Context(), &models.Pool{Name: "Solver", Kind: models.PoolLicence, Size: 1})
 	}))
-	wantChanges(t, m.Apply("pools: [{name: solver, kind: licence, size: 11}, {name: Solver, kind: licence, size: 2}]"),
+	schedulertest.WantChanges(t, m.Apply("pools: [{name: solver, kind: licence, size: 11}, {name: Solver, kind: licence, size: 2}]"),
 		"Changed pool solver: size from 10 to 11", "Changed pool Solver: size from 1 to 2")
 }

@@ -53,9 +53,9 @@ func TestEveryPoolKeyIsStoredAndSurvivesAnEdit(t *testing.T) {
 			t.Errorf("got %+v, want %+v", c.got, c.want)
 		}
 	}
-	wantChanges(t, w.Apply(everyPoolKey))
+	schedulertest.WantChanges(t, w.Apply(everyPoolKey))
 	for _, pool := range inv.Pools {
-		wantChanges(t, must.Get(w.Pools().Edit(t.Context(), models.System(), pools.SpecOf(inv, &pool))))
+		schedulertest.WantChanges(t, must.Get(w.Pools().Edit(t.Context(), models.System(), pools.SpecOf(inv, &pool))))
 	}
 }
 
@@ -78,7 +78,7 @@ func TestAWrongPoolRuleIsNamedWithItsFix(t *testing.T) {
 		"kind: licence, licence_server: {command: [x], every: 1s}":    "write a length from 10s to 15m",
 		"kind: licence, licence_server: {address: 1@a, seats: maybe}": "choose from counted, enforced",
 	} {
-		_, err := apply(t, w, "pools: [{name: p, size: 1, "+keys+"}]")
+		_, err := w.TryApply("pools: [{name: p, size: 1, " + keys + "}]")
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v, want only %q", keys, err, want)
 		}

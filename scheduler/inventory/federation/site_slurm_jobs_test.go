@@ -13,7 +13,7 @@ import (
 func TestTheKeysForSlurmJobsAreStoredOrRefused(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	file := func(keys string) string { return "sites: [{name: cluster, driver: slurm, slurm: {" + keys + "}}]" }
-	must.Get(apply(t, w, file("helper: /opt/berth-job, accounts: {physics-gold: phys}, tiers: {gold: {partition: express, qos: high}, bronze: {nice: 50}}")))
+	must.Get(w.TryApply(file("helper: /opt/berth-job, accounts: {physics-gold: phys}, tiers: {gold: {partition: express, qos: high}, bronze: {nice: 50}}")))
 	want := models.SlurmJobs{
 		Helper: "/opt/berth-job", Accounts: map[string]string{"physics-gold": "phys"},
 		Tiers: map[models.Tier]models.SlurmTier{models.Gold: {Partition: "express", QOS: "high"}, models.Bronze: {Nice: 50}},
@@ -33,7 +33,7 @@ func TestTheKeysForSlurmJobsAreStoredOrRefused(t *testing.T) {
 		"cannot_reserve: true, reserve_only: true": "leave out one of the two",
 		"acounts: {}":                              "unknown key",
 	} {
-		if _, err := apply(t, w, file(keys)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := w.TryApply(file(keys)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", keys, err, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package federation_test
+package sites_test
 
 import (
 	"errors"

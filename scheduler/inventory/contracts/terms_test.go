@@ -1,4 +1,4 @@
-package federation_test
+package contracts_test
 
 import (
 	"reflect"
@@ -79,7 +79,7 @@ func TestBadTermsNameTheirKeyAndTheFix(t *testing.T) {
 		"templates: [{name: a, months: -1}]":              "templates[0].months",
 		"templates: [{name: a, end: 2027-01-01}]":         "unknown key",
 	} {
-		if _, err := apply(t, w, text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := w.TryApply(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}

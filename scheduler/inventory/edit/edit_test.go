@@ -1,4 +1,4 @@
-package federation_test
+package edit_test
 
 import (
 	"errors"
@@ -72,7 +72,7 @@ func TestAnotherProcessSeesEachChange(t *testing.T) {
 	if seen().PoolNamed("solver") != nil {
 		t.Error("the pool is still there")
 	}
-	wantChanges(t, w.Overwrite(schedulertest.Federation), "Added 3 hosts at south: s[01-03] (16 cores, 64GiB)", "Added pool solver (licence, size 10)")
+	schedulertest.WantChanges(t, w.Overwrite(schedulertest.Federation), "Added 3 hosts at south: s[01-03] (16 cores, 64GiB)", "Added pool solver (licence, size 10)")
 	if hosts := seen().HostsAt(south); hosts.Len() != 4 || len(hosts) != 1 {
 		t.Errorf("the hosts should be back under their own IDs: %v", hosts)
 	}
@@ -90,9 +90,9 @@ func TestASiteKeepsItsDriverWhileSomethingRunsThere(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantChanges(t, w.Apply(local))
+	schedulertest.WantChanges(t, w.Apply(local))
 	for _, text := range []string{"sites: [{name: bench}]", strings.Replace(local, "apps", "other", 1)} {
-		if _, err := apply(t, w, text); err == nil || !strings.Contains(err.Error(), "booking 1 is under way at bench") {
+		if _, err := w.TryApply(text); err == nil || !strings.Contains(err.Error(), "booking 1 is under way at bench") {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package federation_test
+package edit_test
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package federation_test
+package images_test
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package federation_test
+package sites_test
 
 import (
 	"os"
@@ -62,7 +62,7 @@ func TestARangeWithoutBracketsIsQuestionedInFilesAndOnPages(t *testing.T) {
 	w := schedulertest.New(t, "sites: [{name: east}]")
 	spec := sites.HostsSpec{Names: []string{"c01-c08"}, Cores: "1", Memory: "1GiB"}
 	for _, err := range []error{
-		must.ErrorOf(apply(t, w, "sites: [{name: east, hosts: [{names: c01-c08, cores: 1, memory: 1GiB}]}]")),
+		must.ErrorOf(w.TryApply("sites: [{name: east, hosts: [{names: c01-c08, cores: 1, memory: 1GiB}]}]")),
 		must.ErrorOf(w.Sites().AddHosts(t.Context(), models.System(), "east", spec)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), "could be 8 hosts or one") {
