@@ -17,11 +17,11 @@ func (p BookingPages) approvals(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	catalogue, err := p.Agenda.Choices(caller(c))
+	choices, err := p.Agenda.Choices(caller(c))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.ApprovalsPage(catalogue.Inventory, pending))
+	return page.Render(c, http.StatusOK, views.ApprovalsPage(choices.Inventory, pending))
 }
 
 func (p BookingPages) approve(c echo.Context, b *models.Booking) error {

@@ -26,11 +26,11 @@ func (p BookingPages) previewCancel(c echo.Context, b *models.Booking) error {
 	case reach.Several():
 		return page.Render(c, http.StatusOK, views.SeriesCancelPage(b, reach, cancellation))
 	}
-	catalogue, err := p.Agenda.Choices(caller(c))
+	choices, err := p.Agenda.Choices(caller(c))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.BookingCancelPage(catalogue.Inventory, b, cancellation))
+	return page.Render(c, http.StatusOK, views.BookingCancelPage(choices.Inventory, b, cancellation))
 }
 
 func nothingToCancel(b *models.Booking, reach models.Reach) string {

@@ -98,11 +98,11 @@ func (p BookingPages) renderChange(c echo.Context, b *models.Booking, r *form.Re
 	if answer != nil && !refused && !r.Rejected(answer) {
 		return answer
 	}
-	catalogue, err := p.Agenda.Choices(caller(c))
+	choices, err := p.Agenda.Choices(caller(c))
 	if err != nil {
 		return err
 	}
-	view := views.BookingChange{Booking: b, Inventory: catalogue.Inventory, Form: r.Form}
+	view := views.BookingChange{Booking: b, Inventory: choices.Inventory, Form: r.Form}
 	var offers []models.Offer
 	switch {
 	case r.Err() != nil:

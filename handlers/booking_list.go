@@ -25,19 +25,19 @@ func (p BookingPages) list(c echo.Context) error {
 	if list.Whose != "all" {
 		list.Whose, filter.Involving = "", actor.ID
 	}
-	catalogue, err := p.Agenda.Choices(ctx, actor)
+	choices, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return err
 	}
-	list.Choices, filter.Communities = catalogue, communityAsked(c, catalogue.Communities)
-	if filter.SiteID, err = siteAsked(c, catalogue.Inventory); err != nil {
+	list.Choices, filter.Communities = choices, communityAsked(c, choices.Communities)
+	if filter.SiteID, err = siteAsked(c, choices.Inventory); err != nil {
 		return err
 	}
 	if filter.During, err = daysAsked(c); err != nil {
 		return err
 	}
 	if page.Exporting(c) {
-		return p.exportList(c, catalogue.Inventory, filter)
+		return p.exportList(c, choices.Inventory, filter)
 	}
 	if list.Bookings, err = p.Bookings.Find(ctx, actor, filter, views.SearchOf(ctx)); err != nil {
 		return err

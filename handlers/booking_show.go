@@ -62,11 +62,11 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 	for _, seat := range b.Seating {
 		d.HostLists = append(d.HostLists, hostlist.Compress(seat.Hosts))
 	}
-	catalogue, err := p.Agenda.Choices(ctx, actor)
+	choices, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return d, err
 	}
-	d.Inventory = catalogue.Inventory
+	d.Inventory = choices.Inventory
 	if err := p.Bookings.MarkRisks(ctx, actor, b); err != nil {
 		return d, err
 	}

@@ -19,7 +19,7 @@ func (p BookingPages) addTerms(ctx context.Context, actor models.Actor, view *vi
 	}
 	for _, community := range view.Choices.Communities {
 		if community.ID == chosen.CommunityID {
-			if view.Limits, err = p.Bookings.Allowances(ctx, actor, community); err != nil {
+			if view.Allowances, err = p.Bookings.Allowances(ctx, actor, community); err != nil {
 				return err
 			}
 		}

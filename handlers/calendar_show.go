@@ -33,7 +33,7 @@ func (p CalendarPage) show(c echo.Context) error {
 		return err
 	}
 	view := views.Calendar{CalendarQuery: readCalendarQuery(r, views.ViewerOf(ctx))}
-	if view.Catalogue, err = p.Agenda.Choices(ctx, actor); err != nil {
+	if view.Choices, err = p.Agenda.Choices(ctx, actor); err != nil {
 		return err
 	}
 	step := models.Hour

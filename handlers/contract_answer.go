@@ -14,7 +14,7 @@ import (
 )
 
 // answer accepts or closes the version that the page showed. If that is stale, the page comes back with the latest.
-func (p ContractPages) answer(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) answer(c echo.Context, inventory *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	f, err := form.Read(c)
 	if err != nil {
@@ -33,7 +33,7 @@ func (p ContractPages) answer(c echo.Context, stock *display.InventoryStatus) er
 	}
 	switch {
 	case f.Rejected(err):
-		return p.render(c, statusOf(err), stock, f.Form)
+		return p.render(c, statusOf(err), inventory, f.Form)
 	case err != nil:
 		return err
 	case len(report.Excesses) > 0:

@@ -25,7 +25,7 @@ func proposed(c echo.Context, name string, err error) error {
 	return page.Redirect(c, views.ContractPath(name), "Proposed. The other side now finds it under “Your turn” on their Contracts page.")
 }
 
-func (p ContractPages) request(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) request(c echo.Context, inventory *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	list, err := p.Contracts.Overview(ctx, actor)
 	if err != nil {
@@ -53,7 +53,7 @@ func (p ContractPages) request(c echo.Context, stock *display.InventoryStatus) e
 			}
 			return proposed(c, name, p.Contracts.Request(ctx, actor, community.Name, proposal))
 		},
-	}.answer(c, stock.Inventory)
+	}.answer(c, inventory.Inventory)
 }
 
 // newContractValues fills the form from the template in the address, if any, and suggests a name that the community has not used.
@@ -80,7 +80,7 @@ func newContractValues(c echo.Context, community display.CommunityContracts, ope
 	return v
 }
 
-func (p ContractPages) amend(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) amend(c echo.Context, inventory *display.InventoryStatus) error {
 	_, actor := caller(c)
 	d, side, err := p.negotiable(c)
 	if err != nil {
@@ -107,12 +107,12 @@ func (p ContractPages) amend(c echo.Context, stock *display.InventoryStatus) err
 			seen := postedNumber(c.FormValue("version"))
 			return proposed(c, d.Name, p.Contracts.Propose(ctx, actor, d.Name, seen, proposal))
 		},
-	}.answer(c, stock.Inventory)
+	}.answer(c, inventory.Inventory)
 }
 
 var yearSuffix = regexp.MustCompile(`-\d{4}(-\d\d)?$`)
 
-func (p ContractPages) renew(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) renew(c echo.Context, inventory *display.InventoryStatus) error {
 	_, actor := caller(c)
 	d, _, err := p.negotiable(c)
 	if err != nil {
@@ -134,5 +134,5 @@ func (p ContractPages) renew(c echo.Context, stock *display.InventoryStatus) err
 		save: func(ctx context.Context, f *form.Reader, proposal contracts.Proposal) error {
 			return proposed(c, typedName(f.Values), p.Contracts.Renew(ctx, actor, d.Name, proposal))
 		},
-	}.answer(c, stock.Inventory)
+	}.answer(c, inventory.Inventory)
 }

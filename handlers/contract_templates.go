@@ -17,12 +17,12 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func (p ContractPages) listTemplates(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) listTemplates(c echo.Context, inventory *display.InventoryStatus) error {
 	templates, err := p.Contracts.Templates(caller(c))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.TemplatesPage(templates, stock.Inventory))
+	return page.Render(c, http.StatusOK, views.TemplatesPage(templates, inventory.Inventory))
 }
 
 func (p ContractPages) namedTemplate(ctx context.Context, actor models.Actor, name string) (*models.ContractTemplate, error) {
@@ -41,17 +41,17 @@ func templateSpec(name string, f *form.Reader, terms contracts.TermsSpec) contra
 	return contracts.TemplateSpec{Name: name, Description: f.Values.Get("description"), Months: f.Values.Get("months"), TermsSpec: terms}
 }
 
-func (p ContractPages) addTemplate(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) addTemplate(c echo.Context, inventory *display.InventoryStatus) error {
 	_, actor := caller(c)
 	return termsEditor{
 		view: views.AddTemplate(), initial: url.Values{"tier": {string(models.Silver)}, "months": {"12"}},
 		save: func(ctx context.Context, f *form.Reader, typed contracts.Proposal) error {
 			return reportingTo(c, views.TemplatesPath)(p.Contracts.AddTemplate(ctx, actor, templateSpec(typed.Name, f, typed.TermsSpec)))
 		},
-	}.answer(c, stock.Inventory)
+	}.answer(c, inventory.Inventory)
 }
 
-func (p ContractPages) editTemplate(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) editTemplate(c echo.Context, inventory *display.InventoryStatus) error {
 	_, actor := caller(c)
 	name := c.Param("name")
 	return termsEditor{
@@ -71,7 +71,7 @@ func (p ContractPages) editTemplate(c echo.Context, stock *display.InventoryStat
 		save: func(ctx context.Context, f *form.Reader, typed contracts.Proposal) error {
 			return reportingTo(c, views.TemplatesPath)(p.Contracts.EditTemplate(ctx, actor, templateSpec(name, f, typed.TermsSpec)))
 		},
-	}.answer(c, stock.Inventory)
+	}.answer(c, inventory.Inventory)
 }
 
 func (p ContractPages) removeTemplate(c echo.Context, _ *display.InventoryStatus) error {
@@ -88,8 +88,8 @@ func (p ContractPages) removeTemplate(c echo.Context, _ *display.InventoryStatus
 	}).answer(c)
 }
 
-func (p ContractPages) listTiers(c echo.Context, stock *display.InventoryStatus) error {
-	return page.Render(c, http.StatusOK, views.TiersPage(stock.Tiers))
+func (p ContractPages) listTiers(c echo.Context, inventory *display.InventoryStatus) error {
+	return page.Render(c, http.StatusOK, views.TiersPage(inventory.Tiers))
 }
 
 func (p ContractPages) editTier(c echo.Context, _ *display.InventoryStatus) error {
@@ -97,7 +97,7 @@ func (p ContractPages) editTier(c echo.Context, _ *display.InventoryStatus) erro
 	tier := models.Tier(c.Param("name"))
 	return (&editor{
 		allowed: actor.IsOperator(), view: views.EditTier(tier),
-		stored: InventoryPages{Sites: p.Sites}.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) { return tierValues(stock, tier) }),
+		stored: InventoryPages{Sites: p.Sites}.fromInventory(actor, func(inventory *display.InventoryStatus) (url.Values, error) { return tierValues(inventory, tier) }),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Contracts.EditTier(ctx, actor, models.TierRules{
 				Tier: tier, Promise: v.Get("promise"), Preemptible: v.Get("preemptible") != "", MayPreempt: v.Get("may_preempt") != "",
@@ -107,12 +107,12 @@ func (p ContractPages) editTier(c echo.Context, _ *display.InventoryStatus) erro
 	}).answer(c)
 }
 
-func tierValues(stock *display.InventoryStatus, tier models.Tier) (url.Values, error) {
-	i := slices.IndexFunc(stock.Tiers, func(r models.TierRules) bool { return r.Tier == tier })
+func tierValues(inventory *display.InventoryStatus, tier models.Tier) (url.Values, error) {
+	i := slices.IndexFunc(inventory.Tiers, func(r models.TierRules) bool { return r.Tier == tier })
 	if i < 0 {
 		return nil, models.ErrNotFound
 	}
-	rules := stock.Tiers[i]
+	rules := inventory.Tiers[i]
 	values := url.Values{"promise": {rules.Promise}, "preemptible": form.Tick(rules.Preemptible), "may_preempt": form.Tick(rules.MayPreempt)}
 	for _, timing := range rules.Timings {
 		values[string(timing)] = form.Tick(true)

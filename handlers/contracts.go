@@ -52,27 +52,27 @@ type inventoryAction = func(echo.Context, *display.InventoryStatus) error
 
 // forOperators keeps a page from those whom the service would refuse.
 func forOperators(action inventoryAction) inventoryAction {
-	return func(c echo.Context, stock *display.InventoryStatus) error {
+	return func(c echo.Context, inventory *display.InventoryStatus) error {
 		if _, actor := caller(c); !actor.IsOperator() {
 			return models.ErrForbidden
 		}
-		return action(c, stock)
+		return action(c, inventory)
 	}
 }
 
-func (p ContractPages) list(c echo.Context, stock *display.InventoryStatus) error {
+func (p ContractPages) list(c echo.Context, inventory *display.InventoryStatus) error {
 	list, err := p.Contracts.Overview(caller(c))
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.ContractsPage(list, stock.Inventory))
+	return page.Render(c, http.StatusOK, views.ContractsPage(list, inventory.Inventory))
 }
 
-func (p ContractPages) show(c echo.Context, stock *display.InventoryStatus) error {
-	return p.render(c, http.StatusOK, stock, views.Form{})
+func (p ContractPages) show(c echo.Context, inventory *display.InventoryStatus) error {
+	return p.render(c, http.StatusOK, inventory, views.Form{})
 }
 
-func (p ContractPages) render(c echo.Context, status int, stock *display.InventoryStatus, answer views.Form) error {
+func (p ContractPages) render(c echo.Context, status int, inventory *display.InventoryStatus, answer views.Form) error {
 	ctx, actor := caller(c)
 	d, err := p.Contracts.Detail(ctx, actor, c.Param("name"))
 	if err != nil {
@@ -84,7 +84,7 @@ func (p ContractPages) render(c echo.Context, status int, stock *display.Invento
 			return err
 		}
 	}
-	return page.Render(c, status, views.ContractPage(d, record, stock.Inventory, answer))
+	return page.Render(c, status, views.ContractPage(d, record, inventory.Inventory, answer))
 }
 
 // negotiable reads the contract in the address for someone who is on a side of it.

@@ -39,11 +39,11 @@ func (p HomePage) show(c echo.Context) error {
 	if !actor.Known() {
 		return page.Render(c, http.StatusOK, views.LandingPage(p.Suggestions))
 	}
-	catalogue, err := p.Agenda.Choices(ctx, actor)
+	choices, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return err
 	}
-	home := views.Home{Inventory: catalogue.Inventory, Suggestions: p.Suggestions}
+	home := views.Home{Inventory: choices.Inventory, Suggestions: p.Suggestions}
 	if home.Next, home.More, err = p.next(ctx, actor); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (p HomePage) show(c echo.Context) error {
 	}
 	home.Awaiting = len(awaiting)
 	if views.ViewerOf(ctx).SettingUp {
-		home.FirstSteps = &views.FirstSteps{Inventory: catalogue.Inventory}
+		home.FirstSteps = &views.FirstSteps{Inventory: choices.Inventory}
 		if home.FirstSteps.Communities, err = p.Communities.List(ctx, actor); err != nil {
 			return err
 		}

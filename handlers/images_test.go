@@ -92,9 +92,9 @@ func (l *library) upload(path string, fields ...string) *pagetest.Page {
 }
 
 func (l *library) stage() {
-	stock, err := l.Sites().Status(l.Context(), models.System())
+	inventory, err := l.Sites().Status(l.Context(), models.System())
 	must.OK(l, err)
-	_, err = l.pages.Images.Stage(l.drivers, record.Evacuate)(l.Context(), stock.SiteNamed("lab").ID)
+	_, err = l.pages.Images.Stage(l.drivers, record.Evacuate)(l.Context(), inventory.SiteNamed("lab").ID)
 	must.OK(l, err)
 }
 

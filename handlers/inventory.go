@@ -66,8 +66,8 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 		"/operate/communities/new":        p.addCommunity,
 		"/operate/communities/:name/edit": p.editCommunity,
 	} {
-		e.Match([]string{http.MethodGet, http.MethodPost}, path, p.withInventory(func(c echo.Context, stock *display.InventoryStatus) error {
-			editor, err := open(c, stock)
+		e.Match([]string{http.MethodGet, http.MethodPost}, path, p.withInventory(func(c echo.Context, inventory *display.InventoryStatus) error {
+			editor, err := open(c, inventory)
 			if err != nil {
 				return err
 			}
@@ -79,22 +79,22 @@ func (p InventoryPages) Mount(e *echo.Echo) {
 // withInventory reads the inventory for a page. It refuses anyone who is not signed in.
 func (p InventoryPages) withInventory(action func(echo.Context, *display.InventoryStatus) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		stock, err := p.Sites.Status(caller(c))
+		inventory, err := p.Sites.Status(caller(c))
 		if err != nil {
 			return err
 		}
-		return action(c, stock)
+		return action(c, inventory)
 	}
 }
 
 // fromInventory gives a function that reads a form's stored values from the inventory.
 func (p InventoryPages) fromInventory(actor models.Actor, values func(*display.InventoryStatus) (url.Values, error)) form.Stored {
 	return func(ctx context.Context) (url.Values, error) {
-		stock, err := p.Sites.Status(ctx, actor)
+		inventory, err := p.Sites.Status(ctx, actor)
 		if err != nil {
 			return nil, err
 		}
-		return values(stock)
+		return values(inventory)
 	}
 }
 

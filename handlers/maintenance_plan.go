@@ -19,7 +19,7 @@ import (
 )
 
 // planMaintenance shows the form for new maintenance and, once it has been sent, whom that would hit.
-func (p InventoryPages) planMaintenance(c echo.Context, stock *display.InventoryStatus) error {
+func (p InventoryPages) planMaintenance(c echo.Context, inventory *display.InventoryStatus) error {
 	ctx := c.Request().Context()
 	f, err := maintenanceForm(c)
 	if err != nil {
@@ -30,12 +30,12 @@ func (p InventoryPages) planMaintenance(c echo.Context, stock *display.Inventory
 		soon -= soon % models.Time(models.Hour)
 		f.Values.Set("start", views.TimeValue(soon, zone))
 		f.Values.Set("end", views.TimeValue(soon.Add(4*models.Hour), zone))
-		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(stock.Inventory, 0, f.Form, nil))
+		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(inventory.Inventory, 0, f.Form, nil))
 	}
-	return p.previewOrSaveMaintenance(c, stock.Inventory, f, 0)
+	return p.previewOrSaveMaintenance(c, inventory.Inventory, f, 0)
 }
 
-func (p InventoryPages) editMaintenance(c echo.Context, stock *display.InventoryStatus) error {
+func (p InventoryPages) editMaintenance(c echo.Context, inventory *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	f, err := maintenanceForm(c)
 	if err != nil {
@@ -45,17 +45,17 @@ func (p InventoryPages) editMaintenance(c echo.Context, stock *display.Inventory
 	if err != nil {
 		return err
 	}
-	stored, err := p.storedMaintenance(actor, stock.Inventory, id)(ctx)
+	stored, err := p.storedMaintenance(actor, inventory.Inventory, id)(ctx)
 	if err != nil {
 		return err
 	}
 	if c.Request().Method == http.MethodGet {
-		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(stock.Inventory, id, views.Opened(stored), nil))
+		return page.Render(c, http.StatusOK, views.PlanMaintenancePage(inventory.Inventory, id, views.Opened(stored), nil))
 	}
 	if err := f.Merge(stored); f.Rejected(err) {
-		return page.Render(c, statusOf(err), views.PlanMaintenancePage(stock.Inventory, id, f.Form, nil))
+		return page.Render(c, statusOf(err), views.PlanMaintenancePage(inventory.Inventory, id, f.Form, nil))
 	}
-	return p.previewOrSaveMaintenance(c, stock.Inventory, f, id)
+	return p.previewOrSaveMaintenance(c, inventory.Inventory, f, id)
 }
 
 // storedMaintenance gives what reads the form's values for maintenance that the actor operates.

@@ -19,7 +19,7 @@ func describeMaintenance(inv *models.Inventory, m models.Maintenance) views.Main
 }
 
 // plannedMaintenance gives what is wanted of all that is not over, with how many it strands where the caller operates.
-func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.InventoryStatus, wanted func(models.Maintenance) bool) ([]views.MaintenanceRow, error) {
+func (p InventoryPages) plannedMaintenance(c echo.Context, inventory *display.InventoryStatus, wanted func(models.Maintenance) bool) ([]views.MaintenanceRow, error) {
 	ctx, actor := caller(c)
 	all, err := p.Maintenance.List(ctx, actor, models.Span{Start: views.ViewerOf(ctx).Now})
 	if err != nil {
@@ -27,7 +27,7 @@ func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.Invent
 	}
 	var planned []views.MaintenanceRow
 	for _, m := range slices.DeleteFunc(all, func(m models.Maintenance) bool { return !wanted(m) }) {
-		described := describeMaintenance(stock.Inventory, m)
+		described := describeMaintenance(inventory.Inventory, m)
 		if actor.Operates(m.SiteID) {
 			if described.StrandedCount, err = p.Maintenance.CountStranded(ctx, actor, m); err != nil {
 				return nil, err
@@ -38,9 +38,9 @@ func (p InventoryPages) plannedMaintenance(c echo.Context, stock *display.Invent
 	return planned, nil
 }
 
-func (p InventoryPages) listMaintenance(c echo.Context, stock *display.InventoryStatus) error {
+func (p InventoryPages) listMaintenance(c echo.Context, inventory *display.InventoryStatus) error {
 	if !c.QueryParams().Has("past") {
-		planned, err := p.plannedMaintenance(c, stock, func(models.Maintenance) bool { return true })
+		planned, err := p.plannedMaintenance(c, inventory, func(models.Maintenance) bool { return true })
 		if err != nil {
 			return err
 		}
@@ -55,13 +55,13 @@ func (p InventoryPages) listMaintenance(c echo.Context, stock *display.Inventory
 	var past []views.MaintenanceRow
 	for _, m := range slices.Backward(all) {
 		if m.End <= now {
-			past = append(past, describeMaintenance(stock.Inventory, m))
+			past = append(past, describeMaintenance(inventory.Inventory, m))
 		}
 	}
 	return page.Render(c, http.StatusOK, views.MaintenanceListPage(past, true))
 }
 
-func (p InventoryPages) showMaintenance(c echo.Context, stock *display.InventoryStatus) error {
+func (p InventoryPages) showMaintenance(c echo.Context, inventory *display.InventoryStatus) error {
 	ctx, actor := caller(c)
 	id, err := models.ParseID(c.Param("id"))
 	if err != nil {
@@ -71,7 +71,7 @@ func (p InventoryPages) showMaintenance(c echo.Context, stock *display.Inventory
 	if err != nil {
 		return err
 	}
-	planned := describeMaintenance(stock.Inventory, *m)
+	planned := describeMaintenance(inventory.Inventory, *m)
 	if actor.Operates(m.SiteID) {
 		if planned.Stranded, err = p.Maintenance.Stranded(ctx, actor, id); err != nil {
 			return err

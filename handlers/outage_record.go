@@ -19,7 +19,7 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func (p OutagePages) record(c echo.Context, stock *display.InventoryStatus) error {
+func (p OutagePages) record(c echo.Context, inventory *display.InventoryStatus) error {
 	const title = "Record an outage"
 	ctx, actor := caller(c)
 	if !actor.OperatesAny() {
@@ -32,13 +32,13 @@ func (p OutagePages) record(c echo.Context, stock *display.InventoryStatus) erro
 	if c.Request().Method == http.MethodGet && !f.Values.Has("start") {
 		viewer := views.ViewerOf(ctx)
 		f.Values.Set("start", views.TimeValue(viewer.Now-viewer.Now%models.Time(models.Minute), viewer.Zone))
-		return page.Render(c, http.StatusOK, views.OutageFormPage(title, stock.Inventory, f.Form, nil))
+		return page.Render(c, http.StatusOK, views.OutageFormPage(title, inventory.Inventory, f.Form, nil))
 	}
-	return p.previewOrSave(c, title, stock.Inventory, f, 0)
+	return p.previewOrSave(c, title, inventory.Inventory, f, 0)
 }
 
 // correct opens with the outage as it stands or, asked to close it, with the preview of ending it now.
-func (p OutagePages) correct(c echo.Context, stock *display.InventoryStatus) error {
+func (p OutagePages) correct(c echo.Context, inventory *display.InventoryStatus) error {
 	const title = "Correct an outage"
 	ctx, actor := caller(c)
 	o, err := p.addressed(c)
@@ -52,19 +52,19 @@ func (p OutagePages) correct(c echo.Context, stock *display.InventoryStatus) err
 	if err != nil {
 		return err
 	}
-	stored := outageValues(stock.Inventory, *o)
+	stored := outageValues(inventory.Inventory, *o)
 	if c.Request().Method == http.MethodGet && !f.Values.Has("start") {
 		closing := f.Values.Has("close") && o.Lasts()
 		if !closing {
-			return page.Render(c, http.StatusOK, views.OutageFormPage(title, stock.Inventory, views.Opened(stored), nil))
+			return page.Render(c, http.StatusOK, views.OutageFormPage(title, inventory.Inventory, views.Opened(stored), nil))
 		}
 		f.Values = maps.Clone(stored)
 		f.Values.Set("end", views.ViewerOf(ctx).Now.String())
 	}
 	if err := f.Merge(stored); f.Rejected(err) {
-		return page.Render(c, statusOf(err), views.OutageFormPage(title, stock.Inventory, f.Form, nil))
+		return page.Render(c, statusOf(err), views.OutageFormPage(title, inventory.Inventory, f.Form, nil))
 	}
-	return p.previewOrSave(c, title, stock.Inventory, f, o.ID)
+	return p.previewOrSave(c, title, inventory.Inventory, f, o.ID)
 }
 
 func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inventory, f *form.Reader, id models.ID) error {
@@ -74,7 +74,7 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 	o := readOutage(f, inv)
 	o.ID = id
 	var err error
-	var redress []display.OutageCredit
+	var credits []display.OutageCredit
 	switch {
 	case f.Invalid.For("what") != "":
 	case saving && f.Err() == nil:
@@ -83,7 +83,7 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 			return page.Redirect(c, views.OutagePath(o.ID), "The outage is saved. %s", creditNews(credited))
 		}
 	default:
-		redress, err = p.Outages.Preview(ctx, actor, o)
+		credits, err = p.Outages.Preview(ctx, actor, o)
 	}
 	if invalid, ok := errors.AsType[models.Invalid](err); ok {
 		// What could not be read has its message already.
@@ -95,7 +95,7 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 	if f.Err() != nil {
 		return page.Render(c, http.StatusUnprocessableEntity, views.OutageFormPage(title, inv, f.Form, nil))
 	}
-	preview := views.OutagePreview{OutageRow: describeOutage(inv, o), Redress: redress, Fields: asked}
+	preview := views.OutagePreview{OutageRow: describeOutage(inv, o), Credits: credits, Fields: asked}
 	return page.Render(c, http.StatusOK, views.OutageFormPage(title, inv, f.Form, &preview))
 }
 

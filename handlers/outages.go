@@ -36,9 +36,9 @@ func describeOutage(inv *models.Inventory, o models.Outage) views.OutageRow {
 	return views.OutageRow{Outage: o, Inventory: inv, HostList: hostlist.Compress(inv.HostNames(o.Hosts))}
 }
 
-func (p OutagePages) list(c echo.Context, stock *display.InventoryStatus) error {
+func (p OutagePages) list(c echo.Context, inventory *display.InventoryStatus) error {
 	ctx, actor := caller(c)
-	site, err := siteAsked(c, stock.Inventory)
+	site, err := siteAsked(c, inventory.Inventory)
 	if err != nil {
 		return err
 	}
@@ -48,9 +48,9 @@ func (p OutagePages) list(c echo.Context, stock *display.InventoryStatus) error 
 	}
 	var described []views.OutageRow
 	for _, o := range found {
-		described = append(described, describeOutage(stock.Inventory, o))
+		described = append(described, describeOutage(inventory.Inventory, o))
 	}
-	return page.Render(c, http.StatusOK, views.OutagesPage(stock.Inventory, described))
+	return page.Render(c, http.StatusOK, views.OutagesPage(inventory.Inventory, described))
 }
 
 func (p OutagePages) addressed(c echo.Context) (*models.Outage, error) {
@@ -62,7 +62,7 @@ func (p OutagePages) addressed(c echo.Context) (*models.Outage, error) {
 	return p.Outages.Get(ctx, actor, id)
 }
 
-func (p OutagePages) show(c echo.Context, stock *display.InventoryStatus) error {
+func (p OutagePages) show(c echo.Context, inventory *display.InventoryStatus) error {
 	o, err := p.addressed(c)
 	if err != nil {
 		return err
@@ -73,10 +73,10 @@ func (p OutagePages) show(c echo.Context, stock *display.InventoryStatus) error 
 			return err
 		}
 	}
-	return page.Render(c, http.StatusOK, views.OutagePage(describeOutage(stock.Inventory, *o), withdrawal, outageValues(stock.Inventory, *o)))
+	return page.Render(c, http.StatusOK, views.OutagePage(describeOutage(inventory.Inventory, *o), withdrawal, outageValues(inventory.Inventory, *o)))
 }
 
-func (p OutagePages) withdraw(c echo.Context, stock *display.InventoryStatus) error {
+func (p OutagePages) withdraw(c echo.Context, inventory *display.InventoryStatus) error {
 	o, err := p.addressed(c)
 	if err != nil {
 		return err
@@ -87,10 +87,10 @@ func (p OutagePages) withdraw(c echo.Context, stock *display.InventoryStatus) er
 		return err
 	}
 	o.Withdrawn = true
-	credited, err := p.save(ctx, actor, stock.Inventory, f, o)
+	credited, err := p.save(ctx, actor, inventory.Inventory, f, o)
 	if errors.Is(err, form.ErrStale) {
 		page.Stale(c)
-		return p.show(c, stock)
+		return p.show(c, inventory)
 	}
 	if err != nil {
 		return err

@@ -18,16 +18,16 @@ import (
 	"github.com/berth-portal/berth/views"
 )
 
-func (p InventoryPages) listPools(c echo.Context, stock *display.InventoryStatus) error {
-	return page.Render(c, http.StatusOK, views.PoolsPage(stock))
+func (p InventoryPages) listPools(c echo.Context, inventory *display.InventoryStatus) error {
+	return page.Render(c, http.StatusOK, views.PoolsPage(inventory))
 }
 
-func (p InventoryPages) showPool(c echo.Context, stock *display.InventoryStatus) error {
-	pool := stock.PoolNamed(c.Param("name"))
+func (p InventoryPages) showPool(c echo.Context, inventory *display.InventoryStatus) error {
+	pool := inventory.PoolNamed(c.Param("name"))
 	if pool == nil {
 		return models.ErrNotFound
 	}
-	planned, err := p.plannedMaintenance(c, stock, func(m models.Maintenance) bool { return m.AmountOf(*pool) > 0 })
+	planned, err := p.plannedMaintenance(c, inventory, func(m models.Maintenance) bool { return m.AmountOf(*pool) > 0 })
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (p InventoryPages) showPool(c echo.Context, stock *display.InventoryStatus)
 			return err
 		}
 	}
-	return page.Render(c, http.StatusOK, views.PoolPage(*pool, stock, planned, use, days))
+	return page.Render(c, http.StatusOK, views.PoolPage(*pool, inventory, planned, use, days))
 }
 
 // shortfallsOf lists what some of the caller's bookings may lack. Pages that are mounted without the service list nothing.
@@ -52,10 +52,10 @@ func shortfallsOf(c echo.Context, service *licences.Service, wanted func(*models
 	return slices.DeleteFunc(all, func(short models.Shortfall) bool { return !wanted(short.Booking) }), err
 }
 
-func (p InventoryPages) addPool(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
+func (p InventoryPages) addPool(c echo.Context, inventory *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
 	return &editor{
-		allowed: actor.OperatesAny(), view: views.AddPool(stock.Inventory, actor),
+		allowed: actor.OperatesAny(), view: views.AddPool(inventory.Inventory, actor),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Pools.Add(ctx, actor, poolSpec(v.Get("name"), v))
 		},
@@ -63,20 +63,20 @@ func (p InventoryPages) addPool(c echo.Context, stock *display.InventoryStatus) 
 	}, nil
 }
 
-func (p InventoryPages) editPool(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
+func (p InventoryPages) editPool(c echo.Context, inventory *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
-	pool := stock.PoolNamed(c.Param("name"))
+	pool := inventory.PoolNamed(c.Param("name"))
 	if pool == nil {
 		return nil, models.ErrNotFound
 	}
 	return &editor{
-		allowed: actor.Operates(pool.SiteID), view: views.EditPool(*pool, stock.Inventory, actor),
-		stored: p.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) {
-			current := stock.PoolNamed(pool.Name)
+		allowed: actor.Operates(pool.SiteID), view: views.EditPool(*pool, inventory.Inventory, actor),
+		stored: p.fromInventory(actor, func(inventory *display.InventoryStatus) (url.Values, error) {
+			current := inventory.PoolNamed(pool.Name)
 			if current == nil {
 				return nil, models.ErrNotFound
 			}
-			return poolValues(pools.SpecOf(stock.Inventory, current)), nil
+			return poolValues(pools.SpecOf(inventory.Inventory, current)), nil
 		}),
 		save: func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 			return p.Pools.Edit(ctx, actor, poolSpec(pool.Name, v))
@@ -84,9 +84,9 @@ func (p InventoryPages) editPool(c echo.Context, stock *display.InventoryStatus)
 	}, nil
 }
 
-func (p InventoryPages) removePool(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
+func (p InventoryPages) removePool(c echo.Context, inventory *display.InventoryStatus) (*editor, error) {
 	_, actor := caller(c)
-	pool := stock.PoolNamed(c.Param("name"))
+	pool := inventory.PoolNamed(c.Param("name"))
 	if pool == nil {
 		return nil, models.ErrNotFound
 	}

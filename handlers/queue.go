@@ -22,11 +22,11 @@ func (p BookingPages) showQueues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	catalogue, err := p.Agenda.Choices(ctx, actor)
+	choices, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return err
 	}
-	dependent := views.BookingList{Choices: catalogue}
+	dependent := views.BookingList{Choices: choices}
 	filter := models.BookingFilter{States: []models.State{models.Queued}, AwaitingOthers: true, Limit: dependentsShown}
 	if dependent.Bookings, _, err = p.Bookings.List(ctx, actor, filter); err != nil {
 		return err

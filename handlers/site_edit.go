@@ -44,8 +44,8 @@ func (p InventoryPages) addSite(c echo.Context, _ *display.InventoryStatus) (*ed
 }
 
 // siteEditor begins a form for the operators of the site that the address names.
-func siteEditor(c echo.Context, stock *display.InventoryStatus, view func(models.Site) views.Editor) (*editor, *models.Site, error) {
-	site := stock.SiteNamed(c.Param("name"))
+func siteEditor(c echo.Context, inventory *display.InventoryStatus, view func(models.Site) views.Editor) (*editor, *models.Site, error) {
+	site := inventory.SiteNamed(c.Param("name"))
 	if site == nil {
 		return nil, nil, models.ErrNotFound
 	}
@@ -53,13 +53,15 @@ func siteEditor(c echo.Context, stock *display.InventoryStatus, view func(models
 	return &editor{allowed: actor.Operates(site.ID), view: view(*site)}, site, nil
 }
 
-func (p InventoryPages) editSite(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
-	e, site, err := siteEditor(c, stock, views.EditSite)
+func (p InventoryPages) editSite(c echo.Context, inventory *display.InventoryStatus) (*editor, error) {
+	e, site, err := siteEditor(c, inventory, views.EditSite)
 	if err != nil {
 		return nil, err
 	}
 	_, actor := caller(c)
-	e.stored = p.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) { return siteValues(stock.Site(site.ID)), nil })
+	e.stored = p.fromInventory(actor, func(inventory *display.InventoryStatus) (url.Values, error) {
+		return siteValues(inventory.Site(site.ID)), nil
+	})
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Sites.Edit(ctx, actor, siteSpec(site.Name, v))
 	}
@@ -74,8 +76,8 @@ func hostsSpec(v url.Values) sites.HostsSpec {
 	}
 }
 
-func (p InventoryPages) addHosts(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
-	e, site, err := siteEditor(c, stock, views.AddHosts)
+func (p InventoryPages) addHosts(c echo.Context, inventory *display.InventoryStatus) (*editor, error) {
+	e, site, err := siteEditor(c, inventory, views.AddHosts)
 	if err != nil {
 		return nil, err
 	}
@@ -86,8 +88,8 @@ func (p InventoryPages) addHosts(c echo.Context, stock *display.InventoryStatus)
 	return e, nil
 }
 
-func (p InventoryPages) editHosts(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
-	e, site, err := siteEditor(c, stock, views.EditHosts)
+func (p InventoryPages) editHosts(c echo.Context, inventory *display.InventoryStatus) (*editor, error) {
+	e, site, err := siteEditor(c, inventory, views.EditHosts)
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +98,10 @@ func (p InventoryPages) editHosts(c echo.Context, stock *display.InventoryStatus
 	if err != nil {
 		return nil, err
 	}
-	if list := cmp.Or(f.Was.Get("names"), linkedHosts(c, stock, site)); list != "" {
-		e.stored = p.fromInventory(actor, func(stock *display.InventoryStatus) (url.Values, error) { return hostsValues(stock, site, list) })
+	if list := cmp.Or(f.Was.Get("names"), linkedHosts(c, inventory, site)); list != "" {
+		e.stored = p.fromInventory(actor, func(inventory *display.InventoryStatus) (url.Values, error) {
+			return hostsValues(inventory, site, list)
+		})
 	}
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Sites.EditHosts(ctx, actor, site.Name, hostsSpec(v))
@@ -105,13 +109,13 @@ func (p InventoryPages) editHosts(c echo.Context, stock *display.InventoryStatus
 	return e, nil
 }
 
-func (p InventoryPages) removeHosts(c echo.Context, stock *display.InventoryStatus) (*editor, error) {
-	e, site, err := siteEditor(c, stock, views.RemoveHosts)
+func (p InventoryPages) removeHosts(c echo.Context, inventory *display.InventoryStatus) (*editor, error) {
+	e, site, err := siteEditor(c, inventory, views.RemoveHosts)
 	if err != nil {
 		return nil, err
 	}
 	_, actor := caller(c)
-	e.initial = url.Values{"names": {linkedHosts(c, stock, site)}}
+	e.initial = url.Values{"names": {linkedHosts(c, inventory, site)}}
 	e.save = func(ctx context.Context, v url.Values) (models.InventoryReport, error) {
 		return p.Sites.RemoveHosts(ctx, actor, site.Name, v.Get("names"))
 	}
@@ -119,9 +123,9 @@ func (p InventoryPages) removeHosts(c echo.Context, stock *display.InventoryStat
 }
 
 // linkedHosts gives the host list of a link that names a class, or one host.
-func linkedHosts(c echo.Context, stock *display.InventoryStatus, site *models.Site) string {
-	for _, class := range stock.ClassesAt(site.ID) {
-		names := stock.HostNames(class.Hosts)
+func linkedHosts(c echo.Context, inventory *display.InventoryStatus, site *models.Site) string {
+	for _, class := range inventory.ClassesAt(site.ID) {
+		names := inventory.HostNames(class.Hosts)
 		if host := c.QueryParam("host"); slices.Contains(names, host) {
 			return host
 		}
@@ -133,12 +137,12 @@ func linkedHosts(c echo.Context, stock *display.InventoryStatus, site *models.Si
 }
 
 // hostsValues fills in the form for hosts that were of one class when it was opened.
-func hostsValues(stock *display.InventoryStatus, site *models.Site, list string) (url.Values, error) {
-	hosts, err := sites.FindHosts(stock.Inventory, site, "names", list)
+func hostsValues(inventory *display.InventoryStatus, site *models.Site, list string) (url.Values, error) {
+	hosts, err := sites.FindHosts(inventory.Inventory, site, "names", list)
 	if err != nil {
 		return nil, err
 	}
-	for _, class := range stock.ClassesAt(site.ID) {
+	for _, class := range inventory.ClassesAt(site.ID) {
 		if class.Hosts.Shared(hosts) < hosts.Len() {
 			continue
 		}

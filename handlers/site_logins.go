@@ -13,9 +13,9 @@ import (
 )
 
 // logins shows a member their login at a site, and lets its operators set anyone's.
-func (p InventoryPages) logins(c echo.Context, stock *display.InventoryStatus) error {
+func (p InventoryPages) logins(c echo.Context, inventory *display.InventoryStatus) error {
 	ctx, actor := caller(c)
-	site := stock.SiteNamed(c.Param("name"))
+	site := inventory.SiteNamed(c.Param("name"))
 	if site == nil {
 		return models.ErrNotFound
 	}

@@ -25,8 +25,8 @@ func (p InventoryPages) mountSurvey(e *echo.Echo) {
 }
 
 // siteNews answers the page's polling, with nothing unless there is something new to show.
-func (p InventoryPages) siteNews(c echo.Context, stock *display.InventoryStatus) error {
-	view, err := p.siteDetails(c, stock)
+func (p InventoryPages) siteNews(c echo.Context, inventory *display.InventoryStatus) error {
+	view, err := p.siteDetails(c, inventory)
 	if err != nil {
 		return err
 	}

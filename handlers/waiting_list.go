@@ -83,11 +83,11 @@ func (p BookingPages) listWaits(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	catalogue, err := p.Agenda.Choices(ctx, actor)
+	choices, err := p.Agenda.Choices(ctx, actor)
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.WaitingListPage(catalogue.Inventory, waits))
+	return page.Render(c, http.StatusOK, views.WaitingListPage(choices.Inventory, waits))
 }
 
 func (p BookingPages) bookWait(c echo.Context) error {

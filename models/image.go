@@ -51,14 +51,14 @@ func (i *Image) ManagedBy(actor Actor) bool {
 
 // VersionFor gives the version that a contract has frozen, or else the latest, or nil if there is none.
 func (i *Image) VersionFor(contract ID) *ImageVersion {
-	if frozen := i.FrozenBy(contract); frozen != nil || len(i.Versions) == 0 {
+	if frozen := i.LockedVersion(contract); frozen != nil || len(i.Versions) == 0 {
 		return frozen
 	}
 	return &i.Versions[len(i.Versions)-1]
 }
 
-// FrozenBy gives the version that a contract has frozen, or nil.
-func (i *Image) FrozenBy(contract ID) *ImageVersion {
+// LockedVersion gives the version that a contract has frozen, or nil.
+func (i *Image) LockedVersion(contract ID) *ImageVersion {
 	return Find(i.Versions, func(v *ImageVersion) bool { return slices.Contains(v.LockedBy, contract) })
 }
 

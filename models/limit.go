@@ -133,8 +133,8 @@ func (l Limit) Origin() string {
 	return whom[l.Quota.Level] + ", set by " + l.Quota.SetBy
 }
 
-// Headroom is how much of a limit is taken: now, or in the present period.
-type Headroom struct {
+// Allowance is how much of a limit is taken: now, or in the present period.
+type Allowance struct {
 	Limit
 	// Counted is false for a limit on single bookings, of which nothing is ever taken.
 	Counted bool
@@ -142,4 +142,4 @@ type Headroom struct {
 }
 
 // Left is what remains, which is nothing under a limit that was lowered too far.
-func (h Headroom) Left() int64 { return max(0, h.Most-h.Taken) }
+func (h Allowance) Left() int64 { return max(0, h.Most-h.Taken) }

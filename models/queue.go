@@ -45,8 +45,8 @@ type Queueing struct {
 	Spent       Credits `json:"spent,omitempty"`
 }
 
-// Stint is how much of a booking with no end is held at a time.
-const Stint = Hour
+// EndlessStep is how much of a booking with no end is held at a time.
+const EndlessStep = Hour
 
 // Unscheduled reports whether the booking has no time yet, or was ended without one.
 func (b *Booking) Unscheduled() bool { return b.Start == 0 }

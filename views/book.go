@@ -46,8 +46,8 @@ type Book struct {
 	Occurrences []models.Occurrence
 	// Capacity is shown until there is an answer.
 	Capacity *display.Capacity
-	// Limits are the member's, in the chosen contract's community.
-	Limits []models.Headroom
+	// Allowances are the member's, in the chosen contract's community.
+	Allowances []models.Allowance
 	// ContractChoices set the contracts side by side, where there are several.
 	ContractChoices []ContractChoice
 }

@@ -34,10 +34,10 @@ type CalendarQuery struct {
 // Calendar is all that the calendar's page shows. A wrong filter leaves it without Agenda and Capacity.
 type Calendar struct {
 	CalendarQuery
-	Form      Form
-	Catalogue display.Choices
-	Agenda    *display.Agenda
-	Capacity  *display.Capacity
+	Form     Form
+	Choices  display.Choices
+	Agenda   *display.Agenda
+	Capacity *display.Capacity
 	// Tentative are queued bookings, where they are forecast.
 	Tentative []display.QueueEntry
 }
@@ -125,18 +125,18 @@ func (q CalendarQuery) unfiltered() string {
 
 func (c Calendar) filters() []Input {
 	sites, classes, pools, communities := allOf("site"), allOf("class"), allOf("pool"), allOf("community")
-	for _, site := range c.Catalogue.Sites {
+	for _, site := range c.Choices.Sites {
 		sites.Options = append(sites.Options, Option{Value: site.Name})
-		for _, class := range c.Catalogue.ClassesAt(site.ID) {
+		for _, class := range c.Choices.ClassesAt(site.ID) {
 			if option := (Option{Value: class.Name}); (c.Site == "" || c.Site == site.Name) && !slices.Contains(classes.Options, option) {
 				classes.Options = append(classes.Options, option)
 			}
 		}
 	}
-	for _, pool := range c.Catalogue.Pools {
+	for _, pool := range c.Choices.Pools {
 		pools.Options = append(pools.Options, Option{Value: pool.Name})
 	}
-	for _, community := range c.Catalogue.Communities {
+	for _, community := range c.Choices.Communities {
 		communities.Options = append(communities.Options, Option{Value: community.Name})
 	}
 	return []Input{sites, classes, pools, communities}
@@ -149,10 +149,10 @@ func allOf(name string) Input {
 // notes are the descriptions of the site and the pool that the calendar is narrowed to.
 func (c Calendar) notes() []string {
 	var notes []string
-	if site := c.Catalogue.SiteNamed(c.Site); site != nil {
+	if site := c.Choices.SiteNamed(c.Site); site != nil {
 		notes = append(notes, strings.TrimSpace(Sentence(site.Description)+" Clocks at "+site.Name+" follow "+site.TimeZone+"."))
 	}
-	if pool := c.Catalogue.PoolNamed(c.Pool); pool != nil && pool.Description != "" {
+	if pool := c.Choices.PoolNamed(c.Pool); pool != nil && pool.Description != "" {
 		notes = append(notes, Sentence(pool.Description))
 	}
 	return notes

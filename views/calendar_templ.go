@@ -55,7 +55,7 @@ func CalendarPage(c Calendar) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(c.Catalogue.Classes)+len(c.Catalogue.Pools) == 0 {
+			if len(c.Choices.Classes)+len(c.Choices.Pools) == 0 {
 				templ_7745c5c3_Err = nothingToBook().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

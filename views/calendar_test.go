@@ -15,7 +15,7 @@ func TestCalendarLoadsLibrariesOnlyWhereTheyWereBuiltIn(t *testing.T) {
 	pool := models.Pool{ID: 1, Name: "solver", Size: 1}
 	page := views.Calendar{
 		CalendarQuery: views.CalendarQuery{View: views.TimelineView},
-		Catalogue:     display.Choices{Inventory: models.NewInventory(nil, nil, []models.Pool{pool})},
+		Choices:       display.Choices{Inventory: models.NewInventory(nil, nil, []models.Pool{pool})},
 		Agenda:        &display.Agenda{Rows: []display.AgendaRow{{Pool: &pool}}},
 		Capacity:      &display.Capacity{},
 	}

@@ -367,7 +367,8 @@ func outcomeText(ctx context.Context, s models.Stranded) string {
 	var text string
 	switch {
 	case s.Fails:
-		if text = "It fails at its start, since none of its time is left."; s.WorkflowID != 0 {
+		text = "It fails at its start, since none of its time is left."
+		if s.WorkflowID != 0 {
 			text += " Whatever needs its success is then cancelled."
 		}
 	case s.StartsAt != 0:

@@ -833,7 +833,7 @@ func outageTargets(inv *models.Inventory, actor models.Actor) []Option {
 // OutagePreview is an outage that is not saved yet, with what saving it would do.
 type OutagePreview struct {
 	OutageRow
-	Redress []display.OutageCredit
+	Credits []display.OutageCredit
 	// Fields are the values that it is of.
 	Fields url.Values
 }
@@ -1052,7 +1052,8 @@ func outagePreview(form Form, p OutagePreview) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if total := finalCredit(p.Redress); len(p.Redress) == 0 {
+				total := finalCredit(p.Credits)
+				if len(p.Credits) == 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 48, "No booking has held it in that time, so it would credit nobody.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -1065,7 +1066,7 @@ func outagePreview(form Form, p OutagePreview) templ.Component {
 					var templ_7745c5c3_Var49 string
 					templ_7745c5c3_Var49, templ_7745c5c3_Err = templ.JoinStringErrs(CreditsText(-total))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 228, Col: 51}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 229, Col: 51}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var49))
 					if templ_7745c5c3_Err != nil {
@@ -1083,7 +1084,7 @@ func outagePreview(form Form, p OutagePreview) templ.Component {
 					var templ_7745c5c3_Var50 string
 					templ_7745c5c3_Var50, templ_7745c5c3_Err = templ.JoinStringErrs(CreditsText(total))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 230, Col: 50}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 231, Col: 50}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var50))
 					if templ_7745c5c3_Err != nil {
@@ -1100,8 +1101,8 @@ func outagePreview(form Form, p OutagePreview) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(p.Redress) > 0 {
-				templ_7745c5c3_Err = outageCreditTable(p.Redress, "Credit", 1).Render(ctx, templ_7745c5c3_Buffer)
+			if len(p.Credits) > 0 {
+				templ_7745c5c3_Err = outageCreditTable(p.Credits, "Credit", 1).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

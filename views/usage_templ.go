@@ -163,7 +163,7 @@ func UsagePage(u *display.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = limitUses(u.Limits).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = allowances(u.Limits).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -955,8 +955,8 @@ func contractUsers(u *display.Usage, burn display.BurnDown) templ.Component {
 	})
 }
 
-// limitUses reads each limit as a sentence, with a bar for those of which some can be taken.
-func limitUses(rooms []models.Headroom) templ.Component {
+// allowances reads each limit as a sentence, with a bar for those of which some can be taken.
+func allowances(rooms []models.Allowance) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

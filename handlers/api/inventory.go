@@ -47,12 +47,12 @@ func classOf(c *models.Class) class {
 }
 
 func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[site]], error) {
-	stock, err := a.Sites.Status(ctx, actor)
+	inventory, err := a.Sites.Status(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	return replyList(stock.Sites, nil, func(s *models.Site) site {
-		return site{s.Name, s.Description, string(s.Driver), s.TimeZone, wire.Each(stock.ClassesAt(s.ID), classOf), outagesOf(stock.Inventory, stock.OutagesAt(s.ID))}
+	return replyList(inventory.Sites, nil, func(s *models.Site) site {
+		return site{s.Name, s.Description, string(s.Driver), s.TimeZone, wire.Each(inventory.ClassesAt(s.ID), classOf), outagesOf(inventory.Inventory, inventory.OutagesAt(s.ID))}
 	})
 }
 
@@ -82,13 +82,13 @@ type entitlement struct {
 	Cap       int    `json:"cap,omitempty" doc:"The most that it may hold at once. Left out for no cap."`
 }
 
-func poolOf(stock *display.InventoryStatus, p *models.Pool) pool {
-	rules, written := p.Rules, pools.SpecOf(stock.Inventory, p)
+func poolOf(inventory *display.InventoryStatus, p *models.Pool) pool {
+	rules, written := p.Rules, pools.SpecOf(inventory.Inventory, p)
 	converted := pool{
 		Name: p.Name, Description: p.Description, Kind: string(p.Kind), Site: written.Site, Size: p.Size, Unit: p.Unit(), Between: p.Ends,
 		ValidSites: rules.ValidSites, Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
 		SetUp: written.SetUp, ClearDown: written.ClearDown, NeedsApproval: rules.NeedsApproval,
-		Outages: outagesOf(stock.Inventory, stock.OutagesOf(*p)),
+		Outages: outagesOf(inventory.Inventory, inventory.OutagesOf(*p)),
 	}
 	if rules.Expires != 0 {
 		converted.Expires = new(rules.Expires.UTC())
@@ -103,11 +103,11 @@ func poolOf(stock *display.InventoryStatus, p *models.Pool) pool {
 }
 
 func (a API) listPools(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[pool]], error) {
-	stock, err := a.Sites.Status(ctx, actor)
+	inventory, err := a.Sites.Status(ctx, actor)
 	if err != nil {
 		return nil, err
 	}
-	return replyList(stock.Pools, nil, func(p *models.Pool) pool { return poolOf(stock, p) })
+	return replyList(inventory.Pools, nil, func(p *models.Pool) pool { return poolOf(inventory, p) })
 }
 
 type application struct {

@@ -12,7 +12,7 @@ type Usage struct {
 	// Month is the period over which members' use is summed.
 	Month models.Span
 	// Limits are the community's own, and Default binds each member.
-	Limits    []models.Headroom
+	Limits    []models.Allowance
 	Default   []models.Limit
 	Contracts []BurnDown
 	Members   []MemberUse

@@ -9,7 +9,7 @@ import (
 )
 
 // Allowances gives the limits on the actor's bookings in a community, and how much of each is taken.
-func (s *Service) Allowances(ctx context.Context, actor models.Actor, community models.Community) ([]models.Headroom, error) {
+func (s *Service) Allowances(ctx context.Context, actor models.Actor, community models.Community) ([]models.Allowance, error) {
 	if !actor.BelongsTo(community.ID) {
 		return nil, models.ErrForbidden
 	}

@@ -73,7 +73,8 @@ func (s *Service) Approve(ctx context.Context, actor models.Actor, id models.ID,
 // Decline cancels a pending booking, at no cost, and tells its owner why.
 func (s *Service) Decline(ctx context.Context, actor models.Actor, id models.ID, why string) (*models.Booking, error) {
 	var invalid models.Invalid
-	if quote.CheckName(&invalid, "reason", why); invalid != nil {
+	quote.CheckName(&invalid, "reason", why)
+	if invalid != nil {
 		return nil, invalid
 	}
 	return s.decide(ctx, actor, id, func(tx *calendar.Tx, b *models.Booking) error {

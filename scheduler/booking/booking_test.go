@@ -288,7 +288,8 @@ func TestListsArePagedAndKeptToTheCallersCommunities(t *testing.T) {
 		for _, b := range page {
 			got = append(got, b.ID)
 		}
-		if filter.After = next; next == "" {
+		filter.After = next
+		if next == "" {
 			break
 		}
 	}

@@ -50,7 +50,7 @@ func readable(actor models.Actor, filter models.BookingFilter) (models.BookingFi
 	return filter, nil
 }
 
-// Unused reports whether nothing has ever been booked. If that cannot be told, something has.
+// Unused reports whether nothing has ever been booked. It is false if the database cannot be read.
 func (s *Service) Unused(ctx context.Context) bool {
 	ids, err := s.store.FindBookings(ctx, models.BookingFilter{}, models.Search{Take: 1})
 	return err == nil && len(ids) == 0

@@ -15,7 +15,8 @@ func TestPagesOfTheWholeBookKeepTheirOrderAcrossStates(t *testing.T) {
 	soonest := make([]models.ID, 7)
 	for i, hour := range []int{4, 0, 6, 2, 1, 5, 3} {
 		b := w.MustBook(South(1, float64(10+hour), float64(11+hour)))
-		if soonest[hour] = b.ID; i%3 == 0 {
+		soonest[hour] = b.ID
+		if i%3 == 0 {
 			must.Get(w.Cancel(w.Context(), w.Member, b.ID))
 		}
 	}

@@ -53,7 +53,7 @@ func (k Key) Once(ctx context.Context, cal *calendar.Calendar, kind string, find
 		if refused == nil {
 			return nil
 		}
-		// Its twin may have just taken its room, or its key.
+		// A retry of the same request may have just taken its room, or its key.
 		if earlier, digest, _ = find(ctx, k.owner, k.Text); earlier != 0 {
 			return nil
 		}

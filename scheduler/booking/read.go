@@ -57,12 +57,13 @@ func (s *Service) List(ctx context.Context, actor models.Actor, filter models.Bo
 	return page, next, err
 }
 
+// Read gives the bookings that a filter selects, with where they are. It does not check who is asking.
 func (s *Service) Read(ctx context.Context, filter models.BookingFilter) ([]models.Booking, error) {
 	bookings, err := s.store.Bookings(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	// Read second, so that it knows every host that the bookings name.
+	// The snapshot is taken after the bookings are read, so that it knows every host that they name.
 	snapshot, err := s.calendar.Snapshot(ctx)
 	if err != nil {
 		return nil, err

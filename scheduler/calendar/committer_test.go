@@ -207,7 +207,8 @@ func TestAPersonsRequestsWaitTheirTurnUpToALimit(t *testing.T) {
 			t.Fatal("two of one person's requests ran at once")
 		case finish <- struct{}{}:
 		}
-		if must.Do(<-answers); left == 0 {
+		must.Do(<-answers)
+		if left == 0 {
 			break
 		}
 		<-begun
@@ -243,7 +244,8 @@ func TestAViewHasTheTermsAndBalancesOfItsVersion(t *testing.T) {
 	} {
 		before := read(must.Get(w.Calendar.View(ctx)))
 		_ = w.Calendar.Write(ctx, func(tx *calendar.Tx) error {
-			if must.Do(step.change(tx)); read(tx.View()) != step.want {
+			must.Do(step.change(tx))
+			if read(tx.View()) != step.want {
 				t.Errorf("the transaction sees %s, want %s", read(tx.View()), step.want)
 			}
 			return models.ErrStale

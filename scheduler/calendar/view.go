@@ -63,7 +63,8 @@ func (tx *Tx) EditsSince(view *View) (edits []models.Edit, known bool) {
 		if h == nil {
 			return nil, false
 		}
-		if h = h.next.Load(); h != nil {
+		h = h.next.Load()
+		if h != nil {
 			edits = append(edits, h.edits...)
 		}
 	}

@@ -3,7 +3,6 @@
 package bookingtest
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
@@ -79,9 +78,10 @@ func (w *World) Begin(b *models.Booking) {
 	w.SetClock(b.Start)
 	must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
 		b := must.Get(tx.BookingWithHolds(w.Context(), b.ID))
-		return errors.Join(
-			record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting}),
-			record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Active}))
+		if err := record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Starting}); err != nil {
+			return err
+		}
+		return record.Move(w.Context(), tx, models.System(), b, lifecycle.Move{To: models.Active})
 	}))
 }
 

@@ -11,7 +11,8 @@ func wantedSpan(b *models.Booking, a models.Amendment, now models.Time) (models.
 	var invalid models.Invalid
 	start, length := b.Start, b.Length()
 	if a.Name != nil {
-		if CheckName(&invalid, "name", *a.Name); strings.TrimSpace(*a.Name) == "" {
+		CheckName(&invalid, "name", *a.Name)
+		if strings.TrimSpace(*a.Name) == "" {
 			invalid.Add("name", "give the booking a name")
 		}
 	}

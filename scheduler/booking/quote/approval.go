@@ -126,7 +126,8 @@ func (g gate) await(b *models.Booking, offer *models.Offer) {
 		return
 	}
 	_, within := quota.NeedsApproval(g.limits(offer.End), quota.SizeOf(offer))
-	if b.State, b.DecideBy = models.Pending, cmp.Or(b.DecideBy, g.now.Add(within)); !g.Queued {
+	b.State, b.DecideBy = models.Pending, cmp.Or(b.DecideBy, g.now.Add(within))
+	if !g.Queued {
 		b.DecideBy = min(b.DecideBy, offer.Start.Add(-g.lead(offer)))
 	}
 }

@@ -188,7 +188,8 @@ func (r *changer) resize(end models.Time) (offer models.Offer, edit models.Edit,
 		return offer, edit, nil, err
 	}
 	edit, shortages = r.snapshot.Extend(b.Current(), models.Seconds(end-b.End))
-	if shortages = append(shortages, g.judge(&offer).shortages...); shortages != nil {
+	shortages = append(shortages, g.judge(&offer).shortages...)
+	if shortages != nil {
 		err = ErrNoRoom
 	}
 	return offer, edit, shortages, err

@@ -11,7 +11,7 @@ func TimetableOf(c *models.Claiming) coalloc.Timetable {
 	return coalloc.Timetable{Placed: c.Placed, Start: c.Start, Lateness: coalloc.LatenessAfter(c.Failures)}
 }
 
-// CountsAsPlaced is when the tries begin to be counted out. A booking made long ahead counts as
+// CountsAsPlaced is the time from which the tries are spread out. A booking made long ahead counts as
 // placed its longest transfer before it begins, or else it would hold idle nodes for a quarter of that long time.
 func CountsAsPlaced(now, begins models.Time, transfer, ahead models.Seconds) models.Time {
 	return min(begins, max(now, begins.Add(-max(transfer, ahead))))

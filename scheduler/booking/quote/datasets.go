@@ -30,7 +30,8 @@ func (g gate) admitDatasets(invalid *models.Invalid) {
 	inv := g.snapshot.Inventory
 	for i, part := range g.Parts {
 		for _, name := range part.Datasets {
-			switch dataset, field := inv.DatasetNamed(name), fmt.Sprintf("parts[%d].datasets", i); {
+			field := fmt.Sprintf("parts[%d].datasets", i)
+			switch dataset := inv.DatasetNamed(name); {
 			case dataset == nil:
 				invalid.Add(field, "there is no dataset %.80q; %s", name, datasetsOf(inv, g.community.Name))
 			case !dataset.OpenTo(g.community.Name) && dataset.Owner != "":

@@ -7,7 +7,7 @@ import (
 )
 
 // Allowances gives the limits on a member's bookings in a community, and how much of each is taken.
-func Allowances(ctx context.Context, view View, member models.ID, community models.Community) ([]models.Headroom, error) {
+func Allowances(ctx context.Context, view View, member models.ID, community models.Community) ([]models.Allowance, error) {
 	quotas, err := view.QuotasOn(ctx, community.ID, member)
 	if err != nil {
 		return nil, err
@@ -17,9 +17,9 @@ func Allowances(ctx context.Context, view View, member models.ID, community mode
 		everyPool[pool.Name] = 1
 	}
 	g := newGate(view.Snapshot(), view.Now(), Order{Request: models.Request{Pools: everyPool}, terms: terms{quotas: quotas}, community: community, owner: member})
-	var rooms []models.Headroom
+	var rooms []models.Allowance
 	for _, l := range g.limits(g.now + 1) {
-		rooms = append(rooms, g.account(&models.Offer{}).Headroom(l))
+		rooms = append(rooms, g.account(&models.Offer{}).Allowance(l))
 	}
 	return rooms, nil
 }
@@ -38,7 +38,8 @@ func WhyHere(ctx context.Context, view View, b *models.Booking) ([]models.Placem
 	for i, part := range b.Parts {
 		placement := without.WhyHere(part, o.SessionLength(), HoldsOfPart(b, i), g.open)
 		placement.Seating, placement.Jointly = b.Seating[i], b.Queue != nil && b.Queue.Allocated != nil
-		if anywhere := part; part.Site == "" || part.SplitOf > 0 {
+		if part.Site == "" || part.SplitOf > 0 {
+			anywhere := part
 			anywhere.Site, placement.Policy = "", o.PolicyFor(part)
 			placement.Sites = without.Standings(part, o.SessionLength(), HoldsOfPart(b, i), g.now, g.dataTerms(), func(site *models.Site) string {
 				_, why := g.closedTo(anywhere, site)

@@ -24,7 +24,8 @@ func feeAfter(snapshot *plan.Snapshot, b *models.Booking, offer *models.Offer, b
 	changed := *b
 	changed.CancelFee = max(b.CancelFee, CancelFee(snapshot, b, by, now))
 	changed.Span, changed.Cost, changed.ForNow = offer.Span, offer.Cost, b.ForNow && offer.Start == b.Start
-	if changed.State = models.Confirmed; Awaited(offer.Approvals) != "" {
+	changed.State = models.Confirmed
+	if Awaited(offer.Approvals) != "" {
 		changed.State = models.Pending
 	}
 	return pricing.CancelFee(&changed, now)

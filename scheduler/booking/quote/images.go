@@ -36,7 +36,8 @@ func (o *Order) settleImages(inv *models.Inventory) error {
 			invalid.Add(fmt.Sprintf("parts[%d].image", i), "%s", problem)
 			continue
 		}
-		if part.Image = version.String(); part.Instances > 0 {
+		part.Image = version.String()
+		if part.Instances > 0 {
 			part.Memory = cmp.Or(part.Memory, models.Bytes(part.Cores)*memoryPerCore)
 		}
 		if part.Instances > 0 && part.Memory < leastMemory {
@@ -62,7 +63,8 @@ func (o *Order) versionOf(inv *models.Inventory, name string) (version *models.I
 		return nil, fmt.Sprintf("there is no image %.80q for %s; %s", name, o.community.Name, imagesOf(inv, o.community.ID))
 	}
 	usual := image.VersionFor(o.contract.ID)
-	if version = usual; strings.Contains(name, "@") {
+	version = usual
+	if strings.Contains(name, "@") {
 		version = inv.VersionNamed(name)
 	}
 	switch {
@@ -70,7 +72,7 @@ func (o *Order) versionOf(inv *models.Inventory, name string) (version *models.I
 		return nil, fmt.Sprintf("%s has no version yet; upload one, or choose another image", image.Name)
 	case version == nil:
 		return nil, fmt.Sprintf("there is no version %.80q; use %s, or leave the number out", name, usual)
-	case version != usual && image.FrozenBy(o.contract.ID) != nil && o.changing == nil:
+	case version != usual && image.LockedVersion(o.contract.ID) != nil && o.changing == nil:
 		return nil, fmt.Sprintf("%s has frozen %s; leave the number out, or use another contract", o.contract.Name, usual)
 	}
 	return version, ""

@@ -72,10 +72,12 @@ func grows(b *models.Booking, to *models.Offer, in models.Limit) bool {
 func (g gate) opens(start models.Time) models.Time {
 	for range maxRounds {
 		var o obstacles
-		if g.judgeHours(&o, models.SpanOf(start, g.Duration)); o.shortages == nil {
+		g.judgeHours(&o, models.SpanOf(start, g.Duration))
+		if o.shortages == nil {
 			return start
 		}
-		if start = o.notBefore; start >= models.Forever {
+		start = o.notBefore
+		if start >= models.Forever {
 			break
 		}
 	}

@@ -18,7 +18,7 @@ type Order struct {
 	models.Request
 	terms
 	community models.Community
-	// recipe is the application's, once that has been settled.
+	// recipe is the application's, once that has been looked up.
 	recipe  models.Recipe
 	endless bool
 	// inWorkflow says that other bookings of the same request rest on its time.
@@ -27,7 +27,7 @@ type Order struct {
 	like []models.Hold
 	// workflow is the size of all its workflow, if that needs approval.
 	workflow *quota.Size
-	// putOff is how long its transfers are put off.
+	// putOff delays its transfers by so long.
 	putOff models.Seconds
 	// unhurried gives the application its whole start-up, however near the start that was asked for.
 	unhurried bool
@@ -61,7 +61,7 @@ func NewOrder(actor models.Actor, req models.Request, now models.Time) (Order, e
 		o.Start = now
 	case o.Queued:
 		// It is priced, and given its queue, where there is room first.
-		o.endless, o.Duration, o.Window = o.Duration == 0, cmp.Or(o.Duration, models.Stint), models.Span{Start: now, End: models.Forever}
+		o.endless, o.Duration, o.Window = o.Duration == 0, cmp.Or(o.Duration, models.EndlessStep), models.Span{Start: now, End: models.Forever}
 	}
 	o.Parts, o.Run = slices.Clone(o.Parts), withUnixLines(o.Run)
 	for i := range o.Parts {
@@ -79,7 +79,7 @@ func (o Order) InWorkflow(after Bound, whole *quota.Size, like []models.Hold) Or
 	return o
 }
 
-// lookUp settles the community and the contract, either of which implies the other, and reads the terms for the order's first start.
+// lookUp finds the community and the contract, either of which implies the other, and reads the terms for the order's first start.
 func (o *Order) lookUp(ctx context.Context, view View) error {
 	var contract *models.Contract
 	if o.Contract != "" {

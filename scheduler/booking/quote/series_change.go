@@ -65,7 +65,7 @@ func changesOf(series *models.Series, b *models.Booking, a models.Amendment, now
 	if changes == nil {
 		return nil, models.Conflict("all of those occurrences have begun or are over, so there is nothing to change")
 	}
-	// Each moves into what the one ahead of it has left.
+	// They are ordered so that each can move into the time that the one before has just left.
 	if wanted.Start > b.Start {
 		slices.Reverse(changes)
 	}

@@ -102,7 +102,8 @@ func (o *Order) canBePrivate(inv *models.Inventory) bool {
 func (o *Order) checkParameters(invalid *models.Invalid) {
 	var known []string
 	for _, parameter := range o.recipe.Parameters {
-		if known = append(known, parameter.Name); parameter.Required && o.Run.Parameters[parameter.Name] == "" {
+		known = append(known, parameter.Name)
+		if parameter.Required && o.Run.Parameters[parameter.Name] == "" {
 			invalid.Add("parameters."+parameter.Name, "%s needs this", o.Application)
 		}
 	}
@@ -136,7 +137,8 @@ func Runnable(inv *models.Inventory) []models.Application {
 // startup is how long before the start the application is launched. A template allows for
 // a busy site, so a fixed start that is nearer is still taken, with as little as a fifth of that.
 func (g gate) startup(site *models.Site) models.Seconds {
-	switch usual := g.recipe.Startup; {
+	usual := g.recipe.Startup
+	switch {
 	case !site.Runs(g.Application):
 		return 0
 	case g.Start > g.now && !g.unhurried:

@@ -56,7 +56,7 @@ func inForceAt(ctx context.Context, view View, contract *models.Contract, t mode
 	return contract, err
 }
 
-// MayUse checks that a member is among those chosen for a contract. Admins choose, so they always are.
+// MayUse checks that a member is among those chosen for a contract. Admins always may, since they do the choosing.
 func MayUse(ctx context.Context, view interface {
 	ContractUsers(ctx context.Context, contract models.ID) ([]models.ID, error)
 }, actor models.Actor, contract *models.Contract) error {

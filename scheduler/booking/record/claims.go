@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -67,7 +66,16 @@ func KeepClaim(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int
 	claim := claimOf(tx, b, part, models.ClaimKept)
 	claim.Gained, claim.Wasted = quote.TimetableOf(b.Claiming).Account(tx.Now)
 	what := fmt.Sprintf("Claimed %s at %s, as job %s", hostlist.Compress(inv.HostNames(hosts)), inv.Site(p.SiteID).Name, p.Job)
-	return "", cmp.Or(hold(ctx, tx, b, edit), Save(ctx, tx, b), tx.AddClaim(ctx, claim), tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{})))
+	if err := hold(ctx, tx, b, edit); err != nil {
+		return "", err
+	}
+	if err := Save(ctx, tx, b); err != nil {
+		return "", err
+	}
+	if err := tx.AddClaim(ctx, claim); err != nil {
+		return "", err
+	}
+	return "", tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{}))
 }
 
 func claimOf(tx *calendar.Tx, b *models.Booking, part int, outcome models.ClaimOutcome) models.Claim {
@@ -112,7 +120,10 @@ func MissClaim(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int
 		}
 	case miss.Hopeless || c.Failures+1 >= maxFailures:
 		claim.Outcome, c.Failures = models.ClaimGivenUp, c.Failures+1
-		return cmp.Or(tx.AddClaim(ctx, claim), Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Failed, Why: what + ". It is not tried again"}))
+		if err := tx.AddClaim(ctx, claim); err != nil {
+			return err
+		}
+		return Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Failed, Why: what + ". It is not tried again"})
 	default:
 		claim.Outcome, c.Failures, c.GivenUp = models.ClaimGivenUp, c.Failures+1, claim.SiteID
 		for i := range c.Placeholders {
@@ -120,7 +131,13 @@ func MissClaim(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int
 		}
 		what += ". That was the last try, so everything is released"
 	}
-	return cmp.Or(Save(ctx, tx, b), tx.AddClaim(ctx, claim), tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{})))
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := tx.AddClaim(ctx, claim); err != nil {
+		return err
+	}
+	return tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{}))
 }
 
 // QueueAgain is for a booking whose last try has missed, once its placeholders are gone. From then on it is best effort.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,5 +52,11 @@ func TakeBack(ctx context.Context, tx *calendar.Tx, b *models.Booking, why strin
 	c := b.Claiming
 	c.Placeholders[0].Dropped, c.Setback, c.NotBefore = true, why, tx.Now.Add(min(firstPause<<min(c.Asked-1, 16), longestPause))
 	what := "Its job is to be submitted again, having run nothing: " + why
-	return cmp.Or(Save(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now), tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{})))
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := tx.WakeBooking(ctx, b.ID, tx.Now); err != nil {
+		return err
+	}
+	return tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{}))
 }

@@ -69,7 +69,10 @@ func moveAlone(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.
 		err = apply(ctx, tx, b, Pinning(b.Holds))
 	case models.Active:
 		b.StartedAt = tx.Now
-		err = cmp.Or(learnBoot(ctx, tx, b), apply(ctx, tx, b, models.Edit{Drop: b.Transfers()}))
+		if err := learnBoot(ctx, tx, b); err != nil {
+			return err
+		}
+		err = apply(ctx, tx, b, models.Edit{Drop: b.Transfers()})
 		b.Delivery.Replaced = nil
 	case models.Ending:
 		b.Delivery.Unfinished = unfinished
@@ -159,7 +162,8 @@ func giveBack(ctx context.Context, tx *calendar.Tx, b *models.Booking, end model
 	if err != nil {
 		return err
 	}
-	if b.Fee = 0; quote.KeptFee(b) > price {
+	b.Fee = 0
+	if quote.KeptFee(b) > price {
 		bill, err := BillUntil(ctx, tx.Store, tx.Snapshot().Inventory, *b, end, tx.Now)
 		if err != nil {
 			return err

@@ -41,7 +41,10 @@ func NotePlaceholder(ctx context.Context, tx *calendar.Tx, b *models.Booking, se
 // ForgetPlaceholder is for one that was dropped, and is gone from its site.
 func ForgetPlaceholder(ctx context.Context, tx *calendar.Tx, b *models.Booking, serial int) error {
 	b.Claiming.Placeholders = slices.DeleteFunc(b.Claiming.Placeholders, func(p models.Placeholder) bool { return p.Serial == serial })
-	if err := cmp.Or(Save(ctx, tx, b), tx.ReleaseClaim(ctx, b.ID, serial, tx.Now)); err != nil || b.State != models.Queued {
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := tx.ReleaseClaim(ctx, b.ID, serial, tx.Now); err != nil || b.State != models.Queued {
 		return err
 	}
 	return Schedule(ctx, tx, b)
@@ -58,5 +61,11 @@ func endThroughPlaceholders(ctx context.Context, tx *calendar.Tx, by models.Acto
 		b.Claiming.Placeholders[i].Dropped = true
 	}
 	move.To, move.Outcome, move.Why = models.Ending, move.To, cmp.Or(move.Why, onSchedule[move.To])
-	return cmp.Or(free(ctx, tx, b, 0), Move(ctx, tx, by, b, move), tx.WakeBooking(ctx, b.ID, tx.Now))
+	if err := free(ctx, tx, b, 0); err != nil {
+		return err
+	}
+	if err := Move(ctx, tx, by, b, move); err != nil {
+		return err
+	}
+	return tx.WakeBooking(ctx, b.ID, tx.Now)
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -61,8 +60,10 @@ func cutShort(ctx context.Context, tx *calendar.Tx, b *models.Booking, at models
 	case models.Confirmed:
 		return Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Queued})
 	case models.Starting:
-		return cmp.Or(Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Ending, Outcome: models.Queued, Why: "Preempted while it was starting"}),
-			tx.WakeBooking(ctx, b.ID, tx.Now))
+		if err := Move(ctx, tx, models.System(), b, lifecycle.Move{To: models.Ending, Outcome: models.Queued, Why: "Preempted while it was starting"}); err != nil {
+			return err
+		}
+		return tx.WakeBooking(ctx, b.ID, tx.Now)
 	}
 	b.WantedUntil = max(b.WantedUntil, b.End)
 	b.End = min(b.End, max(at, b.Start+1))
@@ -70,8 +71,19 @@ func cutShort(ctx context.Context, tx *calendar.Tx, b *models.Booking, at models
 	if err != nil {
 		return err
 	}
-	return cmp.Or(apply(ctx, tx, b, quote.CutAt(tx.Snapshot().Inventory, b.Holds, b.End)), reprice(ctx, tx, b, credits), Save(ctx, tx, b),
-		tx.WakeBooking(ctx, b.ID, tx.Now), tx.Log(ctx, Event(tx, models.System(), b, "Will be preempted, to make room for a booking of a higher tier", "", b.Span).Telling(models.NoticeAtRisk)))
+	if err := apply(ctx, tx, b, quote.CutAt(tx.Snapshot().Inventory, b.Holds, b.End)); err != nil {
+		return err
+	}
+	if err := reprice(ctx, tx, b, credits); err != nil {
+		return err
+	}
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := tx.WakeBooking(ctx, b.ID, tx.Now); err != nil {
+		return err
+	}
+	return tx.Log(ctx, Event(tx, models.System(), b, "Will be preempted, to make room for a booking of a higher tier", "", b.Span).Telling(models.NoticeAtRisk))
 }
 
 // rebate takes the contract's share off the price of a run that was preempted.

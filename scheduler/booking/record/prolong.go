@@ -18,7 +18,7 @@ func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) (err error
 		if wantedAt, err = wantedByQueue(ctx, tx, b); err != nil {
 			return err
 		}
-		until = min(b.End.Add(models.Stint), b.Start.Add(models.MaxDuration), wantedAt)
+		until = min(b.End.Add(models.EndlessStep), b.Start.Add(models.MaxDuration), wantedAt)
 	}
 	longer, err := quote.Prolong(ctx, tx.View(), b, until)
 	if err == nil {
@@ -71,7 +71,7 @@ func wantedByQueue(ctx context.Context, tx *calendar.Tx, b *models.Booking) (mod
 	}
 	ids, soon := []models.ID{}, map[models.ID]models.Forecast{}
 	for _, f := range forecasts.Entries {
-		if f.Begins < b.End.Add(models.Stint) && len(ids) < maxConsidered {
+		if f.Begins < b.End.Add(models.EndlessStep) && len(ids) < maxConsidered {
 			ids, soon[f.BookingID] = append(ids, f.BookingID), f
 		}
 	}

@@ -3,7 +3,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -29,10 +28,16 @@ func hold(ctx context.Context, tx *calendar.Tx, b *models.Booking, edit models.E
 // Schedule sets the step of a booking for when it begins, or must have been approved.
 func Schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	if b.State == models.Queued && len(b.Placeholders()) > 0 {
-		return cmp.Or(tx.WakeBooking(ctx, b.ID, tx.Now), tx.WakeDuty(ctx, models.DutyQueue, tx.Now))
+		if err := tx.WakeBooking(ctx, b.ID, tx.Now); err != nil {
+			return err
+		}
+		return tx.WakeDuty(ctx, models.DutyQueue, tx.Now)
 	}
 	if b.State == models.Queued {
-		return cmp.Or(tx.DeleteStep(ctx, b.ID), tx.WakeDuty(ctx, models.DutyQueue, tx.Now))
+		if err := tx.DeleteStep(ctx, b.ID); err != nil {
+			return err
+		}
+		return tx.WakeDuty(ctx, models.DutyQueue, tx.Now)
 	}
 	step := models.Step{BookingID: b.ID, Due: lifecycle.Begins(b)}
 	if b.State == models.Pending {
@@ -44,7 +49,10 @@ func Schedule(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 			step.Worker = site.Settings.Local.Worker
 		}
 	}
-	return cmp.Or(tx.ScheduleStep(ctx, step), wakeStaging(ctx, tx, b))
+	if err := tx.ScheduleStep(ctx, step); err != nil {
+		return err
+	}
+	return wakeStaging(ctx, tx, b)
 }
 
 // wakeStaging has each site see to the booking's images, once they may be sent.
@@ -96,7 +104,8 @@ func Save(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 // Event is a line for a booking's history, with the state that it entered and its new span, if it has those.
 func Event(tx *calendar.Tx, by models.Actor, b *models.Booking, what string, entered models.State, span models.Span) models.Event {
 	e := models.NewEvent(tx.Now, by, what)
-	if e.BookingID, e.CommunityID, e.State = b.ID, b.CommunityID, entered; span.Start != 0 {
+	e.BookingID, e.CommunityID, e.State = b.ID, b.CommunityID, entered
+	if span.Start != 0 {
 		e.Span = span
 	}
 	return e

@@ -34,8 +34,13 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 			return err
 		}
 		queue.Preemptions, queue.Spent = queue.Preemptions+1, queue.Spent+run.Cost
-	} else if err := cmp.Or(free(ctx, tx, b, 0), tx.ForgetRun(ctx, b.ID)); err != nil {
-		return err
+	} else {
+		if err := free(ctx, tx, b, 0); err != nil {
+			return err
+		}
+		if err := tx.ForgetRun(ctx, b.ID); err != nil {
+			return err
+		}
 	}
 	b.Parts, queue.Allocated = rejoined(b), nil
 	if b.Claiming != nil {
@@ -43,10 +48,21 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	}
 	// Sites know work by its UID, and calendar apps keep the old one for the run that it had.
 	b.State, b.Outcome, b.Reason, b.Queue, b.UID = models.Queued, "", "", &queue, rand.Text()
-	b.Span, b.StartedAt, b.WantedUntil, b.Delivery, b.Moved = models.SpanOf(0, cmp.Or(queue.Length, models.Stint)), 0, 0, nil, nil
+	b.Span, b.StartedAt, b.WantedUntil, b.Delivery, b.Moved = models.SpanOf(0, cmp.Or(queue.Length, models.EndlessStep)), 0, 0, nil, nil
 	// Its price is set aside again when it starts, if the budget then has it.
-	return cmp.Or(reprice(ctx, tx, b, 0), tx.DeleteSessionKeys(ctx, b.ID), Save(ctx, tx, b), Schedule(ctx, tx, b),
-		tx.Log(ctx, Event(tx, models.System(), b, "Queued again", b.State, models.Span{})))
+	if err := reprice(ctx, tx, b, 0); err != nil {
+		return err
+	}
+	if err := tx.DeleteSessionKeys(ctx, b.ID); err != nil {
+		return err
+	}
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := Schedule(ctx, tx, b); err != nil {
+		return err
+	}
+	return tx.Log(ctx, Event(tx, models.System(), b, "Queued again", b.State, models.Span{}))
 }
 
 func archive(ctx context.Context, tx *calendar.Tx, b *models.Booking) (*models.Booking, error) {
@@ -62,7 +78,17 @@ func archive(ctx context.Context, tx *calendar.Tx, b *models.Booking) (*models.B
 		h.ID, h.BookingID = 0, run.ID
 		holds = append(holds, h)
 	}
-	err := cmp.Or(apply(ctx, tx, b, models.Edit{Drop: b.Holds}), apply(ctx, tx, &run, models.Edit{Put: holds}),
-		reprice(ctx, tx, &run, b.Cost), tx.HandOverRun(ctx, b.ID, run.ID))
-	return &run, cmp.Or(err, Move(ctx, tx, models.System(), &run, lifecycle.Move{To: models.Preempted}))
+	if err := apply(ctx, tx, b, models.Edit{Drop: b.Holds}); err != nil {
+		return nil, err
+	}
+	if err := apply(ctx, tx, &run, models.Edit{Put: holds}); err != nil {
+		return nil, err
+	}
+	if err := reprice(ctx, tx, &run, b.Cost); err != nil {
+		return nil, err
+	}
+	if err := tx.HandOverRun(ctx, b.ID, run.ID); err != nil {
+		return nil, err
+	}
+	return &run, Move(ctx, tx, models.System(), &run, lifecycle.Move{To: models.Preempted})
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/berth-portal/berth/models"
@@ -31,5 +30,11 @@ func Revise(ctx context.Context, tx *calendar.Tx, id models.ID, news string) err
 	if err != nil || b.State.Final() || b.State == models.Ending {
 		return err
 	}
-	return cmp.Or(Save(ctx, tx, b), tx.Log(ctx, Event(tx, models.System(), b, news, "", models.Span{})), tx.WakeBooking(ctx, id, tx.Now))
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := tx.Log(ctx, Event(tx, models.System(), b, news, "", models.Span{})); err != nil {
+		return err
+	}
+	return tx.WakeBooking(ctx, id, tx.Now)
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func recount(b *models.Booking, part, by int) {
-	if b.Parts = slices.Clone(b.Parts); b.Parts[part].Instances > 0 {
+	b.Parts = slices.Clone(b.Parts)
+	if b.Parts[part].Instances > 0 {
 		b.Parts[part].Instances += by
 	} else {
 		b.Parts[part].Hosts += by
@@ -26,7 +27,10 @@ func Dismiss(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func
 	for i, slot := range b.Moved {
 		b.Moved[i].Leaving = slot.Leaving || which(slot)
 	}
-	return cmp.Or(Save(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now))
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	return tx.WakeBooking(ctx, b.ID, tx.Now)
 }
 
 // ReleaseWorker frees the slot of a worker that has stopped, and gives back the price of the rest of its time.
@@ -43,10 +47,13 @@ func ReleaseWorker(ctx context.Context, tx *calendar.Tx, b *models.Booking, slot
 		return err
 	}
 	recount(b, slot.Part, -1)
-	return cmp.Or(
-		reprice(ctx, tx, b, max(credits, quote.KeptFee(b))),
-		tx.DeleteProcess(ctx, b.ID, slot.Part, slot.Rank),
-		setSlots(ctx, tx, b, slot.Part, slices.DeleteFunc(slices.Clone(b.Slots()), slot.Is)))
+	if err := reprice(ctx, tx, b, max(credits, quote.KeptFee(b))); err != nil {
+		return err
+	}
+	if err := tx.DeleteProcess(ctx, b.ID, slot.Part, slot.Rank); err != nil {
+		return err
+	}
+	return setSlots(ctx, tx, b, slot.Part, slices.DeleteFunc(slices.Clone(b.Slots()), slot.Is))
 }
 
 // AddWorkers stores the growth of a session, which was decided in the same transaction.

@@ -140,7 +140,8 @@ func (s *Service) draft(ctx context.Context, r reader, notices []models.Notice, 
 func commonestZone(sites []models.Site) (zone string) {
 	counts := map[string]int{}
 	for _, site := range sites {
-		if counts[site.TimeZone]++; counts[site.TimeZone] > counts[zone] {
+		counts[site.TimeZone]++
+		if counts[site.TimeZone] > counts[zone] {
 			zone = site.TimeZone
 		}
 	}

@@ -95,7 +95,13 @@ func (s *Service) noticesOf(ctx context.Context, events []models.Event) (notices
 	for i := range events {
 		e := &events[i]
 		if b := bookings[e.BookingID]; worthTelling(e, b) {
-			if err := errors.Join(a.tellOwners(ctx, e, b), a.tellAttendees(ctx, e, b), a.tellApprovers(ctx, e, b)); err != nil {
+			if err := a.tellOwners(ctx, e, b); err != nil {
+				return nil, err
+			}
+			if err := a.tellAttendees(ctx, e, b); err != nil {
+				return nil, err
+			}
+			if err := a.tellApprovers(ctx, e, b); err != nil {
 				return nil, err
 			}
 		}
@@ -233,7 +239,8 @@ func grouped(all []news) (groups [][]news) {
 	for _, n := range all {
 		place, known := places[familyOf(n.booking)]
 		if !known {
-			if place = len(groups); place == maxAlike {
+			place = len(groups)
+			if place == maxAlike {
 				return [][]news{all}
 			}
 			places[familyOf(n.booking)], groups = place, append(groups, nil)

@@ -9,13 +9,14 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	. "github.com/berth-portal/berth/scheduler/features/queues/queuestest"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
 // cluster stands in for Slurm on a fake clock, with the choices and faults that a real one cannot be made to show.
 // A placeholder waits until the test gives it nodes.
 type cluster struct {
-	*world
+	*World
 	jobs []*clusterJob
 	// free, if set, says whether a site gives a new job its first nodes at once.
 	free   func(site string) bool
@@ -35,10 +36,10 @@ type clusterJob struct {
 
 // newCluster adds Slurm sites, each described by its name and further keys, with four hosts that cost a credit a second.
 func newCluster(t *testing.T, sites ...string) *cluster {
-	c := &cluster{world: newWorld(t, models.EASY)}
-	c.runner.Drivers[models.DriverSlurm] = c
+	c := &cluster{World: NewWorld(t, models.EASY)}
+	c.Runner.Drivers[models.DriverSlurm] = c
 	for _, duty := range []models.Duty{models.DutyReserve, models.DutySurvey, models.DutyData} {
-		c.runner.SiteDuties[duty] = func(context.Context, models.ID) (models.Time, error) { return models.Forever, nil }
+		c.Runner.SiteDuties[duty] = func(context.Context, models.ID) (models.Time, error) { return models.Forever, nil }
 	}
 	for _, keys := range sites {
 		c.Apply(`sites: [{driver: slurm, logins: {member@example.org: member}, hosts: [{names: "n[1-4]", cores: 1, memory: 1GiB}], name: ` + keys + `}]`)
@@ -62,7 +63,8 @@ func (c *cluster) Claim(_ context.Context, work site.Work, ask site.Ask) (site.C
 			return site.Claimed{}, nil
 		}
 		j := &clusterJob{Claimed: site.Claimed{Job: fmt.Sprint(len(c.jobs) + 1), Why: "Resources"}, work: work, ask: ask, at: c.Calendar.Now()}
-		if c.jobs = append(c.jobs, j); c.free != nil && c.free(work.Site.Name) {
+		c.jobs = append(c.jobs, j)
+		if c.free != nil && c.free(work.Site.Name) {
 			var nodes []string
 			for _, host := range ask.Among[:ask.Part.Hosts] {
 				nodes = append(nodes, host.Name)
@@ -121,7 +123,7 @@ func (c *cluster) live() (ids []string) {
 }
 
 func (c *cluster) why(b *models.Booking) string {
-	return must.Get(c.queues.Forecast(c.Context(), c.member, c.reread(b))).Why
+	return must.Get(c.Queues.Forecast(c.Context(), c.Member, c.Reread(b))).Why
 }
 
 func at(site string, req models.Request) models.Request {

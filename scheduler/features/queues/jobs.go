@@ -38,7 +38,7 @@ func (p *pass) submitJobs(ctx context.Context, all []*waiting) (others []*waitin
 	next = models.Forever
 	for _, w := range jobs {
 		f, site := jobForecast(w.Booking), snapshot.Inventory.Site(w.Queue.SiteID)
-		switch notBefore, why := bides(w.Booking, site); {
+		switch notBefore, why := submitAfter(w.Booking, site); {
 		case site.Halted():
 			f.Why = site.Halt().Error()
 		case notBefore > p.now:
@@ -51,7 +51,8 @@ func (p *pass) submitJobs(ctx context.Context, all []*waiting) (others []*waitin
 			if p.held[w.kind], err = p.Submit(ctx, w.ID, submitted); err != nil {
 				return nil, nil, 0, err
 			}
-			if f.Why = cmp.Or(p.held[w.kind], f.Why); p.held[w.kind] == "" {
+			f.Why = cmp.Or(p.held[w.kind], f.Why)
+			if p.held[w.kind] == "" {
 				submitted, count[site.ID] = append(submitted, w.Booking), count[site.ID]+1
 			}
 		}
@@ -74,8 +75,8 @@ func withJobs(entries, jobs []models.Forecast) []models.Forecast {
 	return entries
 }
 
-// bides gives the time before which a job is not submitted, and why.
-func bides(b *models.Booking, site *models.Site) (models.Time, string) {
+// submitAfter gives the time before which a job is not submitted, and why.
+func submitAfter(b *models.Booking, site *models.Site) (models.Time, string) {
 	if c := b.Claiming; c != nil {
 		return c.NotBefore, "its job is to be submitted again: " + c.Setback
 	}

@@ -19,8 +19,8 @@ func queueAt(inv *models.Inventory, site models.ID) models.ID {
 	return site
 }
 
-// sharing names the sites of the joint queue, if a site is one of them.
-func sharing(inv *models.Inventory, site *models.Site) (names []string) {
+// jointSiteNames names the sites of the joint queue, if a site is one of them.
+func jointSiteNames(inv *models.Inventory, site *models.Site) (names []string) {
 	if policyAt(site) == models.Joint {
 		for _, joint := range inv.JointSites() {
 			names = append(names, joint.Name)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	. "github.com/berth-portal/berth/scheduler/features/queues/queuestest"
 )
 
 // The ordinary site, lab, has eight hosts of speed 1.
@@ -20,8 +21,8 @@ sites:
   - {name: fast, queue: joint, uplink: 1Gb/s, grace: 10s, hosts: [{names: "f[1-4]", cores: 1, memory: 1GiB, speed: 2}]}
 `
 
-func newJointWorld(t testing.TB, more ...string) *world {
-	w := newWorld(t, models.Joint)
+func newJointWorld(t testing.TB, more ...string) *World {
+	w := NewWorld(t, models.Joint)
 	for _, file := range append([]string{unequalSites}, more...) {
 		w.Apply(file)
 	}
@@ -29,28 +30,29 @@ func newJointWorld(t testing.TB, more ...string) *world {
 }
 
 func tasks(hosts int, length models.Seconds, computing float64, bandwidth models.Bandwidth) models.Request {
-	req := queued("silver", hosts, length)
+	req := Queued("silver", hosts, length)
 	req.Parts[0].Splittable, req.Profile = true, models.Profile{Computing: &computing, Bandwidth: bandwidth}
 	return req
 }
 
 // together has the workers find them all waiting.
-func (w *world) together(requests ...models.Request) (bookings []*models.Booking) {
+func together(w *World, requests ...models.Request) (bookings []*models.Booking) {
 	for _, req := range requests {
-		bookings = append(bookings, must.Get(w.bookings.Book(w.Context(), w.member, req, "")))
+		bookings = append(bookings, must.Get(w.Bookings.Book(w.Context(), w.Member, req, "")))
 	}
-	w.work()
+	w.Work()
 	return bookings
 }
 
 // places has each booking's hosts by site, such as "lab:2+fast:4", or its state if it has none.
-func (w *world) places(bookings ...*models.Booking) (places []string) {
+func places(w *World, bookings ...*models.Booking) (places []string) {
 	for _, b := range bookings {
 		var shares []string
-		for _, s := range w.reread(b).Seating {
+		for _, s := range w.Reread(b).Seating {
 			shares = append(shares, fmt.Sprintf("%s:%d", s.Part.Site, len(s.Hosts)))
 		}
-		if slices.Sort(shares); w.reread(b).State == models.Queued {
+		slices.Sort(shares)
+		if w.Reread(b).State == models.Queued {
 			shares = []string{"queued"}
 		}
 		places = append(places, strings.Join(shares, "+"))
@@ -58,23 +60,23 @@ func (w *world) places(bookings ...*models.Booking) (places []string) {
 	return places
 }
 
-func (w *world) forecast(b *models.Booking) *models.Forecast {
-	return must.Get(w.queues.Forecast(w.Context(), w.member, w.reread(b)))
+func forecast(w *World, b *models.Booking) *models.Forecast {
+	return must.Get(w.Queues.Forecast(w.Context(), w.Member, w.Reread(b)))
 }
 
 func TestFastHostsGoToTheBookingThatGainsMost(t *testing.T) {
 	w := newJointWorld(t)
-	all := w.together(tasks(3, 100, 0.1, 0), tasks(3, 1000, 0.9, 0), tasks(1, 10, 0.5, 0))
-	w.equal("places", w.places(all...), "[lab:3 fast:3 fast:1]")
-	w.equal("states", w.states(all...), "[active active active]")
-	w.equal("how", *w.reread(all[1]).Queue.Allocated, models.Allocated{Beside: 2, Unsolved: "no solver is installed", Speed: 2, Stretch: 0.55})
+	all := together(w, tasks(3, 100, 0.1, 0), tasks(3, 1000, 0.9, 0), tasks(1, 10, 0.5, 0))
+	w.Equal("places", places(w, all...), "[lab:3 fast:3 fast:1]")
+	w.Equal("states", w.States(all...), "[active active active]")
+	w.Equal("how", *w.Reread(all[1]).Queue.Allocated, models.Allocated{Beside: 2, Unsolved: "no solver is installed", Speed: 2, Stretch: 0.55})
 }
 
 func TestABookingGetsTheClassThatWasChosenForIt(t *testing.T) {
 	w := newJointWorld(t, `sites: [{name: lab, queue: joint, hosts: [{names: "q[1-2]", cores: 1, memory: 2GiB, speed: 3}, {names: g, cores: 1, memory: 1GiB, speed: 9, gpus: 1}]}]`)
-	b := w.together(tasks(2, 100, 1, 0))[0]
-	w.equal("the fastest hosts without GPUs", w.reread(b).Seating[0].Hosts, "[q1 q2]")
-	w.equal("all that is left, the GPU host too", w.places(w.together(tasks(13, 100, 1, 0))...), "[fast:4+lab:9]")
+	b := together(w, tasks(2, 100, 1, 0))[0]
+	w.Equal("the fastest hosts without GPUs", w.Reread(b).Seating[0].Hosts, "[q1 q2]")
+	w.Equal("all that is left, the GPU host too", places(w, together(w, tasks(13, 100, 1, 0))...), "[fast:4+lab:9]")
 }
 
 func TestLargeHostsAndOtherSitesAreTheLastResort(t *testing.T) {
@@ -82,102 +84,102 @@ func TestLargeHostsAndOtherSitesAreTheLastResort(t *testing.T) {
 sites:
   - {name: lab, queue: joint, hosts: [{names: "big[1-2]", cores: 1, memory: 1TiB}]}
   - {name: apart, hosts: [{names: "a[1-6]", cores: 1, memory: 1GiB, speed: 3}]}`)
-	w.equal("split, not on the large hosts", w.places(w.together(tasks(10, 100, 1, 0))...), "[fast:2+lab:8]")
-	w.runUntil(100)
-	w.equal("not at the other site", w.places(w.together(tasks(4, 100, 1, 0))...), "[fast:4]")
-	w.equal("unless it must", w.places(w.together(tasks(16, 100, 1, 0))...), "[apart:6+lab:10]")
+	w.Equal("split, not on the large hosts", places(w, together(w, tasks(10, 100, 1, 0))...), "[fast:2+lab:8]")
+	w.RunUntil(100)
+	w.Equal("not at the other site", places(w, together(w, tasks(4, 100, 1, 0))...), "[fast:4]")
+	w.Equal("unless it must", places(w, together(w, tasks(16, 100, 1, 0))...), "[apart:6+lab:10]")
 }
 
 func TestNoUplinkIsOverloaded(t *testing.T) {
 	w := newJointWorld(t)
 	// Nine hosts must be split, and send least, 600 Mb/s, with one at fast.
-	first := w.together(tasks(9, 100, 1, 600))[0]
-	w.equal("the first", w.places(first), "[fast:1+lab:8]")
+	first := together(w, tasks(9, 100, 1, 600))[0]
+	w.Equal("the first", places(w, first), "[fast:1+lab:8]")
 	w.Apply(`sites: [{name: lab, queue: joint, uplink: 1Gb/s, hosts: [{names: "x[1-2]", cores: 1, memory: 1GiB}]}]`)
-	second, quiet := w.together(tasks(4, 50, 1, 500))[0], w.together(tasks(4, 10, 1, 100))[0]
-	w.equal("the others", w.places(second, quiet), "[queued fast:2+lab:2]")
-	w.runUntil(20)
-	w.equal("why", w.forecast(second).Why, "on the hosts that are free it would overload an uplink")
-	w.equal("the forecast", w.forecast(second).Start-w.zero, models.Time(100))
-	w.runUntil(101)
-	w.equal("once the first has ended", w.places(second), "[fast:4]")
+	second, quiet := together(w, tasks(4, 50, 1, 500))[0], together(w, tasks(4, 10, 1, 100))[0]
+	w.Equal("the others", places(w, second, quiet), "[queued fast:2+lab:2]")
+	w.RunUntil(20)
+	w.Equal("why", forecast(w, second).Why, "on the hosts that are free it would overload an uplink")
+	w.Equal("the forecast", forecast(w, second).Start-w.Zero, models.Time(100))
+	w.RunUntil(101)
+	w.Equal("once the first has ended", places(w, second), "[fast:4]")
 }
 
 func TestABookingThatMustOverloadAnUplinkStillRuns(t *testing.T) {
 	w := newJointWorld(t)
-	b := w.together(tasks(9, 100, 0.5, 3000))[0]
-	w.equal("place", w.places(b), "[fast:1+lab:8]")
-	w.equal("stretch", w.reread(b).Queue.Allocated.Stretch, 2)
+	b := together(w, tasks(9, 100, 0.5, 3000))[0]
+	w.Equal("place", places(w, b), "[fast:1+lab:8]")
+	w.Equal("stretch", w.Reread(b).Queue.Allocated.Stretch, 2)
 }
 
 func TestRoomIsForTheWholeLength(t *testing.T) {
 	w := newJointWorld(t)
-	later := w.fixed(500, 4, 100)
+	later := w.Fixed(500, 4, 100)
 	later.Parts[0].Site = "fast"
-	w.book(later)
-	w.equal("places", w.places(w.together(tasks(2, 1000, 1, 0), tasks(2, 400, 1, 0))...), "[lab:2 fast:2]")
+	w.Book(later)
+	w.Equal("places", places(w, together(w, tasks(2, 1000, 1, 0), tasks(2, 400, 1, 0))...), "[lab:2 fast:2]")
 }
 
 func TestABookingThatARuleHoldsBackTakesNothingFromOthers(t *testing.T) {
 	w := newJointWorld(t)
 	heldBack := tasks(4, 1000, 1, 0)
 	heldBack.Contract = "gold"
-	b := must.Get(w.bookings.Book(w.Context(), w.member, heldBack, ""))
+	b := must.Get(w.Bookings.Book(w.Context(), w.Member, heldBack, ""))
 	w.Apply(`communities: [{name: physics, contracts: [{name: gold, tier: gold, prices: {core_hour: 3600}, hours: "Sat-Sun"}]}]`)
-	w.equal("places", w.places(b, w.together(tasks(4, 100, 1, 0))[0]), "[queued fast:4]")
+	w.Equal("places", places(w, b, together(w, tasks(4, 100, 1, 0))[0]), "[queued fast:4]")
 }
 
 func TestHostsThatAreTakenWhileTheSolverRunsAreNotGivenTwice(t *testing.T) {
 	w := newJointWorld(t)
-	w.queues.Solver = func(context.Context, string) (map[string]float64, error) {
+	w.Queues.Solver = func(context.Context, string) (map[string]float64, error) {
 		// This would never return if the pass had the calendar's lock.
-		taken := w.fixed(0, 4, 500)
+		taken := w.Fixed(0, 4, 500)
 		taken.Parts[0].Site = "fast"
-		_, err := w.bookings.Book(w.Context(), w.member, taken, "")
+		_, err := w.Bookings.Book(w.Context(), w.Member, taken, "")
 		return nil, errors.Join(err, errors.New("it crashed"))
 	}
-	all := w.together(tasks(4, 100, 1, 0), tasks(2, 100, 0, 0))
-	w.equal("places", w.places(all...), "[lab:4 lab:2]")
-	w.equal("why not the solver", w.reread(all[1]).Queue.Allocated.Unsolved, "the solver failed: it crashed")
+	all := together(w, tasks(4, 100, 1, 0), tasks(2, 100, 0, 0))
+	w.Equal("places", places(w, all...), "[lab:4 lab:2]")
+	w.Equal("why not the solver", w.Reread(all[1]).Queue.Allocated.Unsolved, "the solver failed: it crashed")
 }
 
 func TestTheJointQueueKeepsASlotOnlyForAHeadThatIsOverdue(t *testing.T) {
 	w := newJointWorld(t)
-	w.together(tasks(6, 100, 1, 0))
-	wide := w.together(tasks(12, 10, 1, 0))[0]
-	w.equal("before", w.places(w.together(tasks(1, 200, 1, 0))...), "[fast:1]")
-	if err := w.queues.Raise(w.Context(), w.Actor("operator@example.org"), wide.ID, true); err != nil {
+	together(w, tasks(6, 100, 1, 0))
+	wide := together(w, tasks(12, 10, 1, 0))[0]
+	w.Equal("before", places(w, together(w, tasks(1, 200, 1, 0))...), "[fast:1]")
+	if err := w.Queues.Raise(w.Context(), w.Actor("operator@example.org"), wide.ID, true); err != nil {
 		t.Fatal(err)
 	}
-	w.equal("after", w.places(w.together(tasks(1, 300, 1, 0), tasks(1, 50, 1, 0))...), "[queued fast:1]")
-	pages := must.Get(w.queues.Pages(w.Context(), w.member, 0, models.Search{}))
-	w.equal("one queue", []any{len(pages), pages[0].Total, len(pages[0].JointSites)}, "[1 2 2]")
-	w.runUntil(201)
-	w.equal("the head", w.starts(wide), "[200]")
+	w.Equal("after", places(w, together(w, tasks(1, 300, 1, 0), tasks(1, 50, 1, 0))...), "[queued fast:1]")
+	pages := must.Get(w.Queues.Pages(w.Context(), w.Member, 0, models.Search{}))
+	w.Equal("one queue", []any{len(pages), pages[0].Total, len(pages[0].JointSites)}, "[1 2 2]")
+	w.RunUntil(201)
+	w.Equal("the head", w.Starts(wide), "[200]")
 }
 
 func TestASplitBookingThatIsPreemptedIsPlacedAnew(t *testing.T) {
 	w := newJointWorld(t)
 	req := tasks(10, 1000, 1, 10)
 	req.Contract = "bronze"
-	b := w.together(req)[0]
-	w.runUntil(5)
-	w.book(urgent(8, 20))
-	w.runUntil(20)
-	w.equal("its parts", w.reread(b).Parts, req.Parts)
+	b := together(w, req)[0]
+	w.RunUntil(5)
+	w.Book(Urgent(8, 20))
+	w.RunUntil(20)
+	w.Equal("its parts", w.Reread(b).Parts, req.Parts)
 	w.Apply(`sites: [{name: fast, queue: joint, hosts: [{names: "f[1-10]", cores: 1, memory: 1GiB, speed: 2}]}]`)
-	w.runUntil(60)
-	w.equal("its second run", w.places(b), "[fast:10]")
+	w.RunUntil(60)
+	w.Equal("its second run", places(w, b), "[fast:10]")
 }
 
 func TestWorkStartsAtASiteThatIsSlowerToGetReady(t *testing.T) {
 	w := newJointWorld(t, `sites: [{name: fast, queue: joint, boot_time: 30s}]`)
-	w.book(w.fixed(0, 8, 1000))
-	instances := queued("silver", 0, 100)
+	w.Book(w.Fixed(0, 8, 1000))
+	instances := Queued("silver", 0, 100)
 	instances.Parts[0].Instances = 2
-	all := w.together(tasks(2, 100, 1, 0), instances)
-	w.runUntil(31)
-	w.equal("starts", w.starts(all...), "[30 30]")
+	all := together(w, tasks(2, 100, 1, 0), instances)
+	w.RunUntil(31)
+	w.Equal("starts", w.Starts(all...), "[30 30]")
 }
 
 func TestAProfileIsCheckedAndFilledInFromTheApplication(t *testing.T) {
@@ -186,13 +188,13 @@ applications: [{name: flow, command: [flow], computing_share: 0.25, task_bandwid
 sites: [{name: bench, driver: local, local: {user: apps}, hosts: [{names: b, cores: 1, memory: 1GiB}]}]`)
 	req := tasks(1, 100, 0.75, 0)
 	req.Application = "flow"
-	profile := must.Get(w.bookings.Book(w.Context(), w.member, req, "")).Queue.Profile
-	w.equal("profile", []any{profile.ComputingShare(), profile.Bandwidth}, "[0.75 200Mb/s]")
+	profile := must.Get(w.Bookings.Book(w.Context(), w.Member, req, "")).Queue.Profile
+	w.Equal("profile", []any{profile.ComputingShare(), profile.Bandwidth}, "[0.75 200Mb/s]")
 
-	timed := w.fixed(0, 1, 100)
+	timed := w.Fixed(0, 1, 100)
 	timed.Profile.Bandwidth = 5
 	for field, req := range map[string]models.Request{"computing_share": tasks(1, 100, 1.5, 0), "task_bandwidth": timed} {
-		_, err := w.bookings.Book(w.Context(), w.member, req, "")
+		_, err := w.Bookings.Book(w.Context(), w.Member, req, "")
 		if invalid, _ := errors.AsType[models.Invalid](err); invalid.For(field) == "" {
 			t.Errorf("%s: got %v", field, err)
 		}
@@ -207,14 +209,15 @@ func TestTheJointQueueCompletesMixedWorkWithinItsUplinks(t *testing.T) {
 		for range 1 + random.IntN(5) {
 			requests = append(requests, tasks(1+random.IntN(1+random.IntN(14)), models.Seconds(5+random.IntN(60)), random.Float64(), models.Bandwidth(100*random.IntN(4))))
 		}
-		all = append(all, w.together(requests...)...)
-		w.runUntil(20 * (round + 1))
+		all = append(all, together(w, requests...)...)
+		w.RunUntil(20 * (round + 1))
 	}
-	w.runUntil(models.Hour)
+	w.RunUntil(models.Hour)
 	split := 0
 	for i, b := range all {
-		all[i] = w.reread(b)
-		if split += min(1, len(all[i].Parts)-1); all[i].State != models.Done || all[i].Queue.Allocated == nil {
+		all[i] = w.Reread(b)
+		split += min(1, len(all[i].Parts)-1)
+		if all[i].State != models.Done || all[i].Queue.Allocated == nil {
 			t.Fatalf("booking %s is %s, by %v", b.ID, all[i].State, all[i].Queue.Allocated)
 		}
 	}
@@ -230,7 +233,7 @@ func TestTheJointQueueCompletesMixedWorkWithinItsUplinks(t *testing.T) {
 		}
 		for site, load := range loads {
 			if load > 1000.001 && users[site] > 1 {
-				t.Errorf("at %d, %d bookings put %g Mb/s on %s", b.Start-w.zero, users[site], load, site)
+				t.Errorf("at %d, %d bookings put %g Mb/s on %s", b.Start-w.Zero, users[site], load, site)
 			}
 		}
 	}

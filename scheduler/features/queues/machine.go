@@ -81,7 +81,8 @@ func (m *machine) singly(d plan.Demand) models.Time {
 	if _, fits := m.snapshot.Fits(d, m.snapshot.Prompt(d)); fits {
 		return m.now
 	}
-	if m.searches++; m.searches > maxSearches {
+	m.searches++
+	if m.searches > maxSearches {
 		return m.now.Add(models.Minute) // A guess, for want of time.
 	}
 	if fit, found := m.snapshot.Earliest(d, m.now, m.now.Add(m.snapshot.Inventory.Ahead)); found {
@@ -90,10 +91,11 @@ func (m *machine) singly(d plan.Demand) models.Time {
 	return models.Forever
 }
 
-// jointly looks at the uplinks too.
+// jointly is the earliest that a job of the joint queue could begin, given the hosts and the uplinks.
 func (m *machine) jointly(c candidate, s shape) models.Time {
 	fits, butForUplinks := m.federation.alone(c)
-	switch m.crowded[s] = butForUplinks; {
+	m.crowded[s] = butForUplinks
+	switch {
 	case fits:
 		return m.now
 	case butForUplinks && m.federation.eases < models.Forever:

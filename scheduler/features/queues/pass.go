@@ -67,7 +67,10 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 		return p.now.Add(models.Hour), err
 	}
 	lastEnd, err := s.store.LastEnd(ctx, p.last.LastEnd)
-	if err = cmp.Or(err, s.readShares(ctx, p.now)); err != nil {
+	if err != nil {
+		return 0, err
+	}
+	if err := s.readShares(ctx, p.now); err != nil {
 		return 0, err
 	}
 	p.freed = lastEnd != p.last.LastEnd || p.now >= p.last.At.Add(every)
@@ -138,7 +141,8 @@ func (p *pass) openQueues(ctx context.Context, all []*waiting) error {
 		for _, run := range slices.Backward(runs) {
 			q.Ran(int64(run.OwnerID), run.Took)
 		}
-		if p.queues[site] = q; p.freed {
+		p.queues[site] = q
+		if p.freed {
 			q.Freed()
 		}
 		if q.Policy == models.Joint {
@@ -158,7 +162,7 @@ func policyAt(site *models.Site) models.Policy {
 func (p *pass) waiterFor(ctx context.Context, w *waiting) (*quote.Waiter, error) {
 	waiter, err := quote.NewWaiter(ctx, p.view, w.Booking, p.openTo(w))
 	if invalid, never := errors.AsType[models.Invalid](err); never {
-		// Starting it has the booking service look again, and cancel it.
+		// It can never be had. Trying to start it checks that under the lock, and cancels it.
 		p.held[w.kind] = invalid[0].Message
 		return nil, p.startOne(ctx, w)
 	}
@@ -178,10 +182,11 @@ func (p *pass) submit(w *waiting, waiter *quote.Waiter, slot models.Time) {
 			p.machine.candidates[j.ID] = candidate{w, demand, tasks}
 		}
 	}
-	// A slot stands unless a booking has since been made over it.
-	if j.Slot = max(slot, p.now); q.Policy == models.Conservative && slot != 0 && slot < models.Forever && p.machine.Fits(j, j.Slot) {
+	// A start that was held in the last pass stays, unless a booking has since been made over it.
+	j.HeldStart = max(slot, p.now)
+	if q.Policy == models.Conservative && slot != 0 && slot < models.Forever && p.machine.Fits(j, j.HeldStart) {
 		j.Held = true
-		p.machine.Hold(j, j.Slot)
+		p.machine.Hold(j, j.HeldStart)
 	}
 	q.Submit(j)
 }
@@ -216,7 +221,8 @@ func (p *pass) startOne(ctx context.Context, w *waiting) error {
 	if !refused {
 		return err
 	}
-	if p.held[w.kind] = "the room that is free is in pieces that are too small"; len(refusal.Shortages) > 0 {
+	p.held[w.kind] = "the room that is free is in pieces that are too small"
+	if len(refusal.Shortages) > 0 {
 		p.held[w.kind] = "not enough " + refusal.Shortages[0].String()
 	}
 	return nil

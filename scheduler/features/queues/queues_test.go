@@ -9,7 +9,9 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	. "github.com/berth-portal/berth/scheduler/features/queues/queuestest"
 	"github.com/berth-portal/berth/scheduler/pure/replay"
+	"github.com/berth-portal/berth/scheduler/workers/runner"
 )
 
 // smallLog has no two events in one second, whatever the schedule: starts are at
@@ -25,7 +27,7 @@ func smallLog(seed uint64, zero models.Time) (jobs []replay.Job) {
 }
 
 // feed books each job when it is submitted, and releases it when it has run.
-func (w *world) feed(jobs []replay.Job) []models.Time {
+func feed(w *World, jobs []replay.Job) []models.Time {
 	var booked []*models.Booking
 	for {
 		next, ends := models.Forever, -1
@@ -33,7 +35,8 @@ func (w *world) feed(jobs []replay.Job) []models.Time {
 			next = jobs[len(booked)].Submitted
 		}
 		for i, b := range booked {
-			if booked[i] = w.reread(b); booked[i].State == models.Active && booked[i].StartedAt.Add(jobs[i].Run) < next {
+			booked[i] = w.Reread(b)
+			if booked[i].State == models.Active && booked[i].StartedAt.Add(jobs[i].Run) < next {
 				next, ends = booked[i].StartedAt.Add(jobs[i].Run), i
 			}
 		}
@@ -45,12 +48,12 @@ func (w *world) feed(jobs []replay.Job) []models.Time {
 			}
 			return starts
 		case ends < 0:
-			w.setClock(next)
-			booked = append(booked, w.book(queued("silver", jobs[len(booked)].Width, jobs[len(booked)].Estimate)))
+			w.SetClock(next)
+			booked = append(booked, w.Book(Queued("silver", jobs[len(booked)].Width, jobs[len(booked)].Estimate)))
 		default:
-			w.setClock(next)
-			must.Get(w.bookings.Cancel(w.Context(), w.member, booked[ends].ID))
-			w.work()
+			w.SetClock(next)
+			must.Get(w.Bookings.Cancel(w.Context(), w.Member, booked[ends].ID))
+			w.Work()
 		}
 	}
 }
@@ -60,10 +63,11 @@ func TestThePortalAndReplayGiveTheSameSchedule(t *testing.T) {
 		for seed := range uint64(3) {
 			t.Run(fmt.Sprint(policy, seed), func(t *testing.T) {
 				t.Parallel()
-				w := newWorld(t, policy)
-				jobs := smallLog(seed, w.zero)
+				w := NewWorld(t, policy)
+				jobs := smallLog(seed, w.Zero)
 				want := replay.Starts(jobs, 8, policy)
-				if w.equal("starts", w.feed(jobs), want); slices.Max(want) <= jobs[len(jobs)-1].Submitted {
+				w.Equal("starts", feed(w, jobs), want)
+				if slices.Max(want) <= jobs[len(jobs)-1].Submitted {
 					t.Error("nothing had to wait")
 				}
 			})
@@ -73,94 +77,110 @@ func TestThePortalAndReplayGiveTheSameSchedule(t *testing.T) {
 
 func TestQueuedWorkGoesAroundAdvanceBookingsAndSaysWhyItWaits(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, models.EASY)
-	w.book(w.fixed(100, 8, 50))
-	long, short := w.book(queued("bronze", 2, 101)), w.book(queued("bronze", 2, 100))
-	w.equal("states", w.states(long, short), "[queued active]")
-	forecast := must.Get(w.queues.Forecast(t.Context(), w.member, w.reread(long)))
-	w.equal("forecast", []any{forecast.Place, int64(forecast.Start - w.zero), forecast.Why}, "[1 150 there is no room for its whole length yet]")
-	w.equal("tentative", len(must.Get(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
+	w := NewWorld(t, models.EASY)
+	w.Book(w.Fixed(100, 8, 50))
+	long, short := w.Book(Queued("bronze", 2, 101)), w.Book(Queued("bronze", 2, 100))
+	w.Equal("states", w.States(long, short), "[queued active]")
+	forecast := must.Get(w.Queues.Forecast(t.Context(), w.Member, w.Reread(long)))
+	w.Equal("forecast", []any{forecast.Place, int64(forecast.Start - w.Zero), forecast.Why}, "[1 150 there is no room for its whole length yet]")
+	w.Equal("tentative", len(must.Get(w.Queues.Tentative(t.Context(), w.Member, models.SpanOf(w.Zero, models.Day)))), 1)
 
 	other := w.Actor("other@example.org")
-	seen := must.Get(w.queues.Pages(t.Context(), other, 0, models.Search{}))[0].Entries[0]
-	w.equal("to another community", []any{seen.Visible, seen.BookingID, seen.Name, seen.Owner.Label(), seen.Cores}, "[false 0   2]")
-	w.equal("their tentative", len(must.Get(w.queues.Tentative(t.Context(), other, models.SpanOf(w.zero, models.Day)))), 0)
+	seen := must.Get(w.Queues.Pages(t.Context(), other, 0, models.Search{}))[0].Entries[0]
+	w.Equal("to another community", []any{seen.Visible, seen.BookingID, seen.Name, seen.Owner.Label(), seen.Cores}, "[false 0   2]")
+	w.Equal("their tentative", len(must.Get(w.Queues.Tentative(t.Context(), other, models.SpanOf(w.Zero, models.Day)))), 0)
 
-	w.runUntil(300)
-	w.equal("afterwards", []any{w.starts(long, short), w.states(long), w.used("bronze")}, "[[150 0] [done] 402]")
-	w.equal("queues", len(must.Get(w.queues.Pages(t.Context(), w.member, 0, models.Search{}))), 0)
+	w.RunUntil(300)
+	w.Equal("afterwards", []any{w.Starts(long, short), w.States(long), w.Used("bronze")}, "[[150 0] [done] 402]")
+	w.Equal("queues", len(must.Get(w.Queues.Pages(t.Context(), w.Member, 0, models.Search{}))), 0)
 }
 
 func TestPriorityComesFromTierShareAndAnOperator(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, models.FCFS)
-	w.book(queued("silver", 8, 400))
-	w.runUntil(390)
-	ours, raised, gold := w.book(queued("bronze", 8, 10)), w.book(queued("bronze", 8, 10)), w.book(queued("gold", 8, 10))
-	theirs := must.Get(w.bookings.Book(t.Context(), w.Actor("other@example.org"), queued("theirs", 8, 10), ""))
-	if err := w.queues.Raise(t.Context(), w.member, raised.ID, true); !errors.Is(err, models.ErrForbidden) {
+	w := NewWorld(t, models.FCFS)
+	w.Book(Queued("silver", 8, 400))
+	w.RunUntil(390)
+	ours, raised, gold := w.Book(Queued("bronze", 8, 10)), w.Book(Queued("bronze", 8, 10)), w.Book(Queued("gold", 8, 10))
+	theirs := must.Get(w.Bookings.Book(t.Context(), w.Actor("other@example.org"), Queued("theirs", 8, 10), ""))
+	if err := w.Queues.Raise(t.Context(), w.Member, raised.ID, true); !errors.Is(err, models.ErrForbidden) {
 		t.Errorf("a member raised their own: %v", err)
 	}
-	if err := w.queues.Raise(t.Context(), w.Actor("operator@example.org"), raised.ID, true); err != nil {
+	if err := w.Queues.Raise(t.Context(), w.Actor("operator@example.org"), raised.ID, true); err != nil {
 		t.Fatal(err)
 	}
-	w.runUntil(500)
+	w.RunUntil(500)
 	// Physics has used its share and a quarter, which leaves its gold a little above biology's bronze.
-	w.equal("starts", w.starts(raised, gold, theirs, ours), "[400 410 420 430]")
-	history := must.Get(w.bookings.History(t.Context(), w.member, raised.ID))
-	w.equal("logged", []any{history[1].What, history[1].Who}, "[Raised its priority operator@example.org]")
+	w.Equal("starts", w.Starts(raised, gold, theirs, ours), "[400 410 420 430]")
+	history := must.Get(w.Bookings.History(t.Context(), w.Member, raised.ID))
+	w.Equal("logged", []any{history[1].What, history[1].Who}, "[Raised its priority operator@example.org]")
 }
 
 func TestOthersQueuedWorkDoesNotCrowdOursOffTheCalendar(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, models.FCFS)
-	w.book(w.fixed(0, 8, 100))
+	w := NewWorld(t, models.FCFS)
+	w.Book(w.Fixed(0, 8, 100))
 	other := w.Actor("other@example.org")
 	for range 60 {
-		must.Get(w.bookings.Book(t.Context(), other, queued("theirs", 1, 10), ""))
+		must.Get(w.Bookings.Book(t.Context(), other, Queued("theirs", 1, 10), ""))
 	}
-	w.book(queued("bronze", 1, 10))
-	w.equal("tentative", len(must.Get(w.queues.Tentative(t.Context(), w.member, models.SpanOf(w.zero, models.Day)))), 1)
+	w.Book(Queued("bronze", 1, 10))
+	w.Equal("tentative", len(must.Get(w.Queues.Tentative(t.Context(), w.Member, models.SpanOf(w.Zero, models.Day)))), 1)
 }
 
 func TestQueuedWorkCostsNoMoreThanWasSetAside(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, models.EASY)
+	w := NewWorld(t, models.EASY)
 	w.Apply(`sites: [{name: lab, driver: manual, hosts: [{names: "big[1-4]", cores: 3, memory: 1GiB}]}]`)
-	w.book(w.fixed(0, 8, 1000))
-	large := w.book(w.fixed(0, 4, 2000))
-	req := queued("bronze", 1, 70)
-	open := w.book(req)
-	agreed := w.book(must.Get(w.bookings.Offers(t.Context(), w.member, req))[0].Request)
-	sweep := must.Get(w.Workflows().BookWorkflow(t.Context(), w.member, models.WorkflowRequest{
+	w.Book(w.Fixed(0, 8, 1000))
+	large := w.Book(w.Fixed(0, 4, 2000))
+	req := Queued("bronze", 1, 70)
+	open := w.Book(req)
+	agreed := w.Book(must.Get(w.Bookings.Offers(t.Context(), w.Member, req))[0].Request)
+	sweep := must.Get(w.Workflows().BookWorkflow(t.Context(), w.Member, models.WorkflowRequest{
 		Contract: "bronze", Queued: true, MaxCost: new(140 * models.Credit), Items: []models.WorkflowItem{{Name: "scan", Runs: 2}}, Requests: []models.Request{req},
 	}, ""))
-	must.Get(w.bookings.Cancel(t.Context(), w.member, large.ID))
-	w.runUntil(200)
-	w.equal("costs", []any{w.reread(open).Cost, w.reread(agreed).Cost, w.reread(&sweep.Bookings[1]).Cost}, "[70 70 70]")
-	w.equal("the ledger", w.used("bronze"), "280")
+	must.Get(w.Bookings.Cancel(t.Context(), w.Member, large.ID))
+	w.RunUntil(200)
+	w.Equal("costs", []any{w.Reread(open).Cost, w.Reread(agreed).Cost, w.Reread(&sweep.Bookings[1]).Cost}, "[70 70 70]")
+	w.Equal("the ledger", w.Used("bronze"), "280")
 }
 
 func TestCancellingQueuedWorkCostsNothing(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, models.Adaptive)
-	w.book(w.fixed(0, 8, 100))
-	b := w.book(queued("bronze", 1, 50))
-	w.equal("set aside", must.Get(w.Store.ContractNamed(t.Context(), "bronze")).Committed, "50")
-	must.Get(w.bookings.Cancel(t.Context(), w.member, b.ID))
-	w.runUntil(200)
-	w.equal("afterwards", []any{w.states(b), w.used("bronze"), must.Get(w.Store.ContractNamed(t.Context(), "bronze")).Committed}, "[[cancelled] 0 0]")
+	w := NewWorld(t, models.Adaptive)
+	w.Book(w.Fixed(0, 8, 100))
+	b := w.Book(Queued("bronze", 1, 50))
+	w.Equal("set aside", must.Get(w.Store.ContractNamed(t.Context(), "bronze")).Committed, "50")
+	must.Get(w.Bookings.Cancel(t.Context(), w.Member, b.ID))
+	w.RunUntil(200)
+	w.Equal("afterwards", []any{w.States(b), w.Used("bronze"), must.Get(w.Store.ContractNamed(t.Context(), "bronze")).Committed}, "[[cancelled] 0 0]")
 }
 
 func TestWhatCannotBeQueuedNamesItsField(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, models.Adaptive)
-	timed, notGold, ends := queued("bronze", 1, 50), urgent(1, 50), w.fixed(10, 1, 10)
-	timed.Start, notGold.Contract, ends.EndIfPreempted = w.zero, "silver", true
-	for field, req := range map[string]models.Request{"queued": timed, "contract": notGold, "if_preempted": ends, "duration": queued("silver", 1, 0)} {
-		_, err := w.bookings.Book(t.Context(), w.member, req, "")
+	w := NewWorld(t, models.Adaptive)
+	timed, notGold, ends := Queued("bronze", 1, 50), Urgent(1, 50), w.Fixed(10, 1, 10)
+	timed.Start, notGold.Contract, ends.EndIfPreempted = w.Zero, "silver", true
+	for field, req := range map[string]models.Request{"queued": timed, "contract": notGold, "if_preempted": ends, "duration": Queued("silver", 1, 0)} {
+		_, err := w.Bookings.Book(t.Context(), w.Member, req, "")
 		if invalid, _ := errors.AsType[models.Invalid](err); invalid.For(field) == "" {
 			t.Errorf("%s: %v", field, err)
 		}
 	}
+}
+
+func TestTheQueueLeavesTheWaitingListItsHeadStart(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t, models.EASY)
+	w.Runner.Duties[models.DutyReplace] = runner.Duty{Every: models.Minute, Run: w.Waitlist().ServeWaitingList}
+	taken := w.Book(w.Fixed(5000, 8, 1000))
+	long := w.Book(Queued("bronze", 8, 6000))
+	w.Equal("waits", w.States(long), "[queued]")
+	must.Get(w.Waitlist().Wait(t.Context(), w.Member, models.Wait{Request: w.Fixed(5000, 8, 1000)}))
+	must.Get(w.Bookings.Cancel(t.Context(), w.Member, taken.ID))
+	must.Get(w.Queues.Pass(t.Context()))
+	w.RunUntil(models.HeadStart - 1)
+	w.Equal("during the head start", w.States(long), "[queued]")
+	w.RunUntil(models.HeadStart + 60)
+	w.Equal("after it", w.States(long), "[active]")
 }

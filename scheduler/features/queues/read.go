@@ -36,7 +36,8 @@ func (s *Service) Pages(ctx context.Context, actor models.Actor, owner models.ID
 	}
 	bySite, totals := map[models.ID][]models.Forecast{}, map[models.ID]int{}
 	for _, f := range forecasts.Entries {
-		if totals[f.SiteID]++; wanted(f.BookingID) {
+		totals[f.SiteID]++
+		if wanted(f.BookingID) {
 			bySite[f.SiteID] = append(bySite[f.SiteID], f)
 		}
 	}
@@ -47,7 +48,7 @@ func (s *Service) Pages(ctx context.Context, actor models.Actor, owner models.ID
 			return nil, err
 		}
 		if len(entries) > 0 {
-			pages = append(pages, display.QueuePage{Site: site, Policy: policyAt(site), JointSites: sharing(snapshot.Inventory, site), Total: totals[id], Entries: entries})
+			pages = append(pages, display.QueuePage{Site: site, Policy: policyAt(site), JointSites: jointSiteNames(snapshot.Inventory, site), Total: totals[id], Entries: entries})
 		}
 	}
 	return pages, nil
@@ -66,7 +67,8 @@ func (s *Service) withBookings(ctx context.Context, actor models.Actor, forecast
 			continue
 		}
 		entry := display.QueueEntry{Forecast: f, Booking: bookings[i], Visible: bookings[i].VisibleTo(actor)}
-		if b := entry.Booking; !entry.Visible {
+		if !entry.Visible {
+			b := entry.Booking
 			entry.Booking = models.Booking{Span: b.Span, Cores: b.Cores, Queue: &models.Queueing{Length: b.Queue.Length}}
 			entry.Forecast = models.Forecast{SiteID: f.SiteID, Place: f.Place, Begins: f.Begins, Start: f.Start}
 		}

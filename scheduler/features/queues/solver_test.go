@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/jobs/cbc"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	. "github.com/berth-portal/berth/scheduler/features/queues/queuestest"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 )
 
@@ -19,11 +20,11 @@ func TestTheSolverPlacesQueuedBookings(t *testing.T) {
 	if solver == nil {
 		t.Fatal("install coinor-cbc")
 	}
-	w.queues.Solver = solver
+	w.Queues.Solver = solver
 	// Two narrow bookings gain more from the fast hosts than the one that gains most for each host.
-	all := w.together(tasks(3, 330, 1, 0), tasks(2, 200, 1, 0), tasks(2, 200, 1, 0))
-	w.equal("places", w.places(all...), "[lab:3 fast:2 fast:2]")
-	w.equal("by", w.reread(all[0]).Queue.Allocated.By(), "the solver")
+	all := together(w, tasks(3, 330, 1, 0), tasks(2, 200, 1, 0), tasks(2, 200, 1, 0))
+	w.Equal("places", places(w, all...), "[lab:3 fast:2 fast:2]")
+	w.Equal("by", w.Reread(all[0]).Queue.Allocated.By(), "the solver")
 }
 
 // BenchmarkJointPass is a pass that finds 40 bookings, which would more than fill ten sites, or 10 for five.
@@ -41,22 +42,23 @@ func BenchmarkJointPass(b *testing.B) {
 			random, started, solved := rand.New(rand.NewPCG(1, 1)), 0, 0
 			for b.Loop() {
 				b.StopTimer()
-				w := newWorld(b, models.Joint)
+				w := NewWorld(b, models.Joint)
 				for i := range c.sites - 1 {
 					w.Apply(fmt.Sprintf(`sites: [{name: s%d, queue: joint, uplink: 1Gb/s, hosts: [{names: "n[1-32]", cores: 1, memory: 1GiB, speed: %g}]}]`, i, 0.7+float64(i)/8))
 				}
 				var all []*models.Booking
 				for range c.bookings {
 					req := tasks(1+random.IntN(16), models.Seconds(600+random.IntN(7200)), 0.5+random.Float64()/2, models.Bandwidth(50*random.IntN(4)))
-					all = append(all, must.Get(w.bookings.Book(b.Context(), w.member, req, "")))
+					all = append(all, must.Get(w.Bookings.Book(b.Context(), w.Member, req, "")))
 				}
-				w.queues.Solver = c.solver
+				w.Queues.Solver = c.solver
 				b.StartTimer()
-				must.Get(w.queues.Pass(b.Context()))
+				must.Get(w.Queues.Pass(b.Context()))
 				b.StopTimer()
 				for _, booking := range all {
-					if a := w.reread(booking).Queue.Allocated; a != nil {
-						if started++; a.Unsolved == "" {
+					if a := w.Reread(booking).Queue.Allocated; a != nil {
+						started++
+						if a.Unsolved == "" {
 							solved++
 						}
 					}

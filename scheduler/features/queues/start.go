@@ -1,7 +1,6 @@
 package queues
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -48,7 +47,13 @@ func (s *Service) start(ctx context.Context, id models.ID, also func(site models
 		}
 		b.State = models.Confirmed
 		what := leaveQueue(b, given)
-		return cmp.Or(record.Retime(ctx, tx, b, offer, edit), record.Save(ctx, tx, b), tx.Log(ctx, record.Event(tx, models.System(), b, what, b.State, b.Span).Telling(models.NoticeConfirmed)))
+		if err := record.Retime(ctx, tx, b, offer, edit); err != nil {
+			return err
+		}
+		if err := record.Save(ctx, tx, b); err != nil {
+			return err
+		}
+		return tx.Log(ctx, record.Event(tx, models.System(), b, what, b.State, b.Span).Telling(models.NoticeConfirmed))
 	})
 }
 
@@ -68,6 +73,12 @@ func (s *Service) Raise(ctx context.Context, actor models.Actor, id models.ID, r
 		}
 		b.Queue.Raised = raised
 		what := map[bool]string{true: "Raised its priority", false: "Gave it its ordinary priority again"}[raised]
-		return cmp.Or(record.Save(ctx, tx, b), record.Schedule(ctx, tx, b), tx.Log(ctx, record.Event(tx, actor, b, what, "", models.Span{})))
+		if err := record.Save(ctx, tx, b); err != nil {
+			return err
+		}
+		if err := record.Schedule(ctx, tx, b); err != nil {
+			return err
+		}
+		return tx.Log(ctx, record.Event(tx, actor, b, what, "", models.Span{}))
 	})
 }

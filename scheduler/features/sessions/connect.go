@@ -115,8 +115,12 @@ func (s *Service) LetConnect(ctx context.Context, actor models.Actor, id, person
 		if added {
 			what = "Let %s connect"
 		}
-		return errors.Join(
-			tx.SetCompanion(ctx, id, person, added), record.Save(ctx, tx, b),
-			tx.Log(ctx, record.Event(tx, actor, b, fmt.Sprintf(what, other.Label()), "", models.Span{})))
+		if err := tx.SetCompanion(ctx, id, person, added); err != nil {
+			return err
+		}
+		if err := record.Save(ctx, tx, b); err != nil {
+			return err
+		}
+		return tx.Log(ctx, record.Event(tx, actor, b, fmt.Sprintf(what, other.Label()), "", models.Span{}))
 	})
 }

@@ -4,7 +4,6 @@ package sessions
 
 import (
 	"context"
-	"errors"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -38,7 +37,10 @@ func (s *Service) Keep(ctx context.Context, actor models.Actor, id models.ID) er
 			return nil
 		}
 		b.Delivery.IdleSince, b.Delivery.ReleaseAt = tx.Now, 0
-		return errors.Join(record.Save(ctx, tx, b), tx.Log(ctx, record.Event(tx, actor, b, "Kept, though nobody is using it", "", models.Span{})))
+		if err := record.Save(ctx, tx, b); err != nil {
+			return err
+		}
+		return tx.Log(ctx, record.Event(tx, actor, b, "Kept, though nobody is using it", "", models.Span{}))
 	})
 }
 

@@ -19,7 +19,8 @@ func checkSharing(change models.SharingChange, members []models.Person) (wanted 
 		}
 	}
 	if change.MeetingURL != nil {
-		if wanted.MeetingURL = strings.TrimSpace(*change.MeetingURL); wanted.MeetingURL != "" && !isWebLink(wanted.MeetingURL) {
+		wanted.MeetingURL = strings.TrimSpace(*change.MeetingURL)
+		if wanted.MeetingURL != "" && !isWebLink(wanted.MeetingURL) {
 			invalid.Add("meeting_url", "use a link that starts with https:// or http://, has no spaces and is at most %d characters long", models.MaxMeetingURL)
 		}
 	}

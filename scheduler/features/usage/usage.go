@@ -117,7 +117,7 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 	}
 	usage := &display.Usage{Community: b.community, Month: models.PerMonth.Around(b.now), Default: b.quota(models.DefaultQuota, 0).Each()}
 	for _, l := range b.quota(models.CommunityQuota, 0).Each() {
-		usage.Limits = append(usage.Limits, quota.Account{Book: b.Book, Now: b.now}.Headroom(l))
+		usage.Limits = append(usage.Limits, quota.Account{Book: b.Book, Now: b.now}.Allowance(l))
 	}
 	if err := s.byMember(ctx, b, usage); err != nil {
 		return nil, err

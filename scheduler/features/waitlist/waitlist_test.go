@@ -34,7 +34,8 @@ func (l line) expect(want string, waits ...*models.Wait) {
 	must.OK(l, l.Waitlist().ServeWaitingList(l.Context()))
 	var states []string
 	for _, w := range waits {
-		switch w = must.Get(l.Store.Wait(l.Context(), w.ID)); {
+		w = must.Get(l.Store.Wait(l.Context(), w.ID))
+		switch {
 		case w.Outcome != "":
 			states = append(states, string(w.Outcome))
 		case w.ToldAt != 0:

@@ -44,7 +44,7 @@ type policyEntry struct {
 
 func (entry policyEntry) check(c check.Checker, site *models.Site) {
 	s, lending, idle := &site.Settings, c.In("lending"), c.In("idle")
-	s.Grace = c.In("grace").Length(check.OrElse(entry.Grace, "1m"), 0, models.Stint/2)
+	s.Grace = c.In("grace").Length(check.OrElse(entry.Grace, "1m"), 0, models.EndlessStep/2)
 	s.Lending = models.Lending{
 		Communities: entry.Lending.Communities,
 		MaxLength:   lending.In("max_length").Length(cmp.Or(entry.Lending.MaxLength, "0s"), 0, models.MaxDuration),

@@ -66,7 +66,7 @@ func (a *applier) putVersionLocks(ctx context.Context, list check.Checker, contr
 
 // takesVersionLock merges what the file lists for one image: "tiny@3", "tiny" for any version, or nothing.
 func (a *applier) takesVersionLock(c check.Checker, contract *models.Contract, image *models.Image, name string) bool {
-	thing, frozen := versionLockThing(image.Name, contract.Name), image.FrozenBy(contract.ID)
+	thing, frozen := versionLockThing(image.Name, contract.Name), image.LockedVersion(contract.ID)
 	if name == "" && frozen == nil && a.record.last[thing] == nil {
 		return false
 	}

@@ -28,7 +28,7 @@ func VersionToLock(c check.Checker, inv *models.Inventory, contract *models.Cont
 // A renewal that is yet to take over follows.
 func LockVersion(ctx context.Context, e *edit.Edit, contract *models.Contract, image *models.Image, version *models.ImageVersion) error {
 	var id models.ID
-	switch frozen := image.FrozenBy(contract.ID); {
+	switch frozen := image.LockedVersion(contract.ID); {
 	case version == nil && frozen == nil, version != nil && frozen != nil && version.ID == frozen.ID:
 		return nil
 	case version == nil:

@@ -184,7 +184,8 @@ func (p *Problem) checkHosts(a Allocation, j int) error {
 				together += a[k][c]
 			}
 		}
-		if tasks += n; n < 0 || together > job.Room[c] {
+		tasks += n
+		if n < 0 || together > job.Room[c] {
 			return errors.New("has hosts that are not free")
 		}
 	}

@@ -20,8 +20,8 @@ type Job struct {
 	// Weight is how fast it gains priority, where ordinary work has 1.
 	Weight float64
 	// HeldStart is the start that Conservative holds for it, if it is Held.
-	Slot models.Time
-	Held bool
+	HeldStart models.Time
+	Held      bool
 
 	leaving bool
 	key     float64
@@ -210,7 +210,7 @@ func (q *Queue) remove(started []*Job) {
 // passConservatively holds a slot for each job on arrival, and after an end moves each as early as it can go.
 func (q *Queue) passConservatively(m Machine, now models.Time) (started []*Job) {
 	startIfDue := func(j *Job) {
-		if j.Held && j.Slot <= now {
+		if j.Held && j.HeldStart <= now {
 			j.leaving, started = true, append(started, j)
 		}
 	}
@@ -224,9 +224,9 @@ func (q *Queue) passConservatively(m Machine, now models.Time) (started []*Job) 
 			case !j.Held || j.leaving:
 				continue
 			case quick:
-				j.Slot = advancer.Advance(j, now)
+				j.HeldStart = advancer.Advance(j, now)
 			default:
-				m.Release(j, j.Slot)
+				m.Release(j, j.HeldStart)
 				j.hold(m, now)
 			}
 			startIfDue(j)
@@ -243,10 +243,10 @@ func (q *Queue) passConservatively(m Machine, now models.Time) (started []*Job) 
 }
 
 func (j *Job) hold(m Machine, now models.Time) {
-	j.Slot = m.Earliest(j, now)
-	j.Held = j.Slot < models.Forever
+	j.HeldStart = m.Earliest(j, now)
+	j.Held = j.HeldStart < models.Forever
 	if j.Held {
-		m.Hold(j, j.Slot)
+		m.Hold(j, j.HeldStart)
 	}
 }
 
@@ -258,9 +258,9 @@ func (q *Queue) Forecast(m Machine, now models.Time) []models.Time {
 		if q.Policy != models.Conservative {
 			j.hold(m, from)
 		}
-		starts[i] = j.Slot
+		starts[i] = j.HeldStart
 		if q.Policy == models.FCFS {
-			from = min(j.Slot, models.Forever-1)
+			from = min(j.HeldStart, models.Forever-1)
 		}
 	}
 	return starts

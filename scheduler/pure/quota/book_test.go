@@ -47,7 +47,7 @@ func TestTotalsAgreeWithAListOfBookings(t *testing.T) {
 			}
 		}
 		for i, l := range q.Each() {
-			if got := account.Headroom(l).Taken; got != want[i] {
+			if got := account.Allowance(l).Taken; got != want[i] {
 				t.Fatalf("%s, %s, at %s: got %d, want %d", q.Level, l, account.Now, got, want[i])
 			}
 		}

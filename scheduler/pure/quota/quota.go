@@ -229,9 +229,9 @@ func (a Account) open(l models.Limit, use models.Use) (Excess, bool) {
 	return excess, true
 }
 
-// Headroom says how much of a limit is taken.
-func (a Account) Headroom(l models.Limit) models.Headroom {
-	room := models.Headroom{Limit: l, Counted: true}
+// Allowance says how much of a limit is taken.
+func (a Account) Allowance(l models.Limit) models.Allowance {
+	room := models.Allowance{Limit: l, Counted: true}
 	switch l.Measure {
 	case models.CoresAtOnce, models.GPUsAtOnce, models.PoolAtOnce:
 		now := models.SpanOf(a.Now, 1)

@@ -67,9 +67,9 @@ func (p *pool) Release(j *queuepolicy.Job, start models.Time) {
 
 // Advance needs to look only before the job's slot, since from there on the job's own processors are room enough.
 func (p *pool) Advance(j *queuepolicy.Job, now models.Time) models.Time {
-	start := p.used.EarliestBefore(now, j.Estimate, p.size-j.Width, j.Slot)
-	if start < j.Slot {
-		p.Release(j, j.Slot)
+	start := p.used.EarliestBefore(now, j.Estimate, p.size-j.Width, j.HeldStart)
+	if start < j.HeldStart {
+		p.Release(j, j.HeldStart)
 		p.Hold(j, start)
 	}
 	return start

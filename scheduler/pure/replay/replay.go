@@ -109,7 +109,7 @@ func (r *run) nextHeldStart() models.Time {
 	first := models.Forever
 	if r.queue.Policy == models.Conservative {
 		for _, j := range r.queue.Jobs {
-			first = min(first, j.Slot)
+			first = min(first, j.HeldStart)
 		}
 	}
 	return first

@@ -113,7 +113,8 @@ func (l *lease) keep(ctx context.Context) (leased context.Context, stop func()) 
 		cancel(nil)
 		k.lock.Lock()
 		defer k.lock.Unlock()
-		if delete(k.kept, l); len(k.kept) == 0 {
+		delete(k.kept, l)
+		if len(k.kept) == 0 {
 			k.stop()
 		}
 	}
@@ -205,7 +206,8 @@ func (r *Runner) releaseAll(ctx context.Context, results []*result) {
 	})
 	for _, res := range results {
 		// One that was being written is waited for alone.
-		if res.err = err; len(results) > 1 && held[res.step.ID] != res.step.Lease {
+		res.err = err
+		if len(results) > 1 && held[res.step.ID] != res.step.Lease {
 			r.releaseAll(ctx, []*result{res})
 		}
 	}

@@ -135,7 +135,8 @@ func (r *Runner) runStep(ctx context.Context, v *visit) error {
 		return nil
 	}
 	step.Due, step.Failures, step.Error = next, 0, ""
-	switch now := r.Calendar.Now(); {
+	now := r.Calendar.Now()
+	switch {
 	case ctx.Err() != nil:
 		step.Due, err = now, nil // The worker is stopping, which is no fault of the step's.
 	case err != nil:

@@ -130,7 +130,8 @@ func TestAStartThatKeepsFailingBacksOffIsListedAndIsGivenUp(t *testing.T) {
 		}
 	}
 	must.OK(w, steps.Retry(w.Context(), operator, trouble.Steps[0].ID))
-	if w.runUntil(20); w.site.starts != 6 {
+	w.runUntil(20)
+	if w.site.starts != 6 {
 		t.Error("the retry did not run at once")
 	}
 	w.runUntil(300)
@@ -181,7 +182,8 @@ func TestAfterAnOutageNothingStartsLateAndOnlyUsableTimeIsCharged(t *testing.T) 
 	w.setClock(7200)
 	w.runUntil(7200)
 	w.expect(late, models.Done, 0)
-	if w.expectCharged("16"); w.site.starts != 1 {
+	w.expectCharged("16")
+	if w.site.starts != 1 {
 		t.Errorf("%d starts", w.site.starts)
 	}
 }
@@ -240,7 +242,8 @@ func TestAKilledWorkersStepIsTakenOnceItsLeaseRunsOut(t *testing.T) {
 	w.runUntil(4)
 	w.expect(b, models.Active, 1)
 	history := must.Get(w.Store.EventsOf(w.Context(), b.ID))
-	if history = slices.DeleteFunc(history, func(e models.Event) bool { return !strings.Contains(e.What, "died or stalled") }); len(history) != 1 {
+	history = slices.DeleteFunc(history, func(e models.Event) bool { return !strings.Contains(e.What, "died or stalled") })
+	if len(history) != 1 {
 		t.Errorf("the history has %d lines about the dead worker", len(history))
 	}
 }
@@ -267,7 +270,8 @@ func TestADutyRunsAtItsIntervalAndWhenRoomAppears(t *testing.T) {
 	b := w.book(1000, 10, "south")
 	w.runUntil(70)
 	must.Get(w.bookings.Cancel(w.Context(), w.member, b.ID))
-	if w.runUntil(135); !slices.Equal(ran, []models.Seconds{0, 60, 70, 130}) {
+	w.runUntil(135)
+	if !slices.Equal(ran, []models.Seconds{0, 60, 70, 130}) {
 		t.Errorf("it ran at %v", ran)
 	}
 }

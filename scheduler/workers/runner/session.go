@@ -61,7 +61,8 @@ func startable(work site.Work) site.Work {
 	}
 	var slots []site.Slot
 	for i, launch := range work.Launches {
-		if slot := work.Slots[i]; launch.Script != "" {
+		if launch.Script != "" {
+			slot := work.Slots[i]
 			slot.Script = session.InMachine(launch.Script)
 			slots = append(slots, slot)
 		}

@@ -55,7 +55,8 @@ func (v *visit) run(ctx context.Context) (next models.Time, err error) {
 	next, err = v.loop(ctx)
 	if err = errors.Join(err, v.siteError); err != nil {
 		// A retry comes at the booking's end at the latest, however long the back-off.
-		if next = v.booking.End; next <= v.Calendar.Now() {
+		next = v.booking.End
+		if next <= v.Calendar.Now() {
 			next = models.Forever
 		}
 	}
@@ -212,7 +213,8 @@ func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err e
 			return f, err
 		}
 	}
-	if f.Now = v.Calendar.Now(); b.State == models.Ending {
+	f.Now = v.Calendar.Now()
+	if b.State == models.Ending {
 		v.noteSuccessors(snapshot, f.Now)
 	}
 	if b.State == models.Confirmed {

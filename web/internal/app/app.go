@@ -74,7 +74,7 @@ type App struct {
 	Maintenance  *maintenance.Service
 	Licences     *licences.Service
 	Outages      *outages.Service
-	Replays      *comparisons.Service
+	Comparisons  *comparisons.Service
 	Statements   *statements.Service
 
 	metrics *metrics.Metrics
@@ -128,14 +128,14 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Licences:     licences.New(st, cal, clock, pollers.Run),
 		Maintenance:  maintenance.New(st, cal),
 		Outages:      outages.New(st, cal),
-		Replays:      comparisons.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
+		Comparisons:  comparisons.New(st, cal, filepath.Join(a.Settings.Data, "replays")),
 		Statements:   statements.New(st, cal),
 	}
 	services.metrics = metrics.New(func(ctx context.Context) (models.Backlog, error) { return st.Backlog(ctx, cal.Now()) })
 	cal.Locked, bookings.Refused = services.metrics.Locked, services.metrics.Refused
 	solver := cbc.Find()
-	services.Queues.Solver, services.Replays.Solver = solver, solver
-	services.Replays.Quotas = folder.Quotas
+	services.Queues.Solver, services.Comparisons.Solver = solver, solver
+	services.Comparisons.Quotas = folder.Quotas
 	return services
 }
 

@@ -25,7 +25,7 @@ func (a *App) mountPages(e *echo.Echo) {
 	handlers.ContractPages{Contracts: a.Contracts, Sites: a.Sites, Statements: a.Statements}.Mount(e)
 	handlers.StatementPages{Statements: a.Statements}.Mount(e)
 	handlers.OutagePages{Outages: a.Outages, Sites: a.Sites}.Mount(e)
-	handlers.ReplayPages{Comparisons: a.Replays}.Mount(e)
+	handlers.ReplayPages{Comparisons: a.Comparisons}.Mount(e)
 	handlers.NoticePages{Notices: a.Notices()}.Mount(e)
 	handlers.Steps{Steps: runner.NewSteps(a.Store, a.Calendar)}.Mount(e)
 }

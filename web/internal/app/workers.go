@@ -65,7 +65,7 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyReplace:  {Every: models.Minute, Run: inTurn(a.Maintenance.Rescue, a.Waitlist.ServeWaitingList, a.Windows.MoveEarlier)},
 			models.DutyHandOver: {Every: models.Minute, Run: a.Contracts.HandOver},
 			models.DutyLicences: {Every: licences.Tick, Run: a.Licences.Poll},
-			models.DutyReplay:   {Every: models.Hour, Run: a.Replays.Run},
+			models.DutyReplay:   {Every: models.Hour, Run: a.Comparisons.Run},
 			models.DutyFetch:    {Every: models.Hour, Run: a.Images.Fetch},
 			models.DutyTidy:     {Every: models.Hour, Run: inTurn(a.Calendar.Tidy, a.Access.Tidy, a.Bookings.Tidy, a.Waitlist.Tidy, a.Licences.Tidy, a.Images.Tidy, telling.Tidy, guard.NewReceipts(a.Store, a.Clock).Tidy)},
 

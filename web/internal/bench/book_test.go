@@ -157,9 +157,14 @@ func keepOne(t *testing.T, tx *store.Store, owner models.Actor, contract models.
 	}
 	event := models.NewEvent(now, owner, "Booked")
 	h.BookingID, event.BookingID, event.State, event.Span = b.ID, b.ID, b.State, b.Span
-	return errors.Join(
-		tx.EditHolds(t.Context(), models.Edit{Put: []models.Hold{h}}),
-		tx.Post(t.Context(), models.LedgerEntry{ContractID: contract.ID, BookingID: b.ID, At: now, Kind: models.EntryCommit, Committed: b.Cost, Span: b.Span}),
-		tx.ScheduleStep(t.Context(), models.Step{BookingID: b.ID, Due: b.Start}),
-		tx.Log(t.Context(), event))
+	if err := tx.EditHolds(t.Context(), models.Edit{Put: []models.Hold{h}}); err != nil {
+		return err
+	}
+	if err := tx.Post(t.Context(), models.LedgerEntry{ContractID: contract.ID, BookingID: b.ID, At: now, Kind: models.EntryCommit, Committed: b.Cost, Span: b.Span}); err != nil {
+		return err
+	}
+	if err := tx.ScheduleStep(t.Context(), models.Step{BookingID: b.ID, Due: b.Start}); err != nil {
+		return err
+	}
+	return tx.Log(t.Context(), event)
 }

@@ -85,9 +85,9 @@ func unlinked(t *testing.T, portal *apptest.Running) map[string][]string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	replay, err := portal.Replays.Ask(t.Context(), operator, comparisons.Request{Site: "north", Policies: models.Policies()})
+	replay, err := portal.Comparisons.Ask(t.Context(), operator, comparisons.Request{Site: "north", Policies: models.Policies()})
 	must.OK(t, err)
-	must.OK(t, portal.Replays.Run(t.Context()))
+	must.OK(t, portal.Comparisons.Run(t.Context()))
 	coming, _, err := portal.Bookings.List(t.Context(), operator, models.BookingFilter{States: []models.State{models.Confirmed}, Limit: 1})
 	guest, guestErr := portal.Store.Guest(t.Context(), "customer@example.com")
 	if err = cmp.Or(err, guestErr); err != nil {

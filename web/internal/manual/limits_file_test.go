@@ -67,7 +67,7 @@ var fileProbes = map[string]probe{
 	"A licence server's output": {costly: true, try: func(_ *world, n int) error { return must.ErrorOf(lmstat.Parse(repeated("\n", n))) }},
 	"A job log that is uploaded": {costly: true, try: func(w *world, n int) error {
 		req := comparisons.Request{File: repeated(job, n), FileName: "log.swf", Policies: models.Policies()}
-		return must.ErrorOf(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), req))
+		return must.ErrorOf(w.Comparisons.Ask(w.t.Context(), w.actor("operator@example.org"), req))
 	}},
 	"A line of a job log": {costly: true, try: func(_ *world, n int) error {
 		return must.ErrorOf(replay.Read(strings.NewReader(fmt.Sprint(";", text(n-1))), 1))

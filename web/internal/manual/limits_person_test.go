@@ -65,7 +65,7 @@ var personProbes = map[string]probe{
 		return w.Images.AskFetch(w.t.Context(), w.member, images.VersionSpec{Spec: spec, Source: "https://images.example.org/disk.raw"})
 	}),
 	"Replays kept": keeping(func(w *world, _ int) error {
-		return must.ErrorOf(w.Replays.Ask(w.t.Context(), w.actor("operator@example.org"), comparisons.Request{Site: "north", Policies: models.Policies()}))
+		return must.ErrorOf(w.Comparisons.Ask(w.t.Context(), w.actor("operator@example.org"), comparisons.Request{Site: "north", Policies: models.Policies()}))
 	}),
 
 	"A body in the API, an image's aside": calling(func(n int) (string, string, string) {

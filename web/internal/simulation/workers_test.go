@@ -61,7 +61,8 @@ type workers struct {
 func newWorkers() workers { return workers{lock: new(sync.Mutex), lastRun: map[models.ID]int64{}} }
 
 func (w *world) countWrite(_, _ time.Duration) {
-	if w.writes++; w.writes == maxWrites {
+	w.writes++
+	if w.writes == maxWrites {
 		panic("a step writes without end")
 	}
 }
@@ -100,7 +101,8 @@ func (w *world) deliver(p *process, how string, steps ...models.Step) {
 	var err error
 	go func() { err = worker.Run(p.ctx, ids...) }()
 	for last, others := "", 0; ; {
-		if synctest.Wait(); len(w.waiting) == 0 {
+		synctest.Wait()
+		if len(w.waiting) == 0 {
 			break
 		}
 		if last == recording && how != killed && len(w.waiting) > others+1 {
@@ -108,7 +110,8 @@ func (w *world) deliver(p *process, how string, steps ...models.Step) {
 		}
 		c := w.nextCall()
 		if how != killed && (c.inStep || w.depth == 1 && !w.healed && w.chance(10)) {
-			if how = w.interrupt(p, pick(w, steps...), c); how == killed {
+			how = w.interrupt(p, pick(w, steps...), c)
+			if how == killed {
 				must.Do(w.restart(p))
 			}
 		}
@@ -116,10 +119,12 @@ func (w *world) deliver(p *process, how string, steps ...models.Step) {
 		last, others = c.name, len(w.waiting)
 		c.goOn <- how != killed || c.name == recording
 	}
-	if w.waiting, w.depth = outer, w.depth-1; how == killed {
+	w.waiting, w.depth = outer, w.depth-1
+	if how == killed {
 		err = nil
 	}
-	if w.count(how, err); err != nil {
+	w.count(how, err)
+	if err != nil {
 		w.say("  failed:", err)
 		if !onlyFaults(err) {
 			w.broken("a step failed through no fault of a site's: %v", err)
@@ -157,7 +162,8 @@ func (w *world) nextCall() *call {
 // interrupt is what happens while a site takes its time over an answer.
 func (w *world) interrupt(p *process, step models.Step, c *call) (how string) {
 	w.say("  waits at", c.name)
-	switch w.readLog(); {
+	w.readLog()
+	switch {
 	case c.inStep && !w.fair && w.chance(15):
 		w.say("  and is killed")
 		return killed
@@ -172,7 +178,8 @@ func (w *world) interrupt(p *process, step models.Step, c *call) (how string) {
 	for range w.between(1, 3) {
 		w.perform(w.choose(requests()))
 	}
-	if w.favourite = 0; how == frozen {
+	w.favourite = 0
+	if how == frozen {
 		w.guarded(func() { w.deliverDue(func() *process { return w.other(p) }) })
 	}
 	w.say("  goes on from", c.name)
@@ -214,7 +221,8 @@ func (w *world) deliverDue(worker func() *process) {
 		var task []models.Step
 		for _, step := range due {
 			cameRound := step.Duty != "" && w.lastRun[step.ID] == step.Serial
-			if putOff[step.ID] = w.rough() && (w.chance(10) || cameRound && w.chance(60)); putOff[step.ID] || w.failure != "" {
+			putOff[step.ID] = w.rough() && (w.chance(10) || cameRound && w.chance(60))
+			if putOff[step.ID] || w.failure != "" {
 				continue
 			}
 			w.lastRun[step.ID], w.taken = step.Serial+1, append(w.taken[max(0, len(w.taken)-20):], step)
