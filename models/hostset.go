@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,11 +110,23 @@ func (s HostSet) Intersect(other HostSet) HostSet { return slices.Collect(s.comm
 
 // Shared counts the hosts in both sets.
 func (s HostSet) Shared(other HostSet) int {
+	// A class is mostly one run, which has all of a hold's many.
+	if len(other) == 1 && len(s) > 0 && other[0].From <= s[0].From && s[len(s)-1].To <= other[0].To {
+		return s.Len()
+	}
 	n := 0
 	for run := range s.common(other) {
 		n += int(run.To - run.From)
 	}
 	return n
+}
+
+// Meets reports whether any host is in both sets.
+func (s HostSet) Meets(other HostSet) bool {
+	for range s.common(other) {
+		return true
+	}
+	return false
 }
 
 // Without gives the hosts that are not in the other set.
@@ -172,18 +185,28 @@ func (s *HostSet) Scan(stored any) error {
 		return nil
 	}
 	set := make(HostSet, 0, strings.Count(text, ",")+1)
-	for item := range strings.SplitSeq(text, ",") {
-		first, last, isRange := strings.Cut(item, "-")
-		if !isRange {
-			last = first
+	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, ",") {
+		from, after, ok := cutHostID(rest)
+		to := from
+		if last, isRange := strings.CutPrefix(after, "-"); ok && isRange {
+			to, after, ok = cutHostID(last)
 		}
-		from, fromErr := strconv.ParseUint(first, 10, 31)
-		to, toErr := strconv.ParseUint(last, 10, 31)
-		if fromErr != nil || toErr != nil || to < from || len(set) > 0 && uint32(from) < set[len(set)-1].To {
+		if !ok || after != "" && after[0] != ',' || to < from || len(set) > 0 && from < set[len(set)-1].To {
+			item, _, _ := strings.Cut(rest, ",")
 			return fmt.Errorf("host set %q: %q is not an ascending run of IDs", text, item)
 		}
-		set = set.extended(HostRun{uint32(from), uint32(to) + 1})
+		set, rest = set.extended(HostRun{from, to + 1}), after
 	}
 	*s = set
 	return nil
+}
+
+// cutHostID reads the number that a text begins with. Loading a large calendar reads a hundred million, for which strconv is too slow.
+func cutHostID(text string) (id uint32, rest string, ok bool) {
+	var number uint64
+	digits := 0
+	for ; digits < len(text) && text[digits]-'0' <= 9 && number <= math.MaxInt32; digits++ {
+		number = 10*number + uint64(text[digits]-'0')
+	}
+	return uint32(number), text[digits:], digits > 0 && number <= math.MaxInt32
 }

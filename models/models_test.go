@@ -20,6 +20,9 @@ func TestHostSetsAgreeWithLists(t *testing.T) {
 		if err := stored.UnmarshalText(text); err != nil {
 			t.Fatal(err)
 		}
+		if setA.Meets(setB) != (len(both) > 0) || setA.Shared(setB) != HostsOf(both...).Len() {
+			t.Fatalf("%v and %v have %v in common", setA, setB, both)
+		}
 		sorted := slices.Compact(slices.Sorted(slices.Values(a)))
 		for what, c := range map[string]struct {
 			got  HostSet
@@ -71,5 +74,13 @@ func TestLengthsReadBackAsTheyAreWritten(t *testing.T) {
 	}
 	if _, err := ParseSeconds("1500ms"); err == nil {
 		t.Error("part of a second was accepted")
+	}
+}
+
+func TestWhatIsNoHostSetIsRefused(t *testing.T) {
+	for _, text := range []string{",", "1,", ",1", "1-", "-1", "1-2-3", "3-2", "2,1", "1x", "1 ,2", "2147483648", "99999999999999999999999"} {
+		if set := new(HostSet); set.Scan(text) == nil {
+			t.Errorf("%q was read as %v", text, *set)
+		}
 	}
 }

@@ -104,6 +104,9 @@ func (s sheet[T]) list(ctx context.Context, all []T, filters ...string) ([]T, li
 
 // textOf gives a value of any string type, and "" for any other.
 func textOf(value any) string {
+	if text, plain := value.(string); plain {
+		return text
+	}
 	if v := reflect.ValueOf(value); v.Kind() == reflect.String {
 		return v.String()
 	}
@@ -139,8 +142,11 @@ func sortBy[T any](records []record[T], column int, descending bool) {
 
 func choiceOf[T any](column string, records []record[T], at int) Input {
 	seen := map[string]bool{}
+	last := ""
 	for _, r := range records {
-		seen[textOf(r.values[at])] = true
+		if text := textOf(r.values[at]); text != last {
+			seen[text], last = true, text
+		}
 	}
 	delete(seen, "")
 	return choice(column, slices.Sorted(maps.Keys(seen))...)

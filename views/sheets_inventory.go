@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -29,6 +30,7 @@ type classedHost struct {
 
 func (s SiteDetails) hosts() (all []classedHost) {
 	for _, class := range s.Status.ClassesAt(s.ID) {
+		all = slices.Grow(all, class.Hosts.Len())
 		for id := range class.Hosts.All() {
 			all = append(all, classedHost{s.Status.Host(id), class.Name})
 		}

@@ -19,8 +19,7 @@ func (s *Store) OpenHolds(ctx context.Context, now models.Time) ([]models.Hold, 
 		return nil, err
 	}
 	open := min(now, clock, firstEnd)
-	// Rows are then read in the order that they are stored in. In the index's, SQLite would fetch a page for each.
-	holds, err := scanHolds(s.with(ctx).Where("id IN (SELECT id FROM holds WHERE ends_at > ?)", open))
+	holds, err := s.holdsEndingAfter(ctx, open)
 	since := now
 	for i := range holds {
 		if h := &holds[i]; h.BookingID != 0 && h.PoolID == 0 && !h.Pinned {
@@ -44,6 +43,42 @@ func (s *Store) LingeringHolds(ctx context.Context, by models.Time) ([]models.Ho
 	// The sum keeps the query off the index of ends, which has all of the past before that time.
 	return scanHolds(s.with(ctx).Where(`booking_id IN (SELECT id FROM bookings WHERE state IN ('starting', 'active', 'ending')
 		AND (ends_at <= ? OR state = 'ending')) AND ends_at + 0 <= ? AND NOT vacated`, by, by))
+}
+
+// plainHold is true of a booking's hold on whole hosts that has nothing else to say. It must name every column that holdsEndingAfter leaves out.
+const plainHold = `(booking_id IS NOT NULL AND site_id IS NOT NULL AND maintenance_id IS NULL AND pool_id IS NULL AND version_id IS NULL AND reporter_id IS NULL
+	AND pins IS NULL AND yield IS NULL AND inputs IS NULL AND NOT (pinned OR outside OR vacated)
+	AND amount = 0 AND instances = 0 AND cores = 0 AND memory = 0 AND gpus = 0 AND bandwidth = 0 AND staging_starts_at = 0 AND staging_ends_at = 0)`
+
+// holdsEndingAfter may give millions. Reading costs by the column, so it reads only seven of those that are plain.
+func (s *Store) holdsEndingAfter(ctx context.Context, t models.Time) ([]models.Hold, error) {
+	var count, first int64
+	if err := s.with(ctx).Raw("SELECT COUNT(*), COALESCE(MIN(id), 0) FROM holds WHERE ends_at > ?", t).Row().Scan(&count, &first); err != nil || count == 0 {
+		return nil, err
+	}
+	// The sum has rows read in the order that they are stored in. In the index's, SQLite would fetch a page for each.
+	const open = "id >= ? AND ends_at + 0 > ?"
+	rows, err := s.with(ctx).Raw("SELECT id, booking_id, starts_at, ends_at, site_id, part, hosts FROM holds WHERE "+open+" AND "+plainHold, first, t).Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	holds := make([]models.Hold, 0, count)
+	var h models.Hold
+	var part int64
+	columns := []any{(*int64)(&h.ID), (*int64)(&h.BookingID), (*int64)(&h.Start), (*int64)(&h.End), (*int64)(&h.SiteID), &part, &h.Hosts}
+	for rows.Next() {
+		if err := rows.Scan(columns...); err != nil {
+			return nil, err
+		}
+		h.Part = int(part)
+		holds = append(holds, h)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	others, err := scanHolds(s.with(ctx).Where(open+" AND NOT "+plainHold, first, t))
+	return append(holds, others...), err
 }
 
 // scanHolds reads rows by hand, since a process loads every open hold as it starts.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -52,6 +53,8 @@ func (s *Store) RestrictContract(ctx context.Context, contract models.ID, restri
 	return s.with(ctx).Exec("UPDATE contracts SET restricted = ? WHERE id = ?", restricted, contract).Error
 }
 
+const usesInChunk = 4096
+
 // UsesSince gives what quotas count of the bookings that are open, or ended after a time.
 // It reads by hand since a process loads them all as it starts.
 func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, error) {
@@ -62,6 +65,8 @@ func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, err
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }()
+	// Growing one slice to a million would copy them five times over.
+	var full [][]models.Use
 	var uses []models.Use
 	var b models.Booking
 	for rows.Next() {
@@ -75,7 +80,10 @@ func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, err
 		if err != nil {
 			return nil, err
 		}
+		if len(uses) == usesInChunk {
+			full, uses = append(full, uses), make([]models.Use, 0, usesInChunk)
+		}
 		uses = append(uses, *b.Use())
 	}
-	return uses, rows.Err()
+	return slices.Concat(append(full, uses)...), rows.Err()
 }

@@ -19,27 +19,52 @@ func (r *reading) busy(listed []models.Booking) []display.Busy {
 	}
 	var all []display.Busy
 	for i, row := range r.page {
-		var stretches []display.Busy
-		at := map[models.ID]int{}
-		for h, share := range r.holdsOn(row) {
-			if h.MaintenanceID != 0 || isListed[h.BookingID] {
-				continue
+		var stretches []stretch
+		for h := range r.holdsOn(row) {
+			if h.MaintenanceID == 0 && !isListed[h.BookingID] {
+				stretches = append(stretches, stretch{drawn(h), h, 1})
 			}
-			if first, again := at[h.BookingID]; again && !h.Outside {
-				stretches[first].Amount += share
-				continue
-			}
-			at[h.BookingID] = len(stretches)
-			stretches = append(stretches, display.Busy{Span: drawn(h), Row: i, Bookings: 1, Amount: share})
 		}
-		slices.SortFunc(stretches, func(a, b display.Busy) int { return cmp.Compare(a.Start, b.Start) })
+		stretches, further := oneForEachBooking(stretches)
+		slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.Start, b.Start) })
 		// Join what touches, and then across ever wider gaps, until few enough are left.
 		for gap := models.Seconds(0); len(stretches) > maxBusy; gap = 2*gap + models.Hour {
 			stretches = join(stretches, gap)
 		}
-		all = append(all, stretches...)
+		for _, s := range stretches {
+			busy := display.Busy{Span: s.Span, Row: i, Bookings: s.bookings}
+			// A month may have thousands of holds, so only those that are drawn alone have their hosts counted.
+			if s.bookings == 1 {
+				for _, h := range append(further[s.first], s.first) {
+					busy.Amount += row.Share(h)
+				}
+			}
+			all = append(all, busy)
+		}
 	}
 	return all
+}
+
+// stretch is the time of some bookings, or of one use outside Berth.
+type stretch struct {
+	models.Span
+	first    *models.Hold
+	bookings int
+}
+
+// oneForEachBooking keeps, in place, the stretch of each booking's first hold. It gives the booking's further holds by that one.
+func oneForEachBooking(stretches []stretch) (kept []stretch, further map[*models.Hold][]*models.Hold) {
+	firstOf := make(map[models.ID]*models.Hold, len(stretches))
+	further = map[*models.Hold][]*models.Hold{}
+	kept = slices.DeleteFunc(stretches, func(s stretch) bool {
+		if first := firstOf[s.first.BookingID]; first != nil && !s.first.Outside {
+			further[first] = append(further[first], s.first)
+			return true
+		}
+		firstOf[s.first.BookingID] = s.first
+		return false
+	})
+	return kept, further
 }
 
 // drawn gives a hold's span. One with no end, such as a drained node's, is cut at the latest end that a booking could have.
@@ -48,7 +73,7 @@ func drawn(h *models.Hold) models.Span {
 }
 
 // join merges, in place, stretches in order of start that are at most a gap apart.
-func join(stretches []display.Busy, gap models.Seconds) []display.Busy {
+func join(stretches []stretch, gap models.Seconds) []stretch {
 	joined := stretches[:1]
 	for _, next := range stretches[1:] {
 		last := &joined[len(joined)-1]
@@ -56,7 +81,7 @@ func join(stretches []display.Busy, gap models.Seconds) []display.Busy {
 			joined = append(joined, next)
 			continue
 		}
-		last.End, last.Bookings, last.Amount = max(last.End, next.End), last.Bookings+next.Bookings, 0
+		last.End, last.bookings = max(last.End, next.End), last.bookings+next.bookings
 	}
 	return joined
 }

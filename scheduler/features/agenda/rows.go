@@ -48,18 +48,26 @@ func pageOf(rows []display.AgendaRow, number int) (page []display.AgendaRow, pag
 	return all[min(max(number, 0), len(all)-1)], len(all)
 }
 
-// holdsOn yields each hold that takes some of a row from now on, with its share.
-func (r *reading) holdsOn(row display.AgendaRow) iter.Seq2[*models.Hold, int] {
-	return func(yield func(*models.Hold, int) bool) {
+// holdsOn yields each hold that takes some of a row from now on.
+func (r *reading) holdsOn(row display.AgendaRow) iter.Seq[*models.Hold] {
+	return func(yield func(*models.Hold) bool) {
 		if r.ahead.Length() == 0 {
 			return
 		}
 		for h := range r.holdsNear(row) {
-			if share := row.Share(h); share > 0 && !yield(h, share) {
+			if takes(h, row) && !yield(h) {
 				return
 			}
 		}
 	}
+}
+
+// takes reports whether a hold has a share of a row.
+func takes(h *models.Hold, row display.AgendaRow) bool {
+	if row.Pool != nil {
+		return row.Share(h) > 0
+	}
+	return h.SiteID == row.Class.SiteID && h.Hosts.Meets(row.Class.Hosts)
 }
 
 func (r *reading) holdsNear(row display.AgendaRow) iter.Seq[*models.Hold] {
@@ -71,5 +79,5 @@ func (r *reading) holdsNear(row display.AgendaRow) iter.Seq[*models.Hold] {
 
 // uses reports whether a booking holds some of a row.
 func uses(b *models.Booking, row display.AgendaRow) bool {
-	return slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return row.Share(&h) > 0 })
+	return slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return takes(&h, row) })
 }

@@ -49,9 +49,10 @@ func (b Book) With(uses ...*models.Use) Book {
 		if use.Waits() {
 			b.waiting = b.waiting.With(use.Span, use.BookingID, use)
 		} else {
-			b.uses, scheduled = b.uses.With(use.Span, use.BookingID, use), append(scheduled, use)
+			scheduled = append(scheduled, use)
 		}
 	}
+	b.uses = b.uses.WithAll(scheduled, func(use *models.Use) (models.Span, models.ID) { return use.Span, use.BookingID })
 	return b.tallied(scheduled, +1)
 }
 

@@ -1,7 +1,9 @@
 package timeline
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -33,6 +35,12 @@ func (n *node[T]) before(start models.Time, id models.ID) bool {
 
 // over gives a copy of the node with other children.
 func (n node[T]) over(left, right *node[T]) *node[T] {
+	n.adopt(left, right)
+	return &n
+}
+
+// adopt gives other children to a node that no index has yet.
+func (n *node[T]) adopt(left, right *node[T]) {
 	n.left, n.right, n.lastEnd = left, right, n.span.End
 	if left != nil {
 		n.lastEnd = max(n.lastEnd, left.lastEnd)
@@ -40,12 +48,46 @@ func (n node[T]) over(left, right *node[T]) *node[T] {
 	if right != nil {
 		n.lastEnd = max(n.lastEnd, right.lastEnd)
 	}
-	return &n
 }
 
 // With adds a value under an ID that is not in the index.
 func (x Index[T]) With(span models.Span, id models.ID, value T) Index[T] {
 	return Index[T]{x.root.insert(&node[T]{span: span, id: id, value: value})}
+}
+
+// WithAll adds many values, each under an ID that is not in the index. Into an empty index it puts
+// them without the copy of a path that each would cost, which is most of what loading a calendar allocates.
+func (x Index[T]) WithAll(values []T, keyOf func(T) (models.Span, models.ID)) Index[T] {
+	if x.root != nil {
+		for _, value := range values {
+			span, id := keyOf(value)
+			x = x.With(span, id, value)
+		}
+		return x
+	}
+	nodes := make([]*node[T], len(values))
+	for i, value := range values {
+		span, id := keyOf(value)
+		nodes[i] = &node[T]{span: span, id: id, value: value}
+	}
+	slices.SortFunc(nodes, func(a, b *node[T]) int {
+		return cmp.Or(cmp.Compare(a.span.Start, b.span.Start), cmp.Compare(a.id, b.id))
+	})
+	// edge is the path from the root to the last node. Each new one takes those of lower priority as its left side.
+	var edge []*node[T]
+	cut := func(keep func(*node[T]) bool) (below *node[T]) {
+		for len(edge) > 0 && !keep(edge[len(edge)-1]) {
+			n := edge[len(edge)-1]
+			n.adopt(n.left, below)
+			edge, below = edge[:len(edge)-1], n
+		}
+		return below
+	}
+	for _, fresh := range nodes {
+		fresh.left = cut(func(n *node[T]) bool { return n.priority() >= fresh.priority() })
+		edge = append(edge, fresh)
+	}
+	return Index[T]{cut(func(*node[T]) bool { return false })}
 }
 
 func (n *node[T]) insert(fresh *node[T]) *node[T] {

@@ -47,6 +47,7 @@ func (workerCommand) Run(ctx context.Context, in invocation) error {
 
 // withMetrics opens the app for a command that lasts, and answers Prometheus until it has stopped.
 func (in invocation) withMetrics(ctx context.Context, run func(*app.App) error) error {
+	go boundGarbage(ctx)
 	return in.withApp(ctx, func(a *app.App) error {
 		address, stop, err := a.ServeMetrics(ctx)
 		if err != nil {
