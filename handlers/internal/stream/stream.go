@@ -12,9 +12,14 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"time"
 )
 
-const pieceSize = 64 << 10
+const (
+	pieceSize = 64 << 10
+	// patience is how long in all a reader may keep an answer waiting. The time that it takes to make is not theirs.
+	patience = time.Minute
+)
 
 // ErrBrokenOff marks a failure of which the reader could not be told, since their answer had begun.
 var ErrBrokenOff = errors.New("the answer was broken off")
@@ -102,6 +107,7 @@ type answer struct {
 	w           http.ResponseWriter
 	header      http.Header
 	begun, gone bool
+	waited      time.Duration
 }
 
 func (a *answer) begin() {
@@ -114,8 +120,10 @@ func (a *answer) begin() {
 
 func (a *answer) Write(piece []byte) (int, error) {
 	a.begin()
+	began := time.Now()
+	_ = http.NewResponseController(a.w).SetWriteDeadline(began.Add(patience - a.waited)) // A connection without deadlines needs none moved.
 	n, err := a.w.Write(piece)
-	a.gone = err != nil
+	a.waited, a.gone = a.waited+time.Since(began), err != nil
 	return n, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth-portal/berth/models/must"
 )
@@ -106,5 +107,16 @@ func TestMakingStopsOnceTheReaderHasGone(t *testing.T) {
 	})
 	if !errors.Is(err, context.Canceled) || made != 1 || len(making) != 0 {
 		t.Errorf("%v after %d pieces, with %d places taken", err, made, len(making))
+	}
+}
+
+func TestAnAnswerThatWaitedPastTheServersDeadlineIsStillSent(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		must.Do(http.NewResponseController(w).SetWriteDeadline(time.Now().Add(-time.Hour)))
+		must.Do(Send(r.Context(), w, nil, func(file io.Writer) error { return must.ErrorOf(file.Write(make([]byte, 2*pieceSize))) }))
+	}))
+	t.Cleanup(server.Close)
+	if _, _, size, err := get(t, server); size != 2*pieceSize || err != nil {
+		t.Errorf("%d bytes, %v", size, err)
 	}
 }
