@@ -9,47 +9,83 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
+// maxAlikeTrials bounds how often a whole series is tried on one class or another, for all its parts together.
+const maxAlikeTrials = 12
+
+// candidate is a class for a part, with the occurrences that the counts say it would miss.
+type candidate struct {
+	class   *models.Class
+	clashes int
+}
+
 // keepAlike gives each part that names no class the one with the fewest clashes, the least scarce first.
+// Classes are ranked by their counts, and the best of them tried in full for as long as one could do better.
 func (w *seriesOrder) keepAlike(ctx context.Context, view View) error {
-	// What is wrong with the request as it was made is said as such, and not as a lack of classes.
-	if _, err := w.try(ctx, view, false, -1); !errors.Is(err, ErrNoRoom) {
+	mixed, err := w.try(ctx, view, markClashes)
+	if err != nil || mixed.Decisions == nil {
 		return err
 	}
-	inv := view.Snapshot().Inventory
+	q, trials := mixed.Decisions[0].quoter, 0
+	given := map[*models.Class][]int{}
 	for i, part := range w.asked.Parts {
 		if part.Class != "" {
 			continue
 		}
-		var best []models.Part
-		fewest := len(w.starts) + 1
-		for _, class := range candidateClasses(inv, part) {
-			w.Parts = slices.Clone(w.Parts)
-			w.Parts[i].Site, w.Parts[i].Class = inv.Site(class.SiteID).Name, class.Name
-			p, err := w.try(ctx, view, false, fewest-1)
-			if errors.Is(err, ErrNoRoom) || errors.As(err, new(models.Invalid)) {
-				continue
-			} else if err != nil {
-				return err
-			}
-			best, fewest = w.Parts, models.Clashes(p.Offer.Occurrences)
-			if fewest == 0 {
+		var best *candidate
+		for _, c := range q.candidates(i, given, mixed.Offer.Occurrences) {
+			if best != nil && (c.clashes >= best.clashes || trials >= maxAlikeTrials) {
 				break
+			}
+			w.keepTo(view, i, c.class)
+			trials++
+			if trials <= maxAlikeTrials {
+				p, err := w.try(ctx, view, markClashes)
+				if errors.As(err, new(models.Invalid)) {
+					continue
+				} else if err != nil {
+					return err
+				}
+				c.clashes = models.Clashes(p.Offer.Occurrences)
+			}
+			if best == nil || c.clashes < best.clashes {
+				best = &c
 			}
 		}
 		if best == nil {
 			return models.InvalidField("repeat.alike", "no one class of host can give %s; ask for less, or let classes mix", part)
 		}
-		w.Parts = best
+		w.keepTo(view, i, best.class)
+		given[best.class] = append(given[best.class], i)
 	}
 	return nil
 }
 
-func candidateClasses(inv *models.Inventory, part models.Part) []models.Class {
-	classes := slices.DeleteFunc(slices.Clone(inv.Classes), func(c models.Class) bool {
-		return part.Site != "" && inv.Site(c.SiteID).Name != part.Site || c.Hosts.Len() < part.WholeHosts()
+func (w *seriesOrder) keepTo(view View, part int, class *models.Class) {
+	w.Parts = slices.Clone(w.Parts)
+	w.Parts[part].Site, w.Parts[part].Class = view.Snapshot().Inventory.Site(class.SiteID).Name, class.Name
+}
+
+// candidates ranks the classes that could serve a part beside those that they have been given. What clashes when classes mix clashes on each.
+func (q *Quoter) candidates(part int, given map[*models.Class][]int, mixed []models.Occurrence) (all []candidate) {
+	snapshot := q.snapshot
+	if yielded, _ := q.yielded(); yielded != nil {
+		snapshot = yielded
+	}
+	for i := range snapshot.Inventory.Classes {
+		c := candidate{class: &snapshot.Inventory.Classes[i]}
+		demand, possible := q.demand.Only(append(slices.Clip(given[c.class]), part), c.class)
+		if !possible {
+			continue
+		}
+		for _, o := range mixed {
+			if o.Clash != nil || !snapshot.HasRoomByCount(demand, c.class, o.Span) {
+				c.clashes++
+			}
+		}
+		all = append(all, c)
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.clashes, b.clashes), cmp.Compare(a.class.GPUs, b.class.GPUs), cmp.Compare(a.class.Memory, b.class.Memory))
 	})
-	slices.SortStableFunc(classes, func(a, b models.Class) int {
-		return cmp.Or(cmp.Compare(a.GPUs, b.GPUs), cmp.Compare(a.Memory, b.Memory))
-	})
-	return classes
+	return all
 }

@@ -110,9 +110,14 @@ func (q *Quoter) search(from, last models.Time) (models.Offer, error) {
 		later.demand = q.demand.WithStartup(later.startup)
 		return later.search(max(from, q.Start+1), last)
 	}
+	offer, _, err := q.searchFit(from, last)
+	return offer, err
+}
+
+func (q *Quoter) searchFit(from, last models.Time) (models.Offer, plan.Fit, error) {
 	for range maxRounds {
 		if q.gone != nil && q.gone() != nil {
-			return models.Offer{}, q.gone()
+			return models.Offer{}, plan.Fit{}, q.gone()
 		}
 		fit, found := q.fit(q.opens(from), last)
 		if !found {
@@ -120,15 +125,15 @@ func (q *Quoter) search(from, last models.Time) (models.Offer, error) {
 		}
 		offer, err := q.price(fit)
 		if err != nil {
-			return offer, err
+			return offer, fit, err
 		}
 		obstacles := q.judge(&offer)
 		if obstacles.shortages == nil {
-			return offer, nil
+			return offer, fit, nil
 		}
 		from = obstacles.notBefore
 	}
-	return models.Offer{}, ErrNoRoom
+	return models.Offer{}, plan.Fit{}, ErrNoRoom
 }
 
 // soonest is when the sites can deliver, or when eviction lets them if that makes the room.
@@ -190,9 +195,14 @@ func (q *Quoter) decideBetween(from, until models.Time) (*Decision, error) {
 
 // place is search with the edit that seats the offer, once any victims have been cut short.
 func (q *Quoter) place(from, last models.Time) (models.Offer, models.Edit, error) {
-	offer, err := q.search(from, last)
+	offer, fit, err := q.searchFit(from, last)
 	if err != nil {
 		return offer, models.Edit{}, err
+	}
+	if fit.Victims == nil && fit.Split == nil {
+		if edit, seated := fit.Edit(); seated {
+			return offer, edit, nil
+		}
 	}
 	snapshot := q.snapshot
 	if offer.Victims != nil {

@@ -46,15 +46,25 @@ func newSeriesOrder(actor models.Actor, req models.Request, now models.Time) (*s
 	return &seriesOrder{o, req, starts, lengths}, nil
 }
 
+// effort says what a trial of a series does about an occurrence that does not fit.
+type effort int
+
+const (
+	explainClashes effort = iota
+	// markClashes says nothing of why.
+	markClashes
+	// stopAtClash ends the trial with ErrNoRoom, and the occurrences so far.
+	stopAtClash
+)
+
 // try gives the plan for all the occurrences that fit, whose offer has each occurrence with its place or its clash.
-// What is wrong with the first is wrong with the request. At more clashes than the most it gives up,
-// with ErrNoRoom and the occurrences so far.
-func (w *seriesOrder) try(ctx context.Context, view View, explained bool, mostClashes int) (*Plan, error) {
+// What is wrong with the first is wrong with the request.
+func (w *seriesOrder) try(ctx context.Context, view View, how effort) (*Plan, error) {
 	if latest := view.Now().Add(view.Snapshot().Inventory.Ahead); w.starts[len(w.starts)-1].At > latest {
 		return nil, models.InvalidField("repeat.rrule", "it goes on past %s, which is as far ahead as can be booked; end it sooner",
 			latest.In(models.Zone(w.asked.Repeat.TimeZone)).Format(time.DateOnly))
 	}
-	t, o, clashes := NewTrial(view), w.Order, 0
+	t, o := NewTrial(view), w.Order
 	var occurrences []models.Occurrence
 	for i, start := range w.starts {
 		o.Start, o.Duration = start.At, w.lengths.From(start)
@@ -74,16 +84,13 @@ func (w *seriesOrder) try(ctx context.Context, view View, explained bool, mostCl
 			occurrence.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
 		case !errors.Is(err, ErrNoRoom):
 			return nil, err
-		case explained:
+		case how == explainClashes:
 			occurrence.Clash = q.Clash()
 		default:
 			occurrence.Clash = []models.Shortage{}
 		}
-		if err != nil {
-			clashes++
-		}
 		occurrences = append(occurrences, occurrence)
-		if clashes > mostClashes {
+		if err != nil && how == stopAtClash {
 			return &Plan{Offer: models.Offer{Occurrences: occurrences}}, ErrNoRoom
 		}
 	}
@@ -108,7 +115,7 @@ func decideSeries(ctx context.Context, view View, actor models.Actor, req models
 			return nil, err
 		}
 	}
-	p, err := w.try(ctx, view, true, len(w.starts))
+	p, err := w.try(ctx, view, explainClashes)
 	if err != nil {
 		return nil, err
 	}
@@ -152,8 +159,7 @@ func (w *seriesOrder) later(ctx context.Context, view View, offer models.Offer) 
 		if err != nil || len(moved.starts) != len(w.starts) {
 			return nil
 		}
-		// Only the first clash matters, so the trial ends there.
-		p, err := moved.try(ctx, view, false, 0)
+		p, err := moved.try(ctx, view, stopAtClash)
 		if p == nil {
 			return nil
 		}

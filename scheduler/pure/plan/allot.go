@@ -11,6 +11,8 @@ type share struct {
 	part  int
 	class *models.Class
 	hosts int
+	// rank is its place among all the parts' classes: part by part, the scarce classes last.
+	rank int
 }
 
 // allotment counts hosts out to parts. Where parts compete for classes it is a
@@ -18,16 +20,30 @@ type share struct {
 type allotment struct {
 	// capacity is how many hosts of a class can be had.
 	capacity func(*models.Class) int
-	// shares has an entry for every class that a part may use, the scarce ones last.
+	parts    []allotted
+	// shares are in order of rank. There is one only for a class that a part has had hosts of.
 	shares []share
+	// taken adds them up, by the class's index.
+	taken []int
+}
+
+// allotted is a part with the classes that it may use.
+type allotted struct {
+	part      int
+	classes   []*models.Class
+	firstRank int
 }
 
 // with adds a part, moving the others between their classes if need be.
 func (a allotment) with(part, hosts int, classes []*models.Class) (allotment, bool) {
-	a.shares = slices.Clone(a.shares)
-	for _, class := range classes {
-		a.shares = append(a.shares, share{part, class, 0})
+	if hosts == 0 {
+		return a, true
 	}
+	added := allotted{part: part, classes: classes}
+	if last := len(a.parts) - 1; last >= 0 {
+		added.firstRank = a.parts[last].firstRank + len(a.parts[last].classes)
+	}
+	a.parts, a.shares, a.taken = append(slices.Clip(a.parts), added), slices.Clone(a.shares), slices.Clone(a.taken)
 	for hosts > 0 {
 		found := a.find(part, hosts, map[*models.Class]bool{})
 		if found == 0 {
@@ -40,35 +56,53 @@ func (a allotment) with(part, hosts int, classes []*models.Class) (allotment, bo
 
 // find gives a part up to the wanted number of hosts more: spare ones first,
 // then those of parts that can find others.
-func (a allotment) find(part, wanted int, visited map[*models.Class]bool) (found int) {
-	for i := range a.shares {
-		if s := &a.shares[i]; s.part == part && found < wanted {
-			n := min(wanted-found, a.spare(s.class))
-			s.hosts, found = s.hosts+n, found+n
-		}
+func (a *allotment) find(part, wanted int, visited map[*models.Class]bool) (found int) {
+	p := a.parts[slices.IndexFunc(a.parts, func(p allotted) bool { return p.part == part })]
+	for i := 0; i < len(p.classes) && found < wanted; i++ {
+		n := min(wanted-found, a.spare(p.classes[i]))
+		a.give(share{part, p.classes[i], n, p.firstRank + i})
+		found += n
 	}
-	for i := range a.shares {
-		mine := &a.shares[i]
-		if mine.part != part || visited[mine.class] || found == wanted {
+	for i, class := range p.classes {
+		if found == wanted || a.takenOf(class) == 0 || visited[class] {
 			continue
 		}
-		visited[mine.class] = true
-		for j := range a.shares {
-			if theirs := &a.shares[j]; theirs.class == mine.class && theirs.part != part && theirs.hosts > 0 {
-				n := a.find(theirs.part, min(wanted-found, theirs.hosts), visited)
-				theirs.hosts, mine.hosts, found = theirs.hosts-n, mine.hosts+n, found+n
+		visited[class] = true
+		for _, theirs := range slices.Clone(a.shares) {
+			if theirs.class != class || theirs.part == part || theirs.hosts == 0 || found == wanted {
+				continue
 			}
+			n := a.find(theirs.part, min(wanted-found, theirs.hosts), visited)
+			a.give(share{theirs.part, class, -n, theirs.rank})
+			a.give(share{part, class, n, p.firstRank + i})
+			found += n
 		}
 	}
 	return found
 }
 
-func (a allotment) spare(class *models.Class) int {
-	spare := a.capacity(class)
-	for _, s := range a.shares {
-		if s.class == class {
-			spare -= s.hosts
-		}
+// give adds to a part's share of a class.
+func (a *allotment) give(more share) {
+	if more.hosts == 0 {
+		return
 	}
-	return spare
+	i, has := slices.BinarySearchFunc(a.shares, more.rank, func(s share, rank int) int { return s.rank - rank })
+	if has {
+		a.shares[i].hosts += more.hosts
+	} else {
+		a.shares = slices.Insert(a.shares, i, more)
+	}
+	if missing := more.class.Index + 1 - len(a.taken); missing > 0 {
+		a.taken = append(a.taken, make([]int, missing)...)
+	}
+	a.taken[more.class.Index] += more.hosts
 }
+
+func (a *allotment) takenOf(class *models.Class) int {
+	if class.Index >= len(a.taken) {
+		return 0
+	}
+	return a.taken[class.Index]
+}
+
+func (a *allotment) spare(class *models.Class) int { return a.capacity(class) - a.takenOf(class) }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -29,12 +30,18 @@ func (d draft) preferred(class *models.Class, h *models.Hold) models.HostSet {
 }
 
 // fresh gives the holds that the draft has added for a part of a new booking.
-func (d draft) fresh(site models.ID, span models.Span, part int) (holds []models.Hold) {
-	for h := range d.holdsAt(site, span, movable, shared) {
-		if h.ID < 0 && h.BookingID == 0 && h.Part == part {
-			holds = append(holds, *h)
+func (d draft) fresh(part int) (holds []models.Hold) {
+	for _, edit := range d.edits {
+		for _, gone := range edit.Drop {
+			holds = slices.DeleteFunc(holds, func(h models.Hold) bool { return h.ID == gone.ID })
+		}
+		for _, h := range edit.Put {
+			if h.ID < 0 && h.BookingID == 0 && h.Part == part {
+				holds = append(holds, h)
+			}
 		}
 	}
+	slices.SortFunc(holds, func(a, b models.Hold) int { return cmp.Compare(a.ID, b.ID) })
 	return holds
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -19,6 +20,7 @@ func (e editor) put(h *models.Hold) {
 	e.count(h, +1)
 	e.stage(h, +1)
 	e.read(h, +1)
+	e.house(h, +1)
 	if h.Yield != nil {
 		e.yielding = e.yielding.With(h.Span, h.ID, h)
 	}
@@ -29,6 +31,7 @@ func (e editor) put(h *models.Hold) {
 func (e editor) drop(h *models.Hold) {
 	if rest, found := e.indexOf(h).Without(h.Start, h.ID); found {
 		e.reindex(h, rest)
+		e.house(h, -1)
 		e.count(h, -1)
 		e.stage(h, -1)
 		e.read(h, -1)
@@ -103,9 +106,9 @@ type piece struct {
 // however many instances, or how much maintenance, it has.
 func (s *Snapshot) heldOnlyBy(h *models.Hold, among ...kind) []piece {
 	pieces := []piece{{h.Span, h.Hosts}}
-	for other := range s.holdsAt(h.SiteID, h.Span, among...) {
-		if other.Hosts.Shared(h.Hosts) == 0 {
-			continue
+	for other := range s.sharingHostsWith(h, among) {
+		if len(pieces) == 0 {
+			break
 		}
 		for i, p := range pieces {
 			if !p.Overlaps(other.Span) {
@@ -120,4 +123,21 @@ func (s *Snapshot) heldOnlyBy(h *models.Hold, among ...kind) []piece {
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.Length() == 0 || len(p.hosts) == 0 })
 	}
 	return pieces
+}
+
+// sharingHostsWith yields the holds of some kinds that are on any of a hold's hosts during its span.
+func (s *Snapshot) sharingHostsWith(h *models.Hold, among []kind) iter.Seq[*models.Hold] {
+	return func(yield func(*models.Hold) bool) {
+		for _, k := range among {
+			others := s.hostHolds[h.SiteID][k].Overlapping(h.Span)
+			if k == shared && h.Hosts.Len() == 1 {
+				others = s.tenantsOf(h.SiteID, onlyHost(h), h.Span)
+			}
+			for other := range others {
+				if other.Hosts.Shared(h.Hosts) > 0 && !yield(other) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -25,6 +25,8 @@ type Fit struct {
 	Moves []models.Move
 	// Victims are the work that must stop for it.
 	Victims []models.Victim
+	// seated is set if finding it took seating it.
+	seated *fitter
 }
 
 // Usage is where a part goes, and all that it occupies there.
@@ -59,12 +61,24 @@ func (s *Snapshot) Place(d Demand, start models.Time) (Fit, models.Edit, bool) {
 	if !f.run() {
 		return Fit{}, models.Edit{}, false
 	}
+	return f.fit, f.edit(), true
+}
+
+// Edit gives what Place would, if the fit had to be seated to be found.
+func (f Fit) Edit() (_ models.Edit, seated bool) {
+	if f.seated == nil {
+		return models.Edit{}, false
+	}
+	return f.seated.edit(), true
+}
+
+func (f *fitter) edit() models.Edit {
 	edit := f.draft.edit()
-	for _, p := range d.pools {
+	for _, p := range f.demand.pools {
 		edit.Put = append(edit.Put, models.Hold{Span: p.Held(f.span), SiteID: p.SiteID, PoolID: p.ID, Amount: p.amount})
 	}
 	edit.Put = append(edit.Put, f.supply.transfers...)
-	return f.fit, edit, true
+	return edit
 }
 
 // fitter tries one start: it gives each part a site, counts whole hosts out by
@@ -128,15 +142,15 @@ func (f *fitter) run() bool {
 
 func (f *fitter) search(free func(*Snapshot, *models.Class, models.Span) int) bool {
 	f.giveUpAt = f.effort + maxEffort
-	known := map[*models.Class]int{}
+	known := slices.Repeat([]int{-1}, len(f.snapshot.Inventory.Classes))
 	return f.chooseSites(f.order, allotment{capacity: func(class *models.Class) int {
-		n, ok := known[class]
-		if !ok {
+		n := known[class.Index]
+		if n < 0 {
 			n = free(f.snapshot, class, f.held(f.snapshot.Inventory.Site(class.SiteID)))
 			if f.demand.given != nil {
 				n = min(n, f.demand.given[class])
 			}
-			known[class] = n
+			known[class.Index] = n
 		}
 		return n
 	}})
@@ -218,13 +232,15 @@ func (f *fitter) finish(shares []share) bool {
 	if !f.countOnly && f.demand.reads && !f.bookData() {
 		return false
 	}
-	if f.seating || !f.countOnly && f.countsMayMislead() {
-		if !f.seatSomehow(shares) {
-			f.seatingFailed = true
-			return false
-		}
+	seats := f.seating || !f.countOnly && f.countsMayMislead()
+	if seats && !f.seatSomehow(shares) {
+		f.seatingFailed = true
+		return false
 	}
 	f.fit = Fit{Span: f.span, Parts: make([]Usage, len(f.chosen))}
+	if seats {
+		f.fit.seated = f
+	}
 	for i := range f.supply.transfers {
 		f.fit.Moves = append(f.fit.Moves, MoveOf(f.snapshot.Inventory, &f.supply.transfers[i]))
 	}
@@ -232,7 +248,7 @@ func (f *fitter) finish(shares []share) bool {
 		n := &f.demand.parts[i]
 		f.fit.Parts[i] = Usage{Site: f.chosen[i].site, Cores: n.Instances * n.Cores, GPUs: n.Instances * n.GPUs}
 		if c := f.chosen[i]; !f.countOnly && n.outweighsCores(c.classes) {
-			f.fit.Parts[i].MemoryCores = f.snapshot.Inventory.MemoryCores(f.draft.fresh(c.site.ID, f.held(c.site), i))
+			f.fit.Parts[i].MemoryCores = f.snapshot.Inventory.MemoryCores(f.draft.fresh(i))
 		}
 	}
 	for _, s := range shares {

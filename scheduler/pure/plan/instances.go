@@ -82,13 +82,15 @@ func (d draft) rooms(class *models.Class, like models.Hold, in placement.Instanc
 	for h := range d.holdsAt(class.SiteID, like.Span, movable, pinned, closed) {
 		usable.remove(h.Hosts)
 	}
-	hosts := usable.set()
-	byHost := d.tenants(class.SiteID, hosts, like.Span)
+	hosts, site := usable.set(), d.Inventory.Site(class.SiteID)
+	byHost := d.tenantsWithRoom(class, hosts, like.Span, in)
 	for id := range cached.Intersect(hosts).All() {
-		byHost[id] = slices.Clip(byHost[id]) // An empty host gets an entry too.
+		if byHost[id] == nil {
+			byHost[id] = slices.Collect(d.tenantsOf(site.ID, id, like.Span)) // An empty host gets an entry too.
+		}
 	}
 	var rooms []room
-	site, seen := d.Inventory.Site(class.SiteID), 0
+	seen := 0
 	for id, tenants := range byHost {
 		r := room{id: id, Host: placement.Host{Site: site, Hardware: &class.Hardware, Tenants: tenants}}
 		if r.instances = r.Room(in); cached != nil {
@@ -102,17 +104,6 @@ func (d draft) rooms(class *models.Class, like models.Hold, in placement.Instanc
 	d.spend(seen / 32)
 	slices.SortFunc(rooms, func(a, b room) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.id, b.id)) })
 	return rooms
-}
-
-// tenants gives the instance holds on some hosts during a span, by host.
-func (s *Snapshot) tenants(site models.ID, hosts models.HostSet, span models.Span) map[models.ID][]*models.Hold {
-	tenants := map[models.ID][]*models.Hold{}
-	for h := range s.holdsAt(site, span, shared) {
-		for host := range h.Hosts.Intersect(hosts).All() {
-			tenants[host] = append(tenants[host], h)
-		}
-	}
-	return tenants
 }
 
 // open clears up to the wanted number of a class's hosts for a span, by seating

@@ -110,7 +110,7 @@ func (e editor) dropAllOnHosts(holds []*models.Hold) {
 	empty := NewSnapshot(e.Inventory, nil)
 	e.classUse, e.coreUse, e.hostHolds = empty.classUse, empty.coreUse, empty.hostHolds
 	e.lentUse, e.linkUse, e.imageHolds = empty.lentUse, empty.linkUse, empty.imageHolds
-	e.reading = empty.reading
+	e.reading, e.tenancies = empty.reading, empty.tenancies
 }
 
 // handOver gives the calendar over an inventory by which each of its holds counts as it did.

@@ -15,7 +15,12 @@ const seeds = 150
 func (w *world) book(d Demand, start models.Time) (ok, reseated bool) {
 	w.Helper()
 	fit, edit, ok := w.snapshot.Place(d, start)
-	if offered, fits := w.snapshot.Fits(d, start); fits != ok || !reflect.DeepEqual(offered, fit) {
+	offered, fits := w.snapshot.Fits(d, start)
+	if found, seated := offered.Edit(); seated && !reflect.DeepEqual(found, edit) {
+		w.failf("the offer was seated as %+v, and placed as %+v", found, edit)
+	}
+	offered.seated, fit.seated = nil, nil
+	if fits != ok || !reflect.DeepEqual(offered, fit) {
 		w.failf("%+v at %d: offered %+v (%v) but placed %+v (%v)", d.parts, start, offered, fits, fit, ok)
 	}
 	if _, again, _ := w.snapshot.Place(d, start); !reflect.DeepEqual(edit, again) {

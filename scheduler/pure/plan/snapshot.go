@@ -62,6 +62,7 @@ type Snapshot struct {
 	coreUse   []*timeline.Timeline
 	poolUse   map[models.ID]*timeline.Timeline
 	hostHolds map[models.ID][kinds]holdIndex // by site
+	tenancies map[models.ID]tenancy          // by site
 	poolHolds map[models.ID]holdIndex
 	books     map[models.ID]quota.Book // by community
 	// yielding has the holds of preemptible work, wherever they are.
@@ -83,6 +84,7 @@ func NewSnapshot(inv *models.Inventory, holds []models.Hold) *Snapshot {
 		Inventory:  inv,
 		poolUse:    map[models.ID]*timeline.Timeline{},
 		hostHolds:  map[models.ID][kinds]holdIndex{},
+		tenancies:  map[models.ID]tenancy{},
 		poolHolds:  map[models.ID]holdIndex{},
 		books:      map[models.ID]quota.Book{},
 		linkUse:    map[models.ID]*timeline.Timeline{},
@@ -135,6 +137,7 @@ func (s *Snapshot) edited() editor {
 		coreUse:    slices.Clone(s.coreUse),
 		poolUse:    maps.Clone(s.poolUse),
 		hostHolds:  maps.Clone(s.hostHolds),
+		tenancies:  maps.Clone(s.tenancies),
 		poolHolds:  maps.Clone(s.poolHolds),
 		books:      maps.Clone(s.books),
 		cached:     s.cached,

@@ -34,7 +34,7 @@ func (s *Snapshot) Spare(part models.Part, session models.Seconds, beside models
 	if !ok || avoid == nil && d.overLent(site, like.Span) {
 		return nil, models.Edit{}, false
 	}
-	holds := d.fresh(like.SiteID, like.Span, like.Part)
+	holds := d.fresh(like.Part)
 	return models.SlotsOf(holds), d.apply(models.Edit{Drop: append(holds, fence)}).edit(), true
 }
 

@@ -61,7 +61,7 @@ func (f *fitter) bookStaging() bool {
 			continue
 		}
 		site, held := f.chosen[part].site, f.held(f.chosen[part].site)
-		holds := f.draft.fresh(site.ID, held, part)
+		holds := f.draft.fresh(part)
 		hosts := models.HostsHeld(holds)
 		before := models.Span{Start: f.demand.now, End: held.Start}
 		// Instances that are re-seated may each get a host of their own.
