@@ -40,9 +40,12 @@ func (s *Store) Lock(ctx context.Context) error {
 }
 
 // Stamp gives that of the last committed change.
-func (s *Store) Stamp(ctx context.Context) (r Stamp, err error) {
-	err = s.with(ctx).Raw("SELECT version, terms, clock FROM calendar").Row().Scan(&r.Version, &r.Terms, &r.Clock)
-	return r, err
+func (s *Store) Stamp(ctx context.Context) (Stamp, error) {
+	return s.stamps.ask(ctx, s, struct{}{}, func(ctx context.Context, _ []struct{}) (map[struct{}]Stamp, error) {
+		var r Stamp
+		err := s.with(ctx).Raw("SELECT version, terms, clock FROM calendar").Row().Scan(&r.Version, &r.Terms, &r.Clock)
+		return map[struct{}]Stamp{{}: r}, err
+	})
 }
 
 // changingTerms starts a write to what Stamp.Terms counts.

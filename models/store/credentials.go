@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"database/sql"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -17,46 +17,57 @@ type Bearer struct {
 	Actor        models.Actor
 	CredentialID models.ID
 	UsedAt       models.Time
+
+	kind      models.CredentialKind
+	expiresAt models.Time
 }
 
-// Bearer finds who holds a credential that has not expired. Every request asks
-// this, so it is one query, with a row for each role.
+// Bearer finds who holds a credential that has not expired.
 func (s *Store) Bearer(ctx context.Context, kind models.CredentialKind, digest string, now models.Time) (*Bearer, error) {
-	rows, err := s.with(ctx).Raw(`SELECT c.id, c.used_at, p.id, p.issuer, p.subject, p.email, p.name, p.time_zone,
+	shared, err := s.bearers.ask(ctx, s, digest, s.bearersOf)
+	if err != nil {
+		return nil, err
+	}
+	if shared == nil || shared.kind != kind || shared.expiresAt <= now {
+		return nil, models.ErrNotFound
+	}
+	bearer := *shared
+	bearer.Actor.Grants = slices.Clone(shared.Actor.Grants)
+	return &bearer, nil
+}
+
+// bearersOf is one query, with a row for each role, since every request asks it.
+func (s *Store) bearersOf(ctx context.Context, digests []string) (map[string]*Bearer, error) {
+	rows, err := s.with(ctx).Raw(`SELECT c.digest, c.kind, c.expires_at, c.id, c.used_at, p.id, p.issuer, p.subject, p.email, p.name, p.time_zone,
 			COALESCE(g.id, 0), COALESCE(g.role, ''), COALESCE(g.community_id, 0), COALESCE(g.site_id, 0), COALESCE(g.source, ''),
 			COALESCE(g.lapses_at, 0), COALESCE(e.ends_at, 0)
 		FROM credentials c JOIN people p ON p.id = c.person_id LEFT JOIN grants g ON g.person_id = p.id
 		LEFT JOIN membership_ends e ON e.person_id = p.id AND e.community_id = g.community_id
-		WHERE c.digest = ? AND c.kind = ? AND c.expires_at > ? AND NOT p.suspended ORDER BY g.id`, digest, kind, now).Rows()
+		WHERE c.digest IN ? AND NOT p.suspended ORDER BY g.id`, digests).Rows()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }()
-	var bearer Bearer
+	bearers := map[string]*Bearer{}
 	for rows.Next() {
-		if err := bearer.scan(rows); err != nil {
+		var digest string
+		var b Bearer
+		var g models.Grant
+		p := &b.Actor.Person
+		err := rows.Scan(&digest, &b.kind, &b.expiresAt, &b.CredentialID, &b.UsedAt, &p.ID, &p.Issuer, &p.Subject, &p.Email, &p.Name, &p.TimeZone,
+			&g.ID, &g.Role, &g.CommunityID, &g.SiteID, &g.Source, &g.LapsesAt, &g.Ends)
+		if err != nil {
 			return nil, err
 		}
+		if bearers[digest] == nil {
+			bearers[digest] = &b
+		}
+		if actor := &bearers[digest].Actor; g.ID != 0 {
+			g.PersonID = p.ID
+			actor.Grants = append(actor.Grants, g)
+		}
 	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	if bearer.CredentialID == 0 {
-		return nil, models.ErrNotFound
-	}
-	return &bearer, nil
-}
-
-func (b *Bearer) scan(row *sql.Rows) error {
-	p := &b.Actor.Person
-	var g models.Grant
-	err := row.Scan(&b.CredentialID, &b.UsedAt, &p.ID, &p.Issuer, &p.Subject, &p.Email, &p.Name, &p.TimeZone,
-		&g.ID, &g.Role, &g.CommunityID, &g.SiteID, &g.Source, &g.LapsesAt, &g.Ends)
-	if g.ID != 0 {
-		g.PersonID = p.ID
-		b.Actor.Grants = append(b.Actor.Grants, g)
-	}
-	return err
+	return bearers, rows.Err()
 }
 
 // NoteUse records when a credential was last used.

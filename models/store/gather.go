@@ -2,16 +2,14 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/gorm"
 )
+
+// sentAhead is how many writes are sent while the transaction goes on, so that the database and Berth work at the same time.
+const sentAhead = 500
 
 type statement struct {
 	sql  string
@@ -37,6 +35,9 @@ func (s *Store) write(ctx context.Context, sql string, args ...any) error {
 	}
 	s.tx.statements++
 	s.tx.gathered = append(s.tx.gathered, statement{sql, values})
+	if len(s.tx.gathered) >= sentAhead {
+		s.sendAhead(ctx)
+	}
 	return nil
 }
 
@@ -57,15 +58,26 @@ func (s *Store) Flush(ctx context.Context) error {
 	tx := s.tx
 	statements := slices.Concat(tx.gathered, tx.takeBalances(), tx.numbers.take())
 	tx.gathered, tx.once = nil, nil
-	if tx.failure != nil || len(statements) == 0 {
-		return tx.failure
-	}
-	if s.isPostgres() {
+	tx.sending.Wait()
+	s.send(ctx, statements)
+	return tx.failure
+}
+
+func (s *Store) sendAhead(ctx context.Context) {
+	statements := s.tx.gathered
+	s.tx.gathered = nil
+	s.tx.sending.Wait()
+	s.tx.sending.Go(func() { s.send(ctx, statements) })
+}
+
+func (s *Store) send(ctx context.Context, statements []statement) {
+	switch tx := s.tx; {
+	case tx.failure != nil || len(statements) == 0:
+	case s.isPostgres():
 		tx.failure = sendPipelined(context.WithoutCancel(ctx), tx.conn, statements)
-	} else {
+	default:
 		tx.failure = sendEach(context.WithoutCancel(ctx), s.db.Statement.ConnPool, statements)
 	}
-	return tx.failure
 }
 
 func sendEach(ctx context.Context, tx gorm.ConnPool, statements []statement) error {
@@ -75,28 +87,4 @@ func sendEach(ctx context.Context, tx gorm.ConnPool, statements []statement) err
 		}
 	}
 	return nil
-}
-
-func sendPipelined(ctx context.Context, conn *sql.Conn, statements []statement) error {
-	var batch pgx.Batch
-	texts := map[string]string{}
-	for _, st := range statements {
-		if texts[st.sql] == "" {
-			texts[st.sql] = withNumberedParameters(st.sql)
-		}
-		batch.Queue(texts[st.sql], st.args...)
-	}
-	return conn.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(ctx, &batch).Close() })
-}
-
-// withNumberedParameters writes each ? as PostgreSQL does: $1, $2.
-func withNumberedParameters(sql string) string {
-	var text strings.Builder
-	for i, piece := range strings.Split(sql, "?") {
-		if i > 0 {
-			text.WriteString("$" + strconv.Itoa(i))
-		}
-		text.WriteString(piece)
-	}
-	return text.String()
 }

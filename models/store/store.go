@@ -35,6 +35,9 @@ type Store struct {
 	key *key
 	// These write the tables that grow with every booking.
 	bookingRows, holdRows, verdictRows *rowWriter
+	// stamps and bearers are nil in a transaction.
+	stamps  *coalescer[struct{}, Stamp]
+	bearers *coalescer[string, *Bearer]
 	// tx is nil outside a transaction that writes.
 	tx *transaction
 }
@@ -56,7 +59,7 @@ func (s *Store) open(ctx context.Context, dialector gorm.Dialector, upgrade func
 	}
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
-	s.db = db
+	s.db, s.stamps, s.bearers = db, new(coalescer[struct{}, Stamp]), new(coalescer[string, *Bearer])
 	if s.bookingRows, err = newRowWriter(db, &models.Booking{}, "owner_id", "community_id", "contract_id"); err != nil {
 		return nil, err
 	}

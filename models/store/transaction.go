@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"sync"
 
 	"gorm.io/gorm"
 
@@ -16,6 +17,8 @@ type transaction struct {
 	// gathered are the writes that have yet to be sent, and failure is the first that the database refused.
 	gathered []statement
 	failure  error
+	// sending is for those that have been sent ahead. Nothing else may use the connection, or look at failure, until it is done.
+	sending sync.WaitGroup
 	// once has the keys of those that are not to be repeated.
 	once []string
 	// texts has the digests of the long texts that are known to be stored.
@@ -61,7 +64,9 @@ func (s *Store) writing(ctx context.Context, write func(tx *Store) error) error 
 		state := &transaction{conn: db.Statement.ConnPool.(*sql.Conn), texts: map[string]bool{}}
 		return s.transact(db, func(tx *Store) error {
 			tx.tx = state
+			defer state.sending.Wait()
 			if err := write(tx); err != nil {
+				state.sending.Wait()
 				return cmp.Or(state.failure, err)
 			}
 			return tx.Flush(ctx)

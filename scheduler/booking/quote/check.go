@@ -115,11 +115,14 @@ func (p *Plan) disturbed(ctx context.Context, view View, since *plan.Changes, de
 	}
 	disturbed, supplied := make([]bool, len(decisions)), false
 	for i, d := range decisions {
-		same, err := d.hasSameTerms(ctx, view)
-		if err != nil {
-			return nil, err
+		disturbed[i] = since.Disturb(d.Edit) || view.Now() > p.now && d.begins() < view.Now()
+		if !disturbed[i] {
+			same, err := d.hasSameTerms(ctx, view)
+			if err != nil {
+				return nil, err
+			}
+			disturbed[i] = !same
 		}
-		disturbed[i] = !same || since.Disturb(d.Edit) || view.Now() > p.now && d.begins() < view.Now()
 		if disturbed[i] && d.Former != nil {
 			return all, nil // The others may have moved into what it was to leave.
 		}

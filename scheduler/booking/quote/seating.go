@@ -21,10 +21,11 @@ func SizeOn(inv *models.Inventory, part models.Part, hosts models.HostSet) (size
 // FillInSeating fills in where each part is, by name.
 func FillInSeating(inv *models.Inventory, b *models.Booking) {
 	b.Seating = make([]models.Seating, len(b.Parts))
+	holds := b.Current()
 	for i, part := range b.Parts {
 		var hosts models.HostSet
-		for _, h := range b.Current() {
-			if h.PoolID == 0 && h.Part == i {
+		for j := range holds {
+			if h := &holds[j]; h.PoolID == 0 && h.Part == i {
 				hosts, part.Site = hosts.Union(h.Hosts), inv.Site(h.SiteID).Name
 			}
 		}

@@ -27,24 +27,29 @@ func TestDurableBookings(t *testing.T) {
 	var slurm float64
 	t.Run("Slurm", func(t *testing.T) { slurm = slurmRate(t) })
 	onBoth(t, func(t *testing.T, database string, shared bool) {
-		for _, clients := range []int{1, 8} {
-			t.Run(fmt.Sprint(clients), func(t *testing.T) {
+		for _, members := range []int{1, 16} {
+			t.Run(fmt.Sprint(members), func(t *testing.T) {
 				in := apptest.Install(t, shared)
-				c := serve(in)
+				in.Admin(federation(1000, 2), "apply", "-")
+				portal, clients := in.Serve(), make([]apptest.Client, members)
+				for i := range clients {
+					clients[i] = apptest.Client{Address: portal.Address, Token: in.Admin("", "token", member(i))}
+				}
 				limitEverything(t, services(t, in.Settings))
-				book(t, c, time.Now().AddDate(1, 0, 0), 1) // for the entries to belong to
+				book(t, clients[0], time.Now().AddDate(1, 0, 0), 1) // for the entries to belong to
 				addMillionEntries(t, in.Settings, "ledger_entries")
-				took, each := bookMany(t, c, clients)
-				rate := float64(len(each)) / took.Seconds()
-				report(t, fmt.Sprintf("%s, %s: durable bookings", database, models.Count(clients, "client")),
-					fmt.Sprintf("%.0f/s, %.0f times Slurm; first 100 %v, last 100 %v", rate, rate/slurm, each[:100].mean(), each[len(each)-100:].mean()),
+				before := cpuTime(portal.ID)
+				took, each := bookMany(t, clients)
+				rate, cpu := float64(len(each))/took.Seconds(), (cpuTime(portal.ID)-before)/bookingsToMake
+				report(t, database+", "+models.Count(members, "member"),
+					fmt.Sprintf("%.0f/s, %.1f times Slurm; %v of the portal's CPU each; first 100 %v, last 100 %v", rate, rate/slurm, rounded(cpu), each[:100].mean(), each[len(each)-100:].mean()),
 					"5 times, with 16 members; last at most twice first")
 			})
 		}
 	})
 }
 
-// slurmRate has Slurm choose the nodes for the same bookings, for 150 seconds at most, and gives how many it made a second.
+// slurmRate has Slurm make the same bookings, told their nodes, for 150 seconds at most, and gives how many it made a second.
 func slurmRate(t *testing.T) float64 {
 	// Nodes that are powered down can be reserved, and need no daemons.
 	cluster := slurmtest.Start(t, 1, "NodeName=off[1-1000] State=CLOUD", "PrivateData=cloud", "SuspendProgram=/bin/true", "ResumeProgram=/bin/true",
@@ -52,8 +57,9 @@ func slurmRate(t *testing.T) float64 {
 	t.Setenv("SLURM_CONF", cluster.Conf)
 	made, began := 0, time.Now()
 	for ; made < bookingsToMake && time.Since(began) < 150*time.Second; made++ {
+		first := 1 + 4*(made%perHour)
 		must.Get(exec.CommandContext(t.Context(), "scontrol", "create", "reservation", fmt.Sprint("ReservationName=r", made), "Users=root",
-			fmt.Sprint("StartTime=uts", startOf(made, began).Unix()), "Duration=60", "Partition=off", "NodeCnt=4").Output())
+			fmt.Sprint("StartTime=uts", startOf(made, began).Unix()), "Duration=60", fmt.Sprintf("Nodes=off[%d-%d]", first, first+3)).Output())
 	}
 	rate := float64(made) / time.Since(began).Seconds()
 	if whole := strings.Count(cluster.Run("scontrol", "-o", "show", "reservation"), " NodeCnt=4 "); whole != made {
@@ -81,12 +87,12 @@ func book(t *testing.T, c apptest.Client, start time.Time, hosts int) {
 	}
 }
 
-func bookMany(t *testing.T, c apptest.Client, clients int) (time.Duration, timings) {
+func bookMany(t *testing.T, clients []apptest.Client) (time.Duration, timings) {
 	each := make(timings, bookingsToMake)
 	var taken atomic.Int64
 	var group sync.WaitGroup
 	began := time.Now()
-	for range clients {
+	for _, c := range clients {
 		group.Go(func() {
 			for i := taken.Add(1) - 1; int(i) < len(each) && !t.Failed(); i = taken.Add(1) - 1 {
 				sent := time.Now()
