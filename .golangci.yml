@@ -113,7 +113,7 @@ linters:
           deny:
             - {pkg: github.com/berth-portal/berth/scheduler/booking$, desc: "duties use booking/record, not a person's commands"}
         nouns:
-          files: ["${base-path}/scheduler/{inventory,features}/**", "!$test"]
+          files: ["${base-path}/scheduler/{inventory,features}/**", "!${base-path}/**/*test/*.go", "!$test"]
           deny:
             - {pkg: github.com/berth-portal/berth/scheduler/workers, desc: workers are above the services}
             - {pkg: github.com/berth-portal/berth/scheduler/inventory/federation, desc: the federation file is above the nouns in it}

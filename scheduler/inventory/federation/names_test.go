@@ -22,7 +22,7 @@ import (
 func TestNoNewNameDiffersFromAnotherOnlyInCase(t *testing.T) {
 	m := newMerging(t)
 	ctx, by := t.Context(), m.operator
-	applying := func(text string) error { return must.ErrorOf(m.World.TryApply(text)) }
+	applying := func(text string) error { return must.ErrorOf(m.TryApply(text)) }
 	disk := diskstest.Raw("b", 1024)
 	_, _, upload := m.Images().AddVersion(ctx, by, images.VersionSpec{Spec: images.Spec{Name: "Tiny"}}, bytes.NewReader(disk))
 	for i, c := range []struct {
