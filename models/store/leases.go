@@ -17,7 +17,8 @@ func (s *Store) unlocked(ids []models.ID) clause.Expr {
 	if !s.isPostgres() || len(ids) == 1 {
 		return gorm.Expr("id IN ?", ids)
 	}
-	return gorm.Expr("id IN (SELECT id FROM steps WHERE id IN ? FOR UPDATE SKIP LOCKED)", ids)
+	// An array is made once. With IN, PostgreSQL may run the inner query again for every row.
+	return gorm.Expr("id = ANY (ARRAY(SELECT id FROM steps WHERE id IN ? FOR UPDATE SKIP LOCKED))", ids)
 }
 
 // LeaseSteps takes those of some steps that are due and that their last worker has released.

@@ -62,12 +62,11 @@ func (s *Store) DeleteStep(ctx context.Context, booking models.ID) error {
 // take turns in the list, each with their longest due first. The duties count as one more person.
 func (s *Store) DueSteps(ctx context.Context, worker string, now models.Time, share int) ([]models.Step, error) {
 	const mostShares = 4
-	return all[models.Step](s.with(ctx).Raw(`SELECT steps.* FROM (
-			SELECT steps.id, steps.due, ROW_NUMBER() OVER (PARTITION BY owner_id ORDER BY steps.due, steps.id) AS turn
-			FROM steps LEFT JOIN bookings ON bookings.id = booking_id
-			WHERE due <= ? AND leased_until <= ? AND worker IN ('', ?)
-		) waiting JOIN steps ON steps.id = waiting.id
-		WHERE turn <= ? ORDER BY turn, waiting.due, waiting.id LIMIT ?`, now, now, worker, share, mostShares*share))
+	// It has no join, for which PostgreSQL would choose by statistics that say few steps are due.
+	return all[models.Step](s.with(ctx).Raw(`SELECT * FROM (
+			SELECT *, ROW_NUMBER() OVER (PARTITION BY (SELECT owner_id FROM bookings WHERE id = steps.booking_id) ORDER BY due, id) AS turn
+			FROM steps WHERE due <= ? AND leased_until <= ? AND worker IN ('', ?)
+		) waiting WHERE turn <= ? ORDER BY turn, due, id LIMIT ?`, now, now, worker, share, mostShares*share))
 }
 
 // StepOf finds a booking's.

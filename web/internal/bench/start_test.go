@@ -18,6 +18,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	"github.com/berth-portal/berth/models/store/storetest"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
@@ -45,7 +46,12 @@ func TestManyStartsAndEndsAtOnce(t *testing.T) {
 	n := *manyStarts
 	onBoth(t, func(t *testing.T, database string, shared bool) {
 		clock := &shiftedClock{Clock: clockwork.NewRealClock()}
-		a := must.Get(app.Open(t.Context(), apptest.Install(t, shared).Settings, clock, slog.New(slog.DiscardHandler)))
+		settings := app.Settings{Data: t.TempDir(), WorkerName: "bench"}
+		if shared {
+			settings.DatabaseURL = storetest.PostgresURL(t)
+			settings.RedisURL, _ = apptest.StartRedis(t)
+		}
+		a := must.Get(app.Open(t.Context(), settings, clock, slog.New(slog.DiscardHandler)))
 		t.Cleanup(func() { _ = a.Close() })
 		must.Get(a.Federation.Apply(t.Context(), models.System(), "federation", strings.NewReader(federation(n+1, 1))))
 		start := a.Calendar.Now().Add(models.Day)
