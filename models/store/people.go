@@ -79,7 +79,7 @@ func personColumns() [][2]string {
 
 // MergePerson hands all that one person has to another, and deletes the first.
 func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
-	if err := s.recountBookingsOf(ctx, from); err != nil {
+	if err := s.recountBookings(ctx, from, into); err != nil {
 		return err
 	}
 	// What both have would break a unique index, so the first statements drop one copy.
@@ -113,10 +113,9 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 	return nil
 }
 
-// recountBookingsOf has every process load the calendar anew, if a person has
-// bookings: each keeps its own count of them against its owner's quotas.
-func (s *Store) recountBookingsOf(ctx context.Context, person models.ID) error {
-	owned, err := all[models.Booking](s.with(ctx).Select("id").Where("owner_id = ?", person).Limit(1))
+// recountBookings has every process count one person's bookings against another's quotas.
+func (s *Store) recountBookings(ctx context.Context, from, into models.ID) error {
+	owned, err := all[models.Booking](s.with(ctx).Where("owner_id = ?", from).Order("id"))
 	if err != nil || len(owned) == 0 {
 		return err
 	}
@@ -124,5 +123,11 @@ func (s *Store) recountBookingsOf(ctx context.Context, person models.ID) error {
 	if err != nil {
 		return err
 	}
-	return s.AppendChange(ctx, &models.Change{Version: locked.Version, At: locked.Clock, Reload: true})
+	change := &models.Change{Version: locked.Version, At: locked.Clock}
+	for _, b := range owned {
+		was := b.Use()
+		b.OwnerID = into
+		change.Edits = append(change.Edits, models.Edit{Uncount: was, Count: b.Use()})
+	}
+	return s.AppendChange(ctx, change)
 }
