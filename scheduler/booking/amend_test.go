@@ -127,3 +127,13 @@ func TestInstancesAreNotExtendedOnAHostThatHasBecomeTooSmall(t *testing.T) {
 	refusal := ErrorAs[*models.Refusal](w, w.TryAmend(b, models.Amendment{Duration: new(2 * models.Hour)}))
 	Equal(w, "what is short", refusal.Shortages[0], models.Shortage{What: "of its hosts at one", Needed: "1", Free: "0", Span: Between(10, 11)})
 }
+
+func TestMovingToNowWhatIsAsSoonAsItCanBeKeepsItsPrice(t *testing.T) {
+	w := NewWorld(t, "sites: [{name: south, boot_time: 30s}]")
+	steer(w, models.Steering{WindowDiscount: 10, WindowTimes: 2})
+	req := South(1, 0, 1)
+	req.Start, req.Window = 0, models.SpanOf(w.Calendar.Now(), 10*Hour)
+	b := w.MustBook(req)
+	offer := must.Get(w.Preview(w.Context(), w.Member, b.ID, models.Amendment{Start: new(w.Calendar.Now())}))
+	Equal(w, "the preview", fmt.Sprint(offer.Span, offer.Cost), fmt.Sprint(b.Span, b.Cost))
+}

@@ -111,7 +111,7 @@ func (r *changer) plan(span models.Span) (*Decision, error) {
 	if err != nil {
 		return nil, err
 	}
-	if fee := CancelFee(r.snapshot, r.booking, r.order.asker, r.now); d.Cost < fee && span != r.booking.Span {
+	if fee := CancelFee(r.snapshot, r.booking, r.order.asker, r.now); d.Cost < fee && d.Span != r.booking.Span {
 		instead := "so near its start, cancelling this booking costs %s credits, and it cannot be cut to less than that; keep more of it, or cancel it"
 		if r.booking.StartedAt != 0 {
 			instead = "releasing this booking costs at least its cancellation fee of %s credits, and it cannot be cut to less than that; keep more of it, or release it"
@@ -145,6 +145,9 @@ func (r *changer) place(span models.Span) (*Decision, error) {
 	// Other classes may cost far more, which nobody expects of an extension unless they name the price.
 	if errors.Is(err, ErrNoRoom) && (span.Start != b.Start || r.order.MaxCost != nil) {
 		offer, edit, err = anywhere.place(anywhere.starts())
+	}
+	if err == nil && offer.Span == b.Span {
+		return r.place(b.Span) // It was asked for at once, and is as soon as it can be already.
 	}
 	edit.Drop = slices.Concat(b.Holds, edit.Drop)
 	return &Decision{Offer: offer, Edit: edit, gate: q.gate, judged: true}, err
