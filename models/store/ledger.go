@@ -65,9 +65,9 @@ func (s *Store) Balances(ctx context.Context) (balances models.Balances, _ error
 	return balances, err
 }
 
-// EntriesOf gives a booking's entries that changed what is used, in the order in which they were made.
-func (s *Store) EntriesOf(ctx context.Context, booking models.ID) ([]models.LedgerEntry, error) {
-	return all[models.LedgerEntry](s.with(ctx).Where("booking_id = ? AND used <> 0", booking).Order("id"))
+// EntriesOf gives some bookings' entries that changed what is used, in the order in which they were made.
+func (s *Store) EntriesOf(ctx context.Context, bookings ...models.ID) ([]models.LedgerEntry, error) {
+	return all[models.LedgerEntry](s.with(ctx).Where("booking_id IN ? AND used <> 0", bookings).Order("id + 0"))
 }
 
 // LedgerTotals gives a contract's totals, the earliest month first.

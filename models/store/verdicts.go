@@ -38,6 +38,11 @@ func (s *Store) Verdict(ctx context.Context, booking models.ID) (*models.Verdict
 	return one[models.Verdict](s.with(ctx).Where("booking_id = ?", booking))
 }
 
+// Verdicts gives those that some bookings have, in the order of booking.
+func (s *Store) Verdicts(ctx context.Context, bookings []models.ID) ([]models.Verdict, error) {
+	return all[models.Verdict](s.with(ctx).Where("booking_id IN ?", bookings).Order("booking_id"))
+}
+
 // Attainments gives a contract's, the earliest month first.
 func (s *Store) Attainments(ctx context.Context, contract models.ID) ([]models.Attainment, error) {
 	return all[models.Attainment](s.with(ctx).Where("contract_id = ?", contract).Order("month"))
@@ -58,7 +63,7 @@ func (s *Store) Breaches(ctx context.Context, contract, after models.ID, limit i
 
 // Judged gives those of some bookings that have a verdict, in the order in which they were made.
 func (s *Store) Judged(ctx context.Context, bookings []models.ID) ([]models.Judged, error) {
-	verdicts, err := all[models.Verdict](s.with(ctx).Where("booking_id IN ?", bookings).Order("booking_id"))
+	verdicts, err := s.Verdicts(ctx, bookings)
 	if err != nil {
 		return nil, err
 	}

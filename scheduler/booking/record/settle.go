@@ -51,24 +51,47 @@ func tellOfCredit(ctx context.Context, tx *calendar.Tx, b *models.Booking, verdi
 	return tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{}).Telling(models.NoticeOutage))
 }
 
-// JudgeAgain brings a booking's verdict up to date with the outages, and adds the
-// difference to the ledger. One that is not final is left to be judged when it is.
-// It does not check who is asking.
-func JudgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, id models.ID, why string) (credited models.Credits, err error) {
-	b, err := tx.BookingWithHolds(ctx, id)
-	if err != nil {
-		return 0, err
+// JudgeAgain brings some bookings' verdicts up to date with the outages, and adds the differences
+// to the ledger. One that is not final is left to be judged when it is. It does not check who is asking.
+func JudgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, bookings []models.ID, why string) (credited models.Credits, _ error) {
+	for ids := range slices.Chunk(bookings, models.MaxPage) {
+		verdicts, err := tx.Verdicts(ctx, ids)
+		if err != nil {
+			return 0, err
+		}
+		if len(verdicts) == 0 {
+			continue
+		}
+		read, err := tx.BookingsWithHolds(ctx, ids)
+		if err != nil {
+			return 0, err
+		}
+		entries, err := tx.EntriesOf(ctx, ids...)
+		if err != nil {
+			return 0, err
+		}
+		posted := map[models.ID][]models.LedgerEntry{}
+		for _, entry := range entries {
+			posted[entry.BookingID] = append(posted[entry.BookingID], entry)
+		}
+		for _, last := range verdicts {
+			more, err := judgeAgain(ctx, tx, by, read[last.BookingID], &last, posted[last.BookingID], why)
+			if err != nil {
+				return 0, err
+			}
+			credited += more
+		}
 	}
-	evidence, err := LoadEvidence(ctx, tx.Store, tx.Snapshot().Inventory, b, tx.Now)
+	return credited, nil
+}
+
+func judgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booking, last *models.Verdict, posted []models.LedgerEntry, why string) (credited models.Credits, _ error) {
+	evidence, err := evidenceAfter(ctx, tx.Store, tx.Snapshot().Inventory, b, tx.Now, last)
 	if err != nil || evidence.last == nil {
 		return 0, err
 	}
-	last, verdict := evidence.last, evidence.Verdict()
+	verdict := evidence.Verdict()
 	if err := tx.SaveVerdict(ctx, &verdict, last); err != nil {
-		return 0, err
-	}
-	posted, err := tx.EntriesOf(ctx, id)
-	if err != nil {
 		return 0, err
 	}
 	difference := guarantee.Difference(posted, guarantee.Credits(b, verdict), models.MonthOf(tx.Now))

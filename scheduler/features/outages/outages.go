@@ -114,12 +114,8 @@ func Record(ctx context.Context, tx *calendar.Tx, actor models.Actor, o *models.
 		return 0, err
 	}
 	what := fmt.Sprintf("%s outage %s (%s)", c.verb(), o.ID, o.Reason)
-	for _, id := range c.bookings {
-		credit, err := record.JudgeAgain(ctx, tx, actor, id, what)
-		if err != nil {
-			return 0, err
-		}
-		credited += credit
+	if credited, err = record.JudgeAgain(ctx, tx, actor, c.bookings, what); err != nil {
+		return 0, err
 	}
 	if err := c.tellRunning(ctx, tx, actor); err != nil {
 		return 0, err

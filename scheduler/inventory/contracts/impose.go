@@ -86,5 +86,8 @@ func enact(ctx context.Context, tx *calendar.Tx, actor models.Actor, v models.Co
 	if err != nil {
 		return e.Report, err
 	}
+	if err := e.ReadExcesses(ctx, tx.Store); err != nil {
+		return e.Report, err
+	}
 	return e.Report, e.Log(ctx)
 }

@@ -3,6 +3,7 @@ package contracts
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -26,18 +27,26 @@ func contractTerms() []contractTerm {
 
 // lowerContract lists the bookings that fitted a contract's terms and no longer do.
 func lowerContract(ctx context.Context, e *edit.Edit, from, to *models.Contract) error {
-	open, err := e.Tx.Bookings(ctx, models.BookingFilter{ContractID: from.ID, States: edit.OpenStates, Order: models.Soonest})
-	if err != nil {
-		return err
-	}
+	filter := models.BookingFilter{ContractID: from.ID, States: edit.OpenStates, Order: models.Soonest}
 	if spent := from.Used + from.Committed; to.Budget != nil && *to.Budget < spent && (from.Budget == nil || *to.Budget < *from.Budget) {
 		if err := e.Tx.AddLowering(ctx, models.Lowering{At: e.Tx.Now, ContractID: from.ID, Spent: spent}); err != nil {
 			return err
 		}
 		what := fmt.Sprintf("The budget of %s was lowered to %s, below the %s credits that are used or committed", to.Name, to.Budget, spent)
-		if err := e.ReportExcess(ctx, what, open); err != nil {
+		ids, err := e.Tx.FindBookings(ctx, filter, models.Search{})
+		if err != nil {
 			return err
 		}
+		if err := e.ReportUnread(ctx, what, ids); err != nil {
+			return err
+		}
+	}
+	if !mayCoverLess(from, to) {
+		return nil
+	}
+	open, err := e.Tx.Bookings(ctx, filter)
+	if err != nil {
+		return err
 	}
 	for _, term := range contractTerms() {
 		outside := slices.DeleteFunc(slices.Clone(open), func(b models.Booking) bool { return term.covers(e, to, b) || !term.covers(e, from, b) })
@@ -49,6 +58,12 @@ func lowerContract(ctx context.Context, e *edit.Edit, from, to *models.Contract)
 		}
 	}
 	return nil
+}
+
+// mayCoverLess spares reading all of a contract's bookings under the lock when none of contractTerms has narrowed.
+func mayCoverLess(from, to *models.Contract) bool {
+	return to.Period.Start > from.Period.Start || to.Period.End < from.Period.End || to.RenewalID != from.RenewalID || to.Tier != from.Tier ||
+		!slices.Equal(to.Sites, from.Sites) || !reflect.DeepEqual(to.Data, from.Data) || !reflect.DeepEqual(to.Hours, from.Hours)
 }
 
 func periodCovers(_ *edit.Edit, c *models.Contract, b models.Booking) bool {

@@ -23,6 +23,8 @@ type Edit struct {
 	Altered models.HostSet
 	// Unreported commits an edit that has nothing to report.
 	Unreported bool
+	// unread has the bookings that ReadExcesses has yet to read, by their place in the report.
+	unread map[int][]models.ID
 }
 
 // ErrUnchanged rolls back an edit that found nothing to do, or was a dry run, so that it leaves no trace.
@@ -47,7 +49,14 @@ func Write(ctx context.Context, cal *calendar.Calendar, actor models.Actor, chan
 	if err != nil && !errors.Is(err, ErrUnchanged) {
 		return models.InventoryReport{}, err
 	}
-	return e.Report, nil
+	if len(e.unread) == 0 {
+		return e.Report, nil
+	}
+	view, err := cal.View(ctx)
+	if err == nil {
+		err = e.ReadExcesses(ctx, view.Store)
+	}
+	return e.Report, err
 }
 
 // Log writes each change in the report to the portal's log.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
 )
 
 // Lowering a limit cancels nothing. It leaves a row for the audit, a line in the
@@ -57,11 +58,31 @@ func KeptHolds(holds []*models.Hold) []models.KeptHold {
 
 // ReportHolders is ReportExcess for the bookings that have some holds, if any do.
 func (e *Edit) ReportHolders(ctx context.Context, what string, holds []*models.Hold) error {
-	bookings, err := e.BookingsOf(ctx, holds)
-	if err != nil || len(bookings) == 0 {
-		return err
+	if ids := holdersOf(holds); len(ids) > 0 {
+		return e.ReportUnread(ctx, what, ids)
 	}
-	return e.ReportExcess(ctx, what, bookings)
+	return nil
+}
+
+// ReportUnread is ReportExcess for bookings that have not been read. They may be many, so Write reads them once the lock is let go.
+func (e *Edit) ReportUnread(ctx context.Context, what string, ids []models.ID) error {
+	if e.unread == nil {
+		e.unread = map[int][]models.ID{}
+	}
+	e.unread[len(e.Report.Excesses)] = ids
+	e.Report.Excesses = append(e.Report.Excesses, models.Excess{What: what})
+	return e.tellKept(ctx, what, ids)
+}
+
+// ReadExcesses completes the report. Only an edit that uses its report before Write has returned needs to call it.
+func (e *Edit) ReadExcesses(ctx context.Context, st *store.Store) (err error) {
+	for place, ids := range e.unread {
+		if e.Report.Excesses[place].Bookings, err = soonestFirst(ctx, st, ids); err != nil {
+			return err
+		}
+	}
+	e.unread = nil
+	return nil
 }
 
 // ReportExcess lists bookings that no longer fit in the report, and tells their owners.
@@ -71,18 +92,29 @@ func (e *Edit) ReportExcess(ctx context.Context, what string, bookings []models.
 	for i := range bookings {
 		ids[i] = bookings[i].ID
 	}
+	return e.tellKept(ctx, what, ids)
+}
+
+func (e *Edit) tellKept(ctx context.Context, what string, ids []models.ID) error {
 	return e.Tx.LogForEach(ctx, ids, models.NewEvent(e.Tx.Now, e.Actor, what+". This booking stays as it is").Telling(models.NoticeAtRisk))
 }
 
 // BookingsOf reads the bookings that have the holds, soonest first.
 func (e *Edit) BookingsOf(ctx context.Context, holds []*models.Hold) ([]models.Booking, error) {
-	var ids []models.ID
+	return soonestFirst(ctx, e.Tx.Store, holdersOf(holds))
+}
+
+func holdersOf(holds []*models.Hold) (ids []models.ID) {
 	for _, kept := range KeptHolds(holds) {
 		ids = append(ids, kept.BookingID)
 	}
+	return slices.Compact(ids)
+}
+
+func soonestFirst(ctx context.Context, st *store.Store, ids []models.ID) ([]models.Booking, error) {
 	var bookings []models.Booking
-	for batch := range slices.Chunk(slices.Compact(ids), models.MaxPage) {
-		found, err := e.Tx.Bookings(ctx, models.BookingFilter{IDs: batch})
+	for batch := range slices.Chunk(ids, models.MaxPage) {
+		found, err := st.Bookings(ctx, models.BookingFilter{IDs: batch})
 		if err != nil {
 			return nil, err
 		}

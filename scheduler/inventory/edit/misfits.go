@@ -3,6 +3,7 @@ package edit
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -32,10 +33,11 @@ func (e *Edit) moveMisfits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	otherKind := ofAnotherKind(e.Before, after, e.Altered)
 	var holds []*models.Hold
 	for _, site := range e.Before.Sites {
 		for h := range e.Tx.Snapshot().HostHolds(site.ID, e.FromNow()) {
-			if h.Hosts.Shared(e.Altered) > 0 {
+			if h.Hosts.Shared(otherKind) > 0 {
 				holds = append(holds, h)
 			}
 		}
@@ -91,4 +93,17 @@ func UnsuitedHolds(inv *models.Inventory, b *models.Booking) []models.Hold {
 			return class.Hosts.Shared(h.Hosts) > 0 && !placement.IsOfKind(b.Parts[h.Part], &class)
 		})
 	})
+}
+
+// ofAnotherKind leaves out those of some hosts that have only changed their size, so that their bookings need not be read.
+func ofAnotherKind(before, after *models.Inventory, hosts models.HostSet) models.HostSet {
+	var ids []models.ID
+	for id := range hosts.All() {
+		was, is := before.Host(id).Hardware, after.Host(id).Hardware
+		was.Cores, was.Memory, was.Bandwidth = is.Cores, is.Memory, is.Bandwidth
+		if !reflect.DeepEqual(was, is) {
+			ids = append(ids, id)
+		}
+	}
+	return models.HostsOf(ids...)
 }

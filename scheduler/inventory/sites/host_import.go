@@ -54,6 +54,9 @@ func (s *Service) ImportHosts(ctx context.Context, actor models.Actor, siteName 
 		if err := PutHosts(ctx, e, site, im.groups); err != nil {
 			return err
 		}
+		if err := e.ReadExcesses(ctx, e.Tx.Store); err != nil {
+			return err
+		}
 		result.Changes, result.Unchanged, result.Excesses = im.changes(), im.unchanged, e.Report.Excesses
 		result.Applied = len(result.Changes) > 0 && accept(result)
 		if !result.Applied {

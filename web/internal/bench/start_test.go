@@ -41,23 +41,32 @@ func ownCPU() time.Duration {
 	return time.Duration(use.Utime.Nano() + use.Stime.Nano())
 }
 
+func openShifted(t *testing.T, shared bool) (*app.App, *shiftedClock) {
+	clock := &shiftedClock{Clock: clockwork.NewRealClock()}
+	settings := app.Settings{Data: t.TempDir(), WorkerName: "bench"}
+	if shared {
+		settings.DatabaseURL = storetest.PostgresURL(t)
+		settings.RedisURL, _ = apptest.StartRedis(t)
+	}
+	a := must.Get(app.Open(t.Context(), settings, clock, slog.New(slog.DiscardHandler)))
+	t.Cleanup(func() { _ = a.Close() })
+	return a, clock
+}
+
+func signedIn(t *testing.T, a *app.App, who int) models.Actor {
+	must.Get(a.Access.SignIn(t.Context(), models.Identity{Issuer: "bench", Subject: fmt.Sprint(who), VerifiedEmail: member(who)}))
+	return must.Get(a.Store.Actor(t.Context(), must.Get(a.Store.PersonByEmail(t.Context(), member(who))).ID))
+}
+
 // One member has all the bookings but one, which is due a second later. SQLite goes with the embedded Redis, and PostgreSQL with a real one.
 func TestManyStartsAndEndsAtOnce(t *testing.T) {
 	n := *manyStarts
 	onBoth(t, func(t *testing.T, database string, shared bool) {
-		clock := &shiftedClock{Clock: clockwork.NewRealClock()}
-		settings := app.Settings{Data: t.TempDir(), WorkerName: "bench"}
-		if shared {
-			settings.DatabaseURL = storetest.PostgresURL(t)
-			settings.RedisURL, _ = apptest.StartRedis(t)
-		}
-		a := must.Get(app.Open(t.Context(), settings, clock, slog.New(slog.DiscardHandler)))
-		t.Cleanup(func() { _ = a.Close() })
+		a, clock := openShifted(t, shared)
 		must.Get(a.Federation.Apply(t.Context(), models.System(), "federation", strings.NewReader(federation(n+1, 1))))
 		start := a.Calendar.Now().Add(models.Day)
 		bookAt := func(who int, start models.Time, times int) (last *models.Booking) {
-			must.Get(a.Access.SignIn(t.Context(), models.Identity{Issuer: "bench", Subject: fmt.Sprint(who), VerifiedEmail: member(who)}))
-			actor := must.Get(a.Store.Actor(t.Context(), must.Get(a.Store.PersonByEmail(t.Context(), member(who))).ID))
+			actor := signedIn(t, a, who)
 			for range times {
 				last = must.Get(a.Bookings.Book(t.Context(), actor, models.Request{Start: start, Duration: models.Hour, Parts: []models.Part{{Hosts: 1}}}, ""))
 			}
