@@ -72,12 +72,9 @@ func (s *Store) madeWithKey(ctx context.Context, table string, owner models.ID, 
 }
 
 // MovableBookings gives the flexible bookings that could still start earlier, oldest first.
-func (s *Store) MovableBookings(ctx context.Context, now models.Time) ([]models.ID, error) {
-	var ids []models.ID
-	err := s.with(ctx).Table("bookings").
-		Where("state = 'confirmed' AND timing = 'flexible' AND NOT frozen AND starts_at > window_starts_at AND starts_at > ?", now).
-		Order("id").Pluck("id", &ids).Error
-	return ids, err
+func (s *Store) MovableBookings(ctx context.Context, now models.Time) ([]Revision, error) {
+	return all[Revision](s.with(ctx).Table("bookings").Select("id, sequence").
+		Where("state = 'confirmed' AND timing = 'flexible' AND NOT frozen AND starts_at > window_starts_at AND starts_at > ?", now).Order("id"))
 }
 
 // Bookings gives those that a filter selects, with their holds, owners, communities and contracts.

@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -47,16 +46,4 @@ func (c *Calendar) Commit(ctx context.Context, record func(tx *Tx) error) error 
 // Write is Commit in a transaction of its own, for an edit that must be run only once.
 func (c *Calendar) Write(ctx context.Context, edit func(tx *Tx) error) error {
 	return c.turns.inTurn(ctx, func(ctx context.Context) error { return c.submit(ctx, edit, true) })
-}
-
-// errRehearsed rolls a rehearsal back.
-var errRehearsed = errors.New("only rehearsed")
-
-// Rehearse is Write, with all that it did undone. It is for previews that must be the very action.
-func (c *Calendar) Rehearse(ctx context.Context, decide func(tx *Tx) error) error {
-	err := c.Write(ctx, func(tx *Tx) error { return cmp.Or(decide(tx), errRehearsed) })
-	if errors.Is(err, errRehearsed) {
-		return nil
-	}
-	return err
 }

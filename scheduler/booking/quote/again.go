@@ -9,8 +9,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
-// Anew places a booking as if it were new, or gives errNoRoom.
-func Anew(ctx context.Context, view View, b *models.Booking) (offer models.Offer, edit models.Edit, err error) {
+// anew places a booking as if it were new, or gives errNoRoom.
+func anew(ctx context.Context, view View, b *models.Booking) (offer models.Offer, edit models.Edit, err error) {
 	if !relocatable(b) {
 		return offer, edit, ErrNoRoom
 	}
@@ -19,13 +19,18 @@ func Anew(ctx context.Context, view View, b *models.Booking) (offer models.Offer
 	if err != nil {
 		return offer, edit, err
 	}
+	var atSameTime error
 	if sameTime := o; b.Start > now {
 		sameTime.Start = b.Start
-		if offer, edit, err = placeAgain(snapshot, now, b, sameTime, anyStart); err == nil {
+		if offer, edit, atSameTime = placeAgain(snapshot, now, b, sameTime, anyStart); atSameTime == nil {
 			return offer, edit, nil
 		}
 	}
-	return placeInWindow(snapshot, now, b, o, anyStart)
+	offer, edit, err = placeInWindow(snapshot, now, b, o, anyStart)
+	if err != nil && errors.Is(atSameTime, ErrRuledOut) {
+		err = atSameTime
+	}
+	return offer, edit, err
 }
 
 // relocatable leaves out queued work, which takes what comes, and a job, which cannot be given other nodes.
@@ -51,11 +56,14 @@ func placeAgain(snapshot *plan.Snapshot, now models.Time, b *models.Booking, o O
 	o.movedByBerth, o.repriced, o.MaxCost = true, true, new(b.Cost)
 	q, err := newQuoter(snapshot.Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), now, o)
 	if err != nil {
-		return offer, edit, ErrNoRoom // The inventory or the rules have changed since it was booked.
+		return offer, edit, ErrRuledOut // The inventory or the rules have changed since it was booked.
 	}
 	first, last := q.starts()
-	if offer, edit, err = q.place(max(first, within.first), min(last, within.last)); err != nil || !asGoodAs(b, &offer, snapshot.Inventory) {
-		return offer, edit, ErrNoRoom
+	if offer, edit, err = q.place(max(first, within.first), min(last, within.last)); err != nil {
+		return offer, edit, q.whyNot(ErrNoRoom)
+	}
+	if !asGoodAs(b, &offer, snapshot.Inventory) {
+		return offer, edit, ErrRuledOut
 	}
 	edit.Drop = slices.Concat(b.Holds, edit.Drop)
 	return offer, edit, nil
@@ -80,24 +88,15 @@ func Earlier(ctx context.Context, view View, b *models.Booking, from models.Time
 	o.Window, o.movedByBerth = models.Span{Start: max(b.Window.Start, from), End: b.End - 1}, true
 	q, err := newQuoter(view.Snapshot().Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), view.Now(), o)
 	if err != nil {
-		return offer, edit, ErrNoRoom // The inventory or the rules have changed since; it keeps what it has.
+		return offer, edit, ErrRuledOut // The inventory or the rules have changed since; it keeps what it has.
 	}
 	q.demand = q.demand.Like(b.Holds)
-	if offer, edit, err = q.place(q.starts()); err == nil && Awaited(offer.Approvals) != "" {
-		err = ErrNoRoom // An instrument's operator approved the time that it has.
+	if offer, edit, err = q.place(q.starts()); err != nil {
+		return offer, edit, q.whyNot(err)
+	}
+	if Awaited(offer.Approvals) != "" {
+		return offer, edit, ErrRuledOut // An instrument's operator approved the time that it has.
 	}
 	edit.Drop = slices.Concat(b.Holds, edit.Drop)
-	return offer, edit, err
-}
-
-// CanPlaceAnew reports whether Anew would find room, once what depends on the booking had made way.
-func CanPlaceAnew(ctx context.Context, view View, b *models.Booking) (bool, error) {
-	_, _, err := Anew(ctx, view, b)
-	if errors.Is(err, ErrNoRoom) {
-		_, err = PlanDelays(ctx, view, b)
-	}
-	if errors.Is(err, ErrNoRoom) {
-		return false, nil
-	}
-	return err == nil, err
+	return offer, edit, nil
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
 )
 
-// Delay is a later start for a booking, so that one on which it depends can move.
-type Delay struct {
+// delay is a later start for a booking, so that one on which it depends can move.
+type delay struct {
 	id    models.ID
 	start models.Time
 	after Bound
 }
 
-// PlanDelays finds how all that depends on a booking could make way for it to move later in its window, or gives errNoRoom.
+// planDelays finds how all that depends on a booking could make way for it to move later in its window, or gives errNoRoom.
 // It writes nothing. Each delay comes after those of the bookings that it depends on.
-func PlanDelays(ctx context.Context, view View, first *models.Booking) (delays []Delay, _ error) {
+func planDelays(ctx context.Context, view View, first *models.Booking) (delays []delay, _ error) {
 	if first.Timing != models.Flexible {
 		return nil, ErrNoRoom
 	}
@@ -36,7 +36,7 @@ func PlanDelays(ctx context.Context, view View, first *models.Booking) (delays [
 	}
 	for len(t.waiting) > 0 {
 		// A booking depends only on older ones, so all that the oldest waits for has been placed.
-		d := Delay{id: slices.Min(slices.Collect(maps.Keys(t.waiting)))}
+		d := delay{id: slices.Min(slices.Collect(maps.Keys(t.waiting)))}
 		d.after = t.waiting[d.id]
 		delete(t.waiting, d.id)
 		b, o, err := delayed(ctx, view, d)
@@ -66,10 +66,7 @@ func (t *delayTrial) move(ctx context.Context, b *models.Booking, o Order) (star
 	if err != nil {
 		return 0, err
 	}
-	use := *b.Counted
-	use.Span = offer.Span
-	edit.Uncount, edit.Count = b.Counted, &use
-	t.suppose(b.ID, edit)
+	t.supposeMove(b, offer, edit)
 	dependencies, err := t.DependenciesOn(ctx, b.ID)
 	for _, d := range dependencies {
 		t.waiting[d.BookingID] = t.waiting[d.BookingID].OrLater(Bound{offer.End, b.Name})
@@ -78,7 +75,7 @@ func (t *delayTrial) move(ctx context.Context, b *models.Booking, o Order) (star
 }
 
 // delayed reads a booking, with an order that only the delay binds. It only moves later, so its other dependencies hold.
-func delayed(ctx context.Context, view View, d Delay) (*models.Booking, Order, error) {
+func delayed(ctx context.Context, view View, d delay) (*models.Booking, Order, error) {
 	b, err := view.BookingWithHolds(ctx, d.id)
 	if err != nil {
 		return nil, Order{}, err
@@ -86,14 +83,4 @@ func delayed(ctx context.Context, view View, d Delay) (*models.Booking, Order, e
 	o, err := orderOf(ctx, view, b)
 	o.notBefore = d.after
 	return b, o, err
-}
-
-// Place reads the booking, and plans its move on a view that has the moves of those that depend on it.
-func (d Delay) Place(ctx context.Context, view View) (*models.Booking, models.Offer, models.Edit, error) {
-	b, o, err := delayed(ctx, view, d)
-	if err != nil {
-		return nil, models.Offer{}, models.Edit{}, err
-	}
-	offer, edit, err := placeInWindow(view.Snapshot(), view.Now(), b, o, starts{d.start, d.start})
-	return b, offer, edit, err
 }

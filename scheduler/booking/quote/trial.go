@@ -74,10 +74,11 @@ func (t *Trial) Try(ctx context.Context, actor models.Actor, req models.Request,
 		return nil, err
 	}
 	d, err := q.Decide(from)
-	if err == nil {
-		t.Take(d)
+	if err != nil {
+		return nil, q.whyNot(err)
 	}
-	return d, err
+	t.Take(d)
+	return d, nil
 }
 
 func (t *Trial) displace(victims []models.Victim) {

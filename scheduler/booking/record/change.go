@@ -64,11 +64,7 @@ func change(ctx context.Context, tx *calendar.Tx, d *quote.Decision) (*models.Bo
 
 // Retime gives a booking the time, the holds and the price of an offer.
 func Retime(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer models.Offer, edit models.Edit) error {
-	b.Eager = b.Eager && offer.Start == b.Start
-	b.Span, b.Items, b.Cores, b.GPUs = offer.Span, offer.Items, offer.Cores, offer.GPUs
-	if len(offer.Parts) > len(b.Parts) {
-		b.Parts = offer.Parts
-	}
+	quote.Retime(b, offer)
 	if err := hold(ctx, tx, b, edit); err != nil {
 		return err
 	}

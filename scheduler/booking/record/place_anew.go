@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -12,50 +11,36 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
-// delayDependants makes the moves that planDelays finds. The last goes first, so that all stay in order even if one finds no room.
-func delayDependants(ctx context.Context, tx *calendar.Tx, first *models.Booking, because string) (moved []models.Relocation, _ error) {
-	delays, err := quote.PlanDelays(ctx, tx.View(), first)
-	if err != nil {
+// PlaceAnew decides on the moves that quote.Rearrangement.PlaceAnew describes, and makes them. It gives
+// all that moved, which leaves out the booking if there is no room. It does not check who is asking.
+func PlaceAnew(ctx context.Context, tx *calendar.Tx, id models.ID, because string) (moved []models.Relocation, _ error) {
+	decided := quote.NewRearrangement(tx.View(), nil)
+	if err := decided.PlaceAnew(ctx, id); err != nil && !errors.Is(err, quote.ErrNoRoom) {
 		return nil, err
 	}
-	for _, d := range slices.Backward(delays) {
-		b, offer, edit, err := d.Place(ctx, tx.View())
-		if err != nil {
-			return moved, err
+	for _, step := range decided.Steps {
+		relocation, err := TakeStep(ctx, tx, step, because)
+		if errors.Is(err, quote.ErrNoRoom) {
+			break
 		}
-		relocation, err := relocateTo(ctx, tx, b, offer, edit, "what it depends on has to move because "+because)
 		if err != nil {
-			return moved, err
+			return nil, err
 		}
 		moved = append(moved, relocation)
 	}
 	return moved, nil
 }
 
-// PlaceAnew is for a booking that has not begun and cannot keep its hosts. It gets whatever its request allows, at the same
-// time or else within its window, and at no higher price. What depends on it moves later if it must, within its own window.
-// It gives all that moved, which leaves out the booking if there is no such room. It does not check who is asking.
-func PlaceAnew(ctx context.Context, tx *calendar.Tx, id models.ID, because string) (moved []models.Relocation, err error) {
-	b, err := tx.BookingWithHolds(ctx, id)
+// TakeStep checks one move of a rearrangement and makes it, or gives quote.ErrNoRoom having written nothing.
+func TakeStep(ctx context.Context, tx *calendar.Tx, step quote.Step, because string) (models.Relocation, error) {
+	b, offer, edit, err := step.Place(ctx, tx.View())
 	if err != nil {
-		return nil, err
+		return models.Relocation{}, err
 	}
-	offer, edit, err := quote.Anew(ctx, tx.View(), b)
-	if errors.Is(err, quote.ErrNoRoom) {
-		if moved, err = delayDependants(ctx, tx, b, because); err == nil {
-			// Their moves may have given it other hosts, so it is read again.
-			if b, err = tx.BookingWithHolds(ctx, id); err == nil {
-				offer, edit, err = quote.Anew(ctx, tx.View(), b)
-			}
-		}
+	if step.MakesWay() {
+		because = "what it depends on has to move because " + because
 	}
-	if errors.Is(err, quote.ErrNoRoom) {
-		return moved, nil
-	} else if err != nil {
-		return nil, err
-	}
-	relocation, err := relocateTo(ctx, tx, b, offer, edit, because)
-	return append(moved, relocation), err
+	return relocateTo(ctx, tx, b, offer, edit, because)
 }
 
 func relocateTo(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer models.Offer, edit models.Edit, because string) (models.Relocation, error) {

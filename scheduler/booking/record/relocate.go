@@ -161,40 +161,78 @@ func Reseat(ctx context.Context, tx *calendar.Tx, id models.ID, hosts models.Hos
 	return true, err
 }
 
+// SupposeReseat is Reseat in a rearrangement, which writes nothing.
+func SupposeReseat(ctx context.Context, r *quote.Rearrangement, id models.ID, hosts models.HostSet) (bool, error) {
+	b, err := r.BookingWithHolds(ctx, id)
+	if err != nil || !CanReseat(r.Snapshot(), r.Now(), b, hosts) {
+		return false, err
+	}
+	for part := range b.Parts {
+		slots, room, err := replacements(r.Snapshot(), r.Now(), b, part, func(slot models.Slot) bool { return hosts.Has(slot.HostID) }, hosts)
+		if errors.Is(err, quote.ErrNoRoom) {
+			return false, nil
+		}
+		if slots == nil {
+			continue
+		}
+		r.Suppose(id, room)
+		if b, err = r.BookingWithHolds(ctx, id); err != nil {
+			return false, err
+		}
+		r.Suppose(id, holdingSlots(r.Snapshot(), r.Now(), b, part, slots))
+		if b, err = r.BookingWithHolds(ctx, id); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
 // replace finds other hosts, part by part.
 func replace(ctx context.Context, tx *calendar.Tx, b *models.Booking, which func(models.Slot) bool, avoid models.HostSet) error {
 	for part := range b.Parts {
-		slots := slices.Clone(b.Slots())
-		var lost []*models.Slot
-		for i := range slots {
-			if slots[i].Part == part && which(slots[i]) {
-				lost = append(lost, &slots[i])
-			}
+		slots, room, err := replacements(tx.Snapshot(), tx.Now, b, part, which, avoid)
+		if err != nil {
+			return err
 		}
-		if lost == nil {
+		if slots == nil {
 			continue
-		}
-		places, room, found := quote.Spare(tx.Snapshot(), tx.Now, b, part, len(lost), avoid)
-		if !found {
-			return quote.ErrNoRoom
-		}
-		for i, slot := range lost {
-			slot.HostID, slot.Pins, slot.From, slot.Attempt = places[i].HostID, places[i].Pins, nil, b.Sequence+1
-			if b.State == models.Active && slot.EmptySince == 0 && slot.Joining == 0 {
-				slot.EmptySince = tx.Now
-			}
-		}
-		// Workers that were told of a master which has since been lost begin again too.
-		if s, _ := session.New(tx.Snapshot().Inventory, b); b.State == models.Starting && s.LosesMaster(which) {
-			for i := range slots {
-				slots[i].Attempt = b.Sequence + 1
-			}
 		}
 		if err := moveSlots(ctx, tx, b, part, slots, room); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// replacements gives a booking's slots with some of one part's on other hosts, and the edit that makes the room. It gives none if the part has no such slot.
+func replacements(snapshot *plan.Snapshot, now models.Time, b *models.Booking, part int, which func(models.Slot) bool, avoid models.HostSet) ([]models.Slot, models.Edit, error) {
+	slots := slices.Clone(b.Slots())
+	var lost []*models.Slot
+	for i := range slots {
+		if slots[i].Part == part && which(slots[i]) {
+			lost = append(lost, &slots[i])
+		}
+	}
+	if lost == nil {
+		return nil, models.Edit{}, nil
+	}
+	places, room, found := quote.Spare(snapshot, now, b, part, len(lost), avoid)
+	if !found {
+		return nil, models.Edit{}, quote.ErrNoRoom
+	}
+	for i, slot := range lost {
+		slot.HostID, slot.Pins, slot.From, slot.Attempt = places[i].HostID, places[i].Pins, nil, b.Sequence+1
+		if b.State == models.Active && slot.EmptySince == 0 && slot.Joining == 0 {
+			slot.EmptySince = now
+		}
+	}
+	// Workers that were told of a master which has since been lost begin again too.
+	if s, _ := session.New(snapshot.Inventory, b); b.State == models.Starting && s.LosesMaster(which) {
+		for i := range slots {
+			slots[i].Attempt = b.Sequence + 1
+		}
+	}
+	return slots, room, nil
 }
 
 func moveSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, slots []models.Slot, room models.Edit) error {

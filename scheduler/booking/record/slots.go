@@ -7,21 +7,13 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
 // setSlots gives a booking other slots for one part, and holds just those from
 // now on. What it held until now stays as the record. The room must have been made.
 func setSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int, slots []models.Slot) error {
-	old := quote.HoldsOfPart(b, part)
-	edit := models.Edit{Drop: old}
-	for _, h := range old {
-		if h.End, h.Vacated = tx.Now, true; h.Start < h.End && b.State.Underway() {
-			edit.Put = append(edit.Put, h)
-		}
-	}
-	like := old[0]
-	like.ID, like.Start, like.Staging, like.Pinned = 0, max(like.Start, tx.Now), models.Span{}, true
-	edit.Put = append(edit.Put, tx.Snapshot().Apply(edit).WithStaging(holdsFor(like, slots, part), tx.Now)...)
+	edit := holdingSlots(tx.Snapshot(), tx.Now, b, part, slots)
 	// Until it is under way a booking may yet be moved in time, so its holds alone say where it is.
 	if b.State.Underway() {
 		b.Moved = slots
@@ -30,6 +22,21 @@ func setSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int,
 		return err
 	}
 	return cmp.Or(Save(ctx, tx, b), wakeStaging(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now), tx.RoomFreed(ctx, tx.Now))
+}
+
+// holdingSlots gives the edit that setSlots makes.
+func holdingSlots(snapshot *plan.Snapshot, now models.Time, b *models.Booking, part int, slots []models.Slot) models.Edit {
+	old := quote.HoldsOfPart(b, part)
+	edit := models.Edit{Drop: old}
+	for _, h := range old {
+		if h.End, h.Vacated = now, true; h.Start < h.End && b.State.Underway() {
+			edit.Put = append(edit.Put, h)
+		}
+	}
+	like := old[0]
+	like.ID, like.Start, like.Staging, like.Pinned = 0, max(like.Start, now), models.Span{}, true
+	edit.Put = append(edit.Put, snapshot.Apply(edit).WithStaging(holdsFor(like, slots, part), now)...)
+	return edit
 }
 
 // holdsFor gives holds like the given one for a part's slots, and for the places that they are leaving.

@@ -9,101 +9,22 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/calendar/watch"
 )
 
 // Service plans maintenance.
 type Service struct {
 	store    *store.Store
 	calendar *calendar.Calendar
+	// stuck has the stranded bookings that Rescue has found no room for.
+	stuck watch.List[stranding]
 }
 
 // New gives the service.
-func New(st *store.Store, cal *calendar.Calendar) *Service { return &Service{st, cal} }
-
-// Preview shows what Schedule would do, and changes nothing.
-func (s *Service) Preview(ctx context.Context, actor models.Actor, m models.Maintenance) (display.MaintenanceImpact, error) {
-	return s.schedule(ctx, actor, &m, s.calendar.Rehearse)
-}
-
-// Schedule saves maintenance, which is new unless it has an ID, and moves what it can out of its way.
-func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Maintenance) (display.MaintenanceImpact, error) {
-	return s.schedule(ctx, actor, m, s.calendar.Write)
-}
-
-func (s *Service) schedule(ctx context.Context, actor models.Actor, m *models.Maintenance, write func(context.Context, func(*calendar.Tx) error) error) (display.MaintenanceImpact, error) {
-	if err := actor.Allow(actor.OperatesAny()); err != nil {
-		return display.MaintenanceImpact{}, err
-	}
-	var done clearing
-	err := write(ctx, func(tx *calendar.Tx) (err error) {
-		var old *models.Maintenance
-		if m.ID != 0 {
-			if old, err = operated(ctx, tx.Store, actor, m.ID); err != nil {
-				return err
-			}
-		}
-		if err := admit(tx.Snapshot().Inventory, tx.Now, actor, m, old); err != nil {
-			return err
-		}
-		done, err = put(ctx, tx, actor, m, old)
-		return err
-	})
-	if err != nil {
-		return display.MaintenanceImpact{}, err
-	}
-	impact := display.MaintenanceImpact{Moved: done.moved}
-	if impact.Reseated, err = s.bookings(ctx, done.reseated); err != nil {
-		return impact, err
-	}
-	impact.Stranded, err = s.foresee(ctx, done.after, *m, done.stranded)
-	return impact, err
-}
-
-// Impose is Schedule for Berth's own maintenance, which may be open-ended.
-func Impose(ctx context.Context, tx *calendar.Tx, m *models.Maintenance) error {
-	_, err := put(ctx, tx, models.System(), m, nil)
-	return err
-}
-
-// put stores maintenance in place of an old version, if there is one, and tells those whom that concerns.
-func put(ctx context.Context, tx *calendar.Tx, actor models.Actor, m, old *models.Maintenance) (clearing, error) {
-	did := "Planned"
-	var already []models.ID
-	m.CreatedBy = actor.ID
-	if old != nil {
-		did, m.CreatedBy, already = "Changed", old.CreatedBy, inTheWay(tx.Snapshot(), tx.Now, *old)
-	}
-	if err := save(ctx, tx, m); err != nil {
-		return clearing{}, err
-	}
-	if old != nil {
-		if err := reopen(ctx, tx, actor, old, without(already, inTheWay(tx.Snapshot(), tx.Now, *m))); err != nil {
-			return clearing{}, err
-		}
-	}
-	done, err := clearWay(ctx, tx, *m)
-	if err != nil {
-		return done, err
-	}
-	news := "Maintenance is planned during this booking, with nowhere to move it to: " + m.Reason
-	if m.End == models.Forever {
-		news = m.Reason + ". Berth looks for another host until that is over"
-	}
-	toTell := done.stranded
-	if old != nil && old.Span == m.Span {
-		toTell = without(toTell, already)
-	}
-	if err := tx.LogForEach(ctx, toTell, models.NewEvent(tx.Now, actor, news).Telling(models.NoticeAtRisk)); err != nil {
-		return done, err
-	}
-	// One that is waiting for it to end must look again.
-	if err := wake(ctx, tx, already); err != nil {
-		return done, err
-	}
-	return done, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("%s maintenance %s: %s", did, m.ID, m.Reason)))
+func New(st *store.Store, cal *calendar.Calendar) *Service {
+	return &Service{store: st, calendar: cal, stuck: watch.List[stranding]{Longest: 10 * models.Minute}}
 }
 
 // save stores maintenance with the holds that it calls for, in place of those that it had.

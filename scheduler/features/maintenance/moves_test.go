@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/audit"
+	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
 func (w *world) says(got any, want string) {
@@ -165,4 +168,37 @@ func TestBookingsFollowHostsThatChangeTheirKind(t *testing.T) {
 			w.says(audit.Check(rows, w.Calendar.Now()).Breaches, "of another kind")
 		})
 	}
+}
+
+// bookManyFlexible fills south's hosts for some hours from tomorrow, with bookings that could be later.
+func (w *world) bookManyFlexible(n int) (bookings []*models.Booking) {
+	req := at("south", models.Part{Hosts: 1})
+	req.Window, req.Duration = models.SpanOf(w.tomorrow.Start, 3*models.Day), 10*models.Minute
+	for range n {
+		bookings = append(bookings, must.Get(w.bookings.Book(w.Context(), w.Actor("member@example.org"), req, "")))
+	}
+	return bookings
+}
+
+func TestThePreviewTakesNoLockAndSavingTakesItInTurnsThatAreEachChecked(t *testing.T) {
+	w := newWorld(t)
+	bookings := w.bookManyFlexible(50)
+	m := &models.Maintenance{SiteID: w.inv.SiteNamed("south").ID, Whole: true, Span: models.SpanOf(w.tomorrow.Start, models.Day), Reason: "Power"}
+	turns := 0
+	w.Calendar.Locked = func(_, _ time.Duration) { turns++ }
+	w.says([]int{len(must.Get(w.Preview(w.Context(), models.System(), *m)).Moved), turns}, "[50 0]")
+
+	// Between two turns, one that was to move is cancelled, and another is frozen.
+	others, member := booking.New(w.Store, calendar.New(w.Store, w.Clock)), w.Actor("member@example.org")
+	w.Calendar.Locked = func(_, _ time.Duration) {
+		if turns++; turns == 2 {
+			must.Get(others.Cancel(w.Context(), member, bookings[48].ID))
+			must.Get(others.Amend(w.Context(), member, bookings[49].ID, models.Amendment{Freeze: true}))
+		}
+	}
+	impact := must.Get(w.Schedule(w.Context(), models.System(), m))
+	// One saves it, three move, and the last tells the one that was frozen.
+	w.says([]int{len(impact.Moved), len(impact.Stranded), turns}, "[48 1 5]")
+	w.says(must.Get(w.Store.EventsOf(w.Context(), bookings[49].ID)), "with nowhere to move it to")
+	w.audit()
 }

@@ -59,10 +59,20 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 	if first, err := s.store.WaitingListIsDue(ctx, p.now.Add(-waitingListFirst), p.now); first || err != nil {
 		return p.now + 1, err
 	}
+	end, err := s.previous.noRoom.Begin(ctx, s.store, p.now)
+	if err != nil {
+		return 0, err
+	}
+	defer end()
 	all, err := s.load(ctx)
 	if err != nil {
 		return 0, err
 	}
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil || s.previous.stands(snapshot, all, p.now) {
+		return s.previous.next, err
+	}
+	s.previous.next = 0
 	if p.last, err = s.store.Forecasts(ctx); err != nil || len(all)+len(p.last.Entries) == 0 {
 		return p.now.Add(models.Hour), err
 	}
@@ -91,7 +101,14 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 	for _, f := range forecasts.Entries {
 		next = min(next, max(f.Begins, p.now+1))
 	}
-	return next, s.store.Transaction(ctx, func(tx *store.Store) error { return tx.SaveForecasts(ctx, forecasts) })
+	if err := s.store.Transaction(ctx, func(tx *store.Store) error { return tx.SaveForecasts(ctx, forecasts) }); err != nil {
+		return next, err
+	}
+	// What a rule holds back, and a job in a site's own queue, can go on without any room being freed.
+	if len(p.held)+len(jobs) == 0 {
+		s.previous.note(snapshot.Inventory, all, p.now, next)
+	}
+	return next, nil
 }
 
 // layOut puts the bookings in their queues, on a fresh copy of the calendar.

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/calendar/watch"
 	"github.com/berth-portal/berth/scheduler/features/waitlist"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 )
@@ -26,14 +27,15 @@ type Service struct {
 	waitlist *waitlist.Service
 
 	// passing guards what passes keep for the next, to spare the database.
-	passing sync.Mutex
-	known   map[models.ID]*waiting
-	shares  shares
+	passing  sync.Mutex
+	known    map[models.ID]*waiting
+	shares   shares
+	previous lastPass
 }
 
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar, waitlist *waitlist.Service) *Service {
-	return &Service{store: st, calendar: cal, waitlist: waitlist}
+	return &Service{store: st, calendar: cal, waitlist: waitlist, previous: lastPass{noRoom: watch.List[uint64]{Longest: every}}}
 }
 
 // waiting is a queued booking.

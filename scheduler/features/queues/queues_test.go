@@ -184,3 +184,23 @@ func TestTheQueueLeavesTheWaitingListItsHeadStart(t *testing.T) {
 	w.RunUntil(models.HeadStart + 60)
 	w.Equal("after it", w.States(long), "[active]")
 }
+
+func TestAPassIsSkippedUntilRoomIsFreedWhereSomethingWaits(t *testing.T) {
+	w := NewWorld(t, models.EASY)
+	w.Apply("sites: [{name: elsewhere, hosts: [{names: e1, cores: 1, memory: 1GiB}]}]")
+	req := Queued("silver", 8, models.Hour)
+	req.Parts[0].Site = "lab"
+	running, waiting := w.Book(req), w.Book(req)
+	laidOutAt := func() models.Time { return must.Get(w.Store.Forecasts(w.Context())).At }
+	before := laidOutAt()
+
+	w.SetClock(before + 5)
+	other := w.Book(models.Request{Contract: req.Contract, Start: before.Add(models.Day), Duration: models.Hour, Parts: []models.Part{{Site: "elsewhere", Hosts: 1}}})
+	must.Get(w.Bookings.Cancel(w.Context(), w.Member, other.ID))
+	w.Work()
+	w.Equal("the last pass", laidOutAt(), before)
+
+	must.Get(w.Bookings.Cancel(w.Context(), w.Member, running.ID))
+	w.Work()
+	w.Equal("the next booking", w.Reread(waiting).State, models.Active)
+}

@@ -19,27 +19,31 @@ func (s *Service) WithHeadStarts(ctx context.Context, view *calendar.View) (*pla
 	return s.TrialAfter(ctx, view, told).Snapshot(), nil
 }
 
-// FirstInLine gives the entries that could use a span, and have their head start or have yet to be told.
-func (s *Service) FirstInLine(ctx context.Context, span models.Span) ([]models.Wait, error) {
+// FirstInLine gives the entries that have their head start, or have yet to be told.
+func (s *Service) FirstInLine(ctx context.Context) ([]models.Wait, error) {
 	open, err := s.store.OpenWaits(ctx)
-	return slices.DeleteFunc(open, func(w models.Wait) bool {
-		return w.ToldAt != 0 && s.calendar.Now() >= w.ToldAt.Add(models.HeadStart) || !w.Request.Bounds().Overlaps(span)
-	}), err
+	return slices.DeleteFunc(open, func(w models.Wait) bool { return w.ToldAt != 0 && s.calendar.Now() >= w.ToldAt.Add(models.HeadStart) }), err
 }
 
 // TrialAfter gives a trial in which some entries have been booked, as far as they fit.
 func (s *Service) TrialAfter(ctx context.Context, view *calendar.View, waits []models.Wait) *quote.Trial {
-	trial := quote.NewTrial(view)
+	trial, known := quote.NewTrial(view), owners{}
 	for i := range waits {
-		_, _, _ = s.tryWait(ctx, trial, &waits[i]) // One that no longer fits needs no room.
+		_, _, _ = s.tryWait(ctx, trial, known, &waits[i]) // One that no longer fits needs no room.
 	}
 	return trial
 }
 
+// owners has those of the entries so far, so that each is read once.
+type owners map[models.ID]models.Actor
+
 // tryWait takes what an entry could have, at any price.
-func (s *Service) tryWait(ctx context.Context, trial *quote.Trial, w *models.Wait) (owner models.Actor, offer models.Offer, err error) {
-	if owner, err = s.store.Actor(ctx, w.PersonID); err != nil {
-		return owner, offer, err
+func (s *Service) tryWait(ctx context.Context, trial *quote.Trial, known owners, w *models.Wait) (owner models.Actor, offer models.Offer, err error) {
+	if owner = known[w.PersonID]; owner.ID == 0 {
+		if owner, err = s.store.Actor(ctx, w.PersonID); err != nil {
+			return owner, offer, err
+		}
+		known[w.PersonID] = owner
 	}
 	req := w.Request
 	owner, req.MaxCost = owner.At(trial.Now()), nil

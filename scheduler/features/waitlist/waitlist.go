@@ -14,17 +14,20 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/calendar/watch"
 )
 
 // Service keeps the waiting list.
 type Service struct {
 	store    *store.Store
 	calendar *calendar.Calendar
+	// unmet has the entries that found no room.
+	unmet watch.List[models.ID]
 }
 
 // New gives the service.
 func New(st *store.Store, cal *calendar.Calendar) *Service {
-	return &Service{store: st, calendar: cal}
+	return &Service{store: st, calendar: cal, unmet: watch.List[models.ID]{Longest: models.Minute}}
 }
 
 // waitsKept is how long a closed entry is shown.

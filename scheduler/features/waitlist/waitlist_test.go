@@ -140,3 +140,20 @@ func TestBerthsOwnMovesLeaveTheWaitingListItsHeadStart(t *testing.T) {
 	must.OK(l, l.Windows().MoveEarlier(l.Context()))
 	Equal(l.World, "after the head start", l.Reread(flexible).Start, At(20))
 }
+
+func TestAnEntryThatAQuotaHoldsBackIsServedWhenABookingElsewhereGoes(t *testing.T) {
+	l := newLine(t)
+	list, entry := l.Waitlist(), l.wait("member", South(1, 20, 22), true)
+	serve := func(want models.WaitOutcome) {
+		t.Helper()
+		must.OK(l, list.ServeWaitingList(l.Context()))
+		Equal(l.World, "outcome", must.Get(l.Store.Wait(l.Context(), entry.ID)).Outcome, want)
+	}
+	elsewhere := l.MustBook(models.Request{Start: At(200), Duration: Hour, Parts: []models.Part{{Site: "north", Hosts: 1}}})
+	l.SetQuota(models.DefaultQuota, models.Limits{Open: new(1)})
+	serve("")
+	l.free()
+	serve("")
+	must.Get(l.Cancel(l.Context(), l.Member, elsewhere.ID))
+	serve(models.WaitBooked)
+}

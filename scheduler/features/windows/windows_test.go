@@ -35,3 +35,19 @@ func TestAFlexibleBookingThatItsOwnerMovesStaysThere(t *testing.T) {
 	must.OK(w, w.Windows().MoveEarlier(w.Context()))
 	Equal(w, "start", w.Reread(b).Start, At(20))
 }
+
+func TestWhatAnEarlierPassSkippedFollowsTheBookingBeforeItInOnePass(t *testing.T) {
+	w := NewWorld(t)
+	windows, blocker := w.Windows(), w.MustBook(South(4, 10, 30))
+	// Each window begins where the booking before it does, so only that one's move makes room in it.
+	var chain []*models.Booking
+	for i := range 4 {
+		chain = append(chain, w.MustBook(InWindow(South(4, 0, 20), float64(10+20*i), float64(50+20*i))))
+	}
+	must.OK(w, windows.MoveEarlier(w.Context()))
+	must.Get(w.Cancel(w.Context(), w.Member, blocker.ID))
+	must.OK(w, windows.MoveEarlier(w.Context()))
+	for _, b := range chain {
+		Equal(w, "start", w.Reread(b).Start, b.Window.Start)
+	}
+}

@@ -68,12 +68,17 @@ func (s *Snapshot) Stranded(maintenance models.Hold) []models.ID {
 // Rescue re-seats what it can of the bookings that a hold of maintenance, which
 // is on the calendar, lies over. The oldest go first, and each moves whole or not at all.
 func (s *Snapshot) Rescue(maintenance models.Hold) (edit models.Edit, stranded []models.ID) {
+	return s.RescueSome(maintenance, s.Stranded(maintenance))
+}
+
+// RescueSome is Rescue for some of the bookings, in the order given.
+func (s *Snapshot) RescueSome(maintenance models.Hold, bookings []models.ID) (edit models.Edit, stranded []models.ID) {
 	d := draft{Snapshot: s}
 	hit := map[models.ID][]models.Hold{}
 	for h := range s.HostHolds(maintenance.SiteID, maintenance.Span) {
 		hit[h.BookingID] = append(hit[h.BookingID], *h)
 	}
-	for _, booking := range s.Stranded(maintenance) {
+	for _, booking := range bookings {
 		var holds []models.Hold
 		for _, h := range hit[booking] {
 			if h = d.latest(h); h.Hosts.Shared(maintenance.Hosts) > 0 {

@@ -46,8 +46,8 @@ func TestQueue(t *testing.T) {
 				}
 			})
 			for range 5 {
-				// An end has Conservative try to move every slot.
-				ended := must.Get(a.Bookings.Book(t.Context(), members[0], request("big", 1, a.Calendar.Now().Add(models.Day), models.Hour), ""))
+				// An end at their site calls for a whole pass, and has Conservative try to move every slot.
+				ended := must.Get(a.Bookings.Book(t.Context(), members[0], request("small", 1, a.Calendar.Now().Add(31*models.Day), models.Hour), ""))
 				must.Get(a.Bookings.Cancel(t.Context(), members[0], ended.ID))
 				passes.time(func() { must.Get(a.Queues.Pass(t.Context())) })
 			}

@@ -45,7 +45,7 @@ func requests() []kind {
 		{name: "take an offer", weight: 4, do: (*world).takeOffer},
 		{name: "take an alternative", weight: 8, do: (*world).takeAlternative},
 		{name: "repeat a request", weight: 4, do: (*world).repeatRequest},
-		{name: "join the waiting list", weight: 4, do: (*world).joinWaitingList},
+		{name: "join the waiting list", weight: 8, do: (*world).joinWaitingList},
 		{name: "book from the waiting list", weight: 8, do: (*world).bookWait},
 		{name: "leave the waiting list", weight: 1, do: (*world).leaveWaitingList},
 		{name: "move", weight: 8, do: (*world).move},
