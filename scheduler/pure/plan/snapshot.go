@@ -106,9 +106,7 @@ func NewSnapshot(inv *models.Inventory, holds []models.Hold) *Snapshot {
 		empty.poolUse[pool.ID] = timeline.New()
 	}
 	e := empty.edited()
-	for _, h := range byStart(holds, func(h *models.Hold) models.Time { return h.Start }) {
-		e.put(h)
-	}
+	e.putAll(byStart(holds, func(h *models.Hold) models.Time { return h.Start }))
 	return e.Snapshot
 }
 
