@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"reflect"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -25,12 +27,28 @@ func (s *Store) KeepText(ctx context.Context, b *models.Booking) (added models.B
 }
 
 func (s *Store) keepText(ctx context.Context, t models.BookingText) (digest string, added models.Bytes, err error) {
-	long, err := encodeText(t)
+	long, err := s.encodeOnce(t)
 	if err != nil {
 		return "", 0, err
 	}
 	added, err = s.keepEncoded(ctx, long)
 	return long.digest, added, err
+}
+
+// encodeOnce spares the runs of a sweep, which all have the same text, from encoding it each under the lock.
+func (s *Store) encodeOnce(t models.BookingText) (encodedText, error) {
+	if s.tx == nil || t.Size() <= longText {
+		return encodeText(t)
+	}
+	if last := &s.tx.lastText; !reflect.DeepEqual(last.text, t) {
+		encoded, err := encodeText(t)
+		if err != nil {
+			return encoded, err
+		}
+		t.Parameters = maps.Clone(t.Parameters)
+		last.text, last.encoded = t, encoded
+	}
+	return s.tx.lastText.encoded, nil
 }
 
 // encodedText is a long text as it is stored. That of a short one is empty.

@@ -22,7 +22,11 @@ type transaction struct {
 	// once has the keys of those that are not to be repeated.
 	once []string
 	// texts has the digests of the long texts that are known to be stored.
-	texts map[string]bool
+	texts    map[string]bool
+	lastText struct {
+		text    models.BookingText
+		encoded encodedText
+	}
 	// statements counts all that were asked for, reads included.
 	statements int
 	// posted is how the ledger's new entries move the balances, and unsent is what of that the contracts' rows lack.

@@ -19,37 +19,20 @@ type candidate struct {
 }
 
 // keepAlike gives each part that names no class the one with the fewest clashes, the least scarce first.
-// Classes are ranked by their counts, and the best of them tried in full for as long as one could do better.
 func (w *seriesOrder) keepAlike(ctx context.Context, view View) error {
 	mixed, err := w.try(ctx, view, markClashes)
 	if err != nil || mixed.Decisions == nil {
 		return err
 	}
-	q, trials := mixed.Decisions[0].quoter, 0
+	q, trialsLeft := mixed.Decisions[0].quoter, maxAlikeTrials
 	given := map[*models.Class][]int{}
 	for i, part := range w.asked.Parts {
 		if part.Class != "" {
 			continue
 		}
-		var best *candidate
-		for _, c := range q.candidates(i, given, mixed.Offer.Occurrences) {
-			if best != nil && (c.clashes >= best.clashes || trials >= maxAlikeTrials) {
-				break
-			}
-			w.keepTo(view, i, c.class)
-			trials++
-			if trials <= maxAlikeTrials {
-				p, err := w.try(ctx, view, markClashes)
-				if errors.As(err, new(models.Invalid)) {
-					continue
-				} else if err != nil {
-					return err
-				}
-				c.clashes = models.Clashes(p.Offer.Occurrences)
-			}
-			if best == nil || c.clashes < best.clashes {
-				best = &c
-			}
+		best, err := w.bestOf(ctx, view, i, q.candidates(i, given, mixed.Offer.Occurrences), &trialsLeft)
+		if err != nil {
+			return err
 		}
 		if best == nil {
 			return models.InvalidField("repeat.alike", "no one class of host can give %s; ask for less, or let classes mix", part)
@@ -58,6 +41,30 @@ func (w *seriesOrder) keepAlike(ctx context.Context, view View) error {
 		given[best.class] = append(given[best.class], i)
 	}
 	return nil
+}
+
+// bestOf tries the series on a part's candidates for as long as one could do better. With no trials left it goes by the counts.
+func (w *seriesOrder) bestOf(ctx context.Context, view View, part int, candidates []candidate, trialsLeft *int) (best *candidate, _ error) {
+	for _, c := range candidates {
+		if best != nil && (c.clashes >= best.clashes || *trialsLeft == 0) {
+			break
+		}
+		if *trialsLeft > 0 {
+			*trialsLeft--
+			w.keepTo(view, part, c.class)
+			p, err := w.try(ctx, view, markClashes)
+			if errors.As(err, new(models.Invalid)) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+			c.clashes = models.Clashes(p.Offer.Occurrences)
+		}
+		if best == nil || c.clashes < best.clashes {
+			best = &c
+		}
+	}
+	return best, nil
 }
 
 func (w *seriesOrder) keepTo(view View, part int, class *models.Class) {
