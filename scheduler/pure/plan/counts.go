@@ -27,7 +27,7 @@ func (s *Snapshot) freeByReseating(class *models.Class, span models.Span) int {
 // untouched counts the hosts of a class that no hold of some kinds names during a span.
 func (s *Snapshot) untouched(class *models.Class, span models.Span, by ...kind) int {
 	free := bitsOf(class.Hosts)
-	for h := range s.holdsAt(class.SiteID, span, by...) {
+	for h := range s.occupying(class.SiteID, span, by...) {
 		free.remove(h.Hosts)
 	}
 	return free.count()

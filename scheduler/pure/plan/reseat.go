@@ -123,7 +123,7 @@ func (w *sweep) fill(s *seat) bool {
 // neighbours in order of start, and whether something immovable starts during it.
 func (w *sweep) survey(s *seat) (open hostBits, earlier, later []neighbour, obstructed bool) {
 	open = bitsOf(w.class.Hosts)
-	for h := range w.holdsAt(s.hold.SiteID, s.hold.Span, anyKind...) {
+	for h := range w.occupying(s.hold.SiteID, s.hold.Span, anyKind...) {
 		n, fixed := neighbour{h, h.Hosts}, kindOf(h) != movable
 		if other := w.seats[h.ID]; other != nil {
 			n.hosts, fixed = other.hosts, other.settled || other == s

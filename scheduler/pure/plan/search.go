@@ -148,7 +148,7 @@ func (f *fitter) nextChance() models.Time {
 			if ready := d.ready(c.site); ready > start {
 				next = min(next, ready)
 			}
-			for h := range s.HostHolds(c.site.ID, f.held(c.site)) {
+			for h := range s.occupying(c.site.ID, f.held(c.site), anyKind...) {
 				next = min(next, h.End.Add(d.lead(c.site)))
 			}
 		}

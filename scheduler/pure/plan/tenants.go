@@ -15,14 +15,17 @@ import (
 type tenancy struct {
 	// single has the holds on one host, each in that host's own stretch of the index. The others are in several.
 	single, several holdIndex
+	// firsts has the first hold of each stack, which stands for the rest where only hosts and times matter.
+	firsts holdIndex
 	// unfilled has the stacks of single holds that leave some of their host's cores.
 	unfilled timeline.Index[stack]
 }
 
 // stack is the holds on one host that have the same span.
 type stack struct {
-	// id is that of its first hold, and zero if it has none.
-	id, host models.ID
+	// first is nil if it has none.
+	first *models.Hold
+	host  models.ID
 	// taken has its cores as models.Site.CoreLoad weighs them.
 	taken models.Size
 }
@@ -58,15 +61,22 @@ func (e editor) house(h *models.Hold, sign int) {
 // restack has a hold on one host join its stack, or leave it.
 func (t *tenancy) restack(inv *models.Inventory, h *models.Hold, sign int) {
 	site, host := inv.Site(h.SiteID), onlyHost(h)
-	t.unfilled, _ = t.unfilled.Without(h.Start, t.stackOn(site, host, h.Span).id)
+	if first := t.stackOn(site, host, h.Span).first; first != nil {
+		t.firsts, _ = t.firsts.Without(h.Start, first.ID)
+		t.unfilled, _ = t.unfilled.Without(h.Start, first.ID)
+	}
 	if sign > 0 {
 		t.single = t.single.With(onHost(host, h.Span), h.ID, h)
 	} else {
 		t.single, _ = t.single.Without(onHost(host, h.Span).Start, h.ID)
 	}
-	s, hardware := t.stackOn(site, host, h.Span), inv.Host(host)
-	if s.id != 0 && hardware != nil && s.taken.Cores < site.CoreLoad(hardware.Cores, false) {
-		t.unfilled = t.unfilled.With(h.Span, s.id, s)
+	s := t.stackOn(site, host, h.Span)
+	if s.first == nil {
+		return
+	}
+	t.firsts = t.firsts.With(h.Span, s.first.ID, s.first)
+	if hardware := inv.Host(host); hardware != nil && s.taken.Cores < site.CoreLoad(hardware.Cores, false) {
+		t.unfilled = t.unfilled.With(h.Span, s.first.ID, s)
 	}
 }
 
@@ -74,13 +84,32 @@ func (t *tenancy) stackOn(site *models.Site, host models.ID, span models.Span) s
 	s := stack{host: host}
 	for h := range t.single.Overlapping(onHost(host, models.SpanOf(span.Start, 1))) {
 		if h.Span == span {
-			s.id = cmp.Or(s.id, h.ID)
+			s.first = cmp.Or(s.first, h)
 			s.taken.Cores += h.Instances * site.CoreLoad(h.Cores, h.SharesCores())
 			s.taken.Memory += models.Bytes(h.Instances) * h.Memory
 			s.taken.GPUs += h.Instances * h.GPUs
 		}
 	}
 	return s
+}
+
+// occupying is holdsAt for whoever asks only which hosts are taken, and when. Of the holds in a stack it yields one.
+func (s *Snapshot) occupying(site models.ID, span models.Span, wanted ...kind) iter.Seq[*models.Hold] {
+	return func(yield func(*models.Hold) bool) {
+		for _, k := range wanted {
+			indexes := [2]holdIndex{s.hostHolds[site][k]}
+			if k == shared {
+				indexes = [2]holdIndex{s.tenancies[site].firsts, s.tenancies[site].several}
+			}
+			for _, index := range indexes {
+				for h := range index.Overlapping(span) {
+					if !yield(h) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // tenantsOf yields the instance holds on one host during a span.

@@ -35,6 +35,10 @@ func TestTheIndexOfTenantsAgreesWithALookAtEveryHold(t *testing.T) {
 			snapshot, held = snapshot.Apply(models.Edit{Put: []models.Hold{h}}), append(held, h)
 		}
 		during, in := span(), placement.Instance{Size: size()}
+		taken := models.HostsHeld(slices.DeleteFunc(slices.Clone(held), func(h models.Hold) bool { return !h.Overlaps(during) }))
+		if free := snapshot.untouched(class, during, anyKind...); free != len(hosts)-taken.Len() {
+			t.Fatalf("%d hosts are said to be free, though %v are taken", free, taken)
+		}
 		indexed := snapshot.tenantsWithRoom(class, class.Hosts, during, in)
 		for host, all := range snapshot.tenants(1, class.Hosts, during) {
 			room := placement.Host{Site: inv.Site(1), Hardware: &class.Hardware, Tenants: all}.Room(in)
