@@ -31,7 +31,8 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 	}}
 	f.request = models.Request{
 		Name: r.Text("name"), Community: r.Text("community"), Contract: r.Text("contract"), Policy: models.CoAllocation(r.Text("policy")),
-		Application: r.Text("application"), UserData: r.Lines("user_data"), MaxCost: r.Credits("max_cost"), Pools: map[string]int{},
+		Details: models.Details{Application: r.Text("application"), UserData: r.Lines("user_data")},
+		MaxCost: r.Credits("max_cost"), Pools: map[string]int{},
 	}
 	r.Require("what")
 	for number := 1; number <= models.MaxParts; number++ {

@@ -63,13 +63,10 @@ type Booking struct {
 	// Eager is a session that was asked for at once. It is handed over as soon as it is ready, and the seconds until its start are free.
 	Eager bool
 
-	Parts       []Part `gorm:"serializer:json"`
-	Policy      CoAllocation
-	Pools       map[string]int `gorm:"serializer:json"`
-	Application string
-	Run         Run `gorm:"serializer:json"`
-	// UserData is given to each machine through cloud-init.
-	UserData string
+	Parts  []Part `gorm:"serializer:json"`
+	Policy CoAllocation
+	Pools  map[string]int `gorm:"serializer:json"`
+	Details
 	// TextDigest names its Text, if that is long and so is stored apart. The store keeps it true.
 	TextDigest string
 
@@ -223,7 +220,7 @@ func (b *Booking) SiteOf(part int) ID {
 func (b *Booking) Again() Request {
 	req := Request{
 		Name: b.Name, Community: b.Community.Name, Contract: b.Contract.Name,
-		Duration: b.Length(), Parts: b.Parts, Policy: b.Policy, Pools: b.Pools, Application: b.Application, Run: b.Run, UserData: b.UserData,
+		Duration: b.Length(), Parts: b.Parts, Policy: b.Policy, Pools: b.Pools, Details: b.Details,
 	}
 	if b.Queue != nil {
 		req.Queued, req.EndIfPreempted, req.Preemptible = true, b.Queue.EndIfPreempted, b.Queue.Preemptible

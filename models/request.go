@@ -103,10 +103,8 @@ type Request struct {
 	// Policy chooses the sites of the parts that name none. Left out, it is PolicyFor's.
 	Policy CoAllocation `json:",omitempty"`
 	// Pools gives the amount of each pool, by name.
-	Pools       map[string]int
-	Application string
-	Run         Run
-	UserData    string
+	Pools map[string]int
+	Details
 	// After are the bookings that must end first.
 	After  []Dependency
 	Repeat *Repeat

@@ -20,7 +20,7 @@ sites:
   - {name: open, driver: local, local: {user: apps}, applications: [dask], hosts: [{names: o1, cores: 8, memory: 1GiB}]}
 applications: [{name: render, command: [render]}]`)
 	running := func(application, site string) models.Request {
-		return models.Request{Start: At(10), Duration: models.Hour, Application: application, Parts: []models.Part{{Site: site, Instances: 1}}}
+		return models.Request{Start: At(10), Duration: models.Hour, Details: models.Details{Application: application}, Parts: []models.Part{{Site: site, Instances: 1}}}
 	}
 	for _, builtIn := range session.Applications(new(models.Inventory)) {
 		w.ExpectInvalid(w.TryBook(running(builtIn.Name, "lab")), "application", "")
@@ -37,7 +37,7 @@ sites:
 	w.AddImage("os", diskstest.Raw("os", 1024))
 	dask := func(site string, guests int) models.Request {
 		part := models.Part{Site: site, Instances: guests, Image: "os", Size: models.Size{Cores: 1, Memory: models.GiB}}
-		return models.Request{Start: At(10), Duration: models.Hour, Application: "dask", Parts: []models.Part{part}}
+		return models.Request{Start: At(10), Duration: models.Hour, Details: models.Details{Application: "dask"}, Parts: []models.Part{part}}
 	}
 	w.ExpectInvalid(w.TryBook(dask("plain", 2)), "application", "the machines of plain cannot reach each other")
 	Equal(w, "where two go", siteOf(w, w.MustBook(dask("", 2))), "bridged")

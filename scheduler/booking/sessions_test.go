@@ -29,7 +29,7 @@ applications: [{name: pool, elastic: true, master: {run: master}, worker: {run: 
 	limit := models.Quota{Level: models.CommunityQuota, Limits: models.Limits{Cores: new(19)}}
 	must.OK(w, usage.New(w.Store, w.Calendar).SetQuota(w.Context(), models.System(), "physics", limit))
 	w.MustBook(South(1, 9, 10))
-	b := w.MustBook(models.Request{Start: At(9), Duration: 2 * models.Hour, Application: "pool", Parts: []models.Part{{Site: "lab", Instances: 2}}})
+	b := w.MustBook(models.Request{Start: At(9), Duration: 2 * models.Hour, Details: models.Details{Application: "pool"}, Parts: []models.Part{{Site: "lab", Instances: 2}}})
 	w.Begin(b)
 	w.SetClock(At(10.5))
 	_, err := w.Resize(w.Context(), w.Member, b.ID, 4)
@@ -41,7 +41,7 @@ func TestASessionThatIsOverBeforeItsStartPaysForOneSecond(t *testing.T) {
 	w := NewWorld(t, `
 sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: l1, cores: 8, memory: 1GiB}]}]
 applications: [{name: pool, elastic: true, startup: 5m, master: {run: master}, worker: {run: worker}}]`)
-	b := w.MustBook(models.Request{Start: At(8), Duration: models.Hour, Application: "pool", Parts: []models.Part{{Site: "lab", Instances: 2}}})
+	b := w.MustBook(models.Request{Start: At(8), Duration: models.Hour, Details: models.Details{Application: "pool"}, Parts: []models.Part{{Site: "lab", Instances: 2}}})
 	under := func(change func(*calendar.Tx, *models.Booking) error) {
 		must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return change(tx, must.Get(tx.BookingWithHolds(w.Context(), b.ID))) }))
 	}

@@ -132,7 +132,7 @@ func BookingOf(b *models.Booking, portal string) BookingAnswer {
 		ID: b.ID.String(), Name: b.Name, State: b.State, Reason: b.Reason,
 		Start: Instant(b.Start), End: Instant(b.End), Duration: b.Length().String(),
 		Timing: string(b.Timing), Window: windowOf(b.Window), Frozen: b.Frozen, NotGuaranteed: b.Unguaranteed(),
-		Parts: Each(b.Seating, partOf), Pools: pools, PublicDetails: PublicDetails{b.Application},
+		Parts: Each(b.Seating, partOf), Pools: pools, PublicDetails: publicDetailsOf(b.Details),
 		Cost: b.TotalCost().String(), Community: b.Community.Name, Contract: b.Contract.Name, Owner: b.Owner.Label(),
 		URL: portal + "/bookings/" + b.ID.String(), sequence: b.Sequence,
 	}

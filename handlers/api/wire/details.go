@@ -9,7 +9,7 @@ type PublicDetails struct {
 	Application string `json:"application,omitempty" doc:"What to run on the hosts." name:"application" group:"To run" placeholder:"NAME" predictor:"applications" help:"Such as dask or mpi."`
 }
 
-// Details are what to run, in a request for a booking or for one of a workflow's.
+// Details are models.Details, in a request for a booking or for one of a workflow's.
 type Details struct {
 	PublicDetails
 	Parameters   map[string]string `json:"parameters,omitempty" doc:"For the application, by name." name:"parameter" mapsep:"none" group:"To run" placeholder:"NAME=VALUE" help:"For the application. Repeat it for more."`
@@ -20,13 +20,20 @@ type Details struct {
 	UserData     string            `json:"user_data,omitempty" doc:"For cloud-init in each machine, up to 32 KiB." kong:"-"`
 }
 
-func (d Details) run() models.Run {
-	return models.Run{Parameters: d.Parameters, Script: d.Script, SetUp: d.SetUp, Directory: d.Directory, LeastWorkers: d.LeastWorkers}
+func (d Details) model() models.Details {
+	return models.Details{
+		Application: d.Application, UserData: d.UserData,
+		Run: models.Run{Parameters: d.Parameters, Script: d.Script, SetUp: d.SetUp, Directory: d.Directory, LeastWorkers: d.LeastWorkers},
+	}
 }
 
-func detailsOf(d models.Request) Details {
+func publicDetailsOf(d models.Details) PublicDetails {
+	return PublicDetails{Application: d.Application}
+}
+
+func detailsOf(d models.Details) Details {
 	return Details{
-		PublicDetails: PublicDetails{d.Application}, UserData: d.UserData,
+		PublicDetails: publicDetailsOf(d), UserData: d.UserData,
 		Parameters: d.Run.Parameters, Script: d.Run.Script, SetUp: d.Run.SetUp, Directory: d.Run.Directory, LeastWorkers: d.Run.LeastWorkers,
 	}
 }

@@ -39,8 +39,7 @@ type PoolAmounts map[string]int
 func (r BookingRequest) Model() (models.Request, models.Invalid) {
 	var invalid models.Invalid
 	req := models.Request{
-		Name: r.Name, Community: r.Community, Contract: r.Contract, Window: r.Window.model(), Pools: r.Pools,
-		Application: r.Application, Run: r.run(), UserData: r.UserData,
+		Name: r.Name, Community: r.Community, Contract: r.Contract, Window: r.Window.model(), Pools: r.Pools, Details: r.model(),
 		Queued: r.Queued, Urgent: r.Urgent, EndIfPreempted: r.IfPreempted == "end", Policy: models.CoAllocation(r.Policy),
 	}
 	req.MaxCost = parseGiven(&invalid, "max_cost", r.MaxCost, models.ParseCredits)
@@ -72,7 +71,7 @@ func RequestOf(r models.Request) *BookingRequest {
 	request := &BookingRequest{
 		Name: r.Name, Community: r.Community, Contract: r.Contract, Start: Instant(r.Start), Window: windowOf(r.Window), Policy: string(r.Policy),
 		Queued: r.Queued, Urgent: r.Urgent, Duration: TextOf(r.Duration), Parts: Each(r.Parts, partRequestOf), Pools: r.Pools,
-		Details: detailsOf(r), MaxCost: CreditsText(r.MaxCost), ComputingShare: r.Profile.Computing, TaskBandwidth: TextOf(r.Profile.Bandwidth),
+		Details: detailsOf(r.Details), MaxCost: CreditsText(r.MaxCost), ComputingShare: r.Profile.Computing, TaskBandwidth: TextOf(r.Profile.Bandwidth),
 	}
 	request.After, request.AfterAny = models.DependencyNumbers(r.After)
 	if r.Repeat != nil {

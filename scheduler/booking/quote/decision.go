@@ -130,7 +130,7 @@ func (q *Quoter) booking(offer *models.Offer) *models.Booking {
 	b := &models.Booking{
 		Name: q.name(), State: models.Confirmed, Timing: q.timing(), Span: offer.Span,
 		OwnerID: q.owner, Owner: q.asker.Person, CommunityID: q.community.ID, Community: q.community, ContractID: q.contract.ID, Contract: *q.contract,
-		Parts: offer.Parts, Policy: q.Policy, Pools: q.Pools, Application: q.Application, Run: q.Run, UserData: q.UserData,
+		Parts: offer.Parts, Policy: q.Policy, Pools: q.Pools, Details: q.Details,
 		Prices: q.prices(), Guarantees: q.contract.Guarantees, Items: offer.Items, Cost: offer.Cost, Cores: offer.Cores, GPUs: offer.GPUs,
 		Eager:  q.atOnce && q.IsSession() && len(q.Pools) == 0, // Pools are not held before the start.
 		ForNow: !q.Queued && (q.atOnce || q.flexible() && offer.Start <= q.snapshot.Soonest(q.demand)),

@@ -51,9 +51,7 @@ func validate(req models.Request, now models.Time) error {
 	CheckName(&invalid, "community", req.Community)
 	CheckName(&invalid, "contract", req.Contract)
 	CheckName(&invalid, "application", req.Application)
-	if len(req.UserData) > int(models.MaxUserData) || !models.IsText(req.UserData) {
-		invalid.Add("user_data", "use text of at most %s; have it fetch anything larger", models.MaxUserData)
-	}
+	req.CheckDetails(&invalid)
 	checkRun(&invalid, req)
 	checkProfile(&invalid, req)
 	if req.Policy != "" && !slices.Contains(models.CoAllocations(), req.Policy) {

@@ -80,7 +80,7 @@ func (s *Service) Wait(ctx context.Context, actor models.Actor, asked models.Wai
 		if w.ID == 0 && len(open) >= models.MaxWaits {
 			return models.Conflict("you are waiting for " + models.Count(len(open), "booking") + ", which is the most; withdraw one first")
 		}
-		if err := record.AllowStoring(ctx, tx, actor, record.RowsSize+(&models.Booking{Run: w.Request.Run, UserData: w.Request.UserData}).Text().Size()); err != nil {
+		if err := record.AllowStoring(ctx, tx, actor, record.RowsSize+(&models.Booking{Details: w.Request.Details}).Text().Size()); err != nil {
 			return err
 		}
 		return cmp.Or(tx.SaveWait(ctx, w), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))

@@ -8,7 +8,7 @@ import (
 )
 
 func TestASessionIsWarnedOnceBeforeEachEndThatItIsGiven(t *testing.T) {
-	b := &models.Booking{Application: "dask", Span: models.SpanOf(0, models.Hour), Delivery: new(models.Delivery)}
+	b := &models.Booking{Details: models.Details{Application: "dask"}, Span: models.SpanOf(0, models.Hour), Delivery: new(models.Delivery)}
 	const warning = "It ends in 5m; save your work, or extend it"
 	for _, step := range []struct {
 		now, end, next models.Time

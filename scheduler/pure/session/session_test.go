@@ -22,7 +22,7 @@ func trial(driver models.Driver, recipe models.Recipe) *session.Session {
 	})
 	inv.Applications = []models.Application{{Name: "trial", Recipe: recipe}}
 	s, _ := session.New(inv, &models.Booking{
-		Application: "trial", State: models.Starting, Span: models.SpanOf(100, 600), Guarantees: models.Guarantees{StartWithin: 40},
+		Details: models.Details{Application: "trial"}, State: models.Starting, Span: models.SpanOf(100, 600), Guarantees: models.Guarantees{StartWithin: 40},
 		Parts: []models.Part{{Hosts: 3}}, Holds: []models.Hold{{Hosts: models.HostsOf(1, 2, 3)}},
 	})
 	return s

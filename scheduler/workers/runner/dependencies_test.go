@@ -25,7 +25,7 @@ func TestOnlyAnApplicationThatEndsWellIsASuccess(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, slowStarter)
 			first := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{
-				Start: w.zero.Add(30), Duration: 10, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}},
+				Start: w.zero.Add(30), Duration: 10, Details: models.Details{Application: "nap"}, Parts: []models.Part{{Site: "lab", Hosts: 1}},
 			}, ""))
 			next, tidy := w.bookAfter(first, first.End, false), w.bookAfter(first, first.End, true)
 			w.runUntil(33)

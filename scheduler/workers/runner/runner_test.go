@@ -194,7 +194,7 @@ func TestAnApplicationThatEndsGivesTheRestBack(t *testing.T) {
 			w := newWorld(t, `
 sites: [{name: lab, driver: local, local: {user: apps}, hosts: [{names: l1, cores: 16, memory: 1GiB}]}]
 applications: [{name: hello, command: [echo, hello]}]`)
-			b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: 3600, Application: "hello", Parts: []models.Part{{Hosts: 1}}}, ""))
+			b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: 3600, Details: models.Details{Application: "hello"}, Parts: []models.Part{{Hosts: 1}}}, ""))
 			w.runUntil(0)
 			w.site.exitCode = &code
 			w.setClock(900)
@@ -252,7 +252,7 @@ func TestAnApplicationIsLeftToTheWorkerThatItsSiteNames(t *testing.T) {
 	w := newWorld(t, `
 sites: [{name: lab, driver: local, local: {user: apps, worker: bench}, hosts: [{names: l1, cores: 1, memory: 1GiB}]}]
 applications: [{name: hello, command: [echo, hello]}]`)
-	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.Calendar.Now(), Duration: 60, Application: "hello", Parts: []models.Part{{Hosts: 1}}}, ""))
+	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.Calendar.Now(), Duration: 60, Details: models.Details{Application: "hello"}, Parts: []models.Part{{Hosts: 1}}}, ""))
 	must.OK(w, w.runner.Run(w.Context(), w.stepOf(b).ID))
 	w.expect(b, models.Confirmed, 0)
 	w.runner.Worker = "bench"

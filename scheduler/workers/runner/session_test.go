@@ -21,7 +21,7 @@ applications: [{name: nap, startup: 30s, command: [sleep, "600"]}]`
 
 func (w *world) startSession() *models.Booking {
 	w.Helper()
-	req := models.Request{Start: w.Calendar.Now(), Duration: models.Hour, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}}}
+	req := models.Request{Start: w.Calendar.Now(), Duration: models.Hour, Details: models.Details{Application: "nap"}, Parts: []models.Part{{Site: "lab", Hosts: 1}}}
 	b, err := w.bookings.Book(w.Context(), w.member, req, "")
 	must.OK(w, err)
 	w.runUntil(models.Seconds(w.Calendar.Now() - w.zero))
@@ -46,7 +46,7 @@ func TestASessionEndedBeforeItsStartFreesItsHostsAtOnce(t *testing.T) {
 
 func TestASessionPreemptedWhileStartingIsNotJudgedByItsOldProcesses(t *testing.T) {
 	w := newWorld(t, slowStarter)
-	req := models.Request{Queued: true, Duration: models.Hour, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}}}
+	req := models.Request{Queued: true, Duration: models.Hour, Details: models.Details{Application: "nap"}, Parts: []models.Part{{Site: "lab", Hosts: 1}}}
 	b := must.Get(w.bookings.Book(w.Context(), w.member, req, ""))
 	leaveQueue := func() {
 		must.OK(w, queues.New(w.Store, w.Calendar, w.Waitlist()).Start(w.Context(), b.ID, func(models.ID) bool { return true }))
@@ -74,7 +74,7 @@ func TestAWorkerDroppedWhileItsSiteIsSilentKeepsItsHostUntilItsMachineHasGone(t 
 	w := newCloudWorld(t)
 	w.Apply(`applications: [{name: crew, elastic: true, worker: {run: work}}]`)
 	part := models.Part{Instances: 2, Size: models.Size{Cores: 2}, Image: "os"}
-	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(100), Duration: models.Hour, Application: "crew", Parts: []models.Part{part}}, ""))
+	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(100), Duration: models.Hour, Details: models.Details{Application: "crew"}, Parts: []models.Part{part}}, ""))
 	w.runUntil(110)
 	w.expectOn(b, models.Active, "h1 h2")
 
@@ -97,7 +97,7 @@ applications: [{name: crew, elastic: true, worker: {run: work}}]`)
 	for rank, host := range []string{"l1", "l2"} {
 		w.site.processes = append(w.site.processes, models.Process{Rank: rank, Host: host, Running: true, Report: "berth: ready\n"})
 	}
-	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: models.Hour, Application: "crew", Parts: []models.Part{{Site: "lab", Hosts: 2}}}, ""))
+	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero, Duration: models.Hour, Details: models.Details{Application: "crew"}, Parts: []models.Part{{Site: "lab", Hosts: 2}}}, ""))
 	w.runUntil(100)
 	w.site.processes[1].Running, w.site.processes[1].ExitCode = false, new(137)
 	w.runUntil(200)
@@ -124,7 +124,7 @@ func TestASessionFailsOnceItsSiteNoLongerRunsItsApplication(t *testing.T) {
 
 func TestAJobThatIsStoppedAtItsLimitDidNotFinish(t *testing.T) {
 	w := newWorld(t, slowStarter)
-	req := models.Request{Start: w.zero.Add(100), Duration: models.Minute, Application: "nap", Parts: []models.Part{{Site: "lab", Hosts: 1}}}
+	req := models.Request{Start: w.zero.Add(100), Duration: models.Minute, Details: models.Details{Application: "nap"}, Parts: []models.Part{{Site: "lab", Hosts: 1}}}
 	b := must.Get(w.bookings.Book(w.Context(), w.member, req, ""))
 	w.runUntil(300)
 	if ended := w.expect(b, models.Done, 0); !ended.Unfinished() || ended.Succeeded() || ended.Reason != "Its time ran out before it had finished" {
@@ -145,7 +145,7 @@ communities:
     members: [member@example.org]
     contracts: [{name: physics-silver, default: true, prices: {core_hour: 1}, steering: {cancel_fee: 75, cancel_within: 1h}}]`)
 	part := models.Part{Instances: 2, Size: models.Size{Cores: 2}, Image: "os"}
-	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(100), Duration: models.Hour, Application: "crew", Parts: []models.Part{part}}, ""))
+	b := must.Get(w.bookings.Book(w.Context(), w.member, models.Request{Start: w.zero.Add(100), Duration: models.Hour, Details: models.Details{Application: "crew"}, Parts: []models.Part{part}}, ""))
 	w.runUntil(110)
 	must.Get(w.bookings.Resize(w.Context(), w.member, b.ID, 1))
 	w.runUntil(4000)

@@ -24,7 +24,7 @@ func asMachines(t *testing.T, application, setUp string) map[string]string {
 	hosts := []models.Host{{ID: 1, SiteID: 1, Hardware: one}, {ID: 2, SiteID: 1, Hardware: one}, {ID: 3, SiteID: 1, Hardware: one}}
 	inv := models.NewInventory([]models.Site{cloud}, hosts, nil)
 	s, _ := session.New(inv, &models.Booking{
-		Application: application, Parts: []models.Part{{Hosts: 3}}, Holds: []models.Hold{{Hosts: models.HostsOf(1, 2, 3)}},
+		Details: models.Details{Application: application}, Parts: []models.Part{{Hosts: 3}}, Holds: []models.Hold{{Hosts: models.HostsOf(1, 2, 3)}},
 	})
 	s.Keys.Key = shell(t, ".", "openssl ecparam -name prime256v1 -genkey -noout")
 	consoles := map[int]string{}
