@@ -52,8 +52,8 @@ func SlotsOf(holds []Hold) (slots []Slot) {
 // Is reports whether two slots are the same one, wherever each is.
 func (s Slot) Is(other Slot) bool { return s.Part == other.Part && s.Rank == other.Rank }
 
-// Settled reports whether the slot is in use where it is, with no move under way.
-func (s Slot) Settled() bool {
+// InPlace reports whether the slot is in use where it is, with no move under way.
+func (s Slot) InPlace() bool {
 	return s.From == nil && s.EmptySince == 0 && s.Joining == 0 && !s.Leaving
 }
 

@@ -1186,7 +1186,7 @@ func siteMachines(site SiteDetails, machines []display.SlotInUse) templ.Componen
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if m.Settled() {
+					if m.InPlace() {
 						templ_7745c5c3_Err = migrateButton(site, m).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

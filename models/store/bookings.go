@@ -55,7 +55,13 @@ func (s *Store) BookingWithHolds(ctx context.Context, id models.ID) (*models.Boo
 	}
 	b.Counted = b.Use()
 	b.Holds, err = scanHolds(s.with(ctx).Where("booking_id = ?", id).Order("id"))
-	return b, cmp.Or(err, s.fillInTexts(ctx, b), s.fillInParticipants(ctx, *b))
+	if err != nil {
+		return b, err
+	}
+	if err := s.fillInTexts(ctx, b); err != nil {
+		return b, err
+	}
+	return b, s.fillInParticipants(ctx, *b)
 }
 
 // BookingByKey finds the booking that a person made with an idempotency key, if there is one, and the digest of that request.
@@ -135,7 +141,7 @@ func (s *Store) FindBookings(ctx context.Context, filter models.BookingFilter, s
 func (s *Store) searching(ctx context.Context, filter models.BookingFilter, search models.Search) *gorm.DB {
 	query := s.selecting(ctx, filter).Table("bookings")
 	for _, word := range search.Words() {
-		showing, err := s.showing(ctx, word)
+		showing, err := s.showsWord(ctx, word)
 		query = query.Where("?", showing)
 		_ = query.AddError(err) // Running it gives the error.
 	}
@@ -200,17 +206,25 @@ func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {
 		err = attach(s.with(ctx), bookings, func(p *models.Person) models.ID { return p.ID },
 			func(b *models.Booking) (models.ID, *models.Person) { return b.OfferedToID, &b.OfferedTo })
 	}
-	return cmp.Or(
-		err,
-		s.fillInTexts(ctx, slices.Collect(maps.Values(byID))...),
-		s.fillInParticipants(ctx, bookings...),
-		attach(s.with(ctx), bookings, func(p *models.Person) models.ID { return p.ID },
-			func(b *models.Booking) (models.ID, *models.Person) { return b.OwnerID, &b.Owner }),
-		attach(s.with(ctx), bookings, func(c *models.Community) models.ID { return c.ID },
-			func(b *models.Booking) (models.ID, *models.Community) { return b.CommunityID, &b.Community }),
-		attach(s.with(ctx), bookings, func(c *models.Contract) models.ID { return c.ID },
-			func(b *models.Booking) (models.ID, *models.Contract) { return b.ContractID, &b.Contract }),
-	)
+	if err != nil {
+		return err
+	}
+	if err := s.fillInTexts(ctx, slices.Collect(maps.Values(byID))...); err != nil {
+		return err
+	}
+	if err := s.fillInParticipants(ctx, bookings...); err != nil {
+		return err
+	}
+	if err := attach(s.with(ctx), bookings, func(p *models.Person) models.ID { return p.ID },
+		func(b *models.Booking) (models.ID, *models.Person) { return b.OwnerID, &b.Owner }); err != nil {
+		return err
+	}
+	if err := attach(s.with(ctx), bookings, func(c *models.Community) models.ID { return c.ID },
+		func(b *models.Booking) (models.ID, *models.Community) { return b.CommunityID, &b.Community }); err != nil {
+		return err
+	}
+	return attach(s.with(ctx), bookings, func(c *models.Contract) models.ID { return c.ID },
+		func(b *models.Booking) (models.ID, *models.Contract) { return b.ContractID, &b.Contract })
 }
 
 // attach fills in the row of type T that each booking refers to, with one query.

@@ -62,7 +62,8 @@ func (s *Store) bearersOf(ctx context.Context, digests []string) (map[string]*Be
 		if bearers[digest] == nil {
 			bearers[digest] = &b
 		}
-		if actor := &bearers[digest].Actor; g.ID != 0 {
+		if g.ID != 0 {
+			actor := &bearers[digest].Actor
 			g.PersonID = p.ID
 			actor.Grants = append(actor.Grants, g)
 		}

@@ -107,8 +107,8 @@ func (s *Store) StatementLines(ctx context.Context, contract models.ID, month mo
 		WHERE contract_id = ? AND month = ? AND month > 0 AND id > ? ORDER BY id LIMIT ?`, contract, month, int64(after), limit))
 }
 
-// CountUnsettled counts a contract's bookings that have time in a span and are not final.
-func (s *Store) CountUnsettled(ctx context.Context, c *models.Contract, span models.Span) (int, error) {
+// CountUnfinished counts a contract's bookings that have time in a span and are not final.
+func (s *Store) CountUnfinished(ctx context.Context, c *models.Contract, span models.Span) (int, error) {
 	var n int64
 	err := s.with(ctx).Table("bookings").Where(`community_id = ? AND state IN ('confirmed', 'starting', 'active', 'ending')
 		AND starts_at < ? AND ends_at + 0 > ? AND (contract_id = ? OR renewal_id = ?)`, c.CommunityID, span.End, span.Start, c.ID, c.ID).Count(&n).Error

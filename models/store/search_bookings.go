@@ -11,8 +11,8 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// showing is the condition that a booking's row in a list shows a word.
-func (s *Store) showing(ctx context.Context, word string) (clause.Expression, error) {
+// showsWord is the condition that a booking's row in a list shows a word.
+func (s *Store) showsWord(ctx context.Context, word string) (clause.Expression, error) {
 	id, _ := models.ParseID(strings.TrimPrefix(word, "#")) // What is no number finds no number.
 	ways := []clause.Expression{
 		s.has(word, "name"), gorm.Expr("id = ?", int64(id)), gorm.Expr("owner_id IN (SELECT id FROM people WHERE ?)", s.has(word, "people.name", "email")),

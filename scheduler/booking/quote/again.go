@@ -20,7 +20,8 @@ func anew(ctx context.Context, view View, b *models.Booking) (offer models.Offer
 		return offer, edit, err
 	}
 	var atSameTime error
-	if sameTime := o; b.Start > now {
+	if b.Start > now {
+		sameTime := o
 		sameTime.Start = b.Start
 		if offer, edit, atSameTime = placeAgain(snapshot, now, b, sameTime, anyStart); atSameTime == nil {
 			return offer, edit, nil

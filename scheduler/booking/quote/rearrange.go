@@ -39,7 +39,8 @@ func (r *Rearrangement) Suppose(booking models.ID, edit models.Edit) { r.suppose
 
 // BookingWithHolds gives one as the moves would leave it.
 func (r *Rearrangement) BookingWithHolds(ctx context.Context, id models.ID) (b *models.Booking, err error) {
-	if b = r.read[id]; b == nil {
+	b = r.read[id]
+	if b == nil {
 		if b, err = r.View.BookingWithHolds(ctx, id); err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +75,10 @@ func RecoverSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, setba
 			if b.State == models.Active && tx.Snapshot().Inventory.Site(fault.SiteID).Driver.Boots() {
 				why, kind = why+". What ran there boots afresh, and its disk is lost", models.NoticeAtRisk
 			}
-			return cmp.Or(err, tx.Log(ctx, Event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{}).Telling(kind)))
+			if err != nil {
+				return err
+			}
+			return tx.Log(ctx, Event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{}).Telling(kind))
 		}
 		why += "; no other host could take its place"
 	}
@@ -84,7 +86,10 @@ func RecoverSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, setba
 		if !setback.MembersFault {
 			b.CancelFee = 0 // It no longer gets what it booked.
 		}
-		return cmp.Or(Dismiss(ctx, tx, b, which), tx.Log(ctx, Event(tx, models.System(), b, "Goes on with fewer workers: "+why, "", models.Span{}).Telling(models.NoticeAtRisk)))
+		if err := Dismiss(ctx, tx, b, which); err != nil {
+			return err
+		}
+		return tx.Log(ctx, Event(tx, models.System(), b, "Goes on with fewer workers: "+why, "", models.Span{}).Telling(models.NoticeAtRisk))
 	}
 	if setback.MayPass && b.State != models.Starting {
 		return nil
@@ -244,7 +249,7 @@ func moveSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int
 
 // MigrationTarget gives the host that Migrate would choose for a slot.
 func MigrationTarget(snapshot *plan.Snapshot, now models.Time, b *models.Booking, slot models.Slot, avoid models.HostSet) (*models.Host, bool) {
-	if b.State != models.Active || !slot.Settled() {
+	if b.State != models.Active || !slot.InPlace() {
 		return nil, false
 	}
 	places, _, found := quote.Spare(snapshot, now, b, slot.Part, 1, avoid.Union(models.HostsOf(slot.HostID)))
@@ -266,7 +271,7 @@ func Migrate(ctx context.Context, tx *calendar.Tx, by models.Actor, id models.ID
 	switch {
 	case b.State != models.Active || i < 0 || !inv.Site(b.SiteOf(part)).Driver.Boots():
 		return nil, models.Conflict("that machine is not running, so it cannot be migrated")
-	case !slots[i].Settled():
+	case !slots[i].InPlace():
 		return nil, models.Conflict("that machine is being moved already")
 	case b.Parts[part].GPUs > 0:
 		return nil, models.Conflict("a machine with a GPU passed through cannot be migrated while it runs")

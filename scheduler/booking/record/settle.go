@@ -98,7 +98,8 @@ func judgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models
 	if err := post(ctx, tx, b, b.Cost, difference...); err != nil {
 		return 0, err
 	}
-	if credited = verdict.Credited() - last.Credited(); credited == 0 {
+	credited = verdict.Credited() - last.Credited()
+	if credited == 0 {
 		return 0, nil
 	}
 	b.Cost -= verdict.Uncharged - last.Uncharged

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/berth-portal/berth/models"
@@ -21,7 +20,16 @@ func setSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int,
 	if err := apply(ctx, tx, b, edit); err != nil {
 		return err
 	}
-	return cmp.Or(Save(ctx, tx, b), wakeStaging(ctx, tx, b), tx.WakeBooking(ctx, b.ID, tx.Now), tx.RoomFreed(ctx, tx.Now))
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := wakeStaging(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := tx.WakeBooking(ctx, b.ID, tx.Now); err != nil {
+		return err
+	}
+	return tx.RoomFreed(ctx, tx.Now)
 }
 
 // holdingSlots gives the edit that setSlots makes.
@@ -29,7 +37,8 @@ func holdingSlots(snapshot *plan.Snapshot, now models.Time, b *models.Booking, p
 	old := quote.HoldsOfPart(b, part)
 	edit := models.Edit{Drop: old}
 	for _, h := range old {
-		if h.End, h.Vacated = now, true; h.Start < h.End && b.State.Underway() {
+		h.End, h.Vacated = now, true
+		if h.Start < h.End && b.State.Underway() {
 			edit.Put = append(edit.Put, h)
 		}
 	}
@@ -53,7 +62,8 @@ func holdsFor(like models.Hold, slots []models.Slot, part int) (holds []models.H
 	}
 	for _, host := range hosts {
 		h := like
-		if h.Hosts, h.Pins = models.HostsOf(host), nil; h.Instances > 0 {
+		h.Hosts, h.Pins = models.HostsOf(host), nil
+		if h.Instances > 0 {
 			h.Instances = len(on[host])
 		}
 		for _, slot := range on[host] {

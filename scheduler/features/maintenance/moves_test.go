@@ -191,7 +191,8 @@ func TestThePreviewTakesNoLockAndSavingTakesItInTurnsThatAreEachChecked(t *testi
 	// Between two turns, one that was to move is cancelled, and another is frozen.
 	others, member := booking.New(w.Store, calendar.New(w.Store, w.Clock)), w.Actor("member@example.org")
 	w.Calendar.Locked = func(_, _ time.Duration) {
-		if turns++; turns == 2 {
+		turns++
+		if turns == 2 {
 			must.Get(others.Cancel(w.Context(), member, bookings[48].ID))
 			must.Get(others.Amend(w.Context(), member, bookings[49].ID, models.Amendment{Freeze: true}))
 		}

@@ -69,7 +69,7 @@ func (s *Service) Statement(ctx context.Context, actor models.Actor, name string
 			return err
 		}
 		st.Community = *community
-		if st.Unfinished, err = tx.CountUnsettled(ctx, contract, month.Span().Within(models.Span{End: now + 1})); err != nil {
+		if st.Unfinished, err = tx.CountUnfinished(ctx, contract, month.Span().Within(models.Span{End: now + 1})); err != nil {
 			return err
 		}
 		if err := sum(ctx, tx, st); err != nil {

@@ -39,7 +39,8 @@ type owners map[models.ID]models.Actor
 
 // tryWait takes what an entry could have, at any price.
 func (s *Service) tryWait(ctx context.Context, trial *quote.Trial, known owners, w *models.Wait) (owner models.Actor, offer models.Offer, err error) {
-	if owner = known[w.PersonID]; owner.ID == 0 {
+	owner = known[w.PersonID]
+	if owner.ID == 0 {
 		if owner, err = s.store.Actor(ctx, w.PersonID); err != nil {
 			return owner, offer, err
 		}

@@ -57,7 +57,10 @@ func (s *Service) ServeWaitingList(ctx context.Context) error {
 			err = errors.Join(err, p.tell(ctx))
 		}
 	}
-	return errors.Join(err, p.tell(ctx))
+	if err != nil {
+		return err
+	}
+	return p.tell(ctx)
 }
 
 func (p *pass) serve(ctx context.Context, w *models.Wait) error {

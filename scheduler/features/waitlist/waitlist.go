@@ -83,7 +83,10 @@ func (s *Service) Wait(ctx context.Context, actor models.Actor, asked models.Wai
 		if err := record.AllowStoring(ctx, tx, actor, record.RowsSize+(&models.Booking{Details: w.Request.Details}).Text().Size()); err != nil {
 			return err
 		}
-		return cmp.Or(tx.SaveWait(ctx, w), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))
+		if err := tx.SaveWait(ctx, w); err != nil {
+			return err
+		}
+		return tx.WakeDuty(ctx, models.DutyReplace, tx.Now)
 	})
 }
 
@@ -110,7 +113,10 @@ func (s *Service) WithdrawWait(ctx context.Context, actor models.Actor, id model
 			return err
 		}
 		w.Outcome, w.ClosedAt = models.WaitWithdrawn, tx.Now
-		return cmp.Or(tx.SaveWait(ctx, w), tx.WakeDuty(ctx, models.DutyReplace, tx.Now))
+		if err := tx.SaveWait(ctx, w); err != nil {
+			return err
+		}
+		return tx.WakeDuty(ctx, models.DutyReplace, tx.Now)
 	})
 	return w, err
 }

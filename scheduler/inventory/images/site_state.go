@@ -94,7 +94,7 @@ func arrivingHosts(b *models.Booking, now models.Time) models.HostSet {
 	}
 	var hosts []models.ID
 	for _, slot := range b.Slots() {
-		if !slot.Leaving && (b.State != models.Active || !slot.Settled()) {
+		if !slot.Leaving && (b.State != models.Active || !slot.InPlace()) {
 			hosts = append(hosts, slot.HostID)
 		}
 	}

@@ -14,7 +14,7 @@ func (s *Session) Deaths(before []models.Process, now models.Time) (lines []stri
 	}
 	for i, u := range s.units {
 		p := s.process(u)
-		if p == nil || !p.Over() || !u.first().Settled() || s.judgeWorking(i).Kind != Nothing {
+		if p == nil || !p.Over() || !u.first().InPlace() || s.judgeWorking(i).Kind != Nothing {
 			continue
 		}
 		wasRunning := slices.ContainsFunc(before, func(q models.Process) bool {

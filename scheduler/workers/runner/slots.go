@@ -54,7 +54,7 @@ func (v *visit) tendSlots(ctx context.Context, inv *models.Inventory, seen []mod
 func outcome(inv *models.Inventory, slot models.Slot, seen models.Observation) (trouble string, over bool) {
 	i := slices.IndexFunc(seen.Machines, func(m models.Machine) bool { return m.Rank == slot.Rank })
 	switch {
-	case slot.Settled():
+	case slot.InPlace():
 		return "", false
 	case slot.From == nil:
 		return "", seen.Ready

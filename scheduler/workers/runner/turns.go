@@ -74,7 +74,8 @@ func (g *gate) leave(person models.ID) {
 	g.lock.Lock()
 	defer g.lock.Unlock()
 	g.inside--
-	if g.each[person]--; g.each[person] == 0 {
+	g.each[person]--
+	if g.each[person] == 0 {
 		delete(g.each, person)
 	}
 	if over := g.overShare[person]; len(over) > 0 {

@@ -221,7 +221,7 @@ func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err e
 		f.Closed = snapshot.Reopening(b.Current(), f.Now)
 	}
 	for _, slot := range b.Moved {
-		if !slot.Settled() && !slices.Contains(f.Moving, slot.Part) {
+		if !slot.InPlace() && !slices.Contains(f.Moving, slot.Part) {
 			f.Moving = append(f.Moving, slot.Part)
 		}
 	}

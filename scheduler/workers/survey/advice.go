@@ -84,7 +84,7 @@ func (sc *adviceInput) advise(machines []machine) (advice []display.MigrationAdv
 		}
 	}
 	for _, m := range machines {
-		if !m.Shared || !m.Settled() || sc.states[m.HostID].Misses > 0 || len(advice) == maxListed {
+		if !m.Shared || !m.InPlace() || sc.states[m.HostID].Misses > 0 || len(advice) == maxListed {
 			continue
 		}
 		reason, contention := sc.reasonToMove(m)

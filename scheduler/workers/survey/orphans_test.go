@@ -38,7 +38,7 @@ func TestAMachineThatMigratesDuringASurveyIsNoOrphan(t *testing.T) {
 	w.Site.AfterSurvey = func() {
 		must.Get(w.Survey.Migrate(t.Context(), w.operator, "cloud", b.ID, w.reread(b).Slots()[0]))
 		w.Bed.Run(0)
-		w.equal("it has settled", w.reread(b).Slots()[0].Settled(), true)
+		w.equal("it has settled", w.reread(b).Slots()[0].InPlace(), true)
 	}
 	w.run(3 * pass)
 	w.equal("afterwards", []any{w.seats(b), w.atSite(), w.condition().Orphans}, "[active h2 [vm1-0@h2] []]")
