@@ -105,7 +105,7 @@ func (g *gate) admit() {
 }
 
 // maxBatch keeps a transaction short enough that whoever is next does not notice it.
-const maxBatch = 200
+const maxBatch = 100
 
 // batcher gathers what many goroutines ask for while it is busy, and does that together. One that asks alone does not wait.
 type batcher[T any] struct {
