@@ -70,15 +70,12 @@ func RecoverSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, setba
 	}
 	if setback.Avoid != nil && (b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced) {
 		b.Delivery.Replaced = b.Delivery.Replaced.Union(setback.Avoid)
-		if err := replace(ctx, tx, b, which, b.Delivery.Replaced); !errors.Is(err, quote.ErrNoRoom) {
-			var kind models.NoticeKind
-			if b.State == models.Active && tx.Snapshot().Inventory.Site(fault.SiteID).Driver.Boots() {
-				why, kind = why+". What ran there boots afresh, and its disk is lost", models.NoticeAtRisk
-			}
-			if err != nil {
-				return err
-			}
-			return tx.Log(ctx, Event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{}).Telling(kind))
+		err := replace(ctx, tx, b, which, b.Delivery.Replaced)
+		if err == nil {
+			return logReplaced(ctx, tx, b, fault.SiteID, why)
+		}
+		if !errors.Is(err, quote.ErrNoRoom) {
+			return err
 		}
 		why += "; no other host could take its place"
 	}
@@ -98,6 +95,15 @@ func RecoverSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, setba
 		fault = nil
 	}
 	return fail(ctx, tx, b, why, fault)
+}
+
+// logReplaced notes that a booking has other hosts at a site, and tells its owner if that has cost a machine's disk.
+func logReplaced(ctx context.Context, tx *calendar.Tx, b *models.Booking, site models.ID, why string) error {
+	var kind models.NoticeKind
+	if b.State == models.Active && tx.Snapshot().Inventory.Site(site).Driver.Boots() {
+		why, kind = why+". What ran there boots afresh, and its disk is lost", models.NoticeAtRisk
+	}
+	return tx.Log(ctx, Event(tx, models.System(), b, "Given other hosts: "+why, "", models.Span{}).Telling(kind))
 }
 
 // Fail ends a booking that a site cannot serve. It pays only for the time that it has had. It does not check who is asking.
