@@ -95,7 +95,7 @@ func (f *requestForm) readPart(suffix string) models.Part {
 	if take := f.Text("take" + suffix); take != "" {
 		part.Hosts, part.Instances = 0, part.Hosts
 		if take != takeShared {
-			part.Sharing = models.Sharing(take)
+			part.Tenancy = models.Tenancy(take)
 		}
 	}
 	return part
@@ -298,7 +298,7 @@ func partValues(part models.Part) map[string]string {
 		values["one_subnet"] = "on"
 	}
 	if part.Instances > 0 {
-		values["take"] = cmp.Or(string(part.Sharing), takeShared)
+		values["take"] = cmp.Or(string(part.Tenancy), takeShared)
 	}
 	return values
 }

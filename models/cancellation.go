@@ -1,10 +1,10 @@
 package models
 
 // Cancellation is all that goes when some bookings are cancelled or released, in the order in which they were made.
-type Cancellation []CalledOff
+type Cancellation []CancelledBooking
 
-// CalledOff is one booking of a cancellation, as it was before.
-type CalledOff struct {
+// CancelledBooking is one booking of a cancellation, as it was before.
+type CancelledBooking struct {
 	Booking
 	// Refund is what comes back of its cost, and Fee what is kept beyond the price of the time that it has had.
 	Refund, Fee Credits

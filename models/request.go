@@ -38,7 +38,7 @@ type Part struct {
 	Speed     float64 `json:"speed,omitempty"`
 	Fabric    string  `json:"fabric,omitempty"`
 	OneSubnet bool    `json:"one_subnet,omitempty"`
-	Sharing   Sharing `json:"sharing,omitempty"`
+	Tenancy   Tenancy `json:"sharing,omitempty"`
 	// Image is a name. In a booking it has the version too: "tiny@3".
 	Image string `json:"image,omitempty"`
 	// Datasets are the names of those that it reads.
@@ -51,23 +51,23 @@ type Part struct {
 
 // WholeHosts is how many hosts the part has to itself.
 func (p Part) WholeHosts() int {
-	if p.Sharing == Alone {
+	if p.Tenancy == Alone {
 		return p.Hosts + p.Instances
 	}
 	return p.Hosts
 }
 
-// Sharing says how an instance shares its host. Left out, it is Shared.
-type Sharing string
+// Tenancy says how an instance shares its host. Left out, it is Shared.
+type Tenancy string
 
 // The ways to share.
 const (
 	// Shared instances are packed, and overcommitted up to the site's ratio.
-	Shared Sharing = "shared"
+	Shared Tenancy = "shared"
 	// Dedicated instances have cores of their own, within one NUMA node.
-	Dedicated Sharing = "dedicated"
+	Dedicated Tenancy = "dedicated"
 	// Alone gives each instance a whole host, and charges for that.
-	Alone Sharing = "alone"
+	Alone Tenancy = "alone"
 )
 
 // String describes the part: "4 hosts at north".
@@ -194,8 +194,8 @@ type Shortage struct {
 	Frees Time
 }
 
-// Ruled gives the shortage of a request that a rule forbids outright. It has no amounts.
-func Ruled(why string) Shortage { return Shortage{Limit: why} }
+// ShortageByRule gives the shortage of a request that a rule forbids outright. It has no amounts.
+func ShortageByRule(why string) Shortage { return Shortage{Limit: why} }
 
 func (s Shortage) String() string {
 	if s.What == "" {

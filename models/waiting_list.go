@@ -72,6 +72,6 @@ func (p Part) meets(asked Part) bool {
 	asLarge := p.Cores >= asked.Cores && p.Memory >= asked.Memory && p.GPUs >= asked.GPUs && p.Bandwidth >= asked.Bandwidth && p.Speed >= asked.Speed
 	sameKind := accepts(asked.Class, p.Class) && accepts(asked.GPUModel, p.GPUModel) && accepts(asked.CPUModel, p.CPUModel) &&
 		accepts(asked.Fabric, p.Fabric) && !slices.ContainsFunc(asked.Labels, lacks)
-	samePlace := accepts(asked.Site, p.Site) && (p.OneSubnet || !asked.OneSubnet) && cmp.Or(p.Sharing, Shared) == cmp.Or(asked.Sharing, Shared)
+	samePlace := accepts(asked.Site, p.Site) && (p.OneSubnet || !asked.OneSubnet) && cmp.Or(p.Tenancy, Shared) == cmp.Or(asked.Tenancy, Shared)
 	return sameCount && asLarge && sameKind && samePlace
 }

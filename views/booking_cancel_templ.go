@@ -713,7 +713,7 @@ func refundFact(cancellation models.Cancellation, contract string) templ.Compone
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if slices.ContainsFunc(cancellation, func(one models.CalledOff) bool { return one.StartedAt != 0 && one.Fee > 0 }) {
+				if slices.ContainsFunc(cancellation, func(one models.CancelledBooking) bool { return one.StartedAt != 0 && one.Fee > 0 }) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, "<div class=\"small\">Releasing early costs at least what cancelling just before the start would have. The fee makes the time so far up to that.</div>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -869,7 +869,7 @@ func CancelledText(contract string, cancellation models.Cancellation) string {
 	if len(cancellation) > 1 {
 		did, next = "Cancelled "+models.Count(len(cancellation), "booking"), "their slots are free for others"
 	}
-	if slices.ContainsFunc(cancellation, func(one models.CalledOff) bool { return one.State.Underway() }) {
+	if slices.ContainsFunc(cancellation, func(one models.CancelledBooking) bool { return one.State.Underway() }) {
 		next = "Berth is stopping whatever runs there"
 	}
 	if len(cancellation) == 1 && cancellation[0].State == models.Active {

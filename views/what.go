@@ -88,8 +88,8 @@ func wishText(part models.Part) string {
 			words = append(words, text)
 		}
 	}
-	say(part.Sharing == models.Dedicated, "dedicated cores")
-	say(part.Sharing == models.Alone, "each alone on its host")
+	say(part.Tenancy == models.Dedicated, "dedicated cores")
+	say(part.Tenancy == models.Alone, "each alone on its host")
 	say(part.CPUModel != "", part.CPUModel)
 	say(part.Speed > 0, fmt.Sprintf("speed %g or more", part.Speed))
 	say(part.Fabric != "", part.Fabric)

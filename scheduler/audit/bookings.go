@@ -89,7 +89,7 @@ func (a *auditor) checkPart(b *models.Booking, index int, holds []*models.Hold) 
 		held += h.Hosts.Len() * max(h.Instances, 1)
 		site := a.sites[h.SiteID]
 		switch {
-		case (h.Instances > 0) != (part.WholeHosts() == 0) || h.Instances > 0 && (h.Size != part.Size || (len(h.Pins) > 0) != (part.Sharing == models.Dedicated)):
+		case (h.Instances > 0) != (part.WholeHosts() == 0) || h.Instances > 0 && (h.Size != part.Size || (len(h.Pins) > 0) != (part.Tenancy == models.Dedicated)):
 			a.breach(AllOrNothing, "booking %s asked for %s, and hold %s is of another kind or size", b.ID, part, h.ID)
 		case site == nil || h.SiteID != holds[0].SiteID || part.Site != "" && part.Site != site.Name:
 			a.breach(AllOrNothing, "booking %s asked for %s, and hold %s is at another site", b.ID, part, h.ID)

@@ -84,8 +84,9 @@ func toCancel(ctx context.Context, st *store.Store, actor models.Actor, id model
 func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, by models.Actor, asked []models.Booking) (all models.Cancellation, err error) {
 	seen := map[models.ID]bool{}
 	for _, b := range asked {
-		if seen[b.ID] = true; b.Cancellable() {
-			all = append(all, models.CalledOff{Booking: b})
+		seen[b.ID] = true
+		if b.Cancellable() {
+			all = append(all, models.CancelledBooking{Booking: b})
 		}
 	}
 	for priced := 0; priced < len(all); {
@@ -94,7 +95,7 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 			if err := priceCallingOff(ctx, st, snapshot, now, by, &all[priced]); err != nil {
 				return nil, err
 			}
-			if b := calledOff(snapshot.Inventory, all[priced].Booking); b != nil {
+			if b := asCancelled(snapshot.Inventory, all[priced].Booking); b != nil {
 				unsuccessful = append(unsuccessful, b)
 			}
 		}
@@ -104,11 +105,11 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 		}
 		all = append(all, needy...)
 	}
-	slices.SortFunc(all, func(a, b models.CalledOff) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(all, func(a, b models.CancelledBooking) int { return cmp.Compare(a.ID, b.ID) })
 	return all, nil
 }
 
-func priceCallingOff(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, by models.Actor, c *models.CalledOff) error {
+func priceCallingOff(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, by models.Actor, c *models.CancelledBooking) error {
 	if c.State == models.Ending {
 		// It is in its grace, and pays for the run that it has had as any that is preempted does.
 		_, rebated, err := record.WithRebate(&c.Booking)
@@ -130,8 +131,8 @@ func CancelAll(ctx context.Context, tx *calendar.Tx, by models.Actor, asked []mo
 	return all, record.Cancel(ctx, tx, by, all)
 }
 
-// calledOff gives a booking in the state that it will end in, or nil if being stopped is its ordinary end, and a success.
-func calledOff(inv *models.Inventory, b models.Booking) *models.Booking {
+// asCancelled gives a booking in the state that it will end in, or nil if being stopped is its ordinary end, and a success.
+func asCancelled(inv *models.Inventory, b models.Booking) *models.Booking {
 	switch {
 	case b.State != models.Active:
 		b.State = models.Cancelled

@@ -73,7 +73,7 @@ type Cancelled struct {
 	Fee  string `json:"fee"`
 }
 
-func cancelledOf(c *models.CalledOff) Cancelled {
+func cancelledOf(c *models.CancelledBooking) Cancelled {
 	return Cancelled{c.ID.String(), c.Name, c.Fee.String()}
 }
 

@@ -37,7 +37,7 @@ func (p PartRequest) model(invalid *models.Invalid, path string) models.Part {
 			Bandwidth: parseUnlessEmpty(invalid, path+"bandwidth", p.Bandwidth, models.ParseBandwidth),
 		},
 		GPUModel: p.GPUModel, CPUModel: p.CPUModel, Class: p.Class, Labels: p.Labels, Speed: p.Speed, Fabric: p.Fabric, OneSubnet: p.OneSubnet,
-		Sharing: models.Sharing(p.Sharing), Image: p.Image, Datasets: p.Datasets, Splittable: p.Splittable,
+		Tenancy: models.Tenancy(p.Sharing), Image: p.Image, Datasets: p.Datasets, Splittable: p.Splittable,
 	}
 }
 
@@ -46,7 +46,7 @@ func partRequestOf(p *models.Part) PartRequest {
 		Site: p.Site, Hosts: OrNil(p.Hosts), Instances: OrNil(p.Instances),
 		Cores: OrNil(p.Cores), GPUs: p.GPUs, Memory: TextOf(p.Memory), Bandwidth: TextOf(p.Bandwidth),
 		GPUModel: p.GPUModel, CPUModel: p.CPUModel, Class: p.Class, Labels: p.Labels, Speed: p.Speed, Fabric: p.Fabric, OneSubnet: p.OneSubnet,
-		Sharing: string(p.Sharing), Image: p.Image, Datasets: p.Datasets, Splittable: p.Splittable,
+		Sharing: string(p.Tenancy), Image: p.Image, Datasets: p.Datasets, Splittable: p.Splittable,
 	}
 }
 
@@ -72,7 +72,7 @@ func partOf(s *models.Seating) Part {
 	p := s.Part
 	return Part{
 		Site: p.Site, Hosts: append([]string{}, s.Hosts...), Instances: p.Instances, Cores: p.Cores, Memory: TextOf(p.Memory), GPUs: p.GPUs,
-		Sharing: string(p.Sharing), Image: p.Image, Datasets: p.Datasets,
+		Sharing: string(p.Tenancy), Image: p.Image, Datasets: p.Datasets,
 	}
 }
 

@@ -40,7 +40,7 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 		}
 		if g.changing != nil && approval.OfWorkflow && !g.movedByBerth && !noLarger(g.changing) {
 			// The one answer for all the workflow is given to the sum that was asked for.
-			o.add(models.Ruled("its workflow waits for approval as a whole, so no booking of it can grow until that is given"), models.Forever)
+			o.add(models.ShortageByRule("its workflow waits for approval as a whole, so no booking of it can grow until that is given"), models.Forever)
 		}
 		need(approval, noLarger)
 	}

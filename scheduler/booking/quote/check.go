@@ -95,7 +95,8 @@ func (p *Plan) withCurrentBookings(ctx context.Context, view View) ([]*Decision,
 	var decisions []*Decision
 	for _, made := range p.Decisions {
 		d := *made
-		if d.Former = current[made.Former.ID]; d.Former.Sequence != made.Former.Sequence {
+		d.Former = current[made.Former.ID]
+		if d.Former.Sequence != made.Former.Sequence {
 			return nil, models.ErrStale
 		}
 		FillInSeating(view.Snapshot().Inventory, d.Former)

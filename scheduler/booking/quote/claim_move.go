@@ -16,7 +16,7 @@ func MovePart(ctx context.Context, view View, b *models.Booking, part int) (*mod
 	}
 	inv, from := view.Snapshot().Inventory, b.SiteOf(part)
 	whole, err := reorder(ctx, view, b)
-	if err != nil || whole.settleApplication(inv) != nil {
+	if err != nil || whole.resolveApplication(inv) != nil {
 		return nil, nil, err
 	}
 	// A session must still be able to span its sites.

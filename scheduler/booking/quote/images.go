@@ -15,8 +15,8 @@ const (
 	leastMemory   = 16 * models.MiB
 )
 
-// settleImages names the version of each part's image, and adds the seats of their licences.
-func (o *Order) settleImages(inv *models.Inventory) error {
+// resolveImages names the version of each part's image, and adds the seats of their licences.
+func (o *Order) resolveImages(inv *models.Inventory) error {
 	if !slices.ContainsFunc(o.Parts, func(p models.Part) bool { return p.Image != "" }) {
 		if o.UserData != "" {
 			return models.InvalidField("user_data", "user data is for machines; choose an image, or leave it out")

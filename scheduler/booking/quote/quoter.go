@@ -1,7 +1,6 @@
 package quote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -54,7 +53,10 @@ func NewQuoter(ctx context.Context, view View, o Order) (*Quoter, error) {
 
 // newQuoter is for an order that has its terms.
 func newQuoter(snapshot *plan.Snapshot, now models.Time, o Order) (*Quoter, error) {
-	if err := cmp.Or(o.settleApplication(snapshot.Inventory), o.settleImages(snapshot.Inventory)); err != nil {
+	if err := o.resolveApplication(snapshot.Inventory); err != nil {
+		return nil, err
+	}
+	if err := o.resolveImages(snapshot.Inventory); err != nil {
 		return nil, err
 	}
 	rules := snapshot.Inventory.RulesOf(o.contract.Tier)
@@ -72,7 +74,8 @@ func newQuoter(snapshot *plan.Snapshot, now models.Time, o Order) (*Quoter, erro
 	if q.demand, err = q.resolve(); err != nil {
 		return nil, err
 	}
-	if q.atOnce = !q.flexible() && q.Start <= now; q.atOnce {
+	q.atOnce = !q.flexible() && q.Start <= now
+	if q.atOnce {
 		q.Start = q.soonest()
 		if q.Duration <= tooShortForThisSecond {
 			q.Start = max(q.Start, now+1)
@@ -221,7 +224,8 @@ func (q *Quoter) NeedsApproval(end models.Time, size quota.Size) bool {
 func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	offer = models.Offer{Span: fit.Span, Victims: fit.Victims, Request: q.Request, AtOnce: q.atOnce && fit.Start == q.Start}
 	offer.Payer, offer.PayerFree = q.contract.Name, q.contract.Free()
-	if offer.Parts, offer.Moves = q.Parts, fit.Moves; fit.Split != nil {
+	offer.Parts, offer.Moves = q.Parts, fit.Moves
+	if fit.Split != nil {
 		offer.Parts = fit.Split
 	}
 	for i, part := range offer.Parts {
@@ -245,7 +249,8 @@ func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	offer.Request.MaxCost = new(offer.Cost)
 	switch {
 	case q.Queued:
-		if offer.Request.Window = (models.Span{}); q.endless {
+		offer.Request.Window = (models.Span{})
+		if q.endless {
 			offer.Request.Duration = 0
 		}
 	case q.Urgent && offer.AtOnce:

@@ -86,7 +86,8 @@ func (q *Quoter) brokenRules(fit plan.Fit, fits bool, start models.Time) []model
 // instead quotes another request for the same payer, or gives nil.
 func (q *Quoter) instead(req models.Request) *models.Offer {
 	o := q.Order
-	if o.Request = req; q.atOnce && req.Start == q.Start {
+	o.Request = req
+	if q.atOnce && req.Start == q.Start {
 		o.Start = q.now
 	}
 	other, err := newQuoter(q.snapshot, q.now, o)
@@ -130,7 +131,8 @@ func (q *Quoter) elsewhere(req models.Request) *models.Offer {
 		if offer := q.instead(req); offer != nil && len(offer.Seating) == len(q.Parts) && offer.Seating[i].Part.Site != part.Site {
 			offer.Request.Parts[i] = offer.Seating[i].Part
 			// Once the site is named, "now" is as soon as that site can deliver, which may be sooner, or before it has room.
-			if req.Parts = offer.Request.Parts; offer.Request.Urgent {
+			req.Parts = offer.Request.Parts
+			if offer.Request.Urgent {
 				if named := q.instead(req); named != nil {
 					offer = named
 				} else {
@@ -218,5 +220,5 @@ func (q *Quoter) Clash() []models.Shortage {
 	if shortages, _, _ := q.shortages(); shortages != nil {
 		return shortages
 	}
-	return []models.Shortage{models.Ruled("the room that is free is in pieces that are too small")}
+	return []models.Shortage{models.ShortageByRule("the room that is free is in pieces that are too small")}
 }

@@ -81,7 +81,7 @@ func (w *seriesOrder) try(ctx context.Context, view View, how effort) (*Plan, er
 			t.Take(d)
 			occurrence.Span, occurrence.Cost = d.Span, d.Cost
 		case ruledOut && i > 0:
-			occurrence.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
+			occurrence.Clash = []models.Shortage{models.ShortageByRule(invalid[0].Message)}
 		case !errors.Is(err, ErrNoRoom):
 			return nil, err
 		case how == explainClashes:
@@ -163,7 +163,8 @@ func (w *seriesOrder) later(ctx context.Context, view View, offer models.Offer) 
 		if p == nil {
 			return nil
 		}
-		if offer = p.Offer; err == nil {
+		offer = p.Offer
+		if err == nil {
 			return &offer
 		}
 	}

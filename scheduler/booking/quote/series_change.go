@@ -95,9 +95,9 @@ func (t *Trial) tryChange(ctx context.Context, actor models.Actor, change occurr
 	}
 	switch invalid, ruledOut := errors.AsType[models.Invalid](err); {
 	case ruledOut:
-		o.Clash = []models.Shortage{models.Ruled(invalid[0].Message)}
+		o.Clash = []models.Shortage{models.ShortageByRule(invalid[0].Message)}
 	case errors.As(err, new(models.Conflict)):
-		o.Clash = []models.Shortage{models.Ruled(err.Error())}
+		o.Clash = []models.Shortage{models.ShortageByRule(err.Error())}
 	case errors.Is(err, ErrNoRoom):
 		o.Clash = r.clash()
 	case err != nil:
@@ -118,7 +118,7 @@ func (r *changer) clash() []models.Shortage {
 	}
 	q, err := r.quoter(r.wanted)
 	if err != nil {
-		return []models.Shortage{models.Ruled(err.Error())}
+		return []models.Shortage{models.ShortageByRule(err.Error())}
 	}
 	return q.Clash()
 }

@@ -58,8 +58,8 @@ func withUnixLines(run models.Run) models.Run {
 	return run
 }
 
-// settleApplication finds what the order runs, and checks all that it says about that.
-func (o *Order) settleApplication(inv *models.Inventory) error {
+// resolveApplication finds what the order runs, and checks all that it says about that.
+func (o *Order) resolveApplication(inv *models.Inventory) error {
 	if o.Application == "" {
 		return nil
 	}

@@ -132,11 +132,11 @@ func checkPart(invalid *models.Invalid, path string, part models.Part) {
 	if !(part.Speed >= 0 && part.Speed <= models.MaxSpeed) {
 		invalid.Add(path+"speed", "use a number up to %d, where an ordinary core has 1", models.MaxSpeed)
 	}
-	switch part.Sharing {
+	switch part.Tenancy {
 	case "", models.Alone:
 	case models.Shared, models.Dedicated:
 		if part.Instances == 0 {
-			invalid.Add(path+"sharing", "only instances are %s; ask for instances, or leave it out", part.Sharing)
+			invalid.Add(path+"sharing", "only instances are %s; ask for instances, or leave it out", part.Tenancy)
 		}
 	default:
 		invalid.Add(path+"sharing", "use shared, dedicated or alone")

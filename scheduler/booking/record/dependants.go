@@ -56,7 +56,7 @@ func callOffDependants(ctx context.Context, tx *calendar.Tx, by models.Actor, en
 
 // NeedingSuccessOf reads the open bookings that can only follow the success of some that have had none, each with the reason why it must go.
 // It leaves out those that have been seen, and marks the others as seen.
-func NeedingSuccessOf(ctx context.Context, st *store.Store, unsuccessful []*models.Booking, seen map[models.ID]bool) (needy []models.CalledOff, _ error) {
+func NeedingSuccessOf(ctx context.Context, st *store.Store, unsuccessful []*models.Booking, seen map[models.ID]bool) (needy []models.CancelledBooking, _ error) {
 	followed := map[models.ID]*models.Booking{}
 	for _, b := range unsuccessful {
 		if b.Followed {
@@ -83,7 +83,7 @@ func NeedingSuccessOf(ctx context.Context, st *store.Store, unsuccessful []*mode
 	for _, b := range dependants {
 		if b.Cancellable() {
 			because := fmt.Sprintf("It depends on “%s”, which %s", lacks[b.ID].Name, quote.Fate(lacks[b.ID]))
-			needy = append(needy, models.CalledOff{Booking: b, Because: because})
+			needy = append(needy, models.CancelledBooking{Booking: b, Because: because})
 		}
 	}
 	return needy, err

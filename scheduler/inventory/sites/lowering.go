@@ -117,7 +117,7 @@ func instancesOn(e *edit.Edit, class *models.Class, part models.Part) int {
 		return 1
 	}
 	site := e.Before.Site(class.SiteID)
-	slots := site.CoreLoad(class.Cores, false) / site.CoreLoad(max(1, part.Cores), part.Sharing != models.Dedicated)
+	slots := site.CoreLoad(class.Cores, false) / site.CoreLoad(max(1, part.Cores), part.Tenancy != models.Dedicated)
 	if part.Memory > 0 {
 		slots = min(slots, int(class.Memory/part.Memory))
 	}

@@ -40,7 +40,7 @@ var constraints = [...]constraint{
 	{"speed", "slower cores", func(w *Wish, c *models.Class) bool { return c.CoreSpeed() >= w.Speed }},
 	{"cores", "too few cores", func(w *Wish, c *models.Class) bool { return c.Cores >= w.Cores }},
 	{"cores", "too few cores in one NUMA node", func(w *Wish, c *models.Class) bool {
-		return w.Sharing != models.Dedicated || c.NodeCores() >= w.Cores
+		return w.Tenancy != models.Dedicated || c.NodeCores() >= w.Cores
 	}},
 	{"memory", "too little memory", func(w *Wish, c *models.Class) bool { return c.Memory >= w.Memory }},
 	{"fabric", "another fabric, or none", func(w *Wish, c *models.Class) bool { return w.Fabric == "" || strings.EqualFold(w.Fabric, c.Fabric) }},

@@ -54,7 +54,8 @@ type supply struct {
 // bookData plans the transfers for the sites that were chosen: with time to spare for another
 // try if it can, and otherwise as soon as may be. If that is too late, it notes when it would not be.
 func (f *fitter) bookData() bool {
-	if f.supply = f.planSupply(true); f.supply.start > f.span.Start {
+	f.supply = f.planSupply(true)
+	if f.supply.start > f.span.Start {
 		f.supply = f.planSupply(false)
 	}
 	if f.supply.start <= f.span.Start {

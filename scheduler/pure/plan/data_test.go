@@ -92,7 +92,8 @@ func (w *dataWorld) check() {
 		}
 		taken := map[models.ID]models.Bytes{}
 		for of := range kept {
-			if taken[of.SiteID] += w.Inventory.DatasetNamed(of.Dataset).Size; taken[of.SiteID] > w.Inventory.Site(of.SiteID).Settings.Data.Space {
+			taken[of.SiteID] += w.Inventory.DatasetNamed(of.Dataset).Size
+			if taken[of.SiteID] > w.Inventory.Site(of.SiteID).Settings.Data.Space {
 				w.Fatalf("site %d is over its space at %d", of.SiteID, t)
 			}
 		}

@@ -66,7 +66,7 @@ func (n need) resized(amount int) need {
 }
 
 func (n need) instance() placement.Instance {
-	return placement.Instance{Size: n.Size, Dedicated: n.Sharing == models.Dedicated}
+	return placement.Instance{Size: n.Size, Dedicated: n.Tenancy == models.Dedicated}
 }
 
 // perHost is how much of the part an empty host of the class serves.
@@ -89,7 +89,7 @@ func (n need) leastLoad(c choice) int {
 }
 
 func (n need) instanceLoad(site *models.Site) int {
-	return site.CoreLoad(n.Cores, n.Sharing != models.Dedicated)
+	return site.CoreLoad(n.Cores, n.Tenancy != models.Dedicated)
 }
 
 // lead is how long before the start a site's hosts are held.
@@ -143,7 +143,8 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 	if invalid == nil && len(d.parts) > 1 {
 		// Only counts prove it, and only if the search was not cut short.
 		f := NewSnapshot(inv, nil).fitter(d, now.Add(2*inv.Ahead))
-		if f.countOnly = true; !f.run() && f.effort <= f.giveUpAt {
+		f.countOnly = true
+		if !f.run() && f.effort <= f.giveUpAt {
 			invalid.Add("parts", "each part could fit alone, but together they need more hosts than there are; ask for fewer")
 		}
 	}
@@ -152,11 +153,12 @@ func Resolve(inv *models.Inventory, req models.Request, now models.Time, open Op
 
 func newNeed(inv *models.Inventory, part models.Part) (need, *placement.Wish) {
 	n, wish := need{Part: part, asked: part}, &placement.Wish{Part: part}
-	if part.Sharing == models.Alone {
+	if part.Tenancy == models.Alone {
 		n.Hosts, n.Instances = part.WholeHosts(), 0
 	}
 	if part.Image != "" {
-		if n.version = inv.VersionNamed(part.Image); n.version != nil {
+		n.version = inv.VersionNamed(part.Image)
+		if n.version != nil {
 			wish.Classes = inv.ImageNamed(part.Image).Classes
 		}
 	}

@@ -13,7 +13,8 @@ func (d draft) evict(holds []models.Hold, hosts models.HostSet, then models.Edit
 	var vacate models.Edit
 	for _, h := range holds {
 		vacate.Drop = append(vacate.Drop, h)
-		if h.Hosts = h.Hosts.Without(hosts); h.Instances == 0 || len(h.Hosts) > 0 {
+		h.Hosts = h.Hosts.Without(hosts)
+		if h.Instances == 0 || len(h.Hosts) > 0 {
 			vacate.Put = append(vacate.Put, h)
 		}
 	}
@@ -81,7 +82,8 @@ func (s *Snapshot) RescueSome(maintenance models.Hold, bookings []models.ID) (ed
 	for _, booking := range bookings {
 		var holds []models.Hold
 		for _, h := range hit[booking] {
-			if h = d.latest(h); h.Hosts.Shared(maintenance.Hosts) > 0 {
+			h = d.latest(h)
+			if h.Hosts.Shared(maintenance.Hosts) > 0 {
 				holds = append(holds, h)
 			}
 		}

@@ -66,7 +66,8 @@ func (s *Snapshot) inTheWayOf(h models.Hold, extra models.Span) []models.Hold {
 		}
 		contested := h.Hosts
 		if h.Instances > 0 && other.Instances > 0 {
-			if contested = crowded; other.Pinned {
+			contested = crowded
+			if other.Pinned {
 				contested = crowdedByPins
 			}
 		}
@@ -89,7 +90,8 @@ func (s *Snapshot) crowded(h models.Hold, span models.Span) (byAny, byPins model
 		if !on.Keeps(&h) {
 			full = append(full, host)
 		}
-		if on.Tenants = slices.DeleteFunc(tenants, func(t *models.Hold) bool { return !t.Pinned }); !on.Keeps(&h) {
+		on.Tenants = slices.DeleteFunc(tenants, func(t *models.Hold) bool { return !t.Pinned })
+		if !on.Keeps(&h) {
 			fullOfPins = append(fullOfPins, host)
 		}
 	}

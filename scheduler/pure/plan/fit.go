@@ -163,7 +163,8 @@ func (f *fitter) chooseSites(parts []int, counted allotment) bool {
 	part := parts[0]
 	n := f.demand.parts[part]
 	for _, c := range f.ranked(n, counted, parts) {
-		if f.effort++; f.effort > f.giveUpAt {
+		f.effort++
+		if f.effort > f.giveUpAt {
 			return false
 		}
 		if f.span.Start < f.demand.ready(c.site) || f.hasInstances && f.spareLoad(c, parts) < n.leastLoad(c) {
@@ -252,7 +253,8 @@ func (f *fitter) finish(shares []share) bool {
 		}
 	}
 	for _, s := range shares {
-		if usage := &f.fit.Parts[s.part]; s.hosts > 0 {
+		if s.hosts > 0 {
+			usage := &f.fit.Parts[s.part]
 			usage.Cores, usage.GPUs = usage.Cores+s.hosts*s.class.Cores, usage.GPUs+s.hosts*s.class.GPUs
 			usage.Shares = append(usage.Shares, Share{s.class, s.hosts})
 		}

@@ -37,7 +37,8 @@ func (s *Snapshot) holdsOn(part models.Part, like models.Hold, on map[models.ID]
 	like.Pinned = true
 	for _, id := range slices.Sorted(maps.Keys(on)) {
 		h := like
-		if h.Hosts = models.HostsOf(id); n.Instances > 0 {
+		h.Hosts = models.HostsOf(id)
+		if n.Instances > 0 {
 			pinned := slices.DeleteFunc(s.tenants(like.SiteID, h.Hosts, like.Span)[id], func(t *models.Hold) bool { return !t.Pinned })
 			host := placement.Host{Site: s.Inventory.Site(like.SiteID), Hardware: &s.Inventory.Host(id).Hardware, Tenants: pinned}
 			if host.Room(n.instance()) < on[id] {
@@ -54,9 +55,11 @@ func (s *Snapshot) holdsOn(part models.Part, like models.Hold, on map[models.ID]
 func (s *Snapshot) Ignoring(site models.ID, hosts models.HostSet) *Snapshot {
 	var edit models.Edit
 	for h := range s.holdsAt(site, models.Span{End: models.Forever}, closed) {
-		if rest := *h; h.Outside && h.Hosts.Shared(hosts) > 0 {
+		if h.Outside && h.Hosts.Shared(hosts) > 0 {
+			rest := *h
 			edit.Drop = append(edit.Drop, *h)
-			if rest.Hosts = h.Hosts.Without(hosts); len(rest.Hosts) > 0 {
+			rest.Hosts = h.Hosts.Without(hosts)
+			if len(rest.Hosts) > 0 {
 				edit.Put = append(edit.Put, rest)
 			}
 		}
@@ -76,7 +79,8 @@ func (s *Snapshot) Suited(part models.Part, site *models.Site, priced models.Siz
 		var hosts models.HostSet
 		room := 0
 		for _, class := range classes {
-			if each, open := n.perHost(site, class), class.Hosts.Without(avoid); each > 0 {
+			if each := n.perHost(site, class); each > 0 {
+				open := class.Hosts.Without(avoid)
 				hosts, room = hosts.Union(open), room+each*open.Len()
 			}
 		}

@@ -93,10 +93,12 @@ func (d draft) rooms(class *models.Class, like models.Hold, in placement.Instanc
 	seen := 0
 	for id, tenants := range byHost {
 		r := room{id: id, Host: placement.Host{Site: site, Hardware: &class.Hardware, Tenants: tenants}}
-		if r.instances = r.Room(in); cached != nil {
+		r.instances = r.Room(in)
+		if cached != nil {
 			r.instances = r.CachedRoom(in)
 		}
-		if seen += len(tenants); r.instances > 0 && d.cacheHolds(&like, tenants) {
+		seen += len(tenants)
+		if r.instances > 0 && d.cacheHolds(&like, tenants) {
 			r.score = r.Score(in, cached != nil).Total()
 			rooms = append(rooms, r)
 		}

@@ -62,7 +62,8 @@ func (s *Snapshot) cut(edit models.Edit, h models.Hold, at models.Time) models.E
 	}
 	if end < h.End {
 		edit.Drop = append(edit.Drop, h)
-		if h.End = end; h.Start < at {
+		h.End = end
+		if h.Start < at {
 			edit.Put = append(edit.Put, h)
 		}
 	}
@@ -81,7 +82,8 @@ type candidate struct {
 // It gives the fit with its victims, which may be at other sites once the rest have been spared.
 func (s *Snapshot) Victims(d Demand, fit Fit) (Fit, bool) {
 	// Fewer victims might do if it were split otherwise, but that is not what was offered.
-	if d = d.Whole(); fit.needs != nil {
+	d = d.Whole()
+	if fit.needs != nil {
 		d.parts = fit.needs
 	}
 	candidates := s.candidates(d, fit)

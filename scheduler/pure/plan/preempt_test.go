@@ -53,17 +53,20 @@ func TestVictimsAreEnoughAllNeededAndNearTheLeastHarm(t *testing.T) {
 		}
 		for subset := range 1 << len(holds) {
 			if hosts, harm := weigh(subset); hosts >= wanted {
-				if least = min(least, harm); subset != chosen && subset&chosen == subset {
+				least = min(least, harm)
+				if subset != chosen && subset&chosen == subset {
 					t.Fatalf("seed %d: %b were taken, though %b are enough", seed, chosen, subset)
 				}
 			}
 		}
 		hosts, harm := weigh(chosen)
-		if ratios += harm / least; hosts < wanted {
+		ratios += harm / least
+		if hosts < wanted {
 			t.Fatalf("seed %d: %d hosts were freed for %d", seed, hosts, wanted)
 		}
 	}
-	if t.Logf("mean harm is %.3f of the least", ratios/cases); ratios/cases > 1.1 {
+	t.Logf("mean harm is %.3f of the least", ratios/cases)
+	if ratios/cases > 1.1 {
 		t.Fail()
 	}
 }

@@ -61,7 +61,8 @@ func (w *world) checkPlaced(d Demand, fit Fit, edit models.Edit) {
 					w.failf("part %+v got host %+v", n.Part, host)
 				}
 				amount += max(1, h.Instances)
-				if cores += h.Instances * h.Cores; h.Instances == 0 {
+				cores += h.Instances * h.Cores
+				if h.Instances == 0 {
 					cores += host.Cores
 				}
 			}

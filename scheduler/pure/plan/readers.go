@@ -105,7 +105,8 @@ func (s *Snapshot) roomFrom(site *models.Site, dataset *models.Dataset, own []mo
 		if free < 0 {
 			from = max(from, e.at)
 		}
-		if readers[e.dataset] += e.readers; readers[e.dataset] == max(0, e.readers) {
+		readers[e.dataset] += e.readers
+		if readers[e.dataset] == max(0, e.readers) {
 			free -= models.Bytes(e.readers) * e.dataset.Size
 		}
 	}

@@ -57,7 +57,8 @@ func (d draft) reseat(class *models.Class, short ...*seat) (draft, bool) {
 	for len(w.queue) > 0 {
 		s := w.queue[0]
 		w.queue = w.queue[1:]
-		if d.spend(4); !w.fill(s) {
+		d.spend(4)
+		if !w.fill(s) {
 			return d, false
 		}
 	}

@@ -81,7 +81,8 @@ func (s *Snapshot) freeOnLink(link *models.Pool, amount int, from models.Time, l
 		if free >= models.Forever || link.Rules.Expires != 0 && free.Add(length) > link.Rules.Expires {
 			break
 		}
-		if from = link.Rules.Hours.Next(free, length); from == free {
+		from = link.Rules.Hours.Next(free, length)
+		if from == free {
 			return free
 		}
 	}

@@ -18,7 +18,8 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 	// untried is the first start that is not known to fail.
 	untried := max(from, d.now)
 	for start := untried; ; {
-		if start = s.firstByCount(d, start, latest); start > latest {
+		start = s.firstByCount(d, start, latest)
+		if start > latest {
 			return Fit{}, false
 		}
 		f := s.fitter(d, start)
@@ -29,7 +30,8 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 			return f.fit, true
 		}
 		untried = f.nextChance()
-		if start, effort = untried, effort+f.effort; effort > exactEffort {
+		start, effort = untried, effort+f.effort
+		if effort > exactEffort {
 			start, stride = max(untried, min(f.span.Start.Add(stride), latest)), min(2*stride, s.Inventory.Ahead)
 		}
 	}
@@ -90,7 +92,8 @@ func (s *Snapshot) firstByCount(d Demand, start, latest models.Time) models.Time
 				next = min(next, s.firstAtSite(n, c, max(start, d.ready(c.site)).Add(-lead), lead+d.Length).Add(lead))
 			}
 		}
-		if agreed++; next > start {
+		agreed++
+		if next > start {
 			start, agreed = next, 1
 		}
 	}
@@ -108,7 +111,8 @@ func (s *Snapshot) firstAtSite(n need, c choice, from models.Time, length models
 			return s.coreUse[class.Index], c.site.CoreLoad(class.Hosts.Len()*class.Cores, false), n.instanceLoad(c.site), 1
 		}
 	}
-	if use, size, each, worth := gauge(c.classes[0]); len(c.classes) == 1 {
+	if len(c.classes) == 1 {
+		use, size, each, worth := gauge(c.classes[0])
 		return use.Earliest(from, length, size-each*((n.amount()+worth-1)/worth))
 	}
 	free := make([]int, len(c.classes))

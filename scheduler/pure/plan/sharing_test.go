@@ -57,7 +57,8 @@ func (c *imageSite) commit(edit models.Edit) (added []models.Hold) {
 	})
 	for i, booking := 0, last+1; i < len(edit.Put); i++ {
 		if h := &edit.Put[i]; h.ID == 0 {
-			if last++; h.BookingID == 0 {
+			last++
+			if h.BookingID == 0 {
 				h.BookingID = booking
 			}
 			h.ID = last
@@ -68,8 +69,8 @@ func (c *imageSite) commit(edit models.Edit) (added []models.Hold) {
 	return added
 }
 
-func sharing(n, cores int, how models.Sharing) models.Part {
-	return models.Part{Instances: n, Size: models.Size{Cores: cores}, Sharing: how}
+func sharing(n, cores int, how models.Tenancy) models.Part {
+	return models.Part{Instances: n, Size: models.Size{Cores: cores}, Tenancy: how}
 }
 
 var twoNodes = models.Hardware{Size: models.Size{Cores: 8, Memory: 64, Bandwidth: 10}, NUMANodes: 2}
@@ -85,14 +86,16 @@ func (c *imageSite) checkHosts(seed uint64, ratio int) {
 				if !h.Contains(t) || !h.Hosts.Has(host) {
 					continue
 				}
-				if bandwidth += h.Instances * int(h.Bandwidth); h.Instances == 0 {
+				bandwidth += h.Instances * int(h.Bandwidth)
+				if h.Instances == 0 {
 					whole++
 				} else if h.Pins == nil {
 					shared += h.Instances * h.Cores
 				}
 				for i := range len(h.Pins) / max(1, h.Cores) {
 					for _, core := range h.PinsOf(i) {
-						if pinned[core], dedicated = pinned[core]+1, dedicated+1; pinned[core] > 1 || core/4 != h.PinsOf(i)[0]/4 {
+						pinned[core], dedicated = pinned[core]+1, dedicated+1
+						if pinned[core] > 1 || core/4 != h.PinsOf(i)[0]/4 {
 							c.Fatalf("seed %d: at %d core %d of host %d is pinned twice, or across nodes: %+v", seed, t, core, host, c.holds)
 						}
 					}
@@ -112,10 +115,11 @@ func TestNoMixOfSharingOverbooksAHost(t *testing.T) {
 		ratio := []int{100, 150, 400}[seed%3]
 		c := newImageSite(t, ratio, twoNodes, twoNodes, twoNodes)
 		for range 30 {
-			part := sharing(1+r.IntN(3), 1+r.IntN(4), []models.Sharing{models.Shared, models.Shared, models.Dedicated, models.Dedicated, models.Alone}[r.IntN(5)])
+			part := sharing(1+r.IntN(3), 1+r.IntN(4), []models.Tenancy{models.Shared, models.Shared, models.Dedicated, models.Dedicated, models.Alone}[r.IntN(5)])
 			part.Bandwidth = models.Bandwidth(r.IntN(2) * r.IntN(6))
 			own := c.book(105+models.Time(r.IntN(25)), models.Seconds(1+r.IntN(8)), part)
-			switch accepted += min(1, len(own)); {
+			accepted += min(1, len(own))
+			switch {
 			case own != nil && r.IntN(3) == 0:
 				if edit, short := c.Extend(own, 3); short == nil {
 					c.commit(edit)

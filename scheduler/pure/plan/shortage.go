@@ -26,7 +26,8 @@ func (s *Snapshot) Explain(d Demand, start models.Time) Lack {
 	case f.run():
 	case f.late != nil:
 		lack.Shortages = []models.Shortage{f.lateness()}
-		if d.parts = s.nearData(d, start); d.parts == nil {
+		d.parts = s.nearData(d, start)
+		if d.parts == nil {
 			return lack
 		}
 	case f.stagedBy != models.Forever:

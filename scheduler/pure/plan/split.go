@@ -52,7 +52,8 @@ func (f *fitter) split() bool {
 	slices.SortStableFunc(waiting, func(a, b sited) int { return cmp.Compare(b.amount(), a.amount()) })
 	for _, part := range waiting {
 		shares := f.divide(part, placed)
-		if placed = append(placed, shares...); shares == nil || len(placed) > models.MaxParts {
+		placed = append(placed, shares...)
+		if shares == nil || len(placed) > models.MaxParts {
 			return false
 		}
 	}

@@ -129,7 +129,8 @@ func (t *Tally) share(n need, c choice, beside Claim) (takes []take, ok bool) {
 		for _, g := range gauges {
 			takes = append(takes, take{g.use, here * g.each})
 		}
-		if wanted -= here; wanted == 0 {
+		wanted -= here
+		if wanted == 0 {
 			return takes, true
 		}
 	}

@@ -74,7 +74,8 @@ func (d Demand) On(shares []Share) (Demand, []models.Part, bool) {
 			continue
 		}
 		n := whole.at(c, here)
-		if missing -= here; here < whole.Hosts {
+		missing -= here
+		if here < whole.Hosts {
 			n.asked.Site, n.asked.Splittable, n.asked.SplitOf = c.site.Name, false, whole.Hosts
 		}
 		d.parts, parts = append(d.parts, n), append(parts, n.asked)
@@ -97,7 +98,8 @@ func (s *Snapshot) Prompt(d Demand) models.Time {
 		}
 	}
 	slices.Sort(starts)
-	if starts = slices.Compact(starts); len(starts) > 1 {
+	starts = slices.Compact(starts)
+	if len(starts) > 1 {
 		for _, start := range starts {
 			if _, fits := s.Fits(d, start); fits {
 				return start

@@ -20,7 +20,8 @@ func (s *Snapshot) WhyHere(part models.Part, session models.Seconds, holds []mod
 	for i := range s.Inventory.Sites {
 		site := &s.Inventory.Sites[i]
 		hosts := s.Inventory.HostsAt(site.ID).Len()
-		if p.Considered += hosts; site.ID != held.SiteID && (part.Site != "" || !open(part, site)) {
+		p.Considered += hosts
+		if site.ID != held.SiteID && (part.Site != "" || !open(part, site)) {
 			closed += hosts
 			continue
 		}

@@ -99,7 +99,8 @@ func (w *world) commit(edit models.Edit) {
 		h := &edit.Put[i]
 		if h.ID == 0 {
 			w.lastID++
-			if h.ID = w.lastID; h.BookingID+h.MaintenanceID == 0 {
+			h.ID = w.lastID
+			if h.BookingID+h.MaintenanceID == 0 {
 				h.BookingID = booking
 			}
 		}
@@ -257,7 +258,8 @@ func grantable(wishes []wish) bool {
 		}
 		for host := range wishes[i].from.All() {
 			if next := busyUntil; next[host-61] <= wishes[i].Start {
-				if next[host-61] = wishes[i].End; grant(i+1, next) {
+				next[host-61] = wishes[i].End
+				if grant(i+1, next) {
 					return true
 				}
 			}

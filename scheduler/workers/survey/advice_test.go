@@ -23,7 +23,7 @@ func (w *world) advice() (list []string) {
 
 func dedicated(cores int) models.Part {
 	part := instances(1, cores)
-	part.Sharing = models.Dedicated
+	part.Tenancy = models.Dedicated
 	return part
 }
 

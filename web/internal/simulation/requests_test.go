@@ -72,7 +72,7 @@ func wholeHosts(w *world, req *models.Request) {
 
 func instances(w *world, req *models.Request) {
 	part := models.Part{Site: pick(w, "north", "south", "lab", ""), Instances: w.between(1, 6), Size: models.Size{Cores: pick(w, 1, 2, 4)}}
-	part.Memory, part.Sharing = models.Bytes(pick(w, 0, 2, 12))*models.GiB, pick(w, "", "", "", models.Dedicated, models.Dedicated, models.Alone)
+	part.Memory, part.Tenancy = models.Bytes(pick(w, 0, 2, 12))*models.GiB, pick(w, "", "", "", models.Dedicated, models.Dedicated, models.Alone)
 	if part.Site == "north" && w.chance(20) {
 		part.GPUs, part.Instances = 1, w.between(1, 3)
 	}
