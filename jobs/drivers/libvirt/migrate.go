@@ -39,10 +39,8 @@ func (p place) migrate() error {
 	case p.arrived(g):
 		return p.leave()
 	case g == nil || g.neverRan():
-		if err := from.explain(from.clear(p.name)); err != nil {
-			return err
-		}
-		return p.start()
+		cleared := from.explain(from.clear(p.name))
+		return errors.Join(cleared, p.start()) // What is left at the source does not keep it from booting here.
 	case g.tag.MovingTo == p.slot.Host.Name:
 		return nil
 	}
