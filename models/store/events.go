@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -36,4 +37,17 @@ func (s *Store) FindEvents(ctx context.Context, f models.LogFilter, search model
 		{f.OfBookings != nil, "(booking_id IS NOT NULL) = ?", f.OfBookings},
 	})
 	return all[models.LogLine](arranged(query, search, map[string]string{"when": "id"}, "id DESC"))
+}
+
+// WithoutLine keeps those of some bookings whose histories do not have a line.
+func (s *Store) WithoutLine(ctx context.Context, bookings []models.ID, what string) (without []models.ID, _ error) {
+	for batch := range slices.Chunk(bookings, 5*batchSize) {
+		ids, err := all[models.ID](s.with(ctx).Raw(`SELECT id FROM bookings WHERE id IN ?
+			AND NOT EXISTS (SELECT 1 FROM events WHERE booking_id = bookings.id AND what = ?) ORDER BY id`, batch, what))
+		if err != nil {
+			return nil, err
+		}
+		without = append(without, ids...)
+	}
+	return without, nil
 }

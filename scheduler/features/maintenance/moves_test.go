@@ -203,3 +203,18 @@ func TestThePreviewTakesNoLockAndSavingTakesItInTurnsThatAreEachChecked(t *testi
 	w.says(must.Get(w.Store.EventsOf(w.Context(), bookings[49].ID)), "with nowhere to move it to")
 	w.audit()
 }
+
+func TestRescueTellsTheStrandedWhoHaveNotHeard(t *testing.T) {
+	w := newWorld(t)
+	b := must.Get(w.book("hosts", at("south", models.Part{Hosts: 1})))
+	m, _ := w.closeSouth(w.tomorrow)
+	// With another reason stored, it is as if saving had been cut off before anyone was told.
+	m.Reason = "Cooling"
+	must.Get(0, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error { return tx.SaveMaintenance(w.Context(), m) }))
+	untold := func() []models.ID {
+		return must.Get(w.Store.WithoutLine(w.Context(), []models.ID{b.ID}, "Maintenance is planned during this booking, with nowhere to move it to: Cooling"))
+	}
+	w.says(untold(), fmt.Sprint([]models.ID{b.ID}))
+	must.Get(0, w.Rescue(w.Context()))
+	w.says(untold(), "[]")
+}

@@ -47,6 +47,12 @@ func (s *Service) rescueFrom(ctx context.Context, m models.Maintenance) error {
 	if _, err := d.carryOut(ctx, s.calendar.Commit, m.ID); err != nil {
 		return err
 	}
+	// Saving it may have been cut off before it came to these. A closure that Berth imposes is saved in one transaction.
+	if m.End != models.Forever {
+		if err := s.tellUntold(ctx, models.System(), &m, d.stranded); err != nil {
+			return err
+		}
+	}
 	for b, ruledOut := range d.stuck {
 		want := watch.WantOf(view.Snapshot().Inventory, b.Again(), cmp.Or(b.Window, b.Span))
 		want.Community, want.Anything = b.CommunityID, b.Followed

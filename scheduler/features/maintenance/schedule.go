@@ -50,13 +50,35 @@ func (s *Service) Schedule(ctx context.Context, actor models.Actor, m *models.Ma
 		return display.MaintenanceImpact{}, err
 	}
 	done.stranded = inTheWay(done.after, s.calendar.Now(), *m)
-	if untold := without(done.stranded, told); len(untold) > 0 {
-		err := s.calendar.Commit(ctx, func(tx *calendar.Tx) error { return tellStranded(ctx, tx, actor, m, untold) })
-		if err != nil {
-			return display.MaintenanceImpact{}, err
-		}
+	if err := s.tellUntold(ctx, actor, m, without(done.stranded, told)); err != nil {
+		return display.MaintenanceImpact{}, err
+	}
+	if err := s.addRescued(ctx, &done, d.outcome); err != nil {
+		return display.MaintenanceImpact{}, err
 	}
 	return s.impactOf(ctx, *m, done)
+}
+
+// addRescued counts the bookings that were to move, and that Rescue came to first. The first move wakes it.
+func (s *Service) addRescued(ctx context.Context, done *outcome, planned outcome) error {
+	counted := slices.Concat(done.stranded, done.reseated)
+	for _, r := range done.moved {
+		counted = append(counted, r.ID)
+	}
+	slices.Sort(counted)
+	done.reseated = slices.Sorted(slices.Values(slices.Concat(done.reseated, without(planned.reseated, counted))))
+	former := map[models.ID]models.Relocation{}
+	for _, r := range slices.Backward(planned.moved) {
+		former[r.ID] = r
+	}
+	rescued, err := s.bookings(ctx, without(slices.Sorted(maps.Keys(former)), counted))
+	for _, b := range rescued {
+		if r := former[b.ID]; !b.State.Final() {
+			r.Booking = b
+			done.moved = append(done.moved, r)
+		}
+	}
+	return err
 }
 
 // Impose is Schedule, within one transaction, for Berth's own maintenance, which may be open-ended.
@@ -132,11 +154,29 @@ func put(ctx context.Context, tx *calendar.Tx, actor models.Actor, m, old *model
 }
 
 func tellStranded(ctx context.Context, tx *calendar.Tx, actor models.Actor, m *models.Maintenance, bookings []models.ID) error {
-	news := "Maintenance is planned during this booking, with nowhere to move it to: " + m.Reason
-	if m.End == models.Forever {
-		news = m.Reason + ". Berth looks for another host until that is over"
+	return tx.LogForEach(ctx, bookings, models.NewEvent(tx.Now, actor, strandedNews(m)).Telling(models.NoticeAtRisk))
+}
+
+// tellUntold is tellStranded for those of some bookings whose histories do not have the news.
+func (s *Service) tellUntold(ctx context.Context, actor models.Actor, m *models.Maintenance, bookings []models.ID) error {
+	untold, err := s.store.WithoutLine(ctx, bookings, strandedNews(m))
+	if err != nil || len(untold) == 0 {
+		return err
 	}
-	return tx.LogForEach(ctx, bookings, models.NewEvent(tx.Now, actor, news).Telling(models.NoticeAtRisk))
+	return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
+		still, err := tx.WithoutLine(ctx, untold, strandedNews(m))
+		if err != nil {
+			return err
+		}
+		return tellStranded(ctx, tx, actor, m, still)
+	})
+}
+
+func strandedNews(m *models.Maintenance) string {
+	if m.End == models.Forever {
+		return m.Reason + ". Berth looks for another host until that is over"
+	}
+	return "Maintenance is planned during this booking, with nowhere to move it to: " + m.Reason
 }
 
 func (s *Service) impactOf(ctx context.Context, m models.Maintenance, o outcome) (impact display.MaintenanceImpact, err error) {
