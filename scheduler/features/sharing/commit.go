@@ -10,12 +10,9 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
-// One transaction writes or deletes at most so many lists, and writes so many notices. A series has more only where
-// its occurrences have different people. The rest then get transactions of their own, before and after the change.
-const (
-	listsAtOnce   = 10
-	noticesAtOnce = 2 * (models.MaxAttendees + models.MaxCoOwners)
-)
+// listsAtOnce bounds the lists that one transaction writes or deletes. A series has more only where its
+// occurrences have different people. The rest then get transactions of their own, before and after the change.
+const listsAtOnce = 10
 
 // outcome is what any change here has in common. It is worked out before the lock is taken.
 type outcome struct {
@@ -45,7 +42,6 @@ func (s *Service) commit(ctx context.Context, o *outcome, write func(*calendar.T
 		lists = append(lists, o.lists[name])
 	}
 	former := slices.Sorted(maps.Keys(o.formerLists))
-	notices, laterNotices := split(o.notices, noticesAtOnce)
 	former, laterFormer := split(former, listsAtOnce)
 	_, earlier := split(lists, listsAtOnce)
 
@@ -64,7 +60,7 @@ func (s *Service) commit(ctx context.Context, o *outcome, write func(*calendar.T
 			if err := tx.DropUnusedLists(ctx, former); err != nil {
 				return err
 			}
-			return tx.AddNotices(ctx, notices)
+			return tx.AddNotices(ctx, o.notices)
 		})
 	}
 	if err != nil {
@@ -75,9 +71,6 @@ func (s *Service) commit(ctx context.Context, o *outcome, write func(*calendar.T
 		if failure := inSteps(s.calendar, unused, listsAtOnce, (*store.Store).DropUnusedLists); failure != nil {
 			return failure
 		}
-		return err
-	}
-	if err := inSteps(s.calendar, laterNotices, noticesAtOnce, (*store.Store).AddNotices); err != nil {
 		return err
 	}
 	return inSteps(s.calendar, laterFormer, listsAtOnce, (*store.Store).DropUnusedLists)

@@ -57,10 +57,7 @@ func (s *Service) ServeWaitingList(ctx context.Context) error {
 			err = errors.Join(err, p.tell(ctx))
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return p.tell(ctx)
+	return errors.Join(err, p.tell(ctx)) // One entry's trouble keeps no other from its news.
 }
 
 func (p *pass) serve(ctx context.Context, w *models.Wait) error {
