@@ -90,3 +90,25 @@ func TestAnInstanceAvoidsAHostWhoseCacheIsTakenUp(t *testing.T) {
 		t.Errorf("a host with room for one image got two: %v", hosts)
 	}
 }
+
+func TestAnImageIsDisturbedOnlyOnItsLinkOrInItsCaches(t *testing.T) {
+	c := newImageSite(t, 0, slices.Repeat([]models.Hardware{twoNodes}, 4)...)
+	hold := func(host models.ID, start models.Time, staging models.Span) []models.Hold {
+		return []models.Hold{{SiteID: 1, Span: models.SpanOf(start, 10), Hosts: models.HostsOf(host), VersionID: 7, Staging: staging, Pinned: true}}
+	}
+	mine := models.Edit{Put: hold(1, 500, models.SpanOf(490, 5))}
+	for name, other := range map[string]struct {
+		models.Edit
+		disturbs bool
+	}{
+		"sent at the same time":   {models.Edit{Put: hold(2, 600, models.SpanOf(494, 5))}, true},
+		"sent just before":        {models.Edit{Put: hold(2, 500, models.SpanOf(485, 5))}, false},
+		"evicted from its host":   {models.Edit{Uncache: []models.Cached{{VersionID: 7, Hosts: models.HostsOf(1)}}}, true},
+		"evicted from another":    {models.Edit{Uncache: []models.Cached{{VersionID: 7, Hosts: models.HostsOf(2)}}}, false},
+		"another version evicted": {models.Edit{Uncache: []models.Cached{{VersionID: 8, Hosts: models.HostsOf(1)}}}, false},
+	} {
+		if got := c.ChangesOf([]models.Edit{other.Edit}).Disturb(mine); got != other.disturbs {
+			t.Errorf("%s: disturbed is %v", name, got)
+		}
+	}
+}
