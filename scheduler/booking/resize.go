@@ -18,7 +18,7 @@ import (
 func (s *Service) Resize(ctx context.Context, actor models.Actor, id models.ID, workers int) (*models.Booking, error) {
 	err := s.calendar.Decide(ctx, func(ctx context.Context, view *calendar.View) error {
 		if r, err := decideResize(ctx, view, actor, id, workers); err != nil || r.had == workers {
-			return err
+			return s.unlessOvertaken(ctx, view, err, id)
 		}
 		// Placing workers that fit is quick, so that is the check.
 		return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {

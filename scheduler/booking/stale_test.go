@@ -98,9 +98,48 @@ func TestAChangeToABookingThatHasChangedIsStale(t *testing.T) {
 	b, view := w.MustBook(South(1, 10, 11)), must.Get(w.Calendar.View(w.Context()))
 	plan := must.Get(quote.DecideChange(w.Context(), view, w.Member, w.Reread(b), models.Amendment{Start: new(At(12))}))
 	must.Get(w.Cancel(w.Context(), w.Member, b.ID))
-	err := w.Calendar.Commit(w.Context(), func(tx *calendar.Tx) error { return record.Changes(w.Context(), tx, view, plan) })
+	err := w.Calendar.Commit(w.Context(), func(tx *calendar.Tx) error {
+		return must.ErrorOf(record.Changes(w.Context(), tx, view, plan))
+	})
 	Equal(w, "answer", err, error(models.ErrStale))
 	w.ExpectCommitted("0")
+}
+
+func TestACheckThatPlacesForTooLongIsStale(t *testing.T) {
+	w := NewWorld(t)
+	plan, _ := decided(w, South(1, 10, 11))
+	must.Get(0, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
+		overdue := tx.StaleAfter(time.Millisecond)
+		Equal(w, "in time", must.ErrorOf(plan.Check(w.Context(), tx.View(), nil, overdue)), nil)
+		w.Clock.Advance(2 * time.Millisecond)
+		Equal(w, "too late", must.ErrorOf(plan.Check(w.Context(), tx.View(), nil, overdue)), error(models.ErrStale))
+		return nil
+	}))
+}
+
+func TestAWorkflowThatHasComeToNeedApprovalIsStale(t *testing.T) {
+	w := NewWorld(t)
+	view := must.Get(w.Calendar.View(w.Context()))
+	trial := quote.NewTrial(view)
+	for range 2 {
+		run := must.Get(quote.NewOrder(w.Member, South(1, 10, 11), view.Now())).InWorkflow(quote.Bound{}, nil, nil)
+		trial.Take(must.Get(must.Get(quote.NewQuoter(w.Context(), trial, run)).Decide(At(10))))
+	}
+	plan := trial.Plan()
+	for limit, want := range map[models.Credits]error{plan.Cost(): nil, plan.Cost() - 1: models.ErrStale} {
+		w.SetQuota(models.DefaultQuota, models.Limits{ApproveAboveCredits: &limit})
+		err := w.Calendar.Commit(w.Context(), func(tx *calendar.Tx) error { return must.ErrorOf(record.Check(w.Context(), tx, view, plan)) })
+		Equal(w, "answer", err, want)
+	}
+}
+
+func TestTheCalendarTellsWhichBookingsHaveMovedSinceAView(t *testing.T) {
+	w := NewWorld(t)
+	moved, still := w.MustBook(South(1, 10, 11)), w.MustBook(South(1, 10, 11))
+	view := must.Get(w.Calendar.View(w.Context()))
+	must.Get(w.Amend(w.Context(), w.Member, moved.ID, models.Amendment{Start: new(At(12))}))
+	Equal(w, "the one that moved", must.Get(w.Calendar.HasChanged(w.Context(), view, moved.ID)), true)
+	Equal(w, "the other", must.Get(w.Calendar.HasChanged(w.Context(), view, still.ID)), false)
 }
 
 // impatient is a caller who goes after having been asked some times whether they are still there.

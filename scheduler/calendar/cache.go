@@ -29,6 +29,19 @@ type history struct {
 	next  atomic.Pointer[history]
 }
 
+// until gives the edits that lead to a later version, if that is on the same chain.
+func (h *history) until(later *history) (edits []models.Edit, known bool) {
+	for h != later {
+		if h == nil {
+			return nil, false
+		}
+		if h = h.next.Load(); h != nil {
+			edits = append(edits, h.edits...)
+		}
+	}
+	return edits, true
+}
+
 // current gives a version that is no older than the latest.
 func (c *Calendar) current(ctx context.Context, latest int64) (*version, error) {
 	v, err := c.catchUp(ctx, c.store, latest)

@@ -105,7 +105,7 @@ func (b *batch) begin(ctx context.Context, st *store.Store) (*Tx, error) {
 	}
 	b.lockedAt = b.clock.Now()
 	return &Tx{
-		Store: st, Now: locked.Clock, base: base, terms: b.termsAt(locked.Terms),
+		Store: st, Now: locked.Clock, clock: b.clock, base: base, terms: b.termsAt(locked.Terms),
 		snapshot: base.Snapshot, change: models.Change{Version: locked.Version, At: locked.Clock},
 	}, nil
 }

@@ -12,5 +12,7 @@ func (c *Calendar) Inspect(ctx context.Context, read func(tx *Tx) error) error {
 	if err != nil {
 		return err
 	}
-	return c.store.View(ctx, func(st *store.Store) error { return read(&Tx{Store: st, Now: view.now, snapshot: view.snapshot}) })
+	return c.store.View(ctx, func(st *store.Store) error {
+		return read(&Tx{Store: st, Now: view.now, clock: c.clock, snapshot: view.snapshot})
+	})
 }

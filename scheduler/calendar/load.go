@@ -45,7 +45,7 @@ func (c *Calendar) replace(v *version) {
 	c.advancing.Lock()
 	defer c.advancing.Unlock()
 	c.cached.Store(v)
-	c.terms.Store(nil) // The database may have been restored, with another count of them.
+	c.terms.Store(nil)
 }
 
 // follow brings a version up to date with the changes since, and with the inventory as it is after them.

@@ -3,6 +3,9 @@ package calendar
 import (
 	"context"
 	"slices"
+	"time"
+
+	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -15,6 +18,7 @@ type Tx struct {
 	// Now is never earlier than the last change's time, whichever process made it.
 	Now models.Time
 
+	clock clockwork.Clock
 	// base is the version that it began on.
 	base     *version
 	terms    *terms
@@ -25,6 +29,18 @@ type Tx struct {
 // Snapshot is the calendar with this transaction's edits so far, and the
 // inventory as it was when the transaction began, or last called UseChangedInventory.
 func (tx *Tx) Snapshot() *plan.Snapshot { return tx.snapshot }
+
+// StaleAfter gives a function that gives models.ErrStale once so long has passed.
+// A deadline on the context would not do, since a query that is cut off ends the transaction for all who share it.
+func (tx *Tx) StaleAfter(limit time.Duration) func() error {
+	began := tx.clock.Now()
+	return func() error {
+		if tx.clock.Since(began) > limit {
+			return models.ErrStale
+		}
+		return nil
+	}
+}
 
 // Apply stores an edit. A hold that is put without an ID is given one; a hold
 // that is both dropped and put is changed. The edit must not be changed afterwards.

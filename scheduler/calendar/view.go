@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"context"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -59,14 +60,16 @@ func (tx *Tx) View() *View {
 // EditsSince gives all that has been done to the calendar since a view was taken, this
 // transaction's own edits included. That is not known if the calendar has been loaded anew.
 func (tx *Tx) EditsSince(view *View) (edits []models.Edit, known bool) {
-	for h := view.history; h != tx.base.history; {
-		if h == nil {
-			return nil, false
-		}
-		h = h.next.Load()
-		if h != nil {
-			edits = append(edits, h.edits...)
-		}
+	edits, known = view.history.until(tx.base.history)
+	return append(edits, tx.change.Edits...), known
+}
+
+// HasChanged reports whether the holds of any of some bookings are known to have changed since a view was taken.
+func (c *Calendar) HasChanged(ctx context.Context, view *View, bookings ...models.ID) (bool, error) {
+	latest, err := c.View(ctx)
+	if err != nil {
+		return false, err
 	}
-	return append(edits, tx.change.Edits...), true
+	edits, _ := view.history.until(latest.history)
+	return slices.ContainsFunc(bookings, latest.snapshot.ChangesOf(edits).Touch), nil
 }

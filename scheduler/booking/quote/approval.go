@@ -93,6 +93,12 @@ func (g gate) adminsApproval(offer *models.Offer, limits []models.Limit) (_ mode
 	return approval, true
 }
 
+// NeedsApproval reports whether bookings of some size in all, which end at a time, need an admin's.
+func (g gate) NeedsApproval(end models.Time, size quota.Size) bool {
+	above, _ := quota.NeedsApproval(g.limits(end), size)
+	return above != nil
+}
+
 // AwaitedForWorkflow reports whether an approval is that of a whole workflow, and is still missing.
 func AwaitedForWorkflow(a models.Approval) bool { return a.OfWorkflow && a.GivenBy == "" }
 

@@ -20,7 +20,8 @@ const (
 // Check gives the plan as it stands on a later view, or models.ErrStale if it must be made again.
 // A decision whose holds nothing has come near keeps them, and is only judged against the quotas and the budget as they
 // now are. The others, if they are few, are placed again at their times. If the changes since are not known, that is all of them.
-func (p *Plan) Check(ctx context.Context, view View, since *plan.Changes) (*Plan, error) {
+// Placing stops once overdue gives an error.
+func (p *Plan) Check(ctx context.Context, view View, since *plan.Changes, overdue func() error) (*Plan, error) {
 	decisions, err := p.withCurrentBookings(ctx, view)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,10 @@ func (p *Plan) Check(ctx context.Context, view View, since *plan.Changes) (*Plan
 		}
 	}
 	for _, i := range redone {
-		d, err := decisions[i].again(ctx, t)
+		if err := overdue(); err != nil {
+			return nil, err
+		}
+		d, err := decisions[i].again(ctx, t, overdue)
 		if err != nil {
 			return nil, stale(err)
 		}
@@ -62,7 +66,36 @@ func (p *Plan) Check(ctx context.Context, view View, since *plan.Changes) (*Plan
 	if p.MaxCost != nil && checked.Cost() > *p.MaxCost {
 		return nil, models.ErrStale
 	}
-	return checked, nil
+	return checked, p.checkApprovalOfWhole(ctx, view, checked)
+}
+
+// checkApprovalOfWhole gives models.ErrStale for a workflow that has come to need an approval of more than it asks one for.
+func (p *Plan) checkApprovalOfWhole(ctx context.Context, view View, checked *Plan) (err error) {
+	if len(p.Decisions) < 2 {
+		return nil
+	}
+	g := p.Decisions[len(p.Decisions)-1].gate
+	if !g.inWorkflow {
+		return nil
+	}
+	if g.terms, err = g.termsOn(ctx, view); err != nil {
+		return err
+	}
+	planned, whole := p.Size(), checked.Size()
+	isAskedFor := g.workflow != nil && whole.Cost <= planned.Cost && whole.CoreTime <= planned.CoreTime
+	if !isAskedFor && g.NeedsApproval(checked.End(), whole) {
+		return models.ErrStale
+	}
+	return nil
+}
+
+// termsOn gives the terms of the same contract and owner on a later view.
+func (g gate) termsOn(ctx context.Context, view View) (terms, error) {
+	contract, err := view.Contract(ctx, g.contract.ID)
+	if err != nil {
+		return terms{}, err
+	}
+	return termsOf(ctx, view, contract, g.owner)
 }
 
 // stale has a request that is refused under the lock made again, so that it is explained outside it.
@@ -114,7 +147,7 @@ func (p *Plan) disturbed(ctx context.Context, view View, since *plan.Changes, de
 	if since.Disturb(p.Reseating) || p.snapshot.VictimsDisturbed(p.Victims, since, view.Now()) {
 		return all, nil
 	}
-	disturbed, supplied := make([]bool, len(decisions)), false
+	disturbed, redoesData := make([]bool, len(decisions)), false
 	for i, d := range decisions {
 		disturbed[i] = since.Disturb(d.Edit) || view.Now() > p.now && d.begins() < view.Now()
 		if !disturbed[i] {
@@ -127,16 +160,18 @@ func (p *Plan) disturbed(ctx context.Context, view View, since *plan.Changes, de
 		if disturbed[i] && d.Former != nil {
 			return all, nil // The others may have moved into what it was to leave.
 		}
-		supplied = supplied || disturbed[i] && d.isSupplied()
+		redoesData = redoesData || disturbed[i] && d.readsData()
 	}
-	// Bookings share the transfers of images and datasets, so one may rest on another's.
+	// Bookings share the transfers of datasets, so one may rest on another's.
 	for i, d := range decisions {
-		disturbed[i] = disturbed[i] || supplied && d.isSupplied()
+		disturbed[i] = disturbed[i] || redoesData && d.readsData()
 	}
 	return disturbed, nil
 }
 
-func (d *Decision) isSupplied() bool { return slices.ContainsFunc(d.Edit.Put, plan.IsSupplied) }
+func (d *Decision) readsData() bool {
+	return slices.ContainsFunc(d.Edit.Put, func(h models.Hold) bool { return len(h.Inputs) > 0 })
+}
 
 // begins is the first time that the decision counts on.
 func (d *Decision) begins() models.Time {
@@ -200,21 +235,17 @@ func (p *Plan) keep(ctx context.Context, t *Trial, decisions []*Decision, kept [
 	return nil
 }
 
-func (d *Decision) judgeAgain(ctx context.Context, t *Trial) error {
+func (d *Decision) judgeAgain(ctx context.Context, t *Trial) (err error) {
 	if !d.judged {
 		return nil
 	}
 	g, offer := d.gate, d.Offer
-	contract, err := t.Contract(ctx, g.contract.ID)
-	if err != nil {
-		return err
-	}
-	if g.terms, err = termsOf(ctx, t, contract, g.owner); err != nil {
+	if g.terms, err = g.termsOn(ctx, t); err != nil {
 		return err
 	}
 	g.snapshot, g.now = t.Snapshot(), t.Now()
 	if b := d.Former; b != nil {
-		g.contract, g.snapshot = asSeenBy(b, contract), g.snapshot.Apply(models.Edit{Uncount: b.Counted})
+		g.contract, g.snapshot = asSeenBy(b, g.contract), g.snapshot.Apply(models.Edit{Uncount: b.Counted})
 	}
 	if g.judge(&offer).shortages != nil {
 		return ErrNoRoom
@@ -223,7 +254,7 @@ func (d *Decision) judgeAgain(ctx context.Context, t *Trial) error {
 }
 
 // again makes the decision on a trial. It keeps its time, unless that was the earliest that there was and nothing else rests on it.
-func (d *Decision) again(ctx context.Context, t *Trial) (*Decision, error) {
+func (d *Decision) again(ctx context.Context, t *Trial, overdue func() error) (*Decision, error) {
 	if d.Former != nil {
 		c, err := newChange(ctx, t, d.gate.asker, t.Current(d.Former), d.change.amendment)
 		if err != nil {
@@ -235,6 +266,7 @@ func (d *Decision) again(ctx context.Context, t *Trial) (*Decision, error) {
 	if err != nil {
 		return nil, err
 	}
+	q.gone = overdue
 	if q.inWorkflow && !q.Queued {
 		return q.decideBetween(d.Start, d.Start)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // Decision is what one booking would hold, displace and cost, if it were made or changed.
@@ -47,6 +48,23 @@ func (p *Plan) Cost() (sum models.Credits) {
 		sum += d.Cost
 	}
 	return sum
+}
+
+// Size is that of all its bookings.
+func (p *Plan) Size() (whole quota.Size) {
+	for _, d := range p.Decisions {
+		size := quota.SizeOf(&d.Offer)
+		whole.Cost, whole.CoreTime = whole.Cost+size.Cost, whole.CoreTime+size.CoreTime
+	}
+	return whole
+}
+
+// End is that of its last booking.
+func (p *Plan) End() (end models.Time) {
+	for _, d := range p.Decisions {
+		end = max(end, d.End)
+	}
+	return end
 }
 
 // alone makes a plan of one decision.

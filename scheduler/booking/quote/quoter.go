@@ -8,7 +8,6 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/pure/pricing"
-	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // tooShortForThisSecond is a length that could be over before a worker had seen it, since this second is partly gone.
@@ -213,12 +212,6 @@ func (q *Quoter) place(from, last models.Time) (models.Offer, models.Edit, error
 	}
 	edit, err := q.seat(snapshot, offer)
 	return offer, edit, err
-}
-
-// NeedsApproval reports whether bookings of some size in all, which end at a time, need an admin's.
-func (q *Quoter) NeedsApproval(end models.Time, size quota.Size) bool {
-	above, _ := quota.NeedsApproval(q.limits(end), size)
-	return above != nil
 }
 
 func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {

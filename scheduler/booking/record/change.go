@@ -9,25 +9,25 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
-// Changes checks and stores the amendments of a plan.
-func Changes(ctx context.Context, tx *calendar.Tx, view *calendar.View, p *quote.Plan) error {
+// Changes checks and stores the amendments of a plan, and gives them as they were stored.
+func Changes(ctx context.Context, tx *calendar.Tx, view *calendar.View, p *quote.Plan) ([]*quote.Decision, error) {
 	decisions, err := Check(ctx, tx, view, p)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	met := metWaits{}
 	for _, d := range decisions {
 		b, err := change(ctx, tx, d)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if b.Span != d.Former.Span {
 			if err := met.close(ctx, tx, b, d.Former); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return decisions, nil
 }
 
 // change stores a decision that amends a booking, and gives the booking.

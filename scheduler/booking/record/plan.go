@@ -2,11 +2,15 @@ package record
 
 import (
 	"context"
+	"time"
 
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
+
+// maxPlacing bounds how long a check goes on placing decisions again, since it holds the lock.
+const maxPlacing = 250 * time.Millisecond
 
 // Check gives the decisions of a plan, which was made on a view, as they stand under the lock, or models.ErrStale.
 // It makes their room by cutting victims short and re-seating other bookings. Each must then be recorded.
@@ -15,7 +19,7 @@ func Check(ctx context.Context, tx *calendar.Tx, view *calendar.View, p *quote.P
 	if edits, known := tx.EditsSince(view); known {
 		since = tx.Snapshot().ChangesOf(edits)
 	}
-	checked, err := p.Check(ctx, tx.View(), since)
+	checked, err := p.Check(ctx, tx.View(), since, tx.StaleAfter(maxPlacing))
 	if err != nil {
 		return nil, err
 	}

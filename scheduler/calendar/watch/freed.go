@@ -11,7 +11,7 @@ import (
 // margin allows for the time that a booking's holds have before its start and after its end.
 const margin = 6 * models.Hour
 
-// Want says what room could be of use to something. It errs towards more.
+// Want says what room could be of use to something. Room that only re-seating a neighbour would bring it is left to the periodic recheck.
 type Want struct {
 	models.Span
 	// Sites are where it could have hosts, unless that is AnySite.

@@ -85,12 +85,8 @@ func (s search) try(ctx context.Context, how way) (*placed, error) {
 	if err != nil {
 		return nil, err
 	}
-	var whole quota.Size
-	for _, d := range found.plan.Decisions {
-		size := quota.SizeOf(&d.Offer)
-		whole.Cost, whole.CoreTime = whole.Cost+size.Cost, whole.CoreTime+size.CoreTime
-	}
-	if len(found.plan.Decisions) > 1 && last.NeedsApproval(found.End, whole) {
+	whole := found.plan.Size()
+	if len(found.plan.Decisions) > 1 && last.NeedsApproval(found.plan.End(), whole) {
 		how.whole = &whole
 		found, _, err = s.placeAll(ctx, how)
 	}

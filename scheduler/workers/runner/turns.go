@@ -38,7 +38,7 @@ func (l *line[T]) take(most int) (items []T) {
 }
 
 const (
-	// visitsPerSite bounds how many visits are busy with one site at once, and so the calls that it gets from one worker.
+	// visitsPerSite bounds how many visits to bookings with the same sites one worker has under way.
 	visitsPerSite = 20
 	// visitsPerPerson leaves room for others at a slow site, where even the first in line would wait for a call to end.
 	visitsPerPerson = 16

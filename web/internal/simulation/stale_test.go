@@ -66,7 +66,8 @@ func (d *decided) record() error {
 	ctx := d.process.ctx
 	return d.process.Calendar.Commit(ctx, func(tx *calendar.Tx) (err error) {
 		if d.plan.Decisions[0].Former != nil {
-			return record.Changes(ctx, tx, d.view, d.plan)
+			_, err = record.Changes(ctx, tx, d.view, d.plan)
+			return err
 		}
 		d.booked, err = record.Bookings(ctx, tx, d.view, d.plan, models.RequestKey{})
 		return err
