@@ -52,7 +52,11 @@ func (s *Store) migrator() (*goose.Provider, error) {
 		return nil, err
 	}
 	dialect := goose.DialectSQLite3
-	adapt := strings.NewReplacer("BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT")
+	adapt := strings.NewReplacer(
+		"BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT",
+		"last_value FROM bookings_id_seq WHERE is_called", "seq FROM sqlite_sequence WHERE name = 'bookings'",
+		"last_value FROM holds_id_seq WHERE is_called", "seq FROM sqlite_sequence WHERE name = 'holds'",
+	)
 	options := []goose.ProviderOption{goose.WithDisableGlobalRegistry(true)}
 	if s.isPostgres() {
 		// A row with a lease, since a pooler would leave a session's lock with whichever client came next.

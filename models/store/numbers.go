@@ -34,3 +34,19 @@ func (n *numbers) take() []statement {
 	n.unsent = false
 	return []statement{{"UPDATE calendar SET last_booking = ?, last_hold = ?", []any{int64(n.booking), int64(n.hold)}}}
 }
+
+// LastBookingID is the highest that has been given out or skipped.
+func (s *Store) LastBookingID(ctx context.Context) (last models.ID, err error) {
+	err = s.with(ctx).Raw("SELECT last_booking FROM calendar").Row().Scan(&last)
+	return last, err
+}
+
+// SkipBookingIDs sees to it that no new booking gets an ID up to the last. It must be in a transaction.
+func (s *Store) SkipBookingIDs(ctx context.Context, last models.ID) error {
+	given, err := s.nextNumbers(ctx)
+	if err != nil {
+		return err
+	}
+	given.booking = max(given.booking, last)
+	return nil
+}

@@ -33,19 +33,6 @@ func unknownIn[T models.ID | string](ctx context.Context, s *Store, table, colum
 	return unknown, nil
 }
 
-func bookingsTable() table { return table{name: "bookings", serial: "id"} }
-
-// LastBookingID is the highest that has been given out or skipped.
-func (s *Store) LastBookingID(ctx context.Context) (models.ID, error) {
-	last, err := s.lastSerial(ctx, bookingsTable())
-	return models.ID(last), err
-}
-
-// SkipBookingIDs sees to it that no new booking gets an ID up to the last. Nobody may be booking meanwhile.
-func (s *Store) SkipBookingIDs(ctx context.Context, last models.ID) error {
-	return s.skipSerials(ctx, bookingsTable(), int64(last))
-}
-
 // AskRemoval stores that an operator wants an orphan removed, and reports whether that is new.
 func (s *Store) AskRemoval(ctx context.Context, site models.ID, orphan models.Stray) (bool, error) {
 	result := s.with(ctx).Exec("INSERT INTO removals (site_id, host, name) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", site, orphan.Host, orphan.Name)

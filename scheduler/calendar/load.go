@@ -45,7 +45,7 @@ func (c *Calendar) replace(v *version) {
 	c.advancing.Lock()
 	defer c.advancing.Unlock()
 	c.cached.Store(v)
-	c.terms.Store(nil)
+	c.terms.Store(nil) // A backup that was restored into a serving portal has another count of them.
 }
 
 // follow brings a version up to date with the changes since, and with the inventory as it is after them.

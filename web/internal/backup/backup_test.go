@@ -96,7 +96,7 @@ func TestABackupTakenUnderLoadIsRestoredIntoAPortalThatServes(t *testing.T) {
 	if status, _ := book(t, member, 0); status != http.StatusConflict {
 		t.Errorf("what the backup has booked got %d", status)
 	}
-	if status, id := book(t, member, 3000); status != http.StatusCreated || int(id) <= report.Bookings {
+	if status, id := book(t, member, 3000); status != http.StatusCreated || int(id) <= report.Bookings+1_000_000 {
 		t.Errorf("the next booking got %d, and the id %d", status, id)
 	}
 
