@@ -68,6 +68,18 @@ func TestASeriesCanKeepToOneClass(t *testing.T) {
 	Equal(w, "too many for a class", ErrorAs[models.Invalid](w, w.TryBook(req))[0].Field, "repeat.alike")
 }
 
+func TestALaterTimeForASeriesKeepsToOneClassToo(t *testing.T) {
+	w := NewWorld(t)
+	req := Repeating(FromTomorrow(10, 1, 2), "FREQ=DAILY;COUNT=2")
+	req.Parts[0].Site = "north"
+	w.MustBook(req)
+	req.Parts[0].Hosts, req.Repeat.Alike = 9, true
+	Equal(w, "alternatives for too many", len(ErrorAs[*models.Refusal](w, w.TryBook(req)).Alternatives), 0)
+	req.Parts[0].Hosts = 8
+	later := ErrorAs[*models.Refusal](w, w.TryBook(req)).Alternatives[0]
+	Equal(w, "class", w.MustBook(later.Request).Parts[0].Class, "32c-128GiB")
+}
+
 func TestMovingASeriesSkipsWhatIsTaken(t *testing.T) {
 	w := NewWorld(t)
 	first := w.MustBook(Repeating(FromTomorrow(4, 1, 2), "FREQ=WEEKLY;COUNT=3"))

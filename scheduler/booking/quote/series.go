@@ -159,6 +159,13 @@ func (w *seriesOrder) later(ctx context.Context, view View, offer models.Offer) 
 		if err != nil || len(moved.starts) != len(w.starts) {
 			return nil
 		}
+		// Where no occurrence fitted, no classes have been chosen yet.
+		if req.Repeat.Alike && slices.ContainsFunc(req.Parts, func(p models.Part) bool { return p.Class == "" }) {
+			if moved.keepAlike(ctx, view) != nil {
+				return nil
+			}
+			req.Parts = moved.Parts
+		}
 		p, err := moved.try(ctx, view, stopAtClash)
 		if p == nil {
 			return nil
