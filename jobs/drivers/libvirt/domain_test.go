@@ -171,3 +171,11 @@ func TestAStreamFollowsItsReplyAndEndsOnce(t *testing.T) {
 		t.Errorf("%q", got)
 	}
 }
+
+func TestOnlyAGuestUnderKVMRunsWhileItsMemoryIsSent(t *testing.T) {
+	for domainType, live := range map[string]bool{"kvm": true, "qemu": false} {
+		if got := migrationFlags(domainType)&virt.MigrateLive != 0; got != live {
+			t.Errorf("%s: live is %t", domainType, got)
+		}
+	}
+}

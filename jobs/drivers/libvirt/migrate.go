@@ -16,9 +16,16 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// Peer to peer, the source's daemon runs the migration, which so outlives the call and the worker.
-const migrationFlags = virt.MigrateLive | virt.MigratePeer2peer | virt.MigratePersistDest | virt.MigrateUndefineSource |
-	virt.MigrateNonSharedInc | virt.MigrateAutoConverge | virt.MigrateAbortOnError
+// migrationFlags have the source's daemon run the migration, which so outlives the call and the worker.
+// An emulated guest is paused while its memory is sent: before 9.0, QEMU can miss what such a guest
+// writes meanwhile, and it then arrives with its memory corrupt.
+func migrationFlags(domainType string) virt.DomainMigrateFlags {
+	flags := virt.MigratePeer2peer | virt.MigratePersistDest | virt.MigrateUndefineSource | virt.MigrateNonSharedInc | virt.MigrateAbortOnError
+	if domainType == "kvm" {
+		flags |= virt.MigrateLive | virt.MigrateAutoConverge
+	}
+	return flags
+}
 
 // A migration is watched for its first moments, since only the caller is told why one failed.
 const (
@@ -80,7 +87,8 @@ func (p place) send(g *guest) error {
 	}
 	result := make(chan error, 1)
 	go func() {
-		_, err := g.host.DomainMigratePerform3Params(g.Domain, virt.OptString{peerURI(to.uri)}, p.parameters(definition, to.uri), nil, migrationFlags)
+		flags := migrationFlags(g.definition.Type)
+		_, err := g.host.DomainMigratePerform3Params(g.Domain, virt.OptString{peerURI(to.uri)}, p.parameters(definition, to.uri), nil, flags)
 		result <- err
 	}()
 	for look := 0; ; look++ {

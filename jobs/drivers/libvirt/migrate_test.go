@@ -46,7 +46,7 @@ func (b *bed) untilOn(host string) models.Machine {
 // crawl slows a migration, so that that of a Linux guest outlasts the call that begins it.
 func (b *bed) crawl(name string) { b.hosts[0].Virsh("migrate-setspeed", name, "1") }
 
-func TestAGuestMigratesWhileItRuns(t *testing.T) {
+func TestAGuestGoesOnAfterItHasMigrated(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, libvirttest.Linux(t, models.Raw), "h1", "h2")
 	b.work.Guest.UserData = "#!/bin/sh\necho kept | dd of=/dev/vda bs=512 seek=40000 conv=sync,fsync\n" +

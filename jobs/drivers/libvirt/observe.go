@@ -47,7 +47,7 @@ func (p place) describe(g *guest, pool *pool) (slotObservation, error) {
 		seen.State, seen.Trouble = g.whyStill()
 		seen.ready = seen.State == models.Off
 	}
-	if g.running() {
+	if g.running() || seen.State == models.Migrating {
 		seen.Address, seen.Port = g.sshAddress()
 	}
 	if g.active() && g.tag.Stopping != 0 {
