@@ -93,7 +93,7 @@ func (s *Service) Evict(ctx context.Context, actor models.Actor, name, siteName 
 		return models.ErrForbidden
 	}
 	return s.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		now, err := (&dutyRun{site: site.ID}).look(ctx, tx.Store, tx.Snapshot(), tx.Now)
+		now, err := look(ctx, tx.Store, tx.Snapshot(), tx.Now, site.ID, nil)
 		if err != nil {
 			return err
 		}

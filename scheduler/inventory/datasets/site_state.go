@@ -25,16 +25,16 @@ type siteState struct {
 	next models.Time
 }
 
-func (run *dutyRun) look(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time) (*siteState, error) {
+func look(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, site models.ID, tasks map[string]*task) (*siteState, error) {
 	s := &siteState{
-		snapshot: snapshot, site: snapshot.Inventory.Site(run.site), now: now, tasks: run.tasks, next: models.Forever,
+		snapshot: snapshot, site: snapshot.Inventory.Site(site), now: now, tasks: tasks, next: models.Forever,
 		copies: map[string]models.DatasetCopy{}, readers: map[string][]plan.Reader{}, waiting: map[string][]*models.Booking{},
 		lingering: map[string]bool{}, wanted: map[string]bool{},
 	}
 	if s.site == nil {
 		return nil, models.ErrNotFound
 	}
-	for r := range snapshot.Readers(run.site, models.Span{Start: now, End: models.Forever}) {
+	for r := range snapshot.Readers(site, models.Span{Start: now, End: models.Forever}) {
 		switch dataset := s.dataset(r.Dataset); {
 		case dataset == nil || dataset.ReplicaAt(s.site.Name) != nil && !snapshot.Stocked(r.CopyOf):
 		case r.Since > now:
@@ -43,7 +43,7 @@ func (run *dutyRun) look(ctx context.Context, st *store.Store, snapshot *plan.Sn
 			s.readers[r.Dataset], s.next = append(s.readers[r.Dataset], r), min(s.next, r.End)
 		}
 	}
-	copies, err := st.DatasetCopies(ctx, run.site)
+	copies, err := st.DatasetCopies(ctx, site)
 	if err != nil {
 		return nil, err
 	}

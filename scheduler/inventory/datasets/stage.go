@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/inventory/dutyloop"
 )
 
 // listenEvery is how often a duty that is busy looks whether it has been woken.
@@ -15,14 +16,11 @@ const listenEvery = 200 * time.Millisecond
 // errUnchanged rolls back a write that has nothing to store.
 var errUnchanged = errors.New("nothing changed")
 
-// dutyRun is one run of a site's duty. Its tasks are the only ones that are alive at
-// the site, so a copy that is stored as moving, and has none, is a killed worker's.
+// dutyRun is one run of a site's duty.
 type dutyRun struct {
 	*Service
-	site  models.ID
-	tasks map[string]*task // by dataset
-	ended chan *task
-
+	site models.ID
+	loop *dutyloop.Loop[string, *task] // by dataset
 	// serial is the duty's when the last decision was made, which stands until next.
 	serial int64
 	next   models.Time
@@ -30,37 +28,18 @@ type dutyRun struct {
 
 // Stage is one site's duty. It returns once nothing is under way there, with the time at which it is next needed.
 func (s *Service) Stage(ctx context.Context, site models.ID) (models.Time, error) {
-	run := &dutyRun{Service: s, site: site, tasks: map[string]*task{}, ended: make(chan *task)}
-	defer run.abandon()
-	err := run.run(ctx)
+	run := &dutyRun{Service: s, site: site, loop: dutyloop.New[string, *task]()}
+	err := run.loop.Run(ctx, s.clock, dutyloop.Duty[*task]{Decide: run.decide, Finish: run.finish, Listen: run.listen, Interval: listenEvery})
 	return run.next, err
 }
 
-func (run *dutyRun) run(ctx context.Context) (err error) {
-	ticker := run.clock.NewTicker(listenEvery)
-	defer ticker.Stop()
-	for stale := true; err == nil; {
-		if stale {
-			if err := run.decide(ctx); err != nil || len(run.tasks) == 0 {
-				return err
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case t := <-run.ended:
-			delete(run.tasks, t.copy.Dataset)
-			stale, err = true, ctx.Err()
-			if err == nil {
-				err = run.write(ctx, func(tx *calendar.Tx, s *siteState) error { return s.finish(ctx, tx, t) })
-			}
-		case <-ticker.Chan():
-			var serial int64
-			serial, err = run.store.SiteDutySerial(ctx, run.site, models.DutyData)
-			stale = serial != run.serial || run.calendar.Now() >= run.next
-		}
-	}
-	return err
+func (run *dutyRun) finish(ctx context.Context, t *task) error {
+	return run.write(ctx, func(tx *calendar.Tx, s *siteState) error { return s.finish(ctx, tx, t) })
+}
+
+func (run *dutyRun) listen(ctx context.Context) (stale bool, err error) {
+	serial, err := run.store.SiteDutySerial(ctx, run.site, models.DutyData)
+	return serial != run.serial || run.calendar.Now() >= run.next, err
 }
 
 // decide acts until nothing is left to do but wait. It looks without the lock, and whatever it finds to do it decides again under the lock.
@@ -73,13 +52,13 @@ func (run *dutyRun) decide(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		s, err := run.look(ctx, run.store, snapshot, run.calendar.Now())
+		s, err := look(ctx, run.store, snapshot, run.calendar.Now(), run.site, run.loop.Tasks)
 		if err != nil {
 			return err
 		}
-		for name, t := range run.tasks {
+		for name, t := range run.loop.Tasks {
 			if t.kind != removes && s.copies[name].State == models.DataRemoving {
-				t.cancel(errUnwanted)
+				run.loop.Cancel(name, errUnwanted)
 			}
 		}
 		if s.nextAction() == nil {
@@ -106,7 +85,7 @@ func (run *dutyRun) decide(ctx context.Context) (err error) {
 
 func (run *dutyRun) write(ctx context.Context, change func(*calendar.Tx, *siteState) error) error {
 	err := run.calendar.Write(ctx, func(tx *calendar.Tx) error {
-		s, err := run.look(ctx, tx.Store, tx.Snapshot(), tx.Now)
+		s, err := look(ctx, tx.Store, tx.Snapshot(), tx.Now, run.site, run.loop.Tasks)
 		if err != nil {
 			return err
 		}
@@ -116,14 +95,4 @@ func (run *dutyRun) write(ctx context.Context, change func(*calendar.Tx, *siteSt
 		return nil
 	}
 	return err
-}
-
-// abandon cuts off what is still under way. The next run takes it up.
-func (run *dutyRun) abandon() {
-	for _, t := range run.tasks {
-		t.cancel(context.Canceled)
-	}
-	for range run.tasks {
-		<-run.ended
-	}
 }

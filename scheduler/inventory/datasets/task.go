@@ -29,10 +29,9 @@ const (
 
 // task is some calls to the mover, in a goroutine of its own.
 type task struct {
-	kind   kind
-	site   *models.Site
-	copy   models.DatasetCopy
-	cancel context.CancelCauseFunc
+	kind kind
+	site *models.Site
+	copy models.DatasetCopy
 
 	// These are a fetch's.
 	dataset *models.Dataset
@@ -51,18 +50,8 @@ type task struct {
 func (t *task) partial() string { return t.copy.Path + "~partial" }
 
 func (run *dutyRun) start(ctx context.Context, t *task) {
-	ctx, t.cancel = context.WithCancelCause(ctx)
-	run.tasks[t.copy.Dataset] = t
-	go func() {
-		defer func() {
-			if fault := recover(); fault != nil {
-				t.err = fmt.Errorf("a fault in Berth: %v", fault)
-			}
-			t.cancel(nil)
-			run.ended <- t
-		}()
-		t.err = run.call(ctx, t)
-	}()
+	work := func(ctx context.Context) error { return run.call(ctx, t) }
+	run.loop.Start(ctx, t.copy.Dataset, t, work, func(_ context.Context, err error) { t.err = err })
 }
 
 // withReadTimeout gives a context with time enough to read a copy of some size several times over.

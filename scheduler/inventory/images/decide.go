@@ -47,8 +47,8 @@ func (run *dutyRun) decide(ctx context.Context) (err error) {
 			return err
 		}
 		for _, key := range d.Yield {
-			run.tasks[key].yielding = true
-			run.tasks[key].cancel(errYielded)
+			run.loop.Tasks[key].yielding = true
+			run.loop.Cancel(key, errYielded)
 		}
 		for _, t := range begun {
 			run.start(ctx, t)
@@ -65,12 +65,12 @@ func (run *dutyRun) look(ctx context.Context, st *store.Store, snapshot *plan.Sn
 	if err != nil {
 		return nil, staging.Decision{}, err
 	}
-	for _, t := range run.tasks {
+	for _, t := range run.loop.Tasks {
 		s.Tasks = append(s.Tasks, t.Task)
 	}
 	s.Likely = slices.DeleteFunc(slices.Clone(run.likely), func(w staging.Want) bool { return snapshot.Inventory.Host(w.HostID) == nil })
 	d := staging.Decide(s.Site)
-	d.Yield = slices.DeleteFunc(d.Yield, func(key models.CopyKey) bool { return run.tasks[key].yielding })
+	d.Yield = slices.DeleteFunc(d.Yield, func(key models.CopyKey) bool { return run.loop.Tasks[key].yielding })
 	return s, d, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/inventory/dutyloop"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/pure/staging"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -38,23 +39,20 @@ func (s *Service) Stage(drivers map[models.Driver]site.Driver, evacuate Evacuate
 		if !can {
 			return 0, fmt.Errorf("this worker cannot send images with the driver %q", at.Driver)
 		}
-		run := &dutyRun{Service: s, site: id, stager: stager, evacuate: evacuate, tasks: map[models.CopyKey]*task{}, ended: make(chan *task)}
-		defer run.abandon()
-		err = run.run(ctx)
+		run := &dutyRun{Service: s, site: id, stager: stager, evacuate: evacuate, loop: dutyloop.New[models.CopyKey, *task]()}
+		err = run.loop.Run(ctx, s.clock, dutyloop.Duty[*task]{Decide: run.decide, Finish: run.finish, Listen: run.listen, Interval: listenEvery})
 		return min(run.next, s.calendar.Now().Add(idleLook)), err
 	}
 }
 
-// dutyRun is one run of a site's duty. The tasks that it has are the only ones that are alive
-// at the site, so a copy that is stored as being sent, and has none, is a killed worker's.
+// dutyRun is one run of a site's duty.
 type dutyRun struct {
 	*Service
 	site     models.ID
 	stager   site.Stager
 	evacuate Evacuate
 
-	tasks map[models.CopyKey]*task
-	ended chan *task
+	loop  *dutyloop.Loop[models.CopyKey, *task]
 	meter meter
 
 	// What the last decision was made on, and until when it stands.
@@ -64,31 +62,6 @@ type dutyRun struct {
 	next     models.Time
 	// noted is when progress was last stored.
 	noted models.Time
-}
-
-func (run *dutyRun) run(ctx context.Context) (err error) {
-	ticker := run.clock.NewTicker(listenEvery)
-	defer ticker.Stop()
-	for stale := true; err == nil; {
-		if stale {
-			if err := run.decide(ctx); err != nil || len(run.tasks) == 0 {
-				return err
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case t := <-run.ended:
-			delete(run.tasks, t.CopyKey)
-			stale, err = true, ctx.Err()
-			if err == nil {
-				err = run.finish(ctx, t)
-			}
-		case <-ticker.Chan():
-			stale, err = run.listen(ctx)
-		}
-	}
-	return err
 }
 
 // listen reports whether there is cause to decide again, and stores progress once a second.
@@ -103,14 +76,4 @@ func (run *dutyRun) listen(ctx context.Context) (stale bool, err error) {
 	// A cancellation frees the link without waking the duty, so any change to the calendar is cause to decide again.
 	snapshot, err := run.calendar.Snapshot(ctx)
 	return stale || snapshot != run.snapshot, errors.Join(err, run.noteProgress(ctx, now))
-}
-
-// abandon cuts off what is still under way. The next run takes it up.
-func (run *dutyRun) abandon() {
-	for _, t := range run.tasks {
-		t.cancel(context.Canceled)
-	}
-	for range run.tasks {
-		<-run.ended
-	}
 }

@@ -25,7 +25,6 @@ type task struct {
 	copy site.Copy
 	// kept is when a transfer's time on the link begins.
 	kept     models.Time
-	cancel   context.CancelCauseFunc
 	yielding bool
 
 	read atomic.Int64
@@ -67,22 +66,17 @@ func (run *dutyRun) start(ctx context.Context, t *task) {
 	if !t.Removes {
 		run.meter.begin(began)
 	}
-	ctx, t.cancel = context.WithCancelCause(ctx)
-	run.tasks[t.CopyKey], t.movedAt = t, models.TimeOf(began)
-	go func() {
-		defer func() {
-			if fault := recover(); fault != nil {
-				t.err = fmt.Errorf("a fault in Berth: %v", fault)
-			}
-			t.took = run.clock.Since(began)
-			if t.err != nil && ctx.Err() != nil {
-				t.err = context.Cause(ctx)
-			}
-			t.cancel(nil)
-			run.ended <- t
-		}()
-		t.requested, t.err = run.call(ctx, t)
-	}()
+	t.movedAt = models.TimeOf(began)
+	work := func(ctx context.Context) (err error) {
+		t.requested, err = run.call(ctx, t)
+		return err
+	}
+	run.loop.Start(ctx, t.CopyKey, t, work, func(ctx context.Context, err error) {
+		t.took, t.err = run.clock.Since(began), err
+		if err != nil && ctx.Err() != nil {
+			t.err = context.Cause(ctx)
+		}
+	})
 }
 
 func (run *dutyRun) call(ctx context.Context, t *task) (requested bool, err error) {
@@ -116,11 +110,11 @@ func (c countingReader) Read(p []byte) (int, error) {
 // noteProgress stores how far each transfer is, and cuts off the tasks that have stalled.
 func (run *dutyRun) noteProgress(ctx context.Context, now models.Time) error {
 	var advanced []*task
-	for _, t := range run.tasks {
+	for _, t := range run.loop.Tasks {
 		if read := models.Bytes(t.read.Load()); read != t.noted {
 			t.noted, t.movedAt, advanced = read, now, append(advanced, t)
 		} else if limit := t.patience(); now > t.movedAt.Add(limit) {
-			t.cancel(fmt.Errorf("nothing moved for %s", limit))
+			run.loop.Cancel(t.CopyKey, fmt.Errorf("nothing moved for %s", limit))
 		}
 	}
 	if advanced == nil {
