@@ -82,16 +82,16 @@ type Spending struct {
 	Open            int
 }
 
-// SpendingByMember gives what each person has on a month's statements, and has set aside in bookings that have not ended.
-func (s *Store) SpendingByMember(ctx context.Context, community models.ID, month models.Month) ([]Spending, error) {
+// SpendingByMember gives what each person has on a month's statements, and has set aside in bookings that start before a time and have not ended.
+func (s *Store) SpendingByMember(ctx context.Context, community models.ID, month models.Month, before models.Time) ([]Spending, error) {
 	return all[Spending](s.with(ctx).Raw(`
 		SELECT person_id, CAST(SUM(used) AS BIGINT) AS used, CAST(SUM(committed) AS BIGINT) AS committed, CAST(SUM(open) AS BIGINT) AS open FROM (
 			SELECT person_id, used, 0 AS committed, 0 AS open FROM member_totals
 			WHERE month = ? AND contract_id IN (SELECT id FROM contracts WHERE community_id = ?)
 			UNION ALL
 			SELECT owner_id, 0, SUM(cost), COUNT(*) FROM bookings
-			WHERE community_id = ? AND state IN ('pending', 'queued', 'confirmed', 'starting', 'active', 'ending') GROUP BY owner_id
-		) parts GROUP BY person_id ORDER BY person_id`, month, community, community))
+			WHERE community_id = ? AND state IN ('pending', 'queued', 'confirmed', 'starting', 'active', 'ending') AND starts_at < ? GROUP BY owner_id
+		) parts GROUP BY person_id ORDER BY person_id`, month, community, community, before))
 }
 
 // RevenueTotals gives the totals of all contracts together, from one month to another.

@@ -1,10 +1,9 @@
 package usage
 
 import (
-	"iter"
-
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 const (
@@ -17,7 +16,7 @@ const (
 )
 
 // burnDown forecasts, for each day, the lower of what the bookings leave and what the recent rate would.
-func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.Use], now models.Time) display.BurnDown {
+func burnDown(contract models.Contract, book quota.Book, now models.Time) display.BurnDown {
 	burn := display.BurnDown{Contract: contract}
 	if contract.Budget == nil {
 		return burn
@@ -25,17 +24,10 @@ func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.
 	today := models.PerDay.Around(now).Start
 	first := today.Add(-daysBehind * models.Day)
 	dayOf := func(t models.Time) int { return int(models.Seconds(t-first) / models.Day) }
-	// paidOn is indexed by day, counted from the first that is drawn.
-	paidOn := make([]models.Credits, daysBehind+forecastDays)
 	var recent models.Credits
 	firstUse := now
-	for use := range uses(models.SpanOf(first, models.Seconds(len(paidOn))*models.Day)) {
-		cost := use.CostTo(contract.ID)
-		if use.ContractID != contract.ID && cost == 0 || dayOf(use.End) >= len(paidOn) {
-			continue
-		}
-		paidOn[dayOf(use.End)] += cost
-		if use.End <= now {
+	for use := range book.Uses(models.Span{Start: first - 1, End: now}) {
+		if cost := use.CostTo(contract.ID); use.End <= now && (use.ContractID == contract.ID || cost != 0) {
 			recent, firstUse = recent+cost, min(firstUse, use.Start)
 		}
 	}
@@ -44,7 +36,7 @@ func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.
 
 	unspent := *contract.Budget - contract.Used
 	left := unspent + recent
-	for day, paid := range paidOn {
+	for day := range daysBehind + forecastDays {
 		// Credits for breaches have no day here, and would lift the past above the budget.
 		point := display.BudgetDay{At: first.Add(models.Seconds(day) * models.Day), Booked: min(left, *contract.Budget), Forecast: min(left, *contract.Budget)}
 		if point.At > contract.Period.End {
@@ -59,7 +51,7 @@ func burnDown(contract models.Contract, uses func(models.Span) iter.Seq[*models.
 		if burn.RunsOut != 0 {
 			point.Forecast = 0
 		}
-		burn.Days, left = append(burn.Days, point), left-paid
+		burn.Days, left = append(burn.Days, point), left-book.Paid(contract.ID, models.SpanOf(point.At, models.Day))
 	}
 	shown := daysBehind + leastDaysAhead
 	if burn.RunsOut != 0 {

@@ -1,11 +1,11 @@
 package usage
 
 import (
-	"iter"
 	"slices"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 func TestABudgetRunsOutAtTheRecentRateOrWhenItsBookingsHaveSpentIt(t *testing.T) {
@@ -31,7 +31,7 @@ func TestABudgetRunsOutAtTheRecentRateOrWhenItsBookingsHaveSpentIt(t *testing.T)
 	} {
 		contract := models.Contract{ID: 1, Used: 300}
 		contract.Budget, contract.Period.End = new(models.Credits(1000)), c.end
-		burn := burnDown(contract, func(models.Span) iter.Seq[*models.Use] { return slices.Values(slices.Concat(past, c.more)) }, today+1800)
+		burn := burnDown(contract, quota.Book{}.With(slices.Concat(past, c.more)...), today+1800)
 		if burn.RunsOut != c.want || burn.PerDay != 10 || burn.Days[0].Booked != 1000 || burn.Days[daysBehind].Booked != 700 {
 			t.Errorf("%s: runs out on day %d at %d a day, from %+v", name, (burn.RunsOut-today)/86400, burn.PerDay, burn.Days[0])
 		}

@@ -130,7 +130,7 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 		if contract.Standing == models.Ended || contract.Period.End <= b.now {
 			continue
 		}
-		burn := burnDown(contract, b.Uses, b.now)
+		burn := burnDown(contract, b.Book, b.now)
 		if burn.Users, err = s.store.ContractUsers(ctx, contract.ID); err != nil {
 			return nil, err
 		}
@@ -145,13 +145,20 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 
 // byMember takes credits from the books, so that they add up to the contracts' figures.
 func (s *Service) byMember(ctx context.Context, b *communityState, usage *display.Usage) error {
-	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now))
+	// Only the database knows which have ended, but none has that starts after today, and the calendar has the sums of those.
+	tomorrow := models.PerDay.Around(b.now).End
+	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now), tomorrow)
 	if err != nil {
 		return err
 	}
 	sums := map[models.ID]display.MemberUse{}
 	for _, spent := range spending {
 		sums[spent.PersonID] = display.MemberUse{Used: spent.Used, Committed: spent.Committed, Open: spent.Open}
+	}
+	for person, ahead := range b.StartingFrom(tomorrow) {
+		sum := sums[person]
+		sum.Committed, sum.Open = sum.Committed+ahead.Cost, sum.Open+ahead.Count
+		sums[person] = sum
 	}
 	for use := range b.Uses(usage.Month) {
 		sum := sums[use.PersonID]

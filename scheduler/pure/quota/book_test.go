@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -20,11 +21,14 @@ func TestTotalsAgreeWithAListOfBookings(t *testing.T) {
 		}
 		span := models.SpanOf(zero.Add(models.Seconds(r.IntN(400))*6*models.Hour), models.Seconds(1+r.IntN(40))*6*models.Hour)
 		use := &models.Use{BookingID: id + 1, PersonID: models.ID(1 + r.IntN(3)), Span: span, Cores: 1 + r.IntN(9), Cost: models.Credits(r.IntN(1000))}
+		use.ContractID, use.RenewalID, use.RenewalCost = 1+id%2, 3, use.Cost/4
 		earlier, earlierTotal := book, book.total(everyone, models.Span{End: models.Forever})
 		book, list = book.With(use), append(list, use)
 		if earlier.total(everyone, models.Span{End: models.Forever}) != earlierTotal {
 			t.Fatal("an earlier book changed")
 		}
+
+		expectSumsFrom(t, book, list, zero.Add(models.Seconds(r.IntN(110))*models.Day))
 
 		account := Account{Book: book, Person: 1, Now: zero.Add(models.Seconds(r.IntN(2400)) * models.Hour)}
 		q := models.Quota{
@@ -50,6 +54,28 @@ func TestTotalsAgreeWithAListOfBookings(t *testing.T) {
 			if got := account.Allowance(l).Taken; got != want[i] {
 				t.Fatalf("%s, %s, at %s: got %d, want %d", q.Level, l, account.Now, got, want[i])
 			}
+		}
+	}
+}
+
+func expectSumsFrom(t *testing.T, book Book, list []*models.Use, midnight models.Time) {
+	t.Helper()
+	ahead, paid, day := map[models.ID]Ahead{}, map[models.ID]models.Credits{}, models.SpanOf(midnight, models.Day)
+	for _, u := range list {
+		if u.Start >= midnight {
+			ahead[u.PersonID] = Ahead{ahead[u.PersonID].Count + 1, ahead[u.PersonID].Cost + u.Cost}
+		}
+		if u.End >= day.Start && u.End < day.End {
+			paid[u.ContractID] += u.Cost - u.RenewalCost
+			paid[u.RenewalID] += u.RenewalCost
+		}
+	}
+	if got := book.StartingFrom(midnight); !maps.Equal(got, ahead) {
+		t.Fatalf("from %s: got %v, want %v", midnight, got, ahead)
+	}
+	for contract := range models.ID(4) {
+		if got := book.Paid(contract, day); got != paid[contract] {
+			t.Fatalf("contract %d pays %d on %s, want %d", contract, got, midnight, paid[contract])
 		}
 	}
 }
