@@ -14,12 +14,31 @@ const sentAhead = 500
 type statement struct {
 	sql  string
 	args []any
+	kind writeKind
 }
+
+// writeKind says how freely a write may be reordered, so that the rows of one table can be sent together.
+type writeKind int
+
+const (
+	// inTurn is sent after all that came before it, and before all that follow.
+	inTurn writeKind = iota
+	// newBooking inserts one, and goes ahead of the rows around it, which may refer to it.
+	newBooking
+	// newRow inserts one row, whose values end the statement. It rests on no gathered write but a booking.
+	newRow
+	// loneRow is a newRow that must have a statement to itself.
+	loneRow
+)
 
 // write makes a change that gives no result. In a transaction it is only gathered, and is sent with
 // the others before the next query or the commit, so it is the transaction that fails if it is refused.
 // Each ? takes one plain value.
 func (s *Store) write(ctx context.Context, sql string, args ...any) error {
+	return s.gather(ctx, inTurn, sql, args...)
+}
+
+func (s *Store) gather(ctx context.Context, kind writeKind, sql string, args ...any) error {
 	s = s.in(ctx)
 	if s.tx == nil {
 		return s.with(ctx).Exec(sql, args...).Error
@@ -34,7 +53,7 @@ func (s *Store) write(ctx context.Context, sql string, args ...any) error {
 		values[i] = value
 	}
 	s.tx.statements++
-	s.tx.gathered = append(s.tx.gathered, statement{sql, values})
+	s.tx.gathered = append(s.tx.gathered, statement{sql, values, kind})
 	if len(s.tx.gathered) >= sentAhead {
 		s.sendAhead(ctx)
 	}

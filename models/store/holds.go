@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 
 	"gorm.io/gorm"
 
@@ -125,6 +126,7 @@ func (s *Store) EditHolds(ctx context.Context, edit models.Edit) error {
 	for i := range edit.Put {
 		stays[edit.Put[i].ID] = true
 	}
+	// For a list of IDs, PostgreSQL would keep a plan from when the table was small, and read all of it each time.
 	for i := range edit.Drop {
 		if id := edit.Drop[i].ID; !stays[id] {
 			if err := s.write(ctx, "DELETE FROM holds WHERE id = ?", id); err != nil {
@@ -151,5 +153,18 @@ func (s *Store) putHold(ctx context.Context, h *models.Hold) error {
 	}
 	last.hold++
 	h.ID = last.hold
-	return s.holdRows.insert(ctx, s, h)
+	if !isSimple(*h) {
+		return s.holdRows.insert(ctx, s, h)
+	}
+	// Writing costs by the value, and a sweep has tens of thousands of these.
+	return s.gather(ctx, newRow, `INSERT INTO holds (id, booking_id, starts_at, ends_at, site_id, part, hosts, instances, cores, memory,
+		gpus, bandwidth, amount, staging_starts_at, staging_ends_at, pinned, outside, vacated)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, FALSE, FALSE, FALSE)`,
+		h.ID, h.BookingID, int64(h.Start), int64(h.End), h.SiteID, int64(h.Part), h.Hosts, int64(h.Instances), int64(h.Cores), int64(h.Memory))
+}
+
+// isSimple reports whether a hold is for hosts, or instances with cores and memory, and has nothing else to say.
+func isSimple(h models.Hold) bool {
+	h.ID, h.BookingID, h.Span, h.SiteID, h.Part, h.Hosts, h.Instances, h.Cores, h.Memory = 0, 0, models.Span{}, 0, 0, nil, 0, 0, 0
+	return reflect.ValueOf(&h).Elem().IsZero()
 }

@@ -20,7 +20,7 @@ func (s *Store) Post(ctx context.Context, e models.LedgerEntry) error {
 		month, site_id, pool, fault_of, borne_by, booking_name, owner_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, `
 	values := []any{e.ContractID, e.BookingID, e.At, e.Kind, e.Committed, e.Used, e.Start, e.End, e.Month, e.SiteID, e.Pool, e.FaultOf, e.BorneBy}
 	if e.Month == 0 {
-		return s.write(ctx, insert+"'', '')", values...)
+		return s.gather(ctx, newRow, insert+"'', '')", values...)
 	}
 	// An entry for a statement keeps the names of the day, so that no renaming changes a statement that is final.
 	err := s.write(ctx, insert+`COALESCE((SELECT name FROM bookings WHERE id = ?), ''),
@@ -46,7 +46,7 @@ func (tx *transaction) takeBalances() (writes []statement) {
 		moved := tx.unsent[contract]
 		writes = append(writes, statement{
 			"UPDATE contracts SET committed = committed + ?, used = used + ? WHERE id = ?",
-			[]any{int64(moved.Committed), int64(moved.Used), int64(contract)},
+			[]any{int64(moved.Committed), int64(moved.Used), int64(contract)}, inTurn,
 		})
 	}
 	tx.unsent = nil

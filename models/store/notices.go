@@ -66,7 +66,7 @@ func (s *Store) addNotice(ctx context.Context, n *models.Notice) error {
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, `INSERT INTO notices (at, person_id, address, kind, subject, text, link, starts_at, ends_at, bookings, shown, seen, unmailed)
+	return s.gather(ctx, newRow, `INSERT INTO notices (at, person_id, address, kind, subject, text, link, starts_at, ends_at, bookings, shown, seen, unmailed)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		n.At, n.PersonID, n.Address, n.Kind, n.Subject, n.Text, n.Link, n.Start, n.End, string(bookings), n.Shown, n.Seen, n.Unmailed)
 }

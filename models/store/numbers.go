@@ -32,7 +32,7 @@ func (n *numbers) take() []statement {
 		return nil
 	}
 	n.unsent = false
-	return []statement{{"UPDATE calendar SET last_booking = ?, last_hold = ?", []any{int64(n.booking), int64(n.hold)}}}
+	return []statement{{"UPDATE calendar SET last_booking = ?, last_hold = ?", []any{int64(n.booking), int64(n.hold)}, inTurn}}
 }
 
 // LastBookingID is the highest that has been given out or skipped.

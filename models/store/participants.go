@@ -70,7 +70,7 @@ func (s *Store) KeepLists(ctx context.Context, lists []*ParticipantList) error {
 				continue
 			}
 			for _, row := range list.rows {
-				if err := s.write(ctx, "INSERT INTO participants (list, person_id, address) VALUES (?, ?, ?)", list.Name, row.person, row.address); err != nil {
+				if err := s.gather(ctx, newRow, "INSERT INTO participants (list, person_id, address) VALUES (?, ?, ?)", list.Name, row.person, row.address); err != nil {
 					return err
 				}
 			}

@@ -15,15 +15,17 @@ import (
 type rowWriter struct {
 	insertSQL, updateSQL string
 	inserted, updated    []*schema.Field
+	// kind is that of its inserts.
+	kind writeKind
 }
 
 // newRowWriter gives one whose updates leave some columns alone.
-func newRowWriter(db *gorm.DB, model any, fixed ...string) (*rowWriter, error) {
+func newRowWriter(db *gorm.DB, model any, kind writeKind, fixed ...string) (*rowWriter, error) {
 	parsed := gorm.Statement{DB: db}
 	if err := parsed.Parse(model); err != nil {
 		return nil, err
 	}
-	w := &rowWriter{}
+	w := &rowWriter{kind: kind}
 	var columns, assignments []string
 	for _, name := range parsed.Schema.DBNames {
 		field := parsed.Schema.FieldsByDBName[name]
@@ -41,7 +43,7 @@ func newRowWriter(db *gorm.DB, model any, fixed ...string) (*rowWriter, error) {
 }
 
 func (w *rowWriter) insert(ctx context.Context, s *Store, row any) error {
-	return s.write(ctx, w.insertSQL, valuesOf(ctx, w.inserted, row)...)
+	return s.gather(ctx, w.kind, w.insertSQL, valuesOf(ctx, w.inserted, row)...)
 }
 
 func (w *rowWriter) update(ctx context.Context, s *Store, row any) error {

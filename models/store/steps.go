@@ -9,7 +9,7 @@ import (
 
 // ScheduleStep sets when a booking next needs attention, and from which worker.
 func (s *Store) ScheduleStep(ctx context.Context, step models.Step) error {
-	return s.write(ctx, `INSERT INTO steps (booking_id, due, worker) VALUES (?, ?, ?)
+	return s.gather(ctx, loneRow, `INSERT INTO steps (booking_id, due, worker) VALUES (?, ?, ?)
 		ON CONFLICT (booking_id) DO UPDATE SET due = excluded.due, worker = excluded.worker, serial = steps.serial + 1`,
 		step.BookingID, step.Due, step.Worker)
 }

@@ -60,13 +60,13 @@ func (s *Store) open(ctx context.Context, dialector gorm.Dialector, upgrade func
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	s.db, s.stamps, s.bearers = db, new(coalescer[struct{}, Stamp]), new(coalescer[string, *Bearer])
-	if s.bookingRows, err = newRowWriter(db, &models.Booking{}, "owner_id", "community_id", "contract_id"); err != nil {
+	if s.bookingRows, err = newRowWriter(db, &models.Booking{}, newBooking, "owner_id", "community_id", "contract_id"); err != nil {
 		return nil, err
 	}
-	if s.verdictRows, err = newRowWriter(db, &models.Verdict{}); err != nil {
+	if s.verdictRows, err = newRowWriter(db, &models.Verdict{}, newRow); err != nil {
 		return nil, err
 	}
-	if s.holdRows, err = newRowWriter(db, &models.Hold{}); err != nil {
+	if s.holdRows, err = newRowWriter(db, &models.Hold{}, newRow); err != nil {
 		return nil, err
 	}
 	if err := upgrade(s, ctx); err != nil {

@@ -13,7 +13,7 @@ const awaitsOthers = `(bookings.dependent AND EXISTS (SELECT 1 FROM dependencies
 // AddDependencies stores those of a new booking.
 func (s *Store) AddDependencies(ctx context.Context, dependencies []models.Dependency) error {
 	for _, d := range dependencies {
-		err := s.write(ctx, "INSERT INTO dependencies (booking_id, after_id, any_end) VALUES (?, ?, ?)", d.BookingID, d.AfterID, d.AnyEnd)
+		err := s.gather(ctx, newRow, "INSERT INTO dependencies (booking_id, after_id, any_end) VALUES (?, ?, ?)", d.BookingID, d.AfterID, d.AnyEnd)
 		if err != nil {
 			return err
 		}
