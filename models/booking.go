@@ -1,6 +1,8 @@
 package models
 
-import "slices"
+import (
+	"slices"
+)
 
 // State is where a booking is in its life. The lifecycle package has the legal moves.
 type State string
@@ -134,9 +136,11 @@ type Booking struct {
 	// The rest is filled in when a booking is read.
 	Holds []Hold `gorm:"-"`
 	// Counted is its Use as the calendar has it.
-	Counted  *Use       `gorm:"-"`
-	Seating  []Seating  `gorm:"-"`
-	Securing []Securing `gorm:"-"`
+	Counted *Use `gorm:"-"`
+	// StoredWording is its Wording as it was read.
+	StoredWording string     `gorm:"-"`
+	Seating       []Seating  `gorm:"-"`
+	Securing      []Securing `gorm:"-"`
 	// Occurrences answer a request, or a change, for a series.
 	Occurrences []Occurrence `gorm:"-"`
 	// Risks are filled in only for those who ask.

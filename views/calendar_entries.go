@@ -22,7 +22,7 @@ type entry struct {
 }
 
 func (c Calendar) entries(ctx context.Context) []entry {
-	var entries []entry
+	entries := make([]entry, 0, len(c.Agenda.Bookings)+len(c.Agenda.Busy))
 	for _, m := range c.Agenda.Closures {
 		row := c.Agenda.Rows[m.Row]
 		entries = append(entries, entry{
@@ -30,9 +30,9 @@ func (c Calendar) entries(ctx context.Context) []entry {
 			title: strings.TrimSuffix("Maintenance: "+m.Reason, ": "), detail: rowShare(row, m.Amount), brief: briefShare(row, m.Amount),
 		})
 	}
-	for i := range c.Agenda.Bookings {
-		entries = append(entries, c.bookingEntry(ViewerOf(ctx).Actor, &c.Agenda.Bookings[i]))
-		entries = append(entries, c.margins(&c.Agenda.Bookings[i])...)
+	for _, b := range c.Agenda.Bookings {
+		entries = append(entries, c.bookingEntry(ViewerOf(ctx).Actor, b))
+		entries = append(entries, c.margins(b)...)
 	}
 	for i := range c.Tentative {
 		if e := c.tentativeEntry(&c.Tentative[i]); e.rows != nil {
@@ -181,7 +181,7 @@ func (c Calendar) gridData(ctx context.Context, entries []entry) gridData {
 	now := viewer.Now.In(viewer.Zone)
 	data := gridData{
 		View: c.View, Zoom: c.Zoom, Date: c.Date.Format("2006-01-02"),
-		Now: now.Format(wallClock), Offset: now.Format("-07:00"), Events: []gridEvent{},
+		Now: now.Format(wallClock), Offset: now.Format("-07:00"), Events: make([]gridEvent, 0, len(entries)),
 	}
 	if viewer.Actor.Communities() != nil {
 		data.What = What{Site: c.Site, Class: c.Class, Pool: c.Pool}.String()

@@ -111,13 +111,14 @@ func spanIn(span models.Span, zone *time.Location, now models.Time) string {
 	if span.Length()%models.Minute != 0 && span.Length() < 10*models.Minute {
 		from, to = clock(start), clock(end)
 	}
-	if zoneMark(start) != zoneMark(end) {
-		from += " " + zoneMark(start)
+	startMark, endMark := zoneMark(start), zoneMark(end)
+	if startMark != endMark {
+		from += " " + startMark
 	}
-	if date(start, now) != date(end, now) {
-		return fmt.Sprintf("%s, %s – %s, %s %s", date(start, now), from, date(end, now), to, zoneMark(end))
+	if start.YearDay() != end.YearDay() || start.Year() != end.Year() {
+		return date(start, now) + ", " + from + " – " + date(end, now) + ", " + to + " " + endMark
 	}
-	return fmt.Sprintf("%s, %s–%s %s", date(start, now), from, to, zoneMark(end))
+	return date(start, now) + ", " + from + "–" + to + " " + endMark
 }
 
 // siteTimes writes the span for each site whose clocks differ from the viewer's.

@@ -66,7 +66,7 @@ type Agenda struct {
 	Rows  []AgendaRow
 	Pages int
 	// Bookings are in order of start. They have their holds, but no parts or prices.
-	Bookings []models.Booking
+	Bookings []*models.Booking
 	// Crowded says that more could be read than are listed. From now on, those count as Busy.
 	Crowded  bool
 	Busy     []Busy

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -25,15 +28,8 @@ type AgendaQuery struct {
 // AgendaBookings gives the first bookings to end, with only the columns that a
 // calendar shows: decoding the rest would take most of a page's time.
 func (s *Store) AgendaBookings(ctx context.Context, q AgendaQuery) ([]models.Booking, error) {
-	query := s.with(ctx).Table("bookings").Where("community_id IN ?", q.Communities).
-		Where("ends_at > ? AND ends_at <= ? AND starts_at < ?", q.During.Start, q.EndsBy, q.During.End).
+	query := s.onAgenda(ctx, q).Where("ends_at > ? AND ends_at <= ? AND starts_at < ?", q.During.Start, q.EndsBy, q.During.End).
 		Where("state NOT IN ?", []models.State{models.Cancelled, models.Failed})
-	if q.Owner != 0 {
-		query = query.Where(s.involving(ctx, q.Owner))
-	}
-	if q.Sites != nil || q.Pools != nil {
-		query = query.Where("EXISTS (SELECT 1 FROM holds WHERE booking_id = bookings.id AND (site_id IN ? OR pool_id IN ?))", q.Sites, q.Pools)
-	}
 	bookings, err := scanOutlines(query.Order("ends_at").Limit(q.Limit))
 	if err != nil {
 		return bookings, err
@@ -41,15 +37,37 @@ func (s *Store) AgendaBookings(ctx context.Context, q AgendaQuery) ([]models.Boo
 	return bookings, s.fillInParticipants(ctx, bookings...)
 }
 
-// FillInHolds gives each of some bookings its holds.
-func (s *Store) FillInHolds(ctx context.Context, bookings []models.Booking) error {
-	holds, err := scanHolds(s.with(ctx).Where("booking_id IN ?", distinct(bookings, func(b *models.Booking) models.ID { return b.ID })))
-	holdsOf := map[models.ID][]models.Hold{}
-	for _, h := range holds {
-		holdsOf[h.BookingID] = append(holdsOf[h.BookingID], h)
+// AgendaIsFull reports whether those that are confirmed or done, and start in the span, reach the limit by themselves. It reads only indexes.
+func (s *Store) AgendaIsFull(ctx context.Context, q AgendaQuery) (bool, error) {
+	last, err := all[int](s.onAgenda(ctx, q).Select("1").
+		Where("state IN ('confirmed', 'done') AND starts_at >= ? AND starts_at < ?", q.During.Start, q.During.End).Offset(q.Limit - 1).Limit(1))
+	return len(last) > 0, err
+}
+
+func (s *Store) onAgenda(ctx context.Context, q AgendaQuery) *gorm.DB {
+	query := s.with(ctx).Table("bookings").Where("community_id IN ?", q.Communities)
+	if q.Owner != 0 {
+		query = query.Where(s.involving(ctx, q.Owner))
 	}
-	for i := range bookings {
-		bookings[i].Holds = holdsOf[bookings[i].ID]
+	if q.Sites != nil || q.Pools != nil {
+		query = query.Where("EXISTS (SELECT 1 FROM holds WHERE booking_id = bookings.id AND (site_id IN ? OR pool_id IN ?))", q.Sites, q.Pools)
+	}
+	return query
+}
+
+// FillInHolds gives each of some bookings its holds.
+func (s *Store) FillInHolds(ctx context.Context, bookings []*models.Booking) error {
+	if len(bookings) == 0 {
+		return nil
+	}
+	byID := make(map[models.ID]*models.Booking, len(bookings))
+	for _, b := range bookings {
+		byID[b.ID], b.Holds = b, nil
+	}
+	holds, err := scanHolds(s.with(ctx).Where("booking_id IN ?", slices.Sorted(maps.Keys(byID))))
+	slices.SortFunc(holds, func(a, b models.Hold) int { return cmp.Compare(a.ID, b.ID) })
+	for _, h := range holds {
+		byID[h.BookingID].Holds = append(byID[h.BookingID].Holds, h)
 	}
 	return err
 }
@@ -60,17 +78,29 @@ func scanOutlines(query *gorm.DB) ([]models.Booking, error) {
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }()
-	var bookings []models.Booking
+	// A booking takes kilobytes, so the list of them is made once, at its full length.
+	type outline struct {
+		id, owner, community, start, end int64
+		name, state, timing              string
+		frozen, shared                   bool
+	}
+	var outlines []outline
+	var o outline
 	for rows.Next() {
-		var b models.Booking
-		var shared bool
-		if err := rows.Scan(&b.ID, &b.Name, &b.OwnerID, &b.CommunityID, &b.State, &b.Timing, &b.Frozen, &b.Start, &b.End, &shared); err != nil {
+		if err := rows.Scan(&o.id, &o.name, &o.owner, &o.community, &o.state, &o.timing, &o.frozen, &o.start, &o.end, &o.shared); err != nil {
 			return nil, err
 		}
-		if shared {
+		outlines = append(outlines, o)
+	}
+	bookings := make([]models.Booking, len(outlines))
+	for i, o := range outlines {
+		b := &bookings[i]
+		b.ID, b.OwnerID, b.CommunityID = models.ID(o.id), models.ID(o.owner), models.ID(o.community)
+		b.Name, b.State, b.Timing, b.Frozen = o.name, models.State(o.state), models.Timing(o.timing), o.frozen
+		b.Start, b.End = models.Time(o.start), models.Time(o.end)
+		if o.shared {
 			b.Sharing = new(models.Participation)
 		}
-		bookings = append(bookings, b)
 	}
 	return bookings, rows.Err()
 }

@@ -6,9 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"gorm.io/gorm"
 
@@ -40,6 +38,11 @@ func (s *Store) SaveBooking(ctx context.Context, b *models.Booking) error {
 	if err != nil {
 		return err
 	}
+	if b.Wording() != b.StoredWording {
+		if err := bookingWords().forget(ctx, s, b.ID); err != nil {
+			return err
+		}
+	}
 	err = s.bookingRows.update(ctx, s, row)
 	if err != nil || former == "" || former == b.TextDigest {
 		return err
@@ -53,7 +56,7 @@ func (s *Store) BookingWithHolds(ctx context.Context, id models.ID) (*models.Boo
 	if err != nil {
 		return nil, err
 	}
-	b.Counted = b.Use()
+	b.Counted, b.StoredWording = b.Use(), b.Wording()
 	b.Holds, err = scanHolds(s.with(ctx).Where("booking_id = ?", id).Order("id"))
 	if err != nil {
 		return b, err
@@ -124,43 +127,6 @@ func (s *Store) selecting(ctx context.Context, f models.BookingFilter) *gorm.DB 
 	})
 }
 
-var bookingSorts = map[string]string{"name": "LOWER(name)", "start": "starts_at", "cost": "cost", "booked": "id"}
-
-// FindBookings gives the IDs of those that a filter selects and whose name, number or owner a search finds.
-// The indexes by state cover it, so that it reads no booking that it does not find.
-func (s *Store) FindBookings(ctx context.Context, filter models.BookingFilter, search models.Search) ([]models.ID, error) {
-	query, wholeBook := s.searching(ctx, filter, search), filter.Communities == nil && filter.Involving == 0
-	if s.isPostgres() && wholeBook && len(filter.States) > 1 && search.Sort == "" && search.Take > 0 {
-		query = s.firstOfEachState(ctx, filter, search)
-	}
-	ids := []models.ID{}
-	err := arranged(query, search, bookingSorts, bookingOrders[filter.Order]).Pluck("id", &ids).Error
-	return ids, err
-}
-
-func (s *Store) searching(ctx context.Context, filter models.BookingFilter, search models.Search) *gorm.DB {
-	query := s.selecting(ctx, filter).Table("bookings")
-	for _, word := range search.Words() {
-		showing, err := s.showsWord(ctx, word)
-		query = query.Where("?", showing)
-		_ = query.AddError(err) // Running it gives the error.
-	}
-	return query
-}
-
-// firstOfEachState gives those that could be on a search's page. PostgreSQL reads an index in
-// order for one state, but for a list of them it sorts all that it finds.
-func (s *Store) firstOfEachState(ctx context.Context, filter models.BookingFilter, search models.Search) *gorm.DB {
-	states := make([]string, len(filter.States))
-	for i, state := range filter.States {
-		states[i] = string(state)
-	}
-	filter.States = nil
-	first := s.searching(ctx, filter, search).Select("id, starts_at").Where("state = wanted").
-		Order(bookingOrders[filter.Order]).Limit(search.Skip + search.Take)
-	return s.with(ctx).Table("unnest(?::text[]) AS wanted, LATERAL (?) AS bookings", "{"+strings.Join(states, ",")+"}", first)
-}
-
 var bookingOrders = map[models.Order]string{models.AsBooked: "id", models.Soonest: "starts_at, id", models.Latest: "starts_at DESC, id DESC"}
 
 const cursorFormat = "%d-%d"
@@ -189,18 +155,13 @@ func paged(query *gorm.DB, f models.BookingFilter) (*gorm.DB, error) {
 }
 
 func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {
-	byID := make(map[models.ID]*models.Booking, len(bookings))
-	for i := range bookings {
-		byID[bookings[i].ID] = &bookings[i]
-		bookings[i].Counted = bookings[i].Use()
+	each := pointersTo(bookings)
+	for _, b := range each {
+		b.Counted, b.StoredWording = b.Use(), b.Wording()
 	}
-	holds, err := scanHolds(s.with(ctx).Where("booking_id IN ?", distinct(bookings, func(b *models.Booking) models.ID { return b.ID })))
+	err := s.FillInHolds(ctx, each)
 	if err != nil {
 		return err
-	}
-	slices.SortFunc(holds, func(a, b models.Hold) int { return cmp.Compare(a.ID, b.ID) })
-	for _, h := range holds {
-		byID[h.BookingID].Holds = append(byID[h.BookingID].Holds, h)
 	}
 	if slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.OfferedToID != 0 }) {
 		err = attach(s.with(ctx), bookings, func(p *models.Person) models.ID { return p.ID },
@@ -209,7 +170,7 @@ func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {
 	if err != nil {
 		return err
 	}
-	if err := s.fillInTexts(ctx, slices.Collect(maps.Values(byID))...); err != nil {
+	if err := s.fillInTexts(ctx, each...); err != nil {
 		return err
 	}
 	if err := s.fillInParticipants(ctx, bookings...); err != nil {
@@ -225,6 +186,14 @@ func (s *Store) fillIn(ctx context.Context, bookings []models.Booking) error {
 	}
 	return attach(s.with(ctx), bookings, func(c *models.Contract) models.ID { return c.ID },
 		func(b *models.Booking) (models.ID, *models.Contract) { return b.ContractID, &b.Contract })
+}
+
+func pointersTo(bookings []models.Booking) []*models.Booking {
+	each := make([]*models.Booking, len(bookings))
+	for i := range bookings {
+		each[i] = &bookings[i]
+	}
+	return each
 }
 
 // attach fills in the row of type T that each booking refers to, with one query.

@@ -58,7 +58,7 @@ func (s *Store) BookingsToSecure(ctx context.Context, ids []models.ID) ([]models
 	if err != nil {
 		return nil, err
 	}
-	return bookings, s.FillInHolds(ctx, bookings)
+	return bookings, s.FillInHolds(ctx, pointersTo(bookings))
 }
 
 // PeopleWithIDs gives some people, in order of ID.

@@ -38,6 +38,14 @@ func (s *Store) has(word string, columns ...string) clause.Expression {
 	return gorm.Expr("("+strings.Join(columns, operator+" OR ")+operator+")", values...)
 }
 
+func anyOf(conditions []clause.Expression) clause.Expression {
+	values := make([]any, len(conditions))
+	for i, c := range conditions {
+		values[i] = c
+	}
+	return gorm.Expr("(?"+strings.Repeat(" OR ?", len(values)-1)+")", values...)
+}
+
 // finding spells out both cases of letters beyond ASCII, which is slower: SQLite's LIKE does not know them,
 // nor does PostgreSQL's ILIKE in a database with no locale.
 func (s *Store) finding(word string) (operator, pattern string) {

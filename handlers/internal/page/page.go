@@ -3,7 +3,6 @@
 package page
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -43,8 +42,9 @@ func Stale(c echo.Context) { views.ViewerOf(c.Request().Context()).Stale = true 
 
 // Fragment sends part of a page to a script. Nothing is sent if rendering fails.
 func Fragment(c echo.Context, status int, fragment templ.Component) error {
-	var body bytes.Buffer
-	if err := fragment.Render(c.Request().Context(), &body); err != nil {
+	body := templ.GetBuffer()
+	defer templ.ReleaseBuffer(body)
+	if err := fragment.Render(c.Request().Context(), body); err != nil {
 		return err
 	}
 	c.Response().Header().Set("Cache-Control", "no-store")

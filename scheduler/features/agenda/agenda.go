@@ -94,6 +94,8 @@ type reading struct {
 	ahead      models.Span
 	rows, page []display.AgendaRow
 	pages      int
+	// near remembers what holdsNear has found, by site and by pool.
+	near map[[2]models.ID][]*models.Hold
 }
 
 func (s *Service) begin(ctx context.Context, actor models.Actor, filter display.AgendaFilter) (*reading, error) {
@@ -104,7 +106,7 @@ func (s *Service) begin(ctx context.Context, actor models.Actor, filter display.
 	if length := filter.During.Length(); length <= 0 || length > maxSpan {
 		return nil, models.InvalidField("during", "use a span of up to six weeks")
 	}
-	r := &reading{AgendaFilter: filter, actor: actor, snapshot: snapshot, now: s.calendar.Now()}
+	r := &reading{AgendaFilter: filter, actor: actor, snapshot: snapshot, now: s.calendar.Now(), near: map[[2]models.ID][]*models.Hold{}}
 	r.ahead = models.Span{Start: min(max(filter.During.Start, r.now), filter.During.End), End: filter.During.End}
 	if r.rows, err = selectRows(snapshot.Inventory, filter); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package agenda_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
@@ -190,5 +192,30 @@ func TestAnInstrumentIsNotFreeWhileItIsClosed(t *testing.T) {
 	// The clock starts at 02:00 in Chicago, where the tunnel is.
 	if err != nil || fmt.Sprint(capacity.Free) != "[[0 1 1 0]]" {
 		t.Fatalf("got %+v, %v", capacity, err)
+	}
+}
+
+func TestABookingOfSeveralPartsIsOneBusyStretch(t *testing.T) {
+	f := setUp(t, schedulertest.Federation)
+	south := models.Part{Site: "south", Hosts: 1}
+	f.book("other", "", f.hours(1, 2), nil, south, south)
+	f.book("other", "", f.hours(1, 3), nil, south)
+	want := []display.Busy{{Span: f.hours(1, 2), Bookings: 1, Amount: 2}, {Span: f.hours(1, 3), Bookings: 1, Amount: 1}}
+	if got := f.read("member", display.AgendaFilter{Site: "south"}).Busy; !slices.Equal(got, want) {
+		t.Errorf("busy = %+v, want %+v", got, want)
+	}
+}
+
+func TestAListedBookingHasItsHoldsBeforeItStartsAndAfter(t *testing.T) {
+	f := setUp(t, schedulertest.Federation)
+	id := f.book("member", "wing", f.hours(1, 3), map[string]int{"solver": 2}, models.Part{Site: "south", Hosts: 2}, models.Part{Site: "north", Hosts: 1})
+	want := must.Get(f.Store.BookingWithHolds(t.Context(), id)).Holds
+	for range 3 {
+		got := f.read("member", display.AgendaFilter{}).Bookings[0].Holds
+		slices.SortFunc(got, func(a, b models.Hold) int { return int(a.ID - b.ID) })
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("at %s it has %+v, want %+v", f.Calendar.Now(), got, want)
+		}
+		f.Clock.Advance(2 * time.Hour)
 	}
 }

@@ -18,7 +18,7 @@ const (
 )
 
 // bookings gives those that the actor may read, up to the bounds. Their own come first, so they are the last to be left out.
-func (s *Service) bookings(ctx context.Context, r *reading) (listed []models.Booking, crowded bool, err error) {
+func (s *Service) bookings(ctx context.Context, r *reading) (listed []*models.Booking, crowded bool, err error) {
 	queries, err := s.queries(ctx, r)
 	if err != nil {
 		return nil, false, err
@@ -26,15 +26,10 @@ func (s *Service) bookings(ctx context.Context, r *reading) (listed []models.Boo
 	seen := map[models.ID]bool{}
 	stacks := make(stacks, len(r.rows))
 	for _, query := range queries {
-		found, err := s.store.AgendaBookings(ctx, query)
-		if err != nil {
-			return nil, false, err
-		}
-		crowded = len(found) > maxBookings
-		if crowded && listed != nil && r.Community == "" {
-			break // An arbitrary share of the others' bookings would only bury the actor's own.
-		}
-		if err := s.store.FillInHolds(ctx, found); err != nil {
+		// An arbitrary share of the others' bookings would only bury the actor's own.
+		allOrNone := listed != nil && r.Community == ""
+		var found []models.Booking
+		if found, crowded, err = s.find(ctx, r, query, allOrNone); err != nil {
 			return nil, false, err
 		}
 		for i := range found {
@@ -45,15 +40,59 @@ func (s *Service) bookings(ctx context.Context, r *reading) (listed []models.Boo
 			}
 			seen[b.ID] = true
 			if len(listed) < maxBookings && stacks.admit(b.Span, rows) {
-				listed = append(listed, *b)
+				listed = append(listed, b)
 			}
 		}
 		if crowded {
 			break
 		}
 	}
-	slices.SortFunc(listed, func(a, b models.Booking) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(listed, func(a, b *models.Booking) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.ID, b.ID)) })
 	return listed, crowded || len(listed) < len(seen), nil
+}
+
+// find gives what a query selects, with its holds, and whether that is more than can be shown.
+func (s *Service) find(ctx context.Context, r *reading, query store.AgendaQuery, allOrNone bool) (_ []models.Booking, crowded bool, _ error) {
+	if allOrNone {
+		if full, err := s.store.AgendaIsFull(ctx, query); err != nil || full {
+			return nil, full, err
+		}
+	}
+	found, err := s.store.AgendaBookings(ctx, query)
+	crowded = len(found) > maxBookings
+	if err != nil || crowded && allOrNone {
+		return nil, crowded, err
+	}
+	return found, crowded, s.fillInHolds(ctx, r, found)
+}
+
+// fillInHolds takes from the snapshot those of the bookings that are still to come, if it has them where they now are. It reads the rest.
+func (s *Service) fillInHolds(ctx context.Context, r *reading, bookings []models.Booking) error {
+	coming := map[models.ID]*models.Booking{}
+	for i := range bookings {
+		// Only on this page are the holds walked through anyway.
+		if b := &bookings[i]; r.pages == 1 && b.State == models.Confirmed && b.Start > r.now && r.actor.Sees(b.CommunityID) {
+			coming[b.ID] = b
+		}
+	}
+	for i, row := range r.page {
+		if len(coming) == 0 || i > 0 && row.Pool == nil && row.Site.ID == r.page[i-1].Site.ID {
+			continue
+		}
+		for _, h := range r.holdsNear(row) {
+			if b := coming[h.BookingID]; b != nil {
+				b.Holds = append(b.Holds, *h)
+			}
+		}
+	}
+	var rest []*models.Booking
+	for i := range bookings {
+		b := &bookings[i]
+		if !slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return h.Start <= b.Start && h.End == b.End }) {
+			rest = append(rest, b)
+		}
+	}
+	return s.store.FillInHolds(ctx, rest)
 }
 
 // queries ask for the actor's own bookings, then their communities', then those at the sites that they operate.

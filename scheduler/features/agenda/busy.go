@@ -1,7 +1,6 @@
 package agenda
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -12,30 +11,19 @@ import (
 const maxBusy = 24
 
 // busy stands for every booking on the page's rows that is not listed, and for use outside Berth.
-func (r *reading) busy(listed []models.Booking) []display.Busy {
+func (r *reading) busy(listed []*models.Booking) []display.Busy {
 	isListed := make(map[models.ID]bool, len(listed))
-	for i := range listed {
-		isListed[listed[i].ID] = true
+	for _, b := range listed {
+		isListed[b.ID] = true
 	}
 	var all []display.Busy
 	for i, row := range r.page {
-		var stretches []stretch
-		for h := range r.holdsOn(row) {
-			if h.MaintenanceID == 0 && !isListed[h.BookingID] {
-				stretches = append(stretches, stretch{drawn(h), h, 1})
-			}
-		}
-		stretches, further := oneForEachBooking(stretches)
-		slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.Start, b.Start) })
-		// Join what touches, and then across ever wider gaps, until few enough are left.
-		for gap := models.Seconds(0); len(stretches) > maxBusy; gap = 2*gap + models.Hour {
-			stretches = join(stretches, gap)
-		}
-		for _, s := range stretches {
+		holds := slices.DeleteFunc(r.holdsOn(row), func(h *models.Hold) bool { return isListed[h.BookingID] })
+		for _, s := range r.stretches(holds) {
 			busy := display.Busy{Span: s.Span, Row: i, Bookings: s.bookings}
 			// A month may have thousands of holds, so only those that are drawn alone have their hosts counted.
 			if s.bookings == 1 {
-				for _, h := range append(further[s.first], s.first) {
+				for _, h := range holds[s.from:s.to] {
 					busy.Amount += row.Share(h)
 				}
 			}
@@ -48,23 +36,41 @@ func (r *reading) busy(listed []models.Booking) []display.Busy {
 // stretch is the time of some bookings, or of one use outside Berth.
 type stretch struct {
 	models.Span
-	first    *models.Hold
-	bookings int
+	// from and to bound its holds in the sorted list.
+	from, to, bookings int
 }
 
-// oneForEachBooking keeps, in place, the stretch of each booking's first hold. It gives the booking's further holds by that one.
-func oneForEachBooking(stretches []stretch) (kept []stretch, further map[*models.Hold][]*models.Hold) {
-	firstOf := make(map[models.ID]*models.Hold, len(stretches))
-	further = map[*models.Hold][]*models.Hold{}
-	kept = slices.DeleteFunc(stretches, func(s stretch) bool {
-		if first := firstOf[s.first.BookingID]; first != nil && !s.first.Outside {
-			further[first] = append(further[first], s.first)
-			return true
+// stretches sorts some holds, and covers them with at most maxBusy.
+func (r *reading) stretches(holds []*models.Hold) []stretch {
+	// A booking's holds on a row start together, unless it is under way and has been given other hosts.
+	order := func(a, b *models.Hold) int {
+		if apart := max(a.Start, r.now) - max(b.Start, r.now); apart != 0 {
+			return int(apart)
 		}
-		firstOf[s.first.BookingID] = s.first
-		return false
-	})
-	return kept, further
+		return int(a.BookingID - b.BookingID)
+	}
+	slices.SortFunc(holds, order)
+	var stretches []stretch
+	crowded := false
+	for from, to := 0, 1; from < len(holds); from, to = to, to+1 {
+		span := drawn(holds[from])
+		for ; to < len(holds) && !holds[to].Outside && order(holds[from], holds[to]) == 0; to++ {
+			span = models.Span{Start: min(span.Start, holds[to].Start), End: max(span.End, holds[to].End)}
+		}
+		stretches = append(stretches, stretch{span, from, to, 1})
+		// Once there are too many, what touches is joined as it comes.
+		if crowded {
+			last := len(stretches) - 2
+			stretches = stretches[:last+len(join(stretches[last:], 0))]
+		} else if len(stretches) > maxBusy {
+			crowded, stretches = true, join(stretches, 0)
+		}
+	}
+	// Join across ever wider gaps, until few enough are left.
+	for gap := models.Hour; len(stretches) > maxBusy; gap = 2*gap + models.Hour {
+		stretches = join(stretches, gap)
+	}
+	return stretches
 }
 
 // drawn gives a hold's span. One with no end, such as a drained node's, is cut at the latest end that a booking could have.
@@ -81,7 +87,7 @@ func join(stretches []stretch, gap models.Seconds) []stretch {
 			joined = append(joined, next)
 			continue
 		}
-		last.End, last.bookings = max(last.End, next.End), last.bookings+next.bookings
+		last.Start, last.End, last.bookings = min(last.Start, next.Start), max(last.End, next.End), last.bookings+next.bookings
 	}
 	return joined
 }

@@ -48,20 +48,6 @@ func pageOf(rows []display.AgendaRow, number int) (page []display.AgendaRow, pag
 	return all[min(max(number, 0), len(all)-1)], len(all)
 }
 
-// holdsOn yields each hold that takes some of a row from now on.
-func (r *reading) holdsOn(row display.AgendaRow) iter.Seq[*models.Hold] {
-	return func(yield func(*models.Hold) bool) {
-		if r.ahead.Length() == 0 {
-			return
-		}
-		for h := range r.holdsNear(row) {
-			if takes(h, row) && !yield(h) {
-				return
-			}
-		}
-	}
-}
-
 // takes reports whether a hold has a share of a row.
 func takes(h *models.Hold, row display.AgendaRow) bool {
 	if row.Pool != nil {
@@ -70,11 +56,28 @@ func takes(h *models.Hold, row display.AgendaRow) bool {
 	return h.SiteID == row.Class.SiteID && h.Hosts.Meets(row.Class.Hosts)
 }
 
-func (r *reading) holdsNear(row display.AgendaRow) iter.Seq[*models.Hold] {
+// holdsNear gives the holds on a row's pool, or on any hosts of its site, from now on. A site's classes share one walk through them.
+func (r *reading) holdsNear(row display.AgendaRow) []*models.Hold {
+	var place [2]models.ID
+	var holds iter.Seq[*models.Hold]
 	if row.Pool != nil {
-		return r.snapshot.PoolHolds(row.Pool.ID, r.ahead)
+		place[1], holds = row.Pool.ID, r.snapshot.PoolHolds(row.Pool.ID, r.ahead)
+	} else {
+		place[0], holds = row.Site.ID, r.snapshot.HostHolds(row.Site.ID, r.ahead)
 	}
-	return r.snapshot.HostHolds(row.Site.ID, r.ahead)
+	if _, found := r.near[place]; !found && r.ahead.Length() > 0 {
+		r.near[place] = slices.Collect(holds)
+	}
+	return r.near[place]
+}
+
+// holdsOn gives those that take some of a row from now on, and that are not maintenance.
+func (r *reading) holdsOn(row display.AgendaRow) []*models.Hold {
+	// A hold's hosts are far from it in memory, so they are looked at only where they could be of another class.
+	allTake := row.Pool == nil && len(r.snapshot.Inventory.ClassesAt(row.Site.ID)) == 1
+	return slices.DeleteFunc(slices.Clone(r.holdsNear(row)), func(h *models.Hold) bool {
+		return h.MaintenanceID != 0 || !allTake && !takes(h, row)
+	})
 }
 
 // uses reports whether a booking holds some of a row.

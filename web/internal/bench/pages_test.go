@@ -79,6 +79,8 @@ func pages(t *testing.T, w *workload, target string) {
 		w.allow(t, a)
 		keep(t, a, members, w.fill())
 		limitEverything(t, a)
+		// A year's rows come slowly enough for the hourly duty to have done this.
+		must.Do(a.Bookings.Tidy(t.Context()))
 		addMillionEntries(t, in.Settings, "")
 
 		began := time.Now()
