@@ -35,22 +35,28 @@ func (r inventoryRows) under(snapshot *plan.Snapshot, edits ...models.Edit) *pla
 // rows are all that a snapshot is built from.
 type rows struct {
 	inventoryRows
-	holds []models.Hold
-	uses  []models.Use
+	// indexed gives the snapshot of the holds alone.
+	indexed chan *plan.Snapshot
+	uses    []models.Use
 }
 
 func readRows(ctx context.Context, st *store.Store, now models.Time) (r rows, err error) {
 	if r.inventoryRows, err = readInventory(ctx, st); err != nil {
 		return r, err
 	}
-	// Quotas look back to the start of the year, and rates of spending a month.
-	if r.uses, err = st.UsesSince(ctx, min(models.PerYear.Around(now).Start, now.Add(-32*models.Day))); err != nil {
+	holds, err := st.OpenHolds(ctx, now)
+	if err != nil {
 		return r, err
 	}
-	r.holds, err = st.OpenHolds(ctx, now)
+	// Indexing a million holds takes seconds, in which the uses can be read.
+	inventory, indexed := r.inventory, make(chan *plan.Snapshot, 1)
+	go func() { indexed <- plan.NewSnapshot(inventory, holds) }()
+	r.indexed = indexed
+	// Quotas look back to the start of the year, and rates of spending a month.
+	r.uses, err = st.UsesSince(ctx, min(models.PerYear.Around(now).Start, now.Add(-32*models.Day)))
 	return r, err
 }
 
 func (r rows) snapshot() *plan.Snapshot {
-	return plan.NewSnapshot(r.inventory, r.holds).Counting(r.uses).WithCopies(r.cached, r.stocked)
+	return (<-r.indexed).Counting(r.uses).WithCopies(r.cached, r.stocked)
 }
