@@ -56,7 +56,7 @@ func takes(h *models.Hold, row display.AgendaRow) bool {
 	return h.SiteID == row.Class.SiteID && h.Hosts.Meets(row.Class.Hosts)
 }
 
-// holdsNear gives the holds on a row's pool, or on any hosts of its site, from now on. A site's classes share one walk through them.
+// holdsNear gives the holds on a row's pool, or on any hosts of its site, from now on and without maintenance. A site's classes share one walk through them.
 func (r *reading) holdsNear(row display.AgendaRow) []*models.Hold {
 	var place [2]models.ID
 	var holds iter.Seq[*models.Hold]
@@ -66,18 +66,19 @@ func (r *reading) holdsNear(row display.AgendaRow) []*models.Hold {
 		place[0], holds = row.Site.ID, r.snapshot.HostHolds(row.Site.ID, r.ahead)
 	}
 	if _, found := r.near[place]; !found && r.ahead.Length() > 0 {
-		r.near[place] = slices.Collect(holds)
+		r.near[place] = slices.DeleteFunc(slices.Collect(holds), func(h *models.Hold) bool { return h.MaintenanceID != 0 })
 	}
 	return r.near[place]
 }
 
-// holdsOn gives those that take some of a row from now on, and that are not maintenance.
+// holdsOn gives, in a list of its own, those of holdsNear that take some of a row.
 func (r *reading) holdsOn(row display.AgendaRow) []*models.Hold {
+	holds := slices.Clone(r.holdsNear(row))
 	// A hold's hosts are far from it in memory, so they are looked at only where they could be of another class.
-	allTake := row.Pool == nil && len(r.snapshot.Inventory.ClassesAt(row.Site.ID)) == 1
-	return slices.DeleteFunc(slices.Clone(r.holdsNear(row)), func(h *models.Hold) bool {
-		return h.MaintenanceID != 0 || !allTake && !takes(h, row)
-	})
+	if row.Pool == nil && len(r.snapshot.Inventory.ClassesAt(row.Site.ID)) == 1 {
+		return holds
+	}
+	return slices.DeleteFunc(holds, func(h *models.Hold) bool { return !takes(h, row) })
 }
 
 // uses reports whether a booking holds some of a row.
