@@ -125,6 +125,9 @@ func (p BookingPages) renderForm(c echo.Context, view views.Book, f *requestForm
 	case refused:
 		view.Refused, view.Shortages, view.Offers = true, refusal.Shortages, offerFormsOf(refusal.Alternatives)
 		view.Occurrences = refusal.Occurrences
+		if refusal.Never != nil {
+			break // No room that appears would help.
+		}
 		var err error
 		if view.Wait, err = p.offerWait(ctx, actor, f.request); err != nil {
 			return err

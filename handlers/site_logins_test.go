@@ -13,6 +13,7 @@ func TestOnlyASitesOperatorsSetAndSeeOthersLogins(t *testing.T) {
 	c := newConsole(t)
 	c.Apply(`sites: [{name: cluster, driver: slurm, operators: keeper@example.org, logins: {lead@example.org: lead01}, hosts: [{names: c1, cores: 1, memory: 1GiB}]}]`)
 	request := models.Request{Start: c.Calendar.Now().Add(models.Day), Duration: models.Hour, Parts: []models.Part{{Site: "cluster", Hosts: 1}}}
+	request.Run.Script = "solve" // A reservation alone could be booked for the members who have a login.
 	book := func() error {
 		_, err := c.pages.Bookings.Book(t.Context(), c.Actor("member@example.org"), request, "")
 		return err

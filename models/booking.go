@@ -200,7 +200,7 @@ func (b *Booking) Use() *Use {
 	use.RenewalID, use.RenewalCost = b.RenewalID, b.RenewalShare(b.Cost)
 	switch {
 	case b.StartedAt != 0 || b.EndedAt == 0:
-		use.Span, use.Cores, use.GPUs, use.Pools = b.Span, b.Cores, b.GPUs, b.Pools
+		use.Span, use.Cores, use.GPUs, use.Pools, use.Application = b.Span, b.Cores, b.GPUs, b.Pools, b.Application
 	case b.Cost > 0:
 		// A fee counts on the day of the cancellation, as it does on the statement.
 		use.Span = SpanOf(max(b.EndedAt-1, PerDay.Around(b.EndedAt).Start), 1)

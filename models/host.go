@@ -48,6 +48,11 @@ func (h *Hardware) MemoryCores(instance Size) decimal.Decimal {
 	return share.Sub(decimal.NewFromInt(int64(instance.Cores)))
 }
 
+// FillsByCores reports whether instances of a size would fit on the host wherever it has a core free, as long as its memory is used evenly.
+func (h *Hardware) FillsByCores(instance Size) bool {
+	return instance.Cores == 1 && instance.GPUs == 0 && instance.Memory*Bytes(h.Cores) <= h.Memory
+}
+
 // Performance words what is known of the hardware beyond its size and models.
 func (h *Hardware) Performance() (words []string) {
 	say := func(known bool, format string, value any) {
@@ -73,6 +78,8 @@ type Host struct {
 	Settings HostSettings `gorm:"serializer:json"`
 	// Retired hosts take no bookings, and are kept so that past ones can name them.
 	Retired bool
+	// Node is filled in for an inventory's hosts.
+	Node Node `gorm:"-" json:"-"`
 }
 
 // HostSettings hold what a driver needs to know of one host.

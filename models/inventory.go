@@ -11,14 +11,17 @@ import (
 )
 
 // Class is the interchangeable hosts of a site. Classes are derived from the
-// hosts' hardware, never stored.
+// hosts' hardware, and on a cluster from their partitions. They are never stored.
 type Class struct {
 	// Index is the class's place in Inventory.Classes.
 	Index  int
 	SiteID ID
 	// Name is unique within the site, such as "64c-512GiB-4xA100".
 	Name string
+	// Kind is the name without the partitions that tell it from others of the same hardware.
+	Kind string
 	Hardware
+	Node  Node
 	Hosts HostSet
 	// Headroom is kept for short sessions.
 	Headroom bool
@@ -45,6 +48,11 @@ type Inventory struct {
 // NewInventory sorts hosts into classes.
 func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
 	inv := &Inventory{Sites: sites, Pools: pools, Ahead: DefaultAhead, hosts: make(map[ID]*Host, len(hosts))}
+	for i := range sites {
+		if sites[i].Rules != nil {
+			describeNodes(&sites[i], hosts)
+		}
+	}
 	members := map[string][]ID{}
 	var keys []string
 	for i := range hosts {
@@ -57,10 +65,10 @@ func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
 			host.Labels = nil // An empty list is no other hardware.
 		}
 		_, headroom := slices.BinarySearch(inv.Site(host.SiteID).Settings.Headroom.Hosts, host.Name)
-		key := fmt.Sprintf("%d %t %#v", host.SiteID, headroom, host.Hardware)
+		key := fmt.Sprintf("%d %t %#v %v", host.SiteID, headroom, host.Hardware, host.Node)
 		if members[key] == nil {
 			keys = append(keys, key)
-			inv.Classes = append(inv.Classes, Class{SiteID: host.SiteID, Hardware: host.Hardware, Headroom: headroom})
+			inv.Classes = append(inv.Classes, Class{SiteID: host.SiteID, Hardware: host.Hardware, Node: host.Node, Headroom: headroom})
 		}
 		members[key] = append(members[key], host.ID)
 	}
@@ -69,6 +77,11 @@ func NewInventory(sites []Site, hosts []Host, pools []Pool) *Inventory {
 	}
 	slices.SortStableFunc(inv.Classes, commonFirst)
 	inv.nameClasses()
+	// Limits count threads, so they allow more of the hosts that have fewer.
+	slices.SortStableFunc(inv.Classes, func(a, b Class) int { return cmp.Or(commonFirst(a, b), cmp.Compare(a.Node.Threads, b.Node.Threads)) })
+	for i := range inv.Classes {
+		inv.Classes[i].Index = i
+	}
 	return inv
 }
 
@@ -92,23 +105,46 @@ func (inv *Inventory) nameClasses() {
 		name string
 	}
 	uses := map[siteName]int{}
+	unique := func(site ID, name string) string {
+		uses[siteName{site, name}]++
+		if n := uses[siteName{site, name}]; n > 1 {
+			return fmt.Sprintf("%s-%d", name, n)
+		}
+		return name
+	}
+	alike := map[string][]*Class{}
 	for i := range inv.Classes {
 		class := &inv.Classes[i]
-		class.Index = i
-		class.Name = fmt.Sprintf("%dc-%s", class.Cores, class.Memory)
-		if class.GPUs > 0 {
-			class.Name += fmt.Sprintf("-%dx%s", class.GPUs, strings.ReplaceAll(cmp.Or(class.GPUModel, "GPU"), " ", ""))
+		key := fmt.Sprintf("%d %t %#v", class.SiteID, class.Headroom, class.Hardware)
+		if alike[key] == nil {
+			class.Kind = unique(class.SiteID, class.hardwareName())
+		} else {
+			class.Kind = alike[key][0].Kind
 		}
-		if class.Headroom {
-			class.Name += "-headroom"
-		}
-		key := siteName{class.SiteID, class.Name}
-		uses[key]++
-		if uses[key] > 1 {
-			class.Name += fmt.Sprintf("-%d", uses[key])
+		class.Name, alike[key] = class.Kind, append(alike[key], class)
+	}
+	for _, key := range slices.Sorted(maps.Keys(alike)) {
+		for _, class := range alike[key] {
+			if len(alike[key]) > 1 {
+				class.Name = unique(class.SiteID, class.Kind+"-"+cmp.Or(strings.Join(class.Node.Partitions, "+"), "unlent"))
+			}
 		}
 	}
 }
+
+func (c *Class) hardwareName() string {
+	name := fmt.Sprintf("%dc-%s", c.Cores, c.Memory)
+	if c.GPUs > 0 {
+		name += fmt.Sprintf("-%dx%s", c.GPUs, strings.ReplaceAll(cmp.Or(c.GPUModel, "GPU"), " ", ""))
+	}
+	if c.Headroom {
+		name += "-headroom"
+	}
+	return name
+}
+
+// IsNamed reports whether a name is the class's own, or that of its kind.
+func (c *Class) IsNamed(name string) bool { return name == c.Name || name == c.Kind }
 
 // Find gives the first item that matches, or nil.
 func Find[T any](items []T, matches func(*T) bool) *T {
@@ -159,6 +195,17 @@ func (inv *Inventory) ClassesAt(site ID) []Class {
 	return inv.Classes[from:to:to]
 }
 
+// ClassesOf gives the classes that some hosts of a site are in.
+func (inv *Inventory) ClassesOf(site ID, hosts HostSet) (classes []*Class) {
+	all := inv.ClassesAt(site)
+	for i := range all {
+		if all[i].Hosts.Shared(hosts) > 0 {
+			classes = append(classes, &all[i])
+		}
+	}
+	return classes
+}
+
 // Hosts gives the hosts of a set, in the order in which they were added.
 func (inv *Inventory) Hosts(ids HostSet) []Host {
 	hosts := make([]Host, 0, ids.Len())
@@ -203,4 +250,26 @@ func (inv *Inventory) MemoryCores(holds []Hold) (sum decimal.Decimal) {
 		}
 	}
 	return sum
+}
+
+// ClassUse is what one part of a booking has of a class.
+type ClassUse struct {
+	Part  int
+	Class *Class
+	// Slots are its instances there, or its whole hosts.
+	Slots, Hosts int
+}
+
+// ClassUses gives what some holds have of each class, at the sites that have rules.
+func (inv *Inventory) ClassUses(holds ...Hold) (uses []ClassUse) {
+	for _, h := range holds {
+		if h.PoolID != 0 || inv.Site(h.SiteID).Rules == nil {
+			continue
+		}
+		for _, class := range inv.ClassesOf(h.SiteID, h.Hosts) {
+			hosts := class.Hosts.Shared(h.Hosts)
+			uses = append(uses, ClassUse{h.Part, class, hosts * max(1, h.Instances), hosts})
+		}
+	}
+	return uses
 }

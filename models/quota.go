@@ -98,6 +98,8 @@ type Use struct {
 	GPUs  int            `json:"gpus,omitempty"`
 	Pools map[string]int `json:"pools,omitempty"`
 	Cost  Credits        `json:"cost,omitempty"`
+	// Application tells how many jobs it is on a cluster.
+	Application string `json:"application,omitempty"`
 	// RenewalCost is the part of the Cost that the contract's renewal pays.
 	RenewalID   ID      `json:"renewal,omitempty"`
 	RenewalCost Credits `json:"renewal_cost,omitempty"`

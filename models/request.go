@@ -160,6 +160,8 @@ type Offer struct {
 	Moves []Move
 	// Cores and GPUs are all that its parts would occupy.
 	Cores, GPUs int
+	// Classes are those that it would have on clusters, whose rules depend on them. They are left out where a change keeps its hosts.
+	Classes []ClassUse
 	// Approvals are those that the booking would wait for.
 	Approvals []Approval
 	// Securing says when its sites would reserve it.
@@ -221,7 +223,11 @@ type Refusal struct {
 	Alternatives []Offer
 	// Occurrences are those of a series, with their clashes.
 	Occurrences []Occurrence
+	// Never is set if no other time would do, since a site's rules forbid the request. The refusal then counts as that error too.
+	Never Invalid
 }
+
+func (r *Refusal) Unwrap() error { return r.Never.Err() }
 
 func (r *Refusal) Error() string {
 	reasons := make([]string, len(r.Shortages))

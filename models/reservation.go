@@ -21,9 +21,11 @@ type Reservation struct {
 	Cores map[ID]int `gorm:"serializer:json"`
 	// Licences go by the site's names for them.
 	Licences map[string]int `gorm:"serializer:json"`
-	// Partition is one that has all its hosts, and MaxTime that partition's limit on a job, if it has one.
+	// Partition is one that has all its hosts, and MaxTime how long the owner's jobs may run there, if that is limited.
 	Partition string `gorm:"column:partition_name"`
 	MaxTime   Seconds
+	// Options are what else sbatch must be told, for a job to fit in it.
+	Options []string `gorm:"serializer:json"`
 	// Idle says that no job is using it.
 	Idle bool
 }
@@ -46,6 +48,8 @@ type Cluster struct {
 	Commands []string `gorm:"serializer:json"`
 	// Claims is filled in for the page of a site that cannot reserve.
 	Claims []ClaimTotal `gorm:"-"`
+	// Reading is filled in for the site's page.
+	Reading RulesReading `gorm:"-"`
 }
 
 // LicenceList writes licences as Slurm reads them: ansys:1,matlab:2.

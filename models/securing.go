@@ -19,10 +19,36 @@ type Securing struct {
 	// AsJob says that it is an ordinary job there, for which nothing is reserved. Placeholders are its jobs so far.
 	AsJob        bool
 	Placeholders []Placeholder
+	// GPUsUnreserved says that the site can reserve the cores of its instances, and not their GPUs.
+	GPUsUnreserved bool
+	// LeftOut are the members who cannot use its reservations. They are filled in only for one booking at a time.
+	LeftOut []LeftOut
+}
+
+// LeftOut is a member who cannot use a reservation.
+type LeftOut struct {
+	Person
+	Why string
+}
+
+// NotGuaranteed reports whether the site's other users could take some of what was booked.
+func (s Securing) NotGuaranteed() bool { return s.Claims() || s.GPUsUnreserved }
+
+func (s *Securing) noteGPUs(seating []Seating) {
+	s.GPUsUnreserved = !s.Claims() && s.Site.Rules != nil && !s.Site.Rules.ReservesGPUs && slices.ContainsFunc(seating, func(seated Seating) bool {
+		return seated.Part.Site == s.Site.Name && seated.Part.GPUs > 0 && seated.Part.WholeHosts() == 0
+	})
 }
 
 // Text says all that in a sentence, with any time written by a function.
 func (s Securing) Text(when func(Time) string) string {
+	if !s.GPUsUnreserved {
+		return s.stateText(when)
+	}
+	return s.stateText(when) + " Its GPUs are not guaranteed: this Slurm reserves them only with whole hosts, so another's job could take them first. Book whole hosts to be sure."
+}
+
+func (s Securing) stateText(when func(Time) string) string {
 	name := s.Site.Name
 	switch halt := s.Site.Halt(); {
 	case !s.Site.Driver.MakesReservations():
@@ -131,7 +157,11 @@ func (c Clusters) OfOffer(inv *Inventory, o *Offer, now Time) []Securing {
 	if o.Request.Queued && len(sites) == 1 && inv.Site(sites[0]).Driver.HasOwnQueue() && o.Request.WhyNotOneJob(inv, inv.Site(sites[0])) == "" {
 		return []Securing{{Site: inv.Site(sites[0]), AsJob: true}}
 	}
-	return c.awaiting(inv, sites, o.Request.Pools, o.Start, now, o.Approvals)
+	all := c.awaiting(inv, sites, o.Request.Pools, o.Start, now, o.Approvals)
+	for i := range all {
+		all[i].noteGPUs(o.Seating)
+	}
+	return all
 }
 
 // OfBooking says whether a booking is secured, given the reservations that are stored for it.
@@ -153,6 +183,7 @@ func (c Clusters) OfBooking(inv *Inventory, b *Booking, stored []Reservation, no
 			s.noteClaims(b, now)
 			continue
 		}
+		s.noteGPUs(b.Seating)
 		s.Reservations = slices.DeleteFunc(slices.Clone(stored), func(r Reservation) bool {
 			return r.SiteID != s.Site.ID || r.Start > max(b.Start, now) || r.End <= max(b.Start, now)
 		})
@@ -207,6 +238,7 @@ func (s Securing) Sbatch(r Reservation, contract string, now Time) string {
 	}
 	add("partition", r.Partition)
 	add("account", s.Site.Settings.Slurm.Jobs.Accounts[contract])
+	words = append(words, r.Options...)
 	add("licenses", LicenceList(r.Licences))
 	// A job that would outlast its reservation may never start, so a minute is left in which to submit it.
 	limit := r.End - max(r.Start, now) - Time(Minute)

@@ -26,17 +26,8 @@ type Site struct {
 	LearnedRate Bytes   `gorm:"<-:false"`
 	// LearnedOverhead is what a transfer takes however small the image.
 	LearnedOverhead time.Duration `gorm:"<-:false"`
-	// JobLimits are the time limits of a cluster's partitions, by name. The key "" has the longest limit of those that are lent.
-	JobLimits map[string]Seconds `gorm:"<-:false;serializer:json"`
-}
-
-// LongestJob is how long the site lets a job of some tier run, or zero if no limit is known.
-// Where its operators have set a length themselves, they know better: a QOS can lift a partition's limit.
-func (s *Site) LongestJob(tier Tier) Seconds {
-	if !s.Driver.HasOwnQueue() || s.Settings.Lending.MaxLength > 0 {
-		return 0
-	}
-	return s.JobLimits[s.Settings.Slurm.Jobs.Tiers[tier].Partition]
+	// Rules are a cluster's own, once they have been read. Only an inventory's sites have them.
+	Rules *ClusterRules `gorm:"-"`
 }
 
 // IsPaused reports whether a pause is in force.

@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -26,6 +27,8 @@ type SlurmSettings struct {
 	// ReserveOnly says that Berth may not submit jobs for members.
 	ReserveOnly bool      `json:"reserve_only,omitempty"`
 	Jobs        SlurmJobs `json:"jobs,omitzero"`
+	// FollowAccounts has memberships follow the cluster's accounts.
+	FollowAccounts bool `json:"follow_accounts,omitempty"`
 }
 
 // Poll is the time between looks at the cluster.
@@ -35,6 +38,14 @@ func (s SlurmSettings) Poll() Seconds { return cmp.Or(s.PollEvery, 10) }
 func (s SlurmSettings) Lends(partitions []string) bool {
 	return slices.ContainsFunc(partitions, func(name string) bool { return s.Partitions == nil || slices.Contains(s.Partitions, name) })
 }
+
+// Uses reports whether Berth may submit to a partition: it is lent, or a tier's.
+func (s SlurmSettings) Uses(partition string) bool {
+	return s.Lends([]string{partition}) || slices.ContainsFunc(slices.Collect(maps.Values(s.Jobs.Tiers)), func(t SlurmTier) bool { return t.Partition == partition })
+}
+
+// RulesEvery is the time between readings of the cluster's rules, which seldom change.
+func (s SlurmSettings) RulesEvery() Seconds { return 6 * s.Poll() }
 
 // LicenceFor gives Slurm's name for a pool.
 func (s SlurmSettings) LicenceFor(pool *Pool) string { return cmp.Or(s.Licences[pool.Name], pool.Name) }

@@ -4,8 +4,9 @@ package models
 type SlurmJobs struct {
 	// Helper is the path of berth-job, where that is all that Berth may run as a member.
 	Helper string `json:"helper,omitempty"`
-	// Accounts has the site's, by the name of a contract.
+	// Accounts and QOS have the site's, by the name of a contract.
 	Accounts map[string]string  `json:"accounts,omitempty"`
+	QOS      map[string]string  `json:"qos,omitempty"`
 	Tiers    map[Tier]SlurmTier `json:"tiers,omitempty"`
 }
 

@@ -21,6 +21,8 @@ const (
 	DutyData Duty = "data"
 	// DutyReserve makes one site's reservations agree with the calendar.
 	DutyReserve Duty = "reserve"
+	// DutyRules reads one cluster's rules, and checks its bookings against them.
+	DutyRules Duty = "rules"
 	// DutySurvey compares one site with the calendar.
 	DutySurvey Duty = "survey"
 )

@@ -10,6 +10,8 @@ import (
 type Delivery struct {
 	// HeldUp is set if it had to wait for maintenance to end, or for another replica of its data.
 	HeldUp HoldUp `json:"held_up,omitzero"`
+	// Risks are what its clusters have put in its way. The list is replaced, never changed.
+	Risks []ClusterRisk `json:"risks,omitempty"`
 	// Behind is how long after its time, or after that wait, Berth began to get the booking ready.
 	Behind Seconds `json:"behind,omitempty"`
 	// Ready is when each part was first seen to be ready; zero for one that is not.

@@ -101,7 +101,7 @@ func (c Calendar) tentativeEntry(w *display.QueueEntry) entry {
 }
 
 func couldTake(class *models.Class, part models.Part) bool {
-	return cmp.Or(part.Class, class.Name) == class.Name && class.Cores >= part.Cores && class.Memory >= part.Memory && class.GPUs >= part.GPUs
+	return (part.Class == "" || class.IsNamed(part.Class)) && class.Cores >= part.Cores && class.Memory >= part.Memory && class.GPUs >= part.GPUs
 }
 
 // margins are the times for which a booking holds an instrument to set it up and clear it down, or a link to fetch its data.

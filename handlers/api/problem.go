@@ -30,11 +30,11 @@ func problemOf(err error) *wire.Problem {
 	if p, ok := errors.AsType[*wire.Problem](err); ok {
 		return p
 	}
-	if invalid, ok := errors.AsType[models.Invalid](err); ok {
-		return invalidProblem(invalid)
-	}
 	if refusal, ok := errors.AsType[*models.Refusal](err); ok {
 		return refusedRequest(refusal)
+	}
+	if invalid, ok := errors.AsType[models.Invalid](err); ok {
+		return invalidProblem(invalid)
 	}
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return statusProblem(known.Code, fmt.Sprint(known.Message))
@@ -78,6 +78,9 @@ func invalidProblem(invalid models.Invalid) *wire.Problem {
 
 func refused(refusal *models.Refusal) *wire.Problem {
 	p := newProblem(http.StatusConflict, refusal.Error())
+	if refusal.Never != nil {
+		p = invalidProblem(refusal.Never)
+	}
 	p.Shortages = wire.Each(refusal.Shortages, wire.ShortageOf)
 	p.Alternatives, p.Adjustments, p.Occurrences = []wire.Offer{}, []wire.Offer{}, wire.Each(refusal.Occurrences, wire.OccurrenceOf)
 	return p

@@ -114,6 +114,9 @@ func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.fillInRules(ctx, sites); err != nil {
+		return nil, err
+	}
 	inv := models.NewInventory(sites, hosts, pools)
 	if inv.Applications, err = all[models.Application](s.with(ctx).Order("name")); err != nil {
 		return nil, err

@@ -35,6 +35,16 @@ func (s *Store) LoginsAt(ctx context.Context, site models.ID) ([]models.SiteLogi
 	return logins, err
 }
 
+// LoginNamesAt gives a site's logins, by person.
+func (s *Store) LoginNamesAt(ctx context.Context, site models.ID) (map[models.ID]string, error) {
+	byPerson, err := groupedLogins(s.with(ctx).Raw("SELECT person_id AS id, name FROM site_logins WHERE site_id = ?", site))
+	logins := make(map[models.ID]string, len(byPerson))
+	for person, names := range byPerson {
+		logins[person] = names[0]
+	}
+	return logins, err
+}
+
 // SaveLogin gives a person a login at a site, in place of any that they had.
 func (s *Store) SaveLogin(ctx context.Context, login models.SiteLogin) error {
 	return s.changingTerms(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&login).Error

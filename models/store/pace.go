@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -31,13 +30,4 @@ func (s *Store) SetPace(ctx context.Context, site models.ID, boot models.Seconds
 // SetOverhead stores what a site has shown a transfer to take, however small.
 func (s *Store) SetOverhead(ctx context.Context, site models.ID, overhead time.Duration) error {
 	return s.with(ctx).Exec("UPDATE sites SET learned_overhead = ? WHERE id = ?", int64(overhead), site).Error
-}
-
-// SetJobLimits stores the time limits that a cluster's partitions have.
-func (s *Store) SetJobLimits(ctx context.Context, site models.ID, limits map[string]models.Seconds) error {
-	text, err := json.Marshal(limits)
-	if err != nil {
-		return err
-	}
-	return s.with(ctx).Exec("UPDATE sites SET job_limits = ? WHERE id = ?", string(text), site).Error
 }

@@ -59,7 +59,7 @@ const usesInChunk = 4096
 // It reads by hand since a process loads them all as it starts.
 func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, error) {
 	rows, err := s.with(ctx).Raw(`SELECT id, community_id, owner_id, contract_id, starts_at, ends_at, started_at, ended_at, cores, gpus, pools,
-		cost, COALESCE(renewal_id, 0), renewal_above
+		cost, COALESCE(renewal_id, 0), renewal_above, application
 		FROM bookings WHERE ended_at = 0 OR (ended_at >= ? OR ends_at > ?) AND (started_at <> 0 OR cost > 0)`, t, t).Rows()
 	if err != nil {
 		return nil, err
@@ -72,7 +72,8 @@ func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, err
 	for rows.Next() {
 		var pools []byte
 		err := rows.Scan((*int64)(&b.ID), (*int64)(&b.CommunityID), (*int64)(&b.OwnerID), (*int64)(&b.ContractID), (*int64)(&b.Start), (*int64)(&b.End),
-			(*int64)(&b.StartedAt), (*int64)(&b.EndedAt), &b.Cores, &b.GPUs, &pools, (*int64)(&b.Cost), (*int64)(&b.RenewalID), (*int64)(&b.RenewalAbove))
+			(*int64)(&b.StartedAt), (*int64)(&b.EndedAt), &b.Cores, &b.GPUs, &pools, (*int64)(&b.Cost), (*int64)(&b.RenewalID), (*int64)(&b.RenewalAbove),
+			&b.Application)
 		b.Pools = nil
 		if err == nil && len(pools) > len("{}") {
 			err = json.Unmarshal(pools, &b.Pools)

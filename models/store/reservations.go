@@ -82,6 +82,23 @@ func (s *Store) MembersLoginsAt(ctx context.Context, site models.ID, now models.
 		WHERE site_logins.site_id = ? AND community_id IS NOT NULL AND (e.ends_at IS NULL OR e.ends_at > ?) AND `+notSuspended, site, now))
 }
 
+// MembersAt gives a community's present members, each with their login at a site if they have one.
+func (s *Store) MembersAt(ctx context.Context, site, community models.ID, now models.Time) ([]models.SiteLogin, error) {
+	var rows []struct {
+		models.Person
+		Login string
+	}
+	err := s.with(ctx).Raw(`SELECT people.*, COALESCE(site_logins.name, '') AS login FROM people
+		LEFT JOIN site_logins ON site_logins.person_id = people.id AND site_logins.site_id = ?
+		WHERE NOT suspended AND id IN (SELECT person_id FROM grants LEFT JOIN membership_ends e USING (person_id, community_id)
+			WHERE community_id = ? AND (e.ends_at IS NULL OR e.ends_at > ?)) ORDER BY id`, site, community, now).Scan(&rows).Error
+	members := make([]models.SiteLogin, len(rows))
+	for i, row := range rows {
+		members[i] = models.SiteLogin{PersonID: row.ID, SiteID: site, Name: row.Login, Person: row.Person}
+	}
+	return members, err
+}
+
 // CompanionsLoginsAt gives the logins at a site of each open session's companions and co-owners.
 func (s *Store) CompanionsLoginsAt(ctx context.Context, site models.ID) (map[models.ID][]string, error) {
 	return groupedLogins(s.with(ctx).Raw(`SELECT booking_id AS id, site_logins.name FROM site_logins

@@ -29,7 +29,7 @@ func (s *Service) Get(ctx context.Context, actor models.Actor, id models.ID) (*m
 	if len(found) == 0 || !found[0].VisibleTo(actor) {
 		return nil, models.ErrNotFound
 	}
-	return &found[0], nil
+	return &found[0], s.fillInLeftOut(ctx, actor, &found[0])
 }
 
 // GetAfter answers a change with the booking as it now is, unless the change failed.

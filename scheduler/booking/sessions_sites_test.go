@@ -1,14 +1,11 @@
 package booking_test
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
 	. "github.com/berth-portal/berth/scheduler/booking/bookingtest"
-	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/pure/session"
 )
@@ -50,23 +47,4 @@ sites:
 
 func siteOf(w *World, b *models.Booking) string {
 	return must.Get(w.Calendar.Snapshot(w.Context())).Inventory.Site(b.SiteOf(0)).Name
-}
-
-func TestWhatSlurmWouldNeverStartIsRefused(t *testing.T) {
-	const cluster = `sites: [{name: cluster, driver: slurm, %s logins: {member@example.org: physics01}, hosts: [{names: n1, cores: 8, memory: 8GiB}]}]`
-	w := NewWorld(t, fmt.Sprintf(cluster, ""))
-	must.OK(w, w.Calendar.Write(w.Context(), func(tx *calendar.Tx) error {
-		tx.InventoryChanged()
-		return tx.SetJobLimits(w.Context(), tx.Snapshot().Inventory.SiteNamed("cluster").ID, map[string]models.Seconds{"": 2 * Hour})
-	}))
-	request := func(from, to float64, script string) models.Request {
-		req := South(1, from, to)
-		req.Parts[0].Site, req.Run.Script = "cluster", script
-		return req
-	}
-	Equal(w, "refused", strings.Contains(fmt.Sprint(w.TryBook(request(10, 13, "solve"))), "cluster lets a job run for at most 2h"), true)
-	w.MustBook(request(10, 12, "solve"))
-	w.MustBook(request(20, 30, "")) // A reservation alone is no job.
-	w.Apply(fmt.Sprintf(cluster, "lending: {max_length: 24h},"))
-	w.MustBook(request(40, 43, "solve"))
 }

@@ -17,6 +17,9 @@ type Claimer interface {
 type Ask struct {
 	Part  models.Part
 	Among []models.Host
+	// Partition is one in which the member may run it, if one is known. Longest is how long a job may run there, if that is limited.
+	Partition string
+	Longest   models.Seconds
 	// Length is the least time that will do. Slack is asked for besides, where the site allows it.
 	Length, Slack models.Seconds
 	// Patience is how long it keeps its nodes if Start is never called.

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -11,8 +12,14 @@ import (
 
 // Reserver is a driver for a cluster that Berth shares with others, where hosts must be secured before they can be used.
 type Reserver interface {
-	// Look reads the whole cluster, and finds which of some logins it knows. It changes nothing.
-	Look(ctx context.Context, site models.Site, logins []string) (Cluster, error)
+	// Rules reads what the cluster's controller lets jobs do, and finds which of some logins it knows. It leaves out the accounting.
+	Rules(ctx context.Context, site models.Site, logins []string) (*models.ClusterRules, error)
+	// Accounting reads what the accounting database has for the cluster of some name.
+	Accounting(ctx context.Context, site models.Site, cluster string) (*models.Accounting, error)
+	// Look reads what is on the cluster now.
+	Look(ctx context.Context, site models.Site) (Cluster, error)
+	// Layouts says what some running jobs have of each of their nodes, by their IDs. It leaves out those that have ended.
+	Layouts(ctx context.Context, site models.Site, jobs []string) (map[string][]Share, error)
 	// Reservations reads that much of it again.
 	Reservations(ctx context.Context, site models.Site) ([]Reservation, error)
 	// Apply makes a change. Any error but a *Refusal means that trying again may help.
@@ -27,33 +34,25 @@ type Reserver interface {
 type Cluster struct {
 	// Nodes are in the site's own order.
 	Nodes        []Node
-	Partitions   []Partition
+	Partitions   []models.Partition
 	Reservations []Reservation
 	// Jobs are those that run, and those that wait for a reservation.
 	Jobs []Job
 	// Licences has the total of each, by the site's name for it.
 	Licences map[string]int
-	Logins   map[string]bool
-	// EvenCores says that a reservation must take as many cores of one of its nodes as of another.
-	EvenCores bool
 }
 
 // Node is a host, as its cluster has it.
 type Node struct {
 	Name string
-	// Cores are real ones, however many threads each has.
-	Cores      int
+	// Size has real cores, and Threads is how many of Slurm's CPUs each is.
+	models.Size
+	Threads    int
 	Partitions []string
+	// Owned says that the user of its jobs has it to themselves.
+	Owned bool
 	// Down says why it cannot be used, and Drained why it takes no more.
 	Down, Drained string
-}
-
-// Partition is a queue on some of the nodes.
-type Partition struct {
-	Name    string
-	Default bool
-	// MaxTime is zero if there is no limit.
-	MaxTime models.Seconds
 }
 
 // Reservation is one at a site, or one that should be.
@@ -61,9 +60,13 @@ type Reservation struct {
 	Name string
 	models.Span
 	Nodes []string
-	// CoresOn has the cores to take of each node, and is nil to take them whole. A site tells only their sum, Cores.
+	// CoresOn has the cores to take of each node, and is nil to take them whole. Cores is their sum, which a site always tells.
 	CoresOn []int
 	Cores   int
+	// Spread has the cores that it was given of each node, where the site tells that.
+	Spread map[string]int
+	// GPUs are those that go with its cores, equally many on each node.
+	GPUs int
 	// EvenCores is set where the cluster's is.
 	EvenCores bool
 	Partition string
@@ -72,19 +75,45 @@ type Reservation struct {
 	Licences map[string]int
 	// Overlaps lets it lie over other reservations, and IgnoresJobs over running jobs.
 	Overlaps, IgnoresJobs bool
-	// RepeatsEvery is so many days, or zero.
-	RepeatsEvery int
+	Repeats               Repetition
 }
+
+// Repetition says when a reservation comes again once it has ended. It is empty if it does not.
+type Repetition string
+
+// The repetitions, by Slurm's names for them.
+const (
+	Hourly   Repetition = "HOURLY"
+	Daily    Repetition = "DAILY"
+	Weekdays Repetition = "WEEKDAY"
+	Weekends Repetition = "WEEKEND"
+	Weekly   Repetition = "WEEKLY"
+)
 
 // Job is anyone's.
 type Job struct {
 	ID      string
 	Running bool
-	// End is when its time limit is reached.
-	End         models.Time
+	// Its span ends when its time limit is reached.
+	models.Span
 	Nodes       []string
 	Reservation string
 	Licences    map[string]int
+	// Resources are all that it has, as far as the cluster tracks them.
+	Resources models.Resources
+	// Account is empty unless the cluster vouches for it.
+	Login, Account, QOS, Partition string
+}
+
+// Share is what a job has of one node.
+type Share struct {
+	Node string
+	// CPUs may count threads that the cluster does not count as CPUs.
+	CPUs   int
+	Memory models.Bytes
+	GPUs   int
+	// SharedGPUs are the numbers of those of which it has shards.
+	SharedGPUs []int
 }
 
 // Change makes a reservation if From is nil, removes one with its jobs if To is nil, and otherwise alters it in place.
@@ -97,6 +126,9 @@ func (c Change) Name() string {
 	}
 	return c.From.Name
 }
+
+// ErrSilent marks an error for which the site as a whole is to blame, so that other changes would fare no better.
+var ErrSilent = errors.New("the cluster does not answer")
 
 // Refusal is a site's answer that it will not make a change.
 type Refusal struct {

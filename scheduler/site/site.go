@@ -40,6 +40,8 @@ type Member struct {
 	// Contract and Tier decide a job's account and priority.
 	Contract string
 	Tier     models.Tier
+	// Longest is how long the site lets a job of theirs run on the work's hosts. It is zero if there is no limit.
+	Longest models.Seconds
 }
 
 // Guest is what a machine is told through cloud-init.

@@ -15,7 +15,7 @@ type BookingAnswer struct {
 	Reason     string       `json:"reason,omitempty" doc:"Why it was cancelled, was released early, failed or did not finish."`
 	Unfinished bool         `json:"unfinished,omitempty" doc:"Its script or program was stopped before it had finished, as at its time limit."`
 
-	Risks []Risk `json:"risks,omitempty" nullable:"false" doc:"The maintenance that strands it, and the outages of what it needs."`
+	Risks []Risk `json:"risks,omitempty" nullable:"false" doc:"The maintenance that strands it, the outages of what it needs, and what its cluster has put in its way."`
 
 	Approvals []string   `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval it waits for."`
 	DecideBy  *time.Time `json:"decide_by,omitempty" doc:"When a pending booking is cancelled, unless it has been approved."`
@@ -77,9 +77,9 @@ func cancelledOf(c *models.CancelledBooking) Cancelled {
 	return Cancelled{c.ID.String(), c.Name, c.Fee.String()}
 }
 
-// Risk is maintenance or an outage in a booking's way.
+// Risk is something in a booking's way.
 type Risk struct {
-	Cause  string     `json:"cause" enum:"maintenance,outage"`
+	Cause  string     `json:"cause" enum:"maintenance,outage,rule,limit,others" doc:"The last three are a cluster's: a rule that has changed, a limit on what runs at once, and its other users."`
 	Reason string     `json:"reason"`
 	Start  time.Time  `json:"start"`
 	End    *time.Time `json:"end" doc:"Null while no end is known."`

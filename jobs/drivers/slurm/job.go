@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,9 +72,7 @@ func (d Driver) Observe(ctx context.Context, work site.Work) (models.Observation
 	if seen.Ready && !slices.ContainsFunc(seen.Processes, func(p models.Process) bool { return p.Waiting }) {
 		seen.Calm = calm
 	}
-	if found.tooLong() {
-		seen.Failure = fmt.Sprintf("the session is longer than %s lets a job run (its partition's MaxTime); book a shorter one", work.Site.Name)
-	}
+	seen.Failure = found.hopeless(work)
 	if work.Site.Halt() == nil {
 		err = endWithBooking(ctx, work, found.jobs)
 	}
@@ -104,22 +103,30 @@ func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, e
 
 // endWithBooking moves the running jobs' end, which takes an operator of Slurm's, as reserving does.
 func endWithBooking(ctx context.Context, work site.Work, jobs []launchJob) error {
-	var ids []string
-	early := false
+	ids, early := map[models.Time][]string{}, false
 	for _, job := range jobs {
-		if job.state == "RUNNING" && job.end != work.End {
-			ids, early = append(ids, job.id), early || job.end.Add(2*models.Minute) < work.End
+		if end := endOf(work, job); job.state == "RUNNING" && job.end != end {
+			ids[end], early = append(ids[end], job.id), early || job.end.Add(2*models.Minute) < end
 		}
 	}
-	if ids == nil || work.Site.Halted() {
-		return nil
+	var errs []error
+	for _, end := range slices.Sorted(maps.Keys(ids)) {
+		_, err := command{"scontrol", "update", "JobId=" + strings.Join(ids[end], ","), fmt.Sprintf("EndTime=uts%d", end)}.run(ctx, work.Site, "")
+		errs = append(errs, err)
 	}
-	_, err := command{"scontrol", "update", "JobId=" + strings.Join(ids, ","), fmt.Sprintf("EndTime=uts%d", work.End)}.run(ctx, work.Site, "")
 	// A job may have just ended, so this is a failure only if one would lose real time.
-	if err != nil && early {
+	if err := errors.Join(errs...); err != nil && early {
 		return fmt.Errorf("extend the jobs: %w", err)
 	}
 	return nil
+}
+
+// endOf is the booking's end, but for a job that would then run longer than its member's may: Slurm would let an operator lift that limit.
+func endOf(work site.Work, job launchJob) models.Time {
+	if work.Member.Longest == 0 {
+		return work.End
+	}
+	return min(work.End, max(job.end, job.start.Add(work.Member.Longest)))
 }
 
 // observeRefused gives up only if nothing runs: a directory of accounts that is away for a moment must not end a session.

@@ -16,7 +16,7 @@ func jobOptions(work site.Work, launch models.Launch) []string {
 	slots := slices.DeleteFunc(slices.Clone(work.Slots), func(s site.Slot) bool {
 		return s.Rank != launch.Rank && !slices.Contains(launch.Ranks, s.Rank)
 	})
-	options := slices.Concat(placeOptions(slots), sizeOptions(slots, len(slots)), memberOptions(work, slots[0].Partition))
+	options := slices.Concat(placeOptions(slots), sizeOptions(work, slots, len(slots), slots[0].Partition), memberOptions(work, slots[0].Partition))
 	if slots[0].Reservation != "" {
 		options = append(options, "--reservation="+slots[0].Reservation)
 	}
@@ -28,7 +28,7 @@ func memberOptions(work site.Work, partition string) (options []string) {
 	jobs := work.Site.Settings.Slurm.Jobs
 	tier := jobs.Tiers[work.Member.Tier]
 	for _, option := range [][2]string{
-		{"account", jobs.Accounts[work.Member.Contract]}, {"partition", cmp.Or(tier.Partition, partition)}, {"qos", tier.QOS},
+		{"account", jobs.Accounts[work.Member.Contract]}, {"partition", cmp.Or(tier.Partition, partition)}, {"qos", cmp.Or(jobs.QOS[work.Member.Contract], tier.QOS)},
 	} {
 		if option[1] != "" {
 			options = append(options, "--"+option[0]+"="+option[1])
@@ -55,18 +55,20 @@ func placeOptions(slots []site.Slot) []string {
 	return options
 }
 
-// sizeOptions go by the least of the slots, which differ only where they are whole hosts.
-func sizeOptions(slots []site.Slot, tasks int) []string {
-	cores, gpus := slots[0].Cores, slots[0].GPUs
+// sizeOptions go by the least of the slots, which differ only where they are whole hosts. Slurm counts each thread as a CPU.
+// They always name the memory where that is counted, since a job that names none may be given all of its node's.
+func sizeOptions(work site.Work, slots []site.Slot, tasks int, partition string) []string {
+	first := slots[0]
+	cpus, gpus, memory := first.Host.Node.CPUs(max(1, first.Cores)), first.GPUs, first.Host.Node.MemoryOf(first.Size)
 	for _, slot := range slots {
-		cores, gpus = min(cores, slot.Cores), min(gpus, slot.GPUs)
+		cpus, gpus, memory = min(cpus, slot.Host.Node.CPUs(max(1, slot.Cores))), min(gpus, slot.GPUs), min(memory, slot.Host.Node.MemoryOf(slot.Size))
 	}
-	options := []string{fmt.Sprintf("--cpus-per-task=%d", max(1, cores))}
-	switch first := slots[0]; {
+	options := []string{fmt.Sprintf("--cpus-per-task=%d", cpus)}
+	switch {
 	case first.Whole && first.Cores == first.Host.Cores:
-		options = append(options, "--exclusive", "--mem=0")
-	case first.Memory > 0:
-		options = append(options, fmt.Sprintf("--mem-per-cpu=%dM", max(1, int(first.Memory/models.MiB)/max(1, cores))))
+		options = append(options, "--exclusive", "--mem="+wholeMemory(work, partition, cpus, memory))
+	case memory > 0:
+		options = append(options, fmt.Sprintf("--mem-per-cpu=%dM", max(1, int(memory/models.MiB)/cpus)))
 	}
 	switch {
 	case gpus > 0 && tasks == 1:
@@ -75,4 +77,17 @@ func sizeOptions(slots []site.Slot, tasks int) []string {
 		options = append(options, fmt.Sprintf("--gpus-per-task=%d", gpus))
 	}
 	return options
+}
+
+// wholeMemory asks for all of a node's memory, unless the partition gives a job less.
+func wholeMemory(work site.Work, partition string, cpus int, memory models.Bytes) string {
+	rules := work.Site.Rules
+	if rules == nil {
+		return "0"
+	}
+	most := rules.MemoryIn(rules.Partition(partition)).Most(cpus)
+	if most == 0 {
+		return "0"
+	}
+	return fmt.Sprintf("%dM", min(most, cmp.Or(memory, most))/models.MiB)
 }

@@ -3,6 +3,8 @@ package slurm
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +27,7 @@ var lostStates = map[string]string{
 // launchJob is a job of Berth's, as squeue lists it.
 type launchJob struct {
 	id, launch, state, reason, nodes string
-	waitStatus                       int
+	exitCode, signal                 int
 	start, end                       models.Time
 }
 
@@ -47,10 +49,24 @@ type partJobs struct {
 
 func (f partJobs) anyLive() bool { return slices.ContainsFunc(f.jobs, launchJob.live) }
 
-// tooLong reports whether the part can never start. One that runs is not given up for a worker that was added to it.
-func (f partJobs) tooLong() bool {
-	return slices.ContainsFunc(f.jobs, func(j launchJob) bool { return j.state == "PENDING" && j.reason == "PartitionTimeLimit" }) &&
-		!slices.ContainsFunc(f.jobs, func(j launchJob) bool { return j.state == "RUNNING" })
+// hopeless says why the part can never start, if it cannot. One that runs is not given up for a worker that was added to it.
+func (f partJobs) hopeless(work site.Work) string {
+	if slices.ContainsFunc(f.jobs, func(j launchJob) bool { return j.state == "RUNNING" }) {
+		return ""
+	}
+	for _, job := range f.jobs {
+		if why := neverStarts(work.Site, job.reason, work.Placeholder != 0); job.state == "PENDING" && why != "" {
+			return why
+		}
+	}
+	for _, launch := range work.Launches {
+		var p models.Process
+		readRecord(&p, f.files[launchName(launch)+".job"])
+		if refusedForGood.MatchString(p.Trouble) {
+			return p.Trouble
+		}
+	}
+	return ""
 }
 
 func lookAtJobs(ctx context.Context, work site.Work, verb string) (partJobs, error) {
@@ -62,10 +78,13 @@ func lookAtJobs(ctx context.Context, work site.Work, verb string) (partJobs, err
 		input.WriteString(launchName(launch) + " 0\n")
 	}
 	output, err := runHelper(ctx, work, verb, input.String())
-	return readPartJobs(output), err
+	if err != nil {
+		return partJobs{}, err
+	}
+	return readPartJobs(command{"berth-job", helperVersion, verb}, output)
 }
 
-func readPartJobs(output string) partJobs {
+func readPartJobs(c command, output string) (partJobs, error) {
 	sections := strings.Split(output, "\n==> .//./")
 	found := partJobs{files: map[string]string{}, later: map[string]bool{}}
 	for line := range strings.Lines(sections[0]) {
@@ -74,21 +93,52 @@ func readPartJobs(output string) partJobs {
 		if launch, waits := strings.CutPrefix(line, "later "); waits {
 			found.later[strings.TrimSpace(launch)] = true
 		}
-		if f := strings.Split(line, "|"); len(f) > 8 {
-			// What is no number, such as the end of a job that waits, is not used.
-			status, _ := strconv.Atoi(f[3])
-			end, _ := strconv.ParseInt(f[4], 10, 64)
-			start, _ := strconv.ParseInt(f[6], 10, 64)
-			found.jobs = append(found.jobs, launchJob{
-				id: f[0], launch: f[1], state: f[2], waitStatus: status, end: models.Time(end), reason: f[5], start: models.Time(start), nodes: f[7],
-			})
+		if jobLine.MatchString(line) {
+			job, err := readLaunchJob(line)
+			if err != nil {
+				return partJobs{}, unreadable(c, line, err)
+			}
+			found.jobs = append(found.jobs, job)
 		}
 	}
 	for _, section := range sections[1:] {
 		name, text, _ := strings.Cut(section, " <==\n")
 		found.files[name] = text
 	}
-	return found
+	return found, nil
+}
+
+// jobLine tells one from what a login host says.
+var jobLine = regexp.MustCompile(`^\d+\|`)
+
+func readLaunchJob(line string) (launchJob, error) {
+	f := strings.Split(line, "|")
+	if len(f) < 9 {
+		return launchJob{}, fmt.Errorf("it has %d of 8 columns", len(f)-1)
+	}
+	job := launchJob{id: f[0], launch: f[1], state: f[2], reason: f[5], nodes: f[7]}
+	// A job that waits may have no times.
+	start, _ := readNumber(f[6])
+	end, hasEnd := readNumber(f[4])
+	job.start, job.end = models.Time(start), models.Time(end)
+	if job.state == "RUNNING" && !hasEnd && f[4] != "NONE" {
+		return job, fmt.Errorf("its end is %.60q, not Unix seconds", f[4])
+	}
+	var ok bool
+	if job.exitCode, job.signal, ok = readExit(f[3]); !ok {
+		return job, fmt.Errorf("its exit code is %.60q", f[3])
+	}
+	return job, nil
+}
+
+// readExit reads "code:signal", or the wait status that Slurm gives before 23.02.
+func readExit(text string) (code, signal int, ok bool) {
+	first, second, isPair := strings.Cut(text, ":")
+	if code, ok = readNumber(first); !ok || !isPair {
+		return code >> 8 & 0xff, code & 0x7f, ok
+	}
+	signal, ok = readNumber(second)
+	return code, signal, ok
 }
 
 // processes has one for each launch that was begun. Once the files have gone there is nothing to add to what was last said.
@@ -163,9 +213,9 @@ func (j launchJob) describe(p *models.Process) {
 	case lostStates[j.state] != "":
 		p.ExitCode, p.Trouble, p.JobState = nil, lostStates[j.state], j.state
 	case p.ExitCode != nil:
-	case j.reason == "JobLaunchFailure" || j.waitStatus&0x7f != 0 || p.Output == "" && p.Report == "":
+	case j.reason == "JobLaunchFailure" || j.signal != 0 || j.state == "FAILED" && j.exitCode == 0 || p.Output == "" && p.Report == "":
 		p.Trouble, p.JobState = "its job was killed, or its node cannot write to the member's home", j.state
 	default:
-		p.ExitCode, p.JobState = new(j.waitStatus>>8&0xff), j.state
+		p.ExitCode, p.JobState = new(j.exitCode), j.state
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 	"github.com/berth-portal/berth/scheduler/site/sitetest"
 )
@@ -139,9 +140,7 @@ func TestAJobIsTheMembersAndHasItsSlotsUntilTheBookingEnds(t *testing.T) {
 	end := fmt.Sprintf("uts%d", work.End)
 	// A later Slurm takes only a sum, of which another reservation leaves it no more than two on the first node.
 	cores := "CoreCnt=2,6"
-	if even, err := wantsEvenCores(t.Context(), work.Site); err != nil {
-		t.Fatal(err)
-	} else if even {
+	if must.Get(configAt(t.Context(), work.Site)).EvenCores {
 		b.admin("scontrol", "create", "res", "Reservation=rest", "Nodes=n1", "CoreCnt=6", "Users=root", "StartTime=now", "EndTime="+end)
 		cores = "CoreCnt=8"
 	}
@@ -343,7 +342,8 @@ func (b jobBed) expectRefusal(work site.Work, login, why string) {
 }
 
 func TestOnlyAPersonsAccountRunsJobs(t *testing.T) {
-	b := startJobBed(t)
+	t.Parallel()
+	b := jobBed{t, slurmtest.StartBare(t, 2)}
 	for login, why := range map[string]string{
 		"root": "system account", "daemon": "system account", "nobody": "system account", "0": "no account", "no-such-login": "no account", "": "no login",
 	} {
@@ -351,7 +351,7 @@ func TestOnlyAPersonsAccountRunsJobs(t *testing.T) {
 	}
 }
 
-// underRule has Berth run as the unprivileged account, with a sudo rule that only its own commands see.
+// underRule gives Berth's account another sudo rule, which only its own commands see.
 func (b jobBed) underRule(work site.Work, rule string) site.Work {
 	folder := b.TempDir()
 	if err := os.WriteFile(filepath.Join(folder, "berth"), []byte(rule), 0o440); err != nil {
@@ -359,9 +359,7 @@ func (b jobBed) underRule(work site.Work, rule string) site.Work {
 	}
 	b.admin("visudo", "-cf", filepath.Join(folder, "berth"))
 	b.admin("chmod", "755", folder)
-	work.Site.Settings.Slurm.CommandPrefix = []string{
-		"unshare", "--mount", "sh", "-c", `mount --bind "$0" /etc/sudoers.d && exec runuser -u ` + slurmtest.Service + ` -- bash -c "$1"`, folder,
-	}
+	work.Site.Settings.Slurm.CommandPrefix = []string{"env", "SUDO_RULES=" + folder, b.Prefix}
 	return work
 }
 
@@ -371,7 +369,7 @@ func TestTheShippedRuleSubmitsForOneGroupAndNobodyElse(t *testing.T) {
 	deploy, _ := filepath.Abs("../../../deploy")
 	b.admin("install", deploy+"/berth-job", helper)
 	rule := strings.NewReplacer("/usr/local/libexec/berth-job", helper, "%berth-members", "%"+b.admin("id", "-gn", slurmtest.Member), "\nberth ALL", "\n"+slurmtest.Service+" ALL").
-		Replace(b.admin("cat", deploy+"/berth.sudoers")) + "\n"
+		Replace(b.admin("cat", deploy+"/berth.sudoers")) + "\nDefaults secure_path=\"" + b.Path + "\"\n"
 	work := b.underRule(b.work("id -un; "+staying), rule)
 	work.Site.Settings.Slurm.Jobs.Helper = helper
 
@@ -404,31 +402,72 @@ func TestPlainSudoNeedsNothingInstalled(t *testing.T) {
 	b.expectRefusal(work, "daemon", "system account")
 }
 
-func TestTestingAConnectionFindsShortAndMissingPartitions(t *testing.T) {
-	b := startJobBed(t, "PartitionName=short Nodes=n[1-2] MaxTime=5")
-	const tooShort = "MaxTime is 5m on short, so a longer session would be booked and then fail; set lending.max_length to 5m less any start-up time, or raise MaxTime"
-	for name, c := range map[string]struct {
-		lent, gold  string
-		longest     models.Seconds
-		reserveOnly bool
-		want        string
-	}{
-		"no cap":       {lent: "short"},
-		"a longer cap": {lent: "short", longest: models.Hour, want: tooShort},
-		"an equal cap": {lent: "short", longest: 5 * models.Minute},
-		"no sessions":  {lent: "short", reserveOnly: true},
-		"not lent":     {lent: "main"},
-		"a tier's":     {lent: "main", gold: "short", longest: models.Hour, want: tooShort},
-		"missing":      {lent: "main", gold: "absent", want: "Slurm has no absent; correct slurm.tiers.gold.partition"},
+func TestRootNeedsNoSudo(t *testing.T) {
+	t.Parallel()
+	b := jobBed{t, slurmtest.StartBare(t, 2)}
+	if p := b.until(b.work("id -un; "+staying), hasReported)[0]; p.Output != slurmtest.Member+"\nhello\n" {
+		t.Errorf("%+v", p)
+	}
+}
+
+func TestTestingAConnectionFindsWhatIsNamedAndMissing(t *testing.T) {
+	b := startJobBed(t)
+	for want, jobs := range map[string]models.SlurmJobs{
+		"": {Accounts: map[string]string{"c": "phys"}, QOS: map[string]string{"c": "high"}, Tiers: map[models.Tier]models.SlurmTier{models.Gold: {Partition: "main"}}},
+		"Slurm has no absent; correct slurm.tiers.gold.partition": {Tiers: map[models.Tier]models.SlurmTier{models.Gold: {Partition: "absent"}}},
+		"Slurm has no absent; correct slurm.accounts.c":           {Accounts: map[string]string{"c": "absent"}},
+		"Slurm has no absent; correct slurm.qos.c":                {QOS: map[string]string{"c": "absent"}},
 	} {
 		at, got := b.Site(), ""
-		at.Settings.Lending.MaxLength, at.Settings.Slurm.Partitions, at.Settings.Slurm.ReserveOnly = c.longest, []string{c.lent}, c.reserveOnly
-		at.Settings.Slurm.Jobs.Tiers = map[models.Tier]models.SlurmTier{models.Gold: {Partition: c.gold}}
+		at.Settings.Slurm.Jobs = jobs
 		for _, check := range new(Driver).Test(t.Context(), at, b.Hosts()) {
 			got += check.Problem
 		}
-		if got != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAJobThatSlurmWillNeverStartFailsAtOnceInPlainWords(t *testing.T) {
+	b := startJobBed(t, "PartitionName=theirs Nodes=n[1-2] AllowAccounts=ml", "PartitionName=brief Nodes=n[1-2] MaxTime=1")
+	for _, c := range []struct {
+		login, partition, want string
+		length                 models.Seconds
+	}{
+		{slurmtest.Member, "theirs", "its partition is closed to this", 0},
+		{slurmtest.Member, "brief", "its partition", 0},
+		{slurmtest.Short, "main", "longer than this login's jobs may run (QOSMaxWallDurationPerJobLimit)", models.Hour},
+		{slurmtest.Unassociated, "main", "Slurm refused its job: Batch job submission failed: Invalid account", 0},
+	} {
+		work := b.work(staying)
+		work.Member.Login, work.Slots[0].Partition, work.End = c.login, c.partition, work.End.Add(c.length)
+		b.start(work)
+		var failure string
+		awaitJobs(t, "it has failed as "+c.login, func() bool { failure = b.observe(work).Failure; return failure != "" })
+		if !strings.Contains(failure, c.want) {
+			t.Errorf("%s in %s: %s", c.login, c.partition, failure)
+		}
+		must.Get(new(Driver).Stop(t.Context(), work))
+	}
+}
+
+func TestAJobIsNotExtendedBeyondItsMembersLimit(t *testing.T) {
+	b := startJobBed(t)
+	work := b.work(staying)
+	work.Member.Login, work.Member.Longest = slurmtest.Short, 20*models.Minute
+	job := b.until(work, hasReported)[0].Job
+	work.End = work.End.Add(models.Hour)
+	b.observe(work)
+	if limit := b.admin("squeue", "-h", "-j", job, "-o", "%l"); limit != "20:00" {
+		t.Errorf("its limit is %s", limit)
+	}
+	must.Get(new(Driver).Stop(t.Context(), work))
+}
+
+func TestAJobKilledWithItsWrapperIsNoSuccess(t *testing.T) {
+	b := startJobBed(t)
+	if p := b.until(b.work("echo working; kill -KILL $$"), (*models.Process).Over)[0]; p.ExitCode != nil || !strings.Contains(p.Trouble, "killed") {
+		t.Errorf("%+v", p)
 	}
 }

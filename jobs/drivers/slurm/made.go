@@ -25,7 +25,8 @@ func (d Driver) made(ctx context.Context, at models.Site) (all []site.Made, err 
 	listed, err := command{"squeue", "--all", "--noheader", "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING", "--format=%u %j"}.run(ctx, at, "")
 	job := regexp.MustCompile(`(?m)^(\S+) (` + regexp.QuoteMeta(site.NamePrefix(at)) + `([A-Z2-7]{26})-(0|[1-9]\d{0,8}))-`)
 	for _, match := range job.FindAllStringSubmatch(listed, -1) {
-		part := site.Made{Login: match[1], Name: match[2], UID: match[3], Part: readNumber(match[4])}
+		part := site.Made{Login: match[1], Name: match[2], UID: match[3]}
+		part.Part, _ = readNumber(match[4]) // The pattern leaves only digits.
 		if !slices.ContainsFunc(all, func(other site.Made) bool { return other.Name == part.Name }) {
 			all = append(all, part)
 		}

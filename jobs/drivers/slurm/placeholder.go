@@ -42,40 +42,36 @@ func submitPlaceholder(ctx context.Context, work site.Work, ask site.Ask) error 
 	if err != nil {
 		return err
 	}
-	partitions, err := partitionsAt(ctx, work.Site)
-	if err != nil {
-		return err
-	}
 	interpreter, rest, _ := strings.Cut(placeholderRuntime, "\n")
 	script := fmt.Sprintf("%s\nberth_patience=%d\n%s", interpreter, int64(ask.Patience), rest)
-	options := placeholderOptions(work, ask, nodes, partitions)
+	options := placeholderOptions(work, ask, nodes)
 	_, err = runHelper(ctx, work, "start", fmt.Sprintf("%s %d now %s\n%s", placeholderName(work), len(script), strings.Join(options, " "), script))
 	return err
 }
 
 // placeholderOptions leave the choice to Slurm, among the hosts that may be had: sbatch has no way to say that but to exclude the rest.
-func placeholderOptions(work site.Work, ask site.Ask, nodes []site.Node, partitions []site.Partition) []string {
+func placeholderOptions(work site.Work, ask site.Ask, nodes []site.Node) []string {
 	part, tasks := ask.Part, ask.Part.Hosts+ask.Part.Instances
-	slots, roomOn := make([]site.Slot, len(ask.Among)), map[string]int{}
+	slots, among := make([]site.Slot, len(ask.Among)), map[string]bool{}
 	for i, host := range ask.Among {
-		slots[i] = (site.Slot{Host: host, Size: part.Size})
+		slots[i] = site.Slot{Host: host, Size: part.Size}
 		if part.WholeHosts() > 0 {
 			slots[i].Size, slots[i].Whole = host.Size, true
 		}
-		roomOn[host.Name] = max(1, host.Cores/max(1, slots[i].Cores))
+		among[host.Name] = true
 	}
 	var excluded []string
-	roomIn := map[string]int{}
 	for _, node := range nodes {
-		if roomOn[node.Name] == 0 {
+		if !among[node.Name] {
 			excluded = append(excluded, node.Name)
 		}
-		for _, name := range node.Partitions {
-			roomIn[name] += roomOn[node.Name]
-		}
 	}
-	partition := partitionFor(work, ask.Length, partitions, func(name string) bool { return roomIn[name] >= tasks })
-	limit := max(ask.Length, min(ask.Length+ask.Slack, cmp.Or(partition.MaxTime, 2*models.MaxDuration)))
+	partition := ask.Partition
+	// With none known, Slurm is left to refuse it, but not to put it where nothing is lent.
+	if lent := work.Site.Settings.Slurm.Partitions; partition == "" && lent != nil {
+		partition = lent[0]
+	}
+	limit := max(ask.Length, min(ask.Length+ask.Slack, cmp.Or(ask.Longest, 2*models.MaxDuration)))
 	options := []string{fmt.Sprintf("--ntasks=%d", tasks), fmt.Sprintf("--time=%d", minutes(limit))}
 	if minutes(limit) > minutes(ask.Length) {
 		options = append(options, fmt.Sprintf("--time-min=%d", minutes(ask.Length)))
@@ -89,32 +85,7 @@ func placeholderOptions(work site.Work, ask site.Ask, nodes []site.Node, partiti
 	if ask.Licences != nil {
 		options = append(options, "--licenses="+models.LicenceList(ask.Licences))
 	}
-	return slices.Concat(options, sizeOptions(slots, tasks), memberOptions(work, partition.Name))
-}
-
-// partitionFor gives the tier's, or else a lent one with room: one that allows the length if any does, and the default if it can.
-func partitionFor(work site.Work, length models.Seconds, partitions []site.Partition, hasRoom func(name string) bool) (found site.Partition) {
-	settings, best := work.Site.Settings.Slurm, 0
-	for _, p := range partitions {
-		if p.Name == settings.Jobs.Tiers[work.Member.Tier].Partition {
-			return p
-		}
-		merit := 1
-		if p.Default {
-			merit++
-		}
-		if p.MaxTime == 0 || p.MaxTime >= length {
-			merit += 2
-		}
-		if merit > best && settings.Lends([]string{p.Name}) && hasRoom(p.Name) {
-			found, best = p, merit
-		}
-	}
-	// With none, Slurm is left to refuse it, but not to put it where nothing is lent.
-	if found.Name == "" && settings.Partitions != nil {
-		found.Name = settings.Partitions[0]
-	}
-	return found
+	return slices.Concat(options, sizeOptions(work, slots, tasks, partition), memberOptions(work, partition))
 }
 
 func minutes(length models.Seconds) int64 {
@@ -139,8 +110,8 @@ func (f partJobs) claimed(work site.Work) (c site.Claimed, err error) {
 	switch {
 	case p.Trouble != "":
 		c.Failure = p.Trouble
-	case f.tooLong():
-		c.Failure = fmt.Sprintf("it is longer than %s lets a job run (its partition's MaxTime); ask for less time", work.Site.Name)
+	case f.hopeless(work) != "":
+		c.Failure = f.hopeless(work)
 	case !listed:
 		c.Gone = "its job was ended at the site, which no longer says why"
 	case job.state == "FAILED":

@@ -43,8 +43,8 @@ func stepOptions(work site.Work, launch models.Launch) []string {
 	if slot.Whole {
 		return append(options, "--whole")
 	}
-	options = append(options, "--exact", fmt.Sprintf("--cpus-per-task=%d", max(1, slot.Cores)))
-	if slot.Memory == 0 {
+	options = append(options, "--exact", fmt.Sprintf("--cpus-per-task=%d", slot.Host.Node.CPUs(max(1, slot.Cores))))
+	if slot.Host.Node.MemoryOf(slot.Size) == 0 {
 		options = append(options, "--mem=0") // Otherwise the first step would have all of the job's, and the rest would wait.
 	}
 	return options

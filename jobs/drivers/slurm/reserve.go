@@ -16,9 +16,10 @@ import (
 
 var (
 	nodesTaken = regexp.MustCompile(`Requested (nodes are busy|reservation overlaps with another reservation|node configuration is not available)`)
-	answered   = regexp.MustCompile(`(?m)^(?:Error (?:creating|updating) the reservation|delete_reservation \S+): (.+)$`)
-	// These come in the same form as a refusal, though the controller has decided nothing.
-	unanswered = regexp.MustCompile(`(?i)unable to contact|timed out|zero bytes|communication|connection|authentication|credential|standby|temporarily|try again|Duplicate reservation name|reservation is invalid`)
+	answered   = regexp.MustCompile(`(?m)^(?:Error (?:creating|updating) the reservation|slurm_update error|delete_reservation \S+|scontrol: error): (.+)$`)
+	// These two come in the same form as a refusal, though the controller has decided nothing about the change.
+	silent  = regexp.MustCompile(`(?i)unable to contact|timed out|zero bytes|communication|connection|authentication|credential|standby`)
+	mayPass = regexp.MustCompile(`(?i)temporarily|try again|Duplicate reservation name|reservation is invalid`)
 )
 
 // Apply touches only reservations that bear the site's mark.
@@ -35,8 +36,11 @@ func (Driver) Apply(ctx context.Context, at models.Site, change site.Change) err
 		_, err = c.run(ctx, at, "")
 	}
 	var failed *commandError
-	if !errors.As(err, &failed) {
-		return err
+	if err == nil {
+		return nil
+	}
+	if !errors.As(err, &failed) || silent.MatchString(failed.said) {
+		return fmt.Errorf("%w: %w", site.ErrSilent, err)
 	}
 	if change.To == nil && strings.Contains(failed.said, "reservation is invalid") {
 		return nil
@@ -44,7 +48,7 @@ func (Driver) Apply(ctx context.Context, at models.Site, change site.Change) err
 	if reason := nodesTaken.FindString(failed.said); reason != "" {
 		return &site.Refusal{Reason: reason, Busy: true}
 	}
-	if answer := answered.FindStringSubmatch(failed.said); answer != nil && !unanswered.MatchString(answer[1]) {
+	if answer := answered.FindStringSubmatch(failed.said); answer != nil && !mayPass.MatchString(answer[1]) {
 		return &site.Refusal{Reason: explained(answer[1])}
 	}
 	return err
@@ -54,6 +58,8 @@ func explained(reason string) string {
 	switch {
 	case strings.Contains(reason, "Invalid user id"):
 		return reason + " (it does not know a login, or Berth's account is not one of its operators)"
+	case strings.Contains(reason, "Invalid account"):
+		return reason + " (one of its logins has no association)"
 	case strings.Contains(reason, "Invalid license"):
 		return reason + " (it has too few of a licence left)"
 	}
@@ -116,10 +122,16 @@ func differingFields(from, to *site.Reservation) (fields []string) {
 	return fields
 }
 
-// coresField never gives a sum for several nodes, which Slurm would take nearly all of from the first.
+// coresField gives a sum only where the cluster takes no list, and the nodes' cores differ. Slurm then fills the nodes in its own order.
 func coresField(r *site.Reservation) string {
-	if r.EvenCores && len(r.Nodes) > 1 {
-		return fmt.Sprintf("TRESPerNode=cpu=%d", r.CoresOn[0]) // These are cores, whatever threads they have.
+	// Both forms count cores, whatever threads they have.
+	switch even := slices.Min(r.CoresOn) == slices.Max(r.CoresOn); {
+	case r.GPUs > 0:
+		return fmt.Sprintf("TRESPerNode=cpu=%d,%s=%d", r.CoresOn[0], models.ResourceGPU, r.GPUs/len(r.Nodes))
+	case r.EvenCores && even && len(r.Nodes) > 1:
+		return fmt.Sprintf("TRESPerNode=cpu=%d", r.CoresOn[0])
+	case r.EvenCores:
+		return fmt.Sprintf("CoreCnt=%d", r.Cores)
 	}
 	var counts []string
 	for _, cores := range r.CoresOn {

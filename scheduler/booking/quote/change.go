@@ -62,6 +62,9 @@ func DecideChange(ctx context.Context, view View, actor models.Actor, b *models.
 	if errors.Is(err, ErrNoRoom) {
 		err = r.refusal(ctx)
 	}
+	if f, is := errors.AsType[*forbidden](err); is && r.wanted.Start == b.Start {
+		err = f.refusal(r.longestExtension())
+	}
 	if err != nil {
 		return nil, err
 	}

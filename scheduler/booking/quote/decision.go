@@ -83,7 +83,7 @@ func Decide(ctx context.Context, view View, actor models.Actor, req models.Reque
 	}
 	q, err := quoterFor(ctx, view, actor, req)
 	if err != nil {
-		return nil, err
+		return nil, withWhatWorks(ctx, view, err)
 	}
 	d, err := q.Decide(0)
 	if errors.Is(err, ErrNoRoom) {

@@ -10,10 +10,10 @@ import (
 )
 
 // CancelFee is the least that it costs for someone to give up a booking's time now. It is nothing for an
-// operator from outside the community, and for a booking that is late or under maintenance.
+// operator from outside the community, and for a booking that is late, under maintenance, or at risk from its cluster.
 func CancelFee(snapshot *plan.Snapshot, b *models.Booking, by models.Actor, now models.Time) models.Credits {
 	late := cmp.Or(b.StartedAt, now) > b.Start.Add(b.Guarantees.Tolerance())
-	if late || !by.BelongsTo(b.CommunityID) || slices.ContainsFunc(b.Current(), snapshot.UnderMaintenance) {
+	if late || b.ClusterRisks() != nil || !by.BelongsTo(b.CommunityID) || slices.ContainsFunc(b.Current(), snapshot.UnderMaintenance) {
 		return 0
 	}
 	return pricing.CancelFee(b, now)

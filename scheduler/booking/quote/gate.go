@@ -156,10 +156,8 @@ func (g gate) notLent(site *models.Site) string {
 		return fmt.Sprintf("%s lends nothing to %s; choose another site, or ask its operator", site.Name, g.community.Name)
 	case lending.MaxLength > 0 && g.Duration > lending.MaxLength:
 		return fmt.Sprintf("%s lends its hosts for at most %s; book less time, or another site", site.Name, lending.MaxLength)
-	case site.Driver.NeedsLogin() && g.logins[site.ID] == "":
+	case site.Driver.NeedsLogin() && g.loginsAt(site) == nil:
 		return fmt.Sprintf("there is no login for you at %s; ask its operator to set yours, or choose another site", site.Name)
-	case g.outlastsJobsAt(site):
-		return fmt.Sprintf("%s lets a job run for at most %s, which includes any time to start up; book less time, or another site", site.Name, site.LongestJob(g.contract.Tier))
 	case site.Driver.HasOwnQueue() && g.Queued:
 		return g.cannotQueueAt(site)
 	}

@@ -30,12 +30,6 @@ func (g gate) cannotQueueAt(site *models.Site) string {
 	return g.WhyNotOneJob(g.snapshot.Inventory, site)
 }
 
-// outlastsJobsAt reports whether the order would be a job that the site never starts. One that is running can be given more time.
-func (g gate) outlastsJobsAt(site *models.Site) bool {
-	longest, isJob := site.LongestJob(g.contract.Tier), g.IsSession() || g.Queued || site.Claims()
-	return longest > 0 && isJob && g.Duration+g.recipe.Startup > longest && (g.changing == nil || !g.changing.State.Underway())
-}
-
 // lookPastOthers lets work join a Slurm site's own queue though the time limits of the jobs there leave no room in sight. Few run that long.
 func (q *Quoter) lookPastOthers() {
 	if !q.Queued || len(q.Parts) != 1 || q.changing != nil {
@@ -74,9 +68,29 @@ func (j *Job) Placeholder(submitted []*models.Booking) (_ models.Placeholder, wh
 	b := j.booking
 	span, priced := j.span(), models.Size{Cores: b.Cores, GPUs: b.GPUs}
 	held := models.Span{Start: j.now, End: span.End}
-	among := j.snapshot.Suited(b.Parts[0], j.site, priced, underMaintenance(j.snapshot, j.site.ID, held))
+	among := j.among(priced, underMaintenance(j.snapshot, j.site.ID, held))
 	_, why, err := j.offer(span, priced, decimal.Zero)
 	return models.Placeholder{SiteID: j.site.ID, Among: among, Length: held.Length()}, cmp.Or(why, j.heldBack(held, among, submitted)), err
+}
+
+// among gives the hosts that Slurm may choose from, which are of one partition that the owner may use.
+func (j *Job) among(priced models.Size, avoid models.HostSet) models.HostSet {
+	part, inv := j.booking.Parts[0], j.snapshot.Inventory
+	if j.site.Rules == nil {
+		return j.snapshot.Suited(part, j.site, priced, avoid)
+	}
+	all := inv.HostsAt(j.site.ID)
+	left, _ := j.permitted(part, j.site, inv.ClassesOf(j.site.ID, all))
+	for _, classes := range left.Groups {
+		forbidden := all
+		for _, class := range classes {
+			forbidden = forbidden.Without(class.Hosts)
+		}
+		if hosts := j.snapshot.Suited(part, j.site, priced, avoid.Union(forbidden)); hosts != nil {
+			return hosts
+		}
+	}
+	return nil
 }
 
 func underMaintenance(snapshot *plan.Snapshot, site models.ID, span models.Span) (hosts models.HostSet) {

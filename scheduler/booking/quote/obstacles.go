@@ -30,6 +30,7 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	var o obstacles
 	g.judgeHours(&o, offer.Span)
 	g.judgeDependencies(&o, offer)
+	g.judgeClusters(&o, offer)
 	limits, account, use := g.limits(offer.End), g.account(offer), g.use(offer)
 	for _, l := range limits {
 		account.Now = g.countsFrom(offer, l)

@@ -33,7 +33,7 @@ func Offers(ctx context.Context, view View, actor models.Actor, req models.Reque
 		q, err = NewQuoter(ctx, view, q.asked.forLater())
 	}
 	if err != nil {
-		return nil, err
+		return nil, withWhatWorks(ctx, view, err)
 	}
 	from, last := q.starts()
 	if !q.flexible() {

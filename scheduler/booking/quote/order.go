@@ -21,6 +21,8 @@ type Order struct {
 	// recipe is the application's, once that has been looked up.
 	recipe  models.Recipe
 	endless bool
+	// clusters have what their rules need to be told, by site.
+	clusters map[models.ID]onCluster
 	// inWorkflow says that other bookings of the same request rest on its time.
 	inWorkflow bool
 	// like, if set, are holds on the classes that it must keep to.

@@ -19,7 +19,14 @@ type View interface {
 	Now() models.Time
 	TermsReader
 	BookingReader
+	ClusterReader
+}
+
+// ClusterReader is asked only about bookings that could be on a cluster.
+type ClusterReader interface {
 	Clusters(ctx context.Context) (models.Clusters, error)
+	MembersAt(ctx context.Context, site, community models.ID, now models.Time) ([]models.SiteLogin, error)
+	CappedJobs(ctx context.Context, site models.ID, filter models.CappedJobFilter, after models.Time) ([]models.CappedJob, error)
 }
 
 // TermsReader gives what binds a member. Each call should be cheap, since a series makes them for every occurrence.

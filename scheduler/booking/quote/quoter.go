@@ -39,6 +39,9 @@ func NewQuoter(ctx context.Context, view View, o Order) (*Quoter, error) {
 	if err := o.follow(ctx, view); err != nil {
 		return nil, err
 	}
+	if err := o.readClusters(ctx, view); err != nil {
+		return nil, err
+	}
 	q, err := newQuoter(view.Snapshot(), view.Now(), o)
 	if err != nil {
 		return nil, err
@@ -225,6 +228,7 @@ func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 		part.Site = fit.Parts[i].Site.Name
 		offer.Seating = append(offer.Seating, models.Seating{Part: part})
 		offer.Cores, offer.GPUs = offer.Cores+pricing.CountedCores(q.contract.Prices, fit.Parts[i]), offer.GPUs+fit.Parts[i].GPUs
+		offer.Classes = append(offer.Classes, classUsesOf(q.snapshot.Inventory, i, fit.Parts[i])...)
 	}
 	priced := pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now}
 	switch {

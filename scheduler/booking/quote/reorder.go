@@ -27,7 +27,12 @@ func orderOf(ctx context.Context, view View, b *models.Booking) (Order, error) {
 		return Order{}, err
 	}
 	t, err := termsOf(ctx, view, asSeenBy(b, contract), b.OwnerID)
-	return Order{Request: b.Again(), terms: t, community: *community, owner: b.OwnerID, changing: b}, err
+	if err != nil {
+		return Order{}, err
+	}
+	o := Order{Request: b.Again(), terms: t, community: *community, owner: b.OwnerID, changing: b}
+	err = o.readClusters(ctx, view)
+	return o, err
 }
 
 // asSeenBy gives a booking's contract at the prices agreed, with the booking's own cost to spend again.

@@ -63,6 +63,10 @@ func (r *changer) grow(part int, places []models.Slot, room models.Edit) (_ *Gro
 	added, all := Occupied(inv, b, slots[len(slots)-len(places):]), Occupied(inv, b, slots)
 	// Quotas count a booking at its largest.
 	offer := models.Offer{Span: b.Span, Seating: b.Seating, Approvals: b.Approvals, Cores: max(b.Cores, pricing.CountedCores(b.Prices, all)), GPUs: max(b.GPUs, all.GPUs)}
+	for _, slot := range slots[len(slots)-len(places):] {
+		offer.Classes = append(offer.Classes, inv.ClassUses(models.Hold{Part: part, SiteID: b.SiteOf(part), Hosts: models.HostsOf(slot.HostID)})...)
+	}
+	offer.Classes = append(inv.ClassUses(b.Current()...), offer.Classes...)
 	offer.Items = pricing.Resized(b.Items, b.Prices, added, models.Seconds(max(0, r.now-b.Start)))
 	if offer.Cost, err = Cost(offer.Items, b.Length()); err != nil {
 		return nil, err

@@ -62,6 +62,10 @@ func (g gate) resolve() (plan.Demand, error) {
 		return plan.Demand{}, invalid
 	}
 	demand, err := plan.Resolve(inv, g.Request, g.now, g.open)
+	if err != nil {
+		return demand, err
+	}
+	demand, err = g.narrow(demand)
 	if g.recipe.Startup > 0 {
 		demand = demand.WithStartup(g.startup)
 	}

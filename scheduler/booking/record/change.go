@@ -64,6 +64,10 @@ func change(ctx context.Context, tx *calendar.Tx, d *quote.Decision) (*models.Bo
 
 // Retime gives a booking the time, the holds and the price of an offer.
 func Retime(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer models.Offer, edit models.Edit) error {
+	// Whatever has been placed anew has passed its clusters' rules, and has room.
+	if b.Delivery != nil && offer.Parts != nil {
+		b.Delivery.Risks = nil
+	}
 	quote.Retime(b, offer)
 	if err := hold(ctx, tx, b, edit); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
 
@@ -34,8 +35,44 @@ func MarkRisks(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, no
 				b.Risks = append(b.Risks, models.Risk{Cause: models.RiskOutage, ID: o.ID, Reason: o.Reason, Span: o.Span})
 			}
 		}
+		for _, risk := range b.ClusterRisks() {
+			b.Risks = append(b.Risks, models.Risk{Cause: risk.Cause, ID: risk.SiteID, Reason: risk.Reason, Span: models.Span{Start: risk.Since, End: models.Forever}})
+		}
 	}
 	return nil
+}
+
+// SetClusterRisk replaces those of a booking's risks at a site that have some causes. A risk with no cause only removes them.
+// The owner is told of one that is new.
+func SetClusterRisk(ctx context.Context, tx *calendar.Tx, b *models.Booking, site models.ID, causes []models.RiskCause, risk models.ClusterRisk) error {
+	if !b.Cancellable() || !IsNews(b, site, causes, risk) {
+		return nil
+	}
+	if b.Delivery == nil {
+		b.Delivery = new(models.Delivery)
+	}
+	isNew := risk.Cause != "" && b.ClusterRisk(site, risk.Cause) == nil
+	risks := slices.DeleteFunc(slices.Clone(b.Delivery.Risks), func(r models.ClusterRisk) bool { return r.SiteID == site && slices.Contains(causes, r.Cause) })
+	if risk.Cause != "" {
+		risks = append(risks, risk)
+	}
+	b.Delivery.Risks = append([]models.ClusterRisk(nil), risks...)
+	if err := Save(ctx, tx, b); err != nil {
+		return err
+	}
+	if err := tx.WakeBooking(ctx, b.ID, tx.Now); err != nil || !isNew {
+		return err
+	}
+	return tx.Log(ctx, Event(tx, models.System(), b, "At risk: "+risk.Reason+". "+risk.Cause.Outlook(b), "", models.Span{}).Telling(models.NoticeAtRisk))
+}
+
+// IsNews reports whether SetClusterRisk would change anything.
+func IsNews(b *models.Booking, site models.ID, causes []models.RiskCause, risk models.ClusterRisk) bool {
+	if risk.Cause == "" {
+		return slices.ContainsFunc(causes, func(cause models.RiskCause) bool { return b.ClusterRisk(site, cause) != nil })
+	}
+	known := b.ClusterRisk(site, risk.Cause)
+	return known == nil || known.Reason != risk.Reason
 }
 
 // strands reports whether maintenance lies over what is left of any of a booking's holds.

@@ -17,7 +17,7 @@ func selectRows(inv *models.Inventory, f display.AgendaFilter) ([]display.Agenda
 	onlyPool := f.Pool != "" && f.Site == "" && f.Class == ""
 	for i := range inv.Classes {
 		class := &inv.Classes[i]
-		if site := inv.Site(class.SiteID); !onlyPool && atSite(site) && (f.Class == "" || f.Class == class.Name) {
+		if site := inv.Site(class.SiteID); !onlyPool && atSite(site) && (f.Class == "" || class.IsNamed(f.Class)) {
 			rows = append(rows, display.AgendaRow{Site: site, Class: class})
 		}
 	}

@@ -38,7 +38,7 @@ type clusterJob struct {
 func newCluster(t *testing.T, sites ...string) *cluster {
 	c := &cluster{World: NewWorld(t, models.EASY)}
 	c.Runner.Drivers[models.DriverSlurm] = c
-	for _, duty := range []models.Duty{models.DutyReserve, models.DutySurvey, models.DutyData} {
+	for _, duty := range []models.Duty{models.DutyReserve, models.DutyRules, models.DutySurvey, models.DutyData} {
 		c.Runner.SiteDuties[duty] = func(context.Context, models.ID) (models.Time, error) { return models.Forever, nil }
 	}
 	for _, keys := range sites {

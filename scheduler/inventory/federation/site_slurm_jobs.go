@@ -16,6 +16,7 @@ const maxNice = 2147483645
 type slurmJobsEntry struct {
 	Helper   string            `yaml:"helper"`
 	Accounts map[string]string `yaml:"accounts"`
+	QOS      map[string]string `yaml:"qos"`
 	Tiers    map[string]struct {
 		Partition string `yaml:"partition"`
 		QOS       string `yaml:"qos"`
@@ -28,13 +29,7 @@ func (entry slurmJobsEntry) checkJobs(c check.Checker) models.SlurmJobs {
 	if jobs.Helper != "" && !path.IsAbs(jobs.Helper) {
 		c.In("helper").Reject(entry.Helper, "write its whole path, such as /usr/local/libexec/berth-job")
 	}
-	if len(entry.Accounts) > 0 {
-		jobs.Accounts = map[string]string{}
-	}
-	for _, contract := range slices.Sorted(maps.Keys(entry.Accounts)) {
-		c := c.In("accounts").In(contract)
-		jobs.Accounts[c.Name(contract)] = c.Name(entry.Accounts[contract])
-	}
+	jobs.Accounts, jobs.QOS = namesByContract(c.In("accounts"), entry.Accounts), namesByContract(c.In("qos"), entry.QOS)
 	if len(entry.Tiers) > 0 {
 		jobs.Tiers = map[models.Tier]models.SlurmTier{}
 	}
@@ -49,6 +44,17 @@ func (entry slurmJobsEntry) checkJobs(c check.Checker) models.SlurmJobs {
 		}
 	}
 	return jobs
+}
+
+func namesByContract(c check.Checker, given map[string]string) (names map[string]string) {
+	if len(given) > 0 {
+		names = map[string]string{}
+	}
+	for _, contract := range slices.Sorted(maps.Keys(given)) {
+		c := c.In(contract)
+		names[c.Name(contract)] = c.Name(given[contract])
+	}
+	return names
 }
 
 func nameOrNone(c check.Checker, text string) string {

@@ -69,7 +69,7 @@ func OutgrownHolds(e *edit.Edit, site *models.Site, shrunk []ShrunkHost) (hosts 
 	for h := range e.Tx.Snapshot().HostHolds(site.ID, e.FromNow()) {
 		if h.Instances == 0 && h.Hosts.Shared(smaller) > 0 {
 			kept = append(kept, h)
-		} else if h.Instances > 0 {
+		} else if h.Instances > 0 && !h.Outside {
 			for id := range h.Hosts.Intersect(hosts).All() {
 				instances[id] = append(instances[id], h)
 			}

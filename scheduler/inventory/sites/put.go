@@ -44,8 +44,10 @@ func Put(ctx context.Context, e *edit.Edit, site *models.Site) error {
 	}
 	// A site that no longer reserves has a last pass, to forget what its cluster told of.
 	if stored := e.Before.SiteNamed(site.Name); site.Driver.MakesReservations() || stored != nil && stored.Driver.MakesReservations() {
-		if err := e.Tx.WakeSiteDuty(ctx, site, models.DutyReserve, e.Tx.Now); err != nil {
-			return err
+		for _, duty := range []models.Duty{models.DutyRules, models.DutyReserve} {
+			if err := e.Tx.WakeSiteDuty(ctx, site, duty, e.Tx.Now); err != nil {
+				return err
+			}
 		}
 	}
 	if !site.Driver.CanSurvey() {

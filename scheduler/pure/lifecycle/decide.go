@@ -81,10 +81,12 @@ func Decide(b *models.Booking, f Facts) Decision {
 }
 
 func confirmed(b *models.Booking, f Facts) Decision {
-	waiting := len(b.Parts) > 0 && len(f.Blocked) == len(b.Parts)
+	waiting, forbidding := len(b.Parts) > 0 && len(f.Blocked) == len(b.Parts), b.ClusterRisk(0, models.RiskRule)
 	switch {
 	case f.Now < Begins(b):
 		return Decision{Next: Begins(b)}
+	case forbidding != nil:
+		return move(models.Failed, "It could not be started: "+forbidding.Reason).blaming(forbidding.SiteID)
 	case f.AwaitsOthers && f.Now >= b.End:
 		return move(models.Cancelled, "Its time passed before what it depends on had ended")
 	case f.AwaitsOthers:

@@ -26,7 +26,7 @@ type constraint struct {
 }
 
 var constraints = [...]constraint{
-	{"class", "another class", func(w *Wish, c *models.Class) bool { return w.Class == "" || w.Class == c.Name }},
+	{"class", "another class", func(w *Wish, c *models.Class) bool { return w.Class == "" || c.IsNamed(w.Class) }},
 	{"image", "a class that the image does not run on", func(w *Wish, c *models.Class) bool {
 		return len(w.Classes) == 0 || slices.Contains(w.Classes, c.Name)
 	}},

@@ -21,8 +21,28 @@ func InstanceOf(h *models.Hold) Instance { return Instance{h.Size, len(h.Pins) >
 type Host struct {
 	Site *models.Site
 	*models.Hardware
+	// Node may be nil off a cluster.
+	Node *models.Node
 	// Tenants all overlap the span. Holds that do so and overlap each other overlap within it, so the span itself is not needed.
 	Tenants []*models.Hold
+}
+
+// OfClass gives a host of a class, with some tenants.
+func OfClass(site *models.Site, class *models.Class, tenants []*models.Hold) Host {
+	return Host{site, &class.Hardware, &class.Node, tenants}
+}
+
+// Of gives one host, with some tenants.
+func Of(site *models.Site, host *models.Host, tenants []*models.Hold) Host {
+	return Host{site, &host.Hardware, &host.Node, tenants}
+}
+
+// memoryOf is what an instance takes. On a cluster that is some even if it names none.
+func (h Host) memoryOf(size models.Size) models.Bytes {
+	if h.Node == nil {
+		return size.Memory
+	}
+	return h.Node.MemoryOf(size)
 }
 
 // Room is how many more instances fit on the host at its fullest.
@@ -52,10 +72,15 @@ func (h Host) leastRoom(in Instance, load func(cores int, shared bool) int) int 
 	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.instances, b.instances)) })
 	left, size := h.Size, in.Size
 	left.Cores, size.Cores = load(left.Cores, false), load(size.Cores, !in.Dedicated)
+	size.Memory = h.memoryOf(in.Size)
 	least := timesInto(left, size)
 	for _, m := range moves {
 		left.Cores -= m.instances * load(m.hold.Cores, m.hold.SharesCores())
-		left.Memory -= models.Bytes(m.instances) * m.hold.Memory
+		memory := m.hold.Memory
+		if !m.hold.Outside {
+			memory = h.memoryOf(m.hold.Size)
+		}
+		left.Memory -= models.Bytes(m.instances) * memory
 		left.GPUs -= m.instances * m.hold.GPUs
 		left.Bandwidth -= models.Bandwidth(m.instances) * m.hold.Bandwidth
 		least = min(least, timesInto(left, size))
@@ -113,4 +138,9 @@ func (h Host) Keeps(hold *models.Hold) bool {
 		return slices.ContainsFunc(t.Pins, func(core int) bool { return slices.Contains(hold.Pins, core) })
 	}
 	return h.leastRoom(InstanceOf(hold), h.Site.CoreLoad) >= hold.Instances && !slices.ContainsFunc(h.Tenants, clash)
+}
+
+// KeepsBesideCores is Keeps for a hold whose cores are secured, so that only memory and GPUs can be short.
+func (h Host) KeepsBesideCores(hold *models.Hold) bool {
+	return h.leastRoom(InstanceOf(hold), func(int, bool) int { return 0 }) >= hold.Instances
 }

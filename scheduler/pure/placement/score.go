@@ -19,7 +19,7 @@ const (
 // one image's users do not pile onto the few hosts that have it.
 func (h Host) Score(in Instance, cached bool) (score models.Score) {
 	if in.Cores > 0 && len(h.Tenants) > 0 {
-		empty := Host{Site: h.Site, Hardware: h.Hardware}
+		empty := Host{Site: h.Site, Hardware: h.Hardware, Node: h.Node}
 		score.Packing = packing * (1 - float64(h.Room(in))/float64(max(1, empty.Room(in))))
 	}
 	if cached && (in.Cores == 0 || h.CachedRoom(in) > 0) {

@@ -43,6 +43,8 @@ type need struct {
 type choice struct {
 	site    *models.Site
 	classes []*models.Class
+	// evenly says that the site can secure instances only if each host has as many as another.
+	evenly bool
 }
 
 type poolNeed struct {
@@ -74,7 +76,7 @@ func (n need) perHost(site *models.Site, class *models.Class) int {
 	if n.Instances == 0 {
 		return 1
 	}
-	return placement.Host{Site: site, Hardware: &class.Hardware}.Room(n.instance())
+	return placement.OfClass(site, class, nil).Room(n.instance())
 }
 
 // outweighsCores reports whether the part is of instances that would take more of some class's memory than of its cores.
@@ -190,7 +192,7 @@ func resolvePart(inv *models.Inventory, req models.Request, part models.Part, op
 		for _, classes := range placement.Groups(wish, lost.Filter(wish.At(site, req.SessionLength()), inv.ClassesAt(site.ID))) {
 			capacity := n.capacity(site, classes)
 			if capacity >= n.amount() || capacity > 0 && n.splits() {
-				n.choices, total = append(n.choices, choice{site, classes}), total+capacity
+				n.choices, total = append(n.choices, choice{site: site, classes: classes}), total+capacity
 			}
 			if capacity > most {
 				most, mostAt = capacity, site.Name

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -66,10 +65,11 @@ func (e editor) count(h *models.Hold, sign int) {
 		e.poolUse[h.PoolID].Add(h.Span, sign*h.Amount)
 		return
 	}
-	pieces, site := e.heldOnlyBy(h, mayShareHostsWith[kindOf(h)]...), e.Inventory.Site(h.SiteID)
-	if e.lentUse[h.SiteID] != nil && kindOf(h) != closed {
+	site := e.Inventory.Site(h.SiteID)
+	pieces := e.heldOnlyBy(h, true, neighboursOf(h, site)...)
+	if e.lentUse[h.SiteID] != nil && kindOf(h) != closed && !h.Outside {
 		e.lentUse[h.SiteID] = writable(e.lentUse[h.SiteID], e.before.lentUse[h.SiteID])
-		for _, piece := range e.heldOnlyBy(h, shared) {
+		for _, piece := range e.heldOnlyBy(h, false, shared) {
 			e.lentUse[h.SiteID].Add(piece.Span, sign*piece.hosts.Len())
 		}
 	}
@@ -84,7 +84,11 @@ func (e editor) count(h *models.Hold, sign int) {
 		}
 		if kindOf(h) != closed {
 			e.coreUse[i] = writable(e.coreUse[i], e.before.coreUse[i])
-			e.coreUse[i].Add(h.Span, sign*site.CoreLoad(hosts*cmp.Or(h.Instances*h.Cores, class.Cores), h.SharesCores()))
+			cores := class.Cores
+			if h.Instances > 0 {
+				cores = h.Instances * h.Cores
+			}
+			e.coreUse[i].Add(h.Span, sign*site.CoreLoad(hosts*cores, h.SharesCores()))
 		}
 	}
 }
@@ -104,11 +108,14 @@ type piece struct {
 
 // heldOnlyBy gives where and when a hold is alone, so that a host counts once
 // however many instances, or how much maintenance, it has.
-func (s *Snapshot) heldOnlyBy(h *models.Hold, among ...kind) []piece {
+func (s *Snapshot) heldOnlyBy(h *models.Hold, outsideToo bool, among ...kind) []piece {
 	pieces := []piece{{h.Span, h.Hosts}}
 	for other := range s.sharingHostsWith(h, among) {
 		if len(pieces) == 0 {
 			break
+		}
+		if other.Outside && !outsideToo {
+			continue
 		}
 		for i, p := range pieces {
 			if !p.Overlaps(other.Span) {

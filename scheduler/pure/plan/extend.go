@@ -45,7 +45,7 @@ func (d draft) extendOnHosts(h models.Hold, extra models.Span) (draft, bool) {
 func (s *Snapshot) outgrown(h models.Hold) models.HostSet {
 	var small []models.ID
 	for id := range h.Hosts.All() {
-		if h.Instances > 0 && !(placement.Host{Site: s.Inventory.Site(h.SiteID), Hardware: &s.Inventory.Host(id).Hardware}).Keeps(&h) {
+		if h.Instances > 0 && !placement.Of(s.Inventory.Site(h.SiteID), s.Inventory.Host(id), nil).Keeps(&h) {
 			small = append(small, id)
 		}
 	}
@@ -56,18 +56,21 @@ func cannotMove(h models.Hold) bool {
 	return h.Pinned || h.MaintenanceID != 0 || h.Outside && h.PoolID == 0
 }
 
+// isFixed reports whether a tenant of a host cannot be given another.
+func isFixed(tenant *models.Hold) bool { return tenant.Pinned || tenant.Outside }
+
 // inTheWayOf finds the holds that keep one from staying on its hosts for a further span.
 func (s *Snapshot) inTheWayOf(h models.Hold, extra models.Span) []models.Hold {
 	var holds []models.Hold
 	crowded, crowdedByPins := s.crowded(h, extra)
 	for other := range s.HostHolds(h.SiteID, extra) {
-		if other.Outside && h.Pinned && h.Instances > 0 && other.Start < h.End {
-			continue // It is already there beside the cores that the site has secured.
+		if other.Outside && other.End == models.Forever && h.Pinned && h.Instances > 0 && other.Instances == 0 && other.Start < h.End {
+			continue // Its host is being drained, which lets what is there go on.
 		}
 		contested := h.Hosts
 		if h.Instances > 0 && other.Instances > 0 {
 			contested = crowded
-			if other.Pinned {
+			if isFixed(other) {
 				contested = crowdedByPins
 			}
 		}
@@ -86,11 +89,11 @@ func (s *Snapshot) crowded(h models.Hold, span models.Span) (byAny, byPins model
 	}
 	var full, fullOfPins []models.ID
 	for host, tenants := range s.tenants(h.SiteID, h.Hosts, span) {
-		on := placement.Host{Site: s.Inventory.Site(h.SiteID), Hardware: &s.Inventory.Host(host).Hardware, Tenants: tenants}
+		on := placement.Of(s.Inventory.Site(h.SiteID), s.Inventory.Host(host), tenants)
 		if !on.Keeps(&h) {
 			full = append(full, host)
 		}
-		on.Tenants = slices.DeleteFunc(tenants, func(t *models.Hold) bool { return !t.Pinned })
+		on.Tenants = slices.DeleteFunc(tenants, func(t *models.Hold) bool { return !isFixed(t) })
 		if !on.Keeps(&h) {
 			fullOfPins = append(fullOfPins, host)
 		}

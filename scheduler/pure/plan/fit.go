@@ -37,6 +37,8 @@ type Usage struct {
 	MemoryCores decimal.Decimal
 	// Shares are its whole hosts.
 	Shares []Share
+	// Instances are its holds for those, at a site whose rules depend on the hosts.
+	Instances []models.Hold
 }
 
 // Share is some hosts of one class.
@@ -251,6 +253,9 @@ func (f *fitter) finish(shares []share) bool {
 		if c := f.chosen[i]; !f.countOnly && n.outweighsCores(c.classes) {
 			f.fit.Parts[i].MemoryCores = f.snapshot.Inventory.MemoryCores(f.draft.fresh(i))
 		}
+		if !f.countOnly && n.Instances > 0 && f.chosen[i].site.Rules != nil {
+			f.fit.Parts[i].Instances = f.draft.fresh(i)
+		}
 	}
 	for _, s := range shares {
 		if s.hosts > 0 {
@@ -291,6 +296,8 @@ func (f *fitter) seat(shares []share, order []int, ignoreCaches bool) (ok bool) 
 			switch {
 			case wholeHosts && n.Hosts > 0:
 				f.draft, ok = f.draft.seatHosts(hold, slices.DeleteFunc(slices.Clone(shares), func(s share) bool { return s.part != part || s.hosts == 0 }))
+			case !wholeHosts && n.Instances > 0 && c.evenly:
+				f.draft, ok = f.draft.seatEvenly(hold, n.instance(), n.Instances, c.classes)
 			case !wholeHosts && n.Instances > 0:
 				f.draft, ok = f.draft.seatInstances(hold, n.instance(), n.Instances, c.classes)
 			}

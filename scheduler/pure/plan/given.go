@@ -40,7 +40,7 @@ func (s *Snapshot) holdsOn(part models.Part, like models.Hold, on map[models.ID]
 		h.Hosts = models.HostsOf(id)
 		if n.Instances > 0 {
 			pinned := slices.DeleteFunc(s.tenants(like.SiteID, h.Hosts, like.Span)[id], func(t *models.Hold) bool { return !t.Pinned })
-			host := placement.Host{Site: s.Inventory.Site(like.SiteID), Hardware: &s.Inventory.Host(id).Hardware, Tenants: pinned}
+			host := placement.Of(s.Inventory.Site(like.SiteID), s.Inventory.Host(id), pinned)
 			if host.Room(n.instance()) < on[id] {
 				return nil
 			}
@@ -54,7 +54,7 @@ func (s *Snapshot) holdsOn(part models.Part, like models.Hold, on map[models.ID]
 // Ignoring gives the calendar as if a site's other users had none of some hosts.
 func (s *Snapshot) Ignoring(site models.ID, hosts models.HostSet) *Snapshot {
 	var edit models.Edit
-	for h := range s.holdsAt(site, models.Span{End: models.Forever}, closed) {
+	for h := range s.holdsAt(site, allTime, shared, closed) {
 		if h.Outside && h.Hosts.Shared(hosts) > 0 {
 			rest := *h
 			edit.Drop = append(edit.Drop, *h)

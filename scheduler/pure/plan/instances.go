@@ -20,7 +20,7 @@ func (d draft) seatInstances(like models.Hold, in placement.Instance, n int, cla
 			break
 		}
 		d, n = d.pack(like, in, n, d.rooms(class, like, in, nil))
-		empty := placement.Host{Site: d.Inventory.Site(class.SiteID), Hardware: &class.Hardware}
+		empty := placement.OfClass(d.Inventory.Site(class.SiteID), class, nil)
 		perHost := empty.Room(in)
 		if n == 0 || perHost == 0 {
 			continue
@@ -92,7 +92,10 @@ func (d draft) rooms(class *models.Class, like models.Hold, in placement.Instanc
 	var rooms []room
 	seen := 0
 	for id, tenants := range byHost {
-		r := room{id: id, Host: placement.Host{Site: site, Hardware: &class.Hardware, Tenants: tenants}}
+		if site.Rules != nil && site.Rules.NeedsIdleNodes && !site.Claims() && slices.ContainsFunc(tenants, isFixed) {
+			continue
+		}
+		r := room{id: id, Host: placement.OfClass(site, class, tenants)}
 		r.instances = r.Room(in)
 		if cached != nil {
 			r.instances = r.CachedRoom(in)

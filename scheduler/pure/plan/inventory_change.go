@@ -97,7 +97,8 @@ func heirOf(old models.Class, classes []models.Class) (heir *models.Class) {
 func countsAlike(a, b *models.Site) bool {
 	return a.CoreLoad(1, false) == b.CoreLoad(1, false) &&
 		(a.Settings.Lending.MaxHosts > 0) == (b.Settings.Lending.MaxHosts > 0) &&
-		a.Driver.TakesImages() == b.Driver.TakesImages()
+		a.Driver.TakesImages() == b.Driver.TakesImages() &&
+		a.Driver.MakesReservations() == b.Driver.MakesReservations()
 }
 
 // dropAllOnHosts is given every hold on hosts, and leaves only those on pools.

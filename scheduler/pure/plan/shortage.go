@@ -150,14 +150,14 @@ func (s *Snapshot) otherClaims(n need, span models.Span) string {
 	if lent := site.Settings.Lending.MaxHosts; lent > 0 {
 		claims = append(claims, "it lends Berth "+models.Count(lent, "host")+" at once")
 	}
-	var outside models.HostSet
-	for h := range s.holdsAt(site.ID, span, closed) {
+	var outside []models.ID
+	for h := range s.holdsAt(site.ID, span, shared, closed) {
 		if h.Outside {
-			outside = outside.Union(h.Hosts)
+			outside = slices.AppendSeq(outside, h.Hosts.All())
 		}
 	}
 	if len(outside) > 0 {
-		claims = append(claims, models.Count(outside.Len(), "host")+" in use outside Berth")
+		claims = append(claims, models.Count(models.HostsOf(outside...).Len(), "host")+" in use outside Berth")
 	}
 	return strings.Join(claims, "; ")
 }

@@ -20,8 +20,8 @@ type kind int
 const (
 	movable kind = iota // whole hosts that may be re-seated
 	pinned              // whole hosts that may not
-	shared              // instances
-	closed              // maintenance, and use outside Berth
+	shared              // instances, and what a site's other users have of hosts that they do not fill
+	closed              // maintenance, and whole hosts in use outside Berth
 	kinds
 )
 
@@ -29,7 +29,7 @@ var anyKind = []kind{movable, pinned, shared, closed}
 
 func kindOf(h *models.Hold) kind {
 	switch {
-	case h.MaintenanceID != 0, h.Outside:
+	case h.MaintenanceID != 0, h.Outside && h.Instances == 0:
 		return closed
 	case h.Instances > 0:
 		return shared
@@ -47,6 +47,17 @@ var mayShareHostsWith = [kinds][]kind{
 	pinned:  {closed},
 	shared:  {shared, closed},
 	closed:  anyKind,
+}
+
+// neighboursOf is mayShareHostsWith for one hold. On a cluster, others' jobs can lie over anything too.
+func neighboursOf(h *models.Hold, site *models.Site) []kind {
+	switch {
+	case h.Outside, kindOf(h) == closed:
+		return anyKind
+	case site != nil && site.Driver.MakesReservations():
+		return mayShareHostsWith[shared]
+	}
+	return mayShareHostsWith[kindOf(h)]
 }
 
 type holdIndex = timeline.Index[*models.Hold]

@@ -17,7 +17,7 @@ func (s *Snapshot) Spare(part models.Part, session models.Seconds, beside models
 	classes := slices.DeleteFunc(new(placement.Tally).Filter(wish.At(site, session), s.Inventory.ClassesAt(beside.SiteID)), func(class *models.Class) bool {
 		// A whole host is replaced by no less than was paid for.
 		smaller := class.Cores < own.Cores || class.Memory < own.Memory || class.GPUs < own.GPUs
-		return part.OneSubnet && class.Subnet != own.Subnet || need.Hosts > 0 && smaller
+		return part.OneSubnet && class.Subnet != own.Subnet || need.Hosts > 0 && smaller || !class.Node.CanReplace(&own.Node)
 	})
 	like := models.Hold{Span: models.Span{Start: from, End: beside.End}, SiteID: beside.SiteID, Part: beside.Part, VersionID: beside.VersionID}
 	if like.Length() <= 0 {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"maps"
 
 	"github.com/berth-portal/berth/models"
@@ -9,6 +10,19 @@ import (
 
 // Book gives a community's bookings as quotas count them.
 func (s *Snapshot) Book(community models.ID) quota.Book { return s.books[community] }
+
+// Uses yields every community's bookings that overlap a span, in no order. They must not be changed.
+func (s *Snapshot) Uses(span models.Span) iter.Seq[*models.Use] {
+	return func(yield func(*models.Use) bool) {
+		for _, book := range s.books {
+			for use := range book.Uses(span) {
+				if !yield(use) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Counting gives the calendar with more bookings counted. It keeps them.
 func (s *Snapshot) Counting(uses []models.Use) *Snapshot {

@@ -53,7 +53,7 @@ func (s *Snapshot) withRoom(n need, site *models.Site, class *models.Class, span
 		free.remove(h.Hosts)
 	}
 	for id, tenants := range s.tenants(site.ID, free.set(), span) {
-		if n.Instances == 0 || (placement.Host{Site: site, Hardware: &class.Hardware, Tenants: tenants}).Room(n.instance()) == 0 {
+		if n.Instances == 0 || placement.OfClass(site, class, tenants).Room(n.instance()) == 0 {
 			free.remove(models.HostsOf(id))
 		}
 	}
@@ -68,7 +68,7 @@ func (s *Snapshot) scores(n need, class *models.Class, matching []*models.Class,
 	own = own.Intersect(class.Hosts).First(maxScored)
 	tenants := s.tenants(class.SiteID, own, held.Span)
 	for id := range own.All() {
-		host := placement.Host{Site: s.Inventory.Site(class.SiteID), Hardware: &class.Hardware, Tenants: tenants[id]}
+		host := placement.OfClass(s.Inventory.Site(class.SiteID), class, tenants[id])
 		score := host.Score(in, s.Cached(held.VersionID).Has(id))
 		score.Scarcity = placement.Scarcity(class, matching)
 		scores = append(scores, models.HostScore{Host: s.Inventory.Host(id).Name, Score: score})

@@ -178,6 +178,9 @@ func (s *Session) judgeUnready(i int, late models.Seconds) Need {
 	case late >= tolerance && (i > 0 || !s.Recipe.WorkersFirst || late >= 2*tolerance),
 		late >= tolerance/2 && again == Retry && p != nil && u.attempt() == 0 && s.heldUpByNoOther(i):
 		why := fmt.Sprintf("%s on %s was not ready in time", s.noun(i), host)
+		if p != nil && p.Waiting {
+			why += ": Slurm has its job as " + p.JobState
+		}
 		return Need{Kind: again, Why: why, MembersFault: p != nil && p.Running && s.Run.HasMembersCode()}
 	}
 	return Need{}

@@ -57,15 +57,27 @@ func (s *siteState) asked(w *want, actual *site.Reservation) *site.Reservation {
 }
 
 func (s *siteState) onlyBerthsJobsCross(r *site.Reservation) (found bool) {
-	for _, job := range s.cluster.Jobs {
-		if job.Running && job.End > r.Start && job.Reservation != r.Name && shareNode(job.Nodes, r.Nodes) {
-			if !s.owns(job.Reservation) && s.placeholders[job.ID].Hosts == nil {
+	for i := range s.cluster.Jobs {
+		if job := &s.cluster.Jobs[i]; job.Running && job.End > r.Start && job.Reservation != r.Name && shareNode(job.Nodes, r.Nodes) {
+			placeholder := s.placeholders[job.ID]
+			// Told to ignore jobs, Slurm would reserve the very cores of one that has none reserved, and that is there to stay.
+			if !s.owns(job.Reservation) && (placeholder.Hosts == nil || r.CoresOn != nil && s.holdsAt(placeholder.booking, r.Start)) {
 				return false
 			}
 			found = true
 		}
 	}
 	return found
+}
+
+// holdsAt reports whether a booking has hosts at the site at a time.
+func (s *siteState) holdsAt(booking models.ID, t models.Time) bool {
+	for h := range s.snapshot.HostHolds(s.site.ID, models.SpanOf(t, 1)) {
+		if h.BookingID == booking {
+			return true
+		}
+	}
+	return false
 }
 
 func shareNode(some, others []string) bool {
@@ -85,7 +97,9 @@ func (s *siteState) samePlace(w *want, actual *site.Reservation) bool {
 	}
 	// The site tells only the sum, so what was stored must say how that is spread.
 	spreadOtherwise := func(row models.Reservation) bool { return row.Name == w.Name && !maps.Equal(row.Cores, w.cores) }
-	return actual.Cores == w.Cores && !slices.ContainsFunc(s.rows[w.booking.ID], spreadOtherwise)
+	// One that is in use is not made anew for having more cores than it needs, or for GPUs that the cluster could not reserve at the time.
+	isEnough := actual.Cores == w.Cores && actual.GPUs == w.GPUs || actual.Cores >= w.Cores && s.inUse(w)
+	return isEnough && !slices.ContainsFunc(s.rows[w.booking.ID], spreadOtherwise)
 }
 
 // serves reports whether the site has a want's reservation, near enough to be used. One that
@@ -126,10 +140,9 @@ func (s *siteState) secured(wants []want) map[models.ID][]models.Reservation {
 	rows := map[models.ID][]models.Reservation{}
 	for i := range wants {
 		if w := &wants[i]; w.booking != nil && s.serves(w) {
-			partition := s.partitionOf(w.Nodes)
 			rows[w.booking.ID] = append(rows[w.booking.ID], models.Reservation{
 				BookingID: w.booking.ID, SiteID: s.site.ID, Name: w.Name, Span: s.actual[w.Name].Span, Slots: w.slots, Cores: w.cores,
-				Licences: w.Licences, Partition: partition.Name, MaxTime: partition.MaxTime, Idle: s.jobsIn[w.Name] == nil,
+				Licences: w.Licences, Partition: w.Partition, MaxTime: w.longest, Options: w.options, Idle: s.jobsIn[w.Name] == nil,
 			})
 		}
 	}

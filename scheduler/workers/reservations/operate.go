@@ -17,13 +17,16 @@ func (s *Service) Cluster(ctx context.Context, actor models.Actor, at *models.Si
 	}
 	clusters, err := s.Store.Clusters(ctx)
 	cluster := clusters[at.ID]
+	if err == nil {
+		cluster.Reading, err = s.Store.RulesReading(ctx, at.ID)
+	}
 	if err == nil && at.Claims() {
 		cluster.Claims, err = s.Store.ClaimTotals(ctx, at.ID, s.Calendar.Now().Add(-models.ClaimsSpan))
 	}
 	return &cluster, err
 }
 
-// Plan gives the commands that a pass would run now. It calls the site, and changes nothing there or here.
+// Plan gives the commands that a pass would run now. It calls the site, and changes nothing there.
 func (s *Service) Plan(ctx context.Context, actor models.Actor, siteName string) ([]string, error) {
 	at, err := s.operatedCluster(ctx, actor, siteName)
 	if err != nil {

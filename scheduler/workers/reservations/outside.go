@@ -4,63 +4,56 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/berth-portal/berth/models"
 )
 
-// repeatsSeen is how many times ahead a reservation that repeats is counted.
-const repeatsSeen = 60
-
 // use is a job or a reservation that is not Berth's, from now on.
 type use struct {
 	models.Span
-	hosts    models.HostSet
+	// hosts are those of which it leaves nothing.
+	hosts models.HostSet
+	// shares are what it has of others.
+	shares   []share
 	licences map[string]int
-	// whole says that it leaves no cores of its hosts, and isJob that it may end at any time.
-	whole, isJob bool
+	// isJob says that it may end at any time.
+	isJob bool
 }
 
 func (s *siteState) othersUses() (uses []use) {
-	zone, err := time.LoadLocation(s.site.TimeZone)
-	if err != nil {
-		zone = time.UTC
-	}
-	for _, r := range s.cluster.Reservations {
-		if s.owns(r.Name) {
-			continue
-		}
-		u := use{hosts: s.hostsNamed(r.Nodes), licences: r.Licences, whole: s.whole(&r)}
-		for n := 0; n == 0 || r.RepeatsEvery > 0 && n < repeatsSeen; n++ {
-			u.Span = models.SpanOf(models.TimeOf(r.Start.In(zone).AddDate(0, 0, n*r.RepeatsEvery)), r.Length())
-			uses = append(uses, u)
+	for i := range s.cluster.Reservations {
+		if r := &s.cluster.Reservations[i]; !s.owns(r.Name) {
+			u := s.useOfReservation(r)
+			for u.Span = range occurrences(r, models.Zone(s.site.TimeZone), s.now.Add(s.snapshot.Inventory.Ahead)) {
+				uses = append(uses, u)
+			}
+		} else {
+			uses = append(uses, use{Span: r.Span, shares: s.padding(r)})
 		}
 	}
-	for _, job := range s.cluster.Jobs {
+	for i := range s.cluster.Jobs {
+		job := &s.cluster.Jobs[i]
 		if p, own := s.placeholders[job.ID]; own {
 			// Until its booking's hold begins, a placeholder counts as outside use.
 			uses = append(uses, use{Span: models.Span{End: p.From}, hosts: p.Hosts, isJob: true})
 		} else if job.Running && !s.owns(job.Reservation) {
-			u := use{Span: models.Span{End: job.End}, hosts: s.hostsNamed(job.Nodes), isJob: true}
-			if job.Reservation == "" {
-				u.licences = job.Licences // Otherwise they are counted with its reservation.
-			}
-			uses = append(uses, u)
+			uses = append(uses, s.useOfJob(job))
 		}
 	}
+	uses = append(uses, s.beyondBookings()...)
 	for i := range uses {
 		uses[i].Start = max(uses[i].Start, s.now)
 	}
 	return slices.DeleteFunc(uses, func(u use) bool { return u.Length() <= 0 })
 }
 
-// unusable gives the hosts that are down, and those that take no new jobs or are not lent.
+// unusable gives the hosts that are down, and those that take no new jobs or are in no open partition that is lent.
 func (s *siteState) unusable() (down, drained models.HostSet) {
 	var downIDs, drainedIDs []models.ID
 	for name, id := range s.hosts {
 		if node := s.node(name); node.Down != "" {
 			downIDs = append(downIDs, id)
-		} else if node.Drained != "" || !s.site.Settings.Slurm.Lends(node.Partitions) {
+		} else if node.Drained != "" || !s.isOpen(node) {
 			drainedIDs = append(drainedIDs, id)
 		}
 	}
@@ -78,6 +71,9 @@ func (s *siteState) busyHosts(uses []use) (holds []models.Hold) {
 	}
 	spans := map[models.ID][]models.Span{}
 	for _, u := range append(slices.Clip(uses), use{Span: s.ahead(), hosts: down.Union(drained)}) {
+		if u.hosts == nil {
+			continue
+		}
 		for id := range u.hosts.Without(closed).All() {
 			spans[id] = append(spans[id], u.Span)
 		}
@@ -133,7 +129,7 @@ func (s *siteState) busyLicences(uses []use, pool *models.Pool) (holds []models.
 // outsideHolds gives all that the calendar should have for the site's other users.
 func (s *siteState) outsideHolds() []models.Hold {
 	uses := s.othersUses()
-	holds := s.busyHosts(uses)
+	holds := append(s.busyHosts(uses), s.busyShares(uses)...)
 	for i := range s.snapshot.Inventory.Pools {
 		// Another cluster's pool of the same name is not this one's licence.
 		pool := &s.snapshot.Inventory.Pools[i]
@@ -163,25 +159,33 @@ func (s *siteState) reported() (holds []models.Hold) {
 func (s *siteState) outsideEdit() (edit models.Edit) {
 	type key struct {
 		models.Span
-		pool   models.ID
-		amount int
+		models.Size
+		pool, host models.ID
+		amount     int
 	}
-	keyOf := func(h models.Hold) key { return key{h.Within(s.ahead()), h.PoolID, h.Amount} }
-	wanted := s.outsideHolds()
-	missing := map[key]models.HostSet{}
-	for _, h := range wanted {
-		missing[keyOf(h)] = h.Hosts
+	keyOf := func(h *models.Hold) key {
+		k := key{Span: h.Within(s.ahead()), Size: h.Size, pool: h.PoolID, amount: h.Amount}
+		if h.Instances > 0 {
+			k.host = models.ID(h.Hosts[0].From)
+		}
+		return k
 	}
-	for _, h := range s.reported() {
+	wanted, reported := s.outsideHolds(), s.reported()
+	missing := make(map[key]models.HostSet, len(wanted))
+	for i := range wanted {
+		missing[keyOf(&wanted[i])] = wanted[i].Hosts
+	}
+	for i := range reported {
+		h := &reported[i]
 		if hosts, found := missing[keyOf(h)]; found && slices.Equal(hosts, h.Hosts) {
 			delete(missing, keyOf(h))
 		} else {
-			edit.Drop = append(edit.Drop, h)
+			edit.Drop = append(edit.Drop, *h)
 		}
 	}
-	for _, h := range wanted {
-		if _, found := missing[keyOf(h)]; found {
-			edit.Put = append(edit.Put, h)
+	for i := range wanted {
+		if _, found := missing[keyOf(&wanted[i])]; found {
+			edit.Put = append(edit.Put, wanted[i])
 		}
 	}
 	return edit

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -25,6 +24,10 @@ type pass struct {
 	siteState
 	// stale says that a refusal has shown the cluster to be otherwise than it was seen.
 	stale bool
+	// doubtsRules says that a refusal may be for a rule that has changed, and readRules that the pass has read them itself.
+	doubtsRules, readRules bool
+	// othersChanged says that what others use may differ from what was last put on the calendar.
+	othersChanged bool
 	// attempts has the answers to each change that has been tried.
 	attempts map[string][]*site.Refusal
 	// troubles are the refusals that no booking was failed for.
@@ -50,17 +53,20 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 	if err := p.retireUnknownIDs(ctx); err != nil {
 		return false, err
 	}
-	if err := p.recordOutsideUse(ctx); err != nil {
+	if err := p.recordOthers(ctx); err != nil {
 		return false, err
 	}
-	if settled, err := p.pinAndMove(ctx); err != nil || !settled {
+	unsettled, err := p.pinAndMove(ctx)
+	if err != nil {
 		return false, err
 	}
 	wants := p.wants()
 	if err := p.record(ctx, p.secured(wants)); err != nil {
 		return false, err
 	}
-	changes := slices.DeleteFunc(p.changes(wants), func(c change) bool { return len(p.attempts[c.key()]) > maxAttempts })
+	changes := slices.DeleteFunc(p.changes(wants), func(c change) bool {
+		return len(p.attempts[c.key()]) > maxAttempts || c.want != nil && c.want.booking != nil && slices.Contains(unsettled, c.want.booking.ID)
+	})
 	if p.site.Halted() {
 		p.withheld = p.commands(changes)
 		return true, nil
@@ -74,32 +80,41 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 			return false, err
 		}
 	}
-	return len(changes) == 0, nil
+	if len(changes)+len(unsettled) > 0 {
+		return false, nil
+	}
+	return true, p.tellOfRisks(ctx)
 }
 
-// pinAndMove pins the bookings that are due, and moves those that cannot stay. It reports whether they are now as they were read.
-func (p *pass) pinAndMove(ctx context.Context) (bool, error) {
-	if err := p.readBookings(ctx); err != nil {
-		return false, err
-	}
-	if p.site.Halted() {
-		return true, nil
+// pinAndMove pins the bookings that are due, and moves those that cannot stay. It gives those for which that is still to do, since they changed meanwhile.
+func (p *pass) pinAndMove(ctx context.Context) (unsettled []models.ID, _ error) {
+	if err := p.readBookings(ctx); err != nil || p.site.Halted() {
+		return nil, err
 	}
 	if loose := p.unpinned(); loose != nil {
 		if err := p.pin(ctx, loose); err != nil {
-			return false, err
+			return nil, err
 		}
-		if err := p.readBookings(ctx); err != nil || p.unpinned() != nil {
-			return false, err
+		if err := p.readBookings(ctx); err != nil {
+			return nil, err
 		}
 	}
 	setbacks := p.setbacks()
+	if setbacks == nil {
+		return p.unpinned(), nil
+	}
 	for _, back := range setbacks {
 		if err := p.applySetback(ctx, back); err != nil {
-			return false, err
+			return nil, err
 		}
 	}
-	return setbacks == nil, nil
+	if err := p.readBookings(ctx); err != nil {
+		return nil, err
+	}
+	for _, back := range p.setbacks() {
+		unsettled = append(unsettled, back.booking.ID)
+	}
+	return append(unsettled, p.unpinned()...), nil
 }
 
 func (s *siteState) unpinned() (ids []models.ID) {
@@ -116,7 +131,7 @@ func (c change) key() string {
 	if c.To == nil {
 		return c.Name()
 	}
-	return fmt.Sprint(c.Name(), c.To.Nodes, c.To.CoresOn, c.To.End, c.To.Users, c.To.Licences, c.want.Start)
+	return fmt.Sprint(c.Name(), c.To.Nodes, c.To.CoresOn, c.To.GPUs, c.To.End, c.To.Users, c.To.Licences, c.want.Start)
 }
 
 func (p *pass) attempt(ctx context.Context, c change) error {
@@ -130,11 +145,19 @@ func (p *pass) attempt(ctx context.Context, c change) error {
 	if err != nil || snapshot.Inventory.Site(p.site.ID).Halted() {
 		return err
 	}
-	var refusal *site.Refusal
-	if err := p.apply(ctx, c.Change); err != nil && !errors.As(err, &refusal) {
+	err = p.apply(ctx, c.Change)
+	refusal, refused := errors.AsType[*site.Refusal](err)
+	switch {
+	case errors.Is(err, site.ErrSilent), ctx.Err() != nil:
 		return err
+	case err != nil && !refused:
+		// The next pass tries again. Meanwhile this one sees to the others.
+		p.attempts[c.key()], p.troubles = make([]*site.Refusal, maxAttempts+1), append(p.troubles, fmt.Errorf("%s: %w", p.commands([]change{c})[0], err))
+		return nil
 	}
-	p.attempts[c.key()], p.stale = append(answers, refusal), p.stale || refusal != nil
+	p.attempts[c.key()], p.stale = append(answers, refusal), p.stale || refused
+	p.doubtsRules = p.doubtsRules || refused && !refusal.Busy
+	p.othersChanged = p.othersChanged || c.want != nil && c.want.padded
 	return nil
 }
 
@@ -165,20 +188,32 @@ func (p *pass) commands(changes []change) (lines []string) {
 
 // look reads the whole cluster in the first round and after a refusal, and otherwise only its reservations.
 func (p *pass) look(ctx context.Context) error {
+	if p.site.Rules == nil || p.doubtsRules && !p.readRules {
+		if _, err := p.learnRules(ctx, p.site); err != nil {
+			return err
+		}
+		p.readRules = true
+		if err := p.readCalendar(ctx, p.site.ID); err != nil {
+			return err
+		}
+	}
 	limited, cancel := context.WithTimeout(ctx, siteTimeout)
 	defer cancel()
 	cluster := p.cluster
 	var err error
 	if p.stale {
-		cluster, err = p.Reserver.Look(limited, *p.site, slices.Compact(slices.Sorted(maps.Values(p.logins))))
+		cluster, err = p.Reserver.Look(limited, *p.site)
 	} else {
 		cluster.Reservations, err = p.Reserver.Reservations(limited, *p.site)
 	}
 	if err != nil {
 		return err
 	}
-	p.cluster, p.stale = cluster, false
+	p.cluster, p.othersChanged, p.stale = cluster, p.othersChanged || p.stale, false
 	if err := p.readPlaceholders(ctx); err != nil {
+		return err
+	}
+	if err := p.readRows(ctx); err != nil {
 		return err
 	}
 	if err := p.readUnknown(ctx); err != nil {

@@ -17,9 +17,6 @@ func (s *Service) begin(ctx context.Context, siteID models.ID) (p *pass, err err
 	if p.clusters, err = s.Store.Clusters(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.readLogins(ctx); err != nil {
-		return p, err
-	}
 	return p, p.readPlaceholders(ctx)
 }
 
@@ -32,14 +29,9 @@ func (p *pass) readCalendar(ctx context.Context, siteID models.ID) (err error) {
 	return nil
 }
 
-func (p *pass) readLogins(ctx context.Context) error {
-	logins, err := p.Store.LoginsAt(ctx, p.site.ID)
-	if err != nil {
+func (p *pass) readLogins(ctx context.Context) (err error) {
+	if p.logins, err = p.Store.LoginNamesAt(ctx, p.site.ID); err != nil {
 		return err
-	}
-	p.logins = map[models.ID]string{}
-	for _, login := range logins {
-		p.logins[login.PersonID] = login.Name
 	}
 	if p.members, err = p.Store.MembersLoginsAt(ctx, p.site.ID, p.now); err != nil {
 		return err
@@ -52,12 +44,12 @@ func (p *pass) readPlaceholders(ctx context.Context) error {
 	byBooking, err := p.Store.PlaceholdersAt(ctx, p.site.ID)
 	// Those read earlier in the pass are kept, since the cluster's jobs may have been listed before they were forgotten.
 	if p.placeholders == nil {
-		p.placeholders = map[string]models.Placeholder{}
+		p.placeholders = map[string]bookingsJob{}
 	}
-	for _, placeholders := range byBooking {
+	for id, placeholders := range byBooking {
 		for _, placeholder := range placeholders {
 			if placeholder.Job != "" {
-				p.placeholders[placeholder.Job] = placeholder
+				p.placeholders[placeholder.Job] = bookingsJob{placeholder, id}
 			}
 		}
 	}
@@ -90,11 +82,12 @@ func (p *pass) readBookings(ctx context.Context) error {
 		}
 		p.bookings = append(p.bookings, slices.DeleteFunc(some, func(b models.Booking) bool { return b.IsJob() })...)
 	}
-	known := len(p.logins)
-	if err := p.readLogins(ctx); err != nil {
-		return err
+	// Only a reservation needs the logins, of which a centre has thousands.
+	if p.bookings != nil {
+		if err := p.readLogins(ctx); err != nil {
+			return err
+		}
 	}
-	p.stale = p.stale || len(p.logins) > known
 	return p.readCalendar(ctx, p.site.ID)
 }
 

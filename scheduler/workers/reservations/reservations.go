@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"sync"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -28,6 +29,9 @@ type Service struct {
 	Store    *store.Store
 	Calendar *calendar.Calendar
 	Reserver site.Reserver
+
+	// layouts has, for each site, the layouts of the jobs that were last seen running. A job keeps its own, so each is asked for once.
+	layouts sync.Map
 }
 
 // Run is the duty models.DutyReserve.
@@ -47,7 +51,7 @@ func (s *Service) Run(ctx context.Context, siteID models.ID) (next models.Time, 
 	if err = errors.Join(append(p.troubles, err)...); finished || err != nil {
 		next = next.Add(p.site.Settings.Slurm.Poll())
 	}
-	return next, errors.Join(err, p.saveCluster(ctx, err), p.learnJobLimits(ctx))
+	return next, errors.Join(err, p.saveCluster(ctx, err), p.askForRules(ctx))
 }
 
 // saveCluster writes only if something is new.

@@ -1,11 +1,13 @@
 package reservations
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -27,7 +29,6 @@ type setback struct {
 
 // setbacks finds the pinned bookings that cannot stay where they are, and that the site would not itself refuse.
 func (s *siteState) setbacks() (all []setback) {
-	uses := s.othersUses()
 	down, drained := s.unusable()
 	for i := range s.bookings {
 		b := &s.bookings[i]
@@ -37,8 +38,8 @@ func (s *siteState) setbacks() (all []setback) {
 			lost = down.Union(drained)
 		}
 		for _, h := range s.holdsHere(b) {
-			if hosts, why := s.mustLeave(b, h, lost, uses); len(hosts) > 0 {
-				all = append(all, setback{booking: b, hosts: hosts, why: why + ": " + hostlist.Compress(s.snapshot.Inventory.HostNames(hosts))})
+			if hosts, why := s.mustLeave(b, h, lost, down.Union(drained)); len(hosts) > 0 {
+				all = append(all, setback{booking: b, hosts: hosts, why: why + ": " + s.names(hosts)})
 				break
 			}
 		}
@@ -46,7 +47,7 @@ func (s *siteState) setbacks() (all []setback) {
 	return all
 }
 
-func (s *siteState) mustLeave(b *models.Booking, h models.Hold, lost models.HostSet, uses []use) (hosts models.HostSet, why string) {
+func (s *siteState) mustLeave(b *models.Booking, h models.Hold, lost, unusable models.HostSet) (hosts models.HostSet, why string) {
 	// What has time to spare and nowhere to go waits, since the obstacle may be gone by its start.
 	mayGo := func(hosts models.HostSet, urgent bool) bool {
 		return len(hosts) > 0 && (urgent || record.CanReseat(s.snapshot, s.now, b, hosts))
@@ -57,24 +58,47 @@ func (s *siteState) mustLeave(b *models.Booking, h models.Hold, lost models.Host
 		return hosts, "Down or drained at " + s.site.Name
 	}
 	unsecured := s.unsecuredHosts(b, h.Part)
-	hosts = s.taken(h, uses)
+	crowding := s.snapshot.Crowded(&h, s.now, len(unsecured) == 0)
+	hosts = crowding.Hosts().Without(unusable)
 	if b.State == models.Active {
 		hosts = hosts.Intersect(unsecured)
 	}
 	if mayGo(hosts, imminent || hosts.Shared(unsecured) > 0) {
-		return hosts, "In use by others at " + s.site.Name
+		return hosts, s.whyCrowded(crowding)
 	}
 	return nil, ""
 }
 
-// taken gives the hosts of a hold that others leave no room on. Beside their cores there may be room for its own.
-func (s *siteState) taken(h models.Hold, uses []use) (hosts models.HostSet) {
-	for _, u := range uses {
-		if u.Overlaps(h.Span) && (h.Instances == 0 || u.whole) {
-			hosts = hosts.Union(u.hosts.Intersect(h.Hosts))
+func (s *siteState) whyCrowded(crowding plan.Crowding) string {
+	if len(crowding.Taken) > 0 {
+		return "In use by others, or closed by them, at " + s.site.Name
+	}
+	return "Others' jobs at " + s.site.Name + " leave too little memory, or too few cores or GPUs"
+}
+
+// riskTo says what others leave a booking short of. One whose jobs are running has what those need.
+func (s *siteState) riskTo(b *models.Booking, unusable models.HostSet) models.ClusterRisk {
+	isUsed := slices.ContainsFunc(s.rows[b.ID], func(row models.Reservation) bool {
+		return slices.ContainsFunc(s.jobsIn[row.Name], func(job site.Job) bool { return job.Running })
+	})
+	for _, h := range s.holdsHere(b) {
+		crowding := s.snapshot.Crowded(&h, s.now, len(s.unsecuredHosts(b, h.Part)) == 0)
+		taken := crowding.Taken.Without(unusable)
+		risk := models.ClusterRisk{SiteID: s.site.ID, Cause: models.RiskOthers, Since: s.now}
+		switch {
+		case len(taken) > 0 && (b.State != models.Active || !b.IsSession()):
+			risk.Reason = fmt.Sprintf("at %s, others have reserved or are using %s during its time", s.site.Name, s.names(taken))
+			return risk
+		case len(crowding.Short) > 0 && !isUsed:
+			risk.Reason = fmt.Sprintf("at %s, others' jobs have taken memory or GPUs that it needs on %s", s.site.Name, s.names(crowding.Short))
+			return risk
 		}
 	}
-	return hosts
+	return models.ClusterRisk{}
+}
+
+func (s *siteState) names(hosts models.HostSet) string {
+	return hostlist.Compress(s.snapshot.Inventory.HostNames(hosts))
 }
 
 func (s *siteState) unsecuredHosts(b *models.Booking, part int) models.HostSet {
@@ -87,17 +111,15 @@ func (s *siteState) unsecuredHosts(b *models.Booking, part int) models.HostSet {
 	return models.HostsOf(ids...)
 }
 
-// setbackFor blames the hosts that others are seen to use, or else all that were asked for.
+// setbackFor blames the hosts that others are seen to crowd, or else all that were asked for.
 func (s *siteState) setbackFor(w *want, refusal *site.Refusal) setback {
 	b, hosts := w.booking, w.hosts()
 	back := setback{booking: b, slots: w.slots, why: s.site.Name + " refused to reserve it: " + clipped(refusal.Reason)}
 	if !refusal.Busy {
 		return back
 	}
-	for _, u := range s.othersUses() {
-		if u.Overlaps(w.Span) {
-			back.hosts = back.hosts.Union(u.hosts.Intersect(hosts))
-		}
+	for _, h := range s.holdsHere(b) {
+		back.hosts = back.hosts.Union(s.snapshot.Crowded(&h, s.now, false).Hosts().Intersect(hosts))
 	}
 	if len(back.hosts) == 0 && (b.Delivery == nil || b.Delivery.Replaced.Len() < maxTries*hosts.Len()) {
 		back.hosts = hosts

@@ -27,7 +27,9 @@ type siteState struct {
 	logins              map[models.ID]string
 	members, companions map[models.ID][]string
 	// placeholders are the bookings' at the site, by their jobs' IDs, which nobody can choose.
-	placeholders map[string]models.Placeholder
+	placeholders map[string]bookingsJob
+	// shares has what some jobs have of each of their nodes, by their IDs.
+	shares map[string][]site.Share
 	// unknown are the bookings that reservations there are named for, and that are not stored.
 	unknown map[models.ID]bool
 
@@ -37,6 +39,12 @@ type siteState struct {
 	actual map[string]*site.Reservation
 	// jobsIn has the jobs of each of Berth's reservations.
 	jobsIn map[string][]site.Job
+}
+
+// bookingsJob is a placeholder, with the booking whose it is.
+type bookingsJob struct {
+	models.Placeholder
+	booking models.ID
 }
 
 func (s *siteState) index() {
@@ -53,9 +61,9 @@ func (s *siteState) index() {
 			s.actual[r.Name] = &s.cluster.Reservations[i]
 		}
 	}
-	for _, job := range s.cluster.Jobs {
-		if s.owns(job.Reservation) {
-			s.jobsIn[job.Reservation] = append(s.jobsIn[job.Reservation], job)
+	for i := range s.cluster.Jobs {
+		if job := &s.cluster.Jobs[i]; job.Reservation != "" && s.owns(job.Reservation) {
+			s.jobsIn[job.Reservation] = append(s.jobsIn[job.Reservation], *job)
 		}
 	}
 }
@@ -80,6 +88,11 @@ func (s *siteState) hostsNamed(names []string) models.HostSet {
 		}
 	}
 	return models.HostsOf(ids...)
+}
+
+// inBerthsCores gives some of a node's real cores as the inventory counts them, which may take each thread for a core.
+func (s *siteState) inBerthsCores(host *models.Host, cores int) int {
+	return cores * max(1, host.Cores/max(1, s.node(host.Name).Cores))
 }
 
 // whole reports whether a reservation at the site has all of its nodes' cores.
@@ -111,12 +124,19 @@ func (s *siteState) lead() (longest models.Seconds) {
 	return longest + margin
 }
 
-func (s *siteState) reachesHosts(partition site.Partition) bool {
+func (s *siteState) reachesHosts(partition models.Partition) bool {
 	return slices.ContainsFunc(s.cluster.Nodes, func(n site.Node) bool { return s.hosts[n.Name] != 0 && slices.Contains(n.Partitions, partition.Name) })
 }
 
+// isOpen reports whether a node is in a lent partition that starts jobs.
+func (s *siteState) isOpen(node site.Node) bool {
+	return slices.ContainsFunc(s.cluster.Partitions, func(p models.Partition) bool {
+		return p.Closed == "" && slices.Contains(node.Partitions, p.Name) && s.site.Settings.Slurm.Lends([]string{p.Name})
+	})
+}
+
 // partitionOf gives a lent partition that has all of some nodes, if there is one: the default, if it can.
-func (s *siteState) partitionOf(nodes []string) (found site.Partition) {
+func (s *siteState) partitionOf(nodes []string) (found models.Partition) {
 	for _, partition := range s.cluster.Partitions {
 		lacks := func(name string) bool { return !slices.Contains(s.node(name).Partitions, partition.Name) }
 		if s.site.Settings.Slurm.Lends([]string{partition.Name}) && !slices.ContainsFunc(nodes, lacks) && (found.Name == "" || partition.Default) {

@@ -26,6 +26,11 @@ type want struct {
 	slots   []models.Slot
 	// cores has how many it takes of each host, and is nil if it takes them whole.
 	cores map[models.ID]int
+	// padded says that it has more of some hosts than that.
+	padded bool
+	// longest and options are for the jobs that are submitted to it.
+	longest models.Seconds
+	options []string
 }
 
 // wants gives all that should exist, headroom first and then the soonest.
@@ -102,17 +107,21 @@ func (s *siteState) wantsOfPart(b *models.Booking, part int) (wants []want) {
 	if shared != nil {
 		wants = s.coreWants(b, name, shared)
 	}
-	if whole != nil {
-		w := want{Reservation: site.Reservation{Name: name}, slots: whole}
-		if b.Parts[part].WholeHosts() == 0 {
-			w.Name += "h"
+	if b.Parts[part].WholeHosts() == 0 {
+		name += "h"
+	}
+	for i, slots := range s.groupWholeHosts(b, whole) {
+		w := want{Reservation: site.Reservation{Name: name}, slots: slots}
+		if i > 0 {
+			w.Name = fmt.Sprintf("%s.%d", name, i+1)
 		}
-		w.Overlaps = slices.ContainsFunc(whole, func(slot models.Slot) bool { return s.onHeadroom(slot.HostID) })
+		w.Overlaps = slices.ContainsFunc(slots, func(slot models.Slot) bool { return s.onHeadroom(slot.HostID) })
 		wants = append(wants, w)
 	}
 	for i := range wants {
 		wants[i].Span = s.spanOf(b, part)
-		s.nameNodes(&wants[i])
+		s.nameNodes(&wants[i], b.Parts[part])
+		s.describeJobs(&wants[i], b, part)
 	}
 	return wants
 }
@@ -148,17 +157,31 @@ func (s *siteState) coreWants(b *models.Booking, name string, slots []models.Slo
 	return slices.DeleteFunc(wants, func(w want) bool { return w.slots == nil })
 }
 
-// groupSlots groups slots into reservations. Where the cluster needs even cores, a group's hosts have equally many slots.
+// groupSlots groups instances into reservations, whose hosts are in one partition. Where the cluster needs even cores, they have equally many slots.
 // One job cannot span reservations, so its slots stay together.
-func (s *siteState) groupSlots(b *models.Booking, slots []models.Slot) (groups [][]models.Slot) {
+func (s *siteState) groupSlots(b *models.Booking, slots []models.Slot) [][]models.Slot {
 	count := map[models.ID]int{}
-	if s.cluster.EvenCores && !s.isOneJob(b) {
+	if s.site.Rules.EvenCores && !s.isOneJob(b) {
 		for _, slot := range slots {
 			count[slot.HostID]++
 		}
 	}
+	partitions := s.partitionsOf(b, slots)
+	return grouped(slots, func(x, y models.ID) bool { return count[x] == count[y] && partitions[x] == partitions[y] })
+}
+
+// groupWholeHosts has one group, but for a session whose jobs are in several partitions.
+func (s *siteState) groupWholeHosts(b *models.Booking, slots []models.Slot) [][]models.Slot {
+	var partitions map[models.ID]string
+	if b.IsSession() {
+		partitions = s.partitionsOf(b, slots)
+	}
+	return grouped(slots, func(x, y models.ID) bool { return partitions[x] == partitions[y] })
+}
+
+func grouped(slots []models.Slot, areAlike func(x, y models.ID) bool) (groups [][]models.Slot) {
 	for _, slot := range slots {
-		i := slices.IndexFunc(groups, func(group []models.Slot) bool { return count[group[0].HostID] == count[slot.HostID] })
+		i := slices.IndexFunc(groups, func(group []models.Slot) bool { return areAlike(group[0].HostID, slot.HostID) })
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
 		}
@@ -201,25 +224,29 @@ func (w *want) hosts() models.HostSet {
 }
 
 // nameNodes lists them in the cluster's order, which is how it reads a list of cores.
-func (s *siteState) nameNodes(w *want) {
-	inv := s.snapshot.Inventory
-	hosts := inv.Hosts(w.hosts())
+func (s *siteState) nameNodes(w *want, part models.Part) {
+	hosts := s.snapshot.Inventory.Hosts(w.hosts())
 	slices.SortStableFunc(hosts, func(a, b models.Host) int { return cmp.Compare(s.nodes[a.Name], s.nodes[b.Name]) })
-	for _, host := range hosts {
+	for i, host := range hosts {
 		w.Nodes = append(w.Nodes, host.Name)
 		if w.cores != nil {
-			// The inventory may count each thread as a core.
-			threads := max(1, host.Cores/max(1, s.node(host.Name).Cores))
-			cores := (w.cores[host.ID] + threads - 1) / threads
+			cores := divided(w.cores[host.ID], s.inBerthsCores(&hosts[i], 1))
 			w.CoresOn, w.Cores = append(w.CoresOn, cores), w.Cores+cores
 		}
 	}
-	w.EvenCores = s.cluster.EvenCores
-	if w.EvenCores && w.CoresOn != nil {
-		most := slices.Max(w.CoresOn)
+	w.EvenCores = s.site.Rules.EvenCores
+	if !w.EvenCores || w.cores == nil {
+		return
+	}
+	// Told only their sum, Slurm spreads the cores in its own way, which does not suit every size of instance.
+	most := slices.Max(w.CoresOn)
+	w.padded = w.Cores < most*len(hosts)
+	if slices.ContainsFunc(hosts, func(host models.Host) bool { return !host.FillsByCores(part.Size) }) {
 		w.CoresOn, w.Cores = slices.Repeat([]int{most}, len(hosts)), most*len(hosts)
 	}
-	w.Partition = s.partitionOf(w.Nodes).Name
+	if s.site.Rules.ReservesGPUs {
+		w.GPUs = slices.Max(slices.Collect(maps.Values(w.cores))) / max(1, part.Cores) * part.GPUs * len(hosts)
+	}
 }
 
 // spanOf includes the time that a session needs to get ready.
@@ -231,23 +258,6 @@ func (s *siteState) spanOf(b *models.Booking, part int) models.Span {
 		}
 	}
 	return span
-}
-
-// usersOf leaves out the logins that the site does not know, except the owner's: without that one it should refuse.
-func (s *siteState) usersOf(b *models.Booking) []string {
-	others := s.members[b.CommunityID]
-	if b.IsSession() {
-		others = s.companions[b.ID]
-	}
-	users := slices.DeleteFunc(slices.Clone(others), func(login string) bool { return !s.cluster.Logins[login] })
-	if owner := s.logins[b.OwnerID]; owner != "" && (b.IsSession() || slices.Contains(others, owner)) {
-		users = append(users, owner)
-	}
-	if len(users) == 0 {
-		return []string{nobody}
-	}
-	slices.Sort(users)
-	return slices.Compact(users)
 }
 
 // licencesOf gives those of a booking's pools that are this site's to secure.

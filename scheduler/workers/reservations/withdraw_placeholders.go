@@ -16,6 +16,9 @@ func (p *pass) withdrawPlaceholders(ctx context.Context) (jobs int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := p.readLogins(ctx); err != nil {
+		return 0, err
+	}
 	unhalted := p.site.Unhalted()
 	for id, placeholders := range byBooking {
 		var b *models.Booking

@@ -10,63 +10,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
-
-// recordOutsideUse puts what others use on the calendar, and re-seats the bookings under it. It takes the lock only if something differs.
-func (p *pass) recordOutsideUse(ctx context.Context) error {
-	canRescue := func(h models.Hold) bool { _, moved := rescue(p.snapshot, h); return moved != nil }
-	if edit := p.outsideEdit(); edit.Drop == nil && edit.Put == nil && !slices.ContainsFunc(p.reported(), canRescue) {
-		return nil
-	}
-	err := p.Calendar.Write(ctx, func(tx *calendar.Tx) error {
-		locked := p.siteState
-		locked.snapshot, locked.now = tx.Snapshot(), tx.Now
-		locked.index()
-		edit := locked.outsideEdit()
-		if err := tx.Apply(ctx, edit); err != nil {
-			return err
-		}
-		locked.snapshot = tx.Snapshot()
-		for _, h := range locked.reported() {
-			if err := p.reseat(ctx, tx, h); err != nil {
-				return err
-			}
-		}
-		if edit.Drop != nil {
-			if err := tx.RoomFreed(ctx, tx.Now); err != nil {
-				return err
-			}
-		}
-		return tx.DeleteOutsideHoldsEnded(ctx, tx.Now)
-	})
-	if err != nil {
-		return err
-	}
-	return p.readCalendar(ctx, p.site.ID)
-}
-
-func rescue(snapshot *plan.Snapshot, outside models.Hold) (edit models.Edit, moved []models.ID) {
-	under := snapshot.Stranded(outside)
-	if outside.PoolID != 0 || under == nil {
-		return edit, nil
-	}
-	edit, left := snapshot.Rescue(outside)
-	for _, id := range under {
-		if !slices.Contains(left, id) {
-			moved = append(moved, id)
-		}
-	}
-	return edit, moved
-}
-
-func (p *pass) reseat(ctx context.Context, tx *calendar.Tx, outside models.Hold) error {
-	edit, moved := rescue(tx.Snapshot(), outside)
-	if err := tx.Apply(ctx, edit); err != nil {
-		return err
-	}
-	return tx.LogForEach(ctx, moved, models.NewEvent(tx.Now, models.System(), "Given other hosts, at the same time and price, since "+p.site.Name+" no longer has its own free"))
-}
 
 func (p *pass) pin(ctx context.Context, bookings []models.ID) error {
 	return p.Calendar.Write(ctx, func(tx *calendar.Tx) error {
@@ -79,13 +23,19 @@ func (p *pass) pin(ctx context.Context, bookings []models.ID) error {
 	})
 }
 
-// applySetback does nothing if the booking has changed since the setback was found.
-func (p *pass) applySetback(ctx context.Context, back setback) error {
-	return p.Calendar.Write(ctx, func(tx *calendar.Tx) error {
-		b, err := tx.BookingWithHolds(ctx, back.booking.ID)
-		if err != nil || b.Span != back.booking.Span || !reflect.DeepEqual(b.Holds, back.booking.Holds) {
+// unlessChanged does nothing if the booking has been given another time or other hosts since it was read.
+func (s *Service) unlessChanged(ctx context.Context, read *models.Booking, write func(*calendar.Tx, *models.Booking) error) error {
+	return s.Calendar.Write(ctx, func(tx *calendar.Tx) error {
+		b, err := tx.BookingWithHolds(ctx, read.ID)
+		if err != nil || b.Span != read.Span || !reflect.DeepEqual(b.Holds, read.Holds) {
 			return err
 		}
+		return write(tx, b)
+	})
+}
+
+func (p *pass) applySetback(ctx context.Context, back setback) error {
+	return p.unlessChanged(ctx, back.booking, func(tx *calendar.Tx, b *models.Booking) error {
 		// Workers that were being added to a running session are no reason to end it.
 		if len(back.hosts) == 0 && (b.State != models.Active || back.slots == nil) {
 			return record.Fail(ctx, tx, b, p.site.ID, back.why)
@@ -118,10 +68,10 @@ func (p *pass) record(ctx context.Context, secured map[models.ID][]models.Reserv
 	})
 }
 
-// tell lets a booking know that its reservations have changed. If they have only become idle or busy, it just wakes the booking's step.
+// tell lets a booking know that its reservations have changed. If they are the same but for their use, it just wakes the booking's step.
 func (p *pass) tell(ctx context.Context, tx *calendar.Tx, id models.ID, rows []models.Reservation) error {
 	same := slices.EqualFunc(p.rows[id], rows, func(old, row models.Reservation) bool {
-		old.Idle = row.Idle
+		old.Idle, old.Options, old.MaxTime = row.Idle, row.Options, row.MaxTime
 		return reflect.DeepEqual(old, row)
 	})
 	if same {

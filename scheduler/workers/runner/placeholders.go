@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
@@ -137,6 +138,13 @@ func (v *visit) claim(ctx context.Context, inv *models.Inventory, p models.Place
 	ask := site.Ask{
 		Part: b.Parts[p.Part], Among: inv.Hosts(p.Among), Length: p.Length, Slack: slack + work.Site.Settings.Slurm.Poll(),
 		Patience: patience + models.Seconds(max(0, b.Start-now)),
+	}
+	contract, err := v.Store.Contract(ctx, b.ContractID)
+	if err != nil {
+		return seen, false, err
+	}
+	if way, found := quote.WayOf(inv, b, contract, p.Part, &work.Site, p.Among, work.Member.Login); found {
+		ask.Partition, ask.Longest = way.Partition, way.Longest
 	}
 	if ask.Licences, err = v.licencesOf(ctx, inv, p); err != nil {
 		return seen, false, err

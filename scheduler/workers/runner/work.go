@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/pure/session"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -121,6 +122,14 @@ func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
 	}
 	logins, err := v.Store.LoginsOf(ctx, v.booking.OwnerID)
 	work.Member = site.Member{Login: logins[work.Site.ID], Contract: contract.Name, Tier: contract.Tier}
+	for i, slot := range work.Slots {
+		if i > 0 && slot.Partition == work.Slots[i-1].Partition {
+			continue
+		}
+		if longest := quote.LongestJob(&work.Site, work.Member.Login, contract, slot.Partition); longest > 0 {
+			work.Member.Longest = min(cmp.Or(work.Member.Longest, longest), longest)
+		}
+	}
 	return err
 }
 

@@ -79,6 +79,7 @@ func (a *App) Runner() *runner.Runner {
 		models.DutyData:    a.Reservations.UnlessPaused(a.Datasets.Stage),
 		models.DutyQueue:   func(ctx context.Context, _ models.ID) (models.Time, error) { return a.Queues.Pass(ctx) },
 		models.DutyReserve: a.Reservations.Run,
+		models.DutyRules:   a.Reservations.ReadRules,
 		models.DutySurvey:  a.survey(r.Drivers).Run,
 	}
 	return r

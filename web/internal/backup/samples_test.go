@@ -17,7 +17,7 @@ import (
 func addSamples(t *testing.T, db *sql.DB) {
 	orm := must.Get(gorm.Open(sqlite.New(sqlite.Config{Conn: db})))
 	for _, row := range []any{
-		&models.Claim{}, &models.Cluster{}, &models.DatasetCopy{}, &models.Fetch{}, &models.GroupRule{}, &models.Guest{}, &models.HostState{},
+		&models.CappedJob{}, &models.Claim{}, &models.Cluster{}, &models.DatasetCopy{}, &models.Fetch{}, &models.GroupRule{}, &models.Guest{}, &models.HostState{},
 		&models.Inquiry{}, &models.Lowering{}, &models.Machine{}, &models.NoticeChoice{}, &models.Process{}, &models.Replay{},
 		&models.Reservation{}, &models.SessionKeys{}, &models.SetUp{}, &models.SlotMigration{}, &models.SSHKey{}, &models.Survey{},
 	} {
@@ -25,6 +25,7 @@ func addSamples(t *testing.T, db *sql.DB) {
 		must.Do(orm.Create(row).Error)
 	}
 	must.Get(db.ExecContext(t.Context(), `
+		INSERT INTO cluster_rules VALUES (1, '{}', 1, 'a problem', 'a digest');
 		INSERT INTO companions VALUES (1, 1);
 		INSERT INTO contract_users VALUES (1, 1);
 		INSERT INTO frozen_versions VALUES (1, 1);

@@ -52,7 +52,7 @@ func TestDurableBookings(t *testing.T) {
 // slurmRate has Slurm make the same bookings, told their nodes, for 150 seconds at most, and gives how many it made a second.
 func slurmRate(t *testing.T) float64 {
 	// Nodes that are powered down can be reserved, and need no daemons.
-	cluster := slurmtest.Start(t, 1, "NodeName=off[1-1000] State=CLOUD", "PrivateData=cloud", "SuspendProgram=/bin/true", "ResumeProgram=/bin/true",
+	cluster := slurmtest.StartBare(t, 1, "NodeName=off[1-1000] State=CLOUD", "PrivateData=cloud", "SuspendProgram=/bin/true", "ResumeProgram=/bin/true",
 		"PartitionName=off Nodes=off[1-1000] MaxTime=INFINITE SuspendTime=600")
 	t.Setenv("SLURM_CONF", cluster.Conf)
 	made, began := 0, time.Now()

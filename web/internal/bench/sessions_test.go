@@ -90,7 +90,7 @@ func (s *daskSession) use(start func() time.Time) (active, answered time.Duratio
 
 func TestSessions(t *testing.T) {
 	const rounds = 7
-	cluster, in := slurmtest.Start(t, 4), apptest.Install(t, false)
+	cluster, in := slurmtest.StartBare(t, 4), apptest.Install(t, false)
 	in.Admin(fmt.Sprintf(`sites:
   - {name: cluster, driver: slurm, slurm: {conf: %s}, logins: {%s: %s}, hosts: [{names: "n[1-4]", cores: 8, memory: 16000MiB}]}
 communities: [{name: c, members: [%[2]s], contracts: [{name: c-silver, tier: silver}]}]`, cluster.Conf, member(0), slurmtest.Member), "apply", "-")

@@ -28,7 +28,7 @@ func TestWithNoRightToReserveAClaimIsMissedAndALaterOneSucceeds(t *testing.T) {
 	if _, err := c.Try(member, "scontrol", "create", "reservation", "Nodes=n1", "Users="+member, "StartTime=now", "Duration=1"); err == nil {
 		t.Fatal("the account can reserve")
 	}
-	site := siteOn("north", c, ", cannot_reserve: true, claim_wait: 4s, command_prefix: [runuser, -u, "+member+", --, sh, -c]")
+	site := siteOn("north", c, ", cannot_reserve: true, claim_wait: 4s"+prefixKey(c.PrefixAs(member)))
 	p := start(t, strings.Replace(site, `{names: "n[1-3]"`, `{names: n3, labels: [odd], cores: 8, memory: 8000MiB}, {names: "n[1-2]", labels: [even]`, 1))
 
 	// The first try is 6 s before the start.

@@ -52,7 +52,7 @@ func TestTheLineToCopyWorksAndBookingsAreSecuredInTime(t *testing.T) {
 	line := securing.Sbatch(securing.Reservations[0], b.Contract.Name, p.Calendar.Now())
 	job := strings.Fields(c.As(member, "sh", "-c", `printf '#!/bin/sh\ntrue\n' >job.sh; `+line))[3]
 	c.Await(job, "COMPLETED")
-	if !strings.Contains(line, "--partition=lent --licenses=ansys:2 --time=5") {
+	if !strings.Contains(line, "--partition=lent --mem-per-cpu=1024M --licenses=ansys:2 --time=5") {
 		t.Error(line)
 	}
 
@@ -123,28 +123,8 @@ func TestTestingAndDiscovering(t *testing.T) {
 	if what := failing(hosts); what != nil {
 		t.Errorf("%q fail", what)
 	}
-	at.Settings.Slurm.CommandPrefix = []string{"runuser", "-u", slurmtest.Service, "--", "sh", "-c"}
-	if what := failing(c.Hosts()); !slices.Equal(what, []string{"Each host is a node that is lent", "The right to make reservations"}) {
+	at.Settings.Slurm.CommandPrefix = c.PrefixAs(outsider)
+	if what := failing(c.Hosts()); !slices.Equal(what, []string{"Each host is a node that is lent", "Reading the cluster's rules", "The right to make reservations"}) {
 		t.Errorf("with no rights, and a node that is not lent, %q fail", what)
 	}
-}
-
-func TestAnOperatorOfSlurmsNeedsNoMoreToReserve(t *testing.T) {
-	c := slurmtest.Start(t, 2, slurmtest.Accounting, "PrivateData=jobs,reservations")
-	up := c.Down() // Debian's 22.05.8 crashes if it is told of a new user while it runs here.
-	c.Run("sacctmgr", "--immediate", "add", "account", "berth")
-	c.Run("sacctmgr", "--immediate", "add", "user", slurmtest.Service, "Account=berth", "AdminLevel=Operator")
-	up()
-	p := start(t, siteOn("north", c, asService))
-	c.Await(c.Submit(outsider, "sleep 600", "--time=60"), "RUNNING")
-	p.await("it sees another's job", func() bool { return !p.fits(time.Minute, `"parts": [{"hosts": 2}]`) })
-
-	b := p.state(p.book(0, oneHost), "active")
-	job := c.Submit(member, "sleep 600", "--reservation="+b.Parts[0].Reservation)
-	c.Await(job, "RUNNING")
-	b = p.call(http.MethodPatch, "/bookings/"+b.ID, `{"duration": "20m"}`, http.StatusOK)
-	p.has(c, b.Parts[0].Reservation, span(b)[1])
-	p.call(http.MethodDelete, "/bookings/"+b.ID, "", http.StatusOK)
-	c.Await(job, "CANCELLED")
-	p.await("it is gone", func() bool { return len(c.Reservations()) == 0 })
 }

@@ -32,6 +32,9 @@ func siteOn(name string, c *slurmtest.Cluster, keys string, lines ...string) str
 	if !strings.Contains(keys, "poll_every") {
 		keys += ", poll_every: 1s"
 	}
+	if !strings.Contains(keys, "command_prefix") {
+		keys += prefixKey(c.Site().Settings.Slurm.CommandPrefix)
+	}
 	return fmt.Sprintf(`
   - name: %s
     driver: slurm
@@ -40,6 +43,10 @@ func siteOn(name string, c *slurmtest.Cluster, keys string, lines ...string) str
     hosts: [{names: "n[1-%d]", cores: 8, memory: 16000MiB}]
     %s
 `, name, c.Conf, keys, member, len(c.Hosts()), strings.Join(lines, "\n    "))
+}
+
+func prefixKey(words []string) string {
+	return ", command_prefix: " + string(must.Get(json.Marshal(words)))
 }
 
 type portal struct {

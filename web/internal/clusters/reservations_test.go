@@ -61,18 +61,16 @@ func TestNothingIsLeftIfTheSecondClusterRefuses(t *testing.T) {
 	p.await("nothing is left", func() bool { return len(north.Reservations()) == 0 && len(south.Reservations()) == 1 })
 }
 
-// Berth's own account, which is no operator of Slurm's here, may look and do no more.
+// With no accounting database, Berth's own account is no operator of Slurm's, and may look and do no more.
 func TestAnAccountWithoutRightsIsRefusedWithSlurmsReason(t *testing.T) {
-	north, south := slurmtest.Start(t, 2), slurmtest.Start(t, 1)
-	p := start(t, siteOn("north", north, "")+siteOn("south", south, asService)+solver)
+	north, south := slurmtest.StartBare(t, 2), slurmtest.StartBare(t, 1)
+	p := start(t, siteOn("north", north, "")+siteOn("south", south, prefixKey(south.PrefixAs(slurmtest.Service)))+solver)
 	b := p.state(p.book(time.Hour, onBoth), "failed")
 	if !strings.Contains(b.Reason, "south refused to reserve it: Invalid user id") {
 		t.Errorf("it failed because: %s", b.Reason)
 	}
 	p.await("nothing is left", func() bool { return len(north.Reservations())+len(south.Reservations()) == 0 })
 }
-
-const asService = ", reserve_only: true, command_prefix: [runuser, -u, " + slurmtest.Service + ", --, sh, -c]"
 
 func TestAReservationFollowsItsBooking(t *testing.T) {
 	c := slurmtest.Start(t, 3)

@@ -25,7 +25,7 @@ func TestPostgresAndRedis(t *testing.T) {
 }
 
 func TestSites(t *testing.T) {
-	cluster := slurmtest.Start(t, 2)
+	cluster := slurmtest.StartBare(t, 2)
 	berth := apptest.Start(t, apptest.Options{NoWorkers: true, Federation: fmt.Sprintf(`
 sites:
   - {name: lab, driver: local, local: {user: nobody}}

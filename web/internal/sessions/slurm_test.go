@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
@@ -40,7 +41,10 @@ type onCluster struct {
 
 // serveCluster lends n1 to n3. The keys are more of the site's, and slurm more of its driver's.
 func serveCluster(t *testing.T, cluster *slurmtest.Cluster, keys, slurm string) onCluster {
-	return onCluster{start(t, fmt.Sprintf(`
+	if !strings.Contains(slurm, "command_prefix") {
+		slurm = fmt.Sprintf("command_prefix: [%s], %s", cluster.Prefix, slurm)
+	}
+	c := onCluster{start(t, fmt.Sprintf(`
 sites:
   - name: cluster
     driver: slurm
@@ -49,6 +53,8 @@ sites:
     hosts: [{names: "n[1-3]", cores: 8, memory: 16000MiB}]
     %s
 `, cluster.Conf, slurm, slurmtest.Member, keys)+echo), cluster}
+	apptest.Await(t, "the cluster has been seen", func() bool { return len(must.Get(c.Store.Clusters(c.Context()))) == 1 })
+	return c
 }
 
 func startCluster(t *testing.T, keys string) onCluster {
@@ -190,10 +196,6 @@ func TestASessionRunsOnNodesOutsideTheDefaultPartition(t *testing.T) {
 	cluster := slurmtest.Start(t, 3, "PartitionName=lent Nodes=n[2-3]")
 	cluster.Run("scontrol", "update", "PartitionName=main", "Nodes=n1")
 	c := serveCluster(t, cluster, "", "partitions: [lent]")
-	apptest.Await(t, "the cluster has been seen", func() bool {
-		clusters, err := c.Store.Clusters(c.Context())
-		return err == nil && len(clusters) == 1
-	})
 	b := c.awaitState(c.book(now(`"application": "echo", "parts": [{"hosts": 2}]`)), "active")
 	if got := c.jobs("%P:%N"); !slices.Equal(got, []string{"lent:n2", "lent:n3"}) {
 		t.Errorf("its jobs are in %v", got)
@@ -260,18 +262,6 @@ func TestABurstStartsOnHeadroomWhileOutsidersFillTheRest(t *testing.T) {
 		}
 	}
 	c.expectNothingLeft(c.end(b))
-}
-
-func TestASessionLongerThanItsPartitionAllowsFailsAndSaysSo(t *testing.T) {
-	t.Parallel()
-	cluster := slurmtest.Start(t, 3)
-	cluster.Run("scontrol", "update", "PartitionName=main", "MaxTime=5")
-	c := serveCluster(t, cluster, "lending: {max_length: 24h}", "")
-	b := c.awaitState(c.book(now(`"application": "echo", "parts": [{"instances": 2}]`)), "failed")
-	if b.Cost != "0" || !strings.Contains(b.Reason, "the session is longer than cluster lets a job run") {
-		t.Errorf("%+v", b)
-	}
-	c.expectNothingLeft(b)
 }
 
 func TestAReservationIsReleasedOnceNoJobUsesIt(t *testing.T) {

@@ -34,8 +34,8 @@ func awaitListener(t *testing.T, address string) {
 	})
 }
 
-// loginHost starts an sshd, and gives a client's configuration in which it is login.example.org.
-func loginHost(t *testing.T) string {
+// loginHost starts an sshd, and gives a client's configuration in which it is login.example.org. Its commands run as Berth's own account.
+func loginHost(t *testing.T, cluster *slurmtest.Cluster) string {
 	folder, err := os.MkdirTemp("/tmp", "berth-sshd") //nolint:usetesting // other accounts cannot enter the test's own
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +45,8 @@ func loginHost(t *testing.T) string {
 echo "[127.0.0.1]:2222 $(<host.pub)" >known
 printf '%s\n' 'HostName 127.0.0.1' 'Port 2222' "IdentityFile $PWD/client" "UserKnownHostsFile $PWD/known" 'BatchMode yes' 'ExitOnForwardFailure yes' >config`)
 	background(t, "/usr/sbin/sshd", "-D", "-f", "/dev/null", "-h", folder+"/host", "-o", "ListenAddress=127.0.0.1:2222", "-o", "PidFile=none",
-		"-o", "AuthorizedKeysFile="+folder+"/client.pub", "-o", "StrictModes=no", "-o", "AuthenticationMethods=publickey")
+		"-o", "AuthorizedKeysFile="+folder+"/client.pub", "-o", "StrictModes=no", "-o", "AuthenticationMethods=publickey",
+		"-o", `ForceCommand=`+cluster.Prefix+` "$SSH_ORIGINAL_COMMAND"`)
 	awaitListener(t, "127.0.0.1:2222")
 	return filepath.Join(folder, "config")
 }
@@ -55,11 +56,12 @@ func TestManyReadingsAtOnceStayWithinWhatSSHDAllows(t *testing.T) {
 		return
 	}
 	var at models.Site
-	at.Settings.Slurm = models.SlurmSettings{Conf: slurmtest.Start(t, 1).Conf, CommandPrefix: []string{"ssh", "-F", loginHost(t), "login.example.org"}}
+	cluster := slurmtest.Start(t, 1)
+	at.Settings.Slurm = models.SlurmSettings{Conf: cluster.Conf, CommandPrefix: []string{"ssh", "-F", loginHost(t, cluster), "login.example.org"}}
 	var readings sync.WaitGroup
 	for range 6 {
 		readings.Go(func() {
-			if seen, err := (slurm.Driver{}).Look(t.Context(), at, nil); err != nil || len(seen.Nodes) != 1 {
+			if seen, err := (slurm.Driver{}).Look(t.Context(), at); err != nil || len(seen.Nodes) != 1 {
 				t.Errorf("%d nodes, %v", len(seen.Nodes), err)
 			}
 		})
@@ -71,7 +73,8 @@ func TestTheClusterAndTheSessionAreReachedThroughSSH(t *testing.T) {
 	if !isolated(t) {
 		return
 	}
-	config, cluster := loginHost(t), slurmtest.Start(t, 3)
+	cluster := slurmtest.Start(t, 3)
+	config := loginHost(t, cluster)
 	// The tunnel's near end has the scheduler's own port, so on one machine the two need an address each.
 	c := serveCluster(t, cluster, "login_host: login.example.org\n    setup: BERTH_ADDRESS=127.0.0.2", fmt.Sprintf("command_prefix: [ssh, -F, %s, login.example.org]", config))
 	b := c.awaitState(c.book(now(`"application": "dask", "parts": [{"instances": 2}]`)), "active")

@@ -66,17 +66,24 @@ func (w *world) end(j *placeholder, why string) {
 	}
 }
 
+// running is a job that has its nodes whole.
+func running(id string, end models.Time, nodes ...string) site.Job {
+	return site.Job{ID: id, Running: true, Span: models.Span{End: end}, Nodes: nodes, Resources: models.Resources{models.ResourceCPU: int64(nodeCores * len(nodes))}}
+}
+
 func (c *slurm) jobs(things []*thing, at string) []site.Job {
 	jobs := slices.Clone(c.others)
 	for _, j := range c.placeholders {
 		if j.Tasks != nil {
-			jobs = append(jobs, site.Job{ID: j.Job, Running: true, End: j.Until, Nodes: slices.Sorted(maps.Keys(j.Tasks))})
+			jobs = append(jobs, running(j.Job, j.Until, slices.Sorted(maps.Keys(j.Tasks))...))
 		}
 	}
 	for _, t := range things {
 		i := slices.IndexFunc(c.reservations, func(r site.Reservation) bool { return r.Name == t.hosts[0].Reservation })
 		if t.site == at && t.running() && i >= 0 {
-			jobs = append(jobs, site.Job{ID: t.name(), Running: true, End: c.reservations[i].End, Nodes: []string{t.hosts[0].Host.Name}, Reservation: c.reservations[i].Name})
+			job := running(t.name(), c.reservations[i].End, t.hosts[0].Host.Name)
+			job.Reservation = c.reservations[i].Name
+			jobs = append(jobs, job)
 		}
 	}
 	return jobs
@@ -93,7 +100,7 @@ func (w *world) free(at, node string, until models.Time) bool {
 // othersSubmit keeps to the partition's limit on time, on which Berth counts.
 func (w *world) othersSubmit(*process) error {
 	at := pick(w, "cluster", "shared")
-	job := site.Job{ID: fmt.Sprint("other-", w.done), Running: true, End: w.now.Add(w.minutes(1, 20)), Nodes: []string{w.someHost(at).Name}}
+	job := running(fmt.Sprint("other-", w.done), w.now.Add(w.minutes(1, 20)), w.someHost(at).Name)
 	if !w.free(at, job.Nodes[0], job.End) {
 		return errNoOccasion
 	}
@@ -115,18 +122,39 @@ func (w *world) endJob(*process) error {
 	return nil
 }
 
-func (d cluster) Look(_ context.Context, at models.Site, logins []string) (seen site.Cluster, err error) {
-	err = d.w.reach(at, "look", func() error {
-		c, inv := d.w.slurmAt(at.Name), d.w.inventory()
-		seen = site.Cluster{
-			Partitions: []site.Partition{{Name: "all", Default: true, MaxTime: 20 * models.Minute}}, Logins: map[string]bool{},
-			Reservations: slices.Clone(c.reservations), Jobs: c.jobs(d.w.things, at.Name),
-		}
-		for _, report := range d.w.reports(inv.Hosts(inv.HostsAt(at.ID))) {
-			seen.Nodes = append(seen.Nodes, site.Node{Name: report.Name, Cores: nodeCores, Partitions: []string{"all"}, Down: report.Down})
+func partitions() []models.Partition {
+	return []models.Partition{{Name: "all", Default: true, MaxTime: 20 * models.Minute}}
+}
+
+func (d cluster) Rules(_ context.Context, at models.Site, logins []string) (rules *models.ClusterRules, err error) {
+	err = d.w.reach(at, "read rules", func() error {
+		inv := d.w.inventory()
+		rules = &models.ClusterRules{
+			Partitions: partitions(), Known: map[string]bool{},
+			Nodes: []models.NodeGroup{{Names: inv.AllHostNames(at.ID), Partitions: []string{"all"}, Cores: nodeCores, Threads: 1}},
 		}
 		for _, login := range logins {
-			seen.Logins[login] = true
+			rules.Known[login] = true
+		}
+		return nil
+	})
+	return rules, err
+}
+
+func (cluster) Accounting(context.Context, models.Site, string) (*models.Accounting, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (cluster) Layouts(context.Context, models.Site, []string) (map[string][]site.Share, error) {
+	return map[string][]site.Share{}, nil
+}
+
+func (d cluster) Look(_ context.Context, at models.Site) (seen site.Cluster, err error) {
+	err = d.w.reach(at, "look", func() error {
+		c, inv := d.w.slurmAt(at.Name), d.w.inventory()
+		seen = site.Cluster{Partitions: partitions(), Reservations: slices.Clone(c.reservations), Jobs: c.jobs(d.w.things, at.Name)}
+		for _, report := range d.w.reports(inv.Hosts(inv.HostsAt(at.ID))) {
+			seen.Nodes = append(seen.Nodes, site.Node{Name: report.Name, Size: models.Size{Cores: nodeCores}, Partitions: []string{"all"}, Down: report.Down})
 		}
 		return nil
 	})

@@ -152,7 +152,8 @@ func (w *world) boot() *process {
 
 	p.runner = p.Runner()
 	r := p.runner
-	r.Hurry, r.SiteDuties[models.DutyData], r.SiteDuties[models.DutyReserve] = 0, p.datasets.Stage, p.reservations.Run
+	r.Hurry, r.SiteDuties[models.DutyData] = 0, p.datasets.Stage
+	r.SiteDuties[models.DutyReserve], r.SiteDuties[models.DutyRules] = p.reservations.Run, p.reservations.ReadRules
 	clear(r.Drivers)
 	r.Drivers[models.DriverManual], r.Drivers[models.DriverLocal] = plain{w}, local{plain{w}, imageStore{w}}
 	r.Drivers[models.DriverOpenStack], r.Drivers[models.DriverSlurm] = cloud{w, imageStore{w}}, cluster{plain{w}}

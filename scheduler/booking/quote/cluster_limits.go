@@ -1,0 +1,248 @@
+package quote
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/admission"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
+)
+
+// classUsesOf gives what one part of a fit has of a cluster's classes.
+func classUsesOf(inv *models.Inventory, part int, usage plan.Usage) []models.ClassUse {
+	if usage.Site.Rules == nil {
+		return nil
+	}
+	uses := inv.ClassUses(usage.Instances...)
+	for _, share := range usage.Shares {
+		uses = append(uses, models.ClassUse{Class: share.Class, Slots: share.Hosts, Hosts: share.Hosts})
+	}
+	for i := range uses {
+		uses[i].Part = part
+	}
+	return uses
+}
+
+// clusterTrial is an offer's hosts at one cluster, tried against its rules for one login.
+type clusterTrial struct {
+	gate
+	site  *models.Site
+	login string
+	parts []models.Part
+	uses  []models.ClassUse
+	// span is that of its jobs.
+	span models.Span
+	// olderOnly leaves out the bookings that were made after the one in hand, so that of two which no longer fit together, the later gives way.
+	olderOnly bool
+}
+
+// judgeClusters holds the hosts that an offer would really have to their clusters' rules, with all else that the login runs there meanwhile.
+// A job in Slurm's own queue waits for its turn under those.
+func (g gate) judgeClusters(o *obstacles, offer *models.Offer) {
+	if g.clusters == nil || g.Queued {
+		return
+	}
+	inv := g.snapshot.Inventory
+	for i := range inv.Sites {
+		if found := g.tryCluster(&inv.Sites[i], offer, false); found.shortages != nil {
+			o.shortages, o.notBefore = append(o.shortages, found.shortages...), max(o.notBefore, found.notBefore)
+		}
+	}
+}
+
+// tryCluster gives nothing if any of the order's logins could run it, and otherwise what is in the way of the first.
+func (g gate) tryCluster(site *models.Site, offer *models.Offer, olderOnly bool) (first obstacles) {
+	if site.Rules == nil {
+		return first
+	}
+	t := clusterTrial{gate: g, site: site, parts: offer.Parts, uses: offer.Classes, span: offer.Span, olderOnly: olderOnly}
+	t.span.Start = offer.End.Add(-g.jobLength(site))
+	if b := g.changing; t.parts == nil && b != nil {
+		t.parts = b.Parts
+		if t.uses == nil {
+			t.uses = g.snapshot.Inventory.ClassUses(b.Current()...)
+		}
+		for _, h := range b.Holds {
+			if h.SiteID == site.ID && h.PoolID == 0 && b.IsSession() {
+				t.span.Start = min(t.span.Start, h.Start)
+			}
+		}
+	}
+	t.uses = slices.DeleteFunc(slices.Clone(t.uses), func(use models.ClassUse) bool { return use.Class.SiteID != site.ID })
+	if len(t.uses) == 0 {
+		return first
+	}
+	for i, login := range g.loginsAt(site) {
+		t.login = login
+		found := t.run()
+		if found.shortages == nil {
+			return found
+		}
+		if i == 0 {
+			first = found
+		}
+	}
+	return first
+}
+
+// partNeed is what one part takes while it runs, and the way in which it does.
+type partNeed struct {
+	admission.Way
+	models.Resources
+}
+
+func (t clusterTrial) run() (o obstacles) {
+	var needs []partNeed
+	for part := range t.parts {
+		need, breach := t.needOf(part)
+		if breach != nil {
+			// On fewer hosts, which another time may have, it might be allowed.
+			o.add(models.ShortageByRule(ruleAt(t.site, breach)), t.span.End)
+			return o
+		}
+		if need.Resources != nil {
+			needs = append(needs, need)
+		}
+	}
+	var tried []admission.Limit
+	for _, need := range needs {
+		for _, limit := range need.Limits {
+			if !slices.Contains(tried, limit) {
+				tried = append(tried, limit)
+				t.checkAtOnce(&o, limit, need.Way, needs)
+			}
+		}
+	}
+	return o
+}
+
+func (t clusterTrial) needOf(part int) (need partNeed, breach *admission.Breach) {
+	inv := t.snapshot.Inventory
+	work := workAt(inv, t.site, &t.Request, t.parts[part], t.span.Length())
+	var classes []*models.Class
+	slots := 0
+	for _, use := range t.uses {
+		if use.Part == part {
+			classes, slots, work.Hosts = append(classes, use.Class), slots+use.Slots, work.Hosts+use.Hosts
+			need.Resources = need.Plus(admission.Resources(use.Class, work.Unit(use.Class), use.Slots, use.Hosts))
+		}
+	}
+	if classes == nil {
+		return need, nil
+	}
+	// A session may have grown or shrunk since it was booked.
+	work.Part.Hosts, work.Part.Instances = min(work.Part.Hosts, 1)*slots, min(work.Part.Instances, 1)*slots
+	need.Resources[models.ResourceJobs] = int64(work.Jobs())
+	asker := admission.AskerAt(t.site, t.login, t.contract, work.Submitting)
+	if b := t.changing; b != nil && b.State.Underway() && b.IsSession() {
+		// Its jobs stay in the partition that they are in.
+		way, found := WayOf(inv, b, t.contract, part, t.site, models.HostsHeld(HoldsOfPart(b, part)), t.login)
+		if found && !slices.ContainsFunc(classes, func(class *models.Class) bool { return !slices.Contains(class.Node.Partitions, way.Partition) }) {
+			asker.Partition = way.Partition
+		}
+	}
+	need.Way, breach = admission.Common(t.site, asker, work, classes)
+	return need, breach
+}
+
+func (t clusterTrial) checkAtOnce(o *obstacles, limit admission.Limit, way admission.Way, needs []partNeed) {
+	var needed int64
+	for _, need := range needs {
+		if slices.Contains(need.Limits, limit) {
+			needed += need.Resources[limit.Of]
+		}
+	}
+	if needed == 0 {
+		return
+	}
+	span := models.Span{Start: max(t.span.Start, t.now), End: t.span.End}
+	free, firstEnd := limit.Free(t.site.Rules, t.othersOf(way, span), span)
+	if needed <= free {
+		return
+	}
+	what := limit.What()
+	if limit.Of == models.ResourceMemory {
+		what = "memory"
+	}
+	o.add(models.Shortage{
+		What: what + " within the limits of " + t.site.Name, Needed: limit.Format(needed), Free: limit.Format(free), Span: span, Limit: limit.String(),
+	}, firstEnd.Add(t.span.Length()-t.Duration))
+}
+
+// othersOf gives what else the login, and its community, run at the cluster during a span. Bookings are taken to run in the same way as the one in hand.
+func (t clusterTrial) othersOf(way admission.Way, span models.Span) (uses []admission.Use) {
+	for _, job := range t.clusters[t.site.ID].running {
+		uses = append(uses, admission.Use{CappedJob: job})
+	}
+	related := map[models.ID]*models.Use{}
+	for use := range t.snapshot.Uses(models.Span{Start: span.Start, End: span.End.Add(models.Hour)}) {
+		isLater := t.olderOnly && use.BookingID > t.changing.ID
+		if (use.PersonID == t.owner || use.CommunityID == t.community.ID) && !isLater {
+			related[use.BookingID] = use
+		}
+	}
+	if len(related) == 0 {
+		return uses
+	}
+	counted := map[models.ID]bool{}
+	for h := range t.snapshot.HostHolds(t.site.ID, span) {
+		if use := related[h.BookingID]; use != nil {
+			uses = append(uses, t.usesOfHold(h, use, way, !counted[h.BookingID])...)
+			counted[h.BookingID] = true
+		}
+	}
+	return uses
+}
+
+func (t clusterTrial) usesOfHold(h *models.Hold, booking *models.Use, way admission.Way, isFirst bool) (uses []admission.Use) {
+	inv := t.snapshot.Inventory
+	for _, use := range inv.ClassUses(*h) {
+		size := h.Size
+		if h.Instances == 0 {
+			size = use.Class.Size
+		}
+		job := models.CappedJob{QOS: way.QOS, End: h.End, Resources: admission.Resources(use.Class, size, use.Slots, use.Hosts)}
+		if hasJobEach(inv, booking.Application) {
+			job.Resources[models.ResourceJobs] = int64(use.Slots)
+		} else if isFirst && uses == nil {
+			job.Resources[models.ResourceJobs] = 1
+		}
+		if booking.PersonID == t.owner {
+			job.Login = t.login
+		}
+		if booking.CommunityID == t.community.ID {
+			job.Account = way.Account
+		}
+		if partitions := use.Class.Node.Partitions; slices.Contains(partitions, way.Partition) {
+			job.Partition = way.Partition
+		} else if partitions != nil {
+			job.Partition = partitions[0]
+		}
+		uses = append(uses, admission.Use{Start: h.Start, CappedJob: job})
+	}
+	return uses
+}
+
+// ClusterRisk says what a cluster's rules, as they now are, put in the way of a booking that has hosts there. It is the zero risk if nothing is.
+func ClusterRisk(ctx context.Context, view View, b *models.Booking, site *models.Site) (risk models.ClusterRisk, _ error) {
+	o, err := orderOf(ctx, view, b)
+	if err != nil {
+		return risk, err
+	}
+	g := newGate(view.Snapshot().Apply(models.Edit{Uncount: b.Counted}), view.Now(), o)
+	risk.SiteID, risk.Since = site.ID, g.now
+	if g.loginsAt(site) == nil {
+		risk.Cause, risk.Reason = models.RiskRule, "there is no login at "+site.Name+" that could use it"
+		return risk, nil
+	}
+	shortages := g.tryCluster(site, &models.Offer{Span: b.Span}, true).shortages
+	if shortages == nil {
+		return models.ClusterRisk{}, nil
+	}
+	risk.Cause, risk.Reason = models.RiskRule, shortages[0].Limit
+	if s := shortages[0]; s.What != "" {
+		risk.Cause, risk.Reason = models.RiskLimit, "at "+site.Name+", "+s.Limit+", and other jobs or bookings may leave it too little of that"
+	}
+	return risk, nil
+}
