@@ -20,10 +20,13 @@ import (
 
 // planMaintenance shows the form for new maintenance and, once it has been sent, whom that would hit.
 func (p InventoryPages) planMaintenance(c echo.Context, inventory *display.InventoryStatus) error {
-	ctx := c.Request().Context()
+	ctx, actor := caller(c)
 	f, err := maintenanceForm(c)
 	if err != nil {
 		return err
+	}
+	if c.Request().Method == http.MethodGet && views.HasCloseBox(inventory.Inventory, actor, f.Form) {
+		f.Values[views.CloseField] = form.Tick(true)
 	}
 	if c.Request().Method == http.MethodGet && !f.Values.Has("start") {
 		zone, soon := views.ViewerOf(ctx).Zone, views.ViewerOf(ctx).Now.Add(models.Day)
@@ -66,7 +69,7 @@ func (p InventoryPages) storedMaintenance(actor models.Actor, inv *models.Invent
 			return nil, err
 		}
 		described := describeMaintenance(inv, *m)
-		values := url.Values{"start": {m.Start.String()}, "end": {m.End.String()}, "reason": {m.Reason}}
+		values := url.Values{"start": {m.Start.String()}, "end": {m.End.String()}, "reason": {m.Reason}, views.CloseField: form.Tick(m.ClosesCluster)}
 		target, name, field, share := "site", "", "hosts", described.HostList
 		if described.Pool != nil {
 			target, name, field, share = "pool", described.Pool.Name, "amount", strconv.Itoa(m.Amount)
@@ -98,8 +101,8 @@ func (p InventoryPages) previewOrSaveMaintenance(c echo.Context, inv *models.Inv
 	if err != nil || f.Err() != nil {
 		return refuseMaintenance(c, f, inv, id, err)
 	}
-	preview := describeMaintenance(inv, m)
-	preview.MaintenanceImpact = impact
+	preview := describeMaintenance(inv, impact.Planned)
+	preview.MaintenanceImpact, preview.IsPreview = impact, true
 	return page.Render(c, http.StatusOK, views.PlanMaintenancePage(inv, id, f.Form, &preview))
 }
 
@@ -157,7 +160,7 @@ func readMaintenance(f *form.Reader, inv *models.Inventory) models.Maintenance {
 		f.Invalid.Add("site", "choose a site from the list")
 		return m
 	}
-	m.SiteID, m.Whole = site.ID, f.Text("hosts") == ""
+	m.SiteID, m.Whole, m.ClosesCluster = site.ID, f.Text("hosts") == "", f.Checked(views.CloseField)
 	if !m.Whole {
 		var err error
 		m.Hosts, err = sites.FindHosts(inv, site, "hosts", f.Text("hosts"))

@@ -72,6 +72,9 @@ func (p InventoryPages) showMaintenance(c echo.Context, inventory *display.Inven
 		return err
 	}
 	planned := describeMaintenance(inventory.Inventory, *m)
+	if planned.Closure, err = p.Maintenance.Closure(ctx, actor, *m); err != nil {
+		return err
+	}
 	if actor.Operates(m.SiteID) {
 		if planned.Stranded, err = p.Maintenance.Stranded(ctx, actor, id); err != nil {
 			return err

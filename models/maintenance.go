@@ -9,6 +9,8 @@ type Maintenance struct {
 	Amount int
 	// Whole closes all of the pool, or else all of the site with its pools, whatever is added to that later.
 	Whole bool
+	// ClosesCluster keeps the site's own users off the hosts too.
+	ClosesCluster bool
 	Span
 	Reason    string
 	CreatedBy ID

@@ -26,6 +26,8 @@ type Reservation struct {
 	MaxTime   Seconds
 	// Options are what else sbatch must be told, for a job to fit in it.
 	Options []string `gorm:"serializer:json"`
+	// PutOff says that it starts after its booking, since the cluster is closed until then.
+	PutOff bool
 	// Idle says that no job is using it.
 	Idle bool
 }
@@ -46,6 +48,8 @@ type Cluster struct {
 	Problem string
 	// Commands would have been run, but for a pause or a dry run.
 	Commands []string `gorm:"serializer:json"`
+	// Closures go by the IDs of their maintenance.
+	Closures map[ID]Closure `gorm:"serializer:json"`
 	// Claims is filled in for the page of a site that cannot reserve.
 	Claims []ClaimTotal `gorm:"-"`
 	// Reading is filled in for the site's page.

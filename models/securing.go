@@ -185,7 +185,7 @@ func (c Clusters) OfBooking(inv *Inventory, b *Booking, stored []Reservation, no
 		}
 		s.noteGPUs(b.Seating)
 		s.Reservations = slices.DeleteFunc(slices.Clone(stored), func(r Reservation) bool {
-			return r.SiteID != s.Site.ID || r.Start > max(b.Start, now) || r.End <= max(b.Start, now)
+			return r.SiteID != s.Site.ID || r.Start > max(b.Start, now) && !r.PutOff || r.End <= max(b.Start, now)
 		})
 		lacking := func(slot Slot) bool {
 			return sites[slot.Part] == s.Site.ID && !slices.ContainsFunc(s.Reservations, func(r Reservation) bool { return r.Covers(slot) })

@@ -21,6 +21,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/features/sessions"
 	"github.com/berth-portal/berth/scheduler/features/sharing"
@@ -40,20 +41,21 @@ const (
 
 // API is version 1 of the API.
 type API struct {
-	Access    *access.Service
-	Bookings  *booking.Service
-	Workflows *workflows.Service
-	Waitlist  *waitlist.Service
-	Sharing   *sharing.Service
-	Sessions  *sessions.Service
-	Queues    *queues.Service
-	Sites     *sites.Service
-	Contracts *contracts.Service
-	Images    *images.Service
-	Datasets  *datasets.Service
-	Feeds     *feeds.Service
-	Log       *slog.Logger
-	PublicURL string
+	Access      *access.Service
+	Bookings    *booking.Service
+	Workflows   *workflows.Service
+	Waitlist    *waitlist.Service
+	Sharing     *sharing.Service
+	Sessions    *sessions.Service
+	Queues      *queues.Service
+	Maintenance *maintenance.Service
+	Sites       *sites.Service
+	Contracts   *contracts.Service
+	Images      *images.Service
+	Datasets    *datasets.Service
+	Feeds       *feeds.Service
+	Log         *slog.Logger
+	PublicURL   string
 }
 
 // Mount adds the routes. The server must also use Identify and WriteError.
@@ -87,6 +89,9 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /contracts/{name}", "get-contract", "Read a contract and its balances", a.getContract)
 	route(r, "GET /sites", "list-sites", "List the sites and their classes of host", a.listSites)
 	route(r, "GET /pools", "list-pools", "List the licences, instruments and links", a.listPools)
+	route(r, "POST /maintenance", "plan-maintenance", "Take hosts, a site or some of a pool out of use", a.planMaintenance, created, takesDryRun[wire.MaintenanceAnswer](r))
+	route(r, "GET /maintenance/{id}", "get-maintenance", "Read maintenance, and whether its cluster is closed", a.getMaintenance)
+	route(r, "DELETE /maintenance/{id}", "remove-maintenance", "Call maintenance off, or end it now", a.removeMaintenance, noContent)
 	route(r, "GET /images", "list-images", "List the images that you can see, with their versions", a.listImages)
 	route(r, "GET /images/{name}", "get-image", "Read an image, with its versions", a.getImage)
 	route(r, "PUT /images/{name}", "put-image", "Upload an image, or its next version", a.uploadImage, takesFile)
@@ -136,6 +141,17 @@ type router struct {
 }
 
 func created(op *huma.Operation) { op.DefaultStatus = http.StatusCreated }
+
+func noContent(op *huma.Operation) { op.DefaultStatus = http.StatusNoContent }
+
+// takesDryRun describes the answer of an operation that creates nothing when it is only tried.
+func takesDryRun[Body any](r router) func(*huma.Operation) {
+	return func(op *huma.Operation) {
+		op.Responses["200"] = &huma.Response{Description: "What would happen, for a dry run", Content: map[string]*huma.MediaType{
+			echo.MIMEApplicationJSON: {Schema: r.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")},
+		}}
+	}
+}
 
 // route adds an operation, such as "GET /me", whose errors are the services'.
 func route[In, Out any](r router, pattern, id, summary string, handle func(context.Context, models.Actor, *In) (*Out, error), options ...func(*huma.Operation)) {

@@ -65,6 +65,9 @@ func (a API) subjects() []subject {
 		{"/waiting-list/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			return versionOf(a.getWait(ctx, actor, &bookingInput{name}))
 		}},
+		{"/maintenance/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+			return versionOf(a.getMaintenance(ctx, actor, &bookingInput{name}))
+		}},
 		{"/datasets/", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			return versionOf(a.getDataset(ctx, actor, &datasetInput{name}))
 		}},

@@ -19,6 +19,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -39,7 +40,7 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 	t.Helper()
 	w := schedulertest.New(t, schedulertest.Federation)
 	v1 := api.API{
-		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(),
+		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(), Maintenance: maintenance.New(w.Store, w.Calendar),
 		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Sites: w.Sites(),
 		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 		Datasets:  datasets.New(w.Store, w.Calendar, w.Clock, nil),

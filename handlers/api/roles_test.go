@@ -19,6 +19,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 	const request = `{"community": "physics", "start": "2027-03-22T08:00:00Z", "duration": "1h", "parts": [{"site": "north", "instances": 1}]}`
 	const flow = `{"community": "physics", "window": {"earliest": "2027-03-23T08:00:00Z", "latest_end": "2027-03-24T08:00:00Z"},
 		"bookings": [{"name": "a", "duration": "1h", "parts": [{"site": "north", "instances": 1}]}]}`
+	const closing = `{"site": "north", "hosts": "g1", "start": "2027-04-01T08:00:00Z", "end": "2027-04-01T09:00:00Z", "reason": "Firmware"}`
 	routes := map[string]struct {
 		body     string
 		statuses []int
@@ -49,6 +50,9 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"GET /contracts/:name":                  {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
 		"GET /sites":                            {"", anyone},
 		"GET /pools":                            {"", anyone},
+		"POST /maintenance":                     {closing, []int{401, 403, 403, 403, 403, 403, 201, 201}},
+		"GET /maintenance/:id":                  {"", anyone},
+		"DELETE /maintenance/:id":               {"", []int{401, 403, 403, 403, 403, 403, 204, 204}},
 		"GET /images":                           {"", anyone},
 		"GET /images/:name":                     {"", []int{401, 404, 404, 200, 200, 200, 404, 200}},
 		"PUT /images/:name":                     {string(diskstest.QCOW2("put")), []int{401, 422, 422, 403, 403, 201, 422, 200}},
@@ -91,6 +95,9 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 			}
 			if strings.Contains(route, "/waiting-list/:id") {
 				route = strings.Replace(route, ":id", owner.do("POST /waiting-list", `{"request": `+request+`}`).text("id"), 1)
+			}
+			if strings.Contains(route, "/maintenance/:id") {
+				route = strings.Replace(route, ":id", p.as("operator").do("POST /maintenance", closing).text("id"), 1)
 			}
 			if strings.HasPrefix(path, "/datasets") {
 				p.Overwrite(`{sites: [{name: north, operators: north-operator@example.org, data: {roots: /data}}], datasets: [{name: physics-silver, size: 1GB, owner: physics,

@@ -4,6 +4,8 @@ import "github.com/berth-portal/berth/models"
 
 // MaintenanceImpact is what maintenance does to the bookings in its way.
 type MaintenanceImpact struct {
+	// Planned is the maintenance as it is saved, or would be.
+	Planned models.Maintenance
 	// Reseated bookings keep their time and price, on other hosts of the same class.
 	Reseated []models.Booking
 	Moved    []models.Relocation

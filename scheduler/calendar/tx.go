@@ -56,11 +56,11 @@ func (tx *Tx) Apply(ctx context.Context, edit models.Edit) error {
 	return nil
 }
 
-// wakeReservations has the sites that reserve follow whatever changed their bookings' holds, re-seating included.
+// wakeReservations has the sites that reserve follow whatever changed their maintenance or their bookings' holds, re-seating included.
 func (tx *Tx) wakeReservations(ctx context.Context) error {
 	for i := range tx.snapshot.Inventory.Sites {
 		site := &tx.snapshot.Inventory.Sites[i]
-		there := func(h models.Hold) bool { return h.SiteID == site.ID && h.BookingID != 0 }
+		there := func(h models.Hold) bool { return h.SiteID == site.ID && (h.BookingID != 0 || h.MaintenanceID != 0) }
 		changed := func(e models.Edit) bool {
 			return slices.ContainsFunc(e.Drop, there) || slices.ContainsFunc(e.Put, there)
 		}

@@ -75,7 +75,9 @@ type Reservation struct {
 	Licences map[string]int
 	// Overlaps lets it lie over other reservations, and IgnoresJobs over running jobs.
 	Overlaps, IgnoresJobs bool
-	Repeats               Repetition
+	// Closes marks it as maintenance, which keeps even the jobs of the reservations under it from starting.
+	Closes  bool
+	Repeats Repetition
 }
 
 // Repetition says when a reservation comes again once it has ended. It is empty if it does not.
@@ -116,7 +118,8 @@ type Share struct {
 	SharedGPUs []int
 }
 
-// Change makes a reservation if From is nil, removes one with its jobs if To is nil, and otherwise alters it in place.
+// Change makes a reservation if From is nil, removes one if To is nil, and otherwise alters it in place.
+// A reservation's jobs go with it, unless it is a closure.
 type Change struct{ From, To *Reservation }
 
 // Name is the reservation's.
@@ -149,6 +152,23 @@ func BookingOf(site models.Site, reservation string) models.ID {
 	rest, marked := strings.CutPrefix(reservation, NamePrefix(site))
 	match := bookingInName.FindStringSubmatch(rest)
 	if !marked || match == nil {
+		return 0
+	}
+	id, _ := models.ParseID(match[1]) // The pattern leaves only digits.
+	return id
+}
+
+// ClosureName names the reservation that closes the hosts of some maintenance.
+func ClosureName(site models.Site, maintenance models.ID) string {
+	return NamePrefix(site) + "maintenance-" + maintenance.String()
+}
+
+var maintenanceInName = regexp.MustCompile(`-maintenance-([1-9]\d{0,11})$`)
+
+// MaintenanceOf gives the maintenance that one of Berth's reservations is the closure for, or else 0.
+func MaintenanceOf(reservation string) models.ID {
+	match := maintenanceInName.FindStringSubmatch(reservation)
+	if match == nil {
 		return 0
 	}
 	id, _ := models.ParseID(match[1]) // The pattern leaves only digits.

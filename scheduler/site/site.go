@@ -24,6 +24,8 @@ type Work struct {
 	Placeholder int
 	// WantedBy, if set, is when another booking needs one of the hosts. Stop is polite no longer than that.
 	WantedBy models.Time
+	// ClosedFrom, if set, is when maintenance begins on one of the hosts, before the work's end.
+	ClosedFrom models.Time
 	// Member is whose work it is.
 	Member Member
 	// Image is on every host of the slots before Start is called. It is nil if the part has none.

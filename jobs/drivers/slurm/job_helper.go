@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -55,9 +56,11 @@ func runHelper(ctx context.Context, work site.Work, verb, input string) (string,
 	if installed == "" {
 		text = helperScript
 	}
+	// Slurm starts no job whose limit reaches into a closure. One that runs is given its true end.
+	end := cmp.Or(work.ClosedFrom, work.End)
 	output, err := command{
 		"bash", "-c", memberScript, "berth", work.Member.Login, installed, text,
-		helperVersion, verb, jobPrefix(work), strconv.FormatInt(int64(work.End), 10),
+		helperVersion, verb, jobPrefix(work), strconv.FormatInt(int64(end), 10),
 	}.run(ctx, work.Site, input)
 	var failed *commandError
 	if !errors.As(err, &failed) {

@@ -60,6 +60,8 @@ func explained(reason string) string {
 		return reason + " (it does not know a login, or Berth's account is not one of its operators)"
 	case strings.Contains(reason, "Invalid account"):
 		return reason + " (one of its logins has no association)"
+	case strings.Contains(reason, "reservation is in use"):
+		return reason + " (a job runs or waits in it)"
 	case strings.Contains(reason, "Invalid license"):
 		return reason + " (it has too few of a licence left)"
 	}
@@ -84,6 +86,9 @@ func (Driver) Commands(change site.Change) (lines []string) {
 func commandsFor(change site.Change) []command {
 	name := "ReservationName=" + change.Name()
 	switch {
+	case change.To == nil && site.MaintenanceOf(change.Name()) != 0:
+		// Any job in it is an administrator's own.
+		return []command{{"scontrol", "delete", name}}
 	case change.To == nil:
 		// Even a job that only waits for a reservation keeps it from being deleted.
 		return []command{{"scancel", "--quiet", "--reservation=" + change.Name()}, {"scontrol", "delete", name}}
@@ -116,6 +121,7 @@ func differingFields(from, to *site.Reservation) (fields []string) {
 	add(&fields, !slices.Equal(from.Users, to.Users), "Users="+strings.Join(to.Users, ","))
 	add(&fields, !maps.Equal(from.Licences, to.Licences), "Licenses="+models.LicenceList(to.Licences))
 	add(&flags, isNew && to.Nodes == nil, "LICENSE_ONLY")
+	add(&flags, to.Closes && !from.Closes, "MAINT")
 	add(&flags, to.Overlaps && !from.Overlaps, "OVERLAP")
 	add(&flags, to.IgnoresJobs && !from.IgnoresJobs, "IGNORE_JOBS")
 	add(&fields, flags != nil, "Flags="+strings.Join(flags, ","))

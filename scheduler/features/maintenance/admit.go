@@ -9,7 +9,7 @@ import (
 )
 
 // admit checks maintenance, who plans it and any old version that it replaces. It fills in a pool's site
-// and all of what is closed whole, and moves a start in the past to now.
+// and all of what is closed whole, moves a start in the past to now, and closes no cluster where there is none to close.
 func admit(inv *models.Inventory, now models.Time, actor models.Actor, m, old *models.Maintenance) error {
 	pool := inv.Pool(m.PoolID)
 	if pool != nil {
@@ -21,6 +21,8 @@ func admit(inv *models.Inventory, now models.Time, actor models.Actor, m, old *m
 	if m.Whole {
 		*m = widened(inv, *m)
 	}
+	site := inv.Site(m.SiteID)
+	m.ClosesCluster = m.ClosesCluster && m.PoolID == 0 && site != nil && site.CanClose()
 	var invalid models.Invalid
 	begun := old != nil && old.Start < now
 	switch {

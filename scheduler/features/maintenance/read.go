@@ -25,6 +25,19 @@ func (s *Service) Get(ctx context.Context, actor models.Actor, id models.ID) (*m
 	return s.store.Maintenance(ctx, id)
 }
 
+// Closure gives what its cluster has for some maintenance. A site's own words may name addresses, so only its operators get those.
+func (s *Service) Closure(ctx context.Context, actor models.Actor, m models.Maintenance) (models.Closure, error) {
+	if !actor.Known() {
+		return models.Closure{}, models.ErrUnauthenticated
+	}
+	clusters, err := s.store.Clusters(ctx)
+	closure := clusters[m.SiteID].ClosureOf(m, s.calendar.Now())
+	if closure.Problem != "" && !actor.Operates(m.SiteID) {
+		closure.Problem = "the site's operators can see why"
+	}
+	return closure, err
+}
+
 // Stranded gives the bookings that are still in the way of maintenance, and what becomes of each.
 func (s *Service) Stranded(ctx context.Context, actor models.Actor, id models.ID) ([]models.Stranded, error) {
 	m, err := operated(ctx, s.store, actor, id)

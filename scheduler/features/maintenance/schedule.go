@@ -180,6 +180,7 @@ func strandedNews(m *models.Maintenance) string {
 }
 
 func (s *Service) impactOf(ctx context.Context, m models.Maintenance, o outcome) (impact display.MaintenanceImpact, err error) {
+	impact.Planned = m
 	// A booking may have moved twice: for its own sake, and to make way for one that it depends on.
 	moved := map[models.ID]models.Relocation{}
 	for _, r := range o.moved {

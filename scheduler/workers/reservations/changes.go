@@ -49,6 +49,9 @@ func (s *siteState) asked(w *want, actual *site.Reservation) *site.Reservation {
 	case r.Start < s.now.Add(-justNow):
 		r.Start = s.now
 	}
+	if actual == nil {
+		r.End = s.firstEnd(w)
+	}
 	// Slurm goes by a job's time limit, though it ends the job with its reservation. When it alters
 	// a reservation, it also minds the jobs that run beside it on other cores.
 	beside := actual != nil && w.cores != nil && r.Start == actual.Start
@@ -106,7 +109,7 @@ func (s *siteState) samePlace(w *want, actual *site.Reservation) bool {
 // is under way goes on serving while a later end is refused.
 func (s *siteState) serves(w *want) bool {
 	actual := s.actual[w.Name]
-	if actual == nil || !s.samePlace(w, actual) || !s.sameStart(w, actual) || !maps.Equal(actual.Licences, w.Licences) {
+	if actual == nil || !s.samePlace(w, actual) || !s.sameStart(w, actual) || !maps.Equal(actual.Licences, w.Licences) || w.Closes && !actual.Closes {
 		return false
 	}
 	return actual.End >= w.End || actual.End > s.now && w.booking != nil && w.booking.State == models.Active
@@ -121,7 +124,7 @@ func (s *siteState) canUpdate(w *want, actual *site.Reservation) bool {
 	case w.cores == nil:
 		return s.whole(actual)
 	}
-	return s.samePlace(w, actual) && (s.inUse(w) || s.sameStart(w, actual) && w.End <= actual.End)
+	return s.samePlace(w, actual) && (s.inUse(w) || s.sameStart(w, actual) && s.firstEnd(w) <= actual.End)
 }
 
 func (s *siteState) inUse(w *want) bool { return w.booking.State.Underway() || s.jobsIn[w.Name] != nil }
@@ -142,7 +145,7 @@ func (s *siteState) secured(wants []want) map[models.ID][]models.Reservation {
 		if w := &wants[i]; w.booking != nil && s.serves(w) {
 			rows[w.booking.ID] = append(rows[w.booking.ID], models.Reservation{
 				BookingID: w.booking.ID, SiteID: s.site.ID, Name: w.Name, Span: s.actual[w.Name].Span, Slots: w.slots, Cores: w.cores,
-				Licences: w.Licences, Partition: w.Partition, MaxTime: w.longest, Options: w.options, Idle: s.jobsIn[w.Name] == nil,
+				Licences: w.Licences, Partition: w.Partition, MaxTime: w.longest, Options: w.options, PutOff: w.putOff, Idle: s.jobsIn[w.Name] == nil,
 			})
 		}
 	}

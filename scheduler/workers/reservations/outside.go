@@ -22,7 +22,7 @@ type use struct {
 
 func (s *siteState) othersUses() (uses []use) {
 	for i := range s.cluster.Reservations {
-		if r := &s.cluster.Reservations[i]; !s.owns(r.Name) {
+		if r := &s.cluster.Reservations[i]; !s.owns(r.Name) || s.isKeptByJobs(r) {
 			u := s.useOfReservation(r)
 			for u.Span = range occurrences(r, models.Zone(s.site.TimeZone), s.now.Add(s.snapshot.Inventory.Ahead)) {
 				uses = append(uses, u)

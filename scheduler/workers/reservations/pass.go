@@ -32,6 +32,8 @@ type pass struct {
 	attempts map[string][]*site.Refusal
 	// troubles are the refusals that no booking was failed for.
 	troubles []error
+	// problems has the last of those for each reservation, by its name.
+	problems map[string]string
 	// withheld are the commands that a pause or a dry run kept from running.
 	withheld []string
 }
@@ -152,7 +154,8 @@ func (p *pass) attempt(ctx context.Context, c change) error {
 		return err
 	case err != nil && !refused:
 		// The next pass tries again. Meanwhile this one sees to the others.
-		p.attempts[c.key()], p.troubles = make([]*site.Refusal, maxAttempts+1), append(p.troubles, fmt.Errorf("%s: %w", p.commands([]change{c})[0], err))
+		p.attempts[c.key()] = make([]*site.Refusal, maxAttempts+1)
+		p.noteTrouble(c, err)
 		return nil
 	}
 	p.attempts[c.key()], p.stale = append(answers, refusal), p.stale || refused
@@ -173,10 +176,15 @@ func (p *pass) giveUp(ctx context.Context, c change, refusal *site.Refusal) erro
 		refusal = &site.Refusal{Reason: "what it made is not what was asked for", Busy: true}
 	}
 	if c.To == nil || c.want.booking == nil || p.serves(c.want) {
-		p.troubles = append(p.troubles, fmt.Errorf("%s: %w", p.commands([]change{c})[0], refusal))
+		p.noteTrouble(c, refusal)
 		return nil
 	}
 	return p.applySetback(ctx, p.setbackFor(c.want, refusal))
+}
+
+func (p *pass) noteTrouble(c change, err error) {
+	p.troubles = append(p.troubles, fmt.Errorf("%s: %w", p.commands([]change{c})[0], err))
+	p.problems[c.Name()] = clipped("Slurm refused: " + err.Error())
 }
 
 func (p *pass) commands(changes []change) (lines []string) {
@@ -214,6 +222,9 @@ func (p *pass) look(ctx context.Context) error {
 		return err
 	}
 	if err := p.readRows(ctx); err != nil {
+		return err
+	}
+	if err := p.readMaintenance(ctx); err != nil {
 		return err
 	}
 	if err := p.readUnknown(ctx); err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Service) begin(ctx context.Context, siteID models.ID) (p *pass, err error) {
-	p = &pass{Service: s, stale: true, attempts: map[string][]*site.Refusal{}}
+	p = &pass{Service: s, stale: true, attempts: map[string][]*site.Refusal{}, problems: map[string]string{}}
 	if err := p.readCalendar(ctx, siteID); err != nil {
 		return nil, err
 	}

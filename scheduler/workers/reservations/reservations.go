@@ -60,7 +60,7 @@ func (p *pass) saveCluster(ctx context.Context, problem error) error {
 	now := last
 	now.SiteID, now.Problem, now.Commands = p.site.ID, "", p.withheld[:min(len(p.withheld), maxListed)]
 	if p.cluster.Nodes != nil {
-		now.Lead, now.Licences = p.lead(), p.cluster.Licences
+		now.Lead, now.Licences, now.Closures = p.lead(), p.cluster.Licences, p.closuresSeen(p.problems)
 	}
 	if problem != nil {
 		now.Problem = clipped(problem.Error())

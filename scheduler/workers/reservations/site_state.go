@@ -23,6 +23,8 @@ type siteState struct {
 	// bookings are those that are due to be secured here, and rows what is stored as secured, by booking.
 	bookings []models.Booking
 	rows     map[models.ID][]models.Reservation
+	// closing is the maintenance that closes its nodes at the cluster.
+	closing []models.Maintenance
 	// logins go by person, members' by community, and companions' by booking.
 	logins              map[models.ID]string
 	members, companions map[models.ID][]string

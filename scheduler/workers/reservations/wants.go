@@ -21,19 +21,21 @@ const (
 // want is a reservation that should exist.
 type want struct {
 	site.Reservation
-	// booking is nil for the site's headroom.
+	// booking is nil for the site's headroom, and for a closure.
 	booking *models.Booking
 	slots   []models.Slot
 	// cores has how many it takes of each host, and is nil if it takes them whole.
 	cores map[models.ID]int
 	// padded says that it has more of some hosts than that.
 	padded bool
+	// putOff says that it starts when a closure ends, and not with its booking.
+	putOff bool
 	// longest and options are for the jobs that are submitted to it.
 	longest models.Seconds
 	options []string
 }
 
-// wants gives all that should exist, headroom first and then the soonest.
+// wants gives all that should exist: closures, headroom, and then the soonest.
 func (s *siteState) wants() (wants []want) {
 	if s.site.Claims() {
 		return nil
@@ -42,7 +44,7 @@ func (s *siteState) wants() (wants []want) {
 		wants = append(wants, s.wantsOf(&s.bookings[i])...)
 	}
 	slices.SortStableFunc(wants, func(a, b want) int { return cmp.Compare(a.Start, b.Start) })
-	return append(s.standing(), wants...)
+	return slices.Concat(s.closures(), s.standing(), wants)
 }
 
 // standing keeps others' jobs off the headroom. It never changes for a session, whose own reservation lies over it.
@@ -82,8 +84,9 @@ func (s *siteState) wantsOf(b *models.Booking) (wants []want) {
 	users := s.usersOf(b)
 	for i := range wants {
 		wants[i].booking, wants[i].Users = b, users
+		s.startWhenOpen(&wants[i])
 	}
-	return slices.DeleteFunc(wants, func(w want) bool { return w.End <= s.now })
+	return slices.DeleteFunc(wants, func(w want) bool { return w.End <= max(w.Start, s.now) })
 }
 
 func (s *siteState) nameFor(b *models.Booking, suffix string) string {

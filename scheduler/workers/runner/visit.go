@@ -214,6 +214,7 @@ func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err e
 		}
 	}
 	f.Now = v.Calendar.Now()
+	v.noteClosures(snapshot, f.Now)
 	if b.State == models.Ending {
 		v.noteSuccessors(snapshot, f.Now)
 	}

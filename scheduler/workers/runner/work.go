@@ -100,6 +100,21 @@ func (v *visit) noteSuccessors(snapshot *plan.Snapshot, now models.Time) {
 	}
 }
 
+// noteClosures tells the parts of a session when maintenance begins on their hosts, where their cluster may be closed for it.
+func (v *visit) noteClosures(snapshot *plan.Snapshot, now models.Time) {
+	for i := range v.works {
+		work := &v.works[i]
+		if v.session == nil || !work.Site.CanClose() {
+			continue
+		}
+		for h := range snapshot.HostHolds(work.Site.ID, models.Span{Start: now, End: work.End}) {
+			if h.MaintenanceID != 0 && h.Start > now && slices.ContainsFunc(work.Slots, func(s site.Slot) bool { return h.Hosts.Has(s.Host.ID) }) {
+				work.ClosedFrom = min(cmp.Or(work.ClosedFrom, h.Start), h.Start)
+			}
+		}
+	}
+}
+
 func (v *visit) describeMachines(ctx context.Context) error {
 	if !slices.ContainsFunc(v.works, func(w site.Work) bool { return w.Site.Driver.Boots() }) {
 		return nil
