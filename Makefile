@@ -7,9 +7,10 @@ BUILD := go build -ldflags "-s -w -X github.com/berth-portal/berth/web/internal/
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+SLURM_TESTS := /(drivers/slurm|internal/clusters|internal/sessions)
 NODE_MODULES := static/node_modules/.package-lock.json
 
-.PHONY: run build program assets generate test test-full lint fuzz bench install dist
+.PHONY: run build program assets generate test test-full test-slurm lint fuzz bench install dist
 
 run: build
 	bin/berth serve --demo
@@ -38,8 +39,12 @@ test: assets
 	go test ./...
 
 # The tag moves the service tests to PostgreSQL, and adds those that need Redis, a browser or sudo.
-test-full: test
-	go test -tags full ./...
+test-full: test test-slurm
+	go test -tags full $$(go list -tags full ./... | grep -Ev '$(SLURM_TESTS)')
+
+# These mostly wait, so many run at once. SLURM may name a Debian suite whose Slurm runs in place of this machine's.
+test-slurm: assets
+	BERTH_TEST_SLURM=$(SLURM) go test -tags full -parallel 5 $$(go list -tags full ./... | grep -E '$(SLURM_TESTS)')
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	go tool templ generate -path views -log-level warn -check

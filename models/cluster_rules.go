@@ -19,8 +19,10 @@ type ClusterRules struct {
 	ReservesGPUs bool `json:"reserves_gpus,omitempty"`
 	// EvenCores says that a reservation cannot be told how many cores to take of each of its nodes, unless that is the same for all.
 	EvenCores bool `json:"even_cores,omitempty"`
-	// NeedsIdleNodes says that no cores can be reserved beside a running job.
-	NeedsIdleNodes bool `json:"needs_idle_nodes,omitempty"`
+	// NeedsUsualMemory says that cores can be reserved only where the memory that goes with them by default is free.
+	// NeedsIdleNodes says that this is all of a node's, so that none can be reserved beside a running job.
+	NeedsUsualMemory bool `json:"needs_usual_memory,omitempty"`
+	NeedsIdleNodes   bool `json:"needs_idle_nodes,omitempty"`
 	// NestsAccounts says that what a partition says of an account holds for the accounts below it.
 	NestsAccounts bool `json:"nests_accounts,omitempty"`
 	// HasAccounting says that there is an accounting database, whether or not it could be read.

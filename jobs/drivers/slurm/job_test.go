@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -369,7 +370,8 @@ func TestTheShippedRuleSubmitsForOneGroupAndNobodyElse(t *testing.T) {
 	deploy, _ := filepath.Abs("../../../deploy")
 	b.admin("install", deploy+"/berth-job", helper)
 	rule := strings.NewReplacer("/usr/local/libexec/berth-job", helper, "%berth-members", "%"+b.admin("id", "-gn", slurmtest.Member), "\nberth ALL", "\n"+slurmtest.Service+" ALL").
-		Replace(b.admin("cat", deploy+"/berth.sudoers")) + "\nDefaults secure_path=\"" + b.Path + "\"\n"
+		Replace(b.admin("cat", deploy+"/berth.sudoers")) + "\n"
+	rule = regexp.MustCompile(`secure_path = "[^"]*"`).ReplaceAllLiteralString(rule, `secure_path="`+b.Path+`"`)
 	work := b.underRule(b.work("id -un; "+staying), rule)
 	work.Site.Settings.Slurm.Jobs.Helper = helper
 

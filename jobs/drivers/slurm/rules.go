@@ -74,7 +74,8 @@ func readConfig(r *record) *models.ClusterRules {
 	}
 	// A new reservation is tried out as a job, which with no default asks for all of the node's memory.
 	_, usualPerNode := r.limit("DefMemPerNode")
-	rules.NeedsIdleNodes = from(25, 11, 2) && rules.CountsMemory && rules.Memory.UsualPerCPU == 0 && !usualPerNode
+	rules.NeedsUsualMemory = from(25, 11, 2) && rules.CountsMemory
+	rules.NeedsIdleNodes = rules.NeedsUsualMemory && rules.Memory.UsualPerCPU == 0 && !usualPerNode
 	return rules
 }
 

@@ -137,8 +137,8 @@ func (t clusterTrial) needOf(part int) (need partNeed, breach *admission.Breach)
 	asker := admission.AskerAt(t.site, t.login, t.contract, work.Submitting)
 	if b := t.changing; b != nil && b.State.Underway() && b.IsSession() {
 		// Its jobs stay in the partition that they are in.
-		way, found := WayOf(inv, b, t.contract, part, t.site, models.HostsHeld(HoldsOfPart(b, part)), t.login)
-		if found && !slices.ContainsFunc(classes, func(class *models.Class) bool { return !slices.Contains(class.Node.Partitions, way.Partition) }) {
+		way, broken := WayOf(inv, b, t.contract, part, t.site, models.HostsHeld(HoldsOfPart(b, part)), t.login)
+		if broken == nil && !slices.ContainsFunc(classes, func(class *models.Class) bool { return !slices.Contains(class.Node.Partitions, way.Partition) }) {
 			asker.Partition = way.Partition
 		}
 	}

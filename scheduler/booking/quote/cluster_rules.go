@@ -175,10 +175,11 @@ func ruleAt(site *models.Site, breach *admission.Breach) string {
 	return "at " + site.Name + ", " + breach.Rule
 }
 
-// WayOf gives how a booking's part runs on some of its hosts, for the first of some logins that may run it there. It reports false if none may.
-func WayOf(inv *models.Inventory, b *models.Booking, contract *models.Contract, part int, site *models.Site, hosts models.HostSet, logins ...string) (admission.Way, bool) {
+// WayOf gives how a booking's part runs on some of its hosts, for the first of some logins that may run it there. If none may, it says why.
+// Where no rules are known, it gives a way that names nothing.
+func WayOf(inv *models.Inventory, b *models.Booking, contract *models.Contract, part int, site *models.Site, hosts models.HostSet, logins ...string) (admission.Way, *admission.Breach) {
 	if site.Rules == nil {
-		return admission.Way{}, false
+		return admission.Way{}, nil
 	}
 	req := b.Again()
 	work := workAt(inv, site, &req, b.Parts[part], b.Length())
@@ -190,13 +191,14 @@ func WayOf(inv *models.Inventory, b *models.Booking, contract *models.Contract, 
 	if p := b.PlaceholderOf(part); p != nil {
 		work.Length = p.Length
 	}
+	breach := &admission.Breach{Rule: "there is no login that could use it"}
 	for _, login := range logins {
-		way, breach := admission.Common(site, admission.AskerAt(site, login, contract, work.Submitting), work, inv.ClassesOf(site.ID, hosts))
-		if breach == nil {
-			return way, true
+		var way admission.Way
+		if way, breach = admission.Common(site, admission.AskerAt(site, login, contract, work.Submitting), work, inv.ClassesOf(site.ID, hosts)); breach == nil {
+			return way, nil
 		}
 	}
-	return admission.Way{}, false
+	return admission.Way{}, breach
 }
 
 // LongestJob is how long a cluster lets the jobs that Berth submits for a login run in a partition, or zero if there is no limit.

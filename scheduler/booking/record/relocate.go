@@ -48,6 +48,8 @@ type Setback struct {
 	// MembersFault keeps a failure from counting against the site.
 	MembersFault bool
 	MayPass      bool
+	// OnCalendar says that the calendar shows what is wrong with the hosts, so they are not held against the booking once that has gone.
+	OnCalendar bool
 }
 
 // RecoverSlots gives the slots other hosts, or else drops them from a session that can do
@@ -69,8 +71,12 @@ func RecoverSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, setba
 		b.Delivery = new(models.Delivery)
 	}
 	if setback.Avoid != nil && (b.State != models.Starting || b.Delivery.Replaced.Len() < maxReplaced) {
-		b.Delivery.Replaced = b.Delivery.Replaced.Union(setback.Avoid)
-		err := replace(ctx, tx, b, which, b.Delivery.Replaced)
+		avoid := setback.Avoid
+		if !setback.OnCalendar {
+			b.Delivery.Replaced = b.Delivery.Replaced.Union(avoid)
+			avoid = b.Delivery.Replaced
+		}
+		err := replace(ctx, tx, b, which, avoid)
 		if err == nil {
 			return logReplaced(ctx, tx, b, fault.SiteID, why)
 		}

@@ -18,7 +18,8 @@ type recipient struct {
 	quotas []models.Quota
 	logins map[models.ID]string
 	// barred says, by contract, whether it is kept for other members.
-	barred map[models.ID]error
+	barred    map[models.ID]error
+	contracts []models.Contract
 }
 
 // memberNamed finds whom bookings are to go to. A community may be large, so that is done before the lock is taken.
@@ -41,12 +42,11 @@ func heirOf(ctx context.Context, tx *calendar.Tx, community, person models.ID) (
 	if h.logins, err = tx.LoginsOf(ctx, h.ID); err != nil {
 		return h, err
 	}
-	contracts, err := tx.ContractsOf(ctx, community)
-	if err != nil {
+	if h.contracts, err = tx.ContractsOf(ctx, community); err != nil {
 		return h, err
 	}
 	h.barred = map[models.ID]error{}
-	for _, c := range contracts {
+	for _, c := range h.contracts {
 		if h.barred[c.ID] = quote.MayUse(ctx, tx.Store, h.Actor, &c); h.barred[c.ID] != nil && !errors.Is(h.barred[c.ID], models.ErrForbidden) {
 			return h, h.barred[c.ID]
 		}
@@ -74,8 +74,26 @@ func (h recipient) cannotRun(inv *models.Inventory, by models.Actor, b *models.B
 			return fmt.Sprintf("%s has no login at %s; ask its operator to set one, or choose another member", h.Label(), site.Name)
 		}
 	}
+	if why := h.forbidden(inv, b); why != "" {
+		return why
+	}
 	if by.ID != h.ID && runsOwnersCode(b) {
 		return "it would run someone else's script or parameters as " + h.Label() + "; offer it from its own page, where they can read those first"
+	}
+	return ""
+}
+
+// forbidden names a cluster's rule that would keep the member's login from a booking's hosts.
+func (h recipient) forbidden(inv *models.Inventory, b *models.Booking) string {
+	contract := models.Find(h.contracts, func(c *models.Contract) bool { return c.ID == b.ContractID })
+	for part := range b.Parts {
+		site := inv.Site(b.SiteOf(part))
+		if site == nil || site.Rules == nil {
+			continue
+		}
+		if _, breach := quote.WayOf(inv, b, contract, part, site, models.HostsHeld(quote.HoldsOfPart(b, part)), h.logins[site.ID]); breach != nil {
+			return fmt.Sprintf("%s could not use it: at %s, %s; choose another member", h.Label(), site.Name, breach.Rule)
+		}
 	}
 	return ""
 }

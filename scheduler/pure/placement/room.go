@@ -60,6 +60,25 @@ func (h Host) CachedRoom(in Instance) int {
 }
 
 func (h Host) leastRoom(in Instance, load func(cores int, shared bool) int) int {
+	left, size := h.Size, in.Size
+	left.Cores, size.Cores, size.Memory = load(left.Cores, false), load(size.Cores, !in.Dedicated), h.memoryOf(in.Size)
+	take := func(t *models.Hold, instances int) {
+		memory := t.Memory
+		if !t.Outside {
+			memory = h.memoryOf(t.Size)
+		}
+		left.Cores -= instances * load(t.Cores, t.SharesCores())
+		left.Memory -= models.Bytes(instances) * memory
+		left.GPUs -= instances * t.GPUs
+		left.Bandwidth -= models.Bandwidth(instances) * t.Bandwidth
+	}
+	// A cluster's running jobs are, and need no sorting.
+	if areAllThereAtOnce(h.Tenants) {
+		for _, t := range h.Tenants {
+			take(t, t.Instances)
+		}
+		return timesInto(left, size)
+	}
 	type move struct {
 		at        models.Time
 		instances int
@@ -70,22 +89,20 @@ func (h Host) leastRoom(in Instance, load func(cores int, shared bool) int) int 
 		moves = append(moves, move{t.Start, t.Instances, t}, move{t.End, -t.Instances, t})
 	}
 	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.instances, b.instances)) })
-	left, size := h.Size, in.Size
-	left.Cores, size.Cores = load(left.Cores, false), load(size.Cores, !in.Dedicated)
-	size.Memory = h.memoryOf(in.Size)
 	least := timesInto(left, size)
 	for _, m := range moves {
-		left.Cores -= m.instances * load(m.hold.Cores, m.hold.SharesCores())
-		memory := m.hold.Memory
-		if !m.hold.Outside {
-			memory = h.memoryOf(m.hold.Size)
-		}
-		left.Memory -= models.Bytes(m.instances) * memory
-		left.GPUs -= m.instances * m.hold.GPUs
-		left.Bandwidth -= models.Bandwidth(m.instances) * m.hold.Bandwidth
+		take(m.hold, m.instances)
 		least = min(least, timesInto(left, size))
 	}
 	return least
+}
+
+func areAllThereAtOnce(tenants []*models.Hold) bool {
+	together := models.Span{End: models.Forever}
+	for _, t := range tenants {
+		together = models.Span{Start: max(together.Start, t.Start), End: min(together.End, t.End)}
+	}
+	return together.Start < together.End
 }
 
 func timesInto(space, size models.Size) int {

@@ -44,6 +44,17 @@ type room struct {
 	score     float64
 }
 
+// reservable is for how many instances a cluster would reserve the cores.
+func (r room) reservable(in placement.Instance) int {
+	switch rules := r.Site.Rules; {
+	case rules.NeedsIdleNodes && slices.ContainsFunc(r.Tenants, isFixed):
+		return 0
+	case rules.NeedsUsualMemory:
+		return r.Room(placement.Instance{Size: models.Size{Cores: in.Cores}})
+	}
+	return r.instances
+}
+
 // pack fills rooms in order, and says how many instances are left. Hosts with
 // the same number of instances, on the same cores, share a hold.
 func (d draft) pack(like models.Hold, in placement.Instance, n int, rooms []room) (draft, int) {
@@ -92,13 +103,13 @@ func (d draft) rooms(class *models.Class, like models.Hold, in placement.Instanc
 	var rooms []room
 	seen := 0
 	for id, tenants := range byHost {
-		if site.Rules != nil && site.Rules.NeedsIdleNodes && !site.Claims() && slices.ContainsFunc(tenants, isFixed) {
-			continue
-		}
 		r := room{id: id, Host: placement.OfClass(site, class, tenants)}
 		r.instances = r.Room(in)
 		if cached != nil {
 			r.instances = r.CachedRoom(in)
+		}
+		if site.Rules != nil && !site.Claims() {
+			r.instances = min(r.instances, r.reservable(in))
 		}
 		seen += len(tenants)
 		if r.instances > 0 && d.cacheHolds(&like, tenants) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -47,8 +48,8 @@ func (s *Snapshot) Crowded(h *models.Hold, from models.Time, secured bool) (c Cr
 }
 
 // Dodge re-seats what it can of the holds at a site that its other users crowd, and that are not pinned.
-// If some bookings are given, it looks only at theirs.
-func (s *Snapshot) Dodge(site models.ID, from models.Time, only []models.ID) (edit models.Edit, moved []models.ID) {
+// If some bookings are given, it looks only at theirs. It gives the bookings that have moved, and those that have nowhere to go.
+func (s *Snapshot) Dodge(site models.ID, from models.Time, only []models.ID) (edit models.Edit, moved, stuck []models.ID) {
 	ahead := models.Span{Start: from, End: from}
 	for h := range s.holdsAt(site, models.Span{Start: from, End: models.Forever}, shared, closed) {
 		if h.Outside {
@@ -67,9 +68,67 @@ func (s *Snapshot) Dodge(site models.ID, from models.Time, only []models.ID) (ed
 		if hosts := d.Crowded(&latest, from, false).Hosts(); len(hosts) > 0 {
 			if next, ok := d.evict([]models.Hold{latest}, hosts, models.Edit{}); ok {
 				d, moved = next, append(moved, h.BookingID)
+			} else {
+				stuck = append(stuck, h.BookingID)
 			}
 		}
 	}
 	slices.Sort(moved)
-	return d.edit(), slices.Compact(moved)
+	slices.Sort(stuck)
+	return d.edit(), slices.Compact(moved), slices.Compact(stuck)
+}
+
+// firstBesideOthers is a start before which the jobs that a cluster's other users have running leave a demand's instances no room.
+// Counts do not show that, and trying the end of each job would take as long as all of this for every one of them.
+func (s *Snapshot) firstBesideOthers(d Demand, from models.Time) (first models.Time) {
+	for _, n := range d.parts {
+		if n.Instances == 0 || d.splits && n.splits() {
+			continue
+		}
+		soonest := models.Forever
+		for _, c := range n.choices {
+			if lead := d.lead(c.site); c.site.Rules == nil {
+				soonest = from
+			} else {
+				soonest = min(soonest, s.firstWithRoom(n, c, from.Add(-lead)).Add(lead))
+			}
+		}
+		first = max(first, soonest)
+	}
+	return first
+}
+
+// firstWithRoom is when enough of the jobs that run at a time will have ended for a part's instances.
+func (s *Snapshot) firstWithRoom(n need, c choice, from models.Time) models.Time {
+	type gain struct {
+		at        models.Time
+		instances int
+	}
+	var gains []gain
+	var jobs []*models.Hold
+	for _, class := range c.classes {
+		for id := range class.Hosts.All() {
+			jobs = slices.AppendSeq(jobs[:0], s.tenancies[c.site.ID].single.Overlapping(onHost(id, models.SpanOf(from, 1))))
+			jobs = slices.DeleteFunc(jobs, func(h *models.Hold) bool { return !h.Outside })
+			slices.SortFunc(jobs, func(a, b *models.Hold) int { return cmp.Compare(a.End, b.End) })
+			at, had := from, 0
+			for ended := 0; ended <= len(jobs); ended++ {
+				if ended > 0 {
+					at = jobs[ended-1].End
+				}
+				if room := placement.OfClass(c.site, class, jobs[ended:]).Room(n.instance()); room > had {
+					gains, had = append(gains, gain{at, room - had}), room
+				}
+			}
+		}
+	}
+	slices.SortFunc(gains, func(a, b gain) int { return cmp.Compare(a.at, b.at) })
+	room := 0
+	for _, g := range gains {
+		room += g.instances
+		if room >= n.Instances {
+			return g.at
+		}
+	}
+	return models.Forever
 }

@@ -30,6 +30,9 @@ func (s *Snapshot) Earliest(d Demand, from, latest models.Time) (Fit, bool) {
 			return f.fit, true
 		}
 		untried = f.nextChance()
+		if effort == 0 {
+			untried = max(untried, s.firstBesideOthers(d, start))
+		}
 		start, effort = untried, effort+f.effort
 		if effort > exactEffort {
 			start, stride = max(untried, min(f.span.Start.Add(stride), latest)), min(2*stride, s.Inventory.Ahead)

@@ -28,6 +28,8 @@ type pass struct {
 	doubtsRules, readRules bool
 	// othersChanged says that what others use may differ from what was last put on the calendar.
 	othersChanged bool
+	// stuck are the bookings that others crowd, that are not pinned, and that have nowhere to go.
+	stuck []models.ID
 	// attempts has the answers to each change that has been tried.
 	attempts map[string][]*site.Refusal
 	// troubles are the refusals that no booking was failed for.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/admission"
 	"github.com/berth-portal/berth/scheduler/site"
@@ -113,13 +112,14 @@ func (p *pass) recordHolds(ctx context.Context, edit models.Edit) error {
 }
 
 func (p *pass) dodge(ctx context.Context) error {
-	_, movable := p.snapshot.Dodge(p.site.ID, p.now, nil)
+	var movable []models.ID
+	_, movable, p.stuck = p.snapshot.Dodge(p.site.ID, p.now, nil)
 	if movable == nil {
 		return nil
 	}
 	for some := range slices.Chunk(movable, movesAtOnce) {
 		err := p.Calendar.Write(ctx, func(tx *calendar.Tx) error {
-			edit, moved := tx.Snapshot().Dodge(p.site.ID, tx.Now, some)
+			edit, moved, _ := tx.Snapshot().Dodge(p.site.ID, tx.Now, some)
 			if err := tx.Apply(ctx, edit); err != nil {
 				return err
 			}
@@ -178,26 +178,6 @@ func (p *pass) recordCappedJobs(ctx context.Context) error {
 	}
 	for some := range slices.Chunk(come, rowsAtOnce) {
 		if err := p.Store.Transaction(ctx, func(tx *store.Store) error { return tx.AddCappedJobs(ctx, p.site.ID, some) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tellOfRisks notes on each booking whether others leave it too little, where it could not be moved.
-func (p *pass) tellOfRisks(ctx context.Context) error {
-	causes := []models.RiskCause{models.RiskOthers}
-	down, drained := p.unusable()
-	for i := range p.bookings {
-		b := &p.bookings[i]
-		risk := p.riskTo(b, down.Union(drained))
-		if !record.IsNews(b, p.site.ID, causes, risk) {
-			continue
-		}
-		err := p.unlessChanged(ctx, b, func(tx *calendar.Tx, b *models.Booking) error {
-			return record.SetClusterRisk(ctx, tx, b, p.site.ID, causes, risk)
-		})
-		if err != nil {
 			return err
 		}
 	}

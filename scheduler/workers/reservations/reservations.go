@@ -32,6 +32,8 @@ type Service struct {
 
 	// layouts has, for each site, the layouts of the jobs that were last seen running. A job keeps its own, so each is asked for once.
 	layouts sync.Map
+	// lastStuck has, for each site, the bookings that the last pass found stuck.
+	lastStuck sync.Map
 }
 
 // Run is the duty models.DutyReserve.

@@ -1,7 +1,6 @@
 package reservations
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -25,6 +24,8 @@ type setback struct {
 	slots []models.Slot
 	hosts models.HostSet
 	why   string
+	// isSeen says that the calendar has the cause.
+	isSeen bool
 }
 
 // setbacks finds the pinned bookings that cannot stay where they are, and that the site would not itself refuse.
@@ -39,7 +40,7 @@ func (s *siteState) setbacks() (all []setback) {
 		}
 		for _, h := range s.holdsHere(b) {
 			if hosts, why := s.mustLeave(b, h, lost, down.Union(drained)); len(hosts) > 0 {
-				all = append(all, setback{booking: b, hosts: hosts, why: why + ": " + s.names(hosts)})
+				all = append(all, setback{booking: b, hosts: hosts, why: why + ": " + s.names(hosts), isSeen: true})
 				break
 			}
 		}
@@ -74,27 +75,6 @@ func (s *siteState) whyCrowded(crowding plan.Crowding) string {
 		return "In use by others, or closed by them, at " + s.site.Name
 	}
 	return "Others' jobs at " + s.site.Name + " leave too little memory, or too few cores or GPUs"
-}
-
-// riskTo says what others leave a booking short of. One whose jobs are running has what those need.
-func (s *siteState) riskTo(b *models.Booking, unusable models.HostSet) models.ClusterRisk {
-	isUsed := slices.ContainsFunc(s.rows[b.ID], func(row models.Reservation) bool {
-		return slices.ContainsFunc(s.jobsIn[row.Name], func(job site.Job) bool { return job.Running })
-	})
-	for _, h := range s.holdsHere(b) {
-		crowding := s.snapshot.Crowded(&h, s.now, len(s.unsecuredHosts(b, h.Part)) == 0)
-		taken := crowding.Taken.Without(unusable)
-		risk := models.ClusterRisk{SiteID: s.site.ID, Cause: models.RiskOthers, Since: s.now}
-		switch {
-		case len(taken) > 0 && (b.State != models.Active || !b.IsSession()):
-			risk.Reason = fmt.Sprintf("at %s, others have reserved or are using %s during its time", s.site.Name, s.names(taken))
-			return risk
-		case len(crowding.Short) > 0 && !isUsed:
-			risk.Reason = fmt.Sprintf("at %s, others' jobs have taken memory or GPUs that it needs on %s", s.site.Name, s.names(crowding.Short))
-			return risk
-		}
-	}
-	return models.ClusterRisk{}
 }
 
 func (s *siteState) names(hosts models.HostSet) string {

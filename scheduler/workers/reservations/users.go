@@ -34,7 +34,8 @@ func (s *siteState) wayOf(b *models.Booking, part int, hosts models.HostSet) (ad
 	if owner := s.logins[b.OwnerID]; owner != "" {
 		logins = []string{owner}
 	}
-	return quote.WayOf(s.snapshot.Inventory, b, &b.Contract, part, s.site, hosts, logins...)
+	way, breach := quote.WayOf(s.snapshot.Inventory, b, &b.Contract, part, s.site, hosts, logins...)
+	return way, breach == nil
 }
 
 // hasAll reports whether a partition has all of some hosts.

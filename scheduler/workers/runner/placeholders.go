@@ -143,9 +143,9 @@ func (v *visit) claim(ctx context.Context, inv *models.Inventory, p models.Place
 	if err != nil {
 		return seen, false, err
 	}
-	if way, found := quote.WayOf(inv, b, contract, p.Part, &work.Site, p.Among, work.Member.Login); found {
-		ask.Partition, ask.Longest = way.Partition, way.Longest
-	}
+	// If a rule has changed since it was booked, Slurm is left to say so.
+	way, _ := quote.WayOf(inv, b, contract, p.Part, &work.Site, p.Among, work.Member.Login)
+	ask.Partition, ask.Longest = way.Partition, way.Longest
 	if ask.Licences, err = v.licencesOf(ctx, inv, p); err != nil {
 		return seen, false, err
 	}

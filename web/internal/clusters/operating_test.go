@@ -29,6 +29,7 @@ func (p portal) text(method, path, body string) string {
 }
 
 func TestTheLineToCopyWorksAndBookingsAreSecuredInTime(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 2, "PartitionName=lent Nodes=n2 MaxTime=5")
 	c.Run("scontrol", "update", "PartitionName=main", "Nodes=n1")
 	c.Run("scontrol", "update", "PartitionName=main", "MaxTime=120")
@@ -61,6 +62,7 @@ func TestTheLineToCopyWorksAndBookingsAreSecuredInTime(t *testing.T) {
 }
 
 func TestADryRunShowsCommandsThatWorkAndRunsNone(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 1)
 	p := start(t, siteOn("north", c, ", dry_run: true"))
 	b := p.book(time.Hour, oneHost)
@@ -75,6 +77,7 @@ func TestADryRunShowsCommandsThatWorkAndRunsNone(t *testing.T) {
 }
 
 func TestPausingAndWithdrawing(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 3)
 	p := start(t, siteOn("north", c, "", "headroom: {hosts: [n3]}"))
 	service, prefix := p.Reservations, "berth-"+p.north().Mark
@@ -104,6 +107,7 @@ func TestPausingAndWithdrawing(t *testing.T) {
 }
 
 func TestTestingAndDiscovering(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 3, "PartitionName=lent Nodes=n[2-3]")
 	c.Run("scontrol", "update", "NodeName=n2", "AvailableFeatures=fast,big")
 	at, driver := c.Site(), slurm.Driver{}

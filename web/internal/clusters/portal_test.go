@@ -67,6 +67,7 @@ type answer struct {
 		Why      string
 		Forecast time.Time `json:"forecast_start"`
 	}
+	Risks    []struct{ Reason string }
 	Securing []struct {
 		Text string
 		Jobs []string
@@ -74,8 +75,10 @@ type answer struct {
 }
 
 // start serves some sites, and whatever follows them in the file. At the test's end the books must be right.
-func start(t *testing.T, sites string) portal {
-	p := portal{T: t, Running: apptest.Start(t, apptest.Options{Federation: "sites:" + sites + community})}
+func start(t *testing.T, sites string) portal { return serve(t, "sites:"+sites+community) }
+
+func serve(t *testing.T, federation string) portal {
+	p := portal{T: t, Running: apptest.Start(t, apptest.Options{Federation: federation})}
 	p.member = apptest.Client{Address: p.Address + "/api/v1", Token: p.Token("member@example.org")}
 	t.Cleanup(func() {
 		rows, err := p.Store.AllRows(context.WithoutCancel(t.Context()))
@@ -84,7 +87,7 @@ func start(t *testing.T, sites string) portal {
 			t.Error(report.Breaches)
 		}
 	})
-	p.await("every cluster has been seen", func() bool { return len(p.clusters()) == strings.Count(sites, "driver: slurm") })
+	p.await("every cluster has been seen", func() bool { return len(p.clusters()) == strings.Count(federation, "driver: slurm") })
 	return p
 }
 
@@ -189,4 +192,8 @@ func (p portal) north() *models.Site {
 	snapshot, err := p.Calendar.Snapshot(p.Context())
 	must.OK(p.T, err)
 	return snapshot.Inventory.SiteNamed("north")
+}
+
+func (p portal) pause(paused bool) {
+	must.OK(p.T, p.Reservations.Pause(p.Context(), models.System(), "north", paused))
 }

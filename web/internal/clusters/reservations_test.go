@@ -21,6 +21,7 @@ const (
 )
 
 func TestOneBookingOnTwoClusters(t *testing.T) {
+	t.Parallel()
 	north, south := slurmtest.Start(t, 2), slurmtest.Start(t, 1)
 	const mapped = ", licences: {solver: matlab}"
 	p := start(t, siteOn("north", north, mapped)+siteOn("south", south, mapped)+solver)
@@ -51,6 +52,7 @@ func TestOneBookingOnTwoClusters(t *testing.T) {
 }
 
 func TestNothingIsLeftIfTheSecondClusterRefuses(t *testing.T) {
+	t.Parallel()
 	north, south := slurmtest.Start(t, 2), slurmtest.Start(t, 1)
 	p := start(t, siteOn("north", north, ", licences: {solver: matlab}")+siteOn("south", south, ", poll_every: 5m")+solver)
 	south.Run("scontrol", "create", "reservation", "ReservationName=theirs", "StartTime=now", "Duration=600", "Nodes=n1", "Users="+outsider)
@@ -63,6 +65,7 @@ func TestNothingIsLeftIfTheSecondClusterRefuses(t *testing.T) {
 
 // With no accounting database, Berth's own account is no operator of Slurm's, and may look and do no more.
 func TestAnAccountWithoutRightsIsRefusedWithSlurmsReason(t *testing.T) {
+	t.Parallel()
 	north, south := slurmtest.StartBare(t, 2), slurmtest.StartBare(t, 1)
 	p := start(t, siteOn("north", north, "")+siteOn("south", south, prefixKey(south.PrefixAs(slurmtest.Service)))+solver)
 	b := p.state(p.book(time.Hour, onBoth), "failed")
@@ -73,6 +76,7 @@ func TestAnAccountWithoutRightsIsRefusedWithSlurmsReason(t *testing.T) {
 }
 
 func TestAReservationFollowsItsBooking(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 3)
 	p := start(t, siteOn("north", c, "")+"pools: [{name: ansys, kind: licence, size: 4, site: north}]")
 	for _, fields := range []string{oneHost, `"parts": [{"instances": 3, "cores": 2, "memory": "1GiB"}]`} {
@@ -104,6 +108,7 @@ func TestAReservationFollowsItsBooking(t *testing.T) {
 }
 
 func TestInstancesShareANodeAndCanBeExtended(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 2)
 	p := start(t, siteOn("north", c, ""))
 	const ten = `"parts": [{"instances": 10, "cores": 1, "memory": "1GiB"}]`
@@ -127,6 +132,7 @@ func TestInstancesShareANodeAndCanBeExtended(t *testing.T) {
 }
 
 func TestOthersUseCountsAsBusy(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 4)
 	p := start(t, siteOn("north", c, "")+"pools: [{name: matlab, kind: licence, size: 10, site: north}]")
 	hosts := func(n int) string { return fmt.Sprintf(`"parts": [{"hosts": %d}]`, n) }
@@ -158,6 +164,7 @@ func TestOthersUseCountsAsBusy(t *testing.T) {
 }
 
 func TestASilentControllerIsRetried(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 1, "MessageTimeout=2")
 	p := start(t, siteOn("north", c, ""))
 	up := c.Down()
@@ -169,6 +176,7 @@ func TestASilentControllerIsRetried(t *testing.T) {
 }
 
 func TestHeadroomIsKeptWhileOutsidersWait(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 2)
 	p := start(t, siteOn("north", c, "", "headroom: {hosts: [n2]}"))
 	p.has(c, "berth-"+p.north().Mark+"-headroom", "Nodes=n2")

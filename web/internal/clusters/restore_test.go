@@ -26,6 +26,7 @@ func (p portal) unknown() (keys []string) {
 }
 
 func TestWhatWasBookedAfterARestoredBackupWaitsForAnOperator(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 2)
 	today, file := start(t, siteOn("north", c, "")), filepath.Join(t.TempDir(), "yesterday.zip")
 	_, err := backup.Write(t.Context(), today.App, file, false)
@@ -62,6 +63,7 @@ func TestWhatWasBookedAfterARestoredBackupWaitsForAnOperator(t *testing.T) {
 
 // A database may also come back by PostgreSQL's own tools, which skip no IDs.
 func TestANewBookingNeverGetsTheIDOfAnUnknownOne(t *testing.T) {
+	t.Parallel()
 	c := slurmtest.Start(t, 2)
 	p := start(t, siteOn("north", c, ""))
 	theirs := "berth-" + p.north().Mark + "-1-1"

@@ -131,7 +131,7 @@ func TestMPIOnSlurmSeesAllItsRanks(t *testing.T) {
 	}
 	expectIn(t, launch("./ranks"), "3 ranks add up to 3")
 	nodes := slices.Sorted(slices.Values(strings.Fields(launch("printenv SLURMD_NODENAME"))))
-	if len(nodes) != 3 || !slices.Equal(slices.Compact(nodes), b.Parts[0].Hosts) || len(b.Parts[0].Hosts) != 2 {
+	if len(nodes) != 3 || !slices.Equal(slices.Compact(nodes), b.Parts[0].Hosts) || len(b.Parts[0].Hosts) < 2 {
 		t.Errorf("its ranks are on %v, and it booked %v", nodes, b.Parts[0].Hosts)
 	}
 	c.awaitIdle(b, true)

@@ -104,6 +104,9 @@ func (w *world) othersSubmit(*process) error {
 	if !w.free(at, job.Nodes[0], job.End) {
 		return errNoOccasion
 	}
+	if at == "cluster" {
+		job.Resources[models.ResourceCPU] = int64(1 + w.IntN(nodeCores))
+	}
 	w.say("  with", job)
 	w.clusters[at].others = append(w.clusters[at].others, job)
 	return nil
@@ -187,16 +190,23 @@ func (d cluster) Apply(_ context.Context, at models.Site, change site.Change) er
 }
 
 func (d cluster) busy(c *slurm, r site.Reservation) bool {
-	for _, node := range r.Nodes {
+	for i, node := range r.Nodes {
 		for _, other := range c.reservations {
 			if other.Name != r.Name && other.Span.Overlaps(r.Span) && slices.Contains(other.Nodes, node) && (r.CoresOn == nil || other.CoresOn == nil) {
 				return true
 			}
 		}
+		cores := nodeCores
+		if r.CoresOn != nil {
+			cores = r.CoresOn[i]
+		}
 		for _, job := range c.jobs(nil, "") {
 			if !r.IgnoresJobs && job.End > r.Start && slices.Contains(job.Nodes, node) {
-				return true
+				cores += int(job.Resources[models.ResourceCPU]) / len(job.Nodes)
 			}
+		}
+		if cores > nodeCores {
+			return true
 		}
 	}
 	return false
