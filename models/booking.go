@@ -1,8 +1,6 @@
 package models
 
-import (
-	"slices"
-)
+import "slices"
 
 // State is where a booking is in its life. The lifecycle package has the legal moves.
 type State string
