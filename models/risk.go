@@ -51,10 +51,10 @@ func (b *Booking) ClusterRisk(site ID, cause RiskCause) *ClusterRisk {
 // Outlook says, in a sentence without its full stop, what becomes of a booking if a risk from its cluster lasts.
 func (c RiskCause) Outlook(b *Booking) string {
 	switch {
+	case c == RiskLimit:
+		return "Its jobs would wait for those to end"
 	case b.State == Active:
 		return "Its jobs may not start while that lasts. Releasing it costs no fee"
-	case c == RiskLimit:
-		return "Its jobs wait for those to end. Cancelling it costs no fee"
 	}
 	return "Berth has nowhere to move it. If that is still so at its start, it fails and nothing is charged. Cancelling it costs no fee"
 }

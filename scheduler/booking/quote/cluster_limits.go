@@ -3,6 +3,7 @@ package quote
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/pure/admission"
@@ -157,7 +158,11 @@ func (t clusterTrial) checkAtOnce(o *obstacles, limit admission.Limit, way admis
 		return
 	}
 	span := models.Span{Start: max(t.span.Start, t.now), End: t.span.End}
-	free, firstEnd := limit.Free(t.site.Rules, t.othersOf(way, span), span)
+	related := t.related(span)
+	if t.mostOf(limit.Of, related) <= limit.Amount-needed {
+		return
+	}
+	free, firstEnd := limit.Free(t.site.Rules, t.othersOf(related, way, span), span)
 	if needed <= free {
 		return
 	}
@@ -170,24 +175,54 @@ func (t clusterTrial) checkAtOnce(o *obstacles, limit admission.Limit, way admis
 	}, firstEnd.Add(t.span.Length()-t.Duration))
 }
 
-// othersOf gives what else the login, and its community, run at the cluster during a span. Bookings are taken to run in the same way as the one in hand.
-func (t clusterTrial) othersOf(way admission.Way, span models.Span) (uses []admission.Use) {
-	for _, job := range t.clusters[t.site.ID].running {
-		uses = append(uses, admission.Use{CappedJob: job})
-	}
-	related := map[models.ID]*models.Use{}
+// related gives the other bookings of the owner and of the community whose jobs could run during a span, at any site.
+func (t clusterTrial) related(span models.Span) (uses []*models.Use) {
+	// A session's jobs begin before it does.
 	for use := range t.snapshot.Uses(models.Span{Start: span.Start, End: span.End.Add(models.Hour)}) {
 		isLater := t.olderOnly && use.BookingID > t.changing.ID
 		if (use.PersonID == t.owner || use.CommunityID == t.community.ID) && !isLater {
-			related[use.BookingID] = use
+			uses = append(uses, use)
 		}
 	}
-	if len(related) == 0 {
+	return uses
+}
+
+// mostOf is no less than some bookings and the running jobs could have of a resource. Most limits are far above that, and need no look at hosts.
+func (t clusterTrial) mostOf(resource string, bookings []*models.Use) (most int64) {
+	perCore, perGPU := int64(1), int64(0)
+	for _, class := range t.snapshot.Inventory.ClassesAt(t.site.ID) {
+		switch {
+		case resource == models.ResourceMemory:
+			perCore = max(perCore, int64(class.Memory/models.MiB))
+		case resource == models.ResourceCPU:
+			perCore = max(perCore, int64(class.Node.Threads))
+		case strings.HasPrefix(resource, models.ResourceGPU):
+			perCore, perGPU = 0, 1
+		}
+	}
+	for _, use := range bookings {
+		most += perCore*int64(use.Cores) + perGPU*int64(use.GPUs)
+	}
+	for _, job := range t.clusters[t.site.ID].running {
+		most += job.Resources[resource]
+	}
+	return most
+}
+
+// othersOf gives what else the login, and its community, run at the cluster during a span. Bookings are taken to run in the same way as the one in hand.
+func (t clusterTrial) othersOf(bookings []*models.Use, way admission.Way, span models.Span) (uses []admission.Use) {
+	for _, job := range t.clusters[t.site.ID].running {
+		uses = append(uses, admission.Use{CappedJob: job})
+	}
+	if bookings == nil {
 		return uses
 	}
-	counted := map[models.ID]bool{}
+	related, counted := map[models.ID]*models.Use{}, map[models.ID]bool{}
+	for _, use := range bookings {
+		related[use.BookingID] = use
+	}
 	for h := range t.snapshot.HostHolds(t.site.ID, span) {
-		if use := related[h.BookingID]; use != nil {
+		if use := related[h.BookingID]; h.BookingID != 0 && use != nil {
 			uses = append(uses, t.usesOfHold(h, use, way, !counted[h.BookingID])...)
 			counted[h.BookingID] = true
 		}

@@ -13,7 +13,9 @@ import (
 // operator from outside the community, and for a booking that is late, under maintenance, or at risk from its cluster.
 func CancelFee(snapshot *plan.Snapshot, b *models.Booking, by models.Actor, now models.Time) models.Credits {
 	late := cmp.Or(b.StartedAt, now) > b.Start.Add(b.Guarantees.Tolerance())
-	if late || b.ClusterRisks() != nil || !by.BelongsTo(b.CommunityID) || slices.ContainsFunc(b.Current(), snapshot.UnderMaintenance) {
+	// A limit on what runs at once is no excuse, since the owner's own jobs can use it up.
+	isAtRisk := b.ClusterRisk(0, models.RiskRule) != nil || b.ClusterRisk(0, models.RiskOthers) != nil
+	if late || isAtRisk || !by.BelongsTo(b.CommunityID) || slices.ContainsFunc(b.Current(), snapshot.UnderMaintenance) {
 		return 0
 	}
 	return pricing.CancelFee(b, now)

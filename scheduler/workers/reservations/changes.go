@@ -101,7 +101,7 @@ func (s *siteState) samePlace(w *want, actual *site.Reservation) bool {
 	// The site tells only the sum, so what was stored must say how that is spread.
 	spreadOtherwise := func(row models.Reservation) bool { return row.Name == w.Name && !maps.Equal(row.Cores, w.cores) }
 	// One that is in use is not made anew for having more cores than it needs, or for GPUs that the cluster could not reserve at the time.
-	isEnough := actual.Cores == w.Cores && actual.GPUs == w.GPUs || actual.Cores >= w.Cores && s.inUse(w)
+	isEnough := actual.Cores == w.Cores && (actual.GPUs >= w.GPUs || s.whole(actual)) || actual.Cores >= w.Cores && s.inUse(w)
 	return isEnough && !slices.ContainsFunc(s.rows[w.booking.ID], spreadOtherwise)
 }
 

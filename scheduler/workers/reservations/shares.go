@@ -44,7 +44,13 @@ func (s *siteState) useOfJob(job *site.Job) use {
 		u.hosts = s.hostsNamed(job.Nodes)
 		return u
 	}
-	u.shares = s.sharesOf(job)
+	// A session on headroom has its nodes reserved whole, which Slurm refuses beside another's job.
+	u.shares = slices.DeleteFunc(s.sharesOf(job), func(on share) bool {
+		if s.onHeadroom(on.host) {
+			u.hosts = u.hosts.Union(models.HostsOf(on.host))
+		}
+		return u.hosts.Has(on.host)
+	})
 	if job.Reservation == "" {
 		return u
 	}

@@ -249,6 +249,9 @@ func TestOthersAreCountedAsSlurmCountsThem(t *testing.T) {
 		"a node that one user has": {func(s *siteState) {
 			s.cluster.Jobs, s.cluster.Nodes[0].Owned = []site.Job{runningJob("1", 2000, 1, 1, "n1")}, true
 		}, "n1 whole until 2000"},
+		"a job on headroom": {func(s *siteState) {
+			s.cluster.Jobs, s.site.Settings.Headroom.Hosts = []site.Job{runningJob("1", 2000, 2, 2, "n1", "n2")}, []string{"n2"}
+		}, "n2 whole until 2000; n1 1c 1G 0gpu until 2000"},
 		"threads": {func(s *siteState) {
 			s.cluster.Jobs, s.cluster.Nodes[0].Threads = []site.Job{runningJob("1", 2000, 8, 1, "n1")}, 2
 		}, "n1 4c 1G 0gpu until 2000"},
