@@ -30,8 +30,12 @@ func statementRow(inv *models.Inventory, line models.StatementLine) []any {
 	if line.Kind.IsCredit() {
 		atFault = views.ProviderName(inv, line.FaultOf)
 	}
+	var booking any = ""
+	if line.BookingID != 0 {
+		booking = line.BookingID
+	}
 	return []any{
-		line.ID, line.At, line.BookingID, line.Booking, line.Owner,
+		line.ID, line.At, booking, line.Booking, line.Owner,
 		line.Kind, views.PaidFor(inv, line.LedgerEntry), views.ProviderName(inv, line.SiteID),
 		line.Start, line.End, line.Used, atFault, views.ProviderName(inv, line.BorneBy),
 	}

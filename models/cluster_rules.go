@@ -94,6 +94,8 @@ type Accounting struct {
 	Accounts map[string]Account     `json:"accounts"`
 	Users    map[string]ClusterUser `json:"users"`
 	QOS      map[string]QOS         `json:"qos"`
+	// HasCoordinators says that they were read.
+	HasCoordinators bool `json:"has_coordinators,omitempty"`
 }
 
 // Account is one of Slurm's. Its caps are on all that runs in it and below it.
@@ -108,6 +110,8 @@ type ClusterUser struct {
 	Associations   []Association `json:"associations"`
 	// Coordinates are the accounts of which it is a coordinator.
 	Coordinates []string `json:"coordinates,omitempty"`
+	// Unlisted says that the list of users lacked it, so that its default account and what it coordinates are not known.
+	Unlisted bool `json:"unlisted,omitempty"`
 }
 
 // Association lets a login use an account, in one partition if it names one.

@@ -63,6 +63,8 @@ type Edit struct {
 	// Uncount and Count do the same for what quotas count, which is stored with the bookings.
 	Uncount *Use `json:"uncount,omitempty"`
 	Count   *Use `json:"count,omitempty"`
+	// Outside adds to what quotas count of outside jobs.
+	Outside []OutsideUse `json:"outside,omitempty"`
 	// Uncache and Cache do the same for the images that hosts hold, which are stored as copies.
 	Uncache []Cached `json:"uncache,omitempty"`
 	Cache   []Cached `json:"cache,omitempty"`

@@ -38,11 +38,11 @@ func (m Member) Role() Role {
 func (m Member) IsAdmin(now Time) bool { return Member(Actor(m).Present(now)).Role() == RoleAdmin }
 
 // Given finds the member's highest grant that the portal's pages cannot take
-// away, since it comes from the federation file or a claim. It gives nil if there is none.
+// away, since it comes from the federation file, a claim or a cluster. It gives nil if there is none.
 func (m Member) Given() *Grant {
 	var given *Grant
 	for i, g := range m.Grants {
-		if g.Source != SourceInvitation && (given == nil || g.Role == RoleAdmin) {
+		if g.Source != SourceInvitation && (given == nil || g.Role == RoleAdmin || g.Role == given.Role && g.Source == SourceCluster) {
 			given = &m.Grants[i]
 		}
 	}
@@ -69,6 +69,8 @@ func (s Source) Origin() string {
 		return "the federation file"
 	case SourceClaim:
 		return "a group at the identity provider"
+	case SourceCluster:
+		return "a cluster's accounts"
 	default:
 		return "an invitation"
 	}

@@ -15,6 +15,8 @@ const (
 	EntryCharge EntryKind = "charge"
 	// EntryFee does the same for cancelling late, or for releasing so early that the time costs less than that.
 	EntryFee EntryKind = "fee"
+	// EntryJob uses credit, of which none was committed, for jobs that a member submitted to a cluster. It has no booking.
+	EntryJob EntryKind = "job"
 	// EntryUnusable credits time that was charged and could not be used.
 	EntryUnusable EntryKind = "unusable"
 	// EntryPenalty credits the agreed penalty for a breach.

@@ -40,6 +40,7 @@ const (
 	SourceFile       Source = "file"
 	SourceInvitation Source = "invitation"
 	SourceClaim      Source = "claim"
+	SourceCluster    Source = "cluster"
 )
 
 // Scope is a role with what it applies to: a community for a member or an
@@ -56,7 +57,7 @@ type Grant struct {
 	PersonID ID
 	Scope
 	Source Source
-	// Basis is the address by which the federation file gives it or, one to a line, the groups whose rules do.
+	// Basis is the address by which the federation file gives it or, one to a line, the groups whose rules do, or the sites whose accounts do.
 	Basis string
 	// LapsesAt is when a role from a group does, unless a sign-in confirms it first.
 	LapsesAt Time

@@ -29,6 +29,14 @@ type SlurmSettings struct {
 	Jobs        SlurmJobs `json:"jobs,omitzero"`
 	// FollowAccounts has memberships follow the cluster's accounts.
 	FollowAccounts bool `json:"follow_accounts,omitempty"`
+	// Email is the address of each of its users, with {login} in it. Without it, following adds no people and no communities.
+	Email string `json:"email,omitempty"`
+	// SkipAccounts are not followed.
+	SkipAccounts []string `json:"skip_accounts,omitempty"`
+	// AddedContracts are those in Jobs.Accounts that following made, and that the federation file does not name.
+	AddedContracts []string `json:"added_contracts,omitempty"`
+	// ChargeOutsideJobs has contracts pay for what members submit themselves under their accounts.
+	ChargeOutsideJobs bool `json:"charge_outside_jobs,omitempty"`
 }
 
 // Poll is the time between looks at the cluster.

@@ -23,6 +23,10 @@ const (
 	DutyReserve Duty = "reserve"
 	// DutyRules reads one cluster's rules, and checks its bookings against them.
 	DutyRules Duty = "rules"
+	// DutyFollow has memberships follow one cluster's accounts.
+	DutyFollow Duty = "follow"
+	// DutyCharge charges for the jobs that members have submitted to one cluster themselves.
+	DutyCharge Duty = "charge"
 	// DutySurvey compares one site with the calendar.
 	DutySurvey Duty = "survey"
 )

@@ -78,14 +78,14 @@ func memberSheet() sheet[models.Member] {
 }
 
 func useSheet() sheet[display.MemberUse] {
-	return sheet[display.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Committed"}, func(m display.MemberUse) []any {
+	return sheet[display.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Committed", "Own jobs"}, func(m display.MemberUse) []any {
 		limits := "the default"
 		if m.Grants == nil {
 			limits = "no longer a member"
 		} else if m.Exception != nil {
 			limits = "an exception: " + limitsText(m.Exception.Each(), "")
 		}
-		return []any{m.Label(), m.Email, m.Used + m.Committed, float64(m.CoreTime) / float64(models.Hour), m.Open, limits, m.Used, m.Committed}
+		return []any{m.Label(), m.Email, m.Used + m.Committed, float64(m.CoreTime) / float64(models.Hour), m.Open, limits, m.Used, m.Committed, m.Outside}
 	}}
 }
 

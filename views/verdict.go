@@ -90,6 +90,7 @@ func widthIn(v models.Verdict, length models.Seconds) string {
 func entryText(e models.LedgerEntry) string {
 	text := map[models.EntryKind]string{
 		models.EntryCharge: "Charge", models.EntryFee: "Cancellation fee", models.EntryUnusable: "Unusable time", models.EntryPenalty: "Penalty",
+		models.EntryJob: "Own jobs",
 	}[e.Kind]
 	if e.Kind.IsCredit() && e.Used > 0 {
 		return text + ", taken back"

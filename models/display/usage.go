@@ -36,6 +36,8 @@ type MemberUse struct {
 	Ends models.Time
 	// Used is their part of the month's statements, and Committed of what the contracts have set aside.
 	Used, Committed models.Credits
+	// Outside is the part of Used that is for jobs which they submitted to a cluster themselves.
+	Outside models.Credits
 	// CoreTime is what falls in the month, used or still to come.
 	CoreTime models.Seconds
 	Open     int

@@ -19,6 +19,7 @@ type Rows struct {
 	Ledger       []models.LedgerEntry
 	Totals       []models.LedgerTotal
 	MemberTotals []models.MemberTotal
+	OutsideUses  []models.OutsideUse
 	Verdicts     []models.Verdict
 	Outages      []models.Outage
 	Quotas       []models.Quota
@@ -38,7 +39,7 @@ func (s *Store) AllRows(ctx context.Context) (*Rows, error) {
 				return err
 			}
 		}
-		for name, table := range map[string]any{"ledger_totals": &r.Totals, "member_totals": &r.MemberTotals, "verdicts": &r.Verdicts, "quotas": &r.Quotas} {
+		for name, table := range map[string]any{"ledger_totals": &r.Totals, "member_totals": &r.MemberTotals, "outside_uses": &r.OutsideUses, "verdicts": &r.Verdicts, "quotas": &r.Quotas} {
 			if err := tx.with(ctx).Table(name).Order("1").Find(table).Error; err != nil {
 				return err
 			}

@@ -8,36 +8,57 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
+const insertEntry = `INSERT INTO ledger_entries (contract_id, booking_id, at, kind, committed, used, starts_at, ends_at,
+	month, site_id, pool, fault_of, borne_by, booking_name, owner_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, `
+
+const addToMemberTotal = "ON CONFLICT (contract_id, month, person_id) DO UPDATE SET used = member_totals.used + excluded.used"
+
 // Post appends an entry to the ledger, and moves its contract's balances and its month's totals by as much.
 func (s *Store) Post(ctx context.Context, e models.LedgerEntry) error {
 	if s.tx == nil {
 		return s.Transaction(ctx, func(tx *Store) error { return tx.Post(ctx, e) })
 	}
-	moved := models.Balance{Used: e.Used, Committed: e.Committed}
-	s.tx.posted.Add(e.ContractID, moved)
-	s.tx.unsent.Add(e.ContractID, moved)
-	const insert = `INSERT INTO ledger_entries (contract_id, booking_id, at, kind, committed, used, starts_at, ends_at,
-		month, site_id, pool, fault_of, borne_by, booking_name, owner_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, `
-	values := []any{e.ContractID, e.BookingID, e.At, e.Kind, e.Committed, e.Used, e.Start, e.End, e.Month, e.SiteID, e.Pool, e.FaultOf, e.BorneBy}
+	values := s.tx.count(e)
 	if e.Month == 0 {
-		return s.gather(ctx, newRow, insert+"'', '')", values...)
+		return s.gather(ctx, newRow, insertEntry+"'', '')", values...)
 	}
 	// An entry for a statement keeps the names of the day, so that no renaming changes a statement that is final.
-	err := s.write(ctx, insert+`COALESCE((SELECT name FROM bookings WHERE id = ?), ''),
+	err := s.write(ctx, insertEntry+`COALESCE((SELECT name FROM bookings WHERE id = ?), ''),
 		COALESCE((SELECT COALESCE(NULLIF(p.name, ''), NULLIF(p.email, ''), p.subject) FROM bookings b JOIN people p ON p.id = b.owner_id WHERE b.id = ?), ''))`,
 		append(values, e.BookingID, e.BookingID)...)
 	if err != nil {
 		return err
 	}
-	err = s.write(ctx, `INSERT INTO ledger_totals VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (contract_id, month, borne_by, kind)
-		DO UPDATE SET used = ledger_totals.used + excluded.used, entries = ledger_totals.entries + 1`,
-		e.ContractID, e.Month, int64(e.BorneBy), e.Kind, e.Used)
-	if err != nil {
+	if err := s.addToTotal(ctx, e); err != nil {
 		return err
 	}
-	return s.write(ctx, `INSERT INTO member_totals VALUES (?, ?, (SELECT owner_id FROM bookings WHERE id = ?), ?)
-		ON CONFLICT (contract_id, month, person_id) DO UPDATE SET used = member_totals.used + excluded.used`,
+	return s.write(ctx, "INSERT INTO member_totals VALUES (?, ?, (SELECT owner_id FROM bookings WHERE id = ?), ?) "+addToMemberTotal,
 		e.ContractID, e.Month, e.BookingID, e.Used)
+}
+
+// PostForPerson is Post for an entry that has no booking, and so needs a name for its statement. It must be in a transaction.
+func (s *Store) PostForPerson(ctx context.Context, person models.Person, name string, e models.LedgerEntry) error {
+	if err := s.write(ctx, insertEntry+"?, ?)", append(s.tx.count(e), name, person.Label())...); err != nil {
+		return err
+	}
+	if err := s.addToTotal(ctx, e); err != nil {
+		return err
+	}
+	return s.write(ctx, "INSERT INTO member_totals VALUES (?, ?, ?, ?) "+addToMemberTotal, e.ContractID, e.Month, person.ID, e.Used)
+}
+
+// count moves the balances by an entry, and gives its values for insertEntry.
+func (tx *transaction) count(e models.LedgerEntry) []any {
+	moved := models.Balance{Used: e.Used, Committed: e.Committed}
+	tx.posted.Add(e.ContractID, moved)
+	tx.unsent.Add(e.ContractID, moved)
+	return []any{e.ContractID, e.BookingID, e.At, e.Kind, e.Committed, e.Used, e.Start, e.End, e.Month, e.SiteID, e.Pool, e.FaultOf, e.BorneBy}
+}
+
+func (s *Store) addToTotal(ctx context.Context, e models.LedgerEntry) error {
+	return s.write(ctx, `INSERT INTO ledger_totals VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (contract_id, month, borne_by, kind)
+		DO UPDATE SET used = ledger_totals.used + excluded.used, entries = ledger_totals.entries + 1`,
+		e.ContractID, e.Month, int64(e.BorneBy), e.Kind, e.Used)
 }
 
 // takeBalances gives one write for each contract, however many entries it has had.

@@ -74,6 +74,7 @@ func personColumns() [][2]string {
 		{"images", "owner_id"}, {"image_versions", "person_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
 		{"companions", "person_id"}, {"set_ups", "person_id"}, {"site_logins", "person_id"},
 		{"waits", "person_id"}, {"notices", "person_id"}, {"notice_choices", "person_id"}, {"mails", "person_id"}, {"participants", "person_id"},
+		{"outside_uses", "person_id"},
 	}
 }
 
@@ -87,6 +88,8 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 		`INSERT INTO member_totals SELECT contract_id, month, CAST(@into AS BIGINT), used FROM member_totals WHERE person_id = @from
 			ON CONFLICT (contract_id, month, person_id) DO UPDATE SET used = member_totals.used + excluded.used`,
 		`DELETE FROM member_totals WHERE person_id = @from`,
+		`INSERT INTO outside_uses SELECT day, contract_id, CAST(@into AS BIGINT), cost, core_time FROM outside_uses WHERE person_id = @from ` + addToOutsideUse,
+		`DELETE FROM outside_uses WHERE person_id = @from`,
 		`DELETE FROM companions WHERE person_id = @from AND booking_id IN (SELECT booking_id FROM companions WHERE person_id = @into)`,
 		`DELETE FROM notice_choices WHERE person_id = @from AND kind IN (SELECT kind FROM notice_choices WHERE person_id = @into)`,
 		`DELETE FROM site_logins WHERE person_id = @from AND site_id IN (SELECT site_id FROM site_logins WHERE person_id = @into)`,
@@ -113,17 +116,21 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 	return nil
 }
 
-// recountBookings has every process count one person's bookings against another's quotas.
+// recountBookings has every process count one person's bookings and outside jobs against another's quotas.
 func (s *Store) recountBookings(ctx context.Context, from, into models.ID) error {
 	owned, err := all[models.Booking](s.with(ctx).Where("owner_id = ?", from).Order("id"))
-	if err != nil || len(owned) == 0 {
+	if err != nil {
+		return err
+	}
+	outside, err := s.movedOutsideUses(ctx, from, into)
+	if err != nil || len(owned)+len(outside) == 0 {
 		return err
 	}
 	locked, err := s.LockCalendar(ctx, 0)
 	if err != nil {
 		return err
 	}
-	change := &models.Change{Version: locked.Version, At: locked.Clock}
+	change := &models.Change{Version: locked.Version, At: locked.Clock, Edits: []models.Edit{{Outside: outside}}}
 	for _, b := range owned {
 		was := b.Use()
 		b.OwnerID = into

@@ -37,3 +37,18 @@ func SetRole(ctx context.Context, tx *store.Store, community models.ID, member m
 	}
 	return tx.AddGrant(ctx, models.Grant{PersonID: member.ID, Scope: models.Scope{Role: role, CommunityID: community}, Source: models.SourceInvitation})
 }
+
+// TellOfLostRole comes once the grants are written, and spares someone who has the role by another way, or a higher one.
+func TellOfLostRole(ctx context.Context, tx *store.Store, now models.Time, person models.ID, lost models.Scope, name, why string) error {
+	actor, err := tx.Actor(ctx, person)
+	if err != nil {
+		return err
+	}
+	covers := func(g models.Grant) bool {
+		return g.Scope == lost || g.Role == models.RoleAdmin && g.CommunityID == lost.CommunityID
+	}
+	if actor.Placeholder() || actor.Suspended || slices.ContainsFunc(actor.Grants, covers) {
+		return nil
+	}
+	return tx.Notify(ctx, models.Notice{At: now, Kind: models.NoticeMembership, Subject: "Role ended: " + name, Link: "/profile", Text: why}, person)
+}

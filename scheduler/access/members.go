@@ -181,5 +181,8 @@ func changeAtSource(person models.Person, source models.Source) error {
 	if source == models.SourceClaim {
 		remedy = "change the group there, and the role follows at their next sign-in"
 	}
+	if source == models.SourceCluster {
+		remedy = "change it there with sacctmgr, and the role follows"
+	}
 	return models.Conflictf("%s has this role from %s: %s", person.Label(), source.Origin(), remedy)
 }

@@ -50,6 +50,7 @@ func Check(rows *store.Rows, now models.Time) Report {
 	a.checkLedger()
 	a.checkTotals()
 	a.checkMemberTotals()
+	a.checkOutsideUses()
 	a.checkSettlements()
 	a.checkQuotas()
 	return a.report

@@ -20,7 +20,7 @@ func (b balance) String() string { return fmt.Sprintf("%s committed and %s used"
 // checkLedger adds the entries up by booking and by contract, and compares the sums with what those say.
 func (a *auditor) checkLedger() {
 	ofBooking, ofContract := make(map[models.ID]balance, len(a.Bookings)), map[models.ID]balance{}
-	takenBack := map[models.ID]models.Credits{}
+	takenBack, outside := map[models.ID]models.Credits{}, map[models.ID]models.Credits{}
 	for i := range a.Ledger {
 		e := &a.Ledger[i]
 		a.checkEntry(e)
@@ -31,6 +31,9 @@ func (a *auditor) checkLedger() {
 		}
 		if e.Kind.IsCredit() && e.Used > 0 {
 			takenBack[e.ContractID] += e.Used
+		}
+		if e.Kind == models.EntryJob {
+			outside[e.ContractID] += e.Used
 		}
 	}
 	for i := range a.Bookings {
@@ -48,12 +51,13 @@ func (a *auditor) checkLedger() {
 		if stored := (balance{c.Committed, c.Used}); stored != sum {
 			a.breach(BooksAddUp, "contract %s has %s, and the ledger has %s", c.Name, stored, sum)
 		}
-		a.checkBudget(c, sum.committed+sum.used, takenBack[c.ID])
+		a.checkBudget(c, sum.committed+sum.used, takenBack[c.ID], outside[c.ID])
 	}
 }
 
 func (a *auditor) checkEntry(e *models.LedgerEntry) {
-	if b := a.bookings[e.BookingID]; b == nil || b.ContractID != e.ContractID && b.RenewalID != e.ContractID {
+	b := a.bookings[e.BookingID]
+	if e.Kind != models.EntryJob && (b == nil || b.ContractID != e.ContractID && b.RenewalID != e.ContractID) {
 		a.breach(BooksAddUp, "ledger entry %s is for no booking of its contract", e.ID)
 	}
 	switch {
@@ -61,6 +65,7 @@ func (a *auditor) checkEntry(e *models.LedgerEntry) {
 	case e.Kind == models.EntryRelease && e.Committed <= 0 && e.Used == 0:
 	case (e.Kind == models.EntryCharge || e.Kind == models.EntryFee) && e.Used >= 0 && e.Committed == -e.Used:
 	case e.Kind.IsCredit() && e.Committed == 0:
+	case e.Kind == models.EntryJob && e.Used > 0 && e.Committed == 0 && b == nil:
 	default:
 		a.breach(BooksAddUp, "ledger entry %s adds %s, which no entry of kind %q does", e.ID, balance{}.plus(e), e.Kind)
 	}
@@ -113,6 +118,10 @@ func (a *auditor) checkMemberTotals() {
 			off[models.MemberTotal{ContractID: e.ContractID, Month: e.Month, PersonID: b.OwnerID}] -= e.Used
 		}
 	}
+	// An entry for outside jobs names no member. The sums by day do, and must agree with both.
+	for _, use := range a.OutsideUses {
+		off[models.MemberTotal{ContractID: use.ContractID, Month: models.MonthOf(use.Day), PersonID: use.PersonID}] -= use.Cost
+	}
 	maps.DeleteFunc(off, func(_ models.MemberTotal, by models.Credits) bool { return by == 0 })
 	inOrder := func(x, y models.MemberTotal) int {
 		return cmp.Or(cmp.Compare(x.ContractID, y.ContractID), cmp.Compare(x.Month, y.Month), cmp.Compare(x.PersonID, y.PersonID))
@@ -122,9 +131,27 @@ func (a *auditor) checkMemberTotals() {
 	}
 }
 
-// checkBudget allows an excess that has not grown since the budget was last lowered,
-// or that comes of taking back a credit which had been spent meanwhile.
-func (a *auditor) checkBudget(c models.Contract, spent, takenBack models.Credits) {
+// checkOutsideUses compares each contract's sums of outside jobs with its entries for them.
+func (a *auditor) checkOutsideUses() {
+	off := map[models.ID]models.Credits{}
+	for _, use := range a.OutsideUses {
+		off[use.ContractID] += use.Cost
+	}
+	for i := range a.Ledger {
+		if e := &a.Ledger[i]; e.Kind == models.EntryJob {
+			off[e.ContractID] -= e.Used
+		}
+	}
+	for _, c := range a.Contracts {
+		if off[c.ID] != 0 {
+			a.breach(BooksAddUp, "the outside jobs of contract %s differ from their entries by %s", c.Name, off[c.ID])
+		}
+	}
+}
+
+// checkBudget allows an excess that has not grown since the budget was last lowered, that comes of
+// taking back a credit which had been spent meanwhile, or of outside jobs, which Berth does not admit.
+func (a *auditor) checkBudget(c models.Contract, spent, takenBack, outside models.Credits) {
 	if c.Budget == nil || spent <= *c.Budget {
 		return
 	}
@@ -140,6 +167,8 @@ func (a *auditor) checkBudget(c models.Contract, spent, takenBack models.Credits
 		a.excess("%s: it was lowered at %s", what, last.At)
 	case spent-takenBack <= max(*c.Budget, last.Spent):
 		a.excess("%s: credits of %s were taken back", what, takenBack)
+	case spent-takenBack-outside <= max(*c.Budget, last.Spent):
+		a.excess("%s: jobs that members submitted themselves cost %s", what, outside)
 	default:
 		a.breach(NeverOverbooked, "%s", what)
 	}

@@ -38,6 +38,7 @@ type rows struct {
 	// indexed gives the snapshot of the holds alone.
 	indexed chan *plan.Snapshot
 	uses    []models.Use
+	outside []models.OutsideUse
 }
 
 func readRows(ctx context.Context, st *store.Store, now models.Time) (r rows, err error) {
@@ -53,10 +54,14 @@ func readRows(ctx context.Context, st *store.Store, now models.Time) (r rows, er
 	go func() { indexed <- plan.NewSnapshot(inventory, holds) }()
 	r.indexed = indexed
 	// Quotas look back to the start of the year, and rates of spending a month.
-	r.uses, err = st.UsesSince(ctx, min(models.PerYear.Around(now).Start, now.Add(-32*models.Day)))
+	since := min(models.PerYear.Around(now).Start, now.Add(-32*models.Day))
+	if r.uses, err = st.UsesSince(ctx, since); err != nil {
+		return r, err
+	}
+	r.outside, err = st.OutsideUsesSince(ctx, since)
 	return r, err
 }
 
 func (r rows) snapshot() *plan.Snapshot {
-	return (<-r.indexed).Counting(r.uses).WithCopies(r.cached, r.stocked)
+	return (<-r.indexed).Counting(r.uses).Apply(models.Edit{Outside: r.outside}).WithCopies(r.cached, r.stocked)
 }

@@ -45,7 +45,7 @@ func (tx *Tx) StaleAfter(limit time.Duration) func() error {
 // Apply stores an edit. A hold that is put without an ID is given one; a hold
 // that is both dropped and put is changed. The edit must not be changed afterwards.
 func (tx *Tx) Apply(ctx context.Context, edit models.Edit) error {
-	if len(edit.Drop)+len(edit.Put)+len(edit.Uncache)+len(edit.Cache)+len(edit.Unstock)+len(edit.Stock) == 0 && edit.Uncount == nil && edit.Count == nil {
+	if len(edit.Drop)+len(edit.Put)+len(edit.Uncache)+len(edit.Cache)+len(edit.Unstock)+len(edit.Stock)+len(edit.Outside) == 0 && edit.Uncount == nil && edit.Count == nil {
 		return nil
 	}
 	if err := tx.EditHolds(ctx, edit); err != nil {

@@ -27,9 +27,11 @@ func (Driver) Accounting(ctx context.Context, at models.Site, cluster string) (*
 		return nil, errors.New("sacctmgr shows Berth's account only some of the associations, as it does under PrivateData to whoever is not one of Slurm's operators")
 	}
 	for login, user := range a.Users {
-		user.DefaultAccount, user.Coordinates = users[login].DefaultAccount, users[login].Coordinates
+		listed, isListed := users[login]
+		user.DefaultAccount, user.Coordinates, user.Unlisted = listed.DefaultAccount, listed.Coordinates, !isListed
 		a.Users[login] = user
 	}
+	a.HasCoordinators = at.Settings.Slurm.FollowAccounts
 	return a, nil
 }
 

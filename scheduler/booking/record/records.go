@@ -98,6 +98,15 @@ func Save(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 		}
 		b.Counted = use
 	}
+	// The booking forgets its jobs before they are read as ended, and they must not be charged again then.
+	for _, p := range b.Placeholders() {
+		if p.Job == "" {
+			continue
+		}
+		if err := tx.NoteOwnJob(ctx, p.SiteID, p.Job, tx.Now); err != nil {
+			return err
+		}
+	}
 	return tx.SaveBooking(ctx, b)
 }
 

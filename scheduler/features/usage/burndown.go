@@ -31,6 +31,11 @@ func burnDown(contract models.Contract, book quota.Book, now models.Time) displa
 			recent, firstUse = recent+cost, min(firstUse, use.Start)
 		}
 	}
+	for day := first; day <= today; day = day.Add(models.Day) {
+		if cost := book.PaidOutside(contract.ID, models.SpanOf(day, models.Day)); cost != 0 {
+			recent, firstUse = recent+cost, min(firstUse, day)
+		}
+	}
 	// A young contract's rate is over its own days, but a week at least, so that one busy day does not set it.
 	burn.PerDay = recent / models.Credits(min(max(models.Seconds(now-firstUse)/models.Day+1, 7), daysBehind))
 
@@ -51,7 +56,8 @@ func burnDown(contract models.Contract, book quota.Book, now models.Time) displa
 		if burn.RunsOut != 0 {
 			point.Forecast = 0
 		}
-		burn.Days, left = append(burn.Days, point), left-book.Paid(contract.ID, models.SpanOf(point.At, models.Day))
+		whole := models.SpanOf(point.At, models.Day)
+		burn.Days, left = append(burn.Days, point), left-book.Paid(contract.ID, whole)-book.PaidOutside(contract.ID, whole)
 	}
 	shown := daysBehind + leastDaysAhead
 	if burn.RunsOut != 0 {

@@ -165,6 +165,11 @@ func (s *Service) byMember(ctx context.Context, b *communityState, usage *displa
 		sum.CoreTime += use.CoreTimeIn(usage.Month)
 		sums[use.PersonID] = sum
 	}
+	for person, outside := range b.OutsideByPerson(usage.Month) {
+		sum := sums[person]
+		sum.Outside, sum.CoreTime = outside.Cost, sum.CoreTime+outside.CoreTime
+		sums[person] = sum
+	}
 	for _, member := range b.members {
 		row := sums[member.ID]
 		row.Member, row.Ends = member, b.ends[member.ID]

@@ -13,7 +13,7 @@ import (
 
 // Limits of what can be described.
 const (
-	maxNameLength        = 63
+	MaxNameLength        = 63
 	MaxLineLength        = 200
 	MaxDescriptionLength = 2000
 	// maxProblems are listed at once. A file can have a fault in each of half a million values.

@@ -14,6 +14,9 @@ import (
 // PlainName matches the names of things, which need no quoting in an address, a command or a host list.
 var PlainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
+// SlurmName matches the names of Slurm's that are safe in a command's options and lists.
+var SlurmName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.+@-]{0,99}$`)
+
 // Blank reports whether nothing but spaces was typed.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 
@@ -23,8 +26,8 @@ func OrElse(text, otherwise string) string { return cmp.Or(strings.TrimSpace(tex
 // Name reads the name of a thing.
 func (c Checker) Name(text string) string {
 	text = strings.TrimSpace(text)
-	if len(text) > maxNameLength || !PlainName.MatchString(text) {
-		c.Reject(text, "write up to "+strconv.Itoa(maxNameLength)+" letters (a to z), digits, dots, hyphens and underscores, beginning with a letter or digit")
+	if len(text) > MaxNameLength || !PlainName.MatchString(text) {
+		c.Reject(text, "write up to "+strconv.Itoa(MaxNameLength)+" letters (a to z), digits, dots, hyphens and underscores, beginning with a letter or digit")
 	}
 	return text
 }

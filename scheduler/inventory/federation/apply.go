@@ -124,13 +124,15 @@ func (a *applier) refusal() error {
 }
 
 // keepAll comes last, so that a file with any fault leaves no image's file behind.
-func (a *applier) keepAll(ctx context.Context) (err error) {
+func (a *applier) keepAll(ctx context.Context) error {
 	if err := a.tellOfLostRoles(ctx); err != nil {
 		return err
 	}
-	if a.Unreported, err = a.record.save(ctx, a.Tx.Store); err != nil {
+	recorded, err := a.record.save(ctx, a.Tx.Store)
+	if err != nil {
 		return err
 	}
+	a.Unreported = a.Unreported || recorded
 	for _, arrival := range a.keptArrivals {
 		if err := arrival.Keep(); err != nil {
 			return err

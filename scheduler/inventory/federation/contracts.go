@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/accounts"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
@@ -107,8 +108,9 @@ func (a *applier) mergeContract(ctx context.Context, c check.Checker, spec contr
 	return v, nil
 }
 
+// isFromFile takes in the terms of a new account, which are those that an import writes.
 func isFromFile(v models.ContractVersion) bool {
-	return v.Outcome == models.Imposed && v.Note == fromFileNote
+	return v.Outcome == models.Imposed && (v.Note == fromFileNote || v.Note == accounts.ContractNote)
 }
 
 // with adds the pools for which stored terms have a price, though they may have been removed since.

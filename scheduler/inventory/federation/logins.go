@@ -79,7 +79,7 @@ func (a *applier) filedAddress(site *models.Site, login models.SiteLogin, logins
 
 func (a *applier) takesLogin(c check.Checker, site *models.Site, email, name string, stored models.SiteLogin) bool {
 	m, spec := a.merger(c, loginThing(email, site.Name)), sites.LoginSpec{Login: name}
-	if stored.Source == models.SourceFile {
+	if stored.Source == models.SourceFile || stored.Source == models.SourceCluster {
 		m.adds(spec)
 		return true
 	}

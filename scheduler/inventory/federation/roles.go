@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
@@ -48,7 +49,11 @@ func parseAddresses(c check.Checker, text string) []string {
 // putHolders replaces what the file said before about a role. What invitations gave stays, and what a group gave goes with its rule.
 func (a *applier) putHolders(ctx context.Context, scope models.Scope, of string, h holders) error {
 	role := strings.ReplaceAll(string(scope.Role), "-", " ")
-	gained, unnamed, err := a.Tx.ReplaceGrants(ctx, scope, h.emails)
+	emails, err := a.withoutEndedRoles(ctx, scope, of, h.emails)
+	if err != nil {
+		return err
+	}
+	gained, unnamed, err := a.Tx.ReplaceGrants(ctx, scope, emails)
 	if err != nil {
 		return err
 	}
@@ -84,28 +89,38 @@ type lostRole struct {
 	name   string
 }
 
-// tellOfLostRoles comes once all roles are written, and spares those who have the same one by another way, or a higher one.
+// tellOfLostRoles comes once all roles are written.
 func (a *applier) tellOfLostRoles(ctx context.Context) error {
+	const why = "The operators have changed who has this role. If one of your groups still gives it, sign in again to have it back."
 	for _, lost := range a.lostRoles {
-		actor, err := a.Tx.Actor(ctx, lost.person)
-		if err != nil {
-			return err
-		}
-		covers := func(g models.Grant) bool {
-			return g.Scope == lost.scope || g.Role == models.RoleAdmin && g.CommunityID == lost.scope.CommunityID
-		}
-		if actor.Placeholder() || actor.Suspended || slices.ContainsFunc(actor.Grants, covers) {
-			continue
-		}
-		err = a.Tx.Notify(ctx, models.Notice{
-			At: a.Tx.Now, Kind: models.NoticeMembership, Subject: "Role ended: " + lost.name, Link: "/profile",
-			Text: "The operators have changed who has this role. If one of your groups still gives it, sign in again to have it back.",
-		}, lost.person)
-		if err != nil {
+		if err := access.TellOfLostRole(ctx, a.Tx.Store, a.Tx.Now, lost.person, lost.scope, lost.name, why); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// withoutEndedRoles leaves out those whose role a cluster's accounts have taken away. Once the file has dropped them too, it can give it again.
+func (a *applier) withoutEndedRoles(ctx context.Context, scope models.Scope, of string, emails []string) ([]string, error) {
+	if scope.CommunityID == 0 {
+		return emails, nil
+	}
+	ended, err := a.Tx.EndedRoles(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	for _, email := range ended {
+		if !a.Overwrite && slices.Contains(emails, email) {
+			emails = slices.DeleteFunc(emails, func(listed string) bool { return listed == email })
+			a.keep("%s %s of %s: removed by a cluster's accounts", scope.Role, email, of)
+			continue
+		}
+		a.Unreported = true
+		if err := a.Tx.DeleteEndedRole(ctx, scope, email); err != nil {
+			return nil, err
+		}
+	}
+	return emails, nil
 }
 
 func noteHolders(e *edit.Edit, role, of string, gained, lost []string) {

@@ -2,14 +2,12 @@ package federation
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/accounts"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 )
-
-var partitionOrLicence = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,99}$`)
 
 type slurmEntry struct {
 	Conf          string            `yaml:"conf"`
@@ -23,6 +21,11 @@ type slurmEntry struct {
 	ClaimAhead    string            `yaml:"claim_ahead"`
 	ClaimWait     string            `yaml:"claim_wait"`
 	slurmJobsEntry
+
+	Email             string   `yaml:"email"`
+	FollowAccounts    string   `yaml:"follow_accounts"`
+	SkipAccounts      []string `yaml:"skip_accounts"`
+	ChargeOutsideJobs string   `yaml:"charge_outside_jobs"`
 }
 
 func (entry slurmEntry) check(c check.Checker) models.SlurmSettings {
@@ -51,7 +54,20 @@ func (entry slurmEntry) check(c check.Checker) models.SlurmSettings {
 		settings.PollEvery = c.In("poll_every").Length(entry.PollEvery, 1, 5*models.Minute)
 	}
 	entry.checkClaims(c, &settings)
+	entry.checkAccounts(c, &settings)
 	return settings
+}
+
+func (entry slurmEntry) checkAccounts(c check.Checker, settings *models.SlurmSettings) {
+	settings.FollowAccounts = c.In("follow_accounts").Flag(entry.FollowAccounts)
+	settings.ChargeOutsideJobs = c.In("charge_outside_jobs").Flag(entry.ChargeOutsideJobs)
+	if !check.Blank(entry.Email) {
+		settings.Email = check.Parse(c.In("email"), entry.Email, accounts.ParseTemplate)
+	}
+	for i, account := range entry.SkipAccounts {
+		slurmWord(c.In("skip_accounts").Item(i), account)
+	}
+	settings.SkipAccounts = check.SortedSet(entry.SkipAccounts)
 }
 
 func (entry slurmEntry) checkClaims(c check.Checker, settings *models.SlurmSettings) {
@@ -73,7 +89,7 @@ func (entry slurmEntry) checkClaims(c check.Checker, settings *models.SlurmSetti
 }
 
 func slurmWord(c check.Checker, name string) {
-	if !partitionOrLicence.MatchString(name) {
-		c.Reject(name, "write Slurm's name for it, of up to 100 letters, digits and . _ - @")
+	if !check.SlurmName.MatchString(name) {
+		c.Reject(name, "write Slurm's name for it, of up to 100 letters, digits and . _ - + @")
 	}
 }

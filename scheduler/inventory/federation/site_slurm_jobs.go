@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
@@ -12,6 +13,8 @@ import (
 
 // maxNice is the most that sbatch takes.
 const maxNice = 2147483645
+
+const usualHelper = "/usr/local/libexec/berth-job"
 
 type slurmJobsEntry struct {
 	Helper   string            `yaml:"helper"`
@@ -25,10 +28,7 @@ type slurmJobsEntry struct {
 }
 
 func (entry slurmJobsEntry) checkJobs(c check.Checker) models.SlurmJobs {
-	jobs := models.SlurmJobs{Helper: c.In("helper").Text(entry.Helper, check.MaxDescriptionLength)}
-	if jobs.Helper != "" && !path.IsAbs(jobs.Helper) {
-		c.In("helper").Reject(entry.Helper, "write its whole path, such as /usr/local/libexec/berth-job")
-	}
+	jobs := models.SlurmJobs{Helper: checkPath(c.In("helper"), entry.Helper, usualHelper)}
 	jobs.Accounts, jobs.QOS = namesByContract(c.In("accounts"), entry.Accounts), namesByContract(c.In("qos"), entry.QOS)
 	if len(entry.Tiers) > 0 {
 		jobs.Tiers = map[models.Tier]models.SlurmTier{}
@@ -46,13 +46,23 @@ func (entry slurmJobsEntry) checkJobs(c check.Checker) models.SlurmJobs {
 	return jobs
 }
 
+// checkPath reads one at the cluster, which may be left out.
+func checkPath(c check.Checker, typed, example string) string {
+	text := c.Text(typed, check.MaxDescriptionLength)
+	if text != "" && !path.IsAbs(text) {
+		c.Reject(typed, "write its whole path, such as "+example)
+	}
+	return text
+}
+
 func namesByContract(c check.Checker, given map[string]string) (names map[string]string) {
 	if len(given) > 0 {
 		names = map[string]string{}
 	}
 	for _, contract := range slices.Sorted(maps.Keys(given)) {
-		c := c.In(contract)
-		names[c.Name(contract)] = c.Name(given[contract])
+		c, name := c.In(contract), strings.TrimSpace(given[contract])
+		slurmWord(c, name)
+		names[c.Name(contract)] = name
 	}
 	return names
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/accounts"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
@@ -50,6 +51,9 @@ func (a *applier) sites(ctx context.Context) error {
 			if err := sites.PutHosts(ctx, a.Edit, &site, groups); err != nil {
 				return err
 			}
+			if err := a.releaseAccounts(ctx, &site); err != nil {
+				return err
+			}
 			if err := a.putLogins(ctx, c.In("logins"), &site, logins); err != nil {
 				return err
 			}
@@ -67,8 +71,24 @@ func (a *applier) mergeSite(c check.Checker, entry siteEntry, demo bool) models.
 		m.adds(entry.Spec)
 	} else {
 		m.merge(&entry.Spec, sites.SpecOf(stored), func(c check.Checker) { site = entry.check(c, demo) })
+		if site.Driver == stored.Driver {
+			accounts.KeepAdded(&site.Settings.Slurm, stored.Settings.Slurm)
+		}
 	}
 	return site
+}
+
+// releaseAccounts is for a site that stops following its accounts, or takes their users for other people.
+func (a *applier) releaseAccounts(ctx context.Context, site *models.Site) error {
+	stored := a.Before.SiteNamed(site.Name)
+	if stored == nil || !stored.Settings.Slurm.FollowAccounts {
+		return nil
+	}
+	was, is := stored.Settings.Slurm, site.Settings.Slurm
+	if is.FollowAccounts && (was.Email == "" || was.Email == is.Email) {
+		return nil
+	}
+	return accounts.Release(ctx, a.Edit, site)
 }
 
 // siteEntry adds to a site what only the file may say.

@@ -21,7 +21,7 @@ func (s *Service) AdoptHosts(ctx context.Context, actor models.Actor, siteName s
 		for _, host := range hosts {
 			c := check.New()
 			taken.Use(c, host.Name)
-			if expanded, err := hostlist.Expand(host.Name, 1); err != nil || !slices.Equal(expanded, []string{host.Name}) {
+			if !IsHostName(host.Name) {
 				c.Fail("a host list cannot hold its name")
 			}
 			group := HostGroup{[]string{host.Name}, HostsSpecOf(host.Hardware).CheckHardware(c), &host.Settings}
@@ -40,4 +40,10 @@ func (s *Service) AdoptHosts(ctx context.Context, actor models.Actor, siteName s
 		}
 		return PutHosts(ctx, e, site, groups)
 	})
+}
+
+// IsHostName reports whether a host list can hold a name.
+func IsHostName(name string) bool {
+	expanded, err := hostlist.Expand(name, 1)
+	return err == nil && slices.Equal(expanded, []string{name})
 }

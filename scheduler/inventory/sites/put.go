@@ -50,10 +50,24 @@ func Put(ctx context.Context, e *edit.Edit, site *models.Site) error {
 			}
 		}
 	}
+	if err := switchCharging(ctx, e, site); err != nil {
+		return err
+	}
 	if !site.Driver.CanSurvey() {
 		return nil
 	}
 	return e.Tx.WakeSiteDuty(ctx, site, models.DutySurvey, e.Tx.Now)
+}
+
+// switchCharging notes the moment from which outside jobs are charged.
+func switchCharging(ctx context.Context, e *edit.Edit, site *models.Site) error {
+	if !site.Settings.Slurm.ChargeOutsideJobs {
+		return e.Tx.StopJobReading(ctx, site.ID)
+	}
+	if err := e.Tx.StartJobReading(ctx, site.ID, e.Tx.Now); err != nil {
+		return err
+	}
+	return e.Tx.WakeSiteDuty(ctx, site, models.DutyCharge, e.Tx.Now)
 }
 
 // compareSettings goes by the settings' stored form, so that none can be forgotten.

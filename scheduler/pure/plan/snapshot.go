@@ -170,6 +170,7 @@ func (s *Snapshot) Apply(edits ...models.Edit) *Snapshot {
 			e.put(&edit.Put[i])
 		}
 		e.recount(edit.Uncount, edit.Count)
+		e.countOutside(edit.Outside)
 		e.recache(edit.Uncache, edit.Cache)
 		e.restock(edit.Unstock, edit.Stock)
 	}

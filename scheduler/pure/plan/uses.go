@@ -46,3 +46,16 @@ func (s *Snapshot) recount(was, is *models.Use) {
 		s.books[is.CommunityID] = s.books[is.CommunityID].With(is)
 	}
 }
+
+func (s *Snapshot) countOutside(uses []models.OutsideUse) {
+	if len(uses) == 0 {
+		return
+	}
+	byCommunity := map[models.ID][]models.OutsideUse{}
+	for _, use := range uses {
+		byCommunity[use.CommunityID] = append(byCommunity[use.CommunityID], use)
+	}
+	for community, uses := range byCommunity {
+		s.books[community] = s.books[community].WithOutside(uses...)
+	}
+}

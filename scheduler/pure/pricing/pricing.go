@@ -30,9 +30,7 @@ type bill []models.CostItem
 func Items(prices models.Prices, b Booking) []models.CostItem {
 	var items bill
 	for _, part := range b.Parts {
-		items.add(models.CostItem{What: "core", SiteID: part.Site.ID, Units: part.Cores, Price: prices.CoreHour})
-		items.add(models.CostItem{What: "GPU", SiteID: part.Site.ID, Units: part.GPUs, Price: prices.GPUHour})
-		items.add(memoryItem(prices, part))
+		items.addPart(prices, part)
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Pools)) {
 		pool := b.Calendar.Inventory.PoolNamed(name)
@@ -40,6 +38,19 @@ func Items(prices models.Prices, b Booking) []models.CostItem {
 	}
 	items.steer(prices, b)
 	return items
+}
+
+// PartItems lists what is charged for some hosts or instances alone, with nothing that steers.
+func PartItems(prices models.Prices, part plan.Usage) []models.CostItem {
+	var items bill
+	items.addPart(prices, part)
+	return items
+}
+
+func (items *bill) addPart(prices models.Prices, part plan.Usage) {
+	items.add(models.CostItem{What: "core", SiteID: part.Site.ID, Units: part.Cores, Price: prices.CoreHour})
+	items.add(models.CostItem{What: "GPU", SiteID: part.Site.ID, Units: part.GPUs, Price: prices.GPUHour})
+	items.add(memoryItem(prices, part))
 }
 
 // memoryItem charges for memory as for the cores that it stands for, if the prices count it.

@@ -19,6 +19,8 @@ type Book struct {
 	totals map[models.ID]days
 	// paid has, for each contract, the credits that it pays for the bookings that end on each day.
 	paid map[models.ID]days
+	// outside and paidOutside have what was charged for outside jobs, by person and by contract.
+	outside, paidOutside map[models.ID]days
 	// waiting is the queued work that has no time yet.
 	waiting timeline.Index[*models.Use]
 }

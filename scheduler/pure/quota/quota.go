@@ -148,10 +148,10 @@ func share(l models.Limit, use *models.Use, period models.Span) int64 {
 }
 
 func (a Account) taken(l models.Limit, period models.Span) int64 {
-	total := a.total(a.whose(l), period)
-	taken := int64(total.credits)
+	total, outside := a.total(a.whose(l), period), a.outside[a.whose(l)].sum(period)
+	taken := int64(total.credits + outside.credits)
 	if l.Measure == models.CoreTimeInPeriod {
-		taken = int64(total.coreTime)
+		taken = int64(total.coreTime + outside.coreTime)
 	}
 	for waiting := range a.queued(l) {
 		if use := a.startingNow(*waiting); use.Overlaps(period) {

@@ -64,6 +64,11 @@ func (s *Service) learnRules(ctx context.Context, at *models.Site) (digest strin
 		if problem != nil {
 			return tx.NoteAccountingProblem(ctx, at.ID, clipped(problem.Error()))
 		}
+		if at.Settings.Slurm.FollowAccounts {
+			if err := tx.WakeSiteDuty(ctx, at, models.DutyFollow, s.Calendar.Now()); err != nil {
+				return err
+			}
+		}
 		return tx.NoteRulesRead(ctx, at.ID, s.Calendar.Now())
 	})
 }

@@ -77,7 +77,7 @@ func (s *siteState) wantsOf(b *models.Booking) (wants []want) {
 	}
 	if licences := s.licencesOf(b); licences != nil {
 		if wants == nil {
-			wants = []want{{Reservation: site.Reservation{Name: s.nameFor(b, "licences"), Span: b.Span}}}
+			wants = []want{{Reservation: site.Reservation{Name: s.nameFor(b, site.LicencesSuffix), Span: b.Span}}}
 		}
 		wants[0].Licences = licences
 	}

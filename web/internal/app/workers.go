@@ -19,7 +19,9 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar/guard"
 	"github.com/berth-portal/berth/scheduler/features/notices"
+	"github.com/berth-portal/berth/scheduler/inventory/accounts"
 	"github.com/berth-portal/berth/scheduler/site"
+	"github.com/berth-portal/berth/scheduler/workers/charging"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/scheduler/workers/runner"
 )
@@ -80,6 +82,8 @@ func (a *App) Runner() *runner.Runner {
 		models.DutyQueue:   func(ctx context.Context, _ models.ID) (models.Time, error) { return a.Queues.Pass(ctx) },
 		models.DutyReserve: a.Reservations.Run,
 		models.DutyRules:   a.Reservations.ReadRules,
+		models.DutyFollow:  (&accounts.Service{Store: a.Store, Calendar: a.Calendar, Accountant: slurm.Driver{}}).Follow,
+		models.DutyCharge:  (&charging.Service{Store: a.Store, Calendar: a.Calendar, Accountant: slurm.Driver{}}).Run,
 		models.DutySurvey:  a.survey(r.Drivers).Run,
 	}
 	return r

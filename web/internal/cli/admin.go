@@ -17,7 +17,7 @@ type adminCommands struct {
 	Apply applyCommand  `cmd:"" help:"Apply what has changed in a federation file. Safe to repeat."`
 	Token tokenCommand  `cmd:"" help:"Print an API token for a member, signed in yet or not."`
 	Check checkCommand  `cmd:"" help:"Audit the stored rows. Exits 0 only when every promise holds."`
-	Slurm slurmCommands `cmd:"" help:"See, pause or undo what Berth does at a Slurm site."`
+	Slurm slurmCommands `cmd:"" help:"Import a Slurm cluster, or see, pause or undo what Berth does at one."`
 
 	Pause  pauseCommand  `cmd:"" help:"Stop every change that Berth would make at some sites."`
 	Resume resumeCommand `cmd:"" help:"End a pause, such as the one after a restore."`

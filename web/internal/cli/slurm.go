@@ -8,10 +8,11 @@ import (
 )
 
 type slurmCommands struct {
-	Plan     planCommand     `cmd:"" help:"Print the commands that Berth would run at a site now, and run none."`
-	Pause    pauseCommand    `cmd:"" help:"Stop every write to a site: reservations and jobs."`
-	Resume   resumeCommand   `cmd:"" help:"End a pause."`
-	Withdraw withdrawCommand `cmd:"" help:"Remove all of Berth's reservations at a site, cancel its jobs and those in them, and leave the site paused."`
+	Import   slurmImportCommand `cmd:"" help:"Print a federation file for a cluster: its hosts, accounts, members and logins."`
+	Plan     planCommand        `cmd:"" help:"Print the commands that Berth would run at a site now, and run none."`
+	Pause    pauseCommand       `cmd:"" help:"Stop every write to a site: reservations and jobs."`
+	Resume   resumeCommand      `cmd:"" help:"End a pause."`
+	Withdraw withdrawCommand    `cmd:"" help:"Remove all of Berth's reservations at a site, cancel its jobs and those in them, and leave the site paused."`
 }
 
 type slurmSite struct {

@@ -1,0 +1,77 @@
+package charging
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/site"
+)
+
+// payers finds the person and the contract behind a run's login and account.
+type payers struct {
+	store  *store.Store
+	people map[string][]models.Person
+	// contracts has those of each account that cover the site, with their renewals.
+	contracts map[string][]*models.Contract
+	// communities has those of each person who has been asked about.
+	communities map[models.ID][]models.ID
+}
+
+func readPayers(ctx context.Context, st *store.Store, at *models.Site) (*payers, error) {
+	p := &payers{store: st, people: map[string][]models.Person{}, contracts: map[string][]*models.Contract{}, communities: map[models.ID][]models.ID{}}
+	logins, err := st.LoginsAt(ctx, at.ID)
+	if err != nil {
+		return nil, err
+	}
+	for _, login := range logins {
+		p.people[login.Name] = append(p.people[login.Name], login.Person)
+	}
+	contracts, err := st.AllContracts(ctx)
+	byID := make(map[models.ID]*models.Contract, len(contracts))
+	for i := range contracts {
+		byID[contracts[i].ID] = &contracts[i]
+	}
+	named := at.Settings.Slurm.Jobs.Accounts
+	for i := range contracts {
+		account := named[contracts[i].Name]
+		for c := &contracts[i]; c != nil && account != ""; c = byID[c.RenewalID] {
+			if own := named[c.Name]; own != "" && c != &contracts[i] {
+				break
+			}
+			if c.Standing != models.Ended && (len(c.Sites) == 0 || slices.Contains(c.Sites, at.Name)) {
+				p.contracts[account] = append(p.contracts[account], c)
+			}
+		}
+	}
+	return p, err
+}
+
+// find gives no contract if none was in force at the run's end. Where several share the account,
+// or several people the login, it prefers a person's own community, and then its default contract.
+func (p *payers) find(ctx context.Context, run site.Run) (person models.Person, contract *models.Contract, _ error) {
+	people, contracts, best := p.people[run.Login], p.contracts[run.Account], 0
+	for _, candidate := range people {
+		if _, read := p.communities[candidate.ID]; !read && len(people)*len(contracts) > 1 {
+			actor, err := p.store.Actor(ctx, candidate.ID)
+			if err != nil {
+				return person, nil, err
+			}
+			p.communities[candidate.ID] = actor.Communities()
+		}
+		for _, c := range contracts {
+			rank := 1
+			if c.Default {
+				rank++
+			}
+			if slices.Contains(p.communities[candidate.ID], c.CommunityID) {
+				rank += 2
+			}
+			if rank > best && c.Period.Contains(run.End-1) {
+				person, contract, best = candidate, c, rank
+			}
+		}
+	}
+	return person, contract, nil
+}
