@@ -43,6 +43,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.GET("/book", p.ask, signedIn)
 	e.POST("/book", p.ask, signedIn) // for a question with text that does not belong in an address
 	e.Match([]string{http.MethodGet, http.MethodPost}, "/session", p.askSession, signedIn)
+	e.GET("/session/estimate", p.showEstimate, signedIn)
 	e.GET("/set-ups", p.listSetUps, signedIn)
 	e.POST("/set-ups", p.saveSetUp, signedIn)
 	e.POST("/set-ups/:setup/remove", p.removeSetUp, signedIn)

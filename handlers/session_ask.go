@@ -30,7 +30,7 @@ func (p BookingPages) askSession(c echo.Context) error {
 	fillDefaults(r, view)
 	now := views.ViewerOf(ctx).Now
 	f := readRequest(r, now)
-	if f.request.Start == 0 {
+	if f.request.Start == 0 && !f.request.Queued {
 		f.request.Start = now
 	}
 	if f.Err() == nil {
@@ -44,6 +44,9 @@ func (p BookingPages) askSession(c echo.Context) error {
 		}
 	}
 	view.Form = f.Form
+	if err := p.offerQueue(ctx, actor, f.request, &view); err != nil {
+		return err
+	}
 	if c.Request().Header.Get("HX-Request") != "" {
 		return page.Fragment(c, http.StatusOK, views.SessionAnswer(view))
 	}

@@ -19,7 +19,7 @@ func TestTheSessionFormSaysHowManyCanStartNowAndWhenAllCould(t *testing.T) {
 	member := p.as("member")
 	member.Send(http.MethodGet, "/session", "").Expect(http.StatusOK, "There is room now", "4 workers now", "dask for 1 h at cluster")
 	p.book("member", "what=hosts/cluster&count=1&duration=3h")
-	member.Send(http.MethodGet, "/session?count=6", "").Expect(http.StatusOK, "It cannot all start now", "6 workers from", "4 workers now")
+	member.Send(http.MethodGet, "/session?count=6", "").Expect(http.StatusOK, "It cannot all start now", "Earliest guaranteed slot Mon 1 Mar, 12:0", "6 workers: dask", "4 workers now")
 	member.Send(http.MethodGet, "/session?count=9", "").Expect(http.StatusOK, "at most 8 instances")
 }
 

@@ -27,6 +27,8 @@ const (
 	DutyFollow Duty = "follow"
 	// DutyCharge charges for the jobs that members have submitted to one cluster themselves.
 	DutyCharge Duty = "charge"
+	// DutyEstimate asks one cluster when it would start the jobs that members may yet queue.
+	DutyEstimate Duty = "estimate"
 	// DutySurvey compares one site with the calendar.
 	DutySurvey Duty = "survey"
 )

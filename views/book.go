@@ -35,6 +35,8 @@ type Book struct {
 	Refused   bool
 	Shortages []models.Shortage
 	Offers    []OfferForm
+	// Queue is offered for a session that a cluster has no room for.
+	Queue *SessionQueue
 	// Wait is offered with a refusal, if room could yet appear.
 	Wait *WaitOffer
 	// WaitTerms is the waiting list's form, if that came back.

@@ -13,6 +13,12 @@ type Claimer interface {
 	Claim(ctx context.Context, work Work, ask Ask) (Claimed, error)
 }
 
+// Estimator is a Claimer that can tell when the site's queue would start a placeholder.
+type Estimator interface {
+	// Estimate asks as the member, and submits nothing. A *Refusal says why there is no estimate, in words for the member.
+	Estimate(ctx context.Context, site models.Site, member Member, ask Ask) (models.Time, error)
+}
+
 // Ask is what a placeholder is to take.
 type Ask struct {
 	Part  models.Part

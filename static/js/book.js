@@ -17,7 +17,7 @@ showApplicationFields();
 form?.addEventListener("input", () => {
   showApplicationFields();
   const answer = document.getElementById("answer");
-  if (!answer?.querySelector(".slot")) return;
+  if (!answer?.querySelector(".slot, .ways form")) return;
   answer.inert = true;
   if (!("htmx" in window)) document.getElementById("find")?.classList.add("primary");
 });

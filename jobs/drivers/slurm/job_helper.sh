@@ -1,7 +1,7 @@
 #!/bin/bash
 # Looks after the jobs of one part of a booking, as the member whose they are.
 #
-#   berth-job 2 start|observe|stop PART [END]
+#   berth-job 2 start|observe|stop|estimate PART [END]
 #
 # The 2 is the version of this interface. PART begins the jobs' names, and END is
 # the booking's, in seconds. Each line of input is "LAUNCH LENGTH TURN OPTION...", and is
@@ -12,7 +12,8 @@
 #   keep    tells a placeholder, which is a launch named held-N, that its nodes are wanted
 #   within  hands the script to the placeholder, and drop has that end it
 #
-# observe and stop print the part's jobs, and then the end of each launch's files. See docs/slurm-jobs.md.
+# observe and stop print the part's jobs, and then the end of each launch's files.
+# estimate prints when Slurm would start one launch, and submits and writes nothing. See docs/slurm-jobs.md.
 set -f -o pipefail
 export LC_ALL=C SLURM_TIME_FORMAT=%s
 umask 077
@@ -74,23 +75,40 @@ next_launch() {
   ((length == 0)) || IFS='' read -r -N "$length" script || fail "the script of $launch is cut short"
 }
 
-# submit records the job's ID, or why it was refused. Whatever may pass is left for another try.
+# run_sbatch is given the start of a line for env, and sets said to what sbatch prints for the launch.
+# It fails if the job is refused, and exits on a fault that may pass, which is left for another try.
 # The limit is in whole minutes, and must not reach the next reservation even if the job waits a little.
 # Berth sets the exact end once the job runs.
-submit() {
-  local files=$folder/$launch said now
+run_sbatch() {
+  local files=$folder/$launch now
   printf -v now '%(%s)T' -1
-  : >>"$files.output" && : >>"$files.report" || return
-  if said=$(umask 022 && printf %s "$script" |
+  said=$(umask 022 && printf %s "$script" |
     env -i HOME="$home" USER="$login" LOGNAME="$login" SHELL="$shell" PATH="$PATH" ${SLURM_CONF:+"SLURM_CONF=$SLURM_CONF"} BERTH_FILES="$files" \
-      sbatch --parsable --job-name="$part-$launch" --no-requeue --propagate=NONE --chdir="$home" --open-mode=append \
-      --output="${files//%/%%}.output" --time=$((end - now > 90 ? (end - now - 30) / 60 : 1)) "${options[@]}" 2>&1); then
+      "$@" --job-name="$part-$launch" --no-requeue --propagate=NONE --chdir="$home" --open-mode=append \
+      --output="${files//%/%%}.output" --time=$((end - now > 90 ? (end - now - 30) / 60 : 1)) "${options[@]}" 2>&1) && return
+  [[ ! ${said,,} =~ unable\ to\ contact|timed\ out|zero\ bytes|temporarily|connect|communication|authenticat|standby|reservation\ is\ invalid ]] || fail "$said"
+  return 1
+}
+
+# submit records the job's ID, or why it was refused.
+submit() {
+  local files=$folder/$launch said
+  : >>"$files.output" && : >>"$files.report" || return
+  if run_sbatch sbatch --parsable; then
     said=${said##*$'\n'}
     echo "job ${said%%;*}" >>"$files.job"
-  elif [[ ${said,,} =~ unable\ to\ contact|timed\ out|zero\ bytes|temporarily|connect|communication|authenticat|standby|reservation\ is\ invalid ]]; then
-    fail "$said"
   else
     echo "refused ${said//$'\n'/ }" >"$files.job"
+  fi
+}
+
+estimate() {
+  local said
+  next_launch || fail "there is no launch to estimate"
+  if run_sbatch SLURM_TIME_FORMAT=%s sbatch --test-only; then
+    echo "$said"
+  else
+    echo "refused ${said//$'\n'/ }"
   fi
 }
 
@@ -177,7 +195,7 @@ stop() {
 
 [ "${1-}" = 2 ] || refuse "berth-job is not of Berth's version: install it again"
 part=${3-} end=${4-0}
-[[ $part =~ ^berth-[A-Za-z0-9_.-]{1,200}$ && $end =~ ^(0|[1-9][0-9]{0,11})$ ]] || fail "usage: berth-job 2 start|observe|stop PART [END]"
+[[ $part =~ ^berth-[A-Za-z0-9_.-]{1,200}$ && $end =~ ^(0|[1-9][0-9]{0,11})$ ]] || fail "usage: berth-job 2 start|observe|stop|estimate PART [END]"
 declare -A known
 check_account
 find_folder
@@ -185,5 +203,6 @@ case $2 in
 start) start ;;
 observe) lock && list_jobs && show ;;
 stop) stop ;;
+estimate) estimate ;;
 *) fail "berth-job cannot $2" ;;
 esac

@@ -23,7 +23,7 @@ func (Driver) Claim(ctx context.Context, work site.Work, ask site.Ask) (site.Cla
 		if work.Site.Halted() {
 			return site.Claimed{}, nil
 		}
-		if err = submitPlaceholder(ctx, work, ask); err == nil {
+		if _, err = sendPlaceholder(ctx, work, ask, "start"); err == nil {
 			found, err = lookAtJobs(ctx, work, "observe")
 		}
 	}
@@ -37,16 +37,16 @@ func (Driver) Claim(ctx context.Context, work site.Work, ask site.Ask) (site.Cla
 	return found.claimed(work)
 }
 
-func submitPlaceholder(ctx context.Context, work site.Work, ask site.Ask) error {
+// sendPlaceholder hands the job to the helper, to be submitted or only tested.
+func sendPlaceholder(ctx context.Context, work site.Work, ask site.Ask, verb string) (string, error) {
 	nodes, err := nodesAt(ctx, work.Site)
 	if err != nil {
-		return err
+		return "", err
 	}
 	interpreter, rest, _ := strings.Cut(placeholderRuntime, "\n")
 	script := fmt.Sprintf("%s\nberth_patience=%d\n%s", interpreter, int64(ask.Patience), rest)
 	options := placeholderOptions(work, ask, nodes)
-	_, err = runHelper(ctx, work, "start", fmt.Sprintf("%s %d now %s\n%s", placeholderName(work), len(script), strings.Join(options, " "), script))
-	return err
+	return runHelper(ctx, work, verb, fmt.Sprintf("%s %d now %s\n%s", placeholderName(work), len(script), strings.Join(options, " "), script))
 }
 
 // placeholderOptions leave the choice to Slurm, among the hosts that may be had: sbatch has no way to say that but to exclude the rest.

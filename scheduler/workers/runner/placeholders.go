@@ -134,21 +134,16 @@ func (v *visit) claim(ctx context.Context, inv *models.Inventory, p models.Place
 	if err != nil {
 		return seen, false, err
 	}
-	b, now := v.booking, v.Calendar.Now()
-	ask := site.Ask{
-		Part: b.Parts[p.Part], Among: inv.Hosts(p.Among), Length: p.Length, Slack: slack + work.Site.Settings.Slurm.Poll(),
-		Patience: patience + models.Seconds(max(0, b.Start-now)),
-	}
+	b := v.booking
 	contract, err := v.Store.Contract(ctx, b.ContractID)
 	if err != nil {
 		return seen, false, err
 	}
-	// If a rule has changed since it was booked, Slurm is left to say so.
-	way, _ := quote.WayOf(inv, b, contract, p.Part, &work.Site, p.Among, work.Member.Login)
-	ask.Partition, ask.Longest = way.Partition, way.Longest
-	if ask.Licences, err = v.licencesOf(ctx, inv, p); err != nil {
+	ask, err := v.askFor(ctx, inv, &work.Site, quote.JobOf(inv, b, contract, p, work.Member.Login))
+	if err != nil {
 		return seen, false, err
 	}
+	ask.Patience += models.Seconds(max(0, b.Start-v.Calendar.Now()))
 	claimer, can := v.Drivers[work.Site.Driver].(site.Claimer)
 	if !can {
 		return site.Claimed{Failure: work.Site.Name + " is no longer a Slurm site"}, true, nil
@@ -165,29 +160,28 @@ func (v *visit) claim(ctx context.Context, inv *models.Inventory, p models.Place
 	return seen, err == nil, nil
 }
 
-// licencesOf gives those of the booking's pools that a cluster counts. They go with its first part there.
-func (v *visit) licencesOf(ctx context.Context, inv *models.Inventory, p models.Placeholder) (licences map[string]int, err error) {
-	for part := range p.Part {
-		if v.booking.SiteOf(part) == p.SiteID {
-			return nil, nil
-		}
+// askFor puts a job to a site, with those of its pools that the cluster counts as licences.
+func (r *Runner) askFor(ctx context.Context, inv *models.Inventory, at *models.Site, job models.QueuedJob) (site.Ask, error) {
+	ask := site.Ask{
+		Part: job.Part, Among: inv.Hosts(job.Among), Partition: job.Partition, Longest: job.Longest,
+		Length: job.Length, Slack: slack + at.Settings.Slurm.Poll(), Patience: patience,
 	}
-	if len(v.booking.Pools) == 0 {
-		return nil, nil
+	if len(job.Pools) == 0 {
+		return ask, nil
 	}
-	clusters, err := v.Store.Clusters(ctx)
-	for name, amount := range v.booking.Pools {
+	clusters, err := r.Store.Clusters(ctx)
+	for name, amount := range job.Pools {
 		if pool := inv.PoolNamed(name); pool != nil {
-			name = inv.Site(p.SiteID).Settings.Slurm.LicenceFor(pool)
-			if clusters[p.SiteID].Licences[name] > 0 {
-				if licences == nil {
-					licences = map[string]int{}
+			name = at.Settings.Slurm.LicenceFor(pool)
+			if clusters[at.ID].Licences[name] > 0 {
+				if ask.Licences == nil {
+					ask.Licences = map[string]int{}
 				}
-				licences[name] += amount
+				ask.Licences[name] += amount
 			}
 		}
 	}
-	return licences, err
+	return ask, err
 }
 
 func (v *visit) placeholderWork(ctx context.Context, inv *models.Inventory, p models.Placeholder) (site.Work, error) {
