@@ -287,7 +287,7 @@ func UsagePage(u *display.Usage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</div><p class=\"muted small\">Credits used are those on the month's statements, fees included. Credits committed are those of bookings that have not ended. Core-hours count the month in UTC, with what is booked for the rest of it.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</div><p class=\"muted small\">Credits used are those on the month's statements, with fees and with own jobs, which members submit to a cluster themselves. Credits committed are those of bookings that have not ended. Core-hours count the month in UTC, with what is booked for the rest of it.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
