@@ -200,6 +200,7 @@ type CappedJob struct {
 	Partition      string    `gorm:"column:partition_name"`
 	End            Time      `gorm:"column:ends_at"`
 	Resources      Resources `gorm:"serializer:json"`
+	Nodes          []string  `gorm:"serializer:json"`
 }
 
 // RulesReading is how the reading of a cluster's rules stands.

@@ -21,6 +21,8 @@ type Contract struct {
 	// RenewalID is the contract that takes over at the end of the period. A
 	// booking that starts before then may cross into it. This one pays for what is booked by its end, and the renewal for what is added later.
 	RenewalID ID
+	// EarlierNames are those of the contracts that it renews, the latest first.
+	EarlierNames []string `gorm:"serializer:json"`
 	// Restricted means that only the members whom an admin chose may use it.
 	Restricted bool `gorm:"<-:false"`
 

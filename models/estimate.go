@@ -25,11 +25,12 @@ func (e Estimate) Waiting(now Time) bool {
 
 // QueuedJob is all that decides how queued work is submitted to a cluster.
 type QueuedJob struct {
-	Login    string         `json:"login"`
-	Contract string         `json:"contract"`
-	Tier     Tier           `json:"tier"`
-	Part     Part           `json:"part"`
-	Pools    map[string]int `json:"pools,omitempty"`
+	Login   string         `json:"login"`
+	Account string         `json:"account,omitempty"`
+	QOS     string         `json:"qos,omitempty"`
+	Tier    Tier           `json:"tier"`
+	Part    Part           `json:"part"`
+	Pools   map[string]int `json:"pools,omitempty"`
 	// Among are the hosts that Slurm may choose from, and Length how long it needs them.
 	Among  HostSet `json:"among"`
 	Length Seconds `json:"length"`

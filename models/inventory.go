@@ -258,6 +258,8 @@ type ClassUse struct {
 	Class *Class
 	// Slots are its instances there, or its whole hosts.
 	Slots, Hosts int
+	// On are those hosts, if they have been chosen.
+	On HostSet
 }
 
 // ClassUses gives what some holds have of each class, at the sites that have rules.
@@ -267,8 +269,8 @@ func (inv *Inventory) ClassUses(holds ...Hold) (uses []ClassUse) {
 			continue
 		}
 		for _, class := range inv.ClassesOf(h.SiteID, h.Hosts) {
-			hosts := class.Hosts.Shared(h.Hosts)
-			uses = append(uses, ClassUse{h.Part, class, hosts * max(1, h.Instances), hosts})
+			hosts := class.Hosts.Intersect(h.Hosts)
+			uses = append(uses, ClassUse{h.Part, class, hosts.Len() * max(1, h.Instances), hosts.Len(), hosts})
 		}
 	}
 	return uses

@@ -55,6 +55,8 @@ func (c RiskCause) Outlook(b *Booking) string {
 		return "Its jobs would wait for those to end"
 	case b.State == Active:
 		return "Its jobs may not start while that lasts. Releasing it costs no fee"
+	case c == RiskOthers:
+		return "Berth moves it if it can. Cancelling it costs no fee"
 	}
 	return "Berth has nowhere to move it. If that is still so at its start, it fails and nothing is charged. Cancelling it costs no fee"
 }

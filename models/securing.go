@@ -229,7 +229,7 @@ func (b *Booking) ReservationOf(part int) string {
 
 // Sbatch gives the line that submits a job to one of the booking's reservations, for all the time that is left of it.
 // Its words are Berth's own, or names from the site's administrator.
-func (s Securing) Sbatch(r Reservation, contract string, now Time) string {
+func (s Securing) Sbatch(r Reservation, contract *Contract, now Time) string {
 	words := []string{"sbatch", "--reservation=" + r.Name}
 	add := func(option, value string) {
 		if value != "" {
@@ -237,7 +237,7 @@ func (s Securing) Sbatch(r Reservation, contract string, now Time) string {
 		}
 	}
 	add("partition", r.Partition)
-	add("account", s.Site.Settings.Slurm.Jobs.Accounts[contract])
+	add("account", s.Site.Settings.Slurm.Jobs.AccountOf(contract))
 	words = append(words, r.Options...)
 	add("licenses", LicenceList(r.Licences))
 	// A job that would outlast its reservation may never start, so a minute is left in which to submit it.

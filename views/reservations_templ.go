@@ -173,7 +173,7 @@ func securingCard(d BookingDetails, news bool) templ.Component {
 				}
 				if !d.IsSession() && viewer.Actor.BelongsTo(d.CommunityID) {
 					for _, r := range s.Reservations {
-						templ_7745c5c3_Err = instruction("reservation-"+r.ID.String(), "Submit a job at "+s.Site.Name, s.Sbatch(r, d.Contract.Name, viewer.Now)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = instruction("reservation-"+r.ID.String(), "Submit a job at "+s.Site.Name, s.Sbatch(r, &d.Contract, viewer.Now)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -411,7 +411,7 @@ func siteReservations(site SiteDetails) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p><strong>The accounting database cannot be read.</strong> ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p><strong>Some of the cluster's rules cannot be read.</strong> ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -421,14 +421,14 @@ func siteReservations(site SiteDetails) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "Berth goes by the partitions' rules, and by the associations that it read on ")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "Berth goes by the partitions' rules, and for the rest by what it read on ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var15 string
 						templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(TimeText(ctx, c.Reading.ReadAt))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `reservations.templ`, Line: 107, Col: 116}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `reservations.templ`, Line: 107, Col: 112}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 						if templ_7745c5c3_Err != nil {

@@ -112,8 +112,12 @@ func (s *Store) AddCappedJobs(ctx context.Context, site models.ID, jobs []models
 		if err != nil {
 			return err
 		}
-		err = s.write(ctx, "INSERT INTO capped_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-			site, j.Job, j.Login, j.Account, j.QOS, j.Partition, j.End, string(resources))
+		nodes, err := json.Marshal(j.Nodes)
+		if err != nil {
+			return err
+		}
+		err = s.write(ctx, "INSERT INTO capped_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+			site, j.Job, j.Login, j.Account, j.QOS, j.Partition, j.End, string(resources), string(nodes))
 		if err != nil {
 			return err
 		}

@@ -39,12 +39,12 @@ func (s *Store) AddChargedRun(ctx context.Context, site models.ID, run models.Jo
 	return s.write(ctx, "INSERT INTO charged_runs VALUES (?, ?, ?, ?)", site, run.Job, run.Submitted, ended)
 }
 
-// NoteOwnJob stores that a job is Berth's.
+// NoteOwnJob stores that a booking pays for a job.
 func (s *Store) NoteOwnJob(ctx context.Context, site models.ID, job string, at models.Time) error {
 	return s.write(ctx, "INSERT INTO own_jobs VALUES (?, ?, ?) ON CONFLICT (site_id, job) DO UPDATE SET seen_at = excluded.seen_at", site, job, at)
 }
 
-// OwnJobs gives when each of Berth's jobs at a site was last seen, if that was at or after a time.
+// OwnJobs gives when each of those jobs at a site was last seen, if that was at or after a time.
 func (s *Store) OwnJobs(ctx context.Context, site models.ID, since models.Time) (map[string]models.Time, error) {
 	rows, err := all[struct {
 		Job    string

@@ -59,8 +59,13 @@ func whyLeftOut(b *models.Booking, securing *models.Securing, login string) stri
 	if why := admission.WhyNotInReservation(site.Rules, login); why != "" {
 		return why
 	}
+	asker := admission.AskerAt(site, login, &b.Contract, admission.ByMembers)
 	for _, r := range securing.Reservations {
-		if _, breach := admission.Access(site.Rules, admission.AskerAt(site, login, &b.Contract, admission.ByMembers), r.Partition); breach != nil {
+		hasAccess := func(asker admission.Asker) bool {
+			_, breach := admission.Access(site.Rules, asker, r.Partition)
+			return breach == nil
+		}
+		if _, breach := admission.Access(site.Rules, asker, r.Partition); breach != nil && !slices.ContainsFunc(admission.Choices(site.Rules, asker), hasAccess) {
 			return breach.Rule
 		}
 	}

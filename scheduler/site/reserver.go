@@ -53,6 +53,8 @@ type Node struct {
 	Owned bool
 	// Down says why it cannot be used, and Drained why it takes no more.
 	Down, Drained string
+	// Silent says that it counts as drained only because it does not respond, which often passes in a moment.
+	Silent bool
 }
 
 // Reservation is one at a site, or one that should be.
@@ -156,6 +158,11 @@ func BookingOf(site models.Site, reservation string) models.ID {
 	}
 	id, _ := models.ParseID(match[1]) // The pattern leaves only digits.
 	return id
+}
+
+// HasBookedNodes reports whether a reservation is a booking's. It is false for one of licences alone, whose jobs run on nodes that no booking pays for.
+func HasBookedNodes(site models.Site, reservation string) bool {
+	return BookingOf(site, reservation) != 0 && !strings.HasSuffix(reservation, "-"+LicencesSuffix)
 }
 
 // ClosureName names the reservation that closes the hosts of some maintenance.

@@ -39,9 +39,9 @@ type Work struct {
 type Member struct {
 	// Login is empty at a site that has none.
 	Login string
-	// Contract and Tier decide a job's account and priority.
-	Contract string
-	Tier     models.Tier
+	// Account and QOS are the contract's at the site, if it has its own. Tier decides the rest of a job's priority.
+	Account, QOS string
+	Tier         models.Tier
 	// Longest is how long the site lets a job of theirs run on the work's hosts. It is zero if there is no limit.
 	Longest models.Seconds
 }

@@ -70,7 +70,12 @@ func readQOS(ctx context.Context, at models.Site, a *models.Accounting) error {
 		"MaxTRESPA", "MaxJobsPA", "MaxSubmitPA", "GrpTRES", "GrpJobs", "GrpSubmit",
 	}
 	return list(ctx, at, command{"qos"}, append([]string{"Name", "Flags"}, caps...), func(r *record) {
-		a.QOS[r.text("Name")] = models.QOS{Flags: r.list("Flags"), Caps: readCaps(r, caps)}
+		qos := models.QOS{Flags: r.list("Flags"), Caps: readCaps(r, caps)}
+		// Its limits on resources are then shares of a partition, and are left to Slurm.
+		if slices.Contains(qos.Flags, "Relative") {
+			qos.Caps = slices.DeleteFunc(qos.Caps, func(c models.Cap) bool { return strings.Contains(c.Name, "TRES") })
+		}
+		a.QOS[r.text("Name")] = qos
 	})
 }
 

@@ -25,10 +25,9 @@ func jobOptions(work site.Work, launch models.Launch) []string {
 
 // memberOptions give the contract's account and the tier's place in the queue. The partition serves if the tier names none.
 func memberOptions(work site.Work, partition string) (options []string) {
-	jobs := work.Site.Settings.Slurm.Jobs
-	tier := jobs.Tiers[work.Member.Tier]
+	tier := work.Site.Settings.Slurm.Jobs.Tiers[work.Member.Tier]
 	for _, option := range [][2]string{
-		{"account", jobs.Accounts[work.Member.Contract]}, {"partition", cmp.Or(tier.Partition, partition)}, {"qos", cmp.Or(jobs.QOS[work.Member.Contract], tier.QOS)},
+		{"account", work.Member.Account}, {"partition", cmp.Or(tier.Partition, partition)}, {"qos", cmp.Or(work.Member.QOS, tier.QOS)},
 	} {
 		if option[1] != "" {
 			options = append(options, "--"+option[0]+"="+option[1])

@@ -41,7 +41,7 @@ func (b jobBed) admin(line ...string) string {
 func (b jobBed) work(scripts ...string) site.Work {
 	work := site.Work{
 		Site: b.Site(), UID: rand.Text(), Span: models.SpanOf(models.TimeOf(time.Now()), 10*models.Minute+7),
-		Member: site.Member{Login: slurmtest.Member, Contract: "physics-gold", Tier: models.Gold},
+		Member: site.Member{Login: slurmtest.Member, Tier: models.Gold},
 	}
 	for rank, script := range scripts {
 		work.Slots = append(work.Slots, site.Slot{Rank: rank, Host: b.Hosts()[rank%2], Size: models.Size{Cores: 1, Memory: models.GiB}})
@@ -135,9 +135,8 @@ func TestAJobIsTheMembersAndHasItsSlotsUntilTheBookingEnds(t *testing.T) {
 	for i := range work.Slots {
 		work.Slots[i].Host, work.Slots[i].Cores, work.Slots[i].Reservation = b.Hosts()[min(i, 1)], 2, "ours"
 	}
-	work.Site.Settings.Slurm.Jobs = models.SlurmJobs{
-		Accounts: map[string]string{"physics-gold": "phys"}, Tiers: map[models.Tier]models.SlurmTier{models.Gold: {Partition: "express", QOS: "high", Nice: 7}},
-	}
+	work.Member.Account = "phys"
+	work.Site.Settings.Slurm.Jobs.Tiers = map[models.Tier]models.SlurmTier{models.Gold: {Partition: "express", QOS: "high", Nice: 7}}
 	end := fmt.Sprintf("uts%d", work.End)
 	// A later Slurm takes only a sum, of which another reservation leaves it no more than two on the first node.
 	cores := "CoreCnt=2,6"

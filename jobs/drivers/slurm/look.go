@@ -56,7 +56,7 @@ func readReservation(r *record) site.Reservation {
 	reservation := site.Reservation{
 		Name: r.text("ReservationName"), Span: models.Span{Start: r.time("StartTime"), End: r.time("EndTime")},
 		Nodes: r.nodes("Nodes"), Cores: r.number("CoreCnt"), GPUs: int(r.resources("TRES")[models.ResourceGPU]),
-		Users: slices.Sorted(slices.Values(r.list("Users"))), Licences: r.licences("Licenses"),
+		Users: slices.Sorted(slices.Values(r.list("Users"))), Licences: readLicences(r.text("Licenses")),
 		Overlaps: slices.Contains(flags, "OVERLAP") || slices.Contains(flags, "MAINT"), IgnoresJobs: slices.Contains(flags, "IGNORE_JOBS"),
 		Closes: slices.Contains(flags, "MAINT"),
 	}
@@ -78,6 +78,8 @@ func readReservation(r *record) site.Reservation {
 	return reservation
 }
 
+var brokenCount = regexp.MustCompile(`([:*=])\s+`)
+
 // everyonesJobs gives each job's totals. What it has of each node costs the controller far more, and is asked for only where it matters.
 func everyonesJobs(ctx context.Context, at models.Site) (jobs []site.Job, _ error) {
 	columns := []string{"JobID", "State", "StartTime", "EndTime", "NodeList", "Reservation", "tres-alloc", "UserName", "QOS", "Partition"}
@@ -86,10 +88,14 @@ func everyonesJobs(ctx context.Context, at models.Site) (jobs []site.Job, _ erro
 		columns = append(columns, "Account")
 	}
 	columns = append(columns, "Licenses")
-	c := command{"squeue", "--all", "--noconvert", "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING", "--Format=" + strings.Join(columns, ":|,") + ":"}
+	c := command{"squeue", "--all", "--noconvert", "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING", "--Format=" + strings.Join(columns, ":|,") + ":!"}
 	output, err := c.run(ctx, at, "")
 	if err != nil {
 		return nil, err
+	}
+	// A user can have a line break before the count of a licence. The mark at the end of each line tells that from a count that is left out.
+	if heading := strings.Index(output, "JOBID|"); heading >= 0 && strings.Count(output[heading:], "\n") != strings.Count(output[heading:], "!\n") {
+		output = brokenCount.ReplaceAllString(output[heading:], "$1")
 	}
 	err = table(c, output, "JOBID|", columns, func(r *record) {
 		if r.text("State") != "PENDING" || r.text("Reservation") != "" {
@@ -101,7 +107,7 @@ func everyonesJobs(ctx context.Context, at models.Site) (jobs []site.Job, _ erro
 
 func readJob(r *record) site.Job {
 	job := site.Job{
-		ID: r.text("JobID"), Running: r.text("State") != "PENDING", Reservation: r.text("Reservation"), Licences: r.licences("Licenses"),
+		ID: r.text("JobID"), Running: r.text("State") != "PENDING", Reservation: r.text("Reservation"), Licences: readLicences(strings.TrimSuffix(r.values["Licenses"], "!")),
 		Login: r.text("UserName"), Account: r.text("Account"), QOS: r.text("QOS"), Partition: r.text("Partition"),
 	}
 	if !job.Running {

@@ -54,7 +54,7 @@ func TestANodeThatDoesNotRespondTakesNoMore(t *testing.T) {
 	for state, takesNone := range map[string]bool{
 		"IDLE+NOT_RESPONDING": true, "MIXED*": true, "IDLE+CLOUD+POWERED_DOWN+NOT_RESPONDING": false, "IDLE+PLANNED": false,
 	} {
-		if down, drained := readState(readRecords("NodeName=n State="+state, "NodeName")[0]); down != "" || (drained != "") != takesNone {
+		if down, drained, _ := readState(readRecords("NodeName=n State="+state, "NodeName")[0]); down != "" || (drained != "") != takesNone {
 			t.Errorf("%s: down is %q, and drained %q", state, down, drained)
 		}
 	}
@@ -112,7 +112,7 @@ func TestWhatCannotBeReadIsAnErrorWithTheCommandAndTheLine(t *testing.T) {
 			t.Errorf("%s: %v", c.line, err)
 		}
 	}
-	greeted, err := everyonesJobs(ctx, printing("Welcome | to the login host\n"+heading+"7|RUNNING|100|NONE|n[1-2]|(null)|cpu=3,mem=1.50G,billing=1K|me|normal|main|a|b:2\n"))
+	greeted, err := everyonesJobs(ctx, printing("Welcome | to the login host\n"+heading+"7|RUNNING|100|NONE|n[1-2]|(null)|cpu=3,mem=1.50G,billing=1K|me|normal|main|a:|b:\n +2!\n"))
 	if err != nil || len(greeted) != 1 || greeted[0].End != models.Forever || greeted[0].Resources["mem"] != 1536 || models.LicenceList(greeted[0].Licences) != "a:1,b:2" {
 		t.Errorf("after a greeting: %+v, %v", greeted, err)
 	}

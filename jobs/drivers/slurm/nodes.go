@@ -28,11 +28,11 @@ func readNode(r *record) site.Node {
 	node := site.Node{Name: r.text("NodeName"), Threads: threads, Partitions: r.list("Partitions"), Owned: r.text("Owner") != ""}
 	node.Cores, node.Memory = cpus/threads, models.Bytes(max(0, r.number("RealMemory")-kept))*models.MiB
 	node.GPUs, _ = readGPUs(r)
-	node.Down, node.Drained = readState(r)
+	node.Down, node.Drained, node.Silent = readState(r)
 	return node
 }
 
-func readState(r *record) (down, drained string) {
+func readState(r *record) (down, drained string, silent bool) {
 	text := r.text("State")
 	if text == "" {
 		r.fail("State", "a state")
@@ -47,12 +47,13 @@ func readState(r *record) (down, drained string) {
 		case "DRAIN", "DRAINED", "DRAINING", "FAIL", "FAILING", "INVALID_REG":
 			drained = why
 		}
-		// Its jobs may be running still, so it is not taken for down until Slurm says so.
-		if !asleep && (state == "NOT_RESPONDING" || strings.HasSuffix(state, "*")) {
-			drained = why
-		}
+		silent = silent || !asleep && (state == "NOT_RESPONDING" || strings.HasSuffix(state, "*"))
 	}
-	return down, drained
+	// Its jobs may be running still, so it is not taken for down until Slurm says so.
+	if silent && drained == "" {
+		return down, why, true
+	}
+	return down, drained, false
 }
 
 // As in gpu:4 or gpu:a100:4(S:0-1). What is in brackets may have commas.

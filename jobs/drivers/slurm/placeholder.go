@@ -108,6 +108,8 @@ func (f partJobs) claimed(work site.Work) (c site.Claimed, err error) {
 	job, listed := f.placeholder(work)
 	c.Job = cmp.Or(job.id, p.Job)
 	switch {
+	case tooManyJobs.MatchString(p.Trouble):
+		c.Gone = "its login or its account has as many jobs submitted as Slurm allows"
 	case p.Trouble != "":
 		c.Failure = p.Trouble
 	case f.hopeless(work) != "":

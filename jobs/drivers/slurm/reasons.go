@@ -33,7 +33,9 @@ var hopeless = []meaning{
 
 // lasting are the reasons that a job in Slurm's own queue can outwait, and one that was booked for a time cannot.
 var lasting = []meaning{
+	{regexp.MustCompile(`^(Assoc|QOS)Grp\w*RunMin`), "the running jobs of its account or its QOS have as much time left as they may"},
 	{regexp.MustCompile(`^(Assoc|QOS)Grp\w*(Minutes|Wall)`), "its account or its QOS has used up its time"},
+	{regexp.MustCompile(`Billing`), "it would take its login, account or QOS over a limit on billing"},
 	{regexp.MustCompile(`^Partition(Down|Inactive)`), "its partition is closed"},
 }
 
@@ -61,3 +63,6 @@ func neverStarts(at models.Site, reason string, queued bool) string {
 
 // refusedForGood matches what sbatch says of a job that no other node would make acceptable.
 var refusedForGood = regexp.MustCompile(`(?i)invalid (account|qos|partition)|accounting/QOS policy|time limit is invalid|group not permitted|partition not available|Memory (required|specification)`)
+
+// tooManyJobs matches what it says of one that it will take once others have ended.
+var tooManyJobs = regexp.MustCompile(`Submit\w*Limit`)

@@ -191,14 +191,6 @@ func (r *record) resources(key string) models.Resources {
 	return resources
 }
 
-func (r *record) licences(key string) map[string]int {
-	licences, ok := readLicences(r.values[key])
-	if !ok {
-		r.fail(key, "a list of licences")
-	}
-	return licences
-}
-
 func readNodeList(list string) ([]string, error) {
 	switch {
 	case given(list) == "":

@@ -49,25 +49,22 @@ func readLength(text string) (length models.Seconds, ok bool) {
 	return length, true
 }
 
-// readLicences reads matlab:2,ansys. Where a job will take either of two, it counts both.
-func readLicences(list string) (licences map[string]int, ok bool) {
+// readLicences reads matlab:2,ansys. Where a job will take either of two, it counts both. A job's list is as its user
+// wrote it, and Slurm takes a count that is signed, spaced or left out, so none is refused here either.
+func readLicences(list string) (licences map[string]int) {
 	if given(list) == "" {
-		return nil, true
+		return nil
 	}
 	licences = map[string]int{}
 	for item := range strings.FieldsFuncSeq(list, func(r rune) bool { return strings.ContainsRune(",;|", r) }) {
 		name, seats := item, 1
 		if i := strings.IndexAny(item, ":*="); i >= 0 {
-			if seats, ok = readNumber(item[i+1:]); !ok {
-				return nil, false
-			}
-			name = item[:i]
+			n, _ := readNumber(strings.TrimPrefix(strings.TrimSpace(item[i+1:]), "+"))
+			name, seats = item[:i], max(1, n)
 		}
-		if seats > 0 {
-			licences[name] += seats
-		}
+		licences[name] += seats
 	}
-	return licences, true
+	return licences
 }
 
 // readResources reads cpu=4,mem=1.50G,gres/gpu=1, and keeps the resources that Berth asks for.

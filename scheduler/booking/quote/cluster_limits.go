@@ -99,7 +99,7 @@ func (t clusterTrial) run() (o obstacles) {
 		need, breach := t.needOf(part)
 		if breach != nil {
 			// On fewer hosts, which another time may have, it might be allowed.
-			o.add(models.ShortageByRule(ruleAt(t.site, breach)), t.span.End)
+			o.add(models.ShortageByRule(t.withoutOthersLogin(t.site, t.login, ruleAt(t.site, breach))), t.span.End)
 			return o
 		}
 		if need.Resources != nil {
@@ -162,7 +162,11 @@ func (t clusterTrial) checkAtOnce(o *obstacles, limit admission.Limit, way admis
 	if t.mostOf(limit.Of, related) <= limit.Amount-needed {
 		return
 	}
-	free, firstEnd := limit.Free(t.site.Rules, t.othersOf(related, way, span), span)
+	var own models.HostSet
+	for _, use := range t.uses {
+		own = own.Union(use.On)
+	}
+	free, firstEnd := limit.Free(t.site.Rules, t.othersOf(related, way, span), span, t.snapshot.Inventory.HostNames(own))
 	if needed <= free {
 		return
 	}
@@ -171,7 +175,8 @@ func (t clusterTrial) checkAtOnce(o *obstacles, limit admission.Limit, way admis
 		what = "memory"
 	}
 	o.add(models.Shortage{
-		What: what + " within the limits of " + t.site.Name, Needed: limit.Format(needed), Free: limit.Format(free), Span: span, Limit: limit.String(),
+		What: what + " within the limits of " + t.site.Name, Needed: limit.Format(needed), Free: limit.Format(free), Span: span,
+		Limit: t.withoutOthersLogin(t.site, t.login, limit.String()),
 	}, firstEnd.Add(t.span.Length()-t.Duration))
 }
 
@@ -237,7 +242,7 @@ func (t clusterTrial) usesOfHold(h *models.Hold, booking *models.Use, way admiss
 		if h.Instances == 0 {
 			size = use.Class.Size
 		}
-		job := models.CappedJob{QOS: way.QOS, End: h.End, Resources: admission.Resources(use.Class, size, use.Slots, use.Hosts)}
+		job := models.CappedJob{QOS: way.QOS, End: h.End, Resources: admission.Resources(use.Class, size, use.Slots, use.Hosts), Nodes: inv.HostNames(use.On)}
 		if hasJobEach(inv, booking.Application) {
 			job.Resources[models.ResourceJobs] = int64(use.Slots)
 		} else if isFirst && uses == nil {
@@ -259,6 +264,22 @@ func (t clusterTrial) usesOfHold(h *models.Hold, booking *models.Use, way admiss
 	return uses
 }
 
+// closureMatters is how soon a booking must start for a closed partition to be in its way. Most are open again within minutes.
+const closureMatters = models.Hour
+
+// reopened gives a site as it would be with all its partitions up.
+func reopened(site *models.Site) *models.Site {
+	open := *site
+	if site.Rules != nil {
+		open.Rules = new(*site.Rules)
+		open.Rules.Partitions = slices.Clone(site.Rules.Partitions)
+		for i := range open.Rules.Partitions {
+			open.Rules.Partitions[i].Closed = ""
+		}
+	}
+	return &open
+}
+
 // ClusterRisk says what a cluster's rules, as they now are, put in the way of a booking that has hosts there. It is the zero risk if nothing is.
 func ClusterRisk(ctx context.Context, view View, b *models.Booking, site *models.Site) (risk models.ClusterRisk, _ error) {
 	o, err := orderOf(ctx, view, b)
@@ -270,6 +291,9 @@ func ClusterRisk(ctx context.Context, view View, b *models.Booking, site *models
 	if g.loginsAt(site) == nil {
 		risk.Cause, risk.Reason = models.RiskRule, "there is no login at "+site.Name+" that could use it"
 		return risk, nil
+	}
+	if b.Start > g.now.Add(closureMatters) {
+		site = reopened(site)
 	}
 	shortages := g.tryCluster(site, &models.Offer{Span: b.Span}, true).shortages
 	if shortages == nil {

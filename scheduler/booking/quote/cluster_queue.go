@@ -115,7 +115,11 @@ func describeJob(ctx context.Context, view View, d *Decision, queue *models.Clus
 
 // JobOf describes one of a booking's placeholders, as a job of its owner's login.
 func JobOf(inv *models.Inventory, b *models.Booking, contract *models.Contract, p models.Placeholder, login string) models.QueuedJob {
-	job := models.QueuedJob{Login: login, Contract: contract.Name, Tier: contract.Tier, Part: b.Parts[p.Part], Pools: b.Pools, Among: p.Among, Length: p.Length}
+	jobs := inv.Site(p.SiteID).Settings.Slurm.Jobs
+	job := models.QueuedJob{
+		Login: login, Account: jobs.AccountOf(contract), QOS: jobs.QOSOf(contract), Tier: contract.Tier,
+		Part: b.Parts[p.Part], Pools: b.Pools, Among: p.Among, Length: p.Length,
+	}
 	// The pools go with its first part at the site.
 	for part := range p.Part {
 		if b.SiteOf(part) == p.SiteID {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/pure/admission"
@@ -48,9 +49,11 @@ func (o *Order) readCluster(ctx context.Context, view View, site *models.Site) (
 		if err != nil {
 			return on, err
 		}
+		// Most of a community have the same rights, so one stands for all who do.
+		tried := map[string]bool{}
 		for _, member := range members {
-			if member.Name != "" {
-				on.members, login = append(on.members, member.Name), cmp.Or(login, member.Name)
+			if rights := admission.RightsOf(site.Rules, member.Name); member.Name != "" && !tried[rights] {
+				on.members, login, tried[rights] = append(on.members, member.Name), cmp.Or(login, member.Name), true
 			}
 		}
 	}
@@ -126,8 +129,10 @@ func (g gate) permitted(part models.Part, site *models.Site, classes []*models.C
 			var breach *admission.Breach
 			if ways[class], breach = admission.Ways(site, admission.AskerAt(site, login, g.contract, work.Submitting), work, class); breach == nil {
 				open = append(open, class)
+				left.MostOnHost, left.HostCores = leastSet(left.MostOnHost, ways[class][0].MostOnNode), leastSet(left.HostCores, ways[class][0].NodeCores)
 				break
 			}
+			breach.Rule = g.withoutOthersLogin(site, login, breach.Rule)
 			if telling == nil || telling.OfAccess() && !breach.OfAccess() {
 				telling = breach
 			}
@@ -135,11 +140,28 @@ func (g gate) permitted(part models.Part, site *models.Site, classes []*models.C
 	}
 	switch {
 	case work.Submitting == admission.OneJob:
-		return plan.Narrowing{Groups: admission.Across(open, ways), Evenly: site.Rules.EvenCores && !work.Unreserved}, telling
+		left.Groups, left.Evenly = admission.Across(open, ways), site.Rules.EvenCores && !work.Unreserved
 	case open != nil:
 		left.Groups = [][]*models.Class{open}
 	}
 	return left, telling
+}
+
+// leastSet is the lower of two limits, of which zero is none.
+func leastSet(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// withoutOthersLogin keeps a rule from saying whose limits it gives, where a member's login stands in for the owner's.
+func (g gate) withoutOthersLogin(site *models.Site, login, rule string) string {
+	if g.logins[site.ID] != "" {
+		return rule
+	}
+	words := strings.Split(strings.ReplaceAll(rule, "the login "+login, login), " ")
+	for i, word := range words {
+		if strings.TrimSuffix(word, ",") == login {
+			words[i] = "a member's login" + strings.TrimPrefix(word, login)
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // narrow keeps a demand to what the clusters' rules allow. If that leaves a part nothing, the error is a *forbidden.

@@ -50,6 +50,8 @@ type Setback struct {
 	MayPass      bool
 	// OnCalendar says that the calendar shows what is wrong with the hosts, so they are not held against the booking once that has gone.
 	OnCalendar bool
+	// LosesJobs says that other hosts cancel the jobs that wait for it.
+	LosesJobs bool
 }
 
 // RecoverSlots gives the slots other hosts, or else drops them from a session that can do
@@ -78,7 +80,7 @@ func RecoverSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, setba
 		}
 		err := replace(ctx, tx, b, which, avoid)
 		if err == nil {
-			return logReplaced(ctx, tx, b, fault.SiteID, why)
+			return logReplaced(ctx, tx, b, fault.SiteID, why, setback.LosesJobs)
 		}
 		if !errors.Is(err, quote.ErrNoRoom) {
 			return err
@@ -103,9 +105,12 @@ func RecoverSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, setba
 	return fail(ctx, tx, b, why, fault)
 }
 
-// logReplaced notes that a booking has other hosts at a site, and tells its owner if that has cost a machine's disk.
-func logReplaced(ctx context.Context, tx *calendar.Tx, b *models.Booking, site models.ID, why string) error {
+// logReplaced notes that a booking has other hosts at a site, and tells its owner if that has cost a machine's disk, or jobs.
+func logReplaced(ctx context.Context, tx *calendar.Tx, b *models.Booking, site models.ID, why string, losesJobs bool) error {
 	var kind models.NoticeKind
+	if losesJobs {
+		why, kind = why+". The jobs that were waiting for its reservation are cancelled, so submit them again", models.NoticeMoved
+	}
 	if b.State == models.Active && tx.Snapshot().Inventory.Site(site).Driver.Boots() {
 		why, kind = why+". What ran there boots afresh, and its disk is lost", models.NoticeAtRisk
 	}

@@ -35,7 +35,7 @@ func roles(ctx context.Context, f *follower) ([]change, error) {
 	}
 	accounts := map[models.ID][]string{}
 	for _, contract := range contracts {
-		account := f.site.Settings.Slurm.Jobs.Accounts[contract.Name]
+		account := f.site.Settings.Slurm.Jobs.AccountOf(&contract)
 		if account != "" && !slices.Contains(f.site.Settings.Slurm.SkipAccounts, account) {
 			accounts[contract.CommunityID] = append(accounts[contract.CommunityID], account)
 		}

@@ -17,6 +17,10 @@ func (c change) linkRenewal(ctx context.Context) error {
 		return err
 	}
 	c.Renews.RenewalID = renewal.ID
+	renewal.EarlierNames = append([]string{c.Renews.Name}, c.Renews.EarlierNames...)
+	if err := c.tx.SaveContract(ctx, renewal); err != nil {
+		return err
+	}
 	if err := c.record(ctx, c.Renews, fmt.Sprintf("%s is renewed by %s", c.Renews.Name, renewal.Name)); err != nil {
 		return err
 	}

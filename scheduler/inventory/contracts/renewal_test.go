@@ -248,3 +248,19 @@ func TestAContractThatHasRunOutIsNobodysDefault(t *testing.T) {
 		t.Error("it is still marked as the default")
 	}
 }
+
+func TestARenewalKeepsTheNearestSlurmAccountBeforeIt(t *testing.T) {
+	w := newWorld(t)
+	w.renew(silver, "second", "2027-03-03", "all", "")
+	w.renew("second", "third", "", "all", "")
+	for want, accounts := range map[string]map[string]string{
+		"":     {"biology-silver": "bio"},
+		"old":  {silver: "old"},
+		"near": {silver: "old", "second": "near"},
+		"own":  {silver: "old", "third": "own"},
+	} {
+		if got := (models.SlurmJobs{Accounts: accounts}).AccountOf(w.contract("third")); got != want {
+			t.Errorf("with %v it has the account %q, want %q", accounts, got, want)
+		}
+	}
+}

@@ -154,3 +154,22 @@ func WhyNotInReservation(rules *models.ClusterRules, login string) string {
 	}
 	return ""
 }
+
+// RightsOf is the same for logins that may run the same. The rules may be nil.
+func RightsOf(rules *models.ClusterRules, login string) string {
+	if rules == nil {
+		return ""
+	}
+	var user models.ClusterUser
+	if rules.Accounting != nil {
+		user = rules.Accounting.Users[login]
+	}
+	var groups []string
+	for group, members := range rules.Groups {
+		if _, isMember := slices.BinarySearch(members, login); isMember {
+			groups = append(groups, group)
+		}
+	}
+	slices.Sort(groups)
+	return fmt.Sprint(rules.Known[login], user.DefaultAccount, user.Associations, groups)
+}

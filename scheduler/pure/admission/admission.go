@@ -42,7 +42,7 @@ type Work struct {
 // AskerAt gives the asker for some work under a contract. A tier's partition and QOS are for the jobs that Berth submits.
 func AskerAt(site *models.Site, login string, contract *models.Contract, submitting Submitting) Asker {
 	jobs := site.Settings.Slurm.Jobs
-	asker := Asker{Login: login, Account: jobs.Accounts[contract.Name], QOS: jobs.QOS[contract.Name]}
+	asker := Asker{Login: login, Account: jobs.AccountOf(contract), QOS: jobs.QOSOf(contract)}
 	if tier := jobs.Tiers[contract.Tier]; submitting != ByMembers {
 		asker.QOS, asker.Partition = cmp.Or(asker.QOS, tier.QOS), tier.Partition
 	}
@@ -56,6 +56,10 @@ type Way struct {
 	Longest models.Seconds
 	// Limits are those on what runs at once.
 	Limits []Limit
+	// MostOnNode is how many of its instances a node may have, and NodeCores how many of a node's cores the partition may use. Zero is no limit.
+	MostOnNode, NodeCores int
+	// IsUnusual says that its account or its QOS is not the login's default, and must be named.
+	IsUnusual bool
 }
 
 // Breach is a rule that some work would break.
@@ -77,6 +81,38 @@ const (
 // Ways gives each partition in which some work may run on a class of hosts, the default first. If there is none, it says why.
 // The site must have rules.
 func Ways(site *models.Site, asker Asker, work Work, class *models.Class) (ways []Way, breach *Breach) {
+	if ways, breach = waysOf(site, asker, work, class); breach == nil || work.Submitting != ByMembers {
+		return ways, breach
+	}
+	// Members choose for their own jobs. Berth does not for those that it submits, since another account or QOS may cost them more.
+	for _, other := range Choices(site.Rules, asker) {
+		if ways, _ = waysOf(site, other, work, class); ways != nil {
+			for i := range ways {
+				ways[i].IsUnusual = true
+			}
+			return ways, nil
+		}
+	}
+	return nil, breach
+}
+
+// Choices gives each account and QOS that a login could name, where the asker names none.
+func Choices(rules *models.ClusterRules, asker Asker) (choices []Asker) {
+	if rules.Accounting == nil {
+		return nil
+	}
+	for _, association := range rules.Accounting.Users[asker.Login].Associations {
+		for _, qos := range association.QOS {
+			choice := Asker{asker.Login, cmp.Or(asker.Account, association.Account), cmp.Or(asker.QOS, qos), asker.Partition}
+			if !slices.Contains(choices, choice) {
+				choices = append(choices, choice)
+			}
+		}
+	}
+	return choices
+}
+
+func waysOf(site *models.Site, asker Asker, work Work, class *models.Class) (ways []Way, breach *Breach) {
 	partitions := partitionsFor(site, asker, &class.Node)
 	if partitions == nil {
 		return nil, noPartition(asker)
@@ -88,7 +124,9 @@ func Ways(site *models.Site, asker Asker, work Work, class *models.Class) (ways 
 		}
 		switch {
 		case broken == nil:
-			ways = append(ways, s.way())
+			way := s.way()
+			way.MostOnNode, way.NodeCores = s.mostOnNode(work, class), s.nodeCores(class)
+			ways = append(ways, way)
 		case breach == nil, breach.OfAccess() && !broken.OfAccess():
 			breach = broken
 		}

@@ -62,13 +62,17 @@ func TestWhatALoginMayRun(t *testing.T) {
 		"the tier's partition":      {func(c *cluster) { c.Asker.Partition = "express" }, "partition express, which does not have"},
 		"a closed partition":        {func(c *cluster) { c.main().Closed = "DOWN" }, "its state is DOWN"},
 
-		"an account above theirs":        {func(c *cluster) { c.main().AllowedAccounts = []string{"science"} }, "AllowAccounts=science"},
-		"the same, where accounts nest":  {func(c *cluster) { c.main().AllowedAccounts, c.NestsAccounts = []string{"science"}, true }, ""},
-		"a denied account":               {func(c *cluster) { c.main().DeniedAccounts = []string{"phys"} }, "DenyAccounts"},
-		"an account that cannot be read": {func(c *cluster) { c.main().AllowedAccounts, c.Accounting = []string{"ml"}, nil }, ""},
-		"a QOS that is not allowed":      {func(c *cluster) { c.main().AllowedQOS = []string{"long"} }, "AllowQos=long"},
-		"the contract's QOS, which is":   {func(c *cluster) { c.main().AllowedQOS, c.QOS = []string{"long"}, "long" }, ""},
-		"a Unix group":                   {func(c *cluster) { c.main().AllowedGroups = []string{"staff"} }, "AllowGroups=staff"},
+		"an account above theirs":              {func(c *cluster) { c.main().AllowedAccounts = []string{"science"} }, "AllowAccounts=science"},
+		"the same, where accounts nest":        {func(c *cluster) { c.main().AllowedAccounts, c.NestsAccounts = []string{"science"}, true }, ""},
+		"a denied account":                     {func(c *cluster) { c.main().DeniedAccounts = []string{"phys"} }, "DenyAccounts"},
+		"an account that cannot be read":       {func(c *cluster) { c.main().AllowedAccounts, c.Accounting = []string{"ml"}, nil }, ""},
+		"a QOS that is not allowed":            {func(c *cluster) { c.main().AllowedQOS = []string{"long"} }, "AllowQos=long"},
+		"the contract's QOS, which is":         {func(c *cluster) { c.main().AllowedQOS, c.QOS = []string{"long"}, "long" }, ""},
+		"members can name that QOS themselves": {func(c *cluster) { c.main().AllowedQOS, c.Submitting = []string{"long"}, ByMembers }, ""},
+		"a QOS's limit on a user is not one on a job": {func(c *cluster) {
+			c.own().Caps, c.Accounting.QOS["normal"] = capOf("MaxTRES", "cpu", 1), models.QOS{Caps: capOf("MaxTRESPU", "cpu", 64)}
+		}, "MaxTRES of their association"},
+		"a Unix group": {func(c *cluster) { c.main().AllowedGroups = []string{"staff"} }, "AllowGroups=staff"},
 
 		"the partition's time":      {func(c *cluster) { c.main().MaxTime = 1800 }, "at most 30m (MaxTime of the partition main)"},
 		"a reservation outlasts it": {func(c *cluster) { c.main().MaxTime, c.Submitting = 1800, ByMembers }, ""},
@@ -142,12 +146,30 @@ func TestALimitCountsOnlyWhatItIsOn(t *testing.T) {
 	}
 	ways, _ := c.ways()
 	for i, want := range []int64{50 - 6, 100 - 26} {
-		if free, firstEnd := ways[0].Limits[i].Free(c.ClusterRules, uses, models.Span{Start: 10, End: 100}); free != want || firstEnd != 20 {
+		if free, firstEnd := ways[0].Limits[i].Free(c.ClusterRules, uses, models.Span{Start: 10, End: 100}, nil); free != want || firstEnd != 20 {
 			t.Errorf("%s: %d are free, and more at %d", ways[0].Limits[i], free, firstEnd)
 		}
 	}
 	filter, capped := Reach(c.ClusterRules, c.Asker)
 	if !capped || filter.Login != "me" || strings.Join(filter.Accounts, " ") != "chem phys science" || filter.QOS != nil {
 		t.Errorf("the jobs that matter are %+v", filter)
+	}
+}
+
+func TestANodeCountsOnceHoweverManyJobsAreOnIt(t *testing.T) {
+	on := func(nodes ...string) Use {
+		return Use{0, models.CappedJob{End: 10, Nodes: nodes, Resources: models.Resources{"node": int64(len(nodes))}}}
+	}
+	limit := Limit{Cap: models.Cap{Of: "node", Amount: 5}}
+	if free, _ := limit.Free(nil, []Use{on("a"), on("a", "b"), on("b", "c")}, models.Span{End: 10}, []string{"c"}); free != 3 {
+		t.Errorf("%d are free", free)
+	}
+}
+
+func TestLimitsOnANodeSpreadOneJobAndDoNotRefuseIt(t *testing.T) {
+	c := newCluster()
+	c.own().Caps, c.main().Caps, c.Submitting = capOf("MaxTRESPerNode", "cpu", 5), capOf("MaxCPUsPerNode", "cpu", 6), OneJob
+	if ways, breach := c.ways(); breach != nil || ways[0].MostOnNode != 2 || ways[0].NodeCores != 6 {
+		t.Errorf("%+v, %+v", ways, breach)
 	}
 }

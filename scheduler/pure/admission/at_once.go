@@ -27,23 +27,36 @@ type Use struct {
 }
 
 // Free is how much of the limit some uses leave throughout a span. FirstEnd is the earliest end of those that take any.
-func (l Limit) Free(rules *models.ClusterRules, uses []Use, span models.Span) (free int64, firstEnd models.Time) {
+// Slurm counts a node once however many jobs are on it, so those that the asker would be on anyway are not counted.
+func (l Limit) Free(rules *models.ClusterRules, uses []Use, span models.Span, ownNodes []string) (free int64, firstEnd models.Time) {
 	type move struct {
-		at     models.Time
-		amount int64
+		at   models.Time
+		sign int64
+		use  *Use
 	}
 	var moves []move
 	firstEnd = models.Forever
 	for i := range uses {
-		u := &uses[i]
-		if amount := u.Resources[l.Of]; amount > 0 && u.Start < span.End && u.End > span.Start && l.Counts(rules, &u.CappedJob) {
-			moves, firstEnd = append(moves, move{u.Start, amount}, move{u.End, -amount}), min(firstEnd, u.End)
+		if u := &uses[i]; u.Resources[l.Of] > 0 && u.Start < span.End && u.End > span.Start && l.Counts(rules, &u.CappedJob) {
+			moves, firstEnd = append(moves, move{u.Start, +1, u}, move{u.End, -1, u}), min(firstEnd, u.End)
 		}
 	}
-	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.amount, b.amount)) })
+	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.sign, b.sign)) })
+	jobsOn := map[string]int64{}
+	for _, node := range ownNodes {
+		jobsOn[node] = 1
+	}
 	var level, peak int64
 	for _, m := range moves {
-		level += m.amount
+		if l.Of != models.ResourceNode {
+			level += m.sign * m.use.Resources[l.Of]
+		} else {
+			for _, node := range m.use.Nodes {
+				was := min(jobsOn[node], 1)
+				jobsOn[node] += m.sign
+				level += min(jobsOn[node], 1) - was
+			}
+		}
 		peak = max(peak, level)
 	}
 	return max(0, l.Amount-peak), firstEnd

@@ -87,7 +87,11 @@ func (s *standing) accountingLimits() (limits []Limit) {
 		slices.Reverse(order)
 	}
 	overridden := func(c models.Cap) bool {
-		return slices.ContainsFunc(limits, func(l Limit) bool { return l.QOS != "" && l.Of == c.Of && strings.TrimSuffix(l.Name, "PU") == c.Name })
+		name := c.Name
+		if scopeOf(name) == ofUser {
+			name += "PU" // That is a QOS's name for the same limit.
+		}
+		return slices.ContainsFunc(limits, func(l Limit) bool { return l.QOS != "" && l.Of == c.Of && l.Name == name })
 	}
 	for _, name := range order {
 		for _, c := range s.qos(name).Caps {

@@ -39,7 +39,7 @@ func (w Work) Jobs() int {
 	return 1
 }
 
-// needs are what the work would take if all of it were on one class.
+// needs are what the work would take if all of it were on one class. onNode is the least that a node must give it.
 type needs struct{ job, onNode, all models.Resources }
 
 func (s *standing) needsOf(work Work, class *models.Class) needs {
@@ -48,17 +48,49 @@ func (s *standing) needsOf(work Work, class *models.Class) needs {
 		size.Memory = min(size.Memory, most)
 	}
 	if work.Part.WholeHosts() == 0 {
-		perHost = min(amount, timesInto(class, size))
+		perHost = min(amount, timesInto(class, size), cmp.Or(s.mostOnNode(work, class), amount))
 	}
 	n := needs{all: Resources(class, size, amount, cmp.Or(work.Hosts, (amount+perHost-1)/perHost))}
 	n.all[models.ResourceJobs] = int64(work.Jobs())
+	n.onNode = Resources(class, size, 1, 1)
+	n.job = n.onNode
 	if work.Submitting == OneJob {
-		n.job, n.onNode = n.all, Resources(class, size, perHost, 1)
-	} else {
-		n.job = Resources(class, size, 1, 1)
-		n.onNode = n.job
+		n.job = n.all
 	}
 	return n
+}
+
+// mostOnNode is how many instances of one job the limits on a node allow, or zero if there are none. It is at least one.
+func (s *standing) mostOnNode(work Work, class *models.Class) (most int) {
+	if work.Submitting != OneJob || work.Part.WholeHosts() > 0 {
+		return 0
+	}
+	one := Resources(class, work.Part.Size, 1, 1)
+	limit := func(amount, each int64) {
+		if each > 0 {
+			times := int(max(1, amount/each))
+			most = min(cmp.Or(most, times), times)
+		}
+	}
+	for _, l := range s.limits() {
+		if scopeOf(l.Name) == onNode {
+			limit(l.Amount, one[l.Of])
+		}
+	}
+	if memory := s.rules.MemoryIn(s.partition).MostPerNode; memory > 0 {
+		limit(int64(memory/models.MiB), one[models.ResourceMemory])
+	}
+	return most
+}
+
+// nodeCores is how many of a node's cores all the partition's jobs together may have, or zero if that is all.
+func (s *standing) nodeCores(class *models.Class) int {
+	for _, c := range s.partition.Caps {
+		if c.Name == "MaxCPUsPerNode" {
+			return max(1, int(c.Amount)/class.Node.CPUs(1))
+		}
+	}
+	return 0
 }
 
 // timesInto is how many instances an empty host takes.

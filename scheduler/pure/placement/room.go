@@ -12,10 +12,12 @@ import (
 type Instance struct {
 	models.Size
 	Dedicated bool
+	// Most is how many of them a host may have, and HostCores how many of its cores count. Zero is no limit.
+	Most, HostCores int
 }
 
 // InstanceOf gives the shape of a hold's instances.
-func InstanceOf(h *models.Hold) Instance { return Instance{h.Size, len(h.Pins) > 0} }
+func InstanceOf(h *models.Hold) Instance { return Instance{Size: h.Size, Dedicated: len(h.Pins) > 0} }
 
 // Host is a host of some hardware at a site, with the instances that it has during a span.
 type Host struct {
@@ -47,7 +49,7 @@ func (h Host) memoryOf(size models.Size) models.Bytes {
 
 // Room is how many more instances fit on the host at its fullest.
 func (h Host) Room(in Instance) int {
-	room := h.leastRoom(in, h.Site.CoreLoad)
+	room := min(h.leastRoom(in, h.Site.CoreLoad), cmp.Or(in.Most, math.MaxInt))
 	if in.Dedicated && room > 0 {
 		room = min(room, len(h.Pins(in, room))/in.Cores)
 	}
@@ -61,7 +63,7 @@ func (h Host) CachedRoom(in Instance) int {
 
 func (h Host) leastRoom(in Instance, load func(cores int, shared bool) int) int {
 	left, size := h.Size, in.Size
-	left.Cores, size.Cores, size.Memory = load(left.Cores, false), load(size.Cores, !in.Dedicated), h.memoryOf(in.Size)
+	left.Cores, size.Cores, size.Memory = load(min(left.Cores, cmp.Or(in.HostCores, left.Cores)), false), load(size.Cores, !in.Dedicated), h.memoryOf(in.Size)
 	take := func(t *models.Hold, instances int) {
 		memory := t.Memory
 		if !t.Outside {

@@ -43,8 +43,7 @@ type need struct {
 type choice struct {
 	site    *models.Site
 	classes []*models.Class
-	// evenly says that the site can secure instances only if each host has as many as another.
-	evenly bool
+	Spread
 }
 
 type poolNeed struct {

@@ -296,10 +296,10 @@ func (f *fitter) seat(shares []share, order []int, ignoreCaches bool) (ok bool) 
 			switch {
 			case wholeHosts && n.Hosts > 0:
 				f.draft, ok = f.draft.seatHosts(hold, slices.DeleteFunc(slices.Clone(shares), func(s share) bool { return s.part != part || s.hosts == 0 }))
-			case !wholeHosts && n.Instances > 0 && c.evenly:
-				f.draft, ok = f.draft.seatEvenly(hold, n.instance(), n.Instances, c.classes)
+			case !wholeHosts && n.Instances > 0 && c.Evenly:
+				f.draft, ok = f.draft.seatEvenly(hold, n.instanceAt(c), n.Instances, c.classes)
 			case !wholeHosts && n.Instances > 0:
-				f.draft, ok = f.draft.seatInstances(hold, n.instance(), n.Instances, c.classes)
+				f.draft, ok = f.draft.seatInstances(hold, n.instanceAt(c), n.Instances, c.classes)
 			}
 			if !ok {
 				return false

@@ -4,14 +4,29 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/placement"
 )
 
 // Narrowing is what a site's own rules leave of the classes that match a part.
 type Narrowing struct {
 	// Groups are the classes that may serve it together.
 	Groups [][]*models.Class
-	// Evenly says that each host must have as many of its instances as another.
+	Spread
+}
+
+// Spread is how a cluster needs a part's instances to lie.
+type Spread struct {
+	// Evenly says that each host must have as many as another.
 	Evenly bool
+	// MostOnHost and HostCores are as in placement.Instance.
+	MostOnHost, HostCores int
+}
+
+// instanceAt is the part's instance, with what a choice allows of a host.
+func (n need) instanceAt(c choice) placement.Instance {
+	in := n.instance()
+	in.Most, in.HostCores = c.MostOnHost, c.HostCores
+	return in
 }
 
 // Narrowed keeps each part to what the sites with rules of their own allow. It gives the first part that then could never fit, or -1.
@@ -31,7 +46,7 @@ func (d Demand) Narrowed(narrow func(part int, site *models.Site, classes []*mod
 			}
 			for _, classes := range left.Groups {
 				if capacity := n.capacity(c.site, classes); capacity >= n.amount() || capacity > 0 && n.splits() {
-					kept, total = append(kept, choice{c.site, classes, left.Evenly}), total+capacity
+					kept, total = append(kept, choice{c.site, classes, left.Spread}), total+capacity
 				}
 			}
 		}

@@ -16,7 +16,7 @@ func (d Demand) Only(parts []int, class *models.Class) (_ Demand, possible bool)
 		if i < 0 {
 			return d, false
 		}
-		n.choices = []choice{{n.choices[i].site, []*models.Class{class}, n.choices[i].evenly}}
+		n.choices = []choice{{n.choices[i].site, []*models.Class{class}, n.choices[i].Spread}}
 		if n.capacity(n.choices[0].site, n.choices[0].classes) < n.amount() {
 			return d, false
 		}

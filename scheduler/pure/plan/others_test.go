@@ -44,7 +44,7 @@ func TestOneJobIsSeatedAsItsClusterCanReserveIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cluster := newCluster(t, c.others...)
 			d, _ := cluster.demand(10, c.part).Narrowed(func(_ int, _ *models.Site, classes []*models.Class) Narrowing {
-				return Narrowing{Groups: [][]*models.Class{classes}, Evenly: true}
+				return Narrowing{Groups: [][]*models.Class{classes}, Spread: Spread{Evenly: true}}
 			})
 			got := "none"
 			if _, edit, ok := cluster.Place(d, 0); ok {

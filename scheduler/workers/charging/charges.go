@@ -30,7 +30,9 @@ type charge struct {
 
 // chargesFor leaves out the runs that a booking pays for, and those of logins that are nobody's in Berth.
 func (s *Service) chargesFor(ctx context.Context, inv *models.Inventory, at *models.Site, since models.Time, runs []site.Run) (charges []charge, _ error) {
-	runs = slices.DeleteFunc(runs, func(run site.Run) bool { return run.End <= since || run.Length <= 0 || inBookedNodes(at, run) })
+	runs = slices.DeleteFunc(runs, func(run site.Run) bool {
+		return run.End <= since || run.Length <= 0 || site.HasBookedNodes(*at, run.Reservation)
+	})
 	if len(runs) == 0 {
 		return nil, nil
 	}
@@ -68,11 +70,6 @@ func (s *Service) chargesFor(ctx context.Context, inv *models.Inventory, at *mod
 		charges = append(charges, c)
 	}
 	return charges, nil
-}
-
-// inBookedNodes is false for a reservation of licences alone, whose jobs run on nodes that no booking pays for.
-func inBookedNodes(at *models.Site, run site.Run) bool {
-	return site.BookingOf(*at, run.Reservation) != 0 && !strings.HasSuffix(run.Reservation, "-"+site.LicencesSuffix)
 }
 
 // nodes has a cluster's by name, whether or not they are lent. One that is not has no memory.

@@ -29,20 +29,11 @@ func readPayers(ctx context.Context, st *store.Store, at *models.Site) (*payers,
 		p.people[login.Name] = append(p.people[login.Name], login.Person)
 	}
 	contracts, err := st.AllContracts(ctx)
-	byID := make(map[models.ID]*models.Contract, len(contracts))
 	for i := range contracts {
-		byID[contracts[i].ID] = &contracts[i]
-	}
-	named := at.Settings.Slurm.Jobs.Accounts
-	for i := range contracts {
-		account := named[contracts[i].Name]
-		for c := &contracts[i]; c != nil && account != ""; c = byID[c.RenewalID] {
-			if own := named[c.Name]; own != "" && c != &contracts[i] {
-				break
-			}
-			if c.Standing != models.Ended && (len(c.Sites) == 0 || slices.Contains(c.Sites, at.Name)) {
-				p.contracts[account] = append(p.contracts[account], c)
-			}
+		c := &contracts[i]
+		account := at.Settings.Slurm.Jobs.AccountOf(c)
+		if account != "" && c.Standing != models.Ended && (len(c.Sites) == 0 || slices.Contains(c.Sites, at.Name)) {
+			p.contracts[account] = append(p.contracts[account], c)
 		}
 	}
 	return p, err

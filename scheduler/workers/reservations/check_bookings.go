@@ -1,7 +1,9 @@
 package reservations
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -41,18 +43,17 @@ func (s *Service) checkBookings(ctx context.Context, siteID models.ID, digest st
 		}
 	}
 	slices.Sort(ids)
+	// One booking's error must not keep the others' owners from being told.
 	for some := range slices.Chunk(slices.Compact(ids), models.MaxPage) {
-		if err := s.checkSome(ctx, siteID, some); err != nil {
-			return err
-		}
+		err = cmp.Or(s.checkSome(ctx, siteID, some), err)
 	}
-	if reading.Checked == digest {
-		return nil
+	if err != nil || reading.Checked == digest {
+		return err
 	}
 	return s.Store.Transaction(ctx, func(tx *store.Store) error { return tx.NoteRulesChecked(ctx, siteID, digest) })
 }
 
-func (s *Service) checkSome(ctx context.Context, siteID models.ID, ids []models.ID) error {
+func (s *Service) checkSome(ctx context.Context, siteID models.ID, ids []models.ID) (failure error) {
 	bookings, err := s.Store.Bookings(ctx, models.BookingFilter{IDs: ids, States: []models.State{models.Pending, models.Confirmed, models.Starting, models.Active}})
 	if err != nil {
 		return err
@@ -72,10 +73,10 @@ func (s *Service) checkSome(ctx context.Context, siteID models.ID, ids []models.
 			err = s.unlessChanged(ctx, b, func(tx *calendar.Tx, b *models.Booking) error { return moveOrTell(ctx, tx, b, siteID, risk) })
 		}
 		if err != nil {
-			return err
+			failure = fmt.Errorf("check booking %s: %w", b.ID, err)
 		}
 	}
-	return nil
+	return failure
 }
 
 func moveOrTell(ctx context.Context, tx *calendar.Tx, b *models.Booking, siteID models.ID, risk models.ClusterRisk) error {

@@ -60,6 +60,9 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 	if err := p.recordOthers(ctx); err != nil {
 		return false, err
 	}
+	if err := p.notePaidJobs(ctx); err != nil {
+		return false, err
+	}
 	unsettled, err := p.pinAndMove(ctx)
 	if err != nil {
 		return false, err
@@ -161,7 +164,8 @@ func (p *pass) attempt(ctx context.Context, c change) error {
 		return nil
 	}
 	p.attempts[c.key()], p.stale = append(answers, refusal), p.stale || refused
-	p.doubtsRules = p.doubtsRules || refused && !refusal.Busy
+	// Only a booking's new reservation is worth the reading, since any other refusal may come again on every pass.
+	p.doubtsRules = p.doubtsRules || refused && !refusal.Busy && c.From == nil && c.want.booking != nil
 	p.othersChanged = p.othersChanged || c.want != nil && c.want.padded
 	return nil
 }

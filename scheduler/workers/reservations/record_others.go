@@ -143,7 +143,7 @@ func (s *siteState) cappedJobs() (capped []models.CappedJob) {
 		if _, isPlaceholder := s.placeholders[job.ID]; !job.Running || isPlaceholder || s.actual[job.Reservation] != nil {
 			continue
 		}
-		c := models.CappedJob{Job: job.ID, Login: job.Login, Account: job.Account, QOS: job.QOS, Partition: job.Partition, End: job.End, Resources: job.Resources}
+		c := models.CappedJob{Job: job.ID, Login: job.Login, Account: job.Account, QOS: job.QOS, Partition: job.Partition, End: job.End, Resources: job.Resources, Nodes: job.Nodes}
 		asker := admission.Asker{Login: c.Login, Account: c.Account, QOS: c.QOS, Partition: c.Partition}
 		isCapped, known := verdicts[asker]
 		if !known {

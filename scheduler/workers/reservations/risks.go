@@ -8,7 +8,6 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
-	"github.com/berth-portal/berth/scheduler/site"
 )
 
 // tellOfRisks notes on each booking whether others leave it too little, where it could not be moved.
@@ -69,18 +68,18 @@ func missingFrom(sorted, ids []models.ID) []models.ID {
 
 // riskTo says what others leave a booking short of. One whose jobs are running has what those need.
 func (s *siteState) riskTo(b *models.Booking, unusable models.HostSet) models.ClusterRisk {
-	isUsed := slices.ContainsFunc(s.rows[b.ID], func(row models.Reservation) bool {
-		return slices.ContainsFunc(s.jobsIn[row.Name], func(job site.Job) bool { return job.Running })
-	})
 	for _, h := range s.holdsHere(b) {
 		crowding := s.snapshot.Crowded(&h, s.now, len(s.unsecuredHosts(b, h.Part)) == 0)
 		taken := crowding.Taken.Without(unusable)
 		risk := models.ClusterRisk{SiteID: s.site.ID, Cause: models.RiskOthers, Since: s.now}
-		switch {
+		switch closed := h.Hosts.Intersect(unusable); {
+		case len(closed) > 0 && b.State == models.Active && !b.IsSession():
+			risk.Reason = fmt.Sprintf("at %s, Slurm starts no new jobs on %s at present", s.site.Name, s.names(closed))
+			return risk
 		case len(taken) > 0 && (b.State != models.Active || !b.IsSession()):
 			risk.Reason = fmt.Sprintf("at %s, others have reserved or are using %s during its time", s.site.Name, s.names(taken))
 			return risk
-		case len(crowding.Short) > 0 && !isUsed:
+		case len(crowding.Short) > 0 && !s.hasJobs(b, true):
 			risk.Reason = fmt.Sprintf("at %s, others' jobs have taken memory or GPUs that it needs on %s", s.site.Name, s.names(crowding.Short))
 			return risk
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,7 +48,7 @@ func (s *Service) learnRules(ctx context.Context, at *models.Site) (digest strin
 	if err != nil {
 		return "", err
 	}
-	problem := s.readAccounting(ctx, at, rules)
+	problem := errors.Join(s.readAccounting(ctx, at, rules), keepLogins(at.Rules, rules))
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
@@ -85,6 +86,29 @@ func (s *Service) readAccounting(ctx context.Context, at *models.Site, rules *mo
 		rules.Accounting = at.Rules.Accounting
 	}
 	return problem
+}
+
+// keepLogins falls back on what was last read if most logins seem to have gone. A directory that is away answers just as it does for a login that it lacks.
+func keepLogins(last, rules *models.ClusterRules) (problem error) {
+	if last == nil {
+		return nil
+	}
+	var gone, left int
+	for login, isKnown := range rules.Known {
+		if last.Known[login] && isKnown {
+			left++
+		} else if last.Known[login] {
+			gone++
+		}
+	}
+	if gone <= left {
+		return nil
+	}
+	for login := range rules.Known {
+		rules.Known[login] = rules.Known[login] || last.Known[login]
+	}
+	rules.Groups = last.Groups
+	return fmt.Errorf("getent no longer finds %d of %d logins, so the directory of Unix accounts seems to be away; if they are really gone, remove them from the site's logins", gone, gone+left)
 }
 
 // sameJSON compares what has been read with what has been stored, in which an empty list has become none.

@@ -26,6 +26,8 @@ type setback struct {
 	why   string
 	// isSeen says that the calendar has the cause.
 	isSeen bool
+	// losesJobs says that members' jobs wait in a reservation that must be made anew.
+	losesJobs bool
 }
 
 // setbacks finds the pinned bookings that cannot stay where they are, and that the site would not itself refuse.
@@ -33,14 +35,17 @@ func (s *siteState) setbacks() (all []setback) {
 	down, drained := s.unusable()
 	for i := range s.bookings {
 		b := &s.bookings[i]
-		// A running session's jobs go on while their node drains.
-		lost := down
-		if b.State != models.Active || !b.IsSession() {
-			lost = down.Union(drained)
+		lost := down.Union(drained)
+		switch {
+		case b.State != models.Active:
+		case b.IsSession() || s.hasJobs(b, true):
+			lost = down // Jobs go on while their node drains.
+		default:
+			lost = lost.Without(s.closedForNow(drained))
 		}
 		for _, h := range s.holdsHere(b) {
 			if hosts, why := s.mustLeave(b, h, lost, down.Union(drained)); len(hosts) > 0 {
-				all = append(all, setback{booking: b, hosts: hosts, why: why + ": " + s.names(hosts), isSeen: true})
+				all = append(all, setback{booking: b, hosts: hosts, why: why + ": " + s.names(hosts), isSeen: true, losesJobs: s.losesJobs(b, h)})
 				break
 			}
 		}
@@ -64,10 +69,40 @@ func (s *siteState) mustLeave(b *models.Booking, h models.Hold, lost, unusable m
 	if b.State == models.Active {
 		hosts = hosts.Intersect(unsecured)
 	}
+	// A reservation that has its cores is still of use, and its owner is told of the rest.
+	if !b.IsSession() && len(unsecured) == 0 && len(crowding.Taken) == 0 {
+		if s.losesJobs(b, h) {
+			return nil, ""
+		}
+		imminent = false
+	}
 	if mayGo(hosts, imminent || hosts.Shared(unsecured) > 0) {
 		return hosts, s.whyCrowded(crowding)
 	}
 	return nil, ""
+}
+
+// closedForNow gives those of some hosts that are drained only since they do not respond, or since their partitions are closed.
+func (s *siteState) closedForNow(drained models.HostSet) models.HostSet {
+	var ids []models.ID
+	for _, host := range s.snapshot.Inventory.Hosts(drained) {
+		if node := s.node(host.Name); (node.Drained == "" || node.Silent) && s.site.Settings.Slurm.Lends(node.Partitions) {
+			ids = append(ids, host.ID)
+		}
+	}
+	return models.HostsOf(ids...)
+}
+
+// hasJobs reports whether a booking's reservations have jobs that run, or else that wait.
+func (s *siteState) hasJobs(b *models.Booking, running bool) bool {
+	return slices.ContainsFunc(s.rows[b.ID], func(row models.Reservation) bool {
+		return slices.ContainsFunc(s.jobsIn[row.Name], func(job site.Job) bool { return job.Running == running })
+	})
+}
+
+// losesJobs reports whether other hosts for a hold would cancel jobs, since Slurm cannot move a reservation of cores.
+func (s *siteState) losesJobs(b *models.Booking, h models.Hold) bool {
+	return h.Instances > 0 && !b.IsSession() && s.hasJobs(b, false)
 }
 
 func (s *siteState) whyCrowded(crowding plan.Crowding) string {

@@ -345,3 +345,50 @@ func TestReservationsRepeatAsInSlurm(t *testing.T) {
 		}
 	}
 }
+
+func TestABookingUnderWayOutlastsWhatOnlyKeepsNewJobsAway(t *testing.T) {
+	type step = func(*siteState)
+	drain := func(s *siteState) { s.cluster.Nodes[0].Drained = "a bad disk" }
+	for name, c := range map[string]struct {
+		change step
+		leaves bool
+	}{
+		"a closed partition":         {func(s *siteState) { s.cluster.Partitions = []models.Partition{{Name: "main", Closed: "DOWN"}} }, false},
+		"a node that is silent":      {func(s *siteState) { drain(s); s.cluster.Nodes[0].Silent = true }, false},
+		"a drained node with no job": {drain, true},
+		"a drained node with a job":  {func(s *siteState) { drain(s); s.cluster.Jobs = []site.Job{{Running: true, Reservation: "berth-m-1-1"}} }, false},
+	} {
+		s := newSituation()
+		s.book(now, 3000, 0, 1)
+		s.converge()
+		c.change(s)
+		s.noteOthers()
+		_, drained := s.unusable()
+		if leaves, risk := s.setbacks() != nil, s.riskTo(&s.bookings[0], drained); leaves != c.leaves || !strings.Contains(risk.Reason, "no new jobs on n1") {
+			t.Errorf("%s: it leaves: %t, and its risk is %q", name, leaves, risk.Reason)
+		}
+	}
+}
+
+func TestWhoeverHasAJobInAReservationStaysInIt(t *testing.T) {
+	s := newSituation()
+	s.book(now, 3000, 0, 1)
+	s.converge()
+	s.members[1], s.cluster.Jobs = []string{"owner"}, []site.Job{{Login: "peer", Reservation: "berth-m-1-1"}}
+	if changes := s.converge(); changes != "" {
+		t.Errorf("while it has the job: %s", changes)
+	}
+	s.cluster.Jobs = nil
+	s.converge()
+	if users := s.cluster.Reservations[0].Users; !slices.Equal(users, []string{"owner"}) {
+		t.Errorf("afterwards it is for %v", users)
+	}
+}
+
+func TestADirectoryThatIsAwayTakesNobodysLogin(t *testing.T) {
+	last := &models.ClusterRules{Known: map[string]bool{"a": true, "b": true, "c": true}}
+	one, all := &models.ClusterRules{Known: map[string]bool{"a": true, "b": true, "c": false}}, &models.ClusterRules{Known: map[string]bool{"a": false, "b": false, "c": false}}
+	if keepLogins(last, one) != nil || one.Known["c"] || keepLogins(last, all) == nil || !all.Known["c"] {
+		t.Errorf("with one gone it has %v, and with all %v", one.Known, all.Known)
+	}
+}

@@ -28,6 +28,17 @@ func (s *siteState) usersOf(b *models.Booking) []string {
 	return slices.Compact(users)
 }
 
+// withJobsOwners keeps whoever still has a job in a reservation. Slurm would refuse an update that left them out, and with it any extension.
+func (s *siteState) withJobsOwners(reservation string, users []string) []string {
+	actual := s.actual[reservation]
+	for _, job := range s.jobsIn[reservation] {
+		if i, listed := slices.BinarySearch(users, job.Login); !listed && actual != nil && slices.Contains(actual.Users, job.Login) {
+			users = slices.Insert(slices.Clone(users), i, job.Login)
+		}
+	}
+	return users
+}
+
 // wayOf gives how a part runs on some of its hosts: for its owner, or else for a member.
 func (s *siteState) wayOf(b *models.Booking, part int, hosts models.HostSet) (admission.Way, bool) {
 	logins := s.members[b.CommunityID]
@@ -80,8 +91,12 @@ func (s *siteState) describeJobs(w *want, b *models.Booking, part int) {
 		way.Partition, way.Longest = partition.Name, cmp.Or(way.Longest, partition.MaxTime)
 	}
 	w.Partition, w.longest = way.Partition, way.Longest
-	if qos := s.site.Settings.Slurm.Jobs.QOS[b.Contract.Name]; qos != "" {
-		w.options = append(w.options, "--qos="+qos)
+	jobs := s.site.Settings.Slurm.Jobs
+	if way.IsUnusual && jobs.AccountOf(&b.Contract) == "" {
+		w.options = append(w.options, "--account="+way.Account)
+	}
+	if qos := jobs.QOSOf(&b.Contract); qos != "" || way.IsUnusual {
+		w.options = append(w.options, "--qos="+cmp.Or(qos, way.QOS))
 	}
 	size, node := b.Parts[part].Size, &s.snapshot.Inventory.Host(w.slots[0].HostID).Node
 	// A job that names no memory may be given all of its node's, and keep the next booking there waiting.

@@ -43,7 +43,7 @@ func (p *pass) applySetback(ctx context.Context, back setback) error {
 		lost := func(slot models.Slot) bool {
 			return (len(back.hosts) == 0 || back.hosts.Has(slot.HostID)) && (back.slots == nil || slices.ContainsFunc(back.slots, slot.Is))
 		}
-		return record.RecoverSlots(ctx, tx, b, record.Setback{Slots: lost, Avoid: back.hosts, Why: back.why, OnCalendar: back.isSeen})
+		return record.RecoverSlots(ctx, tx, b, record.Setback{Slots: lost, Avoid: back.hosts, Why: back.why, OnCalendar: back.isSeen, LosesJobs: back.losesJobs})
 	})
 }
 

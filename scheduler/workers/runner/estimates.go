@@ -71,5 +71,5 @@ func (r *Runner) askForStart(ctx context.Context, e *models.Estimate) (models.Ti
 	}
 	limited, cancel := context.WithTimeout(ctx, estimateTimeout)
 	defer cancel()
-	return estimator.Estimate(limited, *at, site.Member{Login: e.Job.Login, Contract: e.Job.Contract, Tier: e.Job.Tier}, ask)
+	return estimator.Estimate(limited, *at, site.Member{Login: e.Job.Login, Account: e.Job.Account, QOS: e.Job.QOS, Tier: e.Job.Tier}, ask)
 }

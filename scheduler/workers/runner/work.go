@@ -136,7 +136,8 @@ func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
 		return err
 	}
 	logins, err := v.Store.LoginsOf(ctx, v.booking.OwnerID)
-	work.Member = site.Member{Login: logins[work.Site.ID], Contract: contract.Name, Tier: contract.Tier}
+	jobs := work.Site.Settings.Slurm.Jobs
+	work.Member = site.Member{Login: logins[work.Site.ID], Account: jobs.AccountOf(contract), QOS: jobs.QOSOf(contract), Tier: contract.Tier}
 	for i, slot := range work.Slots {
 		if i > 0 && slot.Partition == work.Slots[i-1].Partition {
 			continue

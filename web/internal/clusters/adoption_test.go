@@ -103,6 +103,8 @@ func TestOutsideJobsAreChargedAndBookedOnesAreNot(t *testing.T) {
 	const script = `"duration": "10m", "parts": [{"site": "north", "instances": 1, "cores": 1}], "script": "sleep 2"}`
 	session := p.call(http.MethodPost, "/bookings", fmt.Sprintf(`{"start": %q, %s`, in(0), script), http.StatusCreated)
 	queued := p.call(http.MethodPost, "/bookings", `{"queued": true, `+script, http.StatusCreated)
+	reserved := p.call(http.MethodPost, "/bookings", fmt.Sprintf(`{"start": %q, "duration": "10m", "parts": [{"site": "north", "instances": 1, "cores": 1}]}`, in(0)), http.StatusCreated)
+	reserved = p.state(reserved, "active")
 
 	submit := func(line string, options ...string) string {
 		return c.Submit(member, line, append(options, "--output=/dev/null", "--time=5")...)
@@ -116,8 +118,14 @@ func TestOutsideJobsAreChargedAndBookedOnesAreNot(t *testing.T) {
 	c.Run("scontrol", "requeue", requeued)
 	c.Run("scontrol", "update", "JobId="+resized, "NumNodes=1")
 	up := c.AccountingDown()
+	// The database hears of this one only when its reservation has gone.
+	inside := submit("sleep 600", "--reservation="+reserved.Parts[0].Reservation)
+	c.Await(inside, "RUNNING")
 	time.Sleep(1500 * time.Millisecond)
+	p.await("the reservation is seen in use", func() bool { return !p.booking(reserved).Securing[0].Reservations[0].Idle })
 	c.Run("scancel", resized)
+	p.cancel(reserved)
+	c.Await(inside, "CANCELLED")
 	up()
 	p.state(session, "done")
 	p.state(queued, "done")
@@ -150,7 +158,11 @@ func TestOutsideJobsAreChargedAndBookedOnesAreNot(t *testing.T) {
 		}
 		return sum
 	}
-	defer func() { t.Logf("%s is charged, and %d is due", charged(), due()) }()
+	defer func() {
+		if t.Failed() {
+			t.Logf("%s is charged, and %d is due of:\n%s", charged(), due(), c.Run("sacct", "-aPXD", "-o", "JobID,JobIDRaw,State,Submit,Start,End,ElapsedRaw,AllocCPUS,ReservationId"))
+		}
+	}()
 	agree := func() bool { return due() > 10 && charged().String() == fmt.Sprint(due()) }
 	p.awaitDuties("the outside jobs are charged", agree, models.DutyRules, models.DutyCharge)
 	until := p.Calendar.Now()

@@ -120,7 +120,7 @@ func (p portal) atRisk(b answer, words string) answer {
 func (c centre) runInside(login string, b answer, options string) {
 	c.Helper()
 	stored := c.booking(b)
-	line := stored.Securing[0].Sbatch(stored.Securing[0].Reservations[0], stored.Contract.Name, c.Calendar.Now())
+	line := stored.Securing[0].Sbatch(stored.Securing[0].Reservations[0], &stored.Contract, c.Calendar.Now())
 	job := c.As(login, "sh", "-c", strings.Replace(line, "job.sh", options+" --parsable --output=/dev/null --wrap 'sleep 600'", 1))
 	c.Await(job, "RUNNING")
 }

@@ -50,7 +50,7 @@ func TestTheLineToCopyWorksAndBookingsAreSecuredInTime(t *testing.T) {
 		t.Errorf("there are %d reservations", n)
 	}
 	securing := b.Securing[0]
-	line := securing.Sbatch(securing.Reservations[0], b.Contract.Name, p.Calendar.Now())
+	line := securing.Sbatch(securing.Reservations[0], &b.Contract, p.Calendar.Now())
 	job := strings.Fields(c.As(member, "sh", "-c", `printf '#!/bin/sh\ntrue\n' >job.sh; `+line))[3]
 	c.Await(job, "COMPLETED")
 	if !strings.Contains(line, "--partition=lent --mem-per-cpu=1024M --licenses=ansys:2 --time=5") {

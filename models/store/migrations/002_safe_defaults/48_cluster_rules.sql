@@ -19,6 +19,7 @@ CREATE TABLE capped_jobs (
     partition_name TEXT NOT NULL,
     ends_at        BIGINT NOT NULL,
     resources      TEXT,
+    nodes          TEXT,
     PRIMARY KEY (site_id, job)
 );
 CREATE INDEX capped_jobs_login ON capped_jobs (site_id, login);
