@@ -222,6 +222,19 @@ func TestOnlyTimeWithTheKeyOnIsCharged(t *testing.T) {
 	w.wantUsed("1")
 }
 
+func TestAMemberWhoHasLeftPaysForTheirLastJobs(t *testing.T) {
+	w := begin(t)
+	w.ran(func(r *site.Run) { r.Login = "bob" })
+	// Neither of these is a login that following would have given.
+	w.ran(func(r *site.Run) { r.Login = "stranger" })
+	w.ran(func(r *site.Run) { r.Login = "ann" })
+	w.Apply(strings.NewReplacer(
+		"slurm: {", "slurm: {follow_accounts: true, email: '{login}@example.org', ",
+		"ann@example.org: ann, bob@example.org: bob", "ann@example.org: another",
+	).Replace(federation))
+	w.wantUsed("2")
+}
+
 func TestOutsideJobsAreShownByMemberAndCountTowardsLimits(t *testing.T) {
 	w, ctx := begin(t), t.Context()
 	must.Get(w.Calendar.Snapshot(ctx))

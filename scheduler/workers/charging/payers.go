@@ -2,16 +2,19 @@ package charging
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/scheduler/inventory/accounts"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
 // payers finds the person and the contract behind a run's login and account.
 type payers struct {
 	store  *store.Store
+	site   *models.Site
 	people map[string][]models.Person
 	// contracts has those of each account that cover the site, with their renewals.
 	contracts map[string][]*models.Contract
@@ -20,7 +23,7 @@ type payers struct {
 }
 
 func readPayers(ctx context.Context, st *store.Store, at *models.Site) (*payers, error) {
-	p := &payers{store: st, people: map[string][]models.Person{}, contracts: map[string][]*models.Contract{}, communities: map[models.ID][]models.ID{}}
+	p := &payers{store: st, site: at, people: map[string][]models.Person{}, contracts: map[string][]*models.Contract{}, communities: map[models.ID][]models.ID{}}
 	logins, err := st.LoginsAt(ctx, at.ID)
 	if err != nil {
 		return nil, err
@@ -42,6 +45,11 @@ func readPayers(ctx context.Context, st *store.Store, at *models.Site) (*payers,
 // find gives no contract if none was in force at the run's end. Where several share the account,
 // or several people the login, it prefers a person's own community, and then its default contract.
 func (p *payers) find(ctx context.Context, run site.Run) (person models.Person, contract *models.Contract, _ error) {
+	if _, read := p.people[run.Login]; !read {
+		if err := p.readFormer(ctx, run.Login); err != nil {
+			return person, nil, err
+		}
+	}
 	people, contracts, best := p.people[run.Login], p.contracts[run.Account], 0
 	for _, candidate := range people {
 		if _, read := p.communities[candidate.ID]; !read && len(people)*len(contracts) > 1 {
@@ -65,4 +73,26 @@ func (p *payers) find(ctx context.Context, run site.Run) (person models.Person, 
 		}
 	}
 	return person, contract, nil
+}
+
+// readFormer finds whose a login was, since following may take it away before its last jobs are read.
+func (p *payers) readFormer(ctx context.Context, login string) error {
+	p.people[login] = nil
+	settings := p.site.Settings.Slurm
+	email, invalid := accounts.Address(settings.Email, login)
+	if invalid != nil || !settings.FollowAccounts {
+		return nil //nolint:nilerr // Following gives no such login to anybody.
+	}
+	person, err := p.store.PersonHolding(ctx, email)
+	if errors.Is(err, models.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	logins, err := p.store.LoginsOf(ctx, person.ID)
+	if logins[p.site.ID] == "" {
+		p.people[login] = []models.Person{*person}
+	}
+	return err
 }
