@@ -97,7 +97,7 @@ func keepLogins(last, rules *models.ClusterRules) (problem error) {
 	for login, isKnown := range rules.Known {
 		if last.Known[login] && isKnown {
 			left++
-		} else if last.Known[login] {
+		} else if last.Known[login] && !hasLeft(rules.Accounting, login) {
 			gone++
 		}
 	}
@@ -109,6 +109,15 @@ func keepLogins(last, rules *models.ClusterRules) (problem error) {
 	}
 	rules.Groups = last.Groups
 	return fmt.Errorf("getent no longer finds %d of %d logins, so the directory of Unix accounts seems to be away; if they are really gone, remove them from the site's logins", gone, gone+left)
+}
+
+// hasLeft reports whether followed accounts agree that a login is gone. Following waits for a reading with no problem, so it could never remove one that counted as a fault.
+func hasLeft(accounting *models.Accounting, login string) bool {
+	if accounting == nil || !accounting.HasCoordinators {
+		return false
+	}
+	_, present := accounting.Users[login]
+	return !present
 }
 
 // sameJSON compares what has been read with what has been stored, in which an empty list has become none.

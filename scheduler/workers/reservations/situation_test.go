@@ -392,3 +392,16 @@ func TestADirectoryThatIsAwayTakesNobodysLogin(t *testing.T) {
 		t.Errorf("with one gone it has %v, and with all %v", one.Known, all.Known)
 	}
 }
+
+func TestAClassThatHasLeftTheFollowedAccountsIsNoFault(t *testing.T) {
+	last := &models.ClusterRules{Known: map[string]bool{"staff": true, "s1": true, "s2": true}}
+	for _, c := range []struct{ follows, staffIsKnown, isFault bool }{{true, true, false}, {true, false, true}, {false, true, true}} {
+		rules := &models.ClusterRules{
+			Known:      map[string]bool{"staff": c.staffIsKnown, "s1": false, "s2": false},
+			Accounting: &models.Accounting{HasCoordinators: c.follows, Users: map[string]models.ClusterUser{"root": {}, "staff": {}}},
+		}
+		if problem := keepLogins(last, rules); (problem != nil) != c.isFault {
+			t.Errorf("%+v gives %v", c, problem)
+		}
+	}
+}
