@@ -31,6 +31,8 @@ type Service struct {
 	Store      *store.Store
 	Calendar   *calendar.Calendar
 	Accountant site.Accountant
+	// Follow is the duty models.DutyFollow.
+	Follow func(ctx context.Context, siteID models.ID) (models.Time, error)
 }
 
 // Run is the duty models.DutyCharge.
@@ -54,6 +56,11 @@ func (s *Service) Run(ctx context.Context, siteID models.ID) (next models.Time, 
 	if err := s.checkAccounting(ctx, at); err != nil {
 		return next, err
 	}
+	if at.Settings.Slurm.FollowAccounts && now > reading.ReadUntil.Add(at.Settings.Slurm.RulesEvery()+overlap) {
+		if known, err := s.learnNewcomers(ctx, at, now); !known {
+			return next, err
+		}
+	}
 	window := models.Span{Start: reading.ReadUntil.Add(-overlap), End: min(now, reading.ReadUntil.Add(longestReading))}
 	advanced, err := s.chargeEnded(ctx, snapshot.Inventory, at, *reading, window)
 	if advanced && window.End < now {
@@ -72,6 +79,16 @@ func (s *Service) checkAccounting(ctx context.Context, at *models.Site) error {
 		return fmt.Errorf("outside jobs will be charged once the accounting database can be read: %s", rules.Problem)
 	}
 	return err
+}
+
+// learnNewcomers has following catch up first after an outage, or the jobs of those who joined meanwhile would be nobody's.
+func (s *Service) learnNewcomers(ctx context.Context, at *models.Site, now models.Time) (known bool, _ error) {
+	rules, err := s.Store.RulesReading(ctx, at.ID)
+	if err != nil || now > rules.ReadAt.Add(at.Settings.Slurm.RulesEvery()+overlap) {
+		return false, err
+	}
+	_, err = s.Follow(ctx, at.ID)
+	return err == nil, err
 }
 
 // chargeEnded reports whether the window is done with. It is not while the database may lack some of its jobs.

@@ -65,11 +65,13 @@ type world struct {
 	*schedulertest.World
 	cluster
 	north *models.Site
+	// following is what following the accounts does.
+	following func()
 }
 
 // begin has charged for two hours.
 func begin(t *testing.T) *world {
-	w := &world{T: t, World: schedulertest.New(t, federation)}
+	w := &world{T: t, World: schedulertest.New(t, federation), following: func() {}}
 	w.north = must.Get(w.Calendar.Snapshot(t.Context())).Inventory.SiteNamed("north")
 	must.OK(t, w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
 		tx.InventoryChanged()
@@ -109,6 +111,10 @@ func (w *world) ran(changes ...func(*site.Run)) {
 func (w *world) try() error {
 	st := w.Open()
 	s := &charging.Service{Store: st, Calendar: calendar.New(st, w.Clock), Accountant: &w.cluster}
+	s.Follow = func(context.Context, models.ID) (models.Time, error) {
+		w.following()
+		return models.Forever, nil
+	}
 	for {
 		if next, err := s.Run(w.Context(), w.north.ID); err != nil || next > w.Calendar.Now() {
 			return err
@@ -232,6 +238,22 @@ func TestAMemberWhoHasLeftPaysForTheirLastJobs(t *testing.T) {
 		"slurm: {", "slurm: {follow_accounts: true, email: '{login}@example.org', ",
 		"ann@example.org: ann, bob@example.org: bob", "ann@example.org: another",
 	).Replace(federation))
+	w.readRules()
+	w.wantUsed("2")
+}
+
+func (w *world) readRules() {
+	must.OK(w.T, w.Store.Transaction(w.Context(), func(tx *store.Store) error { return tx.NoteRulesRead(w.Context(), w.north.ID, w.Calendar.Now()) }))
+}
+
+func TestThoseWhoJoinedDuringAnOutagePayForItsJobs(t *testing.T) {
+	w := begin(t)
+	followed := strings.Replace(federation, "slurm: {", "slurm: {follow_accounts: true, email: '{login}@example.net', ", 1)
+	w.Apply(strings.Replace(followed, ", bob@example.org: bob", "", 1))
+	w.ran(func(r *site.Run) { r.Login = "bob" })
+	w.following = func() { w.Apply(followed) }
+	w.wantUsed("0")
+	w.readRules()
 	w.wantUsed("2")
 }
 

@@ -76,14 +76,15 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyMail:      {Every: models.Minute, Run: telling.Send},
 		},
 	}
+	following := &accounts.Service{Store: a.Store, Calendar: a.Calendar, Accountant: slurm.Driver{}}
 	r.SiteDuties = map[models.Duty]runner.SiteDuty{
 		models.DutyStage:    a.Reservations.UnlessPaused(a.Images.Stage(r.Drivers, record.Evacuate)),
 		models.DutyData:     a.Reservations.UnlessPaused(a.Datasets.Stage),
 		models.DutyQueue:    func(ctx context.Context, _ models.ID) (models.Time, error) { return a.Queues.Pass(ctx) },
 		models.DutyReserve:  a.Reservations.Run,
 		models.DutyRules:    a.Reservations.ReadRules,
-		models.DutyFollow:   (&accounts.Service{Store: a.Store, Calendar: a.Calendar, Accountant: slurm.Driver{}}).Follow,
-		models.DutyCharge:   (&charging.Service{Store: a.Store, Calendar: a.Calendar, Accountant: slurm.Driver{}}).Run,
+		models.DutyFollow:   following.Follow,
+		models.DutyCharge:   (&charging.Service{Store: a.Store, Calendar: a.Calendar, Accountant: slurm.Driver{}, Follow: following.Follow}).Run,
 		models.DutySurvey:   a.survey(r.Drivers).Run,
 		models.DutyEstimate: r.Estimate,
 	}
