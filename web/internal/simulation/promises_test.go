@@ -141,7 +141,10 @@ func (w *world) judgeMove(e models.Event) {
 		w.judgeStart(w.booking(e.BookingID))
 	case e.State == models.Failed && w.fair:
 		// A cluster may give a node to a waiting job in the moment before Berth reserves it.
-		if b := w.booking(e.BookingID); b.Claiming == nil && !strings.Contains(b.Reason, "nodes are busy") {
+		// What is booked before the first step has run cannot have been held to rules that were yet to be read.
+		b := w.booking(e.BookingID)
+		unread := b.BookedAt == w.began && strings.Contains(b.Reason, "Slurm lets")
+		if b.Claiming == nil && !strings.Contains(b.Reason, "nodes are busy") && !unread {
 			w.broken("booking %s failed, though nothing went wrong: %s", b.ID, b.Reason)
 		}
 	case e.State == models.Queued:

@@ -36,7 +36,8 @@ var federationFile string
 
 // world is one run: Berth, its sites, and what an onlooker knows of both.
 type world struct {
-	t *testing.T
+	began models.Time
+	t     *testing.T
 	*rand.Rand
 	now models.Time
 	// fair runs have no fault, and every step on time, so they are held to more.
@@ -82,6 +83,7 @@ func newWorld(t *testing.T, seed uint64, total *tally) *world {
 	w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), fair: seed%4 == 0, folder: t.TempDir(), tally: total, accepted: map[string]bool{}}
 	// The evenings before the clocks change, a month ends and a year ends, and a plain morning.
 	w.now = models.TimeOf(must.Get(time.Parse(time.DateTime, pick(w, "2027-03-27 22:00:00", "2027-03-31 22:00:00", "2027-12-31 22:00:00", "2027-06-07 08:00:00"))))
+	w.began = w.now
 	w.processes = [2]*process{w.boot(), w.boot()}
 	path := filepath.Join(w.folder, "berth.db")
 	w.store, w.db = must.Get(store.OpenSQLite(t.Context(), path)), sql.OpenDB(must.Get(sqlite.NewConnector(path)))
