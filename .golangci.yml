@@ -166,6 +166,7 @@ linters:
             - github.com/berth-portal/berth/handlers/api/wire
             - github.com/berth-portal/berth/models$
             - github.com/berth-portal/berth/scheduler/formats/hostlist
+            - github.com/berth-portal/berth/scheduler/formats/sbatch
           deny:
             - {pkg: github.com/berth-portal/berth, desc: the booking commands reach a portal through its API alone}
         views:

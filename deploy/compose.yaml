@@ -26,6 +26,7 @@ x-berth: &berth
 services:
   portal:
     <<: *berth
+    # It serves BERTH_SESSIONS_URL too, and reaches the sites itself for notebooks and files, with the SSH keys in the data volume.
     command: [serve, --no-workers]
     ports: ["127.0.0.1:8080:8080"] # for a proxy with TLS on this machine
     healthcheck:

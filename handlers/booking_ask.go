@@ -27,6 +27,10 @@ func (p BookingPages) ask(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := p.fillAgain(ctx, actor, r); err != nil {
+		return err
+	}
+	view.Script = fillFromScript(r)
 	asked := !r.Values.Has("add") && slices.ContainsFunc([]string{"duration", "when", "start", "latest_end"}, r.Values.Has)
 	fillDefaults(r, view)
 	f := readRequest(r, views.ViewerOf(ctx).Now)

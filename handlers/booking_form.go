@@ -130,6 +130,7 @@ func (f *requestForm) readRun() {
 		return
 	}
 	run.SetUp, run.Directory, run.LeastWorkers = f.Lines("setup"), f.Text("directory"), f.Int("least_workers")
+	run.Inputs = strings.FieldsFunc(f.Lines("inputs"), func(r rune) bool { return r == '\n' || r == '\r' })
 	if req.Application == views.OwnScript {
 		f.Require("script")
 		req.Application, run.Script = "", f.Lines("script")
@@ -237,7 +238,7 @@ func requestValues(req models.Request) url.Values {
 	texts := map[string]string{
 		"after": strings.Join(after, ", "), "after_any": strings.Join(afterAny, ", "),
 		"name": req.Name, "contract": req.Contract, "policy": string(req.Policy), "application": req.Application, "user_data": req.UserData,
-		"script": req.Run.Script, "setup": req.Run.SetUp, "directory": req.Run.Directory,
+		"script": req.Run.Script, "setup": req.Run.SetUp, "directory": req.Run.Directory, "inputs": strings.Join(req.Run.Inputs, "\n"),
 	}
 	if req.Run.Script != "" {
 		texts["application"] = views.OwnScript

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/features/files"
 	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/views"
 )
@@ -49,16 +50,7 @@ func (p BookingPages) whyHere(c echo.Context, b *models.Booking) error {
 
 func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingDetails, error) {
 	ctx, actor := caller(c)
-	again := b.Again()
-	if b.Queue != nil {
-		again.Duration = b.Queue.Length
-	}
-	// These may hold secrets, and the whole community sees the link.
-	again.UserData, again.Run = "", models.Run{LeastWorkers: b.Run.LeastWorkers}
-	d := views.BookingDetails{
-		Booking: b, Form: views.Form{Values: bookingValues(b)},
-		AgainAddress: "/book?" + requestValues(again).Encode(),
-	}
+	d := views.BookingDetails{Booking: b, Form: views.Form{Values: bookingValues(b)}, AgainAddress: againAddress(actor, b)}
 	for _, seat := range b.Seating {
 		d.HostLists = append(d.HostLists, hostlist.Compress(seat.Hosts))
 	}
@@ -67,6 +59,12 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 		return d, err
 	}
 	d.Inventory = choices.Inventory
+	if b.IsOwnOf(actor) && b.IsSession() {
+		d.RunSite, d.RunFolder = files.FolderOf(d.Inventory, b)
+	}
+	if d.EarlierRuns, err = p.Queues.EarlierRuns(ctx, actor, b); err != nil {
+		return d, err
+	}
 	if err := p.Bookings.MarkRisks(ctx, actor, b); err != nil {
 		return d, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/features/sessions"
 	"github.com/berth-portal/berth/scheduler/features/sharing"
@@ -30,6 +31,7 @@ type BookingPages struct {
 	Waitlist  *waitlist.Service
 	Sharing   *sharing.Service
 	Sessions  *sessions.Service
+	Links     *links.Service
 	Licences  *licences.Service
 	Contracts *contracts.Service
 	Agenda    *agenda.Service
@@ -64,6 +66,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.GET("/bookings/:id", p.withBooking(p.show))
 	e.GET("/bookings/:id/news", p.withBooking(p.news))
 	e.GET("/bookings/:id/why", p.withBooking(p.whyHere))
+	e.GET("/bookings/:id/open/:link", p.withBooking(p.open))
 	e.POST("/bookings/:id/workers", p.withBooking(p.resize))
 	e.POST("/bookings/:id/companions", p.withBooking(p.letConnect))
 	e.GET("/bookings/:id/sharing", p.withBooking(p.showSharing))

@@ -78,6 +78,8 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, models.ErrBusy):
 		return http.StatusTooManyRequests
+	case errors.As(err, new(models.NoAnswer)):
+		return http.StatusServiceUnavailable
 	case errors.As(err, new(models.Invalid)):
 		return http.StatusUnprocessableEntity
 	case errors.As(err, new(models.Conflict)), errors.As(err, new(*models.Refusal)):
@@ -100,6 +102,8 @@ func explain(ctx context.Context, status int, err error) (title, advice string) 
 		return "There is nothing here", "The address may be mistyped, or what it names may be gone or belong to another community."
 	case http.StatusConflict, http.StatusUnprocessableEntity, http.StatusTooManyRequests:
 		return "Nothing was changed", views.ProblemText(ctx, err.Error())
+	case http.StatusServiceUnavailable:
+		return "The site cannot be reached", views.ProblemText(ctx, err.Error())
 	case http.StatusRequestEntityTooLarge:
 		return "That is too large", "A request may hold up to " + maxBody + ". Nothing was changed."
 	}

@@ -36,7 +36,11 @@ func secureHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 		ReferrerPolicy:        "same-origin",
 		HSTSMaxAge:            365 * 24 * 60 * 60,
 		HSTSExcludeSubdomains: true,
-	})(next)
+	})(func(c echo.Context) error {
+		// A session's page may be on a sibling host, from which the browser sends the portal's cookies.
+		c.Response().Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		return next(c)
+	})
 }
 
 func refuseCrossOrigin(publicURL string) (echo.MiddlewareFunc, error) {

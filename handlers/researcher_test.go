@@ -17,6 +17,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/calendar/guard"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/pure/lifecycle"
@@ -43,7 +44,7 @@ func newResearchPortal(t *testing.T, federation string, tries ...views.Suggestio
 	handlers.HomePage{Bookings: p.bookings, Contracts: terms, Agenda: reader, Suggestions: tries}.Mount(p.server)
 	p.queues = queues.New(p.Store, p.Calendar, p.Waitlist())
 	handlers.BookingPages{
-		Bookings: p.bookings, Contracts: terms, Agenda: reader, Queues: p.queues,
+		Bookings: p.bookings, Contracts: terms, Agenda: reader, Queues: p.queues, Links: links.New(p.Store, p.Calendar, p.Clock, links.Network{}),
 		Workflows: p.Workflows(), Waitlist: p.Waitlist(), Sharing: p.Sharing(), Sessions: p.Sessions(),
 	}.Mount(p.server)
 	handlers.CalendarPage{Agenda: reader, Queues: p.queues}.Mount(p.server)

@@ -27,6 +27,7 @@ func (p BookingPages) askSession(c echo.Context) error {
 		return page.Render(c, http.StatusOK, views.SessionPage(view))
 	}
 	setDefaults(r, map[string]string{"application": view.Applications[0].Name, "count": "4", "take": takeShared})
+	view.Script = fillFromScript(r)
 	fillDefaults(r, view)
 	now := views.ViewerOf(ctx).Now
 	f := readRequest(r, now)
@@ -48,7 +49,7 @@ func (p BookingPages) askSession(c echo.Context) error {
 		return err
 	}
 	if c.Request().Header.Get("HX-Request") != "" {
-		return page.Fragment(c, http.StatusOK, views.SessionAnswer(view))
+		return page.Fragment(c, http.StatusOK, views.SessionNews(view))
 	}
 	return page.Render(c, http.StatusOK, views.SessionPage(view))
 }

@@ -61,9 +61,9 @@ func (p BookingPages) letConnect(c echo.Context, b *models.Booking) error {
 		return p.showAgain(c, b, r, err)
 	}
 	if added {
-		return page.Redirect(c, views.BookingPath(b.ID), "They can now see how to connect, on this page.")
+		return page.Redirect(c, views.BookingPath(b.ID), "They can now connect, from this page.")
 	}
-	return page.Redirect(c, views.BookingPath(b.ID), "They can no longer see how to connect. Credentials that they have copied work until the session ends.")
+	return page.Redirect(c, views.BookingPath(b.ID), "They can no longer connect through Berth. Credentials that they have copied, and anything that they have left running, work until the session ends.")
 }
 
 func (p BookingPages) keep(c echo.Context, b *models.Booking) error {

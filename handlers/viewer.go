@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -33,9 +34,9 @@ func (v viewers) attach(next echo.HandlerFunc) echo.HandlerFunc {
 
 func (v viewers) set(c echo.Context) {
 	r := c.Request()
-	actor := auth.Actor(r.Context())
+	actor, secure := auth.Actor(r.Context()), strings.HasPrefix(v.config.PublicURL, "https:")
 	c.SetRequest(r.WithContext(views.WithViewer(r.Context(), views.Viewer{
-		Actor: actor, Zone: zoneOf(actor, r), Now: v.config.Now(), Path: r.URL.Path, Query: c.QueryParams(),
+		Actor: actor, Secure: secure, Zone: zoneOf(actor, r, secure), Now: v.config.Now(), Path: r.URL.Path, Query: c.QueryParams(),
 		ZoneAssumed: actor.Known() && actor.TimeZone == "" && r.Method == http.MethodGet,
 		AssetBase:   v.assets.Base, Libraries: v.assets.Libraries, Demo: v.config.Demo,
 		SettingUp: actor.IsOperator() && v.config.Unused != nil && v.config.Unused(r.Context()),
@@ -43,9 +44,9 @@ func (v viewers) set(c echo.Context) {
 }
 
 // zoneOf gives the zone that the person chose, else their browser's, else UTC.
-func zoneOf(actor models.Actor, r *http.Request) *time.Location {
+func zoneOf(actor models.Actor, r *http.Request, secure bool) *time.Location {
 	name := actor.TimeZone
-	if cookie, err := r.Cookie(zoneCookie); err == nil && name == "" {
+	if cookie, err := r.Cookie(auth.CookieName(zoneCookie, secure)); err == nil && name == "" {
 		name = cookie.Value
 	}
 	zone, err := time.LoadLocation(name)

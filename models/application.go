@@ -36,6 +36,8 @@ type Recipe struct {
 	Busy string `json:"busy,omitempty"`
 	// Connect has instructions, by name, with {{key}} for what the master published.
 	Connect map[string]string `json:"connect,omitempty"`
+	// Links are opened through the portal.
+	Links []Link `json:"links,omitempty"`
 	// BatchWith names a parameter that makes it end by itself, as one with no instructions to connect does.
 	BatchWith string `json:"-"`
 	// Unguarded admits anyone who can reach it, and so needs a private network. Otherwise names the application to run at a site without one.
@@ -77,6 +79,8 @@ type Run struct {
 	// SetUp is shell lines that run first, and Directory where.
 	SetUp     string `json:"setup,omitempty"`
 	Directory string `json:"directory,omitempty"`
+	// Inputs are paths from the owner's home at the site. They are copied into a new folder, in which the session runs.
+	Inputs []string `json:"inputs,omitempty"`
 	// LeastWorkers lets the session start with so few, if others fail. Zero needs them all.
 	LeastWorkers int `json:"least_workers,omitempty"`
 	// Number counts from 1 among the Runs of a sweep.
@@ -86,6 +90,9 @@ type Run struct {
 
 // HasMembersCode reports whether any of what runs is the member's own.
 func (r Run) HasMembersCode() bool { return r.Script != "" || r.SetUp != "" || r.Directory != "" }
+
+// DependsOnMember reports whether a failure may be the member's doing.
+func (r Run) DependsOnMember() bool { return r.HasMembersCode() || len(r.Inputs) > 0 }
 
 // IsSession reports whether the booking runs an application or a script.
 func (b *Booking) IsSession() bool { return b.Application != "" || b.Run.Script != "" }

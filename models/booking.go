@@ -231,6 +231,17 @@ func (b *Booking) Again() Request {
 	return req
 }
 
+// BookedLength is how long it was asked to last, however early it ended.
+func (b *Booking) BookedLength() Seconds {
+	switch {
+	case b.Queue != nil:
+		return b.Queue.Length
+	case b.Delivery != nil && b.Delivery.Due > b.Start:
+		return Seconds(b.Delivery.Due - b.Start)
+	}
+	return b.Length()
+}
+
 // Event is one line of the log: who did what, and why.
 type Event struct {
 	ID ID

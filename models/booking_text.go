@@ -13,11 +13,15 @@ type BookingText struct {
 	SetUp       string            `json:"setup,omitempty"`
 	UserData    string            `json:"user_data,omitempty"`
 	Parameters  map[string]string `json:"parameters,omitempty"`
+	Inputs      []string          `json:"inputs,omitempty"`
 }
 
 // Size adds up its bytes.
 func (t BookingText) Size() Bytes {
 	size := len(t.Description) + len(t.MeetingURL) + len(t.Script) + len(t.SetUp) + len(t.UserData)
+	for _, input := range t.Inputs {
+		size += len(input)
+	}
 	for name, value := range t.Parameters {
 		size += len(name) + len(value)
 	}
@@ -29,13 +33,14 @@ func (b *Booking) Text() BookingText {
 	shared := b.Shared()
 	return BookingText{
 		Description: shared.Description, MeetingURL: shared.MeetingURL,
-		Script: b.Run.Script, SetUp: b.Run.SetUp, Parameters: b.Run.Parameters, UserData: b.UserData,
+		Script: b.Run.Script, SetUp: b.Run.SetUp, Parameters: b.Run.Parameters, Inputs: b.Run.Inputs, UserData: b.UserData,
 	}
 }
 
 // SetText replaces it, without changing anything that a copy of the booking shares.
 func (b *Booking) SetText(t BookingText) {
 	b.Run.Script, b.Run.SetUp, b.Run.Parameters, b.UserData = t.Script, t.SetUp, maps.Clone(t.Parameters), t.UserData
+	b.Run.Inputs = t.Inputs
 	if b.Sharing != nil {
 		shared := *b.Sharing
 		shared.Description, shared.MeetingURL = t.Description, t.MeetingURL

@@ -38,6 +38,8 @@ type ClusterRules struct {
 	Accounting *Accounting `json:"accounting,omitempty"`
 	// Known says of each login that was asked about whether it is a Unix account there.
 	Known map[string]bool `json:"known,omitempty"`
+	// Lacks has the programs that were looked for after the site's set-up lines, and not found.
+	Lacks []string `json:"lacks,omitempty"`
 	// Groups has those logins of each Unix group that a partition names, in order.
 	Groups map[string][]string `json:"groups,omitempty"`
 }

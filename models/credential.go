@@ -25,3 +25,9 @@ type Credential struct {
 	// UsedAt is a token's last use, to within a minute.
 	UsedAt Time
 }
+
+// Proof names the credential that a request came with, so that what it opens can end with it.
+type Proof struct {
+	Kind   CredentialKind
+	Digest string
+}

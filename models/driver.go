@@ -19,6 +19,7 @@ const (
 // capabilities are all that the services may assume of a driver. The method of each name says what it means.
 type capabilities struct {
 	runsApplications, runsMembersCode, canPause, canSurvey bool
+	keepsFiles                                             bool
 	takesImages, boots                                     bool
 	makesReservations, hasOwnQueue, needsLogin             bool
 }
@@ -26,11 +27,11 @@ type capabilities struct {
 func (d Driver) capabilities() capabilities {
 	switch d {
 	case DriverLocal:
-		return capabilities{runsApplications: true, canPause: true, takesImages: true}
+		return capabilities{runsApplications: true, canPause: true, takesImages: true, keepsFiles: true}
 	case DriverSlurm:
 		return capabilities{
 			runsApplications: true, runsMembersCode: true, canPause: true, canSurvey: true,
-			makesReservations: true, hasOwnQueue: true, needsLogin: true,
+			makesReservations: true, hasOwnQueue: true, needsLogin: true, keepsFiles: true,
 		}
 	case DriverLibvirt, DriverOpenStack:
 		return capabilities{
@@ -67,3 +68,6 @@ func (d Driver) HasOwnQueue() bool { return d.capabilities().hasOwnQueue }
 
 // NeedsLogin reports whether a member needs an account of their own at the site to use it.
 func (d Driver) NeedsLogin() bool { return d.capabilities().needsLogin }
+
+// KeepsFiles reports whether a run's files and its whole log stay at the site, where the portal can reach them.
+func (d Driver) KeepsFiles() bool { return d.capabilities().keepsFiles }

@@ -77,3 +77,8 @@ func (c Conflict) Error() string { return string(c) }
 
 // ErrStale says that what a decision rested on changed before it could be recorded. It is made again a few times before anyone sees this.
 const ErrStale = Conflict("others kept changing what this depends on, so nothing was changed; try again")
+
+// NoAnswer is a site that did not answer. Its text is written for the caller.
+type NoAnswer string
+
+func (n NoAnswer) Error() string { return string(n) }

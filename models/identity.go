@@ -35,7 +35,10 @@ func (m Member) Role() Role {
 }
 
 // IsAdmin reports whether the member can act as one now.
-func (m Member) IsAdmin(now Time) bool { return Member(Actor(m).Present(now)).Role() == RoleAdmin }
+func (m Member) IsAdmin(now Time) bool {
+	m.Grants = Actor{Person: m.Person, Grants: m.Grants}.Present(now).Grants
+	return m.Role() == RoleAdmin
+}
 
 // Given finds the member's highest grant that the portal's pages cannot take
 // away, since it comes from the federation file, a claim or a cluster. It gives nil if there is none.

@@ -80,11 +80,13 @@ type GroupRule struct {
 type Actor struct {
 	Person
 	Grants []Grant
+	// Proof is what they have shown, if they are asking in person.
+	Proof Proof
 }
 
 // System is Berth itself: its workers, and the admin commands.
 func System() Actor {
-	return Actor{Person{Name: "Berth"}, []Grant{{Scope: Scope{Role: RoleOperator}}}}
+	return Actor{Person: Person{Name: "Berth"}, Grants: []Grant{{Scope: Scope{Role: RoleOperator}}}}
 }
 
 // At gives the actor without the memberships that have ended by a time, which may be ahead. One who is suspended has no role.

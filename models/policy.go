@@ -23,6 +23,8 @@ type SessionSettings struct {
 	PrivateNetwork bool `json:"private_network,omitempty"`
 	// LoginHost is where members log in, and through which they can tunnel.
 	LoginHost string `json:"login_host,omitempty"`
+	// ProxyCommand connects its input and output to {host} and {port}, where the portal cannot reach the hosts itself.
+	ProxyCommand []string `json:"proxy_command,omitempty"`
 	// LoginClaim names the claim that the site trusts to give a person's login.
 	LoginClaim string `json:"login_claim,omitempty"`
 	// Reaches names the sites whose hosts and this one's can connect to each other.
@@ -51,7 +53,7 @@ func (s *Site) Runs(application string) bool {
 // TakesMembersCode reports whether an application is a built-in one, all of which run whatever a member sends them.
 // Where every session has the same account, the federation file must ask for those by name.
 func TakesMembersCode(application string) bool {
-	return slices.Contains([]string{"dask", "mpi", "proof", "proof-lite"}, application)
+	return slices.Contains([]string{"dask", "jupyter", "jupyter-dask", "mpi", "proof", "proof-lite"}, application)
 }
 
 // IsolatesGuests reports whether nothing can connect to the site's machines but SSH, so that they cannot work together.

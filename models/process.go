@@ -9,6 +9,8 @@ type Launch struct {
 	// Script is for bash. It holds the session's credentials, so it must never be an argument. It is
 	// empty while the launch waits for another. What it writes to descriptor 3 is its report.
 	Script string
+	// Log is where its output is to stay, from its member's home, at a site that has homes.
+	Log string
 	// Stop says that it is to be ended, while the rest go on.
 	Stop bool
 }

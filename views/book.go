@@ -24,6 +24,7 @@ const EndIfPreempted = "end"
 
 // Book is the booking form with its answer.
 type Book struct {
+	Script       ScriptReading
 	Form         Form
 	Choices      display.Choices
 	Contracts    []models.Contract

@@ -146,7 +146,7 @@ func BookPage(p Book) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout("Book", script("js/book.js"), script("js/chart.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Book", script("js/book.js"), script("js/inputs.js"), script("js/chart.js")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

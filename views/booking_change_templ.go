@@ -96,7 +96,7 @@ func bookingForms(d BookingDetails) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if d.Extensible() {
+				if d.Extensible() && !d.hasSessionControls() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div class=\"row\"><span class=\"muted small\">Extend by</span> ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

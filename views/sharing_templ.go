@@ -587,7 +587,7 @@ func SharingPage(v SharingForms) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if len(others) > 0 {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<fieldset id=\"co_owners\" class=\"people\"><legend>Co-owners</legend><p class=\"muted small\">They can change and cancel it. Those whom its owner adds can also connect to it, as its owner. It stays in its owner's quotas.</p><div>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<fieldset id=\"co_owners\" class=\"people\"><legend>Co-owners</legend><p class=\"muted small\">They can change and cancel it. Those whom its owner adds can also connect to it, as its owner, unless it is a notebook. It stays in its owner's quotas.</p><div>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -13,7 +13,9 @@ import (
 
 // Viewer is what every page needs to know about the request that it answers.
 type Viewer struct {
-	Actor models.Actor
+	// Secure says that the portal is reached by https.
+	Secure bool
+	Actor  models.Actor
 	// Zone is the one in which times are shown and read.
 	Zone *time.Location
 	// ZoneAssumed marks a page to be loaded again if the browser turns out to be in another zone.

@@ -21,6 +21,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/features/files"
+	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/features/sessions"
@@ -47,6 +49,8 @@ type API struct {
 	Waitlist    *waitlist.Service
 	Sharing     *sharing.Service
 	Sessions    *sessions.Service
+	Links       *links.Service
+	Files       *files.Service
 	Queues      *queues.Service
 	Maintenance *maintenance.Service
 	Sites       *sites.Service
@@ -73,6 +77,7 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "PUT /bookings/{id}/owner", "hand-over-booking", "Offer a booking to another member, accept it, or as an admin hand it over", a.handOverBooking)
 	route(r, "DELETE /bookings/{id}/hand-over", "drop-hand-over", "Decline or withdraw the offer to take a booking over", a.dropHandOver)
 	route(r, "PUT /bookings/{id}/workers", "resize-session", "Add workers to a running session, or drop some", a.resizeBooking)
+	route(r, "POST /bookings/{id}/links/{name}", "open-link", "Get an address that opens a session's notebook or dashboard, once", a.openLink)
 	route(r, "GET /bookings/{id}/events", "list-events", "List what has happened to a booking", a.listEvents)
 	route(r, "GET /bookings/{id}/processes", "list-processes", "List a booking's processes, with their output", a.listProcesses)
 	route(r, "POST /workflows/offers", "find-workflow-offer", "Find when a workflow would run, and its cost", a.findWorkflowOffer)
@@ -105,6 +110,7 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "DELETE /datasets/{name}/replicas/{site}", "remove-replica", "Take a replica out of the catalogue", a.removeReplica)
 	route(r, "GET /applications", "list-applications", "List what a booking can run", a.listApplications)
 	route(r, "GET /me", "get-me", "Read who you are, your roles and your feed's address", a.getMe)
+	a.mountFiles(r)
 
 	// huma describes its own errors, which asProblem replaces.
 	schemas := r.OpenAPI().Components.Schemas.Map()

@@ -83,6 +83,7 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 		}
 		if session != nil {
 			answer.Workers, answer.Connect = &wire.Workers{Total: session.Workers, Ready: session.Ready}, session.Connect
+			answer.Links = session.Links
 		}
 		return answer
 	})

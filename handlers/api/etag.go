@@ -96,7 +96,7 @@ type precondition func(context.Context, models.Actor) error
 // acceptIfMatch lets an operation that changes a subject be made conditional.
 func (r router) acceptIfMatch(op *huma.Operation) {
 	i := slices.IndexFunc(r.subjects, func(s subject) bool { return strings.HasPrefix(op.Path, s.path+"{"+s.parameter+"}") })
-	if i < 0 || op.Method == http.MethodGet {
+	if i < 0 || op.Method == http.MethodGet || isAboutFiles(op) {
 		return
 	}
 	s := r.subjects[i]
@@ -152,7 +152,7 @@ func conditionally(ctx context.Context, actor models.Actor) (context.Context, er
 // describeETag says in the description of an operation with that output whether it gives an ETag.
 func describeETag[Out any](op *huma.Operation) {
 	body, _ := reflect.TypeFor[Out]().FieldByName("Body")
-	if op.Method != http.MethodGet && (body.Type == nil || !body.Type.Implements(reflect.TypeFor[versioned]())) {
+	if isAboutFiles(op) || op.Method != http.MethodGet && (body.Type == nil || !body.Type.Implements(reflect.TypeFor[versioned]())) {
 		return
 	}
 	status := strconv.Itoa(op.DefaultStatus)
@@ -161,3 +161,6 @@ func describeETag[Out any](op *huma.Operation) {
 		"ETag": {Description: "Changes when this does.", Schema: &huma.Schema{Type: huma.TypeString}},
 	}
 }
+
+// isAboutFiles finds the operations that have no tags: files are at a site, where no transaction could make a check good.
+func isAboutFiles(op *huma.Operation) bool { return strings.Contains(op.Path, "}/files") }

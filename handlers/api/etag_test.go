@@ -83,7 +83,7 @@ func TestEveryReadHasAnETagAndEveryChangeTakesIfMatch(t *testing.T) {
 		path, ours := strings.CutPrefix(r.Path, "/api/v1")
 		operation := "paths." + regexp.MustCompile(`:(\w+)`).ReplaceAllString(path, "{$1}") + "." + strings.ToLower(r.Method)
 		switch {
-		case !ours || path == "/openapi.json":
+		case !ours || path == "/openapi.json" || strings.Contains(path, "/files"):
 		case r.Method == http.MethodGet && description.raw(operation+".responses.200.headers.ETag") == "":
 			t.Errorf("GET %s is described without an ETag", path)
 		case r.Method != http.MethodGet && strings.Contains(path, ":") && !strings.Contains(description.raw(operation+".parameters"), "If-Match"):

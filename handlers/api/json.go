@@ -40,6 +40,8 @@ type humaContext = huma.Context
 
 type jsonContext struct{ humaContext }
 
+func (c jsonContext) Unwrap() huma.Context { return c.humaContext }
+
 func (c jsonContext) Header(name string) string {
 	if name == echo.HeaderContentType {
 		return echo.MIMEApplicationJSON

@@ -19,6 +19,8 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
+	"github.com/berth-portal/berth/scheduler/features/files"
+	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
@@ -41,6 +43,7 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 	w := schedulertest.New(t, schedulertest.Federation)
 	v1 := api.API{
 		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(), Maintenance: maintenance.New(w.Store, w.Calendar),
+		Links: links.New(w.Store, w.Calendar, w.Clock, links.Network{}), Files: files.New(w.Store, w.Calendar, w.Clock, nil),
 		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Sites: w.Sites(),
 		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 		Datasets:  datasets.New(w.Store, w.Calendar, w.Clock, nil),

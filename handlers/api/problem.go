@@ -42,6 +42,8 @@ func problemOf(err error) *wire.Problem {
 	switch {
 	case errors.As(err, new(models.Conflict)):
 		return newProblem(http.StatusConflict, err.Error())
+	case errors.As(err, new(models.NoAnswer)):
+		return newProblem(http.StatusServiceUnavailable, err.Error())
 	case errors.Is(err, models.ErrBusy):
 		return newProblem(http.StatusTooManyRequests, err.Error())
 	case errors.Is(err, models.ErrUnauthenticated):

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -16,6 +17,8 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 	readers := []int{401, 404, 404, 200, 200, 200, 200, 200}
 	managers := []int{401, 404, 404, 403, 403, 200, 403, 200}
 	changers := []int{401, 404, 404, 200, 403, 200, 403, 200}
+	// The booking runs nothing, and its site keeps no files. The tests in web/internal/sessions have some.
+	owned, nobody := []int{401, 404, 404, 409, 403, 403, 403, 403}, []int{401, 403, 403, 403, 403, 403, 403, 403}
 	const request = `{"community": "physics", "start": "2027-03-22T08:00:00Z", "duration": "1h", "parts": [{"site": "north", "instances": 1}]}`
 	const flow = `{"community": "physics", "window": {"earliest": "2027-03-23T08:00:00Z", "latest_end": "2027-03-24T08:00:00Z"},
 		"bookings": [{"name": "a", "duration": "1h", "parts": [{"site": "north", "instances": 1}]}]}`
@@ -36,6 +39,18 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"DELETE /bookings/:id/hand-over":        {"", []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is offered to nobody.
 		"DELETE /bookings/:id":                  {"", changers},
 		"PUT /bookings/:id/workers":             {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
+		"POST /bookings/:id/links/:name":        {"", []int{401, 404, 404, 404, 404, 404, 404, 404}},
+		"GET /bookings/:id/log":                 {"", owned},
+		"GET /bookings/:id/files":               {"", owned},
+		"GET /bookings/:id/files/":              {"", owned},
+		"GET /bookings/:id/files/:path":         {"", owned},
+		"PUT /bookings/:id/files/:path":         {"", owned},
+		"DELETE /bookings/:id/files/:path":      {"", owned},
+		"GET /sites/:site/files":                {"", nobody},
+		"GET /sites/:site/files/":               {"", nobody},
+		"GET /sites/:site/files/:path":          {"", nobody},
+		"PUT /sites/:site/files/:path":          {"", nobody},
+		"DELETE /sites/:site/files/:path":       {"", nobody},
 		"POST /workflows/offers":                {flow, []int{401, 403, 403, 200, 200, 200, 403, 403}},
 		"POST /workflows":                       {flow, []int{401, 403, 403, 201, 201, 201, 403, 403}},
 		"GET /workflows":                        {"", anyone},
@@ -84,12 +99,12 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 			t.Errorf("%s %s has no expected answers", r.Method, path)
 		}
 		delete(routes, r.Method+" "+path)
-		described := strings.NewReplacer(":id", "{id}", ":name", "{name}", ":site", "{site}").Replace(path) + "." + strings.ToLower(r.Method)
+		described := strings.NewReplacer(":id", "{id}", ":name", "{name}", ":site", "{site}", ":path", "{path}").Replace(strings.TrimSuffix(path, "/")) + "." + strings.ToLower(r.Method)
 		if path != "/openapi.json" {
 			description.has("paths."+described+".responses.default.content.application/problem+json.schema", `{"$ref":"#/components/schemas/Problem"}`)
 		}
 		for i, status := range expected.statuses {
-			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(request), ":name", "physics-silver", ":site", "north").Replace(path)
+			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(strings.Replace(request, "03-22", fmt.Sprintf("04-%02d", 2+i), 1)), ":name", "physics-silver", ":site", "north").Replace(path)
 			if strings.Contains(route, "/workflows/:id") {
 				route = strings.Replace(route, ":id", owner.do("POST /workflows", flow).text("id"), 1)
 			}

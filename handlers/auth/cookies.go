@@ -27,13 +27,15 @@ const (
 // cookies reads and writes those of one portal.
 type cookies struct{ secure bool }
 
-// name adds the prefix that stops a neighbouring host from planting the cookie.
-func (c cookies) name(name string) string {
-	if c.secure {
+// CookieName adds the prefix that stops a neighbouring host, such as a session's, from planting the cookie. Only https allows it.
+func CookieName(name string, secure bool) string {
+	if secure {
 		return "__Host-" + name
 	}
 	return name
 }
+
+func (c cookies) name(name string) string { return CookieName(name, c.secure) }
 
 func (c cookies) get(r *http.Request, name string) string {
 	cookie, err := r.Cookie(c.name(name))

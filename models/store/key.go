@@ -79,6 +79,20 @@ func (k *key) unseal(secrets []*string) error {
 	return nil
 }
 
+// Seal makes a text safe to hand out: only a process with the database's key can read it, or make one for the same purpose.
+func (s *Store) Seal(purpose, text string) string {
+	return base64.RawURLEncoding.EncodeToString(s.key.cipher.Seal(nil, nil, []byte(text), []byte(purpose)))
+}
+
+// Unseal reports false for whatever Seal did not give for that purpose.
+func (s *Store) Unseal(purpose, sealed string) (text string, genuine bool) {
+	raw, err := base64.RawURLEncoding.DecodeString(sealed)
+	if err == nil {
+		raw, err = s.key.cipher.Open(nil, nil, raw, []byte(purpose))
+	}
+	return string(raw), err == nil
+}
+
 func (s *Store) keyRecord(ctx context.Context) (*keyRecord, error) {
 	return one[keyRecord](s.with(ctx).Table("calendar").Select("key_fingerprint", "key_origin"))
 }

@@ -101,3 +101,8 @@ func (s *Store) ForgetRun(ctx context.Context, booking models.ID) error {
 		s.with(ctx).Exec("DELETE FROM processes WHERE booking_id = ?", booking).Error,
 		s.with(ctx).Exec("DELETE FROM machines WHERE booking_id = ?", booking).Error)
 }
+
+// RunsOf lists the records of a booking's earlier runs.
+func (s *Store) RunsOf(ctx context.Context, booking models.ID) ([]models.ID, error) {
+	return all[models.ID](s.with(ctx).Raw("SELECT id FROM bookings WHERE run_of = ? ORDER BY id", booking))
+}

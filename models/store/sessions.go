@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 
 	"gorm.io/gorm/clause"
 
@@ -53,4 +55,14 @@ func (s *Store) DeleteSetUp(ctx context.Context, person, id models.ID) error {
 		return models.ErrNotFound
 	}
 	return result.Error
+}
+
+// Admission is one query, since it is asked every second for each open notebook.
+func (s *Store) Admission(ctx context.Context, booking, person models.ID) (a models.Admission, _ error) {
+	err := s.with(ctx).Raw(`SELECT uid, state, owner_id, community_id, EXISTS (SELECT 1 FROM companions WHERE booking_id = b.id AND person_id = ?)
+		FROM bookings b WHERE id = ?`, person, booking).Row().Scan(&a.UID, &a.State, &a.OwnerID, &a.CommunityID, &a.Companion)
+	if errors.Is(err, sql.ErrNoRows) {
+		return a, models.ErrNotFound
+	}
+	return a, err
 }

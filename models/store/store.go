@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
@@ -38,6 +39,8 @@ type Store struct {
 	// stamps and bearers are nil in a transaction.
 	stamps  *coalescer[struct{}, Stamp]
 	bearers *coalescer[string, *Bearer]
+	// commits counts the transactions that this process has written.
+	commits atomic.Int64
 	// tx is nil outside a transaction that writes.
 	tx *transaction
 }

@@ -56,6 +56,7 @@ func (s *Store) Transaction(ctx context.Context, write func(tx *Store) error) er
 		}
 		return write(tx)
 	})
+	s.commits.Add(1)
 	if err == nil {
 		MarkMet(ctx)
 	}
@@ -80,3 +81,6 @@ func (s *Store) writing(ctx context.Context, write func(tx *Store) error) error 
 
 // Statements counts the reads and writes that the transaction has been asked for.
 func (s *Store) Statements() int { return s.tx.statements }
+
+// Commits rises whenever this process may have changed anything.
+func (s *Store) Commits() int64 { return s.commits.Load() }

@@ -85,6 +85,7 @@ func (s *Service) Authenticate(ctx context.Context, kind models.CredentialKind, 
 			return models.Actor{}, err
 		}
 	}
+	bearer.Actor.Proof = models.Proof{Kind: kind, Digest: digest(secret)}
 	return bearer.Actor.Present(now), nil
 }
 

@@ -22,6 +22,11 @@ func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Reque
 		if err != nil {
 			return err
 		}
+		if len(req.Run.Inputs) > 0 && s.CheckInputs != nil {
+			if err := s.CheckInputs(ctx, actor, req); err != nil {
+				return err
+			}
+		}
 		return s.calendar.Commit(ctx, func(tx *calendar.Tx) (err error) {
 			booked, err = record.Bookings(ctx, tx, view, plan, key.RequestKey)
 			return err

@@ -3,6 +3,7 @@
 package booking
 
 import (
+	"context"
 	"errors"
 
 	"github.com/berth-portal/berth/models"
@@ -14,6 +15,8 @@ import (
 type Service struct {
 	// Refused, if set, is told of each booking or change that did not fit.
 	Refused func(action string)
+	// CheckInputs, if set, refuses a request whose inputs are not at its site.
+	CheckInputs func(context.Context, models.Actor, models.Request) error
 
 	store    *store.Store
 	calendar *calendar.Calendar

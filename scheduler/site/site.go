@@ -37,6 +37,7 @@ type Work struct {
 
 // Member is a booking's owner, as a site knows them.
 type Member struct {
+	PersonID models.ID
 	// Login is empty at a site that has none.
 	Login string
 	// Account and QOS are the contract's at the site, if it has its own. Tier decides the rest of a job's priority.

@@ -14,12 +14,25 @@ function showApplicationFields() {
 }
 
 showApplicationFields();
-form?.addEventListener("input", () => {
+form?.addEventListener("input", ({ target }) => {
   showApplicationFields();
+  // The answer has whatever is still wrong with it.
+  if (target instanceof Element && form.hasAttribute("hx-post")) {
+    target.removeAttribute("aria-invalid");
+    target.parentElement?.querySelector(".error")?.replaceChildren();
+  }
   const answer = document.getElementById("answer");
   if (!answer?.querySelector(".slot, .ways form")) return;
   answer.inert = true;
   if (!("htmx" in window)) document.getElementById("find")?.classList.add("primary");
+});
+
+// A script's #SBATCH lines are read by the server, which says what they fill in.
+document.addEventListener("htmx:oobAfterSwap", () => {
+  for (const [name, value] of new URLSearchParams(document.getElementById("script-notes")?.dataset.fill)) {
+    const field = form?.querySelector(`[name="${name}"]`);
+    if (field instanceof HTMLInputElement || field instanceof HTMLSelectElement) field.value = value;
+  }
 });
 
 // The same question again leads to the same address, where a browser would only scroll.

@@ -3,10 +3,11 @@
 /** Tells the server the browser's zone, and redraws a page that had to assume another. */
 function shareZone() {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const cookie = `berth_zone=${zone}`;
+  const secure = location.protocol === "https:";
+  const cookie = `${secure ? "__Host-" : ""}berth_zone=${zone}`;
   const stored = () => document.cookie.split("; ").includes(cookie);
   if (stored()) return;
-  document.cookie = `${cookie}; path=/; max-age=31536000; samesite=lax`;
+  document.cookie = `${cookie}; path=/; max-age=31536000; samesite=lax${secure ? "; secure" : ""}`;
   const assumed = document.body.dataset.assumedZone;
   if (assumed && assumed !== zone && stored()) location.reload();
 }

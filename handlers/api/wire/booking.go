@@ -43,6 +43,7 @@ type BookingAnswer struct {
 	PublicDetails
 	Workers *Workers          `json:"workers,omitempty" doc:"Given when one session is read."`
 	Connect map[string]string `json:"connect,omitempty" doc:"How to connect to a session that is ready, for its owner and those they have added."`
+	Links   []string          `json:"links,omitempty" nullable:"false" doc:"What the same people can open in a browser, such as notebook and dashboard."`
 
 	Description string   `json:"description,omitempty"`
 	MeetingURL  string   `json:"meeting_url,omitempty"`
@@ -116,6 +117,11 @@ func allocatedOf(a *models.Allocated) *Allocated {
 		return &Allocated{"local_search", a.Unsolved, a.Beside, a.Stretch}
 	}
 	return &Allocated{"solver", "", a.Beside, a.Stretch}
+}
+
+// Ticket leads into one of a session's links.
+type Ticket struct {
+	URL string `json:"url" doc:"Works once, within two minutes. Follow its redirects, with cookies."`
 }
 
 // Workers counts a session's workers.

@@ -16,6 +16,7 @@ type Details struct {
 	Script       string            `json:"script,omitempty" doc:"In place of an application, up to 64 KiB." kong:"-"`
 	SetUp        string            `json:"setup,omitempty" doc:"Shell lines that run first, such as module load." name:"setup" group:"To run" placeholder:"LINES" help:"Shell lines that run first, such as module load."`
 	Directory    string            `json:"directory,omitempty" doc:"Where it runs." name:"directory" group:"To run" placeholder:"PATH" help:"Where it runs."`
+	Inputs       []string          `json:"inputs,omitempty" nullable:"false" doc:"Files or folders, by their paths from your home at the site. It runs in a new folder that has copies of them." kong:"-"`
 	LeastWorkers int               `json:"least_workers,omitempty" doc:"Start with so few, if others fail." name:"least-workers" group:"To run" placeholder:"N" help:"Start with so few, if others fail."`
 	UserData     string            `json:"user_data,omitempty" doc:"For cloud-init in each machine, up to 32 KiB." kong:"-"`
 }
@@ -23,7 +24,7 @@ type Details struct {
 func (d Details) model() models.Details {
 	return models.Details{
 		Application: d.Application, UserData: d.UserData,
-		Run: models.Run{Parameters: d.Parameters, Script: d.Script, SetUp: d.SetUp, Directory: d.Directory, LeastWorkers: d.LeastWorkers},
+		Run: models.Run{Parameters: d.Parameters, Script: d.Script, SetUp: d.SetUp, Directory: d.Directory, Inputs: d.Inputs, LeastWorkers: d.LeastWorkers},
 	}
 }
 
@@ -34,6 +35,6 @@ func publicDetailsOf(d models.Details) PublicDetails {
 func detailsOf(d models.Details) Details {
 	return Details{
 		PublicDetails: publicDetailsOf(d), UserData: d.UserData,
-		Parameters: d.Run.Parameters, Script: d.Run.Script, SetUp: d.Run.SetUp, Directory: d.Run.Directory, LeastWorkers: d.Run.LeastWorkers,
+		Parameters: d.Run.Parameters, Script: d.Run.Script, SetUp: d.Run.SetUp, Directory: d.Run.Directory, Inputs: d.Run.Inputs, LeastWorkers: d.Run.LeastWorkers,
 	}
 }

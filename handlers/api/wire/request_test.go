@@ -23,7 +23,7 @@ const everyField = `{
 	}],
 	"policy": "worst-fit", "pools": {"solver": 2}, "computing_share": 0.5, "task_bandwidth": "100Mb/s",
 	"application": "dask", "parameters": {"threads": "2"}, "script": "hostname", "setup": "module load python",
-	"directory": "/scratch", "least_workers": 2, "user_data": "#cloud-config"
+	"directory": "/scratch", "inputs": ["data.csv"], "least_workers": 2, "user_data": "#cloud-config"
 }`
 
 func TestEveryFieldOfARequestSurvivesBothConversions(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/views"
 )
 
@@ -29,7 +30,7 @@ func Render(c echo.Context, status int, page templ.Component) error {
 	if viewer.Stale {
 		status = http.StatusConflict
 	}
-	if cookie, err := c.Cookie(flashCookie); err == nil {
+	if cookie, err := c.Cookie(auth.CookieName(flashCookie, viewer.Secure)); err == nil {
 		viewer.Flash, _ = url.QueryUnescape(cookie.Value) // What cannot be read is not shown.
 		setFlash(c, "", -1)
 	}
@@ -67,7 +68,8 @@ func Flash(c echo.Context, format string, args ...any) {
 }
 
 func setFlash(c echo.Context, value string, seconds int) {
+	secure := views.ViewerOf(c.Request().Context()).Secure
 	c.SetCookie(&http.Cookie{
-		Name: flashCookie, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: auth.CookieName(flashCookie, secure), Value: value, Path: "/", Secure: secure, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
 }

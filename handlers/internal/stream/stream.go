@@ -40,7 +40,7 @@ func Send(ctx context.Context, w http.ResponseWriter, header http.Header, write 
 	case err == nil:
 		answer.begin() // It may be empty.
 	case answer.begun:
-		breakOff(w)
+		BreakOff(w)
 		return fmt.Errorf("%w: %w", ErrBrokenOff, err)
 	}
 	return err
@@ -127,8 +127,8 @@ func (a *answer) Write(piece []byte) (int, error) {
 	return n, err
 }
 
-// breakOff resets the connection. Merely closing it is how an answer ends in HTTP/1.0, which proxies still speak.
-func breakOff(w http.ResponseWriter) {
+// BreakOff resets the connection. Merely closing it is how an answer ends in HTTP/1.0, which proxies still speak.
+func BreakOff(w http.ResponseWriter) {
 	conn, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		panic(http.ErrAbortHandler)

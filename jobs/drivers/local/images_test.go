@@ -42,7 +42,7 @@ func testImageIsReadable(t *testing.T, d Driver, account string) string {
 }
 
 func TestAnApplicationReadsItsHostsCopy(t *testing.T) {
-	if _, err := os.Stat(testImageIsReadable(t, Driver{t.TempDir(), true}, "")); err != nil {
+	if _, err := os.Stat(testImageIsReadable(t, Driver{Folder: t.TempDir(), AllowOwnAccount: true}, "")); err != nil {
 		t.Errorf("the copy did not stay cached: %v", err)
 	}
 }

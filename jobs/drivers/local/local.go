@@ -28,6 +28,8 @@ type Driver struct {
 	// AllowOwnAccount lets a site that names no Unix account run applications
 	// as the worker's, which can read all of Berth's data. It is for the demo.
 	AllowOwnAccount bool
+	// Program, if set, is given to applications as BERTH_PROGRAM. It is for the demo too, whose notepad is Berth itself.
+	Program string
 }
 
 func (d Driver) folder(work site.Work) string {
@@ -36,10 +38,11 @@ func (d Driver) folder(work site.Work) string {
 
 func (d Driver) processes(work site.Work) []process {
 	processes := make([]process, len(work.Launches))
+	home, _ := d.filesHome(work.Site, work.Member) // Without it, only a launch that needs it fails.
 	for i, launch := range work.Launches {
 		slot := work.Slots[slices.IndexFunc(work.Slots, func(s site.Slot) bool { return s.Rank == launch.Rank })]
 		path := filepath.Join(d.folder(work), fmt.Sprintf("%d-%d", launch.Rank, launch.Attempt))
-		processes[i] = process{work.Site.Settings.Local.User, path, launch, slot.Host.Name, d.imagePath(work, slot)}
+		processes[i] = process{work.Site.Settings.Local.User, path, launch, slot.Host.Name, d.imagePath(work, slot), home, d.Program}
 	}
 	return processes
 }
@@ -115,7 +118,7 @@ func (d Driver) Warn(ctx context.Context, work site.Work) (err error) {
 	return err
 }
 
-// Stop ends the processes, and removes their files.
+// Stop ends the processes, and removes their files but for the output.
 func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, error) {
 	if err := work.Site.Halt(); err != nil {
 		return models.Observation{Present: true}, err
@@ -139,6 +142,9 @@ func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, e
 		if !slices.ContainsFunc(before.Processes, func(was models.Process) bool { return was.Rank == p.Rank && was.Over() }) {
 			last.Processes[i].ExitCode, last.Processes[i].Trouble = nil, ""
 		}
+	}
+	if err := d.keepLogs(work); err != nil {
+		return last, err
 	}
 	return models.Observation{Processes: last.Processes}, os.RemoveAll(d.folder(work))
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/site"
 	"github.com/berth-portal/berth/scheduler/site/sitetest"
 )
@@ -57,7 +58,7 @@ func testContract(t *testing.T, d Driver, work site.Work) {
 }
 
 func TestContract(t *testing.T) {
-	testContract(t, Driver{t.TempDir(), true}, workOf("sleep 60 & sleep 60"))
+	testContract(t, Driver{Folder: t.TempDir(), AllowOwnAccount: true}, workOf("sleep 60 & sleep 60"))
 }
 
 // runUntil starts work, and gives the first observation that meets a condition.
@@ -83,7 +84,7 @@ func finished(seen models.Observation) bool {
 func TestOutputReportAndExitCodeArePassedOn(t *testing.T) {
 	t.Setenv("BERTH_DATABASE_URL", "secret")
 	work := workOf(`printf '%s [%s] \377\000' "$BERTH_ADDRESS" "$BERTH_DATABASE_URL"; echo "berth: ready" >&3; echo oh >&2; sleep 60 & exit 3`)
-	got := runUntil(t, Driver{t.TempDir(), true}, work, finished).Processes[1]
+	got := runUntil(t, Driver{Folder: t.TempDir(), AllowOwnAccount: true}, work, finished).Processes[1]
 	if want := "127.0.0.1 [] \uFFFDoh\n"; got.Output != want || *got.ExitCode != 3 || got.Host != "l2" || got.Report != "berth: ready\n" {
 		t.Fatalf("got %+v, want the output %q", got, want)
 	}
@@ -91,7 +92,7 @@ func TestOutputReportAndExitCodeArePassedOn(t *testing.T) {
 }
 
 func TestLaunchesWaitBeginAgainAndStopOneByOne(t *testing.T) {
-	d, work := Driver{t.TempDir(), true}, workOf("sleep 60")
+	d, work := Driver{Folder: t.TempDir(), AllowOwnAccount: true}, workOf("sleep 60")
 	expect := func(n int) {
 		t.Helper()
 		runUntil(t, d, work, func(models.Observation) bool { return sleepers(work) == n })
@@ -110,17 +111,21 @@ func TestLaunchesWaitBeginAgainAndStopOneByOne(t *testing.T) {
 	}
 }
 
-func TestOnlyTheEndOfLongOutputIsKept(t *testing.T) {
-	d, work := Driver{t.TempDir(), true}, workOf("yes | head -c 20000000; echo end")
-	output := runUntil(t, d, work, finished).Processes[0].Output
-	info, err := os.Stat(d.processes(work)[0].outputPath())
-	if err != nil || len(output) > outputShown || !strings.HasSuffix(output, "y\n") && !strings.HasSuffix(output, "end\n") || info.Size() > outputKept {
-		t.Fatalf("%d bytes shown, %v stored, %v", len(output), info, err)
+func TestOutputIsCutBackOnlyWhenItIsHuge(t *testing.T) {
+	d, work := Driver{Folder: t.TempDir(), AllowOwnAccount: true}, workOf("yes | head -c 20000000; echo end")
+	output, path := runUntil(t, d, work, finished).Processes[0].Output, d.processes(work)[0].outputPath()
+	if size := must.Get(os.Stat(path)).Size(); len(output) > outputShown || !strings.HasSuffix(output, "y\nend\n") || size != 20000004 {
+		t.Fatalf("%d bytes shown, %d stored", len(output), size)
+	}
+	must.OK(t, os.Truncate(path, outputKept+1))
+	must.Get(d.Observe(t.Context(), work))
+	if size := must.Get(os.Stat(path)).Size(); size != outputShown {
+		t.Fatalf("%d bytes stored", size)
 	}
 }
 
 func TestAProcessThatIgnoresThePoliteSignalIsKilled(t *testing.T) {
-	d, work := Driver{t.TempDir(), true}, workOf(`trap "" TERM; pwd; sleep 60`)
+	d, work := Driver{Folder: t.TempDir(), AllowOwnAccount: true}, workOf(`trap "" TERM; pwd; sleep 60`)
 	seen := runUntil(t, d, work, func(seen models.Observation) bool {
 		return seen.Processes[0].Output != "" && seen.Processes[1].Output != ""
 	})
@@ -145,7 +150,7 @@ func TestFailuresSayWhy(t *testing.T) {
 		"names no Unix account":         {false, workOf("true")},
 		"is root's or the worker's own": {false, asRoot},
 	} {
-		d := Driver{t.TempDir(), c.demo}
+		d := Driver{Folder: t.TempDir(), AllowOwnAccount: c.demo}
 		seen := runUntil(t, d, c.work, func(seen models.Observation) bool { return seen.Failure != "" || finished(seen) })
 		if said := fmt.Sprint(seen.Failure, seen.Processes); !strings.Contains(said, want) {
 			t.Errorf("got %q, want %q", said, want)

@@ -36,7 +36,8 @@ type process struct {
 	models.Launch
 	host string
 	// image is the path of its image, if it has one.
-	image string
+	image              string
+	filesHome, program string
 }
 
 func (p process) statusPath() string { return p.path + statusSuffix }
@@ -157,7 +158,10 @@ func (p process) launch(ctx context.Context) (launched bool, err error) {
 }
 
 func (p process) environment() []string {
-	environment := []string{"LANG=C.UTF-8", "BERTH_ADDRESS=127.0.0.1"}
+	environment := []string{"LANG=C.UTF-8", "BERTH_ADDRESS=127.0.0.1", "BERTH_FILES_HOME=" + p.filesHome}
+	if p.program != "" {
+		environment = append(environment, "BERTH_PROGRAM="+p.program)
+	}
 	if p.image != "" {
 		environment = append(environment, "BERTH_IMAGE="+p.image)
 	}

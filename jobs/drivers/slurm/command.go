@@ -71,10 +71,14 @@ const commandsAtOnce = 8
 // turns has a semaphore for each site's mark.
 var turns sync.Map
 
+func turnsAt(site models.Site) *semaphore.Weighted {
+	stored, _ := turns.LoadOrStore(site.Mark, semaphore.NewWeighted(commandsAtOnce))
+	return stored.(*semaphore.Weighted)
+}
+
 // run gives the command's standard output.
 func (c command) run(ctx context.Context, site models.Site, input string) (string, error) {
-	stored, _ := turns.LoadOrStore(site.Mark, semaphore.NewWeighted(commandsAtOnce))
-	turn := stored.(*semaphore.Weighted)
+	turn := turnsAt(site)
 	if err := turn.Acquire(ctx, 1); err != nil {
 		return "", fmt.Errorf("%s waited for other commands, which did not answer: %w", c[0], err)
 	}

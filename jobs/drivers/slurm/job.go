@@ -44,7 +44,7 @@ func submissions(work site.Work) string {
 		if !launch.Stop {
 			turn, script := "later", waitScript
 			if launch.Script != "" {
-				turn, script = "now", batchScript(launch.Script)
+				turn, script = "now", batchScript(launch)
 			}
 			fmt.Fprintf(&input, "%s %d %s %s\n%s", launchName(launch), len(script), turn, strings.Join(jobOptions(work, launch), " "), script)
 		}

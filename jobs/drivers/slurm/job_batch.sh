@@ -1,6 +1,6 @@
 #!/bin/bash -l
 # Runs one launch as a batch job. A login shell has the site's modules.
-# Berth puts the launch's script in berth_launch, after the first line.
+# Berth puts the launch's script in berth_launch, and where its output is to stay in berth_log, after the first line.
 # shellcheck disable=SC2153,SC2154
 berth_files=$BERTH_FILES
 unset BERTH_FILES
@@ -9,6 +9,13 @@ unset BERTH_FILES
 (set -o noclobber && echo "$SLURM_JOB_ID" >"$berth_files.claim") 2>/dev/null || exit 0
 # A script that was handed over in a file holds the session's credentials, and Berth may never come back for it.
 rm -f -- "$berth_files.script"
+
+# Berth's files go at the end, so the output moves to where it stays. It is the same file, which Slurm's own remarks still reach.
+if [ -n "$berth_log" ] && (umask 077 && mkdir -p -- "$HOME/${berth_log%/*}" && : >>"$HOME/$berth_log") 2>/dev/null; then
+  berth_kept_log=$HOME/$berth_log
+  mv -f -- "$berth_files.output" "$berth_kept_log" 2>/dev/null
+  ln -sf -- "$berth_kept_log" "$berth_files.output" && exec >>"$berth_kept_log"
+fi
 
 # Slurm's own address for the node is one that others reach, unless only this node's /etc/hosts turns its name into loopback.
 if [[ $(scontrol --oneliner show node "$SLURMD_NODENAME") =~ NodeAddr=([^ ]+) ]]; then

@@ -47,21 +47,23 @@ func launchName(launch models.Launch) string {
 	return fmt.Sprintf("%d-%d", launch.Rank, launch.Attempt)
 }
 
-// runHelper runs job_helper.sh as the member, in one command however many launches there are.
+// helperCommand runs job_helper.sh as the member.
+func helperCommand(at models.Site, member site.Member, arguments ...string) command {
+	installed, text := at.Settings.Slurm.Jobs.Helper, ""
+	if installed == "" {
+		text = helperScript
+	}
+	return append(command{"bash", "-c", memberScript, "berth", member.Login, installed, text, helperVersion}, arguments...)
+}
+
+// runHelper takes one command however many launches there are.
 func runHelper(ctx context.Context, work site.Work, verb, input string) (string, error) {
 	if work.Member.Login == "" {
 		return "", accountRefusal("they have no login there")
 	}
-	installed, text := work.Site.Settings.Slurm.Jobs.Helper, ""
-	if installed == "" {
-		text = helperScript
-	}
 	// Slurm starts no job whose limit reaches into a closure. One that runs is given its true end.
 	end := cmp.Or(work.ClosedFrom, work.End)
-	output, err := command{
-		"bash", "-c", memberScript, "berth", work.Member.Login, installed, text,
-		helperVersion, verb, jobPrefix(work), strconv.FormatInt(int64(end), 10),
-	}.run(ctx, work.Site, input)
+	output, err := helperCommand(work.Site, work.Member, verb, jobPrefix(work), strconv.FormatInt(int64(end), 10)).run(ctx, work.Site, input)
 	var failed *commandError
 	if !errors.As(err, &failed) {
 		return output, err
@@ -73,7 +75,7 @@ func runHelper(ctx context.Context, work site.Work, verb, input string) (string,
 }
 
 // batchScript wraps a launch's script, as a value, so that no line of it can be taken for an option of sbatch's.
-func batchScript(script string) string {
+func batchScript(launch models.Launch) string {
 	interpreter, rest, _ := strings.Cut(batchRuntime, "\n")
-	return interpreter + "\nberth_launch=" + command{script}.String() + "\n" + rest
+	return interpreter + "\nberth_launch=" + command{launch.Script}.String() + "\nberth_log=" + command{launch.Log}.String() + "\n" + rest
 }

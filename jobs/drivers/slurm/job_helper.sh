@@ -1,7 +1,8 @@
 #!/bin/bash
-# Looks after the jobs of one part of a booking, as the member whose they are.
+# Looks after the jobs of one part of a booking, as the member whose they are, or serves that member's files.
 #
 #   berth-job 2 start|observe|stop|estimate PART [END]
+#   berth-job 2 files
 #
 # The 2 is the version of this interface. PART begins the jobs' names, and END is
 # the booking's, in seconds. Each line of input is "LAUNCH LENGTH TURN OPTION...", and is
@@ -13,7 +14,8 @@
 #   within  hands the script to the placeholder, and drop has that end it
 #
 # observe and stop print the part's jobs, and then the end of each launch's files.
-# estimate prints when Slurm would start one launch, and submits and writes nothing. See docs/slurm-jobs.md.
+# estimate prints when Slurm would start one launch, and submits and writes nothing.
+# files speaks SFTP on its input and output, from the member's home. See docs/slurm-jobs.md.
 set -f -o pipefail
 export LC_ALL=C SLURM_TIME_FORMAT=%s
 umask 077
@@ -193,7 +195,18 @@ stop() {
   ((${#live[@]} > 0)) || { cd / && rm -rf -- "$folder"; }
 }
 
+serve_files() {
+  local server
+  check_account
+  cd -- "$home" 2>/dev/null || refuse "$login has no home here"
+  for server in /usr/lib{,exec}/{openssh/,ssh/,}sftp-server; do
+    [ ! -x "$server" ] || { echo "berth is ready" && exec "$server"; }
+  done
+  refuse "this host lacks OpenSSH's sftp-server"
+}
+
 [ "${1-}" = 2 ] || refuse "berth-job is not of Berth's version: install it again"
+[ "${2-}" != files ] || serve_files
 part=${3-} end=${4-0}
 [[ $part =~ ^berth-[A-Za-z0-9_.-]{1,200}$ && $end =~ ^(0|[1-9][0-9]{0,11})$ ]] || fail "usage: berth-job 2 start|observe|stop|estimate PART [END]"
 declare -A known

@@ -18,7 +18,7 @@ func handOver(work site.Work) string {
 	var input strings.Builder
 	fmt.Fprintf(&input, "%s 0 keep\n", placeholderName(work))
 	for _, launch := range work.Launches {
-		call := command{"berth_here", batchScript(launch.Script)}
+		call := command{"berth_here", batchScript(launch)}
 		if !isWholeJob(work, launch) {
 			call = slices.Concat(command{"berth_step", call[1]}, stepOptions(work, launch))
 		}

@@ -11,12 +11,14 @@ import (
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
-// Rules takes five commands at most.
+// Rules takes six commands at most.
 func (Driver) Rules(ctx context.Context, at models.Site, logins []string) (*models.ClusterRules, error) {
 	var rules *models.ClusterRules
 	var nodes []site.Node
 	var partitions []models.Partition
+	var lacks []string
 	err := together(
+		func() error { lacks = lackedPrograms(ctx, at); return nil },
 		func() (err error) { rules, err = configAt(ctx, at); return err },
 		func() (err error) { nodes, err = nodesAt(ctx, at); return err },
 		func() (err error) { partitions, err = partitionsAt(ctx, at); return err },
@@ -24,7 +26,7 @@ func (Driver) Rules(ctx context.Context, at models.Site, logins []string) (*mode
 	if err != nil {
 		return nil, err
 	}
-	rules.Partitions, rules.Nodes = partitions, groupNodes(nodes)
+	rules.Partitions, rules.Nodes, rules.Lacks = partitions, groupNodes(nodes), lacks
 	return rules, readLogins(ctx, at, rules, logins)
 }
 

@@ -25,12 +25,13 @@ func checkRun(invalid *models.Invalid, req models.Request) {
 	for _, name := range slices.Sorted(maps.Keys(run.Parameters)) {
 		CheckText(invalid, "parameters."+name, run.Parameters[name], models.MaxParameter)
 	}
+	checkInputs(invalid, run.Inputs)
 	workers := slotsOf(req.Parts)
 	switch {
 	case req.Application != "" && run.Script != "":
 		invalid.Add("script", "give an application or a script, not both")
-	case req.Application == "" && len(run.Parameters) > 0, !req.IsSession() && (run.HasMembersCode() || run.LeastWorkers != 0):
-		invalid.Add("application", "parameters, set-up lines, a directory and a least number of workers are for an application; choose one")
+	case req.Application == "" && len(run.Parameters) > 0, !req.IsSession() && (run.DependsOnMember() || run.LeastWorkers != 0):
+		invalid.Add("application", "parameters, set-up lines, a directory, inputs and a least number of workers are for an application; choose one")
 	case !req.IsSession():
 	case workers == 0:
 		invalid.Add("parts", "a session needs some hosts or instances to run on")
@@ -61,7 +62,7 @@ func withUnixLines(run models.Run) models.Run {
 // resolveApplication finds what the order runs, and checks all that it says about that.
 func (o *Order) resolveApplication(inv *models.Inventory) error {
 	if o.Application == "" {
-		return nil
+		return o.goToInputs(inv)
 	}
 	application := session.Named(inv, o.Application)
 	if application == nil {
@@ -85,7 +86,10 @@ func (o *Order) resolveApplication(inv *models.Inventory) error {
 	if o.recipe.OneHost {
 		o.gatherOnOneHost(&invalid)
 	}
-	return invalid.Err()
+	if invalid != nil {
+		return invalid
+	}
+	return o.goToInputs(inv)
 }
 
 // canBePrivate reports whether every part could be at a site whose network is private.
@@ -117,7 +121,11 @@ func (o *Order) checkParameters(invalid *models.Invalid) {
 // gatherOnOneHost turns many small instances into one large one.
 func (o *Order) gatherOnOneHost(invalid *models.Invalid) {
 	if len(o.Parts) > 1 || o.Parts[0].WholeHosts() > 1 {
-		invalid.Add("application", "%s runs on one host; to use several, book a site whose operator has declared its network private", o.Application)
+		several := "book a site whose operator has declared its network private"
+		if o.recipe.IsPersonal() {
+			several = "choose jupyter-dask"
+		}
+		invalid.Add("application", "%s runs on one host; to use several, %s", o.Application, several)
 		return
 	}
 	part := o.Parts[0]
@@ -222,6 +230,10 @@ func (g gate) cannotRunBeside(site *models.Site, others []*models.Site) string {
 		return fmt.Sprintf("%s does not run %s; choose another site", site.Name, g.runs())
 	case g.Run.HasMembersCode() && !site.Driver.RunsMembersCode():
 		return fmt.Sprintf("%s does not run members' own lines; leave out the set-up and the directory, or choose another site", site.Name)
+	case g.Run.SetUp == "" && site.Lacks(g.Application, &g.recipe) != "":
+		return fmt.Sprintf("%s has no %s; choose another site, or give set-up lines that put your own on the PATH", site.Name, site.Lacks(g.Application, &g.recipe))
+	case site.IsolatesGuests() && g.recipe.IsPersonal():
+		return fmt.Sprintf("the machines of %s can be reached only by SSH, so %s cannot be opened there; choose another site", site.Name, g.Application)
 	case site.IsolatesGuests() && g.recipe.HasMaster() && g.workers() > 1:
 		return fmt.Sprintf("the machines of %s cannot reach each other, so %s can have only one there; ask for one larger machine, or choose another site", site.Name, g.Application)
 	case g.recipe.Unguarded && !site.Settings.Sessions.PrivateNetwork:

@@ -31,12 +31,14 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 		return nil, err
 	}
 	running, _ := session.New(snapshot.Inventory, b)
+	running.Portal = s.Portal
 	if running.Processes, err = s.Processes(ctx, actor, b.ID); err != nil {
 		return nil, err
 	}
 	status := &display.SessionStatus{
 		Workers: running.Workers(), Ready: running.ReadyWorkers(), Processes: running.Processes,
-		Elastic: running.Recipe.Elastic && len(b.Placeholders()) == 0, Unguarded: running.Recipe.Unguarded, Connects: len(running.Recipe.Connect) > 0,
+		Elastic: running.Recipe.Elastic && len(b.Placeholders()) == 0, Unguarded: running.Recipe.Unguarded, Personal: running.Recipe.IsPersonal(),
+		Connects: len(running.Recipe.Connect)+len(running.Links()) > 0,
 	}
 	if b.Unscheduled() {
 		for _, part := range b.Parts {
@@ -52,6 +54,9 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 		}
 	}
 	status.MayConnect = mayConnect(actor, b, status.Companions)
+	if status.MayConnect {
+		status.Links, status.Coming = linksOf(running)
+	}
 	if b.State != models.Active || !status.MayConnect {
 		return status, nil
 	}
@@ -68,9 +73,21 @@ func (s *Service) Session(ctx context.Context, actor models.Actor, b *models.Boo
 	return status, err
 }
 
+func linksOf(running *session.Session) (open, coming []string) {
+	for _, link := range running.Links() {
+		switch state := running.State; {
+		case state == models.Active && running.PortOf(link) != 0:
+			open = append(open, link.Name)
+		case state != models.Active && state != models.Ending && !state.Final() && !link.OnlyShows:
+			coming = append(coming, link.Name)
+		}
+	}
+	return open, coming
+}
+
 func mayConnect(actor models.Actor, b *models.Booking, companions []models.Person) bool {
-	return actor.BelongsTo(b.CommunityID) &&
-		(b.IsOwnOf(actor) || slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID }))
+	added := slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID })
+	return models.Admission{OwnerID: b.OwnerID, CommunityID: b.CommunityID, Companion: added}.Admits(actor)
 }
 
 func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []models.Person) (others []models.Person, err error) {

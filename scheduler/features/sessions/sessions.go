@@ -15,6 +15,9 @@ import (
 
 // Service shows sessions to their members.
 type Service struct {
+	// Portal is the address of the one that opens links. It is empty if that opens none.
+	Portal string
+
 	store    *store.Store
 	calendar *calendar.Calendar
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/pure/session"
 )
 
 // namesInFull is how many people a line of each occurrence's history names. More are named in one occurrence's only.
@@ -264,6 +265,7 @@ func (g *regrouping) size() models.Bytes {
 }
 
 // admit lets in the co-owners whom the owner has added, and nobody else's. Those who are taken off lose that.
+// A notebook is a shell as its owner, so letting anyone into one is an act of its own.
 func (g *regrouping) admit(ctx context.Context, tx *calendar.Tx, actor models.Actor) error {
 	var running []models.ID
 	for _, b := range g.bookings {
@@ -275,7 +277,8 @@ func (g *regrouping) admit(ctx context.Context, tx *calendar.Tx, actor models.Ac
 		return nil
 	}
 	var admitted []models.ID
-	if g.bookings[0].IsOwnOf(actor) {
+	application := session.Named(tx.Snapshot().Inventory, g.bookings[0].Application)
+	if g.bookings[0].IsOwnOf(actor) && (application == nil || !application.Recipe.IsPersonal()) {
 		admitted = idsOf(g.joined)
 	}
 	if err := tx.SetCompanions(ctx, running, admitted, idsOf(g.left)); err != nil {

@@ -60,6 +60,9 @@ func (h recipient) cannotRun(inv *models.Inventory, by models.Actor, b *models.B
 	if len(b.Placeholders()) > 0 || b.State.Underway() && runsWork(b) {
 		return "its work is already at a site under its owner's login or keys; add " + h.Label() + " as a co-owner instead"
 	}
+	if len(b.Run.Inputs) > 0 {
+		return "its inputs are its owner's own files; " + h.Label() + " can book the same with theirs"
+	}
 	var sites []models.ID
 	if b.Queue != nil {
 		sites = append(sites, b.Queue.SiteID)

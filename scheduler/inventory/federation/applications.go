@@ -32,6 +32,7 @@ type applicationSpec struct {
 	Startup      string            `yaml:"startup"`
 	Busy         string            `yaml:"busy"`
 	Connect      map[string]string `yaml:"connect"`
+	Links        []linkSpec        `yaml:"links"`
 	Unguarded    string            `yaml:"unguarded"`
 
 	ComputingShare string `yaml:"computing_share"`
@@ -58,7 +59,7 @@ func (spec applicationSpec) check(c check.Checker) models.Application {
 		Elastic: c.In("elastic").Flag(spec.Elastic), Unguarded: c.In("unguarded").Flag(spec.Unguarded),
 		Startup: c.In("startup").Length(cmp.Or(spec.Startup, "0s"), 0, models.Hour), Parameters: spec.checkParameters(c.In("parameters")),
 	}
-	r.Profile = spec.checkProfile(c)
+	r.Profile, r.Links = spec.checkProfile(c), checkLinks(c.In("links"), spec.Links, r.HasMaster())
 	for i, program := range spec.Needs {
 		r.Needs = append(r.Needs, c.In("needs").Item(i).Text(program, check.MaxDescriptionLength))
 	}

@@ -29,6 +29,7 @@ type policyEntry struct {
 	SetUp          string            `yaml:"setup"`
 	PrivateNetwork string            `yaml:"private_network"`
 	LoginHost      string            `yaml:"login_host"`
+	ProxyCommand   check.Arguments   `yaml:"proxy_command"`
 	LoginClaim     string            `yaml:"login_claim"`
 	Logins         map[string]string `yaml:"logins"`
 	Reaches        []string          `yaml:"reaches"`
@@ -56,7 +57,7 @@ func (entry policyEntry) check(c check.Checker, site *models.Site) {
 	s.Sessions = models.SessionSettings{
 		Applications: entry.Applications, Reaches: entry.Reaches, SetUp: c.In("setup").Shell(entry.SetUp),
 		PrivateNetwork: c.In("private_network").Flag(entry.PrivateNetwork), LoginHost: strings.TrimSpace(entry.LoginHost),
-		LoginClaim: c.In("login_claim").Text(entry.LoginClaim, check.MaxLineLength),
+		LoginClaim: c.In("login_claim").Text(entry.LoginClaim, check.MaxLineLength), ProxyCommand: checkProxyCommand(c.In("proxy_command"), entry.ProxyCommand),
 	}
 	if !site.Driver.NeedsLogin() {
 		c.In("login_claim").Unused(entry.LoginClaim, "the slurm driver")

@@ -23,4 +23,6 @@ func Named(inv *models.Inventory, name string) *models.Application {
 	return nil
 }
 
-func builtIn() []models.Application { return []models.Application{dask(), mpi(), proof(), proofLite()} }
+func builtIn() []models.Application {
+	return []models.Application{dask(), jupyter(), jupyterDask(), mpi(), proof(), proofLite()}
+}

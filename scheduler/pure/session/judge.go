@@ -181,7 +181,7 @@ func (s *Session) judgeUnready(i int, late models.Seconds) Need {
 		if p != nil && p.Waiting {
 			why += ": Slurm has its job as " + p.JobState
 		}
-		return Need{Kind: again, Why: why, MembersFault: p != nil && p.Running && s.Run.HasMembersCode()}
+		return Need{Kind: again, Why: why, MembersFault: p != nil && p.Running && s.Run.DependsOnMember()}
 	}
 	return Need{}
 }
@@ -207,7 +207,7 @@ func (s *Session) failed(i int, kind Kind) Need {
 	}
 	return Need{
 		Kind: kind, Why: fmt.Sprintf("%s failed on %s: %s", s.noun(i), p.Host, cmp.Or(why, "it was stopped")),
-		MembersFault: p.Trouble == "" && s.Run.HasMembersCode(),
+		MembersFault: p.Trouble == "" && s.Run.DependsOnMember(),
 	}
 }
 

@@ -56,6 +56,9 @@ berth_start() {
     sleep 0.1
   done
   published=${published//$'\n'/ }
+  if [[ $role == master && $SLURM_JOB_NUM_NODES -gt 1 ]]; then
+    published="node=$SLURMD_NODENAME $published"
+  fi
   berth_report "$role $published"
   if [ "$role" = worker ]; then
     export BERTH_WORKER_LIST="$published"$'\n'"$BERTH_WORKER_LIST"
@@ -65,6 +68,24 @@ berth_start() {
     key=${word%%=*}
     export "BERTH_MASTER_${key^^}=${word#*=}"
   done
+}
+
+# berth_enter_folder makes the run's own, and copies into it the inputs that are not there yet.
+# Every launch does so, and a run that was preempted comes back to it, so a copy gets its name only once it is whole.
+berth_enter_folder() {
+  local home=$HOME input copy
+  [ "$BERTH_DRIVER" != local ] || home=${BERTH_FILES_HOME:?}
+  [ -n "$berth_directory" ] || berth_run_folder=$home/$berth_run_folder
+  (umask 077 && mkdir -p -- "$berth_run_folder") && cd -- "$berth_run_folder" || return
+  for input in "${berth_inputs[@]}"; do
+    [ ! -e "./${input##*/}" ] || continue
+    copy=$(mktemp -d .berth-XXXXXX) || return
+    cp -RL -- "$home/$input" "$copy/${input##*/}" && mv -n -- "$copy/${input##*/}" .
+    rm -rf -- "$copy"
+    [ -e "./${input##*/}" ] || berth_fail "the input $input cannot be copied"
+  done
+  # sbatch would leave the log here.
+  [[ -z $berth_kept_log || $BERTH_RANK != 0 ]] || ln -f -- "$berth_kept_log" "berth-$BERTH_BOOKING.log" 2>/dev/null || true
 }
 
 # berth_watch says when the session falls idle, and when it is used again.
@@ -78,9 +99,13 @@ berth_watch() {
   done
 }
 
+# The portal comes by the address that the site has for the host, whatever set-up lines choose for the workers.
+export BERTH_LISTEN_ADDRESS=${BERTH_ADDRESS:-0.0.0.0}
+
 # The lines of a site or a member may do anything, so they come before the traps.
 eval "$berth_site_setup" || berth_fail "the site's set-up lines failed" $?
 [ -z "$berth_directory" ] || cd -- "${berth_directory/#\~/$HOME}" || berth_fail "the working directory cannot be entered"
+[ -z "$berth_run_folder" ] || berth_enter_folder || berth_fail "the folder of the run cannot be made"
 eval "$berth_setup" || berth_fail "the set-up lines failed" $?
 set +eu
 while read -r berth_program; do

@@ -43,7 +43,8 @@ func (s *Session) script(i int) string {
 	settings := map[string]string{
 		"berth_roles": strings.Join(s.roles(i), " "), "berth_needs": strings.Join(r.Needs, "\n"),
 		"berth_site_setup": s.units[i].site.Settings.Sessions.SetUp, "berth_setup": s.Run.SetUp, "berth_directory": s.Run.Directory,
-		"berth_script": s.Run.Script, "berth_certificate": s.Keys.Certificate, "berth_key": s.Keys.Key, "berth_token": s.Keys.Token,
+		"berth_run_folder": s.ownFolder(s.units[i].site),
+		"berth_script":     s.Run.Script, "berth_certificate": s.Keys.Certificate, "berth_key": s.Keys.Key, "berth_token": s.Keys.Token,
 		"berth_worker_run": r.Worker.Run, "berth_worker_ready": r.Worker.Ready, "berth_worker_stop": r.Worker.Stop,
 	}
 	if i == 0 {
@@ -52,7 +53,7 @@ func (s *Session) script(i int) string {
 		})
 	}
 	assign("", settings)
-	return script.String() + launchScript
+	return script.String() + "berth_inputs=" + s.inputList() + "\n" + launchScript
 }
 
 // roles are those that a unit starts, in order.
@@ -90,6 +91,7 @@ func (s *Session) environment(i int) map[string]string {
 		environment["BERTH_RUN"], environment["BERTH_RUNS"] = strconv.Itoa(s.Run.Number), strconv.Itoa(s.Run.Runs)
 	}
 	maps.Copy(environment, dataEnvironment(s.Inventory, u.site, part))
+	maps.Copy(environment, s.linkEnvironment())
 	for _, parameter := range s.Recipe.Parameters {
 		value, given := s.Run.Parameters[parameter.Name]
 		if !given {

@@ -16,6 +16,8 @@ type Session struct {
 	Recipe    models.Recipe
 	Keys      models.SessionKeys
 	Processes []models.Process
+	// Portal is the address of the one that opens its links. It is empty if that opens none.
+	Portal string
 
 	// units are in order of part and rank. The first is the head, where any master runs.
 	units []unit
@@ -127,6 +129,7 @@ func (s *Session) Launches(part int) (launches []models.Launch) {
 			continue
 		}
 		launch := models.Launch{Rank: u.first().Rank, Attempt: u.attempt(), Stop: u.first().Leaving}
+		launch.Log = s.LogPath(part, launch.Rank, launch.Attempt)
 		for _, slot := range u.slots {
 			launch.Ranks = append(launch.Ranks, slot.Rank)
 		}

@@ -37,6 +37,8 @@ type SiteDuty func(ctx context.Context, site models.ID) (next models.Time, err e
 
 // Runner runs the steps that one worker can take.
 type Runner struct {
+	// Portal is the address of the one that opens sessions' links. It is empty if that opens none.
+	Portal   string
 	Store    *store.Store
 	Calendar *calendar.Calendar
 	Clock    clockwork.Clock

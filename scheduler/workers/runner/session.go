@@ -27,7 +27,7 @@ func (v *visit) readSession(ctx context.Context, inv *models.Inventory) (err err
 		keys, err = v.makeKeys(ctx)
 	}
 	if err == nil {
-		s.Keys, v.session = *keys, s
+		s.Keys, s.Portal, v.session = *keys, v.Portal, s
 	}
 	return err
 }

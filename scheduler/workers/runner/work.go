@@ -128,6 +128,7 @@ func (v *visit) describeMachines(ctx context.Context) error {
 }
 
 func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
+	work.Member.PersonID = v.booking.OwnerID
 	if !work.Site.Driver.NeedsLogin() || v.session == nil && work.Placeholder == 0 {
 		return nil
 	}
@@ -137,7 +138,7 @@ func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
 	}
 	logins, err := v.Store.LoginsOf(ctx, v.booking.OwnerID)
 	jobs := work.Site.Settings.Slurm.Jobs
-	work.Member = site.Member{Login: logins[work.Site.ID], Account: jobs.AccountOf(contract), QOS: jobs.QOSOf(contract), Tier: contract.Tier}
+	work.Member = site.Member{PersonID: v.booking.OwnerID, Login: logins[work.Site.ID], Account: jobs.AccountOf(contract), QOS: jobs.QOSOf(contract), Tier: contract.Tier}
 	for i, slot := range work.Slots {
 		if i > 0 && slot.Partition == work.Slots[i-1].Partition {
 			continue

@@ -14,15 +14,19 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-portal/berth/jobs/cbc"
+	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/jobs/drivers/slurm"
 	"github.com/berth-portal/berth/jobs/movers"
 	"github.com/berth-portal/berth/jobs/pollers"
+	"github.com/berth-portal/berth/jobs/tunnels"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/features/comparisons"
+	"github.com/berth-portal/berth/scheduler/features/files"
+	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/features/outages"
 	"github.com/berth-portal/berth/scheduler/features/queues"
@@ -40,6 +44,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/images"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
+	"github.com/berth-portal/berth/scheduler/site"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
 	"github.com/berth-portal/berth/scheduler/workers/reservations"
 	"github.com/berth-portal/berth/web/internal/metrics"
@@ -69,6 +74,8 @@ type App struct {
 	Waitlist     *waitlist.Service
 	Sharing      *sharing.Service
 	Sessions     *sessions.Service
+	Links        *links.Service
+	Files        *files.Service
 	Windows      *windows.Service
 	Queues       *queues.Service
 	Maintenance  *maintenance.Service
@@ -124,6 +131,8 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Waitlist:     waiting,
 		Sharing:      sharing.New(st, cal, bookings),
 		Sessions:     sessions.New(st, cal),
+		Links:        links.New(st, cal, clock, links.Network{Dial: tunnels.Dial, NodeAddress: slurm.Driver{}.AddressOf}),
+		Files:        files.New(st, cal, clock, map[models.Driver]site.FileServer{models.DriverSlurm: slurm.Driver{}, models.DriverLocal: a.localDriver()}),
 		Windows:      windows.New(st, cal, waiting),
 		Licences:     licences.New(st, cal, clock, pollers.Run),
 		Maintenance:  maintenance.New(st, cal),
@@ -133,14 +142,27 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 	}
 	services.metrics = metrics.New(func(ctx context.Context) (models.Backlog, error) { return st.Backlog(ctx, cal.Now()) })
 	cal.Locked, bookings.Refused = services.metrics.Locked, services.metrics.Refused
+	bookings.CheckInputs = services.Files.CheckInputs
 	solver := cbc.Find()
 	services.Queues.Solver, services.Comparisons.Solver = solver, solver
 	services.Comparisons.Quotas = folder.Quotas
+	services.useOrigins()
 	return services
 }
 
-// Close lets go of the database.
-func (a *App) Close() error { return a.Store.Close() }
+func (a *App) localDriver() local.Driver {
+	driver := local.Driver{Folder: filepath.Join(a.Settings.Data, "local"), AllowOwnAccount: a.Settings.Demo}
+	if a.Settings.Demo {
+		driver.Program, _ = os.Executable() // Without it, only the demo's notepad fails.
+	}
+	return driver
+}
+
+// Close lets go of the database, and of the sites.
+func (a *App) Close() error {
+	a.Files.Close()
+	return a.Store.Close()
+}
 
 func openStore(ctx context.Context, settings Settings, now time.Time, log *slog.Logger) (*store.Store, error) {
 	if err := os.MkdirAll(settings.Data, 0o700); err != nil {

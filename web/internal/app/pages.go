@@ -15,7 +15,8 @@ func (a *App) mountPages(e *echo.Echo) {
 	handlers.Once{Receipts: guard.NewReceipts(a.Store, a.Clock), Log: a.Log}.Mount(e)
 	reader := agenda.New(a.Store, a.Calendar)
 	handlers.HomePage{Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Communities: a.Communities, Suggestions: a.suggestions()}.Mount(e)
-	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues}.Mount(e)
+	handlers.BookingPages{Licences: a.Licences, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Links: a.Links, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues}.Mount(e)
+	handlers.FilePages{Files: a.Files}.Mount(e)
 	handlers.ImagePages{Images: a.Images}.Mount(e)
 	handlers.DatasetPages{Datasets: a.Datasets}.Mount(e)
 	handlers.UsagePages{Usage: a.Usage}.Mount(e)
@@ -39,6 +40,8 @@ func (a *App) suggestions() []views.Suggestion {
 			Sentence: "Hosts at north and south, two solver seats and the wind tunnel: all together, or not at all."},
 		{Title: "Drag a booking", Link: "/calendar",
 			Sentence: "Move one of yours on the calendar. If it clashes, Berth says what is short and what would work."},
+		{Title: "Open an application", Link: "/session?application=notepad&count=1&duration=30min",
+			Sentence: "Start a notepad on this machine, open it through the portal, and find what you save among the run's files."},
 		{Title: "Watch one run", Link: "/book?what=hosts/lab&count=2&duration=2min&application=estimate-pi",
 			Sentence: "Book two minutes on this machine, right away, and see the application's output arrive."},
 		{Title: "Follow the data", Link: "/book?count=1&datasets=wing-scans&duration=5min",

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/berth-portal/berth/handlers"
+	"github.com/berth-portal/berth/handlers/proxy"
 )
 
 // shutdownGrace is how long the requests in flight get to finish.
@@ -43,6 +44,7 @@ func (a *App) Listen(ctx context.Context) (*Portal, error) {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	p := &Portal{app: a, listener: listener, Address: "http://" + net.JoinHostPort(cmp.Or(host, "localhost"), port)}
 	a.Settings.PublicURL = cmp.Or(a.Settings.PublicURL, p.Address)
+	a.useOrigins()
 	if p.Routes, err = a.routes(); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
@@ -92,6 +94,10 @@ func (p *Portal) Serve(ctx context.Context, withWorkers bool) error {
 		return p.app.Work(running)
 	})
 	group.Go(func() error {
+		p.app.Links.Watch(running)
+		return nil
+	})
+	group.Go(func() error {
 		<-running.Done()
 		p.app.Log.Info("shutting down")
 		grace, cancel := context.WithTimeout(context.WithoutCancel(running), shutdownGrace)
@@ -110,7 +116,7 @@ func (p *Portal) server() *http.Server {
 		handler = localOnly(handler)
 	}
 	return &http.Server{
-		Handler:           handler,
+		Handler:           proxy.New(p.app.Links, p.app.Settings.PublicURL, p.app.Log).Before(handler),
 		ErrorLog:          slog.NewLogLogger(p.app.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,

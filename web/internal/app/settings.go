@@ -18,10 +18,11 @@ import (
 
 // Settings are each a flag and a BERTH_ environment variable. An empty one means its default.
 type Settings struct {
-	Demo      bool   `help:"Use the demo, which has a database of its own and signs anyone in."`
-	Data      string `placeholder:"FOLDER" help:"Holds the SQLite file, the key to the database's secrets, images and what applications write. Default: berth in the user's data directory."`
-	Listen    string `placeholder:"HOST:PORT" help:"Where to listen; port 0 takes a free one. Default: 127.0.0.1:8080."`
-	PublicURL string `name:"public-url" placeholder:"URL" help:"The address that people use. Default: http:// and the listen address."`
+	Demo        bool   `help:"Use the demo, which has a database of its own and signs anyone in."`
+	Data        string `placeholder:"FOLDER" help:"Holds the SQLite file, the key to the database's secrets, images and what applications write. Default: berth in the user's data directory."`
+	Listen      string `placeholder:"HOST:PORT" help:"Where to listen; port 0 takes a free one. Default: 127.0.0.1:8080."`
+	PublicURL   string `name:"public-url" placeholder:"URL" help:"The address that people use. Default: http:// and the listen address."`
+	SessionsURL string `name:"sessions-url" placeholder:"URL" help:"Where notebooks open, each at a host of its own: https://*.sessions.example.net. Default: http://*.localhost on a loopback portal, and otherwise nowhere."`
 
 	MetricsListen string `placeholder:"HOST:PORT" help:"Where to answer Prometheus, at /metrics and with no sign-in. Default: nowhere."`
 
@@ -121,6 +122,9 @@ func (s Settings) check() error {
 	}
 	if s.RateLimit < 0 || math.IsNaN(s.RateLimit) || s.RateLimit > 1e9 {
 		faults = append(faults, errors.New("BERTH_RATE_LIMIT: write a number of requests a second, or 0 for no limit"))
+	}
+	if _, err := s.Origins(); err != nil {
+		faults = append(faults, err)
 	}
 	if _, err := s.surveyEvery(); err != nil {
 		faults = append(faults, err)

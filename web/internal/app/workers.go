@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/berth-portal/berth/jobs"
 	"github.com/berth-portal/berth/jobs/drivers/libvirt"
-	"github.com/berth-portal/berth/jobs/drivers/local"
 	"github.com/berth-portal/berth/jobs/drivers/manual"
 	"github.com/berth-portal/berth/jobs/drivers/openstack"
 	"github.com/berth-portal/berth/jobs/drivers/slurm"
@@ -54,13 +52,13 @@ func (a *App) Runner() *runner.Runner {
 	telling := a.Notices()
 	r := &runner.Runner{
 		Store: a.Store, Calendar: a.Calendar, Clock: a.Clock, Worker: a.Settings.WorkerName, Hurry: 100 * time.Millisecond,
-		Began: a.metrics.Began,
+		Began: a.metrics.Began, Portal: a.Sessions.Portal,
 		Drivers: map[models.Driver]site.Driver{
 			models.DriverLibvirt:   libvirt.Driver{Clock: a.Clock},
 			models.DriverOpenStack: new(openstack.Driver),
 			models.DriverManual:    manual.Driver{},
 			models.DriverSlurm:     new(slurm.Driver),
-			models.DriverLocal:     local.Driver{Folder: filepath.Join(a.Settings.Data, "local"), AllowOwnAccount: a.Settings.Demo},
+			models.DriverLocal:     a.localDriver(),
 		},
 		Duties: map[models.Duty]runner.Duty{
 			// Whatever frees room wakes this at once; the interval is for hosts that are added.

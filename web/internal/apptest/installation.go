@@ -2,6 +2,7 @@ package apptest
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -163,4 +164,13 @@ func Await(t testing.TB, what string, condition func() bool) {
 			t.Fatalf("it never came to be that %s", what)
 		}
 	}
+}
+
+// JupyterPath gives the folder with JupyterLab and Dask that .ci/run installs.
+func JupyterPath(t testing.TB) string {
+	programs := filepath.Join(cmp.Or(os.Getenv("BERTH_TEST_CACHE"), "/var/cache/berth-test"), "jupyterlab-4.6.4", "bin")
+	if _, err := os.Stat(filepath.Join(programs, "jupyter-lab")); err != nil {
+		t.Fatalf("JupyterLab is missing, which .ci/run installs: %v", err)
+	}
+	return programs
 }

@@ -52,7 +52,7 @@ func notebook(t *testing.T) (compute func(connect string)) {
 	}
 }
 
-type daskSession struct {
+type liveSession struct {
 	ID, State, Reason string
 	Connect           map[string]string
 
@@ -60,13 +60,35 @@ type daskSession struct {
 	c apptest.Client
 }
 
-func (s *daskSession) call(method, path, body string) {
+func (s *liveSession) call(method, path, body string) {
 	if status, text := s.c.Call(s.t, method, "/api/v1/bookings"+path, body); status >= 300 || json.Unmarshal(text, s) != nil || s.State == "failed" {
 		s.t.Fatalf("%d %s", status, text)
 	}
 }
 
-func (s *daskSession) await(state string) {
+// open gives a visitor who has followed one of the session's links.
+func (s *liveSession) open(link string) *apptest.Visitor {
+	var ticket struct{ URL string }
+	_, text := s.c.Call(s.t, http.MethodPost, "/api/v1/bookings/"+s.ID+"/links/"+link, "")
+	must.OK(s.t, json.Unmarshal(text, &ticket))
+	visitor := apptest.NewVisitor(s.t, s.c.Address)
+	if reply := visitor.Open(ticket.URL); reply.Status != http.StatusOK {
+		s.t.Fatal(reply)
+	}
+	return visitor
+}
+
+func (s *liveSession) startNow(application string) {
+	s.call(http.MethodPost, "", fmt.Sprintf(`{"start": %q, "duration": "30m", "application": %q, "parts": [{"instances": 1}]}`, time.Now().Format(time.RFC3339), application))
+	s.await("active")
+}
+
+func (s *liveSession) end() {
+	s.call(http.MethodDelete, "/"+s.ID, "")
+	s.await("done")
+}
+
+func (s *liveSession) await(state string) {
 	apptest.Await(s.t, "the session is "+state, func() bool {
 		time.Sleep(30 * time.Millisecond) // Asking more often would take the cores from what is measured.
 		s.call(http.MethodGet, "/"+s.ID, "")
@@ -75,7 +97,7 @@ func (s *daskSession) await(state string) {
 }
 
 // use books four workers, and gives the time from their start until the session was seen to be active, and until they had all answered.
-func (s *daskSession) use(start func() time.Time) (active, answered time.Duration) {
+func (s *liveSession) use(start func() time.Time) (active, answered time.Duration) {
 	compute := notebook(s.t)
 	from := start()
 	s.call(http.MethodPost, "", fmt.Sprintf(`{"start": %q, "duration": "10m", "application": "dask", "parts": [{"instances": 4}]}`, from.Format(time.RFC3339)))
@@ -83,8 +105,7 @@ func (s *daskSession) use(start func() time.Time) (active, answered time.Duratio
 	active = time.Since(from)
 	compute(s.Connect["python"])
 	answered = time.Since(from)
-	s.call(http.MethodDelete, "/"+s.ID, "")
-	s.await("done")
+	s.end()
 	return active, answered
 }
 
@@ -94,7 +115,7 @@ func TestSessions(t *testing.T) {
 	in.Admin(fmt.Sprintf(`sites:
   - {name: cluster, driver: slurm, slurm: {conf: %s}, logins: {%s: %s}, hosts: [{names: "n[1-4]", cores: 8, memory: 16000MiB}]}
 communities: [{name: c, members: [%[2]s], contracts: [{name: c-silver, tier: silver}]}]`, cluster.Conf, member(0), slurmtest.Member), "apply", "-")
-	session := daskSession{t: t, c: apptest.Client{Address: in.Serve().Address, Token: in.Admin("", "token", member(0))}}
+	session := liveSession{t: t, c: apptest.Client{Address: in.Serve().Address, Token: in.Admin("", "token", member(0))}}
 
 	var byHand, unannounced timings
 	for round := range rounds {

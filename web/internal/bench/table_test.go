@@ -10,11 +10,14 @@ import (
 	"testing"
 	"text/tabwriter"
 	"time"
+
+	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
 var table = tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 
 func TestMain(m *testing.M) {
+	apptest.ServeEchoIfAsked()
 	_, _ = fmt.Fprintln(table, "Benchmark\tWhat\tMeasured\tTarget")
 	code := m.Run()
 	fmt.Println()

@@ -11,7 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
+
+	"github.com/berth-portal/berth/models/must"
 )
 
 // browserZone has no daylight saving to upset the test's dates, and an offset that no site shares.
@@ -25,7 +29,10 @@ type tab struct {
 	ctx context.Context
 }
 
-func openChromium(t *testing.T) tab {
+func openChromium(t *testing.T) tab { return startChromium(t, true) }
+
+// startChromium minds the console only if strict, since others' pages have errors of their own.
+func startChromium(t *testing.T, strict bool, more ...chromedp.ExecAllocatorOption) tab {
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Fatalf("this test needs Chromium: %v", err)
@@ -33,13 +40,13 @@ func openChromium(t *testing.T) tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program), chromedp.WindowSize(1400, 1200), chromedp.Env("TZ="+browserZone), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stopChromium := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	ctx, stopChromium := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(options, more...)...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	messages, read := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(read)
 		for message, err := range messages {
-			if err == nil && (message.Type == chromedp.ConsoleError || message.IsException()) {
+			if strict && err == nil && (message.Type == chromedp.ConsoleError || message.IsException()) {
 				t.Errorf("console: %s (%s)", message.Text, message.URL)
 			}
 		}
@@ -58,7 +65,9 @@ func run[T any](b tab, action chromedp.Action[T]) T {
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
-		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("location.href + '\\n' + document.body.innerText"))
+		ctx, cancel := context.WithTimeout(b.ctx, 5*time.Second)
+		defer cancel()
+		text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("location.href + '\\n' + document.body.innerText"))
 		b.t.Fatalf("%v\n%s", err, text)
 	}
 	return result
@@ -124,4 +133,23 @@ func drag(x, y, by float64) step {
 		chromedp.MouseEvent(chromedp.MouseMoved, x+by, y, chromedp.ButtonLeft),
 		chromedp.MouseEvent(chromedp.MouseReleased, x+by, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
 	)
+}
+
+func (b tab) saveDownloadsIn(folder string) {
+	b.do(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder})
+		return err
+	}))
+}
+
+// photograph saves the page, wide and narrow, if BERTH_TEST_PICTURES names a folder.
+func (b tab) photograph(name string) {
+	folder := os.Getenv("BERTH_TEST_PICTURES")
+	if folder == "" {
+		return
+	}
+	for _, width := range []int64{390, 1400} {
+		b.do(chromedp.EmulateViewport(width, 1000))
+		must.OK(b.t, os.WriteFile(fmt.Sprintf("%s/%s-%d.png", folder, name, width), run(b, chromedp.FullScreenshot(100)), 0o600))
+	}
 }

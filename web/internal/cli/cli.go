@@ -20,6 +20,7 @@ import (
 
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/client"
+	"github.com/berth-portal/berth/web/internal/demo/notepad"
 )
 
 // version is set by the linker in a release.
@@ -39,6 +40,7 @@ type commands struct {
 	Replay     replayCommand     `cmd:"" help:"Run a job log through a queue policy. Needs no database."`
 	Completion completionCommand `cmd:"" help:"Print the lines that make a shell complete commands, flags, names and ids."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
+	Notepad    notepadCommand    `cmd:"" hidden:"" help:"Serve the demo's notepad, inside its session."`
 }
 
 func (c *commands) parser() *kong.Kong {
@@ -136,6 +138,12 @@ func (in invocation) withApp(ctx context.Context, use func(*app.App) error) erro
 
 // printf ignores a closed output: by then the command has done its work.
 func (in invocation) printf(format string, args ...any) { _, _ = fmt.Fprintf(in.out, format, args...) }
+
+type notepadCommand struct{}
+
+func (notepadCommand) Run(ctx context.Context, in invocation) error {
+	return notepad.Serve(ctx, in.out)
+}
 
 type versionCommand struct{}
 

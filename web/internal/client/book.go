@@ -15,13 +15,19 @@ import (
 
 type bookCommand struct {
 	Request requestFlags `embed:""`
-	Key     string       `placeholder:"TEXT" help:"The same command with the same key books only once. Default: a new one."`
-	Quiet   bool         `short:"q" help:"Print only the booking's id."`
+	// More lets a shell's pattern follow --input.
+	More  []string `arg:"" optional:"" name:"file" predictor:"file" help:"More inputs, as in --input *.csv."`
+	Key   string   `placeholder:"TEXT" help:"The same command with the same key books only once. Default: a new one."`
+	Quiet bool     `short:"q" help:"Print only the booking's id."`
 	common
 }
 
 func (c *bookCommand) Run(ctx context.Context) error {
 	return c.run(ctx, func(s *session) error {
+		if c.More != nil && c.Request.Inputs == nil {
+			return fail(exitInvalid, "unexpected argument %q; give a script with --script, and its files with --input", c.More[0])
+		}
+		c.Request.Inputs = append(c.Request.Inputs, c.More...)
 		r, err := c.Request.read(s)
 		if err != nil {
 			return err
@@ -32,6 +38,9 @@ func (c *bookCommand) Run(ctx context.Context) error {
 		key := cmp.Or(c.Key, rand.Text())
 		if !oneWord.MatchString(key) {
 			return fail(exitInvalid, "--key: use up to 255 letters, digits and signs, without spaces")
+		}
+		if err := c.Request.sendInputs(ctx, s, r, key); err != nil {
+			return c.Request.explain(s, err)
 		}
 		var b wire.BookingAnswer
 		answer, err := s.call(ctx, call{method: http.MethodPost, path: "/bookings", body: r, key: key}, &b)

@@ -79,6 +79,7 @@ func (s *session) describe(b *wire.BookingAnswer) {
 	if b.Workers != nil && b.Workers.Total > 0 && !b.State.Final() {
 		f.add("Workers", fmt.Sprintf("%d of %d ready", b.Workers.Ready, b.Workers.Total))
 	}
+	f.add("Opens", b.Links...)
 	f.add("Cost", b.Cost+" credits", "on "+b.Contract)
 	f.add("Owner", b.Owner, b.Community)
 	f.add("Page", b.URL)

@@ -25,6 +25,9 @@ type Commands struct {
 	Extend extendCommand `cmd:"" help:"Make a booking longer."`
 	Cancel cancelCommand `cmd:"" help:"Cancel a booking, or release it early."`
 	Wait   waitCommand   `cmd:"" help:"Wait until a booking is ready, or over."`
+	Open   openCommand   `cmd:"" help:"Open a session's notebook or dashboard in your browser."`
+	Logs   logsCommand   `cmd:"" help:"Print all that your run has written."`
+	Fetch  fetchCommand  `cmd:"" help:"Copy the folder of your run to this machine."`
 }
 
 // Exit is the error of a command that has said what went wrong, and only has its exit code left to give.

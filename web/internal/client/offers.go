@@ -45,6 +45,7 @@ func (c *offersCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		r.Inputs = nil // They are sent only by booking, and change no offer.
 		var found wire.OfferList
 		answer, err := s.call(ctx, call{method: http.MethodPost, path: "/offers", body: r}, &found)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -89,6 +90,45 @@ func pause(ctx context.Context, length time.Duration) bool {
 	}
 }
 
+func (p *portal) request(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
+	r, err := http.NewRequestWithContext(ctx, method, p.Address+"/api/v1"+path, body)
+	if err == nil {
+		r.Header.Set("Authorization", "Bearer "+p.Token)
+	}
+	return r, err
+}
+
+// transfer is for a body that may take hours. The caller closes the answer's.
+func (p *portal) transfer(r *http.Request) (*http.Response, error) {
+	unhurried := *p.client
+	unhurried.Timeout = 0
+	response, err := unhurried.Do(r)
+	if err != nil {
+		return nil, fail(exitUnreachable, "%s did not answer: %s", p.Address, cmp.Or(errors.Unwrap(err), err))
+	}
+	if response.StatusCode < http.StatusMultipleChoices || response.StatusCode == http.StatusRequestedRangeNotSatisfiable {
+		return response, nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	a := &answer{status: response.StatusCode, header: response.Header}
+	a.body, _ = io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // What is cut short cannot be decoded.
+	err = p.decode(a, nil)
+	if f, failed := errors.AsType[*failure](err); failed && a.unavailable() {
+		f.code = exitUnreachable
+	}
+	return nil, err
+}
+
+// download is transfer, for what is only read.
+func (p *portal) download(ctx context.Context, path string, header http.Header) (*http.Response, error) {
+	r, err := p.request(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(r.Header, header)
+	return p.transfer(r)
+}
+
 func (p *portal) send(ctx context.Context, c call) (a *answer, err error) {
 	var body []byte
 	if c.body != nil {
@@ -96,11 +136,10 @@ func (p *portal) send(ctx context.Context, c call) (a *answer, err error) {
 			return nil, err
 		}
 	}
-	r, err := http.NewRequestWithContext(ctx, c.method, p.Address+"/api/v1"+c.path, bytes.NewReader(body))
+	r, err := p.request(ctx, c.method, c.path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	r.Header.Set("Authorization", "Bearer "+p.Token)
 	r.Header.Set("Content-Type", "application/json")
 	if c.key != "" {
 		r.Header.Set("Idempotency-Key", c.key)
@@ -158,7 +197,7 @@ var fieldPath = regexp.MustCompile(`^(?:parts\[(\d+)\]\.?|window\.|repeat\.)?([a
 func flagFor(field string) string {
 	match := fieldPath.FindStringSubmatch(field)
 	renamed := map[string]string{
-		"pools": "pool", "parameters": "parameter", "labels": "label", "datasets": "dataset", "parts": "hosts",
+		"pools": "pool", "parameters": "parameter", "labels": "label", "datasets": "dataset", "inputs": "input", "parts": "hosts",
 		"rrule": "repeat", "time_zone": "zone", "window": "latest-end",
 	}
 	var flag string

@@ -30,6 +30,7 @@ import (
 
 // TestMain puts berth on the PATH.
 func TestMain(m *testing.M) {
+	apptest.ServeEchoIfAsked()
 	testscript.Main(m, map[string]func(){"berth": func() { os.Exit(cli.Run(os.Args[1:])) }})
 }
 

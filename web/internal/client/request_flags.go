@@ -32,8 +32,9 @@ type requestFlags struct {
 	Earliest  string              `group:"When" placeholder:"TIME" help:"With --latest-end. Default: now."`
 	Request   wire.BookingRequest `embed:""`
 
-	Script   string `group:"To run" placeholder:"FILE" predictor:"file" help:"In place of an application."`
-	UserData string `group:"To run" placeholder:"FILE" predictor:"file" help:"For cloud-init in each machine."`
+	Script   string   `group:"To run" placeholder:"FILE" predictor:"file" help:"In place of an application. Its #SBATCH lines stand in for the flags that you leave out."`
+	Inputs   []string `name:"input" sep:"none" group:"To run" placeholder:"FILE" predictor:"file" help:"A file or a folder of this machine, to be in the new folder where it runs. Repeat it for more."`
+	UserData string   `group:"To run" placeholder:"FILE" predictor:"file" help:"For cloud-init in each machine."`
 
 	Repeat      string `group:"A series" placeholder:"RULE" help:"daily, weekdays, weekly, monthly or an RRULE."`
 	Count       *int   `group:"A series" placeholder:"N" xor:"last" help:"How many times."`
@@ -45,7 +46,7 @@ type requestFlags struct {
 func (f *requestFlags) read(s *session) (*wire.BookingRequest, error) {
 	r := new(f.Request)
 	r.MaxCost = wire.OrNil(wire.OrZero(r.MaxCost)) // An empty flag is one that is left out.
-	for _, step := range []func(*session, *wire.BookingRequest) error{f.readWhat, f.readWhen, f.readSeries, f.readFiles} {
+	for _, step := range []func(*session, *wire.BookingRequest) error{f.readWhat, f.readWhen, f.readSeries, f.readFiles, readDirectives, f.nameInputs} {
 		if err := step(s, r); err != nil {
 			return nil, err
 		}

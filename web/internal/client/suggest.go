@@ -79,6 +79,9 @@ func (f *requestFlags) flagsFor(r *wire.BookingRequest, typed func(time.Time) st
 		flags = append(flags, flagsOf(*r.Repeat)...)
 	}
 	add("script", f.Script)
+	for _, input := range f.Inputs {
+		add("input", input)
+	}
 	add("user-data", f.UserData)
 	return append(flags, flagsOf(*r)...)
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (c *waitCommand) poll(ctx context.Context, s *session, path string) error {
 		var b wire.BookingAnswer
 		answer, err := s.call(ctx, call{method: http.MethodGet, path: path}, &b)
 		news := "Booking " + b.ID + " is " + string(b.State) + "."
-		if f, failed := errors.AsType[*failure](err); failed && f.code == exitUnreachable {
+		if isUnreachable(err) {
 			news = "The portal does not answer. Still waiting."
 		} else if err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 // withInstalled lets the lab run the built-in applications whose programs this machine has.
 // A local site gives its processes a clean environment, so its set-up lines restore what found them.
 func withInstalled(federation string) string {
-	names := []string{"estimate-pi", "primes", "read-data"}
+	names := []string{"estimate-pi", "notepad", "primes", "read-data"}
 	for _, application := range session.Applications(new(models.Inventory)) {
 		// The lab's network is not private, so what stands in for an unguarded application is what would run.
 		runs := application

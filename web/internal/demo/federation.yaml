@@ -139,6 +139,14 @@ datasets:
     replicas: [{site: north, path: "/DEMO_DATA/north/data/genomes"}]
 
 applications:
+  - name: notepad
+    description: A page to write on, which opens in your browser as a notebook would
+    together: true
+    startup: 2s
+    master:
+      run: exec "$BERTH_PROGRAM" notepad
+      ready: '[[ $(<"$BERTH_LOG") =~ port\ ([0-9]+) ]] && echo "port=${BASH_REMATCH[1]}"'
+    links: [{name: notepad}]
   - name: estimate-pi
     description: Workers throw darts at a circle, and a master adds up their hits
     needs: [awk]

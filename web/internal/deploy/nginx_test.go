@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"io"
 	"net"
 	"net/http"
@@ -16,6 +17,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/coder/websocket"
 
 	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
@@ -37,9 +41,9 @@ func startNginx(t *testing.T, portal string) (client *http.Client, logs func() s
 		must.OK(t, err)
 		return text
 	}
-	run(t, folder, "openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=berth", "-addext", "subjectAltName=DNS:berth.example.org", "-keyout", "berth.key", "-out", "berth.pem")
+	run(t, folder, "openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=berth", "-addext", "subjectAltName=DNS:berth.example.org,DNS:*.sessions.example.net", "-keyout", "berth.key", "-out", "berth.pem")
 	example := strings.NewReplacer("127.0.0.1:8080", strings.TrimPrefix(portal, "http://"), "listen 80", "listen unix:"+folder+"/80", "listen 443", "listen unix:"+folder+"/443",
-		"/etc/ssl/certs", folder, "/etc/ssl/private", folder, "/var/log/nginx", folder).Replace(string(read(deploy + "/nginx.conf")))
+		"berth-sessions.", "berth.", "/etc/ssl/certs", folder, "/etc/ssl/private", folder, "/var/log/nginx", folder).Replace(string(read(deploy + "/nginx.conf")))
 	whole := "daemon off; master_process off; pid pid; error_log errors.log; events {}\nhttp {\naccess_log off;\n" + example + "}"
 	must.OK(t, os.WriteFile(filepath.Join(folder, "nginx.conf"), []byte(whole), 0o600))
 	command := []string{"nginx", "-p", folder, "-c", "nginx.conf", "-e", "errors.log"}
@@ -109,4 +113,40 @@ type pause func()
 func (p pause) Read([]byte) (int, error) {
 	p()
 	return 0, io.EOF
+}
+
+func TestMain(m *testing.M) {
+	apptest.ServeEchoIfAsked()
+	m.Run()
+}
+
+func TestASessionThroughNginx(t *testing.T) {
+	berth := apptest.Start(t, apptest.Options{
+		Settings: app.Settings{Demo: true, SessionsURL: "https://*.sessions.example.net"},
+		Federation: "sites: [{name: lab, driver: local, hosts: [{names: l1, cores: 1, memory: 1GiB}]}]\n" +
+			"communities: [{name: physics, members: [member@example.org], contracts: [{name: physics}]}]\napplications:" + apptest.EchoApplication,
+	})
+	member := apptest.Client{Address: berth.Address + "/api/v1", Token: berth.Token("member@example.org")}
+	member.Call(t, http.MethodPost, "/bookings", `{"application": "echo", "start": "`+time.Now().Format(time.RFC3339)+`", "duration": "5m", "parts": [{"instances": 1}]}`)
+	var ticket struct{ URL string }
+	apptest.Await(t, "the session is ready", func() bool {
+		status, answer := member.Call(t, http.MethodPost, "/bookings/1/links/echo", "")
+		return status == http.StatusOK && json.Unmarshal(answer, &ticket) == nil
+	})
+	client, logs := startNginx(t, berth.Address)
+	visitor := apptest.NewVisitor(t, "")
+	visitor.Transport = client.Transport
+	if reply := visitor.Open(ticket.URL); reply.Status != http.StatusOK {
+		t.Fatal(reply)
+	}
+	conn := visitor.Socket("/socket")
+	must.OK(t, conn.Write(t.Context(), websocket.MessageText, []byte("there")))
+	if _, back, err := conn.Read(t.Context()); string(back) != "there" {
+		t.Errorf("%q, %v", back, err)
+	}
+	if !strings.Contains(logs(), "/.berth/open 303") || strings.Contains(logs(), "ticket") {
+		t.Errorf("the log has:\n%s", logs())
+	}
+	member.Call(t, http.MethodDelete, "/bookings/1", "")
+	apptest.Await(t, "it is over", func() bool { return must.Get(berth.Store.BookingWithHolds(t.Context(), 1)).State.Final() })
 }

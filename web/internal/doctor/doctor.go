@@ -100,6 +100,7 @@ func (e examination) checkSettings() {
 	default:
 		e.say(OK, "Settings", "each is well formed")
 	}
+	e.checkOrigins()
 	if assets, err := static.Load(); err == nil && !assets.Libraries {
 		e.say(Note, "Pages", "this binary has no calendar grid and no live updates; build it with make, where there is npm")
 	}

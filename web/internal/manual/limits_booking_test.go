@@ -77,6 +77,12 @@ var bookingProbes = map[string]probe{
 	"Workers in a session": asking(func(r *models.Request, n int) { r.Application, r.Parts[0].Instances = "dask", n }),
 	"A script":             asking(func(r *models.Request, n int) { r.Run.Script = text(n) }),
 	"Set-up lines":         asking(func(r *models.Request, n int) { r.Application, r.Run.SetUp = "dask", text(n) }),
+	"Inputs of a run": asking(func(r *models.Request, n int) {
+		r.Application = "dask"
+		for i := range n {
+			r.Run.Inputs = append(r.Run.Inputs, fmt.Sprint("input", i))
+		}
+	}),
 	"A parameter's value": asking(func(r *models.Request, n int) {
 		r.Application, r.Run.Parameters = "mpi", map[string]string{"program": text(n)}
 	}),

@@ -38,6 +38,8 @@ var subjects = []struct{ before, parameter, value string }{
 	{"/copies/", ":site", "north"},
 	{"/sites/", ":name/images", "lab/images"}, // North keeps none.
 	{"/sites/", ":name", "north"},
+	{"/sites/", ":site", "north"},
+	{"/files/", ":site", "north"},
 	{"/pools/", ":name", "microscope"},
 	{"/maintenance/", ":id", "SELECT id FROM maintenances WHERE reason = 'Firmware upgrade'"},
 	{"/outages/", ":id", "SELECT id FROM outages WHERE reason = 'Walk'"},

@@ -37,6 +37,7 @@ type answer struct {
 	ID, State, Reason, Cost string
 	Start                   time.Time
 	Connect                 map[string]string
+	Links                   []string
 	Workers                 struct{ Total, Ready int }
 	Parts                   []struct {
 		Site, Reservation string

@@ -61,13 +61,6 @@ func shell(t *testing.T, folder, lines string) string {
 	return string(output)
 }
 
-func expectIn(t *testing.T, text, want string) {
-	t.Helper()
-	if !strings.Contains(text, want) {
-		t.Errorf("want %q in:\n%s", want, text)
-	}
-}
-
 // selecting types at the prompt of the ROOT that a line starts, once PROOF is open.
 func selecting(line, first string) string {
 	return strings.TrimSpace(line) + " -b <<'TYPED'\n" + first + ".x select.C\n.q\nTYPED"

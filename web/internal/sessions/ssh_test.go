@@ -5,9 +5,7 @@ package sessions
 import (
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -34,30 +32,13 @@ func awaitListener(t *testing.T, address string) {
 	})
 }
 
-// loginHost starts an sshd, and gives a client's configuration in which it is login.example.org. Its commands run as Berth's own account.
-func loginHost(t *testing.T, cluster *slurmtest.Cluster) string {
-	folder, err := os.MkdirTemp("/tmp", "berth-sshd") //nolint:usetesting // other accounts cannot enter the test's own
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	shell(t, folder, `chmod 755 . && mkdir -p /run/sshd && ssh-keygen -q -t ed25519 -N '' -f host && ssh-keygen -q -t ed25519 -N '' -f client
-echo "[127.0.0.1]:2222 $(<host.pub)" >known
-printf '%s\n' 'HostName 127.0.0.1' 'Port 2222' "IdentityFile $PWD/client" "UserKnownHostsFile $PWD/known" 'BatchMode yes' 'ExitOnForwardFailure yes' >config`)
-	background(t, "/usr/sbin/sshd", "-D", "-f", "/dev/null", "-h", folder+"/host", "-o", "ListenAddress=127.0.0.1:2222", "-o", "PidFile=none",
-		"-o", "AuthorizedKeysFile="+folder+"/client.pub", "-o", "StrictModes=no", "-o", "AuthenticationMethods=publickey",
-		"-o", `ForceCommand=`+cluster.Prefix+` "$SSH_ORIGINAL_COMMAND"`)
-	awaitListener(t, "127.0.0.1:2222")
-	return filepath.Join(folder, "config")
-}
-
 func TestManyReadingsAtOnceStayWithinWhatSSHDAllows(t *testing.T) {
 	if !isolated(t) {
 		return
 	}
 	var at models.Site
 	cluster := slurmtest.Start(t, 1)
-	at.Settings.Slurm = models.SlurmSettings{Conf: cluster.Conf, CommandPrefix: []string{"ssh", "-F", loginHost(t, cluster), "login.example.org"}}
+	at.Settings.Slurm = models.SlurmSettings{Conf: cluster.Conf, CommandPrefix: []string{"ssh", "-F", cluster.LoginHost(), "login.example.org"}}
 	var readings sync.WaitGroup
 	for range 6 {
 		readings.Go(func() {
@@ -74,7 +55,7 @@ func TestTheClusterAndTheSessionAreReachedThroughSSH(t *testing.T) {
 		return
 	}
 	cluster := slurmtest.Start(t, 3)
-	config := loginHost(t, cluster)
+	config := cluster.LoginHost()
 	// The tunnel's near end has the scheduler's own port, so on one machine the two need an address each.
 	c := serveCluster(t, cluster, "login_host: login.example.org\n    setup: BERTH_ADDRESS=127.0.0.2", fmt.Sprintf("command_prefix: [ssh, -F, %s, login.example.org]", config))
 	b := c.awaitState(c.book(now(`"application": "dask", "parts": [{"instances": 2}]`)), "active")
