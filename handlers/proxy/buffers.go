@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	bodyBuffer = 32 << 10
+	bodyBuffer = 128 << 10
 	// messageBuffer is small, since a WebSocket keeps two for as long as its tab is open.
 	messageBuffer = 4 << 10
 )
@@ -32,4 +32,16 @@ func (s webSocket) ReadFrom(r io.Reader) (int64, error) { return copyMessages(s.
 // copyMessages hides the methods by which either side would copy in its own way.
 func copyMessages(w io.Writer, r io.Reader) (int64, error) {
 	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, make([]byte, messageBuffer))
+}
+
+// bulk is a long body of known length. TLS gives 16 KiB at a time, and gathering those saves most of the writes.
+type bulk struct{ io.ReadCloser }
+
+func (b bulk) Read(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		var more int
+		more, err = b.ReadCloser.Read(p[n:])
+		n += more
+	}
+	return n, err
 }

@@ -59,6 +59,8 @@ func tame(answer *http.Response) error {
 	isolate(answer.Header)
 	if conn, isTwoWay := answer.Body.(io.ReadWriteCloser); isTwoWay && answer.StatusCode == http.StatusSwitchingProtocols {
 		answer.Body = webSocket{conn}
+	} else if answer.ContentLength > bodyBuffer {
+		answer.Body = bulk{answer.Body}
 	}
 	return nil
 }

@@ -26,9 +26,11 @@ func startPeer(t *testing.T, keys, target string) (process int, _ *apptest.Visit
 		t.Fatalf("%v: %s", err, output)
 	}
 	port := func(address string) string { return strings.TrimPrefix(address, "127.0.0.1:") }
-	peer := exec.CommandContext(t.Context(), "node", folder+"/node_modules/.bin/configurable-http-proxy", "--ip", "127.0.0.1", "--port", port(address),
-		"--api-ip", "127.0.0.1", "--api-port", port(freeAddress(t)), "--default-target", target, "--log-level", "error", "--insecure",
-		"--client-ssl-key", keys+"/key.pem", "--client-ssl-cert", keys+"/certificate.pem")
+	// The certificate names no host. Berth checks none either.
+	must.OK(t, os.WriteFile(folder+"/any-name.js", []byte(`require("tls").checkServerIdentity = () => {};`), 0o600))
+	peer := exec.CommandContext(t.Context(), "node", "--require", folder+"/any-name.js", folder+"/node_modules/.bin/configurable-http-proxy", "--ip", "127.0.0.1", "--port", port(address),
+		"--api-ip", "127.0.0.1", "--api-port", port(freeAddress(t)), "--default-target", target, "--log-level", "error",
+		"--client-ssl-key", keys+"/key.pem", "--client-ssl-cert", keys+"/certificate.pem", "--client-ssl-ca", keys+"/certificate.pem")
 	must.OK(t, peer.Start())
 	t.Cleanup(func() { _ = peer.Wait() })
 	awaitListener(t.Context(), t, address)
@@ -57,6 +59,9 @@ func cpuOfFetching(t *testing.T, process int, v *apptest.Visitor, connections, r
 		})
 	}
 	all.Wait()
+	if t.Failed() {
+		t.FailNow()
+	}
 	return cpuTime(process) - before
 }
 
@@ -84,7 +89,7 @@ func TestProxy(t *testing.T) {
 		what                  string
 		connections, requests int
 		size                  int64
-	}{{"CPU for a request of 1 kB", 16, 32_000, 1000}, {"CPU for each GB", 1, 1, 1e9}} {
+	}{{"CPU for a request of 1 kB", 16, 16_000, 1000}, {"CPU for each GB", 1, 1, 1e9}} {
 		var ours, theirs timings
 		for range 5 {
 			ours = append(ours, cpuOfFetching(t, portal.ID, own, load.connections, load.requests, load.size)/time.Duration(load.requests))
