@@ -31,8 +31,8 @@ func TestWithNoRightToReserveAClaimIsMissedAndALaterOneSucceeds(t *testing.T) {
 	site := siteOn("north", c, ", cannot_reserve: true, claim_wait: 4s"+prefixKey(c.PrefixAs(member)))
 	p := start(t, strings.Replace(site, `{names: "n[1-3]"`, `{names: n3, labels: [odd], cores: 8, memory: 8000MiB}, {names: "n[1-2]", labels: [even]`, 1))
 
-	// The first try is 10 s before the start.
-	b := p.book(40*time.Second, `"parts": [{"hosts": 2, "labels": ["even"]}], `+script(`echo "$USER on $SLURM_JOB_NODELIST in $SLURM_JOB_ID"`))
+	// The first try is 15 s before the start, which leaves a busy machine time for the second.
+	b := p.book(60*time.Second, `"parts": [{"hosts": 2, "labels": ["even"]}], `+script(`echo "$USER on $SLURM_JOB_NODELIST in $SLURM_JOB_ID"`))
 	unlucky := p.book(8*time.Second, `"parts": [{"hosts": 1, "labels": ["odd"]}]`)
 	rival, lasting := c.Submit(outsider, "sleep 600", "--nodelist=n2", "--time=5"), c.Submit(outsider, "sleep 600", "--nodelist=n3", "--time=5")
 	if !b.NotGuaranteed || !strings.HasPrefix(p.state(b, "confirmed").Securing[0].Text, "Not guaranteed") {

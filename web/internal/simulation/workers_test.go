@@ -55,12 +55,18 @@ type workers struct {
 	// lastRun has each duty's serial after its last run, which tells one that was woken from one that has only come round.
 	lastRun map[models.ID]int64
 	// taken are steps that were delivered lately.
-	taken []models.Step
+	taken    []models.Step
+	counting *sync.Mutex
 }
 
-func newWorkers() workers { return workers{lock: new(sync.Mutex), lastRun: map[models.ID]int64{}} }
+func newWorkers() workers {
+	return workers{lock: new(sync.Mutex), counting: new(sync.Mutex), lastRun: map[models.ID]int64{}}
+}
 
 func (w *world) countWrite(_, _ time.Duration) {
+	// The writers of one commit are answered together.
+	w.counting.Lock()
+	defer w.counting.Unlock()
 	w.writes++
 	if w.writes == maxWrites {
 		panic("a step writes without end")

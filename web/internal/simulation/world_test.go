@@ -36,10 +36,9 @@ var federationFile string
 
 // world is one run: Berth, its sites, and what an onlooker knows of both.
 type world struct {
-	began models.Time
-	t     *testing.T
+	t *testing.T
 	*rand.Rand
-	now models.Time
+	now, began models.Time
 	// fair runs have no fault, and every step on time, so they are held to more.
 	fair bool
 	// healed is set once a run has begun to wind down.
