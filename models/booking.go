@@ -218,6 +218,14 @@ func (b *Booking) SiteOf(part int) ID {
 	return 0
 }
 
+// RanAt is SiteOf, also for a booking whose start came to nothing.
+func (b *Booking) RanAt(part int) ID {
+	if b.Delivery != nil && part < len(b.Delivery.Sites) {
+		return b.Delivery.Sites[part]
+	}
+	return b.SiteOf(part)
+}
+
 // Again gives the request for another booking like this one, with no time chosen.
 func (b *Booking) Again() Request {
 	req := Request{

@@ -30,6 +30,8 @@ type Delivery struct {
 	WarnedOfEnd Time `json:"warned_of_end,omitempty"`
 	// Due is the end that it was booked until, once it is ending.
 	Due Time `json:"due,omitempty"`
+	// Sites has that of each part, if it ended while starting. It then keeps no holds that could say.
+	Sites []ID `json:"sites,omitempty"`
 	// Unfinished says that its script, or an application that ends by itself, was stopped before it had.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Fault is set if it failed through no doing of its owner's.

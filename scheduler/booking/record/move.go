@@ -149,6 +149,12 @@ func recordDelivery(b *models.Booking, move lifecycle.Move, now models.Time) {
 		b.Delivery.Behind = models.Seconds(max(0, now-max(lifecycle.Begins(b), b.Delivery.HeldUp.Until)))
 	case models.Ending:
 		b.Delivery.Due = b.End
+		if b.StartedAt == 0 && b.IsSession() {
+			b.Delivery.Sites = make([]models.ID, len(b.Parts))
+			for part := range b.Parts {
+				b.Delivery.Sites[part] = b.SiteOf(part)
+			}
+		}
 	}
 	if move.Fault != nil {
 		b.Delivery.Fault = move.Fault

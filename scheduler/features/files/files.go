@@ -161,7 +161,7 @@ func FolderOf(inv *models.Inventory, b *models.Booking) (*models.Site, string) {
 	running, _ := session.New(inv, b)
 	for i, part := range b.Parts {
 		at := inv.SiteNamed(part.Site)
-		if id := b.SiteOf(i); id != 0 {
+		if id := b.RanAt(i); id != 0 {
 			at = inv.Site(id)
 		}
 		if b.IsSession() && at != nil && at.KeepsFiles() && (at.Runs(b.Application) || len(b.Parts) == 1) {

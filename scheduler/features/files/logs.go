@@ -55,7 +55,7 @@ func (s *Service) openLog(ctx context.Context, actor models.Actor, b *models.Boo
 	if err != nil {
 		return err
 	}
-	item, err := s.keptLog(ctx, actor, snapshot.Inventory.Site(b.SiteOf(p.Part)), b, p)
+	item, err := s.keptLog(ctx, actor, snapshot.Inventory.Site(b.RanAt(p.Part)), b, p)
 	switch {
 	case err == nil:
 		log.Item, log.Identity = item, path.Base(b.LogPath(p.Part, p.Rank, p.Attempt))

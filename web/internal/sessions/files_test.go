@@ -139,6 +139,15 @@ func TestALocalSiteShowsOnlyARunsOwnFolder(t *testing.T) {
 	}
 }
 
+func TestARunThatFailsWhileStartingKeepsItsWholeLog(t *testing.T) {
+	t.Parallel()
+	p := start(t, counting+`  - {name: stumble, worker: {run: 'seq 30000; exit 1', ready: "false"}}`)
+	b := p.awaitState(p.book(now(`"application": "stumble", "parts": [{"instances": 1}]`)), "failed")
+	if log := p.files("member", http.MethodGet, "/bookings/"+b.ID+"/log", ""); log.Text != numbers(30000) {
+		t.Errorf("the log has %d bytes: %v", len(log.Text), log.Header)
+	}
+}
+
 func TestInputsThatCannotWorkAreRefused(t *testing.T) {
 	t.Parallel()
 	p := start(t, counting)
