@@ -55,6 +55,9 @@ func (i *Item) WriteZip(w io.Writer) error {
 // else that cannot be read is an error, so that an archive never lacks a file unnoticed.
 func (i *Item) walk(folder string, add addEntry) error {
 	entries, err := i.client.ReadDir(path.Join(i.whole(), folder))
+	if folder != "" && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return fmt.Errorf("%q: %w", folder, i.explain(err))
 	}
