@@ -10,12 +10,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path"
 	"strings"
 
 	"golang.org/x/term"
 
+	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -29,7 +31,7 @@ func (c *fetchCommand) Run(ctx context.Context) error {
 	return common{}.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
 		response, err := s.download(ctx, path+"/files?archive=tar", nil)
 		if err != nil {
-			return err
+			return explainMissing(ctx, s, path, err)
 		}
 		defer func() { _ = response.Body.Close() }()
 		if err := os.MkdirAll(c.Folder, 0o777); err != nil {
@@ -51,6 +53,18 @@ func (c *fetchCommand) Run(ctx context.Context) error {
 		}
 		return c.finish(s, f)
 	})
+}
+
+// explainMissing tells a folder that is not there from a booking that is not.
+func explainMissing(ctx context.Context, s *session, path string, err error) error {
+	if f, failed := errors.AsType[*failure](err); !failed || f.problem == nil || f.problem.Status != http.StatusNotFound {
+		return err
+	}
+	var b wire.BookingAnswer
+	if _, err := s.call(ctx, call{method: http.MethodGet, path: path}, &b); err != nil {
+		return err
+	}
+	return fail(exitRefused, "booking %s is %s, and its folder is not there: nothing has run yet, or it has been deleted", b.ID, b.State)
 }
 
 // finish asks about the files that differ only now, since the portal would not wait for the answer.

@@ -67,5 +67,10 @@ $ berth cancel 2 >/dev/null; berth wait 2 --for done >/dev/null 2>&1; berth open
 berth: booking 2 is over
 $ echo $?
 7
+$ berth book -q --application count --instances 1 --start "tomorrow 09:00" --duration 5m --input b.txt 2>/dev/null; berth fetch 3 early
+3
+berth: booking 3 is confirmed, and its folder is not there: nothing has run yet, or it has been deleted
+$ echo $?
+3
 `)
 }
