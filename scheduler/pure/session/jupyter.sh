@@ -6,6 +6,9 @@ else
   JUPYTER_RUNTIME_DIR=$(mktemp -d /tmp/berth.XXXXXX) && ln -s "$JUPYTER_RUNTIME_DIR" "$BERTH_DIR/run" && export JUPYTER_RUNTIME_DIR
 fi || exit
 export JUPYTER_CONFIG_PATH=$BERTH_DIR${JUPYTER_CONFIG_PATH:+:$JUPYTER_CONFIG_PATH}
+# Terminals would otherwise get sh, which has no history or completion. A shared account may have no shell of its own.
+[[ $SHELL == *sh ]] || SHELL=$BASH
+export SHELL
 
 if [ -n "$BERTH_LINK_NOTEBOOK" ]; then
   # Only the portal has the session's key. A token would be written into the page, and turn off Jupyter's check of origins.
