@@ -61,9 +61,29 @@ func (f Folder) title() string {
 // trail gives the folders on the way to this one, from the first below the start.
 func (f Folder) trail() (folders []Folder) {
 	for at := f; at.Path != ""; at = at.Parent() {
-		folders = append(folders, at)
+		if f.Booking != 0 || f.isInHome() || at.Path != models.RunsFolder {
+			folders = append(folders, at)
+		}
 	}
 	slices.Reverse(folders)
+	return folders
+}
+
+// isInHome is false at a site with one account for everyone, which shows nothing above a member's inputs.
+func (f Folder) isInHome() bool {
+	return slices.ContainsFunc(f.Sites, func(at models.Site) bool { return at.Name == f.Site })
+}
+
+// inputFolders gives the one at each site where any of the runs had inputs.
+func inputFolders(runs []models.Booking) (folders []Folder) {
+	for _, run := range runs {
+		if len(run.Run.Inputs) == 0 {
+			continue
+		}
+		if site := run.Parts[0].Site; !slices.ContainsFunc(folders, func(f Folder) bool { return f.Site == site }) {
+			folders = append(folders, Folder{Site: site, Path: models.InputsFolder})
+		}
+	}
 	return folders
 }
 
