@@ -28,7 +28,12 @@ sites:
         - |
           case $0 in
           *"show nodes") printf 'NodeName=node%s CoresPerSocket=16 CPUTot=16 RealMemory=65536 Sockets=1 State=IDLE Partitions=all\n' 1 2 ;;
-          *"show partitions") echo "PartitionName=all Default=YES MaxTime=UNLIMITED" ;;
+          *"show partitions") echo "PartitionName=all Default=YES MaxTime=UNLIMITED State=UP" ;;
+          *"show reservations") echo "No reservations in the system" ;;
+          *"show licenses") echo "No licenses configured in Slurm." ;;
+          *squeue*) echo "JOBID|STATE|" ;;
+          *"show config") printf 'ClusterName = campus\nSLURM_VERSION = 24.11.5\n' ;;
+          *getent*passwd) echo "guest:x:1000:1000::/:/bin/sh" ;;
           esac
 `
 
