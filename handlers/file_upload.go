@@ -52,7 +52,7 @@ func (p FilePages) upload(c echo.Context) error {
 	}
 	if status := statusOf(err); status == http.StatusConflict || status == http.StatusUnprocessableEntity {
 		var invalid models.Invalid
-		invalid.Add("file", "“%s”: %s; %s before it had been stored", path.Base(place.Path), err, models.Count(stored, "file"))
+		invalid.Add("file", "“%s”: %s; %s before it had been stored, and any after it were not", path.Base(place.Path), err, models.Count(stored, "file"))
 		return p.showWith(c, status, views.Form{Invalid: invalid})
 	}
 	return err

@@ -117,7 +117,10 @@ func (p FilePages) makeFolder(c echo.Context) error {
 		place.Path = within(place.Path, r.Text("name"))
 		err = p.Files.MakeFolder(ctx, actor, place)
 	}
-	if statusOf(err) == http.StatusUnprocessableEntity && r.Rejected(err) {
+	if conflict, is := errors.AsType[models.Conflict](err); is {
+		err = models.InvalidField("name", "%s", conflict)
+	}
+	if r.Rejected(err) {
 		return p.showWith(c, http.StatusUnprocessableEntity, r.Form)
 	}
 	if err != nil {
