@@ -7,6 +7,8 @@ BUILD := go build -ldflags "-s -w -X github.com/berth-portal/berth/web/internal/
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+RUFF ?= ruff
+MYPY ?= mypy
 SLURM_TESTS := /(drivers/slurm|internal/clusters|internal/sessions)
 NODE_MODULES := static/node_modules/.package-lock.json
 
@@ -52,6 +54,8 @@ lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run
 	cd static && npm run --silent lint
 	git ls-files -z '*.sh' .ci/run deploy/systemd/berthctl | xargs -0 shellcheck
+	git ls-files -z '*.py' | xargs -0 $(RUFF) check --no-cache --extend-select B,BLE,I,PLC0415,RUF100
+	git ls-files -z 'scheduler/*.py' | xargs -0 $(MYPY) --strict --ignore-missing-imports --no-warn-unused-ignores --cache-dir /dev/null
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
