@@ -22,6 +22,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/scheduler/features/comparisons"
+	"github.com/berth-portal/berth/scheduler/features/files"
 	"github.com/berth-portal/berth/views"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
@@ -93,17 +94,26 @@ func unlinked(t *testing.T, portal *apptest.Running) map[string][]string {
 	if err = cmp.Or(err, guestErr); err != nil {
 		t.Fatal(err)
 	}
+	member := must.Get(portal.Access.Authenticate(t.Context(), models.Token, portal.Token("member@example.org")))
+	request := models.Request{Start: portal.Calendar.Now().Add(60 * models.Day), Duration: models.Hour, Parts: []models.Part{{Instances: 1}}}
+	request.Application = "notepad"
+	notepad := must.Get(portal.Bookings.Book(t.Context(), member, request, "")).ID
+	for _, place := range []files.Place{{Booking: notepad, Path: "notes.txt"}, {Site: "lab", Path: models.InputsFolder + "/data.csv"}} {
+		must.Get(portal.Files.Put(t.Context(), member, place, strings.NewReader("1"), false))
+	}
 	const contract = "/contracts/aerodynamics-gold"
 	return map[string][]string{"operator": {
 		contract + "/breaches", contract + "/renew", contract + "/suspend", contract + "/resume", "/datasets/wing-scans/replicas/south/remove", views.ReplayPath(replay),
 		views.BookingPath(coming[0].ID) + "/change?duration=1min", models.DeclinePath + guest.Secret,
 	}, "member": {
+		models.LinkPath(notepad, "notepad"), views.Folder{Booking: notepad}.Address(), views.BookingPath(notepad) + "/files/delete?path=notes.txt",
+		views.Folder{Site: "lab", Path: models.InputsFolder}.Address(),
 		"/book?what=hosts/north&count=1&duration=2h&when=at&repeat=FREQ%3DWEEKLY&times=4&start=" + time.Now().AddDate(0, 2, 0).Format("2006-01-02") + "T10:00",
 	}}
 }
 
 func isPage(route string) bool {
-	return !slices.ContainsFunc([]string{"/api/", "/static/", "/sign-in/", "/demo/", "/feed/", "/news", "/export", "z", ".txt", ".ico", ".ics"}, func(part string) bool {
+	return !slices.ContainsFunc([]string{"/api/", "/static/", "/sign-in/", "/demo/", "/feed/", "/news", "/estimate", ":id/log", "/export", "z", ".txt", ".ico", ".ics"}, func(part string) bool {
 		return strings.HasPrefix(route, part) || strings.HasSuffix(route, part)
 	})
 }
