@@ -7,6 +7,8 @@ BUILD := go build -ldflags "-s -w -X github.com/berth-portal/berth/web/internal/
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+# These are the same with the tag, and slow.
+SQLITE_TESTS := /internal/(simulation|routes|manual|demo|client|cli)$$
 RUFF ?= ruff
 MYPY ?= mypy
 SLURM_TESTS := /(drivers/slurm|internal/clusters|internal/sessions)
@@ -42,7 +44,7 @@ test: assets
 
 # The tag moves the service tests to PostgreSQL, and adds those that need Redis, a browser or sudo.
 test-full: test test-slurm
-	go test -tags full $$(go list -tags full ./... | grep -Ev '$(SLURM_TESTS)')
+	go test -tags full $$(go list -tags full ./... | grep -Ev '$(SLURM_TESTS)|$(SQLITE_TESTS)')
 
 # These mostly wait, so many run at once. SLURM may name a Debian suite whose Slurm runs in place of this machine's.
 test-slurm: assets

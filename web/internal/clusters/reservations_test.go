@@ -90,7 +90,9 @@ func TestAReservationFollowsItsBooking(t *testing.T) {
 		as := c.Reservations()[name]
 		for _, meddling := range [][]string{{"delete"}, {"update", "Users=" + outsider}, {"update", "Duration=1"}} {
 			c.Run(slices.Concat([]string{"scontrol", meddling[0], "ReservationName=" + name}, meddling[1:])...)
-			p.has(c, name, append(span(b), "Users="+member, "Nodes="+as["Nodes"], "CoreCnt="+as["CoreCnt"])...)
+			p.has(c, name, append(span(b), "Users="+member, "CoreCnt="+as["CoreCnt"])...)
+			// Meddling between Berth's mending and its next look passes for a refusal, on which it tries another node.
+			p.await("it has the booking's node", func() bool { return c.Reservations()[name]["Nodes"] == p.secured(b).Parts[0].Hosts[0] })
 		}
 		p.call(http.MethodDelete, "/bookings/"+b.ID, "", http.StatusOK)
 		p.await("it is gone", func() bool { return len(c.Reservations()) == 0 })
