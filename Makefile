@@ -48,7 +48,7 @@ test-full: test test-slurm
 
 # These mostly wait, so many run at once. SLURM may name a Debian suite whose Slurm runs in place of this machine's.
 test-slurm: assets
-	BERTH_TEST_SLURM=$(SLURM) go test -tags full -parallel 5 $$(go list -tags full ./... | grep -E '$(SLURM_TESTS)')
+	BERTH_TEST_SLURM=$(SLURM) go test -tags full -timeout 20m -parallel 5 $$(go list -tags full ./... | grep -E '$(SLURM_TESTS)')
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	go tool templ generate -path views -log-level warn -check

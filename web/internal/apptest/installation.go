@@ -156,10 +156,13 @@ func (in *Installation) Serve(flags ...string) Process {
 	return p
 }
 
-// Await polls, for what real processes do in real time. It fails the test after a minute.
+// patience only tells a hang from a wait. Beside ten clusters on two cores, a session takes over a minute to start.
+const patience = 4 * time.Minute
+
+// Await polls, for what real processes do in real time.
 func Await(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("it never came to be that %s", what)
 		}

@@ -109,7 +109,7 @@ func (k Kernel) Send(cell string) {
 func (k Kernel) Run(cell string) string {
 	k.t.Helper()
 	k.Send(cell)
-	ctx, cancel := context.WithTimeout(k.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(k.t.Context(), patience)
 	defer cancel()
 	for printed := ""; ; {
 		var message struct {

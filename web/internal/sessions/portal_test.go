@@ -107,8 +107,14 @@ func (p portal) book(request string) (b answer) {
 func (p portal) await(b answer, what string, condition func(answer) bool) answer {
 	p.Helper()
 	member := p.as("member")
+	var text []byte
+	defer func() {
+		if p.Failed() {
+			p.Logf("the booking was last seen as %s", text)
+		}
+	}()
 	apptest.Await(p.T, what, func() bool {
-		_, text := member.Call(p.T, http.MethodGet, "/bookings/"+b.ID, "")
+		_, text = member.Call(p.T, http.MethodGet, "/bookings/"+b.ID, "")
 		b = answer{ID: b.ID}
 		if err := json.Unmarshal(text, &b); err != nil {
 			p.Fatal(err)

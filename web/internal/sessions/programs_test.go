@@ -22,7 +22,7 @@ func isolated(t *testing.T) bool {
 	}
 	t.Parallel()
 	again := exec.CommandContext(t.Context(), "unshare", "--net", "sh", "-c", `ip link set lo up && ip address add 127.0.0.2/8 dev lo && exec "$@"`,
-		"sh", os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=4m")
+		"sh", os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=9m")
 	again.Env = append(os.Environ(), isolatedVariable+"=1")
 	if output, err := again.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
 		t.Errorf("%v\n%s", err, output)

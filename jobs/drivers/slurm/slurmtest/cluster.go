@@ -202,7 +202,7 @@ func (c *Cluster) State(job string) string {
 // Await waits until a job is in a state.
 func (c *Cluster) Await(job, state string) {
 	c.t.Helper()
-	for deadline := time.Now().Add(time.Minute); c.State(job) != state; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(4 * time.Minute); c.State(job) != state; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			c.t.Fatalf("job %s is not %s: %s", job, state, c.Run("scontrol", "-o", "show", "job", job))
 		}

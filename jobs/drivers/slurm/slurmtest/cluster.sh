@@ -27,7 +27,7 @@ spawn() {
 }
 
 await() {
-  local deadline=$((SECONDS + 60))
+  local deadline=$((SECONDS + 180))
   until "$@" >/dev/null 2>&1; do
     ((SECONDS < deadline)) || die "timed out waiting for $*: $(tail -n 5 "$dir"/log/*.out)"
     sleep 0.05
@@ -241,14 +241,15 @@ take_ports
 # A socket's path must be short, which TMPDIR may not be.
 dir=$(mktemp -d /tmp/berth-slurm.XXXXXX)
 export SLURM_CONF=$dir/slurm.conf PATH=${slurm:+$slurm/bin:}$PATH:/usr/sbin
-database=(--no-defaults --user=root --datadir="$dir/db" --innodb-flush-log-at-trx-commit=0 --innodb-log-file-size=4M
+# A MariaDB that starts deletes every temporary table in its tmpdir, so each has its own.
+database=(--no-defaults --user=root --datadir="$dir/db" --tmpdir="$dir/db-tmp" --innodb-flush-log-at-trx-commit=0 --innodb-log-file-size=4M
   --innodb-buffer-pool-size=32M --innodb-file-per-table=0 --debug-no-sync)
 private=jobs,reservations,usage,users,accounts
 mapfile -t names < <(seq -f n%g "$nodes")
 [ "$kind" != centre ] || names+=(t1 g1 g2)
 trap stop EXIT
 chmod 755 "$dir"
-mkdir "$dir"/{db,log,pids,spool,state}
+mkdir "$dir"/{db,db-tmp,log,pids,spool,state}
 mkdir -m 1777 "$dir/scratch"
 configure >"$SLURM_CONF"
 [ -z "$slurm" ] || echo CgroupPlugin=disabled >"$dir/cgroup.conf"
