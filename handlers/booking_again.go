@@ -12,7 +12,7 @@ import (
 const againField = "again"
 
 func againAddress(actor models.Actor, b *models.Booking) string {
-	if b.IsOwnOf(actor) && (b.IsSession() || b.UserData != "") {
+	if b.IsOwnOf(actor) && (b.HasProgram() || b.UserData != "" || b.Answers != nil) {
 		return "/book?" + againField + "=" + b.ID.String()
 	}
 	return "/book?" + againValues(actor, b).Encode()
@@ -21,9 +21,9 @@ func againAddress(actor models.Actor, b *models.Booking) string {
 // againValues has what a booking runs only for its owner.
 func againValues(actor models.Actor, b *models.Booking) url.Values {
 	again := b.Again()
-	again.Duration = b.BookedLength()
+	again.Duration, again.Inside = b.BookedLength(), 0
 	if !b.IsOwnOf(actor) {
-		again.UserData, again.Run = "", models.Run{LeastWorkers: b.Run.LeastWorkers}
+		again.Answers, again.UserData, again.Run = nil, "", models.Run{LeastWorkers: b.Run.LeastWorkers}
 	}
 	values := requestValues(again)
 	markScriptRead(values)

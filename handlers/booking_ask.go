@@ -34,12 +34,23 @@ func (p BookingPages) ask(c echo.Context) error {
 	asked := !r.Values.Has("add") && slices.ContainsFunc([]string{"duration", "when", "start", "latest_end"}, r.Values.Has)
 	fillDefaults(r, view)
 	f := readRequest(r, views.ViewerOf(ctx).Now)
-	if !asked || actor.Communities() == nil {
+	if !asked || actor.Communities() == nil && f.request.For == "" {
 		f.Invalid = nil
 		return p.renderForm(c, view, f, nil, nil)
 	}
 	offers, err := p.offers(ctx, actor, f.request)
+	if lacksOnlyUnaskedAnswers(err, r) {
+		err = nil
+	}
 	return p.renderForm(c, view, f, offers, err)
+}
+
+// lacksOnlyUnaskedAnswers spares someone who has just chosen an instrument being blamed for questions that they have yet to see.
+func lacksOnlyUnaskedAnswers(err error, r *form.Reader) bool {
+	invalid, is := errors.AsType[models.Invalid](err)
+	return is && !slices.ContainsFunc(invalid, func(e models.FieldError) bool {
+		return !strings.HasPrefix(e.Field, views.AnswerField("")) || r.Values.Has(e.Field)
+	})
 }
 
 // offers treats a fixed time, or urgency, as a question of its own, which has one answer or a refusal.
@@ -77,6 +88,9 @@ func fillDefaults(r *form.Reader, view views.Book) {
 	defaults := map[string]string{"what": views.What{}.String(), "count": "1", "duration": "1 h"}
 	if inv := view.Choices; len(inv.Classes) == 0 && len(inv.Pools) > 0 {
 		defaults["what"] = views.What{Pool: inv.Pools[0].Name}.String()
+	}
+	if r.Values.Has("inside") {
+		defaults["duration"] = ""
 	}
 	for _, community := range slices.Backward(view.Choices.Communities) {
 		if named := r.Values.Get("community"); named != "" && named != community.Name {

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -55,16 +56,20 @@ func (p BookingPages) cancel(c echo.Context, before *models.Booking) error {
 	}
 	var b *models.Booking
 	err = r.Confirm(ctx, shown, func(ctx context.Context) (err error) {
-		b, err = p.Bookings.CancelSeries(ctx, actor, before.ID, reach)
+		b, err = p.Bookings.CancelBecause(ctx, actor, before.ID, reach, r.Text("reason"))
 		return err
 	})
 	if errors.Is(err, form.ErrStale) {
 		return p.showStale(c, p.previewCancel)
 	}
+	if invalid, is := errors.AsType[models.Invalid](err); is && invalid.For("reason") != "" {
+		again := views.BookingPath(before.ID) + "/cancel?" + url.Values{"scope": {string(reach)}}.Encode()
+		return page.Redirect(c, again, "Nothing was cancelled: %s.", invalid.For("reason"))
+	}
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, views.BookingPath(b.ID), "%s", views.CancelledText(b.Contract.Name, b.Cancellation))
+	return page.Redirect(c, views.BookingPath(cmp.Or(b.Inside, b.ID)), "%s", views.CancelledText(ctx, b.Contract.Name, b.Cancellation))
 }
 
 // cancelValues gives what a preview shows, or form.ErrStale if nothing is left to cancel.

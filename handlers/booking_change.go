@@ -58,14 +58,14 @@ func (p BookingPages) change(c echo.Context, b *models.Booking) error {
 	next := views.BookingPath(b.ID)
 	if reached := changed.Occurrences; reached != nil {
 		return page.Redirect(c, next, "Changed %d of %s, which now cost %s in all.",
-			len(reached)-models.Clashes(reached), models.Count(len(reached), "occurrence"), views.CreditsText(models.CostOf(reached)))
+			len(reached)-models.Clashes(reached), models.Count(len(reached), "occurrence"), views.CreditsText(ctx, models.CostOf(reached)))
 	}
 	if query, err := url.ParseQuery(r.Text("calendar")); err == nil && r.Values.Has("calendar") {
 		next = "/calendar?" + query.Encode()
 	}
 	price := "The price is the same"
 	if changed.Cost != b.Cost {
-		price = fmt.Sprintf("It costs %s instead of %s", views.CreditsText(changed.Cost), views.CreditsText(b.Cost))
+		price = fmt.Sprintf("It costs %s instead of %s", views.CreditsText(ctx, changed.Cost), views.CreditsText(ctx, b.Cost))
 	}
 	return page.Redirect(c, next, "“%s” is now %s; it was %s. %s.", b.Name, views.SpanText(ctx, changed.Span), views.SpanText(ctx, b.Span), price)
 }
@@ -89,7 +89,7 @@ func readChange(r *form.Reader, b *models.Booking) models.Amendment {
 	}
 	length := cmp.Or(readLength(r, start), b.Length())
 	return models.Amendment{
-		Start: &start, Duration: &length, MaxCost: r.Credits("max_cost"), Reach: models.Reach(r.Text("scope")), SkipClashes: r.Checked("skip_clashes"),
+		Reason: r.Text("reason"), Start: &start, Duration: &length, MaxCost: r.Credits("max_cost"), Reach: models.Reach(r.Text("scope")), SkipClashes: r.Checked("skip_clashes"),
 	}
 }
 

@@ -40,20 +40,25 @@ func (p BookingPages) create(c echo.Context) error {
 
 // showBooked leads to a new booking's page, and says what comes next.
 func showBooked(c echo.Context, b *models.Booking) error {
-	path, span, cost := views.BookingPath(b.ID), views.SpanText(c.Request().Context(), b.Span), views.CreditsText(b.Cost)
+	ctx := c.Request().Context()
+	path, span, cost := views.BookingPath(b.ID), views.SpanText(ctx, b.Span), views.CreditsText(ctx, b.Cost)
 	switch pending := b.State == models.Pending; {
 	case b.SeriesID != 0 && pending:
 		return page.Redirect(c, path, "Asked for %s, with %s set aside. This is the first, and each is approved by itself.",
-			models.Count(len(b.Occurrences), "time"), views.CreditsText(models.CostOf(b.Occurrences)))
+			models.Count(len(b.Occurrences), "time"), views.CreditsText(ctx, models.CostOf(b.Occurrences)))
 	case b.SeriesID != 0:
 		return page.Redirect(c, path, "Booked %s, with %s set aside. This is the first.",
-			models.Count(len(b.Occurrences), "time"), views.CreditsText(models.CostOf(b.Occurrences)))
+			models.Count(len(b.Occurrences), "time"), views.CreditsText(ctx, models.CostOf(b.Occurrences)))
 	case b.Unscheduled() && pending:
 		return page.Redirect(c, path, "Queued, with %s set aside. Berth starts it when it is approved and there is room.", cost)
 	case b.Unscheduled():
 		return page.Redirect(c, path, "Queued, with %s set aside. Berth starts it when there is room.", cost)
 	case pending:
 		return page.Redirect(c, path, "Asked for %s, with %s set aside. It is confirmed as soon as it is approved.", span, cost)
+	case b.Inside != 0:
+		return page.Redirect(c, path, "Booked inside the block for %s, at no cost.", span)
+	case b.IsBlock():
+		return page.Redirect(c, path, "Booked for %s, with %s set aside. The members of %s see it on their home pages.", span, cost, b.Community.Name)
 	case b.Eager:
 		return page.Redirect(c, path, "The session is starting, with %s set aside. This page follows it.", cost)
 	}

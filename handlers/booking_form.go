@@ -30,7 +30,7 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 		"parts": "what", "community": "contract", "window": "earliest", "window.earliest": "earliest", "window.latest_end": "latest_end",
 	}}
 	f.request = models.Request{
-		Name: r.Text("name"), Community: r.Text("community"), Contract: r.Text("contract"), Policy: models.CoAllocation(r.Text("policy")),
+		For: r.Text("for"), Name: r.Text("name"), Community: r.Text("community"), Contract: r.Text("contract"), Policy: models.CoAllocation(r.Text("policy")),
 		Details: models.Details{Application: r.Text("application"), UserData: r.Lines("user_data")},
 		MaxCost: r.Credits("max_cost"), Pools: map[string]int{},
 	}
@@ -44,6 +44,8 @@ func readRequest(r *form.Reader, now models.Time) *requestForm {
 		}
 	}
 	f.readRun()
+	f.readBlock()
+	f.readAnswers()
 	f.readDependencies()
 	f.readTiming(now)
 	f.readRepeat()
@@ -85,13 +87,14 @@ func (f *requestForm) readPart(suffix string) models.Part {
 	part := models.Part{
 		Hosts: f.Int("count" + suffix), Image: f.Text("image" + suffix), Datasets: f.readDatasets("datasets" + suffix), Splittable: f.Checked("splittable" + suffix),
 		Size: models.Size{
-			Cores: f.Int("cores" + suffix), Memory: f.Bytes("memory" + suffix), GPUs: f.Int("gpus" + suffix),
+			Cores: f.Int("cores" + suffix), Memory: f.Bytes("memory" + suffix),
 			Bandwidth: form.Parse(f.Reader, "bandwidth"+suffix, models.ParseBandwidth),
 		},
 		GPUModel: f.Text("gpu_model" + suffix), CPUModel: f.Text("cpu_model" + suffix), Speed: form.Parse(f.Reader, "speed"+suffix, parseSpeed),
 		Fabric: f.Text("fabric" + suffix), OneSubnet: f.Checked("one_subnet" + suffix),
 		Labels: strings.Fields(strings.ReplaceAll(f.Text("labels"+suffix), ",", " ")),
 	}
+	part.GPUs, part.PerGPU = readGPUs(f.Reader, "gpus"+suffix)
 	if take := f.Text("take" + suffix); take != "" {
 		part.Hosts, part.Instances = 0, part.Hosts
 		if take != takeShared {
@@ -186,6 +189,9 @@ func (f *requestForm) readTiming(now models.Time) {
 	default:
 		f.Values.Set("when", views.WhenSoon)
 	}
+	if f.request.Inside != 0 && f.Text("duration") == "" {
+		return // It lasts as long as its block.
+	}
 	f.request.Duration = readLength(f.Reader, cmp.Or(f.request.Start, now))
 	if f.request.Queued && f.request.Duration == 0 && f.Invalid.For("duration") == "" {
 		f.Invalid.Add("duration", "give a length, or leave this empty for no end")
@@ -237,7 +243,7 @@ func requestValues(req models.Request) url.Values {
 	after, afterAny := models.DependencyNumbers(req.After)
 	texts := map[string]string{
 		"after": strings.Join(after, ", "), "after_any": strings.Join(afterAny, ", "),
-		"name": req.Name, "contract": req.Contract, "policy": string(req.Policy), "application": req.Application, "user_data": req.UserData,
+		"for": req.For, "name": req.Name, "contract": req.Contract, "policy": string(req.Policy), "application": req.Application, "user_data": req.UserData,
 		"script": req.Run.Script, "setup": req.Run.SetUp, "directory": req.Run.Directory, "inputs": strings.Join(req.Run.Inputs, "\n"),
 	}
 	if req.Run.Script != "" {
@@ -252,6 +258,10 @@ func requestValues(req models.Request) url.Values {
 			values.Set(name, text)
 		}
 	}
+	for key, answer := range req.Answers {
+		values.Set(views.AnswerField(key), answer)
+	}
+	setBlock(values, req)
 	setTiming(values, req)
 	setRepeat(values, req.Repeat)
 	return values
@@ -282,7 +292,7 @@ func setTiming(values url.Values, req models.Request) {
 func partValues(part models.Part) map[string]string {
 	values := map[string]string{
 		"what": views.What{Site: part.Site, Class: part.Class}.String(), "count": strconv.Itoa(part.Hosts + part.Instances), "image": part.Image,
-		"cores": strconv.Itoa(part.Cores), "gpus": strconv.Itoa(part.GPUs), "gpu_model": part.GPUModel, "cpu_model": part.CPUModel,
+		"cores": strconv.Itoa(part.Cores), "gpus": part.GPUCount().String(), "gpu_model": part.GPUModel, "cpu_model": part.CPUModel,
 		"speed": strconv.FormatFloat(part.Speed, 'g', -1, 64), "fabric": part.Fabric, "labels": strings.Join(part.Labels, ", "),
 		"datasets": strings.Join(part.Datasets, ", "),
 	}
@@ -302,4 +312,16 @@ func partValues(part models.Part) map[string]string {
 		values["take"] = cmp.Or(string(part.Tenancy), takeShared)
 	}
 	return values
+}
+
+// readAnswers leaves out those that were not given, and all if the form no longer asks for a pool.
+func (f *requestForm) readAnswers() {
+	for field := range f.Values {
+		if key, ok := strings.CutPrefix(field, views.AnswerField("")); ok && f.Text(field) != "" && len(f.request.Pools) > 0 {
+			if f.request.Answers == nil {
+				f.request.Answers = map[string]string{}
+			}
+			f.request.Answers[key] = f.Text(field)
+		}
+	}
 }

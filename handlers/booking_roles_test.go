@@ -17,6 +17,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 	signedIn := [...]int{401, 200, 200, 200, 200, 200, 200, 200}
 	reading := [...]int{401, 404, 404, 200, 200, 200, 200, 200}
 	changing := [...]int{401, 404, 404, 403, 403, 200, 200, 200}
+	managing := [...]int{401, 404, 404, 403, 200, 200, 200, 200}
 	routes := map[string]struct {
 		form string
 		want [len(roles)]int
@@ -60,11 +61,17 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"GET /bookings/:id/news":     {"", reading},
 		"GET /bookings/:id/why":      {"", reading},
 		"GET /bookings/:id/change":   {"duration=5h", changing},
-		"GET /bookings/:id/cancel":   {"", changing},
+		"GET /bookings/:id/cancel":   {"", managing},
 		"POST /bookings/:id/change":  {"duration=5h", changing},
 		"POST /bookings/:id/name":    {"name=Renamed", changing},
 		"POST /bookings/:id/freeze":  {"", changing},
-		"POST /bookings/:id/cancel":  {"", changing},
+		"POST /bookings/:id/cancel":  {"reason=Repairs", managing},
+
+		// It is no block, and needs no check-in.
+		"POST /bookings/:id/seat":     {"", [...]int{401, 404, 404, 422, 422, 422, 422, 422}},
+		"GET /bookings/:id/program":   {"", [...]int{401, 404, 404, 403, 403, 404, 404, 404}},
+		"POST /bookings/:id/program":  {"", [...]int{401, 404, 404, 403, 403, 404, 404, 404}},
+		"POST /bookings/:id/check-in": {"", [...]int{401, 404, 404, 403, 409, 409, 403, 409}},
 
 		"GET /bookings/:id/sharing":         {"", changing},
 		"POST /bookings/:id/sharing":        {"description=Review", changing},

@@ -100,6 +100,12 @@ func (p BookingPages) details(c echo.Context, b *models.Booking) (views.BookingD
 			return d, err
 		}
 	}
+	if d.Block, err = p.Blocks.Status(ctx, actor, b); err != nil {
+		return d, err
+	}
+	if d.Block != nil {
+		maps.Copy(d.Form.Values, views.SeatValues(b))
+	}
 	if d.Session, err = p.Sessions.Session(ctx, actor, b); d.Session != nil {
 		maps.Copy(d.Form.Values, views.WorkersValues(d.Session))
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/blocks"
+	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/features/sessions"
@@ -26,18 +28,20 @@ import (
 
 // BookingPages are the booking form, the list of bookings and each booking's pages.
 type BookingPages struct {
-	Bookings  *booking.Service
-	Workflows *workflows.Service
-	Waitlist  *waitlist.Service
-	Sharing   *sharing.Service
-	Sessions  *sessions.Service
-	Links     *links.Service
-	Licences  *licences.Service
-	Contracts *contracts.Service
-	Agenda    *agenda.Service
-	Images    *images.Service
-	Datasets  *datasets.Service
-	Queues    *queues.Service
+	Bookings    *booking.Service
+	Workflows   *workflows.Service
+	Waitlist    *waitlist.Service
+	Sharing     *sharing.Service
+	Sessions    *sessions.Service
+	Blocks      *blocks.Service
+	Instruments *instruments.Service
+	Links       *links.Service
+	Licences    *licences.Service
+	Contracts   *contracts.Service
+	Agenda      *agenda.Service
+	Images      *images.Service
+	Datasets    *datasets.Service
+	Queues      *queues.Service
 }
 
 // Mount adds the pages' routes.
@@ -75,6 +79,9 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.POST("/bookings/:id/hand-over/drop", p.withBooking(p.dropHandOver))
 	e.GET("/communities/:name/members/:person/hand-over", p.showHandOverAll, signedIn)
 	e.POST("/communities/:name/members/:person/hand-over", p.handOverAll, signedIn)
+	e.POST("/bookings/:id/seat", p.withBooking(p.takeSeat))
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/bookings/:id/program", p.withBooking(p.editProgram))
+	e.POST("/bookings/:id/check-in", p.withBooking(p.checkIn))
 	e.POST("/bookings/:id/keep", p.withBooking(p.keep))
 	e.POST("/bookings/:id/name", p.withBooking(p.rename))
 	e.POST("/bookings/:id/freeze", p.withBooking(p.freeze))

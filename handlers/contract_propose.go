@@ -81,13 +81,13 @@ func newContractValues(c echo.Context, community display.CommunityContracts, ope
 }
 
 func (p ContractPages) amend(c echo.Context, inventory *display.InventoryStatus) error {
-	_, actor := caller(c)
+	ctx, actor := caller(c)
 	d, side, err := p.negotiable(c)
 	if err != nil {
 		return err
 	}
 	return termsEditor{
-		view: views.NextVersion(d, side),
+		view: views.NextVersion(ctx, d, side),
 		stored: func(ctx context.Context) (url.Values, error) {
 			d, err := p.Contracts.Detail(ctx, actor, d.Name)
 			if err != nil {

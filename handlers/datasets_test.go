@@ -47,7 +47,7 @@ datasets: [{name: scans, size: 100GiB, replicas: [{site: south, path: /data/scan
 	handlers.ContractPages{Contracts: terms, Sites: w.Sites(), Statements: statements.New(w.Store, w.Calendar)}.Mount(server)
 	handlers.BookingPages{
 		Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: reader, Datasets: pages.Datasets,
-		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(),
+		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(), Blocks: w.Blocks(), Instruments: w.Instruments(),
 	}.Mount(server)
 	return &dataPortal{t, w, pages, server}
 }

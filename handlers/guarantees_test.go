@@ -34,7 +34,7 @@ func afterAJointBooking(t *testing.T) *console {
 	handlers.ContractPages{Contracts: agreed, Sites: c.pages.Sites, Statements: books}.Mount(c.server)
 	handlers.BookingPages{
 		Bookings: c.pages.Bookings, Contracts: agreed, Agenda: agenda.New(c.Store, c.Calendar),
-		Workflows: c.Workflows(), Waitlist: c.Waitlist(), Sharing: c.Sharing(), Sessions: c.Sessions(),
+		Workflows: c.Workflows(), Waitlist: c.Waitlist(), Sharing: c.Sharing(), Sessions: c.Sessions(), Blocks: c.Blocks(), Instruments: c.Instruments(),
 	}.Mount(c.server)
 	b, err := c.pages.Bookings.Book(t.Context(), c.Actor("member@example.org"), models.Request{
 		Name: formulaName, Start: c.Calendar.Now(), Duration: 2 * models.Hour,

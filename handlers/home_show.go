@@ -12,6 +12,8 @@ import (
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/blocks"
+	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/workers/licences"
@@ -23,6 +25,8 @@ const nextBookings = 4
 // HomePage is the first page, for members and for strangers.
 type HomePage struct {
 	Bookings    *booking.Service
+	Blocks      *blocks.Service
+	Instruments *instruments.Service
 	Licences    *licences.Service
 	Contracts   *contracts.Service
 	Agenda      *agenda.Service
@@ -48,6 +52,12 @@ func (p HomePage) show(c echo.Context) error {
 		return err
 	}
 	if err := p.Bookings.MarkRisksIn(ctx, actor, home.Next); err != nil {
+		return err
+	}
+	if home.Blocks, err = p.Blocks.Open(ctx, actor); err != nil {
+		return err
+	}
+	if home.CheckIns, err = p.Instruments.Due(ctx, actor); err != nil {
 		return err
 	}
 	if home.Contracts, err = p.Contracts.List(ctx, actor); err != nil {

@@ -58,7 +58,7 @@ func newLibrary(t *testing.T, sources string) *library {
 	handlers.ContractPages{Contracts: terms, Sites: l.Sites(), Statements: statements.New(w.Store, w.Calendar)}.Mount(l.server)
 	handlers.BookingPages{
 		Bookings: booking.New(w.Store, w.Calendar), Contracts: terms, Agenda: agenda.New(w.Store, w.Calendar), Images: l.pages.Images,
-		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(),
+		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(), Blocks: w.Blocks(), Instruments: w.Instruments(),
 	}.Mount(l.server)
 	return l
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/formats/sheet"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
@@ -23,15 +24,16 @@ const (
 	membersRoute = "/communities/:name/members"
 )
 
-// ImportPages take hosts and members from a spreadsheet, after a preview, and give them back as one.
+// ImportPages take hosts, members and trainees from a spreadsheet, after a preview, and give them back as one.
 type ImportPages struct {
-	Sites *sites.Service
-	Usage *usage.Service
+	Sites       *sites.Service
+	Usage       *usage.Service
+	Instruments *instruments.Service
 }
 
 // Mount adds the routes.
 func (p ImportPages) Mount(e *echo.Echo) {
-	for route, open := range map[string]func(echo.Context) (*importer, error){hostsRoute: p.hosts, membersRoute: p.members} {
+	for route, open := range map[string]func(echo.Context) (*importer, error){hostsRoute: p.hosts, membersRoute: p.members, trainedRoute: p.trained} {
 		opened := func(action func(*importer, echo.Context) error) echo.HandlerFunc {
 			return func(c echo.Context) error {
 				im, err := open(c)
@@ -48,7 +50,7 @@ func (p ImportPages) Mount(e *echo.Echo) {
 	}
 }
 
-// importer is one site's hosts or one community's members, for someone who may change them.
+// importer is one site's hosts, one community's members or one instrument's trainees, for someone who may change them.
 type importer struct {
 	view   views.Import
 	export func() (*sheet.Table, error)
@@ -79,6 +81,19 @@ func (p ImportPages) members(c echo.Context) (*importer, error) {
 		export: func() (*sheet.Table, error) { return p.Usage.ExportMembers(ctx, actor, name, zone) },
 		run: func(file io.Reader, accept func(*display.Import) bool) (*display.Import, error) {
 			return p.Usage.ImportMembers(ctx, actor, name, file, zone, accept)
+		},
+	}, err
+}
+
+func (p ImportPages) trained(c echo.Context) (*importer, error) {
+	ctx, actor := caller(c)
+	name := c.Param("name")
+	_, _, err := p.Instruments.Operated(ctx, actor, name)
+	return &importer{
+		view:   views.TraineesImport(name, sheet.MaxSize),
+		export: func() (*sheet.Table, error) { return p.Instruments.ExportTrained(ctx, actor, name) },
+		run: func(file io.Reader, accept func(*display.Import) bool) (*display.Import, error) {
+			return p.Instruments.ImportTrained(ctx, actor, name, file, accept)
 		},
 	}, err
 }

@@ -24,7 +24,7 @@ const (
 
 func newImportPortal(t *testing.T) *researchPortal {
 	p := newUsagePortal(t)
-	handlers.ImportPages{Sites: p.Sites(), Usage: usage.New(p.Store, p.Calendar)}.Mount(p.server)
+	handlers.ImportPages{Instruments: p.Instruments(), Sites: p.Sites(), Usage: usage.New(p.Store, p.Calendar)}.Mount(p.server)
 	// An import ends on a page of one of these.
 	handlers.Members{Access: access.New(p.Store, p.Clock), Feeds: feeds.New(p.Store, p.Calendar)}.Mount(p.server)
 	inventoryPages(p.World).Mount(p.server)

@@ -14,6 +14,8 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
+	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/pools"
@@ -26,6 +28,8 @@ import (
 
 // InventoryPages show sites, pools and maintenance to everyone, and let operators change them and the communities.
 type InventoryPages struct {
+	Instruments  *instruments.Service
+	Agenda       *agenda.Service
 	Sites        *sites.Service
 	Pools        *pools.Service
 	Communities  *communities.Service

@@ -17,6 +17,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/audit"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 	"github.com/berth-portal/berth/scheduler/workers/reservations"
@@ -34,6 +35,7 @@ type console struct {
 
 func inventoryPages(w *schedulertest.World) handlers.InventoryPages {
 	pages := handlers.InventoryPages{
+		Instruments: w.Instruments(), Agenda: agenda.New(w.Store, w.Calendar),
 		Sites: w.Sites(), Pools: w.Pools(), Communities: w.Communities(), Maintenance: maintenance.New(w.Store, w.Calendar), Bookings: booking.New(w.Store, w.Calendar),
 	}
 	pages.Survey = &survey.Service{Store: w.Store, Calendar: w.Calendar, Sites: pages.Sites, Every: 15}

@@ -28,6 +28,7 @@ type Members struct {
 // Mount adds the routes.
 func (h Members) Mount(e *echo.Echo) {
 	e.GET(views.LogPath, h.showLog, signedIn)
+	h.mountJoining(e)
 	e.GET("/communities", h.list, signedIn)
 	e.GET("/communities/:name", func(c echo.Context) error { return h.render(c, http.StatusOK, views.Form{}) }, signedIn)
 	e.POST("/communities/:name/members", h.invite, signedIn)
@@ -40,7 +41,11 @@ func (h Members) list(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return page.Render(c, http.StatusOK, views.JoinPage(communities))
+	asked, err := h.Access.OwnRequests(caller(c))
+	if err != nil {
+		return err
+	}
+	return page.Render(c, http.StatusOK, views.JoinPage(communities, asked))
 }
 
 func (h Members) render(c echo.Context, status int, invitation views.Form) error {

@@ -80,7 +80,7 @@ func (p OutagePages) previewOrSave(c echo.Context, title string, inv *models.Inv
 	case saving && f.Err() == nil:
 		var credited models.Credits
 		if credited, err = p.save(ctx, actor, inv, f, &o); err == nil {
-			return page.Redirect(c, views.OutagePath(o.ID), "The outage is saved. %s", creditNews(credited))
+			return page.Redirect(c, views.OutagePath(o.ID), "The outage is saved. %s", creditNews(ctx, credited))
 		}
 	default:
 		credits, err = p.Outages.Preview(ctx, actor, o)

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"errors"
 	"net/http"
 
@@ -95,15 +96,15 @@ func (p OutagePages) withdraw(c echo.Context, inventory *display.InventoryStatus
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, views.OutagePath(o.ID), "The outage is withdrawn. %s", creditNews(credited))
+	return page.Redirect(c, views.OutagePath(o.ID), "The outage is withdrawn. %s", creditNews(ctx, credited))
 }
 
-func creditNews(credited models.Credits) string {
+func creditNews(ctx context.Context, credited models.Credits) string {
 	switch {
 	case credited > 0:
-		return "This month's statements are credited with " + views.CreditsText(credited) + "."
+		return "This month's statements are credited with " + views.CreditsText(ctx, credited) + "."
 	case credited < 0:
-		return "This month's statements take back " + views.CreditsText(-credited) + "."
+		return "This month's statements take back " + views.CreditsText(ctx, -credited) + "."
 	}
 	return "No booking that has ended costs more or less for it."
 }

@@ -104,15 +104,23 @@ func TestEveryPeoplePageAnswersEveryRole(t *testing.T) {
 		"GET /feeds":                                 {"", []int{401, 200, 200, 200, 200, 200, 200}},
 		"POST /feeds":                                {"kind=community&name=physics", []int{401, 404, 404, 303, 303, 404, 303}},
 		"POST /feeds/:id/revoke":                     {"", []int{401, 404, 404, 303, 404, 404, 404}},
-		"GET /audit":                                 {"", []int{401, 403, 403, 403, 200, 403, 200}},
+		"GET /audit":                                 {"", []int{401, 403, 403, 403, 200, 200, 200}},
 		"GET /communities":                           {"", []int{401, 200, 200, 200, 200, 200, 200}},
 		"GET /communities/:name":                     {"", []int{401, 403, 403, 200, 200, 403, 200}},
 		"POST /communities/:name/members":            {"email=new@example.org&role=member", []int{401, 403, 403, 403, 303, 403, 303}},
 		"POST /communities/:name/members/:id/role":   {"role=admin", []int{401, 403, 403, 403, 303, 403, 303}},
 		"POST /communities/:name/members/:id/remove": {"", []int{401, 403, 403, 403, 303, 403, 303}},
-		"GET /operate/operators":                     {"", []int{401, 403, 403, 403, 403, 403, 200}},
-		"POST /operate/operators":                    {"email=new@example.org&role=operator", []int{401, 403, 403, 403, 403, 403, 303}},
-		"POST /operate/operators/:id/remove":         {"", []int{401, 403, 403, 403, 403, 403, 303}},
+		"GET /communities/:name/joining":             {"", []int{401, 403, 403, 403, 200, 403, 200}},
+		"POST /communities/:name/links":              {"most=5&expires=2027-04-01T10:00", []int{401, 403, 403, 403, 303, 403, 303}},
+		"POST /communities/:name/links/:id/withdraw": {"", []int{401, 403, 403, 403, 303, 403, 303}},
+		"POST /communities/:name/requests":           {"", []int{401, 303, 303, 409, 409, 303, 303}},
+		// Nobody has this link, or has asked with this ID. The tests in web/internal/routes have some.
+		"GET /join/:secret":                    {"", []int{401, 410, 410, 410, 410, 410, 410}},
+		"POST /join/:secret":                   {"", []int{401, 410, 410, 410, 410, 410, 410}},
+		"POST /communities/:name/requests/:id": {"", []int{401, 403, 403, 403, 409, 403, 409}},
+		"GET /operate/operators":               {"", []int{401, 403, 403, 403, 403, 403, 200}},
+		"POST /operate/operators":              {"email=new@example.org&role=operator", []int{401, 403, 403, 403, 403, 403, 303}},
+		"POST /operate/operators/:id/remove":   {"", []int{401, 403, 403, 403, 403, 403, 303}},
 	}
 	for i, role := range roles {
 		// The member has a token, a key and a feed; a guest is in physics and operates south.
@@ -129,7 +137,7 @@ func TestEveryPeoplePageAnswersEveryRole(t *testing.T) {
 			"POST /feeds/:id/revoke", p.action("member", "/feeds", "/revoke"),
 			"POST /operate/operators/:id/remove", p.action("operator", "/operate/operators", "/remove"),
 			"POST /communities/:name/members/:id", strings.TrimSuffix(remove, "/remove"),
-			":name", "physics",
+			":name", "physics", ":id", "999",
 		)
 		// Removing the guest comes last, since changing their role needs them.
 		const last = "POST /communities/:name/members/:id/remove"

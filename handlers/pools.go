@@ -10,6 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/handlers/internal/page"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
@@ -40,7 +41,29 @@ func (p InventoryPages) showPool(c echo.Context, inventory *display.InventorySta
 			return err
 		}
 	}
-	return page.Render(c, http.StatusOK, views.PoolPage(*pool, inventory, planned, use, days))
+	var instrument *views.Instrument
+	if pool.Kind == models.PoolInstrument && pool.Size > 0 {
+		if instrument, err = p.instrument(c, pool); err != nil {
+			return err
+		}
+	}
+	return page.Render(c, http.StatusOK, views.PoolPage(*pool, inventory, planned, use, days, instrument))
+}
+
+// instrument reads how one stands, and its week.
+func (p InventoryPages) instrument(c echo.Context, pool *models.Pool) (_ *views.Instrument, err error) {
+	ctx, actor := caller(c)
+	viewer, view := views.ViewerOf(ctx), new(views.Instrument)
+	if view.InstrumentStatus, err = p.Instruments.Status(ctx, actor, pool.Name); err != nil {
+		return nil, err
+	}
+	asked := url.Values{"view": {views.WeekView}, "pool": {pool.Name}, "date": {c.QueryParam("date")}}
+	view.Week.CalendarQuery = readCalendarQuery(form.New(asked, viewer.Zone), viewer)
+	if view.Week.Choices, err = p.Agenda.Choices(ctx, actor); err != nil {
+		return nil, err
+	}
+	view.Week.Agenda, err = p.Agenda.Read(ctx, actor, view.Week.AgendaFilter)
+	return view, err
 }
 
 // shortfallsOf lists what some of the caller's bookings may lack. Pages that are mounted without the service list nothing.

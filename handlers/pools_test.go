@@ -23,10 +23,10 @@ func withPolledSolver(t *testing.T) (c *console, poll func(output string)) {
 	c.pages.Licences = service
 	c.pages.Mount(c.server)
 	reader, terms := agenda.New(c.Store, c.Calendar), contracts.New(c.Store, c.Calendar)
-	handlers.HomePage{Bookings: c.pages.Bookings, Contracts: terms, Agenda: reader, Licences: service}.Mount(c.server)
+	handlers.HomePage{Blocks: c.Blocks(), Instruments: c.Instruments(), Bookings: c.pages.Bookings, Contracts: terms, Agenda: reader, Licences: service}.Mount(c.server)
 	handlers.BookingPages{
 		Bookings: c.pages.Bookings, Contracts: terms, Agenda: reader, Licences: service,
-		Workflows: c.Workflows(), Waitlist: c.Waitlist(), Sharing: c.Sharing(), Sessions: c.Sessions(),
+		Workflows: c.Workflows(), Waitlist: c.Waitlist(), Sharing: c.Sharing(), Sessions: c.Sessions(), Blocks: c.Blocks(), Instruments: c.Instruments(),
 	}.Mount(c.server)
 	return c, func(output string) {
 		printed = output

@@ -41,11 +41,11 @@ func newResearchPortal(t *testing.T, federation string, tries ...views.Suggestio
 	p.server = bareServer(t, handlers.Config{Now: w.Calendar.Now})
 	handlers.Once{Receipts: guard.NewReceipts(w.Store, w.Clock), Log: slog.Default()}.Mount(p.server)
 	reader, terms := agenda.New(w.Store, w.Calendar), contracts.New(w.Store, w.Calendar)
-	handlers.HomePage{Bookings: p.bookings, Contracts: terms, Agenda: reader, Suggestions: tries}.Mount(p.server)
+	handlers.HomePage{Blocks: p.Blocks(), Instruments: p.Instruments(), Bookings: p.bookings, Contracts: terms, Agenda: reader, Suggestions: tries}.Mount(p.server)
 	p.queues = queues.New(p.Store, p.Calendar, p.Waitlist())
 	handlers.BookingPages{
 		Bookings: p.bookings, Contracts: terms, Agenda: reader, Queues: p.queues, Links: links.New(p.Store, p.Calendar, p.Clock, links.Network{}),
-		Workflows: p.Workflows(), Waitlist: p.Waitlist(), Sharing: p.Sharing(), Sessions: p.Sessions(),
+		Workflows: p.Workflows(), Waitlist: p.Waitlist(), Sharing: p.Sharing(), Sessions: p.Sessions(), Blocks: p.Blocks(), Instruments: p.Instruments(),
 	}.Mount(p.server)
 	handlers.CalendarPage{Agenda: reader, Queues: p.queues}.Mount(p.server)
 	return p

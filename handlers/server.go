@@ -29,6 +29,8 @@ type Config struct {
 	Identify echo.MiddlewareFunc
 	// Unused reports whether nothing has ever been booked. Left out, something has.
 	Unused func(context.Context) bool
+	// Unit, if set, gives what the federation calls its credits.
+	Unit func() string
 	// APIError answers for errors under /api, with a problem document.
 	APIError echo.HTTPErrorHandler
 	// Answered, if set, is told of each request.

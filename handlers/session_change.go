@@ -44,7 +44,7 @@ func (p BookingPages) resize(c echo.Context, b *models.Booking) error {
 		return p.showAgain(c, b, r, err)
 	}
 	if resized.Cost > b.Cost {
-		return page.Redirect(c, views.BookingPath(b.ID), "The new workers are starting, with %s more set aside.", views.CreditsText(resized.Cost-b.Cost))
+		return page.Redirect(c, views.BookingPath(b.ID), "The new workers are starting, with %s more set aside.", views.CreditsText(ctx, resized.Cost-b.Cost))
 	}
 	return page.Redirect(c, views.BookingPath(b.ID), "The session will have %s. Any that go are paid for until they have stopped.", models.Count(workers, "worker"))
 }

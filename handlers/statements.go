@@ -27,6 +27,7 @@ func (p StatementPages) Mount(e *echo.Echo) {
 	e.GET("/contracts/:name/statements/:month", p.statement, signedIn)
 	e.GET("/contracts/:name/breaches", p.breaches, signedIn)
 	e.GET("/operate/revenue", p.revenue, signedIn)
+	e.GET("/operate/bills/:month", p.bill, signedIn)
 }
 
 // cursor reads where a page goes on from. What is no cursor is the beginning.

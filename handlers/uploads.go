@@ -23,7 +23,7 @@ const (
 // isUpload reports whether a request's body is an image, a job log, an import or a member's file, which has a limit of its own.
 func isUpload(c echo.Context) bool {
 	switch strings.TrimSuffix(c.Path(), views.ConfirmImport) {
-	case views.AddImagePath, "/images/:name/add", "/api/v1/images/:name", views.ReplaysPath, hostsRoute + views.StartImport, membersRoute + views.StartImport,
+	case views.AddImagePath, "/images/:name/add", "/api/v1/images/:name", views.ReplaysPath, hostsRoute + views.StartImport, membersRoute + views.StartImport, trainedRoute + views.StartImport,
 		siteFilesRoute, runFilesRoute, "/api/v1/sites/:site/files/:path", "/api/v1/bookings/:id/files/:path":
 		return c.Request().Method != http.MethodGet
 	}

@@ -38,7 +38,7 @@ func (v viewers) set(c echo.Context) {
 	c.SetRequest(r.WithContext(views.WithViewer(r.Context(), views.Viewer{
 		Actor: actor, Secure: secure, Zone: zoneOf(actor, r, secure), Now: v.config.Now(), Path: r.URL.Path, Query: c.QueryParams(),
 		ZoneAssumed: actor.Known() && actor.TimeZone == "" && r.Method == http.MethodGet,
-		AssetBase:   v.assets.Base, Libraries: v.assets.Libraries, Demo: v.config.Demo,
+		Unit:        v.config.Unit, AssetBase: v.assets.Base, Libraries: v.assets.Libraries, Demo: v.config.Demo,
 		SettingUp: actor.IsOperator() && v.config.Unused != nil && v.config.Unused(r.Context()),
 	})))
 }

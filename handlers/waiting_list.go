@@ -50,7 +50,7 @@ func (p BookingPages) joinWaitingList(c echo.Context) error {
 	}
 	if answer == nil && w.Automatic {
 		return page.Redirect(c, views.WaitingListPath, "You are on the list. If there is room before %s, Berth books it for up to %s.",
-			views.TimeText(ctx, w.Expires), views.CreditsText(*w.Request.MaxCost))
+			views.TimeText(ctx, w.Expires), views.CreditsText(ctx, *w.Request.MaxCost))
 	}
 	if answer == nil {
 		return page.Redirect(c, views.WaitingListPath, "You are on the list. Berth tells you if there is room before %s.", views.TimeText(ctx, w.Expires))

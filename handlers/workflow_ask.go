@@ -62,7 +62,7 @@ func (p BookingPages) createWorkflow(c echo.Context) error {
 		did = "Queued"
 	}
 	return page.Redirect(c, views.WorkflowPath(w.ID), "%s %s, with %s set aside. This page follows the workflow.",
-		did, models.Count(len(w.Bookings), "booking"), views.CreditsText(w.Cost()))
+		did, models.Count(len(w.Bookings), "booking"), views.CreditsText(ctx, w.Cost()))
 }
 
 func (p BookingPages) openWorkflowForm(c echo.Context) (view views.WorkflowForm, f *workflowForm, err error) {

@@ -86,5 +86,5 @@ func (p BookingPages) cancelWorkflow(c echo.Context, before *models.Workflow) er
 	if err != nil {
 		return err
 	}
-	return page.Redirect(c, views.WorkflowPath(w.ID), "%s", views.CancelledText(w.Bookings[0].Contract.Name, w.Cancellation))
+	return page.Redirect(c, views.WorkflowPath(w.ID), "%s", views.CancelledText(c.Request().Context(), w.Bookings[0].Contract.Name, w.Cancellation))
 }

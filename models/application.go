@@ -94,14 +94,11 @@ func (r Run) HasMembersCode() bool { return r.Script != "" || r.SetUp != "" || r
 // DependsOnMember reports whether a failure may be the member's doing.
 func (r Run) DependsOnMember() bool { return r.HasMembersCode() || len(r.Inputs) > 0 }
 
-// IsSession reports whether the booking runs an application or a script.
-func (b *Booking) IsSession() bool { return b.Application != "" || b.Run.Script != "" }
+// IsSession reports whether a booking runs an application or a script.
+func (d *Details) IsSession() bool { return d.HasProgram() && !d.IsBlock() }
 
 // WarnAt is when a session is warned of its end: five minutes before, or in its last quarter if that is shorter.
 func (b *Booking) WarnAt() Time { return b.End.Add(-min(5*Minute, b.Length()/4)) }
-
-// IsSession reports whether the request is for an application or a script.
-func (r *Request) IsSession() bool { return r.Application != "" || r.Run.Script != "" }
 
 // SessionLength is how long the request is if it is for a session, and otherwise zero.
 // Preemptible work gives way to any session, and so counts as the shortest.

@@ -92,7 +92,7 @@ type Booking struct {
 	CancelFee Credits
 	// Fee is the part of the Cost that pays for no time, once it has been cancelled or released.
 	Fee Credits
-	// ForNow says that it was booked to start at once, and so owes no fee.
+	// ForNow says that it owes no fee: it was booked to start at once, or its owner did not choose its time.
 	ForNow bool
 
 	// IdempotencyKey and RequestDigest recognise a repeated request.
@@ -126,6 +126,11 @@ type Booking struct {
 	// Moved is nil until a slot is given another host while under way, and then lists all the slots. See Slots.
 	Moved []Slot `gorm:"serializer:json"`
 
+	// CheckIn is nil unless one of its instruments needs that.
+	CheckIn *CheckIn `gorm:"serializer:json"`
+	// FormerSites are where it held something before it was called off.
+	FormerSites []ID `gorm:"serializer:json"`
+
 	// OfferedToID is the member who has been asked to take it over, and has yet to answer.
 	OfferedToID ID
 	// Sharing is nil unless it has ever been shared.
@@ -143,6 +148,8 @@ type Booking struct {
 	Occurrences []Occurrence `gorm:"-"`
 	// Risks are filled in only for those who ask.
 	Risks []Risk `gorm:"-"`
+	// Warnings are its offer's, when it has just been booked.
+	Warnings []string `gorm:"-"`
 	// Cancellation answers a cancellation, with all that went.
 	Cancellation Cancellation `gorm:"-"`
 	Owner        Person       `gorm:"-"`
@@ -154,7 +161,7 @@ type Booking struct {
 // VisibleTo reports whether the actor may read the booking: its community may,
 // and the operators of a site where it holds something or that it asked for approval. Others see only "busy".
 func (b *Booking) VisibleTo(a Actor) bool {
-	return a.Sees(b.CommunityID) || b.Queue != nil && a.Operates(b.Queue.SiteID) || slices.ContainsFunc(b.Holds, func(h Hold) bool { return a.Operates(h.SiteID) }) ||
+	return a.Sees(b.CommunityID) || b.IsAtSiteOf(a) ||
 		slices.ContainsFunc(b.Approvals, func(asked Approval) bool { return asked.CanGive(a) })
 }
 
@@ -192,9 +199,12 @@ func (b *Booking) RenewalShare(cost Credits) Credits {
 	return max(0, cost-b.RenewalAbove)
 }
 
-// Use is what the booking takes of quotas, or nil if it came to nothing.
+// Use is what the booking takes of quotas, or nil if it came to nothing. A seat was counted with its block.
 func (b *Booking) Use() *Use {
-	use := &Use{BookingID: b.ID, CommunityID: b.CommunityID, PersonID: b.OwnerID, ContractID: b.ContractID, Cost: b.Cost}
+	if b.Inside != 0 {
+		return nil
+	}
+	use := &Use{Each: b.Each, BookingID: b.ID, CommunityID: b.CommunityID, PersonID: b.OwnerID, ContractID: b.ContractID, Cost: b.Cost}
 	use.RenewalID, use.RenewalCost = b.RenewalID, b.RenewalShare(b.Cost)
 	switch {
 	case b.StartedAt != 0 || b.EndedAt == 0:
@@ -260,6 +270,8 @@ type Event struct {
 	ContractID ID
 	// CommunityID is set for what that community's admins may read in the log.
 	CommunityID ID
+	// SiteID is set for what that site's operators may read there, besides the lines of its bookings.
+	SiteID ID
 	// PersonID is none when Berth itself acted. Who is the actor's label at the time.
 	PersonID ID
 	Who      string
@@ -278,6 +290,12 @@ func (e Event) Telling(kind NoticeKind) Event {
 	return e
 }
 
+// AtSite gives the line as one about a site.
+func (e Event) AtSite(site ID) Event {
+	e.SiteID = site
+	return e
+}
+
 // NewEvent starts a line of the log.
 func NewEvent(at Time, by Actor, what string) Event {
 	return Event{At: at, PersonID: by.ID, Who: by.Label(), What: what}
@@ -292,6 +310,9 @@ func (b *Booking) Clone() *Booking {
 	}
 	if b.Queue != nil {
 		c.Queue = new(*b.Queue)
+	}
+	if b.CheckIn != nil {
+		c.CheckIn = new(*b.CheckIn)
 	}
 	if b.Sharing != nil {
 		c.Sharing = new(*b.Sharing)

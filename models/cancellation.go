@@ -8,8 +8,10 @@ type CancelledBooking struct {
 	Booking
 	// Refund is what comes back of its cost, and Fee what is kept beyond the price of the time that it has had.
 	Refund, Fee Credits
-	// Because says which booking's success it needed, if it was not itself asked for.
+	// Because says which booking's success it needed, or which block it was inside, if it was not itself asked for.
 	Because string
+	// Reason is what whoever asked for it has said to its owner.
+	Reason string
 }
 
 // Cost adds up what the bookings had set aside.
@@ -36,7 +38,7 @@ func (c Cancellation) Fee() (sum Credits) {
 	return sum
 }
 
-// Dependants gives those that go only because they needed another's success.
+// Dependants gives those that go only because another does.
 func (c Cancellation) Dependants() (dependants Cancellation) {
 	for _, one := range c {
 		if one.Because != "" {

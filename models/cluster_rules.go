@@ -89,6 +89,8 @@ type NodeGroup struct {
 	Cores      int      `json:"cores"`
 	// Threads is how many of Slurm's CPUs a core is.
 	Threads int `json:"threads"`
+	// Shards is into how many parts each GPU is divided.
+	Shards int `json:"shards,omitempty"`
 }
 
 // Accounting is what an accounting database says of one cluster, each by its name.

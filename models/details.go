@@ -9,6 +9,13 @@ type Details struct {
 	Run         Run `gorm:"serializer:json"`
 	// UserData is given to each machine through cloud-init.
 	UserData string
+	// Each makes the booking a block. OwnJobs lets its members submit to it themselves on Slurm, where no share binds them.
+	Each    *Share `gorm:"column:each_member;serializer:json" json:",omitempty"`
+	OwnJobs bool   `json:",omitempty"`
+	// Inside makes it a seat in that block.
+	Inside ID `gorm:"column:inside_id" json:",omitempty"`
+	// Answers are to its instruments' questions, by their keys.
+	Answers map[string]string `gorm:"serializer:json" json:",omitempty"`
 }
 
 // CheckDetails adds what is wrong with the fields that can be judged by themselves. What to run depends on the rest of the request.

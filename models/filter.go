@@ -24,7 +24,12 @@ type BookingFilter struct {
 	SeriesID    ID
 	WorkflowID  ID
 	ContractID  ID
-	// Involving selects what a person owns, co-owns or attends.
+	// Inside selects a block's seats. Blocks selects only blocks.
+	Inside ID
+	Blocks bool
+	// NeedingCheckIn selects those that have one to make, or have made it.
+	NeedingCheckIn bool
+	// Involving selects what a person owns, co-owns or attends, and their communities' blocks.
 	Involving ID
 	// SiteID and PoolID select what holds something there. Cancelled bookings hold nothing.
 	SiteID ID
@@ -44,8 +49,9 @@ type BookingFilter struct {
 
 // LogFilter selects lines of the log. A field that is not set selects them all.
 type LogFilter struct {
-	Communities []ID
-	During      Span
+	// A line is selected if it concerns any of the Communities or any of the Sites.
+	Communities, Sites []ID
+	During             Span
 	// ByPeople tells people's changes from Berth's own, and OfBookings those to bookings from the rest.
 	ByPeople, OfBookings *bool
 }

@@ -10,6 +10,8 @@ type Hold struct {
 	ID            ID `json:"id"`
 	BookingID     ID `json:"booking,omitempty"`
 	MaintenanceID ID `json:"maintenance,omitempty"`
+	// BlockID is set for a seat's, which takes its room from that block's holds, and none from the calendar.
+	BlockID ID `json:"block,omitempty"`
 	// Outside holds stand for seats or hosts that others are using.
 	Outside bool `json:"outside,omitempty"`
 	// ReporterID is the cluster that told of that use. It is none where a licence server did.

@@ -41,6 +41,8 @@ type Inventory struct {
 	Applications []Application
 	// Ahead is how long from now a booking may start.
 	Ahead Seconds
+	// Unit is what the federation calls its credits, such as EUR. It may be empty.
+	Unit string
 
 	hosts map[ID]*Host
 }
@@ -169,6 +171,14 @@ func (inv *Inventory) SiteNamed(name string) *Site {
 // Pool finds a pool, or gives nil.
 func (inv *Inventory) Pool(id ID) *Pool {
 	return Find(inv.Pools, func(p *Pool) bool { return p.ID == id })
+}
+
+// SiteOf gives a pool's site, or with no pool the one that it is given.
+func (inv *Inventory) SiteOf(site, pool ID) ID {
+	if p := inv.Pool(pool); p != nil {
+		return p.SiteID
+	}
+	return site
 }
 
 // PoolNamed finds a pool, or gives nil.

@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -13,6 +14,8 @@ type Node struct {
 	Threads int
 	// UsualMemory is what an instance that names no memory has for each core. It is zero where memory is not counted.
 	UsualMemory Bytes
+	// Shards is into how many parts the cluster divides each of its GPUs, or zero if it does not.
+	Shards int
 }
 
 // CPUs gives some cores as Slurm counts them.
@@ -26,7 +29,7 @@ func (n *Node) MemoryOf(instance Size) Bytes {
 // CanReplace reports whether a job that may run on another node may run on this one, in the same way.
 func (n *Node) CanReplace(other *Node) bool {
 	lacks := func(partition string) bool { return !slices.Contains(n.Partitions, partition) }
-	return n.Threads == other.Threads && !slices.ContainsFunc(other.Partitions, lacks)
+	return n.Threads == other.Threads && n.Shards >= other.Shards && !slices.ContainsFunc(other.Partitions, lacks)
 }
 
 // describeNodes fills in the Node of each of a cluster's hosts.
@@ -47,7 +50,7 @@ func describeNodes(site *Site, hosts []Host) {
 func nodeOf(site *Site, group *NodeGroup, hardware *Hardware) Node {
 	// The inventory may count each thread as a core.
 	cores := max(1, hardware.Cores)
-	node := Node{Threads: max(1, min(group.Threads, group.Cores*group.Threads/cores))}
+	node := Node{Shards: group.Shards, Threads: max(1, min(group.Threads, group.Cores*group.Threads/cores))}
 	share := hardware.Memory / Bytes(cores) / MiB * MiB
 	for i := range site.Rules.Partitions {
 		p := &site.Rules.Partitions[i]
@@ -61,4 +64,15 @@ func nodeOf(site *Site, group *NodeGroup, hardware *Hardware) Node {
 		}
 	}
 	return node
+}
+
+// Gres is what Slurm is asked for, for an instance's GPUs. It is empty if that has none.
+func (n *Node) Gres(gpus, perGPU int) string {
+	switch {
+	case gpus == 0:
+		return ""
+	case perGPU > 0:
+		return fmt.Sprintf("shard:%d", max(1, n.Shards/perGPU))
+	}
+	return fmt.Sprintf("gpu:%d", gpus)
 }

@@ -26,6 +26,8 @@ const (
 	NoticeExpiring   NoticeKind = "expiring"
 	NoticeContract   NoticeKind = "contract"
 	NoticeMembership NoticeKind = "membership"
+	NoticeJoining    NoticeKind = "joining"
+	NoticeTraining   NoticeKind = "training"
 )
 
 // ExpiryNotice is how long ahead people are told of an expiry. It leaves time to buy a renewal.
@@ -62,6 +64,8 @@ func NoticeTopics() []NoticeTopic {
 		{NoticeExpiring, "Expiring", "a licence or a contract that you look after is about to end", false},
 		{NoticeContract, "Contract", "terms are proposed, answered or set, or a contract is suspended, resumed or ended", false},
 		{NoticeMembership, "Membership", "you join or leave a community, or a role of yours changes or is about to lapse", false},
+		{NoticeJoining, "Newcomers", "someone asks to join a community that you administer, or needs a login at a site that you operate", false},
+		{NoticeTraining, "Training", "your training on an instrument is recorded or withdrawn, or is about to run out", false},
 	}
 }
 

@@ -70,6 +70,18 @@ type PoolRules struct {
 	ClearDown Seconds `json:"clear_down,omitempty"`
 	// NeedsApproval makes each booking wait for an operator of the pool's site.
 	NeedsApproval bool `json:"needs_approval,omitempty"`
+	// Training keeps it for those whom its operators have recorded as trained. Contact says whom the others should ask.
+	Training bool   `json:"training,omitempty"`
+	Contact  string `json:"contact,omitempty"`
+	// CheckInWithin releases a booking for which nobody has turned up so long after its start.
+	CheckInWithin Seconds `json:"check_in_within,omitempty"`
+	// Shortest is the least length of a booking, and Grid the step between the starts that can be booked ahead.
+	Shortest Seconds `json:"shortest,omitempty"`
+	Grid     Seconds `json:"grid,omitempty"`
+	// Closed are whole days, in order. They and the grid are on the clocks of the TimeZone.
+	Closed    []Span         `json:"closed,omitempty"`
+	TimeZone  string         `json:"time_zone,omitempty"`
+	Questions []PoolQuestion `json:"questions,omitempty"`
 }
 
 // Held is the span for which the pool is held, so as to be usable over the given one.

@@ -100,6 +100,8 @@ type Use struct {
 	Cost  Credits        `json:"cost,omitempty"`
 	// Application tells how many jobs it is on a cluster.
 	Application string `json:"application,omitempty"`
+	// Each is a block's share.
+	Each *Share `json:"each,omitempty"`
 	// RenewalCost is the part of the Cost that the contract's renewal pays.
 	RenewalID   ID      `json:"renewal,omitempty"`
 	RenewalCost Credits `json:"renewal_cost,omitempty"`

@@ -39,6 +39,8 @@ type Part struct {
 	Fabric    string  `json:"fabric,omitempty"`
 	OneSubnet bool    `json:"one_subnet,omitempty"`
 	Tenancy   Tenancy `json:"sharing,omitempty"`
+	// PerGPU is set if its one GPU is shared with so many, which only a seat's can be.
+	PerGPU int `json:"per_gpu,omitempty"`
 	// Image is a name. In a booking it has the version too: "tiny@3".
 	Image string `json:"image,omitempty"`
 	// Datasets are the names of those that it reads.
@@ -108,6 +110,10 @@ type Request struct {
 	// After are the bookings that must end first.
 	After  []Dependency
 	Repeat *Repeat
+	// Accept is the ProgramDigest of the block that it is inside, as its member has seen it.
+	Accept string `json:",omitempty"`
+	// For is the address of the member for whom a site's operator books.
+	For string `json:",omitempty"`
 	// MaxCost refuses the booking if its price has risen since it was offered.
 	MaxCost *Credits
 }
@@ -133,6 +139,8 @@ type Amendment struct {
 	// Reach carries the change to other occurrences. SkipClashes leaves those for which it does not fit as they are.
 	Reach       Reach
 	SkipClashes bool
+	// Reason is for the booking's owner. A site's operator must give one.
+	Reason string
 	// MaxCost refuses the change if the booking would then cost more.
 	MaxCost *Credits
 }
@@ -160,6 +168,10 @@ type Offer struct {
 	Moves []Move
 	// Cores and GPUs are all that its parts would occupy.
 	Cores, GPUs int
+	// Memory is what they would hold. It is worked out only for a block or a seat.
+	Memory Bytes
+	// Seats is how many members a block would have room for at once, and Members how many its community has.
+	Seats, Members int
 	// Classes are those that it would have on clusters, whose rules depend on them. They are left out where a change keeps its hosts.
 	Classes []ClassUse
 	// Approvals are those that the booking would wait for.
@@ -238,4 +250,12 @@ func (r *Refusal) Error() string {
 		}
 	}
 	return strings.Join(reasons, "; ")
+}
+
+// Warnings are what someone should know before they take the offer, and no field says.
+func (o *Offer) Warnings() []string {
+	if o.Seats >= o.Members {
+		return nil
+	}
+	return []string{fmt.Sprintf("This block is too small for everyone: it has room for %d of the community's %d members at once, if each takes a whole share.", o.Seats, o.Members)}
 }

@@ -26,6 +26,8 @@ type Reservation struct {
 	MaxTime   Seconds
 	// Options are what else sbatch must be told, for a job to fit in it.
 	Options []string `gorm:"serializer:json"`
+	// Admitted are the logins that it admits, if it is a block's that is only for those who have a seat.
+	Admitted []string `gorm:"serializer:json"`
 	// PutOff says that it starts after its booking, since the cluster is closed until then.
 	PutOff bool
 	// Idle says that no job is using it.

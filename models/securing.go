@@ -166,7 +166,7 @@ func (c Clusters) OfOffer(inv *Inventory, o *Offer, now Time) []Securing {
 
 // OfBooking says whether a booking is secured, given the reservations that are stored for it.
 func (c Clusters) OfBooking(inv *Inventory, b *Booking, stored []Reservation, now Time) []Securing {
-	if b.State.Final() || b.State == Ending {
+	if b.State.Final() || b.State == Ending || b.Inside != 0 {
 		return nil
 	}
 	if b.IsJob() {
@@ -247,4 +247,21 @@ func (s Securing) Sbatch(r Reservation, contract *Contract, now Time) string {
 	}
 	add("time", fmt.Sprint(max(1, int64(limit)/int64(Minute))))
 	return strings.Join(append(words, "job.sh"), " ")
+}
+
+// Handout gives the line with which members submit to a block that takes their own jobs. Its reservations attract
+// those, so the line names none, and serves for all of a series.
+func (s Securing) Handout(block *Booking) string {
+	r, one := s.Reservations[0], block.Each.Instance()
+	words := []string{"sbatch"}
+	if r.Partition != "" {
+		words = append(words, "--partition="+r.Partition)
+	}
+	if account := s.Site.Settings.Slurm.Jobs.AccountOf(&block.Contract); account != "" {
+		words = append(words, "--account="+account)
+	}
+	words = append(append(words, r.Options...), fmt.Sprintf("--cpus-per-task=%d", one.Cores))
+	// A job is drawn in only if it would end in time.
+	limit := max(Minute, min(15*Minute, block.Length()/2))
+	return fmt.Sprintf("%s --time=%d job.sh", strings.Join(words, " "), int64(limit/Minute))
 }

@@ -59,8 +59,10 @@ func (b *Booking) AttendedBy(address string) bool {
 	return slices.Contains(b.Shared().Attendees, address)
 }
 
-// Involves reports whether the booking belongs in the actor's own calendar.
-func (b *Booking) Involves(a Actor) bool { return b.OwnedBy(a) || b.AttendedBy(a.Email) }
+// Involves reports whether the booking belongs in the actor's own calendar, as their communities' blocks do.
+func (b *Booking) Involves(a Actor) bool {
+	return b.OwnedBy(a) || b.AttendedBy(a.Email) || b.IsBlock() && a.BelongsTo(b.CommunityID)
+}
 
 // HandOverFailure is a booking that could not be handed over.
 type HandOverFailure struct {

@@ -94,3 +94,23 @@ func (s Span) Overlaps(other Span) bool { return s.Start < other.End && other.St
 func (s Span) Within(other Span) Span {
 	return Span{max(s.Start, other.Start), min(s.End, other.End)}
 }
+
+// ParseMoment reads a date, or a date and a time, as a spreadsheet has it. Without an offset it is on a zone's clocks.
+func ParseMoment(text string, zone *time.Location) (Time, error) {
+	var t time.Time
+	var err error
+	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04Z07:00", "2006-01-02 15:04 -0700"} {
+		if t, err = time.Parse(layout, text); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		if t, err = ParseReading(text); err == nil {
+			t, _ = OnClocks(t, zone) // The preview shows the offset that was taken.
+		}
+	}
+	if err != nil || t.Year() < 2000 {
+		return 0, errors.New("write a date with its year in full, such as 2027-03-22 or 2027-03-22 09:00")
+	}
+	return TimeOf(t), nil
+}

@@ -39,7 +39,7 @@ func movable(b *models.Booking) bool {
 }
 
 func cancellable(ctx context.Context, b *models.Booking) bool {
-	return b.ChangeableBy(ViewerOf(ctx).Actor) && b.Cancellable()
+	return b.RetimeableBy(ViewerOf(ctx).Actor) && b.Cancellable()
 }
 
 // retimeable reports whether the viewer may still change the booking's time.
@@ -52,7 +52,7 @@ func outlook(ctx context.Context, b *models.Booking) string {
 	now := ViewerOf(ctx).Now
 	switch {
 	case b.Reason != "" && b.Reason != "Cancelled" && b.Fee > 0:
-		return Sentence(b.Reason + ", for a fee of " + CreditsText(b.Fee))
+		return Sentence(b.Reason + ", for a fee of " + CreditsText(ctx, b.Fee))
 	case b.Reason != "" && b.Reason != "Cancelled":
 		return Sentence(b.Reason)
 	case b.State == models.Confirmed && b.HeldUpUntil() > max(now, b.Start):
@@ -72,7 +72,7 @@ func outlook(ctx context.Context, b *models.Booking) string {
 	case b.State == models.Cancelled && b.TotalCost() > b.Cost:
 		return "Cancelled. Only its earlier runs were charged."
 	case b.State == models.Cancelled && b.Cost > 0:
-		return "Cancelled near its start, for a fee of " + CreditsText(b.Cost) + "."
+		return "Cancelled near its start, for a fee of " + CreditsText(ctx, b.Cost) + "."
 	case b.State == models.Cancelled:
 		return "Cancelled. Nothing was charged."
 	case b.State.Final():
@@ -100,12 +100,12 @@ func roughly(length models.Seconds) string {
 }
 
 // costChange says what a change does to a booking's price.
-func costChange(before, after models.Credits) string {
+func costChange(ctx context.Context, before, after models.Credits) string {
 	switch {
 	case after > before:
-		return CreditsText(after-before) + " more"
+		return CreditsText(ctx, after-before) + " more"
 	case after < before:
-		return CreditsText(before-after) + " back"
+		return CreditsText(ctx, before-after) + " back"
 	}
 	return "Same price"
 }

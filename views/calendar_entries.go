@@ -149,6 +149,8 @@ type gridData struct {
 	Zoom   int         `json:"zoom"`
 	Rows   []gridRow   `json:"rows"`
 	Events []gridEvent `json:"events"`
+	// Shut are the times at which pools are closed, which are shaded.
+	Shut []gridEvent `json:"shut"`
 	// What is booked by a drag outside the timeline, and is empty for someone who cannot book.
 	What string `json:"what"`
 }
@@ -189,6 +191,12 @@ func (c Calendar) gridData(ctx context.Context, entries []entry) gridData {
 	for _, row := range c.Agenda.Rows {
 		data.Rows = append(data.Rows, gridRow{rowName(row), rowSize(row), rowDetail(row), whatOf(row).String()})
 	}
+	data.Shut = []gridEvent{}
+	for row, spans := range c.shut() {
+		for _, span := range spans {
+			data.Shut = append(data.Shut, gridEvent{Start: span.Start.In(viewer.Zone).Format(wallClock), End: span.End.In(viewer.Zone).Format(wallClock), Rows: []int{row}})
+		}
+	}
 	if c.View == MonthView {
 		entries = c.busyByDay(entries)
 	}
@@ -208,4 +216,18 @@ func (c Calendar) gridData(ctx context.Context, entries []entry) gridData {
 		data.Events = append(data.Events, event)
 	}
 	return data
+}
+
+// shut gives when each row's pool is closed, where the view can show whose hours those are.
+func (c Calendar) shut() [][]models.Span {
+	if c.View != TimelineView && (c.View != WeekView || len(c.Agenda.Rows) != 1) {
+		return nil
+	}
+	rows := make([][]models.Span, len(c.Agenda.Rows))
+	for i, row := range c.Agenda.Rows {
+		if row.Pool != nil {
+			rows[i] = row.Pool.Rules.ClosedDuring(c.During)
+		}
+	}
+	return rows
 }

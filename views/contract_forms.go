@@ -1,6 +1,7 @@
 package views
 
 import (
+	"context"
 	"slices"
 
 	"github.com/a-h/templ"
@@ -58,7 +59,7 @@ func renewalRows() [][]Input {
 			{Value: string(models.CarryNothing), Label: "Nothing"}, {Value: string(models.CarryAll), Label: "All"},
 			{Value: string(models.CarryUpTo), Label: "Up to an amount"},
 		}},
-		decimalInput("carry_up_to", "That amount, in credits", ""),
+		decimalInput("carry_up_to", "That amount", ""),
 	}}
 }
 
@@ -77,7 +78,7 @@ func NewContract(community string, side models.Side, templates []models.Contract
 }
 
 // NextVersion is the form that amends a contract, or counters or revises what is proposed.
-func NextVersion(d *display.ContractDetail, side models.Side) TermsEditor {
+func NextVersion(ctx context.Context, d *display.ContractDetail, side models.Side) TermsEditor {
 	e := TermsEditor{Note: true, Editor: Editor{
 		Title: "Propose " + d.Name + " again", Submit: "Propose these terms", Back: ContractPath(d.Name),
 		Sentence: "The other side sees what you changed, and accepts, counters or breaks off.",
@@ -85,7 +86,7 @@ func NextVersion(d *display.ContractDetail, side models.Side) TermsEditor {
 	switch {
 	case d.Contract != nil:
 		e.Title, e.Rows = "Amend "+d.Name, [][]Input{periodRow(*d.Contract)}
-		e.Sentence += " " + CreditsText(d.Contract.Used+d.Contract.Committed) + " are used or committed. Bookings keep their prices, and none is cancelled."
+		e.Sentence += " " + CreditsText(ctx, d.Contract.Used+d.Contract.Committed) + " are used or committed. Bookings keep their prices, and none is cancelled."
 	case d.Renews != nil:
 		e.Rows = renewalRows()
 	default:
@@ -182,7 +183,7 @@ func tierRow(inv *models.Inventory) []Input {
 			tier.Hint += capitalised(string(rules.Tier)) + " cannot book anything until its tier allows some timing. "
 		}
 	}
-	return []Input{tier, decimalInput("budget", "Budget, in credits", "No limit")}
+	return []Input{tier, decimalInput("budget", "Budget", "No limit")}
 }
 
 func priceRow(inv *models.Inventory) []Input {

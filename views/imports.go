@@ -67,3 +67,15 @@ func MembersImport(community string, columns []string, limit models.Bytes) Impor
 	}
 	return v
 }
+
+// TraineesImport is for those who are trained on an instrument.
+func TraineesImport(pool string, limit models.Bytes) Import {
+	return Import{
+		Noun: "trainee", Of: pool, path: PoolPath(pool) + "/trained", Back: PoolPath(pool) + "/trained", limit: limit,
+		sentence: "People are recorded as trained by address. Nobody is removed, and nothing changes until you confirm.",
+		columns: [][2]string{
+			{"email", "Needed. The address that they sign in with"},
+			{"until", "The last day, such as 2027-09-30. Empty means that it does not run out"},
+		},
+	}
+}

@@ -18,7 +18,7 @@ func logFilters(communities []models.Community) []Input {
 	return append([]Input{choice("By", "people", "Berth"), choice("About", "bookings", "other things"), communityChoice(communities)}, dayFilters()...)
 }
 
-// LogPage shows who changed what, in the communities that the viewer administers or, for an operator, anywhere.
+// LogPage shows who changed what, in the communities that the viewer administers, at their sites or, for an operator, anywhere.
 func LogPage(found []models.LogLine, communities []models.Community) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -66,7 +66,7 @@ func LogPage(found []models.LogLine, communities []models.Community) templ.Compo
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Every change to bookings, members, quotas and contracts is listed here.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Every change to bookings, members, quotas, contracts and sites that you look after is listed here.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

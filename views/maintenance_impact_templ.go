@@ -81,9 +81,9 @@ func maintenancePreview(form Form, p MaintenanceRow) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var5 string
-					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(strandingCost(p.Stranded))
+					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(strandingCost(ctx, p.Stranded))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `maintenance_impact.templ`, Line: 17, Col: 31}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `maintenance_impact.templ`, Line: 17, Col: 36}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -378,19 +378,19 @@ func outcomeText(ctx context.Context, s models.Stranded) string {
 	default:
 		return "It loses none of its time."
 	}
-	text += " " + CreditsText(s.Uncharged) + " will not be charged"
+	text += " " + CreditsText(ctx, s.Uncharged) + " will not be charged"
 	if s.Penalty > 0 {
-		text += ", and its contract is paid a penalty of " + CreditsText(s.Penalty)
+		text += ", and its contract is paid a penalty of " + CreditsText(ctx, s.Penalty)
 	}
 	return text + "."
 }
 
-func strandingCost(stranded []models.Stranded) string {
+func strandingCost(ctx context.Context, stranded []models.Stranded) string {
 	uncharged, penalty := models.CostOfStranding(stranded)
 	if penalty == 0 {
-		return fmt.Sprintf("In all, that costs %s in time that is not charged.", CreditsText(uncharged))
+		return fmt.Sprintf("In all, that costs %s in time that is not charged.", CreditsText(ctx, uncharged))
 	}
-	return fmt.Sprintf("In all, that costs %s in time that is not charged, and %s in penalties.", CreditsText(uncharged), CreditsText(penalty))
+	return fmt.Sprintf("In all, that costs %s in time that is not charged, and %s in penalties.", CreditsText(ctx, uncharged), CreditsText(ctx, penalty))
 }
 
 func relocationText(ctx context.Context, moved models.Relocation) string {
@@ -398,7 +398,7 @@ func relocationText(ctx context.Context, moved models.Relocation) string {
 	if moved.Span != moved.FormerSpan {
 		text += ", instead of " + SpanText(ctx, moved.FormerSpan)
 	}
-	return Sentence(strings.TrimPrefix(text, ", ")) + " " + costChange(moved.FormerCost, moved.Cost) + "."
+	return Sentence(strings.TrimPrefix(text, ", ")) + " " + costChange(ctx, moved.FormerCost, moved.Cost) + "."
 }
 
 var _ = templruntime.GeneratedTemplate

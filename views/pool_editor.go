@@ -27,6 +27,17 @@ func poolRows(inv *models.Inventory, actor models.Actor) [][]Input {
 	}, {
 		{Name: "set_up", Label: "An instrument's set-up", Placeholder: "0s", Hint: "Held before each booking, such as 30m.", Attrs: verbatim()},
 		{Name: "clear_down", Label: "Its clear-down", Placeholder: "0s", Hint: "Held after each. Neither is charged.", Attrs: verbatim()},
+	}, {
+		{Name: "shortest", Label: "Its shortest booking", Placeholder: "Any length", Hint: "Such as 30m.", Attrs: verbatim()},
+		{Name: "grid", Label: "Its bookings start every", Placeholder: "Any time", Hint: "Such as 15m, counted from midnight.", Attrs: verbatim()},
+	}, {
+		{Name: "check_in_within", Label: "Check-in within", Placeholder: "None needed", Hint: "Such as 15m. A booking with none by then is released.", Attrs: verbatim()},
+		{Name: "closed_days", Label: "Closed days", Hint: "Such as 2027-05-01, 2027-12-24..2027-12-31.", Attrs: verbatim()},
+	}, {
+		{Name: "questions", Label: "Questions for each booking", Type: "textarea", Hint: "One to a line. End one with (optional) if it is. Bills are divided by the one that reads Cost code."},
+		{Name: "contact", Label: "Whom to ask", Placeholder: "The site's operators", Hint: "Shown to those who need training."},
+	}, {
+		{Name: "training", Type: "checkbox", Label: "Only people who are recorded as trained may book it"},
 	}, {{Name: "needs_approval", Type: "checkbox", Label: "Each booking waits for an operator of the site to approve it"}}}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -50,6 +51,7 @@ func ruleSentences(ctx context.Context, pool models.Pool, site *models.Site) []s
 			sentences = append(sentences, "Set-up and clear-down must fall within the opening hours too.")
 		}
 	}
+	sentences = append(sentences, instrumentSentences(rules, ViewerOf(ctx).Now)...)
 	if rules.NeedsApproval && site != nil {
 		sentences = append(sentences, "Each booking waits for an operator of "+site.Name+" to approve it, and keeps its place meanwhile.")
 	} else if rules.NeedsApproval {
@@ -83,4 +85,25 @@ func marginsText(rules models.PoolRules) string {
 		margins = append(margins, LengthText(rules.ClearDown)+" after, to clear down")
 	}
 	return english.WordSeries(margins, "and")
+}
+
+func instrumentSentences(rules models.PoolRules, now models.Time) (sentences []string) {
+	say := func(applies bool, sentence string) {
+		if applies {
+			sentences = append(sentences, sentence)
+		}
+	}
+	rules.Closed = slices.DeleteFunc(slices.Clone(rules.Closed), func(days models.Span) bool { return days.End <= now })
+	var questions []string
+	for _, question := range rules.Questions {
+		questions = append(questions, "“"+string(question)+"”")
+	}
+	say(len(rules.Closed) > 0, "It is closed on "+strings.ReplaceAll(english.WordSeries(rules.ClosedDays(), "and"), "..", " to ")+".")
+	say(rules.Training, "Only people who have been trained on it may book it.")
+	say(rules.Shortest > 0, "A booking lasts at least "+LengthText(rules.Shortest)+".")
+	say(rules.Grid > 0, "Bookings start every "+LengthText(rules.Grid)+", or right away if it is free.")
+	say(rules.CheckInWithin > 0, "Check in within "+LengthText(rules.CheckInWithin)+" of the start, or the booking is released and pays the cancellation fee.")
+	say(questions != nil, "Each booking is asked for "+english.WordSeries(questions, "and")+".")
+	say(rules.Contact != "", "For questions, ask "+strings.TrimSuffix(rules.Contact, ".")+".")
+	return sentences
 }

@@ -110,3 +110,16 @@ func logSheet() sheet[models.LogLine] {
 		return []any{l.At, l.Who, l.What, booking, l.Booking}
 	}}
 }
+
+func trainedSheet(now models.Time) sheet[models.Training] {
+	return sheet[models.Training]{"trained", []string{"Person", "Email", "Until", "Recorded by", "State"}, func(t models.Training) []any {
+		var until any = t.Until
+		state := "trained"
+		if t.Until == models.Forever {
+			until = nil
+		} else if t.Until <= now {
+			state = "ran out"
+		}
+		return []any{t.Person.Label(), t.Person.Email, until, t.RecordedBy, state}
+	}}
+}

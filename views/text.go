@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -33,7 +34,7 @@ var timeInMessage = regexp.MustCompile(` \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 
 // ProblemText is Sentence for a service's message, with its times in the viewer's zone.
 func ProblemText(ctx context.Context, message string) string {
-	return Sentence(timeInMessage.ReplaceAllStringFunc(message, func(match string) string {
+	return Sentence(timeInMessage.ReplaceAllStringFunc(inUnit(ctx, message), func(match string) string {
 		t, err := time.Parse(" "+time.RFC3339, match)
 		if err != nil {
 			return match
@@ -43,13 +44,14 @@ func ProblemText(ctx context.Context, message string) string {
 }
 
 // CreditsText writes "1,250.50 credits": to the hundredth, or in full where that would show nothing.
-func CreditsText(amount models.Credits) string {
-	if amount == models.Credit {
+func CreditsText(ctx context.Context, amount models.Credits) string {
+	unit := unitOf(ctx)
+	if amount == models.Credit && unit == credits {
 		return "1 credit"
 	}
 	rounded := amount.Decimal().Abs().Round(2)
 	if rounded.IsZero() {
-		return amount.String() + " credits"
+		return amount.String() + " " + unit
 	}
 	text := humanize.Comma(rounded.IntPart())
 	if !rounded.IsInteger() {
@@ -59,8 +61,30 @@ func CreditsText(amount models.Credits) string {
 	if amount < 0 {
 		text = "−" + text
 	}
-	return text + " credits"
+	return text + " " + unit
 }
+
+const credits = "credits"
+
+// unitOf is the federation's name for its credits.
+func unitOf(ctx context.Context) string {
+	if unit := ViewerOf(ctx).Unit; unit != nil {
+		return cmp.Or(unit(), credits)
+	}
+	return credits
+}
+
+func unitHeading(ctx context.Context) string { return strings.TrimSuffix(Sentence(unitOf(ctx)), ".") }
+
+// inUnit has a service's words use that name.
+func inUnit(ctx context.Context, message string) string {
+	if unit := unitOf(ctx); unit != credits {
+		return creditsInMessage.ReplaceAllString(message, "${1}"+strings.ReplaceAll(unit, "$", "$$")+"${2}")
+	}
+	return message
+}
+
+var creditsInMessage = regexp.MustCompile(`(\d )credits?\b|\bcredits( in | at the price)`)
 
 // LengthText writes "2 days 4 h" or "1 h 30 min". A form reads it back exactly.
 func LengthText(length models.Seconds) string {

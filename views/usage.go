@@ -48,9 +48,9 @@ func (c burnChart) area() string {
 }
 
 func (c burnChart) describe(ctx context.Context, i int, day display.BudgetDay) string {
-	text := dayText(ctx, day.At) + ": " + CreditsText(day.Booked) + " left"
+	text := dayText(ctx, day.At) + ": " + CreditsText(ctx, day.Booked) + " left"
 	if i > c.today {
-		text += " after what is booked; " + CreditsText(max(day.Forecast, 0)) + " at the recent rate"
+		text += " after what is booked; " + CreditsText(ctx, max(day.Forecast, 0)) + " at the recent rate"
 	}
 	return text
 }

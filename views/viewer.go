@@ -13,6 +13,8 @@ import (
 
 // Viewer is what every page needs to know about the request that it answers.
 type Viewer struct {
+	// Unit, if set, gives what the federation calls its credits. It is asked late, once the page has read the calendar.
+	Unit func() string
 	// Secure says that the portal is reached by https.
 	Secure bool
 	Actor  models.Actor

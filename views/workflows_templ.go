@@ -319,7 +319,7 @@ func WorkflowBody(w *models.Workflow) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pageHeading(w.Name, Sentence(workflowTiming(ctx, w))+" "+Sentence(statesText(w.States, true))+" Made by "+first.Owner.Label()+", for "+CreditsText(w.Cost())+" from "+first.Contract.Name+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pageHeading(w.Name, Sentence(workflowTiming(ctx, w))+" "+Sentence(statesText(w.States, true))+" Made by "+first.Owner.Label()+", for "+CreditsText(ctx, w.Cost())+" from "+first.Contract.Name+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

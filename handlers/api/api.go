@@ -20,13 +20,16 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/blocks"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/features/files"
+	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/features/sessions"
 	"github.com/berth-portal/berth/scheduler/features/sharing"
+	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/scheduler/features/waitlist"
 	"github.com/berth-portal/berth/scheduler/features/workflows"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -49,6 +52,8 @@ type API struct {
 	Waitlist    *waitlist.Service
 	Sharing     *sharing.Service
 	Sessions    *sessions.Service
+	Blocks      *blocks.Service
+	Instruments *instruments.Service
 	Links       *links.Service
 	Files       *files.Service
 	Queues      *queues.Service
@@ -58,6 +63,7 @@ type API struct {
 	Images      *images.Service
 	Datasets    *datasets.Service
 	Feeds       *feeds.Service
+	Statements  *statements.Service
 	Log         *slog.Logger
 	PublicURL   string
 }
@@ -111,6 +117,8 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /applications", "list-applications", "List what a booking can run", a.listApplications)
 	route(r, "GET /me", "get-me", "Read who you are, your roles and your feed's address", a.getMe)
 	a.mountFiles(r)
+	a.mountBlocks(r)
+	a.mountInstruments(r)
 
 	// huma describes its own errors, which asProblem replaces.
 	schemas := r.OpenAPI().Components.Schemas.Map()

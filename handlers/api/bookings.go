@@ -115,15 +115,15 @@ func (a API) amendBooking(ctx context.Context, actor models.Actor, in *amendInpu
 }
 
 type cancelInput struct {
-	ID    string       `path:"id"`
-	Scope models.Reach `query:"scope" enum:"one,following,all" doc:"In a series: which occurrences."`
+	ID     string       `path:"id"`
+	Scope  models.Reach `query:"scope" enum:"one,following,all" doc:"In a series: which occurrences."`
+	Reason string       `query:"reason" doc:"Its owner is told this. A site's operator must give one."`
 }
 
 func (a API) cancelBooking(ctx context.Context, actor models.Actor, in *cancelInput) (*answer[wire.BookingAnswer], error) {
+	b, err := a.Bookings.CancelBecause(ctx, actor, id(in.ID), in.Scope, in.Reason)
 	if in.Scope.Several() {
-		b, err := a.Bookings.CancelSeries(ctx, actor, id(in.ID), in.Scope)
 		return a.inFull(ctx, actor, b, err)
 	}
-	b, err := a.Bookings.Cancel(ctx, actor, id(in.ID))
 	return reply(b, err, a.bookingOf)
 }

@@ -26,6 +26,11 @@ type versioned interface{ Version() any }
 func (d dataset) Version() any { return []any{d.DatasetTerms, d.Replicas} }
 func (i image) Version() any   { return i }
 
+// whole is an answer in which nothing moves by itself.
+type whole struct{ body any }
+
+func (w whole) Version() any { return w.body }
+
 func tagOf(body any) (string, error) {
 	if v, ok := body.(versioned); ok {
 		body = v.Version()
@@ -55,23 +60,30 @@ type subject struct {
 
 func (a API) subjects() []subject {
 	return []subject{
-		{"/bookings/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+		{"/bookings/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			b, err := a.Bookings.Get(ctx, actor, id(name))
 			return versionOf(reply(b, err, a.bookingOf))
 		}},
-		{"/workflows/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+		{"/workflows/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			return versionOf(a.getWorkflow(ctx, actor, &bookingInput{name}))
 		}},
-		{"/waiting-list/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+		{"/waiting-list/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			return versionOf(a.getWait(ctx, actor, &bookingInput{name}))
 		}},
-		{"/maintenance/", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+		{"/maintenance/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			return versionOf(a.getMaintenance(ctx, actor, &bookingInput{name}))
 		}},
-		{"/datasets/", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+		{"/datasets/{name}", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			return versionOf(a.getDataset(ctx, actor, &datasetInput{name}))
 		}},
-		{"/images/", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+		{"/pools/{name}/trained", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
+			found, err := a.listTrained(ctx, actor, &poolInput{name})
+			if err != nil {
+				return nil, err
+			}
+			return whole{found.Body}, nil
+		}},
+		{"/images/{name}", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
 			found, err := a.getImage(ctx, actor, &imageInput{name})
 			if errors.Is(err, models.ErrNotFound) {
 				return nil, nil
@@ -95,14 +107,14 @@ type precondition func(context.Context, models.Actor) error
 
 // acceptIfMatch lets an operation that changes a subject be made conditional.
 func (r router) acceptIfMatch(op *huma.Operation) {
-	i := slices.IndexFunc(r.subjects, func(s subject) bool { return strings.HasPrefix(op.Path, s.path+"{"+s.parameter+"}") })
+	i := slices.IndexFunc(r.subjects, func(s subject) bool { return strings.HasPrefix(op.Path, s.path) })
 	if i < 0 || op.Method == http.MethodGet || isAboutFiles(op) {
 		return
 	}
 	s := r.subjects[i]
 	op.Parameters = append(op.Parameters, &huma.Param{
 		Name: "If-Match", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
-		Description: "The ETag that you had from " + s.path + "{" + s.parameter + "}. If that has changed since, nothing is done.",
+		Description: "The ETag that you had from " + s.path + ". If that has changed since, nothing is done.",
 	})
 	op.Responses[strconv.Itoa(http.StatusPreconditionFailed)] = &huma.Response{Description: "It has changed since If-Match was read", Content: op.Responses["default"].Content}
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -69,12 +70,25 @@ type pool struct {
 	ValidSites    []string      `json:"valid_sites,omitempty" doc:"The only sites whose hosts may be booked with it."`
 	Entitled      []entitlement `json:"entitled,omitempty" doc:"The only communities that may book it."`
 	Hours         string        `json:"hours,omitempty" doc:"Its opening hours, which must take in set-up and clear-down."`
-	TimeZone      string        `json:"time_zone,omitempty" doc:"The zone of the hours."`
+	TimeZone      string        `json:"time_zone,omitempty" doc:"The zone of the hours, the grid and the closed days."`
 	SetUp         string        `json:"set_up,omitempty" doc:"Held before each booking, and not charged."`
 	ClearDown     string        `json:"clear_down,omitempty" doc:"Held after each booking, and not charged."`
 	NeedsApproval bool          `json:"needs_approval" doc:"Whether each booking waits for an operator of its site."`
+	Training      bool          `json:"training,omitempty" doc:"Whether only those who are recorded as trained may book it."`
+	Contact       string        `json:"contact,omitempty" doc:"Whom to ask about it."`
+	CheckInWithin string        `json:"check_in_within,omitempty" doc:"With no check-in so long after its start, a booking is released."`
+	Shortest      string        `json:"shortest,omitempty" doc:"The least length of a booking."`
+	Grid          string        `json:"grid,omitempty" doc:"The step between the starts that can be booked ahead, from midnight."`
+	ClosedDays    []string      `json:"closed_days,omitempty" nullable:"false" doc:"Days, or ranges such as 2027-12-24..2027-12-31."`
+	Questions     []question    `json:"questions,omitempty" nullable:"false" doc:"What a request gives in answers."`
 	Seats         string        `json:"seats,omitempty" enum:"enforced,counted" doc:"Whether a licence's server keeps its seats for bookings."`
 	Outages       []outage      `json:"outages,omitempty" nullable:"false" doc:"Given while it is down."`
+}
+
+type question struct {
+	Key      string `json:"key"`
+	Text     string `json:"text"`
+	Optional bool   `json:"optional"`
 }
 
 type entitlement struct {
@@ -86,8 +100,10 @@ func poolOf(inventory *display.InventoryStatus, p *models.Pool) pool {
 	rules, written := p.Rules, pools.SpecOf(inventory.Inventory, p)
 	converted := pool{
 		Name: p.Name, Description: p.Description, Kind: string(p.Kind), Site: written.Site, Size: p.Size, Unit: p.Unit(), Between: p.Ends,
-		ValidSites: rules.ValidSites, Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
-		SetUp: written.SetUp, ClearDown: written.ClearDown, NeedsApproval: rules.NeedsApproval,
+		ValidSites: rules.ValidSites, Hours: rules.Hours.Written(), TimeZone: cmp.Or(rules.Hours.TimeZone, rules.TimeZone),
+		Training: rules.Training, Contact: rules.Contact, CheckInWithin: written.CheckInWithin, Shortest: written.Shortest, Grid: written.Grid, ClosedDays: written.ClosedDays,
+		Questions: wire.Each(rules.Questions, func(q *models.PoolQuestion) question { return question{q.Key(), string(*q), q.IsOptional()} }),
+		SetUp:     written.SetUp, ClearDown: written.ClearDown, NeedsApproval: rules.NeedsApproval,
 		Outages: outagesOf(inventory.Inventory, inventory.OutagesOf(*p)),
 	}
 	if rules.Expires != 0 {

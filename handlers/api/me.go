@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
@@ -18,5 +19,6 @@ func (a API) getMe(ctx context.Context, actor models.Actor, _ *struct{}) (*answe
 	}
 	return &answer[wire.Me]{wire.Me{
 		Name: actor.Name, Email: actor.Email, TimeZone: actor.TimeZone, Roles: wire.Each(roles, wire.RoleOf), FeedURL: feed.URL(a.PublicURL),
+		Unit: cmp.Or(a.Statements.Unit(), "credits"),
 	}}, nil
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/features/files"
 	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
+	"github.com/berth-portal/berth/scheduler/features/statements"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -42,12 +43,12 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 	t.Helper()
 	w := schedulertest.New(t, schedulertest.Federation)
 	v1 := api.API{
-		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(), Maintenance: maintenance.New(w.Store, w.Calendar),
+		Workflows: w.Workflows(), Waitlist: w.Waitlist(), Sharing: w.Sharing(), Sessions: w.Sessions(), Blocks: w.Blocks(), Instruments: w.Instruments(), Maintenance: maintenance.New(w.Store, w.Calendar),
 		Links: links.New(w.Store, w.Calendar, w.Clock, links.Network{}), Files: files.New(w.Store, w.Calendar, w.Clock, nil),
 		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Sites: w.Sites(),
 		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 		Datasets:  datasets.New(w.Store, w.Calendar, w.Clock, nil),
-		Contracts: contracts.New(w.Store, w.Calendar), Feeds: feeds.New(w.Store, w.Calendar),
+		Contracts: contracts.New(w.Store, w.Calendar), Feeds: feeds.New(w.Store, w.Calendar), Statements: statements.New(w.Store, w.Calendar),
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), PublicURL: publicURL,
 	}
 	config := handlers.Config{

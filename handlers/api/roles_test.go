@@ -37,7 +37,13 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"PATCH /bookings/:id/sharing":           {`{"description": "Review"}`, changers},
 		"PUT /bookings/:id/owner":               {`{"to": "colleague@example.org"}`, changers},
 		"DELETE /bookings/:id/hand-over":        {"", []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is offered to nobody.
-		"DELETE /bookings/:id":                  {"", changers},
+		"DELETE /bookings/:id":                  {"", []int{401, 404, 404, 200, 403, 200, 422, 200}}, // A site's operator must say why.
+		"GET /bookings/:id/seats":               {"", readers},
+		"PUT /bookings/:id/program":             {"{}", []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no block.
+		"POST /bookings/:id/check-in":           {"", []int{401, 404, 404, 409, 403, 403, 409, 409}},   // It needs none.
+		"GET /pools/:name/trained":              {"", []int{401, 403, 403, 403, 403, 403, 403, 200}},   // It is south's.
+		"PUT /pools/:name/trained/:email":       {"", []int{401, 403, 403, 403, 403, 403, 403, 200}},
+		"DELETE /pools/:name/trained/:email":    {"", []int{401, 403, 403, 403, 403, 403, 403, 204}},
 		"PUT /bookings/:id/workers":             {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.
 		"POST /bookings/:id/links/:name":        {"", []int{401, 404, 404, 404, 404, 404, 404, 404}},
 		"GET /bookings/:id/log":                 {"", owned},
@@ -99,12 +105,12 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 			t.Errorf("%s %s has no expected answers", r.Method, path)
 		}
 		delete(routes, r.Method+" "+path)
-		described := strings.NewReplacer(":id", "{id}", ":name", "{name}", ":site", "{site}", ":path", "{path}").Replace(strings.TrimSuffix(path, "/")) + "." + strings.ToLower(r.Method)
+		described := strings.NewReplacer(":id", "{id}", ":name", "{name}", ":site", "{site}", ":path", "{path}", ":email", "{email}").Replace(strings.TrimSuffix(path, "/")) + "." + strings.ToLower(r.Method)
 		if path != "/openapi.json" {
 			description.has("paths."+described+".responses.default.content.application/problem+json.schema", `{"$ref":"#/components/schemas/Problem"}`)
 		}
 		for i, status := range expected.statuses {
-			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(strings.Replace(request, "03-22", fmt.Sprintf("04-%02d", 2+i), 1)), ":name", "physics-silver", ":site", "north").Replace(path)
+			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(strings.Replace(request, "03-22", fmt.Sprintf("04-%02d", 2+i), 1)), "/pools/:name", "/pools/wind-tunnel", ":email", "member@example.org", ":name", "physics-silver", ":site", "north").Replace(path)
 			if strings.Contains(route, "/workflows/:id") {
 				route = strings.Replace(route, ":id", owner.do("POST /workflows", flow).text("id"), 1)
 			}

@@ -29,7 +29,7 @@ type AgendaQuery struct {
 // calendar shows: decoding the rest would take most of a page's time.
 func (s *Store) AgendaBookings(ctx context.Context, q AgendaQuery) ([]models.Booking, error) {
 	query := s.onAgenda(ctx, q).Where("ends_at > ? AND ends_at <= ? AND starts_at < ?", q.During.Start, q.EndsBy, q.During.End).
-		Where("state NOT IN ?", []models.State{models.Cancelled, models.Failed})
+		Where("state NOT IN ? AND inside_id IS NULL", []models.State{models.Cancelled, models.Failed})
 	bookings, err := scanOutlines(query.Order("ends_at").Limit(q.Limit))
 	if err != nil {
 		return bookings, err

@@ -45,7 +45,7 @@ func (s *Store) AllRows(ctx context.Context) (*Rows, error) {
 			}
 		}
 		columns := `id, owner_id, community_id, contract_id, state, starts_at, ends_at, parts, pools, cores, gpus, cost, fee, renewal_id, booked_at, started_at, ended_at, eager,
-			CASE WHEN ended_at > 0 THEN items END AS items, CASE WHEN ended_at > 0 THEN guarantees END AS guarantees, delivery, moved, run_of`
+			CASE WHEN ended_at > 0 THEN items END AS items, CASE WHEN ended_at > 0 THEN guarantees END AS guarantees, delivery, moved, run_of, each_member, inside_id, check_in`
 		if r.Bookings, err = all[models.Booking](tx.with(ctx).Select(columns).Order("id")); err != nil {
 			return err
 		}

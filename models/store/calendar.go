@@ -94,6 +94,11 @@ func (s *Store) SetAhead(ctx context.Context, ahead models.Seconds) error {
 	return s.with(ctx).Exec("UPDATE calendar SET ahead = ?", ahead).Error
 }
 
+// SetUnit stores what the federation calls its credits.
+func (s *Store) SetUnit(ctx context.Context, unit string) error {
+	return s.with(ctx).Exec("UPDATE calendar SET unit = ?", unit).Error
+}
+
 // IsDemo reports whether the database belongs to the demo.
 func (s *Store) IsDemo(ctx context.Context) (demo bool, err error) {
 	err = s.with(ctx).Raw("SELECT demo FROM calendar").Row().Scan(&demo)
@@ -127,7 +132,7 @@ func (s *Store) Inventory(ctx context.Context) (*models.Inventory, error) {
 	if inv.Datasets, err = all[models.Dataset](s.with(ctx).Order("name")); err != nil {
 		return nil, err
 	}
-	if err := s.with(ctx).Raw("SELECT COALESCE(ahead, ?) FROM calendar", inv.Ahead).Row().Scan(&inv.Ahead); err != nil {
+	if err := s.with(ctx).Raw("SELECT COALESCE(ahead, ?), unit FROM calendar", inv.Ahead).Row().Scan(&inv.Ahead, &inv.Unit); err != nil {
 		return nil, err
 	}
 	inv.Tiers, err = all[models.TierRules](s.with(ctx).Order("rank"))

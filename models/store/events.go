@@ -14,8 +14,8 @@ import (
 
 // Log appends a line to the log.
 func (s *Store) Log(ctx context.Context, e models.Event) error {
-	return s.gather(ctx, newRow, `INSERT INTO events (at, booking_id, contract_id, community_id, person_id, who, state, what, starts_at, ends_at, untold)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, e.At, e.BookingID, e.ContractID, e.CommunityID, e.PersonID, e.Who, e.State, e.What, e.Start, e.End, e.Untold)
+	return s.gather(ctx, newRow, `INSERT INTO events (at, booking_id, contract_id, community_id, person_id, who, state, what, starts_at, ends_at, untold, site_id)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, e.At, e.BookingID, e.ContractID, e.CommunityID, e.PersonID, e.Who, e.State, e.What, e.Start, e.End, e.Untold, e.SiteID)
 }
 
 // EventsOf gives what has happened to a booking, oldest first.
@@ -43,13 +43,24 @@ func (s *Store) FindEvents(ctx context.Context, f models.LogFilter, search model
 		query = query.Where("id BETWEEN ? AND ?", near.FirstID, near.LastID)
 	}
 	query = narrowed(query, []condition{
-		{f.Communities != nil, "community_id IN ?", f.Communities},
+		{f.Communities != nil || f.Sites != nil, "?", concerning(f)},
 		{f.During.Start != 0, "at >= ?", f.During.Start},
 		{f.During.End != 0, "at < ?", f.During.End},
 		{f.ByPeople != nil, "(person_id IS NOT NULL) = ?", f.ByPeople},
 		{f.OfBookings != nil, "(booking_id IS NOT NULL) = ?", f.OfBookings},
 	})
 	return all[models.LogLine](arranged(query, search, map[string]string{"when": "id"}, "id DESC"))
+}
+
+// concerning is the condition that a line is about any of a filter's communities or sites.
+func concerning(f models.LogFilter) clause.Expr {
+	anyOf := []any{gorm.Expr("community_id IN ?", f.Communities)}
+	for _, site := range f.Sites {
+		anyOf = append(anyOf, gorm.Expr(`site_id = ? OR EXISTS (SELECT 1 FROM holds WHERE booking_id = events.booking_id AND site_id = ?)
+			OR EXISTS (SELECT 1 FROM bookings WHERE id = events.booking_id AND REPLACE(REPLACE(former_sites, '[', ','), ']', ',') LIKE ?)`,
+			site, site, "%,"+site.String()+",%"))
+	}
+	return gorm.Expr("(?"+strings.Repeat(" OR ?", len(f.Sites))+")", anyOf...)
 }
 
 // lineShowsWord is the condition that a line of the log shows a word. For a rare word it names the lines.

@@ -47,7 +47,7 @@ func (s *Store) LingeringHolds(ctx context.Context, by models.Time) ([]models.Ho
 }
 
 // plainHold is true of a booking's hold on whole hosts that has nothing else to say. It must name every column that holdsEndingAfter leaves out.
-const plainHold = `(booking_id IS NOT NULL AND site_id IS NOT NULL AND maintenance_id IS NULL AND pool_id IS NULL AND version_id IS NULL AND reporter_id IS NULL
+const plainHold = `(booking_id IS NOT NULL AND site_id IS NOT NULL AND maintenance_id IS NULL AND pool_id IS NULL AND version_id IS NULL AND reporter_id IS NULL AND block_id IS NULL
 	AND pins IS NULL AND yield IS NULL AND inputs IS NULL AND NOT (pinned OR outside OR vacated)
 	AND amount = 0 AND instances = 0 AND cores = 0 AND memory = 0 AND gpus = 0 AND bandwidth = 0 AND staging_starts_at = 0 AND staging_ends_at = 0)`
 
@@ -86,7 +86,7 @@ func (s *Store) holdsEndingAfter(ctx context.Context, t models.Time) ([]models.H
 func scanHolds(query *gorm.DB) ([]models.Hold, error) {
 	rows, err := query.Table("holds").Select(`id, COALESCE(booking_id, 0), COALESCE(maintenance_id, 0), starts_at, ends_at,
 		COALESCE(site_id, 0), COALESCE(pool_id, 0), amount, part, hosts, instances, cores, memory, gpus, bandwidth, pinned,
-		outside, pins, yield, vacated, COALESCE(version_id, 0), staging_starts_at, staging_ends_at, COALESCE(reporter_id, 0), inputs`).Rows()
+		outside, pins, yield, vacated, COALESCE(version_id, 0), staging_starts_at, staging_ends_at, COALESCE(reporter_id, 0), inputs, COALESCE(block_id, 0)`).Rows()
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func scanHolds(query *gorm.DB) ([]models.Hold, error) {
 		err := rows.Scan((*int64)(&h.ID), (*int64)(&h.BookingID), (*int64)(&h.MaintenanceID), (*int64)(&h.Start), (*int64)(&h.End),
 			(*int64)(&h.SiteID), (*int64)(&h.PoolID), &h.Amount, &h.Part, &h.Hosts, &h.Instances, &h.Cores, (*int64)(&h.Memory), &h.GPUs,
 			(*int)(&h.Bandwidth), &h.Pinned, &h.Outside, &pins, &yield, &h.Vacated, (*int64)(&h.VersionID), (*int64)(&h.Staging.Start), (*int64)(&h.Staging.End),
-			(*int64)(&h.ReporterID), &inputs)
+			(*int64)(&h.ReporterID), &inputs, (*int64)(&h.BlockID))
 		if err == nil && pins != nil {
 			err = json.Unmarshal(pins, &h.Pins)
 		}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"gorm.io/gorm"
+
 	"github.com/berth-portal/berth/models"
 )
 
@@ -145,4 +147,24 @@ func (s *Store) AddOccupancy(ctx context.Context, o models.Occupancy) error {
 // Occupancies gives the sums from one month to another.
 func (s *Store) Occupancies(ctx context.Context, first, last models.Month) ([]models.Occupancy, error) {
 	return all[models.Occupancy](s.with(ctx).Where("month BETWEEN ? AND ?", first, last))
+}
+
+// Owed is what one community owes a provider for one person's bookings with the same answers.
+type Owed struct {
+	Community, Person, Email string
+	Answers                  map[string]string `gorm:"serializer:json"`
+	Kind                     models.EntryKind
+	Used                     models.Credits
+}
+
+// OwedTo adds up the entries of a month that moved a site's revenue or, with none, the federation's.
+func (s *Store) OwedTo(ctx context.Context, site models.ID, month models.Month) ([]Owed, error) {
+	provider := gorm.Expr("e.borne_by = ?", site)
+	if site == 0 {
+		provider = gorm.Expr("e.borne_by IS NULL")
+	}
+	return all[Owed](s.with(ctx).Raw(`SELECT m.name AS community, e.owner_name AS person, COALESCE(p.email, '') AS email, b.answers, e.kind, CAST(SUM(e.used) AS BIGINT) AS used
+		FROM ledger_entries e JOIN contracts c ON c.id = e.contract_id JOIN communities m ON m.id = c.community_id
+		LEFT JOIN bookings b ON b.id = e.booking_id LEFT JOIN people p ON p.id = b.owner_id
+		WHERE e.month = ? AND e.month > 0 AND ? GROUP BY 1, 2, 3, 4, 5`, month, provider))
 }

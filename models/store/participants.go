@@ -137,12 +137,16 @@ func (s *Store) fillInParticipants(ctx context.Context, bookings ...models.Booki
 const listsWith = `SELECT list FROM participants WHERE person_id = ?
 	UNION ALL SELECT list FROM participants WHERE address = (SELECT email FROM people WHERE id = ? AND email <> '')`
 
-// involving is the condition on bookings that a person owns, co-owns or attends. Most people
-// share none, and get one that the owner's indexes answer in order. In doubt it is the one that is always right.
+// blocksOf selects the blocks of a person's communities.
+const blocksOf = "SELECT id FROM bookings WHERE each_member IS NOT NULL AND community_id IN (SELECT community_id FROM grants WHERE person_id = ?)"
+
+// involving is the condition on bookings that a person owns, co-owns or attends, and on their blocks. Most people have
+// only their own, and get one that the owner's indexes answer in order. In doubt it is the one that is always right.
 func (s *Store) involving(ctx context.Context, person models.ID) clause.Expr {
 	var shares bool
-	if person == 0 || s.with(ctx).Raw("SELECT EXISTS ("+listsWith+")", person, person).Row().Scan(&shares) == nil && !shares {
+	if person == 0 || s.with(ctx).Raw("SELECT EXISTS ("+listsWith+" UNION ALL SELECT '' FROM ("+blocksOf+") AS blocks)", person, person, person).Row().Scan(&shares) == nil && !shares {
 		return gorm.Expr("owner_id = ?", person)
 	}
-	return gorm.Expr("(owner_id = ? OR id IN (SELECT id FROM bookings WHERE participant_list <> '' AND participant_list IN ("+listsWith+")))", person, person, person)
+	return gorm.Expr("(owner_id = ? OR id IN (SELECT id FROM bookings WHERE participant_list <> '' AND participant_list IN ("+listsWith+") UNION ALL "+blocksOf+"))",
+		person, person, person, person)
 }

@@ -74,7 +74,7 @@ func personColumns() [][2]string {
 		{"images", "owner_id"}, {"image_versions", "person_id"}, {"fetches", "person_id"}, {"replays", "person_id"},
 		{"companions", "person_id"}, {"set_ups", "person_id"}, {"site_logins", "person_id"},
 		{"waits", "person_id"}, {"notices", "person_id"}, {"notice_choices", "person_id"}, {"mails", "person_id"}, {"participants", "person_id"},
-		{"outside_uses", "person_id"},
+		{"outside_uses", "person_id"}, {"trainings", "person_id"}, {"join_requests", "person_id"},
 	}
 }
 
@@ -91,6 +91,9 @@ func (s *Store) MergePerson(ctx context.Context, from, into models.ID) error {
 		`INSERT INTO outside_uses SELECT day, contract_id, CAST(@into AS BIGINT), cost, core_time FROM outside_uses WHERE person_id = @from ` + addToOutsideUse,
 		`DELETE FROM outside_uses WHERE person_id = @from`,
 		`DELETE FROM companions WHERE person_id = @from AND booking_id IN (SELECT booking_id FROM companions WHERE person_id = @into)`,
+		`DELETE FROM trainings WHERE person_id = @into AND pool_id IN (SELECT pool_id FROM trainings newer WHERE person_id = @from AND newer.recorded_at > trainings.recorded_at)`,
+		`DELETE FROM trainings WHERE person_id = @from AND pool_id IN (SELECT pool_id FROM trainings WHERE person_id = @into)`,
+		`DELETE FROM join_requests WHERE person_id = @from AND community_id IN (SELECT community_id FROM join_requests WHERE person_id = @into)`,
 		`DELETE FROM notice_choices WHERE person_id = @from AND kind IN (SELECT kind FROM notice_choices WHERE person_id = @into)`,
 		`DELETE FROM site_logins WHERE person_id = @from AND site_id IN (SELECT site_id FROM site_logins WHERE person_id = @into)`,
 		`DELETE FROM grants WHERE person_id = @from AND EXISTS (SELECT 1 FROM grants kept

@@ -59,8 +59,8 @@ const usesInChunk = 4096
 // It reads by hand since a process loads them all as it starts.
 func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, error) {
 	rows, err := s.with(ctx).Raw(`SELECT id, community_id, owner_id, contract_id, starts_at, ends_at, started_at, ended_at, cores, gpus, pools,
-		cost, COALESCE(renewal_id, 0), renewal_above, application
-		FROM bookings WHERE ended_at = 0 OR (ended_at >= ? OR ends_at > ?) AND (started_at <> 0 OR cost > 0)`, t, t).Rows()
+		cost, COALESCE(renewal_id, 0), renewal_above, application, each_member
+		FROM bookings WHERE inside_id IS NULL AND (ended_at = 0 OR (ended_at >= ? OR ends_at > ?) AND (started_at <> 0 OR cost > 0))`, t, t).Rows()
 	if err != nil {
 		return nil, err
 	}
@@ -70,11 +70,14 @@ func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, err
 	var uses []models.Use
 	var b models.Booking
 	for rows.Next() {
-		var pools []byte
+		var pools, each []byte
 		err := rows.Scan((*int64)(&b.ID), (*int64)(&b.CommunityID), (*int64)(&b.OwnerID), (*int64)(&b.ContractID), (*int64)(&b.Start), (*int64)(&b.End),
 			(*int64)(&b.StartedAt), (*int64)(&b.EndedAt), &b.Cores, &b.GPUs, &pools, (*int64)(&b.Cost), (*int64)(&b.RenewalID), (*int64)(&b.RenewalAbove),
-			&b.Application)
-		b.Pools = nil
+			&b.Application, &each)
+		b.Pools, b.Each = nil, nil
+		if err == nil && each != nil {
+			err = json.Unmarshal(each, &b.Each)
+		}
 		if err == nil && len(pools) > len("{}") {
 			err = json.Unmarshal(pools, &b.Pools)
 		}

@@ -15,6 +15,8 @@ func secretsOf(row any) (secrets []*string) {
 	switch row := row.(type) {
 	case *models.Feed:
 		return []*string{&row.Secret}
+	case *models.JoinLink:
+		return []*string{&row.Secret}
 	case *models.Guest:
 		return []*string{&row.Secret}
 	case *models.SessionKeys:
@@ -89,6 +91,7 @@ func (s *Store) reseal(ctx context.Context, from, to *key) (rows int, err error)
 		columns []string
 	}{
 		{eachRow[models.Feed], []string{"secret", "digest"}},
+		{eachRow[models.JoinLink], []string{"secret"}},
 		{eachRow[models.Guest], []string{"secret", "digest"}},
 		{eachRow[models.SessionKeys], []string{"key", "token"}},
 		{eachRow[models.Fetch], []string{"address"}},
@@ -118,7 +121,7 @@ func eachRow[T any](db *gorm.DB, visit func(row any) error) error {
 // Attendees get new secrets, so that those who have declined mail still get none.
 func (s *Store) ForgetKey(ctx context.Context) error {
 	for _, statement := range []string{
-		"DELETE FROM feeds", "DELETE FROM session_keys", "DELETE FROM fetches", "DELETE FROM mails WHERE decline_url <> ''",
+		"DELETE FROM feeds", "DELETE FROM join_links", "DELETE FROM session_keys", "DELETE FROM fetches", "DELETE FROM mails WHERE decline_url <> ''",
 	} {
 		if err := s.with(ctx).Exec(statement).Error; err != nil {
 			return err

@@ -95,6 +95,9 @@ func (s *Service) Tidy(ctx context.Context) error {
 		if err := tx.DeleteExpiredCredentials(ctx, s.now()); err != nil {
 			return err
 		}
+		if err := tx.DeleteOldJoining(ctx, s.now().Add(-keepJoining)); err != nil {
+			return err
+		}
 		return s.lapseRoles(ctx, tx)
 	})
 }

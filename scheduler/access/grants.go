@@ -15,6 +15,9 @@ func Admit(ctx context.Context, tx *store.Store, community, person models.ID, ro
 	if err := tx.SetMembershipEnd(ctx, community, person, 0); err != nil {
 		return err
 	}
+	if err := tx.DeleteJoinRequest(ctx, community, person); err != nil {
+		return err
+	}
 	return tx.AddGrant(ctx, models.Grant{PersonID: person, Scope: models.Scope{Role: role, CommunityID: community}, Source: models.SourceInvitation})
 }
 

@@ -133,6 +133,9 @@ func (s *Service) RemoveMember(ctx context.Context, actor models.Actor, name str
 		if err := revoke(ctx, tx, member.Grants); err != nil {
 			return err
 		}
+		if err := tx.PutJoinRequest(ctx, models.JoinRequest{CommunityID: detail.ID, PersonID: person, AskedAt: s.now(), Declined: true}); err != nil {
+			return err
+		}
 		news := fmt.Sprintf("%s has removed you from %s. What you had booked stays with its admins.", actor.Label(), detail.Name)
 		if err := s.tellOfRole(ctx, tx, actor, member.Person, "Removed from "+detail.Name, news); err != nil {
 			return err

@@ -47,6 +47,8 @@ func Check(rows *store.Rows, now models.Time) Report {
 	a.indexKept()
 	a.checkCapacity()
 	a.checkBookings()
+	a.checkBlocks()
+	a.checkCheckIns()
 	a.checkLedger()
 	a.checkTotals()
 	a.checkMemberTotals()

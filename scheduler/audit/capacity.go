@@ -45,12 +45,18 @@ type edge struct {
 
 // edges are in the order of time, with ends first, since spans are half-open.
 func (a *auditor) edges() []edge {
-	edges := make([]edge, 0, 2*len(a.Holds))
+	holds := make([]*models.Hold, 0, len(a.Holds))
 	for i := range a.Holds {
-		edges = append(edges, edge{a.Holds[i].End, false, &a.Holds[i]})
+		if h := &a.Holds[i]; h.BlockID == 0 { // A seat's is checked against its block.
+			holds = append(holds, h)
+		}
 	}
-	for i := range a.Holds {
-		edges = append(edges, edge{a.Holds[i].Start, true, &a.Holds[i]})
+	edges := make([]edge, 0, 2*len(holds))
+	for _, h := range holds {
+		edges = append(edges, edge{h.End, false, h})
+	}
+	for _, h := range holds {
+		edges = append(edges, edge{h.Start, true, h})
 	}
 	slices.SortStableFunc(edges, func(x, y edge) int { return cmp.Compare(x.at, y.at) })
 	return edges

@@ -51,9 +51,8 @@ func (a *auditor) checkQuotas() {
 	held := map[holder][]*models.Booking{}
 	for i := range a.Bookings {
 		if b := &a.Bookings[i]; takesQuota(b) {
-			for _, h := range []holder{{b.CommunityID, 0}, {b.CommunityID, b.OwnerID}} {
-				held[h] = append(held[h], b)
-			}
+			community, owner := holder{b.CommunityID, 0}, holder{b.CommunityID, b.OwnerID}
+			held[community], held[owner] = append(held[community], b), append(held[owner], ownersPart(b))
 		}
 	}
 	inOrder := func(x, y holder) int {
@@ -73,7 +72,23 @@ func (a *auditor) checkQuotas() {
 	}
 }
 
+// ownersPart gives a block as large as one share.
+func ownersPart(b *models.Booking) *models.Booking {
+	if !b.IsBlock() {
+		return b
+	}
+	own := *b
+	own.Cores = min(b.Cores, cmp.Or(b.Each.Cores, b.Cores))
+	if b.Each.GPUs != nil {
+		own.GPUs = min(b.GPUs, b.Each.Instance().GPUs)
+	}
+	return &own
+}
+
 func takesQuota(b *models.Booking) bool {
+	if b.Inside != 0 {
+		return false
+	}
 	over := b.State.Final() || b.State == models.Ending
 	if b.StartedAt == 0 {
 		return !over && !b.Unscheduled()

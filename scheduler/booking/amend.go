@@ -20,6 +20,11 @@ func (s *Service) Amend(ctx context.Context, actor models.Actor, id models.ID, a
 		if err != nil {
 			return nil, err
 		}
+		for _, d := range plan.Decisions {
+			if err := quote.CheckReason(view.Snapshot().Inventory, d.Former, actor, a.Reason); err != nil {
+				return nil, err
+			}
+		}
 		return &plan.Offer, s.calendar.Commit(ctx, func(tx *calendar.Tx) (err error) {
 			stored, err = record.Changes(ctx, tx, view, plan)
 			return err
@@ -61,7 +66,7 @@ func (s *Service) Preview(ctx context.Context, actor models.Actor, id models.ID,
 
 func (s *Service) decideAmendment(ctx context.Context, view *calendar.View, actor models.Actor, id models.ID, a models.Amendment) (*quote.Plan, error) {
 	if a.Reach.Several() {
-		b, series, err := Reached(ctx, view.Store, actor, id, a.Reach)
+		b, series, err := reachedBy(ctx, view.Store, actor, id, a.Reach, (*models.Booking).RetimeableBy)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +77,7 @@ func (s *Service) decideAmendment(ctx context.Context, view *calendar.View, acto
 		plan, err := quote.DecideSeriesChange(ctx, view, actor, b, series, a)
 		return plan, s.unlessOvertaken(ctx, view, err, reached...)
 	}
-	b, err := Changeable(ctx, view.Store, actor, id)
+	b, err := retimeable(ctx, view.Store, actor, id)
 	if err != nil {
 		return nil, err
 	}

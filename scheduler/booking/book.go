@@ -12,7 +12,7 @@ import (
 // Book holds all that a request asks for, or nothing. Of a series it gives the first booking, with all the occurrences.
 // A repeat with the same idempotency key, which may be empty, gives the same again.
 func (s *Service) Book(ctx context.Context, actor models.Actor, req models.Request, idempotencyKey string) (*models.Booking, error) {
-	key, err := NewKey(actor, idempotencyKey, req)
+	key, err := s.keyFor(ctx, actor, idempotencyKey, req)
 	if err != nil {
 		return nil, err
 	}

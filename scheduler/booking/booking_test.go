@@ -238,14 +238,14 @@ func TestWhoMayDoWhat(t *testing.T) {
 	w := NewWorld(t, strings.Replace(SmallBudget, "[member@example.org]", "[member@example.org, colleague@example.org]", 1))
 	atNorth := models.Request{Community: "physics", Start: At(10), Duration: 60, Parts: []models.Part{{Site: "north", Hosts: 1}}}
 	stranger, hidden, denied := models.ErrUnauthenticated, models.ErrNotFound, models.ErrForbidden
-	for email, want := range map[string]struct{ book, read, change error }{
-		"":                           {stranger, stranger, stranger},
-		"nobody@example.org":         {denied, hidden, hidden},
-		"other@example.org":          {denied, hidden, hidden},
-		"north-operator@example.org": {denied, nil, denied},
-		"colleague@example.org":      {nil, nil, denied},
-		"lead@example.org":           {nil, nil, nil},
-		"operator@example.org":       {denied, nil, nil},
+	for email, want := range map[string]struct{ book, read, change, cancel error }{
+		"":                           {stranger, stranger, stranger, stranger},
+		"nobody@example.org":         {denied, hidden, hidden, hidden},
+		"other@example.org":          {denied, hidden, hidden, hidden},
+		"north-operator@example.org": {denied, nil, denied, nil},
+		"colleague@example.org":      {nil, nil, denied, denied},
+		"lead@example.org":           {nil, nil, nil, nil},
+		"operator@example.org":       {denied, nil, nil, nil},
 	} {
 		var actor models.Actor
 		if email != "" {
@@ -265,8 +265,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 		expect("processes", want.read)(w.Sessions().Processes(ctx, actor, id))
 		expect("preview", want.change)(w.Preview(ctx, actor, id, rename))
 		expect("amend", want.change)(w.Amend(ctx, actor, id, rename))
-		expect("refund", want.change)(w.PreviewCancel(ctx, actor, id, ""))
-		expect("cancel", want.change)(w.Cancel(ctx, actor, id))
+		expect("refund", want.cancel)(w.PreviewCancel(ctx, actor, id, ""))
+		expect("cancel", want.cancel)(w.CancelBecause(ctx, actor, id, "", "Repairs"))
 		expect("book", want.book)(w.Book(ctx, actor, atNorth, ""))
 		atNorth.Start += 60
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -39,14 +40,24 @@ func (s *Service) Cancel(ctx context.Context, actor models.Actor, id models.ID) 
 
 // CancelSeries is Cancel for all the occurrences that a reach takes in. It answers with the one that was named.
 func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, error) {
+	return s.CancelBecause(ctx, actor, id, reach, "")
+}
+
+// CancelBecause is CancelSeries with a reason for the owner, which a site's operator must give.
+func (s *Service) CancelBecause(ctx context.Context, actor models.Actor, id models.ID, reach models.Reach, reason string) (*models.Booking, error) {
 	var cancellation models.Cancellation
 	err := s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
 		asked, err := toCancel(ctx, tx.Store, actor, id, reach)
 		if err != nil {
 			return err
 		}
-		cancellation, err = CancelAll(ctx, tx, actor, asked)
-		return err
+		if cancellation, err = decideCancellation(ctx, tx.Store, tx.Snapshot(), tx.Now, actor, asked); err != nil {
+			return err
+		}
+		if err := giveReason(tx.Snapshot().Inventory, cancellation, actor, reason); err != nil {
+			return err
+		}
+		return record.Cancel(ctx, tx, actor, cancellation)
 	})
 	b, err := s.GetAfter(ctx, actor, id, err)
 	if err != nil {
@@ -61,16 +72,36 @@ func (s *Service) CancelSeries(ctx context.Context, actor models.Actor, id model
 	return b, nil
 }
 
+func giveReason(inv *models.Inventory, all models.Cancellation, by models.Actor, reason string) error {
+	for i := range all {
+		one := &all[i]
+		if one.Because != "" {
+			continue
+		}
+		if err := quote.CheckReason(inv, &one.Booking, by, reason); err != nil {
+			return err
+		}
+		switch {
+		case strings.TrimSpace(reason) == "":
+		case one.State == models.Active:
+			one.Reason = record.WithReason("Released early", reason)
+		default:
+			one.Reason = record.WithReason("Cancelled", reason)
+		}
+	}
+	return nil
+}
+
 // toCancel gives the bookings that a request to cancel is for.
 func toCancel(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach) ([]models.Booking, error) {
 	if reach.Several() {
-		_, series, err := Reached(ctx, st, actor, id, reach)
+		_, series, err := reachedBy(ctx, st, actor, id, reach, (*models.Booking).RetimeableBy)
 		if err != nil {
 			return nil, err
 		}
 		return series.Bookings, nil
 	}
-	b, err := Changeable(ctx, st, actor, id)
+	b, err := cancellable(ctx, st, actor, id)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +111,33 @@ func toCancel(ctx context.Context, st *store.Store, actor models.Actor, id model
 	return []models.Booking{*b}, nil
 }
 
+// cancellable is retimeable, but also lets whoever may change a block end what is inside it.
+func cancellable(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
+	b, err := Visible(ctx, st, actor, id)
+	if err != nil || b.RetimeableBy(actor) {
+		return b, err
+	}
+	if b.Inside == 0 {
+		return nil, errNotOwn
+	}
+	_, err = Changeable(ctx, st, actor, b.Inside)
+	return b, err
+}
+
+// seatsOf gives those that go with a booking, if it is a block, and marks them as seen.
+func seatsOf(ctx context.Context, st *store.Store, b *models.Booking, seen map[models.ID]bool) (going []models.CancelledBooking, _ error) {
+	if !b.IsBlock() {
+		return nil, nil
+	}
+	seats, err := st.OpenSeats(ctx, b.ID)
+	for _, seat := range seats {
+		if !seen[seat.ID] {
+			going, seen[seat.ID] = append(going, models.CancelledBooking{Booking: seat, Because: "Its block, “" + b.Name + "”, was called off"}), true
+		}
+	}
+	return going, err
+}
+
 // decideCancellation finds all that goes with some bookings, and what each pays. It passes over those that are over, and writes nothing.
 func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, now models.Time, by models.Actor, asked []models.Booking) (all models.Cancellation, err error) {
 	seen := map[models.ID]bool{}
@@ -87,6 +145,9 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 		seen[b.ID] = true
 		if b.Cancellable() {
 			all = append(all, models.CancelledBooking{Booking: b})
+		}
+		if b.OverruledBy(by) {
+			by = models.System() // What goes with it pays no fee either.
 		}
 	}
 	for priced := 0; priced < len(all); {
@@ -98,6 +159,11 @@ func decideCancellation(ctx context.Context, st *store.Store, snapshot *plan.Sna
 			if b := asCancelled(snapshot.Inventory, all[priced].Booking); b != nil {
 				unsuccessful = append(unsuccessful, b)
 			}
+			seats, err := seatsOf(ctx, st, &all[priced].Booking, seen)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, seats...)
 		}
 		needy, err := record.NeedingSuccessOf(ctx, st, unsuccessful, seen)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/calendar"
 )
 
@@ -63,4 +64,19 @@ func (k Key) Once(ctx context.Context, cal *calendar.Calendar, kind string, find
 		return 0, models.InvalidField("Idempotency-Key", "this key made %s %s from a different request; use a new key", kind, earlier)
 	}
 	return earlier, err
+}
+
+// keyFor keeps the key of a booking for someone else with that member's bookings, and apart from their own keys.
+func (s *Service) keyFor(ctx context.Context, actor models.Actor, text string, req models.Request) (Key, error) {
+	key, err := NewKey(actor, text, req)
+	if err != nil || text == "" || req.For == "" {
+		return key, err
+	}
+	view, err := s.calendar.View(ctx)
+	if err != nil {
+		return key, err
+	}
+	member, err := quote.BookingFor(ctx, view, actor, req)
+	key.owner, key.Text = member.ID, fmt.Sprintf("%s\n%s", actor.ID, text)
+	return key, err
 }

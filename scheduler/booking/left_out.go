@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/pure/admission"
 )
 
@@ -13,6 +14,14 @@ const maxLeftOut = 100
 
 // fillInLeftOut says which members cannot use a booking's reservations, the actor first. Only who may change the booking hears of others.
 func (s *Service) fillInLeftOut(ctx context.Context, actor models.Actor, b *models.Booking) error {
+	if b.Securing == nil {
+		return nil
+	}
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	inv := snapshot.Inventory
 	for i := range b.Securing {
 		securing := &b.Securing[i]
 		if securing.Site.Rules == nil || securing.AsJob || securing.Claims() {
@@ -23,7 +32,7 @@ func (s *Service) fillInLeftOut(ctx context.Context, actor models.Actor, b *mode
 			return err
 		}
 		for _, member := range members {
-			left := models.LeftOut{Person: member.Person, Why: whyLeftOut(b, securing, member.Name)}
+			left := models.LeftOut{Person: member.Person, Why: whyLeftOut(inv, b, securing, member.Name)}
 			switch {
 			case left.Why == "":
 			case member.PersonID == actor.ID:
@@ -51,13 +60,16 @@ func (s *Service) reservedFor(ctx context.Context, b *models.Booking, site *mode
 	}), err
 }
 
-func whyLeftOut(b *models.Booking, securing *models.Securing, login string) string {
+func whyLeftOut(inv *models.Inventory, b *models.Booking, securing *models.Securing, login string) string {
 	site := securing.Site
 	if login == "" {
 		return "no login at " + site.Name + " is known"
 	}
 	if why := admission.WhyNotInReservation(site.Rules, login); why != "" {
 		return why
+	}
+	if b.IsBlock() {
+		return quote.WhyNoSeat(inv, b, site, login)
 	}
 	asker := admission.AskerAt(site, login, &b.Contract, admission.ByMembers)
 	for _, r := range securing.Reservations {

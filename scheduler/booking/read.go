@@ -160,7 +160,18 @@ func Visible(ctx context.Context, st *store.Store, actor models.Actor, id models
 func Changeable(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
 	b, err := Visible(ctx, st, actor, id)
 	if err == nil && !b.ChangeableBy(actor) {
-		return nil, fmt.Errorf("%w: only a booking's owner, or an admin of its community, can change it", models.ErrForbidden)
+		return nil, errNotOwn
+	}
+	return b, err
+}
+
+var errNotOwn = fmt.Errorf("%w: only a booking's owner, or an admin of its community, can change it", models.ErrForbidden)
+
+// retimeable is Changeable, but also for the operators of its sites.
+func retimeable(ctx context.Context, st *store.Store, actor models.Actor, id models.ID) (*models.Booking, error) {
+	b, err := Visible(ctx, st, actor, id)
+	if err == nil && !b.RetimeableBy(actor) {
+		return nil, errNotOwn
 	}
 	return b, err
 }

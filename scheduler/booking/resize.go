@@ -56,6 +56,8 @@ func decideResize(ctx context.Context, view *calendar.View, actor models.Actor, 
 		return nil, models.Conflict("workers are added and dropped while a session runs")
 	case !running.Recipe.Elastic:
 		return nil, models.Conflictf("%s keeps the workers that it began with; start another session instead", cmp.Or(b.Application, "a member's script"))
+	case b.Inside != 0 && workers > r.had:
+		return nil, models.Conflict("a session inside a block keeps the workers that it began with; start another with the rest of your share")
 	case len(b.Placeholders()) > 0:
 		return nil, models.Conflict("this session runs in an ordinary Slurm job, which keeps the nodes that it began with; start another session instead")
 	case workers < r.had-len(spare) || workers > quote.MaxWorkers:

@@ -25,9 +25,18 @@ func (s *Service) Series(ctx context.Context, actor models.Actor, b *models.Book
 
 // Reached gives a booking's series with only what a reach takes in: the booking itself unless it is over, and the others that have yet to begin.
 func Reached(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach) (*models.Booking, *models.Series, error) {
-	b, err := Changeable(ctx, st, actor, id)
+	return reachedBy(ctx, st, actor, id, reach, (*models.Booking).ChangeableBy)
+}
+
+func reachedBy(ctx context.Context, st *store.Store, actor models.Actor, id models.ID, reach models.Reach,
+	may func(*models.Booking, models.Actor) bool,
+) (*models.Booking, *models.Series, error) {
+	b, err := Visible(ctx, st, actor, id)
 	if err != nil {
 		return nil, nil, err
+	}
+	if !may(b, actor) {
+		return nil, nil, errNotOwn
 	}
 	if b.SeriesID == 0 {
 		return nil, nil, models.InvalidField("scope", "this booking is not in a series; leave this out")
@@ -38,7 +47,7 @@ func Reached(ctx context.Context, st *store.Store, actor models.Actor, id models
 	}
 	series.Bookings = slices.DeleteFunc(series.Bookings, func(other models.Booking) bool {
 		return other.State.Final() || other.State == models.Ending ||
-			other.ID != b.ID && (other.State.Underway() || !other.ChangeableBy(actor) || reach == models.AndFollowing && other.Start < b.Start)
+			other.ID != b.ID && (other.State.Underway() || !may(&other, actor) || reach == models.AndFollowing && other.Start < b.Start)
 	})
 	return b, series, nil
 }

@@ -105,6 +105,11 @@ func (v *View) LoginsOf(ctx context.Context, person models.ID) (map[models.ID]st
 	return remembered(v, query{what: "logins", person: person}, func() (map[models.ID]string, error) { return v.Store.LoginsOf(ctx, person) })
 }
 
+// TrainingOf gives until when a person is trained, by pool.
+func (v *View) TrainingOf(ctx context.Context, person models.ID) (map[models.ID]models.Time, error) {
+	return remembered(v, query{what: "training", person: person}, func() (map[models.ID]models.Time, error) { return v.Store.TrainingOf(ctx, person) })
+}
+
 // MayBeWaiting is false only for someone who has no open entry on the waiting list.
 func (v *View) MayBeWaiting(ctx context.Context, person models.ID) (bool, error) {
 	people, err := remembered(v, query{what: "people waiting"}, func() ([]models.ID, error) { return v.PeopleWaiting(ctx) })

@@ -73,3 +73,11 @@ func (c *Calendar) HasChanged(ctx context.Context, view *View, bookings ...model
 	edits, _ := view.history.until(latest.history)
 	return slices.ContainsFunc(bookings, latest.snapshot.ChangesOf(edits).Touch), nil
 }
+
+// LastInventory is the one that this process has cached, which may be out of date or empty. It asks the database nothing.
+func (c *Calendar) LastInventory() *models.Inventory {
+	if v := c.cached.Load(); v != nil {
+		return v.Inventory
+	}
+	return new(models.Inventory)
+}

@@ -2,6 +2,8 @@ package schedulertest
 
 import (
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/blocks"
+	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/features/sessions"
 	"github.com/berth-portal/berth/scheduler/features/sharing"
 	"github.com/berth-portal/berth/scheduler/features/waitlist"
@@ -56,3 +58,9 @@ func (w *World) Sessions() *sessions.Service { return sessions.New(w.Store, w.Ca
 
 // Windows gives that service.
 func (w *World) Windows() *windows.Service { return windows.New(w.Store, w.Calendar, w.Waitlist()) }
+
+// Blocks gives that service.
+func (w *World) Blocks() *blocks.Service { return blocks.New(w.Store, w.Calendar) }
+
+// Instruments gives that service.
+func (w *World) Instruments() *instruments.Service { return instruments.New(w.Store, w.Calendar) }

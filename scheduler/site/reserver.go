@@ -12,6 +12,8 @@ import (
 
 // Reserver is a driver for a cluster that Berth shares with others, where hosts must be secured before they can be used.
 type Reserver interface {
+	// CancelJobs ends some that are in a reservation of Berth's, and should not be.
+	CancelJobs(ctx context.Context, at models.Site, ids []string) error
 	// Rules reads what the cluster's controller lets jobs do, and finds which of some logins it knows. It leaves out the accounting.
 	Rules(ctx context.Context, site models.Site, logins []string) (*models.ClusterRules, error)
 	// Accounting reads what the accounting database has for the cluster of some name.
@@ -47,7 +49,9 @@ type Node struct {
 	Name string
 	// Size has real cores, and Threads is how many of Slurm's CPUs each is.
 	models.Size
-	Threads    int
+	Threads int
+	// Shards is into how many parts each GPU is divided.
+	Shards     int
 	Partitions []string
 	// Owned says that the user of its jobs has it to themselves.
 	Owned bool
@@ -78,8 +82,10 @@ type Reservation struct {
 	// Overlaps lets it lie over other reservations, and IgnoresJobs over running jobs.
 	Overlaps, IgnoresJobs bool
 	// Closes marks it as maintenance, which keeps even the jobs of the reservations under it from starting.
-	Closes  bool
-	Repeats Repetition
+	Closes bool
+	// Attracts has it take in those of its users' jobs that name no reservation.
+	Attracts bool
+	Repeats  Repetition
 }
 
 // Repetition says when a reservation comes again once it has ended. It is empty if it does not.

@@ -63,6 +63,8 @@ type Slot struct {
 	models.Size
 	// Whole says that nothing else of Berth's is on the host.
 	Whole bool
+	// PerGPU is set if its one GPU is shared with so many.
+	PerGPU int
 	// Pins are a dedicated instance's cores, numbered from zero, NUMA node by NUMA node.
 	Pins []int
 	// From is where the slot's machine runs until Start has live-migrated it to Host.

@@ -8,7 +8,7 @@ import { proposeChange } from "./change.js";
  * @typedef {{ start: string, end: string, kind: string, title: string, detail: string, brief: string, when: string,
  *   rows: number[], link?: string, flexible?: boolean, movable?: boolean, resizable?: boolean }} Entry
  * @typedef {{ view: "timeline" | "week" | "month", date: string, now: string, offset: string, zoom: number,
- *   what: string, rows: Row[], events: Entry[] }} Data
+ *   what: string, rows: Row[], events: Entry[], shut: Entry[] }} Data
  */
 
 const day = 24 * 60 * 60 * 1000;
@@ -57,8 +57,14 @@ function toEvent(entry) {
   };
 }
 
+/** A time at which a pool is closed. @param {Entry} entry */
+function toShade(entry) {
+  return { start: entry.start, end: entry.end, resourceIds: entry.rows, extendedProps: entry, display: "background", classNames: ["shut"] };
+}
+
 /** @param {{ event: EventCalendar.Event<Entry>, timeText: string }} info */
 function eventContent({ event: { extendedProps: entry }, timeText }) {
+  if (entry.kind === "") return { domNodes: [] }; // Shading.
   if (!entry.kind) return { domNodes: [element("span", timeText)] }; // A selection being dragged out.
   const label = element("span", ` ${data.view === "timeline" ? entry.brief : entry.detail}`);
   label.prepend(element("b", entry.title));
@@ -129,7 +135,7 @@ function draw() {
     headerToolbar: { start: "", center: "", end: "" },
     slotLabelFormat: { hour: "2-digit", minute: "2-digit" },
     resources: data.rows.map((_, id) => ({ id })), resourceLabelContent,
-    events: data.events.map(toEvent), eventContent, eventDidMount: describe,
+    events: [...data.events.map(toEvent), ...data.shut.map(toShade)], eventContent, eventDidMount: describe,
     /** @type {(a: EventCalendar.Event<Entry>, b: EventCalendar.Event<Entry>) => number} */
     eventOrder: (a, b) => (data.view === "month" ? firstDay(a) - firstDay(b) || rank(a) - rank(b) : 0) || Number(a.start) - Number(b.start),
     /** @param {{ event: EventCalendar.Event<Entry> }} info */

@@ -35,6 +35,7 @@ shareZone();
 labelCells();
 document.addEventListener("htmx:afterSettle", labelCells);
 document.addEventListener("click", (event) => closeMenus(event.target));
+document.querySelector("[data-print]")?.addEventListener("click", () => print());
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
   /** @type {HTMLElement | null} */ (document.querySelector("details.menu[open] > summary"))?.focus();

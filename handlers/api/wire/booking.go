@@ -32,7 +32,7 @@ type BookingAnswer struct {
 	Workflow      string       `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
 	Series        string       `json:"series,omitempty" doc:"The same for all the bookings of a series."`
 	Occurrences   []Occurrence `json:"occurrences,omitempty" nullable:"false" doc:"In the answer to a request, a change or a cancellation for a series."`
-	CancelledToo  []Cancelled  `json:"cancelled_too,omitempty" nullable:"false" doc:"In the answer to a cancellation: what needed its success."`
+	CancelledToo  []Cancelled  `json:"cancelled_too,omitempty" nullable:"false" doc:"In the answer to a cancellation: what needed its success, or was inside it."`
 	After         []string     `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
 	AfterAny      []string     `json:"after_any,omitempty" nullable:"false"`
 
@@ -41,6 +41,12 @@ type BookingAnswer struct {
 	Securing []Securing     `json:"securing,omitempty" nullable:"false" doc:"Whether each Slurm site has secured it, until it ends."`
 	Data     []Supply       `json:"data,omitempty" nullable:"false" doc:"How far its datasets are from their sites. Given when one booking is read, until it is over."`
 	PublicDetails
+	Each     *Share   `json:"each,omitempty" doc:"What each member may use of a block."`
+	Block    *Block   `json:"block,omitempty"`
+	Inside   string   `json:"inside,omitempty" doc:"The id of the block that it is in."`
+	Warnings []string `json:"warnings,omitempty" nullable:"false" doc:"In the answer to a request: those of its offer."`
+	CheckIn  *CheckIn `json:"check_in,omitempty" doc:"Given if one of its instruments needs that."`
+
 	Workers *Workers          `json:"workers,omitempty" doc:"Given when one session is read."`
 	Connect map[string]string `json:"connect,omitempty" doc:"How to connect to a session that is ready, for its owner and those they have added."`
 	Links   []string          `json:"links,omitempty" nullable:"false" doc:"What the same people can open in a browser, such as notebook and dashboard."`
@@ -143,6 +149,8 @@ func BookingOf(b *models.Booking, portal string) BookingAnswer {
 		URL: portal + "/bookings/" + b.ID.String(), sequence: b.Sequence,
 	}
 	answer.Unfinished, answer.Fee, answer.CancelledToo = b.Unfinished(), TextOf(b.Fee), Each(b.Cancellation.Dependants(), cancelledOf)
+	answer.Each, answer.Block, answer.Inside, answer.CheckIn = shareOf(b.Each), blockOf(b), TextOf(b.Inside), checkInOf(b)
+	answer.Warnings = b.Warnings
 	if b.OfferedToID != 0 {
 		answer.OfferedTo = addressOf(&b.OfferedTo)
 	}

@@ -14,6 +14,7 @@ type Change struct {
 	Frozen      *bool        `json:"frozen,omitempty"   nullable:"false" doc:"True stops Berth from moving a flexible booking, for good."`
 	MaxCost     *string      `json:"max_cost,omitempty" nullable:"false" doc:"Refuse if the booking would then cost more credits than this."`
 	Scope       models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences change. Each moves by as many days, to the same time on the clocks."`
+	Reason      string       `json:"reason,omitempty" doc:"Its owner is told this. A site's operator must give one."`
 	SkipClashes bool         `json:"skip_clashes,omitempty" doc:"Leaves the occurrences for which the change does not fit as they are."`
 }
 
@@ -21,7 +22,7 @@ type Change struct {
 func (c Change) Model() (models.Amendment, models.Invalid) {
 	var invalid models.Invalid
 	amendment := models.Amendment{
-		Name: c.Name, Reach: c.Scope, SkipClashes: c.SkipClashes, Freeze: c.Frozen != nil,
+		Reason: c.Reason, Name: c.Name, Reach: c.Scope, SkipClashes: c.SkipClashes, Freeze: c.Frozen != nil,
 		Duration: parseGiven(&invalid, "duration", c.Duration, models.ParseSeconds),
 		MaxCost:  parseGiven(&invalid, "max_cost", c.MaxCost, models.ParseCredits),
 	}

@@ -6,7 +6,8 @@ import (
 
 // PublicDetails are the Details that an answer gives to everyone who may read the booking.
 type PublicDetails struct {
-	Application string `json:"application,omitempty" doc:"What to run on the hosts." name:"application" group:"To run" placeholder:"NAME" predictor:"applications" help:"Such as dask or mpi."`
+	Application string            `json:"application,omitempty" doc:"What to run on the hosts." name:"application" group:"To run" placeholder:"NAME" predictor:"applications" help:"Such as dask or mpi."`
+	Answers     map[string]string `json:"answers,omitempty" doc:"To its instruments' questions, by their keys, such as cost_code." name:"answer" mapsep:"none" group:"What" placeholder:"KEY=TEXT" help:"To an instrument's question, such as cost_code=A12. Repeat it for more."`
 }
 
 // Details are models.Details, in a request for a booking or for one of a workflow's.
@@ -23,13 +24,13 @@ type Details struct {
 
 func (d Details) model() models.Details {
 	return models.Details{
-		Application: d.Application, UserData: d.UserData,
+		Application: d.Application, Answers: d.Answers, UserData: d.UserData,
 		Run: models.Run{Parameters: d.Parameters, Script: d.Script, SetUp: d.SetUp, Directory: d.Directory, Inputs: d.Inputs, LeastWorkers: d.LeastWorkers},
 	}
 }
 
 func publicDetailsOf(d models.Details) PublicDetails {
-	return PublicDetails{Application: d.Application}
+	return PublicDetails{Application: d.Application, Answers: d.Answers}
 }
 
 func detailsOf(d models.Details) Details {

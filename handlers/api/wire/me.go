@@ -11,6 +11,7 @@ type Me struct {
 	TimeZone string `json:"time_zone" doc:"Empty until you choose one."`
 	Roles    []Role `json:"roles"     nullable:"false"`
 	FeedURL  string `json:"feed_url"  doc:"Your bookings as iCalendar. Whoever has this address can read them."`
+	Unit     string `json:"unit" doc:"What the federation calls its credits, such as EUR."`
 }
 
 // Role is one of the caller's roles.

@@ -20,6 +20,8 @@ type Offer struct {
 	Securing    []Securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
 	Displaces   *Displaced      `json:"displaces,omitempty" doc:"The preemptible work that would be stopped for it."`
 	Occurrences []Occurrence    `json:"occurrences,omitempty" nullable:"false" doc:"Those of a series, whose cost is that of them all."`
+	Seats       int             `json:"seats,omitempty" doc:"For a block: how many members can have their whole share at once."`
+	Warnings    []string        `json:"warnings,omitempty" nullable:"false" doc:"Such as that a block is too small for all its members."`
 	Differs     string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
 	Request     *BookingRequest `json:"request,omitempty" doc:"Books this offer, at no more than this cost."`
 }
@@ -66,6 +68,7 @@ func OfferWithoutRequest(o *models.Offer) Offer {
 	return Offer{
 		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Contract: o.Payer, Parts: parts, Differs: o.Differs, Displaces: displacedBy(o), Occurrences: Each(o.Occurrences, OccurrenceOf),
 		Items: itemsOf(o.Items, o.Length()), Approvals: models.Awaited(o.Approvals), Securing: Each(o.Securing, securingOf),
+		Seats: o.Seats, Warnings: o.Warnings(),
 		ToMove: int64(o.ToMove()), Moves: Each(o.Moves, moveOf),
 	}
 }

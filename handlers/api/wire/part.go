@@ -13,7 +13,7 @@ type PartRequest struct {
 	Instances  *int     `json:"instances,omitempty" minimum:"1" maximum:"1000000" doc:"Slices of shared hosts, in place of hosts." name:"instances" placeholder:"N" help:"Slices of shared hosts."`
 	Cores      *int     `json:"cores,omitempty" minimum:"1" maximum:"1000000" doc:"For each instance, or the least for each host; so are memory and gpus." name:"cores" placeholder:"N" help:"For each instance, or the least for each host."`
 	Memory     string   `json:"memory,omitempty" example:"16GiB" name:"memory" placeholder:"SIZE" help:"Likewise, such as 16GiB."`
-	GPUs       int      `json:"gpus,omitempty" minimum:"0" maximum:"1000000" name:"gpus" placeholder:"N" help:"Likewise."`
+	GPUs       float64  `json:"gpus,omitempty" minimum:"0" maximum:"1000000" doc:"A whole number. Inside a block that shares GPUs, your part of one." name:"gpus" placeholder:"N" help:"Likewise."`
 	Bandwidth  string   `json:"bandwidth,omitempty" doc:"Guaranteed to each instance, or the least for each host." example:"1Gb/s" name:"bandwidth" placeholder:"RATE" help:"Likewise, such as 1Gb/s."`
 	GPUModel   string   `json:"gpu_model,omitempty" name:"gpu-model" placeholder:"NAME" help:"Such as A100."`
 	CPUModel   string   `json:"cpu_model,omitempty" doc:"Some of the model's name, in any letter case." example:"EPYC" name:"cpu-model" placeholder:"TEXT" help:"Some of the model's name."`
@@ -29,10 +29,15 @@ type PartRequest struct {
 }
 
 func (p PartRequest) model(invalid *models.Invalid, path string) models.Part {
+	gpus, perGPU, ok := models.GPUCount(p.GPUs).Split()
+	if !ok && p.GPUs > 0 && p.GPUs < models.MaxAmount {
+		invalid.Add(path+"gpus", "use a whole number")
+	}
 	return models.Part{
-		Site: p.Site, Hosts: OrZero(p.Hosts), Instances: OrZero(p.Instances),
+		PerGPU: perGPU,
+		Site:   p.Site, Hosts: OrZero(p.Hosts), Instances: OrZero(p.Instances),
 		Size: models.Size{
-			Cores: OrZero(p.Cores), GPUs: p.GPUs,
+			Cores: OrZero(p.Cores), GPUs: gpus,
 			Memory:    parseUnlessEmpty(invalid, path+"memory", p.Memory, models.ParseBytes),
 			Bandwidth: parseUnlessEmpty(invalid, path+"bandwidth", p.Bandwidth, models.ParseBandwidth),
 		},
@@ -44,7 +49,7 @@ func (p PartRequest) model(invalid *models.Invalid, path string) models.Part {
 func partRequestOf(p *models.Part) PartRequest {
 	return PartRequest{
 		Site: p.Site, Hosts: OrNil(p.Hosts), Instances: OrNil(p.Instances),
-		Cores: OrNil(p.Cores), GPUs: p.GPUs, Memory: TextOf(p.Memory), Bandwidth: TextOf(p.Bandwidth),
+		Cores: OrNil(p.Cores), GPUs: float64(p.GPUCount()), Memory: TextOf(p.Memory), Bandwidth: TextOf(p.Bandwidth),
 		GPUModel: p.GPUModel, CPUModel: p.CPUModel, Class: p.Class, Labels: p.Labels, Speed: p.Speed, Fabric: p.Fabric, OneSubnet: p.OneSubnet,
 		Sharing: string(p.Tenancy), Image: p.Image, Datasets: p.Datasets, Splittable: p.Splittable,
 	}
@@ -57,7 +62,7 @@ type Part struct {
 	Instances int      `json:"instances,omitempty"`
 	Cores     int      `json:"cores,omitempty"`
 	Memory    string   `json:"memory,omitempty"`
-	GPUs      int      `json:"gpus,omitempty"`
+	GPUs      float64  `json:"gpus,omitempty" doc:"Whole, but for a part of one inside a block."`
 	Sharing   string   `json:"sharing,omitempty"`
 	Image     string   `json:"image,omitempty" doc:"With its version."`
 	Datasets  []string `json:"datasets,omitempty" nullable:"false"`
@@ -71,7 +76,7 @@ type Part struct {
 func partOf(s *models.Seating) Part {
 	p := s.Part
 	return Part{
-		Site: p.Site, Hosts: append([]string{}, s.Hosts...), Instances: p.Instances, Cores: p.Cores, Memory: TextOf(p.Memory), GPUs: p.GPUs,
+		Site: p.Site, Hosts: append([]string{}, s.Hosts...), Instances: p.Instances, Cores: p.Cores, Memory: TextOf(p.Memory), GPUs: float64(p.GPUCount()),
 		Sharing: string(p.Tenancy), Image: p.Image, Datasets: p.Datasets,
 	}
 }

@@ -28,6 +28,12 @@ type BookingRequest struct {
 	AfterAny []string `json:"after_any,omitempty" maxItems:"100" nullable:"false" doc:"The ids of bookings that must end first, in any way." name:"after-any" group:"When" placeholder:"ID" predictor:"bookings" help:"Bookings that must end first, in any way."`
 	MaxCost  *string  `json:"max_cost,omitempty" nullable:"false" doc:"Refuse if it would cost more credits than this." name:"max-cost" placeholder:"CREDITS" help:"Refuse if it would cost more."`
 
+	Each    *Share `json:"each,omitempty" doc:"Makes it a block, of which each member may use so much at once. What it leaves out is not capped." kong:"-"`
+	OwnJobs bool   `json:"own_jobs,omitempty" doc:"For a block on Slurm: members may also submit to it themselves, which no share caps." name:"own-jobs" group:"A block" help:"On Slurm, members may also submit to it themselves."`
+	Inside  string `json:"inside,omitempty" doc:"The id of a block. It takes its room from that, and costs nothing more. By default it has your whole share from now until the block's end, and runs what the block's owner chose." name:"inside" group:"A block" placeholder:"ID" predictor:"bookings" help:"Take the room from this block, at no cost."`
+	Accept  string `json:"accept,omitempty" doc:"That of the block, once you have read its set-up." name:"accept" group:"A block" placeholder:"TEXT" help:"Accept the block's set-up, as berth show gives it."`
+	For     string `json:"for,omitempty" doc:"For a site's operators: the address of the member who is to own it." name:"for" placeholder:"EMAIL" help:"For a site's operators: who is to own it."`
+
 	ComputingShare *float64 `json:"computing_share,omitempty" minimum:"0" maximum:"1" nullable:"false" doc:"For queued work: the share of its time that faster hosts shorten. By default the application's, or 1." name:"computing-share" group:"To run" placeholder:"0..1" help:"For queued work: the share of its time that faster hosts shorten."`
 	TaskBandwidth  string   `json:"task_bandwidth,omitempty" example:"100Mb/s" doc:"For queued work: what each host sends to the others. By default the application's, or nothing." name:"task-bandwidth" group:"To run" placeholder:"RATE" help:"For queued work: what each host sends to the others."`
 }
@@ -43,6 +49,8 @@ func (r BookingRequest) Model() (models.Request, models.Invalid) {
 		Queued: r.Queued, Urgent: r.Urgent, EndIfPreempted: r.IfPreempted == "end", Policy: models.CoAllocation(r.Policy),
 	}
 	req.MaxCost = parseGiven(&invalid, "max_cost", r.MaxCost, models.ParseCredits)
+	req.Each, req.OwnJobs, req.Accept, req.For = r.Each.model(&invalid), r.OwnJobs, r.Accept, r.For
+	req.Inside = parseUnlessEmpty(&invalid, "inside", r.Inside, models.ParseBookingNumber)
 	req.Duration = parseUnlessEmpty(&invalid, "duration", r.Duration, models.ParseSeconds)
 	if r.Queued && r.Duration != "" && req.Duration == 0 && invalid == nil {
 		invalid.Add("duration", "give a length, or leave it out for no end")
@@ -73,6 +81,7 @@ func RequestOf(r models.Request) *BookingRequest {
 		Queued: r.Queued, Urgent: r.Urgent, Duration: TextOf(r.Duration), Parts: Each(r.Parts, partRequestOf), Pools: r.Pools,
 		Details: detailsOf(r.Details), MaxCost: CreditsText(r.MaxCost), ComputingShare: r.Profile.Computing, TaskBandwidth: TextOf(r.Profile.Bandwidth),
 	}
+	request.Each, request.OwnJobs, request.Inside, request.Accept, request.For = shareOf(r.Each), r.OwnJobs, TextOf(r.Inside), r.Accept, r.For
 	request.After, request.AfterAny = models.DependencyNumbers(r.After)
 	if r.Repeat != nil {
 		request.Repeat = new(Repeat(*r.Repeat))

@@ -23,7 +23,8 @@ const everyField = `{
 	}],
 	"policy": "worst-fit", "pools": {"solver": 2}, "computing_share": 0.5, "task_bandwidth": "100Mb/s",
 	"application": "dask", "parameters": {"threads": "2"}, "script": "hostname", "setup": "module load python",
-	"directory": "/scratch", "inputs": ["data.csv"], "least_workers": 2, "user_data": "#cloud-config"
+	"directory": "/scratch", "inputs": ["data.csv"], "least_workers": 2, "user_data": "#cloud-config",
+	"each": {"cores": 2, "memory": "4GiB", "gpus": 0.25}, "own_jobs": true, "inside": "9", "accept": "0a1b", "for": "member@example.org", "answers": {"cost_code": "A12"}
 }`
 
 func TestEveryFieldOfARequestSurvivesBothConversions(t *testing.T) {

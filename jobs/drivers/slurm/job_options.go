@@ -70,8 +70,8 @@ func sizeOptions(work site.Work, slots []site.Slot, tasks int, partition string)
 		options = append(options, fmt.Sprintf("--mem-per-cpu=%dM", max(1, int(memory/models.MiB)/cpus)))
 	}
 	switch {
-	case gpus > 0 && tasks == 1:
-		options = append(options, fmt.Sprintf("--gres=gpu:%d", gpus))
+	case gpus > 0 && (tasks == 1 || first.PerGPU > 0):
+		options = append(options, "--gres="+first.Host.Node.Gres(gpus, first.PerGPU))
 	case gpus > 0:
 		options = append(options, fmt.Sprintf("--gpus-per-task=%d", gpus))
 	}

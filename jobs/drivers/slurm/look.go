@@ -58,7 +58,7 @@ func readReservation(r *record) site.Reservation {
 		Nodes: r.nodes("Nodes"), Cores: r.number("CoreCnt"), GPUs: int(r.resources("TRES")[models.ResourceGPU]),
 		Users: slices.Sorted(slices.Values(r.list("Users"))), Licences: readLicences(r.text("Licenses")),
 		Overlaps: slices.Contains(flags, "OVERLAP") || slices.Contains(flags, "MAINT"), IgnoresJobs: slices.Contains(flags, "IGNORE_JOBS"),
-		Closes: slices.Contains(flags, "MAINT"),
+		Closes: slices.Contains(flags, "MAINT"), Attracts: slices.Contains(flags, "MAGNETIC"),
 	}
 	for _, repetition := range []site.Repetition{site.Hourly, site.Daily, site.Weekdays, site.Weekends, site.Weekly} {
 		if slices.Contains(flags, string(repetition)) {

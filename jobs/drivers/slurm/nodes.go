@@ -28,6 +28,7 @@ func readNode(r *record) site.Node {
 	node := site.Node{Name: r.text("NodeName"), Threads: threads, Partitions: r.list("Partitions"), Owned: r.text("Owner") != ""}
 	node.Cores, node.Memory = cpus/threads, models.Bytes(max(0, r.number("RealMemory")-kept))*models.MiB
 	node.GPUs, _ = readGPUs(r)
+	node.Shards = readShards(r) / max(1, node.GPUs)
 	node.Down, node.Drained, node.Silent = readState(r)
 	return node
 }
@@ -58,8 +59,9 @@ func readState(r *record) (down, drained string, silent bool) {
 
 // As in gpu:4 or gpu:a100:4(S:0-1). What is in brackets may have commas.
 var (
-	gpuResource = regexp.MustCompile(`^gpu(?::([^:]+))??(?::no_consume)?:(\d{1,6})$`)
-	bracketed   = regexp.MustCompile(`\(.*?\)`)
+	gpuResource   = regexp.MustCompile(`^gpu(?::([^:]+))??(?::no_consume)?:(\d{1,6})$`)
+	shardResource = regexp.MustCompile(`^shard(?::[^:]+)?:(\d{1,6})$`)
+	bracketed     = regexp.MustCompile(`\(.*?\)`)
 )
 
 // readGPUs gives no model for a node with several, since it has none that every booking would get.
@@ -82,6 +84,19 @@ func readGPUs(r *record) (count int, model string) {
 		model = kinds[0]
 	}
 	return count, model
+}
+
+func readShards(r *record) (count int) {
+	if !strings.Contains(r.text("Gres"), "shard") {
+		return 0
+	}
+	for _, resource := range splitList(bracketed.ReplaceAllString(r.text("Gres"), "")) {
+		if found := shardResource.FindStringSubmatch(resource); found != nil {
+			n, _ := readNumber(found[1]) // The pattern leaves only digits.
+			count += n
+		}
+	}
+	return count
 }
 
 func readHost(r *record) models.Host {

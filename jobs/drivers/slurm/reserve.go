@@ -122,6 +122,7 @@ func differingFields(from, to *site.Reservation) (fields []string) {
 	add(&fields, !maps.Equal(from.Licences, to.Licences), "Licenses="+models.LicenceList(to.Licences))
 	add(&flags, isNew && to.Nodes == nil, "LICENSE_ONLY")
 	add(&flags, to.Closes && !from.Closes, "MAINT")
+	add(&flags, to.Attracts && !from.Attracts, "MAGNETIC")
 	add(&flags, to.Overlaps && !from.Overlaps, "OVERLAP")
 	add(&flags, to.IgnoresJobs && !from.IgnoresJobs, "IGNORE_JOBS")
 	add(&fields, flags != nil, "Flags="+strings.Join(flags, ","))
@@ -155,4 +156,13 @@ func (Driver) EndJobs(ctx context.Context, at models.Site) (int, error) {
 		_, err = append(command{"scancel", "--quiet"}, ids...).run(ctx, at, "")
 	}
 	return len(ids), err
+}
+
+// CancelJobs ends jobs by their IDs.
+func (Driver) CancelJobs(ctx context.Context, at models.Site, ids []string) error {
+	if err := at.Halt(); err != nil {
+		return err
+	}
+	_, err := append(command{"scancel", "--quiet"}, ids...).run(ctx, at, "")
+	return err
 }

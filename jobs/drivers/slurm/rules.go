@@ -126,10 +126,10 @@ func readPartition(r *record) models.Partition {
 func groupNodes(nodes []site.Node) (groups []models.NodeGroup) {
 	indexes := map[string]int{}
 	for _, node := range nodes {
-		key := fmt.Sprint(node.Partitions, node.Cores, node.Threads)
+		key := fmt.Sprint(node.Partitions, node.Cores, node.Threads, node.Shards)
 		i, known := indexes[key]
 		if !known {
-			i, groups = len(groups), append(groups, models.NodeGroup{Partitions: node.Partitions, Cores: node.Cores, Threads: node.Threads})
+			i, groups = len(groups), append(groups, models.NodeGroup{Partitions: node.Partitions, Cores: node.Cores, Threads: node.Threads, Shards: node.Shards})
 			indexes[key] = i
 		}
 		groups[i].Names = append(groups[i].Names, node.Name)

@@ -23,8 +23,8 @@ const (
 func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.Limit) {
 	offer.Approvals = nil
 	need := func(a models.Approval, stillCovers func(*models.Booking) bool) {
-		if a.CanGive(g.asker) && !g.stillAwaits(a.Scope) {
-			a.GivenBy = g.asker.Label()
+		if by := g.by(); a.CanGive(by) && !g.stillAwaits(a.Scope) {
+			a.GivenBy = by.Label()
 		} else if b := g.changing; b != nil && stillCovers(b) {
 			i := slices.IndexFunc(b.Approvals, func(had models.Approval) bool { return had.Scope == a.Scope })
 			if i < 0 {
@@ -79,13 +79,12 @@ func (g gate) adminsApproval(offer *models.Offer, limits []models.Limit) (_ mode
 		}
 	}
 	above, _ := quota.NeedsApproval(limits, *cmp.Or(g.workflow, new(quota.SizeOf(offer))))
+	approval := models.Approval{Scope: models.Scope{Role: models.RoleAdmin, CommunityID: g.community.ID}, From: "an admin of " + g.community.Name}
 	if above == nil {
-		return models.Approval{}, false
+		approval.Why = "all of the block is more than your own quota"
+		return approval, g.IsBlock() && g.exceedsOwnQuota(offer, limits)
 	}
-	approval := models.Approval{
-		Scope: models.Scope{Role: models.RoleAdmin, CommunityID: g.community.ID},
-		From:  "an admin of " + g.community.Name, Why: fmt.Sprintf("it is above %s %s", above.Amount(above.Most), above.What()),
-	}
+	approval.Why = fmt.Sprintf("it is above %s %s", above.Amount(above.Most), above.What())
 	if g.workflow != nil {
 		approval.OfWorkflow = true
 		approval.Why = fmt.Sprintf("its workflow, at %s credits in all, is above %s %s", g.workflow.Cost, above.Amount(above.Most), above.What())

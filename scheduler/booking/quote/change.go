@@ -1,6 +1,7 @@
 package quote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,6 +35,12 @@ func newChange(ctx context.Context, view View, actor models.Actor, b *models.Boo
 	if r.wanted, err = wantedSpan(b, a, r.now); err != nil {
 		return nil, err
 	}
+	isManager := b.ManagedBy(actor)
+	if isManager {
+		if err := admitManager(b, a, r.wanted); err != nil {
+			return nil, err
+		}
+	}
 	FillInSeating(r.snapshot.Inventory, b)
 	if r.order, err = reorder(ctx, view, b); err != nil {
 		return nil, err
@@ -46,7 +53,12 @@ func newChange(ctx context.Context, view View, actor models.Actor, b *models.Boo
 		r.deadline = workflow.Window.End
 	}
 	r.order.asker, r.order.MaxCost = actor, a.MaxCost
-	if r.wanted.Start != b.Start || r.wanted.End > b.End {
+	if in := r.order.block; in != nil {
+		r.snapshot = in.room.Apply(models.Edit{Put: slices.DeleteFunc(b.Current(), func(h models.Hold) bool { return !in.room.HasHostsOf(h) })})
+	} else if isManager {
+		r.order.keepSites(r.snapshot.Inventory, b)
+		r.order.repriced, r.order.MaxCost = true, new(min(b.Cost, *cmp.Or(a.MaxCost, &b.Cost)))
+	} else if r.wanted.Start != b.Start || r.wanted.End > b.End {
 		err = MayUse(ctx, view, actor, r.order.payerAt(r.now))
 	}
 	return r, err
@@ -94,6 +106,12 @@ func (r *changer) changed(d *Decision) *models.Booking {
 	if d.Span != b.Span {
 		b.CancelFee = max(b.CancelFee, CancelFee(r.snapshot, b, r.order.asker, r.now))
 		b.ForNow = b.ForNow && d.Start == b.Start
+		if b.CheckIn != nil && d.Start != b.Start {
+			b.CheckIn.Unchosen = false
+		}
+		if d.Former.OverruledBy(r.order.asker) {
+			b.ExcuseOwner()
+		}
 		r.gate(r.wanted).await(b, &d.Offer)
 		if b.Queue != nil {
 			b.Queue.Length = d.Length()
@@ -186,7 +204,12 @@ func (r *changer) resize(end models.Time) (offer models.Offer, edit models.Edit,
 	offer = r.sameHosts(span, items, cost)
 	g := r.gate(offer.Span)
 	if end <= b.End {
-		// No rule stands in the way of less, but less may need less approval.
+		for _, pool := range g.pools {
+			if span.Length() < pool.Rules.Shortest && end < b.End && !b.State.Underway() {
+				return offer, edit, nil, models.InvalidField("duration", "%s", tooShort(pool))
+			}
+		}
+		// No other rule stands in the way of less, but less may need less approval.
 		g.judgeApprovals(&obstacles{}, &offer, g.limits(end))
 		return offer, CutAt(r.snapshot.Inventory, b.Holds, end), nil, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -149,7 +150,8 @@ func (p *Plan) disturbed(ctx context.Context, view View, since *plan.Changes, de
 	}
 	disturbed, redoesData := make([]bool, len(decisions)), false
 	for i, d := range decisions {
-		disturbed[i] = since.Disturb(d.Edit) || view.Now() > p.now && d.begins() < view.Now()
+		// A seat rests on its block and its owner's other seats, and is quick to place.
+		disturbed[i] = d.gate.block != nil || since.Disturb(d.Edit) || view.Now() > p.now && d.begins() < view.Now()
 		if !disturbed[i] {
 			same, err := d.hasSameTerms(ctx, view)
 			if err != nil {
@@ -214,7 +216,7 @@ func (d *Decision) hasSameTerms(ctx context.Context, view View) (bool, error) {
 	if r := d.change; r != nil && CancelFee(view.Snapshot(), d.Former, o.asker, view.Now()) != CancelFee(r.snapshot, d.Former, o.asker, r.now) {
 		return false, nil
 	}
-	return o.notBefore == d.gate.notBefore && o.endBy == d.gate.endBy && o.sameAs(d.gate.terms), nil
+	return o.notBefore == d.gate.notBefore && o.endBy == d.gate.endBy && o.sameAs(d.gate.terms) && maps.Equal(o.training, d.gate.training), nil
 }
 
 // keep takes some decisions as they were made, if the rules still allow them.

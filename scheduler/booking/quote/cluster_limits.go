@@ -109,7 +109,7 @@ func (t clusterTrial) run() (o obstacles) {
 	var tried []admission.Limit
 	for _, need := range needs {
 		for _, limit := range need.Limits {
-			if !slices.Contains(tried, limit) {
+			if !slices.Contains(tried, limit) && (limit.IsCollective() || !t.IsBlock()) {
 				tried = append(tried, limit)
 				t.checkAtOnce(&o, limit, need.Way, needs)
 			}
@@ -248,7 +248,7 @@ func (t clusterTrial) usesOfHold(h *models.Hold, booking *models.Use, way admiss
 		} else if isFirst && uses == nil {
 			job.Resources[models.ResourceJobs] = 1
 		}
-		if booking.PersonID == t.owner {
+		if booking.PersonID == t.owner && booking.Each == nil {
 			job.Login = t.login
 		}
 		if booking.CommunityID == t.community.ID {

@@ -10,7 +10,7 @@ import (
 
 // FullClusters gives the sites with a queue of their own where a request of one part could run, if no site has room for it at its start.
 func FullClusters(ctx context.Context, view View, actor models.Actor, req models.Request) (full []*models.Site, _ error) {
-	if is, err := lacksRoom(ctx, view, actor, req); !is || len(req.Parts) != 1 {
+	if is, err := lacksRoom(ctx, view, actor, req); !is || len(req.Parts) != 1 || req.Inside != 0 || req.IsBlock() {
 		return nil, err
 	}
 	inv := view.Snapshot().Inventory

@@ -15,7 +15,7 @@ import (
 
 // onCluster is what one cluster's rules need to be told about an order.
 type onCluster struct {
-	// members are the logins of its community, if they stand in for an owner who has none.
+	// members are the logins of its community, if they stand in for an owner who has none, or it is a block.
 	members []string
 	// running are the jobs outside Berth that count towards the same limits.
 	running []models.CappedJob
@@ -44,7 +44,7 @@ func (o *Order) readClusters(ctx context.Context, view View) error {
 
 func (o *Order) readCluster(ctx context.Context, view View, site *models.Site) (on onCluster, err error) {
 	login := o.logins[site.ID]
-	if login == "" && o.isForMembersAt(view.Snapshot().Inventory, site) {
+	if o.IsBlock() || login == "" && o.isForMembersAt(view.Snapshot().Inventory, site) {
 		members, err := view.MembersAt(ctx, site.ID, o.community.ID, view.Now())
 		if err != nil {
 			return on, err
@@ -81,7 +81,7 @@ func (o *Order) isForMembersAt(inv *models.Inventory, site *models.Site) bool {
 // loginsAt gives those of which one must be able to run the order.
 func (g gate) loginsAt(site *models.Site) []string {
 	if own := g.logins[site.ID]; own != "" {
-		return []string{own}
+		return append([]string{own}, g.clusters[site.ID].members...)
 	}
 	return g.clusters[site.ID].members
 }
@@ -108,7 +108,7 @@ func hasJobEach(inv *models.Inventory, application string) bool {
 }
 
 func workAt(inv *models.Inventory, site *models.Site, req *models.Request, part models.Part, length models.Seconds) admission.Work {
-	return admission.Work{Part: part, Submitting: submittingAt(inv, site, req), Length: length, Unreserved: req.Queued || site.Claims()}
+	return admission.Work{Part: part, Each: req.Each, Submitting: submittingAt(inv, site, req), Length: length, Unreserved: req.Queued || site.Claims()}
 }
 
 // jobLength is how long the order's jobs would run at a site.
@@ -125,6 +125,9 @@ func (g gate) permitted(part models.Part, site *models.Site, classes []*models.C
 	ways := map[*models.Class][]admission.Way{}
 	var open []*models.Class
 	for _, class := range classes {
+		if g.IsBlock() && class.GPUs > 0 && class.Node.Shards < g.Each.PerGPU() {
+			continue
+		}
 		for _, login := range g.loginsAt(site) {
 			var breach *admission.Breach
 			if ways[class], breach = admission.Ways(site, admission.AskerAt(site, login, g.contract, work.Submitting), work, class); breach == nil {
@@ -152,7 +155,7 @@ func leastSet(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // withoutOthersLogin keeps a rule from saying whose limits it gives, where a member's login stands in for the owner's.
 func (g gate) withoutOthersLogin(site *models.Site, login, rule string) string {
-	if g.logins[site.ID] != "" {
+	if g.logins[site.ID] == login {
 		return rule
 	}
 	words := strings.Split(strings.ReplaceAll(rule, "the login "+login, login), " ")

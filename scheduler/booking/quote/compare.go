@@ -15,7 +15,7 @@ const maxCompared = 32
 // Compare sets the sites side by side. For each it gives the earliest offer with all the parts that name
 // no site put there, or why there is none. Those that finish first come first. It gives nothing if every part names its site.
 func Compare(ctx context.Context, view View, actor models.Actor, req models.Request) ([]models.SiteOffer, error) {
-	if !slices.ContainsFunc(req.Parts, func(p models.Part) bool { return p.Site == "" }) {
+	if req.Inside != 0 || !slices.ContainsFunc(req.Parts, func(p models.Part) bool { return p.Site == "" }) {
 		return nil, nil
 	}
 	if req.Start == 0 && req.Window == (models.Span{}) && !req.Queued && !req.Urgent {

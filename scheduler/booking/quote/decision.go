@@ -3,6 +3,7 @@ package quote
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
@@ -109,7 +110,12 @@ func Quote(ctx context.Context, view View, actor models.Actor, req models.Reques
 }
 
 // quoterFor checks a request, and finds who pays.
-func quoterFor(ctx context.Context, view View, actor models.Actor, req models.Request) (*Quoter, error) {
+func quoterFor(ctx context.Context, view View, actor models.Actor, req models.Request) (_ *Quoter, err error) {
+	if req.Inside != 0 && actor.ID != 0 {
+		if req, err = completeSeat(ctx, view, actor, req); err != nil {
+			return nil, err
+		}
+	}
 	o, err := NewOrder(actor, req, view.Now())
 	if err != nil {
 		return nil, err
@@ -134,7 +140,10 @@ func quoterFor(ctx context.Context, view View, actor models.Actor, req models.Re
 }
 
 // Asker is who asked for it.
-func (d *Decision) Asker() models.Actor { return d.gate.asker }
+func (d *Decision) Asker() models.Actor { return d.gate.by() }
+
+// Reason is what they have said of a change, if anything.
+func (d *Decision) Reason() string { return strings.TrimSpace(d.change.amendment.Reason) }
 
 // Booking gives the booking as it would be. One that changes still has its former time and price, which recording replaces.
 func (d *Decision) Booking() *models.Booking {
@@ -152,6 +161,10 @@ func (q *Quoter) booking(offer *models.Offer) *models.Booking {
 		Prices: q.prices(), Guarantees: q.contract.Guarantees, Items: offer.Items, Cost: offer.Cost, Cores: offer.Cores, GPUs: offer.GPUs,
 		Eager:  q.atOnce && q.IsSession() && len(q.Pools) == 0, // Pools are not held before the start.
 		ForNow: !q.Queued && (q.atOnce || q.flexible() && offer.Start <= q.snapshot.Soonest(q.demand)),
+	}
+	b.CheckIn, b.Warnings = q.checkIn(), offer.Warnings()
+	if q.agent != nil && q.agent.ID != q.owner {
+		b.ExcuseOwner()
 	}
 	q.await(b, offer)
 	if q.Queued {

@@ -46,6 +46,8 @@ func (o *Order) follow(ctx context.Context, view View) error {
 		case b.State.Final() || o.Queued:
 		case b.Queue != nil:
 			invalid.Add(field, "nobody knows when the queued “%s” will end; queue this booking too", b.Name)
+		case b.Inside != 0:
+			invalid.Add(field, "“%s” moves and grows with its block; queue this booking", b.Name)
 		case !b.ChangeableBy(o.asker):
 			// It would stop the other's owner from moving or extending it.
 			invalid.Add(field, "“%s” is someone else's, and may still change; queue this booking, or ask an admin to book it", b.Name)

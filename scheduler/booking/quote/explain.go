@@ -31,6 +31,9 @@ func WhyHere(ctx context.Context, view View, b *models.Booking) ([]models.Placem
 	if err != nil {
 		return nil, err
 	}
+	if o.block != nil {
+		snapshot = o.block.room
+	}
 	_ = o.resolveApplication(snapshot.Inventory) // A template that has changed since does not make the placement wrong.
 	g := newGate(snapshot, view.Now(), o)
 	without := snapshot.Apply(models.Edit{Drop: b.Holds})

@@ -17,6 +17,8 @@ type gate struct {
 	snapshot *plan.Snapshot
 	now      models.Time
 	pools    []*models.Pool
+	// atOnce says that the order is for as soon as the sites can deliver.
+	atOnce bool
 }
 
 func newGate(snapshot *plan.Snapshot, now models.Time, o Order) gate {
@@ -32,11 +34,16 @@ func newGate(snapshot *plan.Snapshot, now models.Time, o Order) gate {
 // admit refuses what no choice of time would mend.
 func (g gate) admit() error {
 	var invalid models.Invalid
+	if g.block != nil {
+		g.admitSeat(&invalid)
+	}
 	g.admitStart(&invalid)
 	g.admitContract(&invalid)
 	for _, pool := range g.pools {
 		g.admitPool(&invalid, pool)
+		g.admitInstrument(&invalid, pool)
 	}
+	g.admitAnswers(&invalid)
 	g.admitDatasets(&invalid)
 	g.admitSplitting(&invalid)
 	if g.IsSession() {
@@ -55,7 +62,7 @@ func (g gate) admitContract(invalid *models.Invalid) {
 	switch c := g.contract; {
 	case c.Standing != models.InForce:
 		invalid.Add("contract", "%s has been %s, and takes no more bookings; choose another contract, or ask an operator", c.Name, c.Standing)
-	case !slices.Contains(g.snapshot.Inventory.RulesOf(c.Tier).Timings, timing):
+	case g.block == nil && !slices.Contains(g.snapshot.Inventory.RulesOf(c.Tier).Timings, timing):
 		invalid.Add("contract", "%s is a %s contract, which cannot make %s bookings; choose one of a higher tier", c.Name, c.Tier, timing)
 	case g.endless && !g.Preemptible:
 		invalid.Add("duration", "only work that may be preempted can run with no end; give a length, or use a contract of such a tier")
@@ -83,7 +90,7 @@ func (g gate) admitPool(invalid *models.Invalid, pool *models.Pool) {
 
 // admitLonger is admit for a booking that keeps its start, which may have passed.
 func (g gate) admitLonger(end models.Time) error {
-	if end > g.reach {
+	if end > g.reach && g.block == nil {
 		return g.outsidePeriod()
 	}
 	inv := g.snapshot.Inventory
@@ -182,11 +189,17 @@ func (g gate) horizon() models.Time {
 		if pool.Rules.Expires != 0 {
 			lastEnd = min(lastEnd, pool.Rules.Expires)
 		}
+		if pool.Rules.Training {
+			lastEnd = min(lastEnd, g.training[pool.ID].until)
+		}
 	}
 	return min(g.now.Add(g.snapshot.Inventory.Ahead), g.contract.Period.End-1, lastEnd.Add(-g.Duration))
 }
 
 func (g gate) outsidePeriod() error {
+	if g.block != nil {
+		return models.Conflictf("too little of “%s” is left for this to start; ask its owner to extend it", g.block.Name)
+	}
 	c := g.contract
 	if g.changing != nil && c.RenewalID != 0 && g.Start >= c.Period.End {
 		return models.InvalidField("start", "from %s the renewal of %s pays; cancel this booking, and book again for that time", c.Period.End, c.Name)

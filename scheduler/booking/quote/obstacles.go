@@ -31,6 +31,7 @@ func (g gate) judge(offer *models.Offer) obstacles {
 	g.judgeHours(&o, offer.Span)
 	g.judgeDependencies(&o, offer)
 	g.judgeClusters(&o, offer)
+	g.judgeShare(&o, offer)
 	limits, account, use := g.limits(offer.End), g.account(offer), g.use(offer)
 	for _, l := range limits {
 		account.Now = g.countsFrom(offer, l)
@@ -86,12 +87,13 @@ func (g gate) opens(start models.Time) models.Time {
 }
 
 func (g gate) judgeHours(o *obstacles, span models.Span) {
-	within := func(hours models.Hours, held models.Span, what, rule string) {
-		next := hours.Next(held.Start, held.Length())
+	g.judgeGrid(o, span.Start)
+	within := func(nextOpen func(models.Time, models.Seconds) models.Time, held models.Span, what, rule string) {
+		next := nextOpen(held.Start, held.Length())
 		if next == held.Start {
 			return
 		}
-		open := sort.Search(int(held.Length()), func(n int) bool { return hours.Next(held.Start, models.Seconds(n+1)) != held.Start })
+		open := sort.Search(int(held.Length()), func(n int) bool { return nextOpen(held.Start, models.Seconds(n+1)) != held.Start })
 		next += span.Start - held.Start
 		shortage := models.Shortage{What: what, Needed: held.Length().String(), Free: models.Seconds(open).String(), Span: held, Limit: rule}
 		if next < models.Forever {
@@ -100,11 +102,11 @@ func (g gate) judgeHours(o *obstacles, span models.Span) {
 		o.add(shortage, next)
 	}
 	if c := g.contract; !c.Hours.Always() {
-		within(c.Hours, span, "time in the hours of "+c.Name, "it may be used "+c.Hours.String())
+		within(c.Hours.Next, span, "time in the hours of "+c.Name, "it may be used "+c.Hours.String())
 	}
 	for _, pool := range g.pools {
-		if hours := pool.Rules.Hours; !hours.Always() {
-			within(hours, pool.Held(span), "time in the opening hours of "+pool.Name, "it is open "+hours.String()+margins(pool))
+		if held := pool.Held(span); !pool.Rules.Hours.Always() || pool.Rules.Closed != nil {
+			within(pool.Rules.NextOpen, held, "time in the opening hours of "+pool.Name, closedText(pool, held))
 		}
 	}
 }
@@ -144,7 +146,7 @@ func (g gate) account(offer *models.Offer) quota.Account {
 }
 
 func (g gate) use(offer *models.Offer) models.Use {
-	use := models.Use{Span: offer.Span, Cores: offer.Cores, GPUs: offer.GPUs, Pools: g.Pools, Cost: offer.Cost}
+	use := models.Use{Span: offer.Span, Cores: offer.Cores, GPUs: offer.GPUs, Pools: g.Pools, Cost: offer.Cost, Each: g.Each}
 	if g.changing != nil {
 		use.BookingID = g.changing.ID
 	}

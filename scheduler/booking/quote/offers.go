@@ -18,7 +18,7 @@ const (
 // Offers gives a few slots that would work, earliest first: from the start that
 // was asked for, within the window, or from now if the request has neither.
 func Offers(ctx context.Context, view View, actor models.Actor, req models.Request) ([]models.Offer, error) {
-	if req.Start == 0 && req.Window == (models.Span{}) && !req.Queued && !req.Urgent {
+	if req.Start == 0 && req.Window == (models.Span{}) && !req.Queued && !req.Urgent && req.Inside == 0 {
 		req.Start = view.Now()
 	}
 	if req.Repeat != nil {
@@ -82,7 +82,7 @@ func nextMorning(t models.Time, zone *time.Location) models.Time {
 
 // saySecuring fills in when the offers' sites would secure them.
 func (q *Quoter) saySecuring(ctx context.Context, view View, offers []models.Offer) error {
-	if !q.snapshot.Inventory.AnySecuring() {
+	if !q.snapshot.Inventory.AnySecuring() || q.block != nil {
 		return nil
 	}
 	clusters, err := view.Clusters(ctx)

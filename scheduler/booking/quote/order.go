@@ -21,6 +21,9 @@ type Order struct {
 	// recipe is the application's, once that has been looked up.
 	recipe  models.Recipe
 	endless bool
+	// block is the one that it is inside. members counts its community's, if it is a block itself.
+	block   *enclosure
+	members int
 	// clusters have what their rules need to be told, by site.
 	clusters map[models.ID]onCluster
 	// inWorkflow says that other bookings of the same request rest on its time.
@@ -40,6 +43,10 @@ type Order struct {
 	// asker may be an admin who changes the booking of another owner, whose quotas then apply.
 	asker models.Actor
 	owner models.ID
+	// agent is the site's operator who has asked in the owner's place, if one has.
+	agent *models.Actor
+	// training is the owner's, by instrument.
+	training map[models.ID]training
 	// changing is the booking that the order would replace, if any. One that Berth moves keeps its price or,
 	// if it is repriced for other hardware, pays no more than that.
 	changing               *models.Booking
@@ -54,7 +61,7 @@ func NewOrder(actor models.Actor, req models.Request, now models.Time) (Order, e
 	if err := validate(req, now); err != nil {
 		return Order{}, err
 	}
-	if actor.Communities() == nil {
+	if actor.Communities() == nil && req.For == "" {
 		return Order{}, fmt.Errorf("%w: booking is for the members of a community; ask an admin of one to invite you", models.ErrForbidden)
 	}
 	o := Order{Request: req, asker: actor, owner: actor.ID}
@@ -71,6 +78,9 @@ func NewOrder(actor models.Actor, req models.Request, now models.Time) (Order, e
 			o.Parts[i].Cores = max(o.Parts[i].Cores, 1)
 		}
 	}
+	if o.IsBlock() {
+		o.Parts = withMemoryFor(*o.Each, o.Parts)
+	}
 	return o, nil
 }
 
@@ -83,6 +93,12 @@ func (o Order) InWorkflow(after Bound, whole *quota.Size, like []models.Hold) Or
 
 // lookUp finds the community and the contract, either of which implies the other, and reads the terms for the order's first start.
 func (o *Order) lookUp(ctx context.Context, view View) error {
+	if err := o.actFor(ctx, view); err != nil {
+		return err
+	}
+	if err := o.readTraining(ctx, view); err != nil {
+		return err
+	}
 	var contract *models.Contract
 	if o.Contract != "" {
 		id, err := view.ContractID(ctx, o.Contract)
@@ -115,6 +131,14 @@ func (o *Order) lookUp(ctx context.Context, view View) error {
 	}
 	if o.terms, err = termsOf(ctx, view, contract, o.owner); err != nil {
 		return err
+	}
+	if o.Inside != 0 {
+		return o.enter(ctx, view)
+	}
+	if o.IsBlock() {
+		if o.members, err = view.CountMembers(ctx, community.ID, view.Now()); err != nil {
+			return err
+		}
 	}
 	return MayUse(ctx, view, o.asker, contract)
 }
@@ -215,6 +239,9 @@ func (o *Order) name() string {
 	runs := o.Application
 	if o.Run.Script != "" {
 		runs = "Script"
+	}
+	if o.IsBlock() {
+		runs = "Block"
 	}
 	name := []rune(strings.TrimPrefix(runs+" on "+strings.Join(things, " + "), " on "))
 	return string(name[:min(len(name), models.MaxNameLength)])

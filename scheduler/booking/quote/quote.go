@@ -20,6 +20,14 @@ type View interface {
 	TermsReader
 	BookingReader
 	ClusterReader
+	PeopleReader
+}
+
+// PeopleReader is asked only about instruments that need training, and about bookings for someone else.
+type PeopleReader interface {
+	PersonHolding(ctx context.Context, email string) (*models.Person, error)
+	Actor(ctx context.Context, id models.ID) (models.Actor, error)
+	WhomToAsk(ctx context.Context, pool *models.Pool, now models.Time) (string, error)
 }
 
 // ClusterReader is asked only about bookings that could be on a cluster.
@@ -40,15 +48,19 @@ type TermsReader interface {
 	ContractUsers(ctx context.Context, contract models.ID) ([]models.ID, error)
 	QuotasOn(ctx context.Context, community, person models.ID) ([]models.Quota, error)
 	LoginsOf(ctx context.Context, person models.ID) (map[models.ID]string, error)
+	TrainingOf(ctx context.Context, person models.ID) (map[models.ID]models.Time, error)
 }
 
-// BookingReader is asked only about bookings that change, or that are linked to the one in hand.
+// BookingReader is asked only about blocks, and about bookings that change or are linked to the one in hand.
 type BookingReader interface {
 	Bookings(ctx context.Context, filter models.BookingFilter) ([]models.Booking, error)
 	BookingWithHolds(ctx context.Context, id models.ID) (*models.Booking, error)
 	DependenciesOf(ctx context.Context, booking models.ID) ([]models.Dependency, error)
 	DependenciesOn(ctx context.Context, bookings ...models.ID) ([]models.Dependency, error)
 	Workflow(ctx context.Context, id models.ID) (*models.Workflow, error)
+	SeatHolds(ctx context.Context, block, owner models.ID, now models.Time) ([]models.Hold, error)
+	LastSeat(ctx context.Context, community, owner models.ID) (*models.Booking, error)
+	CountMembers(ctx context.Context, community models.ID, now models.Time) (int, error)
 }
 
 // Supposing gives a view with another calendar, at another time.

@@ -23,8 +23,6 @@ type Quoter struct {
 	gone func() error
 	// yielded is the calendar without preemptible work, by the time that it has stopped, for an order that may displace any.
 	yielded func() (*plan.Snapshot, models.Time)
-	// atOnce says that the order is for as soon as the sites can deliver.
-	atOnce bool
 }
 
 // NewQuoter reads an order's terms, and what it depends on, from a view.
@@ -55,6 +53,9 @@ func NewQuoter(ctx context.Context, view View, o Order) (*Quoter, error) {
 
 // newQuoter is for an order that has its terms.
 func newQuoter(snapshot *plan.Snapshot, now models.Time, o Order) (*Quoter, error) {
+	if o.block != nil {
+		snapshot = o.block.room
+	}
 	if err := o.resolveApplication(snapshot.Inventory); err != nil {
 		return nil, err
 	}
@@ -83,6 +84,7 @@ func newQuoter(snapshot *plan.Snapshot, now models.Time, o Order) (*Quoter, erro
 			q.Start = max(q.Start, now+1)
 		}
 	}
+	q.keepInside()
 	if first, last := q.starts(); first > last {
 		return nil, q.outsidePeriod()
 	}
@@ -206,7 +208,7 @@ func (q *Quoter) place(from, last models.Time) (models.Offer, models.Edit, error
 	}
 	if fit.Victims == nil && fit.Split == nil {
 		if edit, seated := fit.Edit(); seated {
-			return offer, edit, nil
+			return offer, q.marked(edit), nil
 		}
 	}
 	snapshot := q.snapshot
@@ -214,7 +216,7 @@ func (q *Quoter) place(from, last models.Time) (models.Offer, models.Edit, error
 		snapshot = snapshot.Without(offer.Victims, q.now)
 	}
 	edit, err := q.seat(snapshot, offer)
-	return offer, edit, err
+	return offer, q.marked(edit), err
 }
 
 func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
@@ -230,8 +232,12 @@ func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 		offer.Cores, offer.GPUs = offer.Cores+pricing.CountedCores(q.contract.Prices, fit.Parts[i]), offer.GPUs+fit.Parts[i].GPUs
 		offer.Classes = append(offer.Classes, classUsesOf(q.snapshot.Inventory, i, fit.Parts[i])...)
 	}
+	if err := q.countSeats(&offer, fit); err != nil {
+		return offer, err
+	}
 	priced := pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now}
 	switch {
+	case q.block != nil:
 	case q.repriced:
 		offer.Items = pricing.NoDearer(q.changing, priced)
 	case q.movedByBerth:

@@ -148,6 +148,9 @@ func (s Step) Place(ctx context.Context, view View) (b *models.Booking, offer mo
 // Retime gives a booking the time and the size of an offer. Its holds and its cost are the caller's to change.
 func Retime(b *models.Booking, offer models.Offer) {
 	b.Eager = b.Eager && offer.Start == b.Start
+	if b.CheckIn != nil && offer.Start != b.Start {
+		b.CheckIn.At = 0
+	}
 	b.Span, b.Items, b.Cores, b.GPUs = offer.Span, offer.Items, offer.Cores, offer.GPUs
 	if len(offer.Parts) > len(b.Parts) {
 		b.Parts = offer.Parts

@@ -18,6 +18,16 @@ func reorder(ctx context.Context, view View, b *models.Booking) (Order, error) {
 
 // orderOf is reorder without those bounds.
 func orderOf(ctx context.Context, view View, b *models.Booking) (Order, error) {
+	o, err := orderOutside(ctx, view, b)
+	if err != nil {
+		return o, err
+	}
+	err = o.enter(ctx, view)
+	return o, err
+}
+
+// orderOutside is orderOf without the block that it may be inside.
+func orderOutside(ctx context.Context, view View, b *models.Booking) (Order, error) {
 	community, err := view.Community(ctx, b.CommunityID)
 	if err != nil {
 		return Order{}, err
@@ -31,6 +41,9 @@ func orderOf(ctx context.Context, view View, b *models.Booking) (Order, error) {
 		return Order{}, err
 	}
 	o := Order{Request: b.Again(), terms: t, community: *community, owner: b.OwnerID, changing: b}
+	if err := o.readTraining(ctx, view); err != nil {
+		return o, err
+	}
 	err = o.readClusters(ctx, view)
 	return o, err
 }

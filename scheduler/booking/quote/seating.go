@@ -57,6 +57,9 @@ func Spare(snapshot *plan.Snapshot, now models.Time, b *models.Booking, part, n 
 	if b.PlaceholderOf(part) != nil && (b.IsJob() || b.State.Underway()) {
 		return nil, models.Edit{}, false // A job cannot be given other nodes.
 	}
+	if b.Inside != 0 {
+		return nil, models.Edit{}, false // The calendar's spare hosts are outside its block.
+	}
 	beside := HoldsOfPart(b, part)[0]
 	again := b.Again()
 	return snapshot.Spare(b.Parts[part], again.SessionLength(), beside, max(now, beside.Start), n, avoid)

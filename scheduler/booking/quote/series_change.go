@@ -52,7 +52,7 @@ func changesOf(series *models.Series, b *models.Booking, a models.Amendment, now
 	for i := range series.Bookings {
 		other := &series.Bookings[i]
 		start := recurrence.Shifted(other.Start, b.Start, wanted.Start, models.Zone(series.TimeZone))
-		change := occurrenceChange{models.Amendment{Name: a.Name, Start: &start.At}, other, start.Note}
+		change := occurrenceChange{models.Amendment{Name: a.Name, Start: &start.At, Reason: a.Reason}, other, start.Note}
 		model := other.Span
 		if wanted.Length() != b.Length() {
 			model, change.Duration = wanted, a.Duration

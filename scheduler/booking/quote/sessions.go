@@ -30,7 +30,7 @@ func checkRun(invalid *models.Invalid, req models.Request) {
 	switch {
 	case req.Application != "" && run.Script != "":
 		invalid.Add("script", "give an application or a script, not both")
-	case req.Application == "" && len(run.Parameters) > 0, !req.IsSession() && (run.DependsOnMember() || run.LeastWorkers != 0):
+	case req.Application == "" && len(run.Parameters) > 0, !req.HasProgram() && (run.DependsOnMember() || run.LeastWorkers != 0):
 		invalid.Add("application", "parameters, set-up lines, a directory, inputs and a least number of workers are for an application; choose one")
 	case !req.IsSession():
 	case workers == 0:
@@ -80,6 +80,10 @@ func (o *Order) resolveApplication(inv *models.Inventory) error {
 	o.recipe = application.Recipe
 	var invalid models.Invalid
 	o.checkParameters(&invalid)
+	if o.IsBlock() {
+		o.recipe.Startup = 0 // Its members' sessions start up inside it.
+		return invalid.Err()
+	}
 	if o.recipe.OnePart && len(o.Parts) > 1 {
 		invalid.Add("application", "%s runs within one part; ask for all its workers in the first", o.Application)
 	}

@@ -19,6 +19,9 @@ func (g gate) closedTo(part models.Part, site *models.Site) (field, why string) 
 	if why := g.outOfReach(part, site); why != "" {
 		return "datasets", why
 	}
+	if g.IsBlock() {
+		return "site", g.unfitForBlock(site)
+	}
 	if part.Site != "" {
 		return "", ""
 	}

@@ -99,7 +99,7 @@ func (t *Trial) count(d *Decision) models.ID {
 		t.committed[g.contract.ID] += d.Cost
 		t.bookings, edit.Count = append(t.bookings, use.BookingID), &use
 	} else {
-		if d.Span != b.Span {
+		if d.Span != b.Span && b.Counted != nil {
 			use := *b.Counted
 			use.Span, use.Cost, use.Cores, use.GPUs = d.Span, d.Cost, d.Cores, d.GPUs
 			edit.Uncount, edit.Count = b.Counted, &use

@@ -53,6 +53,9 @@ func validate(req models.Request, now models.Time) error {
 	CheckName(&invalid, "application", req.Application)
 	req.CheckDetails(&invalid)
 	checkRun(&invalid, req)
+	checkBlock(&invalid, req)
+	checkSeat(&invalid, req)
+	checkAnswers(&invalid, req.Answers)
 	checkProfile(&invalid, req)
 	if req.Policy != "" && !slices.Contains(models.CoAllocations(), req.Policy) {
 		invalid.Add("policy", "use %s, %s or %s, or leave it out", models.CloseToFiles, models.WorstFit, models.FewestSites)

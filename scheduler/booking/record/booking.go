@@ -69,6 +69,11 @@ func Book(ctx context.Context, tx *calendar.Tx, d *quote.Decision, b *models.Boo
 	if err := hold(ctx, tx, b, edit); err != nil {
 		return err
 	}
+	if b.Inside != 0 {
+		if err := enterBlock(ctx, tx, b); err != nil {
+			return err
+		}
+	}
 	b.Contract.Committed += b.Cost
 	quote.FillInSeating(tx.Snapshot().Inventory, b)
 	if err := Schedule(ctx, tx, b); err != nil {
@@ -77,16 +82,22 @@ func Book(ctx context.Context, tx *calendar.Tx, d *quote.Decision, b *models.Boo
 	if err := post(ctx, tx, b, 0, models.LedgerEntry{Kind: models.EntryCommit, Committed: b.Cost}); err != nil {
 		return err
 	}
-	return tx.Log(ctx, Event(tx, d.Asker(), b, describeBooking(b), b.State, b.Span).Telling(noticeOfBooking(b)))
+	return tx.Log(ctx, Event(tx, d.Asker(), b, describeBooking(b, d.Asker()), b.State, b.Span).Telling(noticeOfBooking(b)))
 }
 
-func describeBooking(b *models.Booking) string {
+func describeBooking(b *models.Booking, by models.Actor) string {
 	what := "Booked"
 	switch b.Timing {
 	case models.BestEffort:
 		what = "Queued"
 	case models.Flexible:
 		what = "Booked in a flexible window"
+	}
+	if b.Inside != 0 {
+		what = "Booked inside block " + b.Inside.String()
+	}
+	if by.ID != b.OwnerID {
+		what += " for " + b.Owner.Label()
 	}
 	return what + describeWait(b)
 }

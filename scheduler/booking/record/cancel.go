@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -14,7 +15,7 @@ func Cancel(ctx context.Context, tx *calendar.Tx, by models.Actor, all models.Ca
 	var ended []*models.Booking
 	for _, one := range slices.Backward(all) {
 		b := one.Clone()
-		if err := callOff(ctx, tx, by, b, one.Because); err != nil {
+		if err := callOff(ctx, tx, by, b, cmp.Or(one.Because, one.Reason)); err != nil {
 			return err
 		}
 		if b.State.Final() {
@@ -35,9 +36,9 @@ func callOff(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Bo
 	case models.Ending:
 		return callOffInGrace(ctx, tx, by, b)
 	case models.Starting:
-		move = lifecycle.Move{To: models.Ending, Outcome: models.Cancelled, Why: "Cancelled while it was starting"}
+		move = lifecycle.Move{To: models.Ending, Outcome: models.Cancelled, Why: cmp.Or(why, "Cancelled while it was starting")}
 	case models.Active:
-		move = lifecycle.Move{To: models.Ending, Outcome: models.Done, Why: "Released early"}
+		move = lifecycle.Move{To: models.Ending, Outcome: models.Done, Why: cmp.Or(why, "Released early")}
 	}
 	if err := moveAlone(ctx, tx, by, b, move); err != nil || b.State.Final() {
 		return err

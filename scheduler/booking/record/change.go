@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/quote"
@@ -39,7 +40,7 @@ func change(ctx context.Context, tx *calendar.Tx, d *quote.Decision) (*models.Bo
 			return nil, err
 		}
 		quote.FillInSeating(tx.Snapshot().Inventory, b)
-		moved := Event(tx, by, b, describeChange(former.Span, d.Span)+describeWait(b), "", d.Span).Telling(models.NoticeMoved)
+		moved := Event(tx, by, b, WithReason(describeChange(former.Span, d.Span)+describeWait(b), d.Reason()), "", d.Span).Telling(models.NoticeMoved)
 		if b.State != former.State {
 			moved.State = b.State
 		}
@@ -68,8 +69,12 @@ func Retime(ctx context.Context, tx *calendar.Tx, b *models.Booking, offer model
 	if b.Delivery != nil && offer.Parts != nil {
 		b.Delivery.Risks = nil
 	}
+	former := b.Span
 	quote.Retime(b, offer)
 	if err := hold(ctx, tx, b, edit); err != nil {
+		return err
+	}
+	if err := takeSeatsAlong(ctx, tx, b, former); err != nil {
 		return err
 	}
 	if err := Schedule(ctx, tx, b); err != nil {
@@ -90,4 +95,9 @@ func describeChange(from, to models.Span) string {
 	default:
 		return "Shortened by " + (from.Length() - to.Length()).String()
 	}
+}
+
+// WithReason adds to a line of the history what whoever acted has said, if anything.
+func WithReason(what, reason string) string {
+	return strings.TrimSuffix(what+": "+strings.TrimRight(strings.TrimSpace(reason), "."), ": ")
 }

@@ -120,7 +120,7 @@ func releaseDependants(ctx context.Context, tx *calendar.Tx, ended []*models.Boo
 
 // EndsByItself tells batch work from a session that people connect to, whose ordinary end is to be stopped.
 func EndsByItself(inv *models.Inventory, b *models.Booking) bool {
-	if b.Application == "" {
+	if b.Application == "" || b.IsBlock() {
 		return b.IsSession()
 	}
 	application := session.Named(inv, b.Application)

@@ -41,6 +41,8 @@ func BillUntil(ctx context.Context, st *store.Store, inv *models.Inventory, b mo
 func feeFrom(b *models.Booking, move lifecycle.Move, now models.Time) models.Credits {
 	outcome := cmp.Or(move.Outcome, move.To)
 	switch {
+	case move.NoShow && !b.CheckIn.Unchosen:
+		return max(b.CancelFee, pricing.LateFee(b))
 	case move.To == models.Active:
 		return pricing.CancelFee(b, now)
 	case b.State == models.Pending && outcome == models.Cancelled, outcome == models.Failed, move.Completed:

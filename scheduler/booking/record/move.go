@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/quote"
@@ -36,7 +37,7 @@ func Move(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.Booki
 
 // MovesAlone reports whether a move leaves all other bookings as they are, so that those read before it are still true.
 func MovesAlone(b *models.Booking, move lifecycle.Move) bool {
-	return move.To.Underway() || move.To.Final() && !b.Followed && !b.Dependent
+	return !b.IsBlock() && (move.To.Underway() || move.To.Final() && !b.Followed && !b.Dependent)
 }
 
 // moveAlone is Move without what follows for the booking's dependants.
@@ -50,12 +51,23 @@ func moveAlone(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.
 	if move.To == models.Queued && b.State != models.Pending {
 		return requeue(ctx, tx, b)
 	}
-	kind := noticeOfMove(b, move)
+	if b.IsBlock() && (move.To == models.Ending || move.To.Final()) {
+		if err := endSeats(ctx, tx, b); err != nil {
+			return err
+		}
+	}
+	kind, started := noticeOfMove(b, move), ""
 	unfinished := move.To == models.Ending && move.Outcome == models.Done && !move.Completed && EndsByItself(tx.Snapshot().Inventory, b)
 	if unfinished && move.Why == "" {
 		move.Why, kind = "Its time ran out before it had finished", models.NoticeUnfinished
 	}
 	b.CancelFee = feeFrom(b, move, tx.Now)
+	if move.NoShow {
+		b.CheckIn.Missed = true
+	}
+	if move.To == models.Active && b.AwaitsCheckIn() {
+		kind, started = models.NoticeStarting, fmt.Sprintf("Started. Check in within %s, or it is released", b.CheckIn.Within)
+	}
 	b.State, b.Outcome, b.Reason = move.To, move.Outcome, cmp.Or(move.Why, b.Reason)
 	if !b.Cancellable() {
 		b.OfferedToID = 0
@@ -92,7 +104,7 @@ func moveAlone(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.
 	if err := Save(ctx, tx, b); err != nil {
 		return err
 	}
-	return tx.Log(ctx, Event(tx, by, b, cmp.Or(move.Why, onSchedule[move.To]), move.To, models.Span{}).Telling(kind))
+	return tx.Log(ctx, Event(tx, by, b, cmp.Or(move.Why, started, onSchedule[move.To]), move.To, models.Span{}).Telling(kind))
 }
 
 // lastBegun is when a booking last came to any of its hosts, as it does with each part, and again whenever a slot moves.
@@ -190,6 +202,9 @@ func free(ctx context.Context, tx *calendar.Tx, b *models.Booking, end models.Ti
 	if len(edit.Drop) == 0 {
 		return nil
 	}
+	if len(edit.Put) == 0 && b.StartedAt == 0 && b.Queue == nil {
+		b.FormerSites = sitesOf(edit.Drop)
+	}
 	if err := apply(ctx, tx, b, edit); err != nil {
 		return err
 	}
@@ -249,4 +264,13 @@ func wakeSuccessors(ctx context.Context, tx *calendar.Tx, b *models.Booking) err
 		}
 	}
 	return nil
+}
+
+func sitesOf(holds []models.Hold) (sites []models.ID) {
+	for _, h := range holds {
+		if h.SiteID != 0 && !slices.Contains(sites, h.SiteID) {
+			sites = append(sites, h.SiteID)
+		}
+	}
+	return sites
 }

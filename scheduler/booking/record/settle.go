@@ -126,7 +126,7 @@ func countOccupancy(ctx context.Context, tx *calendar.Tx, b *models.Booking) err
 		if h.PoolID == 0 {
 			had = h.Within(b.Span) // A slot that was moved has a hold for each stretch.
 		}
-		if had.Length() <= 0 {
+		if had.Length() <= 0 || h.BlockID != 0 {
 			continue
 		}
 		for month, span := range had.ByMonth() {

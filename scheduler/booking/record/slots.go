@@ -20,6 +20,9 @@ func setSlots(ctx context.Context, tx *calendar.Tx, b *models.Booking, part int,
 	if err := apply(ctx, tx, b, edit); err != nil {
 		return err
 	}
+	if err := takeSeatsAlong(ctx, tx, b, b.Span); err != nil {
+		return err
+	}
 	if err := Save(ctx, tx, b); err != nil {
 		return err
 	}

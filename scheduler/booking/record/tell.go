@@ -14,6 +14,8 @@ func noticeOfMove(b *models.Booking, move lifecycle.Move) models.NoticeKind {
 		return models.NoticeConfirmed
 	case move.To == models.Active && len(b.Parts) > 0:
 		return models.NoticeReady
+	case move.NoShow:
+		return models.NoticeCancelled
 	case move.To == models.Ending && move.Outcome == models.Done && move.Why != "" && !move.Completed:
 		return models.NoticeMoved // It ends before its time.
 	case move.To == models.Ending:

@@ -69,7 +69,7 @@ func End(ctx context.Context, tx *calendar.Tx, actor models.Actor, id models.ID)
 	if err := wake(ctx, tx, freed); err != nil {
 		return err
 	}
-	return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed maintenance %s: %s", m.ID, m.Reason)))
+	return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed maintenance %s: %s", m.ID, m.Reason)).AtSite(tx.Snapshot().Inventory.SiteOf(m.SiteID, m.PoolID)))
 }
 
 func erase(ctx context.Context, tx *calendar.Tx, m *models.Maintenance) error {

@@ -150,7 +150,7 @@ func put(ctx context.Context, tx *calendar.Tx, actor models.Actor, m, old *model
 	if err := wake(ctx, tx, already); err != nil {
 		return nil, err
 	}
-	return told, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("%s maintenance %s: %s", did, m.ID, m.Reason)))
+	return told, tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("%s maintenance %s: %s", did, m.ID, m.Reason)).AtSite(tx.Snapshot().Inventory.SiteOf(m.SiteID, m.PoolID)))
 }
 
 func tellStranded(ctx context.Context, tx *calendar.Tx, actor models.Actor, m *models.Maintenance, bookings []models.ID) error {

@@ -288,6 +288,9 @@ func told(group []news, to models.ID) (text string) {
 	said := map[string]bool{}
 	for _, n := range group {
 		line := n.What + "."
+		if n.ID == 0 && n.Untold == models.NoticeStarting && n.booking.AwaitsCheckIn() {
+			line += fmt.Sprintf(" Check in on its page within %s of the start, or it is released.", n.booking.CheckIn.Within)
+		}
 		if n.PersonID != 0 && n.PersonID != to {
 			line = n.What + " (" + n.Who + ")."
 		}

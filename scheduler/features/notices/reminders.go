@@ -31,7 +31,7 @@ func (s *Service) Remind(ctx context.Context) error {
 	return errors.Join(
 		s.remindOwners(ctx, models.NoticeStarting, "It starts in %s", starting),
 		s.remindOwners(ctx, models.NoticeEnding, "It ends in %s; extend it if you need longer", ending),
-		s.remindOfLimits(ctx), s.warnOfOutages(ctx), s.clear(ctx, everyWarning))
+		s.remindOfLimits(ctx), s.askForLogins(ctx), s.warnOfOutages(ctx), s.clear(ctx, everyWarning))
 }
 
 // remindOwners reminds again of a booking that has moved, since the key has its time.
@@ -68,7 +68,7 @@ func (s *Service) remindOwners(ctx context.Context, kind models.NoticeKind, form
 	return nil
 }
 
-// reminder is a notice for those who have some roles, given once for its key.
+// reminder is a notice for its person, or else for those who have some roles, given once for its key.
 type reminder struct {
 	models.Notice
 	roles []models.Scope
@@ -95,6 +95,9 @@ func (r reminder) give(ctx context.Context, tx *store.Store, now models.Time) er
 		return err
 	}
 	r.At = now
+	if r.PersonID != 0 {
+		return tx.Notify(ctx, r.Notice, r.PersonID)
+	}
 	return tx.NotifyHolders(ctx, r.Notice, r.roles...)
 }
 
@@ -132,6 +135,32 @@ func (s *Service) limitsNear(ctx context.Context) (due []reminder, err error) {
 		if pool.Size > 0 {
 			due = append(due, expiry(now, pool.Rules.Expires, string(pool.Kind)+" "+pool.Name, "/pools/"+pool.Name,
 				"Nothing can be booked beyond that. Once it is renewed, change its last day.", models.Scope{Role: models.RoleSiteOperator, SiteID: pool.SiteID}, operators)...)
+		}
+	}
+	ending, err := s.trainingEnding(ctx, snapshot.Inventory)
+	return append(due, ending...), err
+}
+
+// trainingEnding gives a reminder for each person whose training will soon run out.
+func (s *Service) trainingEnding(ctx context.Context, inv *models.Inventory) (due []reminder, _ error) {
+	now, ask := s.Calendar.Now(), map[models.ID]string{}
+	ending, err := s.Store.TrainingsEnding(ctx, models.SpanOf(now, models.ExpiryNotice))
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range ending {
+		pool := inv.Pool(t.PoolID)
+		if pool == nil || !pool.Rules.Training || pool.Size == 0 {
+			continue
+		}
+		if ask[pool.ID] == "" {
+			if ask[pool.ID], err = s.Store.WhomToAsk(ctx, pool, now); err != nil {
+				return nil, err
+			}
+		}
+		for _, r := range expiry(now, t.Until, "your training on "+pool.Name, "/pools/"+pool.Name, "You cannot book it beyond that. Ask "+ask[pool.ID]+" to renew it.") {
+			r.Kind, r.PersonID, r.key = models.NoticeTraining, t.PersonID, r.key+"/"+t.PersonID.String()
+			due = append(due, r)
 		}
 	}
 	return due, nil

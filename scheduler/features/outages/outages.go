@@ -120,7 +120,7 @@ func Record(ctx context.Context, tx *calendar.Tx, actor models.Actor, o *models.
 	if err := c.tellRunning(ctx, tx, actor); err != nil {
 		return 0, err
 	}
-	logged := models.NewEvent(tx.Now, actor, what)
+	logged := models.NewEvent(tx.Now, actor, what).AtSite(tx.Snapshot().Inventory.SiteOf(o.SiteID, o.PoolID))
 	logged.Span = o.Span
 	return credited, tx.Log(ctx, logged)
 }

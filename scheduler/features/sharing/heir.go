@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -15,8 +16,9 @@ import (
 // recipient is a member who is to be given bookings, with what binds them.
 type recipient struct {
 	models.Actor
-	quotas []models.Quota
-	logins map[models.ID]string
+	quotas   []models.Quota
+	logins   map[models.ID]string
+	training map[models.ID]models.Time
 	// barred says, by contract, whether it is kept for other members.
 	barred    map[models.ID]error
 	contracts []models.Contract
@@ -42,6 +44,9 @@ func heirOf(ctx context.Context, tx *calendar.Tx, community, person models.ID) (
 	if h.logins, err = tx.LoginsOf(ctx, h.ID); err != nil {
 		return h, err
 	}
+	if h.training, err = tx.TrainingOf(ctx, h.ID); err != nil {
+		return h, err
+	}
 	if h.contracts, err = tx.ContractsOf(ctx, community); err != nil {
 		return h, err
 	}
@@ -59,6 +64,14 @@ func heirOf(ctx context.Context, tx *calendar.Tx, community, person models.ID) (
 func (h recipient) cannotRun(inv *models.Inventory, by models.Actor, b *models.Booking) string {
 	if len(b.Placeholders()) > 0 || b.State.Underway() && runsWork(b) {
 		return "its work is already at a site under its owner's login or keys; add " + h.Label() + " as a co-owner instead"
+	}
+	if b.Inside != 0 {
+		return "it is its owner's share of a block; " + h.Label() + " can book inside that themselves"
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Pools)) {
+		if pool := inv.PoolNamed(name); pool != nil && pool.Rules.Training && h.training[pool.ID] < b.End {
+			return fmt.Sprintf("%s is not trained on %s until it ends; choose another member", h.Label(), name)
+		}
 	}
 	if len(b.Run.Inputs) > 0 {
 		return "its inputs are its owner's own files; " + h.Label() + " can book the same with theirs"
@@ -102,7 +115,7 @@ func (h recipient) forbidden(inv *models.Inventory, b *models.Booking) string {
 }
 
 func runsOwnersCode(b *models.Booking) bool {
-	return b.IsSession() && (b.Run.HasMembersCode() || len(b.Run.Parameters) > 0)
+	return b.IsSession() && b.NeedsAccepting()
 }
 
 // cannotAfford checks what binds the member. What binds the community is not changed by a hand-over.
@@ -112,6 +125,9 @@ func (h recipient) cannotAfford(tx *calendar.Tx, by models.Actor, b *models.Book
 	}
 	if !h.At(max(b.End-1, tx.Now)).BelongsTo(b.CommunityID) {
 		return "the membership of " + h.Label() + " ends before the booking does; choose another member"
+	}
+	if b.Inside != 0 {
+		return "" // No quota counts a seat.
 	}
 	use := *b.Counted
 	use.BookingID = 0 // It is one more that they have open.

@@ -100,7 +100,7 @@ func valueOr[T any](value *T, otherwise T) T {
 
 // readStanding keeps a member's role where the cell is empty.
 func (b *communityState) readStanding(r cellReader, role models.Role, zone *time.Location) standing {
-	moment := func(text string) (models.Time, error) { return parseMoment(text, zone) }
+	moment := func(text string) (models.Time, error) { return models.ParseMoment(text, zone) }
 	s := standing{role: valueOr(read(r, "role", parseRole), role), ends: valueOr(read(r, "ends", moment), 0)}
 	s.quota = models.Quota{CommunityID: b.community.ID, Level: models.MemberQuota, Limits: models.Limits{
 		Cores: read(r, "cores", parseCount), GPUs: read(r, "gpus", parseCount), Pools: map[string]int{},
@@ -136,25 +136,6 @@ func parseCount(text string) (int, error) {
 		return 0, errors.New("write a whole number from 0 up, without separators, or leave it empty for the default")
 	}
 	return n, nil
-}
-
-func parseMoment(text string, zone *time.Location) (models.Time, error) {
-	var t time.Time
-	var err error
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04Z07:00", "2006-01-02 15:04 -0700"} {
-		if t, err = time.Parse(layout, text); err == nil {
-			break
-		}
-	}
-	if err != nil {
-		if t, err = models.ParseReading(text); err == nil {
-			t, _ = models.OnClocks(t, zone) // The preview shows the offset that was taken.
-		}
-	}
-	if err != nil || t.Year() < 2000 {
-		return 0, errors.New("write a date with its year in full, such as 2027-03-22 or 2027-03-22 09:00")
-	}
-	return models.TimeOf(t), nil
 }
 
 // MemberColumns names what a file of a community's members may have, for its admins.

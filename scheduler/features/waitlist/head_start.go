@@ -46,7 +46,7 @@ func (s *Service) tryWait(ctx context.Context, trial *quote.Trial, known owners,
 		}
 		known[w.PersonID] = owner
 	}
-	req := w.Request
+	req := restOf(trial, w.Request)
 	owner, req.MaxCost = owner.At(trial.Now()), nil
 	d, err := trial.Try(ctx, owner, req, 0)
 	if err != nil {

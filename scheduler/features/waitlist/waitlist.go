@@ -43,19 +43,20 @@ func (s *Service) QuoteWait(ctx context.Context, actor models.Actor, w models.Wa
 
 func complete(ctx context.Context, view *calendar.View, actor models.Actor, w models.Wait) (*models.Wait, error) {
 	req, now := w.Request, view.Now()
-	if req.Queued || req.Urgent || req.Repeat != nil || req.After != nil {
-		return nil, models.InvalidField("", "the waiting list is for one booking at a fixed time or in a window, which depends on no other")
+	if req.Queued || req.Urgent || req.Repeat != nil || req.After != nil || req.Inside != 0 || req.For != "" {
+		return nil, models.InvalidField("", "the waiting list is for one booking of your own at a fixed time or in a window, which depends on no other and is inside none")
 	}
-	estimate, err := quote.Estimate(ctx, view, actor, req)
-	if errors.Is(err, quote.ErrNoRoom) || err == nil && req.LatestStart() <= now {
+	estimate, err := quote.Estimate(ctx, view, actor, restOf(view, req))
+	last := lastChance(view.Snapshot().Inventory, req)
+	if errors.Is(err, quote.ErrNoRoom) || err == nil && last <= now {
 		return nil, models.InvalidField("", "waiting would not help: this could not be booked even on an empty calendar")
 	}
 	if err != nil {
 		return nil, err
 	}
 	req.Name, req.Contract, req.MaxCost = estimate.Request.Name, estimate.Request.Contract, cmp.Or(req.MaxCost, &estimate.Cost)
-	w = models.Wait{PersonID: actor.ID, Request: req, Automatic: w.Automatic, JoinedAt: now, Expires: cmp.Or(w.Expires, req.LatestStart())}
-	if w.Expires <= now || w.Expires > req.LatestStart() {
+	w = models.Wait{PersonID: actor.ID, Request: req, Automatic: w.Automatic, JoinedAt: now, Expires: cmp.Or(w.Expires, last)}
+	if w.Expires <= now || w.Expires > last {
 		return nil, models.InvalidField("expires", "choose a time between now and the booking's latest start")
 	}
 	return &w, nil
@@ -141,7 +142,7 @@ func (s *Service) BookWait(ctx context.Context, actor models.Actor, id models.ID
 func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wait, from models.Time) (booked *models.Booking, _ error) {
 	err := s.calendar.Decide(ctx, func(ctx context.Context, view *calendar.View) error {
 		trial := quote.NewTrial(view)
-		if _, err := trial.Try(ctx, owner, w.Request, from); err != nil {
+		if _, err := trial.Try(ctx, owner, restOf(view, w.Request), from); err != nil {
 			return err
 		}
 		return s.calendar.Commit(ctx, func(tx *calendar.Tx) error {
@@ -154,6 +155,9 @@ func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wa
 				return err
 			}
 			booked = decisions[0].Booking()
+			if from != 0 && w.Request.Start != 0 && booked.Start != w.Request.Start {
+				booked.ExcuseOwner()
+			}
 			if err := record.Book(ctx, tx, decisions[0], booked, nil); err != nil {
 				return err
 			}

@@ -110,6 +110,6 @@ func (s *Service) Evict(ctx context.Context, actor models.Actor, name, siteName 
 		if err := tx.WakeSiteDuty(ctx, site, models.DutyData, tx.Now); err != nil {
 			return err
 		}
-		return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed the staged copy of %s at %s", name, site.Name)))
+		return tx.Log(ctx, models.NewEvent(tx.Now, actor, fmt.Sprintf("Removed the staged copy of %s at %s", name, site.Name)).AtSite(site.ID))
 	})
 }

@@ -25,6 +25,8 @@ type Edit struct {
 	Unreported bool
 	// unread has the bookings that ReadExcesses has yet to read, by their place in the report.
 	unread map[int][]models.ID
+	// sites has the site that each change is about, if one.
+	sites map[string]models.ID
 }
 
 // ErrUnchanged rolls back an edit that found nothing to do, or was a dry run, so that it leaves no trace.
@@ -62,7 +64,7 @@ func Write(ctx context.Context, cal *calendar.Calendar, actor models.Actor, chan
 // Log writes each change in the report to the portal's log.
 func (e *Edit) Log(ctx context.Context) error {
 	for _, what := range e.Report.Changes {
-		if err := e.Tx.Log(ctx, models.NewEvent(e.Tx.Now, e.Actor, what)); err != nil {
+		if err := e.Tx.Log(ctx, models.NewEvent(e.Tx.Now, e.Actor, what).AtSite(e.sites[what])); err != nil {
 			return err
 		}
 	}
@@ -80,6 +82,19 @@ func WriteAs(ctx context.Context, cal *calendar.Calendar, actor models.Actor, ha
 // Note adds a change to the report.
 func (e *Edit) Note(format string, args ...any) {
 	e.Report.Changes = append(e.Report.Changes, fmt.Sprintf(format, args...))
+}
+
+// About marks the changes that are noted until done is called as a site's, for its operators to read. A new site has its ID by then.
+func (e *Edit) About(site *models.ID) (done func()) {
+	first := len(e.Report.Changes)
+	return func() {
+		if e.sites == nil {
+			e.sites = map[string]models.ID{}
+		}
+		for _, what := range e.Report.Changes[first:] {
+			e.sites[what] = *site
+		}
+	}
 }
 
 // FromNow is all the time that can still be booked.

@@ -94,7 +94,7 @@ func (a *applier) checkAndWrite(ctx context.Context) (err error) {
 	if a.record, err = loadRecord(ctx, a.Tx.Store); err != nil {
 		return err
 	}
-	for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.limits, a.checkPolicyNames} {
+	for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.limits, a.unit, a.checkPolicyNames} {
 		if err := checkSection(ctx); err != nil {
 			return err
 		}
@@ -193,6 +193,20 @@ func (a *applier) limits(ctx context.Context) error {
 			a.Note("Let bookings start up to %s ahead", models.Count(ahead/models.Day, "day"))
 			a.Tx.InventoryChanged()
 			return a.Tx.SetAhead(ctx, ahead)
+		})
+	}
+	return nil
+}
+
+// unit stays as it is unless the file speaks of it.
+func (a *applier) unit(ctx context.Context) error {
+	const longest = 12
+	unit := a.file.check.In("unit").Text(a.file.Unit, longest)
+	if a.file.has("unit") && unit != a.Before.Unit {
+		a.later(func() error {
+			a.Note("Named the unit of prices and budgets %s", cmp.Or(unit, "credits"))
+			a.Tx.InventoryChanged()
+			return a.Tx.SetUnit(ctx, unit)
 		})
 	}
 	return nil

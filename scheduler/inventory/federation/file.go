@@ -33,6 +33,7 @@ type federation struct {
 	Limits         struct {
 		Ahead string `yaml:"ahead"`
 	} `yaml:"limits"`
+	Unit string `yaml:"unit"`
 }
 
 // file is a federation file that has been read, and what is wrong with it so far.

@@ -78,5 +78,5 @@ func learn(ctx context.Context, tx *calendar.Tx, site *models.Site, boot models.
 	if err := tx.SetPace(ctx, site.ID, boot, rate); err != nil {
 		return err
 	}
-	return tx.Log(ctx, models.NewEvent(tx.Now, models.System(), fmt.Sprintf("Offers at %s allow %s, from what it has shown", site.Name, what)))
+	return tx.Log(ctx, models.NewEvent(tx.Now, models.System(), fmt.Sprintf("Offers at %s allow %s, from what it has shown", site.Name, what)).AtSite(site.ID))
 }

@@ -52,6 +52,7 @@ func (s *Service) Remove(ctx context.Context, actor models.Actor, name string) (
 			return err
 		}
 		if deleted {
+			defer e.About(&pool.SiteID)()
 			e.Note("Removed pool %s", name)
 			e.Tx.InventoryChanged()
 			return nil

@@ -80,7 +80,7 @@ func notEntitled(_ *edit.Edit, pool *models.Pool, b *models.Booking) bool {
 
 func outOfHours(_ *edit.Edit, pool *models.Pool, b *models.Booking) bool {
 	held := pool.Held(b.Span)
-	return pool.Rules.Hours.Next(held.Start, held.Length()) != held.Start
+	return pool.Rules.NextOpen(held.Start, held.Length()) != held.Start
 }
 
 func capLowered(from, to *models.Pool) bool {

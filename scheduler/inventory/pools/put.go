@@ -11,6 +11,7 @@ import (
 
 // Put creates or updates the pool of that name.
 func Put(ctx context.Context, e *edit.Edit, pool models.Pool, siteName string) error {
+	defer e.About(&pool.SiteID)()
 	if stored := e.Before.PoolNamed(pool.Name); stored == nil {
 		e.Note("Added pool %s (%s, size %s)", pool.Name, pool.Kind, sizeOf(&pool))
 	} else {
@@ -59,6 +60,14 @@ func comparePoolRules(d *edit.Differences, from, to models.PoolRules) {
 	d.Compare("set-up", from.SetUp, to.SetUp)
 	d.Compare("clear-down", from.ClearDown, to.ClearDown)
 	d.Compare("approval", from.NeedsApproval, to.NeedsApproval)
+	d.Compare("training", from.Training, to.Training)
+	d.Compare("contact", from.Contact, to.Contact)
+	d.Compare("check-in", from.CheckInWithin, to.CheckInWithin)
+	d.Compare("shortest booking", from.Shortest, to.Shortest)
+	d.Compare("grid", from.Grid, to.Grid)
+	d.Compare("closed days", before.ClosedDays, after.ClosedDays)
+	d.Compare("time zone of its days", from.TimeZone, to.TimeZone)
+	d.Compare("questions", before.Questions, after.Questions)
 }
 
 func compareServers(d *edit.Differences, from, to models.LicenceServer) {

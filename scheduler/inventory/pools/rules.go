@@ -1,6 +1,7 @@
 package pools
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -25,6 +26,13 @@ type RulesSpec struct {
 	SetUp         string            `yaml:"set_up"`
 	ClearDown     string            `yaml:"clear_down"`
 	NeedsApproval string            `yaml:"needs_approval"`
+	Training      string            `yaml:"training"`
+	Contact       string            `yaml:"contact"`
+	CheckInWithin string            `yaml:"check_in_within"`
+	Shortest      string            `yaml:"shortest"`
+	Grid          string            `yaml:"grid"`
+	ClosedDays    []string          `yaml:"closed_days"`
+	Questions     []string          `merge:"whole" yaml:"questions"`
 }
 
 func (spec RulesSpec) checkRules(c check.Checker, kind models.PoolKind, siteZone string, refs edit.References) models.PoolRules {
@@ -38,8 +46,11 @@ func (spec RulesSpec) checkRules(c check.Checker, kind models.PoolKind, siteZone
 		ClearDown:     margin(c.In("clear_down"), spec.ClearDown, kind),
 		NeedsApproval: c.In("needs_approval").Flag(spec.NeedsApproval),
 	}
+	spec.checkInstrument(c, &rules, kind, zone)
 	if margins := rules.SetUp + rules.ClearDown; rules.Hours.Next(refs.Now, margins+1) == models.Forever {
 		c.In("hours").Fail("set-up and clear-down take %s, which leaves no time to book: open for longer, or shorten them", margins)
+	} else if rules.Hours.Next(refs.Now, margins+rules.Shortest) == models.Forever {
+		c.In("shortest").Fail("it is never open for so long: shorten this, or open for longer")
 	}
 	return rules
 }
@@ -61,7 +72,7 @@ func entitled(c check.Checker, caps map[string]string, communities map[string]bo
 	return entitled
 }
 
-// margin reads the time to set up or to clear down.
+// margin reads a length of up to a day that only an instrument has.
 func margin(c check.Checker, text string, kind models.PoolKind) models.Seconds {
 	length := c.Length(check.OrElse(text, "0s"), 0, models.Day)
 	if length > 0 {
@@ -73,8 +84,13 @@ func margin(c check.Checker, text string, kind models.PoolKind) models.Seconds {
 func writtenRules(rules models.PoolRules) RulesSpec {
 	spec := RulesSpec{
 		Expires: check.PeriodBoundText(rules.Expires, models.Day), ValidSites: rules.ValidSites, Entitled: map[string]string{},
-		Hours: rules.Hours.Written(), TimeZone: rules.Hours.TimeZone,
+		Hours: rules.Hours.Written(), TimeZone: cmp.Or(rules.Hours.TimeZone, rules.TimeZone),
+		Training: check.TextOf(rules.Training), Contact: rules.Contact, CheckInWithin: check.TextOf(rules.CheckInWithin),
+		Shortest: check.TextOf(rules.Shortest), Grid: check.TextOf(rules.Grid), ClosedDays: rules.ClosedDays(),
 		SetUp: check.TextOf(rules.SetUp), ClearDown: check.TextOf(rules.ClearDown), NeedsApproval: check.TextOf(rules.NeedsApproval),
+	}
+	for _, question := range rules.Questions {
+		spec.Questions = append(spec.Questions, string(question))
 	}
 	for name, limit := range rules.Entitled {
 		spec.Entitled[name] = check.TextOf(limit)

@@ -102,6 +102,7 @@ func (s *Service) writeAt(ctx context.Context, actor models.Actor, siteName stri
 		case !actor.Operates(site.ID):
 			return models.ErrForbidden
 		}
+		defer e.About(&site.ID)()
 		return change(e, c, site)
 	})
 }

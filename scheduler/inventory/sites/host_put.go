@@ -14,6 +14,7 @@ import (
 // PutHosts creates, updates or brings back a site's hosts by name. New ones get
 // their IDs in the order given, which keeps sets of neighbours short.
 func PutHosts(ctx context.Context, e *edit.Edit, site *models.Site, groups []HostGroup) error {
+	defer e.About(&site.ID)()
 	stored, err := HostsByName(ctx, e, site)
 	if err != nil {
 		return err

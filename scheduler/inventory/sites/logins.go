@@ -17,6 +17,7 @@ type LoginSpec struct {
 
 // PutLogin gives the person with an address a login at a site.
 func PutLogin(ctx context.Context, e *edit.Edit, site *models.Site, email, name string, source models.Source) error {
+	defer e.About(&site.ID)()
 	person, err := e.Tx.PersonByEmail(ctx, email)
 	if err != nil {
 		return err
@@ -30,6 +31,7 @@ func PutLogin(ctx context.Context, e *edit.Edit, site *models.Site, email, name 
 
 // DeleteLogin takes a login away, and has the site's reservations follow.
 func DeleteLogin(ctx context.Context, e *edit.Edit, site *models.Site, login models.SiteLogin) error {
+	defer e.About(&site.ID)()
 	e.Note("Took the login %s at %s from %s", login.Name, site.Name, login.Person.Label())
 	if err := e.Tx.DeleteLogin(ctx, login.PersonID, site.ID); err != nil {
 		return err

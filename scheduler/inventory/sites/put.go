@@ -14,6 +14,7 @@ import (
 
 // Put creates or updates the site of that name, and gives it its ID.
 func Put(ctx context.Context, e *edit.Edit, site *models.Site) error {
+	defer e.About(&site.ID)()
 	if stored := e.Before.SiteNamed(site.Name); stored == nil {
 		site.Mark = strings.ToLower(rand.Text()[:markLength])
 		e.Note("Added site %s", site.Name)

@@ -37,6 +37,8 @@ type Work struct {
 	Unreserved bool
 	// Hosts is how many it is on, once that is known.
 	Hosts int
+	// Each is set for a block, of which one login runs only so much.
+	Each *models.Share
 }
 
 // AskerAt gives the asker for some work under a contract. A tier's partition and QOS are for the jobs that Berth submits.

@@ -185,3 +185,6 @@ func (l Limit) Format(amount int64) string {
 	}
 	return fmt.Sprint(amount)
 }
+
+// IsCollective reports whether the limit is on what several logins run together.
+func (l Limit) IsCollective() bool { return scopeOf(l.Name) >= ofUser && l.Login == "" }

@@ -110,8 +110,17 @@ func (s *standing) checkWork(work Work, class *models.Class) *Breach {
 	if breach := s.checkShape(work, class, n); breach != nil {
 		return breach
 	}
+	seat, ofSeat := work, n
+	if work.Each != nil {
+		seat.Part, seat.Hosts = work.Each.Instance(), 1
+		ofSeat = s.needsOf(seat, class)
+	}
 	for _, l := range s.limits() {
-		if needed, breaks := l.brokenBy(work, n); breaks {
+		counted := ofSeat
+		if l.IsCollective() {
+			counted = n
+		}
+		if needed, breaks := l.brokenBy(work, counted); breaks {
 			return breachOf(l, work, class, needed)
 		}
 	}

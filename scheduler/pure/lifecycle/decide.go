@@ -148,8 +148,14 @@ func active(b *models.Booking, f Facts) Decision {
 		return d
 	case f.Now >= b.End:
 		return f.done("")
+	case b.AwaitsCheckIn() && f.Now >= b.CheckInTime().End:
+		d := end(models.Done, fmt.Sprintf("Released, since nobody checked in within %s of its start", b.CheckIn.Within))
+		d.Move.NoShow, d.Move.EndedAt = true, b.CheckInTime().End
+		return d
 	case f.Moving != nil:
 		return f.start(f.Moving)
+	case b.AwaitsCheckIn():
+		return Decision{Next: min(b.End, f.nextLook(), b.CheckInTime().End)}
 	default:
 		return Decision{Next: min(b.End, f.nextLook())}
 	}

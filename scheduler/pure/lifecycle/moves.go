@@ -29,6 +29,8 @@ type Move struct {
 	GraceUntil models.Time
 	// Completed says that what it ran has ended by itself, and well.
 	Completed bool
+	// NoShow says that nobody has checked in.
+	NoShow bool
 	// EndedAt is when the work was over, if a move to ending comes later than that.
 	EndedAt models.Time
 	// Fault is set if the booking fails through a site's doing, or Berth's.

@@ -16,6 +16,9 @@ type editor struct {
 }
 
 func (e editor) put(h *models.Hold) {
+	if e.ignores(h) {
+		return
+	}
 	e.count(h, +1)
 	e.stage(h, +1)
 	e.read(h, +1)

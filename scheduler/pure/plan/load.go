@@ -8,7 +8,7 @@ func (e editor) putAll(holds []*models.Hold) {
 	plain := map[models.ID][]*models.Hold{}
 	var others []*models.Hold
 	for _, h := range holds {
-		if kindOf(h) != movable || h.PoolID != 0 || h.Yield != nil || h.VersionID != 0 || len(h.Inputs) > 0 {
+		if kindOf(h) != movable || h.PoolID != 0 || h.BlockID != 0 || h.Yield != nil || h.VersionID != 0 || len(h.Inputs) > 0 {
 			others = append(others, h)
 			continue
 		}

@@ -66,6 +66,8 @@ type holdIndex = timeline.Index[*models.Hold]
 // lock, and a what-if is only another snapshot that is thrown away.
 type Snapshot struct {
 	Inventory *models.Inventory
+	// isBlock says that it is the inside of one, where seats' holds count.
+	isBlock bool
 
 	// classUse counts, for each class, the hosts that have anything on them.
 	classUse []*timeline.Timeline
@@ -142,6 +144,7 @@ func byStart[T any](items []T, start func(*T) models.Time) []*T {
 func (s *Snapshot) edited() editor {
 	return editor{before: s, Snapshot: &Snapshot{
 		Inventory:  s.Inventory,
+		isBlock:    s.isBlock,
 		classUse:   slices.Clone(s.classUse),
 		coreUse:    slices.Clone(s.coreUse),
 		poolUse:    maps.Clone(s.poolUse),

@@ -74,10 +74,15 @@ func CancelFee(b *models.Booking, now models.Time) models.Credits {
 	}
 	fee, rules := b.CancelFee, b.Prices.Steering
 	if b.StartedAt == 0 && b.Start < now.Add(rules.CancelWithin) {
-		due, _ := models.RoundCredits(percent(b.Cost.Decimal(), rules.CancelFee)) // A share of a cost is in range.
-		fee = max(fee, due)
+		fee = max(fee, LateFee(b))
 	}
 	return min(fee, b.Cost)
+}
+
+// LateFee is the contract's share of a booking's cost, for giving it up near its start or not turning up.
+func LateFee(b *models.Booking) models.Credits {
+	fee, _ := models.RoundCredits(percent(b.Cost.Decimal(), b.Prices.Steering.CancelFee)) // A share of a cost is in range.
+	return fee
 }
 
 // Lengthened gives the items for a booking that lasts longer. Its discounts were

@@ -83,7 +83,7 @@ func (b Book) tallied(uses []*models.Use, sign int) Book {
 	totals, paid := draft{was: b.totals}, draft{was: b.paid}
 	for _, use := range uses {
 		totals.of(everyone).add(use, sign)
-		totals.of(use.PersonID).add(use, sign)
+		totals.of(use.PersonID).add(use.OwnPart(), sign)
 		for _, contract := range slices.Compact([]models.ID{use.ContractID, use.RenewalID}) {
 			if cost := use.CostTo(contract); cost != 0 {
 				paid.of(contract).at(dayOf(use.End)).credits += models.Credits(sign) * cost
@@ -172,7 +172,7 @@ func (b Book) StartingFrom(midnight models.Time) map[models.ID]Ahead {
 	}
 	for use := range b.Uses(models.Span{Start: midnight - 1, End: midnight}) {
 		if sum := sums[use.PersonID]; use.End > midnight {
-			sums[use.PersonID] = Ahead{sum.Count - 1, sum.Cost - use.CostIn(after)}
+			sums[use.PersonID] = Ahead{sum.Count - 1, sum.Cost - use.OwnPart().CostIn(after)}
 		}
 	}
 	maps.DeleteFunc(sums, func(person models.ID, sum Ahead) bool { return person == everyone || sum.Count == 0 })

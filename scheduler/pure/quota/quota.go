@@ -54,6 +54,9 @@ type Excess struct {
 // Check gives the excess, if a booking that is not among the account's breaks a limit.
 func (a Account) Check(l models.Limit, use models.Use) (excess Excess, breaks bool) {
 	excess = Excess{Free: l.Most, NotBefore: models.Forever}
+	if a.whose(l) != everyone {
+		use = *use.OwnPart()
+	}
 	switch l.Measure {
 	case models.CoresAtOnce, models.GPUsAtOnce, models.PoolAtOnce:
 		return a.atOnce(l, use)
@@ -92,7 +95,7 @@ func (a Account) among(l models.Limit, uses iter.Seq[*models.Use]) iter.Seq[*mod
 	return func(yield func(*models.Use) bool) {
 		whose := a.whose(l)
 		for use := range uses {
-			if (whose == everyone || use.PersonID == whose) && !yield(use) {
+			if whose == everyone && !yield(use) || whose != everyone && use.PersonID == whose && !yield(use.OwnPart()) {
 				return
 			}
 		}

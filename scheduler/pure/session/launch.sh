@@ -38,7 +38,7 @@ berth_clear_up() {
 }
 
 berth_start() {
-  local role=$1 check=berth_$1_ready pid published='' word key
+  local role=$1 check=berth_$1_ready pid published='' word key began=$SECONDS
   if [ -n "${!check}$berth_busy" ]; then
     : >"$BERTH_DIR/$role.log"
     exec 4> >(trap '' TERM; exec tee -a "$BERTH_DIR/$role.log" 3>&-)
@@ -53,7 +53,8 @@ berth_start() {
   berth_started="$role $berth_started"
   while [ -n "${!check}" ] && ! published=$(berth_role_lines "$role" ready 2>/dev/null); do
     kill -0 "$pid" 2>/dev/null || { wait "$pid" && berth_fail "the $role ended before it was ready"; exit; }
-    sleep 0.1
+    # On a crowded host, asking often would take the cores from what is starting.
+    if ((SECONDS - began < 5)); then sleep 0.1; else sleep 0.5; fi
   done
   published=${published//$'\n'/ }
   if [[ $role == master && $SLURM_JOB_NUM_NODES -gt 1 ]]; then

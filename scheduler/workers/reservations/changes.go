@@ -33,7 +33,7 @@ func (s *siteState) changes(wants []want) []change {
 			creations = append(creations, change{site.Change{To: s.asked(w, nil)}, w})
 		case !s.canUpdate(w, actual) || s.losesCores(w, wants):
 			creations = append(creations, change{site.Change{From: actual}, w}, change{site.Change{To: s.asked(w, nil)}, w})
-		case !s.serves(w) || actual.End != w.End || !slices.Equal(actual.Users, w.Users) || w.Overlaps && !actual.Overlaps:
+		case !s.serves(w) || actual.End != w.End || !slices.Equal(actual.Users, w.Users) || w.Overlaps && !actual.Overlaps || w.Attracts && !actual.Attracts:
 			updates = append(updates, change{site.Change{From: actual, To: s.asked(w, actual)}, w})
 		}
 	}
@@ -143,8 +143,12 @@ func (s *siteState) secured(wants []want) map[models.ID][]models.Reservation {
 	rows := map[models.ID][]models.Reservation{}
 	for i := range wants {
 		if w := &wants[i]; w.booking != nil && s.serves(w) {
+			var admitted []string
+			if isOnlyForSeats(w.booking) {
+				admitted = s.actual[w.Name].Users
+			}
 			rows[w.booking.ID] = append(rows[w.booking.ID], models.Reservation{
-				BookingID: w.booking.ID, SiteID: s.site.ID, Name: w.Name, Span: s.actual[w.Name].Span, Slots: w.slots, Cores: w.cores,
+				Admitted: admitted, BookingID: w.booking.ID, SiteID: s.site.ID, Name: w.Name, Span: s.actual[w.Name].Span, Slots: w.slots, Cores: w.cores,
 				Licences: w.Licences, Partition: w.Partition, MaxTime: w.longest, Options: w.options, PutOff: w.putOff, Idle: s.jobsIn[w.Name] == nil,
 			})
 		}

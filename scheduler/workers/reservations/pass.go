@@ -38,6 +38,8 @@ type pass struct {
 	problems map[string]string
 	// withheld are the commands that a pause or a dry run kept from running.
 	withheld []string
+	// cancelled are the jobs that it has asked the cluster to end.
+	cancelled map[string]bool
 }
 
 // converge reports whether nothing is left to do. Each round reads back what the last one did.
@@ -90,7 +92,7 @@ func (p *pass) round(ctx context.Context) (finished bool, err error) {
 	if len(changes)+len(unsettled) > 0 {
 		return false, nil
 	}
-	return true, p.tellOfRisks(ctx)
+	return true, errors.Join(p.cancelStrays(ctx), p.tellOfRisks(ctx))
 }
 
 // pinAndMove pins the bookings that are due, and moves those that cannot stay. It gives those for which that is still to do, since they changed meanwhile.

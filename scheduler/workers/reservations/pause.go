@@ -33,7 +33,7 @@ func (s *Service) Pause(ctx context.Context, actor models.Actor, siteName string
 		if err := tx.WakeDuty(ctx, models.DutyQueue, tx.Now); err != nil {
 			return err
 		}
-		return tx.Log(ctx, models.NewEvent(tx.Now, actor, what+at.Name))
+		return tx.Log(ctx, models.NewEvent(tx.Now, actor, what+at.Name).AtSite(at.ID))
 	})
 }
 

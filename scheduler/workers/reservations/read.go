@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Service) begin(ctx context.Context, siteID models.ID) (p *pass, err error) {
-	p = &pass{Service: s, stale: true, attempts: map[string][]*site.Refusal{}, problems: map[string]string{}}
+	p = &pass{Service: s, stale: true, attempts: map[string][]*site.Refusal{}, problems: map[string]string{}, cancelled: map[string]bool{}}
 	if err := p.readCalendar(ctx, siteID); err != nil {
 		return nil, err
 	}
@@ -81,6 +81,9 @@ func (p *pass) readBookings(ctx context.Context) error {
 			return err
 		}
 		p.bookings = append(p.bookings, slices.DeleteFunc(some, func(b models.Booking) bool { return b.IsJob() })...)
+	}
+	if err := p.readSeats(ctx); err != nil {
+		return err
 	}
 	// Only a reservation needs the logins, of which a centre has thousands.
 	if p.bookings != nil {

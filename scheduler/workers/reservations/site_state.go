@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -28,6 +29,8 @@ type siteState struct {
 	// logins go by person, members' by community, and companions' by booking.
 	logins              map[models.ID]string
 	members, companions map[models.ID][]string
+	// seats are the sessions under way in the blocks that take no other jobs.
+	seats []store.SeatJob
 	// placeholders are the bookings' at the site, by their jobs' IDs, which nobody can choose.
 	placeholders map[string]bookingsJob
 	// shares has what some jobs have of each of their nodes, by their IDs.

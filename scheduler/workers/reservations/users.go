@@ -16,6 +16,9 @@ func (s *siteState) usersOf(b *models.Booking) []string {
 	if b.IsSession() {
 		users = append(slices.Clone(s.companions[b.ID]), owner)
 	}
+	if isOnlyForSeats(b) {
+		users = s.seatedLogins(b.ID)
+	}
 	users = slices.DeleteFunc(users, func(login string) bool {
 		// An owner whose login is new is not kept waiting until it has been looked up.
 		_, asked := s.site.Rules.Known[login]
@@ -42,7 +45,9 @@ func (s *siteState) withJobsOwners(reservation string, users []string) []string 
 // wayOf gives how a part runs on some of its hosts: for its owner, or else for a member.
 func (s *siteState) wayOf(b *models.Booking, part int, hosts models.HostSet) (admission.Way, bool) {
 	logins := s.members[b.CommunityID]
-	if owner := s.logins[b.OwnerID]; owner != "" {
+	if owner := s.logins[b.OwnerID]; owner != "" && b.IsBlock() {
+		logins = append([]string{owner}, logins...)
+	} else if owner != "" {
 		logins = []string{owner}
 	}
 	way, breach := quote.WayOf(s.snapshot.Inventory, b, &b.Contract, part, s.site, hosts, logins...)
@@ -98,12 +103,16 @@ func (s *siteState) describeJobs(w *want, b *models.Booking, part int) {
 	if qos := jobs.QOSOf(&b.Contract); qos != "" || way.IsUnusual {
 		w.options = append(w.options, "--qos="+cmp.Or(qos, way.QOS))
 	}
-	size, node := b.Parts[part].Size, &s.snapshot.Inventory.Host(w.slots[0].HostID).Node
+	each, node := b.Parts[part], &s.snapshot.Inventory.Host(w.slots[0].HostID).Node
+	if b.IsBlock() {
+		each = b.Each.Instance()
+	}
+	size := each.Size
 	// A job that names no memory may be given all of its node's, and keep the next booking there waiting.
-	if w.cores != nil && s.site.Rules.CountsMemory {
+	if (w.cores != nil || b.IsBlock()) && s.site.Rules.CountsMemory {
 		w.options = append(w.options, fmt.Sprintf("--mem-per-cpu=%dM", max(1, int(node.MemoryOf(size)/models.MiB)/node.CPUs(max(1, size.Cores)))))
 	}
 	if size.GPUs > 0 {
-		w.options = append(w.options, fmt.Sprintf("--gres=gpu:%d", size.GPUs))
+		w.options = append(w.options, "--gres="+node.Gres(each.GPUs, each.PerGPU))
 	}
 }

@@ -84,6 +84,7 @@ func (s *siteState) wantsOf(b *models.Booking) (wants []want) {
 	users := s.usersOf(b)
 	for i := range wants {
 		wants[i].booking, wants[i].Users = b, s.withJobsOwners(wants[i].Name, users)
+		wants[i].Attracts = b.OwnJobs
 		s.startWhenOpen(&wants[i])
 	}
 	return slices.DeleteFunc(wants, func(w want) bool { return w.End <= max(w.Start, s.now) })

@@ -71,9 +71,12 @@ func (p *pass) record(ctx context.Context, secured map[models.ID][]models.Reserv
 // tell lets a booking know that its reservations have changed. If they are the same but for their use, it just wakes the booking's step.
 func (p *pass) tell(ctx context.Context, tx *calendar.Tx, id models.ID, rows []models.Reservation) error {
 	same := slices.EqualFunc(p.rows[id], rows, func(old, row models.Reservation) bool {
-		old.Idle, old.Options, old.MaxTime = row.Idle, row.Options, row.MaxTime
+		old.Idle, old.Options, old.MaxTime, old.Admitted = row.Idle, row.Options, row.MaxTime, row.Admitted
 		return reflect.DeepEqual(old, row)
 	})
+	if err := p.wakeSeats(ctx, tx, id); err != nil {
+		return err
+	}
 	if same {
 		return tx.WakeBooking(ctx, id, tx.Now)
 	}

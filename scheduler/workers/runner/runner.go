@@ -46,7 +46,7 @@ type Runner struct {
 	Worker  string
 	Drivers map[models.Driver]site.Driver
 	Duties  map[models.Duty]Duty
-	// Hurry is how often a session that is getting ready is looked at. Zero leaves it to the steps, a second apart.
+	// Hurry is how often one of a site's sessions that are getting ready is looked at. Zero leaves it to the steps, a second apart.
 	Hurry      time.Duration
 	SiteDuties map[models.Duty]SiteDuty
 	// Began, if set, is told how long after its time each step was taken.

@@ -38,7 +38,7 @@ func (v *visit) tendSlots(ctx context.Context, inv *models.Inventory, seen []mod
 		if slot.From == nil && v.session != nil && v.session.Runs(slot.Part) {
 			continue // Its process says when it has arrived.
 		}
-		if trouble, over := outcome(inv, slot, seen[slot.Part]); over {
+		if trouble, over := v.outcome(inv, slot, seen); over {
 			return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
 				return record.FinishSlotMove(ctx, tx, b, slot, trouble)
 			})
@@ -51,7 +51,11 @@ func (v *visit) tendSlots(ctx context.Context, inv *models.Inventory, seen []mod
 }
 
 // outcome reports whether a slot's move is over, with the trouble if it was a migration that failed.
-func outcome(inv *models.Inventory, slot models.Slot, seen models.Observation) (trouble string, over bool) {
+func (v *visit) outcome(inv *models.Inventory, slot models.Slot, parts []models.Observation) (trouble string, over bool) {
+	if v.booking.IsBlock() {
+		return "", !slot.InPlace() // Nothing of its own runs there, so it has arrived.
+	}
+	seen := parts[slot.Part]
 	i := slices.IndexFunc(seen.Machines, func(m models.Machine) bool { return m.Rank == slot.Rank })
 	switch {
 	case slot.InPlace():

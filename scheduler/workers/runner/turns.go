@@ -2,6 +2,7 @@ package runner
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -52,6 +53,8 @@ type gate struct {
 	waiting line[entrant]
 	// overShare are those who reached the front while their person had a full share inside.
 	overShare map[models.ID][]entrant
+	// hurrying counts the visits that look again and again at a session that is getting ready.
+	hurrying atomic.Int64
 }
 
 type entrant struct {

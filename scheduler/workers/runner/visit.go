@@ -94,8 +94,12 @@ type actedState struct{ sequence, launchable, starts, stops int }
 // maxHurry bounds how long a visit goes on looking at a session that is getting ready.
 const maxHurry = 15 * time.Second
 
+// maxLookGap bounds how long one of many sessions that get ready together goes unseen.
+const maxLookGap = 3 * time.Second
+
 // loop goes on until the booking must wait.
 func (v *visit) loop(ctx context.Context) (models.Time, error) {
+	isCounted := false
 	for began := v.Clock.Now(); !v.booking.State.Final(); {
 		next, hurry, err := v.round(ctx)
 		if err != nil {
@@ -107,7 +111,13 @@ func (v *visit) loop(ctx context.Context) (models.Time, error) {
 		if !hurry || v.Hurry == 0 || v.siteError != nil || v.Clock.Since(began) > maxHurry {
 			return next, v.saveReady(ctx)
 		}
-		if goOn := v.sleep(ctx, v.Hurry); !goOn {
+		if !isCounted {
+			isCounted = true
+			v.gate.hurrying.Add(1)
+			defer v.gate.hurrying.Add(-1)
+		}
+		// A whole class asks no more of a site than one member does.
+		if goOn := v.sleep(ctx, min(v.Hurry*time.Duration(v.gate.hurrying.Load()), max(v.Hurry, maxLookGap))); !goOn {
 			return next, nil
 		}
 		// It may have been cancelled meanwhile.
@@ -220,6 +230,9 @@ func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err e
 	}
 	if b.State == models.Confirmed {
 		f.Closed = snapshot.Reopening(b.Current(), f.Now)
+		if err := v.awaitBlock(ctx, snapshot, &f); err != nil {
+			return f, err
+		}
 	}
 	for _, slot := range b.Moved {
 		if !slot.InPlace() && !slices.Contains(f.Moving, slot.Part) {
@@ -228,7 +241,7 @@ func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err e
 	}
 	if b.State == models.Confirmed || b.State == models.Starting || f.Moving != nil {
 		f.Blocked, err = v.blocked(ctx, seen, f.Now)
-		f.Unstaged, f.Unsecured = unstaged(snapshot, b), v.unsecured(snapshot.Inventory)
+		f.Unstaged, f.Unsecured = unstaged(snapshot, b), append(v.unsecured(snapshot.Inventory), v.unadmitted()...)
 		f.Unsupplied = unsupplied(snapshot, b)
 		f.Blocked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Blocked, f.Unstaged, f.Unsupplied, f.Unsecured))))
 	}
@@ -241,6 +254,22 @@ func (v *visit) facts(ctx context.Context, seen *view) (f lifecycle.Facts, err e
 		return h.PoolID != 0 && snapshot.Inventory.Pool(h.PoolID).Kind == models.PoolInstrument
 	})
 	return f, err
+}
+
+// awaitBlock holds a seat up with its block, which is not paid for until it has begun.
+func (v *visit) awaitBlock(ctx context.Context, snapshot *plan.Snapshot, f *lifecycle.Facts) error {
+	if v.booking.Inside == 0 {
+		return nil
+	}
+	block, err := v.Store.BookingWithHolds(ctx, v.booking.Inside)
+	if err != nil || block.State.Underway() {
+		return err
+	}
+	if closed := snapshot.Reopening(block.Current(), f.Now); closed.Until > f.Closed.Until {
+		f.Closed = closed
+	}
+	f.AwaitsOthers = f.Closed.Until == 0 && f.Now > block.Start
+	return nil
 }
 
 // unstaged finds the parts whose image is not yet on all their hosts.

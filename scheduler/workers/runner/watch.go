@@ -13,7 +13,7 @@ import (
 // watch warns and releases an active booking. It gives the time to look again, which is zero if it did anything.
 func (v *visit) watch(ctx context.Context, f lifecycle.Facts) (models.Time, error) {
 	policy, idle := v.use()
-	if f.HoldsInstrument {
+	if f.HoldsInstrument || v.booking.Inside != 0 && v.session == nil {
 		policy = models.IdleSettings{}
 	}
 	watched := lifecycle.Watch(v.booking, f.Now, policy, idle)

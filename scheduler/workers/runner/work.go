@@ -24,11 +24,11 @@ func (v *visit) readContext(ctx context.Context, inv *models.Inventory) (err err
 	b := v.booking
 	v.bookingContext = bookingContext{}
 	if slices.ContainsFunc(b.Holds, func(h models.Hold) bool { return h.PoolID == 0 && inv.Site(h.SiteID).Driver.MakesReservations() }) {
-		if v.reservations, err = v.Store.ReservationsOf(ctx, b.ID); err != nil {
+		if v.reservations, err = v.Store.ReservationsOf(ctx, cmp.Or(b.Inside, b.ID)); err != nil {
 			return err
 		}
 	}
-	if !b.State.Underway() {
+	if !b.State.Underway() || b.IsBlock() {
 		return nil
 	}
 	if b.IsSession() {
@@ -150,11 +150,28 @@ func (v *visit) describeMember(ctx context.Context, work *site.Work) error {
 	return err
 }
 
+// reservationOf gives a seat that of its block which has its host.
 func (v *visit) reservationOf(slot models.Slot) *models.Reservation {
-	if i := slices.IndexFunc(v.reservations, func(r models.Reservation) bool { return r.Covers(slot) }); i >= 0 {
-		return &v.reservations[i]
+	return models.Find(v.reservations, func(r *models.Reservation) bool {
+		if v.booking.Inside != 0 {
+			return slices.ContainsFunc(r.Slots, func(s models.Slot) bool { return s.HostID == slot.HostID })
+		}
+		return r.Covers(slot)
+	})
+}
+
+// unadmitted finds the parts of a seat whose owner its block's reservation has yet to admit.
+func (v *visit) unadmitted() (parts []int) {
+	for _, work := range v.works {
+		isShut := func(slot site.Slot) bool {
+			r := v.reservationOf(models.Slot{HostID: slot.Host.ID})
+			return r != nil && r.Admitted != nil && !slices.Contains(r.Admitted, work.Member.Login)
+		}
+		if v.booking.Inside != 0 && work.Member.Login != "" && slices.ContainsFunc(work.Slots, isShut) {
+			parts = append(parts, work.Part)
+		}
 	}
-	return nil
+	return parts
 }
 
 // unsecured finds the parts with a slot that their site has yet to reserve, or at a paused site that reserves nothing.
@@ -177,7 +194,7 @@ func (v *visit) unsecured(inv *models.Inventory) (parts []int) {
 }
 
 func slotOf(inv *models.Inventory, part models.Part, place models.Slot) site.Slot {
-	slot := site.Slot{Rank: place.Rank, Host: *inv.Host(place.HostID), Size: part.Size, Whole: part.WholeHosts() > 0, Pins: place.Pins}
+	slot := site.Slot{Rank: place.Rank, Host: *inv.Host(place.HostID), Size: part.Size, PerGPU: part.PerGPU, Whole: part.WholeHosts() > 0, Pins: place.Pins}
 	if part.Hosts > 0 {
 		slot.Size, slot.Bandwidth = slot.Host.Size, 0
 	}

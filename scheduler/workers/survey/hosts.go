@@ -107,6 +107,6 @@ func (s *Service) Drain(ctx context.Context, actor models.Actor, siteName, hostN
 		if err := tx.WakeSiteDuty(ctx, at, models.DutySurvey, now); err != nil {
 			return err
 		}
-		return tx.Log(ctx, models.NewEvent(now, actor, what+hostName+" at "+at.Name))
+		return tx.Log(ctx, models.NewEvent(now, actor, what+hostName+" at "+at.Name).AtSite(at.ID))
 	})
 }

@@ -108,7 +108,7 @@ func (p *pass) placesOf(bookings ...models.Booking) map[place]bool {
 func (p *pass) removeIfOrphan(ctx context.Context, made site.Made, last []models.Orphan) (*models.Orphan, error) {
 	orphan := &models.Orphan{Stray: strayOf(made)}
 	seenBefore := slices.ContainsFunc(last, func(o models.Orphan) bool { return o.Stray == orphan.Stray })
-	event := models.NewEvent(p.Calendar.Now(), models.System(), "")
+	event := models.NewEvent(p.Calendar.Now(), models.System(), "").AtSite(p.site.ID)
 	var why string
 	switch b, err := p.Store.BookingByUID(ctx, clipped(made.UID)); {
 	case errors.Is(err, models.ErrNotFound):

@@ -118,7 +118,7 @@ func (p *pass) save(ctx context.Context, survey *models.Survey, news string) err
 		if err := tx.SaveSurvey(ctx, survey); err != nil || news == "" {
 			return err
 		}
-		return tx.Log(ctx, models.NewEvent(p.began, models.System(), news))
+		return tx.Log(ctx, models.NewEvent(p.began, models.System(), news).AtSite(p.site.ID))
 	})
 }
 

@@ -43,7 +43,7 @@ func (s *Service) askRemoval(ctx context.Context, tx *store.Store, actor models.
 	if err != nil || !first {
 		return err
 	}
-	return tx.Log(ctx, models.NewEvent(s.Calendar.Now(), actor, fmt.Sprintf("Asked for %s to be removed from %s", orphan.Name, whereIs(orphan, at))))
+	return tx.Log(ctx, models.NewEvent(s.Calendar.Now(), actor, fmt.Sprintf("Asked for %s to be removed from %s", orphan.Name, whereIs(orphan, at))).AtSite(at.ID))
 }
 
 // byWhetherKnown divides what a site has by whether its booking is stored.
@@ -86,7 +86,7 @@ func (p *pass) tendUnknown(ctx context.Context, unknown []site.Made, last []mode
 		orphan := models.Orphan{Stray: strayOf(made), Unknown: true, Login: clipped(made.Login)}
 		if slices.Contains(asked, orphan.Stray) {
 			present = append(present, orphan.Stray)
-			event := models.NewEvent(p.Calendar.Now(), models.System(), "")
+			event := models.NewEvent(p.Calendar.Now(), models.System(), "").AtSite(p.site.ID)
 			err = errors.Join(err, p.remove(ctx, made, &orphan, last, event, "an operator asked for it"))
 		}
 		if len(orphans) < maxListed {
@@ -108,6 +108,6 @@ func (p *pass) tendUnknown(ctx context.Context, unknown []site.Made, last []mode
 			return nil
 		}
 		what := fmt.Sprintf("Found %s at %s that Berth cannot account for, and left that for an operator", models.Count(len(unknown), "item"), p.site.Name)
-		return tx.Log(ctx, models.NewEvent(p.Calendar.Now(), models.System(), what))
+		return tx.Log(ctx, models.NewEvent(p.Calendar.Now(), models.System(), what).AtSite(p.site.ID))
 	}))
 }

@@ -24,8 +24,10 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/features/blocks"
 	"github.com/berth-portal/berth/scheduler/features/comparisons"
 	"github.com/berth-portal/berth/scheduler/features/files"
+	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
 	"github.com/berth-portal/berth/scheduler/features/outages"
@@ -74,6 +76,8 @@ type App struct {
 	Waitlist     *waitlist.Service
 	Sharing      *sharing.Service
 	Sessions     *sessions.Service
+	Blocks       *blocks.Service
+	Instruments  *instruments.Service
 	Links        *links.Service
 	Files        *files.Service
 	Windows      *windows.Service
@@ -131,6 +135,8 @@ func (a *App) WithClock(clock clockwork.Clock) *App {
 		Waitlist:     waiting,
 		Sharing:      sharing.New(st, cal, bookings),
 		Sessions:     sessions.New(st, cal),
+		Blocks:       blocks.New(st, cal),
+		Instruments:  instruments.New(st, cal),
 		Links:        links.New(st, cal, clock, links.Network{Dial: tunnels.Dial, NodeAddress: slurm.Driver{}.AddressOf}),
 		Files:        files.New(st, cal, clock, map[models.Driver]site.FileServer{models.DriverSlurm: slurm.Driver{}, models.DriverLocal: a.localDriver()}),
 		Windows:      windows.New(st, cal, waiting),

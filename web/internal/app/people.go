@@ -32,8 +32,8 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 	signIn.Flow = auth.New(a.Access, provider, public)
 	feeds := feeds.New(a.Store, a.Calendar)
 	v1 := api.API{
-		Access: a.Access, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Sites: a.Sites, Contracts: a.Contracts, Feeds: feeds,
-		Links: a.Links, Files: a.Files, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues, Maintenance: a.Maintenance, Log: a.Log, PublicURL: public,
+		Access: a.Access, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Blocks: a.Blocks, Instruments: a.Instruments, Sites: a.Sites, Contracts: a.Contracts, Feeds: feeds,
+		Statements: a.Statements, Links: a.Links, Files: a.Files, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues, Maintenance: a.Maintenance, Log: a.Log, PublicURL: public,
 	}
 	config.Identify, config.APIError = v1.Identify(signIn.Flow.Identify), api.WriteError
 

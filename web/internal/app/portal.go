@@ -56,7 +56,7 @@ func (a *App) Listen(ctx context.Context) (*Portal, error) {
 
 func (a *App) routes() (*echo.Echo, error) {
 	config := handlers.Config{
-		Log: a.Log, Now: a.Calendar.Now, Unused: a.Bookings.Unused, Answered: a.metrics.Answered,
+		Log: a.Log, Now: a.Calendar.Now, Unused: a.Bookings.Unused, Unit: a.Statements.Unit, Answered: a.metrics.Answered,
 		PublicURL: a.Settings.PublicURL, RateLimit: a.Settings.RateLimit, Demo: a.Settings.Demo,
 	}
 	mountPeople, err := a.people(&config)

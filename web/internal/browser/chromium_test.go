@@ -125,13 +125,17 @@ func (b tab) boxOf(selector string) box {
 }
 
 // drag presses the mouse at a point, and moves it sideways before letting go.
-func drag(x, y, by float64) step {
+func drag(x, y, by float64) step { return dragTo(x, y, x+by, y) }
+
+func dragDown(x, y, by float64) step { return dragTo(x, y, x, y+by) }
+
+func dragTo(x, y, toX, toY float64) step {
 	return chromedp.Steps(
 		chromedp.MouseEvent(chromedp.MouseMoved, x, y),
 		chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
-		chromedp.MouseEvent(chromedp.MouseMoved, x+by/2, y, chromedp.ButtonLeft),
-		chromedp.MouseEvent(chromedp.MouseMoved, x+by, y, chromedp.ButtonLeft),
-		chromedp.MouseEvent(chromedp.MouseReleased, x+by, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent(chromedp.MouseMoved, (x+toX)/2, (y+toY)/2, chromedp.ButtonLeft),
+		chromedp.MouseEvent(chromedp.MouseMoved, toX, toY, chromedp.ButtonLeft),
+		chromedp.MouseEvent(chromedp.MouseReleased, toX, toY, chromedp.ButtonLeft, chromedp.ClickCount(1)),
 	)
 }
 

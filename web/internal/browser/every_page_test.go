@@ -101,11 +101,13 @@ func unlinked(t *testing.T, portal *apptest.Running) map[string][]string {
 	for _, place := range []files.Place{{Booking: notepad, Path: "notes.txt"}, {Site: "lab", Path: models.InputsFolder + "/data.csv"}} {
 		must.Get(portal.Files.Put(t.Context(), member, place, strings.NewReader("1"), false))
 	}
+	link := must.Get(portal.Access.MakeLink(t.Context(), operator, "aerodynamics", portal.Calendar.Now().Add(models.Day), 1))
 	const contract = "/contracts/aerodynamics-gold"
 	return map[string][]string{"operator": {
 		contract + "/breaches", contract + "/renew", contract + "/suspend", contract + "/resume", "/datasets/wing-scans/replicas/south/remove", views.ReplayPath(replay),
 		views.BookingPath(coming[0].ID) + "/change?duration=1min", models.DeclinePath + guest.Secret,
-	}, "member": {
+	}, "newcomer": {link.Path(), "/join/unknown"}, "member": {
+		"/pools/confocal/check-in",
 		models.LinkPath(notepad, "notepad"), views.Folder{Booking: notepad}.Address(), views.BookingPath(notepad) + "/files/delete?path=notes.txt",
 		views.Folder{Site: "lab", Path: models.InputsFolder}.Address(),
 		"/book?what=hosts/north&count=1&duration=2h&when=at&repeat=FREQ%3DWEEKLY&times=4&start=" + time.Now().AddDate(0, 2, 0).Format("2006-01-02") + "T10:00",

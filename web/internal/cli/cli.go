@@ -44,7 +44,7 @@ type commands struct {
 }
 
 func (c *commands) parser() *kong.Kong {
-	return kong.Must(c, kong.Name("berth"), kong.DefaultEnvars("BERTH"), testbedDefaults(), client.DecimalNumbers(), kong.ConfigureHelp(kong.HelpOptions{FlagsLast: true, Compact: true}),
+	return kong.Must(c, kong.Name("berth"), kong.DefaultEnvars("BERTH"), testbedDefaults(), client.DecimalNumbers(), client.PartsOfGPUs(), kong.ConfigureHelp(kong.HelpOptions{FlagsLast: true, Compact: true}),
 		kong.Description("A self-service calendar for clusters, clouds, licences and instruments. To look around: berth serve --demo"))
 }
 

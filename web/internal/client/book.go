@@ -32,7 +32,7 @@ func (c *bookCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if r.Start == nil && r.Window == nil && !r.Queued && !r.Urgent {
+		if r.Start == nil && r.Window == nil && !r.Queued && !r.Urgent && r.Inside == "" {
 			return fail(exitInvalid, "say when: --start now, --start TIME, --latest-end TIME, --queued or --urgent")
 		}
 		key := cmp.Or(c.Key, rand.Text())
@@ -47,6 +47,9 @@ func (c *bookCommand) Run(ctx context.Context) error {
 		if f, failed := errors.AsType[*failure](err); failed && (f.code == exitUnreachable || f.code == exitFault) {
 			again := s.commandLine("book", append(c.Request.flagsFor(r, s.typed), flag{"key", key}))
 			f.instead = []suggestion{{"It may have been booked. This finds out, and books only if it was not", again}}
+		}
+		for _, warning := range b.Warnings {
+			s.notes.line("%s", warning)
 		}
 		switch {
 		case err != nil:
@@ -69,7 +72,7 @@ func (f *requestFlags) explain(s *session, err error) error {
 	s.listClashes(refused)
 	for _, o := range slices.Concat(refused.problem.Alternatives, refused.problem.Adjustments) {
 		if o.Request != nil {
-			what := fmt.Sprintf("%s, for %s credits, %s", s.span(o.Start, o.End), o.Cost, remarksOn(o))
+			what := fmt.Sprintf("%s, for %s, %s", s.span(o.Start, o.End), s.amount(o.Cost), remarksOn(o))
 			refused.instead = append(refused.instead, suggestion{strings.TrimSuffix(what, ", "), f.commandFor(s, o.Request)})
 		}
 	}

@@ -75,12 +75,25 @@ func (s *session) describe(b *wire.BookingAnswer) {
 	for _, securing := range b.Securing {
 		f.add("Site", s.localise(securing.Text))
 	}
+	f.add("Inside", b.Inside)
+	if b.Each != nil {
+		var share []string
+		for _, limit := range flagsOf(*b.Each) {
+			share = append(share, limit.name+" "+limit.value)
+		}
+		f.add("Each member", share...)
+	}
+	if c := b.CheckIn; c != nil && c.At != nil {
+		f.add("Checked in", s.show(*c.At))
+	} else if c != nil && c.By != nil && !b.State.Final() {
+		f.add("Check in", s.span(wire.OrZero(c.From), *c.By))
+	}
 	f.add("Runs", b.Application)
 	if b.Workers != nil && b.Workers.Total > 0 && !b.State.Final() {
 		f.add("Workers", fmt.Sprintf("%d of %d ready", b.Workers.Ready, b.Workers.Total))
 	}
 	f.add("Opens", b.Links...)
-	f.add("Cost", b.Cost+" credits", "on "+b.Contract)
+	f.add("Cost", s.amount(b.Cost), "on "+b.Contract)
 	f.add("Owner", b.Owner, b.Community)
 	f.add("Page", b.URL)
 	s.out.table(f)
@@ -89,8 +102,31 @@ func (s *session) describe(b *wire.BookingAnswer) {
 		s.out.line("To connect (%s):", way)
 		s.out.text(b.Connect[way])
 	}
+	if b.Block != nil && !b.State.Final() && b.State != models.Ending {
+		s.describeBlock(b.ID, b.Block)
+	}
 	if len(b.Occurrences) > 0 {
 		s.out.line("")
 		s.out.table(s.occurrenceRows(b.Occurrences))
 	}
+}
+
+// describeBlock shows whatever would run as a member, before the command with which they accept it.
+func (s *session) describeBlock(id string, block *wire.Block) {
+	var parameters []string
+	for _, name := range slices.Sorted(maps.Keys(block.Parameters)) {
+		parameters = append(parameters, name+"="+block.Parameters[name])
+	}
+	for _, lines := range [][2]string{{"Directory", block.Directory}, {"Parameters", strings.Join(parameters, "\n")}, {"Set-up", block.SetUp}, {"Script", block.Script}} {
+		if lines[1] != "" {
+			s.out.line("")
+			s.out.line("%s, for each member:", lines[0])
+			s.out.text(lines[1])
+		}
+	}
+	flags := []flag{{"inside", id}}
+	if block.Accept != "" {
+		flags = append(flags, flag{"accept", block.Accept})
+	}
+	s.notes.suggest(suggestion{"To start your own session in it", s.commandLine("book", flags)})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
@@ -17,6 +18,7 @@ type extendCommand struct {
 	MaxCost     string `placeholder:"CREDITS" help:"Refuse if the whole booking would then cost more."`
 	Scope       string `enum:"one,following,all" default:"one" help:"In a series, which get the new length: one, following or all."`
 	SkipClashes bool   `help:"Leave those of a series as they are for which it does not fit."`
+	Reason      string `placeholder:"TEXT" help:"Its owner is told this. A site's operator must give one."`
 	common
 }
 
@@ -38,7 +40,7 @@ func (c *extendCommand) Run(ctx context.Context) error {
 			return err
 		}
 		// The whole length is sent, so that a second try cannot add to it twice.
-		change := wire.Change{Duration: new(length.String()), MaxCost: wire.OrNil(c.MaxCost), Scope: models.Reach(c.Scope), SkipClashes: c.SkipClashes}
+		change := wire.Change{Duration: new(length.String()), MaxCost: wire.OrNil(c.MaxCost), Scope: models.Reach(c.Scope), SkipClashes: c.SkipClashes, Reason: c.Reason}
 		err = s.callAndDescribe(ctx, call{method: http.MethodPatch, path: path, body: change})
 		if refused, ok := errors.AsType[*failure](err); ok && refused.code == exitRefused {
 			c.explain(s, &b, refused)
@@ -85,7 +87,7 @@ func (c *extendCommand) explain(s *session, b *wire.BookingAnswer, refused *fail
 	}
 	for _, o := range refused.problem.Alternatives {
 		if o.Start.Equal(wire.OrZero(b.Start)) && o.End.After(wire.OrZero(b.End)) {
-			what := fmt.Sprintf("Until %s, for %s credits in all", s.show(o.End), o.Cost)
+			what := fmt.Sprintf("Until %s, for %s in all", s.show(o.End), s.amount(o.Cost))
 			refused.instead = append(refused.instead, suggestion{what, s.commandLine(command, []flag{{"until", s.typed(o.End)}, {"max-cost", o.Cost}})})
 		}
 	}
@@ -93,27 +95,43 @@ func (c *extendCommand) explain(s *session, b *wire.BookingAnswer, refused *fail
 
 type cancelCommand struct {
 	bookingArgument
-	Scope string `enum:"one,following,all" default:"one" help:"In a series, which to cancel: one, following or all."`
+	Scope  string `enum:"one,following,all" default:"one" help:"In a series, which to cancel: one, following or all."`
+	Reason string `placeholder:"TEXT" help:"Its owner is told this. A site's operator must give one."`
 	common
 }
 
 func (c *cancelCommand) Run(ctx context.Context) error {
 	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
 		var b wire.BookingAnswer
-		answer, err := s.call(ctx, call{method: http.MethodDelete, path: path + "?scope=" + c.Scope}, &b)
+		answer, err := s.call(ctx, call{method: http.MethodDelete, path: path + "?" + url.Values{"scope": {c.Scope}, "reason": {c.Reason}}.Encode()}, &b)
 		if err != nil {
 			return err
 		}
 		s.print(answer, func() {
-			s.out.line("Booking %s is %s, and costs %s credits.", b.ID, b.State, b.Cost)
+			s.out.line("Booking %s is %s, and costs %s.", b.ID, b.State, s.amount(b.Cost))
 			if len(b.Occurrences) > 0 {
 				s.out.line("These of its series are cancelled:")
 				s.out.table(s.occurrenceRows(b.Occurrences))
 			}
 			for _, other := range b.CancelledToo {
-				s.out.line("Booking %s (%s) needed its success, and is cancelled too, for a fee of %s credits.", other.ID, other.Name, other.Fee)
+				why := "needed its success"
+				if b.Block != nil {
+					why = "depended on it"
+				}
+				s.out.line("Booking %s (%s) %s, and is cancelled too, for a fee of %s.", other.ID, other.Name, why, s.amount(other.Fee))
 			}
 		})
 		return nil
+	})
+}
+
+type checkInCommand struct {
+	bookingArgument
+	common
+}
+
+func (c *checkInCommand) Run(ctx context.Context) error {
+	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
+		return s.callAndDescribe(ctx, call{method: http.MethodPost, path: path + "/check-in"})
 	})
 }

@@ -3,6 +3,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,18 +17,19 @@ import (
 
 // Commands are for kong to fill in.
 type Commands struct {
-	Login  loginCommand  `cmd:"" help:"Keep a portal's address and an API token for the other commands."`
-	Logout logoutCommand `cmd:"" help:"Forget them."`
-	Offers offersCommand `cmd:"" help:"Find slots that would work, with their prices."`
-	Book   bookCommand   `cmd:"" help:"Book hosts, instances and pools, all or nothing."`
-	List   listCommand   `cmd:"" help:"List your communities' bookings."`
-	Show   showCommand   `cmd:"" help:"Show a booking, its history or its output."`
-	Extend extendCommand `cmd:"" help:"Make a booking longer."`
-	Cancel cancelCommand `cmd:"" help:"Cancel a booking, or release it early."`
-	Wait   waitCommand   `cmd:"" help:"Wait until a booking is ready, or over."`
-	Open   openCommand   `cmd:"" help:"Open a session's notebook or dashboard in your browser."`
-	Logs   logsCommand   `cmd:"" help:"Print all that your run has written."`
-	Fetch  fetchCommand  `cmd:"" help:"Copy the folder of your run to this machine."`
+	Login   loginCommand   `cmd:"" help:"Keep a portal's address and an API token for the other commands."`
+	Logout  logoutCommand  `cmd:"" help:"Forget them."`
+	Offers  offersCommand  `cmd:"" help:"Find slots that would work, with their prices."`
+	Book    bookCommand    `cmd:"" help:"Book hosts, instances and pools, all or nothing."`
+	List    listCommand    `cmd:"" help:"List your communities' bookings."`
+	Show    showCommand    `cmd:"" help:"Show a booking, its history or its output."`
+	Extend  extendCommand  `cmd:"" help:"Make a booking longer."`
+	Cancel  cancelCommand  `cmd:"" help:"Cancel a booking, or release it early."`
+	CheckIn checkInCommand `cmd:"" help:"Say that you have turned up at an instrument."`
+	Wait    waitCommand    `cmd:"" help:"Wait until a booking is ready, or over."`
+	Open    openCommand    `cmd:"" help:"Open a session's notebook or dashboard in your browser."`
+	Logs    logsCommand    `cmd:"" help:"Print all that your run has written."`
+	Fetch   fetchCommand   `cmd:"" help:"Copy the folder of your run to this machine."`
 }
 
 // Exit is the error of a command that has said what went wrong, and only has its exit code left to give.
@@ -77,6 +79,8 @@ type session struct {
 	*portal
 	common
 	clock
+	// unit is the federation's name for its credits.
+	unit string
 	// out is for results alone, so that scripts can read them. All else goes to notes.
 	out, notes terminal
 }
@@ -106,6 +110,7 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.unit = cmp.Or(me.Unit, "credits")
 	zone, err := chooseZone(s.Zone, me.TimeZone)
 	if err == nil {
 		s.clock = clock{now: answer.at, zone: zone}
@@ -144,3 +149,5 @@ func (s *session) print(a *answer, forReader func()) {
 		forReader()
 	}
 }
+
+func (s *session) amount(credits string) string { return credits + " " + s.unit }

@@ -231,3 +231,26 @@ State …starting
 Workers  0 of 2 ready
 State …done`)
 }
+
+func TestABlockAndASeatInIt(t *testing.T) {
+	newDesk(t).follow(`
+$ berth login https://berth.example.org <token.txt >/dev/null
+$ berth book --site north --hosts 1 --gpus 4 --start now --duration 1h --each-cores 64 --each-gpus 1/4 --quiet
+Read --start …
+This block is too small for everyone: it has room for 1 of …
+1
+$ berth show 1 2>&1 | grep -e Each -e inside
+Each member …cores 64, gpus 0.25
+…berth book --inside 1
+$ berth book --inside 1 --cores 2 --quiet
+2
+$ berth book --inside 1 --gpus 1; echo $?
+berth: …your share of … is 64 cores and 1/4 of a GPU; ask for no more than that
+2
+$ berth check-in 2; echo $?
+berth: this booking needs no check-in; just use it
+3
+$ berth cancel 1 --reason "No class today" >/dev/null; berth show 1 | grep -c "No class today"
+1
+`)
+}

@@ -32,7 +32,7 @@ func readDirectives(s *session, r *wire.BookingRequest) error {
 	if p.Hosts == nil {
 		p.Instances = new(max(1, job.Part.Instances)) // As sbatch does, for a script that says nothing.
 	}
-	p.Cores, p.GPUs = cmp.Or(p.Cores, wire.OrNil(job.Part.Cores)), cmp.Or(p.GPUs, job.Part.GPUs)
+	p.Cores, p.GPUs = cmp.Or(p.Cores, wire.OrNil(job.Part.Cores)), cmp.Or(p.GPUs, float64(job.Part.GPUs))
 	if p.Memory == "" && job.Part.Memory > 0 {
 		p.Memory = job.Part.Memory.String()
 	}

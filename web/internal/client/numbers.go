@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/berth-portal/berth/models"
 )
 
 // DecimalNumbers has a parser read 010 as ten. Its own way is Go's, in which that is octal.
@@ -21,5 +23,18 @@ func DecimalNumbers() kong.Option {
 		}
 		target.SetInt(int64(n))
 		return nil
+	}))
+}
+
+// PartsOfGPUs has a parser read 1/4, as the portal writes it.
+func PartsOfGPUs() kong.Option {
+	return kong.NamedMapper("gpus", kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+		token, err := ctx.Scan.PopValue("number")
+		if err != nil {
+			return err
+		}
+		count, err := models.ParseGPUCount(token.String())
+		target.Set(reflect.ValueOf(new(float64(count))))
+		return err
 	}))
 }

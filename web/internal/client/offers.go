@@ -31,7 +31,7 @@ func remarksOn(o wire.Offer) string {
 	if o.Displaces != nil {
 		remarks = append(remarks, "preempts "+models.Count(o.Displaces.Bookings, "booking"))
 	}
-	return strings.Join(remarks, "; ")
+	return strings.Join(append(remarks, o.Warnings...), "; ")
 }
 
 type offersCommand struct {
@@ -63,7 +63,7 @@ func (c *offersCommand) list(s *session, offers []wire.Offer) {
 	if len(offers) == 0 {
 		return
 	}
-	rows := [][]string{{"WHEN", "CREDITS", "SITES", ""}}
+	rows := [][]string{{"WHEN", strings.ToUpper(s.unit), "SITES", ""}}
 	for _, o := range offers {
 		rows = append(rows, []string{s.span(o.Start, o.End), o.Cost, cmp.Or(sitesOf(o), "-"), remarksOn(o)})
 	}
@@ -77,10 +77,10 @@ func (c *offersCommand) list(s *session, offers []wire.Offer) {
 	}
 }
 
-func (c clock) occurrenceRows(occurrences []wire.Occurrence) [][]string {
-	rows := [][]string{{"ID", "WHEN", "CREDITS", ""}}
+func (s *session) occurrenceRows(occurrences []wire.Occurrence) [][]string {
+	rows := [][]string{{"ID", "WHEN", strings.ToUpper(s.unit), ""}}
 	for _, o := range occurrences {
-		rows = append(rows, []string{cmp.Or(o.ID, "-"), c.span(o.Start, o.End), o.Cost, c.localise(strings.TrimSpace(o.Clash + " " + o.Note))})
+		rows = append(rows, []string{cmp.Or(o.ID, "-"), s.span(o.Start, o.End), o.Cost, s.localise(strings.TrimSpace(o.Clash + " " + o.Note))})
 	}
 	return rows
 }

@@ -36,6 +36,8 @@ type requestFlags struct {
 	Inputs   []string `name:"input" sep:"none" group:"To run" placeholder:"FILE" predictor:"file" help:"A file or a folder of this machine, to be in the new folder where it runs. Repeat it for more."`
 	UserData string   `group:"To run" placeholder:"FILE" predictor:"file" help:"For cloud-init in each machine."`
 
+	Each wire.Share `embed:"" prefix:"each-" group:"A block"`
+
 	Repeat      string `group:"A series" placeholder:"RULE" help:"daily, weekdays, weekly, monthly or an RRULE."`
 	Count       *int   `group:"A series" placeholder:"N" xor:"last" help:"How many times."`
 	Until       string `group:"A series" placeholder:"DATE" xor:"last" help:"The last day."`
@@ -58,6 +60,7 @@ func (f *requestFlags) readWhat(_ *session, r *wire.BookingRequest) error {
 	if !reflect.ValueOf(f.Part).IsZero() {
 		r.Parts = []wire.PartRequest{f.Part}
 	}
+	r.Each = wire.OrNil(f.Each)
 	for _, text := range f.Parts {
 		p, err := parsePart(text)
 		if err != nil {

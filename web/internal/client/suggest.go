@@ -78,6 +78,9 @@ func (f *requestFlags) flagsFor(r *wire.BookingRequest, typed func(time.Time) st
 		add("repeat", r.Repeat.Rule)
 		flags = append(flags, flagsOf(*r.Repeat)...)
 	}
+	for _, share := range flagsOf(wire.OrZero(r.Each)) {
+		add("each-"+share.name, share.value)
+	}
 	add("script", f.Script)
 	for _, input := range f.Inputs {
 		add("input", input)

@@ -76,7 +76,7 @@ func Seed(ctx context.Context, demo *app.App) error {
 	if err := s.bookAhead(ctx, notice+1); err != nil {
 		return err
 	}
-	if err := s.unlessRefused(ctx, s.bookWorkflow(ctx), s.bookSeries(ctx), s.shareReview(ctx), s.joinWaitingList(ctx)); err != nil {
+	if err := s.unlessRefused(ctx, s.bookWorkflow(ctx), s.bookSeries(ctx), s.shareReview(ctx), s.joinWaitingList(ctx), s.teach(ctx)); err != nil {
 		return err
 	}
 	if err := s.readDatasets(ctx); err != nil {
@@ -147,6 +147,9 @@ func (s seeder) runUntil(ctx context.Context, end time.Time) error {
 		if err := runner.Run(ctx, step.ID); err != nil {
 			return err
 		}
+		if err := s.turnUp(ctx, step.BookingID); err != nil {
+			return err
+		}
 	}
 }
 
@@ -164,7 +167,10 @@ func (s seeder) bookDay(ctx context.Context, fromToday int) error {
 			return fmt.Errorf("book %q: %w", req.Name, err)
 		}
 	}
-	return nil
+	if day.YearDay()%3 != 0 {
+		return nil
+	}
+	return s.unlessRefused(ctx, s.useConfocal(ctx, fromToday))
 }
 
 // book takes the first alternative if it is refused, as people do.

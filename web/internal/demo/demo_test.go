@@ -67,6 +67,16 @@ func TestTheDemoHasAPastAndAFutureAndKeepsHavingOne(t *testing.T) {
 	if !slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.Unguaranteed() }) {
 		t.Error("nothing is to be claimed")
 	}
+	if !slices.ContainsFunc(bookings, func(b models.Booking) bool { return b.IsBlock() && b.Contains(a.Calendar.Now()) }) {
+		t.Error("no class is under way")
+	}
+	for _, missed := range []bool{false, true} {
+		if !slices.ContainsFunc(bookings, func(b models.Booking) bool {
+			return b.State == models.Done && b.CheckIn != nil && b.CheckIn.Missed == missed
+		}) {
+			t.Error("the microscope has no booking whose check-in was missed:", missed)
+		}
+	}
 	ranAgain := func(b models.Booking) bool {
 		return b.State == models.Done && b.Queue != nil && b.Queue.Preemptions == 1
 	}

@@ -78,6 +78,15 @@ sites:
       - names: lab[1-4]
         cores: 2
         memory: 2GiB
+  - name: classroom
+    description: This very machine again, kept for teaching
+    driver: local
+    time_zone: Europe/Berlin
+    applications: [notepad]
+    hosts:
+      - names: desk[1-2]
+        cores: 4
+        memory: 4GiB
 
 pools:
   - name: solver
@@ -115,6 +124,17 @@ pools:
     site: north
     size: 1
     needs_approval: true
+  - name: confocal
+    description: Confocal microscope, for those who have been trained on it
+    kind: instrument
+    site: north
+    size: 1
+    hours: Mon-Sun 07:00-21:00
+    training: true
+    check_in_within: 15m
+    shortest: 30m
+    grid: 30m
+    questions: [Cost code, Sample (optional)]
   - name: north-south
     description: The research network between the two campuses
     kind: link
@@ -195,7 +215,7 @@ templates:
     tier: silver
     months: 12
     budget: 50000
-    prices: &silver-prices {core_hour: 0.1, gpu_hour: 2, pool_hour: {solver: 3, docking: 2, wind-tunnel: 40, microscope: 60, north-south: 0.002}}
+    prices: &silver-prices {core_hour: 0.1, gpu_hour: 2, pool_hour: {solver: 3, docking: 2, wind-tunnel: 40, microscope: 60, confocal: 25, north-south: 0.002}}
     steering: &silver-steering {window_discount: 10}
     guarantees: &silver-guarantees {start_within: 5m, penalty: 10}
   - name: gold-campaign
@@ -203,7 +223,7 @@ templates:
     tier: gold
     months: 3
     budget: 20000
-    prices: &gold-prices {core_hour: 0.15, gpu_hour: 3, pool_hour: {solver: 3, docking: 2, wind-tunnel: 40, microscope: 60, north-south: 0.002}}
+    prices: &gold-prices {core_hour: 0.15, gpu_hour: 3, pool_hour: {solver: 3, docking: 2, wind-tunnel: 40, microscope: 60, confocal: 25, north-south: 0.002}}
     steering: &gold-steering {gap_surcharge: 20, window_discount: 15, idle_discount: 10, cancel_fee: 25}
     guarantees: &gold-guarantees {start_within: 1m, spread_within: 2m, availability: 99.5, deadline: true, penalty: 30}
   - name: nights-and-weekends

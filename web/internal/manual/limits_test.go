@@ -33,7 +33,7 @@ var (
 
 func TestEachLimitIsWhereTheManualSays(t *testing.T) {
 	probes := map[string]probe{}
-	for _, some := range []map[string]probe{bookingProbes, personProbes, federationProbes, fileProbes} {
+	for _, some := range []map[string]probe{bookingProbes, personProbes, federationProbes, fileProbes, teachingProbes} {
 		maps.Copy(probes, some)
 	}
 	for _, row := range limitRow.FindAllStringSubmatch(read(root+"/docs/limits.md"), -1) {

@@ -21,7 +21,7 @@ const keyField = "form_key"
 
 // blank are the routes whose forms open with suggestions, and not with anything stored that saving could put back.
 var blank = []string{
-	"/add-image", "/images/:name/add", "/communities/:name/contracts/new", "/contracts/:name/renew", "/maintenance/new", "/outages/new",
+	"/add-image", "/communities/:name/links", "/images/:name/add", "/communities/:name/contracts/new", "/contracts/:name/renew", "/maintenance/new", "/outages/new",
 	"/operate/replays", "/operate/sites/new", "/operate/templates/new", "/sites/:name/hosts/remove", "/waiting-list", "/workflows/new",
 }
 

@@ -14,6 +14,12 @@ import (
 var subjects = []struct{ before, parameter, value string }{
 	{"/bookings/", ":id/approve", "SELECT id || '/approve' FROM bookings WHERE state = 'pending' AND owner_id = (" + member + ")"},
 	{"/bookings/", ":id/decline", "SELECT id || '/decline' FROM bookings WHERE state = 'pending' AND owner_id = (" + member + ")"},
+	{"/bookings/", ":id/seat", "SELECT id || '/seat' FROM bookings WHERE name = 'Introduction to flow solvers'"},
+	{"/bookings/", ":id/program", "SELECT id || '/program' FROM bookings WHERE name = 'Introduction to flow solvers'"},
+	{"/links/", ":id", "SELECT id FROM join_links"},
+	{"/requests/", ":id", "SELECT person_id FROM join_requests"},
+	{"/trained/", ":email", "member@example.org"},
+	{"/bills/", ":month", "2027-02"},
 	{"/bookings/", ":id", "SELECT id FROM bookings WHERE name = 'Walk'"},
 	{"/workflows/", ":id", "SELECT id FROM workflows"},
 	{"/workflows/", ":workflow", "SELECT id FROM workflows"},
@@ -62,6 +68,7 @@ func (p *portal) addSubjects() {
 		{"member", "/set-ups", "name=Conda&directory=/data"},
 		{"member", "/profile/keys", "keys=ssh-ed25519+AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"},
 		{"member", "/add-image", multipartForm + "name=fetched&community=aerodynamics&address=https://images.example.org/a.raw"},
+		{"other", "/communities/aerodynamics/requests", ""},
 		{"lead", "/communities/aerodynamics/members", "email=guest@example.org&role=member"},
 		{"site-operator", "/operate/replays", multipartForm + "site=north&easy=on"},
 		{"site-operator", "/outages/new", "what=site/north&hosts=g4&start=2027-02-02T01:00&end=2027-02-02T01:01&reason=Walk&confirm=on"},
@@ -77,12 +84,13 @@ func (p *portal) addSubjects() {
 }
 
 func (p *portal) findSubjects() *strings.Replacer {
-	// The database has these two only sealed.
+	// The database has these only sealed.
 	var feedOwner models.ID
 	var attendee string
 	must.Get(0, p.db.QueryRowContext(p.t.Context(), "SELECT person_id, address FROM feeds, guests").Scan(&feedOwner, &attendee))
 	pairs := []string{
 		"/feed/:file", "/feed/" + must.Get(p.running.Store.FeedsOf(p.t.Context(), feedOwner))[0].Secret + ".ics",
+		"/join/:secret", must.Get(p.running.Store.JoinLinks(p.t.Context(), must.Get(p.running.Store.CommunityNamed(p.t.Context(), "aerodynamics")).ID))[0].Path(),
 		"/decline/:secret", "/decline/" + must.Get(p.running.Store.Guest(p.t.Context(), attendee)).Secret,
 	}
 	for _, s := range subjects {

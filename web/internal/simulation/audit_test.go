@@ -43,7 +43,7 @@ func (w *world) judgeKept(promised, b *models.Booking) {
 	case b == nil:
 		w.broken("booking %s was acknowledged, and is lost", promised.ID)
 		return
-	case promised.Queue != nil:
+	case promised.Queue != nil, promised.Inside != 0: // A seat goes with its block, to which the audit holds it.
 		return
 	case b.Cost > promised.Cost:
 		w.broken("booking %s was acknowledged for %s, and costs %s", b.ID, promised.Cost, b.Cost)

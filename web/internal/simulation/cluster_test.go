@@ -214,6 +214,8 @@ func (d cluster) busy(c *slurm, r site.Reservation) bool {
 
 func (cluster) Commands(change site.Change) []string { return []string{"reserve " + change.Name()} }
 
+func (cluster) CancelJobs(context.Context, models.Site, []string) error { return nil }
+
 func (cluster) EndJobs(context.Context, models.Site) (int, error) { return 0, errors.ErrUnsupported }
 
 func (d cluster) placeholderOf(work site.Work) *placeholder {

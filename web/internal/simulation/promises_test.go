@@ -93,6 +93,8 @@ var outcomes = []struct {
 	{name: "dataset copied", words: "and verified it"},
 	{name: "given other hosts", words: "Given other hosts"},
 	{name: feeKept},
+	{name: "released as a no-show", words: "nobody checked in"},
+	{name: "a seat followed its block", words: "with its block"},
 	{name: "placed jointly", words: "placed by", rare: true},
 	{name: "moved earlier in a window", words: "Moved earlier", rare: true},
 	{name: "came from the waiting list", words: "from the waiting list", rare: true},
@@ -174,7 +176,7 @@ func (w *world) judgeStart(b *models.Booking) {
 	for _, slot := range b.Slots() {
 		driver := w.inventory().Site(b.SiteOf(slot.Part)).Driver
 		there := func(t *thing) bool { return t.uid == b.UID && t.part == slot.Part && t.readyAt <= w.now && t.has(slot) }
-		if b.State == models.Active && b.StartedAt == w.now && b.Moved == nil && (b.IsSession() || driver.Boots() || driver == models.DriverManual) && !slices.ContainsFunc(w.things, there) {
+		if b.State == models.Active && b.StartedAt == w.now && b.Moved == nil && !b.IsBlock() && (b.IsSession() || driver.Boots() || driver == models.DriverManual) && !slices.ContainsFunc(w.things, there) {
 			w.broken("booking %s is active, and slot %d of part %d is not ready", b.ID, slot.Rank, slot.Part)
 		}
 	}

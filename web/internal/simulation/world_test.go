@@ -104,6 +104,10 @@ func newWorld(t *testing.T, seed uint64, total *tally) *world {
 	for _, names := range [][3]string{{"physics", "lead", "member"}, {"biology", "head", "other"}} {
 		w.communities = append(w.communities, &community{Community: *must.Get(w.store.CommunityNamed(p.ctx, names[0])), admin: w.actor(names[1]), member: w.actor(names[2])})
 	}
+	for _, c := range w.communities {
+		_, _, err := p.Instruments.Train(p.ctx, w.operator, "confocal", c.member.Email, "")
+		must.Do(err)
+	}
 	for _, name := range imageNames {
 		must.Do(w.addVersion(p, name))
 	}

@@ -75,6 +75,18 @@ func StartCentre(t testing.TB, lines ...string) *Cluster {
 	return start(t, "centre", 4, lines)
 }
 
+// Students is how many a class has.
+const Students = 30
+
+// Student is the account of one, counted from 1. It is in ml, with 4 CPUs for a job.
+func Student(n int) string { return "berth-student" + strconv.Itoa(n) }
+
+// StartClass is StartCentre with the students' accounts.
+func StartClass(t testing.TB) *Cluster {
+	t.Helper()
+	return start(t, "class", 4, nil)
+}
+
 // StartBare has no accounting database, so that only root can reserve, and does not count memory.
 func StartBare(t testing.TB, nodes int, lines ...string) *Cluster {
 	t.Helper()

@@ -3,7 +3,7 @@
 # It then obeys the lines "down" and "up" for the controller, and "accounting-down" and "accounting-up",
 # and removes it all, jobs included, when standard input closes.
 #
-#   cluster.sh bare|accounting|centre NODES EXTRA_CONFIGURATION SLURM_FOLDER
+#   cluster.sh bare|accounting|centre|class NODES EXTRA_CONFIGURATION SLURM_FOLDER
 #
 # cluster.go says what each kind has. SLURM_FOLDER is one from fetch.sh, or empty for this machine's Slurm.
 # Each cluster has its own MUNGE key and its own block of ports, so several can run side by side.
@@ -12,7 +12,9 @@ set -euo pipefail
 ulimit -c 0
 kind=$1 nodes=$2 extra=$3 slurm=$4
 operator=berth-service
-members=(berth-{member,outsider,ml,capped,short,none})
+students=()
+if [ "$kind" = class ]; then kind=centre students=(berth-student{1..30}); fi
+members=(berth-{member,outsider,ml,capped,short,none} "${students[@]}")
 
 die() { echo "$*" >&2; exit 1; }
 listening() { (: <>"/dev/tcp/$address/$1") 2>/dev/null; }
@@ -188,13 +190,14 @@ add user berth-outsider Account=other
 add user berth-ml Account=ml
 add user berth-capped Account=phys MaxTRES=cpu=4 GrpTRES=cpu=4
 add user berth-short Account=phys QOS=short DefaultQOS=short
+$(for student in "${students[@]}"; do echo "add user $student Account=ml MaxTRES=cpu=4"; done)
 ORDERS
 }
 
 # Filling a database takes seconds, so clusters copy one that is filled once for each version and each text of this.
 copy_database() {
   local filled lock
-  filled=/tmp/berth-slurm-database-$({ slurmctld -V; mariadbd --version; declare -f add_associations; } | cksum | cut -d' ' -f1)
+  filled=/tmp/berth-slurm-database-$({ slurmctld -V; mariadbd --version; declare -f add_associations; echo "${students[*]}"; } | cksum | cut -d' ' -f1)
   exec {lock}>"$filled.lock"
   flock "$lock"
   if [ -d "$filled" ]; then

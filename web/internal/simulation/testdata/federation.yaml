@@ -4,6 +4,7 @@ operators: [operator@example.org]
 sites:
   - name: north
     time_zone: Europe/Berlin
+    operators: [manager@example.org]
     queue: joint
     uplink: 1Gb/s
     grace: 20s
@@ -57,6 +58,7 @@ pools:
   - {name: docking, kind: licence, size: 4, entitled: {biology: all, physics: 2}}
   - {name: wind-tunnel, kind: instrument, site: south, size: 1, hours: Mon-Sun 01:00-23:30, set_up: 3m, clear_down: 2m}
   - {name: microscope, kind: instrument, site: north, size: 1, needs_approval: true}
+  - {name: confocal, kind: instrument, site: north, size: 1, training: true, check_in_within: 3m, shortest: 5m}
   - {name: south-north, kind: link, between: [south, north], size: 800}
   - {name: south-lab, kind: link, between: [south, lab], size: 400}
   - {name: south-cloud, kind: link, between: [south, cloud], size: 800}
@@ -81,7 +83,7 @@ communities:
       - name: physics-bronze
         tier: bronze
         budget: 20000
-        prices: &prices {core_hour: 0.7, gpu_hour: 3, pool_hour: {solver: 3, docking: 2, wind-tunnel: 40, microscope: 60, south-north: 0.002}}
+        prices: &prices {core_hour: 0.7, gpu_hour: 3, pool_hour: {solver: 3, docking: 2, wind-tunnel: 40, microscope: 60, confocal: 30, south-north: 0.002}}
         steering: {rebate: 30}
       - name: physics-silver
         default: true
