@@ -24,11 +24,13 @@ func freeAddress(t *testing.T) string {
 	return listener.Addr().String()
 }
 
+func listens(ctx context.Context, address string) bool {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	return err == nil && conn.Close() == nil
+}
+
 func awaitListener(ctx context.Context, t *testing.T, address string) {
-	apptest.Await(t, address+" listens", func() bool {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		return err == nil && conn.Close() == nil
-	})
+	apptest.Await(t, address+" listens", func() bool { return listens(ctx, address) })
 }
 
 func serveCluster(t *testing.T, cluster *slurmtest.Cluster) (apptest.Process, apptest.Client) {
