@@ -189,8 +189,7 @@ add user berth-member Account=phys QOS=normal,high DefaultQOS=normal
 add user berth-outsider Account=other
 add user berth-ml Account=ml
 add user berth-capped Account=phys MaxTRES=cpu=4 GrpTRES=cpu=4
-add user berth-short Account=phys QOS=short DefaultQOS=short
-$(for student in "${students[@]}"; do echo "add user $student Account=ml MaxTRES=cpu=4"; done)
+add user berth-short Account=phys QOS=short DefaultQOS=short$(for student in "${students[@]}"; do printf '\nadd user %s Account=ml MaxTRES=cpu=4' "$student"; done)
 ORDERS
 }
 
