@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/jobs/drivers/slurm/slurmtest"
+	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/models/must"
 )
 
 const (
@@ -55,6 +57,14 @@ func TestNothingIsLeftIfTheSecondClusterRefuses(t *testing.T) {
 	t.Parallel()
 	north, south := slurmtest.Start(t, 2), slurmtest.Start(t, 1)
 	p := start(t, siteOn("north", north, ", licences: {solver: matlab}")+siteOn("south", south, ", poll_every: 5m")+solver)
+	// Reading a cluster's rules is followed by another look at it, which would see the reservation in time.
+	unseen := must.Get(p.Calendar.Snapshot(t.Context())).Inventory.SiteNamed("south").ID
+	p.await("south is left alone for a while", func() bool {
+		soon := must.Get(p.Store.DueSteps(t.Context(), p.Settings.WorkerName, p.Calendar.Now().Add(models.Minute), 100))
+		return !slices.ContainsFunc(soon, func(s models.Step) bool {
+			return s.SiteID == unseen && (s.Duty == models.DutyReserve || s.Duty == models.DutyRules)
+		})
+	})
 	south.Run("scontrol", "create", "reservation", "ReservationName=theirs", "StartTime=now", "Duration=600", "Nodes=n1", "Users="+outsider)
 	b := p.state(p.book(time.Hour, onBoth), "failed")
 	if !strings.Contains(b.Reason, "south") || b.Cost != "0" {
