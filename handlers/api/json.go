@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -47,6 +48,15 @@ func (c jsonContext) Header(name string) string {
 		return echo.MIMEApplicationJSON
 	}
 	return c.humaContext.Header(name)
+}
+
+// Param undoes the escapes that the router leaves in, such as the %40 with which most clients send an address.
+func (c jsonContext) Param(name string) string {
+	value := c.humaContext.Param(name)
+	if c.URL().RawPath != "" {
+		value, _ = url.PathUnescape(value) // The server has refused a path that cannot be.
+	}
+	return value
 }
 
 func (c jsonContext) SetStatus(status int) { c.humaContext.SetStatus(unreadableAsInvalid(status)) }
