@@ -180,7 +180,8 @@ func TestAGuestOnABridgeIsReachedDirectly(t *testing.T) {
 	h.Inside("sh", "-ec", "ip link add br0 type bridge; ip address add 10.0.2.1/24 dev br0; ip link set br0 up")
 	b.settings().Bridge = "br0"
 	m := b.boot().Machines[0]
-	b.expectIn(h.Inside("busybox", "nc", "-w", "30", "10.0.2.15", "22"), m.Name)
+	// The guest can say that it has booted a moment before it listens.
+	b.expectIn(h.Inside("sh", "-c", "for _ in $(seq 50); do busybox nc -w 30 10.0.2.15 22 && exit; sleep 0.2; done; exit 1"), m.Name)
 	// Whether libvirt can read the ARP table depends on its version and the kernel's.
 	m = b.observe().Machines[0]
 	if m.Port != 0 || m.Address != "" && m.Address != "10.0.2.15" {
