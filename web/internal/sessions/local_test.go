@@ -109,10 +109,11 @@ func TestWorkersAreAddedAndDropped(t *testing.T) {
 	resize(4, http.StatusOK)
 	b = p.await(b, "four are ready", func(b answer) bool { return b.Workers.Ready == 4 })
 	resize(1, http.StatusOK)
-	b = p.await(b, "one host is left", func(b answer) bool { return len(b.Parts[0].Hosts) == 1 })
-	if cost, _ := models.ParseCredits(b.Cost); b.Workers.Ready != 1 || cost >= 900*models.Credits(1e6) {
-		t.Errorf("%+v", b)
-	}
+	// Workers that are dropped stop one by one, and each is paid for until it has.
+	b = p.await(b, "one worker is left, and is all that is paid for", func(b answer) bool {
+		cost, _ := models.ParseCredits(b.Cost)
+		return len(b.Parts[0].Hosts) == 1 && b.Workers.Ready == 1 && cost < 900*models.Credit
+	})
 	p.book(now(`"parts": [{"site": "lab", "hosts": 3}]`))
 	p.end(b)
 }
