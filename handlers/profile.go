@@ -73,8 +73,9 @@ func (h Profile) createToken(c echo.Context) error {
 	}
 	var secret string
 	name, days := f.Text("name"), f.Int("days")
+	scope := models.TokenScope{ReadOnly: f.Checked("read_only"), CommunityID: form.Parse(f, "community", models.ParseID)}
 	if err = f.Err(); err == nil {
-		secret, err = h.Access.CreateToken(ctx, actor, name, days)
+		secret, err = h.Access.CreateToken(ctx, actor, name, days, scope)
 	}
 	if f.Rejected(err) {
 		return h.render(c, http.StatusUnprocessableEntity, views.Profile{TokenForm: f.Form})

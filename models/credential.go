@@ -24,10 +24,20 @@ type Credential struct {
 	ExpiresAt Time
 	// UsedAt is a token's last use, to within a minute.
 	UsedAt Time
+	TokenScope
 }
 
 // Proof names the credential that a request came with, so that what it opens can end with it.
 type Proof struct {
 	Kind   CredentialKind
 	Digest string
+	TokenScope
+}
+
+// TokenScope narrows what a token can do. The zero one leaves it all that its owner can.
+type TokenScope struct {
+	// ReadOnly also keeps it from what would let its holder act as the owner: files, logs, sessions and feeds.
+	ReadOnly bool
+	// CommunityID keeps it to the owner's role there.
+	CommunityID ID
 }

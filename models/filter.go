@@ -52,6 +52,8 @@ type LogFilter struct {
 	// A line is selected if it concerns any of the Communities or any of the Sites.
 	Communities, Sites []ID
 	During             Span
+	// Before selects the lines that are older than that one.
+	Before ID
 	// ByPeople tells people's changes from Berth's own, and OfBookings those to bookings from the rest.
 	ByPeople, OfBookings *bool
 }

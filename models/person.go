@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -95,10 +96,11 @@ func (a Actor) At(t Time) Actor {
 	return a
 }
 
-// Present is At for this moment, and so also without the roles that have lapsed and are yet to be deleted.
+// Present is At for this moment, and so also without the roles that have lapsed and are yet to be deleted, or that their token does not carry.
 func (a Actor) Present(now Time) Actor {
 	a = a.At(now)
-	a.Grants = slices.DeleteFunc(a.Grants, func(g Grant) bool { return g.Lapsed(now) })
+	only := a.Proof.CommunityID
+	a.Grants = slices.DeleteFunc(a.Grants, func(g Grant) bool { return g.Lapsed(now) || only != 0 && g.CommunityID != only })
 	return a
 }
 
@@ -116,6 +118,14 @@ func (a Actor) Allow(hasRole bool) error {
 		return ErrUnauthenticated
 	case !hasRole:
 		return ErrForbidden
+	}
+	return nil
+}
+
+// MayAct refuses someone who has shown a read-only token.
+func (a Actor) MayAct() error {
+	if a.Proof.ReadOnly {
+		return fmt.Errorf("%w: this token is read-only; make another on your profile page", ErrForbidden)
 	}
 	return nil
 }

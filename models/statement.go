@@ -12,3 +12,9 @@ type Occupancy struct {
 	SiteID, PoolID ID
 	UnitSeconds    int64
 }
+
+// PersonTotal is one person's part of a statement.
+type PersonTotal struct {
+	Person
+	Used Credits
+}

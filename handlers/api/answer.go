@@ -18,3 +18,9 @@ func reply[From, To any](from From, err error, convert func(From) To) (*answer[T
 func replyList[From, To any](from []From, err error, convert func(*From) To) (*answer[wire.List[To]], error) {
 	return reply(from, err, func(from []From) wire.List[To] { return wire.List[To]{Items: wire.Each(from, convert)} })
 }
+
+// statusAnswer is a response whose status depends on what was done.
+type statusAnswer[T any] struct {
+	Status int
+	Body   T
+}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,16 +21,19 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/blocks"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/features/files"
 	"github.com/berth-portal/berth/scheduler/features/instruments"
 	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
+	"github.com/berth-portal/berth/scheduler/features/outages"
 	"github.com/berth-portal/berth/scheduler/features/queues"
 	"github.com/berth-portal/berth/scheduler/features/sessions"
 	"github.com/berth-portal/berth/scheduler/features/sharing"
 	"github.com/berth-portal/berth/scheduler/features/statements"
+	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/features/waitlist"
 	"github.com/berth-portal/berth/scheduler/features/workflows"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
@@ -64,6 +68,10 @@ type API struct {
 	Datasets    *datasets.Service
 	Feeds       *feeds.Service
 	Statements  *statements.Service
+	Usage       *usage.Service
+	Outages     *outages.Service
+	Agenda      *agenda.Service
+	Now         func() models.Time
 	Log         *slog.Logger
 	PublicURL   string
 }
@@ -73,7 +81,7 @@ func (a API) Mount(e *echo.Echo) {
 	r := router{humaecho.NewV4WithGroup(e, e.Group(prefix), a.config()), a.Log, a.subjects()}
 	r.UseMiddleware(r.requireToken, alwaysJSON)
 
-	route(r, "POST /offers", "find-offers", "Find slots that would work, earliest first", a.findOffers)
+	route(r, "POST /offers", "find-offers", "Find slots that would work, earliest first", a.findOffers, changesNothing)
 	route(r, "POST /bookings", "create-booking", "Book, all or nothing", a.createBooking, created)
 	route(r, "GET /bookings", "list-bookings", "List the bookings of your communities, in the order made", a.listBookings, streams[wire.BookingList](r))
 	route(r, "GET /bookings/{id}", "get-booking", "Read a booking", a.getBooking)
@@ -86,7 +94,7 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "POST /bookings/{id}/links/{name}", "open-link", "Get an address that opens a session's notebook or dashboard, once", a.openLink)
 	route(r, "GET /bookings/{id}/events", "list-events", "List what has happened to a booking", a.listEvents)
 	route(r, "GET /bookings/{id}/processes", "list-processes", "List a booking's processes, with their output", a.listProcesses)
-	route(r, "POST /workflows/offers", "find-workflow-offer", "Find when a workflow would run, and its cost", a.findWorkflowOffer)
+	route(r, "POST /workflows/offers", "find-workflow-offer", "Find when a workflow would run, and its cost", a.findWorkflowOffer, changesNothing)
 	route(r, "POST /workflows", "create-workflow", "Book or queue a workflow or a sweep, all or nothing", a.createWorkflow, created)
 	route(r, "GET /workflows", "list-workflows", "List the workflows of your communities, the latest first", a.listWorkflows)
 	route(r, "GET /workflows/{id}", "get-workflow", "Read a workflow, with its bookings", a.getWorkflow)
@@ -101,6 +109,8 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /sites", "list-sites", "List the sites and their classes of host", a.listSites)
 	route(r, "GET /pools", "list-pools", "List the licences, instruments and links", a.listPools)
 	route(r, "POST /maintenance", "plan-maintenance", "Take hosts, a site or some of a pool out of use", a.planMaintenance, created, takesDryRun[wire.MaintenanceAnswer](r))
+	route(r, "GET /maintenance", "list-maintenance", "List maintenance, the soonest first", a.listMaintenance)
+	route(r, "PUT /maintenance/{id}", "change-maintenance", "Give maintenance other hosts, times or words", a.changeMaintenance)
 	route(r, "GET /maintenance/{id}", "get-maintenance", "Read maintenance, and whether its cluster is closed", a.getMaintenance)
 	route(r, "DELETE /maintenance/{id}", "remove-maintenance", "Call maintenance off, or end it now", a.removeMaintenance, noContent)
 	route(r, "GET /images", "list-images", "List the images that you can see, with their versions", a.listImages)
@@ -116,6 +126,13 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "DELETE /datasets/{name}/replicas/{site}", "remove-replica", "Take a replica out of the catalogue", a.removeReplica)
 	route(r, "GET /applications", "list-applications", "List what a booking can run", a.listApplications)
 	route(r, "GET /me", "get-me", "Read who you are, your roles and your feed's address", a.getMe)
+	route(r, "GET /capacity", "get-capacity", "Read how much of each class and pool is free, step by step", a.getCapacity)
+	route(r, "GET /audit", "list-audit", "List who changed what, the latest first", a.listAudit)
+	a.mountMembers(r)
+	a.mountQuotas(r)
+	a.mountMoney(r)
+	a.mountNegotiation(r)
+	a.mountOutages(r)
 	a.mountFiles(r)
 	a.mountBlocks(r)
 	a.mountInstruments(r)
@@ -160,8 +177,13 @@ func noContent(op *huma.Operation) { op.DefaultStatus = http.StatusNoContent }
 
 // takesDryRun describes the answer of an operation that creates nothing when it is only tried.
 func takesDryRun[Body any](r router) func(*huma.Operation) {
+	return alsoAnswers[Body](r, http.StatusOK, "What would happen, for a dry run")
+}
+
+// alsoAnswers describes a second status of success.
+func alsoAnswers[Body any](r router, status int, meaning string) func(*huma.Operation) {
 	return func(op *huma.Operation) {
-		op.Responses["200"] = &huma.Response{Description: "What would happen, for a dry run", Content: map[string]*huma.MediaType{
+		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: meaning, Content: map[string]*huma.MediaType{
 			echo.MIMEApplicationJSON: {Schema: r.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")},
 		}}
 	}
@@ -184,7 +206,10 @@ func route[In, Out any](r router, pattern, id, summary string, handle func(conte
 	describeETag[Out](&op)
 	huma.Register(r.API, op, func(ctx context.Context, in *In) (*Out, error) {
 		var out *Out
-		ctx, err := conditionally(ctx, auth.Actor(ctx))
+		err := admitToken(auth.Actor(ctx), &op, in)
+		if err == nil {
+			ctx, err = conditionally(ctx, auth.Actor(ctx))
+		}
 		if err == nil {
 			out, err = handle(ctx, auth.Actor(ctx), in)
 		}

@@ -34,12 +34,7 @@ func (a API) listBookings(ctx context.Context, actor models.Actor, in *listInput
 	for _, state := range in.States {
 		filter.States = append(filter.States, models.State(state))
 	}
-	if !in.From.IsZero() {
-		filter.During.Start = wire.TimeOf(in.From)
-	}
-	if !in.Until.IsZero() {
-		filter.During.End = wire.TimeOf(in.Until)
-	}
+	filter.During = models.Span{Start: wire.TimeOrNone(in.From), End: wire.TimeOrNone(in.Until)}
 	return a.stream(ctx, func(w io.Writer) error { return a.writeList(ctx, w, actor, filter) })
 }
 

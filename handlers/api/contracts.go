@@ -7,7 +7,6 @@ import (
 
 	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 type contract struct {
@@ -54,32 +53,23 @@ type guarantees struct {
 	Availability string `json:"availability,omitempty" doc:"A percentage, as a decimal string."`
 	Deadline     bool   `json:"deadline,omitempty"`
 	Penalty      int    `json:"penalty,omitempty" doc:"The percentage of a booking's price that a breach credits."`
-	JointCostOn  string `json:"joint_cost_on" enum:"provider-at-fault,each-provider"`
+	JointCostOn  string `json:"joint_cost_on" required:"false" enum:"provider-at-fault,each-provider"`
 }
 
 type prices struct {
-	CoreHour    string            `json:"core_hour"`
-	GPUHour     string            `json:"gpu_hour"`
-	PoolHour    map[string]string `json:"pool_hour" doc:"By the pool's name."`
-	CountMemory bool              `json:"count_memory" doc:"An instance is charged and counted by the larger of its shares of a host's cores and memory."`
+	CoreHour    string            `json:"core_hour" required:"false"`
+	GPUHour     string            `json:"gpu_hour" required:"false"`
+	PoolHour    map[string]string `json:"pool_hour" required:"false" doc:"By the pool's name."`
+	CountMemory *bool             `json:"count_memory" required:"false" nullable:"false" doc:"An instance is charged and counted by the larger of its shares of a host's cores and memory."`
 }
 
 func contractOf(c *models.Contract) contract {
-	written, s, g := contracts.SpecOf(c.Terms), c.Prices.Steering, c.Guarantees
+	t := termsOf(c.Terms)
 	return contract{
-		Name: c.Name, Tier: string(c.Tier), Default: c.Default, Start: wire.Instant(c.Period.Start), End: wire.Instant(c.Period.End),
+		Name: c.Name, Tier: t.Tier, Default: c.Default, Start: wire.Instant(c.Period.Start), End: wire.Instant(c.Period.End),
 		Budget: wire.CreditsText(c.Budget), Used: c.Used.String(), Committed: c.Committed.String(), Free: wire.CreditsText(c.Free()),
-		Prices:   prices{c.Prices.CoreHour.String(), c.Prices.GPUHour.String(), written.Prices.PoolHour, c.Prices.CountMemory},
-		Standing: cmp.Or(string(c.Standing), "in-force"), Restricted: c.Restricted,
-		Steering: steering{
-			s.GapSurcharge, written.Steering.GapUnder, s.WindowDiscount, s.WindowTimes,
-			s.IdleDiscount, s.IdleUnder, written.Steering.IdleWithin, s.CancelFee, written.Steering.CancelWithin, s.Rebate,
-		},
-		Guarantees: guarantees{
-			written.Guarantees.StartWithin, written.Guarantees.SpreadWithin, written.Guarantees.Availability,
-			g.Deadline, g.Penalty, string(cmp.Or(g.JointCostOn, models.ProviderAtFault)),
-		},
-		Sites: append([]string{}, c.Sites...), Hours: c.Hours.Written(), TimeZone: c.Hours.TimeZone,
+		Standing: cmp.Or(string(c.Standing), "in-force"), Restricted: c.Restricted, Prices: t.Prices, Steering: t.Steering, Guarantees: t.Guarantees,
+		Sites: append([]string{}, c.Sites...), Hours: t.Hours, TimeZone: t.TimeZone,
 		Renewed: c.RenewalID != 0, CarriedIn: c.CarriedIn.String(), CarriedOut: c.CarriedOut.String(),
 	}
 }

@@ -53,51 +53,69 @@ func addETag(ctx huma.Context, status string, body any) (any, error) {
 
 // A subject is something that routes change, at its own path or below it.
 type subject struct {
-	path, parameter string
+	path string
 	// read gives nil for what a change would create.
-	read func(ctx context.Context, actor models.Actor, name string) (versioned, error)
+	read func(ctx context.Context, actor models.Actor, parameter func(string) string) (versioned, error)
 }
 
 func (a API) subjects() []subject {
+	type parameters = func(string) string
 	return []subject{
-		{"/bookings/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
-			b, err := a.Bookings.Get(ctx, actor, id(name))
+		{"/bookings/{id}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			b, err := a.Bookings.Get(ctx, actor, id(p("id")))
 			return versionOf(reply(b, err, a.bookingOf))
 		}},
-		{"/workflows/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
-			return versionOf(a.getWorkflow(ctx, actor, &bookingInput{name}))
+		{"/workflows/{id}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getWorkflow(ctx, actor, &bookingInput{p("id")}))
 		}},
-		{"/waiting-list/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
-			return versionOf(a.getWait(ctx, actor, &bookingInput{name}))
+		{"/waiting-list/{id}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getWait(ctx, actor, &bookingInput{p("id")}))
 		}},
-		{"/maintenance/{id}", "id", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
-			return versionOf(a.getMaintenance(ctx, actor, &bookingInput{name}))
+		{"/maintenance/{id}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getMaintenance(ctx, actor, &bookingInput{p("id")}))
 		}},
-		{"/datasets/{name}", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
-			return versionOf(a.getDataset(ctx, actor, &datasetInput{name}))
+		{"/outages/{id}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getOutage(ctx, actor, &bookingInput{p("id")}))
 		}},
-		{"/pools/{name}/trained", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
-			found, err := a.listTrained(ctx, actor, &poolInput{name})
-			if err != nil {
-				return nil, err
-			}
-			return whole{found.Body}, nil
+		{"/datasets/{name}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getDataset(ctx, actor, &datasetInput{p("name")}))
 		}},
-		{"/images/{name}", "name", func(ctx context.Context, actor models.Actor, name string) (versioned, error) {
-			found, err := a.getImage(ctx, actor, &imageInput{name})
-			if errors.Is(err, models.ErrNotFound) {
-				return nil, nil
-			}
-			return versionOf(found, err)
+		{"/pools/{name}/trained", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.listTrained(ctx, actor, &poolInput{p("name")}))
+		}},
+		{"/images/{name}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return unlessAbsent(versionOf(a.getImage(ctx, actor, &imageInput{p("name")})))
+		}},
+		{"/communities/{name}/members/{email}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return unlessAbsent(versionOf(a.getMember(ctx, actor, &memberInput{p("name"), p("email")})))
+		}},
+		{"/communities/{name}/quotas/{who}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getQuota(ctx, actor, &quotaInput{p("name"), p("who")}))
+		}},
+		{"/contracts/{name}/versions", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.listVersions(ctx, actor, &contractInput{p("name")}))
+		}},
+		{"/contracts/{name}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getContract(ctx, actor, &contractInput{p("name")}))
 		}},
 	}
 }
 
-func versionOf[T versioned](found *answer[T], err error) (versioned, error) {
+func unlessAbsent(found versioned, err error) (versioned, error) {
+	if errors.Is(err, models.ErrNotFound) {
+		return nil, nil
+	}
+	return found, err
+}
+
+func versionOf[T any](found *answer[T], err error) (versioned, error) {
 	if err != nil {
 		return nil, err
 	}
-	return found.Body, nil
+	if v, is := any(found.Body).(versioned); is {
+		return v, nil
+	}
+	return whole{found.Body}, nil
 }
 
 // preconditionKey leads to the check that a request's If-Match asks for.
@@ -128,15 +146,15 @@ func (r router) acceptIfMatch(op *huma.Operation) {
 			}
 		})
 		if tags != nil {
-			ctx = huma.WithValue(ctx, preconditionKey{}, s.matches(ctx.Param(s.parameter), tags))
+			ctx = huma.WithValue(ctx, preconditionKey{}, s.matches(ctx.Param, tags))
 		}
 		next(ctx)
 	})
 }
 
-func (s subject) matches(name string, tags []string) precondition {
+func (s subject) matches(parameter func(string) string, tags []string) precondition {
 	return func(ctx context.Context, actor models.Actor) error {
-		current, err := s.read(ctx, actor, name)
+		current, err := s.read(ctx, actor, parameter)
 		if err != nil {
 			return err
 		}

@@ -33,18 +33,28 @@ func outagesOf(inv *models.Inventory, outages []models.Outage) []outage {
 }
 
 type class struct {
-	Name     string   `json:"name"`
-	Hosts    int      `json:"hosts" doc:"How many there are, booked or not."`
-	Cores    int      `json:"cores"`
-	Memory   string   `json:"memory"`
-	GPUs     int      `json:"gpus"`
-	GPUModel string   `json:"gpu_model,omitempty"`
-	CPUModel string   `json:"cpu_model,omitempty"`
-	Labels   []string `json:"labels" nullable:"false"`
+	Name      string   `json:"name"`
+	Hosts     int      `json:"hosts" doc:"How many there are, booked or not."`
+	Cores     int      `json:"cores"`
+	Memory    string   `json:"memory"`
+	GPUs      int      `json:"gpus"`
+	GPUModel  string   `json:"gpu_model,omitempty"`
+	CPUModel  string   `json:"cpu_model,omitempty"`
+	Labels    []string `json:"labels" nullable:"false"`
+	Speed     float64  `json:"speed" doc:"A core's, where an ordinary one has 1."`
+	Bandwidth string   `json:"bandwidth,omitempty"`
+	Fabric    string   `json:"fabric,omitempty"`
+	Subnet    string   `json:"subnet,omitempty"`
+	NUMANodes int      `json:"numa_nodes"`
+	Shards    int      `json:"shards,omitempty" doc:"Into how many parts Slurm divides each GPU."`
+	Headroom  bool     `json:"headroom,omitempty" doc:"It is kept for short sessions."`
 }
 
 func classOf(c *models.Class) class {
-	return class{c.Name, c.Hosts.Len(), c.Cores, c.Memory.String(), c.GPUs, c.GPUModel, c.CPUModel, append([]string{}, c.Labels...)}
+	return class{
+		c.Name, c.Hosts.Len(), c.Cores, c.Memory.String(), c.GPUs, c.GPUModel, c.CPUModel, append([]string{}, c.Labels...),
+		c.CoreSpeed(), wire.TextOf(c.Bandwidth), c.Fabric, c.Subnet, max(1, c.NUMANodes), c.Node.Shards, c.Headroom,
+	}
 }
 
 func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*answer[wire.List[site]], error) {

@@ -13,12 +13,17 @@ func (a API) getMe(ctx context.Context, actor models.Actor, _ *struct{}) (*answe
 	if err != nil {
 		return nil, err
 	}
-	feed, err := a.Feeds.Follow(ctx, actor, models.PersonFeed, "")
-	if err != nil {
-		return nil, err
+	me := wire.Me{
+		Name: actor.Name, Email: actor.Email, TimeZone: actor.TimeZone, Roles: wire.Each(roles, wire.RoleOf),
+		ReadOnly: actor.Proof.ReadOnly, Unit: cmp.Or(a.Statements.Unit(), "credits"),
 	}
-	return &answer[wire.Me]{wire.Me{
-		Name: actor.Name, Email: actor.Email, TimeZone: actor.TimeZone, Roles: wire.Each(roles, wire.RoleOf), FeedURL: feed.URL(a.PublicURL),
-		Unit: cmp.Or(a.Statements.Unit(), "credits"),
-	}}, nil
+	// The feed has all their communities' bookings, and would outlast the token.
+	if actor.Proof.TokenScope == (models.TokenScope{}) {
+		feed, err := a.Feeds.Follow(ctx, actor, models.PersonFeed, "")
+		if err != nil {
+			return nil, err
+		}
+		me.FeedURL = feed.URL(a.PublicURL)
+	}
+	return &answer[wire.Me]{me}, nil
 }

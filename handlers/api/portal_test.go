@@ -18,11 +18,14 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/booking"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/scheduler/features/files"
 	"github.com/berth-portal/berth/scheduler/features/links"
 	"github.com/berth-portal/berth/scheduler/features/maintenance"
+	"github.com/berth-portal/berth/scheduler/features/outages"
 	"github.com/berth-portal/berth/scheduler/features/statements"
+	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 	"github.com/berth-portal/berth/scheduler/inventory/datasets"
 	"github.com/berth-portal/berth/scheduler/inventory/images"
@@ -48,7 +51,8 @@ func newPortal(t *testing.T, options ...func(*handlers.Config)) *portal {
 		Access: access.New(w.Store, w.Clock), Bookings: booking.New(w.Store, w.Calendar), Sites: w.Sites(),
 		Images:    images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 		Datasets:  datasets.New(w.Store, w.Calendar, w.Clock, nil),
-		Contracts: contracts.New(w.Store, w.Calendar), Feeds: feeds.New(w.Store, w.Calendar), Statements: statements.New(w.Store, w.Calendar),
+		Contracts: contracts.New(w.Store, w.Calendar), Feeds: feeds.New(w.Store, w.Calendar),
+		Usage: usage.New(w.Store, w.Calendar), Outages: outages.New(w.Store, w.Calendar), Agenda: agenda.New(w.Store, w.Calendar), Now: w.Calendar.Now, Statements: statements.New(w.Store, w.Calendar),
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), PublicURL: publicURL,
 	}
 	config := handlers.Config{

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
@@ -34,4 +36,18 @@ func (poolAmounts) Schema(huma.Registry) *huma.Schema {
 	units := &huma.Schema{Type: huma.TypeInteger, Minimum: new(1.0), Maximum: new(float64(models.MaxAmount))}
 	units.PrecomputeMessages()
 	return &huma.Schema{Type: huma.TypeObject, MaxProperties: new(models.MaxPools), AdditionalProperties: units}
+}
+
+// DryRunQuery is for an operation whose page has a preview. It is exported for the same reason as RequestBody.
+type DryRunQuery struct {
+	DryRun bool `query:"dry_run" doc:"Answers 200 with what would happen, and changes nothing."`
+}
+
+func (q DryRunQuery) isDryRun() bool { return q.DryRun }
+
+func (q DryRunQuery) statusOr(done int) int {
+	if q.DryRun {
+		return http.StatusOK
+	}
+	return done
 }

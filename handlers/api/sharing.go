@@ -9,13 +9,7 @@ import (
 
 type sharingInput struct {
 	ID   string `path:"id"`
-	Body struct {
-		Description *string      `json:"description,omitempty"`
-		MeetingURL  *string      `json:"meeting_url,omitempty" doc:"http or https. Empty removes it."`
-		CoOwners    *[]string    `json:"co_owners,omitempty" doc:"Members of its community, by address. It replaces the list."`
-		Attendees   *[]string    `json:"attendees,omitempty" doc:"Any addresses. It replaces the list."`
-		Scope       models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences. Default: all."`
-	}
+	Body wire.SharingChange
 }
 
 func (a API) shareBooking(ctx context.Context, actor models.Actor, in *sharingInput) (*answer[wire.BookingAnswer], error) {

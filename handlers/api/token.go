@@ -47,3 +47,17 @@ func (r router) requireToken(ctx huma.Context, next func(huma.Context)) {
 	ctx.SetHeader(echo.HeaderWWWAuthenticate, `Bearer realm="Berth"`)
 	_ = huma.WriteErr(r.API, ctx, http.StatusUnauthorized, needToken) // It fails only if the caller has gone.
 }
+
+const harmless = "harmless"
+
+// changesNothing opens an operation that is no GET to read-only tokens.
+func changesNothing(op *huma.Operation) { op.Metadata = map[string]any{harmless: true} }
+
+// admitToken keeps a read-only token from every operation that is not known to change nothing.
+func admitToken(actor models.Actor, op *huma.Operation, in any) error {
+	trial, canBeTried := in.(interface{ isDryRun() bool })
+	if op.Method == http.MethodGet || op.Metadata[harmless] != nil || canBeTried && trial.isDryRun() {
+		return nil
+	}
+	return actor.MayAct()
+}

@@ -30,6 +30,15 @@ type SiteTotals struct {
 	Totals
 }
 
+// AddToSite adds a total to its provider's. The totals must come in order of provider.
+func AddToSite(sites []SiteTotals, total models.LedgerTotal) []SiteTotals {
+	if n := len(sites); n == 0 || sites[n-1].SiteID != total.BorneBy {
+		sites = append(sites, SiteTotals{SiteID: total.BorneBy})
+	}
+	sites[len(sites)-1].Add(total.Kind, total.Used)
+	return sites
+}
+
 // Statement is a contract's month, with one page of its lines.
 type Statement struct {
 	Contract  models.Contract
@@ -41,7 +50,8 @@ type Statement struct {
 	// Opening is what had been used before the month.
 	Opening models.Credits
 	Totals
-	BySite []SiteTotals
+	BySite   []SiteTotals
+	ByMember []models.PersonTotal
 	// Unfinished counts the bookings that have had time in the month and not yet ended.
 	Unfinished int
 

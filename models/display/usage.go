@@ -80,3 +80,30 @@ type QuotaDetail struct {
 	Over      []models.Booking
 	OverCount int
 }
+
+// UseReport is who in a community has spent and booked what, from one month to another.
+type UseReport struct {
+	Community   models.Community
+	Inventory   *models.Inventory
+	First, Last models.Month
+	People      []PersonUse
+	Sites       []SiteTotals
+}
+
+// Total adds up the people.
+func (r *UseReport) Total() (total models.Balance) {
+	for _, p := range r.People {
+		total.Used, total.Committed = total.Used+p.Used, total.Committed+p.Committed
+	}
+	return total
+}
+
+// PersonUse is one person's part of a report.
+type PersonUse struct {
+	models.Person
+	models.Balance
+	// Cap is the limit on credits that binds them now, if any does.
+	Cap *models.Limit
+	// Former says that they are no longer a member.
+	Former bool
+}

@@ -38,7 +38,7 @@ func (s *Store) Bearer(ctx context.Context, kind models.CredentialKind, digest s
 
 // bearersOf is one query, with a row for each role, since every request asks it.
 func (s *Store) bearersOf(ctx context.Context, digests []string) (map[string]*Bearer, error) {
-	rows, err := s.with(ctx).Raw(`SELECT c.digest, c.kind, c.expires_at, c.id, c.used_at, p.id, p.issuer, p.subject, p.email, p.name, p.time_zone,
+	rows, err := s.with(ctx).Raw(`SELECT c.digest, c.kind, c.expires_at, c.id, c.used_at, c.read_only, COALESCE(c.community_id, 0), p.id, p.issuer, p.subject, p.email, p.name, p.time_zone,
 			COALESCE(g.id, 0), COALESCE(g.role, ''), COALESCE(g.community_id, 0), COALESCE(g.site_id, 0), COALESCE(g.source, ''),
 			COALESCE(g.lapses_at, 0), COALESCE(e.ends_at, 0)
 		FROM credentials c JOIN people p ON p.id = c.person_id LEFT JOIN grants g ON g.person_id = p.id
@@ -54,7 +54,7 @@ func (s *Store) bearersOf(ctx context.Context, digests []string) (map[string]*Be
 		var b Bearer
 		var g models.Grant
 		p := &b.Actor.Person
-		err := rows.Scan(&digest, &b.kind, &b.expiresAt, &b.CredentialID, &b.UsedAt, &p.ID, &p.Issuer, &p.Subject, &p.Email, &p.Name, &p.TimeZone,
+		err := rows.Scan(&digest, &b.kind, &b.expiresAt, &b.CredentialID, &b.UsedAt, &b.Actor.Proof.ReadOnly, &b.Actor.Proof.CommunityID, &p.ID, &p.Issuer, &p.Subject, &p.Email, &p.Name, &p.TimeZone,
 			&g.ID, &g.Role, &g.CommunityID, &g.SiteID, &g.Source, &g.LapsesAt, &g.Ends)
 		if err != nil {
 			return nil, err

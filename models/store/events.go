@@ -46,6 +46,7 @@ func (s *Store) FindEvents(ctx context.Context, f models.LogFilter, search model
 		{f.Communities != nil || f.Sites != nil, "?", concerning(f)},
 		{f.During.Start != 0, "at >= ?", f.During.Start},
 		{f.During.End != 0, "at < ?", f.During.End},
+		{f.Before != 0, "id < ?", f.Before},
 		{f.ByPeople != nil, "(person_id IS NOT NULL) = ?", f.ByPeople},
 		{f.OfBookings != nil, "(booking_id IS NOT NULL) = ?", f.OfBookings},
 	})

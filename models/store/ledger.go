@@ -105,16 +105,29 @@ type Spending struct {
 	Open            int
 }
 
-// SpendingByMember gives what each person has on a month's statements, and has set aside in bookings that start before a time and have not ended.
-func (s *Store) SpendingByMember(ctx context.Context, community models.ID, month models.Month, before models.Time) ([]Spending, error) {
+// SpendingByMember gives what each person has on some months' statements, and has set aside in bookings that start before a time and have not ended.
+func (s *Store) SpendingByMember(ctx context.Context, community models.ID, first, last models.Month, before models.Time) ([]Spending, error) {
 	return all[Spending](s.with(ctx).Raw(`
 		SELECT person_id, CAST(SUM(used) AS BIGINT) AS used, CAST(SUM(committed) AS BIGINT) AS committed, CAST(SUM(open) AS BIGINT) AS open FROM (
 			SELECT person_id, used, 0 AS committed, 0 AS open FROM member_totals
-			WHERE month = ? AND contract_id IN (SELECT id FROM contracts WHERE community_id = ?)
+			WHERE month BETWEEN ? AND ? AND contract_id IN (SELECT id FROM contracts WHERE community_id = ?)
 			UNION ALL
 			SELECT owner_id, 0, SUM(cost), COUNT(*) FROM bookings
 			WHERE community_id = ? AND state IN ('pending', 'queued', 'confirmed', 'starting', 'active', 'ending') AND starts_at < ? GROUP BY owner_id
-		) parts GROUP BY person_id ORDER BY person_id`, month, community, community, before))
+		) parts GROUP BY person_id ORDER BY person_id`, first, last, community, community, before))
+}
+
+// TotalsByMember gives each person's part of a contract's month, the largest first.
+func (s *Store) TotalsByMember(ctx context.Context, contract models.ID, month models.Month) ([]models.PersonTotal, error) {
+	return all[models.PersonTotal](s.with(ctx).Raw(`SELECT p.*, t.used FROM member_totals t JOIN people p ON p.id = t.person_id
+		WHERE t.contract_id = ? AND t.month = ? AND t.used <> 0 ORDER BY t.used DESC, p.id`, contract, month))
+}
+
+// CommunityTotals gives the totals of a community's contracts together, from one month to another, by who was paid.
+func (s *Store) CommunityTotals(ctx context.Context, community models.ID, first, last models.Month) ([]models.LedgerTotal, error) {
+	return all[models.LedgerTotal](s.with(ctx).Select("borne_by, kind, CAST(SUM(used) AS BIGINT) AS used").
+		Where("month BETWEEN ? AND ? AND contract_id IN (SELECT id FROM contracts WHERE community_id = ?)", first, last, community).
+		Group("borne_by, kind").Order("borne_by"))
 }
 
 // RevenueTotals gives the totals of all contracts together, from one month to another.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"gorm.io/gorm"
@@ -37,6 +38,15 @@ func (s *Store) GroupRules(ctx context.Context) ([]models.GroupRule, error) {
 // Members lists a community's members and admins, by address.
 func (s *Store) Members(ctx context.Context, community models.ID) ([]models.Member, error) {
 	return s.holders(ctx, gorm.Expr("community_id = ?", community))
+}
+
+// Member gives one of them.
+func (s *Store) Member(ctx context.Context, community, person models.ID) (*models.Member, error) {
+	found, err := s.holders(ctx, gorm.Expr("community_id = ? AND person_id = ?", community, person))
+	if len(found) == 0 {
+		return nil, cmp.Or(err, models.ErrNotFound)
+	}
+	return &found[0], err
 }
 
 // OperatorGrants lists the grants of operators and site operators, by address.

@@ -85,7 +85,7 @@ func (s *Service) Authenticate(ctx context.Context, kind models.CredentialKind, 
 			return models.Actor{}, err
 		}
 	}
-	bearer.Actor.Proof = models.Proof{Kind: kind, Digest: digest(secret)}
+	bearer.Actor.Proof.Kind, bearer.Actor.Proof.Digest = kind, digest(secret)
 	return bearer.Actor.Present(now), nil
 }
 

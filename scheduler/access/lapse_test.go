@@ -20,7 +20,7 @@ func (w world) applyGroups(groups string) {
 func (w world) groupMember(name string, groups ...string) (token, feed string) {
 	w.t.Helper()
 	actor, _ := w.signIn(identity(name, name+"@example.org", groups...))
-	token, err := w.CreateToken(w.t.Context(), actor, "cron", 366)
+	token, err := w.CreateToken(w.t.Context(), actor, "cron", 366, models.TokenScope{})
 	must.OK(w.t, err)
 	followed, err := feeds.New(w.Store, w.Calendar).Follow(w.t.Context(), actor, models.CommunityFeed, "vo")
 	must.OK(w.t, err)

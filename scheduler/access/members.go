@@ -32,6 +32,25 @@ func (s *Service) Detail(ctx context.Context, actor models.Actor, name string) (
 	return detail, err
 }
 
+// Member finds one by address or, if they have none, by number.
+func (s *Service) Member(ctx context.Context, actor models.Actor, name, who string) (*models.Member, error) {
+	community, err := s.community(ctx, actor, name, actor.Sees)
+	if err != nil {
+		return nil, err
+	}
+	person, err := models.ParseID(who)
+	if email, unreadable := models.ParseEmail(who); unreadable == nil {
+		holder, err := s.store.PersonHolding(ctx, email)
+		if err != nil {
+			return nil, err
+		}
+		person = holder.ID
+	} else if err != nil {
+		return nil, models.InvalidField("email", "%v", unreadable)
+	}
+	return s.store.Member(ctx, community.ID, person)
+}
+
 // community finds a community by name, and refuses unless may accepts its ID.
 func (s *Service) community(ctx context.Context, actor models.Actor, name string, may func(models.ID) bool) (*models.Community, error) {
 	if err := permit(actor, actor.Known()); err != nil {

@@ -20,13 +20,16 @@ const (
 )
 
 // CreateToken makes an API token for the actor, and gives its secret this once.
-func (s *Service) CreateToken(ctx context.Context, actor models.Actor, name string, days int) (secret string, err error) {
+func (s *Service) CreateToken(ctx context.Context, actor models.Actor, name string, days int, scope models.TokenScope) (secret string, err error) {
 	if err := signedIn(actor); err != nil {
 		return "", err
 	}
 	name = strings.TrimSpace(name)
 	if err := checkToken(name, days); err != nil {
 		return "", err
+	}
+	if scope.CommunityID != 0 && !actor.BelongsTo(scope.CommunityID) {
+		return "", models.InvalidField("community", "choose one that you are in")
 	}
 	err = s.write(ctx, func(tx *store.Store) error {
 		tokens, err := tx.TokensOf(ctx, actor.ID, s.now())
@@ -36,7 +39,7 @@ func (s *Service) CreateToken(ctx context.Context, actor models.Actor, name stri
 		if len(tokens) >= maxTokens {
 			return models.Conflictf("you have %d tokens, which is the limit: revoke one first", maxTokens)
 		}
-		secret, err = s.issueToken(ctx, tx, actor, actor.Person, name, days)
+		secret, err = s.issueToken(ctx, tx, actor, actor.Person, models.Credential{Name: name, TokenScope: scope}, days)
 		return err
 	})
 	return secret, err
@@ -78,17 +81,18 @@ func (s *Service) TokenFor(ctx context.Context, actor models.Actor, email string
 		if person.Suspended {
 			return models.InvalidField("email", "%s is suspended: lift that first", email)
 		}
-		secret, err = s.issueToken(ctx, tx, actor, *person, "Made by an operator", commandLineDays)
+		secret, err = s.issueToken(ctx, tx, actor, *person, models.Credential{Name: "Made by an operator"}, commandLineDays)
 		return err
 	})
 	return secret, err
 }
 
-func (s *Service) issueToken(ctx context.Context, tx *store.Store, by models.Actor, owner models.Person, name string, days int) (string, error) {
-	if err := s.log(ctx, tx, by, "Made the API token %q for %s", name, owner.Label()); err != nil {
+func (s *Service) issueToken(ctx context.Context, tx *store.Store, by models.Actor, owner models.Person, token models.Credential, days int) (string, error) {
+	if err := s.log(ctx, tx, by, "Made the API token %q for %s", token.Name, owner.Label()); err != nil {
 		return "", err
 	}
-	return s.issue(ctx, tx, models.Credential{PersonID: owner.ID, Kind: models.Token, Name: name}, models.Seconds(days)*models.Day)
+	token.PersonID, token.Kind = owner.ID, models.Token
+	return s.issue(ctx, tx, token, models.Seconds(days)*models.Day)
 }
 
 // Tokens lists the actor's tokens that still work, newest first.

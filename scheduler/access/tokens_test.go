@@ -25,7 +25,7 @@ func (w world) onlyToken(actor models.Actor) models.Credential {
 func TestATokenIsStoredHashedAndOnlyItsOwnerRevokesIt(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	member := w.Actor("member@example.org")
-	secret, err := w.CreateToken(ctx, member, "laptop", 7)
+	secret, err := w.CreateToken(ctx, member, "laptop", 7, models.TokenScope{})
 	must.OK(w.t, err)
 	stored := w.onlyToken(member)
 	if strings.Contains(fmt.Sprint(stored), strings.TrimPrefix(secret, "berth_")) {
@@ -60,7 +60,7 @@ func TestTidyDeletesOnlyWhatHasExpired(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	member := w.Actor("member@example.org")
 	for _, days := range []int{1, 2} {
-		_, err := w.CreateToken(ctx, member, models.Count(days, "day"), days)
+		_, err := w.CreateToken(ctx, member, models.Count(days, "day"), days, models.TokenScope{})
 		must.OK(w.t, err)
 	}
 	must.OK(w.t, access.New(w.Store, clockwork.NewFakeClockAt(w.Clock.Now().Add(24*time.Hour))).Tidy(ctx))
@@ -73,18 +73,18 @@ func TestTokensHaveLimits(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	member := w.Actor("member@example.org")
 	for _, name := range []string{" ", "a\x00", "\xff", strings.Repeat("é", 101)} {
-		_, err := w.CreateToken(ctx, member, name, 1)
+		_, err := w.CreateToken(ctx, member, name, 1, models.TokenScope{})
 		w.invalid(err, "name")
 	}
 	for _, days := range []int{0, 367} {
-		_, err := w.CreateToken(ctx, member, "laptop", days)
+		_, err := w.CreateToken(ctx, member, "laptop", days, models.TokenScope{})
 		w.invalid(err, "days")
 	}
 	for range 100 {
-		_, err := w.CreateToken(ctx, member, strings.Repeat("é", 100), 366)
+		_, err := w.CreateToken(ctx, member, strings.Repeat("é", 100), 366, models.TokenScope{})
 		must.OK(w.t, err)
 	}
-	_, err := w.CreateToken(ctx, member, "one more", 1)
+	_, err := w.CreateToken(ctx, member, "one more", 1, models.TokenScope{})
 	w.conflict(err, "revoke one")
 }
 
@@ -94,7 +94,7 @@ func TestOnlyAnOperatorMakesATokenForSomeoneKnown(t *testing.T) {
 	w.is(err, models.ErrForbidden)
 	_, err = w.TokenFor(ctx, models.System(), "membre@example.org")
 	w.invalid(err, "email")
-	_, err = w.CreateToken(ctx, models.Actor{}, "laptop", 1)
+	_, err = w.CreateToken(ctx, models.Actor{}, "laptop", 1, models.TokenScope{})
 	w.is(err, models.ErrUnauthenticated)
 }
 

@@ -34,3 +34,12 @@ func (c Change) Model() (models.Amendment, models.Invalid) {
 	}
 	return amendment, invalid
 }
+
+// SharingChange is models.SharingChange.
+type SharingChange struct {
+	Description *string      `json:"description,omitempty"`
+	MeetingURL  *string      `json:"meeting_url,omitempty" doc:"http or https. Empty removes it."`
+	CoOwners    *[]string    `json:"co_owners,omitempty" doc:"Members of its community, by address. It replaces the list."`
+	Attendees   *[]string    `json:"attendees,omitempty" doc:"Any addresses. It replaces the list."`
+	Scope       models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences. Default: all."`
+}

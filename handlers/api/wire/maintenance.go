@@ -34,7 +34,7 @@ type MaintenanceAnswer struct {
 	CloseAtCluster bool               `json:"close_at_cluster"          doc:"It is false wherever Berth makes no reservations."`
 	Reservation    string             `json:"reservation,omitempty"     doc:"Its name at the cluster, once that has closed the nodes."`
 	ClusterProblem string             `json:"cluster_problem,omitempty" doc:"Why the cluster is not as it should be."`
-	Impact         *MaintenanceImpact `json:"impact,omitempty"          doc:"Only in the answer to a POST."`
+	Impact         *MaintenanceImpact `json:"impact,omitempty"          doc:"Only in the answer to a change."`
 }
 
 // MaintenanceImpact has the ids of the bookings that were in the way of maintenance.

@@ -10,7 +10,8 @@ type Me struct {
 	Email    string `json:"email"`
 	TimeZone string `json:"time_zone" doc:"Empty until you choose one."`
 	Roles    []Role `json:"roles"     nullable:"false"`
-	FeedURL  string `json:"feed_url"  doc:"Your bookings as iCalendar. Whoever has this address can read them."`
+	FeedURL  string `json:"feed_url,omitempty" doc:"Your bookings as iCalendar. Whoever has this address can read them. A token that is read-only or kept to a community gets none."`
+	ReadOnly bool   `json:"read_only" doc:"Whether this token is."`
 	Unit     string `json:"unit" doc:"What the federation calls its credits, such as EUR."`
 }
 

@@ -117,3 +117,11 @@ func parseGiven[T any](invalid *models.Invalid, field string, text *string, pars
 	}
 	return new(parse(invalid, field, *text, parser))
 }
+
+// TimeOrNone is TimeOf for a field that may be left out.
+func TimeOrNone(t time.Time) models.Time {
+	if t.IsZero() {
+		return 0
+	}
+	return TimeOf(t)
+}

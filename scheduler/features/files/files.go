@@ -91,6 +91,9 @@ func (s *Service) LocalRuns(ctx context.Context, actor models.Actor) ([]models.B
 }
 
 func (s *Service) locate(ctx context.Context, actor models.Actor, place Place) (l location, err error) {
+	if err := actor.MayAct(); err != nil {
+		return l, err
+	}
 	if !actor.Known() {
 		return l, models.ErrUnauthenticated
 	}
@@ -137,6 +140,9 @@ func (s *Service) memberAt(ctx context.Context, actor models.Actor, at *models.S
 }
 
 func (s *Service) ownBooking(ctx context.Context, actor models.Actor, id models.ID) (*models.Booking, error) {
+	if err := actor.MayAct(); err != nil {
+		return nil, err
+	}
 	b, err := booking.Visible(ctx, s.store, actor, id)
 	if err == nil && !b.IsOwnOf(actor) {
 		return nil, fmt.Errorf("%w: a run's files and its whole log are its owner's alone", models.ErrForbidden)

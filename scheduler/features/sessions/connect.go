@@ -87,7 +87,7 @@ func linksOf(running *session.Session) (open, coming []string) {
 
 func mayConnect(actor models.Actor, b *models.Booking, companions []models.Person) bool {
 	added := slices.ContainsFunc(companions, func(p models.Person) bool { return p.ID == actor.ID })
-	return models.Admission{OwnerID: b.OwnerID, CommunityID: b.CommunityID, Companion: added}.Admits(actor)
+	return actor.MayAct() == nil && models.Admission{OwnerID: b.OwnerID, CommunityID: b.CommunityID, Companion: added}.Admits(actor)
 }
 
 func (s *Service) colleagues(ctx context.Context, b *models.Booking, added []models.Person) (others []models.Person, err error) {

@@ -55,7 +55,7 @@ func (s *Service) Processes(ctx context.Context, actor models.Actor, id models.I
 		return nil, err
 	}
 	processes, err := s.store.ProcessesOf(ctx, id)
-	if err != nil || b.ChangeableBy(actor) {
+	if err != nil || b.ChangeableBy(actor) && actor.MayAct() == nil {
 		return processes, err
 	}
 	companions, err := s.store.Companions(ctx, id)

@@ -72,6 +72,9 @@ func (s *Service) Statement(ctx context.Context, actor models.Actor, name string
 		if st.Unfinished, err = tx.CountUnfinished(ctx, contract, month.Span().Within(models.Span{End: now + 1})); err != nil {
 			return err
 		}
+		if st.ByMember, err = tx.TotalsByMember(ctx, contract.ID, month); err != nil {
+			return err
+		}
 		if err := sum(ctx, tx, st); err != nil {
 			return err
 		}
@@ -89,10 +92,7 @@ func sum(ctx context.Context, tx *store.Store, st *display.Statement) error {
 		if total.Month != st.Month {
 			continue
 		}
-		if n := len(st.BySite); n == 0 || st.BySite[n-1].SiteID != total.BorneBy {
-			st.BySite = append(st.BySite, display.SiteTotals{SiteID: total.BorneBy})
-		}
-		st.BySite[len(st.BySite)-1].Add(total.Kind, total.Used)
+		st.BySite = display.AddToSite(st.BySite, total)
 		st.Add(total.Kind, total.Used)
 		st.Count += total.Entries
 	}

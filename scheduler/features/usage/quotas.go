@@ -30,6 +30,29 @@ func (b *communityState) find(level models.QuotaLevel, person models.ID) (*model
 	return b.quota(level, person), nil
 }
 
+// Quotas lists those that are set: the community's, the default, and then its members' own. It leaves out their bookings.
+func (s *Service) Quotas(ctx context.Context, actor models.Actor, name string) (all []display.QuotaDetail, _ error) {
+	b, err := s.read(ctx, actor, name)
+	if err != nil {
+		return nil, err
+	}
+	own := map[models.ID]models.Quota{}
+	for _, q := range b.quotas {
+		own[q.PersonID] = q
+	}
+	for _, level := range []models.QuotaLevel{models.CommunityQuota, models.DefaultQuota} {
+		if q := b.quota(level, 0); q.ID != 0 {
+			all = append(all, display.QuotaDetail{Quota: *q})
+		}
+	}
+	for i, member := range b.members {
+		if q, has := own[member.ID]; has {
+			all = append(all, display.QuotaDetail{Quota: q, Member: &b.members[i]})
+		}
+	}
+	return all, nil
+}
+
 // Quota gives one quota, with the bookings that are over the limits in force.
 func (s *Service) Quota(ctx context.Context, actor models.Actor, name string, level models.QuotaLevel, person models.ID) (*display.QuotaDetail, error) {
 	b, err := s.read(ctx, actor, name)

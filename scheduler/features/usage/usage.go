@@ -147,7 +147,7 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 func (s *Service) byMember(ctx context.Context, b *communityState, usage *display.Usage) error {
 	// Only the database knows which have ended, but none has that starts after today, and the calendar has the sums of those.
 	tomorrow := models.PerDay.Around(b.now).End
-	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now), tomorrow)
+	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now), models.MonthOf(b.now), tomorrow)
 	if err != nil {
 		return err
 	}

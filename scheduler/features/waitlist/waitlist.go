@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -104,7 +105,22 @@ func (s *Service) Waits(ctx context.Context, actor models.Actor) ([]models.Wait,
 	if actor.ID == 0 {
 		return nil, models.ErrUnauthenticated
 	}
-	return s.store.WaitsOf(ctx, actor.ID, s.calendar.Now().Add(-waitsKept))
+	waits, err := s.store.WaitsOf(ctx, actor.ID, s.calendar.Now().Add(-waitsKept))
+	if err != nil {
+		return nil, err
+	}
+	return withinScope(ctx, s.store, actor, waits)
+}
+
+// withinScope leaves out other communities' entries, for a token that is kept to one.
+func withinScope(ctx context.Context, st *store.Store, actor models.Actor, waits []models.Wait) ([]models.Wait, error) {
+	if actor.Proof.CommunityID == 0 {
+		return waits, nil
+	}
+	contracts, err := st.ContractsOf(ctx, actor.Proof.CommunityID)
+	return slices.DeleteFunc(waits, func(w models.Wait) bool {
+		return !slices.ContainsFunc(contracts, func(c models.Contract) bool { return c.Name == w.Request.Contract })
+	}), err
 }
 
 // WithdrawWait takes one of the actor's entries off the list.
@@ -189,10 +205,13 @@ func openWait(ctx context.Context, st *store.Store, actor models.Actor, id model
 		return nil, models.ErrUnauthenticated
 	}
 	w, err := st.Wait(ctx, id)
-	switch {
+	if err != nil {
+		return nil, err
+	}
+	switch reached, err := withinScope(ctx, st, actor, []models.Wait{*w}); {
 	case err != nil:
 		return nil, err
-	case w.PersonID != actor.ID:
+	case w.PersonID != actor.ID || len(reached) == 0:
 		return nil, models.ErrNotFound
 	case w.Outcome != "":
 		return nil, models.Conflict("that entry is no longer on the list: it is " + string(w.Outcome))

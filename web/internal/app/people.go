@@ -11,6 +11,7 @@ import (
 	"github.com/berth-portal/berth/handlers/auth"
 	"github.com/berth-portal/berth/handlers/feed"
 	"github.com/berth-portal/berth/models/display"
+	"github.com/berth-portal/berth/scheduler/features/agenda"
 	"github.com/berth-portal/berth/scheduler/features/feeds"
 	"github.com/berth-portal/berth/web/internal/demoidp"
 )
@@ -33,6 +34,7 @@ func (a *App) people(config *handlers.Config) (mount func(*echo.Echo), err error
 	feeds := feeds.New(a.Store, a.Calendar)
 	v1 := api.API{
 		Access: a.Access, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Blocks: a.Blocks, Instruments: a.Instruments, Sites: a.Sites, Contracts: a.Contracts, Feeds: feeds,
+		Usage: a.Usage, Outages: a.Outages, Agenda: agenda.New(a.Store, a.Calendar), Now: a.Calendar.Now,
 		Statements: a.Statements, Links: a.Links, Files: a.Files, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues, Maintenance: a.Maintenance, Log: a.Log, PublicURL: public,
 	}
 	config.Identify, config.APIError = v1.Identify(signIn.Flow.Identify), api.WriteError

@@ -24,12 +24,26 @@ type Commands struct {
 	List    listCommand    `cmd:"" help:"List your communities' bookings."`
 	Show    showCommand    `cmd:"" help:"Show a booking, its history or its output."`
 	Extend  extendCommand  `cmd:"" help:"Make a booking longer."`
+	Move    moveCommand    `cmd:"" help:"Give a booking another start."`
+	Rename  renameCommand  `cmd:"" help:"Give a booking another name."`
+	Resize  resizeCommand  `cmd:"" help:"Add workers to a running session, or drop some."`
+	Share   shareCommand   `cmd:"" help:"Set a booking's co-owners and attendees, or hand it over."`
 	Cancel  cancelCommand  `cmd:"" help:"Cancel a booking, or release it early."`
 	CheckIn checkInCommand `cmd:"" help:"Say that you have turned up at an instrument."`
 	Wait    waitCommand    `cmd:"" help:"Wait until a booking is ready, or over."`
 	Open    openCommand    `cmd:"" help:"Open a session's notebook or dashboard in your browser."`
 	Logs    logsCommand    `cmd:"" help:"Print all that your run has written."`
 	Fetch   fetchCommand   `cmd:"" help:"Copy the folder of your run to this machine."`
+
+	Waiting   waitingCommands   `cmd:"" help:"The waiting list."`
+	Workflows workflowsCommands `cmd:"" help:"Workflows and sweeps."`
+
+	Members     membersCommands     `cmd:"" help:"A community's members."`
+	Quotas      quotasCommands      `cmd:"" help:"A community's quotas."`
+	Approvals   approvalsCommands   `cmd:"" help:"Bookings that wait for your approval."`
+	Usage       usageCommand        `cmd:"" help:"Show who has spent and booked what."`
+	Statement   statementCommand    `cmd:"" help:"Show a contract's month."`
+	Maintenance maintenanceCommands `cmd:"" help:"Planned maintenance."`
 }
 
 // Exit is the error of a command that has said what went wrong, and only has its exit code left to give.
@@ -80,7 +94,8 @@ type session struct {
 	common
 	clock
 	// unit is the federation's name for its credits.
-	unit string
+	unit  string
+	roles []wire.Role
 	// out is for results alone, so that scripts can read them. All else goes to notes.
 	out, notes terminal
 }
@@ -110,7 +125,7 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.unit = cmp.Or(me.Unit, "credits")
+	s.unit, s.roles = cmp.Or(me.Unit, "credits"), me.Roles
 	zone, err := chooseZone(s.Zone, me.TimeZone)
 	if err == nil {
 		s.clock = clock{now: answer.at, zone: zone}

@@ -254,3 +254,73 @@ $ berth cancel 1 --reason "No class today" >/dev/null; berth show 1 | grep -c "N
 1
 `)
 }
+
+func TestAMembersDailyChanges(t *testing.T) {
+	d := newDesk(t)
+	d.write("flow.yaml", "name: Pipeline\nbookings:\n  - {name: mesh, duration: 1h, parts: [{hosts: 1}]}\n  - {name: solve, after: [mesh], duration: 1h, parts: [{hosts: 1}]}\n")
+	d.follow(`
+$ berth login https://berth.example.org <token.txt >/dev/null
+$ for hour in 10 14; do berth book --pool wind-tunnel --start "2027-03-22 $hour:00" --duration 2h -q 2>/dev/null; done
+1
+2
+$ berth rename 1 "Flap test" | head -1
+Booking …1, Flap test
+$ berth move 1 "2027-03-22 13:00" 2>&1 | grep -m1 "berth move" | sh 2>/dev/null | grep -c "When.*2027-03-22"
+1
+$ berth share 1 --co-owners lead@example.org --json | grep -c lead@example.org
+1
+$ berth share 1; echo $?
+berth: say what to share: …
+2
+$ berth resize 1 2; echo $?
+berth: …
+3
+$ berth waiting join --pool wind-tunnel --start "2027-03-22 14:00" --duration 1h --name Spare 2>/dev/null | tail -1
+1 …waiting …Spare …
+$ berth cancel 2 >/dev/null; berth waiting book 1 | head -1
+Booking …3, Spare
+$ berth workflows book flow.yaml --latest-end "2027-03-05 12:00" --dry-run 2>/dev/null | tail -1
+Cost …credits
+$ berth workflows book flow.yaml --earliest "2027-03-04 12:00" --latest-end "2027-03-05 12:00" 2>/dev/null | head -2
+ID …
+1 …Pipeline …2 confirmed
+$ berth workflows cancel 1 | sed -n 2p
+1 …Pipeline …2 cancelled
+$ sed -i s/duration/length/ flow.yaml; berth workflows book flow.yaml 2>&1 | head -1
+berth: bookings[0].length: there is no such field…
+`)
+}
+
+func TestAnAdminsAndAnOperatorsDay(t *testing.T) {
+	newDesk(t).follow(`
+$ berth login https://berth.example.org <lead.txt >/dev/null
+$ berth members set new@example.org admin | tail -1
+new@example.org …admin …invitation
+$ berth members remove new@example.org; berth members | grep new@ | wc -l
+new@example.org is removed.
+0
+$ berth quotas set default --credits 5000 --longest "2 days" --pool solver=2 --approve-above-credits 1 | tail -1
+default …pool solver=2, credits 5000, longest 48h, approve-above-credits 1 …lead@example.org
+$ berth quotas set default --cores=-1; echo $?
+berth: --cores: use 0 or more…
+2
+$ BERTH_TOKEN=$(cat token.txt) berth book --site south --hosts 1 --start "2027-03-22 10:00" --duration 1h -q 2>/dev/null
+1
+$ berth approvals | tail -1
+1 …member@example.org …16
+$ berth approvals approve 1 | grep State
+State …confirmed
+$ berth usage 2>/dev/null | grep member@
+member@example.org …0 …16 …5000 a month
+$ berth statement physics-silver | tail -1
+all …0
+$ berth maintenance plan --site south --start "2027-03-22 09:00" --end 12:00 --reason Power 2>/dev/null; echo $?
+5
+$ berth login https://berth.example.org <operator.txt >/dev/null
+$ berth maintenance plan --site south --start "2027-03-22 09:00" --end 12:00 --reason Power --dry-run 2>/dev/null | tail -1; berth maintenance | wc -l
+Stranded …1
+1
+$ berth maintenance plan --pool solver --amount 2 --start "2027-03-22 09:00" --end 12:00 --reason Upgrade >/dev/null 2>&1; berth maintenance cancel 1
+Maintenance 1 is called off, or has ended.
+`)
+}

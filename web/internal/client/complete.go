@@ -12,7 +12,7 @@ import (
 // Predictors complete the names and ids that the portal knows, by the predictor tags of the flags.
 func Predictors() map[string]complete.Predictor {
 	predictors := map[string]complete.Predictor{"bookings": itemsAt("/bookings?mine=true&limit=500&state=" + notOver)}
-	for _, things := range []string{"sites", "pools", "images", "datasets", "applications", "contracts"} {
+	for _, things := range []string{"sites", "pools", "images", "datasets", "applications", "contracts", "communities", "maintenance", "waiting-list", "workflows"} {
 		predictors[things] = itemsAt("/" + things)
 	}
 	return predictors

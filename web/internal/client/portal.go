@@ -42,6 +42,8 @@ type call struct {
 	body         any
 	// key makes a booking safe to ask for again.
 	key string
+	// once marks a call that is not safe to repeat.
+	once bool
 }
 
 type answer struct {
@@ -58,7 +60,7 @@ type problem struct {
 	body []byte
 }
 
-// call decodes the answer into a value, or gives a *failure. It tries again where that may help: every call here is safe to repeat.
+// call decodes the answer into a value, or gives a *failure. It tries again where that may help.
 func (p *portal) call(ctx context.Context, c call, into any) (*answer, error) {
 	for try := 1; ; try++ {
 		a, err := p.send(ctx, c)
@@ -70,7 +72,7 @@ func (p *portal) call(ctx context.Context, c call, into any) (*answer, error) {
 			seconds, _ := strconv.Atoi(a.header.Get("Retry-After"))
 			delay, err = max(delay, time.Duration(min(seconds, 30))*time.Second), errors.New(strings.ToLower(http.StatusText(a.status)))
 		}
-		if try == tries || !pause(ctx, delay) {
+		if try == tries || c.once && (a == nil || a.status != http.StatusTooManyRequests) || !pause(ctx, delay) {
 			return nil, fail(exitUnreachable, "%s did not answer: %s", p.Address, err)
 		}
 	}
@@ -160,7 +162,7 @@ func (p *portal) send(ctx context.Context, c call) (a *answer, err error) {
 func (p *portal) decode(a *answer, into any) error {
 	refusal := &problem{body: a.body}
 	switch elsewhere, _ := url.Parse(a.header.Get("Location")); {
-	case a.status < http.StatusMultipleChoices && json.Unmarshal(a.body, into) == nil:
+	case a.status == http.StatusNoContent && into == nil, a.status < http.StatusMultipleChoices && json.Unmarshal(a.body, into) == nil:
 		return nil
 	case a.status >= http.StatusBadRequest && json.Unmarshal(a.body, refusal) == nil && refusal.Detail != "":
 		return refusal.failure(a.status)
@@ -195,6 +197,9 @@ var fieldPath = regexp.MustCompile(`^(?:parts\[(\d+)\]\.?|window\.|repeat\.)?([a
 
 // flagFor names a field of the API as the command line does.
 func flagFor(field string) string {
+	if strings.HasPrefix(field, "bookings") {
+		return field // It is in a workflow's file.
+	}
 	match := fieldPath.FindStringSubmatch(field)
 	renamed := map[string]string{
 		"pools": "pool", "parameters": "parameter", "labels": "label", "datasets": "dataset", "inputs": "input", "parts": "hosts",

@@ -80,6 +80,7 @@ func newDesk(t *testing.T) *desk {
 	d.address = front.URL
 	d.write("token.txt", portal.Token("member@example.org")+"\n")
 	d.write("lead.txt", portal.Token("lead@example.org"))
+	d.write("operator.txt", portal.Token("operator@example.org"))
 	d.write("other.txt", portal.Token("other@example.org"))
 	d.write("job.sh", "srun ./solve\n")
 	return d

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
@@ -60,6 +61,32 @@ func showItems[T any](ctx context.Context, s *session, path string, show func([]
 		s.print(answer, func() { show(list.Items) })
 	}
 	return err
+}
+
+// showOne is for a call that answers with one of the things that a list has.
+func showOne[T any](ctx context.Context, s *session, c call, show func([]T)) error {
+	var item T
+	answer, err := s.call(ctx, c, &item)
+	if err == nil {
+		s.print(answer, func() { show([]T{item}) })
+	}
+	return err
+}
+
+// remove is for a deletion that answers with nothing.
+func (s *session) remove(ctx context.Context, path, done string) error {
+	_, err := s.call(ctx, call{method: http.MethodDelete, path: path, once: true}, nil)
+	if err == nil {
+		s.notes.line("%s", done)
+	}
+	return err
+}
+
+func (s *session) showIfAny(t *time.Time) string {
+	if t == nil {
+		return ""
+	}
+	return s.show(*t)
 }
 
 func (s *session) showHistory(events []wire.Event) {

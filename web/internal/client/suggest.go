@@ -106,6 +106,10 @@ func flagsOf(fields any) (flags []flag) {
 			for _, item := range value {
 				flags = append(flags, flag{name, strings.ReplaceAll(item, ",", `\,`)})
 			}
+		case map[string]int:
+			for _, key := range slices.Sorted(maps.Keys(value)) {
+				flags = append(flags, flag{name, key + "=" + strconv.Itoa(value[key])})
+			}
 		case map[string]string:
 			for _, key := range slices.Sorted(maps.Keys(value)) {
 				flags = append(flags, flag{name, key + "=" + value[key]})

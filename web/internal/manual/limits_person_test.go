@@ -52,13 +52,13 @@ var personProbes = map[string]probe{
 		return must.ErrorOf(w.Access.AddSSHKeys(w.t.Context(), w.member, (publicKey() + "#" + text(n))[:n]))
 	}},
 	"API tokens": keeping(func(w *world, _ int) error {
-		return must.ErrorOf(w.Access.CreateToken(w.t.Context(), w.member, "Script", 1))
+		return must.ErrorOf(w.Access.CreateToken(w.t.Context(), w.member, "Script", 1, models.TokenScope{}))
 	}),
 	"A token's life": {try: func(w *world, n int) error {
-		return must.ErrorOf(w.Access.CreateToken(w.t.Context(), w.member, "Script", 1+(n-1)/int(models.Day)))
+		return must.ErrorOf(w.Access.CreateToken(w.t.Context(), w.member, "Script", 1+(n-1)/int(models.Day), models.TokenScope{}))
 	}},
 	"Characters in a token's name": {try: func(w *world, n int) error {
-		return must.ErrorOf(w.Access.CreateToken(w.t.Context(), w.member, text(n), 1))
+		return must.ErrorOf(w.Access.CreateToken(w.t.Context(), w.member, text(n), 1, models.TokenScope{}))
 	}},
 	"Images being fetched": keeping(func(w *world, i int) error {
 		spec := images.Spec{Name: fmt.Sprint("image", i), Community: "physics"}

@@ -13,6 +13,7 @@ import (
 // and for those of the site operator's site, north. Each is a value, or the query that finds it.
 var subjects = []struct{ before, parameter, value string }{
 	{"/bookings/", ":id/approve", "SELECT id || '/approve' FROM bookings WHERE state = 'pending' AND owner_id = (" + member + ")"},
+	{"/bookings/", ":id/approval", "SELECT id || '/approval' FROM bookings WHERE state = 'pending' AND owner_id = (" + member + ")"},
 	{"/bookings/", ":id/decline", "SELECT id || '/decline' FROM bookings WHERE state = 'pending' AND owner_id = (" + member + ")"},
 	{"/bookings/", ":id/seat", "SELECT id || '/seat' FROM bookings WHERE name = 'Introduction to flow solvers'"},
 	{"/bookings/", ":id/program", "SELECT id || '/program' FROM bookings WHERE name = 'Introduction to flow solvers'"},
@@ -33,6 +34,8 @@ var subjects = []struct{ before, parameter, value string }{
 	{"/members/", ":id", "SELECT id FROM people WHERE email = 'guest@example.org'"},
 	{"/members/", ":person", member},
 	{"/quotas/", ":whom", member},
+	{"/quotas/", ":who", "default"},
+	{"/members/", ":email", "guest@example.org"},
 	{"/communities/", ":name", "aerodynamics"},
 	{"/contracts/", ":name", "aerodynamics-gold"},
 	{"/contracts/", ":contract", "aerodynamics-gold"},
