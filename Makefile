@@ -46,9 +46,10 @@ test: assets
 test-full: test test-slurm
 	go test -tags full $$(go list -tags full ./... | grep -Ev '$(SLURM_TESTS)|$(SQLITE_TESTS)')
 
-# These mostly wait, so many run at once. SLURM may name a Debian suite whose Slurm runs in place of this machine's.
+# These mostly wait, so several run at once, but those of two packages would starve two cores.
+# SLURM may name a Debian suite whose Slurm runs in place of this machine's.
 test-slurm: assets
-	BERTH_TEST_SLURM=$(SLURM) go test -tags full -timeout 20m -parallel 5 $$(go list -tags full ./... | grep -E '$(SLURM_TESTS)')
+	BERTH_TEST_SLURM=$(SLURM) go test -tags full -timeout 20m -p 1 -parallel 5 $$(go list -tags full ./... | grep -E '$(SLURM_TESTS)')
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	go tool templ generate -path views -log-level warn -check

@@ -19,13 +19,13 @@ import (
 	"github.com/berth-portal/berth/web/internal/apptest"
 )
 
-// A core costs a credit a second.
+// A core costs a credit a second. A session that is later than start_within fails, so that leaves room for a crowded machine.
 const community = `
 communities:
   - name: physics
     admins: [lead@example.org]
     members: [member@example.org, colleague@example.org]
-    contracts: [{name: physics-silver, tier: silver, prices: {core_hour: 3600}, guarantees: {start_within: 40s, penalty: 10}}]
+    contracts: [{name: physics-silver, tier: silver, prices: {core_hour: 3600}, guarantees: {start_within: 3m, penalty: 10}}]
 `
 
 type portal struct {
