@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -159,4 +160,19 @@ func TestEveryUsageRouteAsEveryRole(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAnAdminReadsAnyMonthsAndCapsSeveralMembers(t *testing.T) {
+	p := newUsagePortal(t)
+	p.book("member", twoAtSouth+"&name=First")
+	usage := p.as("lead").Get(usagePath).Expect(http.StatusOK, "Who spent what in March 2027", "The members who took most", "south 0 64")
+	usage.Follow("Last month").Expect(http.StatusOK, "Nothing was spent or booked in February 2027")
+	usage.Follow("This year").Expect(http.StatusOK, "January 2027 to December 2027", "south 0 64")
+	p.as("lead").Get(usagePath+"?month=2027-03&to=2027-02").Expect(http.StatusUnprocessableEntity, "2027-03 or a later month")
+	p.as("lead").Get(usagePath+"?month=March").Expect(http.StatusUnprocessableEntity, "such as 2027-03")
+
+	usage.Press("Set their cap", "credits", "50").Expect(http.StatusUnprocessableEntity, "at least one")
+	both := url.Values{"members": {p.Actor("member@example.org").ID.String(), p.Actor("lead@example.org").ID.String()}, "credits": {"50"}, "period": {"month"}}
+	p.as("lead").Send(http.MethodPost, usagePath, both.Encode()).Expect(http.StatusOK, "Capped 2 members of physics", "1 booking over its limits", "First").
+		Follow("Continue").Expect(http.StatusOK, "member@example.org 0 64 50 a month")
 }

@@ -7,4 +7,14 @@ type Community struct {
 	Description string
 	// Contact tells someone outside the community how to join it.
 	Contact string
+	// Retired communities book nothing. Their members can still read what they did.
+	Retired bool `gorm:"<-:false"`
+}
+
+// RefuseIfRetired is for whatever would begin something new in the community.
+func (c *Community) RefuseIfRetired() error {
+	if c.Retired {
+		return Conflictf("%s has been retired; an operator can bring it back", c.Name)
+	}
+	return nil
 }

@@ -1,5 +1,7 @@
 package models
 
+import "slices"
+
 // HostsAt gives the hosts of a site that are not retired.
 func (inv *Inventory) HostsAt(site ID) HostSet {
 	var hosts HostSet
@@ -14,7 +16,9 @@ type InventoryReport struct {
 	// Changes has a sentence for each; none if all was already as described.
 	Changes []string
 	// Kept lists what a federation file left as it had been changed on a page.
-	Kept     []string
+	Kept []string
+	// Unfiled lists what was added on pages, and is in no file.
+	Unfiled  []string
 	Excesses []Excess
 }
 
@@ -24,7 +28,7 @@ type Excess struct {
 	Bookings []Booking
 }
 
-// InUse refuses to remove hosts or a pool that bookings still hold.
+// InUse refuses to remove or retire what bookings still need.
 type InUse struct {
 	What     string
 	Bookings []Booking
@@ -36,3 +40,8 @@ func (e *InUse) Error() string {
 
 // Unwrap makes it a Conflict too.
 func (e *InUse) Unwrap() error { return Conflict(e.Error()) }
+
+// OpenSites leaves out those that are retired.
+func (inv *Inventory) OpenSites() []Site {
+	return slices.DeleteFunc(slices.Clone(inv.Sites), func(s Site) bool { return s.Retired })
+}

@@ -6,8 +6,8 @@ const (
 	// MaxSearch is the most characters of a search that count.
 	MaxSearch      = 200
 	maxSearchWords = 8
-	// MaxExport is the most rows of a stored list that one file may have.
-	MaxExport = 25_000
+	// MaxExport is the most rows of a stored list that one file may have. A spreadsheet opens few more.
+	MaxExport = 1_000_000
 )
 
 // Search asks for some rows of a list. The zero Search asks for all, in the list's own order.

@@ -11,7 +11,9 @@ type Site struct {
 	ID   ID
 	Name string
 	// Mark is on all that Berth makes at the site, so that it never takes another installation's for its own.
-	Mark        string `gorm:"<-:create"`
+	Mark string `gorm:"<-:create"`
+	// Folder stands for it in paths, which a renaming must not change.
+	Folder      string `gorm:"<-:create"`
 	Description string
 	Driver      Driver
 	TimeZone    string
@@ -21,6 +23,8 @@ type Site struct {
 	Settings SiteSettings `gorm:"serializer:json"`
 	// Paused is set by its operators, and by a restore. See Halt.
 	Paused bool `gorm:"<-:false"`
+	// Retired sites have no hosts, pools or driver, and are kept so that past bookings can name them.
+	Retired bool `gorm:"<-:false"`
 	// LearnedBoot and LearnedRate, in bytes a second, are zero until the site has shown its own pace.
 	LearnedBoot Seconds `gorm:"<-:false"`
 	LearnedRate Bytes   `gorm:"<-:false"`
@@ -138,4 +142,18 @@ type LocalSettings struct {
 	User string `json:"user,omitempty"`
 	// Worker names the worker on whose machine the processes run. Empty means any.
 	Worker string `json:"worker,omitempty"`
+}
+
+// RefuseIfRetired is for whatever would give the site something to book.
+func (s *Site) RefuseIfRetired() error {
+	if s != nil && s.Retired {
+		return Conflictf("%s has been retired; an operator can bring it back", s.Name)
+	}
+	return nil
+}
+
+// WithoutDriver gives the site as one at which Berth does nothing.
+func (s Site) WithoutDriver() Site {
+	s.Driver, s.Settings = DriverManual, SiteSettings{Policy: Adaptive, Grace: Minute}
+	return s
 }

@@ -125,7 +125,7 @@ func (q CalendarQuery) unfiltered() string {
 
 func (c Calendar) filters() []Input {
 	sites, classes, pools, communities := allOf("site"), allOf("class"), allOf("pool"), allOf("community")
-	for _, site := range c.Choices.Sites {
+	for _, site := range c.Choices.OpenSites() {
 		sites.Options = append(sites.Options, Option{Value: site.Name})
 		for _, class := range c.Choices.ClassesAt(site.ID) {
 			if option := (Option{Value: class.Name}); (c.Site == "" || c.Site == site.Name) && !slices.Contains(classes.Options, option) {

@@ -207,7 +207,7 @@ func EditorPage(editor Editor, form Form, inUse *models.InUse) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "\">Go back</a></div><p class=\"muted small\">If a federation file describes this too, applying that file again keeps your change, unless it is told to overwrite.</p></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "\">Go back</a></div><p class=\"muted small\">If a federation file describes this too, applying that file again does not undo your change, unless it is told to overwrite.</p></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -282,7 +282,7 @@ func ExcessPage(report models.InventoryReport, next string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = pageHeading("Saved, below what is booked", "Nothing was cancelled. These bookings stay as they are, and each has a note in its history.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Saved, below what is booked", "Nothing was cancelled. These bookings stay as they are.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -35,7 +35,7 @@ func verbatim() templ.Attributes {
 func named(example string, rows [][]Input) [][]Input {
 	return append([][]Input{{{
 		Name: "name", Label: "Name", Required: true, Placeholder: example, Attrs: verbatim(),
-		Hint: "Letters, digits, dots, hyphens and underscores. It cannot be changed later.",
+		Hint: "Letters, digits, dots, hyphens and underscores.",
 	}}}, rows...)
 }
 
@@ -128,7 +128,7 @@ func RemoveHosts(site models.Site) Editor {
 // operatedSites lists the sites that an actor may choose.
 func operatedSites(inv *models.Inventory, actor models.Actor) []Option {
 	options := []Option{}
-	for _, site := range inv.Sites {
+	for _, site := range inv.OpenSites() {
 		if actor.Operates(site.ID) {
 			options = append(options, Option{Value: site.Name})
 		}

@@ -78,15 +78,31 @@ func memberSheet() sheet[models.Member] {
 }
 
 func useSheet() sheet[display.MemberUse] {
-	return sheet[display.MemberUse]{"use", []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Used", "Committed", "Own jobs"}, func(m display.MemberUse) []any {
+	columns := []string{"Member", "Email", "Credits", "Core-hours", "Open bookings", "Limits", "Spent", "Booked", "Booked later", "Cap", "Own jobs"}
+	return sheet[display.MemberUse]{"use", columns, func(m display.MemberUse) []any {
 		limits := "the default"
 		if m.Grants == nil {
 			limits = "no longer a member"
 		} else if m.Exception != nil {
 			limits = "an exception: " + limitsText(m.Exception.Each(), "")
 		}
-		return []any{m.Label(), m.Email, m.Used + m.Committed, float64(m.CoreTime) / float64(models.Hour), m.Open, limits, m.Used, m.Committed, m.Outside}
+		var most any
+		if m.Cap != nil {
+			most = models.Credits(m.Cap.Most)
+		}
+		coreHours := float64(m.CoreTime) / float64(models.Hour)
+		return []any{m.Label(), m.Email, m.Used + m.Committed + m.Later, coreHours, m.Open, limits, m.Used, m.Committed, m.Later, most, m.Outside}
 	}}
+}
+
+func siteUseSheet(inv *models.Inventory) sheet[display.SiteUse] {
+	return sheet[display.SiteUse]{"use-by-site", []string{"Site", "Spent", "Booked"}, func(s display.SiteUse) []any {
+		return []any{ProviderName(inv, s.SiteID), s.Net(), s.Committed}
+	}}
+}
+
+func memberTotalSheet() sheet[models.PersonTotal] {
+	return sheet[models.PersonTotal]{"by-member", []string{"Member", "Email", "Net"}, func(p models.PersonTotal) []any { return []any{p.Label(), p.Email, p.Used} }}
 }
 
 func operatorSheet() sheet[models.OperatorGrant] {

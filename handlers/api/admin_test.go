@@ -72,7 +72,7 @@ func TestUsageStatementAndBillAgree(t *testing.T) {
 	} {
 		lead.do("GET "+physics+"/usage"+query, "").is(http.StatusOK).has("used", `"`+want[0]+`"`).has("committed", `"`+want[1]+`"`)
 	}
-	lead.do("GET "+physics+"/usage?month=2027-03", "").has("sites.0.site", `"south"`).
+	lead.do("GET "+physics+"/usage?month=2027-03", "").has("sites.0.site", `"south"`).has("sites.0.total", `"16"`).has("sites.0.committed", `"64"`).
 		has("items.1", `{"email":"member@example.org","name":"","used":"16","committed":"64","cap":"500","period":"month"}`)
 	lead.do("GET "+physics+"/usage?month=March", "").is(http.StatusUnprocessableEntity).has("errors.0.field", `"month"`)
 	lead.do("GET "+physics+"/usage?month=2027-03&to=2027-02", "").is(http.StatusUnprocessableEntity).has("errors.0.field", `"to"`)
@@ -162,4 +162,58 @@ func TestANarrowTokenLearnsOfNoFeedAndNoOtherCommunity(t *testing.T) {
 	kept.do("POST /bookings", hostsAt(8, 1)).is(http.StatusCreated).has("community", `"biology"`)
 	reader.do("GET /me", "").has("feed_url", "").has("read_only", "true")
 	p.scoped("operator", true, "").do("POST /maintenance?dry_run=true", `{"site": "south", "start": "2027-03-22T09:00:00Z", "end": "2027-03-22T11:00:00Z", "reason": "Firmware"}`).is(http.StatusOK)
+}
+
+func TestADryRunOfAChangeOrACancellationSaysWhatTheRealOneDoes(t *testing.T) {
+	p := newPortal(t)
+	p.Apply(`communities: [{name: physics, admins: lead@example.org, members: member@example.org,
+		contracts: [{name: physics-silver, prices: {core_hour: 1}, steering: {cancel_fee: 50, cancel_within: 720h}}]}]`)
+	member, reader := p.as("member"), p.scoped("member", true, "")
+	booking := member.book(hostsAt(8, 1))
+	reader.do("PATCH "+booking+"?dry_run=true", `{"duration": "3h"}`).is(http.StatusOK).has("cost", `"32"`).has("would_be.cost", `"48"`)
+	reader.do("DELETE "+booking+"?dry_run=true", "").is(http.StatusOK).has("state", `"confirmed"`).has("would_cancel.fee", `"16"`).has("would_cancel.refund", `"16"`)
+	reader.do("PATCH "+booking+"?dry_run=true", `{"name": "Other"}`).is(http.StatusOK).has("would_be.cost", `"32"`)
+	reader.do("DELETE "+booking, "").is(http.StatusForbidden)
+	p.as("colleague").do("DELETE "+booking+"?dry_run=true", "").is(http.StatusNotFound)
+	member.do("DELETE "+booking, "").has("fee", `"16"`).has("would_cancel", "")
+}
+
+func TestManyMembersAreCappedAtOnceOrNoneIs(t *testing.T) {
+	p := newPortal(t)
+	lead, member := p.as("lead"), p.as("member")
+	booking := member.book(hostsAt(8, 1))
+	lead.do("PUT "+physics+"/quotas/member@example.org", `{"open": 7}`).is(http.StatusOK)
+	lead.do("POST "+physics+"/caps", `{"members": ["lead@example.org", "nobody@example.org"], "credits": "10"}`).
+		is(http.StatusUnprocessableEntity).has("errors.0.field", `"members[1]"`)
+	lead.do("GET "+physics+"/quotas/lead@example.org", "").has("credits", "")
+
+	lead.do("POST "+physics+"/caps", `{"members": ["lead@example.org", "Member@example.org"], "credits": "10", "period": "year"}`).
+		is(http.StatusOK).has("over", `["`+strings.TrimPrefix(booking, "/bookings/")+`"]`)
+	lead.do("GET "+physics+"/quotas/member@example.org", "").has("credits", `"10"`).has("period", `"year"`).has("open", "7")
+	lead.do("POST /bookings", hostsAt(12, 1)).is(http.StatusConflict)
+	lead.do("POST "+physics+"/caps", `{"members": ["lead@example.org"], "credits": null}`).is(http.StatusOK)
+	lead.book(hostsAt(12, 1))
+}
+
+func TestAContractIsKeptToSomeMembers(t *testing.T) {
+	p := newPortal(t)
+	const users = "/contracts/physics-silver/users"
+	p.as("lead").do("PUT "+users, `{"restricted": true}`).is(http.StatusOK)
+	p.as("member").do("POST /bookings", hostsAt(8, 1)).is(http.StatusForbidden)
+	p.as("lead").do("PUT "+users, `{"restricted": true, "members": ["member@example.org"]}`).has("members", `["member@example.org"]`)
+	p.as("member").book(hostsAt(8, 1))
+}
+
+func TestNewcomersAreAnsweredAndOnlyAFullTokenLearnsALink(t *testing.T) {
+	p := newPortal(t)
+	lead := p.as("lead")
+	link := lead.do("POST "+physics+"/links", `{"expires": "2027-04-01T00:00:00Z", "most": 5}`).is(http.StatusCreated)
+	lead.do("GET "+physics+"/joining", "").has("links.0.url", link.raw("url"))
+	p.scoped("lead", true, "").do("GET "+physics+"/joining", "").has("links.0.most", "5").has("links.0.url", "")
+	lead.do("DELETE "+physics+"/links/"+link.text("id"), "").is(http.StatusNoContent)
+
+	must.OK(t, p.access.AskToJoin(t.Context(), p.Actor("other@example.org"), "physics", "For my thesis"))
+	waiting := lead.do("GET "+physics+"/joining", "").has("links", "[]").has("requests.0.message", `"For my thesis"`)
+	lead.do("POST "+physics+"/requests/"+waiting.text("requests.0.id"), `{"accept": true}`).is(http.StatusNoContent)
+	lead.do("GET "+physics+"/members/other@example.org", "").has("role", `"member"`)
 }

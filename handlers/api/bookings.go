@@ -103,24 +103,54 @@ func (a API) resizeBooking(ctx context.Context, actor models.Actor, in *resizeIn
 
 type amendInput struct {
 	ID string `path:"id"`
+	DryRunQuery
 	RequestBody[wire.Change, models.Amendment]
 }
 
-func (a API) amendBooking(ctx context.Context, actor models.Actor, in *amendInput) (*answer[wire.BookingAnswer], error) {
-	b, err := a.Bookings.Amend(ctx, actor, id(in.ID), in.model)
+func (a API) amendBooking(ctx context.Context, actor models.Actor, in *amendInput) (amended *answer[wire.BookingAnswer], err error) {
+	if in.DryRun {
+		amended, err = a.previewAmendment(ctx, actor, in)
+	} else {
+		b, failure := a.Bookings.Amend(ctx, actor, id(in.ID), in.model)
+		amended, err = a.inFull(ctx, actor, b, failure)
+	}
 	if refusal, ok := errors.AsType[*models.Refusal](err); ok {
 		return nil, refusedChange(refusal)
 	}
-	return a.inFull(ctx, actor, b, err)
+	return amended, err
+}
+
+func (a API) previewAmendment(ctx context.Context, actor models.Actor, in *amendInput) (*answer[wire.BookingAnswer], error) {
+	offer, err := a.Bookings.Preview(ctx, actor, id(in.ID), in.model)
+	if err != nil {
+		return nil, err
+	}
+	unchanged, err := a.getBooking(ctx, actor, &bookingInput{in.ID})
+	if err == nil {
+		unchanged.Body.WouldBe = new(wire.OfferOf(offer))
+	}
+	return unchanged, err
 }
 
 type cancelInput struct {
 	ID     string       `path:"id"`
 	Scope  models.Reach `query:"scope" enum:"one,following,all" doc:"In a series: which occurrences."`
 	Reason string       `query:"reason" doc:"Its owner is told this. A site's operator must give one."`
+	DryRunQuery
 }
 
 func (a API) cancelBooking(ctx context.Context, actor models.Actor, in *cancelInput) (*answer[wire.BookingAnswer], error) {
+	if in.DryRun {
+		going, err := a.Bookings.PreviewCancel(ctx, actor, id(in.ID), in.Scope)
+		if err != nil {
+			return nil, err
+		}
+		unchanged, err := a.getBooking(ctx, actor, &bookingInput{in.ID})
+		if err == nil {
+			unchanged.Body.WouldCancel = wire.CancellationOf(going)
+		}
+		return unchanged, err
+	}
 	b, err := a.Bookings.CancelBecause(ctx, actor, id(in.ID), in.Scope, in.Reason)
 	if in.Scope.Several() {
 		return a.inFull(ctx, actor, b, err)

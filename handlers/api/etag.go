@@ -60,6 +60,9 @@ type subject struct {
 
 func (a API) subjects() []subject {
 	type parameters = func(string) string
+	joining := func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+		return versionOf(a.getJoining(ctx, actor, &communityInput{p("name")}))
+	}
 	return []subject{
 		{"/bookings/{id}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
 			b, err := a.Bookings.Get(ctx, actor, id(p("id")))
@@ -91,6 +94,14 @@ func (a API) subjects() []subject {
 		}},
 		{"/communities/{name}/quotas/{who}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
 			return versionOf(a.getQuota(ctx, actor, &quotaInput{p("name"), p("who")}))
+		}},
+		{"/communities/{name}/caps", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.listQuotas(ctx, actor, &communityInput{p("name")}))
+		}},
+		{"/communities/{name}/links", joining},
+		{"/communities/{name}/requests", joining},
+		{"/contracts/{name}/users", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getContractUsers(ctx, actor, &contractInput{p("name")}))
 		}},
 		{"/contracts/{name}/versions", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
 			return versionOf(a.listVersions(ctx, actor, &contractInput{p("name")}))
@@ -132,7 +143,7 @@ func (r router) acceptIfMatch(op *huma.Operation) {
 	s := r.subjects[i]
 	op.Parameters = append(op.Parameters, &huma.Param{
 		Name: "If-Match", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
-		Description: "The ETag that you had from " + s.path + ". If that has changed since, nothing is done.",
+		Description: "The ETag that you had from reading what this changes. If that has changed since, nothing is done.",
 	})
 	op.Responses[strconv.Itoa(http.StatusPreconditionFailed)] = &huma.Response{Description: "It has changed since If-Match was read", Content: op.Responses["default"].Content}
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {

@@ -117,3 +117,25 @@ func (a API) uploadImage(ctx context.Context, actor models.Actor, u *upload) (*u
 	}
 	return &uploaded{http.StatusCreated, imageVersionOf(version)}, nil
 }
+
+type imageVersionInput struct {
+	Name   string `path:"name"`
+	Number string `path:"number"`
+}
+
+func (a API) deleteVersion(ctx context.Context, actor models.Actor, in *imageVersionInput) (*struct{}, error) {
+	_, err := a.Images.DeleteVersion(ctx, actor, in.Name+"@"+in.Number)
+	return new(struct{}), err
+}
+
+type frozenInput struct {
+	Name  string `path:"name"`
+	Image string `path:"image" doc:"Such as debian@2, or debian for the version that it gets now."`
+}
+
+func (a API) freezeImage(undo bool) func(context.Context, models.Actor, *frozenInput) (*struct{}, error) {
+	return func(ctx context.Context, actor models.Actor, in *frozenInput) (*struct{}, error) {
+		_, err := a.Images.LockVersion(ctx, actor, in.Name, in.Image, undo)
+		return new(struct{}), err
+	}
+}

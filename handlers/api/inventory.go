@@ -62,7 +62,7 @@ func (a API) listSites(ctx context.Context, actor models.Actor, _ *struct{}) (*a
 	if err != nil {
 		return nil, err
 	}
-	return replyList(inventory.Sites, nil, func(s *models.Site) site {
+	return replyList(inventory.OpenSites(), nil, func(s *models.Site) site {
 		return site{s.Name, s.Description, string(s.Driver), s.TimeZone, wire.Each(inventory.ClassesAt(s.ID), classOf), outagesOf(inventory.Inventory, inventory.OutagesAt(s.ID))}
 	})
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
@@ -35,7 +34,7 @@ func (a API) getUsage(ctx context.Context, actor models.Actor, in *usageInput) (
 	if invalid != nil {
 		return nil, invalid
 	}
-	report, err := a.Usage.Report(ctx, actor, in.Name, first, cmp.Or(last, first))
+	report, err := a.Usage.Report(ctx, actor, in.Name, first, last)
 	return reply(report, err, wire.UsageOf)
 }
 

@@ -102,6 +102,16 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"GET /communities/:name/quotas/:who":            {"", admins},
 		"PUT /communities/:name/quotas/:who":            {`{"open": 100000}`, admins},
 		"DELETE /communities/:name/quotas/:who":         {"", []int{401, 403, 403, 403, 403, 204, 403, 204}},
+		"POST /communities/:name/caps":                  {`{"members": ["member@example.org"], "credits": null}`, admins},
+		"GET /communities/:name/joining":                {"", admins},
+		"POST /communities/:name/links":                 {`{"expires": "2027-04-01T00:00:00Z", "most": 5}`, []int{401, 403, 403, 403, 403, 201, 403, 201}},
+		"DELETE /communities/:name/links/:id":           {"", []int{401, 403, 403, 403, 403, 204, 403, 204}},
+		"POST /communities/:name/requests/:id":          {`{"accept": true}`, []int{401, 403, 403, 403, 403, 409, 403, 409}}, // Nobody has asked.
+		"GET /contracts/:name/users":                    {"", []int{401, 404, 404, 403, 403, 200, 404, 200}},
+		"PUT /contracts/:name/users":                    {`{"restricted": false}`, []int{401, 404, 404, 403, 403, 200, 404, 200}},
+		"PUT /contracts/:name/frozen/:image":            {"", []int{401, 404, 404, 403, 403, 204, 404, 204}},
+		"DELETE /contracts/:name/frozen/:image":         {"", []int{401, 404, 404, 403, 403, 204, 404, 204}},
+		"DELETE /images/:name/versions/:number":         {"", []int{401, 404, 404, 403, 403, 404, 404, 404}},
 		"GET /communities/:name/usage":                  {"", admins},
 		"GET /approvals":                                {"", anyone},
 		"POST /bookings/:id/approval":                   {`{"approve": true}`, []int{401, 404, 404, 403, 403, 403, 403, 403}}, // It needs none.
@@ -161,7 +171,7 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		for i, status := range withNarrowTokens(r.Method, path, expected.statuses) {
 			route := r.Method + " " + strings.NewReplacer("/bookings/:id", owner.book(strings.Replace(request, "03-22", fmt.Sprintf("04-%02d", 2+i), 1)), "/pools/:name", "/pools/wind-tunnel",
 				"/communities/:name", physics, ":who", "default", ":month", "2027-03", ":number", "9", "/capacity", "/capacity?from=2027-03-22T07:00:00Z&until=2027-03-22T12:00:00Z",
-				":email", "member@example.org", ":name", "physics-silver", ":site", "north").Replace(path)
+				":email", "member@example.org", ":image", "physics-silver", ":name", "physics-silver", ":site", "north").Replace(path)
 			if strings.Contains(route, "/workflows/:id") {
 				route = strings.Replace(route, ":id", owner.do("POST /workflows", flow).text("id"), 1)
 			}

@@ -69,7 +69,23 @@ func (a API) getWorkflow(ctx context.Context, actor models.Actor, in *bookingInp
 	return reply(w, err, a.workflowOf)
 }
 
-func (a API) cancelWorkflow(ctx context.Context, actor models.Actor, in *bookingInput) (*answer[wire.WorkflowAnswer], error) {
+type cancelWorkflowInput struct {
+	ID string `path:"id"`
+	DryRunQuery
+}
+
+func (a API) cancelWorkflow(ctx context.Context, actor models.Actor, in *cancelWorkflowInput) (*answer[wire.WorkflowAnswer], error) {
+	if in.DryRun {
+		going, err := a.Workflows.PreviewCancelWorkflow(ctx, actor, id(in.ID))
+		if err != nil {
+			return nil, err
+		}
+		unchanged, err := a.getWorkflow(ctx, actor, &bookingInput{in.ID})
+		if err == nil {
+			unchanged.Body.WouldCancel = wire.CancellationOf(going)
+		}
+		return unchanged, err
+	}
 	w, err := a.Workflows.CancelWorkflow(ctx, actor, id(in.ID))
 	return reply(w, err, a.workflowOf)
 }

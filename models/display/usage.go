@@ -1,48 +1,66 @@
 package display
 
 import (
-	"slices"
-
 	"github.com/berth-portal/berth/models"
 )
 
 // Usage is how a community stands against its budgets and its quotas.
 type Usage struct {
-	models.Community
-	// Month is the period over which members' use is summed.
-	Month models.Span
+	UseReport
 	// Limits are the community's own, and Default binds each member.
 	Limits    []models.Allowance
 	Default   []models.Limit
 	Contracts []BurnDown
-	Members   []MemberUse
-	// Former are people who have left, and still have use this month or bookings to come.
-	Former []MemberUse
 }
 
-// Total adds up the members, and those who have left.
-func (u *Usage) Total() (total MemberUse) {
-	for _, m := range slices.Concat(u.Members, u.Former) {
-		total.Used, total.Committed = total.Used+m.Used, total.Committed+m.Committed
+// UseReport is who in a community has spent and booked what, from one month to another.
+type UseReport struct {
+	models.Community
+	Inventory   *models.Inventory
+	First, Last models.Month
+	// People are the members, and then those who have left and have a part of the sums.
+	People []MemberUse
+	Sites  []SiteUse
+	// Recent says that the months are near enough for core time and outside jobs to be known.
+	Recent bool
+}
+
+// Span is all of its months.
+func (r *UseReport) Span() models.Span {
+	return models.Span{Start: r.First.Span().Start, End: r.Last.Span().End}
+}
+
+// Total adds up the people.
+func (r *UseReport) Total() (total MemberUse) {
+	for _, m := range r.People {
+		total.Used, total.Committed, total.Later = total.Used+m.Used, total.Committed+m.Committed, total.Later+m.Later
 		total.CoreTime, total.Open = total.CoreTime+m.CoreTime, total.Open+m.Open
 	}
 	return total
 }
 
-// MemberUse is one member's share.
+// MemberUse is one person's part of a report. One who has left has no grants.
 type MemberUse struct {
 	models.Member
 	// Ends is when the membership does, if it does.
 	Ends models.Time
-	// Used is their part of the month's statements, and Committed of what the contracts have set aside.
-	Used, Committed models.Credits
+	// Used is their part of the months' statements. Committed is set aside for what starts in those months, and Later for what starts after them.
+	Used, Committed, Later models.Credits
 	// Outside is the part of Used that is for jobs which they submitted to a cluster themselves.
 	Outside models.Credits
-	// CoreTime is what falls in the month, used or still to come.
+	// CoreTime is what falls in the months, used or still to come.
 	CoreTime models.Seconds
-	Open     int
-	// Exception is the member's own quota, if one is in force.
+	// Open counts the bookings for which credit is committed, then or later.
+	Open int
+	// Exception is the member's own quota, and Cap the limit on credits that binds them, if those are in force.
 	Exception *models.Quota
+	Cap       *models.Limit
+}
+
+// SiteUse is one provider's part of a report.
+type SiteUse struct {
+	SiteTotals
+	Committed models.Credits
 }
 
 // BurnDown is a contract's budget over time.
@@ -79,31 +97,4 @@ type QuotaDetail struct {
 	// Over are the soonest of the bookings that the limits in force would not admit today, of OverCount in all.
 	Over      []models.Booking
 	OverCount int
-}
-
-// UseReport is who in a community has spent and booked what, from one month to another.
-type UseReport struct {
-	Community   models.Community
-	Inventory   *models.Inventory
-	First, Last models.Month
-	People      []PersonUse
-	Sites       []SiteTotals
-}
-
-// Total adds up the people.
-func (r *UseReport) Total() (total models.Balance) {
-	for _, p := range r.People {
-		total.Used, total.Committed = total.Used+p.Used, total.Committed+p.Committed
-	}
-	return total
-}
-
-// PersonUse is one person's part of a report.
-type PersonUse struct {
-	models.Person
-	models.Balance
-	// Cap is the limit on credits that binds them now, if any does.
-	Cap *models.Limit
-	// Former says that they are no longer a member.
-	Former bool
 }

@@ -108,3 +108,8 @@ func (s *Store) ReplaceGroupRules(ctx context.Context, scope models.Scope, group
 	}
 	return gained, lost, nil
 }
+
+// HoldersOf gives everyone who has a role, with the grants that give it.
+func (s *Store) HoldersOf(ctx context.Context, scope models.Scope) ([]models.Member, error) {
+	return s.holders(ctx, gorm.Expr("?", inScope(scope)))
+}

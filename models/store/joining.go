@@ -72,3 +72,11 @@ func (s *Store) DeleteOldJoining(ctx context.Context, before models.Time) error 
 	}
 	return s.with(ctx).Exec("DELETE FROM join_requests WHERE asked_at < ?", before).Error
 }
+
+// CloseJoining deletes all of a community's links and requests.
+func (s *Store) CloseJoining(ctx context.Context, community models.ID) error {
+	if err := s.with(ctx).Exec("DELETE FROM join_links WHERE community_id = ?", community).Error; err != nil {
+		return err
+	}
+	return s.with(ctx).Exec("DELETE FROM join_requests WHERE community_id = ?", community).Error
+}

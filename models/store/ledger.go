@@ -181,3 +181,18 @@ func (s *Store) OwedTo(ctx context.Context, site models.ID, month models.Month) 
 		LEFT JOIN bookings b ON b.id = e.booking_id LEFT JOIN people p ON p.id = b.owner_id
 		WHERE e.month = ? AND e.month > 0 AND ? GROUP BY 1, 2, 3, 4, 5`, month, provider))
 }
+
+// Commitment is some open bookings that have the same price.
+type Commitment struct {
+	Items    []models.CostItem `gorm:"serializer:json"`
+	Cost     models.Credits
+	Length   models.Seconds
+	Bookings int
+}
+
+// Commitments gives a community's open bookings that start in a span. Those that are queued start at zero.
+func (s *Store) Commitments(ctx context.Context, community models.ID, starts models.Span) ([]Commitment, error) {
+	return all[Commitment](s.with(ctx).Raw(`SELECT items, cost, ends_at - starts_at AS length, COUNT(*) AS bookings FROM bookings
+		WHERE community_id = ? AND state IN ('pending', 'queued', 'confirmed', 'starting', 'active', 'ending') AND starts_at >= ? AND starts_at < ? AND cost > 0
+		GROUP BY 2, 3, 1`, community, starts.Start, starts.End))
+}

@@ -91,3 +91,13 @@ func (s *Store) UsesSince(ctx context.Context, t models.Time) ([]models.Use, err
 	}
 	return slices.Concat(append(full, uses)...), rows.Err()
 }
+
+// AddressesWithQuotas gives those of the people who have an exception in a community.
+func (s *Store) AddressesWithQuotas(ctx context.Context, community models.ID) (map[models.ID]string, error) {
+	people, err := all[models.Person](s.with(ctx).Select("id, email").Where("id IN (SELECT person_id FROM quotas WHERE community_id = ?)", community))
+	emails := make(map[models.ID]string, len(people))
+	for _, person := range people {
+		emails[person.ID] = person.Email
+	}
+	return emails, err
+}

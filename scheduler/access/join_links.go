@@ -17,6 +17,9 @@ func (s *Service) MakeLink(ctx context.Context, actor models.Actor, name string,
 	if err != nil {
 		return nil, err
 	}
+	if err := community.RefuseIfRetired(); err != nil {
+		return nil, err
+	}
 	var invalid models.Invalid
 	if expires <= s.now() || expires > s.now().Add(models.MaxJoinLinkAge) {
 		invalid.Add("expires", "choose a time within the next year")
@@ -66,6 +69,11 @@ func (s *Service) Joining(ctx context.Context, actor models.Actor, name string) 
 	links, err := s.store.JoinLinks(ctx, community.ID)
 	if err != nil {
 		return nil, nil, err
+	}
+	for i := range links {
+		if actor.MayAct() != nil {
+			links[i].Secret = ""
+		}
 	}
 	requests, err := s.store.JoinRequestsTo(ctx, community.ID)
 	return links, requests, err

@@ -40,6 +40,9 @@ func (s *Service) AskToJoin(ctx context.Context, actor models.Actor, name, messa
 	if err != nil {
 		return err
 	}
+	if err := community.RefuseIfRetired(); err != nil {
+		return err
+	}
 	if actor.BelongsTo(community.ID) {
 		return models.Conflictf("you are in %s already", community.Name)
 	}

@@ -10,12 +10,13 @@ import (
 	"github.com/berth-portal/berth/models/store"
 )
 
-// Communities lists them all, so that anyone who is signed in can learn how to join one.
+// Communities lists them all, so that anyone who is signed in can learn how to join one. Only its members see one that is retired.
 func (s *Service) Communities(ctx context.Context, actor models.Actor) ([]models.Community, error) {
 	if err := permit(actor, actor.Known()); err != nil {
 		return nil, err
 	}
-	return s.store.Communities(ctx)
+	communities, err := s.store.Communities(ctx)
+	return slices.DeleteFunc(communities, func(c models.Community) bool { return c.Retired && !actor.BelongsTo(c.ID) }), err
 }
 
 // Detail gives a community's members and contracts to those who may see them.

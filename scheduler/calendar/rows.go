@@ -6,6 +6,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
+	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
 // inventoryRows are all that a change to the inventory can alter without an edit that says so.
@@ -53,8 +54,7 @@ func readRows(ctx context.Context, st *store.Store, now models.Time) (r rows, er
 	inventory, indexed := r.inventory, make(chan *plan.Snapshot, 1)
 	go func() { indexed <- plan.NewSnapshot(inventory, holds) }()
 	r.indexed = indexed
-	// Quotas look back to the start of the year, and rates of spending a month.
-	since := min(models.PerYear.Around(now).Start, now.Add(-32*models.Day))
+	since := quota.CountedSince(now)
 	if r.uses, err = st.UsesSince(ctx, since); err != nil {
 		return r, err
 	}

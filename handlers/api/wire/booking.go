@@ -28,13 +28,15 @@ type BookingAnswer struct {
 	Frozen   bool       `json:"frozen"`
 	Queue    *Queueing  `json:"queue,omitempty"`
 
-	NotGuaranteed bool         `json:"not_guaranteed,omitempty" doc:"It was placed at a site that cannot reserve, and has none of its contract's guarantees."`
-	Workflow      string       `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
-	Series        string       `json:"series,omitempty" doc:"The same for all the bookings of a series."`
-	Occurrences   []Occurrence `json:"occurrences,omitempty" nullable:"false" doc:"In the answer to a request, a change or a cancellation for a series."`
-	CancelledToo  []Cancelled  `json:"cancelled_too,omitempty" nullable:"false" doc:"In the answer to a cancellation: what needed its success, or was inside it."`
-	After         []string     `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
-	AfterAny      []string     `json:"after_any,omitempty" nullable:"false"`
+	NotGuaranteed bool          `json:"not_guaranteed,omitempty" doc:"It was placed at a site that cannot reserve, and has none of its contract's guarantees."`
+	Workflow      string        `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
+	Series        string        `json:"series,omitempty" doc:"The same for all the bookings of a series."`
+	Occurrences   []Occurrence  `json:"occurrences,omitempty" nullable:"false" doc:"In the answer to a request, a change or a cancellation for a series."`
+	CancelledToo  []Cancelled   `json:"cancelled_too,omitempty" nullable:"false" doc:"In the answer to a cancellation: what needed its success, or was inside it."`
+	WouldBe       *Offer        `json:"would_be,omitempty" doc:"In the answer to a dry run of a change: the time and the price that it would have."`
+	WouldCancel   *Cancellation `json:"would_cancel,omitempty" doc:"In the answer to a dry run of a cancellation."`
+	After         []string      `json:"after,omitempty"     nullable:"false" doc:"What must succeed first. Given, like after_any, when one booking is read."`
+	AfterAny      []string      `json:"after_any,omitempty" nullable:"false"`
 
 	Parts    []Part         `json:"parts" nullable:"false"`
 	Pools    map[string]int `json:"pools"`

@@ -43,3 +43,15 @@ type SharingChange struct {
 	Attendees   *[]string    `json:"attendees,omitempty" doc:"Any addresses. It replaces the list."`
 	Scope       models.Reach `json:"scope,omitempty" enum:"one,following,all" doc:"In a series: which occurrences. Default: all."`
 }
+
+// Cancellation is all that would go.
+type Cancellation struct {
+	Refund   string      `json:"refund"`
+	Fee      string      `json:"fee"`
+	Bookings []Cancelled `json:"bookings" nullable:"false"`
+}
+
+// CancellationOf gives a preview.
+func CancellationOf(c models.Cancellation) *Cancellation {
+	return &Cancellation{c.Refund().String(), c.Fee().String(), Each(c, cancelledOf)}
+}

@@ -37,12 +37,18 @@ func bySite(inv *models.Inventory, sites []display.SiteTotals) []SiteTotals {
 
 // Usage is who has spent what in some months.
 type Usage struct {
-	From      string       `json:"from" example:"2027-03"`
-	To        string       `json:"to" doc:"The last month."`
-	Used      string       `json:"used" doc:"What the months' statements have."`
-	Committed string       `json:"committed" doc:"Set aside for bookings that start in them. The present month also has those that are queued or under way."`
-	Items     []MemberUse  `json:"items" nullable:"false" doc:"Every member, and then those who have left and have any."`
-	Sites     []SiteTotals `json:"sites" nullable:"false" doc:"What was used, by who was paid."`
+	From      string      `json:"from" example:"2027-03"`
+	To        string      `json:"to" doc:"The last month."`
+	Used      string      `json:"used" doc:"What the months' statements have."`
+	Committed string      `json:"committed" doc:"Set aside for bookings that start in them. The present month also has those that are queued or under way."`
+	Items     []MemberUse `json:"items" nullable:"false" doc:"Every member, and then those who have left and have any."`
+	Sites     []SiteUse   `json:"sites" nullable:"false" doc:"By who is paid."`
+}
+
+// SiteUse is one provider's part of that. Its total is what was used.
+type SiteUse struct {
+	SiteTotals
+	Committed string `json:"committed"`
 }
 
 // MemberUse is one person's part of that.
@@ -60,9 +66,12 @@ type MemberUse struct {
 func UsageOf(r *display.UseReport) Usage {
 	total := r.Total()
 	return Usage{
-		From: r.First.String(), To: r.Last.String(), Used: total.Used.String(), Committed: total.Committed.String(), Sites: bySite(r.Inventory, r.Sites),
-		Items: Each(r.People, func(p *display.PersonUse) MemberUse {
-			use := MemberUse{Email: addressOf(&p.Person), Name: p.Name, Used: p.Used.String(), Committed: p.Committed.String(), Former: p.Former}
+		From: r.First.String(), To: r.Last.String(), Used: total.Used.String(), Committed: total.Committed.String(),
+		Sites: Each(r.Sites, func(s *display.SiteUse) SiteUse {
+			return SiteUse{SiteTotals{siteName(r.Inventory, s.SiteID), totalsOf(s.Totals)}, s.Committed.String()}
+		}),
+		Items: Each(r.People, func(p *display.MemberUse) MemberUse {
+			use := MemberUse{Email: addressOf(&p.Person), Name: p.Name, Used: p.Used.String(), Committed: p.Committed.String(), Former: p.Grants == nil}
 			if p.Cap != nil {
 				use.Cap, use.Period = new(models.Credits(p.Cap.Most).String()), string(p.Cap.Period())
 			}

@@ -80,3 +80,31 @@ func QuotaOf(q *models.Quota, member *models.Member) Quota {
 
 // Version leaves out the bookings.
 func (q Quota) Version() any { return []any{q.Who, q.Limits} }
+
+// Caps asks for one limit on credits for several members.
+type Caps struct {
+	Members []string      `json:"members" nullable:"false" doc:"Their addresses."`
+	Credits *string       `json:"credits" doc:"The most in each period. Null lets the default hold for them."`
+	Period  models.Period `json:"period,omitempty" enum:"day,week,month,quarter,year" doc:"By default a month."`
+}
+
+// Model reads the limit.
+func (c Caps) Model() (limits models.Limits, invalid models.Invalid) {
+	limits = models.Limits{Credits: parseGiven(&invalid, "credits", c.Credits, models.ParseCredits), Period: c.Period}
+	return limits, invalid
+}
+
+// Capped says what was done.
+type Capped struct {
+	Done string   `json:"done"`
+	Over []string `json:"over" nullable:"false" doc:"The soonest of their bookings that are over their limits. They stay."`
+}
+
+// CappedOf gives a report.
+func CappedOf(report *models.InventoryReport) Capped {
+	capped := Capped{Done: report.Changes[0], Over: []string{}}
+	for _, excess := range report.Excesses {
+		capped.Over = append(capped.Over, Each(excess.Bookings, func(b *models.Booking) string { return b.ID.String() })...)
+	}
+	return capped
+}

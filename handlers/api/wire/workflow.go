@@ -57,6 +57,8 @@ type WorkflowAnswer struct {
 	Bookings []ItemAnswer         `json:"bookings,omitempty" nullable:"false"`
 	URL      string               `json:"url" doc:"The workflow's page."`
 
+	WouldCancel *Cancellation `json:"would_cancel,omitempty" doc:"In the answer to a dry run of a cancellation."`
+
 	// sequence is the sum of its bookings'.
 	sequence int
 }

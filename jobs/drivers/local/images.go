@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -21,7 +22,7 @@ const lendScript = `umask 077; mkdir -p "$1" && [ -O "$1" ] && [ ! -L "$1" ] && 
 	{ [ -e image ] || { cat >part && mv part image; }; }`
 
 func (d Driver) copyPath(s models.Site, host models.Host, digest string) string {
-	return filepath.Join(d.Folder, "images", s.Name, host.Name, digest)
+	return filepath.Join(d.Folder, "images", cmp.Or(s.Folder, s.Name), host.Name, digest)
 }
 
 // Stage writes an image into the host's folder, where it gets its name once it has proved whole.

@@ -144,18 +144,32 @@ func (o *Order) lookUp(ctx context.Context, view View) error {
 }
 
 func (o *Order) findCommunity(ctx context.Context, view View, contract *models.Contract) (*models.Community, error) {
-	switch own := o.asker.Communities(); {
+	switch {
 	case o.Community != "":
 		community, err := view.CommunityNamed(ctx, o.Community)
 		return community, unknownName(err, "community", o.Community)
 	case contract != nil:
 		return view.Community(ctx, contract.CommunityID)
-	case len(own) == 1:
-		return view.Community(ctx, own[0])
-	default:
-		return nil, models.InvalidField("community", "you belong to several communities; name the one that pays, or its contract")
 	}
+	var only *models.Community
+	for _, id := range o.asker.Communities() {
+		community, err := view.Community(ctx, id)
+		switch {
+		case err != nil:
+			return nil, err
+		case only == nil || only.Retired:
+			only = community
+		case !community.Retired:
+			return nil, errWhichCommunity
+		}
+	}
+	if only == nil {
+		return nil, errWhichCommunity
+	}
+	return only, nil
 }
+
+var errWhichCommunity = models.InvalidField("community", "you belong to several communities; name the one that pays, or its contract")
 
 // defaultContract gives the default, or the only one to choose from. One that has run out with no renewal is passed over.
 func defaultContract(ctx context.Context, view View, community *models.Community, now models.Time) (*models.Contract, error) {

@@ -115,10 +115,10 @@ func TestFeesCountInCapsAndMembersUseAddsUpToTheContracts(t *testing.T) {
 		_, err := bookings.Book(w.Context(), w.member, w.request(0, 2700, "south"), "")
 		w.expect("refusal", strings.Contains(fmt.Sprint(err), "credits in the quota: 12 needed, 8 free"), "true")
 	}
-	overview, c := must.Get(usages.Overview(w.Context(), lead, "physics")), w.balanced()
+	overview, c := must.Get(usages.Overview(w.Context(), lead, "physics", 0, 0)), w.balanced()
 	w.expect("members' total", []any{overview.Total().Used, overview.Total().Committed}, fmt.Sprint([]any{c.Used, c.Committed}))
-	i := slices.IndexFunc(overview.Members, func(m display.MemberUse) bool { return m.ID == w.member.ID })
-	w.expect("the member's", overview.Members[i].Used, "12")
+	i := slices.IndexFunc(overview.People, func(m display.MemberUse) bool { return m.ID == w.member.ID })
+	w.expect("the member's", overview.People[i].Used, "12")
 	w.expect("the burn-down's rate over a week", overview.Contracts[0].PerDay, "1.714285")
 }
 

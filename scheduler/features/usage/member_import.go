@@ -172,13 +172,13 @@ func (b *communityState) keepAnAdmin(enrolments []enrolment, actor models.Actor)
 	}
 }
 
-// excesses lists the bookings that the new limits and ends leave over. It puts the new limits in the books.
+// excesses lists the bookings that the new limits and ends leave over.
 func (b *communityState) excesses(ctx context.Context, tx *calendar.Tx, enrolments []enrolment) ([]models.Excess, error) {
 	uses := map[models.ID][]*models.Use{}
 	for use := range b.Uses(models.Span{End: models.Forever}) {
 		uses[use.PersonID] = append(uses[use.PersonID], use)
 	}
-	over := map[*models.Use]bool{}
+	over, shared := map[*models.Use]bool{}, *b.quota(models.DefaultQuota, 0)
 	for _, e := range enrolments {
 		if e.member == nil || uses[e.member.ID] == nil {
 			continue
@@ -186,8 +186,7 @@ func (b *communityState) excesses(ctx context.Context, tx *calendar.Tx, enrolmen
 		person := e.member.ID
 		e.after.quota.PersonID = person
 		if e.newQuota {
-			b.quotas = append(slices.DeleteFunc(b.quotas, func(q models.Quota) bool { return q.PersonID == person }), e.after.quota)
-			b.markOver(over, person, uses[person])
+			b.markOver(over, uses[person], shared, e.after.quota)
 		}
 		for _, use := range uses[person] {
 			if e.after.ends != e.before.ends && e.after.ends != 0 && use.End > e.after.ends {

@@ -62,3 +62,19 @@ func (s *Service) EndMembership(ctx context.Context, actor models.Actor, name st
 		return fmt.Sprintf("Set the membership of %s in %s to end at %s", member.Label(), name, at), tx.SetMembershipEnd(ctx, b.community.ID, person, at)
 	})
 }
+
+// Users gives the members who were chosen for a contract.
+func (s *Service) Users(ctx context.Context, actor models.Actor, contract *models.Contract) ([]models.Member, error) {
+	if err := actor.Allow(actor.Administers(contract.CommunityID)); err != nil {
+		return nil, err
+	}
+	members, err := s.store.Members(ctx, contract.CommunityID)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := s.store.ContractUsers(ctx, contract.ID)
+	return slices.DeleteFunc(members, func(m models.Member) bool {
+		_, isChosen := slices.BinarySearch(ids, m.ID)
+		return !isChosen
+	}), err
+}

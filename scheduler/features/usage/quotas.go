@@ -3,16 +3,12 @@ package usage
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 	"github.com/berth-portal/berth/models/store"
-	"github.com/berth-portal/berth/scheduler/calendar"
 	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
@@ -110,21 +106,19 @@ func (b *communityState) over(level models.QuotaLevel, person models.ID) []*mode
 			byPerson[use.PersonID] = append(byPerson[use.PersonID], use)
 		}
 	}
+	shared, own := *b.quota(models.DefaultQuota, 0), b.exceptions()
 	for person, uses := range byPerson {
-		b.markOver(over, person, uses)
+		b.markOver(over, uses, shared, own[person])
 	}
 	return slices.Collect(maps.Keys(over))
 }
 
 // markOver judges each of a member's bookings by the exception or by the default, as its end decides.
-func (b *communityState) markOver(over map[*models.Use]bool, person models.ID, uses []*models.Use) {
-	account := quota.Account{Book: quota.Book{}.With(uses...), Person: person, Now: b.now}
-	expires := cmp.Or(b.quota(models.MemberQuota, person).Expires, models.Forever)
+func (b *communityState) markOver(over map[*models.Use]bool, uses []*models.Use, shared, exception models.Quota) {
+	account := quota.Account{Book: quota.Book{}.With(uses...), Person: uses[0].PersonID, Now: b.now}
+	expires := cmp.Or(exception.Expires, models.Forever)
 	for _, ends := range []models.Span{{End: expires + 1}, {Start: expires + 1, End: models.Forever + 2}} {
-		for _, l := range quota.Binding(b.quotas, person, ends.End-1) {
-			if l.Quota.Level == models.CommunityQuota {
-				continue
-			}
+		for _, l := range quota.Binding([]models.Quota{shared, exception}, account.Person, ends.End-1) {
 			for _, use := range account.Over(l) {
 				if ends.Contains(use.End) {
 					over[use] = true
@@ -132,85 +126,4 @@ func (b *communityState) markOver(over map[*models.Use]bool, person models.ID, u
 			}
 		}
 	}
-}
-
-// SetQuota replaces the quota at one level. Operators set a community's, and
-// its admins set its members' within that. A quota with no limits is removed.
-func (s *Service) SetQuota(ctx context.Context, actor models.Actor, name string, q models.Quota) error {
-	return s.write(ctx, actor, name, func(tx *calendar.Tx, b *communityState) (string, error) {
-		if _, err := b.find(q.Level, q.PersonID); err != nil {
-			return "", err
-		}
-		if q.Level == models.CommunityQuota && !actor.IsOperator() {
-			return "", fmt.Errorf("%w: only an operator can change the limits of a whole community", models.ErrForbidden)
-		}
-		if err := b.check(&q); err != nil {
-			return "", err
-		}
-		q.CommunityID, q.SetBy, q.SetAt = b.community.ID, actor.Label(), tx.Now
-		whom := map[models.QuotaLevel]string{models.CommunityQuota: "the whole of", models.DefaultQuota: "each member of"}[q.Level]
-		if q.Level == models.MemberQuota {
-			whom = b.member(q.PersonID).Label() + " in"
-		}
-		var limits []string
-		for _, l := range q.Each() {
-			limits = append(limits, l.String())
-		}
-		if err := tx.RoomFreed(ctx, tx.Now); err != nil {
-			return "", err
-		}
-		return fmt.Sprintf("Set the quota for %s %s: %s", whom, name, cmp.Or(strings.Join(limits, "; "), "none")), tx.PutQuota(ctx, q)
-	})
-}
-
-// greatest keeps every sum of a limit's measure far from overflowing.
-const greatest = 1_000_000_000_000
-
-func (b *communityState) check(q *models.Quota) error {
-	var invalid models.Invalid
-	for field, n := range map[string]*int{"core_hours": q.Limits.CoreHours, "approve_above_core_hours": q.Limits.ApproveAboveCoreHours} {
-		if n != nil && (*n < 0 || *n > greatest) {
-			return models.InvalidField(field, "use a number from 0 to %d", greatest)
-		}
-	}
-	for _, l := range q.Each() {
-		switch above := b.tighter(l); {
-		case l.Most < 0:
-			invalid.Add(l.Field(), "use 0 or more, or leave it empty for no limit")
-		case l.Measure == models.PoolAtOnce && b.snapshot.Inventory.PoolNamed(l.Pool) == nil:
-			invalid.Add(l.Field(), "there is no such pool")
-		case l.Measure == models.ApprovalDeadline && (l.Most < int64(models.Minute) || l.Most > int64(models.MaxDuration)):
-			invalid.Add(l.Field(), "give the admins between a minute and a year")
-		case above != nil:
-			invalid.Add(l.Field(), "the whole community has %s, set by %s; use that or less", above, above.Quota.SetBy)
-		}
-	}
-	if err := checkPeriod(q.Limits.Period); err != nil {
-		invalid.Add("period", "%s", err)
-	}
-	if q.Expires != 0 && (q.Level != models.MemberQuota || q.Expires <= b.now) {
-		invalid.Add("expires", "only an exception expires, and only in the future; choose a later time, or leave it empty")
-	}
-	return invalid.Err()
-}
-
-func checkPeriod(period models.Period) error {
-	if !slices.Contains([]models.Period{"", models.PerDay, models.PerWeek, models.PerMonth, models.PerQuarter, models.PerYear}, period) {
-		return errors.New("choose day, week, month, quarter or year")
-	}
-	return nil
-}
-
-// tighter finds the community's limit that a member's would be above.
-func (b *communityState) tighter(l models.Limit) *models.Limit {
-	if l.Quota.Level == models.CommunityQuota || l.Measure > models.OpenBookings {
-		return nil
-	}
-	perPeriod := l.Measure == models.CreditsInPeriod || l.Measure == models.CoreTimeInPeriod
-	for _, above := range b.quota(models.CommunityQuota, 0).Each() {
-		if above.Measure == l.Measure && above.Pool == l.Pool && (!perPeriod || above.Period() == l.Period()) && above.Most < l.Most {
-			return &above
-		}
-	}
-	return nil
 }

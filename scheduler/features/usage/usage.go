@@ -5,7 +5,6 @@ package usage
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
@@ -109,18 +108,19 @@ func (b *communityState) quota(level models.QuotaLevel, person models.ID) *model
 	return &models.Quota{CommunityID: b.community.ID, Level: level, PersonID: person}
 }
 
-// Overview gives a community's budgets, limits and use by member.
-func (s *Service) Overview(ctx context.Context, actor models.Actor, name string) (*display.Usage, error) {
+// Overview gives a community's budgets and limits, with its Report.
+func (s *Service) Overview(ctx context.Context, actor models.Actor, name string, first, last models.Month) (*display.Usage, error) {
 	b, err := s.read(ctx, actor, name)
 	if err != nil {
 		return nil, err
 	}
-	usage := &display.Usage{Community: b.community, Month: models.PerMonth.Around(b.now), Default: b.quota(models.DefaultQuota, 0).Each()}
+	report, err := s.report(ctx, b, first, last)
+	if err != nil {
+		return nil, err
+	}
+	usage := &display.Usage{UseReport: *report, Default: b.quota(models.DefaultQuota, 0).Each()}
 	for _, l := range b.quota(models.CommunityQuota, 0).Each() {
 		usage.Limits = append(usage.Limits, quota.Account{Book: b.Book, Now: b.now}.Allowance(l))
-	}
-	if err := s.byMember(ctx, b, usage); err != nil {
-		return nil, err
 	}
 	contracts, err := s.store.ContractsOf(ctx, b.community.ID)
 	if err != nil {
@@ -141,52 +141,4 @@ func (s *Service) Overview(ctx context.Context, actor models.Actor, name string)
 		usage.Contracts = slices.Insert(usage.Contracts, at, burn)
 	}
 	return usage, nil
-}
-
-// byMember takes credits from the books, so that they add up to the contracts' figures.
-func (s *Service) byMember(ctx context.Context, b *communityState, usage *display.Usage) error {
-	// Only the database knows which have ended, but none has that starts after today, and the calendar has the sums of those.
-	tomorrow := models.PerDay.Around(b.now).End
-	spending, err := s.store.SpendingByMember(ctx, b.community.ID, models.MonthOf(b.now), models.MonthOf(b.now), tomorrow)
-	if err != nil {
-		return err
-	}
-	sums := map[models.ID]display.MemberUse{}
-	for _, spent := range spending {
-		sums[spent.PersonID] = display.MemberUse{Used: spent.Used, Committed: spent.Committed, Open: spent.Open}
-	}
-	for person, ahead := range b.StartingFrom(tomorrow) {
-		sum := sums[person]
-		sum.Committed, sum.Open = sum.Committed+ahead.Cost, sum.Open+ahead.Count
-		sums[person] = sum
-	}
-	for use := range b.Uses(usage.Month) {
-		sum := sums[use.PersonID]
-		sum.CoreTime += use.CoreTimeIn(usage.Month)
-		sums[use.PersonID] = sum
-	}
-	for person, outside := range b.OutsideByPerson(usage.Month) {
-		sum := sums[person]
-		sum.Outside, sum.CoreTime = outside.Cost, sum.CoreTime+outside.CoreTime
-		sums[person] = sum
-	}
-	for _, member := range b.members {
-		row := sums[member.ID]
-		row.Member, row.Ends = member, b.ends[member.ID]
-		if own := b.quota(models.MemberQuota, member.ID); own.ID != 0 && (own.Expires == 0 || own.Expires > b.now) {
-			row.Exception = own
-		}
-		usage.Members = append(usage.Members, row)
-		delete(sums, member.ID)
-	}
-	for _, id := range slices.Sorted(maps.Keys(sums)) {
-		person, err := s.store.Person(ctx, id)
-		if err != nil {
-			return err
-		}
-		row := sums[id]
-		row.Person = *person
-		usage.Former = append(usage.Former, row)
-	}
-	return nil
 }

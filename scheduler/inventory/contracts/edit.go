@@ -25,6 +25,9 @@ func (s *Service) saveContract(ctx context.Context, actor models.Actor, communit
 		if err != nil {
 			return err
 		}
+		if err := community.RefuseIfRetired(); err != nil {
+			return err
+		}
 		stored, owner, err := e.ContractNamed(ctx, spec.Name)
 		if err != nil {
 			return err

@@ -70,6 +70,9 @@ func stale(latest models.ContractVersion) error {
 }
 
 func (c change) propose(ctx context.Context, p Proposal) error {
+	if err := c.Community.RefuseIfRetired(); err != nil {
+		return err
+	}
 	v, err := c.check(ctx, p)
 	if err != nil {
 		return err

@@ -1,55 +1,68 @@
 package contracts
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/inventory/edit"
 )
 
 // Suspend stops new bookings until an operator resumes the contract. What is booked stays.
 func (s *Service) Suspend(ctx context.Context, actor models.Actor, name, note string) error {
-	return s.setStanding(ctx, actor, name, models.Suspended, "suspended", note)
+	return s.write(ctx, actor, name, func(c change) error { return c.setStanding(ctx, models.Suspended, note) })
 }
 
 // Resume lets a suspended contract take bookings again.
 func (s *Service) Resume(ctx context.Context, actor models.Actor, name, note string) error {
-	return s.setStanding(ctx, actor, name, models.InForce, "resumed", note)
+	return s.write(ctx, actor, name, func(c change) error { return c.setStanding(ctx, models.InForce, note) })
 }
 
 // End stops new bookings for good, and is open to either side. What is booked stays.
 func (s *Service) End(ctx context.Context, actor models.Actor, name, note string) error {
-	return s.setStanding(ctx, actor, name, models.Ended, "ended", note)
+	return s.write(ctx, actor, name, func(c change) error { return c.setStanding(ctx, models.Ended, note) })
 }
 
-func (s *Service) setStanding(ctx context.Context, actor models.Actor, name string, to models.Standing, done, note string) error {
-	return s.write(ctx, actor, name, func(c change) error {
-		switch {
-		case c.Contract == nil:
-			return models.ErrNotFound
-		case to != models.Ended && c.side != models.OperatorSide:
-			return models.ErrForbidden
-		case c.Contract.Standing == models.Ended:
-			return models.Conflictf("%s has been ended, which is final", name)
-		case c.Contract.Standing == to:
-			return models.Conflictf("%s has been %s already", name, done)
-		}
-		note, err := checkNote(note)
-		if err != nil {
+// PutStanding is for an operator's edit, and does nothing to a contract that has that standing.
+func PutStanding(ctx context.Context, e *edit.Edit, name string, to models.Standing) error {
+	detail, err := readDetail(ctx, e.Tx.Store, e.Actor, name, e.Tx.Now)
+	if err != nil || detail.Contract.Standing == to {
+		return err
+	}
+	e.Note("Changed contract %s: %s", name, doneTo(to))
+	return change{e.Tx, e.Actor, models.OperatorSide, detail}.setStanding(ctx, to, "")
+}
+
+func doneTo(standing models.Standing) string { return cmp.Or(string(standing), "resumed") }
+
+func (c change) setStanding(ctx context.Context, to models.Standing, note string) error {
+	name, done := c.Name, doneTo(to)
+	switch {
+	case c.Contract == nil:
+		return models.ErrNotFound
+	case to != models.Ended && c.side != models.OperatorSide:
+		return models.ErrForbidden
+	case c.Contract.Standing == models.Ended:
+		return models.Conflictf("%s has been ended, which is final", name)
+	case c.Contract.Standing == to:
+		return models.Conflictf("%s has been %s already", name, done)
+	}
+	note, err := checkNote(note)
+	if err != nil {
+		return err
+	}
+	c.Contract.Standing = to
+	if to == models.Ended {
+		if err := c.lapseProposals(ctx); err != nil {
 			return err
 		}
-		c.Contract.Standing = to
-		if to == models.Ended {
-			if err := c.lapseProposals(ctx); err != nil {
-				return err
-			}
-		}
-		what := strings.TrimSuffix(name+" was "+done+": "+note, ": ")
-		if err := c.record(ctx, c.Contract, what); err != nil {
-			return err
-		}
-		return c.tellOfStanding(ctx, done, what)
-	})
+	}
+	what := strings.TrimSuffix(name+" was "+done+": "+note, ": ")
+	if err := c.record(ctx, c.Contract, what); err != nil {
+		return err
+	}
+	return c.tellOfStanding(ctx, done, what)
 }
 
 // tellOfStanding tells all members, since any of them may be about to book, and the operators if it was not their doing.

@@ -27,6 +27,8 @@ type Edit struct {
 	unread map[int][]models.ID
 	// sites has the site that each change is about, if one.
 	sites map[string]models.ID
+	// communities has the same for the changes that a community's admins may read.
+	communities map[string]models.ID
 }
 
 // ErrUnchanged rolls back an edit that found nothing to do, or was a dry run, so that it leaves no trace.
@@ -64,7 +66,9 @@ func Write(ctx context.Context, cal *calendar.Calendar, actor models.Actor, chan
 // Log writes each change in the report to the portal's log.
 func (e *Edit) Log(ctx context.Context) error {
 	for _, what := range e.Report.Changes {
-		if err := e.Tx.Log(ctx, models.NewEvent(e.Tx.Now, e.Actor, what).AtSite(e.sites[what])); err != nil {
+		event := models.NewEvent(e.Tx.Now, e.Actor, what).AtSite(e.sites[what])
+		event.CommunityID = e.communities[what]
+		if err := e.Tx.Log(ctx, event); err != nil {
 			return err
 		}
 	}
@@ -82,6 +86,14 @@ func WriteAs(ctx context.Context, cal *calendar.Calendar, actor models.Actor, ha
 // Note adds a change to the report.
 func (e *Edit) Note(format string, args ...any) {
 	e.Report.Changes = append(e.Report.Changes, fmt.Sprintf(format, args...))
+}
+
+// NoteFor adds a change that a community's admins may read in the log.
+func (e *Edit) NoteFor(community models.ID, what string) {
+	if e.communities == nil {
+		e.communities = map[string]models.ID{}
+	}
+	e.Report.Changes, e.communities[what] = append(e.Report.Changes, what), community
 }
 
 // About marks the changes that are noted until done is called as a site's, for its operators to read. A new site has its ID by then.

@@ -3,6 +3,7 @@ package federation
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
@@ -16,13 +17,8 @@ type applicationSpec struct {
 	Name        string `yaml:"name"`
 	Description string `yaml:"description"`
 	// Command is short for a worker that runs one program.
-	Command    check.Arguments `yaml:"command"`
-	Parameters []struct {
-		Name        string `yaml:"name"`
-		Description string `yaml:"description"`
-		Default     string `yaml:"default"`
-		Required    string `yaml:"required"`
-	} `yaml:"parameters"`
+	Command      check.Arguments   `yaml:"command"`
+	Parameters   []parameterSpec   `yaml:"parameters"`
 	Needs        []string          `yaml:"needs"`
 	Master       roleSpec          `yaml:"master"`
 	Worker       roleSpec          `yaml:"worker"`
@@ -37,6 +33,13 @@ type applicationSpec struct {
 
 	ComputingShare string `yaml:"computing_share"`
 	TaskBandwidth  string `yaml:"task_bandwidth"`
+}
+
+type parameterSpec struct {
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	Default     string `yaml:"default"`
+	Required    string `yaml:"required"`
 }
 
 type roleSpec struct {
@@ -126,4 +129,27 @@ func putApplication(ctx context.Context, e *edit.Edit, application models.Applic
 		e.Tx.InventoryChanged()
 	}
 	return err
+}
+
+// applicationSpecOf writes an application so that checking the spec gives it back. A command comes out as the worker that it stood for.
+func applicationSpecOf(application models.Application) applicationSpec {
+	r := application.Recipe
+	spec := applicationSpec{
+		Name: application.Name, Description: application.Description, Needs: r.Needs, Master: roleSpec(r.Master), Worker: roleSpec(r.Worker),
+		WorkersFirst: check.TextOf(r.WorkersFirst), Together: check.TextOf(r.Together), Elastic: check.TextOf(r.Elastic),
+		Startup: check.TextOf(r.Startup), Busy: r.Busy, Connect: r.Connect, Unguarded: check.TextOf(r.Unguarded),
+	}
+	for _, p := range r.Parameters {
+		spec.Parameters = append(spec.Parameters, parameterSpec{p.Name, p.Description, p.Default, check.TextOf(p.Required)})
+	}
+	for _, link := range r.Links {
+		spec.Links = append(spec.Links, linkSpec{link.Name, link.Port, link.Path})
+	}
+	if r.Profile.Computing != nil {
+		spec.ComputingShare = fmt.Sprint(*r.Profile.Computing)
+	}
+	if r.Profile.Bandwidth != 0 {
+		spec.TaskBandwidth = r.Profile.Bandwidth.String()
+	}
+	return spec
 }

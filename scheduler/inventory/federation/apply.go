@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
@@ -50,10 +51,15 @@ func (s *Service) ApplyWith(ctx context.Context, actor models.Actor, fileName st
 		return models.InventoryReport{}, err
 	}
 	return edit.Write(ctx, s.calendar, actor, func(e *edit.Edit) error {
-		a := &applier{Edit: e, ApplyOptions: options, file: f, arrivals: arrivals, siteIDs: map[string]models.ID{}}
+		a := &applier{Edit: e, ApplyOptions: options, file: f, arrivals: arrivals, siteIDs: map[string]models.ID{}, retiredSites: map[string]bool{}}
 		a.readHistories = func() (map[string]history, error) { return histories(ctx, e) }
 		if err := a.checkAndWrite(ctx); err != nil {
 			return err
+		}
+		if options.DryRun && options.Overwrite {
+			if err := a.listUnfiled(ctx); err != nil {
+				return err
+			}
 		}
 		if options.DryRun {
 			return cmp.Or(e.AdjustCalendar(ctx), edit.ErrUnchanged)
@@ -75,6 +81,10 @@ type applier struct {
 	keptArrivals []*disks.Arrival
 	// versionLocks wait until the images that they name are written.
 	versionLocks []func() error
+	// lastWrites come after all others.
+	lastWrites []func() error
+	// retiredSites are those in the file that are to be.
+	retiredSites map[string]bool
 	lostRoles    []lostRole
 
 	record    record
@@ -94,7 +104,7 @@ func (a *applier) checkAndWrite(ctx context.Context) (err error) {
 	if a.record, err = loadRecord(ctx, a.Tx.Store); err != nil {
 		return err
 	}
-	for _, checkSection := range []func(context.Context) error{a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.limits, a.unit, a.checkPolicyNames} {
+	for _, checkSection := range []func(context.Context) error{a.refuseFormerNames, a.sites, a.pools, a.applications, a.templates, a.communities, a.images, a.datasets, a.operators, a.limits, a.unit, a.checkPolicyNames} {
 		if err := checkSection(ctx); err != nil {
 			return err
 		}
@@ -102,7 +112,7 @@ func (a *applier) checkAndWrite(ctx context.Context) (err error) {
 	if err := a.refusal(); err != nil {
 		return err
 	}
-	for _, write := range a.writes {
+	for _, write := range slices.Concat(a.writes, a.lastWrites) {
 		if err := write(); err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func TestEveryKeyIsStored(t *testing.T) {
 	site := inv.SiteNamed("bench")
 	if want := (models.Site{
 		ID: site.ID, Name: "bench", Description: "Under the stairs", Driver: models.DriverLocal, TimeZone: "Asia/Tokyo", BootTime: 90,
-		Mark: site.Mark, Settings: models.SiteSettings{
+		Mark: site.Mark, Folder: "bench", Settings: models.SiteSettings{
 			Policy: models.Conservative, Grace: 30,
 			DriverSettings: models.DriverSettings{Local: models.LocalSettings{User: "berth-apps", Worker: "one"}},
 			Images:         models.ImageSettings{Bandwidth: 1000, AtOnce: 4, Cache: 100 * models.GiB, Disk: 200 * models.GiB, Ahead: models.Hour, Forecast: true},

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/features/usage"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 	"github.com/berth-portal/berth/scheduler/inventory/communities"
 	"github.com/berth-portal/berth/scheduler/inventory/edit"
@@ -11,11 +12,13 @@ import (
 
 type communityEntry struct {
 	communities.Spec
-	Admins       []string        `yaml:"admins"`
-	AdminGroups  []string        `yaml:"admin_groups"`
-	Members      []string        `yaml:"members"`
-	MemberGroups []string        `yaml:"member_groups"`
-	Contracts    []contractEntry `yaml:"contracts"`
+	Retired      string                     `yaml:"retired"`
+	Admins       []string                   `yaml:"admins"`
+	AdminGroups  []string                   `yaml:"admin_groups"`
+	Members      []string                   `yaml:"members"`
+	MemberGroups []string                   `yaml:"member_groups"`
+	Quotas       map[string]usage.QuotaSpec `yaml:"quotas"`
+	Contracts    []contractEntry            `yaml:"contracts"`
 }
 
 func (a *applier) communities(ctx context.Context) error {
@@ -29,7 +32,7 @@ func (a *applier) communities(ctx context.Context) error {
 	}
 	for i, entry := range a.file.Communities {
 		c := a.file.check.In("communities").Item(i)
-		community, err := a.mergeCommunity(ctx, c, entry.Spec)
+		community, err := a.mergeCommunity(ctx, c, entry)
 		if err != nil {
 			return err
 		}
@@ -46,6 +49,9 @@ func (a *applier) communities(ctx context.Context) error {
 			}
 			return a.putHolders(ctx, models.Scope{Role: models.RoleMember, CommunityID: community.ID}, community.Name, members)
 		})
+		if err := a.quotas(ctx, c.In("quotas"), community.Name, entry); err != nil {
+			return err
+		}
 		if err := a.contracts(ctx, c.In("contracts"), &community, entry.Contracts, contracts); err != nil {
 			return err
 		}
@@ -53,14 +59,18 @@ func (a *applier) communities(ctx context.Context) error {
 	return nil
 }
 
-func (a *applier) mergeCommunity(ctx context.Context, c check.Checker, spec communities.Spec) (models.Community, error) {
-	community := spec.Check(c)
+func (a *applier) mergeCommunity(ctx context.Context, c check.Checker, entry communityEntry) (models.Community, error) {
+	community := entry.Check(c)
 	m, merged := a.merger(c, "community "+community.Name), communities.SpecOf(&community)
 	stored, err := a.StoredCommunity(ctx, community.Name)
 	if stored == nil {
 		m.adds(merged)
-		return community, err
+	} else {
+		m.merge(&merged, communities.SpecOf(stored), func(c check.Checker) { community = merged.Check(c) })
 	}
-	m.merge(&merged, communities.SpecOf(stored), func(c check.Checker) { community = merged.Check(c) })
-	return community, nil
+	wasRetired := stored != nil && stored.Retired
+	isRetired := m.takesRetired(entry.Retired, wasRetired)
+	community.Retired = wasRetired && isRetired
+	a.putRetiredLast(ctx, models.CommunityNoun, community.Name, wasRetired, isRetired)
+	return community, err
 }

@@ -1,11 +1,14 @@
 package federation
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/accounts"
@@ -22,6 +25,18 @@ type contractsOfFile struct {
 	taken     edit.TakenNames
 }
 
+// checkName is told the community that has a contract of the name, if one has.
+func (all contractsOfFile) checkName(c check.Checker, name, owner string, community *models.Community) {
+	c.Unique(all.described, name)
+	all.taken.Use(c, name)
+	if owner != "" && owner != community.Name {
+		c.Fail("%s has a contract of this name: choose another", owner)
+	}
+	if owner == "" && community.Retired {
+		c.Fail("%s", community.RefuseIfRetired())
+	}
+}
+
 func (a *applier) contracts(ctx context.Context, list check.Checker, community *models.Community, specs []contractEntry, all contractsOfFile) error {
 	defaultName := ""
 	for i, spec := range specs {
@@ -34,11 +49,8 @@ func (a *applier) contracts(ctx context.Context, list check.Checker, community *
 		if err != nil {
 			return err
 		}
-		c.In("name").Unique(all.described, v.Name)
-		all.taken.Use(c.In("name"), v.Name)
-		if owner != "" && owner != community.Name {
-			c.In("name").Fail("%s has a contract of this name: choose another", owner)
-		}
+		all.checkName(c.In("name"), v.Name, owner, community)
+		a.mergeStanding(ctx, c, v.Name, spec.Standing, stored.Standing)
 		isDefault := c.In("default").Flag(spec.Default)
 		if isDefault {
 			if defaultName != "" {
@@ -105,6 +117,7 @@ func (a *applier) mergeContract(ctx context.Context, c check.Checker, spec contr
 		merged.Name, merged.Note = v.Name, fromFileNote
 		v = merged.Check(c, with(names, stored.Terms), stored)
 	})
+	v.Terms = a.unlessAlike(v.Terms, stored.Agreed())
 	return v, nil
 }
 
@@ -120,6 +133,42 @@ func with(names contracts.KnownNames, stored models.Terms) contracts.KnownNames 
 		names.Pools[pool] = true
 	}
 	return names
+}
+
+// unlessAlike gives the stored terms if all that the file leaves out is their prices for pools that have been removed.
+func (a *applier) unlessAlike(given, stored models.Terms) models.Terms {
+	if given.DifferencesFrom(withPools(stored, a.poolNames)) == nil {
+		return stored
+	}
+	return given
+}
+
+func withPools(terms models.Terms, pools map[string]bool) models.Terms {
+	terms.Prices.PoolHour = maps.Clone(terms.Prices.PoolHour)
+	maps.DeleteFunc(terms.Prices.PoolHour, func(pool string, _ decimal.Decimal) bool { return !pools[pool] })
+	return terms
+}
+
+const inForce = "in-force"
+
+// mergeStanding leaves it alone unless the file speaks of it.
+func (a *applier) mergeStanding(ctx context.Context, c check.Checker, contract, typed string, stored models.Standing) {
+	if check.Blank(typed) {
+		return
+	}
+	m := a.merger(c, "standing of contract "+contract)
+	m.label = "contract " + contract
+	m.assume(map[string]string{"standing": inForce})
+	given, was := check.Choice(c.In("standing"), typed, inForce, string(models.Suspended), string(models.Ended)), cmp.Or(string(stored), inForce)
+	switch {
+	case !m.takes("standing", given, was) || given == was:
+	case stored == models.Ended:
+		a.keep("contract %s: ended, which is final", contract)
+	default:
+		a.lastWrites = append(a.lastWrites, func() error {
+			return contracts.PutStanding(ctx, a.Edit, contract, models.Standing(strings.TrimPrefix(given, inForce)))
+		})
+	}
 }
 
 func defaultThing(contract string) string { return "choice of contract " + contract }

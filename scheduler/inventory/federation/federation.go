@@ -1,5 +1,6 @@
-// Package federation applies a federation file, through the packages of the nouns in it. It merges the file
-// with what pages have changed, and reads the keys that only the file may set. It knows nothing of HTTP.
+// Package federation applies a federation file through the packages of the nouns in it, and exports one. It merges the file
+// with what pages have changed, and reads the keys that only the file may set. Renaming and retiring are here too, since they
+// reach across the nouns and into what the file last gave. It knows nothing of HTTP.
 package federation
 
 import (
@@ -8,7 +9,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/inventory/disks"
 )
 
-// Service applies federation files.
+// Service applies and exports federation files, and renames and retires what they describe.
 type Service struct {
 	store    *store.Store
 	calendar *calendar.Calendar

@@ -154,3 +154,7 @@ func (f *file) list(problems models.Invalid) error {
 	}
 	return errors.Join(errs...)
 }
+
+func (f *file) describesSite(name string) bool {
+	return slices.ContainsFunc(f.Sites, func(site siteEntry) bool { return strings.TrimSpace(site.Name) == name })
+}

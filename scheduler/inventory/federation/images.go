@@ -39,16 +39,16 @@ func (s *Service) receiveImages(ctx context.Context, f *file) ([]*disks.Arrival,
 }
 
 func (s *Service) receiveSource(ctx context.Context, beside, source, digest string) (_ *disks.Arrival, err error) {
+	if version, err := s.store.LastVersionOf(ctx, digest); source != "" && err == nil && !version.Deleted {
+		if stored := s.disks.Stored(version.Disk()); stored != nil {
+			return stored, nil
+		}
+	}
 	var content io.ReadCloser
 	switch {
 	case source == "":
 		return nil, disks.Refused("this is needed: write the path of a qcow2 or raw file, or its https address")
 	case strings.Contains(source, "://"):
-		if version, err := s.store.LastVersionOf(ctx, digest); err == nil && !version.Deleted {
-			if stored := s.disks.Stored(version.Disk()); stored != nil {
-				return stored, nil
-			}
-		}
 		folder := s.disks
 		folder.Sources = folder.Sources.Trusting(source)
 		content, _, err = folder.Download(ctx, source)

@@ -1,7 +1,6 @@
 package federation
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,12 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/scheduler/formats/hostlist"
 	"github.com/berth-portal/berth/scheduler/inventory/accounts"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
 	"github.com/berth-portal/berth/scheduler/inventory/sites"
@@ -51,62 +46,11 @@ func (o ImportOptions) Check() error {
 	return c.Err()
 }
 
-// The part of the file's keys that an import writes.
-type (
-	importedFile struct {
-		Operators   []string            `yaml:"operators,omitempty,flow"`
-		Sites       []importedSite      `yaml:"sites"`
-		Communities []importedCommunity `yaml:"communities,omitempty"`
-	}
-	importedSite struct {
-		Name     string            `yaml:"name"`
-		Driver   models.Driver     `yaml:"driver"`
-		TimeZone string            `yaml:"time_zone"`
-		Slurm    importedSlurm     `yaml:"slurm"`
-		Hosts    []importedHosts   `yaml:"hosts"`
-		Logins   map[string]string `yaml:"logins,omitempty"`
-	}
-	importedSlurm struct {
-		Conf              string            `yaml:"conf,omitempty"`
-		CommandPrefix     []string          `yaml:"command_prefix,omitempty,flow"`
-		Helper            string            `yaml:"helper,omitempty"`
-		CannotReserve     bool              `yaml:"cannot_reserve,omitempty"`
-		Partitions        []string          `yaml:"partitions,flow"`
-		Email             string            `yaml:"email"`
-		FollowAccounts    bool              `yaml:"follow_accounts,omitempty"`
-		ChargeOutsideJobs bool              `yaml:"charge_outside_jobs,omitempty"`
-		SkipAccounts      []string          `yaml:"skip_accounts,omitempty,flow"`
-		Accounts          map[string]string `yaml:"accounts,omitempty"`
-	}
-	importedHosts struct {
-		Names    string   `yaml:"names"`
-		Cores    int      `yaml:"cores"`
-		Memory   string   `yaml:"memory"`
-		GPUs     int      `yaml:"gpus,omitempty"`
-		GPUModel string   `yaml:"gpu_model,omitempty"`
-		Labels   []string `yaml:"labels,omitempty,flow"`
-	}
-	importedCommunity struct {
-		Name      string             `yaml:"name"`
-		Contracts []importedContract `yaml:"contracts"`
-		Admins    []string           `yaml:"admins,omitempty"`
-		Members   []string           `yaml:"members,omitempty"`
-	}
-	importedContract struct {
-		Name    string   `yaml:"name"`
-		Default bool     `yaml:"default"`
-		Sites   []string `yaml:"sites,flow"`
-		Prices  struct {
-			CoreHour int `yaml:"core_hour"`
-		} `yaml:"prices,flow"`
-	}
-)
-
 // importer fills in one site, and gathers what its operator should hear of.
 type importer struct {
 	ImportOptions
 	found site.Description
-	site  importedSite
+	site  siteEntry
 	notes []string
 	// leftOut has names by the start and the end of their sentence.
 	leftOut map[[2]string][]string
@@ -120,27 +64,16 @@ func Import(found site.Description, options ImportOptions) (text []byte, notes [
 	if im.addHosts(); im.site.Hosts == nil {
 		return nil, im.allNotes(), errors.New("the cluster has no node that Berth could book")
 	}
-	imported := importedFile{Operators: options.Operators, Communities: im.communities()}
-	imported.Sites = []importedSite{im.site}
-
-	var out bytes.Buffer
-	fmt.Fprintf(&out, "# The Slurm cluster %+q, for `berth admin apply`.\n# Each contract has no budget, and counts a core-hour as one credit.\n", found.Rules.Name)
-	notes = im.allNotes()
-	for _, note := range notes {
-		fmt.Fprintf(&out, "# %s\n", note)
-	}
-	body, err := yaml.Dump(imported, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
-	out.Write(body)
-	return out.Bytes(), notes, err
+	imported := federation{Operators: options.Operators, Communities: im.communities()}
+	imported.Sites, notes = []siteEntry{im.site}, im.allNotes()
+	text, err := imported.write(append([]string{
+		fmt.Sprintf("The Slurm cluster %+q, for `berth admin apply`.", found.Rules.Name), "Each contract has no budget, and counts a core-hour as one credit.",
+	}, notes...))
+	return text, notes, err
 }
 
 func (im *importer) note(format string, args ...any) {
 	im.notes = append(im.notes, printable(fmt.Sprintf(format, args...)))
-}
-
-// printable keeps what a cluster says from ending a comment.
-func printable(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }
 
 func (im *importer) leaveOut(noun, name, why string) {
@@ -165,15 +98,11 @@ func someOf(names []string) string {
 }
 
 func (im *importer) describeSite() {
-	given := im.Slurm
-	im.site = importedSite{
-		Name: cmp.Or(strings.TrimSpace(im.Site), accounts.Names{}.Take(im.found.Rules.Name)), Driver: models.DriverSlurm, TimeZone: im.found.TimeZone,
-		Slurm: importedSlurm{
-			// The service will not have the variables of whoever imports.
-			Conf: cmp.Or(given.Conf, im.found.Conf), CommandPrefix: given.CommandPrefix, Helper: given.Jobs.Helper, CannotReserve: im.found.CannotReserve,
-			Email: given.Email, FollowAccounts: given.FollowAccounts, ChargeOutsideJobs: given.ChargeOutsideJobs, SkipAccounts: given.SkipAccounts,
-		},
-	}
+	settings := im.Slurm
+	// The service will not have the variables of whoever imports.
+	settings.Conf, settings.CannotReserve = cmp.Or(settings.Conf, im.found.Conf), im.found.CannotReserve
+	im.site = siteEntry{Driver: string(models.DriverSlurm), Slurm: slurmEntryOf(settings)}
+	im.site.Name, im.site.TimeZone = cmp.Or(strings.TrimSpace(im.Site), accounts.Names{}.Take(im.found.Rules.Name)), im.found.TimeZone
 	if _, err := time.LoadLocation(im.site.TimeZone); err != nil || im.site.TimeZone == "" || im.site.TimeZone == "Local" {
 		im.site.TimeZone = "UTC"
 		im.note("The cluster's time zone could not be told, so the file has UTC. Correct time_zone, since repeating reservations go by it.")
@@ -198,27 +127,23 @@ func (im *importer) lendPartitions() {
 
 const whyNoSlurmName = "Berth takes only names of up to 100 letters, digits and . _ - + @"
 
-// addHosts makes one entry of all that have the same hardware.
 func (im *importer) addHosts() {
-	var groups []sites.HostGroup
-	indexOf, taken := map[string]int{}, accounts.Names{}
+	var hosts []models.Host
+	var memoryless []string
+	taken := accounts.Names{}
 	for _, host := range im.found.Hosts {
 		if why := im.whyNoHost(host, taken); why != "" {
 			im.leaveOut("node", host.Name, why)
 			continue
 		}
-		taken[strings.ToLower(host.Name)] = true
-		key := fmt.Sprintf("%#v", host.Hardware)
-		if _, seen := indexOf[key]; !seen {
-			indexOf[key], groups = len(groups), append(groups, sites.HostGroup{Hardware: host.Hardware})
+		hosts, taken[strings.ToLower(host.Name)] = append(hosts, host), true
+		if host.Memory == models.MiB {
+			memoryless = append(memoryless, host.Name)
 		}
-		groups[indexOf[key]].Names = append(groups[indexOf[key]].Names, host.Name)
 	}
-	for _, g := range groups {
-		im.site.Hosts = append(im.site.Hosts, importedHosts{hostlist.Compress(g.Names), g.Cores, g.Memory.String(), g.GPUs, g.GPUModel, g.Labels})
-		if g.Memory == models.MiB {
-			im.note("Slurm has no RealMemory for %s, so nothing that asks for memory fits there until the file has the true amount.", check.HostListText(g.Names))
-		}
+	im.site.Hosts = hostEntriesOf(hosts)
+	if memoryless != nil {
+		im.note("Slurm has no RealMemory for %s, so nothing that asks for memory fits there until the file has the true amount.", check.HostListText(memoryless))
 	}
 }
 

@@ -2,14 +2,17 @@ package federation
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/accounts"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
+	"github.com/berth-portal/berth/scheduler/inventory/communities"
+	"github.com/berth-portal/berth/scheduler/inventory/contracts"
 )
 
 // communities gives one for each account that has members, and adds their logins and accounts to the site.
-func (im *importer) communities() (all []importedCommunity) {
+func (im *importer) communities() (all []communityEntry) {
 	accounting := im.found.Rules.Accounting
 	if accounting == nil {
 		return im.withoutAccounts()
@@ -44,14 +47,14 @@ func (im *importer) communities() (all []importedCommunity) {
 	return all
 }
 
-func (im *importer) community(name, contract string) importedCommunity {
-	terms := importedContract{Name: contract, Default: true, Sites: []string{im.site.Name}}
-	terms.Prices.CoreHour = accounts.CoreHour
-	return importedCommunity{Name: name, Contracts: []importedContract{terms}}
+func (im *importer) community(name, contract string) communityEntry {
+	terms := contracts.Spec{Name: contract, Default: "true"}
+	terms.Sites, terms.Prices.CoreHour = []string{im.site.Name}, strconv.Itoa(accounts.CoreHour)
+	return communityEntry{Spec: communities.Spec{Name: name}, Contracts: []contractEntry{{Spec: terms}}}
 }
 
 // withoutAccounts gives the operators a community to book for.
-func (im *importer) withoutAccounts() []importedCommunity {
+func (im *importer) withoutAccounts() []communityEntry {
 	if problem := im.found.AccountingProblem; problem != nil {
 		im.note("The accounting database could not be read: %s.", problem)
 		im.note("The file goes by the partitions, and has no accounts, members or logins. Import again once the database can be read, and do not apply this file over one that has them.")
@@ -61,7 +64,7 @@ func (im *importer) withoutAccounts() []importedCommunity {
 	community := im.community(accounts.NamesFor(im.site.Name, "default", accounts.Names{}, accounts.Names{}))
 	community.Admins = im.Operators
 	im.note("Invite members to the community %s, and set their logins on the site's page.", community.Name)
-	return []importedCommunity{community}
+	return []communityEntry{community}
 }
 
 // addressesOf gives those of the logins that are people's. Known has each login that has been looked at, with no address if it was left out.

@@ -53,7 +53,7 @@ func (a *applier) putLogins(ctx context.Context, c check.Checker, site *models.S
 	}
 	for _, email := range slices.Sorted(maps.Keys(logins)) {
 		name, stored := logins[email], byEmail[email]
-		if !a.takesLogin(c.In(email), site, email, name, stored) || stored.Name == name && stored.Source == models.SourceFile {
+		if !a.takesLogin(c.In(email), site, email, name, stored) || stored.Name == name && stored.Source != models.SourceCluster {
 			continue
 		}
 		if err := sites.PutLogin(ctx, a.Edit, site, cmp.Or(stored.Person.Email, email), name, models.SourceFile); err != nil {

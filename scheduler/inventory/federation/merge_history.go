@@ -62,6 +62,7 @@ func formerly(value string) (phrases []string) {
 var (
 	thingLine   = regexp.MustCompile(`^(?:Added|Changed|Removed) ((?:site|pool|community|template|dataset|image) [\w.-]+)(?:$|[:@ ])`)
 	hostsLine   = regexp.MustCompile(`^(?:Added|Changed|Retired) \d+ hosts? at ([\w.-]+): (\S+)`)
+	renamedLine = regexp.MustCompile(`^Renamed (\w+) (\S+) to (\S+)$`)
 	loginLine   = regexp.MustCompile(`^(?:Gave (\S+)|Took) the (login \S+ at \S+)`)
 	frozenLine  = regexp.MustCompile(`^(Froze|Unfroze) (([\w.-]+)@\d+) in contract (\S+)$`)
 	defaultLine = regexp.MustCompile(`^(?:Made contract (\S+)|(\S+) was made) the default$`)
@@ -79,6 +80,13 @@ func histories(ctx context.Context, e *edit.Edit) (map[string]history, error) {
 	lines, err := e.Tx.InventoryEvents(ctx)
 	histories := map[string]history{}
 	for _, line := range lines {
+		if m := renamedLine.FindStringSubmatch(line.What); m != nil {
+			renamed := map[string]history{}
+			for thing, h := range histories {
+				renamed[renamedThing(thing, models.Renaming{Noun: models.Noun(m[1]), From: m[2], To: m[3]})] = h
+			}
+			histories = renamed
+		}
 		things, exact := thingsIn(e, line.What)
 		for _, thing := range things {
 			h := histories[thing]

@@ -39,6 +39,9 @@ func (a *applier) pools(ctx context.Context) error {
 		c.In("name").Unique(described, pool.Name)
 		taken.Use(c.In("name"), pool.Name)
 		a.poolNames[pool.Name] = true
+		if at := a.Before.SiteNamed(site); wanted && pool.Size > 0 && (a.retiredSites[site] || at != nil && at.Retired && !a.file.describesSite(site)) {
+			c.In("size").Fail("%s is retired: write 0, or move the pool to another site", site)
+		}
 		if wanted {
 			a.later(func() error {
 				pool.SiteID = a.siteIDs[site]

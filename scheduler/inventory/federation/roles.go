@@ -53,6 +53,9 @@ func (a *applier) putHolders(ctx context.Context, scope models.Scope, of string,
 	if err != nil {
 		return err
 	}
+	if emails, err = a.withoutInvited(ctx, scope, of, emails); err != nil {
+		return err
+	}
 	gained, unnamed, err := a.Tx.ReplaceGrants(ctx, scope, emails)
 	if err != nil {
 		return err
@@ -74,6 +77,36 @@ func (a *applier) putHolders(ctx context.Context, scope models.Scope, of string,
 		a.lostRoles = append(a.lostRoles, lostRole{person.ID, scope, role + " of " + of})
 	}
 	return nil
+}
+
+// withoutInvited leaves out those who had the role from a page before the file named them, so that a page can still take it away.
+func (a *applier) withoutInvited(ctx context.Context, scope models.Scope, of string, emails []string) ([]string, error) {
+	holders, err := a.Tx.HoldersOf(ctx, scope)
+	invited := map[string]bool{}
+	for _, holder := range holders {
+		invited[holder.Email] = hasGrantFrom(holder, models.SourceInvitation) && !hasGrantFrom(holder, models.SourceFile)
+	}
+	where := map[bool]string{true: " at ", false: " of "}[scope.SiteID != 0] + of
+	return slices.DeleteFunc(emails, func(email string) bool {
+		thing := string(scope.Role) + " " + email + where
+		if last := a.record.last[thing]; !invited[email] && (last == nil || last.Dropped) {
+			return false
+		}
+		m := a.merger(a.file.check, thing)
+		if invited[email] {
+			return true
+		}
+		if !a.Overwrite {
+			a.keep("%s: removed", m.label)
+			return true
+		}
+		a.record.drop(thing)
+		return false
+	}), err
+}
+
+func hasGrantFrom(holder models.Member, source models.Source) bool {
+	return slices.ContainsFunc(holder.Grants, func(g models.Grant) bool { return g.Source == source })
 }
 
 func labels(people []models.Person) (texts []string) {

@@ -25,7 +25,7 @@ type policyEntry struct {
 		Notice      string   `yaml:"notice"`
 	} `yaml:"lending"`
 	Grace          string            `yaml:"grace"`
-	Applications   []string          `yaml:"applications"`
+	Applications   []string          `empty:"kept" yaml:"applications"`
 	SetUp          string            `yaml:"setup"`
 	PrivateNetwork string            `yaml:"private_network"`
 	LoginHost      string            `yaml:"login_host"`
@@ -109,7 +109,7 @@ func (a *applier) checkPolicyNames(ctx context.Context) error {
 func (a *applier) checkHeadroom(c check.Checker, site models.Site, groups []sites.HostGroup) {
 	missing := slices.Clone(site.Settings.Headroom.Hosts)
 	if stored := a.Before.SiteNamed(site.Name); stored != nil {
-		groups = append(slices.Clip(groups), sites.HostGroup{Names: a.Before.HostNames(a.Before.HostsAt(stored.ID))})
+		groups = append(slices.Clip(groups), sites.HostGroup{Names: a.Before.AllHostNames(stored.ID)})
 	}
 	for _, group := range groups {
 		missing = slices.DeleteFunc(missing, func(name string) bool { return slices.Contains(group.Names, name) })

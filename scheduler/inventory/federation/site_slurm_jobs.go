@@ -17,14 +17,16 @@ const maxNice = 2147483645
 const usualHelper = "/usr/local/libexec/berth-job"
 
 type slurmJobsEntry struct {
-	Helper   string            `yaml:"helper"`
-	Accounts map[string]string `yaml:"accounts"`
-	QOS      map[string]string `yaml:"qos"`
-	Tiers    map[string]struct {
-		Partition string `yaml:"partition"`
-		QOS       string `yaml:"qos"`
-		Nice      string `yaml:"nice"`
-	} `yaml:"tiers"`
+	Helper   string               `yaml:"helper"`
+	Accounts map[string]string    `yaml:"accounts"`
+	QOS      map[string]string    `yaml:"qos"`
+	Tiers    map[string]tierEntry `yaml:"tiers"`
+}
+
+type tierEntry struct {
+	Partition string `yaml:"partition"`
+	QOS       string `yaml:"qos"`
+	Nice      string `yaml:"nice"`
 }
 
 func (entry slurmJobsEntry) checkJobs(c check.Checker) models.SlurmJobs {

@@ -28,7 +28,13 @@ func (a *applier) sites(ctx context.Context) error {
 	taken := edit.NewTakenNames("site", slices.Sorted(maps.Keys(a.siteNames)))
 	for i, entry := range a.file.Sites {
 		c := a.file.check.In("sites").Item(i)
-		site := a.mergeSite(c, entry, demo)
+		site := a.mergeSite(ctx, c, entry, demo)
+		if site.Retired {
+			if c.In("retired").Flag(entry.Retired) && entry.Hosts != nil {
+				c.In("hosts").Fail("a retired site has none: remove them")
+			}
+			a.retiredSites[site.Name], entry.Hosts, entry.Logins = true, nil, nil
+		}
 		c.In("name").Unique(described, site.Name)
 		taken.Use(c.In("name"), site.Name)
 		a.siteNames[site.Name] = true
@@ -44,18 +50,13 @@ func (a *applier) sites(ctx context.Context) error {
 		logins := checkLogins(c.In("logins"), site, entry.Logins)
 		operators := checkHolders(c, "operators", entry.Operators, "operator_groups", entry.OperatorGroups)
 		a.later(func() error {
-			if err := sites.Put(ctx, a.Edit, &site); err != nil {
+			if err := a.putSite(ctx, &site, groups); err != nil {
 				return err
 			}
-			a.siteIDs[site.Name] = site.ID
-			if err := sites.PutHosts(ctx, a.Edit, &site, groups); err != nil {
-				return err
-			}
-			if err := a.releaseAccounts(ctx, &site); err != nil {
-				return err
-			}
-			if err := a.putLogins(ctx, c.In("logins"), &site, logins); err != nil {
-				return err
+			if !site.Retired {
+				if err := a.putLogins(ctx, c.In("logins"), &site, logins); err != nil {
+					return err
+				}
 			}
 			return a.putHolders(ctx, models.Scope{Role: models.RoleSiteOperator, SiteID: site.ID}, site.Name, operators)
 		})
@@ -63,17 +64,34 @@ func (a *applier) sites(ctx context.Context) error {
 	return nil
 }
 
-func (a *applier) mergeSite(c check.Checker, entry siteEntry, demo bool) models.Site {
+func (a *applier) putSite(ctx context.Context, site *models.Site, groups []sites.HostGroup) error {
+	if err := sites.Put(ctx, a.Edit, site); err != nil {
+		return err
+	}
+	a.siteIDs[site.Name] = site.ID
+	if err := sites.PutHosts(ctx, a.Edit, site, groups); err != nil {
+		return err
+	}
+	return a.releaseAccounts(ctx, site)
+}
+
+func (a *applier) mergeSite(ctx context.Context, c check.Checker, entry siteEntry, demo bool) models.Site {
 	site := entry.check(c, demo)
-	m := a.merger(c, "site "+site.Name)
+	m, stored := a.merger(c, "site "+site.Name), a.Before.SiteNamed(site.Name)
 	entry.Spec = sites.SpecOf(&site)
-	if stored := a.Before.SiteNamed(site.Name); stored == nil {
+	if stored == nil {
 		m.adds(entry.Spec)
 	} else {
 		m.merge(&entry.Spec, sites.SpecOf(stored), func(c check.Checker) { site = entry.check(c, demo) })
 		if site.Driver == stored.Driver {
 			accounts.KeepAdded(&site.Settings.Slurm, stored.Settings.Slurm)
 		}
+	}
+	wasRetired := stored != nil && stored.Retired
+	site.Retired = m.takesRetired(entry.Retired, wasRetired)
+	a.putRetiredLast(ctx, models.SiteNoun, site.Name, wasRetired, site.Retired)
+	if site.Retired {
+		return site.WithoutDriver()
 	}
 	return site
 }
@@ -94,8 +112,9 @@ func (a *applier) releaseAccounts(ctx context.Context, site *models.Site) error 
 // siteEntry adds to a site what only the file may say.
 type siteEntry struct {
 	sites.Spec
-	Driver string `yaml:"driver"`
-	Local  struct {
+	Retired string `yaml:"retired"`
+	Driver  string `yaml:"driver"`
+	Local   struct {
 		User   string `yaml:"user"`
 		Worker string `yaml:"worker"`
 	} `yaml:"local"`

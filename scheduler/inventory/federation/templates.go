@@ -34,6 +34,7 @@ func (a *applier) templates(ctx context.Context) error {
 		merged := contracts.TemplateSpecOf(&template)
 		if stored != nil {
 			m.merge(&merged, contracts.TemplateSpecOf(stored), func(c check.Checker) { template = merged.Check(c, with(names, stored.Terms)) })
+			template.Terms = a.unlessAlike(template.Terms, stored.Terms)
 		} else if !m.creates(merged) {
 			continue
 		}

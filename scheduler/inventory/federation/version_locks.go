@@ -13,6 +13,7 @@ import (
 // contractEntry adds to a contract what is not one of its terms.
 type contractEntry struct {
 	contracts.Spec
+	Standing     string   `yaml:"standing"`
 	FrozenImages []string `yaml:"frozen_images"`
 }
 

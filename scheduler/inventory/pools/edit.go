@@ -40,12 +40,8 @@ func (s *Service) Remove(ctx context.Context, actor models.Actor, name string) (
 		if err != nil {
 			return err
 		}
-		holds := slices.Collect(e.Tx.Snapshot().PoolHolds(pool.ID, e.FromNow()))
-		if err := e.RefuseIfNeeded(ctx, name, holds, func(b *models.Booking) bool { return b.Pools[name] > 0 }); err != nil {
+		if err := refuseIfNeeded(ctx, e, pool); err != nil {
 			return err
-		}
-		if slices.ContainsFunc(e.Before.Images, func(i models.Image) bool { return i.Licence == name }) {
-			return models.Conflictf("an image carries the licence %s: have an operator take it off the image first", name)
 		}
 		deleted, err := e.Tx.DeleteUnusedPool(ctx, pool.ID)
 		if err != nil {
@@ -57,10 +53,28 @@ func (s *Service) Remove(ctx context.Context, actor models.Actor, name string) (
 			e.Tx.InventoryChanged()
 			return nil
 		}
-		retired := *pool
-		retired.Size = 0
-		return Put(ctx, e, retired, e.SiteName(pool.SiteID))
+		return Retire(ctx, e, *pool)
 	})
+}
+
+// Retire gives a pool a size of 0, unless something needs it.
+func Retire(ctx context.Context, e *edit.Edit, pool models.Pool) error {
+	if err := refuseIfNeeded(ctx, e, &pool); err != nil {
+		return err
+	}
+	pool.Size = 0
+	return Put(ctx, e, pool, e.SiteName(pool.SiteID))
+}
+
+func refuseIfNeeded(ctx context.Context, e *edit.Edit, pool *models.Pool) error {
+	holds := slices.Collect(e.Tx.Snapshot().PoolHolds(pool.ID, e.FromNow()))
+	if err := e.RefuseIfNeeded(ctx, pool.Name, holds, func(b *models.Booking) bool { return b.Pools[pool.Name] > 0 }); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(e.Before.Images, func(i models.Image) bool { return i.Licence == pool.Name }) {
+		return models.Conflictf("an image carries the licence %s: have an operator take it off the image first", pool.Name)
+	}
+	return nil
 }
 
 func operatedPool(e *edit.Edit, name string) (*models.Pool, error) {
@@ -89,6 +103,9 @@ func savePool(ctx context.Context, e *edit.Edit, c check.Checker, spec Spec) err
 	}
 	if site := e.Before.SiteNamed(strings.TrimSpace(spec.Site)); site != nil {
 		pool.SiteID = site.ID
+		if site.Retired {
+			c.In("site").Fail("%s", site.RefuseIfRetired())
+		}
 	}
 	if !e.Actor.Operates(pool.SiteID) {
 		return models.ErrForbidden

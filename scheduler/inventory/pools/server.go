@@ -56,3 +56,11 @@ func (spec ServerSpec) likelyManager() string {
 	}
 	return string(models.FlexLM)
 }
+
+// ServerSpecOf writes a server so that checking the spec gives it back.
+func ServerSpecOf(s models.LicenceServer) ServerSpec {
+	if s.Manager == "" {
+		return ServerSpec{}
+	}
+	return ServerSpec{s.Address, string(s.Manager), s.Enforcement(), s.Command, s.Feature, check.TextOf(s.Every), check.TextOf(s.Timeout)}
+}

@@ -80,16 +80,21 @@ func (s *Service) RemoveHosts(ctx context.Context, actor models.Actor, siteName,
 		if err := c.Err(); err != nil {
 			return err
 		}
-		names := check.HostListText(e.Before.HostNames(hosts))
-		holds := slices.DeleteFunc(slices.Collect(e.Tx.Snapshot().HostHolds(site.ID, e.FromNow())),
-			func(h *models.Hold) bool { return h.Hosts.Shared(hosts) == 0 })
-		if err := e.RefuseIfNeeded(ctx, names, holds, needsHosts(e, hosts)); err != nil {
-			return err
-		}
-		e.Note("Retired %s at %s: %s", models.Count(hosts.Len(), "host"), site.Name, names)
-		e.Tx.InventoryChanged()
-		return e.Tx.RetireHosts(ctx, hosts)
+		return RetireHosts(ctx, e, site, hosts)
 	})
+}
+
+// RetireHosts answers *models.InUse if bookings need any of them.
+func RetireHosts(ctx context.Context, e *edit.Edit, site *models.Site, hosts models.HostSet) error {
+	names := check.HostListText(e.Before.HostNames(hosts))
+	holds := slices.DeleteFunc(slices.Collect(e.Tx.Snapshot().HostHolds(site.ID, e.FromNow())),
+		func(h *models.Hold) bool { return h.Hosts.Shared(hosts) == 0 })
+	if err := e.RefuseIfNeeded(ctx, names, holds, needsHosts(e, hosts)); err != nil {
+		return err
+	}
+	e.Note("Retired %s at %s: %s", models.Count(hosts.Len(), "host"), site.Name, names)
+	e.Tx.InventoryChanged()
+	return e.Tx.RetireHosts(ctx, hosts)
 }
 
 // writeAt is edit.WriteAs for the operators of one site.
@@ -101,6 +106,9 @@ func (s *Service) writeAt(ctx context.Context, actor models.Actor, siteName stri
 			return models.ErrNotFound
 		case !actor.Operates(site.ID):
 			return models.ErrForbidden
+		}
+		if err := site.RefuseIfRetired(); err != nil {
+			return err
 		}
 		defer e.About(&site.ID)()
 		return change(e, c, site)

@@ -17,6 +17,10 @@ func Put(ctx context.Context, e *edit.Edit, site *models.Site) error {
 	defer e.About(&site.ID)()
 	if stored := e.Before.SiteNamed(site.Name); stored == nil {
 		site.Mark = strings.ToLower(rand.Text()[:markLength])
+		site.Folder = site.Name
+		if slices.ContainsFunc(e.Before.Sites, func(other models.Site) bool { return other.Folder == site.Name }) {
+			site.Folder += "-" + site.Mark
+		}
 		e.Note("Added site %s", site.Name)
 	} else {
 		site.ID = stored.ID
@@ -76,6 +80,8 @@ func compareSettings(d *edit.Differences, from, to models.SiteSettings) {
 	before, after := map[string]any{}, map[string]any{}
 	flatten(before, "", reflect.ValueOf(from))
 	flatten(after, "", reflect.ValueOf(to))
+	// Whether a file or the cluster named a contract's account changes nothing there.
+	delete(after, "slurm added_contracts")
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		d.Compare(name, before[name], after[name])
 	}

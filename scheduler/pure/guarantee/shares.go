@@ -73,3 +73,12 @@ func (d *divider) next(weight decimal.Decimal) models.Credits {
 func share(amount models.Credits, part, whole decimal.Decimal) models.Credits {
 	return models.Credits(decimal.NewFromInt(int64(amount)).Mul(part).DivRound(whole, 0).IntPart())
 }
+
+// Payees shares a booking's cost among the sites that would be paid. The federation's own part goes under none.
+func Payees(b *models.Booking) map[models.ID]models.Credits {
+	shares := map[models.ID]models.Credits{}
+	for _, p := range providers(b, b.Cost) {
+		shares[p.BorneBy] += p.amount
+	}
+	return shares
+}

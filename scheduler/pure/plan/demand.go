@@ -173,8 +173,8 @@ func newNeed(inv *models.Inventory, part models.Part) (need, *placement.Wish) {
 
 func resolvePart(inv *models.Inventory, req models.Request, part models.Part, open Open, path string, invalid *models.Invalid) need {
 	n, wish := newNeed(inv, part)
-	if part.Site != "" && inv.SiteNamed(part.Site) == nil {
-		invalid.Add(path+"site", "there is no site %q; %s", part.Site, oneOf(inv.Sites, func(s models.Site) string { return s.Name }))
+	if named := inv.SiteNamed(part.Site); part.Site != "" && (named == nil || named.Retired) {
+		invalid.Add(path+"site", "there is no site %q; %s", part.Site, oneOf(inv.OpenSites(), func(s models.Site) string { return s.Name }))
 		return n
 	}
 	if part.Image != "" && n.version == nil {

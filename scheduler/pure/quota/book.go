@@ -27,7 +27,9 @@ type Book struct {
 
 // tally is what falls on some days, UTC.
 type tally struct {
-	credits  models.Credits
+	credits models.Credits
+	// cost is more than the credits where a quota counts only one share of a block.
+	cost     models.Credits
 	coreTime models.Seconds
 	// ends counts the bookings whose last second is there.
 	ends int
@@ -82,8 +84,8 @@ func (b Book) tallied(uses []*models.Use, sign int) Book {
 	}
 	totals, paid := draft{was: b.totals}, draft{was: b.paid}
 	for _, use := range uses {
-		totals.of(everyone).add(use, sign)
-		totals.of(use.PersonID).add(use.OwnPart(), sign)
+		totals.of(everyone).add(use, use, sign)
+		totals.of(use.PersonID).add(use, use.OwnPart(), sign)
 		for _, contract := range slices.Compact([]models.ID{use.ContractID, use.RenewalID}) {
 			if cost := use.CostTo(contract); cost != 0 {
 				paid.of(contract).at(dayOf(use.End)).credits += models.Credits(sign) * cost
@@ -131,12 +133,13 @@ func (d *days) at(day int) *tally {
 	return &d.tallies[day-d.first]
 }
 
-func (d *days) add(use *models.Use, sign int) {
+func (d *days) add(use, counted *models.Use, sign int) {
 	first, last := dayOf(use.Start), dayOf(use.End-1)
 	for day := first; day <= last; day++ {
 		t, span := d.at(day), models.SpanOf(models.Time(day)*models.Time(models.Day), models.Day)
-		t.credits += models.Credits(sign) * use.CostIn(span)
-		t.coreTime += models.Seconds(sign) * use.CoreTimeIn(span)
+		t.cost += models.Credits(sign) * use.CostIn(span)
+		t.credits += models.Credits(sign) * counted.CostIn(span)
+		t.coreTime += models.Seconds(sign) * counted.CoreTimeIn(span)
 	}
 	d.at(last).ends += sign
 }
@@ -147,7 +150,7 @@ func (b Book) total(person models.ID, span models.Span) tally { return b.totals[
 func (d days) sum(span models.Span) (sum tally) {
 	for day := max(dayOf(span.Start), d.first); day < min(dayOf(span.End), d.first+len(d.tallies)); day++ {
 		t := d.tallies[day-d.first]
-		sum = tally{sum.credits + t.credits, sum.coreTime + t.coreTime, sum.ends + t.ends}
+		sum = tally{sum.credits + t.credits, sum.cost + t.cost, sum.coreTime + t.coreTime, sum.ends + t.ends}
 	}
 	return sum
 }
@@ -168,13 +171,18 @@ func (b Book) StartingFrom(midnight models.Time) map[models.ID]Ahead {
 	after, sums := models.Span{Start: midnight, End: models.Forever}, map[models.ID]Ahead{}
 	for person, d := range b.totals {
 		sum := d.sum(after)
-		sums[person] = Ahead{sum.ends, sum.credits}
+		sums[person] = Ahead{sum.ends, sum.cost}
 	}
 	for use := range b.Uses(models.Span{Start: midnight - 1, End: midnight}) {
 		if sum := sums[use.PersonID]; use.End > midnight {
-			sums[use.PersonID] = Ahead{sum.Count - 1, sum.Cost - use.OwnPart().CostIn(after)}
+			sums[use.PersonID] = Ahead{sum.Count - 1, sum.Cost - use.CostIn(after)}
 		}
 	}
 	maps.DeleteFunc(sums, func(person models.ID, sum Ahead) bool { return person == everyone || sum.Count == 0 })
 	return sums
+}
+
+// CountedSince is how far back a book reaches. Quotas look back to the start of the year, and rates of spending a month.
+func CountedSince(now models.Time) models.Time {
+	return min(models.PerYear.Around(now).Start, now.Add(-32*models.Day))
 }

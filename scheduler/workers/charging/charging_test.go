@@ -276,8 +276,8 @@ func TestOutsideJobsAreShownByMemberAndCountTowardsLimits(t *testing.T) {
 	}
 	// One process has followed the changes, and the other loads the sums.
 	for _, cal := range []*calendar.Calendar{w.Calendar, calendar.New(w.Store, w.Clock)} {
-		overview := must.Get(usage.New(w.Store, cal).Overview(ctx, models.System(), "physics"))
-		if ann := overview.Members[0]; ann.Used.String() != "24" || ann.Outside != ann.Used || ann.CoreTime != 24*models.Hour || overview.Contracts[0].PerDay == 0 {
+		overview := must.Get(usage.New(w.Store, cal).Overview(ctx, models.System(), "physics", 0, 0))
+		if ann := overview.People[0]; ann.Used.String() != "24" || ann.Outside != ann.Used || ann.CoreTime != 24*models.Hour || overview.Contracts[0].PerDay == 0 {
 			t.Errorf("%+v", overview)
 		}
 	}
@@ -294,7 +294,7 @@ func TestOutsideJobsAreShownByMemberAndCountTowardsLimits(t *testing.T) {
 	must.Get(w.Bookings().Book(ctx, bob, request, ""))
 
 	must.OK(t, w.Store.Transaction(ctx, func(tx *store.Store) error { return tx.MergePerson(ctx, ann.ID, bob.ID) }))
-	if merged := must.Get(usage.New(w.Store, w.Calendar).Overview(ctx, models.System(), "physics")); merged.Members[0].Outside.String() != "26" || merged.Former != nil {
+	if merged := must.Get(usage.New(w.Store, w.Calendar).Overview(ctx, models.System(), "physics", 0, 0)); merged.People[0].Outside.String() != "26" || merged.People[len(merged.People)-1].Grants == nil {
 		t.Errorf("once merged: %+v", merged)
 	}
 }

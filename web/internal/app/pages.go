@@ -23,6 +23,7 @@ func (a *App) mountPages(e *echo.Echo) {
 	handlers.ImportPages{Sites: a.Sites, Usage: a.Usage, Instruments: a.Instruments}.Mount(e)
 	handlers.InstrumentPages{Instruments: a.Instruments, PublicURL: a.Settings.PublicURL}.Mount(e)
 	handlers.CalendarPage{Agenda: reader, Queues: a.Queues}.Mount(e)
+	handlers.RenamingPages{Federation: a.Federation}.Mount(e)
 	handlers.InventoryPages{Instruments: a.Instruments, Agenda: reader, Licences: a.Licences, Sites: a.Sites, Pools: a.Pools, Communities: a.Communities, Maintenance: a.Maintenance, Bookings: a.Bookings, Survey: a.Survey(), Reservations: a.Reservations}.Mount(e)
 	handlers.ContractPages{Contracts: a.Contracts, Sites: a.Sites, Statements: a.Statements}.Mount(e)
 	handlers.StatementPages{Statements: a.Statements}.Mount(e)

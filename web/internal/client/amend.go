@@ -20,6 +20,7 @@ type moveCommand struct {
 	Scope       string `enum:"one,following,all" default:"one" help:"In a series, which to move: one, following or all."`
 	SkipClashes bool   `help:"Leave those of a series as they are for which it does not fit."`
 	Reason      string `placeholder:"TEXT" help:"Its owner is told this. A site's operator must give one."`
+	DryRun      bool   `help:"Print the time and the price that it would have, and change nothing."`
 	common
 }
 
@@ -37,12 +38,27 @@ func (c *moveCommand) Run(ctx context.Context) error {
 			}
 			change.Duration = new(length.String())
 		}
-		err = s.callAndDescribe(ctx, call{method: http.MethodPatch, path: path, body: change})
+		if c.DryRun {
+			err = s.previewChange(ctx, path, change)
+		} else {
+			err = s.callAndDescribe(ctx, call{method: http.MethodPatch, path: path, body: change})
+		}
 		if refused, ok := errors.AsType[*failure](err); ok && refused.code == exitRefused {
 			c.explain(s, refused)
 		}
 		return err
 	})
+}
+
+func (s *session) previewChange(ctx context.Context, path string, change wire.Change) error {
+	var b wire.BookingAnswer
+	answer, err := s.call(ctx, call{method: http.MethodPatch, path: path + "?dry_run=true", body: change}, &b)
+	if err == nil {
+		s.print(answer, func() {
+			s.out.line("Booking %s would be %s, for %s in all. Nothing was changed.", b.ID, s.span(b.WouldBe.Start, b.WouldBe.End), s.amount(b.WouldBe.Cost))
+		})
+	}
+	return err
 }
 
 func (c *moveCommand) explain(s *session, refused *failure) {

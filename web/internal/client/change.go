@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
 	"github.com/berth-portal/berth/models"
@@ -97,17 +98,24 @@ type cancelCommand struct {
 	bookingArgument
 	Scope  string `enum:"one,following,all" default:"one" help:"In a series, which to cancel: one, following or all."`
 	Reason string `placeholder:"TEXT" help:"Its owner is told this. A site's operator must give one."`
+	DryRun bool   `help:"Print what would go and what that would cost, and change nothing."`
 	common
 }
 
 func (c *cancelCommand) Run(ctx context.Context) error {
 	return c.onBooking(ctx, c.bookingArgument, func(s *session, path string) error {
 		var b wire.BookingAnswer
-		answer, err := s.call(ctx, call{method: http.MethodDelete, path: path + "?" + url.Values{"scope": {c.Scope}, "reason": {c.Reason}}.Encode()}, &b)
+		query := url.Values{"scope": {c.Scope}, "reason": {c.Reason}, "dry_run": {strconv.FormatBool(c.DryRun)}}
+		answer, err := s.call(ctx, call{method: http.MethodDelete, path: path + "?" + query.Encode()}, &b)
 		if err != nil {
 			return err
 		}
 		s.print(answer, func() {
+			if going := b.WouldCancel; going != nil {
+				s.out.line("%s would go, for a fee of %s and a refund of %s. Nothing was changed.",
+					models.Count(len(going.Bookings), "booking"), s.amount(going.Fee), s.amount(going.Refund))
+				return
+			}
 			s.out.line("Booking %s is %s, and costs %s.", b.ID, b.State, s.amount(b.Cost))
 			if len(b.Occurrences) > 0 {
 				s.out.line("These of its series are cancelled:")

@@ -35,6 +35,14 @@ func (c *usageCommand) Run(ctx context.Context) error {
 				rows = append(rows, []string{m.Email, m.Used, m.Committed, limit})
 			}
 			s.out.table(append(rows, []string{"all", usage.Used, usage.Committed}))
+			rows = [][]string{{"SITE", "SPENT", "BOOKED"}}
+			for _, site := range usage.Sites {
+				rows = append(rows, []string{cmp.Or(site.Site, "the federation"), site.Total, site.Committed})
+			}
+			if len(usage.Sites) > 0 {
+				s.out.line("")
+				s.out.table(rows)
+			}
 			s.notes.line("In %s, from %s to %s.", s.unit, usage.From, usage.To)
 		})
 		return nil

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
+	"github.com/berth-portal/berth/models"
 )
 
 type quotasCommands struct {
 	List   listQuotasCommand  `cmd:"" default:"withargs" help:"List those that are set."`
 	Set    setQuotaCommand    `cmd:"" help:"Replace the limits on the community, on each member, or on one."`
+	Cap    capCommand         `cmd:"" help:"Give several members the same limit on credits, and keep their other limits."`
 	Remove removeQuotaCommand `cmd:"" help:"Lift a quota."`
 }
 
@@ -67,6 +69,33 @@ func (c *setQuotaCommand) Run(ctx context.Context) error {
 		}
 		limits.Expires = wire.OrNil(expires)
 		return showOne(ctx, s, call{method: http.MethodPut, path: path + "/quotas/" + url.PathEscape(c.Who), body: limits}, s.showQuotas)
+	})
+}
+
+type capCommand struct {
+	Credits string   `arg:"" help:"The most in each period, or default."`
+	Members []string `arg:"" name:"email" help:"The members' addresses."`
+	Period  string   `enum:"day,week,month,quarter,year" default:"month" help:"day, week, month, quarter or year."`
+	inCommunity
+}
+
+func (c *capCommand) Run(ctx context.Context) error {
+	return c.run(ctx, func(s *session, path string) error {
+		caps := wire.Caps{Members: c.Members, Period: models.Period(c.Period)}
+		if c.Credits != "default" {
+			caps.Credits = &c.Credits
+		}
+		var capped wire.Capped
+		answer, err := s.call(ctx, call{method: http.MethodPost, path: path + "/caps", body: caps}, &capped)
+		if err == nil {
+			s.print(answer, func() {
+				s.out.line("%s.", capped.Done)
+				if len(capped.Over) > 0 {
+					s.notes.line("These bookings are over their limits, and stay: %s.", strings.Join(capped.Over, ", "))
+				}
+			})
+		}
+		return err
 	})
 }
 

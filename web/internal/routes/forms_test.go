@@ -23,6 +23,8 @@ const keyField = "form_key"
 var blank = []string{
 	"/add-image", "/communities/:name/links", "/images/:name/add", "/communities/:name/contracts/new", "/contracts/:name/renew", "/maintenance/new", "/outages/new",
 	"/operate/replays", "/operate/sites/new", "/operate/templates/new", "/sites/:name/hosts/remove", "/waiting-list", "/workflows/new",
+	// The address has the name that these change, so a stale one finds nothing.
+	"/sites/:name/rename", "/pools/:name/rename", "/communities/:name/rename", "/contracts/:name/rename",
 }
 
 // identifying are the fields that say what a form edits, where its address does not.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
+	"github.com/berth-portal/berth/scheduler/inventory/federation"
 	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
 	"github.com/berth-portal/berth/web/internal/demo"
@@ -39,18 +40,36 @@ type portal struct {
 	version int
 }
 
-func newPortal(t *testing.T) *portal {
+func startPortal(t *testing.T) *portal {
 	clock := clockwork.NewFakeClockAt(time.Date(2027, 3, 1, 8, 0, 0, 0, time.UTC))
 	p := &portal{t: t, clock: clock, logins: map[string]string{}, tokens: map[string]string{}}
 	p.options = apptest.Options{Settings: app.Settings{Demo: true, Data: t.TempDir(), ImageSources: "https://images.example.org/"}, Clock: clock, NoWorkers: true}
 	p.start()
+	return p
+}
+
+func (p *portal) signIn(role string) {
+	identity := models.Identity{Issuer: "https://id.example.org", Subject: role, VerifiedEmail: role + "@example.org"}
+	p.logins[role] = must.Get(p.running.Access.SignIn(p.t.Context(), identity)).Secret
+	p.tokens[role] = p.running.Token(identity.VerifiedEmail)
+}
+
+// newEmptyPortal has only what a federation file gives it, and its operator signed in.
+func newEmptyPortal(t *testing.T, file string) *portal {
+	p := startPortal(t)
+	t.Cleanup(p.stop)
+	must.Get(p.apply(file, federation.ApplyOptions{}))
+	p.signIn("operator")
+	return p
+}
+
+func newPortal(t *testing.T) *portal {
+	p := startPortal(t)
 	if err := demo.Seed(t.Context(), p.running.App); err != nil {
 		t.Fatal(err)
 	}
 	for _, role := range roles[1:] {
-		identity := models.Identity{Issuer: "https://id.example.org", Subject: role, VerifiedEmail: role + "@example.org"}
-		p.logins[role] = must.Get(p.running.Access.SignIn(t.Context(), identity)).Secret
-		p.tokens[role] = p.running.Token(identity.VerifiedEmail)
+		p.signIn(role)
 	}
 	p.addSubjects()
 	for _, role := range roles {

@@ -43,6 +43,7 @@ var subjects = []struct{ before, parameter, value string }{
 	{"/images/", ":name", "wing-tools"},
 	{"/versions/", ":number", "1"},
 	{"/datasets/", ":name", "wing-scans"},
+	{"/frozen/", ":image", "wing-tools"},
 	{"/replicas/", ":site", "south"},
 	{"/copies/", ":site", "north"},
 	{"/sites/", ":name/images", "lab/images"}, // North keeps none.

@@ -83,8 +83,16 @@ func (w *world) judgeShares() {
 			statement := must.Get(p.Statements.Statement(p.ctx, w.operator, contract.Name, models.MonthOf(w.now), 0))
 			used += statement.Net()
 		}
-		if total := must.Get(p.Usage.Overview(p.ctx, w.operator, c.Name)).Total(); total.Used != used || total.Committed != committed {
-			w.broken("the members of %s have used %s and set aside %s, and its contracts %s and %s", c.Name, total.Used, total.Committed, used, committed)
+		report := must.Get(p.Usage.Report(p.ctx, w.operator, c.Name, 0, 0))
+		total := report.Total()
+		if total.Used != used || total.Committed+total.Later != committed {
+			w.broken("the members of %s have used %s and set aside %s, and its contracts %s and %s", c.Name, total.Used, total.Committed+total.Later, used, committed)
+		}
+		for _, site := range report.Sites {
+			total.Used, total.Committed = total.Used-site.Net(), total.Committed-site.Committed
+		}
+		if total.Used != 0 || total.Committed != 0 {
+			w.broken("the members of %s have used %s and set aside %s more than its sites", c.Name, total.Used, total.Committed)
 		}
 	}
 }
