@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [full, bench]
+  build-tags: [full, bench, guests]
   allow-parallel-runners: true
 formatters:
   enable: [gofmt, goimports]

@@ -14,7 +14,7 @@ MYPY ?= mypy
 SLURM_TESTS := /(drivers/slurm|internal/clusters|internal/sessions)
 NODE_MODULES := static/node_modules/.package-lock.json
 
-.PHONY: run build program assets generate test test-full test-slurm lint fuzz bench install dist
+.PHONY: run build program assets generate test test-full test-slurm test-guests lint fuzz bench install dist
 
 run: build
 	bin/berth serve --demo
@@ -50,6 +50,12 @@ test-full: test test-slurm
 # SLURM may name a Debian suite whose Slurm runs in place of this machine's.
 test-slurm: assets
 	BERTH_TEST_SLURM=$(SLURM) go test -tags full -timeout 20m -p 1 -parallel 5 $$(go list -tags full ./... | grep -E '$(SLURM_TESTS)')
+
+# Emulated Debian guests take about twenty minutes, so .ci/run leaves this out. It needs root, mmdebstrap, fdisk, syslinux-common and dnsmasq-base.
+GUEST_IMAGE ?= $(or $(BERTH_TEST_CACHE),/var/cache/berth-test)/debian-13.qcow2
+test-guests: assets
+	[ -e $(GUEST_IMAGE) ] || deploy/guest-image.sh $(GUEST_IMAGE)
+	BERTH_TEST_GUEST_IMAGE=$(GUEST_IMAGE) go test -tags guests -timeout 1h -v ./web/internal/guests
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	go tool templ generate -path views -log-level warn -check

@@ -72,6 +72,7 @@ func TestEveryResearchRouteAsEveryRole(t *testing.T) {
 		"GET /bookings/:id/program":   {"", [...]int{401, 404, 404, 403, 403, 404, 404, 404}},
 		"POST /bookings/:id/program":  {"", [...]int{401, 404, 404, 403, 403, 404, 404, 404}},
 		"POST /bookings/:id/check-in": {"", [...]int{401, 404, 404, 403, 409, 409, 403, 409}},
+		"POST /bookings/:id/image":    {"image=saved&machine=1", [...]int{401, 404, 404, 403, 403, 422, 403, 403}}, // It has no machines.
 
 		"GET /bookings/:id/sharing":         {"", changing},
 		"POST /bookings/:id/sharing":        {"description=Review", changing},

@@ -82,6 +82,7 @@ func (p BookingPages) Mount(e *echo.Echo) {
 	e.POST("/bookings/:id/seat", p.withBooking(p.takeSeat))
 	e.Match([]string{http.MethodGet, http.MethodPost}, "/bookings/:id/program", p.withBooking(p.editProgram))
 	e.POST("/bookings/:id/check-in", p.withBooking(p.checkIn))
+	e.POST("/bookings/:id/image", p.withBooking(p.saveMachine))
 	e.POST("/bookings/:id/keep", p.withBooking(p.keep))
 	e.POST("/bookings/:id/name", p.withBooking(p.rename))
 	e.POST("/bookings/:id/freeze", p.withBooking(p.freeze))

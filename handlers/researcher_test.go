@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth-portal/berth/scheduler/inventory/images"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-portal/berth/handlers"
@@ -46,6 +48,7 @@ func newResearchPortal(t *testing.T, federation string, tries ...views.Suggestio
 	handlers.BookingPages{
 		Bookings: p.bookings, Contracts: terms, Agenda: reader, Queues: p.queues, Links: links.New(p.Store, p.Calendar, p.Clock, links.Network{}),
 		Workflows: p.Workflows(), Waitlist: p.Waitlist(), Sharing: p.Sharing(), Sessions: p.Sessions(), Blocks: p.Blocks(), Instruments: p.Instruments(),
+		Images: images.New(w.Store, w.Calendar, w.Clock, w.Disks),
 	}.Mount(p.server)
 	handlers.CalendarPage{Agenda: reader, Queues: p.queues}.Mount(p.server)
 	return p

@@ -56,7 +56,21 @@ func (d *Dataset) PathAt(site *Site) string {
 	if replica := d.ReplicaAt(site.Name); replica != nil {
 		return replica.Path
 	}
+	if site.Settings.Libvirt.ShareData {
+		return path.Join(site.StagingFolder(), d.Name+sharedEnding, d.Name)
+	}
 	return path.Join(site.StagingFolder(), d.Name)
+}
+
+// sharedEnding is for a folder that holds one staged copy and nothing else. A guest can be given only a folder, and a dataset may be a file.
+const sharedEnding = "~shared"
+
+// SharedFolder is what a guest mounts, to find a dataset at a path.
+func SharedFolder(at string) string {
+	if folder := path.Dir(at); path.Base(folder) == path.Base(at)+sharedEnding {
+		return folder
+	}
+	return at
 }
 
 // DatasetNamed finds a dataset, or gives nil.

@@ -12,7 +12,7 @@ type Size struct {
 	Cores  int   `json:"cores,omitempty"`
 	Memory Bytes `json:"memory,omitempty"`
 	GPUs   int   `gorm:"column:gpus" json:"gpus,omitempty"`
-	// Bandwidth is a host's network, or the share of it that an instance is guaranteed.
+	// Bandwidth is a host's network, or the share of it that an instance has.
 	Bandwidth Bandwidth `json:"bandwidth,omitempty"`
 }
 
@@ -88,4 +88,6 @@ type HostSettings struct {
 	URI string `json:"uri,omitempty"`
 	// GPUAddresses are the PCI devices that can be passed through, such as 0000:3b:00.0.
 	GPUAddresses []string `json:"gpu_addresses,omitempty"`
+	// FabricAddress is likewise the card, or one of its virtual functions, through which a guest gets the host's fabric.
+	FabricAddress string `json:"fabric_address,omitempty"`
 }

@@ -159,7 +159,9 @@ type Fetch struct {
 	ID       ID
 	PersonID ID
 	Image    string
-	Address  string
+	// Address says which machine it is, if Duty is to save one.
+	Address string
+	Duty    Duty `gorm:"default:fetch"`
 	// Spec is the rest of what was asked for, as JSON.
 	Spec    string
 	AskedAt Time

@@ -34,6 +34,8 @@ type Machine struct {
 	Name  string
 	Host  string
 	State MachineState
+	// AssumedUp says that it gave no sign of having booted, and counts as running since its site's boot time has passed.
+	AssumedUp bool
 	// ServerID is the site's own for it, where names are not enough.
 	ServerID string
 	// Trouble says why it is broken, or why it could not be migrated.
@@ -45,6 +47,9 @@ type Machine struct {
 	// Login is the image's, and is filled in when a machine is read.
 	Login string `gorm:"-"`
 }
+
+// CanBeSaved reports whether its disk can be copied now.
+func (m Machine) CanBeSaved() bool { return m.State == Running || m.State == Off }
 
 // SSH gives the command that logs in, or nothing if the machine cannot be reached.
 func (m Machine) SSH() string {

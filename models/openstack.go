@@ -12,4 +12,6 @@ type OpenStackSettings struct {
 	Disk Bytes `json:"disk,omitempty"`
 	// GPUAlias is what nova.conf calls the GPUs that can be passed through.
 	GPUAlias string `json:"gpu_alias,omitempty"`
+	// FabricAlias is what it calls the hosts' fabric cards. Without one, no server is promised a fabric.
+	FabricAlias string `json:"fabric_alias,omitempty"`
 }

@@ -70,9 +70,13 @@ func (s *Site) TimeToSend(size Bytes, hosts int) Seconds {
 	if hosts == 0 {
 		return 0
 	}
-	atOnce := max(1, s.Settings.Images.AtOnce)
+	atOnce, crossings := max(1, s.Settings.Images.AtOnce), hosts
 	overhead := time.Duration((hosts+atOnce-1)/atOnce) * s.LearnedOverhead
-	return Seconds((size*Bytes(hosts)+s.Rate()-1)/s.Rate()) + Seconds((overhead+time.Second-1)/time.Second) + 1
+	if s.Settings.Images.Relays() {
+		crossings = (hosts + MaxRelayed - 1) / MaxRelayed
+		overhead = time.Duration(crossings)*s.LearnedOverhead + time.Duration(hosts)*RelayHop
+	}
+	return Seconds((size*Bytes(crossings)+s.Rate()-1)/s.Rate()) + Seconds((overhead+time.Second-1)/time.Second) + 1
 }
 
 // CoreLoad puts shared and dedicated cores on one scale, on which a dedicated core weighs more by the site's overcommit.
@@ -115,7 +119,9 @@ type DriverSettings struct {
 type ImageSettings struct {
 	// Bandwidth is assumed until the site has shown its own.
 	Bandwidth Bandwidth `json:"bandwidth,omitempty"`
-	// AtOnce bounds the transfers that run together.
+	// Relay runs a command on a host, from the worker or from another host. With it, hosts pass images on to each other.
+	Relay []string `json:"relay,omitempty"`
+	// AtOnce bounds the transfers that run together. A relay is one, to however many hosts.
 	AtOnce int `json:"at_once,omitempty"`
 	// Cache is the room for images on each host.
 	Cache Bytes `json:"cache,omitempty"`
@@ -126,6 +132,18 @@ type ImageSettings struct {
 	// Forecast sends the images that are likely to be wanted, while the link is idle.
 	Forecast bool `json:"forecast,omitempty"`
 }
+
+// HostPlaceholder stands for a host's name in a setting.
+const HostPlaceholder = "{host}"
+
+// A relay takes in so many hosts at a time, since the worker runs a process for each, and each host adds so much to its time.
+const (
+	MaxRelayed = 256
+	RelayHop   = 200 * time.Millisecond
+)
+
+// Relays reports whether hosts pass images on.
+func (s ImageSettings) Relays() bool { return len(s.Relay) > 0 }
 
 // MigrationSettings say when shared instances are moved off a host.
 type MigrationSettings struct {

@@ -15,6 +15,8 @@ const (
 	DutyTidy Duty = "tidy"
 	// DutyFetch brings images into the catalogue from their addresses.
 	DutyFetch Duty = "fetch"
+	// DutySave does so from machines.
+	DutySave Duty = "save"
 	// DutyStage sends images to one site's hosts.
 	DutyStage Duty = "stage"
 	// DutyData fetches datasets to one site, and removes them.

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -16,6 +17,8 @@ type Delivery struct {
 	Behind Seconds `json:"behind,omitempty"`
 	// Ready is when each part was first seen to be ready; zero for one that is not.
 	Ready []Time `json:"ready,omitempty"`
+	// FirstWorker is when each part's first worker was, for a session that launches several one by one.
+	FirstWorker []Time `json:"first_worker,omitempty"`
 	// Launched is when each part's site was first asked to start it.
 	Launched []Time `json:"launched,omitempty"`
 	// Replaced are the hosts that have failed it since it was last whole, and Losses the times for which a slot then stood empty.
@@ -26,6 +29,8 @@ type Delivery struct {
 	ReleaseAt Time `json:"release_at,omitempty"`
 	// Checkpoints counts those that its processes have reported.
 	Checkpoints int `json:"checkpoints,omitempty"`
+	// SavedAt is when the last was reported.
+	SavedAt Time `json:"saved_at,omitempty"`
 	// WarnedOfEnd is the end that a session has been warned of.
 	WarnedOfEnd Time `json:"warned_of_end,omitempty"`
 	// Due is the end that it was booked until, once it is ending.
@@ -52,12 +57,21 @@ func (b *Booking) HeldUpUntil() Time {
 	return b.Delivery.HeldUp.Until
 }
 
-// Spread is the time from the first part being ready to the last, once all are.
+// Spread is the time from the first part or worker being ready to the last, once all are.
 func (d *Delivery) Spread() (spread Seconds, known bool) {
 	if d == nil || len(d.Ready) == 0 || slices.Contains(d.Ready, 0) {
 		return 0, false
 	}
-	return Seconds(slices.Max(d.Ready) - slices.Min(d.Ready)), true
+	first := slices.Min(d.Ready)
+	for _, ready := range d.FirstWorker {
+		first = min(first, cmp.Or(ready, first))
+	}
+	return Seconds(slices.Max(d.Ready) - first), true
+}
+
+// StartsJointly reports whether the booking has several parts or workers, which are to be ready together.
+func (b *Booking) StartsJointly() bool {
+	return len(b.Parts) > 1 || b.Delivery != nil && b.Delivery.FirstWorker != nil
 }
 
 // Fault names the site that failed a booking. None means Berth itself.

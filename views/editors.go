@@ -94,7 +94,7 @@ func hardwareRows() [][]Input {
 		{Name: "speed", Label: "Speed of a core", Placeholder: "1", Hint: "Where the federation's ordinary core has 1.", Attrs: verbatim()},
 		{Name: "numa_nodes", Label: "NUMA nodes", Type: "number", Placeholder: "1", Hint: "They share the cores equally."},
 	}, {
-		{Name: "network", Label: "Network of each", Hint: "Such as 25Gb/s. Guaranteed bandwidth comes out of it.", Attrs: verbatim()},
+		{Name: "network", Label: "Network of each", Hint: "Such as 25Gb/s. The bandwidth of instances comes out of it.", Attrs: verbatim()},
 		{Name: "fabric", Label: "Fabric", Hint: "A fast interconnect, such as infiniband.", Attrs: verbatim()},
 	}, {
 		{Name: "subnet", Label: "Subnet", Hint: "Any name. A part can ask for all its hosts to have the same.", Attrs: verbatim()},

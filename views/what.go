@@ -81,7 +81,7 @@ func hardwareOptions(inv *models.Inventory, of func(*models.Hardware) string) []
 }
 
 // wishText writes what a part asks of its hosts beyond their size.
-func wishText(part models.Part) string {
+func wishText(part models.Part, at *models.Site) string {
 	var words []string
 	say := func(asked bool, text string) {
 		if asked {
@@ -93,7 +93,7 @@ func wishText(part models.Part) string {
 	say(part.CPUModel != "", part.CPUModel)
 	say(part.Speed > 0, fmt.Sprintf("speed %g or more", part.Speed))
 	say(part.Fabric != "", part.Fabric)
-	say(part.Bandwidth > 0, part.Bandwidth.String()+" guaranteed")
+	say(part.Bandwidth > 0, bandwidthText(part, at))
 	say(part.OneSubnet, "one subnet")
 	return strings.Join(words, ", ")
 }
@@ -172,4 +172,18 @@ func poolLabel(pool models.Pool) string {
 		return pool.Name + ", " + pool.Unit()
 	}
 	return pool.Name
+}
+
+// bandwidthText says no more than the site keeps to. Work that is queued may have no site yet.
+func bandwidthText(part models.Part, at *models.Site) string {
+	rate := part.Bandwidth.String()
+	switch {
+	case part.WholeHosts() > 0:
+		return "a network of " + rate + " or more"
+	case at == nil || !at.Driver.Boots() || at.Driver == models.DriverLibvirt && at.Settings.Libvirt.UserMode():
+		return rate + " of the host's network, which is not enforced"
+	case at.Settings.Libvirt.Floor:
+		return rate + " guaranteed inbound, and as a limit outbound"
+	}
+	return "a limit of " + rate
 }

@@ -193,6 +193,18 @@ func TestManyMembersAreCappedAtOnceOrNoneIs(t *testing.T) {
 	lead.do("POST /bookings", hostsAt(12, 1)).is(http.StatusConflict)
 	lead.do("POST "+physics+"/caps", `{"members": ["lead@example.org"], "credits": null}`).is(http.StatusOK)
 	lead.book(hostsAt(12, 1))
+
+	lead.do("PUT "+physics+"/quotas/member@example.org", `{"open": 7, "expires": "2027-04-01T00:00:00Z"}`).is(http.StatusOK)
+	lead.do("POST "+physics+"/caps", `{"members": ["member@example.org"], "credits": "10"}`).is(http.StatusUnprocessableEntity).has("errors.0.field", `"members"`)
+}
+
+func TestWhatCannotBeTriedIsNotDoneInstead(t *testing.T) {
+	p := newPortal(t)
+	lead := p.as("lead")
+	lead.do("POST /bookings?dry_run=true", hostsAt(8, 1)).is(http.StatusUnprocessableEntity).has("errors.0.field", `"dry_run"`)
+	lead.do("PUT "+physics+"/quotas/default?dry_run=true", `{"cores": 1}`).is(http.StatusUnprocessableEntity)
+	lead.do("GET /bookings", "").has("items", "[]")
+	lead.do("GET "+physics+"/quotas", "").has("items", "[]")
 }
 
 func TestAContractIsKeptToSomeMembers(t *testing.T) {

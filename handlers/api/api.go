@@ -79,7 +79,7 @@ type API struct {
 // Mount adds the routes. The server must also use Identify and WriteError.
 func (a API) Mount(e *echo.Echo) {
 	r := router{humaecho.NewV4WithGroup(e, e.Group(prefix), a.config()), a.Log, a.subjects()}
-	r.UseMiddleware(r.requireToken, alwaysJSON)
+	r.UseMiddleware(r.requireToken, r.refuseFalseDryRun, alwaysJSON)
 
 	route(r, "POST /offers", "find-offers", "Find slots that would work, earliest first", a.findOffers, changesNothing)
 	route(r, "POST /bookings", "create-booking", "Book, all or nothing", a.createBooking, created)
@@ -117,6 +117,10 @@ func (a API) Mount(e *echo.Echo) {
 	route(r, "GET /images/{name}", "get-image", "Read an image, with its versions", a.getImage)
 	route(r, "PUT /images/{name}", "put-image", "Upload an image, or its next version", a.uploadImage, takesFile)
 	route(r, "POST /images/{name}", "post-image", "The same as PUT", a.uploadImage, takesFile)
+	route(r, "POST /bookings/{id}/image", "save-machine", "Have a machine saved as an image, or as its next version", a.saveMachine, accepted)
+	route(r, "GET /fetches", "list-fetches", "List the images that are on their way into the catalogue, or have failed", a.listFetches)
+	route(r, "GET /fetches/{id}", "get-fetch", "Read one. It is gone once it has succeeded", a.getFetch)
+	route(r, "DELETE /fetches/{id}", "drop-fetch", "Stop a fetch, or dismiss one that has failed", a.dropFetch, noContent)
 	route(r, "DELETE /images/{name}/versions/{number}", "delete-image-version", "Take a version out of the catalogue", a.deleteVersion, noContent)
 	route(r, "PUT /contracts/{name}/frozen/{image}", "freeze-image", "Give a contract's later bookings one version of an image", a.freezeImage(false), noContent)
 	route(r, "DELETE /contracts/{name}/frozen/{image}", "unfreeze-image", "Give them its latest version again", a.freezeImage(true), noContent)
@@ -176,6 +180,8 @@ type router struct {
 }
 
 func created(op *huma.Operation) { op.DefaultStatus = http.StatusCreated }
+
+func accepted(op *huma.Operation) { op.DefaultStatus = http.StatusAccepted }
 
 func noContent(op *huma.Operation) { op.DefaultStatus = http.StatusNoContent }
 

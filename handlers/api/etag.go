@@ -86,6 +86,9 @@ func (a API) subjects() []subject {
 		{"/pools/{name}/trained", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
 			return versionOf(a.listTrained(ctx, actor, &poolInput{p("name")}))
 		}},
+		{"/fetches/{id}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
+			return versionOf(a.getFetch(ctx, actor, &fetchInput{p("id")}))
+		}},
 		{"/images/{name}", func(ctx context.Context, actor models.Actor, p parameters) (versioned, error) {
 			return unlessAbsent(versionOf(a.getImage(ctx, actor, &imageInput{p("name")})))
 		}},

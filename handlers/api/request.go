@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -44,6 +45,21 @@ type DryRunQuery struct {
 }
 
 func (q DryRunQuery) isDryRun() bool { return q.DryRun }
+
+// refuseFalseDryRun keeps an operation that cannot be tried from doing what the caller only meant to try.
+func (r router) refuseFalseDryRun(ctx huma.Context, next func(huma.Context)) {
+	const name = "dry_run"
+	op, address := ctx.Operation(), ctx.URL()
+	if op.Method == http.MethodGet || op.Metadata[harmless] != nil || !address.Query().Has(name) ||
+		slices.ContainsFunc(op.Parameters, func(p *huma.Param) bool { return p.Name == name }) {
+		next(ctx)
+		return
+	}
+	// It fails only if the caller has gone.
+	_ = huma.WriteErr(r.API, ctx, http.StatusUnprocessableEntity, "", &huma.ErrorDetail{
+		Location: "query." + name, Message: "this operation cannot be tried: leave this out to do it, or for a booking ask POST /offers",
+	})
+}
 
 func (q DryRunQuery) statusOr(done int) int {
 	if q.DryRun {

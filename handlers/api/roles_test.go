@@ -46,9 +46,13 @@ func TestEveryRouteAnswersEveryRole(t *testing.T) {
 		"DELETE /bookings/:id/hand-over":                {"", []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is offered to nobody.
 		"DELETE /bookings/:id":                          {"", []int{401, 404, 404, 200, 403, 200, 422, 200}}, // A site's operator must say why.
 		"GET /bookings/:id/seats":                       {"", readers},
-		"PUT /bookings/:id/program":                     {"{}", []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no block.
-		"POST /bookings/:id/check-in":                   {"", []int{401, 404, 404, 409, 403, 403, 409, 409}},   // It needs none.
-		"GET /pools/:name/trained":                      {"", []int{401, 403, 403, 403, 403, 403, 403, 200}},   // It is south's.
+		"PUT /bookings/:id/program":                     {"{}", []int{401, 404, 404, 409, 403, 409, 403, 409}},                 // It is no block.
+		"POST /bookings/:id/check-in":                   {"", []int{401, 404, 404, 409, 403, 403, 409, 409}},                   // It needs none.
+		"POST /bookings/:id/image":                      {`{"image": "saved"}`, []int{401, 404, 404, 409, 403, 403, 403, 403}}, // It has no machines.
+		"GET /fetches":                                  {"", anyone},
+		"GET /fetches/:id":                              {"", []int{401, 404, 404, 404, 404, 404, 404, 404}},
+		"DELETE /fetches/:id":                           {"", []int{401, 404, 404, 404, 404, 404, 404, 404}},
+		"GET /pools/:name/trained":                      {"", []int{401, 403, 403, 403, 403, 403, 403, 200}}, // It is south's.
 		"PUT /pools/:name/trained/:email":               {"", []int{401, 403, 403, 403, 403, 403, 403, 200}},
 		"DELETE /pools/:name/trained/:email":            {"", []int{401, 403, 403, 403, 403, 403, 403, 204}},
 		"PUT /bookings/:id/workers":                     {`{"total": 2}`, []int{401, 404, 404, 409, 403, 409, 403, 409}}, // It is no session.

@@ -11,10 +11,10 @@ func (s *Store) AddFetch(ctx context.Context, fetch *models.Fetch) error {
 	if err := s.writeSealed(fetch, s.with(ctx).Create); err != nil {
 		return err
 	}
-	if err := s.with(ctx).Exec("INSERT INTO steps (duty, due) VALUES (?, ?) ON CONFLICT DO NOTHING", models.DutyFetch, fetch.AskedAt).Error; err != nil {
+	if err := s.with(ctx).Exec("INSERT INTO steps (duty, due) VALUES (?, ?) ON CONFLICT DO NOTHING", fetch.Duty, fetch.AskedAt).Error; err != nil {
 		return err
 	}
-	return s.WakeDuty(ctx, models.DutyFetch, fetch.AskedAt)
+	return s.WakeDuty(ctx, fetch.Duty, fetch.AskedAt)
 }
 
 // Fetches gives a person's fetches, or with no person everyone's, the oldest first.
@@ -22,9 +22,9 @@ func (s *Store) Fetches(ctx context.Context, person models.ID) ([]models.Fetch, 
 	return allUnsealed[models.Fetch](s, s.with(ctx).Where(&models.Fetch{PersonID: person}).Order("id"))
 }
 
-// NextFetch gives the oldest fetch that has not failed.
-func (s *Store) NextFetch(ctx context.Context) (*models.Fetch, error) {
-	return oneUnsealed[models.Fetch](s, s.with(ctx).Where("error = ''").Order("id"))
+// NextFetch gives the oldest of a duty's fetches that has not failed.
+func (s *Store) NextFetch(ctx context.Context, duty models.Duty) (*models.Fetch, error) {
+	return oneUnsealed[models.Fetch](s, s.with(ctx).Where("error = '' AND duty = ?", duty).Order("id"))
 }
 
 // NoteFetch stores how a fetch is going, and reports whether it is still wanted.

@@ -124,7 +124,7 @@ func (s *Service) Machines(ctx context.Context, actor models.Actor, b *models.Bo
 		if b.State.Final() {
 			m.State = models.Gone
 		}
-		if !b.ChangeableBy(actor) {
+		if !b.ChangeableBy(actor) || actor.MayAct() != nil {
 			m.Console = ""
 		}
 	}

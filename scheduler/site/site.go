@@ -4,6 +4,7 @@ package site
 
 import (
 	"context"
+	"io"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -54,6 +55,8 @@ type Guest struct {
 	Keys  []string
 	// UserData is the member's own, in any form that cloud-init reads. It may be empty.
 	UserData string
+	// Mounts are folders of its host, each of which it is to have at the same path, read-only.
+	Mounts []string
 }
 
 // Slot is a whole host or an instance on one, with what it may use.
@@ -63,6 +66,8 @@ type Slot struct {
 	models.Size
 	// Whole says that nothing else of Berth's is on the host.
 	Whole bool
+	// Fabric says that its machine is to have the host's fabric card.
+	Fabric bool
 	// PerGPU is set if its one GPU is shared with so many.
 	PerGPU int
 	// Pins are a dedicated instance's cores, numbered from zero, NUMA node by NUMA node.
@@ -97,6 +102,12 @@ type Driver interface {
 
 // Warner is a driver that can tell work that it is about to be stopped.
 type Warner interface {
-	// Warn sends SIGTERM to the work's processes, and does not wait for them.
+	// Warn has SIGTERM sent to the work's processes, and does not wait for them. A machine is told to shut down, which does that.
 	Warn(ctx context.Context, work Work) error
+}
+
+// Saver is a driver that can copy a machine's disk.
+type Saver interface {
+	// Save gives the disk, as it is at one moment, to keep, as an image that needs no other. Whatever comes of it, the machine goes on as it was.
+	Save(ctx context.Context, at models.Site, host models.Host, m models.Machine, keep func(disk io.Reader, size models.Bytes) error) error
 }

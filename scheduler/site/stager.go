@@ -28,3 +28,20 @@ type Stager interface {
 	// Last says that no other host of the site has the version.
 	Unstage(ctx context.Context, c Copy, last bool) error
 }
+
+// Supply is where a relay can take an image from.
+type Supply struct {
+	// Content is the portal's copy, and Holders are some hosts that have theirs.
+	Content io.ReaderAt
+	Holders []models.Host
+	// Suspect says that the host keeps failing, and so is to pass nothing on.
+	Suspect bool
+	// Progress is told how much the host has, beginning with what it had already.
+	Progress func(models.Bytes)
+}
+
+// Relayer is a Stager whose hosts can pass images on to each other.
+type Relayer interface {
+	// Relay is Stage for a site that has a relay. The calls for one version that are under way together share one transfer from the portal.
+	Relay(ctx context.Context, c Copy, from Supply) error
+}

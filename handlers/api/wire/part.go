@@ -14,7 +14,7 @@ type PartRequest struct {
 	Cores      *int     `json:"cores,omitempty" minimum:"1" maximum:"1000000" doc:"For each instance, or the least for each host; so are memory and gpus." name:"cores" placeholder:"N" help:"For each instance, or the least for each host."`
 	Memory     string   `json:"memory,omitempty" example:"16GiB" name:"memory" placeholder:"SIZE" help:"Likewise, such as 16GiB."`
 	GPUs       float64  `json:"gpus,omitempty" minimum:"0" maximum:"1000000" doc:"A whole number. Inside a block that shares GPUs, your part of one." name:"gpus" placeholder:"N" help:"Likewise."`
-	Bandwidth  string   `json:"bandwidth,omitempty" doc:"Guaranteed to each instance, or the least for each host." example:"1Gb/s" name:"bandwidth" placeholder:"RATE" help:"Likewise, such as 1Gb/s."`
+	Bandwidth  string   `json:"bandwidth,omitempty" doc:"Each instance's share of its host's network, which most clouds enforce only as a limit. For whole hosts, the least network." example:"1Gb/s" name:"bandwidth" placeholder:"RATE" help:"Likewise, such as 1Gb/s."`
 	GPUModel   string   `json:"gpu_model,omitempty" name:"gpu-model" placeholder:"NAME" help:"Such as A100."`
 	CPUModel   string   `json:"cpu_model,omitempty" doc:"Some of the model's name, in any letter case." example:"EPYC" name:"cpu-model" placeholder:"TEXT" help:"Some of the model's name."`
 	Class      string   `json:"class,omitempty" doc:"One of a site's classes." name:"class" placeholder:"NAME" help:"One of the site's classes."`
@@ -83,16 +83,17 @@ func partOf(s *models.Seating) Part {
 
 // Machine is a guest that Berth has booted for a part.
 type Machine struct {
-	Name    string `json:"name"`
-	Host    string `json:"host"`
-	State   string `json:"state" enum:"booting,running,migrating,stopping,off,gone,broken,unreachable"`
-	Trouble string `json:"trouble,omitempty"`
-	Address string `json:"address,omitempty"`
-	SSH     string `json:"ssh,omitempty"     doc:"The command that logs in."`
-	Console string `json:"console,omitempty" doc:"The end of its log, for those who may change the booking."`
+	Name      string `json:"name"`
+	Host      string `json:"host"`
+	State     string `json:"state" enum:"booting,running,migrating,stopping,off,gone,broken,unreachable"`
+	Trouble   string `json:"trouble,omitempty"`
+	AssumedUp bool   `json:"assumed_up,omitempty" doc:"It gave no sign of having booted, and counts as running since its site's boot time has passed."`
+	Address   string `json:"address,omitempty"`
+	SSH       string `json:"ssh,omitempty"     doc:"The command that logs in."`
+	Console   string `json:"console,omitempty" doc:"The end of its log, for those who may change the booking."`
 }
 
 // MachineOf gives a machine of a booking.
 func MachineOf(m *models.Machine) Machine {
-	return Machine{m.Name, m.Host, string(m.State), m.Trouble, m.Address, m.SSH(), m.Console}
+	return Machine{m.Name, m.Host, string(m.State), m.Trouble, m.AssumedUp, m.Address, m.SSH(), m.Console}
 }

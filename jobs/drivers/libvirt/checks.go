@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	virt "github.com/digitalocean/go-libvirt"
+	"libvirt.org/go/libvirtxml"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -23,6 +24,9 @@ func (d Driver) Test(ctx context.Context, s models.Site, hosts []models.Host) []
 			actual, err := h.hardware()
 			if err == nil {
 				checks[i] = append(checks[i], h.checks(model, actual)...)
+			}
+			if s.Settings.Images.Relays() && i < len(hosts) {
+				checks[i] = append(checks[i], models.Check{What: "Relay on " + h.name, Problem: h.relayProblem(hosts[(i+1)%len(hosts)])})
 			}
 			return err
 		}); err != nil {
@@ -91,6 +95,13 @@ func (h *host) networkProblem(name string) string {
 	}
 	if active, _ := h.NetworkIsActive(network); active == 0 {
 		return fmt.Sprintf("It is not started. Run virsh net-start %s and virsh net-autostart %[1]s.", name)
+	}
+	var definition libvirtxml.Network
+	if err := decode(&definition)(h.NetworkGetXMLDesc(network, 0)); err != nil {
+		return fmt.Sprintf("It cannot be read: %s.", err)
+	}
+	if h.site.Settings.Libvirt.Floor && (definition.Bandwidth == nil || definition.Bandwidth.Inbound == nil) {
+		return "It has no bandwidth of its own to keep a share of. Give it <bandwidth><inbound average='…'/></bandwidth> with the host's network in kB/s, or remove libvirt.floor."
 	}
 	return ""
 }

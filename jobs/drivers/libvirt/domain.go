@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 	"libvirt.org/go/libvirtxml"
 
+	"github.com/berth-portal/berth/jobs/drivers/internal/cloudinit"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -62,6 +63,9 @@ func (p place) domain() *libvirtxml.Domain {
 		},
 	}
 	domain.Devices.Disks[1].ReadOnly = &libvirtxml.DomainDiskReadOnly{}
+	for i, folder := range p.work.Guest.Mounts {
+		domain.Devices.Filesystems = append(domain.Devices.Filesystems, share(folder, cloudinit.MountTag(i)))
+	}
 	if domain.Type == "kvm" {
 		domain.CPU = &libvirtxml.DomainCPU{Mode: "host-model"}
 	}
@@ -125,6 +129,15 @@ func disk(device string, format models.ImageFormat) libvirtxml.DomainDisk {
 		Device: "disk",
 		Driver: &libvirtxml.DomainDiskDriver{Name: "qemu", Type: string(format)},
 		Target: &libvirtxml.DomainDiskTarget{Dev: device, Bus: "virtio"},
+	}
+}
+
+// share uses 9p, which QEMU itself keeps read-only. Before 11.0, libvirt cannot have that of virtiofs.
+func share(folder, tag string) libvirtxml.DomainFilesystem {
+	return libvirtxml.DomainFilesystem{
+		AccessMode: "squash", MultiDevs: "remap", ReadOnly: &libvirtxml.DomainFilesystemReadOnly{},
+		Source: &libvirtxml.DomainFilesystemSource{Mount: &libvirtxml.DomainFilesystemSourceMount{Dir: folder}},
+		Target: &libvirtxml.DomainFilesystemTarget{Dir: tag},
 	}
 }
 

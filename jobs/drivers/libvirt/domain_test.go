@@ -45,11 +45,12 @@ func twoSockets(t *testing.T) hardware {
 func TestGeneratedConfiguration(t *testing.T) {
 	host := models.Host{Hardware: models.Hardware{Size: models.Size{Cores: 8}, NUMANodes: 2}}
 	host.Settings.GPUAddresses = []string{"0000:3b:00.0", "0000:af:00.0"}
+	host.Settings.FabricAddress = "0000:5e:00.1"
 	smaller := host
 	smaller.Cores = 4
 	generate := func(slot site.Slot, neighbours ...*guest) (*guest, error) {
 		work := site.Work{UID: "uid", Image: &models.ImageVersion{Format: models.QCOW2}}
-		work.Site.Settings.Libvirt = models.LibvirtSettings{DomainType: "kvm", Network: "research"}
+		work.Site.Settings.Libvirt = models.LibvirtSettings{DomainType: "kvm", Network: "research", Floor: slot.Bandwidth == 400}
 		p := placeOf(work, slot, nil)
 		domain := p.domain()
 		err := p.equip(domain, hostDetails{pool: &pool{folder: "/pool"}, hardware: twoSockets(t), neighbours: neighbours})
@@ -77,6 +78,9 @@ func TestGeneratedConfiguration(t *testing.T) {
 		"the GPU that is free":       {site.Slot{Host: host, Size: models.Size{GPUs: 1}}, []string{`managed="yes"`, `bus="0xaf"`}},
 		"more GPUs than are free":    {site.Slot{Host: host, Size: models.Size{GPUs: 2}}, []string{"other domains leave 1"}},
 		"bandwidth":                  {site.Slot{Host: host, Size: models.Size{Bandwidth: 1000}}, []string{`<inbound average="125000"`, `<outbound average="125000"`}},
+		"a floor":                    {site.Slot{Host: host, Size: models.Size{Bandwidth: 400}}, []string{`<inbound average="50000" floor="50000"`, `<outbound average="50000">`}},
+		"a fabric card beside a GPU": {site.Slot{Host: host, Size: models.Size{GPUs: 1}, Fabric: true}, []string{`bus="0xaf"`, `bus="0x5e" slot="0x00" function="0x1"`}},
+		"a fabric with no card":      {site.Slot{Fabric: true}, []string{"has no fabric_address"}},
 		"a whole host keeps some memory": {
 			site.Slot{Host: host, Size: models.Size{Memory: 64 * models.GiB}, Whole: true}, []string{`<memory unit="MiB">63488<`},
 		},

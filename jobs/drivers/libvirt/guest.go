@@ -26,6 +26,8 @@ type tag struct {
 	// Ready outlasts the text on the console, and Off the reason that libvirt forgets when it restarts.
 	Ready bool `xml:"ready,attr,omitempty"`
 	Off   bool `xml:"off,attr,omitempty"`
+	// Assumed says that it is ready only because the site's boot time has passed.
+	Assumed bool `xml:"assumed,attr,omitempty"`
 	// Stopping is when its power button was first pressed.
 	Stopping int64 `xml:"stopping,attr,omitempty"`
 	// MovingTo names the host to which a migration has been tried.
@@ -137,7 +139,7 @@ func (g *guest) noteStart(now models.Time) error {
 	})
 }
 
-// busy reports whether a long job, which for Berth's guests is a migration, is under way.
+// busy reports whether a long job, which for Berth's guests is a migration or a save, is under way.
 func (g *guest) busy() (bool, error) {
 	if !g.active() {
 		return false, nil

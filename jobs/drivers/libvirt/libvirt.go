@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	virt "github.com/digitalocean/go-libvirt"
+
 	"github.com/jonboulle/clockwork"
 	"golang.org/x/sync/errgroup"
 
@@ -23,7 +25,7 @@ const (
 
 var errNoImage = errors.New("a machine needs an image, and this part has none")
 
-// Driver is a site.Driver, a site.Stager and a site.Surveyor.
+// Driver is a site.Driver, and also a Stager, a Relayer, a Surveyor, a Warner and a Saver.
 type Driver struct {
 	Clock clockwork.Clock
 	// Patience is how long a host has to accept a connection; later it may be silent three times as long. Zero is 10 s.
@@ -79,6 +81,21 @@ func (d Driver) Stop(ctx context.Context, work site.Work) (models.Observation, e
 	}
 	sightings, err := d.eachSlot(ctx, work, place.stopEverywhere)
 	return d.summarise(sightings), err
+}
+
+// Warn presses each guest's power button. Its grace in Stop begins only when that is first called.
+func (d Driver) Warn(ctx context.Context, work site.Work) error {
+	if err := work.Site.Halt(); err != nil {
+		return err
+	}
+	_, err := d.eachSlot(ctx, work, func(p place) (slotObservation, error) {
+		h, g, err := p.find()
+		if err != nil || !g.running() {
+			return slotObservation{}, err
+		}
+		return slotObservation{}, h.explain(g.host.DomainShutdownFlags(g.Domain, virt.DomainShutdownAcpiPowerBtn))
+	})
+	return err
 }
 
 func (d Driver) summarise(sightings []slotObservation) models.Observation {

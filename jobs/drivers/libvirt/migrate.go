@@ -71,8 +71,8 @@ func (p place) send(g *guest) error {
 	if !g.running() {
 		return errors.New("it is not running")
 	}
-	if len(g.definition.Devices.Hostdevs) > 0 {
-		return errors.New("a machine with a GPU cannot be migrated")
+	if devices := g.definition.Devices; len(devices.Hostdevs)+len(devices.Filesystems) > 0 {
+		return errors.New("a machine with a GPU, a fabric card or a dataset cannot be migrated")
 	}
 	to, err := p.hosts.get(p.slot.Host)
 	if err != nil {
@@ -230,7 +230,7 @@ func (p place) observeMigration() (slotObservation, error) {
 	case busy:
 		// It may have left since, so the rest of what was seen is not to be trusted.
 		moving := p.source().sighting(models.Migrating)
-		moving.Console, moving.Address, moving.Port, moving.ready = seen.Console, seen.Address, seen.Port, g.tag.Ready || p.settings().ReadyText == ""
+		moving.Console, moving.Address, moving.Port, moving.ready = seen.Console, seen.Address, seen.Port, g.tag.Ready
 		return moving, nil
 	case g.tag.MovingTo == p.slot.Host.Name:
 		seen.Trouble = fmt.Sprintf("it could not be migrated to %s: %s", p.slot.Host.Name, cmp.Or(g.tag.Trouble, "the migration was broken off"))

@@ -17,6 +17,9 @@ const (
 	// earlierEnding is for what a guest printed before it was migrated here.
 	earlierEnding = ".earlier"
 
+	// savedEnding is for a copy of a guest's disk, on its way to the catalogue.
+	savedEnding = ".saved"
+
 	baseEnding = ".base"
 	// verifiedEnding is for an empty volume, made once its base has been read back.
 	verifiedEnding = ".verified"

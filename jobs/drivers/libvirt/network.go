@@ -24,6 +24,10 @@ func (p place) networkInterface() libvirtxml.DomainInterface {
 		// libvirt counts in kilobytes a second, and gives tc a thousand bytes for each.
 		limit := &libvirtxml.DomainInterfaceBandwidthParams{Average: new(int(p.slot.Bandwidth.Rate() / 1000))}
 		card.Bandwidth = &libvirtxml.DomainInterfaceBandwidth{Inbound: limit, Outbound: limit}
+		if p.settings().Floor {
+			// libvirt has a floor only for what comes in.
+			card.Bandwidth.Inbound = &libvirtxml.DomainInterfaceBandwidthParams{Average: limit.Average, Floor: limit.Average}
+		}
 	}
 	return card
 }

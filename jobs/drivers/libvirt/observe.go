@@ -1,10 +1,12 @@
 package libvirt
 
 import (
+	"cmp"
 	"strings"
 
 	virt "github.com/digitalocean/go-libvirt"
 
+	"github.com/berth-portal/berth/jobs/drivers/internal/cloudinit"
 	"github.com/berth-portal/berth/models"
 )
 
@@ -39,7 +41,7 @@ func (p place) describe(g *guest, pool *pool) (slotObservation, error) {
 	case busy && g.tag.MovingTo != "":
 		seen.State, seen.ready = models.Migrating, g.tag.Ready
 	case g.running():
-		seen.ready = p.ready(g, pool)
+		seen.ready, seen.AssumedUp = p.ready(g, pool)
 		if seen.ready {
 			seen.State = models.Running
 		}
@@ -56,16 +58,24 @@ func (p place) describe(g *guest, pool *pool) (slotObservation, error) {
 	if !busy && (g.running() || seen.State == models.Off) {
 		// What is not stored now is seen again, and stored then.
 		_ = g.noteStart(p.now())
-		_ = g.note(func(t *tag) { t.Ready, t.Off = t.Ready || seen.ready, seen.State == models.Off })
+		_ = g.note(func(t *tag) {
+			t.Ready, t.Assumed, t.Off = t.Ready || seen.ready, t.Assumed || seen.AssumedUp, seen.State == models.Off
+		})
 	}
 	seen.started = models.Time(g.tag.Started)
 	// A connection that was lost halfway must not pass for an empty console.
 	return seen, g.host.explain(g.host.ctx.Err())
 }
 
-func (p place) ready(g *guest, pool *pool) bool {
-	text := p.settings().ReadyText
-	return text == "" || g.tag.Ready || strings.Contains(pool.console(p.name, readyWindow), text)
+func (p place) ready(g *guest, pool *pool) (ready, assumed bool) {
+	if g.tag.Ready {
+		return true, g.tag.Assumed
+	}
+	console := pool.console(p.name, readyWindow)
+	if text := p.settings().ReadyText; text != "" {
+		return strings.Contains(console, text), false
+	}
+	return cloudinit.Booted(console, models.Seconds(p.now()-cmp.Or(models.Time(g.tag.Started), p.now())), p.work.Site.BootTime)
 }
 
 // whyStill explains a guest that is not running.
@@ -79,7 +89,8 @@ func (g *guest) whyStill() (state models.MachineState, trouble string) {
 	case g.neverRan(), paused(virt.DomainPausedStartingUp), paused(virt.DomainPausedMigration):
 		return models.Booting, ""
 	case g.offBecause(virt.DomainShutoffShutdown), g.state == virt.DomainShutdown, paused(virt.DomainPausedShuttingDown),
-		g.offBecause(virt.DomainShutoffUnknown) && g.tag.Off:
+		// To be saved, one that is off is started without being let run, and then destroyed.
+		g.tag.Off:
 		return models.Off, ""
 	case paused(virt.DomainPausedIoerror) && g.tag.Ready:
 		// Its work is on that disk, and goes on once there is room. If there is none yet, it pauses again.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	virt "github.com/digitalocean/go-libvirt"
 	"libvirt.org/go/libvirtxml"
@@ -56,6 +57,16 @@ func (p *pool) path(name string) string { return path.Join(p.folder, name) }
 // refresh has libvirt read the folder again. It refuses while a volume is being made, and its list must then do.
 func (p *pool) refresh() { _ = p.host.StoragePoolRefresh(p.handle, 0) }
 
+// awaitRefresh is for a file that libvirt must hear of.
+func (p *pool) awaitRefresh() (err error) {
+	for range 50 {
+		if err = p.host.StoragePoolRefresh(p.handle, 0); err == nil || p.host.pause(200*time.Millisecond) != nil {
+			break
+		}
+	}
+	return err
+}
+
 // names lists the volumes that begin with a prefix.
 func (p *pool) names(prefix string) (names []string, err error) {
 	volumes, _, err := p.host.StoragePoolListAllVolumes(p.handle, 1, 0)
@@ -76,6 +87,14 @@ func (p *pool) volume(name string) virt.StorageVol {
 func (p *pool) size(name string) (models.Bytes, error) {
 	_, _, physical, err := p.host.StorageVolGetInfoFlags(p.volume(name), uint32(virt.StorageVolGetPhysical))
 	return models.Bytes(physical), err
+}
+
+// checkRoom comes before an image is written, since a full disk pauses every guest on it.
+func (p *pool) checkRoom(needed models.Bytes) error {
+	if _, _, _, free, err := p.host.StoragePoolGetInfo(p.handle); err == nil && models.Bytes(free) < needed {
+		return fmt.Errorf("%w: the image needs %s, and the pool has %s", site.ErrNoSpace, needed, models.Bytes(free))
+	}
+	return nil
 }
 
 func (p *pool) create(volume libvirtxml.StorageVolume) error {

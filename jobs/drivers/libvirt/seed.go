@@ -11,7 +11,7 @@ import (
 	"github.com/berth-portal/berth/jobs/drivers/internal/cloudinit"
 )
 
-// seed is a disk for cloud-init's NoCloud source. Without a session's script, the member's user data goes in
+// seed is a disk for cloud-init's NoCloud source. Without a session's script or a dataset, the member's user data goes in
 // untouched. The keys are in the meta-data, from which they go to the default account, which the vendor data names.
 func (p place) seed() ([]byte, error) {
 	guest := p.work.Guest
@@ -21,7 +21,7 @@ func (p place) seed() ([]byte, error) {
 	} else if guest.Login != "" {
 		vendor["user"] = map[string]string{"name": guest.Login}
 	}
-	if p.slot.Script != "" {
+	if p.slot.Script != "" || guest.Mounts != nil {
 		guest.UserData = cloudinit.Archive(guest, p.slot.Script)
 	}
 	files := map[string]string{

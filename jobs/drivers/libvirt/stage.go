@@ -59,8 +59,8 @@ func (p *pool) upload(b base, content io.Reader) error {
 		return err
 	}
 	p.refresh()
-	if _, _, _, free, err := p.host.StoragePoolGetInfo(p.handle); err == nil && models.Bytes(free) < b.length {
-		return fmt.Errorf("%w: the image needs %s, and the pool has %s", site.ErrNoSpace, b.length, models.Bytes(free))
+	if err := p.checkRoom(b.length); err != nil {
+		return err
 	}
 	if err := p.reserve(b.volume, b.length); err != nil {
 		return err
@@ -126,6 +126,7 @@ func (d Driver) Unstage(ctx context.Context, c site.Copy, _ bool) error {
 		if i := slices.IndexFunc(guests, func(g *guest) bool { return g.tag.Mark == c.Site.Mark && g.tag.Digest == b.Digest }); i >= 0 {
 			return fmt.Errorf("%s still runs on the image", guests[i].Name)
 		}
+		p.refresh() // libvirt has not heard of what a relay left unfinished.
 		return p.remove(b.verified, b.volume)
 	})
 }

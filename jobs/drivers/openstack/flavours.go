@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 
@@ -18,11 +19,20 @@ type flavour struct {
 	disk models.Bytes
 	// numaNodes is how many its cores are pinned in, and zero if they are shared.
 	numaNodes int
-	gpuAlias  string
+	// devices are what is passed through, as aliases and counts between commas.
+	devices string
 }
 
 func flavourFor(slot site.Slot, image *models.ImageVersion, settings models.OpenStackSettings) flavour {
-	f := flavour{slot.Size, max(settings.Disk, image.DiskSize, image.Size, 1), min(1, len(slot.Pins)), settings.GPUAlias}
+	f := flavour{slot.Size, max(settings.Disk, image.DiskSize, image.Size, 1), min(1, len(slot.Pins)), ""}
+	var devices []string
+	if slot.GPUs > 0 {
+		devices = append(devices, fmt.Sprintf("%s:%d", settings.GPUAlias, slot.GPUs))
+	}
+	if slot.Fabric && settings.FabricAlias != "" {
+		devices = append(devices, settings.FabricAlias+":1")
+	}
+	f.devices = strings.Join(devices, ",")
 	if slot.Whole {
 		f.Bandwidth = 0 // It shares the link with nobody.
 	}
@@ -39,8 +49,8 @@ func (f flavour) extraSpecs() flavors.ExtraSpecsOpts {
 		kilobytes := strconv.FormatInt(int64(f.Bandwidth.Rate()/1000), 10)
 		specs["quota:vif_inbound_average"], specs["quota:vif_outbound_average"] = kilobytes, kilobytes
 	}
-	if f.GPUs > 0 {
-		specs["pci_passthrough:alias"] = fmt.Sprintf("%s:%d", f.gpuAlias, f.GPUs)
+	if f.devices != "" {
+		specs["pci_passthrough:alias"] = f.devices
 	}
 	return specs
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/berth-portal/berth/jobs/drivers/internal/cloudinit"
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -57,13 +58,31 @@ func (c *cloud) observe(ctx context.Context, work site.Work, found serverList) (
 		steady = steady && slot.From == nil && m.State != models.Migrating
 		seen.Machines, shown = append(seen.Machines, m), append(shown, own)
 	}
+	c.readConsoles(ctx, shown, seen.Machines)
+	for i, s := range shown {
+		seen.Ready = s.judgeBoot(work, &seen.Machines[i]) && seen.Ready
+	}
 	if seen.Ready && steady {
 		seen.Calm = calm
 	}
-	c.readConsoles(ctx, shown, seen.Machines)
 	seen.Machines = append(seen.Machines, lost...)
 	slices.SortFunc(seen.Machines, func(a, b models.Machine) int { return a.Rank - b.Rank })
 	return seen, nil
+}
+
+// judgeBoot keeps a machine booting until its guest is up: Nova calls a server active as soon as its process exists.
+func (s *server) judgeBoot(work site.Work, m *models.Machine) (up bool) {
+	if m.State != models.Running {
+		return true
+	}
+	if last := models.Find(work.LastSeen, func(last *models.Machine) bool { return last.ServerID == s.ID && last.State != models.Booting }); last != nil {
+		m.AssumedUp = last.AssumedUp
+		return true
+	}
+	if up, m.AssumedUp = cloudinit.Booted(m.Console, models.Seconds(time.Since(s.LaunchedAt)/time.Second), work.Site.BootTime); !up {
+		m.State = models.Booting
+	}
+	return up
 }
 
 // readFault asks for a server by itself, since a list leaves out the fault of one that never reached a host.

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
 )
@@ -77,6 +79,20 @@ func (d *Driver) Stop(ctx context.Context, work site.Work) (models.Observation, 
 		}
 	}
 	return models.Observation{Present: last.Present, Machines: last.Machines}, c.deleteServers(ctx, found)
+}
+
+// Warn has Nova press each running server's power button.
+func (d *Driver) Warn(ctx context.Context, work site.Work) error {
+	if err := work.Site.Halt(); err != nil {
+		return err
+	}
+	c, found, err := d.serversOf(ctx, work)
+	for _, s := range found {
+		if s.Status == "ACTIVE" && s.TaskState == "" {
+			err = errors.Join(err, failed("stop server "+s.Name, unlessGone(servers.Stop(ctx, c.nova, s.ID).Err)))
+		}
+	}
+	return err
 }
 
 func (d *Driver) serversOf(ctx context.Context, work site.Work) (*cloud, serverList, error) {

@@ -150,6 +150,10 @@ func Runnable(inv *models.Inventory) []models.Application {
 // a busy site, so a fixed start that is nearer is still taken, with as little as a fifth of that.
 func (g gate) startup(site *models.Site) models.Seconds {
 	usual := g.recipe.Startup
+	// A machine is told of the master as it boots, or the master of its workers, so one role boots after the other.
+	if site.Driver.Boots() && g.recipe.HasMaster() && (len(g.Parts) > 1 || slices.ContainsFunc(g.Parts, func(p models.Part) bool { return p.Hosts+p.Instances > 1 })) {
+		usual += site.Boot()
+	}
 	switch {
 	case !site.Runs(g.Application):
 		return 0

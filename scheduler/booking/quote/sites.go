@@ -16,6 +16,9 @@ func (g gate) closedTo(part models.Part, site *models.Site) (field, why string) 
 	if why := g.unsuited(g.snapshot.Inventory, part, site); why != "" {
 		return "image", why
 	}
+	if field, why := deniedToGuests(g.snapshot.Inventory, part, site); why != "" {
+		return field, why
+	}
 	if why := g.outOfReach(part, site); why != "" {
 		return "datasets", why
 	}

@@ -30,8 +30,16 @@ func yieldOf(inv *models.Inventory, b *models.Booking, holds []models.Hold) *mod
 	return yield
 }
 
-// Checkpoint notes that preemptible work has just saved itself, so that stopping it would lose less.
+// Checkpoint notes that preemptible work has just saved itself, so that stopping it would lose less, and leave less to do.
 func Checkpoint(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
+	b.Delivery.SavedAt = tx.Now
+	if b.State == models.Ending && len(b.Holds) > 0 && b.Holds[0].Yield != nil {
+		// It may be heard of only when the grace is over, but has done no more work since it was warned.
+		b.Delivery.SavedAt = min(tx.Now, b.End.Add(-b.Holds[0].Yield.Grace))
+	}
+	if err := tx.SaveDelivery(ctx, b); err != nil || b.State != models.Active {
+		return err
+	}
 	edit := models.Edit{Drop: b.Current()}
 	for _, h := range edit.Drop {
 		yield := *h.Yield

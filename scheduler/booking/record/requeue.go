@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/calendar"
@@ -25,10 +26,22 @@ func rejoined(b *models.Booking) []models.Part {
 	return []models.Part{part}
 }
 
-// requeue has a booking wait again, for its whole length. What it has had stays as a record of its own, with its holds and its charge.
+// lengthLeft takes off what a run had done by its last checkpoint. That is counted in whole minutes, which leaves
+// some time to load it, and allows for the moments that it took Berth to hear of it.
+func lengthLeft(b *models.Booking) models.Seconds {
+	began := max(b.Start, b.StartedAt)
+	if b.Delivery == nil || b.Delivery.SavedAt <= began {
+		return b.Queue.Length
+	}
+	done := models.Seconds(b.Delivery.SavedAt-began) / models.Minute * models.Minute
+	return max(b.Queue.Length-done, min(b.Queue.Length, models.Minute))
+}
+
+// requeue has a booking wait again, for what is left of its length. What it has had stays as a record of its own, with its holds and its charge.
 func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
-	queue := *b.Queue
+	queue, length, what := *b.Queue, b.Queue.Length, "Queued again"
 	if b.StartedAt != 0 {
+		queue.Length = lengthLeft(b)
 		run, err := archive(ctx, tx, b)
 		if err != nil {
 			return err
@@ -62,7 +75,10 @@ func requeue(ctx context.Context, tx *calendar.Tx, b *models.Booking) error {
 	if err := Schedule(ctx, tx, b); err != nil {
 		return err
 	}
-	return tx.Log(ctx, Event(tx, models.System(), b, "Queued again", b.State, models.Span{}))
+	if queue.Length != length {
+		what += fmt.Sprintf(", for the %s that its last checkpoint left", queue.Length)
+	}
+	return tx.Log(ctx, Event(tx, models.System(), b, what, b.State, models.Span{}))
 }
 
 func archive(ctx context.Context, tx *calendar.Tx, b *models.Booking) (*models.Booking, error) {

@@ -104,7 +104,7 @@ func (s *Service) begin(ctx context.Context, actor models.Actor, filter display.
 		return nil, err
 	}
 	if length := filter.During.Length(); length <= 0 || length > maxSpan {
-		return nil, models.InvalidField("during", "use a span of up to six weeks")
+		return nil, models.InvalidField("until", "end after the beginning, by up to six weeks")
 	}
 	r := &reading{AgendaFilter: filter, actor: actor, snapshot: snapshot, now: s.calendar.Now(), near: map[[2]models.ID][]*models.Hold{}}
 	r.ahead = models.Span{Start: min(max(filter.During.Start, r.now), filter.During.End), End: filter.During.End}

@@ -53,6 +53,23 @@ func TestACheckpointMakesWorkTheCheaperVictimAndItsOwnerMayHaveItEnded(t *testin
 	w.Equal("states", []any{err, w.States(saved, unsaved), w.Used("bronze")}, "[<nil> [preempted active] 1530]")
 }
 
+func TestWorkThatReportedACheckpointIsQueuedAgainForWhatIsLeft(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t, models.EASY)
+	saved, unsaved := w.Book(Queued("bronze", 4, 1000)), w.Book(Queued("bronze", 4, 1000))
+	w.RunUntil(500)
+	must.OK(t, w.Calendar.Write(t.Context(), func(tx *calendar.Tx) error {
+		return record.Checkpoint(t.Context(), tx, must.Get(tx.BookingWithHolds(t.Context(), saved.ID)))
+	}))
+	w.RunUntil(700)
+	w.Book(Urgent(8, 100))
+	w.RunUntil(750)
+	length := func(b *models.Booking) int {
+		return int(must.Get(w.Store.BookingWithHolds(t.Context(), b.ID)).Length())
+	}
+	w.Equal("states and lengths", []any{w.States(saved, unsaved), length(saved), length(unsaved)}, "[[queued queued] 520 1000]")
+}
+
 func TestWorkThatIsNotPreemptibleKeepsWhatItHas(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, models.EASY)

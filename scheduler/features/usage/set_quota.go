@@ -115,6 +115,9 @@ func (b *communityState) capped(chosen map[models.ID]bool, limit models.Limits) 
 			continue
 		}
 		q := own[member.ID]
+		if limit.Credits != nil && q.Expires != 0 {
+			return nil, models.InvalidField("members", "%s has an exception that expires, and the cap would end with it: change that exception, or leave them out", member.Label())
+		}
 		q.Level, q.PersonID, q.Limits.Credits = models.MemberQuota, member.ID, limit.Credits
 		if had := cmp.Or(q.Limits.Period, models.PerMonth); limit.Credits != nil && q.Limits.CoreHours != nil && had != cmp.Or(limit.Period, models.PerMonth) {
 			return nil, models.InvalidField("period", "%s has a limit on core-hours for each %s: choose that period, or leave them out", member.Label(), had)

@@ -80,6 +80,15 @@ func TestATransferThatDamagesTheDataIsGivenUpUncharged(t *testing.T) {
 	w.expectStaged("")
 }
 
+func TestATransferThatWasCutOffGoesOnFromWhatArrived(t *testing.T) {
+	// The first run copies all and then fails. A later one copies nothing, and so succeeds only if that is still there.
+	w := newWorld(t, `sites: [{name: work, data: {folder: ROOT/work, space: 200GB, transfer: [sh, -c, '[ -e ROOT/cut ] || { touch ROOT/cut; cp -R "$0" "$1"; exit 1; }', "{source}", "{target}"]}}]`)
+	b := w.book(w.reading("work", 3*hour, "a"))
+	w.runUntil(3 * hour)
+	w.expectHistory(b, "Copying a from east to work failed", "Copied a from east to work", "Started")
+	w.expectStaged("a")
+}
+
 func TestACopyThatOutgrowsItsSizeIsRefused(t *testing.T) {
 	w := newWorld(t, "datasets: [{name: a, size: 10B}]")
 	b := w.book(w.reading("work", 3*hour, "a"))

@@ -39,9 +39,10 @@ func (s *siteState) supply(dataset *models.Dataset) action {
 	if _, counted := s.copies[dataset.Name]; !counted && s.taken(true)+dataset.Size > s.site.Settings.Data.Space {
 		return s.evict(dataset.Size)
 	}
+	afresh := c.Source != "" && c.Source != first.Inputs[0].Source
 	c.State, c.Since, c.Source, c.Moved = models.DataMoving, s.now, first.Inputs[0].Source, 0
 	c, _ = s.withErasure(c)
-	t := &task{kind: fetches, site: s.site, copy: c, dataset: dataset, source: s.snapshot.Inventory.SiteNamed(c.Source), rate: models.Bandwidth(first.Amount)}
+	t := &task{kind: fetches, site: s.site, copy: c, dataset: dataset, source: s.snapshot.Inventory.SiteNamed(c.Source), rate: models.Bandwidth(first.Amount), afresh: afresh}
 	return func(ctx context.Context, tx *calendar.Tx) (*task, error) { return t, save(ctx, tx, c) }
 }
 

@@ -16,6 +16,7 @@ const patience = 2 * models.Minute
 var (
 	errUnwanted   = errors.New("nobody wants the copy any more")
 	errWrongBytes = errors.New("what arrived")
+	errTooLarge   = errors.New("it is larger")
 	errLost       = errors.New("it is no longer there, or not whole")
 )
 
@@ -37,6 +38,8 @@ type task struct {
 	dataset *models.Dataset
 	source  *models.Site
 	rate    models.Bandwidth
+	// afresh says that what has arrived is another replica's, whose bytes must not be mixed with these. Otherwise the command goes on from it.
+	afresh bool
 
 	// The goroutine sets these before it ends.
 	size   models.Bytes
@@ -69,18 +72,19 @@ func (run *dutyRun) call(ctx context.Context, t *task) error {
 	if t.kind == fetches {
 		err := run.fetch(ctx, t)
 		if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, errUnwanted) {
-			return err // What a stopping worker leaves is for the next to go on from.
+			return err
 		}
-		// The next try may be from another replica, whose bytes must not be mixed with these.
 		ctx, done := run.withReadTimeout(ctx, t.site, t.copy.Size)
 		defer done()
-		_ = run.mover.Remove(ctx, t.site, t.partial()) // If this fails too, verifying will tell.
+		if errors.Is(err, errWrongBytes) || errors.Is(err, errTooLarge) {
+			_ = run.mover.Remove(ctx, t.site, t.partial()) // If this fails too, verifying will tell.
+		}
 		return run.blame(ctx, t, err)
 	}
 	ctx, done := run.withReadTimeout(ctx, t.site, t.copy.Size)
 	defer done()
 	if t.kind == removes {
-		return run.mover.Remove(ctx, t.site, t.copy.Path, t.partial())
+		return run.mover.Remove(ctx, t.site, models.SharedFolder(t.copy.Path), t.partial())
 	}
 	size, err := run.mover.Measure(ctx, t.site, t.copy.Path)
 	if errors.Is(err, models.ErrNotFound) || err == nil && size < t.copy.Moved {
@@ -113,6 +117,11 @@ func (run *dutyRun) blame(ctx context.Context, t *task, failure error) error {
 func (run *dutyRun) fetch(ctx context.Context, t *task) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	if t.afresh {
+		if err := run.mover.Remove(ctx, t.site, t.partial()); err != nil {
+			return err
+		}
+	}
 	replica := t.dataset.ReplicaAt(t.source.Name).Path
 	expected := make(chan string, 1)
 	go func() { expected <- run.expect(ctx, cancel, t, replica) }()
@@ -175,7 +184,7 @@ func (run *dutyRun) watch(ctx context.Context, cutOff context.CancelCauseFunc, t
 // checkSize allows for a size that was rounded when it was written in the catalogue.
 func (t *task) checkSize(size models.Bytes) error {
 	if size > t.dataset.Size+t.dataset.Size/20 {
-		return fmt.Errorf("it is larger than the %s that the catalogue gives it; have an operator correct that", t.dataset.Size.Rounded())
+		return fmt.Errorf("%w than the %s that the catalogue gives it; have an operator correct that", errTooLarge, t.dataset.Size.Rounded())
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 func TestWhatQueuedWorkNeedsCannotBeRemoved(t *testing.T) {
 	w := schedulertest.New(t, schedulertest.Federation)
 	w.Apply(`
-sites: [{name: cloud, driver: libvirt, hosts: [{names: "v[1-3]", cores: 4, memory: 8GiB, uri: "qemu+ssh://{host}/system"}]}]
+sites: [{name: cloud, driver: libvirt, libvirt: {share_data: true}, hosts: [{names: "v[1-3]", cores: 4, memory: 8GiB, uri: "qemu+ssh://{host}/system"}]}]
 datasets: [{name: scans, size: 1GB, replicas: [{site: cloud, path: /data/scans}, {site: north, path: /data/scans}]}]`)
 	w.AddImage("tiny", diskstest.QCOW2("a"))
 	bookings, ctx, by := booking.New(w.Store, w.Calendar), t.Context(), models.System()

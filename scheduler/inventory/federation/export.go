@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/store"
@@ -43,6 +42,8 @@ type exporter struct {
 	now   models.Time
 	rules []models.GroupRule
 	notes []string
+	// invited are the roles that only a page has given, but for plain members', who come and go.
+	invited []string
 }
 
 func export(ctx context.Context, st *store.Store, now models.Time) (x *exporter, err error) {
@@ -53,7 +54,7 @@ func export(ctx context.Context, st *store.Store, now models.Time) (x *exporter,
 	if x.rules, err = st.GroupRules(ctx); err != nil {
 		return nil, err
 	}
-	if x.Operators, x.OperatorGroups, err = x.holders(ctx, models.Scope{Role: models.RoleOperator}); err != nil {
+	if x.Operators, x.OperatorGroups, err = x.holders(ctx, models.Scope{Role: models.RoleOperator}, "the portal"); err != nil {
 		return nil, err
 	}
 	for _, section := range []func(context.Context) error{x.sites, x.templates, x.communities, x.images} {
@@ -75,13 +76,16 @@ func (x *exporter) note(format string, args ...any) {
 }
 
 // holders leaves out the people whom a group or a cluster's accounts give the role, and will again.
-func (x *exporter) holders(ctx context.Context, scope models.Scope) (emails, groups []string, _ error) {
+func (x *exporter) holders(ctx context.Context, scope models.Scope, of string) (emails, groups []string, _ error) {
 	holders, err := x.st.HoldersOf(ctx, scope)
 	for _, holder := range holders {
 		switch filed := models.Find(holder.Grants, func(g *models.Grant) bool { return g.Source == models.SourceFile }); {
 		case filed == nil && !hasGrantFrom(holder, models.SourceInvitation):
 		case holder.Email != "":
 			emails = append(emails, holder.Email)
+			if filed == nil && scope.Role != models.RoleMember {
+				x.invited = append(x.invited, roleThing(scope, holder.Email, of))
+			}
 		case filed != nil:
 			emails = append(emails, filed.Basis)
 		default:
@@ -102,7 +106,7 @@ func (x *exporter) sites(ctx context.Context) (err error) {
 		hosts := x.inv.Hosts(x.inv.HostsAt(site.ID))
 		entry := siteEntryOf(site)
 		entry.Hosts = hostEntriesOf(hosts)
-		if entry.Operators, entry.OperatorGroups, err = x.holders(ctx, models.Scope{Role: models.RoleSiteOperator, SiteID: site.ID}); err != nil {
+		if entry.Operators, entry.OperatorGroups, err = x.holders(ctx, models.Scope{Role: models.RoleSiteOperator, SiteID: site.ID}, site.Name); err != nil {
 			return err
 		}
 		logins, err := x.st.LoginsAt(ctx, site.ID)
@@ -188,10 +192,10 @@ func (x *exporter) communities(ctx context.Context) error {
 	poolNames := edit.PoolNames(x.inv)
 	for _, community := range all {
 		entry := communityEntry{Spec: communities.SpecOf(&community), Retired: check.TextOf(community.Retired)}
-		if entry.Admins, entry.AdminGroups, err = x.holders(ctx, models.Scope{Role: models.RoleAdmin, CommunityID: community.ID}); err != nil {
+		if entry.Admins, entry.AdminGroups, err = x.holders(ctx, models.Scope{Role: models.RoleAdmin, CommunityID: community.ID}, community.Name); err != nil {
 			return err
 		}
-		if entry.Members, entry.MemberGroups, err = x.holders(ctx, models.Scope{Role: models.RoleMember, CommunityID: community.ID}); err != nil {
+		if entry.Members, entry.MemberGroups, err = x.holders(ctx, models.Scope{Role: models.RoleMember, CommunityID: community.ID}, community.Name); err != nil {
 			return err
 		}
 		if entry.Quotas, err = x.quotas(ctx, community, poolNames); err != nil {
@@ -239,42 +243,4 @@ func (x *exporter) contract(c *models.Contract, poolNames map[string]bool) contr
 		x.note("The contract %s is a renewal. In another installation it stands alone, with nothing carried over.", c.Name)
 	}
 	return entry
-}
-
-// listUnfiled completes a report of drift with what has been added on pages. Applying leaves that, whatever it is told.
-func (a *applier) listUnfiled(ctx context.Context) error {
-	x, err := export(ctx, a.Tx.Store, a.Tx.Now)
-	if err != nil {
-		return err
-	}
-	list := func(thing string) {
-		if last := a.record.last[thing]; a.record.given[thing] == nil && (last == nil || last.Dropped) {
-			a.Report.Unfiled = append(a.Report.Unfiled, thing)
-		}
-	}
-	for _, site := range x.Sites {
-		list("site " + site.Name)
-	}
-	for _, pool := range x.Pools {
-		list("pool " + pool.Name)
-	}
-	for _, image := range x.Images {
-		list("image " + image.Name)
-	}
-	for _, dataset := range x.Datasets {
-		list("dataset " + dataset.Name)
-	}
-	for _, template := range x.Templates {
-		list("template " + template.Name)
-	}
-	for _, community := range x.Communities {
-		list("community " + community.Name)
-		for _, who := range slices.Sorted(maps.Keys(community.Quotas)) {
-			list(quotaThing(who, community.Name))
-		}
-		for _, contract := range community.Contracts {
-			list("contract " + contract.Name)
-		}
-	}
-	return nil
 }

@@ -20,10 +20,13 @@ func siteEntryOf(site *models.Site) siteEntry {
 	}
 	entry.Local.User, entry.Local.Worker = s.Local.User, s.Local.Worker
 	if l := s.Libvirt; site.Driver == models.DriverLibvirt {
-		entry.Libvirt = libvirtEntry{l.DomainType, l.Pool, l.Network, l.Bridge, check.TextOf(l.Outbound), l.ReadyText, l.ShutdownGrace.String(), l.Discover}
+		entry.Libvirt = libvirtEntry{
+			l.DomainType, l.Pool, l.Network, l.Bridge, check.TextOf(l.Outbound), l.ReadyText, l.ShutdownGrace.String(),
+			check.TextOf(l.ShareData), check.TextOf(l.Floor), l.Discover,
+		}
 	}
 	if o := s.OpenStack; site.Driver == models.DriverOpenStack {
-		entry.OpenStack = openStackEntry{o.Cloud, o.CloudsFile, o.Network, o.SecurityGroup, o.Disk.String(), o.GPUAlias}
+		entry.OpenStack = openStackEntry{o.Cloud, o.CloudsFile, o.Network, o.SecurityGroup, o.Disk.String(), o.GPUAlias, o.FabricAlias}
 	}
 	return entry
 }
@@ -34,7 +37,7 @@ func cloudEntryOf(site *models.Site) (entry cloudEntry) {
 	}
 	if s, images := site.Settings.Images, &entry.Images; site.Driver.TakesImages() {
 		images.Bandwidth, images.AtOnce, images.Cache, images.Disk = s.Bandwidth.String(), strconv.Itoa(s.AtOnce), s.Cache.String(), s.Disk.String()
-		images.Ahead, images.Forecast = s.Ahead.String(), strconv.FormatBool(s.Forecast)
+		images.Ahead, images.Forecast, images.Relay = s.Ahead.String(), strconv.FormatBool(s.Forecast), s.Relay
 	}
 	if s, migration := site.Settings.Migration, &entry.Migration; site.Driver.Boots() {
 		migration.Automatic, migration.Contention, migration.For = check.TextOf(s.Automatic), strconv.Itoa(s.Contention), s.For.String()
@@ -84,7 +87,7 @@ func hostEntriesOf(hosts []models.Host) (entries []sites.HostsEntry) {
 	indexOf := map[string]int{}
 	for _, host := range hosts {
 		entry := sites.HostsEntry{
-			HostsSpec: sites.HostsSpecOf(host.Hardware), GPUAddresses: host.Settings.GPUAddresses,
+			HostsSpec: sites.HostsSpecOf(host.Hardware), GPUAddresses: host.Settings.GPUAddresses, FabricAddress: host.Settings.FabricAddress,
 			URI: strings.ReplaceAll(host.Settings.URI, "//"+host.Name, "//{host}"),
 		}
 		entry.URI, entry.GPUs = strings.ReplaceAll(entry.URI, "@"+host.Name, "@{host}"), check.TextOf(host.GPUs)

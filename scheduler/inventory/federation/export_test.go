@@ -13,6 +13,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/access"
 	"github.com/berth-portal/berth/scheduler/inventory/disks/diskstest"
 	"github.com/berth-portal/berth/scheduler/inventory/federation"
+	"github.com/berth-portal/berth/scheduler/inventory/sites"
 	"github.com/berth-portal/berth/scheduler/schedulertest"
 )
 
@@ -62,4 +63,14 @@ func TestAnExportLeavesItToAPageToRemoveWhomAPageInvited(t *testing.T) {
 		t.Errorf("%+v", report)
 	}
 	schedulertest.WantChanges(t, w.Overwrite(file), "Added 1 member of physics: guest@example.org")
+}
+
+func TestDriftListsWhatPagesHaveAdded(t *testing.T) {
+	w := schedulertest.New(t, schedulertest.Federation)
+	must.Get(access.New(w.Store, w.Clock).Invite(t.Context(), models.System(), "physics", "guest@example.org", models.RoleAdmin))
+	must.Get(sites.New(w.Store, w.Calendar).AddHosts(t.Context(), models.System(), "south", sites.HostsSpec{Names: []string{"x[1-2]"}, Cores: "4", Memory: "8GiB"}))
+	report := must.Get(w.Federation().ApplyWith(t.Context(), models.System(), "f.yaml", strings.NewReader(schedulertest.Federation), federation.ApplyOptions{DryRun: true, Overwrite: true}))
+	if want := []string{"host x[1-2] at south", "admin guest@example.org of physics"}; !slices.Equal(report.Unfiled, want) {
+		t.Errorf("got %q, want %q", report.Unfiled, want)
+	}
 }

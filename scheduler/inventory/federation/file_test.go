@@ -91,9 +91,11 @@ func TestEachFaultGetsOneMessage(t *testing.T) {
 		"applications: [{name: a, command: [x], computing_share: 80}]": "write a number from 0 to 1",
 		"applications: [{name: a, command: [x], task_bandwidth: 5}]":   "task_bandwidth",
 
-		"sites: [{name: a, driver: libvirt, libvirt: {network: n, bridge: b}}]": "a network or a bridge, not both",
-		"sites: [{name: a, driver: libvirt, libvirt: {shutdown_grace: 1h}}]":    "libvirt.shutdown_grace",
-		"sites: [{name: a, driver: libvirt, libvirt: {discover: [h3]}}]":        "libvirt.discover[0]",
+		"sites: [{name: a, driver: libvirt, libvirt: {network: n, bridge: b}}]":  "a network or a bridge, not both",
+		"sites: [{name: a, driver: libvirt, images: {relay: [ssh, h1]}}]":        "put {host} where",
+		"sites: [{name: a, driver: libvirt, libvirt: {bridge: b, floor: true}}]": "add network",
+		"sites: [{name: a, driver: libvirt, libvirt: {shutdown_grace: 1h}}]":     "libvirt.shutdown_grace",
+		"sites: [{name: a, driver: libvirt, libvirt: {discover: [h3]}}]":         "libvirt.discover[0]",
 
 		hosts(`names: "n[1-100001]", cores: 1, memory: 1GiB`):           "at most 100000 hosts",
 		hosts(`names: n[1-4], cores: 1, memory: 1GiB`):                  "put quotes round",

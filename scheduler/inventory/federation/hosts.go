@@ -3,6 +3,7 @@ package federation
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/berth-portal/berth/models"
@@ -84,7 +85,7 @@ func (a *applier) mergeAlikeHosts(c check.Checker, site string, group *sites.Hos
 	for _, name := range group.Names[1:] {
 		a.record.given[hostThing(name, site)] = a.record.given[m.thing]
 	}
-	spec := sites.HostsEntry{HostsSpec: sites.HostsSpecOf(group.Hardware), URI: group.Settings.URI, GPUAddresses: group.Settings.GPUAddresses}
+	spec := sites.HostsEntry{HostsSpec: sites.HostsSpecOf(group.Hardware), URI: group.Settings.URI, GPUAddresses: group.Settings.GPUAddresses, FabricAddress: group.Settings.FabricAddress}
 	switch {
 	case stored == nil:
 		m.adds(spec)
@@ -95,9 +96,11 @@ func (a *applier) mergeAlikeHosts(c check.Checker, site string, group *sites.Hos
 	hardware := sites.DescribeHardware(group.Hardware) + ")"
 	m.guess = func(string) author { return a.history(m.thing).hardwareAuthor(hardware) }
 	last := m.last
-	m.merge(&spec, sites.HostsEntry{HostsSpec: sites.HostsSpecOf(stored.Hardware), URI: spec.URI, GPUAddresses: spec.GPUAddresses}, func(c check.Checker) { group.Hardware = spec.CheckHardware(c) })
+	asStored := spec
+	asStored.HostsSpec = sites.HostsSpecOf(stored.Hardware)
+	m.merge(&spec, asStored, func(c check.Checker) { group.Hardware = spec.CheckHardware(c) })
 	// Discovery may have told better how they are reached.
-	unchanged := last != nil && last.Given["uri"] == m.given["uri"] && last.Given["gpu_addresses"] == m.given["gpu_addresses"]
+	unchanged := last != nil && !slices.ContainsFunc([]string{"uri", "gpu_addresses", "fabric_address"}, func(key string) bool { return last.Given[key] != m.given[key] })
 	if spec.URI != "" && unchanged && !a.Overwrite {
 		group.Settings = nil
 	}

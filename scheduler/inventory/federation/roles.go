@@ -86,9 +86,8 @@ func (a *applier) withoutInvited(ctx context.Context, scope models.Scope, of str
 	for _, holder := range holders {
 		invited[holder.Email] = hasGrantFrom(holder, models.SourceInvitation) && !hasGrantFrom(holder, models.SourceFile)
 	}
-	where := map[bool]string{true: " at ", false: " of "}[scope.SiteID != 0] + of
 	return slices.DeleteFunc(emails, func(email string) bool {
-		thing := string(scope.Role) + " " + email + where
+		thing := roleThing(scope, email, of)
 		if last := a.record.last[thing]; !invited[email] && (last == nil || last.Dropped) {
 			return false
 		}
@@ -103,6 +102,10 @@ func (a *applier) withoutInvited(ctx context.Context, scope models.Scope, of str
 		a.record.drop(thing)
 		return false
 	}), err
+}
+
+func roleThing(scope models.Scope, email, of string) string {
+	return string(scope.Role) + " " + email + map[bool]string{true: " at ", false: " of "}[scope.SiteID != 0] + of
 }
 
 func hasGrantFrom(holder models.Member, source models.Source) bool {

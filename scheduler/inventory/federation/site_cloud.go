@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/inventory/check"
@@ -13,12 +14,13 @@ import (
 type cloudEntry struct {
 	Overcommit string `yaml:"overcommit"`
 	Images     struct {
-		Bandwidth string `yaml:"bandwidth"`
-		AtOnce    string `yaml:"at_once"`
-		Cache     string `yaml:"cache"`
-		Disk      string `yaml:"disk"`
-		Ahead     string `yaml:"ahead"`
-		Forecast  string `yaml:"forecast"`
+		Bandwidth string          `yaml:"bandwidth"`
+		AtOnce    string          `yaml:"at_once"`
+		Cache     string          `yaml:"cache"`
+		Disk      string          `yaml:"disk"`
+		Ahead     string          `yaml:"ahead"`
+		Forecast  string          `yaml:"forecast"`
+		Relay     check.Arguments `yaml:"relay"`
 	} `yaml:"images"`
 	Migration struct {
 		Automatic  string `yaml:"automatic"`
@@ -42,6 +44,7 @@ func (entry cloudEntry) check(c check.Checker, driver models.Driver) (settings m
 			// What Nova has been asked to cache cannot be cut off for a booking.
 			Forecast: images.In("forecast").Flag(cmp.Or(entry.Images.Forecast, strconv.FormatBool(driver != models.DriverOpenStack))),
 		}
+		settings.Images.Relay = relayCommand(images.In("relay"), entry.Images.Relay, driver)
 	} else {
 		images.Unused(entry.Images, "the local, libvirt and openstack drivers")
 	}
@@ -55,4 +58,16 @@ func (entry cloudEntry) check(c check.Checker, driver models.Driver) (settings m
 		migration.Unused(entry.Migration, "the libvirt and openstack drivers")
 	}
 	return settings
+}
+
+func relayCommand(c check.Checker, command check.Arguments, driver models.Driver) []string {
+	switch {
+	case command == nil:
+		return nil
+	case driver != models.DriverLibvirt:
+		c.Unused(command, "the libvirt driver")
+	case !strings.Contains(strings.Join(c.Command(command), " "), models.HostPlaceholder):
+		c.Fail(`put {host} where a host's name goes, in quotes, such as [ssh, -o, BatchMode=yes, "root@{host}"]`)
+	}
+	return command
 }

@@ -74,12 +74,12 @@ func transferCommand(c check.Checker, command check.Arguments) []string {
 // checkDataChange keeps the staged copies where the bookings that read them will look.
 func checkDataChange(e *edit.Edit, c check.Checker, site models.Site) {
 	stored := e.Before.SiteNamed(site.Name)
-	if stored == nil || !stored.Stages() || stored.Settings.Data.Folder == site.Settings.Data.Folder {
+	if stored == nil || !stored.Stages() || stored.Settings.Data.Folder == site.Settings.Data.Folder && stored.Settings.Libvirt.ShareData == site.Settings.Libvirt.ShareData {
 		return
 	}
 	for r := range e.Tx.Snapshot().Readers(stored.ID, models.SpanOf(e.Tx.Now, 1)) {
 		if dataset := e.Before.DatasetNamed(r.Dataset); dataset != nil && dataset.ReplicaAt(site.Name) == nil {
-			c.Fail("booking %s counts on the copy of %s in %s: keep that folder until it has ended", r.BookingID, r.Dataset, stored.Settings.Data.Folder)
+			c.Fail("booking %s counts on the copy of %s in %s: keep that folder, and any libvirt.share_data, as they are until it has ended", r.BookingID, r.Dataset, stored.Settings.Data.Folder)
 			return
 		}
 	}

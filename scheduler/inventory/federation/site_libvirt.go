@@ -19,6 +19,8 @@ type libvirtEntry struct {
 	Outbound      string   `yaml:"outbound"`
 	ReadyText     string   `yaml:"ready_text"`
 	ShutdownGrace string   `yaml:"shutdown_grace"`
+	ShareData     string   `yaml:"share_data"`
+	Floor         string   `yaml:"floor"`
 	Discover      []string `yaml:"discover"`
 }
 
@@ -27,6 +29,8 @@ func (entry libvirtEntry) check(c check.Checker) models.LibvirtSettings {
 		DomainType:    check.Choice(c.In("domain_type"), cmp.Or(entry.DomainType, "kvm"), "kvm", "qemu"),
 		Pool:          c.In("pool").Name(cmp.Or(entry.Pool, "default")),
 		Outbound:      c.In("outbound").Flag(entry.Outbound),
+		ShareData:     c.In("share_data").Flag(entry.ShareData),
+		Floor:         c.In("floor").Flag(entry.Floor),
 		ReadyText:     c.In("ready_text").Text(entry.ReadyText, check.MaxLineLength),
 		ShutdownGrace: c.In("shutdown_grace").Length(cmp.Or(entry.ShutdownGrace, "10s"), 1, 10*models.Minute),
 	}
@@ -41,6 +45,9 @@ func (entry libvirtEntry) check(c check.Checker) models.LibvirtSettings {
 	}
 	if settings.Outbound && !settings.UserMode() {
 		c.In("outbound").Fail("this is for user-mode networking, and a network or a bridge has rules of its own: remove it")
+	}
+	if settings.Floor && settings.Network == "" {
+		c.In("floor").Fail("libvirt keeps bandwidth for a guest only on one of its own networks: add network, or remove this")
 	}
 	if len(entry.Discover) > maxDiscoverURIs {
 		c.In("discover").Fail("list at most %d addresses", maxDiscoverURIs)

@@ -17,6 +17,7 @@ type openStackEntry struct {
 	SecurityGroup string `yaml:"security_group"`
 	Disk          string `yaml:"disk"`
 	GPUAlias      string `yaml:"gpu_alias"`
+	FabricAlias   string `yaml:"fabric_alias"`
 }
 
 func (entry openStackEntry) check(c check.Checker) models.OpenStackSettings {
@@ -27,6 +28,9 @@ func (entry openStackEntry) check(c check.Checker) models.OpenStackSettings {
 		SecurityGroup: c.In("security_group").Text(entry.SecurityGroup, check.MaxLineLength),
 		Disk:          check.Parse(c.In("disk"), cmp.Or(entry.Disk, "20GiB"), models.ParseBytes),
 		GPUAlias:      c.In("gpu_alias").Name(cmp.Or(entry.GPUAlias, "gpu")),
+	}
+	if !check.Blank(entry.FabricAlias) {
+		settings.FabricAlias = c.In("fabric_alias").Name(entry.FabricAlias)
 	}
 	if settings.Cloud == "" {
 		c.In("cloud").Reject(entry.Cloud, "name an entry of clouds.yaml")

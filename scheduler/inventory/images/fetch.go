@@ -32,16 +32,27 @@ func (s *Service) AskFetch(ctx context.Context, actor models.Actor, spec Version
 	if err := s.CheckVersion(ctx, actor, spec); err != nil {
 		return err
 	}
-	fetch := &models.Fetch{PersonID: actor.ID, Image: strings.TrimSpace(spec.Name), Address: models.Storable(spec.Source), AskedAt: s.calendar.Now()}
+	fetch := &models.Fetch{Duty: models.DutyFetch, Image: strings.TrimSpace(spec.Name), Address: models.Storable(spec.Source)}
 	if err := s.disks.Sources.Check(fetch.Address); err != nil {
 		return models.InvalidField("address", "%s", err)
 	}
 	spec.Source = disks.Shown(fetch.Address)
+	return s.enqueue(ctx, actor, fetch, fetchSpec{VersionSpec: spec})
+}
+
+// fetchSpec is what a fetch keeps of its request.
+type fetchSpec struct {
+	VersionSpec
+	// Machine is set if that is where the file comes from.
+	Machine *models.Machine `json:",omitempty"`
+}
+
+func (s *Service) enqueue(ctx context.Context, actor models.Actor, fetch *models.Fetch, spec fetchSpec) error {
 	text, err := json.Marshal(spec)
 	if err != nil {
 		return err
 	}
-	fetch.Spec = string(text)
+	fetch.PersonID, fetch.AskedAt, fetch.Spec = actor.ID, s.calendar.Now(), string(text)
 	return s.store.Transaction(ctx, func(tx *store.Store) error {
 		own, err := tx.Fetches(ctx, actor.ID)
 		if err != nil {
@@ -63,34 +74,68 @@ func (s *Service) Fetches(ctx context.Context, actor models.Actor) ([]models.Fet
 		actor.ID = 0
 	}
 	fetches, err := s.store.Fetches(ctx, actor.ID)
+	if err != nil {
+		return nil, err
+	}
 	for i := range fetches {
 		fetches[i].Address = disks.Shown(fetches[i].Address)
 	}
-	return fetches, err
+	if actor.Proof.CommunityID == 0 {
+		return fetches, nil
+	}
+	// A token that is kept to a community learns of no other's.
+	kept, err := s.store.Community(ctx, actor.Proof.CommunityID)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(fetches, func(f models.Fetch) bool {
+		var spec fetchSpec
+		return json.Unmarshal([]byte(f.Spec), &spec) != nil || spec.Community != kept.Name
+	}), nil
+}
+
+// FindFetch gives one of Fetches.
+func (s *Service) FindFetch(ctx context.Context, actor models.Actor, id models.ID) (*models.Fetch, error) {
+	fetches, err := s.Fetches(ctx, actor)
+	if fetch := models.Find(fetches, func(f *models.Fetch) bool { return f.ID == id }); fetch != nil || err != nil {
+		return fetch, err
+	}
+	return nil, models.ErrNotFound
 }
 
 // DropFetch stops a fetch, or dismisses one that has failed.
 func (s *Service) DropFetch(ctx context.Context, actor models.Actor, id models.ID) error {
-	fetches, err := s.Fetches(ctx, actor)
-	if err != nil {
+	if _, err := s.FindFetch(ctx, actor, id); err != nil {
 		return err
-	}
-	if !slices.ContainsFunc(fetches, func(f models.Fetch) bool { return f.ID == id }) {
-		return models.ErrNotFound
 	}
 	return s.store.Transaction(ctx, func(tx *store.Store) error { return tx.DeleteFetch(ctx, id) })
 }
 
-// Fetch is the duty that carries out the fetches, one after another. One that a killed worker left begins again.
+// opener gives a fetch's file to keep.
+type opener func(ctx context.Context, fetch *models.Fetch, spec fetchSpec, keep func(io.Reader, models.Bytes) error) error
+
+// Fetch is the duty that downloads from addresses.
 func (s *Service) Fetch(ctx context.Context) error {
+	return s.carryOut(ctx, models.DutyFetch, func(ctx context.Context, fetch *models.Fetch, _ fetchSpec, keep func(io.Reader, models.Bytes) error) error {
+		body, size, err := s.disks.Download(ctx, fetch.Address)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = body.Close() }()
+		return keep(body, size)
+	})
+}
+
+// carryOut takes a duty's fetches one after another. One that a killed worker left begins again.
+func (s *Service) carryOut(ctx context.Context, duty models.Duty, open opener) error {
 	for {
-		fetch, err := s.store.NextFetch(ctx)
+		fetch, err := s.store.NextFetch(ctx, duty)
 		if errors.Is(err, models.ErrNotFound) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if fetch.Error, err = explained(s.download(ctx, fetch)); err != nil || ctx.Err() != nil {
+		if fetch.Error, err = explained(s.download(ctx, fetch, open)); err != nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
 		err = s.store.Transaction(ctx, func(tx *store.Store) (err error) {
@@ -122,8 +167,8 @@ func explained(err error) (why string, fault error) {
 	return "", err
 }
 
-func (s *Service) download(ctx context.Context, fetch *models.Fetch) error {
-	var spec VersionSpec
+func (s *Service) download(ctx context.Context, fetch *models.Fetch, open opener) error {
+	var spec fetchSpec
 	if err := json.Unmarshal([]byte(fetch.Spec), &spec); err != nil {
 		return err
 	}
@@ -133,14 +178,11 @@ func (s *Service) download(ctx context.Context, fetch *models.Fetch) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestFetch)
 	defer cancel()
-	body, size, err := s.disks.Download(ctx, fetch.Address)
-	if err != nil {
+	return open(ctx, fetch, spec, func(body io.Reader, size models.Bytes) error {
+		fetch.Size, fetch.Received = max(0, size), 0
+		_, _, err := s.AddVersion(ctx, actor.At(s.calendar.Now()), spec.VersionSpec, &progressReader{Service: s, ctx: ctx, body: body, fetch: fetch})
 		return err
-	}
-	defer func() { _ = body.Close() }()
-	fetch.Size, fetch.Received = max(0, size), 0
-	_, _, err = s.AddVersion(ctx, actor.At(s.calendar.Now()), spec, &progressReader{Service: s, ctx: ctx, body: body, fetch: fetch})
-	return err
+	})
 }
 
 // progressReader is a download that stores its progress once a second, and ends if its fetch was dropped.

@@ -2,6 +2,7 @@ package images
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/berth-portal/berth/models"
@@ -20,7 +21,9 @@ type meter struct {
 	bulk     models.Bytes
 	overhead time.Duration
 	small    int
-	// spoiled says that time went into a transfer that did not arrive.
+	// relayed are the images that have been counted, at a site where each crosses the link once.
+	relayed []string
+	// spoiled says that time went into a transfer that did not arrive, had begun before, or came from a host.
 	spoiled bool
 }
 
@@ -40,10 +43,14 @@ func (m *meter) begin(now time.Time) {
 // end gives a sample when the last transfer of a stretch ends.
 func (m *meter) end(now time.Time, t *task) sample {
 	switch read := models.Bytes(t.read.Load()); {
-	case t.err != nil:
+	case t.err != nil || t.resumed.Load() || t.supply.Holders != nil && t.copy.Site.Settings.Images.Relays():
 		m.spoiled = true
+	case read >= minRateSample && slices.Contains(m.relayed, t.Digest):
 	case read >= minRateSample:
 		m.bulk += read
+		if t.copy.Site.Settings.Images.Relays() {
+			m.relayed = append(m.relayed, t.Digest)
+		}
 	case t.copy.Version.Size < minRateSample:
 		onLink := float64(read) * float64(m.running) / float64(t.copy.Site.Rate())
 		m.overhead, m.small = max(m.overhead, t.took-time.Duration(onLink*float64(time.Second)), 1), m.small+1

@@ -13,6 +13,7 @@ import (
 // siteState is a site's holds and copies at one moment.
 type siteState struct {
 	staging.Site
+	siteID   models.ID
 	snapshot *plan.Snapshot
 	copies   map[models.CopyKey]models.ImageCopy
 	// pinned are the holds whose images may be sent, and ripe those that are to be pinned now.
@@ -24,7 +25,7 @@ type siteState struct {
 }
 
 func readSituation(ctx context.Context, st *store.Store, snapshot *plan.Snapshot, site *models.Site, now models.Time) (s *siteState, err error) {
-	s = &siteState{snapshot: snapshot, nextRipe: models.Forever, copies: map[models.CopyKey]models.ImageCopy{}, arriving: map[models.ID]models.HostSet{}}
+	s = &siteState{siteID: site.ID, snapshot: snapshot, nextRipe: models.Forever, copies: map[models.CopyKey]models.ImageCopy{}, arriving: map[models.ID]models.HostSet{}}
 	s.Site = staging.Site{Now: now, Settings: site.Settings.Images, InUse: map[models.CopyKey]bool{}, Catalogued: map[string]bool{}}
 	for _, image := range snapshot.Inventory.Images {
 		for _, version := range image.Versions {

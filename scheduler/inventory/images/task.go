@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,9 @@ type task struct {
 	// kept is when a transfer's time on the link begins.
 	kept     models.Time
 	yielding bool
+	// supply is for a relay, and resumed says that its host had a part already.
+	supply  site.Supply
+	resumed atomic.Bool
 
 	read atomic.Int64
 	// noted is how much had been read at movedAt, when that last changed.
@@ -50,6 +54,7 @@ func (run *dutyRun) tasksOf(ctx context.Context, tx *calendar.Tx, s *siteState, 
 		t.copy = site.Copy{Site: *inv.Site(run.site), Host: *inv.Host(t.HostID)}
 		if versions := inv.VersionsOf(t.Digest); versions != nil {
 			t.copy.Version = versions[0]
+			t.supply = site.Supply{Holders: s.holders(versions[0].ID), Suspect: s.copies[t.CopyKey].Failures > 1}
 			continue
 		}
 		deleted, err := tx.LastVersionOf(ctx, t.Digest)
@@ -59,6 +64,19 @@ func (run *dutyRun) tasksOf(ctx context.Context, tx *calendar.Tx, s *siteState, 
 		t.copy.Version = *deleted
 	}
 	return tasks, nil
+}
+
+// holders are enough of the hosts that have a version for a relay to begin at one of them.
+func (s *siteState) holders(version models.ID) (hosts []models.Host) {
+	const enough = 2
+	for id := range s.snapshot.Cached(version).All() {
+		if host := s.snapshot.Inventory.Host(id); host != nil && host.SiteID == s.siteID {
+			if hosts = append(hosts, *host); len(hosts) == enough {
+				break
+			}
+		}
+	}
+	return hosts
 }
 
 func (run *dutyRun) start(ctx context.Context, t *task) {
@@ -88,6 +106,14 @@ func (run *dutyRun) call(ctx context.Context, t *task) (requested bool, err erro
 		return false, fmt.Errorf("this worker cannot read the image; all processes must share BERTH_DATA: %w", err)
 	}
 	defer func() { _ = file.Close() }()
+	if relayer, can := run.stager.(site.Relayer); can && t.copy.Site.Settings.Images.Relays() {
+		var first sync.Once
+		t.supply.Content, t.supply.Progress = file, func(have models.Bytes) {
+			first.Do(func() { t.resumed.Store(have > 0) })
+			t.read.Store(int64(have))
+		}
+		return false, relayer.Relay(ctx, t.copy, t.supply)
+	}
 	return run.stager.Stage(ctx, t.copy, countingReader{ctx, file, &t.read})
 }
 

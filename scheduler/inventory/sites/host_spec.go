@@ -41,38 +41,48 @@ type HostsSpec struct {
 type HostsEntry struct {
 	HostsSpec
 	// URI has {host} where each one's name goes.
-	URI          string   `yaml:"uri"`
-	GPUAddresses []string `yaml:"gpu_addresses"`
+	URI           string   `yaml:"uri"`
+	GPUAddresses  []string `yaml:"gpu_addresses"`
+	FabricAddress string   `yaml:"fabric_address"`
 }
 
 var pciAddress = regexp.MustCompile(`^[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$`)
+
+func checkPCIAddress(c check.Checker, address string) string {
+	address = strings.ToLower(strings.TrimSpace(address))
+	if !pciAddress.MatchString(address) {
+		c.Reject(address, "write a PCI address as lspci -D does, such as 0000:3b:00.0")
+	}
+	return address
+}
 
 func (entry HostsEntry) checkSettings(c check.Checker, driver models.Driver, group HostGroup) *models.HostSettings {
 	settings := &models.HostSettings{URI: c.In("uri").Text(entry.URI, check.MaxDescriptionLength)}
 	if driver != models.DriverLibvirt {
 		c.In("uri").Unused(entry.URI, "the libvirt driver")
 		c.In("gpu_addresses").Unused(entry.GPUAddresses, "the libvirt driver")
+		c.In("fabric_address").Unused(entry.FabricAddress, "the libvirt driver")
 		return settings
 	}
-	if uri, err := url.Parse(strings.ReplaceAll(settings.URI, hostInURI, "host")); err != nil || !strings.HasPrefix(uri.Scheme, "qemu") {
+	if uri, err := url.Parse(strings.ReplaceAll(settings.URI, models.HostPlaceholder, "host")); err != nil || !strings.HasPrefix(uri.Scheme, "qemu") {
 		c.In("uri").Reject(entry.URI, "write where libvirt listens, such as qemu+ssh://{host}.example.org/system")
-	} else if len(group.Names) > 1 && !strings.Contains(settings.URI, hostInURI) {
+	} else if len(group.Names) > 1 && !strings.Contains(settings.URI, models.HostPlaceholder) {
 		c.In("uri").Fail("each host needs an address of its own: write {host} where its name goes, or give each an entry")
 	}
 	for i, address := range entry.GPUAddresses {
-		address = strings.ToLower(strings.TrimSpace(address))
-		if !pciAddress.MatchString(address) {
-			c.In("gpu_addresses").Item(i).Reject(address, "write a PCI address as lspci -D does, such as 0000:3b:00.0")
+		settings.GPUAddresses = append(settings.GPUAddresses, checkPCIAddress(c.In("gpu_addresses").Item(i), address))
+	}
+	if !check.Blank(entry.FabricAddress) {
+		settings.FabricAddress = checkPCIAddress(c.In("fabric_address"), entry.FabricAddress)
+		if group.Fabric == "" {
+			c.In("fabric").Fail("name the fabric that the card at fabric_address is on, such as infiniband")
 		}
-		settings.GPUAddresses = append(settings.GPUAddresses, address)
 	}
 	if len(settings.GPUAddresses) != group.GPUs {
 		c.In("gpu_addresses").Fail("list the PCI address of each of the %s", models.Count(group.GPUs, "GPU"))
 	}
 	return settings
 }
-
-const hostInURI = "{host}"
 
 // HostGroup is some hosts of a site that are to have the same hardware.
 type HostGroup struct {
@@ -85,7 +95,7 @@ type HostGroup struct {
 func (g HostGroup) settingsOf(name string) (settings models.HostSettings) {
 	if g.Settings != nil {
 		settings = *g.Settings
-		settings.URI = strings.ReplaceAll(settings.URI, hostInURI, name)
+		settings.URI = strings.ReplaceAll(settings.URI, models.HostPlaceholder, name)
 	}
 	return settings
 }

@@ -56,7 +56,7 @@ func findings(b *models.Booking, v models.Verdict, closures []models.Loss) []mod
 		return found
 	}
 	add(g.StartWithin > 0, models.GuaranteeStart, delay(b, closures), g.StartWithin)
-	add(g.SpreadWithin > 0 && len(b.Parts) > 1, models.GuaranteeSpread, spread(b, closures), g.SpreadWithin)
+	add(g.SpreadWithin > 0 && b.StartsJointly(), models.GuaranteeSpread, spread(b, closures), g.SpreadWithin)
 	// Measured against all the time booked, so that releasing early never makes a breach.
 	spare := hundred().Sub(g.Availability).Mul(decimal.NewFromInt(int64(v.Owed))).Shift(-2)
 	add(g.Availability.IsPositive(), models.GuaranteeAvailability, v.Lost, models.Seconds(spare.IntPart()))
@@ -74,13 +74,16 @@ func delay(b *models.Booking, closures []models.Loss) models.Seconds {
 	return models.Seconds(min(firstClear(max(b.Start, b.StartedAt), closures), b.End) - b.Start)
 }
 
-// spread is the time from the first part being usable to the last.
+// spread is the time from the first part or worker being usable to the last.
 func spread(b *models.Booking, closures []models.Loss) models.Seconds {
 	first, last := b.End, b.Start
 	for part := range b.Parts {
 		own := slices.DeleteFunc(slices.Clone(closures), func(l models.Loss) bool { return !slices.Contains(l.Parts, part) })
 		usable := min(firstClear(readyAt(b, part), own), b.End)
 		first, last = min(first, usable), max(last, usable)
+		if workers := delivery(b).FirstWorker; part < len(workers) && workers[part] != 0 {
+			first = min(first, firstClear(max(workers[part], b.Start), own))
+		}
 	}
 	return models.Seconds(last - first)
 }

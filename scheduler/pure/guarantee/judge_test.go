@@ -82,11 +82,15 @@ func TestVerdicts(t *testing.T) {
 		"overlaps count once":            {g{}, nil, []models.Outage{tunnelDown(100, 300), tunnelDown(200, 400), tunnelDown(990, 5000)}, "[] 3100 0 0"},
 		"outage of other hosts":          {all, nil, []models.Outage{{SiteID: north, Hosts: models.HostsOf(9), Span: span(0, 1000)}}, "[] 0 0 0"},
 		"outage that ends at the start":  {all, nil, []models.Outage{tunnelDown(-100, 0)}, "[] 0 0 0"},
-		"four broken, one penalty":       {all, nil, []models.Outage{{SiteID: north, Span: span(-50, 200)}}, "[start spread availability deadline] 2000 1000 1"},
-		"released after a short outage":  {all, released, []models.Outage{tunnelDown(50, 100)}, "[] 500 0 0"},
-		"released after a late start":    {g{StartWithin: 30}, func(b *models.Booking) { ready(40, 0)(b); released(b) }, nil, "[start] 400 100 1"},
-		"cut short by a site":            {g{}, failed, nil, "[delivery] 0 1000 1"},
-		"never started":                  {all, func(b *models.Booking) { b.StartedAt, b.Delivery.Fault = 0, &models.Fault{} }, nil, "[delivery] 0 1000 0"},
+		"workers of one part too far apart": {g{SpreadWithin: 10}, func(b *models.Booking) {
+			b.Parts, b.Holds, b.StartedAt = b.Parts[:1], b.Holds[:1], at(11)
+			b.Delivery.Ready, b.Delivery.FirstWorker = []models.Time{at(11)}, []models.Time{at(-5)}
+		}, nil, "[spread] 0 1000 1"},
+		"four broken, one penalty":      {all, nil, []models.Outage{{SiteID: north, Span: span(-50, 200)}}, "[start spread availability deadline] 2000 1000 1"},
+		"released after a short outage": {all, released, []models.Outage{tunnelDown(50, 100)}, "[] 500 0 0"},
+		"released after a late start":   {g{StartWithin: 30}, func(b *models.Booking) { ready(40, 0)(b); released(b) }, nil, "[start] 400 100 1"},
+		"cut short by a site":           {g{}, failed, nil, "[delivery] 0 1000 1"},
+		"never started":                 {all, func(b *models.Booking) { b.StartedAt, b.Delivery.Fault = 0, &models.Fault{} }, nil, "[delivery] 0 1000 0"},
 	} {
 		b := joint(c.promised)
 		if c.happened != nil {

@@ -17,6 +17,8 @@ else
   guard=(--ip="$BERTH_ADDRESS")
 fi
 # What is given here overrides the member's own settings, which were written for other ways of running it.
-exec jupyter-lab --no-browser --allow-root --port=0 --certfile="$BERTH_DIR/certificate.pem" --keyfile="$BERTH_DIR/key.pem" "${guard[@]}" \
+# Given port 0, Debian 13's server would not tell which it got.
+exec jupyter-lab --no-browser --allow-root --port=$((10000 + RANDOM % 10000)) --ServerApp.port_retries=50 \
+  --certfile="$BERTH_DIR/certificate.pem" --keyfile="$BERTH_DIR/key.pem" "${guard[@]}" \
   --PasswordIdentityProvider.hashed_password= --PasswordIdentityProvider.password_required=False \
   --ServerApp.allow_remote_access=True --ServerApp.base_url=/ --KernelManager.transport=ipc </dev/null

@@ -16,15 +16,26 @@ berth_role_lines() {
   eval "${!lines}"
 } 3>&-
 
+# berth_wait PID waits on when a checkpoint interrupts it. Work that is warned reports its last while it is being cleared up.
+berth_wait() {
+  local before code
+  while :; do
+    before=$berth_checkpoints
+    wait "$1" 2>/dev/null
+    code=$?
+    [ "$berth_checkpoints" != "$before" ] || return "$code"
+  done
+}
+
 berth_clear_up() {
   local code=$? role pid
-  trap '' TERM INT USR1
+  trap '' TERM INT
   [ -z "$berth_watcher" ] || kill -s KILL "$berth_watcher" 2>/dev/null
   for role in $berth_started; do
     pid=berth_${role}_pid
     (berth_role_lines "$role" stop)
     kill "${!pid}" 2>/dev/null
-    wait "${!pid}" 2>/dev/null
+    berth_wait "${!pid}"
   done
   # A role's last words may still be on their way, but a child that it left behind can hold the pipe for ever.
   for pid in $berth_copiers; do
@@ -139,10 +150,4 @@ if [ -n "$berth_busy" ]; then
   disown
 fi
 berth_main_pid=berth_${berth_main}_pid
-# A checkpoint interrupts the wait.
-while :; do
-  berth_before=$berth_checkpoints
-  wait "${!berth_main_pid}" 2>/dev/null
-  berth_code=$?
-  [ "$berth_checkpoints" != "$berth_before" ] || exit "$berth_code"
-done
+berth_wait "${!berth_main_pid}"

@@ -21,6 +21,8 @@ local) export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping
   echo "berth $(ssh-keygen -y -f "$BERTH_DIR/ssh-key")" >"$BERTH_DIR/known-hosts"
   printf 'Host *\n  IdentityFile %s/ssh-key\n  UserKnownHostsFile %s/known-hosts\n  HostKeyAlias berth\n  BatchMode yes\n' "$BERTH_DIR" "$BERTH_DIR" >>"$BERTH_DIR/ssh"
   export OMPI_MCA_plm_rsh_agent="ssh -F $BERTH_DIR/ssh" OMPI_MCA_plm_rsh_no_tree_spawn=1 OMPI_MCA_orte_default_hostfile=$BERTH_DIR/hosts
+  # Open MPI 5 has other names for them.
+  export PRTE_MCA_plm_ssh_agent=$OMPI_MCA_plm_rsh_agent PRTE_MCA_plm_ssh_no_tree_spawn=1 PRTE_MCA_prte_default_hostfile=$BERTH_DIR/hosts
   ;;
 esac
 

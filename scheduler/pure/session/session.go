@@ -92,6 +92,14 @@ func (s *Session) ReadyWorkers() (n int) {
 	return n
 }
 
+// FirstWorkerReady reports whether a part has a worker that can be used, in a session that has several launches.
+func (s *Session) FirstWorkerReady(part int) bool {
+	return len(s.units) > 1 && slices.ContainsFunc(s.units, func(u unit) bool {
+		p := s.process(u)
+		return u.first().Part == part && p != nil && p.Progress.Ready && !p.Over()
+	})
+}
+
 // Spare gives the slots that could be dropped, the likeliest first: those that are not working, then the newest.
 func (s *Session) Spare() (slots []models.Slot) {
 	var working []models.Slot

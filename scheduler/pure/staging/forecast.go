@@ -20,9 +20,9 @@ const (
 	// A start or an end makes another burst likely, less so after fading, and steeply so from then on.
 	fading, steepness = float64(20 * models.Minute), 1.2
 	// leastWorth is the expected use in the next hour below which a copy is not worth a transfer.
-	leastWorth = 0.05
-	// stickiness favours a copy that is there, so that two that are nearly as likely do not keep replacing each other.
-	stickiness = 3
+	leastWorth = 0.2
+	// stickiness favours a copy that is there, so that a guess replaces only what is far less likely. Otherwise most transfers bring back what a guess evicted.
+	stickiness = 50
 )
 
 // Habit is how an image has been used at a site.
@@ -57,12 +57,15 @@ type outlook struct {
 	wider []float64
 	// perHost is how often any one host should be given the image, if bursts cannot choose their hosts.
 	perHost float64
+	// regular is on how many hosts it has run in the coming hour of each of the last three days, or weeks. So many copies are as good as there.
+	regular int
 	copies  int
 }
 
 func expect(h *Habit, now models.Time, hosts int) *outlook {
 	const days = float64(Remembered / models.Day)
 	o, lastDay := &outlook{Habit: h}, models.Seconds(-1)
+	var hostsOn [Remembered/models.Day + 2]int
 	for _, b := range h.Bursts {
 		age := models.Seconds(now - b.Start)
 		rate := recency(age) + 0.3/(24*days) // The second is plain frequency.
@@ -72,6 +75,7 @@ func expect(h *Habit, now models.Time, hosts int) *outlook {
 		// A burst in the coming hour of an earlier day counts, once for each day, and more if it was on the same day of the week.
 		if day := (age + models.Hour) / models.Day; day > 0 && day != lastDay && (age+models.Hour)%models.Day <= models.Hour {
 			rate, lastDay = rate+1/days, day
+			hostsOn[min(int(day), len(hostsOn)-1)] = b.Hosts
 			if day%7 == 0 {
 				rate += 0.5 * 7 / days
 			}
@@ -80,6 +84,7 @@ func expect(h *Habit, now models.Time, hosts int) *outlook {
 		o.wider[b.Hosts-1] += rate
 		o.perHost += rate * float64(b.Hosts) / float64(hosts)
 	}
+	o.regular = max(min(hostsOn[1], hostsOn[2], hostsOn[3]), min(hostsOn[7], hostsOn[14], hostsOn[21]))
 	for n := len(o.wider) - 2; n >= 0; n-- {
 		o.wider[n] += o.wider[n+1]
 	}
@@ -137,7 +142,7 @@ func byWorth(a, b guess) int { return cmp.Compare(b.worth, a.worth) }
 func (h *Host) candidates(outlooks []*outlook) (guesses []guess) {
 	for _, o := range outlooks {
 		worth := o.worth()
-		if slices.Contains(h.Copies, o.Digest) {
+		if o.copies < o.regular || slices.Contains(h.Copies, o.Digest) {
 			worth *= stickiness
 		}
 		if slices.Contains(h.Needed, o.Digest) {

@@ -11,19 +11,41 @@ import (
 type link struct {
 	// free is how many more transfers may run.
 	free int
+	// relayed counts the hosts in each image's relay. It is nil at a site that has none.
+	relayed map[string]int
 	// claimed says that a transfer whose kept time has come can use it, so that no other may.
 	claimed bool
 	// clearing are the hosts on which room is being made, which later wants must not take.
 	clearing map[models.ID]bool
 }
 
+// admits reports whether a copy may be begun. One that joins a relay takes nothing of the link.
+func (l *link) admits(digest string) bool {
+	if hosts := l.relayed[digest]; hosts > 0 {
+		return hosts < models.MaxRelayed
+	}
+	return l.free > 0
+}
+
+func (l *link) take(digest string) {
+	if l.relayed[digest] == 0 {
+		l.free--
+	}
+	if l.relayed != nil {
+		l.relayed[digest]++
+	}
+}
+
 // send takes the wants in order, and then cuts off the transfers that are in the way or are no longer wanted.
 func (d *decider) send(lacking []Want) {
 	l := link{free: d.Settings.AtOnce, clearing: map[models.ID]bool{}}
+	if d.Settings.Relays() {
+		l.relayed = map[string]int{}
+	}
 	for _, task := range d.Tasks {
 		if !task.Removes {
 			w, wanted := d.wants[task.CopyKey]
-			l.free--
+			l.take(task.Digest)
 			l.claimed = l.claimed || wanted && d.due(w)
 		}
 	}
@@ -62,10 +84,10 @@ func (d *decider) consider(w Want, l *link) {
 		return
 	}
 	l.claimed = l.claimed || d.due(w)
-	if l.free <= 0 || l.clearing[w.HostID] {
+	if !l.admits(w.Digest) || l.clearing[w.HostID] {
 		return
 	}
-	l.free--
+	l.take(w.Digest)
 	if room.awaited || slices.ContainsFunc(d.Tasks, func(t Task) bool { return t.Last && t.Digest == w.Digest }) {
 		l.clearing[w.HostID] = true
 		d.evict(room.victims...)

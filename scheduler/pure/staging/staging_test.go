@@ -207,3 +207,19 @@ func TestNoMoreThanEnoughOfTheLeastRecentlyUsedIsEvicted(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestARelayIsOneTransferToAnyNumberOfHosts(t *testing.T) {
+	s := staging.Site{Settings: models.ImageSettings{AtOnce: 1, Cache: 9, Relay: []string{"ssh"}}, Catalogued: map[string]bool{"a": true, "b": true}}
+	for host := range models.ID(models.MaxRelayed + 5) {
+		s.Wants = append(s.Wants, staging.Want{CopyKey: key(host+1, "a"), Size: 1, Deadline: 1}, staging.Want{CopyKey: key(host+1, "b"), Size: 1, Deadline: 2})
+	}
+	s.Tasks = []staging.Task{{CopyKey: key(1, "a")}}
+	send := staging.Decide(s).Send
+	if len(send) != models.MaxRelayed-1 || slices.ContainsFunc(send, func(w staging.Want) bool { return w.Digest != "a" }) {
+		t.Errorf("%d are sent: %v", len(send), send)
+	}
+	at := models.Site{Settings: models.SiteSettings{Images: s.Settings}, LearnedRate: 10}
+	if one, many := at.TimeToSend(1000, 1), at.TimeToSend(1000, 35); one != 102 || many != 108 {
+		t.Errorf("one host takes %d s, and 35 take %d s", one, many)
+	}
+}

@@ -16,9 +16,14 @@ func (v *visit) noteReady(f lifecycle.Facts) {
 		return
 	}
 	if v.ready == nil {
-		v.launched, v.ready = storedTimes(v.booking)
+		v.launched, v.ready, v.firstWorker = storedTimes(v.booking)
 	}
 	for part, seen := range f.Parts {
+		if v.session == nil || !v.session.FirstWorkerReady(part) {
+			v.firstWorker[part] = 0
+		} else if v.firstWorker[part] == 0 {
+			v.firstWorker[part] = f.Now
+		}
 		if !seen.Ready || slices.Contains(f.Blocked, part) {
 			v.ready[part] = 0
 		} else if v.ready[part] == 0 {
@@ -34,25 +39,30 @@ func (v *visit) noteLaunch(part int) {
 }
 
 // storedTimes gives copies, with a time for each part.
-func storedTimes(b *models.Booking) (launched, ready []models.Time) {
-	launched, ready = make([]models.Time, len(b.Parts)), make([]models.Time, len(b.Parts))
+func storedTimes(b *models.Booking) (launched, ready, firstWorker []models.Time) {
+	launched, ready, firstWorker = make([]models.Time, len(b.Parts)), make([]models.Time, len(b.Parts)), make([]models.Time, len(b.Parts))
 	if b.Delivery != nil {
 		copy(launched, b.Delivery.Launched)
 		copy(ready, b.Delivery.Ready)
+		copy(firstWorker, b.Delivery.FirstWorker)
 	}
-	return launched, ready
+	return launched, ready, firstWorker
 }
 
 func (v *visit) stampReady(b *models.Booking) {
 	if b.State == models.Starting && b.Delivery != nil && v.ready != nil {
 		b.Delivery.Launched, b.Delivery.Ready = slices.Clone(v.launched), slices.Clone(v.ready)
+		if b.Delivery.FirstWorker != nil || slices.ContainsFunc(v.firstWorker, func(t models.Time) bool { return t != 0 }) {
+			b.Delivery.FirstWorker = slices.Clone(v.firstWorker)
+		}
 	}
 }
 
 // saveReady stores what is new before the booking waits. One that starts at
 // once needs no write for this, since its move takes the times along.
 func (v *visit) saveReady(ctx context.Context) error {
-	if launched, ready := storedTimes(v.booking); v.booking.State != models.Starting || slices.Equal(v.ready, ready) && slices.Equal(v.launched, launched) {
+	launched, ready, firstWorker := storedTimes(v.booking)
+	if v.booking.State != models.Starting || slices.Equal(v.ready, ready) && slices.Equal(v.launched, launched) && slices.Equal(v.firstWorker, firstWorker) {
 		return nil
 	}
 	return v.await(ctx, &change{regardless: true, record: func(tx *calendar.Tx, b *models.Booking) error {

@@ -38,7 +38,7 @@ type visit struct {
 	hostsAreClear bool
 	// launched and ready have when each part was started and became ready, as far as
 	// this visit knows. They are nil until the booking is seen starting.
-	launched, ready []models.Time
+	launched, ready, firstWorker []models.Time
 }
 
 // run gives the step's next time. With an error, that is the latest that a retry may be.

@@ -67,7 +67,7 @@ func (v *visit) describeWorks(ctx context.Context, inv *models.Inventory) error 
 		work.Site, work.BookingID, work.UID, work.Part, work.Span = *inv.Site(work.Slots[0].Host.SiteID), b.ID, b.UID, i, b.Span
 		work.Image = inv.VersionNamed(part.Image)
 		if work.Image != nil {
-			work.Guest = site.Guest{Login: inv.ImageNamed(part.Image).Login, UserData: b.UserData}
+			work.Guest = site.Guest{Login: inv.ImageNamed(part.Image).Login, UserData: b.UserData, Mounts: mountsOf(inv, part, &work.Site)}
 			var err error
 			if work.Guest.Keys, err = v.admittedKeys(ctx); err != nil {
 				return err
@@ -193,8 +193,18 @@ func (v *visit) unsecured(inv *models.Inventory) (parts []int) {
 	return parts
 }
 
+func mountsOf(inv *models.Inventory, part models.Part, at *models.Site) (folders []string) {
+	for _, name := range part.Datasets {
+		if dataset := inv.DatasetNamed(name); dataset != nil && at.Settings.Libvirt.ShareData {
+			folders = append(folders, models.SharedFolder(dataset.PathAt(at)))
+		}
+	}
+	return folders
+}
+
 func slotOf(inv *models.Inventory, part models.Part, place models.Slot) site.Slot {
 	slot := site.Slot{Rank: place.Rank, Host: *inv.Host(place.HostID), Size: part.Size, PerGPU: part.PerGPU, Whole: part.WholeHosts() > 0, Pins: place.Pins}
+	slot.Fabric = part.Fabric != ""
 	if part.Hosts > 0 {
 		slot.Size, slot.Bandwidth = slot.Host.Size, 0
 	}

@@ -13,13 +13,11 @@ import (
 // tendYield notes preemptible work's checkpoints, and prolongs or warns it when its time runs out. It reports whether it did anything.
 func (v *visit) tendYield(ctx context.Context, now models.Time) (bool, error) {
 	b := v.booking
-	if b.State == models.Active && v.session != nil && b.Holds[0].Yield != nil && v.session.Checkpoints() != b.Delivery.Checkpoints {
+	preemptible := b.State == models.Active && b.Holds[0].Yield != nil || b.State == models.Ending && b.Outcome == models.Queued
+	if preemptible && v.session != nil && v.session.Checkpoints() > b.Delivery.Checkpoints {
 		return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
 			b.Delivery.Checkpoints = v.session.Checkpoints()
-			if err := record.Checkpoint(ctx, tx, b); err != nil {
-				return err
-			}
-			return tx.SaveDelivery(ctx, b)
+			return record.Checkpoint(ctx, tx, b)
 		})
 	}
 	if now < lifecycle.ProlongAt(b) {

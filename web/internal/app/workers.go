@@ -74,6 +74,7 @@ func (a *App) Runner() *runner.Runner {
 			models.DutyMail:      {Every: models.Minute, Run: telling.Send},
 		},
 	}
+	r.Duties[models.DutySave] = runner.Duty{Every: models.Hour, Run: a.Images.Save(r.Drivers)}
 	following := &accounts.Service{Store: a.Store, Calendar: a.Calendar, Accountant: slurm.Driver{}}
 	r.SiteDuties = map[models.Duty]runner.SiteDuty{
 		models.DutyStage:    a.Reservations.UnlessPaused(a.Images.Stage(r.Drivers, record.Evacuate)),

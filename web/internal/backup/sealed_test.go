@@ -45,7 +45,7 @@ func withSecrets(t *testing.T) (berth *apptest.Running, member apptest.Client, b
 		if err := tx.SavePool(ctx, &pool); err != nil {
 			return err
 		}
-		if err := tx.AddFetch(ctx, &models.Fetch{PersonID: 1, Address: "https://images.example.org/a?signature=hush"}); err != nil {
+		if err := tx.AddFetch(ctx, &models.Fetch{PersonID: 1, Duty: models.DutyFetch, Address: "https://images.example.org/a?signature=hush"}); err != nil {
 			return err
 		}
 		return tx.AddMail(ctx, &models.Mail{Body: "Go to /decline/hush", DeclineURL: "/decline/hush"})
@@ -72,7 +72,7 @@ func TestADumpHasNoSecretAndARestoreHasThemAll(t *testing.T) {
 		t.Errorf("the feed was at %s, and is at %s", feed, now)
 	}
 	keys, mail := must.Get(to.Store.SessionKeys(ctx, booking)), must.Get(to.Store.NextMail(ctx, 1))
-	got := fmt.Sprintln(keys.Key, keys.Token, mail.Body, mail.DeclineURL, must.Get(to.Store.NextFetch(ctx)).Address,
+	got := fmt.Sprintln(keys.Key, keys.Token, mail.Body, mail.DeclineURL, must.Get(to.Store.NextFetch(ctx, models.DutyFetch)).Address,
 		must.Get(to.Store.Inventory(ctx)).PoolNamed("solver").Server.Command, must.Get(to.Store.GuestWithSecret(ctx, guest.Secret)).Address)
 	if want := "hush hush Go to /decline/hush /decline/hush https://images.example.org/a?signature=hush [rlmstat -z hush] guest@example.com\n"; got != want {
 		t.Errorf("got %s", got)

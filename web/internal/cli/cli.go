@@ -108,12 +108,19 @@ func keepSettingsFromClient(model *kong.Application, asked string) {
 		if command.Group == nil || command.Group.Key != "Booking" {
 			continue
 		}
-		for _, flag := range command.Flags {
-			flag.Envs, flag.Tag.Envs = nil, nil
-		}
+		forgetVariables(command)
 		for _, setting := range model.Flags {
 			setting.Hidden = setting.Hidden || command.Name == asked && setting != model.HelpFlag
 		}
+	}
+}
+
+func forgetVariables(command *kong.Node) {
+	for _, flag := range command.Flags {
+		flag.Envs, flag.Tag.Envs = nil, nil
+	}
+	for _, child := range command.Children {
+		forgetVariables(child)
 	}
 }
 

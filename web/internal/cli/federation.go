@@ -133,7 +133,7 @@ func (c renameCommand) Run(ctx context.Context, in invocation) error {
 
 type retireCommand struct {
 	namedThing
-	Undo bool `help:"Bring a site or a community back."`
+	Undo bool `env:"-" help:"Bring a site or a community back."`
 }
 
 func (c retireCommand) Run(ctx context.Context, in invocation) error {

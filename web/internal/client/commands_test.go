@@ -286,6 +286,12 @@ ID …
 1 …Pipeline …2 confirmed
 $ berth workflows cancel 1 | sed -n 2p
 1 …Pipeline …2 cancelled
+$ printf '%s\n' 'name: 2027-03-01' 'max_cost: 50000' 'window: {earliest: 2027-03-04 12:00:00, latest_end: 2027-03-06 12:00}' 'bookings: [{name: 1, runs: 010, duration: 1h, parts: [{hosts: 1}]}]' >typed.yaml
+$ BERTH_KEY=k BERTH_DRY_RUN=true berth workflows book typed.yaml 2>notes | sed -n 2p; grep -c 'Read line 3' notes
+2 …2027-03-01  …10 confirmed
+2
+$ (cat flow.yaml; echo ---; cat flow.yaml) >two.yaml; berth workflows book two.yaml 2>&1 | cat
+berth: two.yaml has more than one document…
 $ sed -i s/duration/length/ flow.yaml; berth workflows book flow.yaml 2>&1 | head -1
 berth: bookings[0].length: there is no such field…
 `)

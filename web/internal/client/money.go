@@ -92,6 +92,6 @@ func (s *session) showStatement(statement *wire.Statement, lines bool) {
 	}
 	s.out.table(append(rows, []string{"all", statement.Total}))
 	if statement.Unfinished > 0 {
-		s.notes.line("It leaves out %s with time in %s that has not ended.", models.Count(statement.Unfinished, "booking"), statement.Month)
+		s.notes.line("It leaves out what has not ended: %s with time in %s.", models.Count(statement.Unfinished, "booking"), statement.Month)
 	}
 }

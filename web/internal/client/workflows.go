@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/berth-portal/berth/handlers/api/wire"
 )
@@ -76,14 +73,10 @@ func (c *bookWorkflowCommand) Run(ctx context.Context) error {
 	})
 }
 
-// read leaves the fields to the portal, which names any that it does not know.
-func (c *bookWorkflowCommand) read(s *session) (asked map[string]any, _ error) {
-	text, err := readText("the file", c.File)
+func (c *bookWorkflowCommand) read(s *session) (map[string]any, error) {
+	asked, err := s.readWorkflow(c.File)
 	if err != nil {
 		return nil, err
-	}
-	if err := yaml.Unmarshal([]byte(text), &asked); err != nil || asked == nil {
-		return nil, fail(exitInvalid, "%s is no workflow in YAML or JSON: %v", c.File, cmp.Or(err, errors.New("it has no keys")))
 	}
 	earliest, latestEnd, err := s.readSpan(flag{"--earliest", c.Earliest}, flag{"--latest-end", c.LatestEnd})
 	if c.LatestEnd != "" {

@@ -54,7 +54,7 @@ communities:
 func (c *cloud) call(method, path, body string, answer any) {
 	c.Helper()
 	status, text := c.Call(c.T, method, "/api/v1"+path, body)
-	if err := json.Unmarshal(text, answer); err != nil || status/100 != 2 {
+	if err := json.Unmarshal(text, answer); err != nil && answer != nil || status/100 != 2 {
 		c.Fatalf("%s %s: %d %s", method, path, status, text)
 	}
 }

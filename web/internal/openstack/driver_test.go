@@ -39,6 +39,28 @@ func (c counted) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Nova's fake hypervisor shows no sign of a boot, and makes no snapshot.
+func TestAServerWaitsItsBootTimeIsWarnedAndOutlivesASaveThatFails(t *testing.T) {
+	t.Parallel()
+	b := newBed(t)
+	must.Get(b.driver.Stage(t.Context(), b.copyOn(host1), bytes.NewReader(disk)))
+	work := b.work(host1)
+	work.Site.BootTime = models.Hour
+	if seen := b.drive(work, "its process runs", func(o models.Observation) bool { return len(o.Machines) == 1 && o.Machines[0].Console != "" }); seen.Ready || seen.Machines[0].State != models.Booting {
+		t.Errorf("%+v", seen)
+	}
+	work.Site.BootTime = 1
+	m := b.drive(work, "it is taken to be up", func(o models.Observation) bool { return o.Ready && o.Machines[0].AssumedUp }).Machines[0]
+	err := b.driver.Save(t.Context(), b.site, host1, m, func(io.Reader, models.Bytes) error { return nil })
+	var left struct{ Images []object }
+	openstacktest.Call(t, b.Glance, "GET", "images?name="+m.Name+"-saved", nil, &left)
+	if err == nil || !strings.Contains(err.Error(), "stored nothing") || len(left.Images) > 0 {
+		t.Errorf("%v, leaving %v", err, left.Images)
+	}
+	must.OK(t, b.driver.Warn(t.Context(), work))
+	b.drive(work, "it is off", func(o models.Observation) bool { return o.Machines[0].State == models.Off })
+}
+
 func TestAnImageIsUploadedOnceForAllHostsOverWhatADeadWorkerLeft(t *testing.T) {
 	t.Parallel()
 	b := newBed(t)

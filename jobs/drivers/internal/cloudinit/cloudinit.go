@@ -1,9 +1,8 @@
-// Package cloudinit writes what a machine is told as it boots, as one document.
+// Package cloudinit writes what a machine is told as it boots, as one document, and tells when it has booted.
 package cloudinit
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -28,6 +27,9 @@ func Archive(guest site.Guest, script string) string {
 		parts = append(parts, encodedPart("Content-Type: text/plain; charset=utf-8", guest.UserData))
 	}
 	parts = append(parts, encodedPart("Content-Type: text/cloud-config; charset=utf-8\nMerge-Type: list(append)+dict(no_replace,recurse_list)+str()", keysConfig(guest)))
+	if guest.Mounts != nil {
+		parts = append(parts, encodedPart("Content-Type: text/cloud-boothook; charset=utf-8\nContent-Disposition: attachment; filename=berth-datasets", mounter(guest.Mounts)))
+	}
 	if script != "" {
 		// Scripts run in order of name, and this one needs what the member's have installed.
 		parts = append(parts, encodedPart("Content-Type: text/x-shellscript; charset=utf-8\nContent-Disposition: attachment; filename=zz-berth", launcher(guest, script)))
@@ -60,16 +62,4 @@ func keysConfig(guest site.Guest) string {
 	}
 	text, _ := json.Marshal(config) // JSON is YAML in which no string can be taken for anything else.
 	return "#cloud-config\n" + string(text) + "\n"
-}
-
-// launcher runs a script as the guest's account, with its output on the console, and lets cloud-init finish meanwhile.
-func launcher(guest site.Guest, script string) string {
-	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-	return fmt.Sprintf(`#!/bin/sh
-umask 077
-account=$(echo %s | base64 -d)
-echo %s | base64 -d >/run/berth-launch
-chown "$account" /run/berth-launch
-setsid runuser -l "$account" -c 'exec bash /run/berth-launch' </dev/null >/dev/console 2>&1 &
-`, encode(cmp.Or(guest.Login, "root")), encode(script))
 }

@@ -51,3 +51,15 @@ func TestTheMembersUserDataArrivesUnchangedBesideTheKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuestThatIsSeenToBeBootingIsNotAssumedToBeUp(t *testing.T) {
+	for console, want := range map[string][2]bool{
+		"":                                     {true, true},
+		"Cloud-init v. 25.1 running 'init' at": {false, false},
+		"Cloud-init v. 25.1 running 'modules:final' at": {true, false},
+	} {
+		if booted, assumed := Booted(console, 61, 60); [2]bool{booted, assumed} != want {
+			t.Errorf("%q: %v, %v", console, booted, assumed)
+		}
+	}
+}

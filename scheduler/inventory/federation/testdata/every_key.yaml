@@ -47,15 +47,15 @@ sites:
     driver: libvirt
     overcommit: 1.15
     queue: joint
-    libvirt: {domain_type: qemu, network: default, ready_text: "login:", discover: ["qemu+ssh://h9/system"]}
-    images: {bandwidth: 500Mb/s, forecast: false}
+    libvirt: {domain_type: qemu, network: default, ready_text: "login:", share_data: true, floor: true, discover: ["qemu+ssh://h9/system"]}
+    images: {bandwidth: 500Mb/s, forecast: false, relay: [ssh, "root@{host}"]}
     migration: {automatic: true}
     hosts:
-      - {names: "h[1-2]", cores: 4, memory: 8GiB, gpus: 1, gpu_model: A100, gpu_addresses: ["0000:3b:00.0"], uri: "qemu+ssh://root@{host}.example.org/system"}
+      - {names: "h[1-2]", cores: 4, memory: 8GiB, gpus: 1, gpu_model: A100, gpu_addresses: ["0000:3b:00.0"], fabric: infiniband, fabric_address: "0000:5e:00.1", uri: "qemu+ssh://root@{host}.example.org/system"}
       - {names: h3, cores: 4, memory: 8GiB, uri: "qemu:///system"}
   - {name: bridged, driver: libvirt, libvirt: {bridge: br0}}
   - {name: confined, driver: libvirt, libvirt: {outbound: true}}
-  - {name: nova, driver: openstack, openstack: {cloud: a, clouds_file: /etc/clouds.yaml, network: net, security_group: ssh}}
+  - {name: nova, driver: openstack, openstack: {cloud: a, clouds_file: /etc/clouds.yaml, network: net, security_group: ssh, fabric_alias: ib}}
   - {name: lab, driver: local, local: {user: apps, worker: one}}
   - {name: old, retired: true}
 pools:

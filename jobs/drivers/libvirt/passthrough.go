@@ -2,6 +2,7 @@ package libvirt
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 const pciFormat = "%04x:%02x:%02x.%x"
 
-// passthrough takes the first of the host's GPUs that no other domain has, whether that runs or not.
+// passthrough takes the first of the host's GPUs that no other domain has, whether that runs or not, and its fabric card.
 func passthrough(slot site.Slot, neighbours []*guest) (devices []libvirtxml.DomainHostdev, err error) {
 	free := slices.Clone(slot.Host.Settings.GPUAddresses)
 	for _, g := range neighbours {
@@ -23,7 +24,14 @@ func passthrough(slot site.Slot, neighbours []*guest) (devices []libvirtxml.Doma
 	if len(free) < slot.GPUs {
 		return nil, fmt.Errorf("the machine needs %d of the host's GPUs, and other domains leave %d", slot.GPUs, len(free))
 	}
-	for _, text := range free[:slot.GPUs] {
+	taken := free[:slot.GPUs]
+	if card := slot.Host.Settings.FabricAddress; slot.Fabric {
+		if card == "" || slices.ContainsFunc(neighbours, func(g *guest) bool { return g.hasDevice(card) }) {
+			return nil, errors.New("the machine needs the host's fabric card, and the host has no fabric_address or another domain has that")
+		}
+		taken = append(taken, card)
+	}
+	for _, text := range taken {
 		address := &libvirtxml.DomainAddressPCI{Domain: new(uint), Bus: new(uint), Slot: new(uint), Function: new(uint)}
 		if _, err := fmt.Sscanf(text, pciFormat, address.Domain, address.Bus, address.Slot, address.Function); err != nil {
 			return nil, fmt.Errorf("the PCI address %q: %w", text, err)
