@@ -64,6 +64,13 @@ func (r researcher) press(text string) {
 	r.until(fmt.Sprintf(`((it) => (it.click(), true))([...document.querySelectorAll("a, button")].find((e) => !e.closest("[inert]") && e.innerText.startsWith(%q)))`, text))
 }
 
+// pressAndLoad waits for the next page, whose loading would otherwise pass for that of the step after it.
+func (r researcher) pressAndLoad(text, pathEnding string) {
+	r.t.Helper()
+	r.press(text)
+	r.until(fmt.Sprintf(`location.pathname.endsWith(%q) && document.readyState === "complete"`, pathEnding))
+}
+
 func (r researcher) set(name, value string) {
 	r.t.Helper()
 	r.until(fmt.Sprintf(`((it) => (it.value = %q, it.dispatchEvent(new Event("input", {bubbles: true}))))(document.querySelector("#ask [name=%s]"))`, value, name))
@@ -129,14 +136,13 @@ func TestFromTheClickToTheResultOfANotebook(t *testing.T) {
 	r.until(plottedTasks + " > window.before + 4")
 
 	r.do(chromedp.Navigate(booking))
-	r.press("Extend by 30 min")
+	r.pressAndLoad("Extend by 30 min", "/change")
 	r.load(click(".slot button"))
 	id := must.Get(models.ParseID(path.Base(booking)))
 	if length := must.Get(r.portal.Store.BookingWithHolds(t.Context(), id)).Length(); length != 50*models.Minute {
 		t.Errorf("it lasts %s", length)
 	}
-	r.press("End session")
-	r.until(`location.pathname.endsWith("/cancel")`)
+	r.pressAndLoad("End session", "/cancel")
 	r.load(click("main form button.danger"))
 	r.do(chromedp.Navigate(booking))
 	r.expect(".heading .badge", "done")
