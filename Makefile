@@ -51,7 +51,7 @@ test-full: test test-slurm
 test-slurm: assets
 	BERTH_TEST_SLURM=$(SLURM) go test -tags full -timeout 20m -p 1 -parallel 5 $$(go list -tags full ./... | grep -E '$(SLURM_TESTS)')
 
-# Emulated Debian guests take about twenty minutes, so .ci/run leaves this out. It needs root, mmdebstrap, fdisk, syslinux-common and dnsmasq-base.
+# Emulated Debian guests take about twelve minutes, so .ci/run leaves this out. It needs root, mmdebstrap, fdisk, syslinux-common and dnsmasq-base.
 GUEST_IMAGE ?= $(or $(BERTH_TEST_CACHE),/var/cache/berth-test)/debian-13.qcow2
 test-guests: assets
 	[ -e $(GUEST_IMAGE) ] || deploy/guest-image.sh $(GUEST_IMAGE)
