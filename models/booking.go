@@ -60,6 +60,8 @@ type Booking struct {
 	// Window bounds a flexible booking, which Berth may move until it is Frozen.
 	Window Span `gorm:"embedded;embeddedPrefix:window_"`
 	Frozen bool
+	// MayMoveLater says that it took a window's discount, and so may be moved later to make room for others. See Postponable.
+	MayMoveLater bool
 	// Eager is a session that was asked for at once. It is handed over as soon as it is ready, and the seconds until its start are free.
 	Eager bool
 

@@ -63,3 +63,9 @@ type LogLine struct {
 	Event
 	Booking string
 }
+
+// Contested is the hosts and the pools that a request could take, and all the time in which it could hold them.
+type Contested struct {
+	Span
+	Sites, Pools []ID
+}

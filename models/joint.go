@@ -2,6 +2,7 @@ package models
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -54,6 +55,16 @@ type Allocated struct {
 	// Speed is its slowest host's, and Stretch its run time over that on hosts of speed 1 at one site.
 	Speed   float64 `json:"speed"`
 	Stretch float64 `json:"stretch"`
+}
+
+// HeldFor is how long a booking that waits is held on hosts that stretch its run time by some factor.
+// Faster hosts do not shorten it, since that would cut work short if the model were wrong.
+func (b *Booking) HeldFor(stretch float64) Seconds {
+	if b.Endless() {
+		return b.Length()
+	}
+	const roundingError = 1e-6
+	return min(MaxDuration, max(b.Length(), Seconds(math.Ceil(float64(b.Length())*stretch-roundingError))))
 }
 
 // By names what gave the answer.

@@ -18,8 +18,10 @@ type InventoryReport struct {
 	// Kept lists what a federation file left as it had been changed on a page.
 	Kept []string
 	// Unfiled lists what was added on pages, and is in no file.
-	Unfiled  []string
-	Excesses []Excess
+	Unfiled []string
+	// Ineffective lists the settings in a federation file that do nothing where they stand.
+	Ineffective []string
+	Excesses    []Excess
 }
 
 // Excess is a limit that was lowered below what is booked. Nothing is cancelled.

@@ -88,6 +88,18 @@ func CreditsOver(creditSeconds decimal.Decimal) (Credits, error) {
 }
 
 // Discounted reports whether the booking costs less for letting Berth move it.
-func (b *Booking) Discounted() bool {
-	return slices.ContainsFunc(b.Items, func(item CostItem) bool { return item.Adjustment == WindowDiscount })
+func (b *Booking) Discounted() bool { return HasWindowDiscount(b.Items) }
+
+// HasWindowDiscount reports whether a price is lower for a wide window.
+func HasWindowDiscount(items []CostItem) bool {
+	return slices.ContainsFunc(items, func(item CostItem) bool { return item.Adjustment == WindowDiscount })
 }
+
+// Postponable reports whether its terms let Berth move the booking later, if it is not pinned and its start is far enough off.
+func (b *Booking) Postponable() bool {
+	return b.MayMoveLater && b.State == Confirmed && b.Timing == Flexible && !b.Frozen
+}
+
+// MayMoveLaterText is what the owner of such a booking is told before and after booking it.
+const MayMoveLaterText = "For the discount, Berth may move this booking later in its window to make room for another. " +
+	"It does so only while the start is over a day away. The price stays the same, and you are told."

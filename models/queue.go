@@ -13,7 +13,7 @@ const (
 	EASY Policy = "easy"
 	// Conservative lets later work go first if that delays nothing.
 	Conservative Policy = "conservative"
-	// Adaptive is EASY in an order that favours work which is likely to be short, and that nothing can starve in.
+	// Adaptive is like EASY, in an order that favours work which is likely to be short, and that nothing can starve in.
 	Adaptive Policy = "adaptive"
 	// Joint shares one queue with the other sites that have it, starts all that fits in Adaptive's order, and places that together.
 	Joint Policy = "joint"
@@ -109,6 +109,17 @@ type Forecast struct {
 	Start  Time `json:"start"`
 	// Why says what it waits for.
 	Why string `json:"why"`
+	// Standing is set where the order is adaptive. Weight is how fast the booking gains priority, where ordinary work has 1.
+	Standing *QueueStanding `json:"standing,omitempty"`
+	Weight   float64        `json:"weight,omitempty"`
+}
+
+// QueueStanding says why a booking has its place in an adaptive order.
+type QueueStanding struct {
+	// Likely is how long it is expected to run, from its length and its owner's earlier runs.
+	Likely Seconds `json:"likely"`
+	// Overdue is when it will have waited so long, for its site, that nothing may delay it once it is first.
+	Overdue Time `json:"overdue"`
 }
 
 // Forecasts are those of one pass.

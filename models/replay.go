@@ -101,6 +101,16 @@ type Experiment struct {
 	// Window is a multiple of a reservation's length. Error is the mean of estimate over run time, or 0 for the log's own estimates.
 	Window float64 `json:"window"`
 	Error  float64 `json:"error"`
+	// ExperimentResult is with reservations that keep their first slots. In Postponing they move later to admit others, as in the portal.
+	ExperimentResult
+	Postponing *ExperimentResult `json:"postponing,omitempty"`
+}
+
+// TriesPostponing reports whether the experiment is one about windows, and has any that are wider than a reservation.
+func (e *Experiment) TriesPostponing() bool { return e.Window > 1 && e.Error == 0 }
+
+// ExperimentResult is what an experiment measures.
+type ExperimentResult struct {
 	// Acceptance is the percentage of the reservations. Wait, in seconds, and Slowdown are the means of the other jobs.
 	Acceptance Spread `json:"acceptance"`
 	Wait       Spread `json:"mean_wait"`

@@ -182,6 +182,10 @@ type Offer struct {
 	AtOnce bool
 	// Victims are the preemptible work that it would displace.
 	Victims []Victim
+	// Postpones is how many flexible bookings would move later in their windows to make room for it.
+	Postpones int
+	// MayMoveLater says that the booking could be moved in the same way, for others.
+	MayMoveLater bool
 	// CancelFee is what cancelling would cost from the moment that a change is made.
 	CancelFee Credits
 	// MissesDeadline is the deadline of the booking's workflow, if a change would make it end after that.
@@ -252,10 +256,13 @@ func (r *Refusal) Error() string {
 	return strings.Join(reasons, "; ")
 }
 
-// Warnings are what someone should know before they take the offer, and no field says.
-func (o *Offer) Warnings() []string {
-	if o.Seats >= o.Members {
-		return nil
+// Warnings are what someone should know before they take the offer.
+func (o *Offer) Warnings() (warnings []string) {
+	if o.Seats < o.Members {
+		warnings = append(warnings, fmt.Sprintf("This block is too small for everyone: it has room for %d of the community's %d members at once, if each takes a whole share.", o.Seats, o.Members))
 	}
-	return []string{fmt.Sprintf("This block is too small for everyone: it has room for %d of the community's %d members at once, if each takes a whole share.", o.Seats, o.Members)}
+	if o.MayMoveLater {
+		warnings = append(warnings, MayMoveLaterText)
+	}
+	return warnings
 }

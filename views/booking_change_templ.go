@@ -41,7 +41,7 @@ func (c BookingChange) harmless(actor models.Actor) bool {
 		return false
 	}
 	slot := c.Offers[0]
-	return slot.Cost == c.Cost && !c.changesSite(slot) && slot.Approvals == nil && slot.Victims == nil && slot.CancelFee == 0 && slot.MissesDeadline == 0
+	return slot.Cost == c.Cost && !c.changesSite(slot) && slot.Approvals == nil && slot.Victims == nil && slot.Postpones == 0 && slot.CancelFee == 0 && slot.MissesDeadline == 0
 }
 
 func (c BookingChange) changesSite(slot OfferForm) bool {

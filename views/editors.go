@@ -48,11 +48,15 @@ func siteRows(driver models.Driver) [][]Input {
 	for _, policy := range models.PoliciesAt(driver) {
 		policies = append(policies, Option{Value: string(policy), Label: string(policy) + ": " + policyWords[policy]})
 	}
+	hint := "The sites that choose joint share one queue."
+	if driver.HasOwnQueue() {
+		hint = "Slurm orders its own jobs. This applies only to work that waits to claim nodes, at a site that cannot reserve."
+	}
 	return [][]Input{descriptionRow("Shown to everyone: what it is good for, and how to reach it."), {
 		{Name: "time_zone", Label: "Time zone", Hint: "Such as Europe/Berlin.", Attrs: verbatim()},
 		{Name: "boot_time", Label: "Boot time", Placeholder: "0s", Hint: "Held before each start, such as 5m.", Attrs: verbatim()},
 	}, {
-		{Name: "queue", Label: "Queue", Options: policies, Hint: "The sites that choose joint share one queue."},
+		{Name: "queue", Label: "Queue", Options: policies, Hint: hint},
 		{Name: "uplink", Label: "Uplink", Placeholder: "No limit", Hint: "What joint allocation may use between here and other sites, such as 10Gb/s.", Attrs: verbatim()},
 	}}
 }

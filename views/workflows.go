@@ -91,6 +91,7 @@ func sum(offers []models.Offer) (total models.Offer) {
 	for _, o := range offers {
 		total.Span, total.Cost = models.Span{Start: min(total.Start, o.Start), End: max(total.End, o.End)}, total.Cost+o.Cost
 		total.Victims = append(total.Victims, o.Victims...)
+		total.MayMoveLater = total.MayMoveLater || o.MayMoveLater
 		if total.Approvals == nil {
 			total.Approvals = o.Approvals
 		}

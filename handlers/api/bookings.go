@@ -79,7 +79,7 @@ func (a API) inFull(ctx context.Context, actor models.Actor, b *models.Booking, 
 			return models.Dependency{AfterID: n.ID, AnyEnd: n.AnyEnd}
 		}))
 		if forecast != nil {
-			answer.Queue.Place, answer.Queue.Forecast, answer.Queue.Why = forecast.Place, wire.Instant(forecast.Start), forecast.Why
+			answer.Queue.SetForecast(forecast)
 		}
 		if session != nil {
 			answer.Workers, answer.Connect = &wire.Workers{Total: session.Workers, Ready: session.Ready}, session.Connect

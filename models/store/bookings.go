@@ -86,6 +86,20 @@ func (s *Store) MovableBookings(ctx context.Context, now models.Time) ([]Revisio
 		Where("state = 'confirmed' AND timing = 'flexible' AND NOT frozen AND starts_at > window_starts_at AND starts_at > ?", now).Order("id"))
 }
 
+// PostponableBookings gives the first few that start after a time, have some of their window left, and hold anything that is contested.
+func (s *Store) PostponableBookings(ctx context.Context, after models.Time, c models.Contested, limit int) ([]models.Booking, error) {
+	var ids []models.ID
+	err := s.with(ctx).Table("bookings").
+		Where("may_move_later AND state = 'confirmed' AND timing = 'flexible' AND starts_at > ? AND ends_at > ? AND ends_at < window_ends_at", after, c.Start.Add(-models.Day)).
+		Where(`EXISTS (SELECT 1 FROM holds WHERE booking_id = bookings.id AND holds.ends_at > ? AND holds.starts_at < ?
+			AND (pool_id IS NULL AND site_id IN ? OR pool_id IN ?))`, c.Start, c.End, c.Sites, c.Pools).
+		Where("starts_at < ?", c.End.Add(models.Day)).Order("starts_at, id").Limit(limit).Pluck("id", &ids).Error
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return s.Bookings(ctx, models.BookingFilter{IDs: ids})
+}
+
 // Bookings gives those that a filter selects, with their holds, owners, communities and contracts.
 func (s *Store) Bookings(ctx context.Context, filter models.BookingFilter) ([]models.Booking, error) {
 	query, err := paged(s.selecting(ctx, filter), filter)

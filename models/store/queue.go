@@ -37,15 +37,17 @@ func (s *Store) CutShort(ctx context.Context) (ids []models.ID, err error) {
 	return ids, err
 }
 
-// Run is how long some queued work of a person's took.
+// Run is some queued work that has ended.
 type Run struct {
-	OwnerID models.ID
-	Took    models.Seconds
+	OwnerID      models.ID
+	Cores        int
+	Waited, Took models.Seconds
+	Queue        models.Queueing `gorm:"serializer:json"`
 }
 
 // LatestRuns gives those of the queued bookings that ended last, without having been preempted, the latest first.
 func (s *Store) LatestRuns(ctx context.Context, limit int) ([]Run, error) {
-	return all[Run](s.with(ctx).Raw(`SELECT owner_id, ends_at - starts_at AS took FROM bookings
+	return all[Run](s.with(ctx).Raw(`SELECT owner_id, cores, queue, starts_at - booked_at AS waited, ends_at - starts_at AS took FROM bookings
 		WHERE timing = 'queued' AND started_at > 0 AND ended_at > 0 AND state NOT IN ('preempted', 'cancelled') ORDER BY ended_at DESC, id DESC LIMIT ?`, limit))
 }
 

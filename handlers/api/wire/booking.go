@@ -28,6 +28,7 @@ type BookingAnswer struct {
 	Frozen   bool       `json:"frozen"`
 	Queue    *Queueing  `json:"queue,omitempty"`
 
+	MayMoveLater  bool          `json:"may_move_later,omitempty" doc:"It took a window's discount, and so may be moved later, until a day before its start."`
 	NotGuaranteed bool          `json:"not_guaranteed,omitempty" doc:"It was placed at a site that cannot reserve, and has none of its contract's guarantees."`
 	Workflow      string        `json:"workflow,omitempty"  doc:"The id of the workflow that it belongs to."`
 	Series        string        `json:"series,omitempty" doc:"The same for all the bookings of a series."`
@@ -106,7 +107,18 @@ type Queueing struct {
 	Place       int        `json:"place,omitempty" doc:"Given, like the forecast and why it waits, when one queued booking is read."`
 	Forecast    *time.Time `json:"forecast_start,omitempty"`
 	Why         string     `json:"why,omitempty"`
+	Weight      float64    `json:"weight,omitempty" doc:"How fast it gains priority, from its tier and its community's recent use. The ordinary is 1."`
+	LikelyRun   string     `json:"likely_run,omitempty" doc:"How long an adaptive queue expects it to run, from its owner's earlier runs."`
+	Overdue     *time.Time `json:"overdue_at,omitempty" doc:"From then on, nothing may delay it once it is first in an adaptive queue."`
 	Allocated   *Allocated `json:"allocated,omitempty" doc:"Given once joint allocation has placed it."`
+}
+
+// SetForecast fills in what the last pass made of it.
+func (q *Queueing) SetForecast(f *models.Forecast) {
+	q.Place, q.Forecast, q.Why, q.Weight = f.Place, Instant(f.Start), f.Why, f.Weight
+	if s := f.Standing; s != nil {
+		q.LikelyRun, q.Overdue = s.Likely.String(), Instant(s.Overdue)
+	}
 }
 
 // Allocated says how joint allocation placed queued work.
@@ -114,7 +126,7 @@ type Allocated struct {
 	By       string  `json:"by" enum:"solver,local_search"`
 	Unsolved string  `json:"unsolved,omitempty" doc:"Why the solver did not give the answer."`
 	Beside   int     `json:"beside" doc:"How many other bookings were placed with it."`
-	Stretch  float64 `json:"stretch" doc:"Its expected run time over that on hosts of speed 1 at one site."`
+	Stretch  float64 `json:"stretch" doc:"Its expected run time over that on hosts of speed 1 at one site. Above 1, it is held that much longer, at the same cost."`
 }
 
 func allocatedOf(a *models.Allocated) *Allocated {
@@ -152,7 +164,7 @@ func BookingOf(b *models.Booking, portal string) BookingAnswer {
 	}
 	answer.Unfinished, answer.Fee, answer.CancelledToo = b.Unfinished(), TextOf(b.Fee), Each(b.Cancellation.Dependants(), cancelledOf)
 	answer.Each, answer.Block, answer.Inside, answer.CheckIn = shareOf(b.Each), blockOf(b), TextOf(b.Inside), checkInOf(b)
-	answer.Warnings = b.Warnings
+	answer.Warnings, answer.MayMoveLater = b.Warnings, b.Postponable()
 	if b.OfferedToID != 0 {
 		answer.OfferedTo = addressOf(&b.OfferedTo)
 	}

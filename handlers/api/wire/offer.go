@@ -8,22 +8,24 @@ import (
 
 // Offer is models.Offer.
 type Offer struct {
-	Start       time.Time       `json:"start"`
-	End         time.Time       `json:"end"`
-	Cost        string          `json:"cost" doc:"In credits." example:"256"`
-	Contract    string          `json:"contract,omitempty" doc:"The one that would pay."`
-	Items       []CostItem      `json:"items" nullable:"false" doc:"What the cost is made of. It is rounded once, so the items may differ from it by a millionth each."`
-	Approvals   []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
-	Parts       []PartRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
-	ToMove      int64           `json:"data_to_move" doc:"The bytes of datasets that would be fetched."`
-	Moves       []Move          `json:"transfers,omitempty" nullable:"false"`
-	Securing    []Securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
-	Displaces   *Displaced      `json:"displaces,omitempty" doc:"The preemptible work that would be stopped for it."`
-	Occurrences []Occurrence    `json:"occurrences,omitempty" nullable:"false" doc:"Those of a series, whose cost is that of them all."`
-	Seats       int             `json:"seats,omitempty" doc:"For a block: how many members can have their whole share at once."`
-	Warnings    []string        `json:"warnings,omitempty" nullable:"false" doc:"Such as that a block is too small for all its members."`
-	Differs     string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
-	Request     *BookingRequest `json:"request,omitempty" doc:"Books this offer, at no more than this cost."`
+	Start        time.Time       `json:"start"`
+	End          time.Time       `json:"end"`
+	Cost         string          `json:"cost" doc:"In credits." example:"256"`
+	Contract     string          `json:"contract,omitempty" doc:"The one that would pay."`
+	Items        []CostItem      `json:"items" nullable:"false" doc:"What the cost is made of. It is rounded once, so the items may differ from it by a millionth each."`
+	Approvals    []string        `json:"approvals,omitempty" nullable:"false" doc:"Those whose approval the booking would wait for."`
+	Parts        []PartRequest   `json:"parts,omitempty"   nullable:"false" doc:"The parts, each with the site that it would get."`
+	ToMove       int64           `json:"data_to_move" doc:"The bytes of datasets that would be fetched."`
+	Moves        []Move          `json:"transfers,omitempty" nullable:"false"`
+	Securing     []Securing      `json:"securing,omitempty" nullable:"false" doc:"When each Slurm site would secure it."`
+	Displaces    *Displaced      `json:"displaces,omitempty" doc:"The preemptible work that would be stopped for it."`
+	Postpones    int             `json:"postpones,omitempty" doc:"How many flexible bookings would move later in their windows, to make room for it."`
+	MayMoveLater bool            `json:"may_move_later,omitempty" doc:"It has a window's discount, and so may itself be moved later, until a day before its start."`
+	Occurrences  []Occurrence    `json:"occurrences,omitempty" nullable:"false" doc:"Those of a series, whose cost is that of them all."`
+	Seats        int             `json:"seats,omitempty" doc:"For a block: how many members can have their whole share at once."`
+	Warnings     []string        `json:"warnings,omitempty" nullable:"false" doc:"Such as that a block is too small for all its members."`
+	Differs      string          `json:"differs,omitempty" doc:"What this gives up." example:"3 hosts at north instead of 4"`
+	Request      *BookingRequest `json:"request,omitempty" doc:"Books this offer, at no more than this cost."`
 }
 
 // Displaced sums up the work that an offer would preempt.
@@ -68,7 +70,7 @@ func OfferWithoutRequest(o *models.Offer) Offer {
 	return Offer{
 		Start: o.Start.UTC(), End: o.End.UTC(), Cost: o.Cost.String(), Contract: o.Payer, Parts: parts, Differs: o.Differs, Displaces: displacedBy(o), Occurrences: Each(o.Occurrences, OccurrenceOf),
 		Items: itemsOf(o.Items, o.Length()), Approvals: models.Awaited(o.Approvals), Securing: Each(o.Securing, securingOf),
-		Seats: o.Seats, Warnings: o.Warnings(),
+		Seats: o.Seats, Warnings: o.Warnings(), Postpones: o.Postpones, MayMoveLater: o.MayMoveLater,
 		ToMove: int64(o.ToMove()), Moves: Each(o.Moves, moveOf),
 	}
 }

@@ -77,27 +77,38 @@ func asGoodAs(b *models.Booking, offer *models.Offer, inv *models.Inventory) boo
 }
 
 // Earlier places a booking that Berth may move at an earlier start, from some time on, under the
-// same rules as any other change, or gives errNoRoom.
-func Earlier(ctx context.Context, view View, b *models.Booking, from models.Time) (offer models.Offer, edit models.Edit, err error) {
+// same rules as any other change, or gives ErrNoRoom.
+func Earlier(ctx context.Context, view View, b *models.Booking, from models.Time) (models.Offer, models.Edit, error) {
 	if b.State != models.Confirmed || b.Timing != models.Flexible || b.Frozen {
-		return offer, edit, ErrNoRoom
+		return models.Offer{}, models.Edit{}, ErrNoRoom
 	}
+	d, err := retimed(ctx, view, b, models.Span{Start: max(b.Window.Start, from), End: b.End - 1})
+	if err != nil {
+		return models.Offer{}, models.Edit{}, err
+	}
+	d.Edit.Drop = slices.Concat(b.Holds, d.Edit.Drop)
+	return d.Offer, d.Edit, nil
+}
+
+// retimed gives a booking the earliest place in some of its window, with the hardware and the price that it has.
+// The decision's edit leaves it to the caller to drop the booking's holds.
+func retimed(ctx context.Context, view View, b *models.Booking, window models.Span) (*Decision, error) {
 	o, err := reorder(ctx, view, b)
 	if err != nil {
-		return offer, edit, err
+		return nil, err
 	}
-	o.Window, o.movedByBerth = models.Span{Start: max(b.Window.Start, from), End: b.End - 1}, true
+	o.Window, o.movedByBerth = window, true
 	q, err := newQuoter(view.Snapshot().Apply(models.Edit{Drop: b.Holds, Uncount: b.Counted}), view.Now(), o)
 	if err != nil {
-		return offer, edit, ErrRuledOut // The inventory or the rules have changed since; it keeps what it has.
+		return nil, ErrRuledOut // The inventory or the rules have changed since; it keeps what it has.
 	}
 	q.demand = q.demand.Like(b.Holds)
-	if offer, edit, err = q.place(q.starts()); err != nil {
-		return offer, edit, q.whyNot(err)
+	offer, edit, err := q.place(q.starts())
+	if err != nil {
+		return nil, q.whyNot(err)
 	}
 	if Awaited(offer.Approvals) != "" {
-		return offer, edit, ErrRuledOut // An instrument's operator approved the time that it has.
+		return nil, ErrRuledOut // An instrument's operator approved the time that it has.
 	}
-	edit.Drop = slices.Concat(b.Holds, edit.Drop)
-	return offer, edit, nil
+	return &Decision{Offer: offer, Edit: edit, Former: b, gate: q.gate, judged: true}, nil
 }

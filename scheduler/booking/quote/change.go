@@ -72,6 +72,9 @@ func DecideChange(ctx context.Context, view View, actor models.Actor, b *models.
 	}
 	d, err := r.decide(b)
 	if errors.Is(err, ErrNoRoom) {
+		if p, err := planWithWayMade(ctx, view, r.asNewcomer(b)); !errors.Is(err, ErrNoRoom) {
+			return p, err
+		}
 		err = r.refusal(ctx)
 	}
 	if f, is := errors.AsType[*forbidden](err); is && r.wanted.Start == b.Start {

@@ -23,29 +23,38 @@ const (
 // now are. The others, if they are few, are placed again at their times. If the changes since are not known, that is all of them.
 // Placing stops once overdue gives an error.
 func (p *Plan) Check(ctx context.Context, view View, since *plan.Changes, overdue func() error) (*Plan, error) {
-	decisions, err := p.withCurrentBookings(ctx, view)
+	decisions, err := withCurrentBookings(ctx, view, p.Decisions)
 	if err != nil {
 		return nil, err
 	}
-	disturbed, err := p.disturbed(ctx, view, since, decisions)
+	postponed, err := withCurrentBookings(ctx, view, p.Postponed)
+	if err != nil {
+		return nil, err
+	}
+	disturbed, err := p.disturbed(ctx, view, since, slices.Concat(decisions, postponed))
 	if err != nil {
 		return nil, stale(err)
 	}
+	// Choosing who makes way is too long a search for under the lock.
+	if postponed != nil && (slices.Contains(disturbed, true) || !stillPostponable(postponed, view.Now())) {
+		return nil, models.ErrStale
+	}
 	t := NewTrial(view)
 	var kept, redone []int
+	var asMade []*Decision
 	parts := 0
 	for i, d := range decisions {
 		if disturbed[i] {
 			redone, parts = append(redone, i), parts+max(1, len(d.gate.Parts))
 		} else {
-			kept = append(kept, i)
+			kept, asMade = append(kept, i), append(asMade, d)
 		}
 	}
 	if parts > maxRedone {
 		return nil, models.ErrStale
 	}
 	if kept != nil {
-		if err := p.keep(ctx, t, decisions, kept); err != nil {
+		if err := p.keep(ctx, t, asMade, postponed); err != nil {
 			return nil, err
 		}
 	}
@@ -107,16 +116,16 @@ func stale(err error) error {
 	return err
 }
 
-// withCurrentBookings gives the decisions with the bookings that they change as those are now stored.
-func (p *Plan) withCurrentBookings(ctx context.Context, view View) ([]*Decision, error) {
+// withCurrentBookings gives some decisions with the bookings that they change as those are now stored.
+func withCurrentBookings(ctx context.Context, view View, planned []*Decision) ([]*Decision, error) {
 	var ids []models.ID
-	for _, d := range p.Decisions {
+	for _, d := range planned {
 		if d.Former != nil {
 			ids = append(ids, d.Former.ID)
 		}
 	}
 	if ids == nil {
-		return p.Decisions, nil
+		return planned, nil
 	}
 	stored, err := view.Bookings(ctx, models.BookingFilter{IDs: ids})
 	if err != nil {
@@ -127,7 +136,7 @@ func (p *Plan) withCurrentBookings(ctx context.Context, view View) ([]*Decision,
 		current[stored[i].ID] = &stored[i]
 	}
 	var decisions []*Decision
-	for _, made := range p.Decisions {
+	for _, made := range planned {
 		d := *made
 		d.Former = current[made.Former.ID]
 		if d.Former.Sequence != made.Former.Sequence {
@@ -194,6 +203,9 @@ func (d *Decision) begins() models.Time {
 
 // orderOn gives the decision's order with the terms, and the bounds that other bookings set, of a later view.
 func (d *Decision) orderOn(ctx context.Context, view View) (Order, error) {
+	if d.isPostponement {
+		return reorder(ctx, view, d.Former)
+	}
 	if d.Former != nil {
 		c, err := newChange(ctx, view, d.gate.asker, d.Former, d.change.amendment)
 		if err != nil {
@@ -220,19 +232,24 @@ func (d *Decision) hasSameTerms(ctx context.Context, view View) (bool, error) {
 }
 
 // keep takes some decisions as they were made, if the rules still allow them.
-func (p *Plan) keep(ctx context.Context, t *Trial, decisions []*Decision, kept []int) error {
+func (p *Plan) keep(ctx context.Context, t *Trial, kept, postponed []*Decision) error {
 	t.displace(p.Victims)
+	// What is postponed is judged last, and meanwhile counts at neither of its times.
+	for _, d := range postponed {
+		t.suppose(0, models.Edit{Uncount: d.Former.Counted})
+	}
+	kept = slices.Concat(kept, postponed)
 	var bookings []models.ID
-	for _, i := range kept {
-		if err := decisions[i].judgeAgain(ctx, t); err != nil {
+	for _, d := range kept {
+		if err := d.judgeAgain(ctx, t); err != nil {
 			return stale(err)
 		}
-		bookings = append(bookings, t.count(decisions[i]))
+		bookings = append(bookings, t.count(d))
 	}
 	// The holds come last, so that they are put on the trial's calendar only if something must be placed on that.
 	t.suppose(0, p.Reseating)
-	for n, i := range kept {
-		t.suppose(bookings[n], decisions[i].Edit)
+	for i, d := range kept {
+		t.suppose(bookings[i], d.Edit)
 	}
 	return nil
 }

@@ -21,9 +21,10 @@ type Decision struct {
 	// gate has the order and the terms that it was judged by. One that asks for no more than the booking has was not judged.
 	gate   gate
 	judged bool
-	// One of these made it, and can make it again.
-	quoter *Quoter
-	change *changer
+	// One of these made it, and can make it again, unless it is Berth's own move of a flexible booking.
+	quoter         *Quoter
+	change         *changer
+	isPostponement bool
 }
 
 // Plan is some decisions that stand or fall together, such as those for a series.
@@ -35,6 +36,8 @@ type Plan struct {
 	// Victims are cut short, and the other bookings in Reseating given other hosts, to make the room.
 	Victims   []models.Victim
 	Reseating models.Edit
+	// Postponed are the flexible bookings that move later in their windows, to make the room too.
+	Postponed []*Decision
 	// MaxCost, if set, bounds what they cost together.
 	MaxCost *models.Credits
 
@@ -87,13 +90,17 @@ func Decide(ctx context.Context, view View, actor models.Actor, req models.Reque
 		return nil, withWhatWorks(ctx, view, err)
 	}
 	d, err := q.Decide(0)
+	if err == nil {
+		return alone(view, d), nil
+	}
+	if !errors.Is(err, ErrNoRoom) {
+		return nil, err
+	}
+	p, err := planWithWayMade(ctx, view, q.asNewcomer())
 	if errors.Is(err, ErrNoRoom) {
 		err = q.explain(ctx, view)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return alone(view, d), nil
+	return p, err
 }
 
 // Quote gives the offer that Decide would take, with when its sites would secure it.
@@ -162,7 +169,7 @@ func (q *Quoter) booking(offer *models.Offer) *models.Booking {
 		Eager:  q.atOnce && q.IsSession() && len(q.Pools) == 0, // Pools are not held before the start.
 		ForNow: !q.Queued && (q.atOnce || q.flexible() && offer.Start <= q.snapshot.Soonest(q.demand)),
 	}
-	b.CheckIn, b.Warnings = q.checkIn(), offer.Warnings()
+	b.CheckIn, b.Warnings, b.MayMoveLater = q.checkIn(), offer.Warnings(), offer.MayMoveLater
 	if q.agent != nil && q.agent.ID != q.owner {
 		b.ExcuseOwner()
 	}

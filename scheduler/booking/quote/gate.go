@@ -114,9 +114,11 @@ func (g gate) admitLonger(end models.Time) error {
 }
 
 // membershipEnds binds the asker, so an admin can still change the booking of someone who has left.
-func (g gate) membershipEnds() models.Time {
-	for _, grant := range g.asker.Grants {
-		if grant.CommunityID == g.community.ID && grant.Ends != 0 {
+func (g gate) membershipEnds() models.Time { return membershipEnd(g.asker, g.community.ID) }
+
+func membershipEnd(member models.Actor, community models.ID) models.Time {
+	for _, grant := range member.Grants {
+		if grant.CommunityID == community && grant.Ends != 0 {
 			return grant.Ends
 		}
 	}

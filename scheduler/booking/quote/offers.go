@@ -62,6 +62,14 @@ func Offers(ctx context.Context, view View, actor models.Actor, req models.Reque
 			next.Window.Start = from
 		}
 	}
+	if offers == nil || !q.flexible() && offers[0].Start > q.Start {
+		p, err := planWithWayMade(ctx, view, q.asNewcomer())
+		if err == nil {
+			offers = append([]models.Offer{p.Offer}, offers[:min(len(offers), maxOffers-1)]...)
+		} else if !errors.Is(err, ErrNoRoom) {
+			return nil, err
+		}
+	}
 	if offers == nil {
 		return nil, q.explain(ctx, view)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/pure/quota"
 )
 
@@ -32,6 +33,10 @@ type Order struct {
 	like []models.Hold
 	// workflow is the size of all its workflow, if that needs approval.
 	workflow *quota.Size
+	// pricedOn, if set, is the calendar before others made way, since the room that they leave is not idle.
+	pricedOn *plan.Snapshot
+	// paidFor, if set, is the length that was asked for, where slower hosts are held for longer at no more cost.
+	paidFor models.Seconds
 	// putOff delays its transfers by so long.
 	putOff models.Seconds
 	// unhurried gives the application its whole start-up, however near the start that was asked for.

@@ -45,8 +45,8 @@ type Allotment struct {
 }
 
 // CouldStartOn reports whether StartOn would succeed on the waiter's snapshot, for the booking that the waiter was made from.
-func (w *Waiter) CouldStartOn(shares []plan.Share) bool {
-	_, _, err := w.PlaceNow(&Allotment{Shares: shares})
+func (w *Waiter) CouldStartOn(given Allotment) bool {
+	_, _, err := w.PlaceNow(&given)
 	return err == nil
 }
 
@@ -55,7 +55,7 @@ func (w *Waiter) PlaceNow(given *Allotment) (models.Offer, models.Edit, error) {
 	q := *w.q
 	if given != nil {
 		var open bool
-		if q.demand, q.Parts, open = q.demand.On(given.Shares); !open {
+		if q, open = w.on(given); !open {
 			return models.Offer{}, models.Edit{}, &models.Refusal{}
 		}
 	}
@@ -66,6 +66,22 @@ func (w *Waiter) PlaceNow(given *Allotment) (models.Offer, models.Edit, error) {
 		err = &models.Refusal{Shortages: q.brokenRules(fit, fits, q.Start)}
 	}
 	return offer, edit, err
+}
+
+// on gives the quoter for some hosts, and for as long as the booking is expected to need on them.
+func (w *Waiter) on(given *Allotment) (q Quoter, open bool) {
+	q = *w.q
+	if held := q.changing.HeldFor(given.Stretch); held > q.Duration {
+		o := q.Order
+		o.Duration, o.paidFor = held, q.Duration
+		longer, err := newQuoter(q.snapshot, q.now, o)
+		if err != nil {
+			return q, false
+		}
+		q = *longer
+	}
+	q.demand, q.Parts, open = q.demand.On(given.Shares)
+	return q, open
 }
 
 // enqueue takes a new booking's time away again, and puts it in the queue of the site that had room first. Its price stays set aside.

@@ -51,10 +51,11 @@ type TermsReader interface {
 	TrainingOf(ctx context.Context, person models.ID) (map[models.ID]models.Time, error)
 }
 
-// BookingReader is asked only about blocks, and about bookings that change or are linked to the one in hand.
+// BookingReader is asked only about blocks, and about bookings that change, are linked to the one in hand or are in its way.
 type BookingReader interface {
 	Bookings(ctx context.Context, filter models.BookingFilter) ([]models.Booking, error)
 	BookingWithHolds(ctx context.Context, id models.ID) (*models.Booking, error)
+	PostponableBookings(ctx context.Context, after models.Time, contested models.Contested, limit int) ([]models.Booking, error)
 	DependenciesOf(ctx context.Context, booking models.ID) ([]models.Dependency, error)
 	DependenciesOn(ctx context.Context, bookings ...models.ID) ([]models.Dependency, error)
 	Workflow(ctx context.Context, id models.ID) (*models.Workflow, error)

@@ -1,6 +1,7 @@
 package quote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -235,7 +236,7 @@ func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	if err := q.countSeats(&offer, fit); err != nil {
 		return offer, err
 	}
-	priced := pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: q.snapshot, Now: q.now}
+	priced := pricing.Booking{Fit: fit, Pools: q.Pools, Window: q.leeway(), Calendar: cmp.Or(q.pricedOn, q.snapshot), Now: q.now}
 	switch {
 	case q.block != nil:
 	case q.repriced:
@@ -248,8 +249,11 @@ func (q *Quoter) price(fit plan.Fit) (offer models.Offer, err error) {
 	if b := q.changing; b != nil && b.Queue != nil {
 		offer.Items = pricing.Capped(offer.Items, pricing.MaxHourly(b))
 	}
+	if q.paidFor != 0 {
+		offer.Items = pricing.Stretched(offer.Items, q.paidFor, fit.Length())
+	}
 	offer.Cost, err = Cost(offer.Items, fit.Length())
-	offer.Request.MaxCost = new(offer.Cost)
+	offer.Request.MaxCost, offer.MayMoveLater = new(offer.Cost), q.changing == nil && models.HasWindowDiscount(offer.Items)
 	switch {
 	case q.Queued:
 		offer.Request.Window = (models.Span{})

@@ -74,11 +74,10 @@ func (w *seriesOrder) try(ctx context.Context, view View, how effort) (*Plan, er
 		if err == nil {
 			// A renewal may have frozen another version of an image, and the series keeps to one.
 			o.Parts = withImagesOf(o.Parts, q.Parts)
-			d, err = q.Decide(0)
+			d, err = t.takeOccurrence(ctx, q, how)
 		}
 		switch invalid, ruledOut := errors.AsType[models.Invalid](err); {
 		case err == nil:
-			t.Take(d)
 			occurrence.Span, occurrence.Cost = d.Span, d.Cost
 		case ruledOut && i > 0:
 			occurrence.Clash = []models.Shortage{models.ShortageByRule(invalid[0].Message)}
@@ -100,9 +99,21 @@ func (w *seriesOrder) try(ctx context.Context, view View, how effort) (*Plan, er
 	}
 	offer := &p.Offer
 	offer.Occurrences, offer.Cost, offer.Victims, offer.Items, offer.AtOnce = occurrences, p.Cost(), p.Victims, nil, false
-	offer.Request, p.MaxCost = w.asked, w.asked.MaxCost
+	offer.Request, offer.Postpones, p.MaxCost = w.asked, len(p.Postponed), w.asked.MaxCost
 	offer.Request.Parts, offer.Request.MaxCost = w.Parts, new(offer.Cost)
 	return p, nil
+}
+
+// takeOccurrence has others make way only in the trial whose answer is given.
+func (t *Trial) takeOccurrence(ctx context.Context, q *Quoter, how effort) (*Decision, error) {
+	d, err := q.Decide(0)
+	if errors.Is(err, ErrNoRoom) && how == explainClashes {
+		return t.makeWay(ctx, q.asNewcomer())
+	}
+	if err == nil {
+		t.Take(d)
+	}
+	return d, err
 }
 
 func decideSeries(ctx context.Context, view View, actor models.Actor, req models.Request) (*Plan, error) {

@@ -30,6 +30,8 @@ type Trial struct {
 	// net has, by booking, the stored holds that have gone and the holds that it now has instead.
 	net    map[models.ID]*models.Edit
 	lastID models.ID
+	// waysMade counts the searches for flexible bookings to move.
+	waysMade int
 }
 
 // NewTrial begins one.
@@ -38,6 +40,18 @@ func NewTrial(view View) *Trial {
 		View: view, snapshot: view.Snapshot(), lastID: firstTrialID,
 		committed: map[models.ID]models.Credits{}, net: map[models.ID]*models.Edit{},
 	}
+}
+
+// fork gives a trial that goes on from this one, and leaves it as it is.
+func (t *Trial) fork() *Trial {
+	t.Snapshot()
+	f := *t
+	f.decisions, f.bookings, f.victims = slices.Clip(t.decisions), slices.Clip(t.bookings), slices.Clip(t.victims)
+	f.committed, f.net = maps.Clone(t.committed), make(map[models.ID]*models.Edit, len(t.net))
+	for booking, edit := range t.net {
+		f.net[booking] = &models.Edit{Drop: slices.Clone(edit.Drop), Put: slices.Clone(edit.Put)}
+	}
+	return &f
 }
 
 // Snapshot is the calendar with the decisions so far.
@@ -168,7 +182,11 @@ func (t *Trial) Plan() *Plan {
 			d.Edit = asStored(*t.netOf(t.bookings[i]), 0)
 			delete(others, t.bookings[i])
 		}
-		p.Decisions = append(p.Decisions, &d)
+		if d.isPostponement {
+			p.Postponed = append(p.Postponed, &d)
+		} else {
+			p.Decisions = append(p.Decisions, &d)
+		}
 	}
 	for _, victim := range t.victims {
 		delete(others, victim.BookingID) // One that could be re-seated has not begun, and loses all its holds.

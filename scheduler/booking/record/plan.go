@@ -13,7 +13,7 @@ import (
 const maxPlacing = 250 * time.Millisecond
 
 // Check gives the decisions of a plan, which was made on a view, as they stand under the lock, or models.ErrStale.
-// It makes their room by cutting victims short and re-seating other bookings. Each must then be recorded.
+// It makes their room by cutting victims short, and by re-seating and postponing other bookings. Each must then be recorded.
 func Check(ctx context.Context, tx *calendar.Tx, view *calendar.View, p *quote.Plan) ([]*quote.Decision, error) {
 	var since *plan.Changes
 	if edits, known := tx.EditsSince(view); known {
@@ -25,6 +25,11 @@ func Check(ctx context.Context, tx *calendar.Tx, view *calendar.View, p *quote.P
 	}
 	if err := cutAllShort(ctx, tx, checked.Victims); err != nil {
 		return nil, err
+	}
+	for _, d := range checked.Postponed {
+		if _, err := relocateTo(ctx, tx, d.Former.Clone(), d.Offer, d.Edit, "another booking had no other room"); err != nil {
+			return nil, err
+		}
 	}
 	return checked.Decisions, tx.Apply(ctx, checked.Reseating)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
+	"github.com/berth-portal/berth/scheduler/pure/plan"
 	"github.com/berth-portal/berth/scheduler/pure/queuepolicy"
 )
 
@@ -57,7 +58,7 @@ func (p *pass) startJointly(ctx context.Context, q *queuepolicy.Queue, chosen []
 	}
 	// One that a quota or a budget holds back must not be given the hosts that others would gain from.
 	greedy := selection.Greedy()
-	refused, err := p.wouldBeRefused(ctx, selected, greedy)
+	refused, err := p.wouldBeRefused(ctx, &selection, selected, greedy)
 	if err == nil && refused == nil {
 		answer := selection.Solve(p.solving, p.Solver, selection.Improve(p.solving, greedy))
 		refused, err = p.commit(ctx, &selection, selected, answer)
@@ -86,12 +87,12 @@ func (p *pass) selectFrom(q *queuepolicy.Queue, jobs []*queuepolicy.Job) (select
 			if selection.Full() {
 				return selection, selected
 			}
-			with, fits := selection.With(m.federation.job(c, func(class *models.Class) int {
+			with, fits := m.federation.selectWith(selection, c, c.Queue.Profile.Bandwidth, func(d plan.Demand, class *models.Class) int {
 				if slices.Contains(spared, class) {
 					return 0
 				}
-				return min(m.snapshot.Room(c.demand, class), m.tally.Room(c.demand, class))
-			}))
+				return min(m.snapshot.Room(d, class), m.tally.Room(d, class))
+			})
 			if fits {
 				selection, selected = with, append(selected, j)
 				break
@@ -109,14 +110,14 @@ func (p *pass) putBack(q *queuepolicy.Queue, jobs []*queuepolicy.Job) {
 	}
 }
 
-func (p *pass) wouldBeRefused(ctx context.Context, jobs []*queuepolicy.Job, allocation coalloc.Allocation) (refused []*queuepolicy.Job, err error) {
+func (p *pass) wouldBeRefused(ctx context.Context, s *coalloc.Selection, jobs []*queuepolicy.Job, allocation coalloc.Allocation) (refused []*queuepolicy.Job, err error) {
 	for i, j := range jobs {
 		w := p.byID[j.ID]
 		waiter, err := quote.NewWaiter(ctx, p.view, w.Booking, p.openTo(w))
 		if _, never := errors.AsType[models.Invalid](err); err != nil && !never {
 			return nil, err
 		}
-		if err != nil || !waiter.CouldStartOn(p.machine.federation.shares(allocation[i])) {
+		if err != nil || !waiter.CouldStartOn(p.machine.federation.allotment(s, allocation, i)) {
 			refused = append(refused, j)
 		}
 	}
@@ -126,10 +127,7 @@ func (p *pass) wouldBeRefused(ctx context.Context, jobs []*queuepolicy.Job, allo
 // commit gives the jobs whose hosts the booking service would not give them, as when another booking has just taken those.
 func (p *pass) commit(ctx context.Context, s *coalloc.Selection, jobs []*queuepolicy.Job, answer coalloc.Answer) (refused []*queuepolicy.Job, err error) {
 	for i, j := range jobs {
-		w, placement := p.byID[j.ID], answer.Allocation[i]
-		given := quote.Allotment{Shares: p.machine.federation.shares(placement), Allocated: models.Allocated{
-			Beside: len(jobs) - 1, Speed: s.Slowest(placement), Stretch: s.RunTime(&s.Jobs[i], placement) / s.Jobs[i].Base,
-		}}
+		w, given := p.byID[j.ID], p.machine.federation.allotment(s, answer.Allocation, i)
 		if answer.Unsolved != nil {
 			given.Unsolved = answer.Unsolved.Error()
 		}

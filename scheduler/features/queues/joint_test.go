@@ -143,7 +143,7 @@ func TestHostsThatAreTakenWhileTheSolverRunsAreNotGivenTwice(t *testing.T) {
 	w.Equal("why not the solver", w.Reread(all[1]).Queue.Allocated.Unsolved, "the solver failed: it crashed")
 }
 
-func TestTheJointQueueKeepsASlotOnlyForAHeadThatIsOverdue(t *testing.T) {
+func TestTheJointQueueLetsNothingDelayAHeadThatIsOverdue(t *testing.T) {
 	w := newJointWorld(t)
 	together(w, tasks(6, 100, 1, 0))
 	wide := together(w, tasks(12, 10, 1, 0))[0]
@@ -240,4 +240,29 @@ func TestTheJointQueueCompletesMixedWorkWithinItsUplinks(t *testing.T) {
 	if split < 5 {
 		t.Errorf("only %d were split", split)
 	}
+}
+
+const slowSite = `sites: [{name: slow, queue: joint, uplink: 1Gb/s, hosts: [{names: "s[1-20]", cores: 1, memory: 1GiB, speed: 0.5}]}]`
+
+func TestSlowerHostsAreHeldForLongerAtThePriceThatWasAskedFor(t *testing.T) {
+	w := newJointWorld(t, slowSite)
+	all := together(w, tasks(20, 100, 0.5, 0), tasks(4, 100, 1, 0))
+	slow, fast := w.Reread(all[0]), w.Reread(all[1])
+	w.Equal("on slow hosts", []any{slow.Length(), slow.Cost}, "[2m30s 2000]")
+	w.Equal("on fast hosts", []any{places(w, fast), fast.Length(), fast.Cost}, "[[fast:4] 1m40s 400]")
+	w.RunUntil(149)
+	w.Equal("past its own length", w.States(slow), "[active]")
+	w.RunUntil(151)
+	w.Equal("charged", w.Used("silver"), "2400")
+}
+
+func TestSlowerHostsAreNotTakenWhereTheLongerTimeDoesNotFit(t *testing.T) {
+	w := newJointWorld(t, slowSite)
+	next := w.Fixed(150, 20, 50)
+	next.Parts[0].Site = "slow"
+	w.Book(next)
+	b := together(w, tasks(20, 100, 1, 0))[0]
+	w.Equal("while it would run into the booking", w.States(b), "[queued]")
+	w.RunUntil(210)
+	w.Equal("afterwards", []any{w.Starts(b), w.Reread(b).Length()}, "[[200] 3m20s]")
 }

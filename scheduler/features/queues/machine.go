@@ -98,13 +98,16 @@ func (m *machine) jointly(c candidate, s shape) models.Time {
 	switch {
 	case fits:
 		return m.now
+	case m.federation.clears > m.now && m.federation.job(c, c.Queue.Profile.Bandwidth).Alone:
+		// Hosts that were kept for it any sooner would only stand idle.
+		return max(m.federation.clears, m.singly(c.demand))
 	case butForUplinks && m.federation.eases < models.Forever:
 		return max(m.now+1, m.federation.eases)
 	}
 	if begins := m.singly(c.demand); begins > m.now {
 		return begins
 	}
-	return m.now.Add(models.Minute) // It waits for hosts on which it need not be split so.
+	return m.now.Add(models.Minute) // It waits for hosts on which it need not be split so, or would not take so long.
 }
 
 func (m *machine) Hold(j *queuepolicy.Job, start models.Time) {

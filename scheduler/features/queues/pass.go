@@ -21,8 +21,8 @@ const (
 	maxRounds = 8
 	// waitingListFirst is the longest that a pass stands back for the waiting list to be served.
 	waitingListFirst = models.Seconds(5)
-	// remembered is how many past runs the adaptive policy learns from.
-	remembered = 2000
+	// remembered is how many past runs, at all sites, the adaptive order learns from.
+	remembered = 2 * queuepolicy.Remembered
 )
 
 // pass is one look at all the queues.
@@ -30,6 +30,7 @@ type pass struct {
 	*Service
 	now  models.Time
 	last *models.Forecasts
+	runs []store.Run
 	// freed says that something has ended since the last pass.
 	freed bool
 	// held says why some kinds of booking may not start now. They are passed over, so that they hold up nobody else.
@@ -81,6 +82,9 @@ func (s *Service) Pass(ctx context.Context) (next models.Time, err error) {
 		return 0, err
 	}
 	if err := s.readShares(ctx, p.now); err != nil {
+		return 0, err
+	}
+	if p.runs, err = s.store.LatestRuns(ctx, remembered); err != nil {
 		return 0, err
 	}
 	p.freed = lastEnd != p.last.LastEnd || p.now >= p.last.At.Add(every)
@@ -144,26 +148,27 @@ func (p *pass) layOut(ctx context.Context, all []*waiting) error {
 	return nil
 }
 
-func (p *pass) openQueues(ctx context.Context, all []*waiting) error {
-	runs, err := p.store.LatestRuns(ctx, remembered)
-	if err != nil {
-		return err
-	}
+func (p *pass) openQueues(ctx context.Context, all []*waiting) (err error) {
+	inv := p.machine.snapshot.Inventory
 	for _, w := range all {
 		site := p.queueOf(w)
 		if p.queues[site] != nil {
 			continue
 		}
-		q := &queuepolicy.Queue{Policy: policyAt(p.machine.snapshot.Inventory.Site(site))}
-		for _, run := range slices.Backward(runs) {
-			q.Ran(int64(run.OwnerID), run.Took)
-		}
+		q := &queuepolicy.Queue{Policy: policyAt(inv.Site(site))}
 		p.queues[site] = q
 		if p.freed {
 			q.Freed()
 		}
 		if q.Policy == models.Joint {
 			p.machine.federation, err = p.readFederation(ctx, p.machine.snapshot)
+		}
+	}
+	for _, run := range slices.Backward(p.runs) {
+		if q := p.queues[queueAt(inv, run.Queue.SiteID)]; q != nil {
+			q.Ran(queuepolicy.Run{
+				User: int64(run.OwnerID), Width: max(1, run.Cores), Estimate: cmp.Or(run.Queue.Length, run.Took), Waited: max(0, run.Waited), Took: run.Took,
+			})
 		}
 	}
 	return err
@@ -189,7 +194,7 @@ func (p *pass) waiterFor(ctx context.Context, w *waiting) (*quote.Waiter, error)
 func (p *pass) submit(w *waiting, waiter *quote.Waiter, slot models.Time) {
 	demand := waiter.Demand(w.Length())
 	j := &queuepolicy.Job{
-		ID: int64(w.ID), User: int64(w.OwnerID), Submitted: w.BookedAt, Estimate: demand.Lead() + demand.Length,
+		ID: int64(w.ID), User: int64(w.OwnerID), Submitted: w.BookedAt, Estimate: demand.Lead() + demand.Length, Lead: demand.Lead(),
 		Width: max(1, w.Cores), Weight: p.shares.weight(w.Booking),
 	}
 	p.byID[j.ID], p.machine.demands[j.ID], p.machine.shapes[j.ID] = w, demand, shape{w.kind, demand.Length}
@@ -255,12 +260,12 @@ func (p *pass) forecast(all []*waiting) (entries []models.Forecast) {
 		}
 	}
 	places := map[models.ID]int{}
-	add := func(w *waiting, begins models.Time, lead models.Seconds, why string) {
+	add := func(w *waiting, begins models.Time, lead models.Seconds, why string, standing *models.QueueStanding) {
 		site := p.queueOf(w)
 		places[site]++
 		entries = append(entries, models.Forecast{
 			BookingID: w.ID, CommunityID: w.CommunityID, SiteID: site, Place: places[site],
-			Begins: begins, Start: min(begins.Add(lead), models.Forever), Why: why,
+			Begins: begins, Start: min(begins.Add(lead), models.Forever), Why: why, Standing: standing, Weight: p.shares.weight(w.Booking),
 		})
 	}
 	for _, site := range slices.Sorted(maps.Keys(p.queues)) {
@@ -268,13 +273,13 @@ func (p *pass) forecast(all []*waiting) (entries []models.Forecast) {
 		for i, begins := range q.Forecast(p.machine, p.now) {
 			j := q.Jobs[i]
 			if w := p.byID[j.ID]; p.held[w.kind] == "" {
-				add(w, begins, j.Estimate-w.Length(), why[j.ID])
+				add(w, begins, j.Lead, why[j.ID], q.Standing(j))
 			}
 		}
 	}
 	for _, w := range all {
 		if reason := p.held[w.kind]; reason != "" {
-			add(w, models.Forever, 0, reason)
+			add(w, models.Forever, 0, reason, nil)
 		}
 	}
 	return entries

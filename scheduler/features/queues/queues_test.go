@@ -204,3 +204,15 @@ func TestAPassIsSkippedUntilRoomIsFreedWhereSomethingWaits(t *testing.T) {
 	w.Work()
 	w.Equal("the next booking", w.Reread(waiting).State, models.Active)
 }
+
+func TestAForecastSaysWhyABookingHasItsPlace(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t, models.Adaptive)
+	earlier := w.Book(Queued("silver", 8, 1000))
+	w.RunUntil(20)
+	must.Get(w.Bookings.Cancel(t.Context(), w.Member, earlier.ID))
+	w.RunUntil(30)
+	w.Book(w.Fixed(31, 8, 500))
+	f := must.Get(w.Queues.Forecast(t.Context(), w.Member, w.Reread(w.Book(Queued("silver", 8, 1000)))))
+	w.Equal("its likely run and its weight", []any{f.Standing.Likely, f.Weight > 0, f.Standing.Overdue > w.Zero+30}, "[20s true true]")
+}

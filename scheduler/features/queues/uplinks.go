@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-portal/berth/models"
+	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
 	"github.com/berth-portal/berth/scheduler/pure/plan"
 )
@@ -13,8 +14,8 @@ import (
 type federation struct {
 	coalloc.Federation
 	snapshot *plan.Snapshot
-	// eases is when the first booking that loads an uplink is due to end.
-	eases models.Time
+	// eases and clears are when the first and the last booking that loads an uplink are due to end.
+	eases, clears models.Time
 }
 
 func (p *pass) readFederation(ctx context.Context, snapshot *plan.Snapshot) (*federation, error) {
@@ -40,7 +41,7 @@ func (f *federation) carry(b *models.Booking) {
 		site := slices.IndexFunc(f.snapshot.Inventory.Sites, func(s models.Site) bool { return s.Name == part.Site })
 		if job := (coalloc.Job{Tasks: part.SplitOf, Bandwidth: float64(b.Queue.Profile.Bandwidth)}); site >= 0 && job.Tasks > 0 && job.Bandwidth > 0 {
 			loads[site] += job.Load(min(job.Tasks, part.Hosts+part.Instances))
-			f.eases = min(f.eases, b.End)
+			f.eases, f.clears = min(f.eases, b.End), max(f.clears, b.End)
 		}
 	}
 	f.Carry(loads)
@@ -60,15 +61,40 @@ func (c candidate) spared(inv *models.Inventory) []*models.Class {
 	})
 }
 
-// job gives a candidate with some room in each class that it may use.
-func (f *federation) job(c candidate, room func(*models.Class) int) coalloc.Job {
+// selectWith adds a candidate to a selection, with room for as long as it would be held on the slowest hosts that it may get.
+// If that is too long, it tries again without the slowest. Room gives the hosts of a class that are free for a demand.
+func (f *federation) selectWith(s coalloc.Selection, c candidate, bandwidth models.Bandwidth, room func(plan.Demand, *models.Class) int) (coalloc.Selection, bool) {
+	job := f.job(c, bandwidth)
+	var speeds []float64
+	for _, class := range c.tasks.Classes {
+		speeds = append(speeds, class.CoreSpeed())
+	}
+	slices.Sort(speeds)
+	for _, speed := range slices.Compact(speeds) {
+		demand := c.demand
+		demand.Length = c.HeldFor(f.LongestStretch(&job, speed))
+		job.Room = make([]int, len(f.Classes))
+		for _, class := range c.tasks.Classes {
+			if class.CoreSpeed() >= speed {
+				job.Room[class.Index] = room(demand, class)
+			}
+		}
+		if with, fits := s.With(job); fits || demand.Length == c.Length() {
+			return with, fits
+		}
+	}
+	return s, false
+}
+
+// job gives a candidate that has no room yet.
+func (f *federation) job(c candidate, bandwidth models.Bandwidth) coalloc.Job {
 	job := coalloc.Job{
 		Tasks: c.tasks.Count, Splittable: c.tasks.Splittable, Base: float64(c.Length()),
-		Computing: c.Queue.Profile.ComputingShare(), Bandwidth: float64(c.Queue.Profile.Bandwidth), Room: make([]int, len(f.Classes)),
+		Computing: c.Queue.Profile.ComputingShare(), Bandwidth: float64(bandwidth),
 	}
 	all := make([]int, len(f.Classes))
 	for _, class := range c.tasks.Classes {
-		all[class.Index], job.Room[class.Index] = class.Hosts.Len(), room(class)
+		all[class.Index] = class.Hosts.Len()
 		if lent := f.snapshot.Inventory.Site(class.SiteID).Settings.Lending.MaxHosts; lent > 0 {
 			all[class.Index] = min(all[class.Index], lent)
 		}
@@ -79,19 +105,20 @@ func (f *federation) job(c candidate, room func(*models.Class) int) coalloc.Job 
 
 // alone reports whether a candidate could be placed now if nothing else waited, and if not, whether only uplinks are in its way.
 func (f *federation) alone(c candidate) (fits, butForUplinks bool) {
-	job := f.job(c, func(class *models.Class) int { return f.snapshot.Room(c.demand, class) })
-	if _, fits = f.Select().With(job); !fits {
-		job.Bandwidth = 0
-		_, butForUplinks = f.Select().With(job)
+	if _, fits = f.selectWith(f.Select(), c, c.Queue.Profile.Bandwidth, f.snapshot.Room); !fits && c.Queue.Profile.Bandwidth > 0 {
+		_, butForUplinks = f.selectWith(f.Select(), c, 0, f.snapshot.Room)
 	}
 	return fits, butForUplinks
 }
 
-func (f *federation) shares(placement coalloc.Placement) (shares []plan.Share) {
+// allotment gives what an allocation has for one of a selection's jobs.
+func (f *federation) allotment(s *coalloc.Selection, allocation coalloc.Allocation, i int) quote.Allotment {
+	job, placement := &s.Jobs[i], allocation[i]
+	given := quote.Allotment{Allocated: models.Allocated{Beside: len(s.Jobs) - 1, Speed: s.Slowest(placement), Stretch: s.RunTime(job, placement) / job.Base}}
 	for class, hosts := range placement {
 		if hosts > 0 {
-			shares = append(shares, plan.Share{Class: &f.snapshot.Inventory.Classes[class], Hosts: hosts})
+			given.Shares = append(given.Shares, plan.Share{Class: &f.snapshot.Inventory.Classes[class], Hosts: hosts})
 		}
 	}
-	return shares
+	return given
 }

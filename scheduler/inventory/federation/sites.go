@@ -35,6 +35,7 @@ func (a *applier) sites(ctx context.Context) error {
 			}
 			a.retiredSites[site.Name], entry.Hosts, entry.Logins = true, nil, nil
 		}
+		a.Report.Ineffective = append(a.Report.Ineffective, ineffectiveSettings(&site)...)
 		c.In("name").Unique(described, site.Name)
 		taken.Use(c.In("name"), site.Name)
 		a.siteNames[site.Name] = true

@@ -114,6 +114,17 @@ func (f *Federation) RunTime(j *Job, p Placement) float64 {
 	return j.Base * j.Stretch(f.Slowest(p), saturation)
 }
 
+// LongestStretch is the most that a job's can be on hosts of at least some speed.
+func (f *Federation) LongestStretch(j *Job, speed float64) float64 {
+	saturation := 0.0
+	for _, u := range f.Uplinks {
+		if j.Alone {
+			saturation = max(saturation, u.Saturation(j.Load(j.Tasks/2)))
+		}
+	}
+	return j.Stretch(speed, saturation)
+}
+
 // Overloads reports whether a job would overload an uplink however it were placed on some hosts of each class, with nothing else running.
 func (f *Federation) Overloads(j Job, hosts []int) bool {
 	idle := Federation{f.Classes, slices.Clone(f.Uplinks)}

@@ -27,6 +27,11 @@ func Capped(items []models.CostItem, most decimal.Decimal) []models.CostItem {
 	return capped
 }
 
+// Stretched gives items for work that is held for longer than it asked for, and costs what it would have for that length.
+func Stretched(items []models.CostItem, asked, held models.Seconds) []models.CostItem {
+	return Capped(items, hourlyOf(items).Mul(decimal.NewFromInt(int64(asked))).Div(decimal.NewFromInt(int64(held))))
+}
+
 // MaxHourly is the most that an hour of queued work may cost. Work that has none stored is held to its present price.
 func MaxHourly(b *models.Booking) decimal.Decimal {
 	if b.Queue.MaxHourly != nil {

@@ -7,90 +7,94 @@ import (
 	"github.com/berth-portal/berth/models"
 )
 
-// History has each user's last two run times, the latest first. The zero History knows none.
-type History map[int64][2]models.Seconds
-
-// Ran notes how long one of a user's jobs took, once it has ended.
-func (q *Queue) Ran(user int64, took models.Seconds) {
-	if q.History == nil {
-		q.History = History{}
-	}
-	q.History[user] = [2]models.Seconds{max(1, took), q.History[user][0]}
-	if h := q.habits[user]; h != nil {
-		*h = q.History.habit(user)
-	}
-}
-
-// Adaptive's constants, tuned on job logs as docs/figures.md describes. Keys are natural logarithms of seconds.
+// Adaptive's constants, tuned on job logs as docs/figures.md describes. None is a length of time:
+// keys are logarithms of run times, and a job's age is its wait over the site's scale.
 const (
-	// shortest is the least run time that is told apart.
-	shortest = 10
-	// trustInShorter is the share of the shorter of a user's last two runs in their habit.
-	trustInShorter = 0.7
-	// trustToLead and trustToFill are the estimate's share, against the habit's, in a job's likely run time.
-	// The head is judged more warily, since it may delay others by all of its estimate.
-	trustToLead, trustToFill = 0.4, 0.3
-	// widthToFill is how much width counts against a job in filling. It counts for nothing in
-	// leading: narrow jobs find holes anyway, and wide ones start only from the head.
-	widthToFill = 0.4
-	// Waiting lowers a job's key by wait/patience, plus the square of wait/urgency.
-	patience, urgency = float64(16 * models.Hour), float64(models.Day)
+	// Width counts against a job, and age for it. The square of its age counts in
+	// leading, so that the young are ordered by size and the old by arrival.
+	widthToLead, ageToLead = 0.6, 4
+	widthToFill, ageToFill = 0.8, 2
 	// weightPower makes work of twice the weight count as a quarter as long.
 	weightPower = 2
+	// overdue is the age from which nothing may delay the head.
+	overdue = 2
+	// Until then, a job may pass the head if its estimate is at most leeway times the wait that the head has left.
+	leeway = 1.8
+	// jointPatience multiplies the scale and the leeway of the joint queue, where clearing hosts for a wide job leaves several sites idle.
+	jointPatience = 2
 )
 
-// habit is the logarithm of how long a user's jobs tend to run. All their waiting jobs point to it.
-type habit float64
-
-func (h History) habit(user int64) habit {
-	latest, before := h[user][0], cmp.Or(h[user][1], h[user][0])
-	if latest == 0 {
-		return habit(math.Inf(1))
-	}
-	return habit(trustInShorter*logOf(min(latest, before)) + (1-trustInShorter)*logOf(max(latest, before)))
-}
-
-func logOf(length models.Seconds) float64 { return math.Log(float64(max(length, shortest))) }
-
-// rank holds the logarithms in a job's keys, which are too costly to work out in every pass.
+// rank holds what goes into a job's keys, which is too costly to work out in every pass.
 type rank struct {
-	habit                   *habit
+	user                    *habit
+	same                    *lastRuns
 	estimate, width, weight float64
 }
 
 func (q *Queue) rankOf(j *Job) rank {
-	if q.habits == nil {
-		q.habits = map[int64]*habit{}
-	}
-	if q.habits[j.User] == nil {
-		q.habits[j.User] = new(q.History.habit(j.User))
-	}
-	return rank{q.habits[j.User], logOf(j.Estimate), math.Log(float64(max(1, j.Width))), math.Log(j.Weight)}
+	user, same := q.history.recordsOf(request{j.User, j.Width, j.Estimate - j.Lead})
+	return rank{user, same, logOf(j.Estimate - j.Lead), math.Log(float64(max(1, j.Width))), math.Log(j.Weight)}
 }
 
-// likely is the job's likely run time, discounted by its weight.
-func (r *rank) likely(trust float64) float64 {
-	likely := r.estimate
-	if habit := float64(*r.habit); habit < likely {
-		likely = trust*likely + (1-trust)*habit
+// likely is the logarithm of the job's likely run time, which is never above its estimate.
+func (r *rank) likely() float64 {
+	if r.user.latest == 0 {
+		return r.estimate
 	}
-	return likely - weightPower*r.weight
+	lately := min(r.user.likely, r.estimate)
+	if r.same.latest != 0 {
+		lately += trustInSameRequest * (min(r.same.likely, r.estimate) - lately)
+	}
+	return lately + trustInAccuracy*(r.estimate+r.user.accuracy-lately)
 }
 
-// scoreAdaptively gives a lower key to a job that is likely to be short. Waiting lowers it without
+// scoreAdaptively gives a lower key to a job that is likely to be short. Age lowers it without
 // bound, and a new job's key has a floor, so every job reaches the head and cannot be overtaken for ever.
 func (q *Queue) scoreAdaptively(now models.Time) {
+	q.perScale = 1 / (q.scale() * q.patience())
 	for _, j := range q.Jobs {
-		if j.rank.habit == nil {
+		if j.rank.user == nil {
 			j.rank = q.rankOf(j)
 		}
-		waited := j.Priority(now)
-		j.key = j.rank.likely(trustToLead) - waited*(1/patience+waited*(1/(urgency*urgency)))
+		length, age := j.rank.likely()-weightPower*j.rank.weight, q.age(j, now)
+		j.key, j.fillKey = length+widthToLead*j.rank.width-ageToLead*age*age, length+widthToFill*j.rank.width-ageToFill*age
 	}
 }
 
-// bySize orders the jobs that could fill a hole. Age has no say, since none of them can delay the head.
-func bySize(a, b *Job) int {
-	size := func(r *rank) float64 { return r.likely(trustToFill) + widthToFill*r.width }
-	return cmp.Or(cmp.Compare(size(&a.rank), size(&b.rank)), cmp.Compare(a.ID, b.ID))
+func (q *Queue) patience() float64 {
+	if q.Policy == models.Joint {
+		return jointPatience
+	}
+	return 1
+}
+
+// age counts the present second, so that a weight tells from the first.
+func (q *Queue) age(j *Job, now models.Time) float64 {
+	return j.Weight * float64(now-j.Submitted+1) * q.perScale
+}
+
+func byFillKey(a, b *Job) int {
+	return cmp.Or(cmp.Compare(a.fillKey, b.fillKey), cmp.Compare(a.ID, b.ID))
+}
+
+// Protects reports whether nothing may delay a job that is at the head, as of the last pass.
+func (q *Queue) Protects(head *Job, now models.Time) bool {
+	return !q.adapts() || q.age(head, now) >= overdue
+}
+
+// mayDelayHead reports whether a job may start though it could run into the slot of a head that is not overdue. Few jobs
+// use all of their estimates, and hosts that stand idle for the head cost the others more than it gains.
+func (q *Queue) mayDelayHead(j *Job, now, slot models.Time) bool {
+	return float64(j.Estimate) <= leeway*q.patience()*float64(slot-now)
+}
+
+// Standing says why a job has its place in an adaptive queue, as of the last pass. It is nil under other policies.
+func (q *Queue) Standing(j *Job) *models.QueueStanding {
+	if !q.adapts() || j.rank.user == nil {
+		return nil
+	}
+	return &models.QueueStanding{
+		Likely:  min(j.Estimate-j.Lead, models.Seconds(math.Round(math.Exp(j.rank.likely())))),
+		Overdue: j.Submitted.Add(models.Seconds(min(overdue/(j.Weight*q.perScale), float64(models.MaxAhead)))),
+	}
 }

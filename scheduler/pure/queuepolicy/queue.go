@@ -14,7 +14,8 @@ type Job struct {
 	// ID orders jobs that arrived in the same second.
 	ID, User  int64
 	Submitted models.Time
-	Estimate  models.Seconds
+	// Estimate is how long it would hold the machine, of which Lead is for getting ready.
+	Estimate, Lead models.Seconds
 	// Width is its cores.
 	Width int
 	// Weight is how fast it gains priority, where ordinary work has 1.
@@ -24,7 +25,8 @@ type Job struct {
 	Held      bool
 
 	leaving bool
-	key     float64
+	// The lowest key leads. Adaptive fills holes in the order of fillKey.
+	key, fillKey float64
 	// rank is what Adaptive keeps of the job between passes.
 	rank rank
 }
@@ -48,14 +50,15 @@ type quickMover interface {
 
 // Queue is the jobs that wait under one policy.
 type Queue struct {
-	Policy  models.Policy
-	History History
+	Policy models.Policy
 	// Jobs are in the order in which the last pass took them.
 	Jobs []*Job
 
 	// freed says that something has ended since the last pass, and weighted that jobs may overtake each other.
 	freed, weighted bool
-	habits          map[int64]*habit
+	history         history
+	// perScale is one over the site's scale of time, as of the last pass.
+	perScale float64
 }
 
 // Submit adds a job, which must not have arrived before the last. If it is Held, its slot must be on the machine.
@@ -97,11 +100,11 @@ func (q *Queue) pass(m Machine, now models.Time, sorted bool) (started []*Job) {
 	return started
 }
 
-// seniority is added to each job's wait, so that weights tell from the first second.
+// seniority is added to each job's wait under the policies that go by it alone, so that weights tell from the first second.
 const seniority = models.Hour
 
-// Priority rises with a job's wait, as fast as its weight.
-func (j *Job) Priority(now models.Time) float64 {
+// priority rises with a job's wait, as fast as its weight.
+func (j *Job) priority(now models.Time) float64 {
 	return j.Weight * float64(models.Seconds(now-j.Submitted)+seniority)
 }
 
@@ -110,14 +113,6 @@ func (q *Queue) reorders() bool { return q.adapts() || q.weighted }
 
 func (q *Queue) adapts() bool { return q.Policy == models.Adaptive || q.Policy == models.Joint }
 
-// overdue is the Priority from which Joint keeps a slot for the head. Until then, hosts that stand idle for it cost others more than it gains.
-const overdue = float64(2 * models.Day)
-
-// Protects reports whether later work must not delay a job that is at the head.
-func (q *Queue) Protects(head *Job, now models.Time) bool {
-	return q.Policy != models.Joint || head.Priority(now) >= overdue
-}
-
 // score gives each job its key. The lowest goes first.
 func (q *Queue) score(now models.Time) {
 	if q.adapts() {
@@ -125,7 +120,7 @@ func (q *Queue) score(now models.Time) {
 		return
 	}
 	for _, j := range q.Jobs {
-		j.key = -j.Priority(now)
+		j.key = -j.priority(now)
 	}
 }
 
@@ -157,43 +152,49 @@ func (q *Queue) backfill(m Machine, now models.Time, sorted bool) (started []*Jo
 	if len(q.Jobs) < 2 || q.Policy == models.FCFS {
 		return started
 	}
-	// Most passes find nothing that fits, and need no slot for the head.
-	head, rest := q.Jobs[0], q.Jobs[1:]
-	for len(rest) > 0 && !m.Fits(rest[0], now) {
-		rest = rest[1:]
+	head, fitting := q.Jobs[0], q.fitting(m, now, q.Jobs[1:])
+	if fitting == nil {
+		return started // As in most passes, which then need no slot for the head.
 	}
-	if len(rest) == 0 {
-		return started
-	}
-	if q.Protects(head, now) {
-		if slot := m.Earliest(head, now); slot < models.Forever {
-			m.Hold(head, slot)
-			defer m.Release(head, slot)
+	before, slot := len(started), m.Earliest(head, now)
+	if !q.Protects(head, now) {
+		started = startEach(m, now, fitting, started, func(j *Job) bool { return q.mayDelayHead(j, now, slot) })
+		if len(started) > before {
+			slot = m.Earliest(head, now)
 		}
 	}
-	return append(started, q.fill(m, now, rest)...)
+	if slot < models.Forever {
+		m.Hold(head, slot)
+		defer m.Release(head, slot)
+	}
+	started = startEach(m, now, fitting, started, func(*Job) bool { return true })
+	q.remove(started[before:])
+	return started
 }
 
-// fill starts each of some jobs that fits now.
-func (q *Queue) fill(m Machine, now models.Time, jobs []*Job) (started []*Job) {
-	var fitting []*Job
+// fitting gives those of some jobs that each could start now, in the order in which to try them.
+func (q *Queue) fitting(m Machine, now models.Time, jobs []*Job) (fitting []*Job) {
 	for _, j := range jobs {
 		if m.Fits(j, now) {
 			fitting = append(fitting, j)
 		}
 	}
 	if q.adapts() {
-		slices.SortFunc(fitting, bySize)
+		slices.SortFunc(fitting, byFillKey)
 	} else if q.weighted {
 		slices.SortFunc(fitting, byKey)
 	}
-	for _, j := range fitting {
-		if m.Fits(j, now) {
+	return fitting
+}
+
+// startEach adds to those that have started each job that may, and still fits.
+func startEach(m Machine, now models.Time, jobs, started []*Job, may func(*Job) bool) []*Job {
+	for _, j := range jobs {
+		if !j.leaving && may(j) && m.Fits(j, now) {
 			m.Hold(j, now)
 			j.leaving, started = true, append(started, j)
 		}
 	}
-	q.remove(started)
 	return started
 }
 

@@ -34,15 +34,35 @@ func (s Study) jobs(log *Log, seed uint64, window, estimateError float64) []Job 
 	return jobs
 }
 
-// Try replays a log once for each seed, and fills in an experiment whose policy, window and error are set.
-// It tells progress how many jobs have ended, over all the seeds.
-func (s Study) Try(ctx context.Context, log *Log, e *models.Experiment, progress func(ended int)) error {
+// Replays is how often Try replays the log for an experiment.
+func (s Study) Replays(e *models.Experiment) int {
+	if e.TriesPostponing() {
+		return 2 * len(s.Seeds)
+	}
+	return len(s.Seeds)
+}
+
+// Try fills in an experiment whose policy, window and error are set. It tells progress how many jobs have ended, over all the replays.
+func (s Study) Try(ctx context.Context, log *Log, e *models.Experiment, progress func(ended int)) (err error) {
+	if e.ExperimentResult, err = s.result(ctx, log, e, false, progress); err != nil || !e.TriesPostponing() {
+		return err
+	}
+	postponing, err := s.result(ctx, log, e, true, func(ended int) { progress(len(s.Seeds)*len(log.Jobs) + ended) })
+	e.Postponing = &postponing
+	return err
+}
+
+// result replays a log once for each seed.
+func (s Study) result(ctx context.Context, log *Log, e *models.Experiment, mayMoveLater bool, progress func(ended int)) (models.ExperimentResult, error) {
 	var accepted, waits, slowdowns []float64
 	for i, seed := range s.Seeds {
 		jobs := s.jobs(log, seed, e.Window, e.Error)
+		for k := range jobs {
+			jobs[k].MayMoveLater = mayMoveLater
+		}
 		starts, err := Run(ctx, jobs, log.Processors, e.Policy, func(ended int) { progress(i*len(jobs) + ended) })
 		if err != nil {
-			return err
+			return models.ExperimentResult{}, err
 		}
 		m := Measure(jobs, starts, log.Processors)
 		if m.Reservations > 0 {
@@ -52,8 +72,7 @@ func (s Study) Try(ctx context.Context, log *Log, e *models.Experiment, progress
 			waits, slowdowns = append(waits, m.MeanWait), append(slowdowns, m.MeanSlowdown)
 		}
 	}
-	e.Acceptance, e.Wait, e.Slowdown = spreadOf(accepted), spreadOf(waits), spreadOf(slowdowns)
-	return nil
+	return models.ExperimentResult{Acceptance: spreadOf(accepted), Wait: spreadOf(waits), Slowdown: spreadOf(slowdowns)}, nil
 }
 
 func spreadOf(values []float64) (s models.Spread) {

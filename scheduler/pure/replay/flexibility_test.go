@@ -54,3 +54,24 @@ func TestSpreadIsTheSamples(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAReservationMovesLaterForAnotherOnlyIfItMayAndIsADayOff(t *testing.T) {
+	const day = models.Time(models.Day)
+	for _, c := range []struct {
+		opens models.Time
+		may   bool
+		want  []models.Time
+	}{
+		{day + 2, true, []models.Time{day + 52, day + 2}},
+		{day + 2, false, []models.Time{day + 2, Refused}},
+		{day + 1, true, []models.Time{day + 1, Refused}},
+	} {
+		jobs := []Job{
+			{Run: 100, Estimate: 100, Width: 1, Window: new(models.SpanOf(c.opens, 300)), MayMoveLater: c.may},
+			{Submitted: 1, Run: 50, Estimate: 50, Width: 1, Window: new(models.SpanOf(c.opens, 50))},
+		}
+		if got := Starts(jobs, 1, models.EASY); !slices.Equal(got, c.want) {
+			t.Errorf("%+v: %v", c, got)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/pure/coalloc"
@@ -74,16 +75,14 @@ func newJointly(g *grid, allocate func(*coalloc.Selection) coalloc.Allocation) *
 func (s *jointQueue) submit(j *parallel) {
 	s.arrived++
 	s.waiting[s.arrived], j.model.Alone = j, s.Overloads(j.model, s.hosts)
-	s.queue.Submit(&queuepolicy.Job{ID: s.arrived, User: j.User, Submitted: j.Submitted, Estimate: j.Estimate, Width: j.Width, Weight: 1})
+	s.queue.Submit(j.queued(s.arrived))
 }
 
 func (s *jointQueue) ended(j *parallel) {
 	if now := models.Time(s.now); j.expected > now {
 		s.pool.add(models.Span{Start: now, End: j.expected}, -j.Width)
 	}
-	if j.User >= 0 {
-		s.queue.Ran(j.User, j.Run)
-	}
+	s.queue.Ran(j.ran(j.started, models.Seconds(models.Time(s.now)-j.started)))
 }
 
 func (s *jointQueue) pass() {
@@ -133,9 +132,25 @@ func (s *jointQueue) Fits(j *queuepolicy.Job, now models.Time) (fits bool) {
 	return fits
 }
 
-// Earliest is only asked of a job that does not fit now, perhaps for want of an uplink.
+// Earliest is only asked of a job that does not fit now, perhaps for want of an uplink. One that needs
+// its uplinks to itself waits for all that use any, and any other for the first of them.
 func (s *jointQueue) Earliest(j *queuepolicy.Job, from models.Time) models.Time {
-	return s.pool.Earliest(j, from+1)
+	model := &s.waiting[j.ID].model
+	first, last := models.Forever, from+1
+	for _, other := range s.running {
+		if model.Bandwidth > 0 && other.model.Bandwidth > 0 && slices.Max(other.placement) < other.Width {
+			first, last = min(first, other.expected), max(last, other.expected)
+		}
+	}
+	switch {
+	case model.Alone:
+		from = last
+	case first < models.Forever && s.pool.Fits(j, from):
+		from = max(from+1, first)
+	default:
+		from++
+	}
+	return s.pool.Earliest(j, from)
 }
 
 func (s *jointQueue) Hold(j *queuepolicy.Job, start models.Time) {

@@ -24,6 +24,8 @@ type Job struct {
 	Width         int
 	// Window makes it a reservation: on arrival it takes the earliest slot inside, or is refused.
 	Window *models.Span
+	// MayMoveLater lets it be moved within that, to make room for another.
+	MayMoveLater bool
 }
 
 // Refused is the start of a reservation for which there was no room.
@@ -75,6 +77,8 @@ type run struct {
 	queue queuepolicy.Queue
 	pool  *pool
 	ends  ends
+	// flexible are the reservations that may yet move later.
+	flexible []int
 
 	arrived, started, ended int
 }
@@ -116,18 +120,22 @@ func (r *run) nextHeldStart() models.Time {
 }
 
 func (r *run) arrive() {
-	job := &r.jobs[r.arrivals[r.arrived]]
-	j := &queuepolicy.Job{ID: int64(r.arrived), User: job.User, Submitted: job.Submitted, Estimate: job.Estimate, Width: job.Width, Weight: 1}
-	r.starts[r.arrivals[r.arrived]] = Refused
+	i, id := r.arrivals[r.arrived], int64(r.arrived)
+	r.starts[i] = Refused
 	r.arrived++
-	if job.Window == nil {
-		r.queue.Submit(j)
-	} else if slot := r.pool.Earliest(j, max(job.Window.Start, job.Submitted)); slot.Add(job.Estimate) <= job.Window.End {
-		r.pool.Hold(j, slot)
-		r.start(j, slot)
-	} else {
+	if job := &r.jobs[i]; job.Window == nil {
+		r.queue.Submit(job.queued(id))
+	} else if !r.reserve(i) {
 		r.ended++
 	}
+}
+
+func (j *Job) queued(id int64) *queuepolicy.Job {
+	return &queuepolicy.Job{ID: id, User: j.User, Submitted: j.Submitted, Estimate: j.Estimate, Width: j.Width, Weight: 1}
+}
+
+func (j *Job) ran(started models.Time, took models.Seconds) queuepolicy.Run {
+	return queuepolicy.Run{User: j.User, Width: j.Width, Estimate: j.Estimate, Waited: models.Seconds(started - j.Submitted), Took: took}
 }
 
 func (r *run) pass() {
@@ -136,12 +144,11 @@ func (r *run) pass() {
 		return
 	}
 	for _, j := range r.queue.QuickPass(r.pool, r.pool.now) {
-		r.start(j, r.pool.now)
+		r.start(r.arrivals[j.ID], r.pool.now)
 	}
 }
 
-func (r *run) start(j *queuepolicy.Job, at models.Time) {
-	i := r.arrivals[j.ID]
+func (r *run) start(i int, at models.Time) {
 	r.starts[i] = at
 	r.started++
 	heap.Push(&r.ends, ending{at: at.Add(r.jobs[i].Run), serial: r.started, job: i})
@@ -149,9 +156,12 @@ func (r *run) start(j *queuepolicy.Job, at models.Time) {
 
 func (r *run) end(e ending) {
 	job := &r.jobs[e.job]
+	if e.at != r.starts[e.job].Add(job.Run) {
+		return // It has been moved later, and has another end to come.
+	}
 	r.pool.add(models.Span{Start: e.at, End: r.starts[e.job].Add(job.Estimate)}, -job.Width)
-	if job.User >= 0 && r.queue.Policy == models.Adaptive {
-		r.queue.Ran(job.User, job.Run)
+	if r.queue.Policy == models.Adaptive {
+		r.queue.Ran(job.ran(r.starts[e.job], job.Run))
 	}
 	r.queue.Freed()
 	r.ended++

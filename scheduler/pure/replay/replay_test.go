@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -63,7 +64,7 @@ func slowly(jobs []Job, policy models.Policy) []models.Time {
 		for _, i := range running {
 			if j := jobs[i]; starts[i].Add(j.Run) == now {
 				m.Add(models.Span{Start: now, End: starts[i].Add(j.Estimate)}, -j.Width)
-				q.Ran(j.User, j.Run)
+				q.Ran(j.ran(starts[i], j.Run))
 				q.Freed()
 				ended++
 				pass()
@@ -91,7 +92,8 @@ func TestNothingStartsEarlyOrOverfillsTheMachine(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		jobs := drawJobs(t)
 		for i := 0; i < len(jobs); i += 3 {
-			jobs[i].Window = new(models.SpanOf(jobs[i].Submitted+1800, 2*jobs[i].Estimate))
+			lead := rapid.SampledFrom([]models.Seconds{1800, 2 * models.Day}).Draw(t, "lead")
+			jobs[i].Window, jobs[i].MayMoveLater = new(models.SpanOf(jobs[i].Submitted.Add(lead), 2*jobs[i].Estimate)), true
 		}
 		for _, policy := range models.Policies() {
 			used := timeline.New()
@@ -128,5 +130,44 @@ func TestARunStopsWithItsContext(t *testing.T) {
 	jobs := slices.Repeat([]Job{{Run: 1, Estimate: 1, Width: 1}}, 2*reportEvery)
 	if _, err := Run(ctx, jobs, 1, models.FCFS, func(int) { cancel() }); !errors.Is(err, context.Canceled) {
 		t.Error(err)
+	}
+}
+
+func TestAdaptiveUsesNothingFromTheFuture(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		jobs := drawJobs(t)
+		starts, now := Starts(jobs, processors, models.Adaptive), models.Time(rapid.IntRange(0, 80).Draw(t, "now")*600)
+		// Another future: what has not ended runs for all of its estimate, and what has not arrived is other work.
+		other := slices.Clone(jobs)
+		for i := range other {
+			if j := &other[i]; j.Submitted > now {
+				j.Run, j.Estimate, j.Width = 1, 1, 1
+			} else if starts[i].Add(j.Run) > now {
+				j.Run = j.Estimate
+			}
+		}
+		for i, start := range Starts(other, processors, models.Adaptive) {
+			if min(start, starts[i]) <= now && start != starts[i] {
+				t.Fatalf("job %d starts at %d or at %d, by what happens after %d", i, starts[i], start, now)
+			}
+		}
+	})
+}
+
+func TestAdaptiveIsTheSameOnEveryScaleOfTime(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	quick, slow := make([]Job, 400), make([]Job, 400)
+	for i := range quick {
+		run := models.Seconds(1000 + random.IntN(20_000))
+		j := Job{User: random.Int64N(5), Submitted: models.Time(i * 6000), Run: run, Estimate: run * models.Seconds(1+random.IntN(4)), Width: 1 + random.IntN(processors)}
+		quick[i] = j
+		j.Submitted, j.Run, j.Estimate = 100*j.Submitted, 100*j.Run, 100*j.Estimate
+		slow[i] = j
+	}
+	want := Starts(quick, processors, models.Adaptive)
+	for i, start := range Starts(slow, processors, models.Adaptive) {
+		if start != 100*want[i] {
+			t.Fatalf("job %d starts at %d, and at %d where all takes a hundred times as long", i, want[i], start)
+		}
 	}
 }

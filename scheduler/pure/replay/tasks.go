@@ -18,7 +18,7 @@ type parallel struct {
 	// left is the seconds that it would still need at a stretch of 1.
 	left, stretch float64
 	// expected is when a queue that looks ahead takes it to end.
-	expected models.Time
+	started, expected models.Time
 }
 
 // grid is sites on which jobs slow each other down, as they come and go, by filling the uplinks. A site is one class.
@@ -107,7 +107,7 @@ func (g *grid) advance(until float64) (ended []*parallel) {
 }
 
 func (g *grid) start(j *parallel, placement coalloc.Placement) {
-	j.placement, g.running = placement, append(g.running, j)
+	j.placement, j.started, g.running = placement, models.Time(g.now), append(g.running, j)
 	g.occupy(j, +1)
 	g.sum.started(j.Job, g.now, slices.Max(placement) < j.Width)
 }

@@ -65,13 +65,10 @@ type sample struct {
 
 func TestAdaptiveAgainstEASY(t *testing.T) {
 	const end = math.MaxInt
-	compare(t, "held out", []sample{
-		{"HPC2N-3k", 0, end, 1}, {"MetaCentrum.raw", 0, end, 1}, {"NASA-iPSC.raw", 0, end, 1.6},
-		{"KTH-SP2", 21_000, end, 1}, {"KTH-SP2", 21_000, end, 1.2},
-		{"CEA-Curie", 120_000, 200_000, 1}, {"CEA-Curie", 200_000, end, 1},
-		{"RICC.raw", 200_000, 250_000, 1}, {"RICC.raw", 300_000, 350_000, 1},
+	compare(t, "as logged", []sample{{"KTH-SP2", 0, end, 1}, {"HPC2N-3k", 0, end, 1}, {"MetaCentrum.raw", 0, end, 1}, {"CEA-Curie", 0, end, 1}, {"RICC.raw", 0, end, 1}})
+	compare(t, "at higher loads", []sample{
+		{"KTH-SP2", 0, end, 1.2}, {"KTH-SP2", 0, end, 1.35}, {"HPC2N-3k", 0, end, 1.8}, {"HPC2N-3k", 0, end, 2.6}, {"NASA-iPSC.raw", 0, end, 1.6}, {"NASA-iPSC.raw", 0, end, 1.9},
 	})
-	compare(t, "tuned on in part", []sample{{"KTH-SP2", 0, end, 1}, {"CEA-Curie", 0, end, 1}, {"RICC.raw", 0, end, 1}})
 }
 
 func compare(t *testing.T, kind string, samples []sample) {

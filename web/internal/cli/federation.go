@@ -70,6 +70,9 @@ func (c applyCommand) print(in invocation, name string, report models.InventoryR
 	for _, kept := range report.Kept {
 		in.printf("  %s\n", kept)
 	}
+	if len(report.Ineffective) > 0 {
+		in.printf("\nThese settings have no effect, and can be removed:\n  %s\n", strings.Join(report.Ineffective, "\n  "))
+	}
 	if len(report.Unfiled) > 0 {
 		in.printf("\nThese are in no file, and would stay:\n  %s\n", strings.Join(report.Unfiled, "\n  "))
 	}

@@ -97,13 +97,17 @@ func (f flexibility) try(ctx context.Context, log *replay.Log, experiments []mod
 	for i := range uint64(f.Seeds) {
 		study.Seeds = append(study.Seeds, uint64(f.FirstSeed)+i)
 	}
-	each := f.Seeds * len(log.Jobs)
-	bar := newProgress("Replaying", each*len(experiments))
+	total, done := 0, 0
+	for i := range experiments {
+		total += study.Replays(&experiments[i]) * len(log.Jobs)
+	}
+	bar := newProgress("Replaying", total)
 	defer bar.clear()
 	for i := range experiments {
-		if err := study.Try(ctx, log, &experiments[i], func(ended int) { bar.show(i*each + ended) }); err != nil {
+		if err := study.Try(ctx, log, &experiments[i], func(ended int) { bar.show(done + ended) }); err != nil {
 			return err
 		}
+		done += study.Replays(&experiments[i]) * len(log.Jobs)
 	}
 	return nil
 }
@@ -112,16 +116,25 @@ func (r studyReport) print(in invocation, seeds int) {
 	r.logReport.print(in, r.Jobs)
 	in.printf("\nMeans and standard deviations over %s. Wait and slowdown are the queued jobs'.\n", models.Count(seeds, "seed"))
 	table := tabwriter.NewWriter(in.out, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintln(table, "Policy\tWindow\tError\tAccepted, %\tMean wait, min\tMean bounded slowdown")
+	_, _ = fmt.Fprintln(table, "Policy\tWindow\tError\tAccepted, %\tMean wait, min\tMean bounded slowdown\tWith moves: accepted, %\tMean wait, min")
 	for _, f := range slices.Concat(r.ByWindow, r.ByError) {
 		estimates := "as logged"
 		if f.Error != 0 {
 			estimates = fmt.Sprint(f.Error)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%v\t%s\t%.1f ± %.1f\t%.0f ± %.0f\t%.1f ± %.1f\n", f.Policy, f.Window, estimates,
-			f.Acceptance.Mean, f.Acceptance.Deviation, f.Wait.Mean/60, f.Wait.Deviation/60, f.Slowdown.Mean, f.Slowdown.Deviation)
+		withMoves := "-\t-"
+		if f.Postponing != nil {
+			withMoves = acceptanceAndWait(*f.Postponing)
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%.1f ± %.1f\t%s\n", f.Policy, f.Window, estimates,
+			acceptanceAndWait(f.ExperimentResult), f.Slowdown.Mean, f.Slowdown.Deviation, withMoves)
 	}
 	_ = table.Flush()
+	in.printf("\nWith moves, a reservation that is over a day from its start moves later in its window to admit another. Few are that far off unless --lead is.\n")
+}
+
+func acceptanceAndWait(r models.ExperimentResult) string {
+	return fmt.Sprintf("%.1f ± %.1f\t%.0f ± %.0f", r.Acceptance.Mean, r.Acceptance.Deviation, r.Wait.Mean/60, r.Wait.Deviation/60)
 }
 
 func writeCharts(ctx context.Context, folder string, charts map[string]views.Lines) error {

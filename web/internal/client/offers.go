@@ -31,6 +31,9 @@ func remarksOn(o wire.Offer) string {
 	if o.Displaces != nil {
 		remarks = append(remarks, "preempts "+models.Count(o.Displaces.Bookings, "booking"))
 	}
+	if o.Postpones > 0 {
+		remarks = append(remarks, "moves "+models.Count(o.Postpones, "flexible booking")+" later")
+	}
 	return strings.Join(append(remarks, o.Warnings...), "; ")
 }
 

@@ -104,7 +104,8 @@ func (p portal) cancel(bookings ...answer) {
 		p.call(http.MethodDelete, "/bookings/"+b.ID, "", http.StatusOK)
 	}
 	for _, b := range bookings {
-		p.until(b, "it is over", func(b answer) bool { return b.State == "done" || b.State == "cancelled" })
+		// One that ends in the second in which it began keeps its hosts for the rest of that second.
+		p.until(b, "it is over", func(b answer) bool { return b.State == "cancelled" || b.State == "done" && time.Now().After(b.End) })
 	}
 }
 

@@ -37,7 +37,7 @@ func (w *world) audit() {
 	w.judgeCaches()
 }
 
-// judgeKept is for promise 5. Berth may move a flexible booking earlier, or anywhere in its window to escape maintenance, and take time off one that ends.
+// judgeKept is for promise 5. Berth may move a flexible booking earlier, later if it took a discount or to escape maintenance, and take time off one that ends.
 func (w *world) judgeKept(promised, b *models.Booking) {
 	switch {
 	case b == nil:
@@ -48,7 +48,7 @@ func (w *world) judgeKept(promised, b *models.Booking) {
 	case b.Cost > promised.Cost:
 		w.broken("booking %s was acknowledged for %s, and costs %s", b.ID, promised.Cost, b.Cost)
 	case b.State == models.Ending || b.State.Final() || b.Span == promised.Span:
-	case promised.Timing != models.Flexible || promised.Frozen || b.Length() != promised.Length() || w.fair && b.Start > promised.Start || b.Within(promised.Window) != b.Span:
+	case promised.Timing != models.Flexible || promised.Frozen || b.Length() != promised.Length() || w.fair && b.Start > promised.Start && !promised.Discounted() || b.Within(promised.Window) != b.Span:
 		w.broken("booking %s was acknowledged for %v, and has %v", b.ID, promised.Span, b.Span)
 	}
 }

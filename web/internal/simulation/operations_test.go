@@ -25,6 +25,8 @@ func requests() []kind {
 	return []kind{
 		{name: "book a fixed start", weight: 12, do: booking(fixed, nil)},
 		{name: "book in a window", weight: 10, do: booking(flexible, nil)},
+		{name: "book in a window a day ahead", weight: 6, do: booking(aboutADayAhead, nil)},
+		{name: "book over a flexible booking", weight: 10, do: (*world).bookOverAFlexibleBooking},
 		{name: "queue", weight: 14, do: booking(queued, nil)},
 		{name: "book urgently", weight: 8, do: booking(urgent, nil)},
 		{name: "book whole hosts", weight: 4, do: booking(nil, wholeHosts)},

@@ -19,6 +19,7 @@ type onlooker struct {
 	lastLine     models.ID
 	// states go by a booking's ID, and follow from the log alone.
 	states []models.State
+	starts map[models.ID]models.Time
 	// promised has each booking as it was last acknowledged.
 	promised    map[models.ID]*models.Booking
 	debts       map[models.ID]debt
@@ -31,9 +32,10 @@ type onlooker struct {
 
 func newOnlooker(db *sql.DB) onlooker {
 	return onlooker{
-		version:  must.Get(db.Prepare("PRAGMA data_version")),                                                                  //nolint:noctx // It does not wait.
-		log:      must.Get(db.Prepare("SELECT id, COALESCE(booking_id, 0), state, what FROM events WHERE id > ? ORDER BY id")), //nolint:noctx // Nor does this.
+		version:  must.Get(db.Prepare("PRAGMA data_version")),                                                                                 //nolint:noctx // It does not wait.
+		log:      must.Get(db.Prepare("SELECT id, COALESCE(booking_id, 0), state, what, at, starts_at FROM events WHERE id > ? ORDER BY id")), //nolint:noctx // Nor does this.
 		promised: map[models.ID]*models.Booking{},
+		starts:   map[models.ID]models.Time{},
 		debts:    map[models.ID]debt{},
 	}
 }
@@ -93,6 +95,7 @@ var outcomes = []struct {
 	{name: "dataset copied", words: "and verified it"},
 	{name: "given other hosts", words: "Given other hosts"},
 	{name: feeKept},
+	{name: "moved later for another", words: postponedWords},
 	{name: "released as a no-show", words: "nobody checked in"},
 	{name: "a seat followed its block", words: "with its block"},
 	{name: "placed jointly", words: "placed by", rare: true},
@@ -111,7 +114,7 @@ func (w *world) readLog() {
 	var news []models.Event
 	for rows.Next() {
 		var e models.Event
-		must.Do(rows.Scan(&w.lastLine, &e.BookingID, &e.State, &e.What))
+		must.Do(rows.Scan(&w.lastLine, &e.BookingID, &e.State, &e.What, &e.At, &e.Start))
 		news = append(news, e)
 	}
 	must.Do(rows.Err())
@@ -122,6 +125,12 @@ func (w *world) readLog() {
 			if o.words != "" && strings.Contains(text, o.words) {
 				w.tally.outcomes[o.name]++
 			}
+		}
+		if strings.Contains(e.What, postponedWords) {
+			w.judgePostponement(e, w.starts[e.BookingID])
+		}
+		if e.Start != 0 {
+			w.starts[e.BookingID] = e.Start
 		}
 		if e.State != "" {
 			w.judgeMove(e)
