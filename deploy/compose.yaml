@@ -1,4 +1,4 @@
-# A portal and two workers on PostgreSQL and Redis. See docs/containers.md.
+# A portal and two workers on PostgreSQL and Redis. See docs/operators/installing.md.
 
 x-berth: &berth
   image: berth

@@ -1,6 +1,6 @@
 # An example to begin from. Apply it, as often as you like, with:
 #   berth admin apply federation.yaml
-# docs/federation-file.md describes every key.
+# docs/operators/federation-file.md describes every key.
 
 operators: [operator@example.org]
 operator_groups: [/computing/berth-operators]

@@ -1,4 +1,4 @@
-# Example alerts, for processes that are scraped as the job "berth". See docs/monitoring.md.
+# Example alerts, for processes that are scraped as the job "berth". See docs/operators/operating.md.
 # Every process reports the figures of the whole installation, so those are taken with max.
 groups:
   - name: berth

@@ -15,7 +15,7 @@
 #
 # observe and stop print the part's jobs, and then the end of each launch's files.
 # estimate prints when Slurm would start one launch, and submits and writes nothing.
-# files speaks SFTP on its input and output, from the member's home. See docs/slurm-jobs.md.
+# files speaks SFTP on its input and output, from the member's home. See docs/operators/slurm.md.
 set -f -o pipefail
 export LC_ALL=C SLURM_TIME_FORMAT=%s
 umask 077

@@ -25,7 +25,7 @@ func allKeys(spec reflect.Type) (keys []string) {
 }
 
 func TestTheManualListsTheFilesKeysAndNoOthers(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/federation-file.md")
+	page, err := os.ReadFile("../../../docs/operators/federation-file.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ import (
 const (
 	releaseEntry = "release.json"
 	// advice goes with each failure.
-	advice = "if that release is out, add a migration or keep the old name; if not, store it again as docs/upgrading.md says"
+	advice = "if that release is out, add a migration or keep the old name; if not, store it again as docs/operators/installing.md says"
 )
 
 // release is what was true of a stored database when it was written.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"regexp"
@@ -9,6 +10,9 @@ import (
 	"testing"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/berth-portal/berth/docs"
+	"github.com/berth-portal/berth/models/must"
 )
 
 func section(t *testing.T, page, from, until string) string {
@@ -28,7 +32,7 @@ func TestTheManualAndTheExampleHaveEverySettingAndNoOther(t *testing.T) {
 			defaults[flag.Envs[0]] = flag.Default
 		}
 	}
-	table := section(t, "docs/operating.md", "## Settings", "\n## ")
+	table := section(t, "docs/operators/operating.md", "## Settings", "\n## ")
 	for where, text := range map[string]string{"the manual": table, "the example": section(t, "deploy/berth.env.example", "#", "\x00")} {
 		named := slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`BERTH_[A-Z_]+`).FindAllString(text, -1))))
 		if want := slices.Sorted(maps.Keys(defaults)); !slices.Equal(named, want) {
@@ -43,7 +47,7 @@ func TestTheManualAndTheExampleHaveEverySettingAndNoOther(t *testing.T) {
 }
 
 func TestTheManualListsEveryCommand(t *testing.T) {
-	rows := strings.Split(section(t, "docs/operating.md", "## Commands", "\n## ")+section(t, "docs/command-line.md", "| Command |", "\n## "), "\n")
+	rows := strings.Split(section(t, "docs/operators/operating.md", "## Commands", "\n## ")+section(t, "docs/researchers/command-line.md", "| Command |", "\n## "), "\n")
 	for _, command := range new(commands).parser().Model.Leaves(true) {
 		var words []string
 		for node := command; node.Type == kong.CommandNode; node = node.Parent {
@@ -65,18 +69,11 @@ func TestEveryFlagThatTheManualGivesToBerthExists(t *testing.T) {
 		}
 		return next(nil)
 	})
-	pages, err := os.ReadDir("../../../docs")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, page := range pages {
-		if !strings.HasSuffix(page.Name(), ".md") {
-			continue
-		}
-		for _, line := range regexp.MustCompile("(?m)(^ +|^[$] |`)berth [a-z][^`|\n]*").FindAllString(section(t, "docs/"+page.Name(), "#", "\x00"), -1) {
+	for _, page := range slices.Concat(must.Get(fs.Glob(docs.Files, "*.md")), must.Get(fs.Glob(docs.Files, "*/*.md"))) {
+		for _, line := range regexp.MustCompile("(?m)(^ +|^[$] |`)berth [a-z][^`|\n]*").FindAllString(section(t, "docs/"+page, "#", "\x00"), -1) {
 			for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(line, -1) {
 				if !flags[flag] {
-					t.Errorf("%s: there is no %s in %s", page.Name(), flag, line)
+					t.Errorf("%s: there is no %s in %s", page, flag, line)
 				}
 			}
 		}

@@ -49,7 +49,7 @@ type Commands struct {
 // Exit is the error of a command that has said what went wrong, and only has its exit code left to give.
 type Exit int
 
-// The exit codes, which docs/command-line.md promises.
+// The exit codes, which docs/researchers/command-line.md promises.
 const (
 	exitFault       Exit = 1
 	exitInvalid     Exit = 2

@@ -12,7 +12,7 @@ import (
 const logIn = "$ berth login https://berth.example.org <token.txt >/dev/null\n"
 
 func TestTheExamplesInTheDocs(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/command-line.md")
+	page, err := os.ReadFile("../../../docs/researchers/command-line.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ func (e examination) checkOrigins() {
 	switch {
 	case !origins.Exist():
 		e.say(Note, "Notebooks", `they can be reached only through an SSH tunnel; to open them through the portal, point a wildcard name with a certificate at it,
-			and give every process BERTH_SESSIONS_URL, such as https://*.sessions.example.net; see docs/notebooks.md`)
+			and give every process BERTH_SESSIONS_URL, such as https://*.sessions.example.net; see docs/researchers/sessions.md`)
 	case e.settings.SessionsURL != "" && domainOf(origins.Of("any")) == domainOf(e.settings.Public()):
 		e.say(Note, "Notebooks", "they open at %s, where a session's page can set cookies for all of %s; prefer a domain that has nothing else", origins, domainOf(e.settings.Public()))
 	default:

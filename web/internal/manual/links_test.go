@@ -30,8 +30,8 @@ func anchors(page string) (all []string) {
 
 func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 	readme := filepath.Join(root, "README.md")
-	for _, page := range append(must.Get(filepath.Glob(root+"/docs/*.md")), readme) {
-		if page != readme && !strings.Contains(read(readme), "](docs/"+filepath.Base(page)+")") {
+	for _, page := range slices.Concat(must.Get(filepath.Glob(root+"/docs/*.md")), must.Get(filepath.Glob(root+"/docs/*/*.md")), []string{readme}) {
+		if page != readme && !strings.Contains(read(readme), "]("+strings.TrimPrefix(page, root+"/")+")") {
 			t.Errorf("the README does not list %s", page)
 		}
 		for _, match := range link.FindAllStringSubmatch(read(page), -1) {
