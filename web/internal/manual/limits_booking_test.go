@@ -47,7 +47,7 @@ func (w *world) colleagues(n int) []string {
 var bookingProbes = map[string]probe{
 	"Characters in a name": asking(func(r *models.Request, n int) { r.Name = strings.Repeat("é", n) }),
 	"Length":               asking(func(r *models.Request, n int) { r.Duration = models.Seconds(n) }),
-	"Start ahead, unless [`limits.ahead`](federation-file.md#keys) is set": asking(func(r *models.Request, n int) { r.Start = r.Start.Add(models.Seconds(n) - models.Day) }),
+	"Start ahead, unless [`limits.ahead`](operators/federation-file.md#keys) is set": asking(func(r *models.Request, n int) { r.Start = r.Start.Add(models.Seconds(n) - models.Day) }),
 	"Parts": asking(func(r *models.Request, n int) { r.Parts = slices.Repeat(r.Parts, n) }),
 	"Pools": asking(func(r *models.Request, n int) {
 		r.Pools = map[string]int{}
