@@ -12,16 +12,16 @@ import (
 const (
 	// Width counts against a job, and age for it. The square of its age counts in
 	// leading, so that the young are ordered by size and the old by arrival.
-	widthToLead, ageToLead = 0.6, 4
+	widthToLead, ageToLead = 0.2, 4
 	widthToFill, ageToFill = 0.8, 2
 	// weightPower makes work of twice the weight count as a quarter as long.
 	weightPower = 2
 	// overdue is the age from which nothing may delay the head.
-	overdue = 2
+	overdue = 1.2
 	// Until then, a job may pass the head if its estimate is at most leeway times the wait that the head has left.
 	leeway = 1.8
 	// jointPatience multiplies the scale and the leeway of the joint queue, where clearing hosts for a wide job leaves several sites idle.
-	jointPatience = 2
+	jointPatience = 2.5
 )
 
 // rank holds what goes into a job's keys, which is too costly to work out in every pass.

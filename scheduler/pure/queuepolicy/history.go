@@ -33,7 +33,7 @@ const (
 	// Remembered is the number of later runs after which one counts about a third as much.
 	Remembered = 2000
 	// The scale is so many of the site's usual waits, plus so many of its usual runs.
-	waitsInScale, runsInScale = 0.75, 3.6
+	waitsInScale, runsInScale = 0.7, 5
 	// mostRunsInScale bounds it where waits keep growing, or else a long job's turn might never come.
 	mostRunsInScale = 200
 	// Until fewRuns have ended, the scale is at least that of the jobs that wait.
@@ -86,10 +86,8 @@ func (m *mean) add(value models.Seconds, weight float64) {
 
 func (m *mean) value() float64 { return m.sum / max(m.weight, 1) }
 
-// addRun counts a wide job for more, and a long one for a little more.
-func (m *mean) addRun(length models.Seconds, width int) {
-	m.add(length, float64(max(1, width))*math.Cbrt(float64(length)))
-}
+// addRun counts a job once for each of its cores.
+func (m *mean) addRun(length models.Seconds, width int) { m.add(length, float64(max(1, width))) }
 
 // Ran learns from a job that has ended.
 func (q *Queue) Ran(r Run) {

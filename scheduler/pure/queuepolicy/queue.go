@@ -126,6 +126,9 @@ func (q *Queue) score(now models.Time) {
 
 func byKey(a, b *Job) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.ID, b.ID)) }
 
+// Precedes reports whether the job was ahead of another in the last pass.
+func (j *Job) Precedes(other *Job) bool { return byKey(j, other) < 0 }
+
 // lead brings the job that goes first to the front.
 func lead(jobs []*Job) {
 	first, best := 0, jobs[0]
