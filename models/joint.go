@@ -57,6 +57,14 @@ type Allocated struct {
 	Stretch float64 `json:"stretch"`
 }
 
+// Unstretched gives the length that a time on its present hosts stands for. It undoes HeldFor.
+func (q *Queueing) Unstretched(held Seconds) Seconds {
+	if q.Allocated == nil || q.Allocated.Stretch <= 1 {
+		return held
+	}
+	return max(1, Seconds(float64(held)/q.Allocated.Stretch))
+}
+
 // HeldFor is how long a booking that waits is held on hosts that stretch its run time by some factor.
 // Faster hosts do not shorten it, since that would cut work short if the model were wrong.
 func (b *Booking) HeldFor(stretch float64) Seconds {

@@ -56,7 +56,7 @@ func (b *Booking) Endless() bool { return b.Queue != nil && b.Queue.Length == 0 
 
 // CutShort reports whether a queued booking holds less time than it would like.
 func (b *Booking) CutShort() bool {
-	return b.Endless() || b.Queue != nil && b.Length() < b.Queue.Length
+	return b.Endless() || b.Queue != nil && (b.Length() < b.Queue.Length || b.End < b.WantedUntil)
 }
 
 // TotalCost includes the runs that were preempted.

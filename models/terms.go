@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 )
 
@@ -110,13 +109,7 @@ func boundText(t Time, intoDay Seconds) string {
 	return t.UTC().Format("2 Jan 2006, " + time.TimeOnly + " UTC")
 }
 
-func exactCredits(amount decimal.Decimal) string {
-	if amount.Equal(decimal.NewFromInt(1)) {
-		return "1 credit"
-	}
-	_, fraction, _ := strings.Cut(amount.String(), ".")
-	return strings.TrimSuffix(humanize.Comma(amount.IntPart())+"."+fraction, ".") + " credits"
-}
+func exactCredits(amount decimal.Decimal) string { return PriceText(amount) + " credits" }
 
 // Clauses gives the prices of an hour, with those of any other pools that are named.
 func (p Prices) Clauses(otherPools ...string) []Clause {

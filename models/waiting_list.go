@@ -34,6 +34,8 @@ type Wait struct {
 	// Automatic has it booked, for at most the request's MaxCost. Otherwise its owner is told.
 	Automatic         bool
 	JoinedAt, Expires Time
+	// MayMoveLater says that its owner was told so on joining. Without that, its booking never does.
+	MayMoveLater bool
 
 	// ToldAt is set for as long as what its owner was told holds: that it can be had for the span Freed, at that Cost.
 	ToldAt Time

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-portal/berth/scheduler/booking/quote"
 	"github.com/berth-portal/berth/scheduler/booking/record"
 	"github.com/berth-portal/berth/scheduler/calendar"
+	"github.com/berth-portal/berth/scheduler/features/waitlist"
 )
 
 // withDiscount takes a tenth off for a window of twice the length.
@@ -58,6 +59,7 @@ func TestWhatMayNotMoveLaterStays(t *testing.T) {
 	}{
 		"no discount":            {53.5, func(*World, *models.Booking) {}},
 		"booked before the rule": {60, change(func(b *models.Booking) { b.MayMoveLater = false })},
+		"priced anew without it": {60, change(func(b *models.Booking) { b.Items = b.Items[:1] })},
 		"in its last day":        {60, func(w *World, _ *models.Booking) { w.SetClock(At(26)) }},
 		"no room left":           {60, func(w *World, _ *models.Booking) { w.MustBook(South(1, 52.5, 59)) }},
 		"moved by its owner": {60, func(w *World, b *models.Booking) {
@@ -80,8 +82,23 @@ func TestWhatMayNotMoveLaterStays(t *testing.T) {
 			w := withDiscount(t)
 			c.prepare(w, w.MustBook(InWindow(South(4, 0, 2), 50, c.windowEnd)))
 			verify := w.Unchanged()
-			w.Refusal(South(1, 50.5, 51))
+			_ = w.Refusal(South(1, 50.5, 51))
 			verify()
+		})
+	}
+}
+
+func TestABookingFromTheWaitingListMovesLaterOnlyIfItsEntrySaidSo(t *testing.T) {
+	for _, said := range []bool{true, false} {
+		t.Run(fmt.Sprint(said), func(t *testing.T) {
+			w := withDiscount(t)
+			list, inTheWay := waitlist.New(w.Store, w.Calendar), w.MustBook(South(4, 50, 60))
+			entry := must.Get(list.Wait(w.Context(), w.Member, models.Wait{Request: InWindow(South(4, 0, 2), 50, 60)}))
+			Equal(w, "a new entry says so", entry.MayMoveLater, true)
+			entry.MayMoveLater = said
+			w.Write(func(tx *calendar.Tx) error { return tx.SaveWait(w.Context(), entry) })
+			must.Get(w.Cancel(w.Context(), w.Member, inTheWay.ID))
+			Equal(w, "it may move", w.Reread(must.Get(list.BookWait(w.Context(), w.Member, entry.ID))).Postponable(), said)
 		})
 	}
 }
@@ -92,7 +109,7 @@ func TestABookingIsNotMovedPastOneThatFollowsIt(t *testing.T) {
 	first := w.MustBook(InWindow(South(2, 0, 1), 50, 60))
 	next := South(4, 51, 53)
 	next.After = []models.Dependency{{AfterID: first.ID}}
-	w.Refusal(next)
+	_ = w.Refusal(next)
 	Equal(w, "start", w.Reread(first).Start, At(51))
 }
 

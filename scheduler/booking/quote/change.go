@@ -117,7 +117,7 @@ func (r *changer) changed(d *Decision) *models.Booking {
 		}
 		r.gate(r.wanted).await(b, &d.Offer)
 		if b.Queue != nil {
-			b.Queue.Length = d.Length()
+			b.Queue.Length = b.Queue.Unstretched(d.Length())
 		} else if d.Start != b.Start || b.Timing == models.Flexible && d.End > b.Window.End {
 			b.Timing, b.Window = models.Fixed, models.Span{}
 		}

@@ -35,12 +35,32 @@ func Offers(ctx context.Context, view View, actor models.Actor, req models.Reque
 	if err != nil {
 		return nil, withWhatWorks(ctx, view, err)
 	}
+	offers, err := q.slots(models.Zone(actor.TimeZone))
+	if err != nil {
+		return nil, err
+	}
+	if offers == nil || !q.flexible() && offers[0].Start > q.Start {
+		p, err := planWithWayMade(ctx, view, q.asNewcomer())
+		if err == nil {
+			offers = append([]models.Offer{p.Offer}, offers[:min(len(offers), maxOffers-1)]...)
+		} else if !errors.Is(err, ErrNoRoom) {
+			return nil, err
+		}
+	}
+	if offers == nil {
+		return nil, q.explain(ctx, view)
+	}
+	return offers, q.saySecuring(ctx, view, offers)
+}
+
+// slots finds those that move no other booking, spaced by the clocks of a zone.
+func (q *Quoter) slots(zone *time.Location) ([]models.Offer, error) {
 	from, last := q.starts()
 	if !q.flexible() {
 		last = q.horizon()
 	}
 	var offers []models.Offer
-	for next, zone := *q, models.Zone(actor.TimeZone); len(offers) < maxOffers; {
+	for next := *q; len(offers) < maxOffers; {
 		offer, err := next.search(from, last)
 		if errors.Is(err, ErrNoRoom) {
 			break
@@ -62,18 +82,7 @@ func Offers(ctx context.Context, view View, actor models.Actor, req models.Reque
 			next.Window.Start = from
 		}
 	}
-	if offers == nil || !q.flexible() && offers[0].Start > q.Start {
-		p, err := planWithWayMade(ctx, view, q.asNewcomer())
-		if err == nil {
-			offers = append([]models.Offer{p.Offer}, offers[:min(len(offers), maxOffers-1)]...)
-		} else if !errors.Is(err, ErrNoRoom) {
-			return nil, err
-		}
-	}
-	if offers == nil {
-		return nil, q.explain(ctx, view)
-	}
-	return offers, q.saySecuring(ctx, view, offers)
+	return offers, nil
 }
 
 // nextHour is the first full hour at or after a time.

@@ -248,7 +248,7 @@ func (o *Order) name() string {
 	}
 	var things []string
 	for _, part := range o.Parts {
-		things = append(things, part.String())
+		things = append(things, o.Describe(part))
 	}
 	things = append(things, slices.Sorted(maps.Keys(o.Pools))...)
 	const most = 3

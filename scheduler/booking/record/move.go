@@ -65,6 +65,9 @@ func moveAlone(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.
 	if move.NoShow {
 		b.CheckIn.Missed = true
 	}
+	if move.To == models.Starting && len(b.Parts) == 0 {
+		started = "About to start"
+	}
 	if move.To == models.Active && b.AwaitsCheckIn() {
 		kind, started = models.NoticeStarting, fmt.Sprintf("Started. Check in within %s, or it is released", b.CheckIn.Within)
 	}

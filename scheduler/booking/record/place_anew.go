@@ -72,7 +72,7 @@ func describeRelocation(moved *models.Relocation, because string) string {
 		what = "Moved within its window"
 	}
 	if moved.Cost < moved.FormerCost {
-		price = "the lower price of " + moved.Cost.String() + " credits"
+		price = "the lower price of " + moved.Cost.Text() + " credits"
 	}
 	return fmt.Sprintf("%s because %s, at %s", what, because, price)
 }

@@ -13,7 +13,7 @@ import (
 // Prolong is for active work whose held time is running out before it would like. It holds as much
 // more as can be had, up to its length or by another stint. If none can, the work is warned, and ends with its time.
 func Prolong(ctx context.Context, tx *calendar.Tx, b *models.Booking) (err error) {
-	until, wantedAt := b.Start.Add(b.Queue.Length), models.Forever
+	until, wantedAt := max(b.Start.Add(b.Queue.Length), b.WantedUntil), models.Forever
 	if b.Endless() {
 		if wantedAt, err = wantedByQueue(ctx, tx, b); err != nil {
 			return err

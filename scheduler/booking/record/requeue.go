@@ -33,11 +33,7 @@ func lengthLeft(b *models.Booking) models.Seconds {
 	if b.Delivery == nil || b.Delivery.SavedAt <= began {
 		return b.Queue.Length
 	}
-	done := models.Seconds(b.Delivery.SavedAt - began)
-	if a := b.Queue.Allocated; a != nil && a.Stretch > 1 {
-		done = models.Seconds(float64(done) / a.Stretch)
-	}
-	done = done / models.Minute * models.Minute
+	done := b.Queue.Unstretched(models.Seconds(b.Delivery.SavedAt-began)) / models.Minute * models.Minute
 	return max(b.Queue.Length-done, min(b.Queue.Length, models.Minute))
 }
 

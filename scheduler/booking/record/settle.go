@@ -47,7 +47,7 @@ func tellOfCredit(ctx context.Context, tx *calendar.Tx, b *models.Booking, verdi
 	if verdict.Credited() == 0 || !slices.ContainsFunc(verdict.Losses, func(l models.Loss) bool { return l.Cause == models.LostToOutage }) {
 		return nil
 	}
-	what := fmt.Sprintf("It lost time to an outage: %s credited", verdict.Credited())
+	what := fmt.Sprintf("It lost time to an outage: %s credits given back", verdict.Credited().Text())
 	return tx.Log(ctx, Event(tx, models.System(), b, what, "", models.Span{}).Telling(models.NoticeOutage))
 }
 
@@ -106,9 +106,9 @@ func judgeAgain(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models
 	if err := Save(ctx, tx, b); err != nil {
 		return 0, err
 	}
-	what := fmt.Sprintf("%s: %s credited", why, credited)
+	what := fmt.Sprintf("%s: %s credits given back", why, credited.Text())
 	if credited < 0 {
-		what = fmt.Sprintf("%s: a credit of %s taken back", why, -credited)
+		what = fmt.Sprintf("%s: %s credits that were given back are charged again", why, (-credited).Text())
 	}
 	return credited, tx.Log(ctx, Event(tx, by, b, what, "", models.Span{}).Telling(models.NoticeOutage))
 }

@@ -69,12 +69,9 @@ func (p *pass) startJointly(ctx context.Context, q *queuepolicy.Queue, chosen []
 
 // selectFrom takes the jobs in turn, on the room that the calendar, the other queues and an overdue head leave.
 func (p *pass) selectFrom(q *queuepolicy.Queue, jobs []*queuepolicy.Job) (selection coalloc.Selection, selected []*queuepolicy.Job) {
-	m := p.machine
+	m, headsSlot := p.machine, models.Forever
 	if len(jobs) > 0 && len(q.Jobs) > 0 && q.Protects(q.Jobs[0], p.now) {
-		if slot := m.Earliest(q.Jobs[0], p.now); slot < models.Forever {
-			m.Hold(q.Jobs[0], slot)
-			defer m.Release(q.Jobs[0], slot)
-		}
+		headsSlot = m.Earliest(q.Jobs[0], p.now)
 	}
 	for _, j := range jobs {
 		m.claims[j.ID].Release()
@@ -82,6 +79,12 @@ func (p *pass) selectFrom(q *queuepolicy.Queue, jobs []*queuepolicy.Job) (select
 	}
 	selection = m.federation.Select()
 	for _, j := range jobs {
+		// The slot binds only those that pass the head. One that is ahead of it may need longer than the queue allowed for.
+		if headsSlot < models.Forever && !j.Precedes(q.Jobs[0]) {
+			m.Hold(q.Jobs[0], headsSlot)
+			defer m.Release(q.Jobs[0], headsSlot)
+			headsSlot = models.Forever
+		}
 		c := m.candidates[j.ID]
 		for _, spared := range [][]*models.Class{c.spared(m.snapshot.Inventory), nil} {
 			if selection.Full() {

@@ -266,3 +266,41 @@ func TestSlowerHostsAreNotTakenWhereTheLongerTimeDoesNotFit(t *testing.T) {
 	w.RunUntil(210)
 	w.Equal("afterwards", []any{w.Starts(b), w.Reread(b).Length()}, "[[200] 3m20s]")
 }
+
+func onlySlowHosts(t *testing.T) *World {
+	w := NewWorld(t, models.Joint)
+	w.Apply(`sites: [{name: lab, queue: joint, grace: 10s, hosts: [{names: "h[1-8]", cores: 1, memory: 1GiB, speed: 0.5}]}]`)
+	return w
+}
+
+func TestOverdueBookingsThatEachNeedLongerStartInTurn(t *testing.T) {
+	w := onlySlowHosts(t)
+	w.Book(w.Fixed(0, 8, 2500))
+	all := together(w, tasks(8, 100, 1, 0), tasks(8, 100, 1, 0))
+	w.RunUntil(3000)
+	w.Equal("starts", w.Starts(all...), "[2500 2700]")
+}
+
+func TestAStretchedRunThatIsPreemptedRunsAgainAsItWasAskedFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		before func(*World, *models.Booking)
+		rerun  string
+	}{
+		"past the length that was asked for": {func(w *World, _ *models.Booking) { w.RunUntil(110) }, "[1 3m20s]"},
+		"after it was shortened": {func(w *World, b *models.Booking) {
+			w.RunUntil(5)
+			must.Get(w.Bookings.Amend(t.Context(), w.Member, b.ID, models.Amendment{Duration: new(models.Seconds(190))}))
+		}, "[1 3m10s]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, req := onlySlowHosts(t), tasks(8, 100, 1, 0)
+			req.Contract = "bronze"
+			b := together(w, req)[0]
+			c.before(w, b)
+			w.Book(Urgent(8, 20))
+			w.RunUntil(600)
+			b = w.Reread(b)
+			w.Equal("its preemptions, and its last run", []any{b.Queue.Preemptions, b.Length()}, c.rerun)
+		})
+	}
+}

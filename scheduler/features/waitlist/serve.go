@@ -128,9 +128,9 @@ func (p *pass) book(ctx context.Context, owner models.Actor, w *models.Wait, fro
 }
 
 func slotFreed(w *models.Wait) string {
-	text := fmt.Sprintf("It can be had now, for %s credits. Nothing is held for you, but those behind you on the list wait %d minutes.", w.Cost, models.HeadStart/models.Minute)
+	text := fmt.Sprintf("It can be had now, for %s credits. Nothing is held for you, but those behind you on the list wait %d minutes.", w.Cost.Text(), models.HeadStart/models.Minute)
 	if w.Automatic {
-		return fmt.Sprintf("It was not booked, since you allowed %s credits. %s", w.Request.MaxCost, text)
+		return fmt.Sprintf("It was not booked, since you allowed %s credits. %s", w.Request.MaxCost.Text(), text)
 	}
 	return text
 }

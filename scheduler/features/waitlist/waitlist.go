@@ -56,7 +56,7 @@ func complete(ctx context.Context, view *calendar.View, actor models.Actor, w mo
 		return nil, err
 	}
 	req.Name, req.Contract, req.MaxCost = estimate.Request.Name, estimate.Request.Contract, cmp.Or(req.MaxCost, &estimate.Cost)
-	w = models.Wait{PersonID: actor.ID, Request: req, Automatic: w.Automatic, JoinedAt: now, Expires: cmp.Or(w.Expires, last)}
+	w = models.Wait{PersonID: actor.ID, Request: req, Automatic: w.Automatic, JoinedAt: now, Expires: cmp.Or(w.Expires, last), MayMoveLater: estimate.MayMoveLater}
 	if w.Expires <= now || w.Expires > last {
 		return nil, models.InvalidField("expires", "choose a time between now and the booking's latest start")
 	}
@@ -171,6 +171,10 @@ func (s *Service) bookWait(ctx context.Context, owner models.Actor, w *models.Wa
 				return err
 			}
 			booked = decisions[0].Booking()
+			if booked.MayMoveLater && !stored.MayMoveLater {
+				booked.MayMoveLater = false
+				booked.Warnings = slices.DeleteFunc(booked.Warnings, func(warning string) bool { return warning == models.MayMoveLaterText })
+			}
 			if from != 0 && w.Request.Start != 0 && booked.Start != w.Request.Start {
 				booked.ExcuseOwner()
 			}

@@ -20,6 +20,7 @@ func ineffectiveSettings(site *models.Site) (notes []string) {
 		note(s.Policy != models.Adaptive && !site.Claims(), "queue: "+string(s.Policy), "queued work becomes Slurm jobs, which Slurm's own scheduler orders")
 		note(s.Grace != models.Minute, "grace", "only Slurm preempts work there, after its own GraceTime")
 	}
+	note(s.Uplink != 0 && s.Policy != models.Joint, "uplink", "it limits only the work of a site with queue: joint")
 	if !site.Driver.RunsApplications() || s.Slurm.ReserveOnly {
 		const why = "Berth runs no sessions there"
 		note(len(s.Sessions.Applications) > 0, "applications", why)

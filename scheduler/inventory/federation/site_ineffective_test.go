@@ -13,6 +13,8 @@ func TestApplyNamesSettingsThatHaveNoEffect(t *testing.T) {
 		"driver: slurm, queue: easy":                                "queue: easy does not apply at site cluster",
 		"driver: slurm, grace: 5m":                                  "grace does not apply",
 		"driver: manual, idle: {after: 1h}":                         "idle does not apply",
+		"driver: manual, uplink: 1Gb/s":                             "uplink does not apply",
+		"driver: manual, queue: joint, uplink: 1Gb/s":               "",
 		"driver: slurm, queue: easy, slurm: {cannot_reserve: true}": "",
 		"driver: manual, queue: easy, grace: 5m":                    "",
 	} {
