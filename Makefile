@@ -14,7 +14,7 @@ MYPY ?= mypy
 SLURM_TESTS := /(drivers/slurm|internal/clusters|internal/sessions)
 NODE_MODULES := static/node_modules/.package-lock.json
 
-.PHONY: run build program assets generate test test-full test-slurm test-guests lint fuzz bench install dist
+.PHONY: run build program assets generate test test-full test-slurm test-guests lint fuzz bench pictures install dist
 
 run: build
 	bin/berth serve --demo
@@ -80,6 +80,10 @@ fuzz:
 # ONLY picks benchmarks by name, as in: make bench ONLY='EarliestFit|ManyStarts' or ONLY=Stall/SQLite/sweep
 bench: assets
 	go test -tags bench -count 1 -timeout 3h -v -run '$(ONLY)' ./web/internal/bench
+
+# It takes the steps of the manual's guides in the demo, and needs Chromium and the JupyterLab that .ci/run fetches.
+pictures: assets
+	go test -tags full -count 1 -run TheGuides ./web/internal/browser -pictures $(CURDIR)/docs/pictures
 
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// allOfSouth is tomorrow from 10:00 to 12:00 in Berlin, for 128 credits.
+	// allOfSouth is tomorrow from 10:00 to 12:00 in Berlin, for 128.00 credits.
 	allOfSouth = "what=hosts/south&count=4&duration=2h&start=2027-03-02T10:00"
-	// oneAtNorth is at the same time, for 64 credits.
+	// oneAtNorth is at the same time, for 64.00 credits.
 	oneAtNorth = "what=hosts/north&count=1&duration=2h&start=2027-03-02T10:00"
 )
 
@@ -22,7 +22,7 @@ func TestShortFormOffersPricedSlotsAndOneClickBooks(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
 	slots := p.as("member").Get("/book").Press("Find slots", "what", "hosts/south", "count", "2", "duration", "90 min")
 	slots.Expect(http.StatusOK, "Right away", "Mon 1 Mar, 09:00–10:30 CET", "02:00–03:30 CST at south",
-		"48 credits", "leaves 99,952 credits", "Tue 2 Mar, 09:00–10:30 CET")
+		"48.00 credits", "leaves 99,952.00 credits", "Tue 2 Mar, 09:00–10:30 CET")
 	if len(p.all()) != 0 {
 		t.Fatal("asking booked something")
 	}
@@ -60,8 +60,8 @@ func TestPoolAloneCanBeBookedAndBookedAgain(t *testing.T) {
 
 func TestSlotInAWindowIsFlexibleUntilFrozen(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
-	booked := p.book("member", "earliest=2027-03-03T08:00&latest_end=2027-03-05T18:00").Expect(http.StatusOK, "Berth may move it within")
-	frozen := booked.Press("Freeze").Expect(http.StatusOK, "Frozen at Wed 3 Mar, 08:00–09:00 CET").Lacks("Berth may move it")
+	booked := p.book("member", "earliest=2027-03-03T08:00&latest_end=2027-03-05T18:00").Expect(http.StatusOK, "Berth moves it earlier")
+	frozen := booked.Press("Freeze").Expect(http.StatusOK, "Frozen at Wed 3 Mar, 08:00–09:00 CET").Lacks("Berth moves it")
 	if b := p.shownOn(frozen); b.Timing != models.Flexible || !b.Frozen {
 		t.Errorf("timing %s, frozen %t", b.Timing, b.Frozen)
 	}
@@ -76,7 +76,7 @@ func TestRefusalExplainsItselfAndEachAlternativeIsOneClickAway(t *testing.T) {
 		p := newResearchPortal(t, schedulertest.Federation)
 		p.book("other", allOfSouth+"&name=Secret")
 		p.as("member").Get("/book?what=hosts/south&count=2&duration=3h&start=2027-03-02T09:00").
-			Expect(http.StatusOK, "Not enough hosts at south: 2 needed, 0 free Tue 2 Mar, 10:00–12:00 CET").Lacks("Secret").
+			Expect(http.StatusOK, "Not enough hosts at south: this needs 2, and can have none. Tue 2 Mar, 10:00–12:00 CET").Lacks("Secret").
 			Press(button).Expect(http.StatusOK, "Booked for"+strings.TrimPrefix(button, "Book"), want)
 	}
 }
@@ -85,9 +85,9 @@ func TestSlotThatChangedSinceItWasOfferedIsRefused(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
 	taken, dearer := p.as("member").Get("/book?"+allOfSouth), p.as("member").Get("/book?"+oneAtNorth)
 	p.book("other", allOfSouth)
-	taken.Press("Book").Expect(http.StatusConflict, "4 needed, 0 free", "This would work instead")
+	taken.Press("Book").Expect(http.StatusConflict, "this needs 4, and can have none.", "This would work instead")
 	p.Apply(strings.Replace(schedulertest.Federation, "core_hour: 1", "core_hour: 2", 1))
-	dearer.Press("Book").Expect(http.StatusConflict, "price that you agreed to", "128 credits")
+	dearer.Press("Book").Expect(http.StatusConflict, "credits that you agreed to", "128.00 credits")
 	if n := len(p.all()); n != 1 {
 		t.Errorf("%d bookings, want only the other community's", n)
 	}
@@ -149,8 +149,8 @@ func TestBadBookingFormComesBackWithAMessageAtEachField(t *testing.T) {
 
 func TestDaysWhenTheClocksChangeAreChargedAsLongAsTheyAre(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
-	p.book("member", "what=hosts/south&start=2027-03-28T00:00&end=2027-03-29T00:00").Expect(http.StatusOK, "23 h", "368 credits", "00:00 CET – Mon 29 Mar, 00:00 CEST")
-	p.book("member", "what=hosts/south&start=2027-10-31T00:00&end=2027-11-01T00:00").Expect(http.StatusOK, "25 h", "400 credits")
+	p.book("member", "what=hosts/south&start=2027-03-28T00:00&end=2027-03-29T00:00").Expect(http.StatusOK, "23 h", "368.00 credits", "00:00 CET – Mon 29 Mar, 00:00 CEST")
+	p.book("member", "what=hosts/south&start=2027-10-31T00:00&end=2027-11-01T00:00").Expect(http.StatusOK, "25 h", "400.00 credits")
 }
 
 func TestFormSaysWhichTimeItUsesForADoubtfulOne(t *testing.T) {

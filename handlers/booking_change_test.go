@@ -15,9 +15,9 @@ func TestChangeIsPricedBeforeItIsMade(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
 	page := p.book("member", allOfSouth)
 	for _, step := range []struct{ field, value, price, button, after string }{
-		{"duration", "3 h", "64 credits more", "Extend", "10:00–13:00 CET; it was Tue 2 Mar, 10:00–12:00 CET. It costs 192 credits instead of 128"},
+		{"duration", "3 h", "64.00 credits more", "Extend", "10:00–13:00 CET; it was Tue 2 Mar, 10:00–12:00 CET. It costs 192.00 credits instead of 128"},
 		{"start", "2027-03-03T14:00", "Same price", "Move", "is now Wed 3 Mar, 14:00–17:00 CET"},
-		{"duration", "30 min", "160 credits back", "Shorten", "is now Wed 3 Mar, 14:00–14:30 CET"},
+		{"duration", "30 min", "160.00 credits back", "Shorten", "is now Wed 3 Mar, 14:00–14:30 CET"},
 	} {
 		before := p.shownOn(page).Span
 		priced := page.Press("Check time and price", step.field, step.value).Expect(http.StatusOK, step.price)
@@ -37,7 +37,7 @@ func TestRefusedMoveOffersATimeThatWorksAndLeadsBackToTheCalendar(t *testing.T) 
 	p.book("other", allOfSouth)
 	here := p.book("member", "what=hosts/south&duration=2h&start=2027-03-04T10:00").URL.Path
 	member := p.as("member")
-	member.Send(http.MethodPost, here+"/change", "start=2027-03-02T11:00").Expect(http.StatusConflict, "1 needed, 0 free")
+	member.Send(http.MethodPost, here+"/change", "start=2027-03-02T11:00").Expect(http.StatusConflict, "this needs 1, and can have none.")
 	member.Get(here+"/change?start=2027-03-02T11:00").Press("Move").Expect(http.StatusOK, "is now Tue 2 Mar, 12:00–14:00 CET")
 	if back := member.Send(http.MethodPost, here+"/change", "end=2027-03-02T15:00&calendar=view%3Dweek"); back.URL.RequestURI() != "/calendar?view=week" {
 		t.Errorf("a drag ended at %s", back.URL)
@@ -65,14 +65,14 @@ func TestRenamePageKeepsWhatWasTyped(t *testing.T) {
 
 func TestCancellingAndReleasingSayWhatComesBack(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
-	p.book("member", allOfSouth).Follow("Cancel").Expect(http.StatusOK, "You get back 128 credits of 128 credits").
-		Press("Cancel the booking").Expect(http.StatusOK, "Cancelled. 128 credits went back to physics-silver").Lacks("Check time and price")
+	p.book("member", allOfSouth).Follow("Cancel").Expect(http.StatusOK, "You get back 128.00 credits of 128.00 credits").
+		Press("Cancel the booking").Expect(http.StatusOK, "Cancelled. 128.00 credits went back to physics-silver").Lacks("Check time and price")
 
 	running := p.book("member", "what=hosts/south&duration=2h")
 	p.advance(p.shownOn(running).ID, 30*time.Minute, models.Starting, models.Active)
 	p.as("member").Get(running.URL.Path).Expect(http.StatusOK, "Ends in 1 h 30 min").
-		Follow("Release early").Expect(http.StatusOK, "You get back 24 credits of 32 credits").
-		Press("Release now").Expect(http.StatusOK, "Released. 24 credits went back")
+		Follow("Release early").Expect(http.StatusOK, "You get back 24.00 credits of 32.00 credits").
+		Press("Release now").Expect(http.StatusOK, "Released. 24.00 credits went back")
 }
 
 func TestNewsReplacesTheFormsOnlyWhenTheBookingHasChanged(t *testing.T) {

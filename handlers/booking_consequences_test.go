@@ -14,7 +14,7 @@ func TestADragIntoTheFeesWindowAsksFirstAndAReleaseNamesTheFee(t *testing.T) {
 	p := newResearchPortal(t, strings.Replace(schedulertest.Federation, "budget: 100000", "budget: 100000\n        steering: {cancel_fee: 25, cancel_within: 48h}", 1))
 	page := p.book("member", "what=hosts/south&count=4&duration=2h&start=2027-03-10T10:00")
 	member, here := p.as("member"), page.URL.Path
-	asked := member.Get(here+"/change?start=2027-03-02T10:00").Expect(http.StatusOK, "cancelling or releasing early costs at least 32 credits")
+	asked := member.Get(here+"/change?start=2027-03-02T10:00").Expect(http.StatusOK, "cancelling or releasing early costs at least 32.00 credits")
 	// The calendar's script makes a change at once if its page has this mark.
 	const unasked = "data-harmless"
 	if far := member.Get(here + "/change?start=2027-03-11T10:00"); !strings.Contains(far.Body, unasked) || strings.Contains(asked.Body, unasked) {
@@ -25,8 +25,8 @@ func TestADragIntoTheFeesWindowAsksFirstAndAReleaseNamesTheFee(t *testing.T) {
 	b := p.shownOn(page)
 	p.Clock.Advance(b.Start.UTC().Sub(p.Clock.Now()))
 	p.advance(b.ID, 15*time.Minute, models.Starting, models.Active)
-	member.Get(here+"/cancel").Expect(http.StatusOK, "96 credits of 128 credits", "Fee 16 credits").
-		Press("Release now").Expect(http.StatusOK, "Released, for a fee of 16 credits. 96 credits went back")
+	member.Get(here+"/cancel").Expect(http.StatusOK, "96.00 credits of 128.00 credits", "Fee 16.00 credits").
+		Press("Release now").Expect(http.StatusOK, "Released, for a fee of 16.00 credits. 96.00 credits went back")
 }
 
 func TestAHandOverIsOfferedAndAnswered(t *testing.T) {

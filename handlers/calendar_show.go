@@ -36,14 +36,13 @@ func (p CalendarPage) show(c echo.Context) error {
 	if view.Choices, err = p.Agenda.Choices(ctx, actor); err != nil {
 		return err
 	}
-	step := models.Hour
+	view.Step = models.Hour
 	if view.View == views.MonthView {
-		step = 6 * models.Hour
+		view.Step = 6 * models.Hour
 	}
 	if view.Agenda, err = p.Agenda.Read(ctx, actor, view.AgendaFilter); err == nil {
-		view.Capacity, err = p.Agenda.Capacity(ctx, actor, view.AgendaFilter, step)
-	}
-	if err != nil && !r.Rejected(err) {
+		view.Capacity = view.Agenda.Capacity
+	} else if !r.Rejected(err) {
 		return err
 	}
 	if view.Tentative, err = p.Queues.Tentative(ctx, actor, view.During); err != nil {
@@ -64,10 +63,7 @@ func readCalendarQuery(r *form.Reader, viewer *views.Viewer) views.CalendarQuery
 	if !slices.Contains([]string{views.WeekView, views.MonthView, views.AgendaView}, q.View) {
 		q.View = views.TimelineView
 	}
-	q.Zoom = r.Int("zoom")
-	if q.Zoom < 1 || q.Zoom > 7 {
-		q.Zoom = views.DefaultZoom
-	}
+	q.Zoom, q.Booking = min(max(r.Int("zoom"), 0), 7), models.ID(r.Int("booking"))
 	date := form.Parse(r, "date", parseDate)
 	if date.IsZero() {
 		date = viewer.Now.In(viewer.Zone)

@@ -57,7 +57,7 @@ func TestHomeSuitsItsVisitor(t *testing.T) {
 	p.as("north-operator").Get("/").Expect(http.StatusOK, "Operate", "Maintenance").Lacks("Steps")
 	p.as("operator").Get("/").Expect(http.StatusOK, "Steps")
 	p.book("member", allOfSouth+"&name=Wing")
-	p.as("member").Get("/").Expect(http.StatusOK, "“Wing” starts in 25 h.", "99,872 credits left").
+	p.as("member").Get("/").Expect(http.StatusOK, "“Wing” starts in 25 h.", "99,872.00 credits left").
 		Follow("Try this").Expect(http.StatusOK, "Pick a slot")
 
 	empty := newResearchPortal(t, "")

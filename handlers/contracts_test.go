@@ -116,19 +116,19 @@ func TestEveryContractRouteAnswersEachRole(t *testing.T) {
 func TestAnAdminAsksAnOperatorCountersAndAStalePageCannotAccept(t *testing.T) {
 	d := newDesk(t)
 	admin, operator := d.as("lead"), d.as("operator")
-	admin.Get("/contracts").Follow("Ask for a contract").Expect(http.StatusOK, "5,000 credits, for 12 months").Follow("Use gold-year").
+	admin.Get("/contracts").Follow("Ask for a contract").Expect(http.StatusOK, "5,000.00 credits, for 12 months").Follow("Use gold-year").
 		Press("Send the request", "note", "For <b>wings</b>").
 		Expect(http.StatusOK, "physics-gold", "Version 1 is waiting for the other side", "For <b>wings</b>", "29 Feb 2028").Lacks("Accept version")
-	d.as("member").Get("/contracts").Expect(http.StatusOK, "1,000 credits free", "10 days left", "No promise; may be preempted").Lacks("physics-gold")
+	d.as("member").Get("/contracts").Expect(http.StatusOK, "1,000.00 credits free", "10 days left", "No promise; may be preempted").Lacks("physics-gold")
 
 	operator.Get("/contracts").Expect(http.StatusOK, "Your turn", "New gold contract for physics").Follow("Answer").
 		Follow("Counter").Press("Propose these terms", "budget", "3000")
-	stale := admin.Get("/contracts").Follow("Answer").Expect(http.StatusOK, "Your turn: version 2", "Budget 5,000 credits 3,000 credits")
+	stale := admin.Get("/contracts").Follow("Answer").Expect(http.StatusOK, "Your turn: version 2", "Budget 5,000.00 credits 3,000.00 credits")
 	operator.Get("/contracts/physics-gold").Follow("Revise").Press("Propose these terms", "guarantees.penalty", "5")
-	stale.Press("Accept version 2").Expect(http.StatusConflict, "not the one that you saw", "Version 1 Version 3 Budget 5,000 credits 3,000 credits", "a breach credits 5% of the price").
+	stale.Press("Accept version 2").Expect(http.StatusConflict, "not the one that you saw", "Version 1 Version 3 Budget 5,000.00 credits 3,000.00 credits", "a breach credits 5% of the price").
 		Press("Accept version 3").Expect(http.StatusOK, "Version 3 is agreed", "Accepted by lead@example.org", "Countered by operator@example.org").
 		Press("Make it the default").Expect(http.StatusOK, "now use physics-gold")
-	d.as("member").Get("/contracts/physics-gold").Expect(http.StatusOK, "Usable within 5m of the start", "3,000 credits free").Lacks("wings", "Versions", "Amend")
+	d.as("member").Get("/contracts/physics-gold").Expect(http.StatusOK, "Usable within 5m of the start", "3,000.00 credits free").Lacks("wings", "Versions", "Amend")
 }
 
 func TestLoweringAndEndingShowWhatIsBooked(t *testing.T) {
@@ -147,15 +147,15 @@ func TestBothPagesShowWhatARenewalCarriedOver(t *testing.T) {
 	d := newDesk(t)
 	d.as("lead").Get("/contracts/physics-silver").Follow("Renew").Press("Propose the renewal", "carry_over", "up-to").
 		Expect(http.StatusUnprocessableEntity, "Write a number").Press("Propose the renewal", "carry_up_to", "250").
-		Expect(http.StatusOK, "physics-silver-2027-03", "up to 250 credits", "11 Mar 2027", "10 Mar 2028")
+		Expect(http.StatusOK, "physics-silver-2027-03", "up to 250.00 credits", "11 Mar 2027", "10 Mar 2028")
 	operator := d.as("operator")
 	operator.Get("/contracts/physics-silver").Expect(http.StatusOK, "not yet agreed").Follow("physics-silver-2027-03").Press("Accept")
 	d.Clock.Advance((10 * models.Day).Duration())
 	if err := d.contracts.HandOver(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	operator.Get("/contracts/physics-silver").Expect(http.StatusOK, "750 credits After 250 credits carried out", "has taken over").
-		Follow("physics-silver-2027-03").Expect(http.StatusOK, "1,250 credits With 250 credits carried in", "It is now the default")
+	operator.Get("/contracts/physics-silver").Expect(http.StatusOK, "750.00 credits After 250.00 credits carried out", "has taken over").
+		Follow("physics-silver-2027-03").Expect(http.StatusOK, "1,250.00 credits With 250.00 credits carried in", "It is now the default")
 }
 
 func TestTheFormKeepsEveryTermAndSaysWhatIsWrong(t *testing.T) {
@@ -198,5 +198,5 @@ func TestANewCommunityIsLedToItsContract(t *testing.T) {
 	operator := newDesk(t).as("operator")
 	form := operator.Get("/operate/communities/new").Press("Add the community", "name", "optics")
 	operator.Get("/operate/communities").Expect(http.StatusOK, "cannot book yet")
-	form.Press("Add it without asking", "budget", "1500").Expect(http.StatusOK, "Made contract optics-silver the default", "1,500 credits free")
+	form.Press("Add it without asking", "budget", "1500").Expect(http.StatusOK, "Made contract optics-silver the default", "1,500.00 credits free")
 }

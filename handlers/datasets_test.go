@@ -130,7 +130,7 @@ func TestADatasetFromItsAddingToItsRemoval(t *testing.T) {
 func TestTheFormSetsSitesSideBySide(t *testing.T) {
 	p := newDataPortal(t)
 	member := p.as("member")
-	offers := member.Get("/book?count=2&duration=1h&datasets=scans").Expect(http.StatusOK, "2 hosts at south", "Sites side by side", "None 32 credits", "100 GiB 64 credits")
+	offers := member.Get("/book?count=2&duration=1h&datasets=scans").Expect(http.StatusOK, "2 hosts at south", "Sites side by side", "None 32.00 credits", "100 GiB 64.00 credits")
 	offers.Press("Book at north").Expect(http.StatusOK, "2 hosts at north", "Reads scans", "planned", "holding 1Gb/s of line")
 	offers.Press("Book").Expect(http.StatusOK, "2 hosts at south").Follow("Why here?").
 		Expect(http.StatusOK, "chosen by close-to-files", "north 8 100 GiB", "south chosen 4 None")
@@ -140,6 +140,12 @@ func TestTheFormSetsSitesSideBySide(t *testing.T) {
 	member.Get("/book?count=2&duration=1h").Expect(http.StatusOK).Lacks("Sites side by side").Press("Compare the sites").Expect(http.StatusOK, "Sites side by side")
 	member.Get("/book?count=12&duration=1h&splittable=on&policy=fewest-sites&start=2027-03-02T08:00:00Z").Press("Book").
 		Expect(http.StatusOK, "10 hosts at north", "2 hosts at south").Follow("Why here?").Expect(http.StatusOK, "No one site had room for all 12", "fewest-sites")
+}
+
+func TestAWorkflowsStepReadsTheDatasetsThatAreTicked(t *testing.T) {
+	newDataPortal(t).as("member").Get("/workflows/new").
+		Press("See times", "name", "Scan", "earliest", "2027-03-02T10:00", "latest_end", "2027-03-03T10:00", "1:name", "read", "1:datasets", "scans").
+		Press("Book it all").Follow("read").Expect(http.StatusOK, "at south", "Reads scans")
 }
 
 func TestAContractsDataRulesAreAgreedOnItsForm(t *testing.T) {

@@ -70,9 +70,9 @@ func TestAnOutageIsPreviewedCreditedClosedAndWithdrawn(t *testing.T) {
 	operator, member := c.browserOf("operator"), c.browserOf("member")
 	preview := operator.Get("/outages").Expect(http.StatusOK, "None is recorded").Follow("Record an outage").
 		Press("See whom", "what", "pool/wind-tunnel", "start", "2027-03-01T09:00", "reason", "Fan <tripped>").
-		Expect(http.StatusOK, "Saving gives back 63 credits", formulaName, "with a penalty of 21 credits")
+		Expect(http.StatusOK, "Saving gives back 63.00 credits", formulaName, "with a penalty of 21.00 credits")
 	member.Get(marchStatement).Expect(http.StatusOK, "provisional", "Credits used in March 2027 84.00").Lacks("Fan")
-	outage := preview.Press("Save").Expect(http.StatusOK, "credited with 63 credits", "still down")
+	outage := preview.Press("Save").Expect(http.StatusOK, "credited with 63.00 credits", "still down")
 	preview.Press("Save").Expect(http.StatusUnprocessableEntity, "already recorded")
 
 	evidence := []string{"Available for 50% of its time", "Outage of wind-tunnel at south: Fan <tripped>", "Penalty of 25%, paid by south",
@@ -84,8 +84,8 @@ func TestAnOutageIsPreviewedCreditedClosedAndWithdrawn(t *testing.T) {
 	operator.Get("/operate/revenue").Expect(http.StatusOK, "20.00 – −42.00 −21.00 −43.00")
 
 	outage = outage.Follow("It is over").Press("Save").Expect(http.StatusOK, "(1 h)").Lacks("still down")
-	outage = outage.Follow("Correct it").Press("See whom", "end", "2027-03-01T09:30").Expect(http.StatusOK, "Saving takes back 21 credits").Press("Save")
-	outage.Expect(http.StatusOK, "That takes back 42 credits").Press("Withdraw").Expect(http.StatusOK, "withdrawn", "take back 42 credits")
+	outage = outage.Follow("Correct it").Press("See whom", "end", "2027-03-01T09:30").Expect(http.StatusOK, "Saving takes back 21.00 credits").Press("Save")
+	outage.Expect(http.StatusOK, "That takes back 42.00 credits").Press("Withdraw").Expect(http.StatusOK, "withdrawn", "take back 42.00 credits")
 	member.Get(marchStatement).Expect(http.StatusOK, "Credits used in March 2027 84.00", "Penalty, taken back")
 	c.Clock.Advance(31 * models.Day.Duration())
 	member.Get(marchStatement).Expect(http.StatusOK, "final").Follow("April").Expect(http.StatusOK, "Nothing was charged", "Used before this month 84.00")

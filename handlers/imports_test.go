@@ -71,7 +71,7 @@ func TestMembersArePreviewedWithTheBookingsThatWouldBeOver(t *testing.T) {
 	}
 	p.preview("lead", physicsMembers, "email,cores\nmember@example.org,32\nnew@example.org,").Lacks("no longer fit").
 		Press("Import").Expect(http.StatusOK, "Added 1 member and changed 1", "new@example.org")
-	p.as("member").Get("/book?"+twoAtSouth).Expect(http.StatusOK, "cores in the quota: 32 needed, 0 free", "set by lead@example.org")
+	p.as("member").Get("/book?"+twoAtSouth).Expect(http.StatusOK, "cores in the quota: this needs 32, and can have none.", "set by lead@example.org")
 }
 
 func TestAWrongFileComesBackWithItsFaults(t *testing.T) {

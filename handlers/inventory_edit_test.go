@@ -155,7 +155,7 @@ func TestMaintenanceIsPreviewedSavedAndRemoved(t *testing.T) {
 
 	before := c.version()
 	preview := c.get("/maintenance/new?site=north&hosts=g1,"+movable.Seating[0].Hosts[0]+tomorrowMorning).
-		want(http.StatusOK, "1 booking would be stranded", "Immovable", "1 booking would be re-seated", "Movable")
+		want(http.StatusOK, "1 booking would be stranded", "Immovable", "1 booking would get other hosts", "Movable")
 	if c.version() != before {
 		t.Error("the preview changed something")
 	}

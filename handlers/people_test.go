@@ -200,5 +200,5 @@ func TestANewcomerIsToldHowToJoinAndThenSeesTheCommunity(t *testing.T) {
 	p.expect("lead", "POST /communities/physics/members", "role=member&email="+url.QueryEscape("New <Newcomer@example.org>"), http.StatusSeeOther)
 	p.expect("newcomer", "POST /feeds", "kind=community&name=physics", http.StatusSeeOther)
 	p.expect("newcomer", "GET /communities/physics", "", http.StatusOK,
-		"3 members", "from an invitation", "100,000 credits", `href="webcal://berth.example.org/feed/`)
+		"3 members", "from an invitation", "100,000.00 credits", `href="webcal://berth.example.org/feed/`)
 }

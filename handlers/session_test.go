@@ -23,6 +23,14 @@ func TestTheSessionFormSaysHowManyCanStartNowAndWhenAllCould(t *testing.T) {
 	member.Send(http.MethodGet, "/session?count=9", "").Expect(http.StatusOK, "at most 8 instances")
 }
 
+func TestASessionCanHaveLicences(t *testing.T) {
+	p := sessionPortal(t)
+	started := p.as("member").Get("/session").Press("Check again", "pool.solver", "2").Expect(http.StatusOK, "with 2 × solver").Press("Start")
+	if b := p.shownOn(started.Expect(http.StatusOK, "dask on 4 workers")); b.Pools["solver"] != 2 {
+		t.Errorf("it has %v", b.Pools)
+	}
+}
+
 func TestMoreWorkersThanFitAreRefusedInTheViewersZone(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
 	p.Apply(`
@@ -31,7 +39,7 @@ applications: [{name: pool, elastic: true, master: {run: master}, worker: {run: 
 	member := p.as("member")
 	started := member.Get("/session?application=pool&count=2").Press("Start")
 	p.advance(p.shownOn(started).ID, 0, models.Starting, models.Active)
-	member.Get(started.URL.Path).Press("Change", "workers", "9").Expect(http.StatusConflict, "7 needed, 2 free Mon 1 Mar, 09:00")
+	member.Get(started.URL.Path).Press("Change", "workers", "9").Expect(http.StatusConflict, "this needs 7, and can have only 2. Mon 1 Mar, 09:00")
 }
 
 func TestASavedSetUpIsItsOwnersAndFillsInTheForm(t *testing.T) {

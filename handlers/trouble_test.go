@@ -124,7 +124,7 @@ func TestWrongInputKeepsTheWaitingListsForm(t *testing.T) {
 	if !strings.Contains(again.Message("expires"), "latest start") {
 		t.Error(again.Message("expires"))
 	}
-	again.Press("Book it when", "expires", "2027-03-02T08:00").Expect(http.StatusOK, "for up to 200 credits", "Wing")
+	again.Press("Book it when", "expires", "2027-03-02T08:00").Expect(http.StatusOK, "for up to 200.00 credits", "Wing")
 }
 
 func TestAReasonThatIsRefusedIsKept(t *testing.T) {
@@ -257,9 +257,9 @@ func TestAnOutageAndItsCreditAreToldOf(t *testing.T) {
 	outage.Follow("It is over").Press("Save this")
 	p.news("member").Expect(http.StatusOK, "is over: Power cut")
 	p.end(b)
-	p.news("member").Expect(http.StatusOK, "It lost time to an outage: 8 credited")
+	p.news("member").Expect(http.StatusOK, "It lost time to an outage: 8.00 credits given back")
 	p.recordOutage("what=site/south&start=2027-03-02T11:45&end=2027-03-02T12:00&reason=Network")
-	p.news("member").Expect(http.StatusOK, "(Network): 4 credited")
+	p.news("member").Expect(http.StatusOK, "(Network): 4.00 credits given back")
 }
 
 func TestImposedTermsAreToldOf(t *testing.T) {

@@ -38,10 +38,10 @@ func TestAMemberSeesTheirCapAndIsRefusedAtIt(t *testing.T) {
 	p := newUsagePortal(t)
 	p.book("member", twoAtSouth+"&name=First")
 	p.limits("lead", "member@example.org").Press("Save the limits", "cores", "48", "credits", "500", "longest", "2 days").
-		Expect(http.StatusOK, "At most 48 cores at once; at most 500 credits a month; bookings of at most 2 days.", "99,936 credits")
-	p.as("member").Get("/book").Expect(http.StatusOK, "436 left this month", "set by lead@example.org")
+		Expect(http.StatusOK, "At most 48 cores at once; at most 500.00 credits a month; bookings of at most 2 days.", "99,936.00 credits")
+	p.as("member").Get("/book").Expect(http.StatusOK, "436.00 left this month", "set by lead@example.org")
 	p.as("member").Get("/book?"+twoAtSouth).
-		Expect(http.StatusOK, "cores in the quota: 32 needed, 16 free", "set by lead@example.org", "It frees on Tue 2 Mar, 12:00 CET", "1 host at south instead of 2")
+		Expect(http.StatusOK, "cores in the quota: this needs 32, and can have only 16.", "set by lead@example.org", "That is no longer in the way from Tue 2 Mar, 12:00 CET", "1 host at south instead of 2")
 
 	lowered := p.limits("lead", "member@example.org").Press("Save the limits", "cores", "16").Expect(http.StatusOK, "Nothing was cancelled", "1 booking over the limits", "First")
 	if got := lowered.Value("longest"); got != "2 days" || p.all()[0].State != models.Confirmed {
@@ -87,7 +87,7 @@ communities:
     contracts:
       - {name: physics-gold, tier: gold, prices: {core_hour: 3}}
       - {name: physics-bronze, tier: bronze}`)
-	p.as("member").Get("/book?"+twoAtSouth).Expect(http.StatusOK, "64 credits", "192 credits", "cannot make fixed bookings").
+	p.as("member").Get("/book?"+twoAtSouth).Expect(http.StatusOK, "64.00 credits", "192.00 credits", "cannot make fixed bookings").
 		Press("Take this slot on physics-gold").Expect(http.StatusOK, "Set aside in physics-gold")
 	p.as("member").Get("/book?what=hosts/south&duration=1h&when=urgent").Expect(http.StatusUnprocessableEntity, "cannot make urgent bookings").
 		Press("Take this slot on physics-gold").Expect(http.StatusOK, "Set aside in physics-gold")
@@ -165,14 +165,14 @@ func TestEveryUsageRouteAsEveryRole(t *testing.T) {
 func TestAnAdminReadsAnyMonthsAndCapsSeveralMembers(t *testing.T) {
 	p := newUsagePortal(t)
 	p.book("member", twoAtSouth+"&name=First")
-	usage := p.as("lead").Get(usagePath).Expect(http.StatusOK, "Who spent what in March 2027", "The members who took most", "south 0 64")
+	usage := p.as("lead").Get(usagePath).Expect(http.StatusOK, "Who spent what in March 2027", "The members who took most", "south 0.00 64.00")
 	usage.Follow("Last month").Expect(http.StatusOK, "Nothing was spent or booked in February 2027")
-	usage.Follow("This year").Expect(http.StatusOK, "January 2027 to December 2027", "south 0 64")
+	usage.Follow("This year").Expect(http.StatusOK, "January 2027 to December 2027", "south 0.00 64.00")
 	p.as("lead").Get(usagePath+"?month=2027-03&to=2027-02").Expect(http.StatusUnprocessableEntity, "2027-03 or a later month")
 	p.as("lead").Get(usagePath+"?month=March").Expect(http.StatusUnprocessableEntity, "such as 2027-03")
 
 	usage.Press("Set their cap", "credits", "50").Expect(http.StatusUnprocessableEntity, "at least one")
 	both := url.Values{"members": {p.Actor("member@example.org").ID.String(), p.Actor("lead@example.org").ID.String()}, "credits": {"50"}, "period": {"month"}}
 	p.as("lead").Send(http.MethodPost, usagePath, both.Encode()).Expect(http.StatusOK, "Capped 2 members of physics", "1 booking over its limits", "First").
-		Follow("Continue").Expect(http.StatusOK, "member@example.org 0 64 50 a month")
+		Follow("Continue").Expect(http.StatusOK, "member@example.org 0.00 64.00 50.00 a month")
 }

@@ -31,6 +31,7 @@ func (f *workflowForm) arrangeRows() {
 		}
 	}
 	f.renumber()
+	f.followRenames()
 	if n := len(f.rows); n == 0 || f.Values.Has("add") && n < models.MaxWorkflowItems {
 		f.rows = append(f.rows, views.WorkflowRow(n+1))
 		f.Values.Set(f.rows[n]+"name", fmt.Sprint("step ", n+1))
@@ -51,6 +52,29 @@ func (f *workflowForm) renumber() {
 		f.rows[i] = views.WorkflowRow(i + 1)
 		for field, value := range fieldsOf(sent, was) {
 			f.Values[f.rows[i]+field] = value
+		}
+	}
+}
+
+// followRenames keeps the links to a booking that has been given another name.
+func (f *workflowForm) followRenames() {
+	renamed := map[string]string{}
+	for _, row := range f.rows {
+		if name := strings.TrimSpace(f.Values.Get(row + "name")); name != "" {
+			renamed[strings.TrimSpace(f.Values.Get(row+views.FormerNameField))] = name
+		}
+	}
+	// A name that is still in use means the booking that has it now.
+	for _, row := range f.rows {
+		delete(renamed, strings.TrimSpace(f.Values.Get(row+"name")))
+	}
+	for _, row := range f.rows {
+		for _, field := range []string{row + "after", row + "after_any"} {
+			names := namesIn(f.Values.Get(field))
+			for i, name := range names {
+				names[i] = cmp.Or(renamed[name], name)
+			}
+			f.Values.Set(field, strings.Join(names, ", "))
 		}
 	}
 }
@@ -85,6 +109,7 @@ func (f *workflowForm) read(viewer *views.Viewer) {
 		delete(values, "after")
 		delete(values, "after_any")
 		item := readRequest(form.New(values, viewer.Zone), viewer.Now)
+		f.Values.Set(row+"datasets", values.Get("datasets")) // The boxes that were ticked, as one list.
 		if item.request.Application != "" {
 			item.request.Run.Script = item.Lines("script") // The service says that it cannot have both.
 		}

@@ -19,15 +19,25 @@ func TestAWorkflowIsMadeFollowedAndCancelledOnItsPages(t *testing.T) {
 		Press("Add a booking", "2:name", "unwanted").
 		Press("Remove booking 2", "3:name", "merge", "3:after", "sweep", "3:what", "hosts/south").Expect(http.StatusOK).Lacks("Booking 3")
 	made := form.Press("See times").Expect(http.StatusConflict, "A later deadline would work").
-		Press("Make it").Expect(http.StatusOK, "6 runs of 1 h", "7 bookings", "112 credits").
+		Press("Make it").Expect(http.StatusOK, "6 runs of 1 h", "7 bookings", "112.00 credits").
 		Press("Book it all").Expect(http.StatusOK, "Booked 7 bookings", "<Scan>", "6 confirmed", "sweep 6/6", "After the success of sweep")
 
 	made.Follow("sweep 2/6").Expect(http.StatusOK, "Before and after", "merge").Follow("Cancel").
 		Expect(http.StatusOK, "Another booking is cancelled too", "merge").Press("Cancel the booking").Follow("See the whole workflow").
 		Expect(http.StatusOK, "1 of 6 unsuccessful", "It depends on “sweep 2/6”, which was cancelled").
-		Follow("Cancel all").Expect(http.StatusOK, "80 credits").Press("Cancel the workflow").Expect(http.StatusOK, "7 cancelled").Lacks("Cancel all")
+		Follow("Cancel all").Expect(http.StatusOK, "80.00 credits").Press("Cancel the workflow").Expect(http.StatusOK, "7 cancelled").Lacks("Cancel all")
 	p.as("member").Get("/workflows").Expect(http.StatusOK, "<Scan>", "7 cancelled")
 	p.as("other").Get("/workflows").Expect(http.StatusOK).Lacks("Scan")
+}
+
+func TestARenamedStepKeepsItsLinks(t *testing.T) {
+	p := newResearchPortal(t, schedulertest.Federation)
+	form := p.as("member").Get("/workflows/new").Press("Add a booking", "1:name", "mesh").
+		Press("Add a booking", "2:name", "solve", "2:after", "mesh").
+		Press("Add a booking", "1:name", "grid", "3:after", "mesh, solve")
+	if second, third := form.Value("2:after"), form.Value("3:after"); second != "grid" || third != "grid, solve" {
+		t.Errorf("they follow %q and %q", second, third)
+	}
 }
 
 func TestAWorkflowsFaultsStandAtTheirFields(t *testing.T) {
@@ -64,5 +74,5 @@ func TestTheListOfApprovalsSaysThatAnAnswerIsForAWholeWorkflow(t *testing.T) {
 	p.as("member").Get("/workflows").Follow("New sweep").
 		Press("See times", "earliest", "2027-03-02T10:00", "latest_end", "2027-03-02T12:00", "1:what", "hosts/south", "1:runs", "6").
 		Press("Book it all").Expect(http.StatusOK, "Asked for 6 bookings")
-	p.as("lead").Get("/approvals").Expect(http.StatusOK, "96 credits in all").Follow("its workflow").Expect(http.StatusOK, "6 pending")
+	p.as("lead").Get("/approvals").Expect(http.StatusOK, "96.00 credits in all").Follow("its workflow").Expect(http.StatusOK, "6 pending")
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 )
 
@@ -60,3 +61,21 @@ func (c Credits) Decimal() decimal.Decimal { return decimal.New(int64(c), -credi
 
 // String writes the exact amount, without trailing zeros.
 func (c Credits) String() string { return c.Decimal().String() }
+
+// Text is the one way to write an amount for people: to the hundredth, or in full where that would show nothing.
+func (c Credits) Text() string {
+	if rounded := c.Decimal().Round(2); !rounded.IsZero() {
+		return PriceText(rounded)
+	}
+	return PriceText(c.Decimal())
+}
+
+// PriceText writes all of a number's digits and at least its hundredths, such as "1,250.50" or "0.002".
+func PriceText(price decimal.Decimal) string {
+	_, fraction, _ := strings.Cut(price.String(), ".")
+	text := humanize.Comma(price.Abs().IntPart()) + "." + fraction + strings.Repeat("0", max(0, 2-len(fraction)))
+	if price.IsNegative() {
+		return "−" + text
+	}
+	return text
+}

@@ -97,7 +97,7 @@ func HasWindowDiscount(items []CostItem) bool {
 
 // Postponable reports whether its terms let Berth move the booking later, if it is not pinned and its start is far enough off.
 func (b *Booking) Postponable() bool {
-	return b.MayMoveLater && b.State == Confirmed && b.Timing == Flexible && !b.Frozen
+	return b.MayMoveLater && b.Discounted() && b.State == Confirmed && b.Timing == Flexible && !b.Frozen
 }
 
 // MayMoveLaterText is what the owner of such a booking is told before and after booking it.

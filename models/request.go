@@ -118,6 +118,14 @@ type Request struct {
 	MaxCost *Credits
 }
 
+// Describe words one of its parts. A session's instances are its workers.
+func (d *Details) Describe(part Part) string {
+	if d.IsSession() {
+		return strings.Replace(part.String(), " instance", " worker", 1)
+	}
+	return part.String()
+}
+
 // PolicyFor gives the policy that places a part.
 func (r *Request) PolicyFor(part Part) CoAllocation {
 	switch {
@@ -208,6 +216,8 @@ type Shortage struct {
 	Span
 	// Limit says which limit it is and who set it, if it is one.
 	Limit string
+	// Sentence says it for a page, where its amounts would not.
+	Sentence string
 	// Frees is when the limit stops being in the way, if it does.
 	Frees Time
 }

@@ -70,13 +70,13 @@ func (s Securing) stateText(when func(Time) string) string {
 	case halt != nil:
 		return fmt.Sprintf("Not secured: %s, and nothing is reserved there until that ends.", halt)
 	case s.At != 0:
-		return fmt.Sprintf("To be secured at %s on %s, before any other job could run into it.", name, when(s.At))
+		return fmt.Sprintf("Berth will reserve this at %s on %s, before any other job could run into it.", name, when(s.At))
 	case s.Unapproved:
-		return fmt.Sprintf("To be secured at %s once it is approved.", name)
+		return fmt.Sprintf("Berth will reserve this at %s once it is approved.", name)
 	case s.Troubled:
 		return fmt.Sprintf("Not secured yet: Berth has trouble with %s, and keeps trying.", name)
 	}
-	return fmt.Sprintf("To be secured at %s at once.", name)
+	return fmt.Sprintf("Berth will reserve this at %s right away.", name)
 }
 
 // Claims reports whether the nodes are claimed with jobs, so that nothing is guaranteed.

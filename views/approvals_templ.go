@@ -205,9 +205,9 @@ func approvalCard(inv *models.Inventory, b models.Booking) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			var templ_7745c5c3_Var11 string
-			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(contents(inv, b.Seating, b.Pools))
+			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(contents(inv, &b.Details, b.Seating, b.Pools))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `approvals.templ`, Line: 42, Col: 39}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `approvals.templ`, Line: 42, Col: 51}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -379,7 +379,7 @@ func decision(b *models.Booking, form Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = actionButton(BookingPath(b.ID)+"/approve", "Approve", b.Name, false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton(BookingPath(b.ID)+"/approve", "Approve", b.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

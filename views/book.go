@@ -1,6 +1,7 @@
 package views
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -144,4 +145,39 @@ func (p Book) Chosen() *models.Contract {
 
 func numberInput(name, label string) Input {
 	return Input{Name: name, Label: label, Attrs: templ.Attributes{"inputmode": "numeric", "autocomplete": "off"}}
+}
+
+func poolFieldsOf(pools []models.Pool) (fields []string) {
+	for _, pool := range pools {
+		fields = append(fields, PoolField(pool.Name))
+	}
+	return fields
+}
+
+func (p Book) licences() []models.Pool {
+	return slices.DeleteFunc(slices.Clone(p.Choices.Pools), func(pool models.Pool) bool { return pool.Kind != models.PoolLicence })
+}
+
+// nearestLimit is the one of which the first slot would leave the smallest share, among those that it counts in.
+func (p Book) nearestLimit() (nearest *models.Allowance) {
+	if len(p.Offers) == 0 {
+		return nil
+	}
+	offer, least := p.Offers[0].Offer, math.Inf(1)
+	for i := range p.Allowances {
+		room := &p.Allowances[i]
+		takes := map[models.Measure]int64{
+			models.CoresAtOnce: int64(offer.Cores), models.GPUsAtOnce: int64(offer.GPUs), models.PoolAtOnce: int64(offer.Request.Pools[room.Pool]),
+			models.CreditsInPeriod: int64(offer.Cost), models.CoreTimeInPeriod: int64(offer.Cores) * int64(offer.Length()), models.OpenBookings: 1,
+		}[room.Measure]
+		if left := float64(room.Left()-takes) / float64(max(1, room.Most)); room.Counted && takes > 0 && left < least {
+			nearest, least = room, left
+		}
+	}
+	return nearest
+}
+
+// anotherContractWouldDo reports whether the chosen contract has no slot, and another has.
+func (p Book) anotherContractWouldDo() bool {
+	return (p.Refused || p.Offers == nil) && slices.ContainsFunc(p.ContractChoices, func(c ContractChoice) bool { return c.Offer != nil && c.ID != p.Chosen().ID })
 }

@@ -15,10 +15,10 @@ import (
 func BookingPath(id models.ID) string { return "/bookings/" + id.String() }
 
 // contents writes "4 hosts at north + 2 × solver".
-func contents(inv *models.Inventory, seating []models.Seating, pools map[string]int) string {
+func contents(inv *models.Inventory, details *models.Details, seating []models.Seating, pools map[string]int) string {
 	var things []string
 	for _, seat := range seating {
-		things = append(things, seat.Part.String())
+		things = append(things, details.Describe(seat.Part))
 	}
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
 		things = append(things, poolShare(inv, name, pools[name]))

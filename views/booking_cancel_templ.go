@@ -175,9 +175,9 @@ func BookingCancelPage(inv *models.Inventory, b *models.Booking, cancellation mo
 				}
 				ctx = templ.InitializeContext(ctx)
 				var templ_7745c5c3_Var9 string
-				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(contents(inv, b.Seating, b.Pools))
+				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(contents(inv, &b.Details, b.Seating, b.Pools))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_cancel.templ`, Line: 36, Col: 40}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_cancel.templ`, Line: 36, Col: 52}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 				if templ_7745c5c3_Err != nil {

@@ -45,7 +45,7 @@ func (c BookingChange) harmless(actor models.Actor) bool {
 }
 
 func (c BookingChange) changesSite(slot OfferForm) bool {
-	return slot.Seating != nil && contents(c.Inventory, slot.Seating, nil) != contents(c.Inventory, c.Seating, nil)
+	return slot.Seating != nil && contents(c.Inventory, &c.Details, slot.Seating, nil) != contents(c.Inventory, &c.Details, c.Seating, nil)
 }
 
 func changeVerb(from, to models.Span) string {
@@ -599,9 +599,9 @@ func changeOffers(c BookingChange) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var23 string
-				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(contents(c.Inventory, slot.Seating, nil))
+				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(contents(c.Inventory, &c.Details, slot.Seating, nil))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_change.templ`, Line: 159, Col: 77}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_change.templ`, Line: 159, Col: 89}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 				if templ_7745c5c3_Err != nil {

@@ -177,7 +177,7 @@ func bookingMachines(d BookingDetails, news bool) templ.Component {
 				}
 			}
 			if m.AssumedUp && m.State == models.Running {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted small\">Its image gave no sign of having booted, so it was taken to be ready after the site's boot time.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted small\">Its image gave no sign of having booted, so it was taken to be ready once it had had the time to.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

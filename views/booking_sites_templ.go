@@ -482,7 +482,7 @@ func (p Book) readable() []models.Dataset {
 }
 
 // datasetFields asks which datasets a part reads. What is wrong comes back as text, where it can be mended.
-func datasetFields(p Book, suffix string) templ.Component {
+func datasetFields(p Book, field string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -499,7 +499,7 @@ func datasetFields(p Book, suffix string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		field, readable := "datasets"+suffix, p.readable()
+		readable := p.readable()
 		if len(readable) > maxDatasetBoxes || p.Form.Invalid.For(field) != "" {
 			templ_7745c5c3_Err = formField(p.Form, Input{Name: field, Label: "Datasets that it reads", Hint: "Their names, with commas between.", Attrs: verbatim()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -554,7 +554,7 @@ func datasetFields(p Book, suffix string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if slices.Contains(strings.Split(p.Form.Values.Get(field), ", "), d.Name) {
+				if slices.Contains(strings.Split(strings.Join(p.Form.Values[field], ", "), ", "), d.Name) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 45, " checked")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

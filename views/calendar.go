@@ -1,6 +1,7 @@
 package views
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,16 +19,13 @@ const (
 	AgendaView   = "agenda"
 )
 
-// DefaultZoom leaves room for a few letters on a booking of two hours.
-const DefaultZoom = 3
-
 // CalendarQuery is what the calendar's address holds.
 type CalendarQuery struct {
 	display.AgendaFilter
 	View string
 	// Date is noon, in the viewer's zone, of a day to show. Some days have no midnight.
 	Date time.Time
-	// Zoom is how many of the timeline's seven days fit on the screen.
+	// Zoom is how many of the timeline's seven days fit on the screen. Zero leaves that to what is booked.
 	Zoom int
 }
 
@@ -76,9 +74,49 @@ func (q CalendarQuery) title() string {
 	return first.Format("2 Jan – ") + last.Format("2 Jan 2006")
 }
 
+// zoom gives the chosen booking, or else the middle one of those that are listed, room for its name.
+func (c Calendar) zoom() int {
+	if c.Zoom != 0 {
+		return c.Zoom
+	}
+	var lengths []models.Seconds
+	for _, b := range c.Agenda.Bookings {
+		if b.ID == c.Booking {
+			return zoomFor(b.Length())
+		}
+		lengths = append(lengths, b.Length())
+	}
+	if lengths == nil {
+		return 3
+	}
+	slices.Sort(lengths)
+	return zoomFor(lengths[(len(lengths)-1)/2])
+}
+
+// zoomFor makes a booking about a twelfth of the timeline's width, or more.
+func zoomFor(length models.Seconds) int {
+	switch {
+	case length < 6*models.Hour:
+		return 1
+	case length < 14*models.Hour:
+		return 3
+	}
+	return 7
+}
+
+// CalendarAddress leads to a booking on the calendar.
+func CalendarAddress(ctx context.Context, b *models.Booking) string {
+	viewer := ViewerOf(ctx)
+	shown := b.Start
+	if b.Contains(viewer.Now) {
+		shown = viewer.Now
+	}
+	return address("/calendar", "date", shown.In(viewer.Zone).Format(time.DateOnly), "booking", b.ID.String())
+}
+
 func (q CalendarQuery) address() string {
 	page, zoom := "", ""
-	if q.Zoom != DefaultZoom {
+	if q.Zoom != 0 {
 		zoom = strconv.Itoa(q.Zoom)
 	}
 	if q.Page > 0 {
@@ -139,6 +177,7 @@ func (c Calendar) filters() []Input {
 	for _, community := range c.Choices.Communities {
 		communities.Options = append(communities.Options, Option{Value: community.Name})
 	}
+	classes.Label, pools.Label = "Kind of host", "Instrument or licence"
 	return []Input{sites, classes, pools, communities}
 }
 

@@ -17,8 +17,9 @@ type entry struct {
 	kind string
 	// detail says what it takes; brief says so where the row is plain to see.
 	title, detail, brief string
-	rows                 []int
-	booking              *models.Booking
+	// amounts are what it takes of each of its rows, where that is known.
+	rows, amounts []int
+	booking       *models.Booking
 }
 
 func (c Calendar) entries(ctx context.Context) []entry {
@@ -26,7 +27,7 @@ func (c Calendar) entries(ctx context.Context) []entry {
 	for _, m := range c.Agenda.Closures {
 		row := c.Agenda.Rows[m.Row]
 		entries = append(entries, entry{
-			Span: m.Span, kind: "closed", rows: []int{m.Row},
+			Span: m.Span, kind: "closed", rows: []int{m.Row}, amounts: []int{m.Amount},
 			title: strings.TrimSuffix("Maintenance: "+m.Reason, ": "), detail: rowShare(row, m.Amount), brief: briefShare(row, m.Amount),
 		})
 	}
@@ -41,7 +42,7 @@ func (c Calendar) entries(ctx context.Context) []entry {
 	}
 	for _, busy := range c.Agenda.Busy {
 		row := c.Agenda.Rows[busy.Row]
-		e := entry{Span: busy.Span, kind: "busy", rows: []int{busy.Row}, title: "Busy"}
+		e := entry{Span: busy.Span, kind: "busy", rows: []int{busy.Row}, amounts: []int{busy.Amount}, title: "Busy"}
 		e.detail, e.brief = rowShare(row, busy.Amount), briefShare(row, busy.Amount)
 		if busy.Bookings > 1 {
 			e.title, e.brief = "Partly busy", models.Count(busy.Bookings, "booking")
@@ -65,7 +66,7 @@ func (c Calendar) bookingEntry(actor models.Actor, b *models.Booking) entry {
 	holds := b.Current()
 	for i, row := range c.Agenda.Rows {
 		if amount := amountOn(row, holds); amount > 0 {
-			e.rows, shares = append(e.rows, i), append(shares, rowShare(row, amount))
+			e.rows, e.amounts, shares = append(e.rows, i), append(e.amounts, amount), append(shares, rowShare(row, amount))
 		}
 	}
 	e.detail = strings.Join(shares, " + ")
@@ -137,97 +138,4 @@ func (c Calendar) days(entries []entry) [][]entry { return runsOf(entries, c.day
 
 func (c Calendar) dayOf(e entry) string {
 	return max(e.Start, c.During.Start).In(c.Date.Location()).Format("Monday 2 January")
-}
-
-// gridData is read by static/js/calendar.js, which has its types. The library
-// knows no zones, so every time is a reading of the viewer's clock.
-type gridData struct {
-	View   string      `json:"view"`
-	Date   string      `json:"date"`
-	Now    string      `json:"now"`
-	Offset string      `json:"offset"`
-	Zoom   int         `json:"zoom"`
-	Rows   []gridRow   `json:"rows"`
-	Events []gridEvent `json:"events"`
-	// Shut are the times at which pools are closed, which are shaded.
-	Shut []gridEvent `json:"shut"`
-	// What is booked by a drag outside the timeline, and is empty for someone who cannot book.
-	What string `json:"what"`
-}
-
-type gridRow struct {
-	Name   string `json:"name"`
-	Size   string `json:"size"`
-	Detail string `json:"detail"`
-	What   string `json:"what"`
-}
-
-type gridEvent struct {
-	Start     string `json:"start"`
-	End       string `json:"end"`
-	Kind      string `json:"kind"`
-	Title     string `json:"title"`
-	Detail    string `json:"detail"`
-	Brief     string `json:"brief"`
-	When      string `json:"when"`
-	Rows      []int  `json:"rows"`
-	Link      string `json:"link,omitempty"`
-	Flexible  bool   `json:"flexible,omitempty"`
-	Movable   bool   `json:"movable,omitempty"`
-	Resizable bool   `json:"resizable,omitempty"`
-}
-
-func (c Calendar) gridData(ctx context.Context, entries []entry) gridData {
-	const wallClock = "2006-01-02T15:04:05"
-	viewer := ViewerOf(ctx)
-	now := viewer.Now.In(viewer.Zone)
-	data := gridData{
-		View: c.View, Zoom: c.Zoom, Date: c.Date.Format("2006-01-02"),
-		Now: now.Format(wallClock), Offset: now.Format("-07:00"), Events: make([]gridEvent, 0, len(entries)),
-	}
-	if viewer.Actor.Communities() != nil {
-		data.What = What{Site: c.Site, Class: c.Class, Pool: c.Pool}.String()
-	}
-	for _, row := range c.Agenda.Rows {
-		data.Rows = append(data.Rows, gridRow{rowName(row), rowSize(row), rowDetail(row), whatOf(row).String()})
-	}
-	data.Shut = []gridEvent{}
-	for row, spans := range c.shut() {
-		for _, span := range spans {
-			data.Shut = append(data.Shut, gridEvent{Start: span.Start.In(viewer.Zone).Format(wallClock), End: span.End.In(viewer.Zone).Format(wallClock), Rows: []int{row}})
-		}
-	}
-	if c.View == MonthView {
-		entries = c.busyByDay(entries)
-	}
-	for _, e := range entries {
-		end := e.End
-		if end == models.Forever {
-			end = c.During.End
-		}
-		event := gridEvent{
-			Start: e.Start.In(viewer.Zone).Format(wallClock), End: end.In(viewer.Zone).Format(wallClock),
-			Kind: e.kind, Title: e.title, Detail: e.detail, Brief: e.brief, When: SpanText(ctx, e.Span), Rows: append([]int{}, e.rows...),
-		}
-		if b := e.booking; b != nil {
-			event.Link, event.Flexible, event.Resizable = BookingPath(b.ID), movable(b), retimeable(ctx, b)
-			event.Movable = event.Resizable && !b.State.Underway()
-		}
-		data.Events = append(data.Events, event)
-	}
-	return data
-}
-
-// shut gives when each row's pool is closed, where the view can show whose hours those are.
-func (c Calendar) shut() [][]models.Span {
-	if c.View != TimelineView && (c.View != WeekView || len(c.Agenda.Rows) != 1) {
-		return nil
-	}
-	rows := make([][]models.Span, len(c.Agenda.Rows))
-	for i, row := range c.Agenda.Rows {
-		if row.Pool != nil {
-			rows[i] = row.Pool.Rules.ClosedDuring(c.During)
-		}
-	}
-	return rows
 }

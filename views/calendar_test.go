@@ -52,8 +52,8 @@ func TestCalendarShowsWholeLocalDays(t *testing.T) {
 
 func TestCreditsAreRoundedButNeverToNothing(t *testing.T) {
 	for amount, want := range map[models.Credits]string{
-		0: "0 credits", 1: "0.000001 credits", models.Credit: "1 credit", 1_250_500_000: "1,250.50 credits",
-		999_999_999: "1,000 credits", -500_000: "−0.50 credits",
+		0: "0.00 credits", 1: "0.000001 credits", models.Credit: "1.00 credits", 1_250_500_000: "1,250.50 credits",
+		999_999_999: "1,000.00 credits", -500_000: "−0.50 credits",
 	} {
 		if got := views.CreditsText(t.Context(), amount); got != want {
 			t.Errorf("%d millionths read %q, want %q", amount, got, want)

@@ -41,6 +41,9 @@ func (s stretch) height(row display.AgendaRow, full int) int {
 }
 
 func (s stretch) text(ctx context.Context, row display.AgendaRow) string {
+	if row.Pool != nil && row.Size() == 1 {
+		return map[int]string{0: "Not free, ", 1: "Free, "}[s.free] + SpanText(ctx, s.Span)
+	}
 	return fmt.Sprintf("%d of %s free, %s", s.free, rowAmount(row, row.Size()), SpanText(ctx, s.Span))
 }
 

@@ -242,7 +242,7 @@ func feedCard(feed models.Feed, publicURL string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = actionButton("/feeds/"+feed.ID.String()+"/revoke", "Revoke", feed.Title(), true).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dangerButton("/feeds/"+feed.ID.String()+"/revoke", "Revoke", feed.Title(), "Its address stops working, in every calendar app that has it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -414,7 +414,7 @@ func followButton(feed models.Feed) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = actionButton("/feeds", "Make a feed", feed.Title(), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton("/feeds", "Make a feed", feed.Title()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

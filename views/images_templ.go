@@ -520,12 +520,12 @@ func fetchList(fetches []models.Fetch) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if fetch.Error != "" {
-						templ_7745c5c3_Err = actionButton(drop, "Dismiss", fetch.Image, false).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = actionButton(drop, "Dismiss", fetch.Image).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = actionButton(drop, "Stop", fetch.Image, true).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = dangerButton(drop, "Stop", fetch.Image, "What has been fetched so far is thrown away.").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -1327,7 +1327,7 @@ func lockedVersionsCard(contract *models.Contract, inv *models.Inventory) templ.
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = actionButton(action, "Unfreeze", version, false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var65), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = actionButton(action, "Unfreeze", version).Render(templ.WithChildren(ctx, templ_7745c5c3_Var65), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -1110,7 +1110,7 @@ func TrainedPage(pool *models.Pool, trained []models.Training, typed Form) templ
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = actionButton(here+"/remove", "Remove", t.Person.Label(), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var55), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = dangerButton(here+"/remove", "Remove", t.Person.Label(), t.Person.Label()+" can then no longer book it, until their training is recorded again.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var55), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -434,7 +434,7 @@ func joinLink(community string, link models.JoinLink, publicURL string) templ.Co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = actionButton(community+"/links/"+link.ID.String()+"/withdraw", "Withdraw", "link "+link.ID.String(), true).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dangerButton(community+"/links/"+link.ID.String()+"/withdraw", "Withdraw", "link "+link.ID.String(), "Nobody else can join by it. Those who have joined stay.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

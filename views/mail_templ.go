@@ -650,7 +650,7 @@ func outboxRow(mail models.Mail) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = actionButton(OutboxPath+"/"+mail.ID.String()+"/discard", "Discard", "the mail to "+mail.Address, true).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dangerButton(OutboxPath+"/"+mail.ID.String()+"/discard", "Discard", "the mail to "+mail.Address, "This mail is then never sent.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

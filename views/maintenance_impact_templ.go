@@ -224,7 +224,7 @@ func maintenancePreview(form Form, p MaintenanceRow) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, " would be re-seated</strong> on other hosts, at the same time and price.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, " would get other hosts,</strong> at the same time and price.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -394,7 +394,7 @@ func strandingCost(ctx context.Context, stranded []models.Stranded) string {
 }
 
 func relocationText(ctx context.Context, moved models.Relocation) string {
-	text := contents(nil, moved.Seating, nil)
+	text := contents(nil, &moved.Details, moved.Seating, nil)
 	if moved.Span != moved.FormerSpan {
 		text += ", instead of " + SpanText(ctx, moved.FormerSpan)
 	}

@@ -88,7 +88,7 @@ func OperatorsPage(appointments []models.OperatorGrant, sites []string, form For
 							}
 							ctx = templ.InitializeContext(ctx)
 							if a.Source == models.SourceInvitation {
-								templ_7745c5c3_Err = actionButton("/operate/operators/"+a.ID.String()+"/remove", "Take away", a.Person.Label()+", "+roleText(a.NamedGrant), true).Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = dangerButton("/operate/operators/"+a.ID.String()+"/remove", "Take away", a.Person.Label()+", "+roleText(a.NamedGrant), a.Person.Label()+" loses this role at once.").Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}

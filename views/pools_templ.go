@@ -65,7 +65,7 @@ func PoolsPage(stock *display.InventoryStatus) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = pageHeading("Pools", "What is booked by count: licence seats, instruments and links.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pageHeading("Instruments and licences", "Book one by itself, or together with hosts. Network links between sites are here too.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -92,7 +92,7 @@ func PoolsPage(stock *display.InventoryStatus) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = emptyState("No pools yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyState("No instruments or licences yet").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -116,14 +116,14 @@ func PoolsPage(stock *display.InventoryStatus) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = listTable(list, "Pool", "Site", ">Free now").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = listTable(list, "Name", "Site", ">Free now").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout("Pools").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout("Instruments and licences").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -93,7 +93,7 @@ func sshKeys(keys []models.SSHKey, form Form) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = actionButton("/profile/keys/"+key.ID.String()+"/remove", "Remove", key.Name, true).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = dangerButton("/profile/keys/"+key.ID.String()+"/remove", "Remove", key.Name, "Machines that boot from now on do not get this key.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -26,6 +26,6 @@ func queueStandingText(ctx context.Context, b *models.Booking, f models.Forecast
 		}
 		sentences = append(sentences, likely+". It moves up as it waits, and from "+TimeText(ctx, s.Overdue)+" nothing may delay it once it is first.")
 	}
-	sentences = append(sentences, fmt.Sprintf("Its tier and its community's recent use give it a priority of %.2g, where the ordinary is 1.", f.Weight))
+	sentences = append(sentences, fmt.Sprintf("Its tier and its community's recent use make it move up %.2g times as fast as ordinary work.", f.Weight))
 	return strings.Join(sentences, " ")
 }

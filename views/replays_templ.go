@@ -383,7 +383,7 @@ func replayRow(r *models.Replay) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = actionButton(ReplayPath(r)+"/delete", "Delete", r.Name, true).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dangerButton(ReplayPath(r)+"/delete", "Delete", r.Name, "Its results are lost.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -454,7 +454,7 @@ func ReplayPage(r *models.Replay) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = actionButton(ReplayPath(r)+"/delete", "Delete", r.Name, true).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = dangerButton(ReplayPath(r)+"/delete", "Delete", r.Name, "Its results are lost.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

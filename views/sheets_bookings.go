@@ -18,7 +18,7 @@ func endOf(b *models.Booking) models.Time {
 func bookingSheet(inv *models.Inventory) sheet[models.Booking] {
 	columns := []string{"Booking", "Name", "State", "Timing", "Start", "End", "What", "Owner", "Community", "Contract", "Cost", "Booked"}
 	return sheet[models.Booking]{"bookings", columns, func(b models.Booking) []any {
-		what := contents(inv, b.Seating, b.Pools)
+		what := contents(inv, &b.Details, b.Seating, b.Pools)
 		return []any{b.ID, b.Name, b.State, b.Timing, b.Start, endOf(&b), what, b.Owner.Label(), b.Community.Name, b.Contract.Name, b.TotalCost(), b.BookedAt}
 	}}
 }

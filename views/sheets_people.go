@@ -84,7 +84,7 @@ func useSheet() sheet[display.MemberUse] {
 		if m.Grants == nil {
 			limits = "no longer a member"
 		} else if m.Exception != nil {
-			limits = "an exception: " + limitsText(m.Exception.Each(), "")
+			limits = "an exception: " + limitsText(m.Exception.Each())
 		}
 		var most any
 		if m.Cap != nil {

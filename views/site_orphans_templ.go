@@ -298,7 +298,7 @@ func removeButton(site SiteDetails, label, what string, orphans ...models.Orphan
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/orphans/remove", label, what, true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dangerButton(SitePath(site.Name)+"/orphans/remove", label, what, "It is deleted at the site, which cannot be undone.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -112,12 +112,12 @@ func sitePause(site models.Site) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if site.Paused {
-			templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/resume", "Resume", site.Name, false).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/resume", "Resume", site.Name).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/pause", "Pause", site.Name, true).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dangerButton(SitePath(site.Name)+"/pause", "Pause", site.Name, "Berth changes nothing at this site until you resume it, so no booking starts or ends there.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -194,11 +194,11 @@ func siteConnection(site SiteDetails) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/test", "Test connection", site.Name, false).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/test", "Test connection", site.Name).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/discover", "Discover hosts", site.Name, false).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/discover", "Discover hosts", site.Name).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -821,7 +821,7 @@ func adoptButton(site SiteDetails, host, label string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/hosts/adopt", label, cmp.Or(host, "discovered hosts"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/hosts/adopt", label, cmp.Or(host, "discovered hosts")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -979,7 +979,7 @@ func hostButton(site SiteDetails, host *models.Host, action, label string) templ
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/hosts/"+action, label, host.Name, false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var44), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/hosts/"+action, label, host.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var44), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1391,7 +1391,7 @@ func migrateButton(site SiteDetails, m display.SlotInUse) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/migrate", "Migrate", m.Booking+", "+slotText(m.Slot), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var60), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton(SitePath(site.Name)+"/migrate", "Migrate", m.Booking+", "+slotText(m.Slot)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var60), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -661,7 +661,7 @@ func SiteBody(site SiteDetails) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = dataTable("Pool", "Site", ">Free now").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = dataTable("Name", "Site", ">Free now").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -671,7 +671,7 @@ func SiteBody(site SiteDetails) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("Pools").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("Instruments and licences").Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -290,7 +290,7 @@ func stepRow(step models.Step, trouble display.TroubledSteps) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = actionButton("/operate/steps/"+step.ID.String()+"/retry", "Retry now", "step "+step.ID.String(), false).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = actionButton("/operate/steps/"+step.ID.String()+"/retry", "Retry now", "step "+step.ID.String()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -108,7 +108,7 @@ func SuspensionsPage(people []models.Person, form Form) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = actionButton("/operate/suspensions/"+person.ID.String()+"/lift", "Lift", person.Label(), false).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = actionButton("/operate/suspensions/"+person.ID.String()+"/lift", "Lift", person.Label()).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -10,8 +9,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/berth-portal/berth/models"
 )
@@ -42,49 +39,6 @@ func ProblemText(ctx context.Context, message string) string {
 		return " " + TimeText(ctx, models.TimeOf(t))
 	}))
 }
-
-// CreditsText writes "1,250.50 credits": to the hundredth, or in full where that would show nothing.
-func CreditsText(ctx context.Context, amount models.Credits) string {
-	unit := unitOf(ctx)
-	if amount == models.Credit && unit == credits {
-		return "1 credit"
-	}
-	rounded := amount.Decimal().Abs().Round(2)
-	if rounded.IsZero() {
-		return amount.String() + " " + unit
-	}
-	text := humanize.Comma(rounded.IntPart())
-	if !rounded.IsInteger() {
-		_, hundredths, _ := strings.Cut(rounded.StringFixed(2), ".")
-		text += "." + hundredths
-	}
-	if amount < 0 {
-		text = "−" + text
-	}
-	return text + " " + unit
-}
-
-const credits = "credits"
-
-// unitOf is the federation's name for its credits.
-func unitOf(ctx context.Context) string {
-	if unit := ViewerOf(ctx).Unit; unit != nil {
-		return cmp.Or(unit(), credits)
-	}
-	return credits
-}
-
-func unitHeading(ctx context.Context) string { return strings.TrimSuffix(Sentence(unitOf(ctx)), ".") }
-
-// inUnit has a service's words use that name.
-func inUnit(ctx context.Context, message string) string {
-	if unit := unitOf(ctx); unit != credits {
-		return creditsInMessage.ReplaceAllString(message, "${1}"+strings.ReplaceAll(unit, "$", "$$")+"${2}")
-	}
-	return message
-}
-
-var creditsInMessage = regexp.MustCompile(`(\d )credits?\b|\bcredits( in | at the price)`)
 
 // LengthText writes "2 days 4 h" or "1 h 30 min". A form reads it back exactly.
 func LengthText(length models.Seconds) string {

@@ -68,10 +68,7 @@ func runsOutText(ctx context.Context, burn display.BurnDown) string {
 	return "Not at this rate"
 }
 
-func limitsText(limits []models.Limit, none string) string {
-	if len(limits) == 0 {
-		return none
-	}
+func limitsText(limits []models.Limit) string {
 	texts := make([]string, len(limits))
 	for i, l := range limits {
 		texts[i] = l.String()

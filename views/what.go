@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 )
@@ -48,13 +50,13 @@ func hostOptions(inv *models.Inventory, chosen string) []Option {
 		options = append(options, Option{Value: What{}.String(), Label: "Hosts at any site", Group: "Hosts"})
 	}
 	for _, site := range inv.Sites {
-		classes := inv.ClassesAt(site.ID)
+		classes, distinctions := inv.ClassesAt(site.ID), inv.Distinctions(site.ID)
 		if len(classes) > 0 {
 			options = append(options, Option{What{Site: site.Name}.String(), "Hosts at " + site.Name, "Hosts"})
 		}
 		for _, class := range classes {
 			if value := (What{Site: site.Name, Class: class.Name}).String(); len(classes) > 1 || value == chosen {
-				options = append(options, Option{value, "Hosts at " + site.Name + " with " + sizeText(class.Size, class.GPUModel), "Hosts"})
+				options = append(options, Option{value, "Hosts at " + site.Name + " with " + classText(&class, distinctions[class.Index]), "Hosts"})
 			}
 		}
 	}
@@ -63,10 +65,27 @@ func hostOptions(inv *models.Inventory, chosen string) []Option {
 
 func poolOptions(inv *models.Inventory) []Option {
 	var options []Option
-	for _, pool := range inv.Pools {
-		options = append(options, Option{What{Pool: pool.Name}.String(), poolLabel(pool) + " (" + string(pool.Kind) + ")", "Pools"})
+	for _, kind := range []models.PoolKind{models.PoolInstrument, models.PoolLicence, models.PoolLink} {
+		for _, pool := range inv.Pools {
+			if pool.Kind == kind {
+				options = append(options, Option{What{Pool: pool.Name}.String(), poolLabel(pool), kindHeadings[kind]})
+			}
+		}
 	}
 	return options
+}
+
+var kindHeadings = map[models.PoolKind]string{models.PoolInstrument: "Instruments", models.PoolLicence: "Licences", models.PoolLink: "Network links"}
+
+// poolsHeading names what some pools are, such as "Instruments and licences".
+func poolsHeading(pools []models.Pool) string {
+	var kinds []string
+	for _, kind := range []models.PoolKind{models.PoolInstrument, models.PoolLicence, models.PoolLink} {
+		if slices.ContainsFunc(pools, func(p models.Pool) bool { return p.Kind == kind }) {
+			kinds = append(kinds, strings.ToLower(kindHeadings[kind]))
+		}
+	}
+	return strings.TrimSuffix(Sentence(cmp.Or(english.WordSeries(kinds, "and"), "instruments and licences")), ".")
 }
 
 // hardwareOptions lists the values that one thing has among the classes.
@@ -115,6 +134,10 @@ func sizeText(size models.Size, gpuModel string) string {
 	return strings.Join(words, ", ")
 }
 
+func classText(class *models.Class, distinction string) string {
+	return strings.TrimSuffix(sizeText(class.Size, class.GPUModel)+", "+distinction, ", ")
+}
+
 func rowName(row display.AgendaRow) string {
 	if row.Pool != nil {
 		return row.Pool.Name
@@ -124,7 +147,7 @@ func rowName(row display.AgendaRow) string {
 
 func rowDetail(row display.AgendaRow) string {
 	if row.Pool == nil {
-		return sizeText(row.Class.Size, row.Class.GPUModel)
+		return classText(row.Class, row.Distinction)
 	}
 	if row.Site != nil {
 		return string(row.Pool.Kind) + " at " + row.Site.Name
@@ -186,4 +209,8 @@ func bandwidthText(part models.Part, at *models.Site) string {
 		return rate + " guaranteed inbound, and as a limit outbound"
 	}
 	return "a limit of " + rate
+}
+
+func poolsOf(inv *models.Inventory, amounts map[string]int) []models.Pool {
+	return slices.DeleteFunc(slices.Clone(inv.Pools), func(p models.Pool) bool { return amounts[p.Name] == 0 })
 }

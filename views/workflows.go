@@ -47,7 +47,7 @@ func (p WorkflowForm) whenOptions() []Option {
 
 // usesMoreIn keeps a row's further fields open while any is in use.
 func (p WorkflowForm) usesMoreIn(row string) bool {
-	shown := []string{"name", "runs", "what", "count", "duration", "after", "script"}
+	shown := []string{"name", "runs", "what", "count", "duration", "after", "script", "datasets", FormerNameField}
 	for field := range p.Form.Values {
 		if name, in := strings.CutPrefix(field, row); in && !slices.Contains(shown, name) && p.anyOf([]string{field}, "") {
 			return true
@@ -227,3 +227,6 @@ func followAddress(b *models.Booking) string {
 	}
 	return address("/book", "after", b.ID.String(), "contract", b.Contract.Name, "when", when)
 }
+
+// FormerNameField has the name that a row of the workflow form had when the form was shown.
+const FormerNameField = "former_name"

@@ -115,7 +115,7 @@ func TestARefusedChangeListsEveryTimeThatWorks(t *testing.T) {
 
 func TestABudgetRefusesWithNoAlternative(t *testing.T) {
 	newPortal(t).as("member").do("POST /bookings", strings.Replace(hostsAt(8, 4), "2h", "2000h", 1)).is(http.StatusConflict).
-		has("shortages.0", `{"what":"credits in physics-silver","needed":"128000","free":"100000","limit":"its budget is 100000, as agreed with the operators"}`).has("alternatives", "[]")
+		has("shortages.0", `{"what":"credits in physics-silver","needed":"128000","free":"100000","limit":"its budget is 100000 credits, as agreed with the operators"}`).has("alternatives", "[]")
 }
 
 func TestIdempotencyKeysArePerPerson(t *testing.T) {

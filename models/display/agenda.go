@@ -15,6 +15,10 @@ type AgendaFilter struct {
 	Site, Class, Pool, Community string
 	// Page counts pages of rows, from zero.
 	Page int
+	// Booking is one that must be on the first page, if the reader may see it.
+	Booking models.ID
+	// Step, if set, has an Agenda come with its Capacity.
+	Step models.Seconds
 }
 
 // AgendaRow is one line of the calendar: a class of hosts, or a pool.
@@ -23,6 +27,8 @@ type AgendaRow struct {
 	Site  *models.Site
 	Class *models.Class
 	Pool  *models.Pool
+	// Distinction tells a class from others of the same size at its site.
+	Distinction string
 }
 
 // Size is how much of it there is.
@@ -62,7 +68,7 @@ type Closure struct {
 
 // Agenda is a part of the calendar as one person may see it.
 type Agenda struct {
-	// Rows are one page of those that the filter selects.
+	// Rows are one page of those that the filter selects. They stand site by site, the reader's own sites first.
 	Rows  []AgendaRow
 	Pages int
 	// Bookings are in order of start. They have their holds, but no parts or prices.
@@ -71,6 +77,7 @@ type Agenda struct {
 	Crowded  bool
 	Busy     []Busy
 	Closures []Closure
+	Capacity *Capacity
 }
 
 // Capacity is how much of some rows is free, step by step.

@@ -173,7 +173,10 @@ func TestABudgetIsNeverExceeded(t *testing.T) {
 	w := NewWorld(t, SmallBudget)
 	w.MustBook(South(1, 10, 16))
 	refusal := ErrorAs[*models.Refusal](w, w.TryBook(South(1, 20, 25)))
-	Equal(w, "shortage", refusal.Shortages[0], models.Shortage{What: "credits in physics-silver", Needed: "80", Free: "64", Limit: "its budget is 160, as agreed with the operators"})
+	Equal(w, "shortage", refusal.Shortages[0], models.Shortage{
+		What: "credits in physics-silver", Needed: "80", Free: "64", Limit: "its budget is 160 credits, as agreed with the operators",
+		Sentence: "this needs 80 credits, and physics-silver has only 64 credits left",
+	})
 	Equal(w, "what can be afforded", w.MustBook(refusal.Alternatives[0].Request).Length(), 4*Hour)
 	w.ExpectCommitted("160")
 }

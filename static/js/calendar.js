@@ -1,13 +1,15 @@
-// Draws the calendar's grid from the data in the page (views/calendar_entries.go).
+// Draws the calendar's grid from the data in the page (views/calendar_grid.go).
 // Every time here is a reading of the viewer's clock; the server knows the zone.
 
-import { proposeChange } from "./change.js";
+import { goTo, proposeChange } from "./change.js";
+import { showDaysInView } from "./calendar-days.js";
+import { peekAt } from "./calendar-peek.js";
 
 /**
- * @typedef {{ name: string, size: string, detail: string, what: string }} Row
+ * @typedef {{ site: string, name: string, size: string, detail: string, what: string }} Row
  * @typedef {{ start: string, end: string, kind: string, title: string, detail: string, brief: string, when: string,
- *   rows: number[], link?: string, flexible?: boolean, movable?: boolean, resizable?: boolean }} Entry
- * @typedef {{ view: "timeline" | "week" | "month", date: string, now: string, offset: string, zoom: number,
+ *   rows: number[], eighths: number[], chosen?: boolean, link?: string, flexible?: boolean, movable?: boolean, resizable?: boolean }} Entry
+ * @typedef {{ view: "timeline" | "week" | "month", date: string, now: string, offset: string, zoom: number, from: string,
  *   what: string, rows: Row[], events: Entry[], shut: Entry[] }} Data
  */
 
@@ -18,15 +20,14 @@ const grid = /** @type {HTMLElement} */ (document.getElementById("grid"));
 const data = JSON.parse(document.getElementById("grid-data")?.textContent ?? "");
 
 const slotHours = data.zoom > 4 ? 6 : data.zoom;
-// A little of the next day shows that the timeline scrolls.
-const shownHours = Math.min(7, data.zoom * 1.08) * 24;
+const shownHours = data.zoom * 24;
 const rowLabelsWidth = 190;
 
 const views = {
   timeline: {
     view: "resourceTimelineWeek", duration: { days: 7 },
     slotDuration: { hours: slotHours }, slotLabelInterval: { hours: data.zoom === 1 ? 2 : 6 }, snapDuration: { minutes: Math.min(60, Math.ceil(slotHours / 2) * 15) },
-    scrollTime: { hours: data.now.startsWith(data.date) && data.zoom < 7 ? Math.max(0, Number(data.now.slice(11, 13)) - 3 * data.zoom) : 0 },
+    scrollTime: { hours: data.zoom < 7 ? Math.max(0, Number(data.from.slice(11, 13)) - 2 * data.zoom) : 0 },
     dayHeaderFormat: { weekday: "short", day: "numeric", month: "short" },
   },
   week: {
@@ -53,8 +54,26 @@ function toEvent(entry) {
     start: entry.start, end: entry.end, resourceIds: entry.rows, extendedProps: entry,
     allDay: data.view === "week" && milliseconds(entry.end) - milliseconds(entry.start) >= day,
     startEditable: Boolean(entry.movable), durationEditable: Boolean(entry.resizable),
-    classNames: ["entry", entry.kind, ...(entry.flexible ? ["flexible"] : [])],
+    classNames: ["entry", entry.kind, ...(entry.flexible ? ["flexible"] : []), ...(entry.chosen ? ["chosen"] : [])],
   };
+}
+
+/** On the timeline an entry has a bar on each of its rows, as tall as its share there. @param {Entry} entry */
+function toEvents(entry) {
+  const event = toEvent(entry);
+  if (data.view !== "timeline") return [event];
+  return entry.rows.map((row, i) => ({ ...event, resourceIds: [row], classNames: [...event.classNames, `takes-${entry.eighths[i]}`] }));
+}
+
+/** The rows, under a heading for each site. */
+function sites() {
+  /** @type {{ id: string, title: string, children: { id: number }[] }[]} */
+  const all = [];
+  data.rows.forEach(({ site }, id) => {
+    if (all.at(-1)?.title !== site) all.push({ id: `site-${id}`, title: site, children: [] });
+    all.at(-1)?.children.push({ id });
+  });
+  return all;
 }
 
 /** A time at which a pool is closed. @param {Entry} entry */
@@ -74,15 +93,19 @@ function eventContent({ event: { extendedProps: entry }, timeText }) {
 /** Only bookings that lead somewhere are stops for the keyboard. @param {{ el: HTMLElement, event: EventCalendar.Event<Entry> }} info */
 function describe({ el, event: { extendedProps: entry } }) {
   if (!entry.kind) return;
-  el.title = [entry.title, entry.when, entry.detail].join("\n");
-  if (entry.link) return;
+  peekAt(el, [entry.title, entry.when, entry.detail]);
+  if (entry.link) {
+    el.setAttribute("aria-label", [entry.title, entry.when, entry.detail].join(", "));
+    return;
+  }
   el.removeAttribute("role");
   el.removeAttribute("tabindex");
 }
 
-/** @param {{ resource: { id: string } }} info */
+/** @param {{ resource: { id: string, title: string } }} info */
 function resourceLabelContent({ resource }) {
   const row = data.rows[Number(resource.id)];
+  if (!row) return { domNodes: [element("strong", resource.title)] };
   return { domNodes: [element("b", row.name), element("span", ` ${row.size}`), element("div", row.detail)] };
 }
 
@@ -97,11 +120,11 @@ function retime({ event, oldEvent, delta, endDelta, revert }) {
 
 /** @param {EventCalendar.Selection} selection */
 function book({ startStr, endStr, resource }) {
-  const query = new URLSearchParams({ what: resource ? data.rows[Number(resource.id)].what : data.what });
+  const query = new URLSearchParams({ what: data.rows[Number(resource?.id.replace("site-", ""))]?.what ?? data.what });
   if (startStr.slice(0, 19) < data.now) query.set("when", "soon");
   else query.set("start", startStr.slice(0, 16));
   if (endStr.slice(0, 19) > data.now) query.set("end", endStr.slice(0, 16));
-  location.assign(`/book?${query}`);
+  goTo(`/book?${query}`);
 }
 
 /** Keeps the grid where it was across the reload that follows a change. */
@@ -134,8 +157,8 @@ function draw() {
     date: data.date, timeZone: data.offset, locale: "en-GB", firstDay: 1, nowIndicator: true,
     headerToolbar: { start: "", center: "", end: "" },
     slotLabelFormat: { hour: "2-digit", minute: "2-digit" },
-    resources: data.rows.map((_, id) => ({ id })), resourceLabelContent,
-    events: [...data.events.map(toEvent), ...data.shut.map(toShade)], eventContent, eventDidMount: describe,
+    resources: data.view === "timeline" ? sites() : data.rows.map((_, id) => ({ id })), resourceLabelContent,
+    events: [...data.events.flatMap(toEvents), ...data.shut.map(toShade)], eventContent, eventDidMount: describe,
     /** @type {(a: EventCalendar.Event<Entry>, b: EventCalendar.Event<Entry>) => number} */
     eventOrder: (a, b) => (data.view === "month" ? firstDay(a) - firstDay(b) || rank(a) - rank(b) : 0) || Number(a.start) - Number(b.start),
     /** @param {{ event: EventCalendar.Event<Entry> }} info */
@@ -146,6 +169,7 @@ function draw() {
   });
   requestAnimationFrame(mendRoles);
   keepScroll();
+  if (data.view === "timeline") requestAnimationFrame(() => showDaysInView(grid, data.date, data.zoom));
 }
 
 // The stylesheet shows the agenda instead on a narrow screen, where the grid cannot be measured.

@@ -87,7 +87,7 @@ type Machine struct {
 	Host      string `json:"host"`
 	State     string `json:"state" enum:"booting,running,migrating,stopping,off,gone,broken,unreachable"`
 	Trouble   string `json:"trouble,omitempty"`
-	AssumedUp bool   `json:"assumed_up,omitempty" doc:"It gave no sign of having booted, and counts as running since its site's boot time has passed."`
+	AssumedUp bool   `json:"assumed_up,omitempty" doc:"It gave no sign of having booted, and counts as running since it has had the time to."`
 	Address   string `json:"address,omitempty"`
 	SSH       string `json:"ssh,omitempty"     doc:"The command that logs in."`
 	Console   string `json:"console,omitempty" doc:"The end of its log, for those who may change the booking."`

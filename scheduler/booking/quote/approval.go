@@ -87,7 +87,7 @@ func (g gate) adminsApproval(offer *models.Offer, limits []models.Limit) (_ mode
 	approval.Why = fmt.Sprintf("it is above %s %s", above.Amount(above.Most), above.What())
 	if g.workflow != nil {
 		approval.OfWorkflow = true
-		approval.Why = fmt.Sprintf("its workflow, at %s credits in all, is above %s %s", g.workflow.Cost, above.Amount(above.Most), above.What())
+		approval.Why = fmt.Sprintf("its workflow, at %s credits in all, is above %s %s", g.workflow.Cost.Text(), above.Amount(above.Most), above.What())
 	}
 	return approval, true
 }

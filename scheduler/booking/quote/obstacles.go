@@ -88,25 +88,25 @@ func (g gate) opens(start models.Time) models.Time {
 
 func (g gate) judgeHours(o *obstacles, span models.Span) {
 	g.judgeGrid(o, span.Start)
-	within := func(nextOpen func(models.Time, models.Seconds) models.Time, held models.Span, what, rule string) {
+	within := func(nextOpen func(models.Time, models.Seconds) models.Time, held models.Span, what, sentence, rule string) {
 		next := nextOpen(held.Start, held.Length())
 		if next == held.Start {
 			return
 		}
 		open := sort.Search(int(held.Length()), func(n int) bool { return nextOpen(held.Start, models.Seconds(n+1)) != held.Start })
 		next += span.Start - held.Start
-		shortage := models.Shortage{What: what, Needed: held.Length().String(), Free: models.Seconds(open).String(), Span: held, Limit: rule}
+		shortage := models.Shortage{What: what, Needed: held.Length().String(), Free: models.Seconds(open).String(), Span: held, Limit: rule, Sentence: sentence}
 		if next < models.Forever {
 			shortage.Frees = next
 		}
 		o.add(shortage, next)
 	}
 	if c := g.contract; !c.Hours.Always() {
-		within(c.Hours.Next, span, "time in the hours of "+c.Name, "it may be used "+c.Hours.String())
+		within(c.Hours.Next, span, "time in the hours of "+c.Name, "the contract "+c.Name+" cannot be used for all of that time", "it may be used "+c.Hours.String())
 	}
 	for _, pool := range g.pools {
 		if held := pool.Held(span); !pool.Rules.Hours.Always() || pool.Rules.Closed != nil {
-			within(pool.Rules.NextOpen, held, "time in the opening hours of "+pool.Name, closedText(pool, held))
+			within(pool.Rules.NextOpen, held, "time in the opening hours of "+pool.Name, "the "+pool.Name+" is closed for some or all of that time", closedText(pool, held))
 		}
 	}
 }
@@ -184,8 +184,9 @@ func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
 	notBefore := cmp.Or(o.notBefore, models.Forever)
 	if left := max(*free, 0); needed > left {
 		shortage := models.Shortage{What: "credits in " + c.Name, Needed: needed.String(), Free: left.String()}
+		shortage.Sentence = fmt.Sprintf("this needs %s credits, and %s has only %s credits left", needed, c.Name, left)
 		if c.Budget != nil {
-			shortage.Limit = fmt.Sprintf("its budget is %s, as agreed with the operators", c.Budget)
+			shortage.Limit = fmt.Sprintf("its budget is %s credits, as agreed with the operators", c.Budget)
 		}
 		o.add(shortage, notBefore)
 	}
@@ -196,5 +197,8 @@ func (g gate) judgeMoney(o *obstacles, offer *models.Offer) {
 
 // OverAgreedPrice is the shortage of something that costs more than its asker allowed.
 func OverAgreedPrice(cost, agreed models.Credits) models.Shortage {
-	return models.Shortage{What: "credits at the price that you agreed to", Needed: cost.String(), Free: agreed.String()}
+	return models.Shortage{
+		What: "credits at the price that you agreed to", Needed: cost.String(), Free: agreed.String(),
+		Sentence: fmt.Sprintf("the price is now %s credits, which is more than the %s credits that you agreed to", cost, agreed),
+	}
 }

@@ -47,10 +47,15 @@ func (s *Service) Read(ctx context.Context, actor models.Actor, filter display.A
 	if err != nil {
 		return nil, err
 	}
-	agenda := &display.Agenda{Rows: r.page, Pages: r.pages}
+	agenda := new(display.Agenda)
 	if agenda.Bookings, agenda.Crowded, err = s.bookings(ctx, r); err != nil {
 		return nil, err
 	}
+	if agenda.Bookings, err = s.withChosenBooking(ctx, r, agenda.Bookings); err != nil {
+		return nil, err
+	}
+	r.arrange(agenda.Bookings)
+	agenda.Rows, agenda.Pages = r.page, r.pages
 	maintenance, err := s.store.MaintenanceDuring(ctx, r.ahead)
 	if err != nil {
 		return nil, err
@@ -59,7 +64,10 @@ func (s *Service) Read(ctx context.Context, actor models.Actor, filter display.A
 	if filter.Community == "" {
 		agenda.Busy = r.busy(agenda.Bookings)
 	}
-	return agenda, nil
+	if filter.Step != 0 {
+		agenda.Capacity, err = r.capacity(filter.Step)
+	}
+	return agenda, err
 }
 
 // Capacity says how much is free in each step of the filter's span, from the one that is now passing.
@@ -68,12 +76,16 @@ func (s *Service) Capacity(ctx context.Context, actor models.Actor, filter displ
 	if err != nil {
 		return nil, err
 	}
-	if step <= 0 || filter.During.Length()/step > maxSteps {
+	return r.capacity(step)
+}
+
+func (r *reading) capacity(step models.Seconds) (*display.Capacity, error) {
+	if step <= 0 || r.During.Length()/step > maxSteps {
 		return nil, models.InvalidField("step", "use a step that divides the span into at most %d", maxSteps)
 	}
-	passed := r.ahead.Start - filter.During.Start
+	passed := r.ahead.Start - r.During.Start
 	capacity := &display.Capacity{
-		Span: models.Span{Start: r.ahead.Start - passed%models.Time(step), End: filter.During.End},
+		Span: models.Span{Start: r.ahead.Start - passed%models.Time(step), End: r.During.End},
 		Step: step, Rows: r.page, Pages: r.pages, Free: make([][]int, len(r.page)),
 	}
 	for start := capacity.Start; start < capacity.End && r.ahead.Length() > 0; start = start.Add(step) {
@@ -111,7 +123,7 @@ func (s *Service) begin(ctx context.Context, actor models.Actor, filter display.
 	if r.rows, err = selectRows(snapshot.Inventory, filter); err != nil {
 		return nil, err
 	}
-	r.page, r.pages = pageOf(r.rows, filter.Page)
+	r.page, r.pages = pageOf(r.rows, filter.Page, rowsPerChart)
 	return r, nil
 }
 

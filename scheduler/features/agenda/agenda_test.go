@@ -96,7 +96,7 @@ func TestWhoSeesWhatThroughEachFilter(t *testing.T) {
 			t.Errorf("%s with %+v sees %q on %d rows and %d busy, want %q, %d and %d", c.who, c.filter, names(a), len(a.Rows), len(a.Busy), c.names, c.rows, c.busy)
 		}
 	}
-	if busy, want := f.read("member", display.AgendaFilter{}).Busy[0], (display.Busy{Span: f.hours(3, 4), Bookings: 1, Amount: 3}); busy != want {
+	if busy, want := f.read("member", display.AgendaFilter{}).Busy[0], (display.Busy{Span: f.hours(3, 4), Row: 3, Bookings: 1, Amount: 3}); busy != want {
 		t.Errorf("busy = %+v, want %+v", busy, want)
 	}
 	if _, err := f.Read(t.Context(), models.Actor{}, display.AgendaFilter{During: f.week}); !errors.Is(err, models.ErrUnauthenticated) {
@@ -175,14 +175,53 @@ func TestFullCalendarIsBoundedYetHidesNoTakenTime(t *testing.T) {
 
 func TestRowsArePaged(t *testing.T) {
 	var pools strings.Builder
-	for i := range 20 {
+	for i := range 40 {
 		fmt.Fprintf(&pools, "  - {name: pool-%02d, kind: licence, size: 1}\n", i)
 	}
 	f := setUp(t, "pools:\n"+pools.String())
-	for page, want := range map[int]string{0: "pool-00", 1: "pool-12", 99: "pool-12"} {
+	for page, want := range map[int]string{0: "pool-00", 1: "pool-30", 99: "pool-30"} {
 		if a := f.read("newcomer", display.AgendaFilter{Page: page}); a.Pages != 2 || a.Rows[0].Pool.Name != want {
 			t.Errorf("page %d of %d starts with %s, want %s", page, a.Pages, a.Rows[0].Pool.Name, want)
 		}
+	}
+}
+
+func TestTheFirstPageHasTheReadersOwnRowsAndTheChosenBooking(t *testing.T) {
+	var sites strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&sites, "  - {name: site-%02d, hosts: [{names: h, cores: 1, memory: 1GiB}]}\n", i)
+	}
+	f := setUp(t, "operators: operator@example.org\nsites:\n"+sites.String()+
+		"communities: [{name: physics, members: [member@example.org], contracts: [{name: physics, tier: silver}]}]")
+	var last models.ID
+	for i := 5; i < 40; i++ {
+		last = f.book("member", "run", f.hours(1, 2), nil, models.Part{Site: fmt.Sprintf("site-%02d", i), Hosts: 1})
+	}
+	for _, c := range []struct {
+		who    string
+		chosen models.ID
+		first  string
+	}{{"member", 0, "site-05"}, {"member", last, "site-39"}, {"operator", last, "site-39"}, {"newcomer", last, "site-00"}} {
+		if first := f.read(c.who, display.AgendaFilter{Booking: c.chosen}).Rows[0].Site.Name; first != c.first {
+			t.Errorf("%s, looking for booking %d, has %s first, want %s", c.who, c.chosen, first, c.first)
+		}
+	}
+}
+
+func TestClassesOfOneSizeAreToldApart(t *testing.T) {
+	f := setUp(t, `
+sites:
+  - name: north
+    hosts:
+      - {names: a, cores: 8, memory: 8GiB, labels: [ssd, linux]}
+      - {names: b, cores: 8, memory: 8GiB, labels: [linux]}
+      - {names: c, cores: 16, memory: 8GiB, labels: [ssd]}`)
+	var got []string
+	for _, row := range f.read("newcomer", display.AgendaFilter{}).Rows {
+		got = append(got, fmt.Sprintf("%d:%s", row.Class.Cores, row.Distinction))
+	}
+	if slices.Sort(got); strings.Join(got, " ") != "16: 8:plain 8:ssd" {
+		t.Errorf("the rows are %q", got)
 	}
 }
 

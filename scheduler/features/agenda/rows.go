@@ -2,23 +2,29 @@ package agenda
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/display"
 )
 
-const rowsPerPage = 12
+// The calendar has more rows to a page than a chart of capacity that stands beside something else.
+const rowsPerChart, rowsPerPage = 12, 30
 
 // selectRows lists classes, then pools. A site brings its own pools along, unless a class or a pool is named.
 func selectRows(inv *models.Inventory, f display.AgendaFilter) ([]display.AgendaRow, error) {
 	var rows []display.AgendaRow
 	atSite := func(site *models.Site) bool { return f.Site == "" || site != nil && site.Name == f.Site }
 	onlyPool := f.Pool != "" && f.Site == "" && f.Class == ""
+	distinctions := map[int]string{}
+	for _, site := range inv.Sites {
+		maps.Copy(distinctions, inv.Distinctions(site.ID))
+	}
 	for i := range inv.Classes {
 		class := &inv.Classes[i]
 		if site := inv.Site(class.SiteID); !onlyPool && atSite(site) && (f.Class == "" || class.IsNamed(f.Class)) {
-			rows = append(rows, display.AgendaRow{Site: site, Class: class})
+			rows = append(rows, display.AgendaRow{Site: site, Class: class, Distinction: distinctions[class.Index]})
 		}
 	}
 	var invalid models.Invalid
@@ -40,8 +46,8 @@ func selectRows(inv *models.Inventory, f display.AgendaFilter) ([]display.Agenda
 }
 
 // pageOf gives the nearest page to one that does not exist.
-func pageOf(rows []display.AgendaRow, number int) (page []display.AgendaRow, pages int) {
-	all := slices.Collect(slices.Chunk(rows, rowsPerPage))
+func pageOf[Row any](rows []Row, number, size int) (page []Row, pages int) {
+	all := slices.Collect(slices.Chunk(rows, size))
 	if all == nil {
 		return nil, 0
 	}

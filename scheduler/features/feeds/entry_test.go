@@ -38,7 +38,7 @@ func TestAnEntrySaysWhetherItsClusterHasSecuredIt(t *testing.T) {
 			}
 		}
 	}
-	expect("To be secured at cluster at once.")
+	expect("Berth will reserve this at cluster right away.")
 	at := b.SiteOf(0)
 	must.OK(t, w.Store.ReplaceReservations(ctx, at, b.ID, []models.Reservation{{BookingID: b.ID, SiteID: at, Name: "berth-x", Span: b.Span, Slots: b.Slots()}}))
 	expect("Secured at cluster as berth-x.")

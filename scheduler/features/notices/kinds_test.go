@@ -99,7 +99,7 @@ func TestAdminsAndOperatorsAreToldOfBudgetsAndExpiries(t *testing.T) {
 	w.book("First", 20*models.Day)
 	w.expectMail("lead: Terms set: physics-silver", "member: Confirmed: First")
 	b := w.book("Second", 21*models.Day)
-	if m := w.expectMail("lead: Budget low: physics-silver", "member: Confirmed: Second")[0]; !strings.Contains(m.Text, "6 of its 70 credits") {
+	if m := w.expectMail("lead: Budget low: physics-silver", "member: Confirmed: Second")[0]; !strings.Contains(m.Text, "6.00 of its 70.00 credits") {
 		t.Error(m.Text)
 	}
 	w.expectMail()

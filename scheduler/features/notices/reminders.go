@@ -124,7 +124,7 @@ func (s *Service) limitsNear(ctx context.Context) (due []reminder, err error) {
 		if free := c.Free(); free != nil && *c.Budget > 0 && *free <= *c.Budget/10 {
 			due = append(due, reminder{models.Notice{
 				Kind: models.NoticeBudget, Subject: "Budget low: " + c.Name, Link: link,
-				Text: fmt.Sprintf("%s of its %s credits are free. Ask for more on its page, or cancel what is not needed.", max(*free, 0).Decimal().Round(2), c.Budget),
+				Text: fmt.Sprintf("%s of its %s credits are free. Ask for more on its page, or cancel what is not needed.", max(*free, 0).Text(), c.Budget.Text()),
 			}, []models.Scope{admins}, fmt.Sprintf("budget/%s/%s", c.ID, c.Budget), c.Period.End})
 		}
 		if c.RenewalID == 0 {

@@ -32,7 +32,7 @@ func lowerContract(ctx context.Context, e *edit.Edit, from, to *models.Contract)
 		if err := e.Tx.AddLowering(ctx, models.Lowering{At: e.Tx.Now, ContractID: from.ID, Spent: spent}); err != nil {
 			return err
 		}
-		what := fmt.Sprintf("The budget of %s was lowered to %s, below the %s credits that are used or committed", to.Name, to.Budget, spent)
+		what := fmt.Sprintf("The budget of %s was lowered to %s, below the %s credits that are used or committed", to.Name, to.Budget.Text(), spent.Text())
 		ids, err := e.Tx.FindBookings(ctx, filter, models.Search{})
 		if err != nil {
 			return err

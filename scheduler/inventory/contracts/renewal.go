@@ -82,7 +82,7 @@ func (c change) handOver(ctx context.Context, old *models.Contract) error {
 		old.Budget, renewal.Budget = new(*old.Budget-amount), new(*renewal.Budget+amount)
 	}
 	old.CarriedOut, renewal.CarriedIn, old.HandedOver = amount, amount, c.tx.Now
-	what := fmt.Sprintf("%s took over from %s, and %s credits were carried over", renewal.Name, old.Name, amount)
+	what := fmt.Sprintf("%s took over from %s, and %s credits were carried over", renewal.Name, old.Name, amount.Text())
 	if old.Default {
 		old.Default, renewal.Default = false, true
 		what += ". It is now the default"

@@ -101,6 +101,9 @@ func (s *Snapshot) poolShortage(p poolNeed, span models.Span) []models.Shortage 
 		what = p.Unit() + " of " + what
 	}
 	short := shortage(what, p.amount, free, whileAbove(s.poolUse[p.ID], span, p.Size-p.amount))
+	if p.Kind == models.PoolInstrument && p.Size == 1 {
+		short.Sentence = "the " + p.Name + " is not free for all of that time"
+	}
 	if outside := s.OutsideHold(p.ID, short.Span); outside.Amount > 0 {
 		short.Limit = p.Amount(outside.Amount) + " in use outside Berth, or not issued by the licence server"
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-portal/berth/docs"
 	"github.com/berth-portal/berth/handlers"
 	"github.com/berth-portal/berth/scheduler/calendar/guard"
 	"github.com/berth-portal/berth/scheduler/features/agenda"
@@ -16,6 +17,7 @@ func (a *App) mountPages(e *echo.Echo) {
 	reader := agenda.New(a.Store, a.Calendar)
 	handlers.HomePage{Blocks: a.Blocks, Instruments: a.Instruments, Licences: a.Licences, Bookings: a.Bookings, Contracts: a.Contracts, Agenda: reader, Communities: a.Communities, Suggestions: a.suggestions()}.Mount(e)
 	handlers.BookingPages{Blocks: a.Blocks, Instruments: a.Instruments, Licences: a.Licences, Bookings: a.Bookings, Workflows: a.Workflows, Waitlist: a.Waitlist, Sharing: a.Sharing, Sessions: a.Sessions, Links: a.Links, Contracts: a.Contracts, Agenda: reader, Images: a.Images, Datasets: a.Datasets, Queues: a.Queues}.Mount(e)
+	handlers.ManualPages{Files: docs.Files}.Mount(e)
 	handlers.FilePages{Files: a.Files}.Mount(e)
 	handlers.ImagePages{Images: a.Images}.Mount(e)
 	handlers.DatasetPages{Datasets: a.Datasets}.Mount(e)

@@ -25,7 +25,9 @@ type Options struct {
 	Clock clockwork.Clock
 	// Federation is the text of a federation file, applied before anything is served.
 	Federation string
-	NoWorkers  bool
+	// Fill runs before anything is served, and before the workers start.
+	Fill      func(context.Context, *app.App) error
+	NoWorkers bool
 }
 
 // Running is a portal that is serving.
@@ -57,6 +59,11 @@ func Start(t testing.TB, options Options) *Running {
 	portal, err := a.Listen(t.Context())
 	if err != nil {
 		t.Fatal(err)
+	}
+	if options.Fill != nil {
+		if err := options.Fill(t.Context(), a); err != nil {
+			t.Fatal(err)
+		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	served := make(chan error, 1)

@@ -60,10 +60,7 @@ func TestEveryPageIsAccessibleToEveryRole(t *testing.T) {
 	if err != nil {
 		t.Fatalf("run make assets first: %v", err)
 	}
-	portal := apptest.Start(t, apptest.Options{Settings: app.Settings{Demo: true}, NoWorkers: true})
-	if err := demo.Seed(t.Context(), portal.App); err != nil {
-		t.Fatal(err)
-	}
+	portal := apptest.Start(t, apptest.Options{Settings: app.Settings{Demo: true}, Fill: demo.Seed, NoWorkers: true})
 	s := survey{stage{tab: openChromium(t), portal: portal}, string(axe), map[string]bool{}}
 	more := unlinked(t, portal)
 	s.open("/")

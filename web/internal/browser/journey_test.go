@@ -68,18 +68,18 @@ func TestBookIsRefusedTakesTheAlternativeDragsItAndFindsItInTheFeed(t *testing.T
 		click("#ask > details > summary"), chromedp.SendKeys(chromedp.CSS("#name"), "Wing test"),
 		fill("what2", "hosts/south"), fill("count2", "2"), fill("pool.solver", "2"), fill("pool.wind-tunnel", "1"))
 	v.load(click("#find"))
-	v.expect("#answer", "Not enough wind-tunnel: 1 needed, 0 free", "11:00–12:00 IST", "This would work instead")
+	v.expect("#answer", "The wind-tunnel is not free", "11:00–12:00 IST", "This would work instead")
 	v.do(chromedp.SendKeys(chromedp.CSS("#name"), "x"+kb.Backspace))
 	v.expect("#answer[inert]")
 	v.load(click("#find"))
 	v.load(click(".slot button"))
-	v.expect("main", "12:00–14:00 IST", "4 hosts at north", "2 hosts at south", "2 × solver", "wind-tunnel", "320 credits")
+	v.expect("main", "12:00–14:00 IST", "4 hosts at north", "2 hosts at south", "2 × solver", "wind-tunnel", "320.00 credits")
 
 	v.openTimeline()
 	before := v.boxOf(ownEntry)
 	hour, y := before.Width/2, before.Y+before.Height/2
 	v.do(drag(before.X+hour/2, y, -2*hour))
-	v.expect("dialog", "Not enough wind-tunnel", "10:00–12:00 IST")
+	v.expect("dialog", "The wind-tunnel is not free", "10:00–12:00 IST")
 	if after := v.boxOf(ownEntry); math.Abs(after.X-before.X) > 1 {
 		t.Errorf("the refused drag did not snap back: from %v to %v", before, after)
 	}
@@ -89,9 +89,9 @@ func TestBookIsRefusedTakesTheAlternativeDragsItAndFindsItInTheFeed(t *testing.T
 
 	moved := v.boxOf(ownEntry)
 	v.do(drag(moved.X+moved.Width-4, moved.Y+moved.Height/2, hour))
-	v.expect("dialog", "15:00–18:00 IST", "160 credits more")
+	v.expect("dialog", "15:00–18:00 IST", "160.00 credits more")
 	v.load(click("dialog .slot button"))
-	v.expect("main > .notice", "480 credits instead of 320")
+	v.expect("main > .notice", "480.00 credits instead of 320.00")
 
 	v.do(chromedp.Navigate(v.portal.Address + "/feeds"))
 	v.load(click(`form:has([value="person"]) button`))
@@ -113,7 +113,7 @@ func TestDragAcrossBusyTimeFillsInTheForm(t *testing.T) {
 	busy := v.boxOf(".ec-event.busy")
 	hour := busy.Width / 2
 	v.load(drag(busy.X+hour+2, busy.Y+busy.Height/2, 2.9*hour))
-	v.expect("#answer", "Not enough wind-tunnel", "11:00–12:00 IST", "12:00–15:00 IST")
+	v.expect("#answer", "The wind-tunnel is not free", "11:00–12:00 IST", "12:00–15:00 IST")
 }
 
 func TestPhoneHasTheAgendaAndTheKeyboardWalksTheChart(t *testing.T) {
@@ -125,7 +125,7 @@ func TestPhoneHasTheAgendaAndTheKeyboardWalksTheChart(t *testing.T) {
 		t.Error("the page is wider than the phone")
 	}
 	v.do(chromedp.Focus(chromedp.CSS(".plot:last-of-type a")), chromedp.KeyEvent(kb.ArrowRight))
-	v.expect("figcaption", "0 of 1", "10:00–12:00 IST")
+	v.expect("figcaption", "Not free", "10:00–12:00 IST")
 	v.do(chromedp.KeyEvent(kb.ArrowRight))
 	v.load(chromedp.KeyEvent(kb.Enter))
 	v.expect("#answer", "Pick a slot", "12:00–13:00 IST", "wind-tunnel")

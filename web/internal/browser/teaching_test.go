@@ -118,7 +118,7 @@ func TestANoShowLosesTheMicroscopeToTheWaitingListAndIsOnTheBill(t *testing.T) {
 	hour := night.Height / 8
 	s.load(dragDown(night.X+night.Width/2, night.Y+10*hour+2, 1.8*hour))
 	s.press("Find slots", "answers.cost_code", "A12")
-	s.expect("#answer:not([inert])", "10:00–12:00", "120 EUR")
+	s.expect("#answer:not([inert])", "10:00–12:00", "120.00 EUR")
 	s.load(click("#answer button.primary"))
 	booking := run(s.tab, chromedp.Evaluate[string]("location.pathname"))
 	s.expect("main", "needs a check-in")

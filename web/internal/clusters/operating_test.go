@@ -41,7 +41,7 @@ func TestTheLineToCopyWorksAndBookingsAreSecuredInTime(t *testing.T) {
 	later := p.book(3*time.Hour, oneHost)
 	due := `"at":"` + later.Start.Add(-135*time.Minute).UTC().Format(time.RFC3339)
 	again := `{"start": "` + later.End.Format(time.RFC3339) + `", "duration": "1m", ` + oneHost + `}`
-	if list, offers := p.text(http.MethodGet, "/bookings", ""), p.text(http.MethodPost, "/offers", again); !strings.Contains(list, due) || !strings.Contains(offers, "To be secured at north on") {
+	if list, offers := p.text(http.MethodGet, "/bookings", ""), p.text(http.MethodPost, "/offers", again); !strings.Contains(list, due) || !strings.Contains(offers, "Berth will reserve this at north on") {
 		t.Errorf("not due as %s:\n%s\n%s", due, list, offers)
 	}
 

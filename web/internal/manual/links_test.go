@@ -28,11 +28,11 @@ func anchors(page string) (all []string) {
 	return all
 }
 
-func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
-	readme := filepath.Join(root, "README.md")
+func TestEveryLinkLeadsSomewhereAndTheContentsListEveryPage(t *testing.T) {
+	readme, contents := root+"/README.md", root+"/docs/README.md"
 	for _, page := range slices.Concat(must.Get(filepath.Glob(root+"/docs/*.md")), must.Get(filepath.Glob(root+"/docs/*/*.md")), []string{readme}) {
-		if page != readme && !strings.Contains(read(readme), "]("+strings.TrimPrefix(page, root+"/")+")") {
-			t.Errorf("the README does not list %s", page)
+		if page != readme && page != contents && !strings.Contains(read(contents), "]("+strings.TrimPrefix(page, root+"/docs/")+")") {
+			t.Errorf("the contents do not list %s", page)
 		}
 		for _, match := range link.FindAllStringSubmatch(read(page), -1) {
 			target := page

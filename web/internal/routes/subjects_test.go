@@ -61,6 +61,7 @@ var subjects = []struct{ before, parameter, value string }{
 	{"/templates/", ":name", "silver-year"},
 	{"/tiers/", ":name", "silver"},
 	{"/static/", "*", "build/berth.css"},
+	{"/manual/", "*", "researchers/booking.md"},
 }
 
 const member = "SELECT id FROM people WHERE email = 'member@example.org'"
