@@ -75,7 +75,7 @@ func (p place) ready(g *guest, pool *pool) (ready, assumed bool) {
 	if text := p.settings().ReadyText; text != "" {
 		return strings.Contains(console, text), false
 	}
-	return cloudinit.Booted(console, models.Seconds(p.now()-cmp.Or(models.Time(g.tag.Started), p.now())), p.work.Site.BootTime)
+	return cloudinit.Booted(console, p.work, cmp.Or(models.Time(g.tag.Started), p.now()), p.now())
 }
 
 // whyStill explains a guest that is not running.

@@ -37,3 +37,20 @@ func TestAGuestIsReadyByItsSignOrElseAfterTheBootTime(t *testing.T) {
 	must.OK(t, speaking.driver.Warn(t.Context(), speaking.work))
 	b.expectIn(speaking.untilState(models.Off).Console, "POWER-OFF")
 }
+
+func TestASilentGuestIsReadyByTheStartThatWasOffered(t *testing.T) {
+	t.Parallel()
+	b := sectorBed(t, "h1")
+	b.settings().ReadyText, b.work.Site.BootTime, b.work.Site.LearnedBoot = "", models.Minute, 12
+	b.work.Start = models.TimeOf(b.clock.Now()).Add(b.work.Site.Boot())
+	b.clock.Advance(2 * time.Second)
+	must.OK(t, b.driver.Start(t.Context(), b.work))
+	b.clock.Advance(9 * time.Second)
+	if seen := b.observe(); seen.Ready {
+		t.Errorf("before the start: %+v", seen)
+	}
+	b.clock.Advance(time.Second)
+	if seen := b.observe(); !seen.Ready || !seen.Machines[0].AssumedUp {
+		t.Errorf("at the start: %+v", seen)
+	}
+}

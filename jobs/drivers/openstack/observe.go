@@ -79,7 +79,7 @@ func (s *server) judgeBoot(work site.Work, m *models.Machine) (up bool) {
 		m.AssumedUp = last.AssumedUp
 		return true
 	}
-	if up, m.AssumedUp = cloudinit.Booted(m.Console, models.Seconds(time.Since(s.LaunchedAt)/time.Second), work.Site.BootTime); !up {
+	if up, m.AssumedUp = cloudinit.Booted(m.Console, work, models.TimeOf(s.LaunchedAt), models.TimeOf(time.Now())); !up {
 		m.State = models.Booting
 	}
 	return up

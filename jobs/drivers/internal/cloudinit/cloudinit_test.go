@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/site"
 )
 
@@ -58,8 +59,29 @@ func TestAGuestThatIsSeenToBeBootingIsNotAssumedToBeUp(t *testing.T) {
 		"Cloud-init v. 25.1 running 'init' at": {false, false},
 		"Cloud-init v. 25.1 running 'modules:final' at": {true, false},
 	} {
-		if booted, assumed := Booted(console, 61, 60); [2]bool{booted, assumed} != want {
+		if booted, assumed := Booted(console, site.Work{Site: models.Site{BootTime: 60}}, 100, 161); [2]bool{booted, assumed} != want {
 			t.Errorf("%q: %v, %v", console, booted, assumed)
+		}
+	}
+}
+
+func TestASilentGuestWaitsNoLongerThanItsOfferAllowed(t *testing.T) {
+	const start = 1000
+	for name, c := range map[string]struct {
+		learned     models.Seconds
+		started, up models.Time
+	}{
+		"nothing is learned":              {0, start - 57, start},
+		"a shorter boot is learned":       {12, start - 10, start},
+		"a longer boot is learned":        {90, start - 88, start - 28},
+		"more is learned since the offer": {17, start - 12, start},
+		"it is launched late":             {12, start - 2, start + 10},
+		"it replaces another":             {12, start + 100, start + 112},
+	} {
+		work := site.Work{Site: models.Site{BootTime: 60, LearnedBoot: c.learned}, Span: models.SpanOf(start, models.Hour)}
+		early, _ := Booted("", work, c.started, c.up-1)
+		if up, _ := Booted("", work, c.started, c.up); early || !up {
+			t.Errorf("%s: up a second early: %v, and on time: %v", name, early, up)
 		}
 	}
 }
