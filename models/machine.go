@@ -40,6 +40,8 @@ type Machine struct {
 	ServerID string
 	// Trouble says why it is broken, or why it could not be migrated.
 	Trouble string
+	// MembersFault says that it is broken by its own word, which the member's image or user data decides. It is not stored.
+	MembersFault bool `gorm:"-"`
 	// Address and Port are where its SSH server is reached, once that is known. Port zero is 22.
 	Address string
 	Port    int

@@ -37,11 +37,20 @@ func (p place) describe(g *guest, pool *pool) (slotObservation, error) {
 	}
 	seen := p.sighting(models.Booting)
 	seen.Console = pool.console(p.name, models.MaxConsole)
-	switch {
+	// Once a guest has shown that it is ready, nothing that it prints is held against it.
+	var boot string
+	if !g.tag.Ready {
+		boot = pool.console(p.name, readyWindow)
+	} else if g.tag.Assumed {
+		boot = seen.Console
+	}
+	switch unmounted := cloudinit.Unmounted(boot, p.work.Guest); {
 	case busy && g.tag.MovingTo != "":
 		seen.State, seen.ready = models.Migrating, g.tag.Ready
+	case unmounted != "" && p.work.Launches == nil: // A session's launcher reports it instead.
+		seen.State, seen.Trouble, seen.MembersFault = models.Broken, unmounted, true
 	case g.running():
-		seen.ready, seen.AssumedUp = p.ready(g, pool)
+		seen.ready, seen.AssumedUp = p.ready(g, boot)
 		if seen.ready {
 			seen.State = models.Running
 		}
@@ -67,11 +76,10 @@ func (p place) describe(g *guest, pool *pool) (slotObservation, error) {
 	return seen, g.host.explain(g.host.ctx.Err())
 }
 
-func (p place) ready(g *guest, pool *pool) (ready, assumed bool) {
+func (p place) ready(g *guest, console string) (ready, assumed bool) {
 	if g.tag.Ready {
 		return true, g.tag.Assumed
 	}
-	console := pool.console(p.name, readyWindow)
 	if text := p.settings().ReadyText; text != "" {
 		return strings.Contains(console, text), false
 	}

@@ -25,8 +25,10 @@ type faultyCloud struct {
 	machines map[int]models.Machine // by rank
 	bootedAt map[int]models.Time
 	broken   []string
-	removed  []string
-	dead     string
+	// byOwnWord says that those machines report themselves broken.
+	byOwnWord bool
+	removed   []string
+	dead      string
 	// slow is a host whose machine does not finish shutting down. Meanwhile the site cannot be observed.
 	slow       string
 	noMigrate  bool
@@ -61,7 +63,7 @@ func (f *faultyCloud) Observe(_ context.Context, work site.Work) (seen models.Ob
 		case !there || m.Host != slot.Host.Name && slot.From == nil:
 			continue
 		case slices.Contains(f.broken, m.Host):
-			m.State, m.Trouble = models.Broken, "no space left"
+			m.State, m.Trouble, m.MembersFault = models.Broken, "no space left", f.byOwnWord
 		case f.now() < f.bootedAt[slot.Rank]:
 			m.State = models.Booting
 		default:
@@ -178,6 +180,17 @@ func TestABrokenMachineIsTriedElsewhere(t *testing.T) {
 	w.runUntil(131)
 	w.expectOn(b, models.Done, "")
 	w.expectCharged("400")
+}
+
+func TestAMachineThatIsBrokenByItsOwnWordCostsNeitherTheMemberNorTheSite(t *testing.T) {
+	w := newCloudWorld(t)
+	w.cloud.broken, w.cloud.byOwnWord = []string{"h1", "h2", "h3"}, true
+	b := w.boot(1, 1)
+	w.runUntil(30)
+	if b = w.expectOn(b, models.Failed, ""); b.Delivery.Fault != nil {
+		t.Errorf("the site is blamed: %s", b.Reason)
+	}
+	w.expectCharged("0")
 }
 
 func TestWithNoHostLeftItFailsUnchargedWithNothingRunning(t *testing.T) {

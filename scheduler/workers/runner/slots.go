@@ -29,7 +29,7 @@ func (v *visit) tendSlots(ctx context.Context, inv *models.Inventory, seen []mod
 	for part, observed := range seen {
 		if i := slices.IndexFunc(observed.Machines, func(m models.Machine) bool { return m.State == models.Broken }); i >= 0 && observed.Failure == "" {
 			slot := models.Slot{Part: part, Rank: observed.Machines[i].Rank}
-			if replaced, err := v.replaceBroken(ctx, inv, slot, observed, observed.Machines[i].Trouble); replaced {
+			if replaced, err := v.replaceBroken(ctx, inv, slot, observed, observed.Machines[i]); replaced {
 				return true, err
 			}
 		}
@@ -70,16 +70,16 @@ func (v *visit) outcome(inv *models.Inventory, slot models.Slot, parts []models.
 	return seen.Machines[i].Trouble, seen.Machines[i].Trouble != ""
 }
 
-func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, slot models.Slot, seen models.Observation, trouble string) (bool, error) {
+func (v *visit) replaceBroken(ctx context.Context, inv *models.Inventory, slot models.Slot, seen models.Observation, broken models.Machine) (bool, error) {
 	slots := v.booking.Slots()
 	// The broken machine is removed first, or it would be found again in its new slot.
 	slot = slots[slices.IndexFunc(slots, slot.Is)]
 	if slot.Leaving || !v.removeMachine(ctx, inv, slot, seen) {
 		return false, nil
 	}
-	why := fmt.Sprintf("A machine failed on %s: %s", inv.Host(slot.HostID).Name, models.Storable(trouble))
+	why := fmt.Sprintf("A machine failed on %s: %s", inv.Host(slot.HostID).Name, models.Storable(broken.Trouble))
 	return true, v.write(ctx, func(tx *calendar.Tx, b *models.Booking) error {
-		return record.RecoverSlots(ctx, tx, b, record.Setback{Slots: slot.Is, Avoid: models.HostsOf(slot.HostID), Why: why})
+		return record.RecoverSlots(ctx, tx, b, record.Setback{Slots: slot.Is, Avoid: models.HostsOf(slot.HostID), Why: why, MembersFault: broken.MembersFault})
 	})
 }
 

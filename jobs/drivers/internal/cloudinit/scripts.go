@@ -18,15 +18,25 @@ func printing(text string) string {
 	return "echo " + base64.StdEncoding.EncodeToString([]byte(text)) + " | base64 -d"
 }
 
-// mounter runs early in every boot, before the member's own scripts. It leaves word of a failure for the launcher.
+const cannotMount = "cannot be mounted: use an image whose kernel has 9p"
+
+// Unmounted gives a guest's trouble if its console says that it lacks a dataset. None of the guest's own words are in it.
+func Unmounted(console string, guest site.Guest) string {
+	if guest.Mounts == nil || !strings.Contains(console, cannotMount) {
+		return ""
+	}
+	return "a dataset " + cannotMount
+}
+
+// mounter runs early in every boot, before the member's own scripts. It leaves word of a failure on the console, and for the launcher.
 func mounter(folders []string) string {
 	var lines strings.Builder
 	lines.WriteString("#!/bin/sh\numask 022\n")
 	for i, folder := range folders {
 		fmt.Fprintf(&lines, `at=$(%s)
 mountpoint -q "$at" || { mkdir -p "$at" && mount -t 9p -o ro,trans=virtio,version=9p2000.L,msize=524288,cache=loose %s "$at"; } ||
-  echo "The dataset at $at cannot be mounted: use an image whose kernel has 9p." | tee /run/berth-unmounted >/dev/console
-`, printing(folder), MountTag(i))
+  echo "The dataset at $at %s." | tee /run/berth-unmounted >/dev/console
+`, printing(folder), MountTag(i), cannotMount)
 	}
 	return lines.String()
 }
