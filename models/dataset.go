@@ -28,7 +28,18 @@ type Dataset struct {
 type Replica struct {
 	Site string `json:"site"`
 	Path string `json:"path"`
+	// Found is empty until the site's hosts have been asked. They are only where machines mount datasets.
+	Found ReplicaForm `json:"found,omitempty" enum:"folder,no_folder" doc:"What a cloud's hosts have at the path. Its machines can mount only a folder."`
 }
+
+// ReplicaForm is what a site's hosts have at a replica's path.
+type ReplicaForm string
+
+// The forms. NoFolder is a file, or nothing that the hosts can open.
+const (
+	Folder   ReplicaForm = "folder"
+	NoFolder ReplicaForm = "no_folder"
+)
 
 // DataRules are what a dataset, or a contract, demands of where data goes.
 type DataRules struct {

@@ -121,12 +121,13 @@ func (r Renaming) InInputs(inputs *[]Input) {
 
 // InReplicas carries it into a dataset's, which stay in order of site.
 func (r Renaming) InReplicas(replicas *[]Replica) {
-	paths := map[string]string{}
+	bySite := map[string]Replica{}
 	for _, replica := range *replicas {
-		paths[replica.Site] = replica.Path
+		bySite[replica.Site] = replica
 	}
-	RenameKey(r, SiteNoun, paths)
-	for i, site := range slices.Sorted(maps.Keys(paths)) {
-		(*replicas)[i] = Replica{site, paths[site]}
+	RenameKey(r, SiteNoun, bySite)
+	for i, site := range slices.Sorted(maps.Keys(bySite)) {
+		(*replicas)[i] = bySite[site]
+		(*replicas)[i].Site = site
 	}
 }

@@ -18,6 +18,12 @@ type Surveyor interface {
 	Remove(ctx context.Context, site models.Site, hosts []models.Host, made Made) error
 }
 
+// Mounter is a surveyor whose machines mount folders of their hosts.
+type Mounter interface {
+	// Folders gives those of some paths at which a host has a folder. It changes nothing.
+	Folders(ctx context.Context, site models.Site, host models.Host, paths []string) ([]string, error)
+}
+
 // Survey is what is at a site.
 type Survey struct {
 	Hosts []HostReport

@@ -25,7 +25,7 @@ const (
 
 var errNoImage = errors.New("a machine needs an image, and this part has none")
 
-// Driver is a site.Driver, and also a Stager, a Relayer, a Surveyor, a Warner and a Saver.
+// Driver is a site.Driver, and also a Stager, a Relayer, a Surveyor, a Mounter, a Warner and a Saver.
 type Driver struct {
 	Clock clockwork.Clock
 	// Patience is how long a host has to accept a connection; later it may be silent three times as long. Zero is 10 s.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/crypto/ssh"
@@ -113,4 +114,17 @@ func TestAHostIsReachedThroughSSH(t *testing.T) {
 	b.expectIn(b.boot().Machines[0].Console, "BOOT-OK")
 	b.stop()
 	b.expectOnlyImages(b.hosts...)
+}
+
+func TestAHostTellsAFolderFromAFileWhichNoGuestCanMount(t *testing.T) {
+	b := sectorBed(t, "h1")
+	const folder, file = "/usr/share", "/etc/os-release"
+	folders, err := b.driver.Folders(t.Context(), b.work.Site, b.hosts[0].Model(), []string{file, folder, "/no/such/folder"})
+	if err != nil || !slices.Equal(folders, []string{folder}) {
+		t.Errorf("%q, %v", folders, err)
+	}
+	b.work.Guest.Mounts = []string{file}
+	if err := b.driver.Start(t.Context(), b.work); err == nil || !strings.Contains(err.Error(), "fsdev") {
+		t.Errorf("a guest that was given a file: %v", err)
+	}
 }

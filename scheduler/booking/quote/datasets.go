@@ -68,6 +68,9 @@ func (g gate) outOfReach(part models.Part, site *models.Site) string {
 		case g.contract.Data.Forbids(site.Name):
 			return fmt.Sprintf("%s forbids reading datasets at %s; choose another site or contract", g.contract.Name, site.Name)
 		case dataset.ReplicaAt(site.Name) != nil:
+			if site.Settings.Libvirt.ShareData && dataset.ReplicaAt(site.Name).Found == models.NoFolder {
+				return fmt.Sprintf("the machines of %s can mount only a folder, and its hosts find none at its replica of %s; choose another site, or ask its operators to put the data in a folder", site.Name, name)
+			}
 		case !site.Stages():
 			return fmt.Sprintf("%s has no replica of %s, and no command to fetch one; %s", site.Name, name, whereIs(dataset))
 		case plan.Routes(inv, dataset, site, g.community.Name) == nil:

@@ -18,7 +18,7 @@ func Put(ctx context.Context, e *edit.Edit, dataset models.Dataset) error {
 	if stored == nil {
 		e.Note("Added dataset %s (%s)", dataset.Name, dataset.Size)
 		e.Tx.InventoryChanged()
-		return e.Tx.SaveDataset(ctx, &dataset)
+		return saveDataset(ctx, e, &dataset)
 	}
 	dataset.ID = stored.ID
 	var d edit.Differences
@@ -40,7 +40,19 @@ func Put(ctx context.Context, e *edit.Edit, dataset models.Dataset) error {
 	if err := reviewCopies(ctx, e, dataset.Name, otherContent(stored, &dataset)); err != nil {
 		return err
 	}
-	return e.Tx.SaveDataset(ctx, &dataset)
+	return saveDataset(ctx, e, &dataset)
+}
+
+// saveDataset has a cloud's survey look at a new replica at once, since offers count on it until then.
+func saveDataset(ctx context.Context, e *edit.Edit, dataset *models.Dataset) error {
+	for _, replica := range dataset.Replicas {
+		if site := e.Before.SiteNamed(replica.Site); site != nil && site.Settings.Libvirt.ShareData && replica.Found == "" {
+			if err := e.Tx.WakeSiteDuty(ctx, site, models.DutySurvey, e.Tx.Now); err != nil {
+				return err
+			}
+		}
+	}
+	return e.Tx.SaveDataset(ctx, dataset)
 }
 
 func replicasText(d *models.Dataset) edit.Phrase {

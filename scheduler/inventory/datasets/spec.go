@@ -68,8 +68,11 @@ func CheckOutsideCache(c check.Checker, replica models.Replica, site *models.Sit
 	}
 }
 
-// WithReplica gives some replicas with one more, in place of any other at its site.
+// WithReplica gives some replicas with one more, in place of any other at its site. One that is there already keeps what was found of it.
 func WithReplica(replicas []models.Replica, replica models.Replica) []models.Replica {
+	if slices.ContainsFunc(replicas, func(r models.Replica) bool { return r.Site == replica.Site && r.Path == replica.Path }) {
+		return replicas
+	}
 	replicas = append(withoutReplica(replicas, replica.Site), replica)
 	slices.SortFunc(replicas, func(a, b models.Replica) int { return strings.Compare(a.Site, b.Site) })
 	return replicas

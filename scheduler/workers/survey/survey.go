@@ -100,7 +100,7 @@ func (p *pass) compare(ctx context.Context) error {
 	if last.Silence != "" {
 		news = "Site " + p.site.Name + " answers again"
 	}
-	return errors.Join(hostsErr, orphansErr, imagesErr, p.migrateUnasked(ctx), p.save(ctx, survey, news))
+	return errors.Join(hostsErr, orphansErr, imagesErr, p.noteReplicas(ctx, seen.Hosts), p.migrateUnasked(ctx), p.save(ctx, survey, news))
 }
 
 // noteSilence marks no host, since the fault may as well be on Berth's side.
