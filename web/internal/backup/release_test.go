@@ -171,11 +171,12 @@ func difference(a, b []string) (odd []string) {
 // A key that is renamed in Go would be dropped without a word.
 func TestEveryKeyThatAReleaseStoredAsJSONIsStillRead(t *testing.T) {
 	eachRelease(t, func(t *testing.T, stored release) {
-		db, types := openRaw(t, stored.migrated(t)), map[string]reflect.Type{}
+		db, types := openRaw(t, stored.migrated(t)), map[string]reflect.Type{"texts.body": reflect.TypeFor[models.BookingText]()}
 		for _, model := range []any{
 			models.Application{}, models.Booking{}, models.Change{}, models.Contract{}, models.ContractTemplate{}, models.ContractVersion{}, models.Dataset{},
 			models.Forecasts{}, models.Hold{}, models.Host{}, models.Notice{}, models.Pool{}, models.Quota{}, models.Site{}, models.Verdict{}, models.Wait{}, models.Workflow{},
 			models.Cluster{}, models.DatasetCopy{}, models.Inquiry{}, models.Lowering{}, models.Mail{}, models.Process{}, models.Replay{}, models.Reservation{}, models.Survey{},
+			models.AppliedEntry{}, models.Estimate{},
 		} {
 			table := must.Get(schema.Parse(model, new(sync.Map), schema.NamingStrategy{}))
 			for _, field := range table.Fields {

@@ -87,8 +87,13 @@ func interview(t *testing.T, berth *apptest.Running, token string) map[string]st
 		_ = json.Unmarshal([]byte(answers[path]), &page) // A statement is CSV.
 		return page
 	}
-	for _, list := range []string{"me", "sites", "pools", "images", "datasets", "workflows"} {
+	for _, list := range []string{"me", "sites", "pools", "images", "datasets", "workflows", "approvals", "proposals", "maintenance", "outages"} {
 		ask("/api/v1/" + list)
+	}
+	for _, community := range ask("/api/v1/communities").Items {
+		for _, part := range []string{"members", "quotas", "joining", "usage"} {
+			ask("/api/v1/communities/" + community.Name + "/" + part)
+		}
 	}
 	for page := ask("/api/v1/bookings?all=true&limit=500"); ; page = ask("/api/v1/bookings?all=true&limit=500&cursor=" + page.Next) {
 		for _, b := range page.Items {

@@ -2,6 +2,7 @@ package backup_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"testing"
@@ -18,22 +19,33 @@ func addSamples(t *testing.T, db *sql.DB) {
 	orm := must.Get(gorm.Open(sqlite.New(sqlite.Config{Conn: db})))
 	for _, row := range []any{
 		&models.CappedJob{}, &models.Claim{}, &models.Cluster{}, &models.DatasetCopy{}, &models.Fetch{}, &models.GroupRule{}, &models.Guest{}, &models.HostState{},
-		&models.Inquiry{}, &models.Lowering{}, &models.Machine{}, &models.NoticeChoice{}, &models.Process{}, &models.Replay{},
-		&models.Reservation{}, &models.SessionKeys{}, &models.SetUp{}, &models.SlotMigration{}, &models.SSHKey{}, &models.Survey{},
+		&models.Estimate{}, &models.Inquiry{}, &models.JoinRequest{}, &models.Lowering{}, &models.Machine{}, &models.NoticeChoice{}, &models.Process{}, &models.Replay{},
+		&models.Receipt{}, &models.Reservation{}, &models.SessionKeys{}, &models.SetUp{}, &models.SlotMigration{}, &models.SSHKey{}, &models.Survey{},
 	} {
 		fill(reflect.ValueOf(row).Elem())
 		must.Do(orm.Create(row).Error)
 	}
+	var text models.BookingText
+	fill(reflect.ValueOf(&text).Elem())
+	must.Get(db.ExecContext(t.Context(), "INSERT INTO texts VALUES ('sample', ?)", string(must.Get(json.Marshal(text)))))
 	must.Get(db.ExecContext(t.Context(), `
+		INSERT INTO abandoned_starts VALUES ('sample');
+		INSERT INTO charged_runs VALUES (1, '1', 1800000000, 1800000060);
 		INSERT INTO cluster_rules VALUES (1, '{}', 1, 'a problem', 'a digest');
 		INSERT INTO companions VALUES (1, 1);
 		INSERT INTO contract_users VALUES (1, 1);
+		INSERT INTO ended_roles VALUES (1, 'member', 'former-member@example.org');
 		INSERT INTO frozen_versions VALUES (1, 1);
+		INSERT INTO job_readings VALUES (1, 1800000000, 1800000060);
 		INSERT INTO membership_ends VALUES (1, 1, 1900000000);
+		INSERT INTO outside_uses VALUES (1799971200, 1, 1, 0, 60);
+		INSERT INTO own_jobs VALUES (1, '2', 1800000000);
 		INSERT INTO pace_samples VALUES (1, 1, 'boot', 30);
 		INSERT INTO removals VALUES (1, 'sample', 'sample');
 		INSERT INTO reminders VALUES ('sample', 1900000000);
+		INSERT INTO renamings VALUES ('site', 'former', 'present');
 		INSERT INTO shortfall_warnings VALUES (1, 1);
+		INSERT INTO word_ranges VALUES ('sample', 1, 1, 1800000000, 1800000000, NULL);
 		-- As if each table's last rows had been deleted, whose ids must not come again.
 		UPDATE sqlite_sequence SET seq = seq + 3`))
 }
