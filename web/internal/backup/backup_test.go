@@ -48,7 +48,7 @@ func TestEveryValueAndSerialSurvivesARoundTrip(t *testing.T) {
 	eachRelease(t, func(t *testing.T, stored release) {
 		berth, path := apptest.Start(t, apptest.Options{Settings: fresh(t), NoWorkers: true}), stored.migrated(t)
 		saved := must.Get(store.OpenSQLite(t.Context(), path))
-		must.Do(saved.ResealFor(t.Context(), berth.Store, nil))
+		must.Do(saved.ResealFor(t.Context(), berth.Store, stored.key))
 		must.Do(berth.Store.Fill(t.Context(), saved))
 		must.Do(saved.Close())
 		before, after := dump(t, path), dump(t, databaseIn(t, backUp(t, berth.App)))

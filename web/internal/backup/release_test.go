@@ -22,6 +22,7 @@ import (
 	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/models/must"
 	"github.com/berth-portal/berth/models/store"
+	"github.com/berth-portal/berth/web/internal/app"
 	"github.com/berth-portal/berth/web/internal/apptest"
 	"github.com/berth-portal/berth/web/internal/backup"
 )
@@ -40,6 +41,8 @@ type release struct {
 	Answers map[string]string
 
 	file string
+	// key seals its secrets. The first release had none.
+	key []byte
 }
 
 func eachRelease(t *testing.T, test func(*testing.T, release)) {
@@ -50,6 +53,7 @@ func eachRelease(t *testing.T, test func(*testing.T, release)) {
 	}
 	for _, file := range files {
 		archive, stored := must.Get(zip.OpenReader(file)), release{file: file}
+		stored.key, _ = fs.ReadFile(archive, app.KeyFile)
 		must.Do(errors.Join(json.Unmarshal(must.Get(fs.ReadFile(archive, releaseEntry)), &stored), archive.Close()))
 		t.Run(filepath.Base(file), func(t *testing.T) { test(t, stored) })
 	}
