@@ -201,7 +201,7 @@ func (f *requestForm) readTiming(now models.Time) {
 // readLength takes the time from a start to the form's "end", if there is one, as its "duration".
 func readLength(r *form.Reader, start models.Time) models.Seconds {
 	if end := r.Time("end"); end != 0 {
-		r.Values.Set("duration", views.LengthText(models.Seconds(end-start)))
+		r.Values.Set("duration", models.LengthText(models.Seconds(end-start)))
 		r.Notes["duration"] = r.Notes["end"]
 	}
 	r.Require("duration")
@@ -275,7 +275,7 @@ func setTiming(values url.Values, req models.Request) {
 	}
 	values.Set("duration", "")
 	if req.Duration > 0 {
-		values.Set("duration", views.LengthText(req.Duration))
+		values.Set("duration", models.LengthText(req.Duration))
 	}
 	switch {
 	case req.Urgent:

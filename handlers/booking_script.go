@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/berth-portal/berth/handlers/internal/form"
+	"github.com/berth-portal/berth/models"
 	"github.com/berth-portal/berth/scheduler/formats/sbatch"
 	"github.com/berth-portal/berth/views"
 )
@@ -51,7 +52,7 @@ func scriptFields(job sbatch.Job) url.Values {
 		}
 	}
 	if job.Length > 0 {
-		fields.Set("duration", views.LengthText(job.Length))
+		fields.Set("duration", models.LengthText(job.Length))
 	}
 	if count := job.Part.Hosts + job.Part.Instances; count > 0 {
 		sizes := partValues(job.Part)

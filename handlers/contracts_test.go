@@ -128,7 +128,7 @@ func TestAnAdminAsksAnOperatorCountersAndAStalePageCannotAccept(t *testing.T) {
 	stale.Press("Accept version 2").Expect(http.StatusConflict, "not the one that you saw", "Version 1 Version 3 Budget 5,000.00 credits 3,000.00 credits", "a breach credits 5% of the price").
 		Press("Accept version 3").Expect(http.StatusOK, "Version 3 is agreed", "Accepted by lead@example.org", "Countered by operator@example.org").
 		Press("Make it the default").Expect(http.StatusOK, "now use physics-gold")
-	d.as("member").Get("/contracts/physics-gold").Expect(http.StatusOK, "Usable within 5m of the start", "3,000.00 credits free").Lacks("wings", "Versions", "Amend")
+	d.as("member").Get("/contracts/physics-gold").Expect(http.StatusOK, "Usable within 5 min of the start", "3,000.00 credits free").Lacks("wings", "Versions", "Amend")
 }
 
 func TestLoweringAndEndingShowWhatIsBooked(t *testing.T) {

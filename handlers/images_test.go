@@ -167,7 +167,7 @@ func TestAnImageFromItsUploadToItsDeletion(t *testing.T) {
 	l := newLibrary(t, "")
 	first := diskstest.Raw("larger than any other request", 2<<20)
 	l.upload("/add-image", "name", "ours", "community", "physics", "description", "<b>Tools</b>", "sha256", diskstest.Digest(first), "file", string(first)).
-		Expect(http.StatusOK, "Added ours@1", "<b>Tools</b>", "raw, 2.0 MiB", diskstest.Digest(first)).
+		Expect(http.StatusOK, "Added ours@1", "<b>Tools</b>", "raw, 2 MiB", diskstest.Digest(first)).
 		Follow("Edit").Press("Save", "login", "debian").Expect(http.StatusOK, "Login debian")
 	l.upload("/images/ours/add", "file", string(first)).Expect(http.StatusOK, "ours@1 already")
 	l.as("lead").Get("/contracts/physics-silver").Press("Freeze").Expect(http.StatusOK, "Froze ours@1")
@@ -176,10 +176,10 @@ func TestAnImageFromItsUploadToItsDeletion(t *testing.T) {
 	request := models.Request{Start: l.Calendar.Now().Add(models.Minute), Duration: models.Hour, Parts: []models.Part{{Site: "lab", Hosts: 2, Image: "ours"}}}
 	b, err := booking.New(l.Store, l.Calendar).Book(t.Context(), l.Actor("member@example.org"), request, "")
 	must.OK(l, err)
-	l.as("member").Get("/bookings/"+b.ID.String()).Expect(http.StatusOK, "ours@1 2.0 MiB l[1-2] at lab waiting")
+	l.as("member").Get("/bookings/"+b.ID.String()).Expect(http.StatusOK, "ours@1 2 MiB l[1-2] at lab waiting")
 	l.stage()
 	l.as("member").Get("/bookings/"+b.ID.String()).Expect(http.StatusOK, "l[1-2] at lab held")
-	l.as("other").Get("/sites/lab/images").Expect(http.StatusOK, "Private or deleted", "2.0 MiB of 100 GiB").Lacks("ours@")
+	l.as("other").Get("/sites/lab/images").Expect(http.StatusOK, "Private or deleted", "2 MiB of 100 GiB").Lacks("ours@")
 	l.as("other").Get("/images").Lacks("ours")
 	l.as("lab-operator").Get("/sites/lab/images").Press("Remove").Expect(http.StatusConflict, "A booking needs ours@1 on l1")
 

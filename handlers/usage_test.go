@@ -41,12 +41,19 @@ func TestAMemberSeesTheirCapAndIsRefusedAtIt(t *testing.T) {
 		Expect(http.StatusOK, "At most 48 cores at once; at most 500.00 credits a month; bookings of at most 2 days.", "99,936.00 credits")
 	p.as("member").Get("/book").Expect(http.StatusOK, "436.00 left this month", "set by lead@example.org")
 	p.as("member").Get("/book?"+twoAtSouth).
-		Expect(http.StatusOK, "cores in the quota: this needs 32, and can have only 16.", "set by lead@example.org", "That is no longer in the way from Tue 2 Mar, 12:00 CET", "1 host at south instead of 2")
+		Expect(http.StatusOK, "cores in the quota: this needs 32, and can have only 16.", "set by lead@example.org", "That rule allows this from Tue 2 Mar, 12:00 CET", "1 host at south instead of 2")
 
 	lowered := p.limits("lead", "member@example.org").Press("Save the limits", "cores", "16").Expect(http.StatusOK, "Nothing was cancelled", "1 booking over the limits", "First")
 	if got := lowered.Value("longest"); got != "2 days" || p.all()[0].State != models.Confirmed {
 		t.Errorf("the other limit reads %q, and the booking is %s", got, p.all()[0].State)
 	}
+}
+
+func TestQueuedCoreHoursCountInTheTableAsInTheQuota(t *testing.T) {
+	p := newUsagePortal(t, bronzeAndGold)
+	p.limits("operator", "the community's limits").Press("Save the limits", "core_hours", "1000")
+	p.as("member").Get("/book?what=hosts/south&count=3&contract=physics-bronze&duration=7h").Press("Queue")
+	p.as("lead").Get(usagePath).Expect(http.StatusOK, "664 left", "0.00 336 1")
 }
 
 func TestAdminsLimitMembersWithinWhatAnOperatorSet(t *testing.T) {

@@ -26,12 +26,13 @@ type workflowForm struct {
 // arrangeRows finds the rows that were sent, and adds or removes one as a button asked.
 func (f *workflowForm) arrangeRows() {
 	for number := 1; number <= models.MaxWorkflowItems; number++ {
-		if row := views.WorkflowRow(number); f.Values.Has(row+"name") && f.Values.Get("remove") != row {
+		if row := views.WorkflowRow(number); f.Values.Has(row + "name") {
 			f.rows = append(f.rows, row)
 		}
 	}
-	f.renumber()
 	f.followRenames()
+	f.remove(f.Values.Get("remove"))
+	f.renumber()
 	if n := len(f.rows); n == 0 || f.Values.Has("add") && n < models.MaxWorkflowItems {
 		f.rows = append(f.rows, views.WorkflowRow(n+1))
 		f.Values.Set(f.rows[n]+"name", fmt.Sprint("step ", n+1))
@@ -58,25 +59,53 @@ func (f *workflowForm) renumber() {
 
 // followRenames keeps the links to a booking that has been given another name.
 func (f *workflowForm) followRenames() {
-	renamed := map[string]string{}
+	renamed := map[string][]string{}
 	for _, row := range f.rows {
-		if name := strings.TrimSpace(f.Values.Get(row + "name")); name != "" {
-			renamed[strings.TrimSpace(f.Values.Get(row+views.FormerNameField))] = name
+		// Until it has a name that a list can hold, the others go on knowing it by the last.
+		if name := strings.TrimSpace(f.Values.Get(row + "name")); name != "" && !strings.Contains(name, ",") {
+			renamed[strings.TrimSpace(f.Values.Get(row+views.FormerNameField))] = []string{name}
+			f.Values.Set(row+views.FormerNameField, name)
 		}
 	}
-	// A name that is still in use means the booking that has it now.
+	f.relink(renamed)
+}
+
+// remove has the bookings that waited for a row wait for what it did.
+func (f *workflowForm) remove(row string) {
+	if i := slices.Index(f.rows, row); i >= 0 {
+		f.rows = slices.Delete(f.rows, i, i+1)
+		earlier := namesIn(f.Values.Get(row+"after") + "," + f.Values.Get(row+"after_any"))
+		f.relink(map[string][]string{f.Values.Get(row + views.FormerNameField): earlier})
+	}
+}
+
+// relink replaces names in every row's links. A name that is still in use means the booking that has it now.
+func (f *workflowForm) relink(replacements map[string][]string) {
 	for _, row := range f.rows {
-		delete(renamed, strings.TrimSpace(f.Values.Get(row+"name")))
+		delete(replacements, strings.TrimSpace(f.Values.Get(row+"name")))
 	}
 	for _, row := range f.rows {
 		for _, field := range []string{row + "after", row + "after_any"} {
-			names := namesIn(f.Values.Get(field))
-			for i, name := range names {
-				names[i] = cmp.Or(renamed[name], name)
+			var names []string
+			for _, name := range namesIn(f.Values.Get(field)) {
+				others, replaced := replacements[name]
+				if !replaced {
+					others = []string{name}
+				}
+				names = append(names, others...)
 			}
-			f.Values.Set(field, strings.Join(names, ", "))
+			f.Values.Set(field, strings.Join(withoutRepeats(names), ", "))
 		}
 	}
+}
+
+func withoutRepeats(names []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(names, func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
 }
 
 func fieldsOf(values url.Values, row string) url.Values {

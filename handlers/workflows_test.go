@@ -40,6 +40,19 @@ func TestARenamedStepKeepsItsLinks(t *testing.T) {
 	}
 }
 
+func TestLinksOutliveABadNameAndARemovedStep(t *testing.T) {
+	p := newResearchPortal(t, schedulertest.Federation)
+	form := p.as("member").Get("/workflows/new").Press("Add a booking").Press("Add a booking").
+		Press("Add a booking", "2:name", "solve, fine").Press("Add a booking", "2:name", "").Press("Add a booking", "2:name", "solve")
+	if third := form.Value("3:after"); third != "solve" {
+		t.Errorf("the third follows %q", third)
+	}
+	form = p.as("member").Send(http.MethodPost, "/workflows/new", oneStep+"&2:name=b&2:after=a&3:name=c&3:after=a,b&4:name=d&4:after_any=b&remove=2:")
+	if c, d := form.Value("2:after"), form.Value("3:after_any"); c != "a" || d != "a" || form.Value("2:name") != "c" {
+		t.Errorf("without b, c follows %q and d follows %q", c, d)
+	}
+}
+
 func TestAWorkflowsFaultsStandAtTheirFields(t *testing.T) {
 	p := newResearchPortal(t, schedulertest.Federation)
 	for field, c := range map[string]struct{ sent, want string }{

@@ -53,18 +53,23 @@ func doubtAboutSize(text string) string {
 }
 
 // String writes the exact size in the largest unit that divides it.
-func (b Bytes) String() string {
+func (b Bytes) String() string { return strings.Replace(b.Text(), " ", "", 1) }
+
+// Text is String for people: "128 GiB".
+func (b Bytes) Text() string {
 	units := []struct {
 		size Bytes
 		name string
 	}{{TiB, "TiB"}, {GiB, "GiB"}, {1e9, "GB"}, {MiB, "MiB"}, {1e6, "MB"}, {KiB, "KiB"}}
 	for _, unit := range units {
 		if b != 0 && b%unit.size == 0 {
-			return strconv.FormatInt(int64(b/unit.size), 10) + unit.name
+			return strconv.FormatInt(int64(b/unit.size), 10) + " " + unit.name
 		}
 	}
-	return strconv.FormatInt(int64(b), 10) + "B"
+	return strconv.FormatInt(int64(b), 10) + " B"
 }
 
 // Rounded writes the size for a reader, such as "1.9 GiB".
-func (b Bytes) Rounded() string { return humanize.IBytes(uint64(max(0, b))) }
+func (b Bytes) Rounded() string {
+	return strings.Replace(humanize.IBytes(uint64(max(0, b))), ".0 ", " ", 1)
+}

@@ -45,12 +45,15 @@ func (p *Pool) Amount(n int) string {
 	return Count(n, p.Unit())
 }
 
-// Share names the pool too, and gives the unit only where it is not plain: "2 of solver" or "400 Mb/s of north-south".
+// Share names the pool too, and gives the unit only where it is not plain: "confocal", "2 × solver" or "400 Mb/s of north-south".
 func (p *Pool) Share(n int) string {
-	if p.Kind == PoolLink {
+	switch {
+	case p.Kind == PoolLink:
 		return p.Amount(n) + " of " + p.Name
+	case n == 1:
+		return p.Name
 	}
-	return strconv.Itoa(n) + " of " + p.Name
+	return strconv.Itoa(n) + " × " + p.Name
 }
 
 // Polled reports whether a worker asks the pool's licence server what is in use.

@@ -129,13 +129,13 @@ func (p Prices) Clauses(otherPools ...string) []Clause {
 func (s Steering) Clauses() []Clause {
 	return []Clause{
 		clause("gap surcharge", s.GapSurcharge > 0,
-			fmt.Sprintf("a fixed start pays %d%% for idle gaps under %s that it leaves", s.GapSurcharge, s.GapUnder), "none"),
+			fmt.Sprintf("a fixed start pays %d%% for idle gaps under %s that it leaves", s.GapSurcharge, LengthText(s.GapUnder)), "none"),
 		clause("window discount", s.WindowDiscount > 0,
 			fmt.Sprintf("%d%% off for a window at least %d times the booking's length", s.WindowDiscount, s.WindowTimes), "none"),
 		clause("idle discount", s.IdleDiscount > 0,
-			fmt.Sprintf("%d%% off hosts of a class at most %d%% booked, starting within %s", s.IdleDiscount, s.IdleUnder, s.IdleWithin), "none"),
+			fmt.Sprintf("%d%% off hosts of a class at most %d%% booked, starting within %s", s.IdleDiscount, s.IdleUnder, LengthText(s.IdleWithin)), "none"),
 		clause("cancellation fee", s.CancelFee > 0,
-			fmt.Sprintf("cancelling within %s of the start costs %d%%", s.CancelWithin, s.CancelFee), "none"),
+			fmt.Sprintf("cancelling within %s of the start costs %d%%", LengthText(s.CancelWithin), s.CancelFee), "none"),
 		clause("rebate", s.Rebate > 0, fmt.Sprintf("%d%% off a run that is preempted", s.Rebate), "none"),
 	}
 }
@@ -144,8 +144,8 @@ func (s Steering) Clauses() []Clause {
 func (g Guarantees) Clauses() []Clause {
 	const none = "not promised"
 	return []Clause{
-		clause("start guarantee", g.StartWithin > 0, fmt.Sprintf("usable within %s of the start", g.StartWithin), none),
-		clause("spread guarantee", g.SpreadWithin > 0, fmt.Sprintf("all parts usable within %s of each other", g.SpreadWithin), none),
+		clause("start guarantee", g.StartWithin > 0, fmt.Sprintf("usable within %s of the start", LengthText(g.StartWithin)), none),
+		clause("spread guarantee", g.SpreadWithin > 0, fmt.Sprintf("all parts usable within %s of each other", LengthText(g.SpreadWithin)), none),
 		clause("availability", !g.Availability.IsZero(), fmt.Sprintf("usable for %s%% of the time", g.Availability), none),
 		clause("deadline", g.Deadline, "finished by the deadline", none),
 		clause("penalty", g.Penalty > 0, fmt.Sprintf("a breach credits %d%% of the price", g.Penalty), "none"),

@@ -2,6 +2,7 @@ package models
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -70,6 +71,24 @@ func (s Seconds) String() string {
 		}
 	}
 	return text.String()
+}
+
+// LengthText writes a length for people: "2 days 4 h" or "1 h 30 min". A form reads it back exactly.
+func LengthText(length Seconds) string {
+	var words []string
+	if length >= 2*Day {
+		words, length = append(words, Count(length/Day, "day")), length%Day
+	}
+	amounts := []Seconds{length / Hour, length % Hour / Minute, length % Minute}
+	for i, unit := range []string{"h", "min", "s"} {
+		if amounts[i] > 0 {
+			words = append(words, fmt.Sprintf("%d %s", amounts[i], unit))
+		}
+	}
+	if words == nil {
+		return "0 min"
+	}
+	return strings.Join(words, " ")
 }
 
 // Span is the half-open stretch of time [Start, End).

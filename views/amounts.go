@@ -47,7 +47,7 @@ func inUnit(ctx context.Context, message string) string {
 // numberText rewrites a number, a sum of credit or a length that a service has written. It leaves anything else as it is.
 func numberText(written string, isCredits bool) string {
 	if length, err := time.ParseDuration(written); err == nil && written != "0" {
-		return LengthText(models.Seconds(length / time.Second))
+		return models.LengthText(models.Seconds(length / time.Second))
 	}
 	if amount, err := models.ParseCredits(written); err == nil && isCredits {
 		return amount.Text()

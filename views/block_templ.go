@@ -902,7 +902,7 @@ func blockFields(form Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = checkbox(form, "own_jobs", "On Slurm, members may also submit to it themselves, which no share caps").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = checkbox(form, "own_jobs", "On Slurm, let members submit their own jobs to it too. Those jobs are not held to a share").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

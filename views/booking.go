@@ -96,7 +96,7 @@ func roughly(length models.Seconds) string {
 	case length >= models.Minute:
 		unit = models.Minute
 	}
-	return LengthText((length + unit/2) / unit * unit)
+	return models.LengthText((length + unit/2) / unit * unit)
 }
 
 // costChange says what a change does to a booking's price.
@@ -114,9 +114,9 @@ func itemText(inv *models.Inventory, item models.CostItem) string {
 	if site := inv.Site(item.SiteID); item.Adjustment != "" && site != nil {
 		return item.What + " at " + site.Name
 	} else if site != nil && item.Units < 0 {
-		return models.Count(-item.Units, item.What) + " dropped at " + site.Name + ", " + LengthText(item.From) + " in"
+		return models.Count(-item.Units, item.What) + " dropped at " + site.Name + ", " + models.LengthText(item.From) + " in"
 	} else if site != nil && item.From > 0 {
-		return models.Count(item.Units, item.What) + " added at " + site.Name + ", " + LengthText(item.From) + " in"
+		return models.Count(item.Units, item.What) + " added at " + site.Name + ", " + models.LengthText(item.From) + " in"
 	} else if site != nil && item.PoolID == 0 {
 		return models.Count(item.Units, item.What) + " at " + site.Name
 	}

@@ -26,9 +26,9 @@ const maxProcesses = 16
 func readyText(ready, start models.Time) string {
 	switch {
 	case ready < start:
-		return "Ready " + LengthText(models.Seconds(start-ready)) + " before the start."
+		return "Ready " + models.LengthText(models.Seconds(start-ready)) + " before the start."
 	case ready > start:
-		return "Ready " + LengthText(models.Seconds(ready-start)) + " after the start."
+		return "Ready " + models.LengthText(models.Seconds(ready-start)) + " after the start."
 	}
 	return "Ready at the start."
 }
@@ -36,10 +36,10 @@ func readyText(ready, start models.Time) string {
 func spreadText(spread, promised models.Seconds) string {
 	text := "All parts were ready in the same second."
 	if spread > 0 {
-		text = "The parts became ready " + LengthText(spread) + " apart."
+		text = "The parts became ready " + models.LengthText(spread) + " apart."
 	}
 	if promised > 0 {
-		text += " The contract allows " + LengthText(promised) + ", counted from the start."
+		text += " The contract allows " + models.LengthText(promised) + ", counted from the start."
 	}
 	return text
 }
@@ -146,9 +146,9 @@ func endWarnings(d BookingDetails) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var6 string
-					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(address(here+"/change", "duration", LengthText(d.Length()+30*models.Minute))).ResolveURL(ctx)
+					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(address(here+"/change", "duration", models.LengthText(d.Length()+30*models.Minute))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_session.templ`, Line: 56, Col: 106}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_session.templ`, Line: 56, Col: 113}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -395,9 +395,9 @@ func sessionControls(d BookingDetails) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var15 string
-				templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(address(here+"/change", "duration", LengthText(d.Length()+more))).ResolveURL(ctx)
+				templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(address(here+"/change", "duration", models.LengthText(d.Length()+more))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_session.templ`, Line: 106, Col: 94}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_session.templ`, Line: 106, Col: 101}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 				if templ_7745c5c3_Err != nil {
@@ -408,9 +408,9 @@ func sessionControls(d BookingDetails) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var16 string
-				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(LengthText(more))
+				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(models.LengthText(more))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_session.templ`, Line: 106, Col: 125}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking_session.templ`, Line: 106, Col: 139}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -478,7 +478,7 @@ func sessionControls(d BookingDetails) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, " a worker, which a dropped one gives back.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, " a worker. If you drop a worker, you get that back.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

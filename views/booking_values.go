@@ -16,7 +16,7 @@ func NameValues(b *models.Booking) url.Values { return url.Values{"name": {b.Nam
 
 // TimeValues are what the forms about a booking's time open with.
 func TimeValues(b *models.Booking) url.Values {
-	return url.Values{"start": {b.Start.String()}, "duration": {LengthText(b.Length())}}
+	return url.Values{"start": {b.Start.String()}, "duration": {models.LengthText(b.Length())}}
 }
 
 // OwnerValues are what the form that hands a booking over opens with.

@@ -238,7 +238,7 @@ func WhyHere(placements []models.Placement) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				for _, passed := range p.PassedOver {
-					templ_7745c5c3_Err = whyRow("Passed over, with "+passed.Lack, fmt.Sprint("−", passed.Hosts)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = whyRow("Passed over for having "+passed.Lack, fmt.Sprint("−", passed.Hosts)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

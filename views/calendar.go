@@ -111,7 +111,7 @@ func CalendarAddress(ctx context.Context, b *models.Booking) string {
 	if b.Contains(viewer.Now) {
 		shown = viewer.Now
 	}
-	return address("/calendar", "date", shown.In(viewer.Zone).Format(time.DateOnly), "booking", b.ID.String())
+	return address("/calendar", "date", shown.In(viewer.Zone).Format(time.DateOnly), "booking", b.ID.String()) + "#chosen"
 }
 
 func (q CalendarQuery) address() string {
@@ -163,11 +163,14 @@ func (q CalendarQuery) unfiltered() string {
 
 func (c Calendar) filters() []Input {
 	sites, classes, pools, communities := allOf("site"), allOf("class"), allOf("pool"), allOf("community")
+	listed := map[string]bool{}
 	for _, site := range c.Choices.OpenSites() {
 		sites.Options = append(sites.Options, Option{Value: site.Name})
+		distinctions := c.Choices.Distinctions(site.ID)
 		for _, class := range c.Choices.ClassesAt(site.ID) {
-			if option := (Option{Value: class.Name}); (c.Site == "" || c.Site == site.Name) && !slices.Contains(classes.Options, option) {
-				classes.Options = append(classes.Options, option)
+			if (c.Site == "" || c.Site == site.Name) && !listed[class.Name] {
+				listed[class.Name] = true
+				classes.Options = append(classes.Options, Option{Value: class.Name, Label: classText(&class, distinctions[class.Index])})
 			}
 		}
 	}

@@ -43,8 +43,8 @@ type gridEvent struct {
 	Brief  string `json:"brief"`
 	When   string `json:"when"`
 	Rows   []int  `json:"rows"`
-	// Eighths are how much of each row it takes, rounded up.
-	Eighths   []int  `json:"eighths"`
+	// Percents are how much of each row it takes, rounded up.
+	Percents  []int  `json:"percents"`
 	Chosen    bool   `json:"chosen,omitempty"`
 	Link      string `json:"link,omitempty"`
 	Flexible  bool   `json:"flexible,omitempty"`
@@ -85,7 +85,7 @@ func (c Calendar) gridData(ctx context.Context, entries []entry) gridData {
 		}
 		event := gridEvent{
 			Start: e.Start.In(viewer.Zone).Format(wallClock), End: end.In(viewer.Zone).Format(wallClock),
-			Kind: e.kind, Title: e.title, Detail: e.detail, Brief: e.brief, When: SpanText(ctx, e.Span), Rows: append([]int{}, e.rows...), Eighths: c.eighths(e),
+			Kind: e.kind, Title: e.title, Detail: e.detail, Brief: e.brief, When: SpanText(ctx, e.Span), Rows: append([]int{}, e.rows...), Percents: c.percents(e),
 		}
 		if b := e.booking; b != nil {
 			event.Link, event.Flexible, event.Resizable = BookingPath(b.ID), movable(b), retimeable(ctx, b)
@@ -112,17 +112,17 @@ func gridRowOf(row display.AgendaRow) gridRow {
 // showsBusy is false for a week of several rows, where others' bookings would crowd out the names and not say what is free.
 func (c Calendar) showsBusy() bool { return c.View != WeekView || len(c.Agenda.Rows) == 1 }
 
-// eighths gives a quarter where the amount is not known, and half to a row of one, which needs no comparing.
-func (c Calendar) eighths(e entry) []int {
-	eighths := slices.Repeat([]int{2}, len(e.rows))
+// percents gives a quarter where the amount is not known. A row of one needs no comparing, so its bars leave room around them.
+func (c Calendar) percents(e entry) []int {
+	percents := slices.Repeat([]int{25}, len(e.rows))
 	for i, row := range e.rows {
 		if size := c.Agenda.Rows[row].Size(); size <= 1 {
-			eighths[i] = 4
+			percents[i] = 63
 		} else if i < len(e.amounts) && e.amounts[i] > 0 {
-			eighths[i] = min(8, (8*e.amounts[i]+size-1)/size)
+			percents[i] = min(100, (100*e.amounts[i]+size-1)/size)
 		}
 	}
-	return eighths
+	return percents
 }
 
 // firstInView is the chosen booking's start, or now, or the start of the first day's first booking.

@@ -372,9 +372,9 @@ func outcomeText(ctx context.Context, s models.Stranded) string {
 			text += " Whatever needs its success is then cancelled."
 		}
 	case s.StartsAt != 0:
-		text = fmt.Sprintf("It starts late, at %s, and loses %s.", TimeText(ctx, s.StartsAt), LengthText(s.Lost))
+		text = fmt.Sprintf("It starts late, at %s, and loses %s.", TimeText(ctx, s.StartsAt), models.LengthText(s.Lost))
 	case s.Lost > 0:
-		text = fmt.Sprintf("It keeps its time, and cannot be used for %s of that.", LengthText(s.Lost))
+		text = fmt.Sprintf("It keeps its time, and cannot be used for %s of that.", models.LengthText(s.Lost))
 	default:
 		return "It loses none of its time."
 	}

@@ -79,10 +79,10 @@ func entitledSentence(pool models.Pool) string {
 func marginsText(rules models.PoolRules) string {
 	var margins []string
 	if rules.SetUp > 0 {
-		margins = append(margins, LengthText(rules.SetUp)+" before, to set up")
+		margins = append(margins, models.LengthText(rules.SetUp)+" before, to set up")
 	}
 	if rules.ClearDown > 0 {
-		margins = append(margins, LengthText(rules.ClearDown)+" after, to clear down")
+		margins = append(margins, models.LengthText(rules.ClearDown)+" after, to clear down")
 	}
 	return english.WordSeries(margins, "and")
 }
@@ -100,9 +100,9 @@ func instrumentSentences(rules models.PoolRules, now models.Time) (sentences []s
 	}
 	say(len(rules.Closed) > 0, "It is closed on "+strings.ReplaceAll(english.WordSeries(rules.ClosedDays(), "and"), "..", " to ")+".")
 	say(rules.Training, "Only people who have been trained on it may book it.")
-	say(rules.Shortest > 0, "A booking lasts at least "+LengthText(rules.Shortest)+".")
-	say(rules.Grid > 0, "Bookings start every "+LengthText(rules.Grid)+", or right away if it is free.")
-	say(rules.CheckInWithin > 0, "Check in within "+LengthText(rules.CheckInWithin)+" of the start, or the booking is released and pays the cancellation fee.")
+	say(rules.Shortest > 0, "A booking lasts at least "+models.LengthText(rules.Shortest)+".")
+	say(rules.Grid > 0, "Bookings start every "+models.LengthText(rules.Grid)+", or right away if it is free.")
+	say(rules.CheckInWithin > 0, "Check in within "+models.LengthText(rules.CheckInWithin)+" of the start, or the booking is released and pays the cancellation fee.")
 	say(questions != nil, "Each booking is asked for "+english.WordSeries(questions, "and")+".")
 	say(rules.Contact != "", "For questions, ask "+strings.TrimSuffix(rules.Contact, ".")+".")
 	return sentences

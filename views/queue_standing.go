@@ -22,7 +22,7 @@ func queueStandingText(ctx context.Context, b *models.Booking, f models.Forecast
 	if s := f.Standing; s != nil {
 		likely := "It is ranked by its size and its whole length"
 		if s.Likely < b.Length()*9/10 {
-			likely = "It is ranked by its size, and as work of about " + LengthText(max(models.Minute, s.Likely/models.Minute*models.Minute)) + ", since its owner's runs have been ending early"
+			likely = "It is ranked by its size, and as work of about " + models.LengthText(max(models.Minute, s.Likely/models.Minute*models.Minute)) + ", since its owner's runs have been ending early"
 		}
 		sentences = append(sentences, likely+". It moves up as it waits, and from "+TimeText(ctx, s.Overdue)+" nothing may delay it once it is first.")
 	}

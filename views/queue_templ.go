@@ -784,7 +784,7 @@ func lengthOf(b *models.Booking) string {
 	if b.Endless() && !b.State.Final() {
 		return "No end"
 	}
-	return LengthText(b.Length())
+	return models.LengthText(b.Length())
 }
 
 func forecastText(ctx context.Context, f models.Forecast) string {

@@ -980,7 +980,7 @@ func waitText(seconds float64) string {
 	} else if seconds >= 600 {
 		seconds = 60 * math.Round(seconds/60)
 	}
-	return LengthText(models.Seconds(math.Round(seconds)))
+	return models.LengthText(models.Seconds(math.Round(seconds)))
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -658,12 +658,12 @@ func workersOf(slot OfferForm) (n int) {
 }
 
 func sessionText(slot OfferForm) string {
-	return cmp.Or(slot.Request.Application, "Your script") + " for " + LengthText(slot.Length()) + " at " + slot.Seating[0].Part.Site + licencesText(slot.Request.Pools)
+	return cmp.Or(slot.Request.Application, "Your script") + " for " + models.LengthText(slot.Length()) + " at " + slot.Seating[0].Part.Site + licencesText(slot.Request.Pools)
 }
 
 func licencesText(pools map[string]int) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
-		text += ", with " + shareOf(&models.Pool{Name: name}, pools[name])
+		text += ", with " + (&models.Pool{Name: name}).Share(pools[name])
 	}
 	return text
 }

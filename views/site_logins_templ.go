@@ -518,9 +518,9 @@ func policyRules(site models.Site) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				var templ_7745c5c3_Var27 string
-				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(models.Count(len(s.Headroom.Hosts), "host") + ", kept for sessions of up to " + LengthText(s.Headroom.MaxLength))
+				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(models.Count(len(s.Headroom.Hosts), "host") + ", kept for sessions of up to " + models.LengthText(s.Headroom.MaxLength))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `site_logins.templ`, Line: 92, Col: 117}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `site_logins.templ`, Line: 92, Col: 124}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 				if templ_7745c5c3_Err != nil {
@@ -555,9 +555,9 @@ func policyRules(site models.Site) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var29 string
-				templ_7745c5c3_Var29, templ_7745c5c3_Err = templ.JoinStringErrs(LengthText(s.Idle.After))
+				templ_7745c5c3_Var29, templ_7745c5c3_Err = templ.JoinStringErrs(models.LengthText(s.Idle.After))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `site_logins.templ`, Line: 97, Col: 44}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `site_logins.templ`, Line: 97, Col: 51}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var29))
 				if templ_7745c5c3_Err != nil {
@@ -568,9 +568,9 @@ func policyRules(site models.Site) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var30 string
-				templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(LengthText(s.Idle.Warning))
+				templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(models.LengthText(s.Idle.Warning))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `site_logins.templ`, Line: 97, Col: 91}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `site_logins.templ`, Line: 97, Col: 105}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 				if templ_7745c5c3_Err != nil {
@@ -634,10 +634,10 @@ func lendingText(lending models.Lending) string {
 		words = append(words, models.Count(lending.MaxHosts, "host")+" at once")
 	}
 	if lending.MaxLength > 0 {
-		words = append(words, "for up to "+LengthText(lending.MaxLength))
+		words = append(words, "for up to "+models.LengthText(lending.MaxLength))
 	}
 	if lending.Notice > 0 {
-		words = append(words, "at "+LengthText(lending.Notice)+" of notice")
+		words = append(words, "at "+models.LengthText(lending.Notice)+" of notice")
 	}
 	if len(lending.Communities) > 0 {
 		words = append(words, "to "+strings.Join(lending.Communities, ", "))

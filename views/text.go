@@ -40,24 +40,6 @@ func ProblemText(ctx context.Context, message string) string {
 	}))
 }
 
-// LengthText writes "2 days 4 h" or "1 h 30 min". A form reads it back exactly.
-func LengthText(length models.Seconds) string {
-	var words []string
-	if length >= 2*models.Day {
-		words, length = append(words, models.Count(length/models.Day, "day")), length%models.Day
-	}
-	amounts := []models.Seconds{length / models.Hour, length % models.Hour / models.Minute, length % models.Minute}
-	for i, unit := range []string{"h", "min", "s"} {
-		if amounts[i] > 0 {
-			words = append(words, fmt.Sprintf("%d %s", amounts[i], unit))
-		}
-	}
-	if words == nil {
-		return "0 min"
-	}
-	return strings.Join(words, " ")
-}
-
 // TimeValue writes an instant for an input of type datetime-local.
 func TimeValue(t models.Time, zone *time.Location) string {
 	local := t.In(zone)

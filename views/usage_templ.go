@@ -258,11 +258,11 @@ func budgetCard(u *display.Usage, burn display.BurnDown) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figure("Used", CreditsText(ctx, shown.Used)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figure("Spent", CreditsText(ctx, shown.Used)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figure("Committed", CreditsText(ctx, shown.Committed)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figure("Booked", CreditsText(ctx, shown.Committed)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

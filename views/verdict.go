@@ -21,22 +21,22 @@ func ProviderName(inv *models.Inventory, site models.ID) string {
 func findingText(f models.Finding, b *models.Booking, v models.Verdict) (measured, promised string) {
 	switch f.Guarantee {
 	case models.GuaranteeStart:
-		return lengthOr(f.Measured, "Usable %s late", "Usable on time"), "within " + LengthText(f.Allowed)
+		return lengthOr(f.Measured, "Usable %s late", "Usable on time"), "within " + models.LengthText(f.Allowed)
 	case models.GuaranteeSpread:
-		return lengthOr(f.Measured, "Parts usable %s apart", "Parts usable together"), "within " + LengthText(f.Allowed)
+		return lengthOr(f.Measured, "Parts usable %s apart", "Parts usable together"), "within " + models.LengthText(f.Allowed)
 	case models.GuaranteeAvailability:
 		return fmt.Sprintf("Available for %s%% of its time", models.Percent(v.Owed-v.Lost, v.Owed)), b.Guarantees.Availability.String() + "%"
 	case models.GuaranteeDeadline:
 		return lengthOr(f.Measured, "%s short at the deadline", "Finished by the deadline"), "all its time"
 	}
-	return "Failed, with " + LengthText(f.Measured) + " undelivered", "to be delivered"
+	return "Failed, with " + models.LengthText(f.Measured) + " undelivered", "to be delivered"
 }
 
 func lengthOr(length models.Seconds, format, none string) string {
 	if length == 0 {
 		return none
 	}
-	return fmt.Sprintf(format, LengthText(length))
+	return fmt.Sprintf(format, models.LengthText(length))
 }
 
 // lossText says what went wrong, and whose fault it was.

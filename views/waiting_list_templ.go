@@ -169,7 +169,7 @@ func askedFor(inv *models.Inventory, req models.Request) string {
 	for _, part := range req.Parts {
 		seating = append(seating, models.Seating{Part: part})
 	}
-	return contents(inv, &req.Details, seating, req.Pools) + ", for " + LengthText(req.Duration)
+	return contents(inv, &req.Details, seating, req.Pools) + ", for " + models.LengthText(req.Duration)
 }
 
 // WaitingListPage shows the viewer's open entries, and those that closed lately.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -124,7 +125,7 @@ func sizeText(size models.Size, gpuModel string) string {
 		words = append(words, models.Count(size.Cores, "core"))
 	}
 	if size.Memory > 0 {
-		words = append(words, size.Memory.String())
+		words = append(words, size.Memory.Text())
 	}
 	if gpuModel != "" {
 		words = append(words, fmt.Sprintf("%d × %s", max(size.GPUs, 1), gpuModel))
@@ -160,7 +161,7 @@ func rowAmount(row display.AgendaRow, amount int) string {
 	if row.Pool == nil {
 		return models.Count(amount, "host")
 	}
-	return row.Pool.Amount(amount)
+	return strings.Replace(row.Pool.Amount(amount), strconv.Itoa(amount), grouped(amount), 1)
 }
 
 // rowSize is empty for a single instrument, or anything else of which there is just one.
@@ -169,24 +170,14 @@ func rowSize(row display.AgendaRow) string { return briefShare(row, row.Size()) 
 // rowShare writes "4 hosts at north" or "2 × solver".
 func rowShare(row display.AgendaRow, amount int) string {
 	if row.Pool != nil {
-		return shareOf(row.Pool, amount)
+		return row.Pool.Share(amount)
 	}
 	return rowAmount(row, amount) + " at " + row.Site.Name
 }
 
 // poolShare writes "wind-tunnel", "2 × solver" or "400 Mb/s of north-south".
 func poolShare(inv *models.Inventory, name string, amount int) string {
-	return shareOf(cmp.Or(inv.PoolNamed(name), &models.Pool{Name: name}), amount)
-}
-
-func shareOf(pool *models.Pool, amount int) string {
-	switch {
-	case pool.Kind == models.PoolLink:
-		return pool.Share(amount)
-	case amount == 1:
-		return pool.Name
-	}
-	return fmt.Sprintf("%d × %s", amount, pool.Name)
+	return cmp.Or(inv.PoolNamed(name), &models.Pool{Name: name}).Share(amount)
 }
 
 // poolLabel names a pool in a field for its amount or its price.

@@ -77,7 +77,7 @@ func itemVertices(items []models.WorkflowItem) []vertex {
 func (p WorkflowForm) vertices() []vertex {
 	vertices := itemVertices(p.Request.Items)
 	for i, offers := range p.Offer.Offers {
-		vertices[i].detail = LengthText(offers[0].Length())
+		vertices[i].detail = models.LengthText(offers[0].Length())
 		if len(offers) > 1 {
 			vertices[i].detail = fmt.Sprintf("%d runs of %s", len(offers), vertices[i].detail)
 		}

@@ -105,7 +105,7 @@ func TestEachFeedShowsWhatItsOwnerMaySee(t *testing.T) {
 		_, err := maintenance.New(p.Store, p.Calendar).Schedule(t.Context(), p.actor("operator"), &m)
 		must.OK(p.t, err)
 	}
-	const hosts, tunnel = "Maintenance: 2 hosts at north", "Maintenance: 1 of wind-tunnel"
+	const hosts, tunnel = "Maintenance: 2 hosts at north", "Maintenance: wind-tunnel"
 
 	p.hasTitles(p.follow("member", models.PersonFeed, ""), "Mine")
 	p.hasTitles(p.follow("member", models.CommunityFeed, "physics"), "Mine", "Ours")
@@ -176,7 +176,7 @@ func TestOneBookingDownloadsForThoseWhoMaySeeIt(t *testing.T) {
 	page := "/bookings/" + b.ID.String()
 	w := p.get(page+"/calendar.ics", p.actor("lead"), "")
 	event, site := p.parse(w).Events()[0], b.Seating[0].Part.Site
-	want := "1 host at " + site + "\n1 of solver\nBooked by member@example.org for physics.\n" + publicURL + page
+	want := "1 host at " + site + "\nsolver\nBooked by member@example.org for physics.\n" + publicURL + page
 	if p.text(event, ical.PropUID) != b.UID || p.text(event, ical.PropDescription) != want || p.text(event, ical.PropLocation) != site ||
 		!strings.HasPrefix(w.Header().Get("Content-Disposition"), "attachment") {
 		t.Errorf("%v\n%s", w.Header(), w.Body)

@@ -48,7 +48,7 @@ type MemberUse struct {
 	Used, Committed, Later models.Credits
 	// Outside is the part of Used that is for jobs which they submitted to a cluster themselves.
 	Outside models.Credits
-	// CoreTime is what falls in the months, used or still to come.
+	// CoreTime is what falls in the months, used or still to come. Queued work counts as it does in quotas.
 	CoreTime models.Seconds
 	// Open counts the bookings for which credit is committed, then or later.
 	Open int

@@ -61,7 +61,7 @@ func TestARefusalSaysWhatIsShortAndEveryAlternativeWorks(t *testing.T) {
 		Equal(w, "as offered", fmt.Sprint(b.Span, b.Cost), fmt.Sprint(offer.Span, offer.Cost))
 		must.Get(w.Cancel(w.Context(), w.Member, b.ID))
 	}
-	Equal(w, "alternatives", strings.Join(differences, "|"), "|2 hosts at south instead of 3, 3 of solver instead of 5|1h instead of 3h")
+	Equal(w, "alternatives", strings.Join(differences, "|"), "|2 hosts at south instead of 3, 3 seats of solver instead of 5|1 h instead of 3 h")
 	Equal(w, "the earliest later start", refusal.Alternatives[0].Start, At(12.5))
 }
 

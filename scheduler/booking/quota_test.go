@@ -32,7 +32,7 @@ func TestARefusalNamesTheLimitWhoSetItWhatIsLeftAndWhenItFrees(t *testing.T) {
 	for _, offer := range refusal.Alternatives {
 		offered = append(offered, fmt.Sprintf("at %d: %s", offer.Start.UTC().Hour(), offer.Differs))
 	}
-	Equal(w, "alternatives", fmt.Sprint(offered), "[at 14:  at 10: 1 host at south instead of 2 at 10: 1h instead of 2h]")
+	Equal(w, "alternatives", fmt.Sprint(offered), "[at 14:  at 10: 1 host at south instead of 2 at 10: 1 h instead of 2 h]")
 }
 
 func TestARefusalOffersWhatTheQuotaAllowsOfWhatIsFree(t *testing.T) {

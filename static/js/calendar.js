@@ -3,12 +3,13 @@
 
 import { goTo, proposeChange } from "./change.js";
 import { showDaysInView } from "./calendar-days.js";
+import { barHeight, grownHeight } from "./calendar-heights.js";
 import { peekAt } from "./calendar-peek.js";
 
 /**
  * @typedef {{ site: string, name: string, size: string, detail: string, what: string }} Row
  * @typedef {{ start: string, end: string, kind: string, title: string, detail: string, brief: string, when: string,
- *   rows: number[], eighths: number[], chosen?: boolean, link?: string, flexible?: boolean, movable?: boolean, resizable?: boolean }} Entry
+ *   rows: number[], percents: number[], chosen?: boolean, link?: string, flexible?: boolean, movable?: boolean, resizable?: boolean }} Entry
  * @typedef {{ view: "timeline" | "week" | "month", date: string, now: string, offset: string, zoom: number, from: string,
  *   what: string, rows: Row[], events: Entry[], shut: Entry[] }} Data
  */
@@ -22,6 +23,7 @@ const data = JSON.parse(document.getElementById("grid-data")?.textContent ?? "")
 const slotHours = data.zoom > 4 ? 6 : data.zoom;
 const shownHours = data.zoom * 24;
 const rowLabelsWidth = 190;
+const grown = data.view === "timeline" ? data.rows.map((_, row) => grownHeight(data.events, row)) : [];
 
 const views = {
   timeline: {
@@ -62,7 +64,7 @@ function toEvent(entry) {
 function toEvents(entry) {
   const event = toEvent(entry);
   if (data.view !== "timeline") return [event];
-  return entry.rows.map((row, i) => ({ ...event, resourceIds: [row], classNames: [...event.classNames, `takes-${entry.eighths[i]}`] }));
+  return entry.rows.map((row, i) => ({ ...event, resourceIds: [row], styles: [`--height: ${barHeight(entry.percents[i], grown[row])}rem`] }));
 }
 
 /** The rows, under a heading for each site. */
@@ -85,9 +87,14 @@ function toShade(entry) {
 function eventContent({ event: { extendedProps: entry }, timeText }) {
   if (entry.kind === "") return { domNodes: [] }; // Shading.
   if (!entry.kind) return { domNodes: [element("span", timeText)] }; // A selection being dragged out.
-  const label = element("span", ` ${data.view === "timeline" ? entry.brief : entry.detail}`);
+  const label = element("span", ` ${shownDetail(entry)}`);
   label.prepend(element("b", entry.title));
   return { domNodes: [label] };
+}
+
+/** The timeline's row already says where a booking is. @param {Entry} entry */
+function shownDetail(entry) {
+  return data.view === "timeline" ? entry.brief : entry.detail;
 }
 
 /** Only bookings that lead somewhere are stops for the keyboard. @param {{ el: HTMLElement, event: EventCalendar.Event<Entry> }} info */
@@ -95,7 +102,9 @@ function describe({ el, event: { extendedProps: entry } }) {
   if (!entry.kind) return;
   peekAt(el, [entry.title, entry.when, entry.detail]);
   if (entry.link) {
-    el.setAttribute("aria-label", [entry.title, entry.when, entry.detail].join(", "));
+    // Voice control needs the name to begin with the words that are shown.
+    const words = new Set([entry.title, shownDetail(entry), entry.when, entry.detail]);
+    el.setAttribute("aria-label", [...words].filter(Boolean).join(", "));
     return;
   }
   el.removeAttribute("role");
@@ -106,7 +115,10 @@ function describe({ el, event: { extendedProps: entry } }) {
 function resourceLabelContent({ resource }) {
   const row = data.rows[Number(resource.id)];
   if (!row) return { domNodes: [element("strong", resource.title)] };
-  return { domNodes: [element("b", row.name), element("span", ` ${row.size}`), element("div", row.detail)] };
+  const label = Object.assign(element("div", ""), { className: "row-label" });
+  label.append(element("b", row.name), element("span", ` ${row.size}`), element("div", row.detail));
+  label.style.minHeight = `${grown[Number(resource.id)]}rem`;
+  return { domNodes: [label] };
 }
 
 /** A drag changes the time alone: which hosts serve it is Berth's choice. @param {EventCalendar.Change<Entry>} change */

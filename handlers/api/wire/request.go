@@ -29,7 +29,7 @@ type BookingRequest struct {
 	MaxCost  *string  `json:"max_cost,omitempty" nullable:"false" doc:"Refuse if it would cost more credits than this." name:"max-cost" placeholder:"CREDITS" help:"Refuse if it would cost more."`
 
 	Each    *Share `json:"each,omitempty" doc:"Makes it a block, of which each member may use so much at once. What it leaves out is not capped." kong:"-"`
-	OwnJobs bool   `json:"own_jobs,omitempty" doc:"For a block on Slurm: members may also submit to it themselves, which no share caps." name:"own-jobs" group:"A block" help:"On Slurm, members may also submit to it themselves."`
+	OwnJobs bool   `json:"own_jobs,omitempty" doc:"For a block on Slurm: members may also submit to it themselves. Those jobs are not held to a share." name:"own-jobs" group:"A block" help:"On Slurm, members may also submit to it themselves."`
 	Inside  string `json:"inside,omitempty" doc:"The id of a block. It takes its room from that, and costs nothing more. By default it has your whole share from now until the block's end, and runs what the block's owner chose." name:"inside" group:"A block" placeholder:"ID" predictor:"bookings" help:"Take the room from this block, at no cost."`
 	Accept  string `json:"accept,omitempty" doc:"That of the block, once you have read its set-up." name:"accept" group:"A block" placeholder:"TEXT" help:"Accept the block's set-up, as berth show gives it."`
 	For     string `json:"for,omitempty" doc:"For a site's operators: the address of the member who is to own it." name:"for" placeholder:"EMAIL" help:"For a site's operators: who is to own it."`

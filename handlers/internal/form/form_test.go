@@ -11,7 +11,6 @@ import (
 
 	"github.com/berth-portal/berth/handlers/internal/form"
 	"github.com/berth-portal/berth/models"
-	"github.com/berth-portal/berth/views"
 )
 
 func typed(text string, zone *time.Location) *form.Reader {
@@ -34,8 +33,8 @@ func TestLengthsAsPeopleWriteThem(t *testing.T) {
 func TestEveryLengthShownReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		length := models.Seconds(rapid.Int64Range(1, int64(models.MaxDuration)).Draw(t, "length"))
-		if got := typed(views.LengthText(length), time.UTC).Length("field"); got != length {
-			t.Fatalf("%q read as %d", views.LengthText(length), got)
+		if got := typed(models.LengthText(length), time.UTC).Length("field"); got != length {
+			t.Fatalf("%q read as %d", models.LengthText(length), got)
 		}
 	})
 }

@@ -18,6 +18,8 @@ const (
 	timeToApprove      = 15 * models.Minute
 )
 
+const tooSoonToApprove = "this starts too soon to be approved"
+
 // judgeApprovals gives at once the new ones that the asker could give, and keeps those
 // that the booking had, if it asks for no more than was approved. A change approves nothing that was awaited.
 func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.Limit) {
@@ -48,7 +50,7 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 		if pool.Rules.NeedsApproval {
 			need(models.Approval{
 				Scope: models.Scope{Role: models.RoleSiteOperator, SiteID: pool.SiteID},
-				From:  "an operator of " + pool.Name, Why: "each booking of it does",
+				From:  "an operator of " + pool.Name, Why: "they approve every booking of it",
 			}, func(b *models.Booking) bool { return b.Start <= offer.Start && offer.End <= b.End })
 		}
 	}
@@ -56,7 +58,8 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 		// A pending booking is cancelled for nothing, which would be a way round the fee.
 		o.add(models.Shortage{
 			What: "time for approval", Needed: b.Prices.Steering.CancelWithin.String(), Free: models.Seconds(max(b.Start-g.now, 0)).String(),
-			Limit: "this change needs approval from " + Awaited(offer.Approvals) + ", and the booking is too near its start to wait for that",
+			Limit:    "this change needs approval from " + Awaited(offer.Approvals) + ", and the booking is too near its start to wait for that",
+			Sentence: tooSoonToApprove,
 		}, models.Forever)
 	}
 	lead := g.lead(offer)
@@ -66,7 +69,8 @@ func (g gate) judgeApprovals(o *obstacles, offer *models.Offer, limits []models.
 	if left := models.Seconds(offer.Start-g.now) - lead; Awaited(offer.Approvals) != "" && left < leastTimeToApprove {
 		o.add(models.Shortage{
 			What: "time for approval", Needed: leastTimeToApprove.String(), Free: max(left, 0).String(),
-			Limit: "it needs approval from " + Awaited(offer.Approvals) + " before it begins; once it has, only they can extend it",
+			Limit:    "it needs approval from " + Awaited(offer.Approvals) + " before it begins, and only they can extend it after that",
+			Sentence: tooSoonToApprove,
 		}, g.now.Add(lead+timeToApprove))
 	}
 }

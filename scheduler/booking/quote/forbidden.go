@@ -113,7 +113,7 @@ func (f *forbidden) shorter() (models.Request, string) {
 	if minutes == 0 {
 		return req, ""
 	}
-	return req, fmt.Sprintf("%s instead of %s", req.Duration, f.Duration)
+	return req, fmt.Sprintf("%s instead of %s", models.LengthText(req.Duration), models.LengthText(f.Duration))
 }
 
 func (f *forbidden) fewer() (models.Request, string) {

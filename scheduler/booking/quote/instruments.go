@@ -70,7 +70,7 @@ func (g gate) admitInstrument(invalid *models.Invalid, pool *models.Pool) {
 }
 
 func tooShort(pool *models.Pool) string {
-	return fmt.Sprintf("%s is booked for at least %s; book that long, and release it when you are done", pool.Name, pool.Rules.Shortest)
+	return fmt.Sprintf("%s is booked for at least %s; book that long, and release it when you are done", pool.Name, models.LengthText(pool.Rules.Shortest))
 }
 
 // admitAnswers holds a new booking to its instruments' questions.

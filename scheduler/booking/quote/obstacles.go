@@ -38,7 +38,7 @@ func (g gate) judge(offer *models.Offer) obstacles {
 		if excess, breaks := g.check(account, l, use); breaks {
 			o.add(models.Shortage{
 				What: l.What() + " in the quota", Needed: l.Amount(excess.Needed), Free: l.Amount(excess.Free), Span: excess.Span,
-				Limit: l.String() + ", " + l.Origin(), Frees: excess.Frees,
+				Limit: l.String() + ", " + l.Origin(), Frees: excess.Frees, Sentence: limitSentences[l.Measure],
 			}, excess.NotBefore)
 		}
 	}
@@ -109,6 +109,12 @@ func (g gate) judgeHours(o *obstacles, span models.Span) {
 			within(pool.Rules.NextOpen, held, "time in the opening hours of "+pool.Name, "the "+pool.Name+" is closed for some or all of that time", closedText(pool, held))
 		}
 	}
+}
+
+// limitSentences are for the limits of which nothing is used up.
+var limitSentences = map[models.Measure]string{
+	models.LongestBooking: "this is longer than one booking may be",
+	models.FurthestAhead:  "this starts further ahead than you may book",
 }
 
 // limits are the member's quotas, and the community's caps on the pools.

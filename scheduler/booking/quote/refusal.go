@@ -163,7 +163,7 @@ func (q *Quoter) smaller(req models.Request, lack plan.Lack) *models.Offer {
 			return nil
 		}
 		if lack.Pools[name] < q.Pools[name] {
-			less = append(less, fmt.Sprintf("%s instead of %d", q.snapshot.Inventory.PoolNamed(name).Share(lack.Pools[name]), q.Pools[name]))
+			less = append(less, fmt.Sprintf("%s of %s instead of %d", q.snapshot.Inventory.PoolNamed(name).Amount(lack.Pools[name]), name, q.Pools[name]))
 		}
 	}
 	if less == nil {
@@ -210,7 +210,7 @@ func (q *Quoter) shorter(req models.Request) *models.Offer {
 	}
 	offer := lasting(minutes)
 	if offer != nil {
-		offer.Differs = fmt.Sprintf("%s instead of %s", offer.Length(), q.Duration)
+		offer.Differs = fmt.Sprintf("%s instead of %s", models.LengthText(offer.Length()), models.LengthText(q.Duration))
 	}
 	return offer
 }

@@ -69,7 +69,7 @@ func moveAlone(ctx context.Context, tx *calendar.Tx, by models.Actor, b *models.
 		started = "About to start"
 	}
 	if move.To == models.Active && b.AwaitsCheckIn() {
-		kind, started = models.NoticeStarting, fmt.Sprintf("Started. Check in within %s, or it is released", b.CheckIn.Within)
+		kind, started = models.NoticeStarting, fmt.Sprintf("Started. Check in within %s, or it is released", models.LengthText(b.CheckIn.Within))
 	}
 	b.State, b.Outcome, b.Reason = move.To, move.Outcome, cmp.Or(move.Why, b.Reason)
 	if !b.Cancellable() {

@@ -62,7 +62,7 @@ func cancelledMark(b *models.Booking) string {
 func describe(inv *models.Inventory, b *models.Booking, parts []models.Part) string {
 	var lines []string
 	for _, part := range parts {
-		lines = append(lines, part.String())
+		lines = append(lines, b.Describe(part))
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Pools)) {
 		lines = append(lines, cmp.Or(inv.PoolNamed(name), &models.Pool{Name: name}).Share(b.Pools[name]))
@@ -80,7 +80,9 @@ func describe(inv *models.Inventory, b *models.Booking, parts []models.Part) str
 
 func securingLines(b *models.Booking) (lines []string) {
 	for _, securing := range b.Securing {
-		lines = append(lines, securing.Text(models.Time.String))
+		lines = append(lines, securing.Text(func(t models.Time) string {
+			return t.In(models.Zone(securing.Site.TimeZone)).Format("Mon 2 Jan 2006, 15:04 MST")
+		}))
 	}
 	return lines
 }

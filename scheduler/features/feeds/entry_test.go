@@ -50,7 +50,7 @@ func TestAnEntrySaysWhetherItsClusterHasSecuredIt(t *testing.T) {
 	must.OK(t, err)
 	entry, err := service.Booking(ctx, member, b.ID)
 	must.OK(t, err)
-	if entry.Title != "Not guaranteed: Wake" || !entry.Tentative || !strings.Contains(entry.Description, "claim them on "+b.Start.Add(-150).String()) {
+	if entry.Title != "Not guaranteed: Wake" || !entry.Tentative || !strings.Contains(entry.Description, "claim them on Mon 1 Mar 2027, 08:57 UTC") {
 		t.Errorf("%+v", entry)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 func TestABookingKeepsToTheShortestLengthAndTheGrid(t *testing.T) {
 	f := newFacility(t, "shortest: 1h, grid: 30m")
-	f.ExpectInvalid(f.TryBook(microscope(9, 9.5)), "duration", "at least 1h")
+	f.ExpectInvalid(f.TryBook(microscope(9, 9.5)), "duration", "at least 1 h")
 	refusal := f.Refusal(microscope(9.25, 10.25))
 	f.says(refusal, "start every 30m")
 	Equal(f.World, "the alternative's start", refusal.Alternatives[0].Start, At(9.5))
@@ -18,7 +18,7 @@ func TestABookingKeepsToTheShortestLengthAndTheGrid(t *testing.T) {
 
 	b := f.MustBook(microscope(10, 12))
 	f.says(f.TryAmend(b, models.Amendment{Start: new(At(14.25))}), "start every 30m")
-	f.ExpectInvalid(f.TryAmend(b, models.Amendment{Duration: new(Hour / 2)}), "duration", "at least 1h")
+	f.ExpectInvalid(f.TryAmend(b, models.Amendment{Duration: new(Hour / 2)}), "duration", "at least 1 h")
 
 	f.SetClock(At(8.25))
 	Equal(f.World, "the start of someone who finds it free", f.MustBook(microscope(8.25, 9.25)).Start, At(8.25))

@@ -182,15 +182,15 @@ func (s *Service) bodyOf(notices []models.Notice, entries []models.FeedEntry, zo
 		paragraph(fmt.Sprintf("These are the latest of %d notices.", len(notices)))
 		notices = notices[earlier:]
 	}
-	for _, n := range notices {
+	described := lastAbout(notices, entries)
+	for i, n := range notices {
 		if n.Link != "" {
 			n.Link = s.PublicURL + n.Link
 		}
 		paragraph(n.Subject, spanText(n.Span, zone), n.Text, n.Link)
-	}
-	// A series has one description, and it may hold the meeting link.
-	if len(entries) > 0 && !slices.ContainsFunc(entries, func(e models.FeedEntry) bool { return e.Cancelled || e.Description != entries[0].Description }) {
-		paragraph(entries[0].Description)
+		if i == described {
+			paragraph(entries[0].Description)
+		}
 	}
 	if len(entries) > 1 {
 		lines := []string{"These are attached, for your calendar:"}
@@ -203,6 +203,20 @@ func (s *Service) bodyOf(notices []models.Notice, entries []models.FeedEntry, zo
 		paragraph(lines...)
 	}
 	return strings.Join(paragraphs, "\n\n") + "\n\n-- \n"
+}
+
+// lastAbout gives the index of the notice under which the entries' description belongs, or -1 if they do not share one.
+// A series has one description, and it may hold the meeting link.
+func lastAbout(notices []models.Notice, entries []models.FeedEntry) int {
+	if len(entries) == 0 || slices.ContainsFunc(entries, func(e models.FeedEntry) bool { return e.Cancelled || e.Description != entries[0].Description }) {
+		return -1
+	}
+	for i, n := range slices.Backward(notices) {
+		if len(n.Bookings) > 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 func spanText(span models.Span, zone *time.Location) string {

@@ -60,6 +60,17 @@ func TestABurstOfChangesMakesOneMailWithTheLastTime(t *testing.T) {
 	}
 }
 
+func TestABookingsDetailsStandUnderItsOwnNotice(t *testing.T) {
+	w := newWorld(t)
+	w.book("Wing", models.Day)
+	must.OK(t, w.Pass(t.Context()))
+	w.Apply(`communities: [{name: physics, admins: member@example.org, contracts: [{name: physics-silver, tier: silver, default: true, prices: {core_hour: 1}, budget: 5000}]}]`)
+	text := w.expectMail("member: Terms set: physics-silver (and 1 other notice)")[0].Text
+	if details := strings.Index(text, "Booked by"); details < strings.Index(text, "Confirmed: Wing") || details > strings.Index(text, "Terms set") {
+		t.Error(text)
+	}
+}
+
 func TestChangesThatNeverPauseStillMakeAMail(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	b := w.book("Wing", models.Day)

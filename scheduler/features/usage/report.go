@@ -70,6 +70,9 @@ func (s *Service) sumsByPerson(ctx context.Context, b *communityState, r *displa
 		for use := range b.Uses(span) {
 			of(use.PersonID).CoreTime += use.CoreTimeIn(span)
 		}
+		for use := range (quota.Account{Book: b.Book, Now: b.now}).Waiting(span) {
+			of(use.PersonID).CoreTime += use.CoreTimeIn(span)
+		}
 		for person, outside := range b.OutsideByPerson(span) {
 			of(person).Outside, of(person).CoreTime = outside.Cost, of(person).CoreTime+outside.CoreTime
 		}

@@ -49,11 +49,11 @@ func (s storing) wantRefusal(err error, why string) {
 func TestUploadsStayWithinTheQuotasOfAPersonAndACommunity(t *testing.T) {
 	s := newStoring(t, disks.Quotas{Community: 5 * models.MiB, Person: 3 * models.MiB})
 	must.Get(0, s.upload("member", "a", 3))
-	s.wantRefusal(s.upload("member", "b", 1), "you have used 3.0 MiB of a storage quota of 3.0 MiB")
+	s.wantRefusal(s.upload("member", "b", 1), "you have used 3 MiB of a storage quota of 3 MiB")
 	must.Get(0, s.upload("member", "a", 3)) // It is the latest version already.
 	s.wantRefusal(s.upload("member", "a", 2), "you have used")
 	must.Get(0, s.upload("lead", "c", 2))
-	s.wantRefusal(s.upload("operator", "d", 1), "physics has used 5.0 MiB")
+	s.wantRefusal(s.upload("operator", "d", 1), "physics has used 5 MiB")
 	if files := must.Get(os.ReadDir(s.Disks.Path)); len(files) != 2 {
 		t.Errorf("the folder has %v", files)
 	}
@@ -72,7 +72,7 @@ func (m meanwhile) Read([]byte) (int, error) {
 func TestUploadsThatArriveTogetherShareTheQuota(t *testing.T) {
 	s := newStoring(t, disks.Quotas{Person: 3 * models.MiB})
 	other := meanwhile(func() { must.Get(0, s.upload("member", "b", 2)) })
-	s.wantRefusal(s.send("member", "a", io.MultiReader(other, bytes.NewReader(diskstest.Raw("a", 2<<20)))), "you have used 2.0 MiB")
+	s.wantRefusal(s.send("member", "a", io.MultiReader(other, bytes.NewReader(diskstest.Raw("a", 2<<20)))), "you have used 2 MiB")
 }
 
 func TestAnUploadOverTheQuotaIsCutOff(t *testing.T) {

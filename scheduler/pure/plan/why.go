@@ -37,7 +37,7 @@ func (s *Snapshot) WhyHere(part models.Part, session models.Seconds, holds []mod
 		}
 	}
 	p.PassedOver = slices.DeleteFunc(slices.Concat(
-		[]models.PassedOver{{Field: "site", Lack: "a site other than the one asked for, or closed to it", Hosts: closed}},
+		[]models.PassedOver{{Field: "site", Lack: "another site, or one that this booking may not use", Hosts: closed}},
 		lost.PassedOver(),
 		[]models.PassedOver{{Field: "one_subnet", Lack: "another subnet", Hosts: elsewhere}, {Lack: "no room at that time", Hosts: busy}},
 	), func(passed models.PassedOver) bool { return passed.Hosts == 0 })

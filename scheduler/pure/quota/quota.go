@@ -102,6 +102,17 @@ func (a Account) among(l models.Limit, uses iter.Seq[*models.Use]) iter.Seq[*mod
 	}
 }
 
+// Waiting yields all of the community's queued work that counts in a period, as it counts there.
+func (a Account) Waiting(period models.Span) iter.Seq[models.Use] {
+	return func(yield func(models.Use) bool) {
+		for waiting := range a.waiting.Overlapping(models.Span{End: models.Forever}) {
+			if use := a.startingNow(*waiting); use.Overlaps(period) && !yield(use) {
+				return
+			}
+		}
+	}
+}
+
 // startingNow is how waiting work counts in a period, since it may start at any moment.
 func (a Account) startingNow(use models.Use) models.Use {
 	use.Span = models.SpanOf(a.Now, use.Length())

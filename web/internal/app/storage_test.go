@@ -20,7 +20,7 @@ func TestStorageHasQuotasThatSettingsChange(t *testing.T) {
 		answer   string
 	}{
 		{app.Settings{}, http.StatusCreated, `"sha256"`},
-		{app.Settings{PersonStorage: "1KiB"}, http.StatusConflict, "you have used 0 B of a storage quota of 1.0 KiB"},
+		{app.Settings{PersonStorage: "1KiB"}, http.StatusConflict, "you have used 0 B of a storage quota of 1 KiB"},
 		{app.Settings{PersonStorage: "0", CommunityStorage: "1KiB"}, http.StatusConflict, "physics has used"},
 		{app.Settings{DiskFloor: "1000PiB"}, http.StatusConflict, "nearly full"},
 	} {
@@ -35,7 +35,7 @@ func TestStorageHasQuotasThatSettingsChange(t *testing.T) {
 		}
 		actor, _ := berth.Access.Authenticate(t.Context(), models.Token, member.Token)
 		uses, err := berth.Images.Storage(t.Context(), actor)
-		if got, want := fmt.Sprint(uses), "[physics has used 4.0 KiB of a storage quota of 256 GiB you have used 4.0 KiB of a storage quota of 128 GiB]"; got != want || err != nil {
+		if got, want := fmt.Sprint(uses), "[physics has used 4 KiB of a storage quota of 256 GiB you have used 4 KiB of a storage quota of 128 GiB]"; got != want || err != nil {
 			t.Errorf("by default: %s, %v", got, err)
 		}
 	}

@@ -202,7 +202,7 @@ func TestImagesPreDeployment(t *testing.T) {
 	})
 	t.Run("at once", func(t *testing.T) {
 		s := simulate(t)
-		report(t, "The same, wanted at once", s.wait(0), "32 s, the time of two transfers")
+		report(t, "The same, wanted at once", s.wait(0), "")
 		report(t, "Wanted at once again, cached", s.wait(0), "")
 	})
 }

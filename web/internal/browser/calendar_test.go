@@ -57,7 +57,7 @@ func TestOnAPhoneNothingIsCutOffOrScrollsSideways(t *testing.T) {
 	v := signIn(t)
 	page := views.BookingPath(v.bookAtSouth(strings.Repeat("W", 90), 14, 1).ID)
 	v.do(chromedp.EmulateViewport(360, 800))
-	for _, path := range []string{"/", "/bookings", "/calendar", page, page + "/change", page + "/cancel"} {
+	for _, path := range []string{"/", "/bookings", "/calendar", page, page + "/change?duration=3h", page + "/cancel"} {
 		v.do(chromedp.Navigate(v.portal.Address + path))
 		v.expect("main", "WWW")
 		if run(v.tab, chromedp.Evaluate[bool](`document.documentElement.scrollWidth > innerWidth ||
@@ -79,4 +79,29 @@ func TestRemovingAMemberTakesASecondClick(t *testing.T) {
 	s.press("Remove")
 	s.open("/communities/physics")
 	s.until(`!document.querySelector("main").innerText.includes("guest@example.org")`)
+}
+
+func TestOnAPhoneTheAgendaOpensAtTheChosenBooking(t *testing.T) {
+	v := signIn(t)
+	for range 3 {
+		for _, hour := range []int{12, 14, 16, 18} {
+			v.bookAtSouth("Earlier", hour, 1)
+		}
+	}
+	v.do(chromedp.EmulateViewport(360, 600), chromedp.Navigate(v.portal.Address+views.BookingPath(v.bookAtSouth("Last", 20, 1).ID)))
+	v.load(click(`main a[href^="/calendar"]`))
+	v.expect("#chosen", "Last")
+	v.until(`scrollY > 0 && document.querySelector("#chosen").getBoundingClientRect().bottom <= innerHeight`)
+}
+
+func TestAStackOfSmallBarsIsAsTallAsOneThatTakesAsMuch(t *testing.T) {
+	v := signIn(t)
+	for range 4 {
+		v.bookAtSouth("Small", 14, 1)
+	}
+	v.do(chromedp.Navigate(v.portal.Address + views.BookingPath(v.bookAtSouth("Large", 18, 4).ID)))
+	v.load(click(`main a[href^="/calendar"]`))
+	if large, small := v.boxOf(".ec-event.chosen"), v.boxOf(ownEntry+":not(.chosen)"); math.Abs(large.Height-4*small.Height) > 2 {
+		t.Errorf("all of the row is %v high, and a quarter of it %v", large.Height, small.Height)
+	}
 }

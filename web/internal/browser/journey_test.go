@@ -124,7 +124,7 @@ func TestPhoneHasTheAgendaAndTheKeyboardWalksTheChart(t *testing.T) {
 	if run(v.tab, chromedp.Evaluate[bool]("document.documentElement.scrollWidth > innerWidth")) {
 		t.Error("the page is wider than the phone")
 	}
-	v.do(chromedp.Focus(chromedp.CSS(".plot:last-of-type a")), chromedp.KeyEvent(kb.ArrowRight))
+	v.do(chromedp.Focus(chromedp.CSS(`.plot[aria-label*=wind-tunnel] a`)), chromedp.KeyEvent(kb.ArrowRight))
 	v.expect("figcaption", "Not free", "10:00–12:00 IST")
 	v.do(chromedp.KeyEvent(kb.ArrowRight))
 	v.load(chromedp.KeyEvent(kb.Enter))

@@ -26,7 +26,7 @@ func TestOnlyWhatALoginCanRunIsOffered(t *testing.T) {
 	c.equal("instead of a GPU node", phys.forbidden(request(0, gpuHost), "partition gpu", "AllowAccounts=ml"), "[no GPUs]")
 	c.equal("instead of 16 CPUs", capped.forbidden(request(0, instances(16, 1)), "4 CPUs at once", "GrpTRES"), "[4 instances of 1 core instead of 16 instances of 1 core]")
 	c.equal("instead of a host", capped.forbidden(request(0, oneHost), "4 CPUs in a job", "MaxTRES"), "[1 instance of 4 cores instead of 1 whole host]")
-	c.equal("instead of an hour", short.forbidden(lasting("1h", staying+oneHost), "20m", "MaxWall of the QOS short"), "[20m instead of 1h]")
+	c.equal("instead of an hour", short.forbidden(lasting("1h", staying+oneHost), "20m", "MaxWall of the QOS short"), "[20 min instead of 1 h]")
 	phys.forbidden(lasting("49h", staying+oneHost), "MaxTime of the partition main")
 	phys.forbidden(request(0, `"parts": [{"hosts": 6}]`), "AllowAccounts")
 	c.as("none").forbidden(request(0, oneHost), "no association for the login berth-none")
