@@ -79,9 +79,26 @@ func (s *Service) Due(ctx context.Context, actor models.Actor) ([]models.Booking
 	if actor.ID == 0 {
 		return nil, actor.Allow(true)
 	}
+	snapshot, err := s.calendar.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The calendar knows the few that hold an instrument now. The database would read all of the actor's bookings.
+	soon := models.SpanOf(s.calendar.Now(), models.CheckInOpens+1)
+	var ids []models.ID
+	for _, pool := range snapshot.Inventory.Pools {
+		if pool.Kind == models.PoolInstrument {
+			for h := range snapshot.PoolHolds(pool.ID, soon) {
+				ids = append(ids, h.BookingID)
+			}
+		}
+	}
+	if ids == nil {
+		return nil, nil
+	}
 	const most = 10
 	found, err := s.store.Bookings(ctx, models.BookingFilter{
-		Involving: actor.ID, NeedingCheckIn: true, During: models.SpanOf(s.calendar.Now(), models.CheckInOpens+1), Order: models.Soonest, Limit: most,
+		IDs: ids, Involving: actor.ID, NeedingCheckIn: true, During: soon, Order: models.Soonest, Limit: most,
 		States: []models.State{models.Confirmed, models.Starting, models.Active},
 	})
 	return slices.DeleteFunc(found, func(b models.Booking) bool { return !b.OwnedBy(actor) }), err
