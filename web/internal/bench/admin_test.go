@@ -75,14 +75,18 @@ func TestAdmin(t *testing.T) {
 // chargeEach puts a line for each booking on the last month's statement.
 func chargeEach(t *testing.T, a *app.App, bookings int) models.Month {
 	month := models.MonthOf(a.Calendar.Now()).Add(-1)
-	must.Do(a.Store.Transaction(t.Context(), func(tx *store.Store) (err error) {
-		for id := range models.ID(bookings) {
-			err = errors.Join(err, tx.Post(t.Context(), models.LedgerEntry{
-				ContractID: 1, BookingID: id + 1, At: models.Time(month), Kind: models.EntryCharge, Used: models.Credit, Span: month.Span(), Month: month,
-				Attribution: models.Attribution{SiteID: 1, BorneBy: 1},
-			}))
-		}
-		return err
-	}))
+	// Each entry updates one total, and PostgreSQL keeps every version of that row until the commit.
+	const batch = 500
+	for first := 0; first < bookings; first += batch {
+		must.Do(a.Store.Transaction(t.Context(), func(tx *store.Store) (err error) {
+			for id := first + 1; id <= min(first+batch, bookings); id++ {
+				err = errors.Join(err, tx.Post(t.Context(), models.LedgerEntry{
+					ContractID: 1, BookingID: models.ID(id), At: models.Time(month), Kind: models.EntryCharge, Used: models.Credit, Span: month.Span(), Month: month,
+					Attribution: models.Attribution{SiteID: 1, BorneBy: 1},
+				}))
+			}
+			return err
+		}))
+	}
 	return month
 }
